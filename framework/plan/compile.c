@@ -176,7 +176,7 @@ static void emit_units(sinew_plan *plan, const sinew_units *units) {
         sinew_end_task(plan, &plan->full, end_phase);
         sinew_end_task(plan, &plan->finishing, end_phase);
     }
-    sinew_tighten(model, &plan->lean.calls);
+    sinew_tighten(plan, &plan->lean.calls);
 }
 
 static sinew_phased_program lean_program_of_jobs(sinew_plan *plan) {

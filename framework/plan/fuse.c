@@ -93,6 +93,6 @@ sinew_phased_program sinew_program_of_turns(sinew_plan *plan, const sinew_turn *
         }
         sinew_end_task(plan, &program, end == count || turns[end].phase != turns[first].phase);
     }
-    sinew_tighten(plan->model, &program.calls);
+    sinew_tighten(plan, &program.calls);
     return program;
 }

@@ -54,7 +54,8 @@ sinew_program *sinew_emit_nodes(sinew_emitter *emitter, const sinew_nodes *nodes
 // Appends a call, or a program's calls one by one. Scalar expressions that follow each other become one call.
 void sinew_append_call(sinew_arena *arena, sinew_program *program, size_t first_joinable, sinew_call call);
 // Speeds up the scalar expressions of a program that is complete.
-void sinew_tighten(sinew_model *model, sinew_program *program);
+struct sinew_plan;
+void sinew_tighten(const struct sinew_plan *plan, sinew_program *program);
 
 // SINEW_LANES consecutive rows of an update, or one row.
 typedef struct sinew_block {

@@ -1,7 +1,7 @@
 // Makes a scalar program quicker without changing a bit of its results. What it computes twice is computed once, and
 // like operations that do not wait for each other are put side by side, where they need no dispatch.
 #include "base/sort.h"
-#include "plan/program.h"
+#include "plan/plan.h"
 
 enum { WINDOW = 2048 }; // instructions that may be reordered among themselves, so that their numbers stay in the cache
 
@@ -25,7 +25,7 @@ typedef struct slot {
 } slot;
 
 typedef struct tightener {
-    sinew_model *model;
+    const sinew_plan *plan;
     value *values;
     uint32_t value_count;
     slot *slots;
@@ -58,8 +58,11 @@ static uint32_t add_value(tightener *work, value made) {
     return work->value_count;
 }
 
+// A slab's time stands in for the time cell.
 static bool is_cell(const tightener *work, const double *address) {
-    return (uintptr_t)address - (uintptr_t)work->model->cells < work->model->cell_count * sizeof(double);
+    const sinew_plan *plan = work->plan;
+    return (uintptr_t)address - (uintptr_t)plan->model->cells < plan->model->cell_count * sizeof(double) ||
+           (uintptr_t)address - (uintptr_t)plan->slabs < plan->slab_count * sizeof *plan->slabs;
 }
 
 // What is no cell, and was not computed, is a constant.
@@ -117,10 +120,10 @@ static bool take(tightener *work, const sinew_instruction *given) {
     return true;
 }
 
-static void tighten(sinew_model *model, sinew_scalar_program *program) {
-    sinew_arena *scratch = &model->scratch;
+static void tighten(const sinew_plan *plan, sinew_scalar_program *program) {
+    sinew_arena *scratch = &plan->model->scratch;
     const size_t count = program->count, most_keys = 8 * count; // two for each operand, and two for the result
-    tightener work = {.model = model, .mask = 15};
+    tightener work = {.plan = plan, .mask = 15};
     while (work.mask < most_keys) work.mask = 2 * work.mask + 1;
     work.table = SINEW_NEW(scratch, uint32_t, work.mask + 1);
     work.slots = SINEW_NEW(scratch, slot, most_keys + 1);
@@ -135,11 +138,12 @@ static void tighten(sinew_model *model, sinew_scalar_program *program) {
         ((sinew_instruction *)program->instructions)[k] = work.kept[work.order[k].value];
 }
 
-void sinew_tighten(sinew_model *model, sinew_program *program) {
+void sinew_tighten(const sinew_plan *plan, sinew_program *program) {
+    sinew_model *model = plan->model;
     for (size_t k = 0; k < program->count; k++) {
         const sinew_call *call = &program->items[k];
         sinew_arena mark = model->scratch;
-        if (call->run == sinew_run_scalar_program) tighten(model, (sinew_scalar_program *)call->data);
+        if (call->run == sinew_run_scalar_program) tighten(plan, (sinew_scalar_program *)call->data);
         sinew_rewind(&model->scratch, mark);
     }
 }

@@ -45,3 +45,12 @@ Test(tighten, a_power_of_one_and_a_half_agrees_with_pow) {
     sinew_sim *sim = load("run: {end: 1}\nmodules: {p: {type: Equations, states: {x: 0.7}, der: {x: 0}}}");
     NEAR(get(sim, "p.x^1.5"), pow(0.7, 1.5), 2e-16);
 }
+
+// A model this large gives each slab a time of its own, which is 0 when the plan is made.
+Test(tighten, does_not_take_the_time_for_a_constant) {
+    sinew_sim *sim = run("run: {dt: 0.5, end: 1}\n"
+                         "modules:\n"
+                         "  crowd: {type: Body, count: 12000, m: 1}\n"
+                         "  p: {type: Equations, states: {x: 0}, der: {x: 't + (x < 0)'}}");
+    NEAR(get(sim, "p.x"), 0.5, 1e-15);
+}
