@@ -23,9 +23,10 @@ subdir('modules/mechanics')
 subdir('modules/output')
 subdir('modules/signals')
 subdir('modules/structures')
+subdir('robust')
 subdir('tools')
 
-support = static_library('support', 'support.c', include_directories: public_includes, dependencies: criterion)
+support = static_library('support', 'support.c', 'random_model.c', include_directories: public_includes, dependencies: criterion)
 
 foreach name, sources : suites
   program = executable(

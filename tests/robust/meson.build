@@ -1,0 +1,1 @@
+suites += {'properties': files('properties.c')}

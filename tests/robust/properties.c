@@ -1,0 +1,63 @@
+// What must leave the result of any model alone. SINEW_SEEDS=FIRST:END tries other models than the usual ones.
+#include "../api/resuming.h"
+#include "../random_model.h"
+
+#include <criterion/parameterized.h>
+#include <stdlib.h>
+
+static void free_seeds(struct criterion_test_params *seeds) {
+    cr_free(seeds->params);
+}
+
+static struct criterion_test_params seeds(void) {
+    const char *range = getenv("SINEW_SEEDS");
+    char *colon = NULL;
+    const uint64_t first = strtoull(range ? range : "0:40", &colon, 10), count = strtoull(colon + 1, NULL, 10) - first;
+    uint64_t *list = cr_malloc(count * sizeof *list);
+    for (uint64_t k = 0; k < count; k++) list[k] = first + k;
+    return cr_make_param_array(uint64_t, list, count, free_seeds);
+}
+
+static sinew_sim *prepare(const random_model *model, uint64_t order, const char *tracker, int threads,
+                          const char *folder) {
+    const char *text = random_model_text(model, order, tracker);
+    sinew_sim *sim = load(text);
+    OK(sim, sinew_set_output_folder(sim, scratch_path(folder)));
+    OK(sim, sinew_set_threads(sim, threads));
+    cr_assert_eq(sinew_prepare(sim), SINEW_OK, "seed %d: %s in\n%s", (int)model->seed, sinew_error(sim), text);
+    return sim;
+}
+
+static sinew_sim *finish(const random_model *model, sinew_sim *sim) {
+    cr_assert_eq(sinew_run(sim), SINEW_OK, "seed %d: %s in\n%s", (int)model->seed, sinew_error(sim),
+                 random_model_text(model, 0, NULL));
+    return sim;
+}
+
+// Saving is invisible to the run that saves. One that resumes under error control starts its solver again.
+static void check_resuming(const random_model *model, sinew_sim *plain, const char *tracker) {
+    sinew_sim *saver = prepare(model, 0, tracker, 1, "parts");
+    OK(saver, sinew_step(saver, sinew_get_statistics(plain).steps * (model->seed % 7) / 7));
+    expect_same_results("saving", model, plain, finish(model, save(saver)), 0);
+    sinew_sim *resumed = finish(model, resume(prepare(model, 0, tracker, 2, "parts")));
+    expect_same_results("resuming", model, plain, resumed, model->fixed_step ? 0 : 1e-4);
+    if (model->fixed_step)
+        cr_assert(strcmp(read_file(scratch_path("whole/out.csv")), read_file(scratch_path("parts/out.csv"))) == 0,
+                  "seed %d: the resumed file differs", (int)model->seed);
+}
+
+ParameterizedTestParameters(properties, order_threads_tracking_and_resuming_leave_the_result_alone) {
+    return seeds();
+}
+
+ParameterizedTest(const uint64_t *seed, properties, order_threads_tracking_and_resuming_leave_the_result_alone) {
+    const random_model model = make_random_model(*seed);
+    const char *tracker = *seed % 2 ? "every: 0.0437" : "every: 0.06";
+    sinew_sim *plain = finish(&model, prepare(&model, 0, NULL, 1, ""));
+    expect_same_results("threads", &model, plain, finish(&model, prepare(&model, 0, NULL, 2 + (int)(*seed % 3), "")),
+                        0);
+    expect_same_results("tracking", &model, plain, finish(&model, prepare(&model, 0, tracker, 1, "whole")), 0);
+    check_resuming(&model, plain, tracker);
+    expect_same_results("order", &model, plain, finish(&model, prepare(&model, *seed + 1, NULL, 1, "")),
+                        model.fixed_step ? 1e-9 : 1e-4);
+}
