@@ -3,11 +3,13 @@
 #define SINEW_API_HOST_H
 
 #include "base/files.h"
+#include "native/plugin.h"
 #include <sinew/sinew.h>
 
 // Memory that lives as long as the simulation, for sources that places point into. Its fault is the simulation's.
 sinew_arena *sinew_sim_arena(sinew_sim *sim);
 sinew_files *sinew_sim_files(sinew_sim *sim);
+const sinew_plugins *sinew_sim_plugins(const sinew_sim *sim);
 // The place to blame for what the model as a whole lacks, such as `run.end`.
 void sinew_sim_set_origin(sinew_sim *sim, sinew_place place);
 

@@ -5,7 +5,6 @@
 #include "model/build.h"
 #include "model/registry.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 const char *sinew_version(void) {
@@ -44,8 +43,7 @@ void sinew_destroy(sinew_sim *sim) {
     sinew_clear(&sim->description);
     sinew_clear(&sim->findings);
     sinew_free_modules(&sim->model);
-    for (size_t k = 0; k < sim->plugins.count; k++)
-        if (sim->plugins.items[k]) dlclose(sim->plugins.items[k]);
+    sinew_close_plugins(&sim->plugins);
     sinew_clear(&sim->model.arena);
     free(sim);
 }
@@ -60,6 +58,10 @@ sinew_arena *sinew_sim_arena(sinew_sim *sim) {
 
 sinew_files *sinew_sim_files(sinew_sim *sim) {
     return sim->model.files;
+}
+
+const sinew_plugins *sinew_sim_plugins(const sinew_sim *sim) {
+    return &sim->plugins;
 }
 
 void sinew_sim_set_origin(sinew_sim *sim, sinew_place place) {
@@ -87,24 +89,7 @@ sinew_status sinew_register(sinew_sim *sim, const sinew_type *type) {
 
 static void load_plugin(void *context) {
     const type_request *request = context;
-    sinew_sim *sim = request->sim;
-    sinew_model *model = &sim->model;
-    const char *name = request->name;
-    // With no slash, dlopen would search the system's folders.
-    const char *path = strchr(name, '/') ? name : sinew_print(&model->scratch, "./%s", name);
-    sinew_files_read(model->files, &model->scratch, path, NULL, SIZE_MAX); // so that no output may replace it
-    SINEW_APPEND(&model->arena, sim->plugins, NULL);
-    // Lazily, so that a plugin from another version gets as far as saying so.
-    void *library = sim->plugins.items[sim->plugins.count - 1] = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (!library) sinew_refuse(&model->fault, NULL, "cannot load the plugin %s", dlerror());
-    const sinew_plugin *plugin = dlsym(library, "sinew_plugin_types");
-    if (plugin && plugin->api_version != SINEW_API_VERSION)
-        sinew_refuse(&model->fault, NULL,
-                     "the plugin %s was built for API version %u, but this is version %d; rebuild it", name,
-                     plugin->api_version, SINEW_API_VERSION);
-    if (!plugin || plugin->first == plugin->end)
-        sinew_refuse(&model->fault, NULL, "the plugin %s defines no SINEW_MODULE", name);
-    for (const sinew_type *const *type = plugin->first; type < plugin->end; type++) sinew_register_type(model, *type);
+    sinew_open_plugin(&request->sim->model, &request->sim->plugins, request->name);
 }
 
 sinew_status sinew_load_plugin(sinew_sim *sim, const char *path) {

@@ -47,7 +47,7 @@ struct sinew_sim {
     sinew_plan plan;
     sinew_solver solver;
     sinew_timeline timeline;
-    SINEW_LIST_OF(void *) plugins;
+    sinew_plugins plugins;
     sinew_name *handle_names;
     SINEW_LIST_OF(struct sinew_handle_slot *) handles;
     sinew_arena description;

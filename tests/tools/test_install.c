@@ -11,11 +11,9 @@ static void install(void) {
 
 TestSuite(install, .init = install);
 
-Test(install, the_command_compiles_plugins_against_its_own_headers) {
-    shell(0, "moved/bin/sinew new module Leash; moved/bin/sinew run Leash.yaml --plugin Leash.c");
+Test(install, the_command_compiles_plugins_with_the_headers_that_it_carries) {
+    shell(0, "rm -r moved/include; moved/bin/sinew new module Leash; moved/bin/sinew run Leash.yaml --plugin Leash.c");
     NEAR(cell(read_table("motion.csv"), -1, "body.s"), cos(2 * 5), 1e-7);
-    const char *headers = shell(0, "cat cache/sinew/*.d");
-    CONTAINS(headers, "/moved/include/sinew/module.h");
 }
 
 static void expect_program_works(const char *preparation, const char *mode) {

@@ -2,6 +2,7 @@
 
 #include "progress.h"
 #include "text.h"
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -27,7 +28,7 @@ static void on_signal(int number) {
         die_of(number);
 }
 
-sigset_t interrupt_signals(void) {
+static sigset_t interrupt_signals(void) {
     sigset_t set;
     sigemptyset(&set);
     for (size_t k = 0; k < LENGTH(signals); k++) sigaddset(&set, signals[k]);

@@ -2,10 +2,8 @@
 #ifndef SINEW_CLI_INTERRUPT_H
 #define SINEW_CLI_INTERRUPT_H
 
-#include <signal.h>
 #include <sinew/sinew.h>
 
-sigset_t interrupt_signals(void);
 void catch_interrupts(sinew_sim *sim);
 bool was_interrupted(void);
 // Stops catching. If a signal came, the process now dies of it, so that a calling shell or script stops too.

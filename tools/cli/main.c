@@ -1,5 +1,4 @@
 // The command: finds the verb, and gives it a simulation that knows the plugins' types.
-#include "plugin.h"
 #include "request.h"
 
 #include <errno.h>
@@ -56,8 +55,7 @@ static sinew_status perform(const verb *chosen, char *const *arguments) {
     }
     sinew_sim *sim = sinew_create();
     if (!sim) return complain(SINEW_FAILED, "out of memory");
-    words plugins = asked.options[OPTION_PLUGIN];
-    for (size_t k = 0; status == SINEW_OK && k < plugins.count; k++) status = load_plugin(sim, plugins.items[k]);
+    status = load_plugins(sim, &asked);
     if (status == SINEW_OK) status = chosen->perform(sim, &asked);
     sinew_destroy(sim);
     return status;

@@ -1,10 +1,27 @@
 // Opening the model of a command line, and `sinew check`.
 #include "request.h"
 
+#include "api/host.h"
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static sinew_status load_plugin(sinew_sim *sim, const char *path) {
+    if (!ends_with(path, ".c") && !ends_with(path, ".so") && !strstr(path, ".so."))
+        return complain(SINEW_INVALID, "--plugin takes a .c or .so file, not '%s'", path);
+    const sinew_status status = reported(sim, sinew_load_plugin(sim, path));
+    const sinew_plugins *plugins = sinew_sim_plugins(sim);
+    if (status == SINEW_OK) fputs(plugins->items[plugins->count - 1].remarks, stderr);
+    return status;
+}
+
+sinew_status load_plugins(sinew_sim *sim, const request *asked) {
+    words plugins = asked->options[OPTION_PLUGIN];
+    sinew_status status = SINEW_OK;
+    for (size_t k = 0; status == SINEW_OK && k < plugins.count; k++) status = load_plugin(sim, plugins.items[k]);
+    return status;
+}
 
 static sinew_status apply_threads(sinew_sim *sim, const char *text) {
     char *end = NULL;

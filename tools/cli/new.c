@@ -1,6 +1,6 @@
 // `sinew new module NAME`.
-#include "compiler.h"
-#include "folders.h"
+#include "api/host.h"
+#include "base/folder.h"
 #include "request.h"
 
 #include <ctype.h>
@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { LONGEST_NAME = 64 };
 
@@ -46,13 +47,35 @@ static bool is_identifier(const char *name) {
     return isalpha((unsigned char)*name) && !name[length] && length <= LONGEST_NAME;
 }
 
+typedef struct trial {
+    sinew_compiler with;
+    const char *name;
+    bool clashes;
+} trial;
+
+static bool compiles_cleanly(sinew_compiler *with, const char *code) {
+    const char *path = sinew_put_file(with, "trial.c", code, strlen(code));
+    return sinew_run_compiler(with, (const char *[]){"-fsyntax-only", "-Wall", "-Wshadow", "-Werror", path, NULL});
+}
+
+static void try_name(void *context) {
+    trial *job = context;
+    const char *code = text_of("%s#ifdef %s\n#error\n#endif\n", module_text(job->name), job->name);
+    job->clashes = !compiles_cleanly(&job->with, code) && compiles_cleanly(&job->with, module_text("Tether"));
+}
+
+static void hold_trial(void *context) {
+    trial *job = context;
+    job->with = sinew_find_compiler(job->with.arena, "the module to check it");
+    sinew_in_fresh_folder(&job->with, NULL, try_name, job);
+}
+
 // Only the compiler knows every keyword, macro and declaration that the name could meet.
-static bool clashes_in_c(const char *name) {
-    compiler with;
-    const char *obstacle = find_compiler(&with);
-    if (obstacle) fprintf(stderr, "sinew: warning: the module cannot be checked or run yet: %s\n", obstacle);
-    const char *trial = text_of("%s#ifdef %s\n#error\n#endif\n", module_text(name), name);
-    return !obstacle && !compiles_cleanly(&with, trial) && compiles_cleanly(&with, module_text("Tether"));
+static bool clashes_in_c(sinew_sim *sim, const char *name) {
+    trial job = {.with.arena = sinew_sim_arena(sim), .name = name};
+    if (sinew_try(job.with.arena->fault, hold_trial, &job) != SINEW_OK)
+        fprintf(stderr, "sinew: warning%s\n", strchr(sinew_error(sim), ':'));
+    return job.clashes;
 }
 
 static sinew_status check_name(sinew_sim *sim, const char *name) {
@@ -64,7 +87,7 @@ static sinew_status check_name(sinew_sim *sim, const char *name) {
                         name, LONGEST_NAME);
     if (sinew_find_type(sim, name, &type) == SINEW_OK)
         return complain(SINEW_INVALID, "'%s' is a built-in type; choose another name, such as My%s", name, name);
-    if (strncasecmp(name, "sinew_", strlen("sinew_")) == 0 || clashes_in_c(name))
+    if (strncasecmp(name, "sinew_", strlen("sinew_")) == 0 || clashes_in_c(sim, name))
         return complain(SINEW_INVALID, "'%s' already means something in C or in sinew's headers; try My%c%s", name,
                         toupper((unsigned char)*name), name + 1);
     return SINEW_OK;
@@ -88,8 +111,10 @@ sinew_status write_new_module(sinew_sim *sim, const request *asked) {
     sinew_status status = check_name(sim, name);
     if (status != SINEW_OK) return status;
     const char *folder = option_value(asked, OPTION_OUT);
-    if (folder && !make_folders(folder, 0777))
-        return complain(SINEW_FAILED, "cannot make the folder %s: %s", folder, strerror(errno));
+    const int made = sinew_folder_open(folder ? folder : ".");
+    if (made < 0)
+        return complain(SINEW_FAILED, "cannot make the folder %s: %s", folder ? folder : ".", strerror(errno));
+    close(made);
 
     const char *stem = folder ? text_of("%s/%s", folder, name) : name;
     const char *source = text_of("%s.c", stem), *model = text_of("%s.yaml", stem);

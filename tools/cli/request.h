@@ -55,6 +55,7 @@ void print_verb_help(const verb *chosen);
 // "; did you mean 'run'?", or the choices.
 const char *advice(const char *wanted, words names);
 
+sinew_status load_plugins(sinew_sim *sim, const request *asked);
 // Loads the model that the first operand names, applies the options to it, and prepares it.
 sinew_status open_model(sinew_sim *sim, const request *asked);
 

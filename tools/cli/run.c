@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_FILES_NAMED = 5 };
@@ -59,20 +58,6 @@ static void print_summary(const sinew_sim *sim, sinew_status status, sinew_stati
 
 // ---- The run ----
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static sinew_status check_save(sinew_sim *sim, const request *asked, const char *path) {
-    words plugins = asked->options[OPTION_PLUGIN]; // the library sees only what they were compiled to
-    for (size_t k = 0; k < plugins.count; k++)
-        if (same_file(path, plugins.items[k]))
-            return complain(SINEW_INVALID, "cannot save to '%s': it is a plugin", path);
-    return reported(sim, sinew_check_save(sim, path));
-}
-
 static bool is_over(const sinew_sim *sim) {
     sinew_progress at = sinew_get_progress(sim);
     return at.finished || at.stopped;
@@ -93,7 +78,7 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     double started = seconds_now();
     const char *save = option_value(asked, OPTION_SAVE), *resume = option_value(asked, OPTION_RESUME);
     sinew_status status = open_model(sim, asked);
-    if (status == SINEW_OK && save) status = check_save(sim, asked, save);
+    if (status == SINEW_OK && save) status = reported(sim, sinew_check_save(sim, save));
     if (status == SINEW_OK) status = check_html(sim, asked);
     if (status == SINEW_OK && resume) status = reported(sim, sinew_resume(sim, resume));
     const char *page = option_value(asked, OPTION_HTML);

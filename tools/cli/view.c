@@ -3,7 +3,6 @@
 #include "api/host.h"
 #include "base/replace.h"
 #include "interrupt.h"
-#include "plugin.h"
 #include "request.h"
 
 #include <stdlib.h>
@@ -27,9 +26,7 @@ sinew_status check_html(sinew_sim *sim, const request *asked) {
 
 static sinew_status open_again(sinew_sim *sim, const void *context) {
     const request *asked = context;
-    words plugins = asked->options[OPTION_PLUGIN];
-    sinew_status status = SINEW_OK;
-    for (size_t k = 0; status == SINEW_OK && k < plugins.count; k++) status = load_plugin(sim, plugins.items[k]);
+    sinew_status status = load_plugins(sim, asked);
     return status == SINEW_OK ? open_model(sim, asked) : status;
 }
 

@@ -23,7 +23,7 @@ SINEW_API const char *sinew_error(const sinew_sim *sim);
 
 // Adds a type that SINEW_MODULE(Name, ...) defined in this program: pass &sinew_type_Name.
 SINEW_API sinew_status sinew_register(sinew_sim *sim, const sinew_type *type);
-// Adds every type of a shared object.
+// Adds every type of a shared object, or of a .c file, which the system's compiler then turns into one.
 SINEW_API sinew_status sinew_load_plugin(sinew_sim *sim, const char *path);
 // The known types in order of registration, then NULL. descriptor.h describes them.
 SINEW_API const sinew_type *sinew_type_at(const sinew_sim *sim, size_t index);
