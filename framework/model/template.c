@@ -6,6 +6,7 @@
 #include "model/definition.h"
 #include "model/expand.h"
 #include "model/hook.h"
+#include "model/registry.h"
 #include "model/table.h"
 
 // ---- The services of a BUILD hook ----
@@ -18,7 +19,11 @@ static size_t count_being_built(const sinew_children *children) {
     return children->array->count - sinew_first_child(children->array, children->building);
 }
 
-static sinew_array *new_template_array(sinew_model *model, sinew_array *parent, const char *name, const char *type) {
+static sinew_array *new_template_array(sinew_model *model, sinew_array *parent, const char *name) {
+    const sinew_field *field = sinew_field_named(parent->table->type, name);
+    if (!field || !field->child_type)
+        sinew_refuse(&model->fault, NULL, "sinew_add_children: %s has no TEMPLATE named '%s'", parent->table->name,
+                     name);
     sinew_arena *arena = &parent->declaration->expansion;
     const sinew_value *written = sinew_shared_setting(model, parent, name);
     sinew_expect_map(&model->fault, written, "{m: 1}");
@@ -30,15 +35,16 @@ static sinew_array *new_template_array(sinew_model *model, sinew_array *parent, 
     sinew_array *array = sinew_new_child(parent, name, written);
     array->counted = true;
     array->template = SINEW_NEW(arena, sinew_children, 1);
-    *array->template = (sinew_children){.model = model, .array = array, .type = type};
+    *array->template = (sinew_children){.model = model, .array = array, .type = field->child_type};
+    if (field->insists_on) SINEW_APPEND(arena, array->template->rules, (sinew_rule){field->insists_on, NULL, NULL});
     if (parent->count != 1) array->starts = SINEW_NEW(arena, uint32_t, parent->count + 1);
     return array;
 }
 
-sinew_children *sinew_add_children(sinew_module *module, const char *name, const char *type, size_t count) {
+sinew_children *sinew_add_children(sinew_module *module, const char *name, size_t count) {
     sinew_expect_moment(module, SINEW_ON_BUILD, __func__);
     sinew_array *array = sinew_child_named(module->model, module->array, name);
-    if (!array) array = new_template_array(module->model, module->array, name, type);
+    if (!array) array = new_template_array(module->model, module->array, name);
     sinew_reserve_instances(module->model, array, (double)count, sinew_place_of(module->array));
     array->template->building = module->element;
     array->count += (uint32_t)count;
@@ -112,10 +118,6 @@ void sinew_default(sinew_children *children, const char *variable, const char *e
 
 void sinew_overrule(sinew_children *children, const char *variable, const char *expression, const char *condition) {
     add_rule(children, (sinew_rule){variable, expression, condition});
-}
-
-void sinew_require(sinew_children *children, const char *variable) {
-    add_rule(children, (sinew_rule){variable, NULL, NULL});
 }
 
 // ---- Definitions ----

@@ -37,7 +37,8 @@ FLAT_LAWS(FlatBody)
 
 SINEW_FORM(CompoundBody, "RigidBody", 2, "circles", "A body made of discs, each of which is a Point",
            SETTING(circles, "a list of [x, y, r]; their centre of mass is placed at s", REQUIRED),
-           SETTING(circle, "a template for the Points, which sees layout (the offset) and size (the radius)"),
+           TEMPLATE(circle, Point, "a template for the Points, which sees layout (the offset) and size (the radius)",
+                    SUPPLIES(body, offset, radius)),
            INPUT(real, density, "kg/m^2", "mass for each unit of area; overlaps count twice", NOT_NEGATIVE),
            MASS(DEFAULT(density *area)),
            INPUT(real, inertia, "kg m^2", "moment of inertia about the centre of mass", POSITIVE,
@@ -92,7 +93,7 @@ SINEW_BUILD(CompoundBody) {
         x += each->r * each->r * each->x;
         y += each->r * each->r * each->y;
     }
-    sinew_children *points = sinew_add_children(module, "circle", "Point", count);
+    sinew_children *points = sinew_add_children(module, "circle", count);
     double *layout = sinew_local(points, "layout", 2), *sizes = sinew_local(points, "size", 1);
     for (size_t k = 0; k < count; k++) {
         const double dx = layout[2 * k] = circles[k].x - x / total, dy = layout[2 * k + 1] = circles[k].y - y / total;

@@ -5,11 +5,10 @@ sinew_structure sinew_begin_structure(sinew_module *module, double bodies, doubl
         sinew_fail(module, place, "%.15g bodies and %.15g springs are too many: the limit is %d of each", bodies,
                    springs, INT32_MAX);
     sinew_structure structure = {.module = module, .dimensions = sinew_dimensions(module)};
-    structure.bodies = sinew_add_children(module, "body", "Body", (size_t)bodies);
-    structure.springs = sinew_add_children(module, "spring", "Spring", (size_t)springs);
+    structure.bodies = sinew_add_children(module, "body", (size_t)bodies);
+    structure.springs = sinew_add_children(module, "spring", (size_t)springs);
 
     structure.positions = sinew_local(structure.bodies, "layout", (size_t)structure.dimensions);
-    sinew_require(structure.bodies, "m");
     sinew_default(structure.bodies, "s", "layout");
     sinew_overrule(structure.bodies, "m", "0", "pin");
     sinew_overrule(structure.bodies, "v", "0", "pin");

@@ -5,8 +5,10 @@
 #include <sinew/module.h>
 
 #define SINEW_STRUCTURE_SETTINGS                                                                                       \
-    SETTING(body, "the values of each body, `m` among them; sees i, last and layout"),                                 \
-        SETTING(spring, "the values of each spring; sees i, last, layout, layout0 and layout1"),                       \
+    TEMPLATE(body, Body, "the values of each body, `m` among them; sees i, last and layout", INSISTS_ON(m),            \
+             SUPPLIES(s)),                                                                                             \
+        TEMPLATE(spring, Spring, "the values of each spring; sees i, last, layout, layout0 and layout1",               \
+                 SUPPLIES(b0, b1, l0)),                                                                                \
         SETTING(pin, "a condition on the names that `body` sees; where it holds, m and v are 0")
 
 typedef struct sinew_structure {

@@ -67,6 +67,9 @@ typedef struct sinew_field {
     const char *fallback;      // the default, as an expression; NULL for zero
     const char *from;          // all that an output or inferred value depends on, "b0.s, l0"; NULL for everything
     const char *zero_means;    // what `sinew check` calls the instances where this is 0, or NULL
+    const char *child_type;    // of a template: the type of its children, unless it names another
+    const char *insists_on;    // of a template: a variable that it must give, or NULL
+    const char *supplies;      // of a template: what the parent gives to the children, "b0, b1", or NULL
     sinew_test *feeds_through; // of an input: whether FROM lists count it for an instance; NULL for always
     sinew_role role;
     sinew_shape shape;

@@ -4,10 +4,12 @@
 #ifndef SINEW_DRAW_H
 #define SINEW_DRAW_H
 
+#include <sinew/dialect.h>
+
 // clang-format off
 #define SINEW_DRAW(Name, ...) \
-    static const sinew_drawn_mark Name##_mark_list[] = {__VA_ARGS__, {.figure = NULL}}; \
-    static const sinew_drawn_mark *const Name##_marks = Name##_mark_list;
+    static const sinew_drawn_mark Name##_mark_list[] = {__VA_ARGS__, {NULL, {NULL}}}; \
+    SINEW_FULFIL(const sinew_drawn_mark *, Name##_marks, Name##_mark_list)
 
 // ---- Marks. Options follow the variables. ----
 
@@ -30,16 +32,17 @@
 
 // ---- Options ----
 
-#define COLOURED_BY(name) .operands[SINEW_MARK_COLOUR] = #name
+#define COLOURED_BY(name) SINEW_DOT(operands[SINEW_MARK_COLOUR]) = #name
 // A ball's radius; where it is 0 the ball is a dot, and a spindle is a plain line.
-#define SIZED_BY(name) .operands[SINEW_MARK_SIZE] = #name
+#define SIZED_BY(name) SINEW_DOT(operands[SINEW_MARK_SIZE]) = #name
 // Where the mass is 0 the ball is a fixed support.
-#define WEIGHING(name) .operands[SINEW_MARK_MASS] = #name
+#define WEIGHING(name) SINEW_DOT(operands[SINEW_MARK_MASS]) = #name
 // An angle in two dimensions, or a quaternion (w, x, y, z) in three.
-#define TURNED_BY(name) .operands[SINEW_MARK_TURN] = #name
+#define TURNED_BY(name) SINEW_DOT(operands[SINEW_MARK_TURN]) = #name
 
-#define SINEW_MARK_OF_ONE(figure_, at, ...) {.figure = (figure_), .operands[SINEW_MARK_AT] = #at, __VA_ARGS__}
-#define SINEW_MARK_OF_TWO(figure_, at, to, ...) SINEW_MARK_OF_ONE(figure_, at, .operands[SINEW_MARK_TO] = #to, __VA_ARGS__)
+#define SINEW_MARK_OF_ONE(figure_, at, ...) \
+    SINEW_COMPOSE(sinew_drawn_mark, SINEW_DOT(figure) = (figure_), SINEW_DOT(operands[SINEW_MARK_AT]) = #at, __VA_ARGS__)
+#define SINEW_MARK_OF_TWO(figure_, at, to, ...) SINEW_MARK_OF_ONE(figure_, at, SINEW_DOT(operands[SINEW_MARK_TO]) = #to, __VA_ARGS__)
 // clang-format on
 
 #endif

@@ -13,6 +13,7 @@
 #define SINEW_MACHINERY_H
 
 #include <sinew/descriptor.h>
+#include <sinew/dialect.h>
 #include <sinew/draw.h>
 #include <sinew/each.h>
 #include <sinew/turn.h>
@@ -162,37 +163,39 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_RATE_SETTING(...)
 #define SINEW_RATE_LINK(...)
 
-#define SINEW_ENTRY(T, role_, shape_, name_, member, ...) \
-    {.name = #name_, .role = role_, .shape = SINEW_SHAPE_##shape_, .slot = SINEW_SLOT(T, member), __VA_ARGS__},
-#define SINEW_FIELD_GIVEN(T, role, shape, name, ...) SINEW_ENTRY(T, role, shape, name, name, .unit = __VA_ARGS__)
+#define SINEW_DESCRIBE(role_, name_, ...) \
+    SINEW_COMPOSE(sinew_field, SINEW_DOT(name) = name_, SINEW_DOT(role) = role_, __VA_ARGS__),
+#define SINEW_ENTRY(T, role, shape_, name, member, ...) \
+    SINEW_DESCRIBE(role, #name, SINEW_DOT(shape) = SINEW_SHAPE_##shape_, SINEW_DOT(slot) = SINEW_SLOT(T, member), __VA_ARGS__)
+#define SINEW_FIELD_GIVEN(T, role, shape, name, ...) SINEW_ENTRY(T, role, shape, name, name, SINEW_DOT(unit) = __VA_ARGS__)
 #define SINEW_FIELD_STATE(T, shape, name, rate, ...) \
-    SINEW_ENTRY(T, SINEW_STATE, shape, name, name, .derivative = #rate, .unit = __VA_ARGS__)
-#define SINEW_FIELD_OUTPUT(T, shape, name, ...) SINEW_ENTRY(T, SINEW_OUTPUT, shape, name, name, .unit = __VA_ARGS__)
-#define SINEW_FIELD_SUM(T, shape, name, ...) SINEW_ENTRY(T, SINEW_SUM, shape, name, name, .unit = __VA_ARGS__)
-#define SINEW_FIELD_SETTING(T, name_, ...) {.name = #name_, .role = SINEW_SETTING, .doc = __VA_ARGS__},
-#define SINEW_FIELD_LINK(T, reach_, name_, ...) \
-    {.name = #name_, .role = SINEW_LINK, .reach = reach_, .required = reach_ < SINEW_ALL, \
-     SINEW_PORTS(SINEW_DOC, (T, name_), __VA_ARGS__)}, \
-    SINEW_PORTS(SINEW_FIELD, (T, name_), __VA_ARGS__)
-#define SINEW_FIELD_READ(T, link, shape, name, may) SINEW_ENTRY(T, SINEW_READ, shape, name, link.name, .optional = may)
-#define SINEW_FIELD_ADD(T, link, shape, name, may) SINEW_ENTRY(T, SINEW_ADD, shape, name, link.name, .optional = may)
+    SINEW_ENTRY(T, SINEW_STATE, shape, name, name, SINEW_DOT(derivative) = #rate, SINEW_DOT(unit) = __VA_ARGS__)
+#define SINEW_FIELD_OUTPUT(T, shape, name, ...) SINEW_FIELD_GIVEN(T, SINEW_OUTPUT, shape, name, __VA_ARGS__)
+#define SINEW_FIELD_SUM(T, shape, name, ...) SINEW_FIELD_GIVEN(T, SINEW_SUM, shape, name, __VA_ARGS__)
+#define SINEW_FIELD_SETTING(T, name, ...) SINEW_DESCRIBE(SINEW_SETTING, #name, SINEW_DOT(doc) = __VA_ARGS__)
+#define SINEW_FIELD_LINK(T, reach_, name, ...) \
+    SINEW_DESCRIBE(SINEW_LINK, #name, SINEW_DOT(reach) = reach_, SINEW_DOT(required) = reach_ < SINEW_ALL, \
+                   SINEW_PORTS(SINEW_DOC, (T, name), __VA_ARGS__)) \
+    SINEW_PORTS(SINEW_FIELD, (T, name), __VA_ARGS__)
+#define SINEW_FIELD_READ(T, link, shape, name, may) SINEW_ENTRY(T, SINEW_READ, shape, name, link.name, SINEW_DOT(optional) = may)
+#define SINEW_FIELD_ADD(T, link, shape, name, may) SINEW_ENTRY(T, SINEW_ADD, shape, name, link.name, SINEW_DOT(optional) = may)
 #define SINEW_FIELD_NEEDS(...)
 #define SINEW_DOC_READ(...)
 #define SINEW_DOC_ADD(...)
-#define SINEW_DOC_NEEDS(T, link, text) .doc = text
+#define SINEW_DOC_NEEDS(T, link, text) SINEW_DOT(doc) = text
 
-#define SINEW_LOAD_OWN(T, shape, name) .name = sinew_load_##shape(at, SINEW_SLOT(T, name), 0),
+// The struct's initialiser, in the order of its members.
+#define SINEW_LOAD_OWN(T, shape, name) sinew_load_##shape(at, SINEW_SLOT(T, name), 0),
 #define SINEW_LOAD_GIVEN(T, role, shape, name, ...) \
-    .name = !at.full && (sinew_field){.unit = __VA_ARGS__}.seldom ? sinew_fill_##shape(at, 0) \
-                                                                  : sinew_load_##shape(at, SINEW_SLOT(T, name), 0),
+    !at.full && SINEW_LITERAL(sinew_field, SINEW_DOT(unit) = __VA_ARGS__).seldom ? sinew_fill_##shape(at, 0) \
+                                                                                 : SINEW_LOAD_OWN(T, shape, name)
 #define SINEW_LOAD_STATE(T, shape, name, ...) SINEW_LOAD_OWN(T, shape, name)
-#define SINEW_LOAD_OUTPUT(T, shape, name, ...) .name = sinew_fill_##shape(at, 0),
+#define SINEW_LOAD_OUTPUT(T, shape, name, ...) sinew_fill_##shape(at, 0),
 #define SINEW_LOAD_SUM(T, shape, name, ...) SINEW_LOAD_OWN(T, shape, name)
 #define SINEW_LOAD_SETTING(...)
-#define SINEW_LOAD_LINK(T, reach, name, ...) .name = {SINEW_PORTS(SINEW_LOAD, (T, name), __VA_ARGS__)},
-#define SINEW_LOAD_READ(T, link, shape, name, ...) \
-    .name = sinew_load_##shape(at, SINEW_SLOT(T, link.name), T##_port_##link),
-#define SINEW_LOAD_ADD(T, link, shape, name, ...) .name = sinew_fill_##shape(at, -0.0), // adding to -0 is free
+#define SINEW_LOAD_LINK(T, reach, name, ...) {SINEW_PORTS(SINEW_LOAD, (T, name), __VA_ARGS__)},
+#define SINEW_LOAD_READ(T, link, shape, name, ...) sinew_load_##shape(at, SINEW_SLOT(T, link.name), T##_port_##link),
+#define SINEW_LOAD_ADD(T, link, shape, name, ...) sinew_fill_##shape(at, -0.0), // adding to -0 is free
 #define SINEW_LOAD_NEEDS(...)
 
 #define SINEW_STORE_GIVEN(...)
@@ -208,13 +211,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_STORE_NEEDS(...)
 
 // Private data, in every pass.
-#define SINEW_MEMBER_PRIVATE(qualifier, type) _Alignas(double) qualifier type *const data;
+#define SINEW_MEMBER_PRIVATE(qualifier, type) qualifier type *const data __attribute__((aligned(sizeof(double))));
 #define SINEW_COLUMN_PRIVATE(T, type) const void *data;
 #define SINEW_PORT_PRIVATE(...)
 #define SINEW_RATE_PRIVATE(...)
 #define SINEW_FIELD_PRIVATE(T, type) \
-    {.name = "(data)", .unit = "", .role = SINEW_PRIVATE, .slot = SINEW_SLOT(T, data), .size = sizeof(type)},
-#define SINEW_LOAD_PRIVATE(T, type) .data = sinew_load_address(at, SINEW_SLOT(T, data)),
+    SINEW_DESCRIBE(SINEW_PRIVATE, "(data)", SINEW_DOT(unit) = "", SINEW_DOT(slot) = SINEW_SLOT(T, data), \
+                   SINEW_DOT(size) = sizeof(type))
+#define SINEW_LOAD_PRIVATE(T, type) (type *)sinew_load_address(at, SINEW_SLOT(T, data)),
 #define SINEW_STORE_PRIVATE(...)
 
 // ---- The type ----
@@ -228,7 +232,8 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_INLINE bool T##_is_rate(size_t slot) { return slot == 0 SINEW_FIELDS(SINEW_RATE, T, __VA_ARGS__); } \
     SINEW_INLINE T T##_load(sinew_cursor at, real time) { \
         (void)at; \
-        return (T){.t = time, SINEW_FIELDS(SINEW_LOAD, T, __VA_ARGS__)}; \
+        T self = {time, SINEW_FIELDS(SINEW_LOAD, T, __VA_ARGS__)}; \
+        return self; \
     } \
     SINEW_INLINE void T##_run(sinew_cursor at, real time, void update(T *)) { \
         T self = T##_load(at, time); \
@@ -236,16 +241,16 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         SINEW_FIELDS(SINEW_STORE, T, __VA_ARGS__) \
     } \
     static const sinew_field T##_fields[] = {SINEW_FIELDS(SINEW_FIELD, T, __VA_ARGS__)}; \
-    static const sinew_kernels T##_kernels; \
-    static const sinew_drawn_mark *const T##_marks; \
-    static const char *const T##_switch; \
-    static const sinew_hook T##_declare_hook, T##_build_hook, T##_connect_hook, T##_init_hook, T##_check_hook, \
+    SINEW_PROMISE(sinew_kernels) T##_kernels; \
+    SINEW_PROMISE(const sinew_drawn_mark *) T##_marks; \
+    SINEW_PROMISE(const char *) T##_switch; \
+    SINEW_PROMISE(sinew_hook) T##_declare_hook, T##_build_hook, T##_connect_hook, T##_init_hook, T##_check_hook, \
         T##_constrain_hook, T##_step_hook, T##_tick_hook, T##_observe_hook, T##_flush_hook, T##_archive_hook, T##_release_hook; \
-    static const sinew_group_update T##_group_update_hook; \
-    static const sinew_step_limit T##_step_limit_hook; \
-    static const sinew_step_need T##_step_need_hook; \
-    static const sinew_group_check T##_group_check_hook; \
-    const sinew_type sinew_type_##T = { \
+    SINEW_PROMISE(sinew_group_update) T##_group_update_hook; \
+    SINEW_PROMISE(sinew_step_limit) T##_step_limit_hook; \
+    SINEW_PROMISE(sinew_step_need) T##_step_need_hook; \
+    SINEW_PROMISE(sinew_group_check) T##_group_check_hook; \
+    SINEW_C_LINKAGE const sinew_type sinew_type_##T = { \
         SINEW_API_VERSION, sizeof(T) / sizeof(double), name_, doc_, T##_fields, sizeof T##_fields / sizeof *T##_fields, \
         &T##_kernels, \
         {&T##_declare_hook, &T##_build_hook, &T##_connect_hook, &T##_init_hook, &T##_check_hook, &T##_constrain_hook, \
@@ -256,14 +261,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 
 #define SINEW_DEFINE_HOOK(T, moment, Self) \
     static void T##_##moment(Self *self, sinew_module *module); \
-    static void T##_call_##moment(void *self, sinew_module *module) { T##_##moment(self, module); } \
-    static const sinew_hook T##_##moment##_hook = T##_call_##moment; \
+    static void T##_call_##moment(void *self, sinew_module *module) { T##_##moment((Self *)self, module); } \
+    SINEW_FULFIL(sinew_hook, T##_##moment##_hook, T##_call_##moment) \
     static void T##_##moment(Self *self __attribute__((unused)), sinew_module *module __attribute__((unused)))
 
 #define SINEW_DEFINE_FOR_GROUP(T, name, Result, pass_on) \
     static Result T##_##name(const T##_columns *self, sinew_group *group); \
-    static Result T##_call_##name(const void *self, sinew_group *group) { pass_on T##_##name(self, group); } \
-    static const sinew_##name T##_##name##_hook = T##_call_##name; \
+    static Result T##_call_##name(const void *self, sinew_group *group) { pass_on T##_##name((const T##_columns *)self, group); } \
+    SINEW_FULFIL(sinew_##name, T##_##name##_hook, T##_call_##name) \
     static Result T##_##name(const T##_columns *self, sinew_group *group)
 
 // ---- The kernels ----
@@ -295,7 +300,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 
 #define SINEW_KERNEL(T, loop, name, attributes, dimensions, full) \
     attributes __attribute__((flatten)) static void T##_##name##_##dimensions##_##full(const void *batch) { \
-        if (T##_dimensions == 0 || T##_dimensions == dimensions) T##_##loop(batch, dimensions, full); \
+        if (T##_dimensions == 0 || T##_dimensions == dimensions) T##_##loop((const sinew_batch *)batch, dimensions, full); \
     }
 #define SINEW_KERNEL_SET(T, loop, name, attributes) \
     SINEW_KERNEL(T, loop, name, attributes, 1, 0) SINEW_KERNEL(T, loop, name, attributes, 1, 1) \
@@ -344,17 +349,17 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     } \
     SINEW_KERNEL_SET(T, singly, one, ) \
     SINEW_FOR_EACH_ISA(SINEW_KERNEL_SET, T, in_blocks) \
-    static const sinew_kernels T##_kernels = {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T)}; \
+    SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T)}) \
     static inline void T##_update(T *self)
 // clang-format on
 
 // ---- Plugins ----
 
 // The linker brackets the section in which each SINEW_MODULE lists itself, so a plugin needs no entry point.
-#if !defined(SINEW_BUILDING_LIBRARY) && !defined(__cplusplus)
+#ifndef SINEW_BUILDING_LIBRARY
 extern const sinew_type *const __start_sinew_types[] __attribute__((weak, visibility("hidden")));
 extern const sinew_type *const __stop_sinew_types[] __attribute__((weak, visibility("hidden")));
-__attribute__((weak, visibility("default")))
+SINEW_C_LINKAGE __attribute__((weak, visibility("default")))
 const sinew_plugin sinew_plugin_types = {SINEW_API_VERSION, __start_sinew_types, __stop_sinew_types};
 #endif
 

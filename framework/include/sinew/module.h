@@ -42,14 +42,16 @@
 #define DATA(type) (PRIVATE, type)
 // Text, a list, a map or an unevaluated expression, for sinew_setting(). It takes a description and options.
 #define SETTING(name, ...) (SETTING, name, __VA_ARGS__)
+// The setting that gives values to the child array of this name, whose type is `Type` unless it names another.
+#define TEMPLATE(name, Type, ...) SETTING(name, __VA_ARGS__, SINEW_DOT(child_type) = #Type)
 
 // Settings that make the module tick: at start + n*period, at a time or a list of times, and as a condition turns true.
 // A DEFAULT sees the module's own variables and links: WHEN(full, "the level reaches the brim", DEFAULT(level > brim)).
-#define EVERY(name, ...) SETTING(name, __VA_ARGS__, .timing = SINEW_EVERY)
-#define AT(name, ...) SETTING(name, __VA_ARGS__, .timing = SINEW_AT)
-#define WHEN(name, ...) SETTING(name, __VA_ARGS__, .timing = SINEW_WHEN)
+#define EVERY(name, ...) SETTING(name, __VA_ARGS__, SINEW_DOT(timing) = SINEW_EVERY)
+#define AT(name, ...) SETTING(name, __VA_ARGS__, SINEW_DOT(timing) = SINEW_AT)
+#define WHEN(name, ...) SETTING(name, __VA_ARGS__, SINEW_DOT(timing) = SINEW_WHEN)
 // A setting that maps paths to the values that they get at each tick: DEFAULT([body.v: -e*body.v]).
-#define ASSIGNS(name, ...) SETTING(name, __VA_ARGS__, .timing = SINEW_ASSIGNS)
+#define ASSIGNS(name, ...) SETTING(name, __VA_ARGS__, SINEW_DOT(timing) = SINEW_ASSIGNS)
 
 // Another module, of any type that has the variables listed.
 #define LINK(name, ...) (LINK, SINEW_ONE, name, __VA_ARGS__)
@@ -70,25 +72,29 @@
 
 // ---- Options ----
 
-#define REQUIRED .required = true
-#define DEFAULT(...) .fallback = #__VA_ARGS__
-#define NOT_NEGATIVE .bound = SINEW_NOT_NEGATIVE
-#define POSITIVE .bound = SINEW_POSITIVE
+#define REQUIRED SINEW_DOT(required) = true
+#define DEFAULT(...) SINEW_DOT(fallback) = #__VA_ARGS__
+#define NOT_NEGATIVE SINEW_DOT(bound) = SINEW_NOT_NEGATIVE
+#define POSITIVE SINEW_DOT(bound) = SINEW_POSITIVE
 // While this HELD real is positive it replaces run.dt. Of several, the smallest counts.
-#define STEP_SIZE .timing = SINEW_STEP_SIZE
+#define STEP_SIZE SINEW_DOT(timing) = SINEW_STEP_SIZE
 // Has `sinew check` list the instances where this input is 0: ZERO_MEANS("fixed").
-#define ZERO_MEANS(word) .zero_means = word
+#define ZERO_MEANS(word) SINEW_DOT(zero_means) = word
 // This input is zero in most models. While it is zero in every instance, the update is as quick as if it were absent.
-#define SELDOM .seldom = true
+#define SELDOM SINEW_DOT(seldom) = true
 // SINEW_INIT gives this input or state its value when the model does not.
-#define INFERRED .inferred = true
+#define INFERRED SINEW_DOT(inferred) = true
 // All that an output, or a value from SINEW_INIT, depends on: FROM(b0.s, b1.s, l0). The scheduler can then compute it
 // early, so that a model may feed it back into the module's other inputs. Those may hold NaN in the early run.
-#define FROM(...) .from = #__VA_ARGS__
+#define FROM(...) SINEW_DOT(from) = #__VA_ARGS__
+// A TEMPLATE must give this variable, if the children's type has it.
+#define INSISTS_ON(variable) SINEW_DOT(insists_on) = #variable
+// What SINEW_BUILD gives to the children of a TEMPLATE, so that editors do not ask for it: SUPPLIES(b0, b1, l0).
+#define SUPPLIES(...) SINEW_DOT(supplies) = #__VA_ARGS__
 
 // FROM lists count this input only for the instances where the sinew_test holds, so the rest break cycles. The test
 // sees the private data and the inputs that stay constant, and NaN for all else.
-#define FEEDS_THROUGH_IF(test) .feeds_through = test
+#define FEEDS_THROUGH_IF(test) SINEW_DOT(feeds_through) = test
 
 // ---- The law ----
 
@@ -118,7 +124,7 @@
 
 // The law switches where this expression of the module's variables and links crosses zero, as "height - body.s.y" does.
 // Error control takes a step again if it crossed and came back.
-#define SINEW_SWITCH_AT_ZERO(Name, expression) static const char *const Name##_switch = expression;
+#define SINEW_SWITCH_AT_ZERO(Name, expression) SINEW_FULFIL(const char *, Name##_switch, expression)
 
 // ---- Hooks with `self` and `module` ----
 

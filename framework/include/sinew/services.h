@@ -91,9 +91,9 @@ SINEW_API double *sinew_declare_constant(sinew_module *module, const char *name)
 
 typedef struct sinew_children sinew_children;
 
-// Makes the array `module.name[count]`. The SETTING of that name is its template, which sees `i` and `last` and may
-// give another type. A count that memory cannot hold is refused, so call this before allocating for the children.
-SINEW_API sinew_children *sinew_add_children(sinew_module *module, const char *name, const char *type, size_t count);
+// Makes the array `module.name[count]`. The TEMPLATE of that name, which sees `i` and `last`, gives its type and
+// values. A count that memory cannot hold is refused, so call this before allocating for the children.
+SINEW_API sinew_children *sinew_add_children(sinew_module *module, const char *name, size_t count);
 // Gives the template a name with `width` numbers for each child. Fill in the result, child after child.
 SINEW_API double *sinew_local(sinew_children *children, const char *name, size_t width);
 // Gives the template a name with one number for all of this instance's children.
@@ -109,8 +109,6 @@ SINEW_API void sinew_default(sinew_children *children, const char *variable, con
 // Overrules the template for the children where the SETTING named `condition` holds, if it is given.
 SINEW_API void sinew_overrule(sinew_children *children, const char *variable, const char *expression,
                               const char *condition);
-// Makes the template give `variable`, if the children's type has it.
-SINEW_API void sinew_require(sinew_children *children, const char *variable);
 
 // ---- Breaks in a module's law, for steps to land on: SINEW_CONNECT ----
 

@@ -1,0 +1,51 @@
+// What other people's code sees of the library: its headers, in both languages, and its symbols.
+#include "shell.h"
+
+#include <math.h>
+
+static const char *const compilers[] = {"gcc -xc -std=c11", "clang -xc -std=c11", "g++ -xc++ -std=c++17",
+                                        "clang++ -xc++ -std=c++20"};
+static const char strictly[] = "-Wall -Wextra -Wpedantic -Werror -I\"$SINEW_SOURCE/framework/include\"";
+
+Test(headers, each_stands_alone_in_both_languages) {
+    shell(0, "for header in $(ls \"$SINEW_SOURCE/framework/include/sinew\"); do\n"
+             "    printf '#include <sinew/%s>\\nint unit;\\n' \"$header\" >\"$header.c\"\n"
+             "done");
+    for (size_t k = 0; k < sizeof compilers / sizeof *compilers; k++)
+        shell(0, format("%s %s -fsyntax-only *.h.c", compilers[k], strictly));
+}
+
+Test(headers, a_module_means_the_same_in_both_languages) {
+    write_file("model.yaml", "run: {dt: 0.001, end: 1}\n"
+                             "modules:\n"
+                             "  dog: {type: Body, m: 1, s: 3}\n"
+                             "  leash: {type: Leash, body: dog, k: 2}\n"
+                             "  crowd: {type: Crowd}\n"
+                             "  log: {type: Tracker, track: [dog.s, leash.ticks, leash.start, n: sum(crowd.total)]}\n");
+    const char *first = NULL;
+    for (size_t k = 0; k < sizeof compilers / sizeof *compilers; k++) {
+        shell(0, format("%s %s -shared -fPIC \"$SINEW_SOURCE/tests/tools/bilingual.c\" -o leash.so\n"
+                        "sinew run model.yaml --plugin leash.so",
+                        compilers[k], strictly));
+        NEAR(cell(read_table("log.csv"), -1, "dog.s"), 3 * cos(2), 1e-10);
+        NEAR(cell(read_table("log.csv"), -1, "leash.ticks"), 5, 0);
+        NEAR(cell(read_table("log.csv"), -1, "leash.start"), 3, 0);
+        NEAR(cell(read_table("log.csv"), -1, "n"), 1, 0);
+        const char *declared = shell(0, "sinew modules Leash --plugin leash.so");
+        if (!first) first = declared;
+        cr_assert_str_eq(declared, first, "%s", compilers[k]);
+    }
+}
+
+// AddressSanitizer adds a marker for each exported variable.
+Test(headers, the_libraries_define_only_their_own_names) {
+    const char *names = "nm --defined-only --just-symbols -D \"$SINEW_BUILT/libsinew.so\" >names\n"
+                        "nm --defined-only --just-symbols -g \"$SINEW_BUILT/libsinew.a\" >>names\n"
+                        "grep -c '^sinew_create$' names; sed -E '/^(__odr_asan.)?sinew_|^$|:$/d' names";
+    cr_assert_str_eq(shell(0, names), "2\n");
+}
+
+Test(headers, the_shared_library_has_a_version) {
+    shell(0, "version=$(sinew --version | cut -d' ' -f2); test -f \"$SINEW_BUILT/libsinew.so.$version\"\n"
+             "readelf -d \"$SINEW_BUILT/libsinew.so\" | grep -F \"soname: [libsinew.so.${version%%.*}]\"");
+}
