@@ -219,7 +219,7 @@ static void check_fixed_step(sinew_sim *sim) {
         line->carefree_steps = CAREFREE_STEPS;
 }
 
-static void take_step(sinew_sim *sim, double until) {
+static inline __attribute__((always_inline)) void begin_step(sinew_sim *sim, double until) {
     sinew_timeline *line = &sim->timeline;
     if (!line->horizon_known) find_horizon(sim);
     sim->solver.stride = next_stride(sim, until);
@@ -230,16 +230,15 @@ static void take_step(sinew_sim *sim, double until) {
         advance_solver(sim);
     sim->time = sim->solver.stride.to;
     sim->statistics.steps++;
-    for (size_t k = 0; k < line->bounded_wires.count; k++)
-        sinew_check_wire(&sim->model, line->bounded_wires.items[k], SINEW_FAILED);
+}
 
-    bool cut_short = false, watching = line->events && line->events->searching;
-    if (sim->pacer)
-        cut_short = pace_step(sim, watching);
-    else if (watching)
-        cut_short = search_step(sim);
-    else if (sinew_precedes(sim, line->next_observation, sim->time))
-        sinew_observe_within(sim, sim->time);
+static inline void check_wires(sinew_sim *sim) {
+    for (size_t k = 0; k < sim->timeline.bounded_wires.count; k++)
+        sinew_check_wire(&sim->model, sim->timeline.bounded_wires.items[k], SINEW_FAILED);
+}
+
+static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bool cut_short) {
+    sinew_timeline *line = &sim->timeline;
     pass_grid(sim);
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);
@@ -259,11 +258,39 @@ static void take_step(sinew_sim *sim, double until) {
                       false);
 }
 
+static void take_step(sinew_sim *sim, double until) {
+    sinew_timeline *line = &sim->timeline;
+    begin_step(sim, until);
+    check_wires(sim);
+    bool cut_short = false, watching = line->events && line->events->searching;
+    if (sim->pacer)
+        cut_short = pace_step(sim, watching);
+    else if (watching)
+        cut_short = search_step(sim);
+    else if (sinew_precedes(sim, line->next_observation, sim->time))
+        sinew_observe_within(sim, sim->time);
+    finish_step(sim, cut_short);
+}
+
 void sinew_take_steps(sinew_sim *sim, double until, uint64_t count) {
     for (; count > 0 && sinew_precedes(sim, sim->time, until) &&
            !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED);
          count--)
         take_step(sim, until);
+}
+
+double sinew_farthest_step_end(sinew_sim *sim) {
+    if (!sim->timeline.horizon_known) find_horizon(sim);
+    return next_stride(sim, sim->model.run.end).to;
+}
+
+void sinew_begin_step(sinew_sim *sim) {
+    begin_step(sim, sim->model.run.end);
+}
+
+void sinew_finish_step(sinew_sim *sim, bool cut_short) {
+    check_wires(sim);
+    finish_step(sim, cut_short);
 }
 
 // ---- Services for ticks ----

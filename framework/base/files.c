@@ -38,13 +38,18 @@ typedef struct output_group {
     sinew_output *first;
 } output_group;
 
+typedef struct input_file {
+    sinew_name entry;
+    const char *stand_in; // or NULL
+} input_file;
+
 struct sinew_files {
     sinew_arena *arena;
     const char *folder;    // empty, or ending in a slash
     int folder_descriptor; // held, so that the program may change its current folder during a run
-    sinew_name *outputs, *groups, *disk_files;
+    sinew_name *outputs, *groups, *disk_files, *inputs;
     SINEW_LIST_OF(sinew_output *) claimed;
-    bool muted;
+    bool muted, sealed;
 };
 
 sinew_files *sinew_files_create(sinew_arena *arena) {
@@ -81,9 +86,28 @@ static disk_file *disk_file_of(sinew_files *files, const struct stat *status) {
 const sinew_source *sinew_files_read(sinew_files *files, sinew_arena *arena, const char *path,
                                      const sinew_place *named_at, size_t limit) {
     struct stat status;
-    const sinew_source *source = sinew_read_whole(arena, path, named_at, limit, &status);
+    const char *name = sinew_input_name(arena, path, named_at), *stand_in = sinew_files_stand_in(files, name);
+    if (files->sealed && !stand_in) sinew_refuse(arena->fault, named_at, "'%s' was not packed with this model", name);
+    sinew_source source = *sinew_read_whole(arena, stand_in ? stand_in : path, named_at, limit, &status);
+    source.name = name;
     disk_file_of(files, &status)->is_input = true;
-    return source;
+    find_or_add(files, &files->inputs, name, sizeof(input_file));
+    return sinew_duplicate(arena, &source, 1, sizeof source);
+}
+
+const sinew_name *sinew_files_inputs(const sinew_files *files) {
+    return files->inputs;
+}
+
+void sinew_files_substitute(sinew_files *files, const char *name, const char *path) {
+    input_file *input = find_or_add(files, &files->inputs, name, sizeof *input);
+    input->stand_in = sinew_copy_text(files->arena, path, strlen(path));
+    files->sealed = true;
+}
+
+const char *sinew_files_stand_in(const sinew_files *files, const char *name) {
+    const input_file *input = sinew_names_find(files->inputs, name);
+    return input ? input->stand_in : NULL;
 }
 
 // ---- Claiming ----

@@ -2,7 +2,7 @@
 #ifndef SINEW_BASE_FILES_H
 #define SINEW_BASE_FILES_H
 
-#include "base/arena.h"
+#include "base/names.h"
 #include <sinew/services.h>
 
 typedef struct sinew_files sinew_files;
@@ -15,6 +15,12 @@ void sinew_files_destroy(sinew_files *files);
 // that holds `named_at`, which may be NULL. A file over `limit` bytes is refused.
 const sinew_source *sinew_files_read(sinew_files *files, sinew_arena *arena, const char *path,
                                      const sinew_place *named_at, size_t limit);
+// A table whose keys are the names of the sources read so far.
+const sinew_name *sinew_files_inputs(const sinew_files *files);
+// Has the file at the absolute `path` read in place of the source `name`. From then on nothing else may be read.
+void sinew_files_substitute(sinew_files *files, const char *name, const char *path);
+// That path, or NULL.
+const char *sinew_files_stand_in(const sinew_files *files, const char *name);
 
 void sinew_files_set_folder(sinew_files *files, const char *folder);
 // Empty, or ending in a slash.

@@ -49,13 +49,17 @@ static void read_all(void *context) {
     job->source->size = size;
 }
 
+const char *sinew_input_name(sinew_arena *arena, const char *path, const sinew_place *named_at) {
+    const char *namer = named_at && named_at->source && *path != '/' ? named_at->source->name : "";
+    const char *slash = strrchr(namer, '/');
+    return sinew_print(arena, "%.*s%s", slash ? (int)(slash + 1 - namer) : 0, namer, path);
+}
+
 const sinew_source *sinew_read_whole(sinew_arena *arena, const char *path, const sinew_place *named_at, size_t limit,
                                      struct stat *status) {
     if (!*path) sinew_refuse(arena->fault, named_at, "the file name is empty");
-    const char *namer = named_at && named_at->source && *path != '/' ? named_at->source->name : "";
-    const char *slash = strrchr(namer, '/');
     sinew_source *source = SINEW_NEW(arena, sinew_source, 1);
-    source->name = sinew_print(arena, "%.*s%s", slash ? (int)(slash + 1 - namer) : 0, namer, path);
+    source->name = sinew_input_name(arena, path, named_at);
 
     reading job = {arena, source, named_at, status, limit, open(source->name, O_RDONLY | O_CLOEXEC | O_NOCTTY)};
     if (job.descriptor < 0) refuse_error(&job);

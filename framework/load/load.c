@@ -128,7 +128,8 @@ static const sinew_source *read_source(loader *loader, const char *path, const s
 // The same for every path to one file.
 static const char *identity_of(loader *loader, const char *path) {
     struct stat status;
-    if (stat(path, &status) != 0) return path;
+    const char *stand_in = sinew_files_stand_in(sinew_sim_files(loader->sim), path);
+    if (stat(stand_in ? stand_in : path, &status) != 0) return path;
     return sinew_print(&loader->keys, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 

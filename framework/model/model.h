@@ -259,6 +259,8 @@ struct sinew_model {
     size_t held_beyond;            // unless 0, wider reductions and groups keep their values, for a sparse Jacobian
     struct sinew_archive *archive; // for SINEW_ARCHIVE
 
+    bool wired_params; // the model's own params may be wires, as a component's may
+
     // For the copies that a study builds again and again.
     uint32_t cases;          // unless 0, the root has this many elements: a multiple of SINEW_LANES
     bool muted;              // modules that only write files do nothing, and each input file is shared once for all

@@ -1,0 +1,31 @@
+// Running to times that someone else chooses, with the steps of a run that never pauses.
+//
+// The step that passes such a time is left open: the solver has taken it and its conditions have been searched, but
+// nothing has happened at its end yet. The states are interpolated meanwhile, as for a Tracker. Only a change from
+// outside makes the step end early. These calls raise faults.
+#ifndef SINEW_API_LOOKAHEAD_H
+#define SINEW_API_LOOKAHEAD_H
+
+#include "api/sim.h"
+
+// Start one as `{sim}`. While it is open, the simulation may be evaluated and read, but not changed, run or saved.
+typedef struct sinew_lookahead {
+    sinew_sim *sim;
+    bool open;
+    double shown; // the time of the states, within the open step
+    double end;   // of the open step
+    bool happens; // a condition turns true there
+    // The variables and the solver's memory as the step found them, and the build that this room is from.
+    double *before;
+    uint64_t build;
+} sinew_lookahead;
+
+// Puts the states at `time`, at most run.end. A step that ends within `slack` of it counts as ending there. Returns
+// false if a module stops the run first, at the simulation's time.
+bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack);
+// Ends the open step, if there is one, at the time shown.
+void sinew_end_open_step(sinew_lookahead *ahead);
+// Leaves no step open, so that the run can be saved. A fixed step is taken back, since that changes no later bit.
+void sinew_leave_open_step(sinew_lookahead *ahead);
+
+#endif
