@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from against_scipy import against_scipy
+from breadth import breadth
 from pile import against_lammps, pile
 from resting import steady
 from scenes import diagram, model
@@ -147,6 +148,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "ground": (ground, 128),
     "threads": (threads, 256),
     "blocks": (blocks, 200),
+    "breadth": (breadth, 100),
     "api": (api, 10_000_000),
     "table": (table, 1_000_000),
     "pile": (pile, 100_000),
