@@ -34,22 +34,35 @@ _Noreturn static void refuse_key(sinew_model *model, const sinew_array *array, c
     sinew_refuse(&model->fault, place, "%s has no '%s'%s", table->name, key, sinew_advice(&suggestion));
 }
 
-void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definition definition,
-                          const sinew_place *place) {
+// Finding the place of a path's step reads the file up to it, so only a refusal may do that.
+static const sinew_place *blame(sinew_model *model, const sinew_place *place, const sinew_syntax *step) {
+    if (place) return place;
+    sinew_place found = sinew_place_within(step->value, step->offset);
+    return sinew_duplicate(&model->scratch, &found, 1, sizeof found);
+}
+
+static void add_definition(sinew_model *model, sinew_array *array, sinew_definition definition,
+                           const sinew_place *place, const sinew_syntax *step) {
     const char *key = definition.key;
     const sinew_variable *variable = sinew_variable_named(array->table, key);
     sinew_role role = variable ? variable->field.role : SINEW_SETTING;
     if (role == SINEW_OUTPUT || role == SINEW_SUM || role == SINEW_HELD || (variable && variable->hidden))
-        sinew_refuse(&model->fault, place, "%s computes '%s', so it cannot be given a value%s", array->table->name, key,
+        sinew_refuse(&model->fault, blame(model, place, step), "%s computes '%s', so it cannot be given a value%s",
+                     array->table->name, key,
                      role == SINEW_SUM ? "; add to it with another module, such as Force or Torque" : "");
     bool wiring = !variable && (sinew_link_named(array->table, key) || sinew_same_text(key, "run_before"));
-    if (!variable && !wiring && !is_setting(array, key)) refuse_key(model, array, key, place);
+    if (!variable && !wiring && !is_setting(array, key)) refuse_key(model, array, key, blame(model, place, step));
     if (definition.fresh && !wiring && (role == SINEW_SETTING || role == SINEW_PARAM))
-        sinew_refuse(&model->fault, place, "'%s' cannot change once the run has begun", key);
+        sinew_refuse(&model->fault, blame(model, place, step), "'%s' cannot change once the run has begun", key);
 
     sinew_definition **list = variable ? &array->values[variable->index] : &array->definitions;
     definition.older = *list;
     *list = sinew_duplicate(&model->build, &definition, 1, sizeof definition);
+}
+
+void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definition definition,
+                          const sinew_place *place) {
+    add_definition(model, array, definition, place, NULL);
 }
 
 // ---- Overrides ----
@@ -170,8 +183,7 @@ static void apply(sinew_model *model, sinew_array *array, sinew_pending *pending
         definition.elements = elements;
         definition.element_count = walk->ref_count;
     }
-    sinew_place place = sinew_place_within(walk->steps[0]->value, walk->steps[0]->offset);
-    sinew_add_definition(model, array, definition, &place);
+    add_definition(model, array, definition, NULL, walk->steps[0]);
     pending->done = true;
 }
 
