@@ -43,6 +43,7 @@ sinew_status sinew_run_entry(sinew_sim *sim, const sinew_value *entry) {
 
 // A change to a model that was running is tried at once and taken back if it is wrong, so that the run can go on.
 sinew_status sinew_set_entry(sinew_sim *sim, const sinew_value *entry) {
+    if (sinew_set_in_place(sim, entry)) return SINEW_OK;
     bool was_sound = sim->model.running && sim->built && !sim->grown;
     sinew_status status = declare(sim, sinew_declare_override, entry);
     if (status != SINEW_OK || !was_sound || !sim->model.latest_set.is_running) return status;

@@ -1,6 +1,7 @@
 // Making and freeing a simulation, and its types.
 #include "api/sim.h"
 
+#include "base/arithmetic.h"
 #include "base/machine.h"
 #include "model/build.h"
 #include "model/registry.h"
@@ -13,7 +14,9 @@ const char *sinew_version(void) {
 
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context) {
     sinew_arena mark = sim->model.scratch;
+    const unsigned outer = sinew_begin_arithmetic();
     sinew_status status = sinew_try(&sim->model.fault, work, context);
+    sinew_end_arithmetic(outer);
     sinew_rewind(&sim->model.scratch, mark);
     return status;
 }

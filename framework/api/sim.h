@@ -69,7 +69,7 @@ struct sinew_sim {
     bool stopped;
 };
 
-// Runs `work(context)` as a public call: it catches faults and frees scratch memory.
+// Runs `work(context)` as a public call: it sets the floating-point mode, catches faults and frees scratch memory.
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context);
 // These raise faults.
 void sinew_make_ready(sinew_sim *sim);
@@ -79,6 +79,9 @@ void sinew_commit(sinew_sim *sim);
 void sinew_note_write(sinew_sim *sim);
 // The variable and the cells of what sinew_find() takes.
 const sinew_variable *sinew_find_cells(sinew_sim *sim, const char *path, const uint32_t **cells, size_t *count);
+// Applies an entry of `set` to a running model with no new build. Returns false, having done nothing, unless it gives
+// a plain number to one state or constant input, and no hook would have to check it.
+bool sinew_set_in_place(sinew_sim *sim, const sinew_value *entry);
 void sinew_flush_below(sinew_sim *sim, sinew_array *array);
 
 void sinew_make_timeline(sinew_sim *sim);

@@ -3,6 +3,7 @@
 #include "model/bind.h"
 #include "model/cells.h"
 #include "model/declare.h"
+#include "model/definition.h"
 #include "model/feed.h"
 #include "model/table.h"
 #include "model/values.h"
@@ -13,6 +14,8 @@ typedef struct sinew_handle_slot {
     uint32_t index;
     uint64_t build; // that the rest belongs to
     uint32_t generation;
+    sinew_array *array;
+    uint32_t element, component;
     sinew_variable *variable;
     const uint32_t *cells; // several, if the members of a link to many share the value
     size_t count;
@@ -58,7 +61,7 @@ static uint32_t component_of(const sinew_binder *binder, const sinew_path_walk *
     return (uint32_t)terms.at[0]->number;
 }
 
-static void locate(sinew_sim *sim, sinew_handle_slot *slot) {
+static void locate(sinew_sim *sim, sinew_handle_slot *slot, sinew_arena *arena) {
     sinew_model *model = &sim->model;
     sinew_binder binder = sinew_binder_at(model, &model->root, 0, "sinew_find");
     const sinew_syntax **steps = NULL, *syntax = sinew_parse(&model->scratch, &slot->path);
@@ -68,14 +71,16 @@ static void locate(sinew_sim *sim, sinew_handle_slot *slot) {
     sinew_path_walk walk = sinew_walk_to_variable(&binder, steps, step_count);
     if (walk.starts || walk.unknown) sinew_refuse_at(model, syntax, "a handle is for one number, not a selection");
 
-    const sinew_array *array = walk.array;
+    const sinew_array *array = slot->array = walk.array;
     slot->variable = sinew_variable_named(array->table, walk.steps[0]->name);
     uint32_t component = component_of(&binder, &walk, slot->variable), first = walk.refs[0].element;
     slot->count = array->is_members ? array->starts[sinew_parent_element(array, first) + 1] - first : 1;
-    uint32_t *cells = SINEW_NEW(&model->build, uint32_t, slot->count);
+    uint32_t *cells = SINEW_NEW(arena, uint32_t, slot->count);
     for (uint32_t k = 0; k < slot->count; k++)
         cells[k] = sinew_cell_of(slot->variable, component, sinew_row_of(array, first + k));
     slot->cells = cells;
+    slot->element = first;
+    slot->component = component;
     slot->computed = *cells >= model->states_end && model->origins[*cells] != SINEW_CONSTANT;
     slot->generation = array->declaration ? array->declaration->generation : 0;
     slot->constant = array->declaration ? 0 : slot->variable->constant[component];
@@ -95,7 +100,7 @@ static void find(void *context) {
         slot->index = (uint32_t)sim->handles.count;
         sinew_names_add(arena, &sim->handle_names, &slot->entry, slot->path.text);
     }
-    if (slot->build != sim->builds) locate(sim, slot);
+    if (slot->build != sim->builds) locate(sim, slot, &sim->model.build);
     asked->handle = (sinew_handle){slot->index, slot->generation};
 }
 
@@ -117,7 +122,7 @@ const sinew_variable *sinew_find_cells(sinew_sim *sim, const char *path, const u
 
 static void relocate(void *context) {
     const query *asked = context;
-    locate(asked->sim, asked->sim->handles.items[asked->handle.index - 1]);
+    locate(asked->sim, asked->sim->handles.items[asked->handle.index - 1], &asked->sim->model.build);
 }
 
 static const sinew_handle_slot *slot_of(query *asked) {
@@ -140,7 +145,18 @@ static void read_number(void *context) {
     *asked->numbers = slot->generation ? asked->sim->model.cells[*slot->cells] : slot->constant;
 }
 
+// NULL if reading it takes any work.
+static const double *cell_at_hand(const sinew_sim *sim, sinew_handle handle) {
+    if (handle.index - 1 >= sim->handles.count || !sim->built || sim->changed) return NULL;
+    const sinew_handle_slot *slot = sim->handles.items[handle.index - 1];
+    bool valid = slot->build == sim->builds && slot->generation == handle.generation && slot->generation;
+    return valid && (!slot->computed || sim->plan.evaluated) ? &sim->model.cells[*slot->cells] : NULL;
+}
+
 sinew_status sinew_read(sinew_sim *sim, sinew_handle handle, double *number) {
+    const double *cell = cell_at_hand(sim, handle);
+    if (cell) *number = *cell;
+    if (cell) return SINEW_OK;
     return sinew_guard(sim, read_number, &(query){.sim = sim, .handle = handle, .numbers = number});
 }
 
@@ -148,6 +164,16 @@ void sinew_note_write(sinew_sim *sim) {
     sinew_commit(sim);
     sim->plan.evaluated = sim->timeline.settled = false;
     sinew_restart_solver(&sim->solver);
+}
+
+static void store(sinew_sim *sim, const sinew_handle_slot *slot, double number) {
+    sinew_model *model = &sim->model;
+    const sinew_variable *variable = slot->variable;
+    sim->replan |= (variable->dormant || (variable->alike && slot->count < variable->table->rows)) &&
+                   model->cells[*slot->cells] != number;
+    for (size_t k = 0; k < slot->count; k++) model->cells[slot->cells[k]] = number;
+    sim->changed |= sinew_feed_through_changed(model, variable, *slot->cells);
+    sinew_note_write(sim);
 }
 
 static void write_number(void *context) {
@@ -161,14 +187,80 @@ static void write_number(void *context) {
                      slot->path.text);
     const char *objection = sinew_objection_to(variable, *asked->numbers);
     if (objection) sinew_refuse(&model->fault, NULL, "%s %s", slot->path.text, objection);
-
-    sim->replan |= (variable->dormant || (variable->alike && slot->count < variable->table->rows)) &&
-                   model->cells[*slot->cells] != *asked->numbers;
-    for (size_t k = 0; k < slot->count; k++) model->cells[slot->cells[k]] = *asked->numbers;
-    sim->changed |= sinew_feed_through_changed(model, variable, *slot->cells);
-    sinew_note_write(sim);
+    store(sim, slot, *asked->numbers);
 }
 
 sinew_status sinew_write(sinew_sim *sim, sinew_handle handle, double number) {
     return sinew_guard(sim, write_number, &(query){.sim = sim, .handle = handle, .numbers = &number});
+}
+
+// ---- `set` without a new build ----
+
+typedef struct setting {
+    sinew_sim *sim;
+    const sinew_value *entry;
+    bool done;
+} setting;
+
+// A handle may lead through links and count components from their end, but `set` may not.
+static bool spells_out(sinew_model *model, const sinew_handle_slot *slot) {
+    const sinew_syntax **steps = NULL;
+    size_t count = sinew_path_steps(&model->scratch, sinew_parse(&model->scratch, &slot->path), &steps);
+    if (steps[count - 1]->kind != SINEW_SYNTAX_FIELD) return false;
+    count -= slot->variable->width > 1;
+    if (count < 2 || steps[--count]->kind != SINEW_SYNTAX_FIELD) return false;
+    for (const sinew_array *array = slot->array; array->parent; array = array->parent) {
+        if (count > 0 && steps[count - 1]->kind == SINEW_SYNTAX_INDEX) count--;
+        if (count == 0 || !steps[--count]->name || !sinew_same_text(steps[count]->name, array->name)) return false;
+    }
+    return count == 0;
+}
+
+static bool takes_in_place(sinew_model *model, const sinew_handle_slot *slot, double number) {
+    const sinew_variable *variable = slot->variable;
+    const sinew_type *type = variable->table->type;
+    return sinew_is_writable(model, variable, *slot->cells) && !sinew_objection_to(variable, number) &&
+           !slot->array->is_members && !variable->is_derivative && !variable->table->withholds &&
+           !sinew_hook_of(type, SINEW_ON_CHECK) && spells_out(model, slot);
+}
+
+// Leaves the model as a new build would have, for the next build and for checkpoints.
+static void define(sinew_model *model, const sinew_handle_slot *slot, const sinew_value *entry) {
+    sinew_declare_override(model, entry);
+    sinew_override *override = model->latest_set.declaration->last_override;
+    sinew_definition definition = {.key = slot->variable->field.name,
+                                   .value = override->value,
+                                   .elements = sinew_duplicate(&model->build, &slot->element, 1, sizeof slot->element),
+                                   .element_count = 1,
+                                   .component = slot->variable->width > 1 ? (int)slot->component : -1};
+    sinew_add_definition(model, slot->array, definition, &entry->key_place);
+    override->fresh = false;
+}
+
+static void set_in_place(void *context) {
+    setting *change = context;
+    sinew_sim *sim = change->sim;
+    sinew_model *model = &sim->model;
+    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "set");
+    const sinew_syntax *syntax = sinew_parse(&model->scratch, change->entry);
+    if ((syntax->kind == SINEW_SYNTAX_OPERATION && syntax->count == 1 ? syntax->items[0] : syntax)->kind !=
+        SINEW_SYNTAX_NUMBER)
+        return;
+    const double number = sinew_constant_at(sinew_bind_constant(&binder, change->entry, 1).at[0], 0);
+    sinew_handle_slot slot = {.path = {.text = change->entry->key, .top_level = true}};
+    locate(sim, &slot, &model->scratch);
+    if (!takes_in_place(model, &slot, number)) return;
+    define(model, &slot, change->entry);
+    store(sim, &slot, number);
+    change->done = true;
+}
+
+bool sinew_set_in_place(sinew_sim *sim, const sinew_value *entry) {
+    if (!sim->built || sim->changed || !sim->timeline.committed || !entry->key || entry->kind != SINEW_TEXT ||
+        !entry->text)
+        return false;
+    setting change = {sim, entry, false};
+    const sinew_fault latest = sim->model.fault;
+    if (sinew_guard(sim, set_in_place, &change) != SINEW_OK) sim->model.fault = latest;
+    return change.done;
 }

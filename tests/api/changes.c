@@ -1,6 +1,8 @@
 // Building, running, reading and changing a simulation through the C API.
 #include "support.h"
 
+#include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <pthread.h>
 #include <sinew/module.h>
@@ -220,3 +222,51 @@ Test(api, slips_in_a_module_give_the_right_value_or_an_error) {
     cr_assert_eq(sinew_run(sim), SINEW_INVALID);
     CONTAINS(sinew_error(sim), "SINEW_STEP of Homing wrote 'careless'");
 }
+
+#define ROW                                                                                                            \
+    "dimensions: 2\nrun: {dt: 0.125, end: 2}\nmodules:\n  b: {type: Body, count: 20, m: 1, s: [i, 0]}\n"               \
+    "  tie: {type: Spring, count: 19, b0: 'b[i]', b1: 'b[i + 1]', k: 2}\n"
+
+// A sum is no plain number, and so takes a new build.
+static sinew_sim *row_set_midway(const char *ending) {
+    sinew_sim *sim = load(ROW);
+    OK(sim, sinew_step(sim, 2));
+    OK(sim, sinew_set(sim, "b[3].v.y", format("-1%s", ending)));
+    OK(sim, sinew_set(sim, "tie[-1].l0", format("0.5%s", ending)));
+    OK(sim, sinew_set(sim, "tie[2].k", format("7%s", ending)));
+    OK(sim, sinew_step(sim, 2));
+    return sim;
+}
+
+Test(api, setting_a_plain_number_does_what_a_new_build_would) {
+    sinew_sim *sims[] = {row_set_midway(""), row_set_midway(" + 0"), row_set_midway("")};
+    cr_assert_eq(sinew_set(sims[0], "tie[2].b0.m", "2"), SINEW_INVALID);
+    OK(sims[2], sinew_save(sims[2], scratch_path("row.state")));
+    OK(sims[0], sinew_add(sims[0], "other", "Body"));
+    OK(sims[0], sinew_step(sims[0], 1));
+    OK(sims[0], sinew_remove(sims[0], "other"));
+    OK(sims[0], sinew_resume(sims[0], scratch_path("row.state")));
+    for (size_t k = 0; k < 3; k++) OK(sims[k], sinew_run(sims[k]));
+    cr_assert_gt(get(sims[1], "sum(b[*].kinetic)"), 0.1);
+    for (size_t k = 0; k < 3; k++) NEAR(get(sims[k], "sum(b[*].kinetic)"), get(sims[1], "sum(b[*].kinetic)"), 0);
+}
+
+#ifdef __x86_64__
+Test(api, what_decays_never_turns_subnormal_and_the_hosts_mode_stays) {
+    const char *yaml = "run: {dt: 0.5, end: 60}\nmodules:\n"
+                       "  e: {type: Equations, count: 20000, states: {x: 1e-300*(1 + i/7)}, der: {x: -x}}\n";
+    sinew_sim *plain = load(yaml), *threaded = load(yaml);
+    OK(plain, sinew_set_threads(plain, 1));
+    OK(threaded, sinew_set_threads(threaded, 3));
+    OK(plain, sinew_run(plain));
+    fesetround(FE_UPWARD);
+    OK(threaded, sinew_run(threaded));
+    volatile double least = DBL_MIN, one = 1;
+    cr_assert(least / 4 > 0 && one + least > 1);
+    fesetround(FE_TONEAREST);
+    cr_assert_lt(get(plain, "max(e[*].x)"), 1e-306);
+    cr_assert_geq(get(plain, "min(if(e[*].x == 0, 1, e[*].x))"), DBL_MIN);
+    NEAR(get(threaded, "sum(1e300*e[*].x)"), get(plain, "sum(1e300*e[*].x)"), 0);
+    NEAR(get(threaded, "e[-1].x"), get(plain, "e[-1].x"), 0);
+}
+#endif
