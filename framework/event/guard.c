@@ -201,6 +201,25 @@ static void check_leaving(sinew_events *events, const sinew_contact *contact, si
                       "through; write < or > in place of <= or >=, or add the direction, as in 'and ball.v < 0'");
 }
 
+// So does one that fires well beyond its boundary, unless it throws the states all the way back.
+static void check_return(sinew_events *events, sinew_instance instance) {
+    const sinew_condition *condition = instance.condition;
+    if (condition->guards.count != 1 || !is_inequality(condition, 0) || events->model->stop_requested) return;
+    sinew_contact contact = {0};
+    sinew_find_pushes(&events->contacts);
+    const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
+    const bool returns = after.rate < 0 && after.rate * after.rate > 2 * after.curve * after.value;
+    if (!(after.value > 0 && after.curve >= 0) || returns || (after.rate == 0 && after.curve == 0) ||
+        !sinew_plan_contact(&events->contacts, instance, &contact) || contact.order != 2 ||
+        !(contact.gain < -(1 + 1e-6) * gradient_square(&contact)))
+        return;
+    sinew_blame_event(events, instance, "cannot bounce",
+                      sinew_print(&events->model->scratch,
+                                  "the body is already %.3g past the boundary, and would fall on through; start it "
+                                  "on the free side, or have 'set' put its position back too",
+                                  after.value));
+}
+
 // Returns whether it comes to rest.
 static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_contact *contact) {
     const sinew_model *model = events->model;
@@ -236,7 +255,10 @@ void sinew_note_departures(sinew_events *events) {
     sinew_arena *scratch = &events->model->scratch, mark = *scratch;
     SINEW_LIST_OF(sinew_contact) resting = {0};
     for (size_t k = 0; k < events->firings.count; k++) {
-        if (!events->firings.items[k].on_boundary) continue;
+        if (!events->firings.items[k].on_boundary) {
+            if (!events->firings.items[k].located) check_return(events, events->firings.items[k].instance);
+            continue;
+        }
         sinew_contact contact = {0};
         sinew_find_pushes(&events->contacts);
         if (note_departure(events, &events->firings.items[k], &contact)) SINEW_APPEND(scratch, resting, contact);

@@ -295,3 +295,17 @@ Test(rest, a_bead_stays_in_its_bowl_under_a_crude_method) {
                  "  bowl: {type: Event, when: norm(b.s) > 1, set: {b.v: \"b.v - 1.1*dot(b.v, b.s)*b.s\"}}\n");
     NEAR(get(sim, "norm(b.s)"), 1, 1e-8);
 }
+
+Test(rest, a_ball_beyond_the_floor_never_falls_on_in_silence) {
+    const char *model = "modules:\n  gravity: {type: Gravity, g: 10}\n  ball: {type: Body, m: 1, s: -0.1, v: %g}\n"
+                        "  bounce: {type: Event, when: ball.s < 0, set: {%s}}\n";
+    const char *bounce = "ball.v: -0.5*ball.v";
+    EACH_METHOD(method) {
+        for (int v = -1; v <= 1; v++)
+            CONTAINS(failure_with(*method, 5, format(model, (double)v, bounce)), "already 0.1 past the boundary");
+        CLOSE(run_with(*method, 5, format(model, -4.0, bounce)), "ball.s", 0, 1e-6, *method);
+        CLOSE(run_with(*method, 5, format(model, -1.0, "ball.s: 0, ball.v: 0.5*abs(ball.v)")), "ball.s", 0, 1e-6,
+              *method);
+        CLOSE(run_with(*method, 1, format(model, -1.0, "ball.v: 0.5*ball.v")), "ball.v", -10.5, 1e-6, *method);
+    }
+}
