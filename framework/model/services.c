@@ -121,6 +121,10 @@ bool sinew_is_read(sinew_module *module, const char *variable) {
     return own_variable(module, variable)->read;
 }
 
+bool sinew_is_assigned(sinew_module *module, const char *variable) {
+    return own_variable(module, variable)->assigned;
+}
+
 void sinew_request_stop(sinew_module *module) {
     __atomic_store_n(&module->model->stop_requested, true, __ATOMIC_RELAXED);
 }

@@ -9,6 +9,7 @@ typedef struct standing {
 
 typedef struct memory {
     bool sampled, fixed_steps;
+    bool limits_jump; // an Event sets them, so those seen after the previous step may be out of date
     standing before;
     struct {
         double time, error, slope;
@@ -78,14 +79,18 @@ static void settle_in(sinew_module *module, sinew_passage *passage, void *data) 
     own->fixed_steps = !passage->controlled;
 }
 
+static bool has(sinew_module *module, const char *input) {
+    return sinew_given(module, input) || sinew_is_assigned(module, input);
+}
+
 SINEW_CONNECT(PID) {
     memory *own = sinew_data(module, sizeof *own);
     own->sampled = sinew_setting(module, "every") != NULL;
     own->before.time = NAN;
-    bool winds =
-        !own->sampled && sinew_given(module, "ki") && (sinew_given(module, "min") || sinew_given(module, "max"));
+    own->limits_jump = sinew_is_assigned(module, "min") || sinew_is_assigned(module, "max");
+    bool winds = !own->sampled && has(module, "ki") && (has(module, "min") || has(module, "max"));
     sinew_need_steps(module, winds);
-    if (winds || (!own->sampled && sinew_given(module, "kd")))
+    if (winds || (!own->sampled && has(module, "kd")))
         sinew_follow(module, (const char *[]){"error"}, 1, settle_in, own);
 }
 
@@ -113,6 +118,7 @@ SINEW_STEP(PID) {
     memory *own = self->data;
     if (!own->fixed_steps || self->ki == 0) return;
     standing before = own->before, now = standing_of(self);
+    if (own->limits_jump) before.low = now.low, before.high = now.high;
     real term =
         limited(now.term, fmin(before.term, fmin(before.low, now.low)), fmax(before.term, fmax(before.high, now.high)));
     real reach = 2 * fmax(fabs(before.push), fabs(now.push)) * (now.time - before.time);

@@ -35,6 +35,8 @@ SINEW_API double sinew_identify_target(sinew_module *module, const char *link);
 SINEW_API double sinew_draw_normal(const sinew_module *module, uint64_t index);
 // Whether the model reads this variable, in any instance of the type, for more than observing.
 SINEW_API bool sinew_is_read(sinew_module *module, const char *variable);
+// Whether an Event or a tick sets this variable, in any instance of the type. From SINEW_CONNECT on.
+SINEW_API bool sinew_is_assigned(sinew_module *module, const char *variable);
 // Ends the run at the present step.
 SINEW_API void sinew_request_stop(sinew_module *module);
 

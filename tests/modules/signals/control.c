@@ -169,3 +169,10 @@ Test(transfer_function, bad_ones_are_refused) {
     CONTAINS(refused_block("type: TransferFunction, u: t, num: 1, den: 1, y: 2"), "computes 'y'");
     CONTAINS(refused_block("type: TransferFunction, u: [1, 2], num: 1, den: 1"), "number");
 }
+
+Test(pid, a_limit_that_only_an_event_sets_leaves_no_windup) {
+    sinew_sim *sim = run_with("dt: 0.01", 5.3,
+                              "modules:\n  pid: {type: PID, error: 'if(t < 5, 100, -1)', ki: 3}\n"
+                              "  e: {type: Event, at: 0, set: {pid.max: 1}}\n");
+    NEAR(get(sim, "pid.y"), 1 - 3 * 0.3, 1e-5);
+}
