@@ -34,6 +34,12 @@ typedef struct sinew_syntax {
 // too high to walk by recursion. `a < b < c` becomes `a < b and b < c`.
 const sinew_syntax *sinew_parse(sinew_arena *arena, const sinew_value *value);
 
+// Whether it is a number, with or without a minus.
+static inline bool sinew_is_plain_number(const sinew_syntax *syntax) {
+    const bool negated = syntax->kind == SINEW_SYNTAX_OPERATION && syntax->opcode == SINEW_OP_NEGATE;
+    return (negated ? syntax->items[0] : syntax)->kind == SINEW_SYNTAX_NUMBER;
+}
+
 // Whether an expression could spell this as one name.
 bool sinew_is_name(const char *text);
 

@@ -201,8 +201,11 @@ static void read_content(sinew_reader *reader, sinew_value *value) {
         read_scalar(reader, value);
         return;
     }
+    const bool dashed = type == YAML_SEQUENCE_START_EVENT &&
+                        reader->stream.event.data.sequence_start.style == YAML_BLOCK_SEQUENCE_STYLE;
     (type == YAML_SEQUENCE_START_EVENT ? read_list : read_map)(reader, value);
     value->place = place;
+    value->dashed = dashed;
 }
 
 static void read_anchored(sinew_reader *reader, sinew_value *value, const char *name) {

@@ -146,6 +146,12 @@ static sinew_terms bind_random(const sinew_binder *binder, const sinew_syntax *c
     for (uint32_t k = 0; k < width; k++) {
         sinew_term *low = base.at[base.width == 1 ? 0 : k], *size = scale.at[scale.width == 1 ? 0 : k];
         if (!normal) size = operate(binder, SINEW_OP_SUBTRACT, size, low);
+        // Computed ones may come in either order, which gives the same distribution.
+        if (sinew_is_plain_number(call->items[1]) && (normal || sinew_is_plain_number(call->items[0])) &&
+            size->kind == SINEW_NUMBER && size->number < 0)
+            sinew_refuse_at(binder->model, call, "%s",
+                            normal ? "normal(mean, sigma) needs a sigma that is not negative"
+                                   : "uniform(low, high) takes the two bounds, the lower one first");
         result.at[k] =
             operate(binder, SINEW_OP_ADD, low, operate(binder, SINEW_OP_MULTIPLY, size, draw(binder, call, k, normal)));
     }

@@ -154,17 +154,37 @@ const sinew_value *sinew_early_value(sinew_model *model, sinew_array *array, con
     return value;
 }
 
+static bool is_literal(const sinew_syntax *bound) {
+    return !bound || sinew_is_plain_number(bound);
+}
+
+// A slice may come out empty for some values of the params. One that no param can fill is a slip.
+static void check_empty_slice(sinew_model *model, const sinew_array *array, const sinew_syntax *slice) {
+    const sinew_syntax *from = slice->items[1], *to = slice->items[2];
+    if (!(from || to) || !is_literal(from) || !is_literal(to)) return;
+    const sinew_value *count = sinew_entry_of(array->written, "count");
+    const bool reversed = from && to && from->kind == SINEW_SYNTAX_NUMBER && to->kind == SINEW_SYNTAX_NUMBER &&
+                          from->number >= to->number;
+    if (reversed || !model->params || (count && sinew_is_plain_number(sinew_parse(&model->scratch, count))))
+        sinew_refuse_at(model, slice,
+                        "this slice picks no element of %s, so it would set nothing; indices count from 0, and the "
+                        "second bound is left out",
+                        sinew_array_path(&model->scratch, array));
+}
+
 // Takes the step of the path that names this array.
 static void arrive(sinew_model *model, sinew_pending *pending) {
     sinew_arena mark = model->scratch;
     sinew_path_walk *walk = &pending->walk;
     sinew_binder binder = sinew_binder_at(model, &model->root, 0, "set");
-    size_t before = walk->step_count;
+    const size_t before = walk->step_count, parents = walk->ref_count;
     sinew_enter_child(&binder, walk, SINEW_TO_MODULES);
     pending->indexed = before - walk->step_count == 2;
     if (walk->step_count == 0 || walk->steps[0]->kind != SINEW_SYNTAX_FIELD)
         sinew_refuse_at(model, walk->steps[-1], "this names a module; go on to the variable to set, as in %s.m",
                         pending->override->value->key);
+    if (parents > 0 && walk->ref_count == 0 && walk->steps[-1]->kind == SINEW_SYNTAX_SLICE)
+        check_empty_slice(model, walk->array, walk->steps[-1]);
     walk->refs = sinew_duplicate(&model->build, walk->refs, walk->ref_count, sizeof *walk->refs);
     if (walk->starts) walk->starts = sinew_duplicate(&model->build, walk->starts, 2, sizeof *walk->starts);
     sinew_rewind(&model->scratch, mark);

@@ -71,6 +71,31 @@ static sinew_ref *link_to_one(sinew_model *model, sinew_array *array, sinew_link
     return work.targets;
 }
 
+static bool pushes_alike(const sinew_link_slot *a, const sinew_link_slot *b) {
+    bool pushes = false;
+    if (a->field.reach != SINEW_ONE || b->field.reach != SINEW_ONE || a->port_count != b->port_count) return false;
+    for (uint32_t k = 0; k < a->port_count; k++) {
+        if (!sinew_same_text(a->ports[k].name, b->ports[k].name)) return false;
+        pushes |= a->ports[k].role == SINEW_ADD;
+    }
+    return pushes;
+}
+
+// Two ends that are written alike are a slip. Ends that only come out alike, as in a ring of one, are not.
+static void check_ends(sinew_model *model, const sinew_array *array) {
+    const sinew_link_slot *links = array->table->links.items;
+    for (size_t second = 1; array->count > 0 && second < array->table->links.count; second++)
+        for (size_t first = 0; first < second; first++) {
+            if (memcmp(array->links[first], array->links[second], array->count * sizeof(sinew_ref)) != 0) continue;
+            const sinew_value *a = sinew_entry_of(array->written, links[first].field.name),
+                              *b = sinew_entry_of(array->written, links[second].field.name);
+            if (a && b && a->kind == SINEW_TEXT && b->kind == SINEW_TEXT && sinew_same_text(a->text, b->text) &&
+                pushes_alike(&links[first], &links[second]))
+                sinew_refuse(&model->fault, &b->place, "'%s' and '%s' are both %s, but a %s acts between two modules",
+                             a->key, b->key, b->text, array->table->name);
+        }
+}
+
 static void check_joints(sinew_model *model, const sinew_array *array) {
     for (size_t k = 0; array->template && k < array->template->joints.count; k++) {
         const char *name = array->template->joints.items[k].link;
@@ -255,6 +280,7 @@ void sinew_link_all(sinew_model *model) {
         for (size_t k = 0; !array->members && k < table->links.count; k++)
             if (table->links.items[k].field.reach == SINEW_ONE)
                 array->links[k] = link_to_one(model, array, &table->links.items[k]);
+        if (!array->members) check_ends(model, array);
         sinew_rewind(&model->scratch, mark);
     }
     for (size_t k = 0; k < model->tables.count; k++) check_found_once(model, model->tables.items[k]);

@@ -150,11 +150,30 @@ void sinew_define_template_defaults(sinew_model *model, sinew_array *array) {
     }
 }
 
+static bool is_equality(const sinew_syntax *syntax) {
+    if (syntax->kind != SINEW_SYNTAX_OPERATION) return false;
+    if (syntax->opcode == SINEW_OP_OR) return is_equality(syntax->items[0]) && is_equality(syntax->items[1]);
+    return syntax->opcode == SINEW_OP_EQUAL;
+}
+
+// Params may well switch a condition off or empty a range. But an equality names an element that should be there.
+static void check_vain_condition(sinew_model *model, const sinew_array *array, const sinew_value *condition) {
+    bool adjustable = model->params != NULL;
+    for (const sinew_array *above = array->parent; above->parent; above = above->parent)
+        adjustable |= above->type->component != NULL;
+    if (adjustable && !is_equality(sinew_parse(&model->scratch, condition))) return;
+    sinew_refuse(&model->fault, &condition->place,
+                 "'%s' holds for no element of %s; indices count from 0, and == on a position must match it exactly",
+                 condition->key, sinew_array_path(&model->scratch, array));
+}
+
 static void overrule(sinew_model *model, sinew_array *array, const sinew_rule *rule, const sinew_value *condition) {
     sinew_arena mark = model->scratch;
     sinew_binder binder = sinew_binder_for(model, array, rule->condition);
     uint32_t *chosen = SINEW_NEW(&model->scratch, uint32_t, array->count);
     size_t count = 0;
+    bool varied = false;
+    binder.varied = &varied;
     for (size_t first = 0; first < array->count; first += SINEW_CHUNK) {
         sinew_arena chunk_mark = model->scratch;
         sinew_binder chunk = sinew_chunk_of(&binder, first, SINEW_CHUNK);
@@ -168,6 +187,7 @@ static void overrule(sinew_model *model, sinew_array *array, const sinew_rule *r
         }
         sinew_rewind(&model->scratch, chunk_mark);
     }
+    if (count == 0 && varied) check_vain_condition(model, array, condition);
     if (count > 0 && !sinew_variable_named(array->table, rule->variable))
         sinew_refuse(&model->fault, &condition->key_place, "'%s' sets '%s', which %s does not have", rule->condition,
                      rule->variable, array->table->name);

@@ -49,6 +49,10 @@ static sinew_terms bind_piece(const giving *work, const sinew_definition *defini
     if (definition->value->kind == SINEW_LIST && !work->variable->value && work->variable->field.shape == SINEW_REAL)
         sinew_refuse(&binder->model->fault, &definition->value->place, "'%s' takes a number, not a list",
                      definition->key);
+    if (definition->value->dashed && definition->value->count == 1 && work->variable->field.role != SINEW_PARAM)
+        sinew_refuse(&binder->model->fault, &definition->value->place,
+                     "YAML reads this '-' as the dash of a list, and not as a minus; put the value in quotes, or write "
+                     "a list of one as [x]");
     sinew_terms terms = sinew_bind_value(binder, definition->value);
     terms = sinew_fit_width(binder, terms, definition->component < 0 ? work->variable->width : 1, definition->value);
     if (work->component >= 0 && definition->component < 0) terms = sinew_scalar(binder, terms.at[work->component]);

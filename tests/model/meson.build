@@ -1,1 +1,1 @@
-suites += {'model': files('values.c')}
+suites += {'model': files('slips.c', 'values.c')}
