@@ -20,11 +20,6 @@ void sinew_make_due(sinew_events *events, sinew_act *act, uint32_t field) {
     act->causes |= cause_bit(field);
 }
 
-void sinew_run_formula(sinew_events *events, const sinew_formula *formula) {
-    if (formula->needs_evaluation) sinew_evaluate(events->plan);
-    sinew_run_calls(formula->program->items, formula->program->count);
-}
-
 // One element of a long array must not cost the array's length.
 static double evaluate_alone(sinew_model *model, const sinew_target *target) {
     const sinew_node *wire = target->formula->wire;
@@ -50,7 +45,7 @@ static double value_for(sinew_events *events, const sinew_act *act, const sinew_
         if (formula->needs_evaluation) sinew_evaluate(events->plan);
         if (formula->nodes.count == 1 && wire->count > COLUMN_GAIN * events->due.count * act->target_count)
             return evaluate_alone(events->model, target);
-        sinew_run_formula(events, formula);
+        sinew_run_calls(formula->program->items, formula->program->count);
         formula->batch = events->batches;
     }
     return events->model->cells[wire->targets[target->element] + target->component * wire->stride];

@@ -126,6 +126,8 @@ bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, 
     *contact = (sinew_contact){.instance = instance,
                                .guard = (uint32_t)*sinew_memory_of(contacts->flow.model, instance, SINEW_BOUNDARY)};
     contact->cell = sinew_guard_cell(instance, contact->guard);
+    contact->index = (uint32_t)sinew_guard_index(instance, contact->guard);
+    contact->margin = sinew_memory_cell(instance, SINEW_MARGIN);
     for (size_t k = 0; k < act->target_count; k++)
         if (!add_state(contacts, contact, act->targets[k].cell, &act->targets[k])) return false;
     for (size_t k = 0; act->hook && k < act->hook->uses.count; k++) {

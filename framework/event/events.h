@@ -42,6 +42,23 @@ typedef struct sinew_chatter {
     sinew_instance suspect;
 } sinew_chatter;
 
+// An instance with its cells at hand, for the passes over all of them.
+typedef struct sinew_watched {
+    sinew_instance instance;
+    uint32_t phase, margin;
+    uint32_t lone_guard;   // its index, if the instance is one comparison with no alternative; else UINT32_MAX
+    sinew_logic_kind kind; // of that
+} sinew_watched;
+
+// All conditions as one, so that reading them costs the same whether they were counted or written one by one.
+typedef struct sinew_lookout {
+    sinew_program program;
+    bool needs_evaluation;
+    uint32_t *cells, *conditions; // by guard
+    SINEW_LIST_OF(sinew_watched) watched;
+    SINEW_LIST_OF(sinew_instance) marginal; // those that are not at rest, and may have a margin
+} sinew_lookout;
+
 enum { SINEW_PANEL_POINTS = 7 };
 
 typedef struct sinew_events {
@@ -52,6 +69,7 @@ typedef struct sinew_events {
     sinew_triggers *triggers;
     sinew_agenda agenda;
     sinew_contacts contacts;
+    sinew_lookout lookout;
 
     bool searching; // some condition can change within a step
     sinew_reading present, panel[SINEW_PANEL_POINTS], bracket[2];
@@ -96,6 +114,9 @@ void sinew_queue_linked(sinew_events *events, sinew_module *module, const char *
 
 // ---- Between the files of this folder ----
 
+void sinew_make_lookout(sinew_events *events);
+// Lists the instances that have margins. Whoever reads guards must call this first, if any may have got one since.
+void sinew_find_margins(sinew_events *events);
 // Reads the guards at the plan's states and time. Those of contacts must then be replaced.
 void sinew_read_guards(sinew_events *events, double *guards);
 // Whether the condition holds. With `other`, whether it may hold anywhere between the two readings.
@@ -103,6 +124,8 @@ bool sinew_may_hold(sinew_instance instance, const double *guards, const double 
 // Moves an instance and its alternatives to the phases that the guards give. Returns whether that fires any, or ends
 // its rest.
 bool sinew_judge(sinew_events *events, sinew_instance instance, const double *guards);
+// Judges all that are in a phase from `first` to `last`.
+void sinew_judge_phases(sinew_events *events, const double *guards, sinew_phase first, sinew_phase last);
 // Ends the margins of the guards that have left them.
 void sinew_leave_margins(sinew_events *events, const double *guards);
 
@@ -123,7 +146,6 @@ void sinew_make_due(sinew_events *events, sinew_act *act, uint32_t field);
 void sinew_run_due(sinew_events *events);
 // Changes of one round may not contradict each other.
 void sinew_end_round(sinew_events *events);
-void sinew_run_formula(sinew_events *events, const sinew_formula *formula);
 
 // -1, 0 or 1; 2 for NaN.
 static inline int sinew_side_of(double guard) {

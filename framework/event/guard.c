@@ -27,34 +27,82 @@ static double read_in_margin(sinew_events *events, sinew_instance instance, doub
     return rate <= *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) ? -DBL_MIN : value;
 }
 
-static void read_condition(sinew_events *events, const sinew_condition *condition, double *guards) {
-    const sinew_model *model = events->model;
-    sinew_run_formula(events, condition->formula);
-    memcpy(guards + condition->first, &model->cells[condition->formula->wire->targets[0]],
-           condition->guards.count * condition->count * sizeof *guards);
+static void watch_condition(sinew_events *events, sinew_emitter *emitter, uint32_t index) {
+    sinew_model *model = events->model;
+    sinew_lookout *lookout = &events->lookout;
+    const sinew_condition *condition = &events->triggers->conditions.items[index];
+    const sinew_nodes *nodes = &condition->formula->nodes;
+    for (size_t k = 0; k < nodes->count; k++)
+        sinew_emit_all(emitter, &lookout->program, nodes->items[k], NULL, nodes->items[k]->count);
+    lookout->needs_evaluation |= condition->formula->needs_evaluation;
+    const bool lone = condition->guards.count == 1 && condition->alternative_count == 1;
     for (sinew_instance instance = {condition, 0}; instance.element < condition->count; instance.element++) {
-        double margin = *sinew_memory_of(model, instance, SINEW_MARGIN);
-        if (margin == 0 || *sinew_memory_of(model, instance, SINEW_PHASE) == SINEW_RESTING) continue;
-        double *guard = &guards[sinew_guard_index(instance, boundary_of(model, instance))];
-        if (fabs(*guard) <= margin) *guard = read_in_margin(events, instance, *guard);
+        for (uint32_t guard = 0; guard < condition->guards.count; guard++) {
+            lookout->cells[sinew_guard_index(instance, guard)] = sinew_guard_cell(instance, guard);
+            lookout->conditions[sinew_guard_index(instance, guard)] = index;
+        }
+        SINEW_APPEND(&model->build, lookout->watched,
+                     (sinew_watched){
+                         instance, sinew_memory_cell(instance, SINEW_PHASE), sinew_memory_cell(instance, SINEW_MARGIN),
+                         lone ? (uint32_t)sinew_guard_index(instance, 0) : UINT32_MAX, condition->logic->kind});
     }
 }
 
+void sinew_make_lookout(sinew_events *events) {
+    sinew_model *model = events->model;
+    sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = events->plan->isa};
+    events->lookout.cells = SINEW_NEW(&model->build, uint32_t, events->triggers->guard_count);
+    events->lookout.conditions = SINEW_NEW(&model->build, uint32_t, events->triggers->guard_count);
+    for (uint32_t k = 0; k < events->triggers->conditions.count; k++) watch_condition(events, &emitter, k);
+    sinew_tighten(events->plan, &events->lookout.program);
+    events->lookout.marginal.capacity = events->lookout.watched.count;
+    events->lookout.marginal.items = SINEW_NEW(&model->build, sinew_instance, events->lookout.watched.count);
+}
+
+void sinew_find_margins(sinew_events *events) {
+    sinew_lookout *lookout = &events->lookout;
+    const double *cells = events->model->cells;
+    const sinew_watched *watched = lookout->watched.items;
+    size_t count = 0;
+    for (size_t left = lookout->watched.count; left > 0; left--, watched++)
+        if ((cells[watched->margin] > 0) & (cells[watched->phase] < SINEW_RESTING))
+            lookout->marginal.items[count++] = watched->instance;
+    lookout->marginal.count = count;
+}
+
+// Or 0 if it is at rest.
+static double margin_of(const sinew_model *model, sinew_instance instance) {
+    return *sinew_memory_of(model, instance, SINEW_PHASE) == SINEW_RESTING
+               ? 0
+               : *sinew_memory_of(model, instance, SINEW_MARGIN);
+}
+
 void sinew_read_guards(sinew_events *events, double *guards) {
-    for (size_t k = 0; k < events->triggers->conditions.count; k++)
-        read_condition(events, &events->triggers->conditions.items[k], guards);
+    const sinew_model *model = events->model;
+    const sinew_lookout *lookout = &events->lookout;
+    const size_t count = events->triggers->guard_count;
+    if (lookout->needs_evaluation) sinew_evaluate(events->plan);
+    sinew_run_calls(lookout->program.items, lookout->program.count);
+    if (events->triggers->conditions.count == 1)
+        memcpy(guards, &model->cells[*lookout->cells], count * sizeof *guards);
+    else
+        for (size_t k = 0; k < count; k++) guards[k] = model->cells[lookout->cells[k]];
+    for (size_t k = 0; k < lookout->marginal.count; k++) {
+        const sinew_instance instance = lookout->marginal.items[k];
+        double margin = margin_of(model, instance),
+               *guard = &guards[sinew_guard_index(instance, boundary_of(model, instance))];
+        if (margin > 0 && fabs(*guard) <= margin) *guard = read_in_margin(events, instance, *guard);
+    }
 }
 
 void sinew_leave_margins(sinew_events *events, const double *guards) {
     const sinew_model *model = events->model;
-    for (size_t k = 0; k < events->triggers->conditions.count; k++)
-        for (sinew_instance instance = {&events->triggers->conditions.items[k], 0};
-             instance.element < instance.condition->count; instance.element++) {
-            double *margin = sinew_memory_of(model, instance, SINEW_MARGIN);
-            if (*margin > 0 && *sinew_memory_of(model, instance, SINEW_PHASE) != SINEW_RESTING &&
-                fabs(guards[sinew_guard_index(instance, boundary_of(model, instance))]) > *margin)
-                *margin = 0;
-        }
+    for (size_t k = 0; k < events->lookout.marginal.count; k++) {
+        const sinew_instance instance = events->lookout.marginal.items[k];
+        const double margin = margin_of(model, instance);
+        if (margin > 0 && fabs(guards[sinew_guard_index(instance, boundary_of(model, instance))]) > margin)
+            *sinew_memory_of(model, instance, SINEW_MARGIN) = 0;
+    }
 }
 
 static bool passes(sinew_logic_kind kind, double guard) {
@@ -98,6 +146,18 @@ bool sinew_judge(sinew_events *events, sinew_instance instance, const double *gu
     }
     if (was_true) events->firings.count = firings;
     return events->firings.count > firings;
+}
+
+void sinew_judge_phases(sinew_events *events, const double *guards, sinew_phase first, sinew_phase last) {
+    const double *cells = events->model->cells;
+    const sinew_watched *watched = events->lookout.watched.items;
+    for (size_t left = events->lookout.watched.count; left > 0; left--, watched++) {
+        const double phase = cells[watched->phase];
+        if (watched->lone_guard != UINT32_MAX &&
+            (passes(watched->kind, guards[watched->lone_guard]) ? phase >= SINEW_TRUE : phase == SINEW_FALSE))
+            continue;
+        if (phase >= first && phase <= last) sinew_judge(events, watched->instance, guards);
+    }
 }
 
 // ---- Firing at a boundary ----

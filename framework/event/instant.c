@@ -8,11 +8,12 @@ static sinew_reading new_reading(sinew_model *model) {
     return (sinew_reading){.guards = SINEW_NEW(&model->build, double, model->triggers->guard_count)};
 }
 
+// Those of conditions, which alone are not `once`, are the lookout's.
 static void compile_formulas(sinew_model *model, sinew_isa isa) {
     sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = isa};
     for (size_t k = 0; k < model->triggers->formulas.count; k++) {
         sinew_formula *formula = model->triggers->formulas.items[k];
-        formula->program = sinew_emit_nodes(&emitter, &formula->nodes);
+        if (formula->wire->once) formula->program = sinew_emit_nodes(&emitter, &formula->nodes);
     }
 }
 
@@ -49,6 +50,7 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, 
     for (size_t k = 1; k < SINEW_PANEL_POINTS; k++) events->panel[k] = new_reading(model);
     for (size_t k = 0; k < model->triggers->conditions.count; k++)
         events->searching |= moves_within_steps(model, model->triggers->conditions.items[k].formula);
+    sinew_make_lookout(events);
     sinew_make_contacts(&events->contacts, solver);
     return events;
 }
@@ -74,14 +76,10 @@ static void judge_phases(sinew_events *events, sinew_phase first, sinew_phase la
     double *guards = events->present.guards;
     do {
         if (events->released) drop_released(events);
+        sinew_find_margins(events);
         sinew_read_guards(events, guards);
         sinew_guard_contacts(&events->contacts, guards, 0);
-        for (size_t k = 0; k < events->triggers->conditions.count; k++)
-            for (sinew_instance instance = {&events->triggers->conditions.items[k], 0};
-                 instance.element < instance.condition->count; instance.element++) {
-                double phase = *sinew_memory_of(events->model, instance, SINEW_PHASE);
-                if (phase >= first && phase <= last) sinew_judge(events, instance, guards);
-            }
+        sinew_judge_phases(events, guards, first, last);
     } while (events->released);
 }
 

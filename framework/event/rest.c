@@ -77,6 +77,46 @@ static bool comes_before(const sinew_contact *a, const sinew_contact *b) {
     return sinew_guard_index(a->instance, 0) < sinew_guard_index(b->instance, 0);
 }
 
+static bool abridge(const sinew_contacts *contacts, const sinew_contact *contact, sinew_plain_contact *plain) {
+    size_t pushes = 0, terms = 0;
+    for (const sinew_pushed *pushed = contact->pushed; pushed < contact->pushed + contact->count; pushed++) {
+        if (pushed->direction == 0) continue;
+        *plain = (sinew_plain_contact){.state = pushed->state,
+                                       .rate = contacts->flow.rates[pushed->state],
+                                       .response = -pushed->direction / contact->gain};
+        pushes++;
+    }
+    for (const sinew_linear_term *term = contact->terms; term < contact->terms + contact->term_count; term++) {
+        const double weight = contact->order == 1 ? term->of_rate : term->of_curve;
+        terms += weight != 0;
+        if (term->state == plain->state) plain->weight = weight;
+    }
+    return pushes == 1 && terms == 1 && plain->weight != 0 && contact->gain < 0;
+}
+
+static void survey(sinew_contacts *contacts) {
+    contacts->apart = are_apart(contacts);
+    contacts->plain.count = 0;
+    for (size_t k = 0; contacts->apart && k < contacts->list.count; k++) {
+        SINEW_APPEND(&contacts->flow.model->build, contacts->plain, (sinew_plain_contact){0});
+        if (abridge(contacts, &contacts->list.items[k], &contacts->plain.items[k])) continue;
+        contacts->plain.count = 0;
+        break;
+    }
+}
+
+static void balance_plainly(sinew_contacts *contacts) {
+    const double *cells = contacts->flow.model->cells;
+    const sinew_plain_contact *plain = contacts->plain.items;
+    sinew_contact *contact = contacts->list.items;
+    double *pushes = contacts->flow.pushes;
+    for (size_t left = contacts->plain.count; left > 0; left--, plain++, contact++) {
+        const double excess = plain->weight * cells[plain->rate], load = isfinite(excess) ? excess : 0;
+        pushes[plain->state] = load * plain->response;
+        contact->load = load;
+    }
+}
+
 static void aim_all(sinew_contacts *contacts) {
     clear_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
@@ -84,7 +124,7 @@ static void aim_all(sinew_contacts *contacts) {
         if (!contacts->aimed || !contact->straight) sinew_aim(contacts, contact);
         contact->offset = contact->load = 0;
     }
-    if (!contacts->aimed || !contacts->surveyed) contacts->apart = are_apart(contacts);
+    if (!contacts->aimed || !contacts->surveyed) survey(contacts);
     contacts->aimed = contacts->surveyed = true;
 }
 
@@ -92,8 +132,8 @@ void sinew_find_pushes(sinew_contacts *contacts) {
     sinew_plan *plan = contacts->solver->plan;
     sinew_evaluate(plan);
     if (contacts->list.count == 0 || contacts->solved_for == plan->evaluations) return;
-    aim_all(contacts);
-    balance(contacts);
+    if (!contacts->aimed || !contacts->surveyed || contacts->plain.count == 0) aim_all(contacts);
+    (contacts->plain.count > 0 ? balance_plainly : balance)(contacts);
     contacts->solved_for = plan->evaluations;
 }
 
@@ -102,6 +142,12 @@ static void push_rates(sinew_restraint *restraint) {
     const sinew_flow *flow = &contacts->flow;
     double *cells = flow->model->cells;
     sinew_find_pushes(contacts);
+    for (size_t k = 0; k < contacts->plain.count; k++) {
+        sinew_plain_contact *plain = &contacts->plain.items[k];
+        plain->unpushed = cells[plain->rate];
+        cells[plain->rate] += flow->pushes[plain->state];
+    }
+    if (contacts->plain.count > 0) return;
     sinew_contact *const list = contacts->list.items, *const end = list + contacts->list.count;
     for (sinew_contact *contact = list; contact < end; contact++)
         for (size_t k = 0; k < contact->count; k++)
@@ -116,7 +162,10 @@ static void push_rates(sinew_restraint *restraint) {
 static void restore_rates(sinew_restraint *restraint) {
     const sinew_contacts *contacts = (sinew_contacts *)restraint;
     const sinew_flow *flow = &contacts->flow;
-    for (size_t k = 0; k < contacts->list.count; k++) {
+    for (size_t k = 0; k < contacts->plain.count; k++)
+        if (contacts->plain.items[k].rate >= flow->model->sums_end)
+            flow->model->cells[contacts->plain.items[k].rate] = contacts->plain.items[k].unpushed;
+    for (size_t k = 0; contacts->plain.count == 0 && k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
         for (size_t j = 0; j < contact->count; j++)
             if (flow->rates[contact->pushed[j].state] >= flow->model->sums_end)
@@ -226,7 +275,7 @@ static void share_margin(sinew_contacts *contacts, const sinew_contact *contact,
 
 static void share_margins(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
     const sinew_model *model = contacts->flow.model;
-    const double margin = *sinew_memory_of(model, contact->instance, SINEW_MARGIN) + gap_limit(contacts, jet);
+    const double margin = model->cells[contact->margin] + gap_limit(contacts, jet);
     const sinew_condition *own = contact->instance.condition, *first = own - own->alternative;
     for (sinew_instance other = {first, contact->instance.element}; other.condition < first + own->alternative_count;
          other.condition++)
@@ -235,9 +284,8 @@ static void share_margins(sinew_contacts *contacts, const sinew_contact *contact
 }
 
 static void set_margin(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
-    *sinew_memory_of(contacts->flow.model, contact->instance, SINEW_MARGIN) =
-        2 * fabs(jet.value) + sinew_noise_of(jet) + contacts->solver->atol;
-    share_margins(contacts, contact, jet);
+    contacts->flow.model->cells[contact->margin] = 2 * fabs(jet.value) + sinew_noise_of(jet) + contacts->solver->atol;
+    if (contact->instance.condition->alternative_count > 1) share_margins(contacts, contact, jet);
 }
 
 void sinew_stop_contacts(sinew_contacts *contacts) {
@@ -254,8 +302,9 @@ static double allowed_speed(const sinew_contacts *contacts, const sinew_contact 
     return drift_limit(contacts, contact) + (contacts->solver->integrator->controlled ? 0 : fabs(contact->load) * span);
 }
 
-static bool is_in_place(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet, double span) {
-    double margin = *sinew_memory_of(contacts->flow.model, contact->instance, SINEW_MARGIN);
+static inline bool is_in_place(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet,
+                               double span) {
+    double margin = contacts->flow.model->cells[contact->margin];
     if (fabs(jet.value) <= margin) return true;
     if (span > 0) margin += gap_limit(contacts, jet);
     return fabs(jet.value) <= margin + allowed_speed(contacts, contact, span) * (contact->order == 1 ? 1 : span);
@@ -301,7 +350,7 @@ bool sinew_correct_drift(sinew_contacts *contacts) {
 }
 
 static void put_guards(const sinew_contact *contact, double *guards, double value) {
-    guards[sinew_guard_index(contact->instance, contact->guard)] = value;
+    guards[contact->index] = value;
     for (uint64_t left = contact->own_guards; left; left &= left - 1)
         guards[sinew_guard_index(contact->instance, (size_t)__builtin_ctzll(left))] = 1;
 }
@@ -313,7 +362,7 @@ void sinew_guard_contacts(sinew_contacts *contacts, double *guards, double span)
         const sinew_contact *contact = &contacts->list.items[k];
         sinew_jet jet = jet_of(contacts, contact, 1);
         bool still = is_in_place(contacts, contact, jet, span) &&
-                     (contact->order == 1 || fabs(jet.rate) <= allowed_speed(contacts, contact, span));
+                     (contact->order == 1 || jet.rate == 0 || fabs(jet.rate) <= allowed_speed(contacts, contact, span));
         put_guards(contact, guards, !still ? -1 : contact->load == 0 ? DBL_MIN : contact->load);
     }
 }
@@ -321,6 +370,6 @@ void sinew_guard_contacts(sinew_contacts *contacts, double *guards, double span)
 void sinew_copy_contact_guards(const sinew_contacts *contacts, double *guards, const double *from) {
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
-        put_guards(contact, guards, from[sinew_guard_index(contact->instance, contact->guard)]);
+        put_guards(contact, guards, from[contact->index]);
     }
 }

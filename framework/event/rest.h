@@ -35,25 +35,36 @@ typedef struct sinew_pushed {
 typedef struct sinew_contact {
     sinew_instance instance;
     uint32_t guard, cell; // the cell in which an evaluation leaves it
+    uint32_t index;       // of the guard among all
+    uint32_t margin;      // the cell of its memory
     uint32_t count;       // of the pushed states
-    bool overflows;       // the event writes more states than that
     uint32_t term_count;  // or 0 if the guard is not that simple
+    int order;            // of the guard's derivative that the push acts on: 1 for a level at a limit, 2 for a ball
+    bool overflows;       // the event writes more states than can be pushed
+    bool straight;        // the direction holds until an input changes
+    uint64_t own_guards;  // the other guards that the event itself moves, which say nothing at rest
+    double load;          // how much of that derivative the push cancels
+    double size;          // of a simple guard
     sinew_linear_term terms[SINEW_MOST_MET];
-    double size;         // of a simple guard
-    int order;           // of the guard's derivative that the push acts on: 1 for a level at a limit, 2 for a ball
-    bool straight;       // the direction holds until an input changes
-    double gain;         // what a push along `direction` does to that derivative; negative
-    double load;         // how much of that derivative the push cancels
-    double offset;       // while solving: what is added to that derivative
-    uint64_t own_guards; // the other guards that the event itself moves, which say nothing at rest
+    double gain;   // what a push along `direction` does to that derivative; negative
+    double offset; // while solving: what is added to that derivative
     sinew_pushed pushed[SINEW_MOST_PUSHED];
 } sinew_contact;
+
+// A contact that pushes one state, and feels only that state's derivative, as a ball on a level floor does.
+typedef struct sinew_plain_contact {
+    uint32_t state, rate; // cells
+    double weight;        // of that derivative in the guard's
+    double response;      // the push for each unit of load
+    double unpushed;
+} sinew_plain_contact;
 
 typedef struct sinew_contacts {
     sinew_restraint restraint; // first, so that the plan's calls can get back from it
     sinew_solver *solver;
     sinew_flow flow;
     SINEW_LIST_OF(sinew_contact) list;
+    SINEW_LIST_OF(sinew_plain_contact) plain; // the same in brief, if all are plain and apart; else empty
     double *no_pushes;
     const uint32_t *positions; // by the cell of a velocity, or 0
     uint64_t solved_for;       // the plan's evaluation that the pushes belong to
@@ -86,8 +97,12 @@ bool sinew_correct_drift(sinew_contacts *contacts);
 void sinew_guard_contacts(sinew_contacts *contacts, double *guards, double span);
 void sinew_copy_contact_guards(const sinew_contacts *contacts, double *guards, const double *from);
 
+static inline uint32_t sinew_memory_cell(sinew_instance instance, sinew_memory_slot slot) {
+    return instance.condition->memory[instance.element] + slot * instance.condition->memory_stride;
+}
+
 static inline double *sinew_memory_of(const sinew_model *model, sinew_instance instance, sinew_memory_slot slot) {
-    return &model->cells[instance.condition->memory[instance.element] + slot * instance.condition->memory_stride];
+    return &model->cells[sinew_memory_cell(instance, slot)];
 }
 
 static inline size_t sinew_guard_index(sinew_instance instance, size_t guard) {

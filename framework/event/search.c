@@ -7,6 +7,8 @@
 #include "plan/constrain.h"
 
 #include <float.h>
+#include <sinew/elementary.h>
+#include <sinew/machinery.h>
 
 enum { DEGREE = SINEW_PANEL_POINTS - 1, FEWEST_PANELS = 128, MOST_PANELS = 1 << 20 };
 
@@ -44,23 +46,47 @@ static sinew_phase phase_of(const sinew_events *events, sinew_instance instance)
 
 // A guard that is on another side in the later reading. Start with all zero.
 typedef struct crossing {
-    size_t condition, next;
-    size_t index;
+    size_t next, index;
     uint32_t guard;
     sinew_instance instance;
 } crossing;
 
+enum { SCANNED_AT_ONCE = 32 };
+
+// Passes over whole blocks in which the product of the two readings is positive, as nearly all are.
+SINEW_INLINE size_t skip_unchanged(const double *now, const double *later, size_t index, size_t count) {
+    for (; index + SCANNED_AT_ONCE <= count; index += SCANNED_AT_ONCE) {
+        uint64_t doubts = 0;
+        for (size_t k = 0; k < SCANNED_AT_ONCE; k++) {
+            const uint64_t bits = sinew_bits_of(now[index + k] * later[index + k]);
+            doubts |= bits | (bits - 1) | (sinew_bits_of(INFINITY) - bits);
+        }
+        if (doubts >> 63) break;
+    }
+    return index;
+}
+
+#define SKIPPER(name, isa, attributes)                                                                                 \
+    attributes static size_t name##_##isa(const double *now, const double *later, size_t index, size_t count) {        \
+        return name(now, later, index, count);                                                                         \
+    }
+
+SINEW_FOR_EACH_ISA(SKIPPER, skip_unchanged)
+static size_t (*const skippers[SINEW_ISA_COUNT])(const double *, const double *, size_t,
+                                                 size_t) = SINEW_BY_ISA(SINEW_ISA_NAME, skip_unchanged);
+
 static bool next_crossing(const sinew_events *events, const double *later, crossing *found) {
     const double *now = events->present.guards;
-    for (; found->condition < events->triggers->conditions.count; found->condition++) {
-        const sinew_condition *condition = &events->triggers->conditions.items[found->condition];
-        for (size_t end = condition->first + condition->guards.count * condition->count; found->next < end;) {
-            size_t index = found->index = found->next++;
-            if (now[index] * later[index] > 0 || sinew_side_of(now[index]) == sinew_side_of(later[index])) continue;
-            found->guard = (uint32_t)((index - condition->first) / condition->count);
-            found->instance = (sinew_instance){condition, (uint32_t)((index - condition->first) % condition->count)};
-            return true;
-        }
+    const size_t count = events->triggers->guard_count;
+    for (size_t index = found->next; index < count; index++) {
+        if (index % SCANNED_AT_ONCE == 0 && count - index >= SCANNED_AT_ONCE)
+            index = skippers[events->plan->isa](now, later, index, count);
+        if (index == count) break;
+        if (now[index] * later[index] > 0 || sinew_side_of(now[index]) == sinew_side_of(later[index])) continue;
+        const sinew_condition *condition = &events->triggers->conditions.items[events->lookout.conditions[index]];
+        const uint32_t offset = (uint32_t)(index - condition->first), elements = (uint32_t)condition->count;
+        *found = (crossing){index + 1, index, offset / elements, {condition, offset % elements}};
+        return true;
     }
     return false;
 }
@@ -79,18 +105,44 @@ static bool matters(const sinew_events *events, sinew_instance instance, const d
     return crossings > 1;
 }
 
-// How far along the secant puts the first crossing that matters, or -1 if there is none. `weight` is that of the later
-// reading against the present one.
-static double first_guess(const sinew_events *events, const double *later, double weight) {
+// Where the parabola through three values rises through zero between the first two, which are at 0 and 1; or NaN.
+static double root_of_parabola(double near, double far, double third, double third_place) {
+    const double bend = ((third - near) / third_place - (far - near)) / (third_place - 1), slope = far - near - bend;
+    const double root = sqrt(slope * slope - 4 * bend * near);
+    const double part = slope > 0 ? -2 * near / (slope + root) : (root - slope) / (2 * bend);
+    return part >= 0 && part <= 1 ? part : NAN;
+}
+
+// How far along one guard crosses. In a margin, DBL_MIN gives only its side.
+static double guess(const sinew_events *events, size_t index, const sinew_reading *later, const sinew_reading *third) {
+    const sinew_reading *now = &events->present;
+    const double near = fabs(now->guards[index]), far = fabs(later->guards[index]);
+    if (far == DBL_MIN || !isfinite(near + far)) return 0.5;
+    const double scale = copysign(near + far, later->guards[index] - now->guards[index]);
+    const double part =
+        third ? root_of_parabola(now->guards[index] / scale, later->guards[index] / scale, third->guards[index] / scale,
+                                 (third->time - now->time) / (later->time - now->time))
+              : NAN;
+    if (near == DBL_MIN) return part > 1e-9 ? part : 0.5;
+    return isnan(part) ? near / (near + far) : part;
+}
+
+// The least guess among the crossings that matter, or -1 if there is none. `third` is a reading outside the two, or
+// NULL.
+static double first_guess(const sinew_events *events, const sinew_reading *later, const sinew_reading *third) {
     double first = -1;
-    for (crossing found = {0}; next_crossing(events, later, &found);) {
-        if (!matters(events, found.instance, later)) continue;
-        double near = fabs(events->present.guards[found.index]), far = fabs(later[found.index]);
-        double part = near / (near + weight * far);
-        if (near == DBL_MIN || far == DBL_MIN || !isfinite(near + far)) part = 0.5;
+    for (crossing found = {0}; next_crossing(events, later->guards, &found);) {
+        if (!matters(events, found.instance, later->guards)) continue;
+        const double part = guess(events, found.index, later, third);
         if (first < 0 || part < first) first = part;
     }
     return first;
+}
+
+static bool any_matters(const sinew_events *events, const double *later) {
+    for (crossing found = {0}; next_crossing(events, later, &found);)
+        if (matters(events, found.instance, later)) return true;
+    return false;
 }
 
 // Its boundary is the first of its guards that has crossed.
@@ -134,38 +186,40 @@ static void steady(const sinew_events *events, double *middle, const double *lat
     const double *now = events->present.guards;
     for (crossing found = {0}; next_crossing(events, middle, &found);)
         if (sinew_side_of(middle[found.index]) != sinew_side_of(later[found.index]) &&
-            now[found.index] * later[found.index] >= 0 && fabs(middle[found.index]) < 1e-6 * fabs(later[found.index]))
+            (now[found.index] == 0 || sinew_side_of(now[found.index]) == sinew_side_of(later[found.index])) &&
+            fabs(middle[found.index]) < 1e-6 * fabs(later[found.index]))
             middle[found.index] = now[found.index];
 }
 
-// Closes the present reading and `high` in on the first crossing that matters, by the Illinois method. Bisection takes
-// over where that is slow, as at a jump.
+// Closes the present reading and `high` in on the first crossing that matters, by Muller's method, which is exact for a
+// ball in flight. Bisection takes over where the moves or the gap are slow to shrink, as at a jump.
 static void narrow(sinew_events *events, sinew_reading *high) {
+    enum { PATIENCE = 6 };
     sinew_reading *low = &events->present, *middle = &events->bracket[1];
-    double weight = 1, former_width = INFINITY;
+    double moves[2] = {INFINITY, INFINITY}, former_width = INFINITY;
     bool ends_rest = false;
     for (crossing found = {0}; next_crossing(events, high->guards, &found);)
         ends_rest |= phase_of(events, found.instance) == SINEW_RESTING;
-    for (int round = 0, last_side = 0;; round++) {
+    for (int round = 0;; round++) {
         double width = high->time - low->time, least = resolution_at(events, high->time);
-        double part = width > 2 * least ? first_guess(events, high->guards, weight) : -1;
+        double part = width > 2 * least ? first_guess(events, high, round > 0 ? middle : NULL) : -1;
         if (part < 0) return;
-        if (round % 3 == 0 && width > former_width / 2) part = 0.5;
-        if (round % 3 == 0) former_width = width;
+        if (fmin(part, 1 - part) * width > moves[round % 2] / 2 && round > 3) part = 0.5;
+        if (round % PATIENCE == 0 && width > former_width / 2) part = 0.5;
+        if (round % PATIENCE == 0) former_width = width;
+        moves[round % 2] = fmin(part, 1 - part) * width;
         read_at(events, middle, low->time + fmax(least, fmin(part * width, width - least)), ends_rest);
         steady(events, middle->guards, high->guards);
-        int side = first_guess(events, middle->guards, 1) < 0 ? -1 : 1;
-        if (side < 0) judge_crossings(events, middle->guards);
-        swap(side < 0 ? low : high, middle);
-        weight = side != last_side ? 1 : side < 0 ? weight / 2 : weight * 2;
-        last_side = side;
+        const bool passed = any_matters(events, middle->guards);
+        if (!passed) judge_crossings(events, middle->guards);
+        swap(passed ? high : low, middle);
     }
 }
 
 // Moves the present reading on to `end`, or to the first moment before it at which something happens.
 static bool advance_to(sinew_events *events, sinew_reading *end) {
     sinew_reading *high = &events->bracket[0];
-    while (events->present.time < end->time && first_guess(events, end->guards, 1) >= 0) {
+    while (events->present.time < end->time && any_matters(events, end->guards)) {
         copy_reading(events, high, end);
         narrow(events, high);
         pass_through_zero(events, high->guards);
@@ -228,10 +282,8 @@ static bool is_instance_resolved(sinew_events *events, sinew_instance instance) 
 }
 
 static bool is_panel_resolved(sinew_events *events) {
-    for (size_t k = 0; k < events->triggers->conditions.count; k++)
-        for (sinew_instance instance = {&events->triggers->conditions.items[k], 0};
-             instance.element < instance.condition->count; instance.element++)
-            if (!is_instance_resolved(events, instance)) return false;
+    for (size_t k = 0; k < events->lookout.watched.count; k++)
+        if (!is_instance_resolved(events, events->lookout.watched.items[k].instance)) return false;
     return true;
 }
 
@@ -264,6 +316,7 @@ bool sinew_search_step(sinew_events *events, double *time) {
     const sinew_solver *solver = events->solver;
     bool happens = false;
     events->present.time = solver->stride.from;
+    sinew_find_margins(events);
     if (solver->integrator->controlled) {
         happens = search_panels(events);
     } else {
@@ -283,6 +336,7 @@ static void widen_margin(const sinew_events *events, sinew_instance instance, co
 
 void sinew_allow_for_correction(sinew_events *events) {
     double *guards = events->bracket[0].guards;
+    sinew_find_margins(events);
     sinew_read_guards(events, guards);
     for (size_t k = 0; k < events->firings.count; k++) widen_margin(events, events->firings.items[k].instance, guards);
     for (crossing found = {0}; next_crossing(events, guards, &found);) {

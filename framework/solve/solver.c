@@ -5,6 +5,7 @@
 #include "model/declare.h"
 
 #include <math.h>
+#include <sinew/machinery.h>
 
 static const sinew_integrator *const integrators[] = {
     &sinew_euler,  &sinew_heun,          &sinew_midpoint, &sinew_rk3,  &sinew_rk4, &sinew_dopri5,
@@ -220,17 +221,40 @@ static void prepare_hermite(sinew_solver *solver, sinew_hermite *hermite, const 
     hermite->ready = true;
 }
 
+typedef struct cubic {
+    const double *before, *after, *first, *second;
+    double rise, early, late;
+} cubic;
+
+SINEW_INLINE void follow_cubic(double *states, size_t count, const cubic *given) {
+    const cubic at = *given;
+    SINEW_EACH_LANE
+    for (size_t k = 0; k < count; k++)
+        states[k] =
+            at.before[k] + (at.rise * (at.after[k] - at.before[k]) + at.early * at.first[k] + at.late * at.second[k]);
+}
+
+#define FOLLOWER(name, isa, attributes)                                                                                \
+    attributes static void name##_##isa(double *states, size_t count, const cubic *at) {                               \
+        name(states, count, at);                                                                                       \
+    }
+
+SINEW_FOR_EACH_ISA(FOLLOWER, follow_cubic)
+
 void sinew_interpolate_hermite(sinew_solver *solver, sinew_hermite *hermite, const double *before, double time) {
+    static void (*const followers[SINEW_ISA_COUNT])(double *, size_t, const cubic *) =
+        SINEW_BY_ISA(SINEW_ISA_NAME, follow_cubic);
     const sinew_stride *stride = &solver->stride;
     if (!hermite->ready && time == stride->to) return;
     if (!hermite->ready) prepare_hermite(solver, hermite, before);
-    sinew_set_states(solver, time == stride->to ? hermite->after : before);
-    if (time == stride->to || time == stride->from) return;
-
+    if (time == stride->to || time == stride->from) {
+        sinew_set_states(solver, time == stride->to ? hermite->after : before);
+        return;
+    }
     const double step = stride->to - stride->from, part = (time - stride->from) / step, rest = 1 - part;
-    const double rise = part * part * (3 - 2 * part), early = step * part * rest * rest,
-                 late = -step * part * part * rest;
-    const double *after = hermite->after, *first = hermite->slopes[0], *second = hermite->slopes[1];
-    for (size_t k = 0; k < solver->count; k++)
-        solver->states[k] += rise * (after[k] - before[k]) + early * first[k] + late * second[k];
+    followers[solver->plan->isa](solver->states, solver->count,
+                                 &(cubic){before, hermite->after, hermite->slopes[0], hermite->slopes[1],
+                                          part * part * (3 - 2 * part), step * part * rest * rest,
+                                          -step * part * part * rest});
+    solver->plan->evaluated = false;
 }
