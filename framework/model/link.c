@@ -81,7 +81,7 @@ static bool pushes_alike(const sinew_link_slot *a, const sinew_link_slot *b) {
     return pushes;
 }
 
-// Two ends that are written alike are a slip. Ends that only come out alike, as in a ring of one, are not.
+// One name at both ends is a slip. One element may not be: a ring of one or a generated network can have such a loop.
 static void check_ends(sinew_model *model, const sinew_array *array) {
     const sinew_link_slot *links = array->table->links.items;
     for (size_t second = 1; array->count > 0 && second < array->table->links.count; second++)
@@ -90,7 +90,7 @@ static void check_ends(sinew_model *model, const sinew_array *array) {
             const sinew_value *a = sinew_entry_of(array->written, links[first].field.name),
                               *b = sinew_entry_of(array->written, links[second].field.name);
             if (a && b && a->kind == SINEW_TEXT && b->kind == SINEW_TEXT && sinew_same_text(a->text, b->text) &&
-                pushes_alike(&links[first], &links[second]))
+                !strchr(a->text, '[') && pushes_alike(&links[first], &links[second]))
                 sinew_refuse(&model->fault, &b->place, "'%s' and '%s' are both %s, but a %s acts between two modules",
                              a->key, b->key, b->text, array->table->name);
         }
