@@ -54,5 +54,11 @@ import('pkgconfig').generate(
   extra_cflags: kernel_flags,
 )
 
+data_folder = get_option('datadir') / 'sinew'
+documents_folder = get_option('datadir') / 'doc/sinew'
+install_subdir('models', install_dir: data_folder)
+install_subdir('docs', install_dir: documents_folder)
+install_data('README.md', install_dir: documents_folder)
+
 subdir('tools')
 subdir('tests')

@@ -5,21 +5,33 @@ subdir('viewer')
 sinew_command = executable(
   'sinew',
   files(
+    'cli/completion.c',
     'cli/drive.c',
     'cli/interrupt.c',
     'cli/linear.c',
     'cli/main.c',
+    'cli/manual.c',
     'cli/model.c',
     'cli/modules.c',
     'cli/new.c',
     'cli/progress.c',
     'cli/request.c',
     'cli/run.c',
+    'cli/schema/catalogue.c',
+    'cli/schema/demands.c',
+    'cli/schema/keys.c',
+    'cli/schema/schema.c',
+    'cli/schema/syntax.c',
     'cli/sweep.c',
     'cli/text.c',
     'cli/view.c',
+    'viewer/json.c',
   ),
   viewer_sources,
+  c_args: [
+    '-DSINEW_EXAMPLES="@0@"'.format(get_option('prefix') / data_folder / 'models'),
+    '-DSINEW_DOCUMENTS="@0@"'.format(get_option('prefix') / documents_folder),
+  ],
   include_directories: [public_includes, private_includes],
   link_whole: libsinew.get_static_lib(),
   link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,libstdc++.a'],
@@ -29,3 +41,17 @@ sinew_command = executable(
   install: true,
 )
 meson.override_find_program('sinew', sinew_command)
+
+# The command describes itself: a file's name, then the arguments that print it and the folder that it belongs in.
+descriptions = {
+  'sinew.1': [['manual'], get_option('mandir') / 'man1'],
+  'sinew.schema.json': [['schema'], data_folder],
+  'sinew.bash': [['completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+  '_sinew': [['completion', 'zsh'], get_option('datadir') / 'zsh/site-functions'],
+  'sinew.fish': [['completion', 'fish'], get_option('datadir') / 'fish/vendor_completions.d'],
+}
+described = []
+foreach name, recipe : meson.can_run_host_binaries() ? descriptions : {}
+  described += custom_target(name, output: name, command: [sinew_command, recipe[0]], capture: true, install: true,
+                             install_dir: recipe[1])
+endforeach

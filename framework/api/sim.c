@@ -105,6 +105,12 @@ const sinew_type *sinew_type_at(const sinew_sim *sim, size_t index) {
     return NULL;
 }
 
+const sinew_value *sinew_sim_component_at(const sinew_sim *sim, size_t index) {
+    SINEW_EACH_NAMED(sinew_named_type, named, sim->model.types)
+        if (named->component && index-- == 0) return named->component;
+    return NULL;
+}
+
 static void find_type(void *context) {
     type_request *request = context;
     request->type = sinew_type_named(&request->sim->model, request->name, NULL)->type;

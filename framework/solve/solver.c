@@ -12,10 +12,14 @@ static const sinew_integrator *const integrators[] = {
     &sinew_dop853, &sinew_semi_implicit, &sinew_verlet,   &sinew_abm4, &sinew_bdf, &sinew_auto,
 };
 
+const sinew_integrator *sinew_integrator_at(size_t index) {
+    return index < sizeof integrators / sizeof(const sinew_integrator *) ? integrators[index] : NULL;
+}
+
 static const sinew_integrator *integrator_named(sinew_model *model, const sinew_value *given) {
     const char *name = sinew_expect_text(&model->fault, given);
     sinew_suggestion suggestion = {.wanted = name};
-    for (size_t k = 0; k < sizeof integrators / sizeof(const sinew_integrator *); k++) {
+    for (size_t k = 0; sinew_integrator_at(k); k++) {
         if (sinew_same_text(integrators[k]->name, name)) return integrators[k];
         sinew_consider(&suggestion, integrators[k]->name);
     }

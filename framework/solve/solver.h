@@ -49,6 +49,8 @@ struct sinew_solver {
     size_t memory_size; // in doubles
 };
 
+// The methods, then NULL.
+const sinew_integrator *sinew_integrator_at(size_t index);
 // Chooses the method from the model's run settings, and refuses those that do not fit it.
 const sinew_integrator *sinew_choose_integrator(sinew_model *model);
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,

@@ -7,11 +7,13 @@ suites += {
     'test_install.c',
     'test_plugin.c',
     'test_resume.c',
+    'test_schema.c',
+    'test_shells.c',
     'test_signals.c',
     'test_sweep.c',
   ),
 }
-test_depends += [sinew_command, libsinew.get_shared_lib(), libsinew.get_static_lib()]
+test_depends += [sinew_command, described, libsinew.get_shared_lib(), libsinew.get_static_lib()]
 
 # A program that links a sanitized library must be sanitized too.
 sanitize = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]

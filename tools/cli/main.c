@@ -17,7 +17,7 @@ enum {
     VIEW_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_PORT),
 };
 
-static const verb verbs[] = {
+const verb verbs[] = {
     {"run", "MODEL", "Run a model and write what it tracks", 1, 1, RUN_OPTIONS, run_model},
     {"view", "MODEL", "Watch a model live in a browser, and change it as it runs", 1, 1, VIEW_OPTIONS, view_model},
     {"check", "MODEL", "Validate a model; show its counts, run order and inferred values", 1, 1, MODEL_OPTIONS,
@@ -34,15 +34,24 @@ static const verb verbs[] = {
      TAKES(OPTION_PLUGIN) | TAKES(OPTION_MARKDOWN), show_modules},
     {"new", "module NAME", "Write NAME.c, a working module, and NAME.yaml, a model that uses it", 2, 2,
      TAKES(OPTION_OUT), write_new_module},
+    {"schema", "[MODEL]", "Print a JSON Schema for editors; with a model, of its components too", 0, 1,
+     TAKES(OPTION_PLUGIN), print_schema},
+    {"completion", "bash|zsh|fish", "Print a script that makes the shell complete this command", 1, 1, 0,
+     print_completion},
+    {"manual", "", "Print the man page, in roff", 0, 0, 0, print_manual},
+    {0},
 };
+
+const char exit_statuses[] = "0 done, 1 the run failed, 2 the command line or the model is wrong.";
 
 static void print_help(FILE *stream) {
     fputs("usage: sinew COMMAND [OPTIONS]\n\n", stream);
-    for (const verb *each = verbs; each < verbs + LENGTH(verbs); each++)
-        fprintf(stream, "  %-18s%s\n", text_of("%s %s", each->name, each->operands), each->summary);
-    fputs("\n'sinew COMMAND --help' lists a command's options, and 'sinew --version' gives the version.\n"
-          "Exit status: 0 done, 1 the run failed, 2 the command line or the model is wrong.\n",
-          stream);
+    for (const verb *each = verbs; each->name; each++)
+        fprintf(stream, "  %-26s%s\n", text_of("%s %s", each->name, each->operands), each->summary);
+    fprintf(stream,
+            "\n'sinew COMMAND --help' lists a command's options, and 'sinew --version' gives the version.\n"
+            "Exit status: %s\n",
+            exit_statuses);
 }
 
 static sinew_status perform(const verb *chosen, char *const *arguments) {
@@ -63,7 +72,7 @@ static sinew_status perform(const verb *chosen, char *const *arguments) {
 
 static sinew_status perform_named(const char *name, char *const *arguments) {
     words names = {0};
-    for (const verb *each = verbs; each < verbs + LENGTH(verbs); each++) {
+    for (const verb *each = verbs; each->name; each++) {
         if (strcmp(name, each->name) == 0) return perform(each, arguments);
         append(&names, each->name);
     }

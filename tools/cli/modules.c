@@ -63,7 +63,14 @@ static row row_of(const sinew_type *type, const sinew_field *field) {
                   field->role == SINEW_LINK ? meaning_of_link(type, field) : meaning_of(field)}};
 }
 
-static const char *title_of(const sinew_type *type) {
+const char *describe_field(const sinew_type *type, const sinew_field *field) {
+    const row line = row_of(type, field);
+    const char *unit = line.cells[UNIT], *fallback = line.cells[DEFAULT];
+    return text_of("%s%s%s", line.cells[MEANING], *unit && strcmp(unit, "1") != 0 ? text_of(" [%s]", unit) : "",
+                   *fallback ? text_of("; %s%s", field->required ? "" : "default: ", fallback) : "");
+}
+
+const char *title_of(const sinew_type *type) {
     return text_of("%s%s%s", type->name, type->key ? text_of(" with %s", type->key) : "",
                    type->dimensions ? text_of(" in %dD", type->dimensions) : "");
 }

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *name, *value, *summary;
-} options[OPTION_COUNT] = {
+const option_entry options[OPTION_COUNT] = {
     [OPTION_OUT] = {"--out", "DIR", "write files here, making it if need be (default: the current folder)"},
     [OPTION_SET] = {"--set", "PATH=VALUE", "change a value: a param, run.end, spring.k; may be repeated"},
     [OPTION_THREADS] = {"--threads", "N", "use at most N threads (default: every CPU, when that pays)"},
@@ -33,7 +31,7 @@ static const struct {
     [OPTION_HELP] = {"--help", NULL, "show this help"},
 };
 
-static bool takes(const verb *chosen, option_id option) {
+bool takes(const verb *chosen, option_id option) {
     return option == OPTION_HELP || (chosen->options & TAKES(option));
 }
 
@@ -80,8 +78,12 @@ static size_t parse_option(const verb *chosen, char *const *arguments, request *
     return attached ? 1 : 2;
 }
 
+static const char *usage_of(const verb *chosen) {
+    return text_of("usage: sinew %s%s%s [OPTIONS]", chosen->name, *chosen->operands ? " " : "", chosen->operands);
+}
+
 static sinew_status check_operands(const verb *chosen, words operands) {
-    const char *usage = text_of("usage: sinew %s %s [OPTIONS]", chosen->name, chosen->operands);
+    const char *usage = usage_of(chosen);
     if (operands.count < chosen->least_operands) return complain(SINEW_INVALID, "an argument is missing; %s", usage);
     if (operands.count > chosen->most_operands)
         return complain(SINEW_INVALID, "unexpected argument '%s'; %s", operands.items[chosen->most_operands], usage);
@@ -109,7 +111,7 @@ const char *option_value(const request *asked, option_id option) {
 }
 
 void print_verb_help(const verb *chosen) {
-    printf("usage: sinew %s %s [OPTIONS]\n\n%s.\n\n", chosen->name, chosen->operands, chosen->summary);
+    printf("%s\n\n%s.\n\n", usage_of(chosen), chosen->summary);
     for (option_id option = 0; option < OPTION_COUNT; option++) {
         const char *form = text_of("%s %s", options[option].name, options[option].value ? options[option].value : "");
         if (takes(chosen, option)) printf("  %-20s%s\n", form, options[option].summary);

@@ -3,6 +3,7 @@
 #define SINEW_CLI_REQUEST_H
 
 #include "text.h"
+#include <sinew/descriptor.h>
 
 typedef enum option_id {
     OPTION_OUT,
@@ -46,6 +47,17 @@ typedef struct verb {
     sinew_status (*perform)(sinew_sim *sim, const request *asked);
 } verb;
 
+typedef struct option_entry {
+    const char *name, *value, *summary; // `value` names what follows it, or is NULL
+} option_entry;
+
+// The help, the man page and the completions are all made from these. A verb with no name ends the first.
+extern const verb verbs[];
+extern const option_entry options[OPTION_COUNT];
+extern const char exit_statuses[];
+
+bool takes(const verb *chosen, option_id option);
+
 // Reads the arguments after the verb, up to a NULL.
 sinew_status parse_request(const verb *chosen, char *const *arguments, request *asked);
 // The option's last value, or NULL.
@@ -66,6 +78,10 @@ const char *files_written(const sinew_sim *sim, const char *page);
 const char *counted(uint64_t count, const char *thing, const char *plural);
 const char *solver_work(sinew_statistics before, sinew_statistics after);
 
+// "RigidBody with circles in 2D", and a field's meaning, unit and default in one line.
+const char *title_of(const sinew_type *type);
+const char *describe_field(const sinew_type *type, const sinew_field *field);
+
 sinew_status run_model(sinew_sim *sim, const request *asked);
 sinew_status view_model(sinew_sim *sim, const request *asked);
 sinew_status check_model(sinew_sim *sim, const request *asked);
@@ -75,5 +91,8 @@ sinew_status find_steady_state(sinew_sim *sim, const request *asked);
 sinew_status linearize_model(sinew_sim *sim, const request *asked);
 sinew_status show_modules(sinew_sim *sim, const request *asked);
 sinew_status write_new_module(sinew_sim *sim, const request *asked);
+sinew_status print_schema(sinew_sim *sim, const request *asked);
+sinew_status print_manual(sinew_sim *sim, const request *asked);
+sinew_status print_completion(sinew_sim *sim, const request *asked);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct block {
 // Chained so that leak checkers see that the memory is kept on purpose.
 static block *latest_block;
 
-static void *take(size_t size) {
+void *lasting(size_t size) {
     block *fresh = calloc(1, sizeof *fresh + size);
     if (!fresh) exit(complain(SINEW_FAILED, "out of memory"));
     fresh->previous = latest_block;
@@ -26,7 +26,7 @@ char *text_of(const char *format, ...) {
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    char *text = take(size);
+    char *text = lasting(size);
     va_start(arguments, format);
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
@@ -36,11 +36,17 @@ char *text_of(const char *format, ...) {
 void append(words *list, const char *word) {
     bool full = (list->count & (list->count - 1)) == 0; // the room doubles at each power of two
     if (full) {
-        const char **items = take((2 * list->count + 2) * sizeof *items);
+        const char **items = lasting((2 * list->count + 2) * sizeof *items);
         if (list->count) memcpy(items, list->items, list->count * sizeof *items);
         list->items = items;
     }
     list->items[list->count++] = word;
+}
+
+void append_once(words *list, const char *word) {
+    for (size_t k = 0; k < list->count; k++)
+        if (strcmp(list->items[k], word) == 0) return;
+    append(list, word);
 }
 
 void append_split(words *list, const char *text, const char *separators) {
@@ -50,8 +56,10 @@ void append_split(words *list, const char *text, const char *separators) {
 }
 
 const char *joined(words list, const char *separator) {
-    const char *text = "";
-    for (size_t k = 0; k < list.count; k++) text = text_of("%s%s%s", text, k ? separator : "", list.items[k]);
+    size_t size = 1;
+    for (size_t k = 0; k < list.count; k++) size += strlen(separator) + strlen(list.items[k]);
+    char *text = lasting(size), *end = text;
+    for (size_t k = 0; k < list.count; k++) end = stpcpy(stpcpy(end, k ? separator : ""), list.items[k]);
     return text;
 }
 

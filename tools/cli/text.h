@@ -12,8 +12,11 @@ typedef struct words {
     size_t count;
 } words;
 
+// Zeroed memory.
+__attribute__((returns_nonnull)) void *lasting(size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_of(const char *format, ...);
 void append(words *list, const char *word);
+void append_once(words *list, const char *word);
 void append_split(words *list, const char *text, const char *separators);
 __attribute__((returns_nonnull)) const char *joined(words list, const char *separator);
 bool ends_with(const char *text, const char *ending);

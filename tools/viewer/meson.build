@@ -12,7 +12,7 @@ viewer_sources = files('absent.c')
 viewer_dependencies = []
 if has_viewer
   viewer_sources = [
-    files('describe.c', 'frame.c', 'json.c', 'pacing.c', 'pack.c', 'plots.c', 'protocol.c', 'replay.c', 'server.c',
+    files('describe.c', 'frame.c', 'pacing.c', 'pack.c', 'plots.c', 'protocol.c', 'replay.c', 'server.c',
           'session.c'),
     custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',
                   command: [node, '@INPUT@', '@OUTPUT@', '@DEPFILE@']),
