@@ -1,5 +1,6 @@
 #include "base/fault.h"
 
+#include "base/utf8.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -44,10 +45,21 @@ static const char *line_of(const sinew_place *place) {
     return line;
 }
 
-// A model's text must not reach a terminal as control codes.
-static void blank_controls(char *text, bool keep_lines) {
-    for (; *text; text++)
-        if (((unsigned char)*text < ' ' || *text == 0x7F) && !(keep_lines && *text == '\n')) *text = ' ';
+// A file's text must not reach a terminal as control codes, nor a caller as broken UTF-8.
+static void make_printable(char *text, bool keep_lines) {
+    char *out = text;
+    while (*text) {
+        sinew_character character = sinew_decode(text);
+        bool control = character.code < ' ' || (character.code >= 0x7F && character.code < 0xA0);
+        if (character.size == 0)
+            *out++ = '?';
+        else if (control && !(keep_lines && *text == '\n'))
+            *out++ = ' ';
+        else
+            out = (char *)memmove(out, text, (size_t)character.size) + character.size;
+        text += character.size ? character.size : 1;
+    }
+    *out = '\0';
 }
 
 static void show_line(char *text, size_t size, const sinew_place *place) {
@@ -57,7 +69,7 @@ static void show_line(char *text, size_t size, const sinew_place *place) {
     const char *end = skip_characters(first, before - hidden + SHOWN_AFTER);
     char line[(SHOWN_BEFORE + SHOWN_AFTER) * 4 + 1];
     snprintf(line, sizeof line, "%.*s", (int)(end - first), first);
-    blank_controls(line, false);
+    make_printable(line, false);
     if (*line) snprintf(text, size, "\n    %s\n    %*s^", line, (int)(before - hidden), "");
 }
 
@@ -74,7 +86,7 @@ void sinew_record(sinew_fault *fault, sinew_status status, const sinew_place *pl
     else
         snprintf(text, sizeof fault->message, "%.1000s:%u:%u: error: %s", source->name, place->line, place->column,
                  cause);
-    blank_controls(text, true);
+    make_printable(text, true);
     size_t length = strlen(text);
     if (source && place->line > 0) show_line(text + length, sizeof fault->message - length, place);
     fault->status = status;

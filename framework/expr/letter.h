@@ -2,16 +2,9 @@
 #ifndef SINEW_EXPR_LETTER_H
 #define SINEW_EXPR_LETTER_H
 
+#include "base/utf8.h"
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-
-typedef struct sinew_character {
-    uint32_t code;
-    int size; // in bytes; 0 if they are not UTF-8
-} sinew_character;
-
-sinew_character sinew_decode(const char *text);
 
 // The bytes of the word that starts `text`: a letter or '_', then those and digits. 0 if there is none.
 size_t sinew_word_length(const char *text);

@@ -19,6 +19,10 @@ Test(fault, a_message_shows_its_line_without_control_codes) {
     cr_assert_str_eq(message_at("a", 9, 1), "m.yaml:9:1: error: bad  [value");
 }
 
+Test(fault, a_message_is_utf8_whatever_the_file_holds) {
+    CONTAINS(message_at("caf\xE9 \xC2\x9B \xED\xA0\x80 é", 1, 1), "\n    caf?   ?\?\? é\n");
+}
+
 Test(fault, a_long_line_is_cut_around_the_caret) {
     const char *line = strchr(message_at(format("%9000s%9000s", "X", ""), 1, 9000), '\n');
     const char *caret = strrchr(line, '\n');
