@@ -54,7 +54,8 @@ static void step(sinew_solver *solver) {
     stepper *own = solver->data;
     double *memory = solver->memory;
     if (solver->stride.length != memory[SPACING]) restart(solver);
-    const size_t oldest = (size_t)memory[OLDEST];
+    // A checkpoint may hold any number here.
+    const size_t oldest = memory[OLDEST] > 0 && memory[OLDEST] < RING ? (size_t)memory[OLDEST] : 0;
     for (size_t k = 0; k < RING; k++) own->adams.slopes.at[k] = sinew_remembered_vector(solver, (oldest + k) % RING);
     own->starter.slopes.at[0] = own->adams.slopes.at[PAST];
 

@@ -31,11 +31,7 @@ SINEW_CHECK(Delay) {
 }
 
 SINEW_ARCHIVE(Delay) {
-    sinew_history *own = sinew_data(module, sizeof *own);
-    sinew_keep(module, &own->kept, sizeof own->kept);
-    sinew_queue_keep(module, &own->curves);
-    sinew_queue_keep(module, &own->seams);
-    if (sinew_restoring(module)) own->step.plain = INFINITY;
+    sinew_archive_history(module, sinew_data(module, sizeof(sinew_history)));
 }
 
 SINEW_RELEASE(Delay) {

@@ -322,3 +322,31 @@ void sinew_begin_history(sinew_module *module, sinew_history *own) {
                            .step.plain = INFINITY};
     sinew_follow(module, (const char *[]){"u", "delay"}, 2, follow, own);
 }
+
+// ---- Checkpoints ----
+
+static bool is_in_order(const sinew_queue *queue) {
+    for (size_t k = 0; k < queue->count; k++) {
+        double time = sinew_queue_time(queue, k);
+        if (!isfinite(time) || (k > 0 && time < sinew_queue_time(queue, k - 1))) return false;
+    }
+    return true;
+}
+
+// What the searches and the series above rely on.
+static bool is_sound(const sinew_history *own) {
+    for (size_t k = 0; k < own->curves.count; k++) {
+        const sinew_curve *curve = curve_at(own, k);
+        if (curve->degree > SINEW_HIGHEST_DEGREE || !isfinite(length_of(curve)) || length_of(curve) < 0) return false;
+    }
+    return is_in_order(&own->curves) && is_in_order(&own->seams) && isfinite(own->kept.start);
+}
+
+void sinew_archive_history(sinew_module *module, sinew_history *own) {
+    sinew_keep(module, &own->kept, sizeof own->kept);
+    sinew_queue_keep(module, &own->curves);
+    sinew_queue_keep(module, &own->seams);
+    if (!sinew_restoring(module)) return;
+    own->step.plain = INFINITY;
+    if (!is_sound(own)) sinew_fail(module, NULL, "its history in the checkpoint is damaged");
+}

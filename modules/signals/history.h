@@ -40,6 +40,7 @@ typedef struct sinew_history {
 
 // Follows the module's inputs `u` and `delay`.
 void sinew_begin_history(sinew_module *module, sinew_history *own);
+void sinew_archive_history(sinew_module *module, sinew_history *own);
 // The input at `time - delay`, or `initial` if that is before the start.
 double sinew_recall(const sinew_history *own, double time, double delay, double initial);
 

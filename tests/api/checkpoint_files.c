@@ -1,5 +1,6 @@
 // What is refused, and what becomes of the files.
 #include "../modules/output/limit.h"
+#include "base/hash.h"
 #include "resuming.h"
 
 #include <glob.h>
@@ -154,4 +155,41 @@ Test(stored, version_1_still_resumes) {
     run_to_end(sim);
     NEAR(get(sim, "wave[2].x"), 3 + sin(4), 1e-6);
     cr_assert_eq(cell(read_table("log.csv"), 0, "t"), 0.9);
+}
+
+// Puts each of some hostile words at each place in a record, mends the checksum, resumes and takes a few steps.
+// Returns how many were refused.
+static int forge(const char *yaml, const char *title) {
+    static const uint64_t words[] = {UINT64_MAX, 0x7FE0000000000000, 1000};
+    sinew_sim *sim = load(yaml);
+    char *bytes = NULL;
+    size_t size = 0;
+    uint64_t length = 0, kept = 0;
+    OK(sim, sinew_step(sim, 3));
+    OK(sim, sinew_save_to_memory(sim, (void **)&bytes, &size));
+    char *record = memmem(bytes, size, title, strlen(title) + 1);
+    cr_assert(record);
+    record += strlen(title) + 1 + sizeof length;
+    memcpy(&length, record - sizeof length, sizeof length);
+    int refusals = 0;
+    for (char *at = record; at < record + length; at += sizeof kept) {
+        memcpy(&kept, at, sizeof kept);
+        for (size_t k = 0; k < sizeof words / sizeof *words; k++) {
+            memcpy(at, &words[k], sizeof kept);
+            memcpy(bytes + size - sizeof kept, &(uint64_t){sinew_mix_bytes(0, bytes, size - sizeof kept)}, sizeof kept);
+            sinew_sim *other = load(yaml);
+            bool refused = sinew_resume_from_memory(other, bytes, size) != SINEW_OK;
+            sinew_status stepped = sinew_step(other, 2);
+            cr_assert(!refused || stepped == SINEW_OK, "%s", sinew_error(other));
+            refusals += refused;
+        }
+        memcpy(at, &kept, sizeof kept);
+    }
+    free(bytes);
+    return refusals;
+}
+
+Test(forged, a_right_checksum_does_not_make_an_index_safe) {
+    cr_assert_gt(forge("run: {end: 9}\nmodules: {late: {type: Delay, u: sin(t), delay: 1}}", "data late"), 0);
+    forge("run: {dt: 0.1, end: 9, integrator: abm4}\nmodules: {b: {type: Body, m: 1, v: 1}}", "run solver");
 }
