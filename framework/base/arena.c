@@ -20,7 +20,7 @@ typedef struct sinew_chunk {
 } sinew_chunk;
 
 void sinew_out_of_memory(sinew_fault *fault) {
-    sinew_raise(fault, SINEW_FAILED, NULL, "out of memory");
+    sinew_raise(fault, SINEW_FAILED, &fault->working_on, "out of memory");
 }
 
 void sinew_prefer_huge_pages(void *mapping, size_t size) {

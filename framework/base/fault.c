@@ -1,6 +1,7 @@
 #include "base/fault.h"
 
 #include "base/utf8.h"
+#include <sinew/services.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,14 +10,16 @@ enum { SHOWN_BEFORE = 100, SHOWN_AFTER = 60, MESSAGE_LIMIT = 2000 };
 sinew_status sinew_try(sinew_fault *fault, void (*work)(void *), void *context) {
     jmp_buf handler;
     jmp_buf *outer = fault->handler;
+    const sinew_place outer_work = fault->working_on;
+    sinew_status status = SINEW_OK;
     fault->handler = &handler;
-    if (setjmp(handler)) {
-        fault->handler = outer;
-        return fault->status;
-    }
-    work(context);
+    if (setjmp(handler))
+        status = fault->status;
+    else
+        work(context);
     fault->handler = outer;
-    return SINEW_OK;
+    fault->working_on = outer_work;
+    return status;
 }
 
 void sinew_raise_again(sinew_fault *fault) {
@@ -98,6 +101,17 @@ void sinew_raise(sinew_fault *fault, sinew_status status, const sinew_place *pla
     sinew_record(fault, status, place, format, arguments);
     va_end(arguments);
     sinew_raise_again(fault);
+}
+
+sinew_place sinew_place_in(const sinew_source *source, const char *at) {
+    sinew_place place = {source, 1, 1};
+    for (const char *text = line_of(&place); text < at; text++) {
+        if (*text == '\n' || (*text == '\r' && text[1] != '\n'))
+            place = (sinew_place){source, place.line + 1, 1};
+        else
+            place.column += !continues_character(*text);
+    }
+    return place;
 }
 
 sinew_place sinew_place_within(const sinew_value *value, size_t offset) {

@@ -9,6 +9,7 @@
 
 typedef struct sinew_fault {
     jmp_buf *handler;
+    sinew_place working_on; // where to say that memory ran out; it holds until the present sinew_try() returns
     sinew_status status;
     char message[4096];
 } sinew_fault;

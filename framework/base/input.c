@@ -1,11 +1,12 @@
 #include "base/input.h"
 
+#include "base/machine.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_ROOM = 4096 };
+enum { FIRST_ROOM = 4096, SURELY_FITS = 64 << 20 };
 
 typedef struct reading {
     sinew_arena *arena;
@@ -26,13 +27,25 @@ static void check_size(const reading *job, uintmax_t size) {
                      job->limit);
 }
 
+static void check_file(reading *job) {
+    sinew_fault *fault = job->arena->fault;
+    const struct stat *status = job->status;
+    if (fstat(job->descriptor, job->status) != 0) refuse_error(job);
+    if (S_ISDIR(status->st_mode)) sinew_refuse(fault, job->named_at, "'%s' is a folder, not a file", job->source->name);
+    // A model must not make the run wait on a terminal, or read /dev/zero.
+    if (job->named_at && (S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode)))
+        sinew_refuse(fault, job->named_at, "'%s' is a device, not a file", job->source->name);
+    check_size(job, (uintmax_t)status->st_size);
+    if (status->st_size > SURELY_FITS && (uintmax_t)status->st_size > sinew_machine_memory())
+        sinew_refuse(fault, job->named_at, "'%s' is too large: it has %.3g GB, and there is %.3g GB of memory",
+                     job->source->name, (double)status->st_size / 1e9, (double)sinew_machine_memory() / 1e9);
+}
+
 // The size is only a first guess: a pipe has none.
 static void read_all(void *context) {
     reading *job = context;
-    if (fstat(job->descriptor, job->status) != 0) refuse_error(job);
-    if (S_ISDIR(job->status->st_mode))
-        sinew_refuse(job->arena->fault, job->named_at, "'%s' is a folder, not a file", job->source->name);
-    check_size(job, (uintmax_t)job->status->st_size);
+    check_file(job);
+    if (job->named_at) job->arena->fault->working_on = *job->named_at;
     size_t size = 0, room = job->status->st_size > 0 ? (size_t)job->status->st_size + 1 : FIRST_ROOM;
     char *text = sinew_take(job->arena, room, 1);
     for (;;) {

@@ -9,7 +9,7 @@ typedef struct scene {
 } scene;
 
 static _Noreturn void blame(const scene *scene, const char *at, const char *message) {
-    sinew_place place = sinew_place_of_mark(scene->stream->source, at);
+    sinew_place place = sinew_place_in(scene->stream->source, at);
     sinew_refuse(scene->stream->arena->fault, &place, "%s", message);
 }
 
@@ -193,7 +193,7 @@ static _Noreturn void explain_bytes(const sinew_stream *stream) {
     const yaml_parser_t *parser = &stream->parser;
     const sinew_source *good =
         sinew_decode_source(stream->arena, stream->file, parser->problem_offset, parser->encoding);
-    sinew_place place = sinew_place_of_mark(good, good->text + good->size);
+    sinew_place place = sinew_place_in(good, good->text + good->size);
     sinew_fault *fault = stream->arena->fault;
     if (says(parser->problem, "control"))
         sinew_refuse(fault, &place,
@@ -218,6 +218,6 @@ void sinew_explain(const sinew_stream *stream) {
     explain_symbol(&scene);
     explain_flow(&scene);
     explain_layout(&scene);
-    sinew_place place = sinew_place_of_mark(source, scene.at);
+    sinew_place place = sinew_place_in(source, scene.at);
     sinew_refuse(stream->arena->fault, &place, "this is not valid YAML: %s", parser->problem);
 }

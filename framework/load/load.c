@@ -97,7 +97,7 @@ static void read_section(loader *loader, model_file *file, const sinew_map_reade
 
 static void read_sections(loader *loader, model_file *file, const sinew_source *source) {
     sinew_reader *reader = &loader->reader;
-    *reader = (sinew_reader){.arena = &loader->values};
+    *reader = (sinew_reader){.arena = &loader->values, .repeated = reader->repeated};
     sinew_stream_open(&reader->stream, sinew_sim_arena(loader->sim), source);
     sinew_place start = sinew_stream_place(&reader->stream);
     if (reader->stream.event.type != YAML_MAPPING_START_EVENT) {

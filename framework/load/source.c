@@ -35,16 +35,6 @@ const char *sinew_text_at(const sinew_source *source, yaml_mark_t mark) {
     return at;
 }
 
-sinew_place sinew_place_of_mark(const sinew_source *source, const char *at) {
-    sinew_place place = {source, 1, 1};
-    for (const char *here = first_character(source); here < at; here = next_character(here)) {
-        bool ends_line = *here == '\n' || (*here == '\r' && here[1] != '\n');
-        place.line += ends_line;
-        place.column = ends_line ? 1 : place.column + 1;
-    }
-    return place;
-}
-
 static const struct lookalike {
     const char *characters, *complaint;
     bool ends_comments;
@@ -65,7 +55,7 @@ static void check_character(sinew_fault *fault, const sinew_source *source, cons
         const struct lookalike *kind = &lookalikes[k];
         if (in_comment && !kind->ends_comments) continue;
         if (!memmem(kind->characters, strlen(kind->characters), at, length)) continue;
-        sinew_place place = sinew_place_of_mark(source, at);
+        sinew_place place = sinew_place_in(source, at);
         sinew_refuse(fault, &place, "this is %s", kind->complaint);
     }
 }

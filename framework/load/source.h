@@ -3,6 +3,7 @@
 #define SINEW_LOAD_SOURCE_H
 
 #include "base/arena.h"
+#include <sinew/services.h>
 #include <yaml.h>
 
 // The first `size` bytes of a file as UTF-8, up to the first that `encoding` does not allow.
@@ -12,9 +13,8 @@ const sinew_source *sinew_decode_source(sinew_arena *arena, const sinew_source *
 // Refuses characters that pass for YAML's blanks and punctuation, and line breaks that editors do not show.
 void sinew_refuse_lookalikes(sinew_fault *fault, const sinew_source *source);
 
-// These two read the text from its start, so they are for errors only.
+// It reads the text from its start, so it is for errors only.
 const char *sinew_text_at(const sinew_source *source, yaml_mark_t mark);
-sinew_place sinew_place_of_mark(const sinew_source *source, const char *at);
 
 static inline sinew_place sinew_place_at(const sinew_source *source, yaml_mark_t mark) {
     return (sinew_place){source, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};

@@ -16,6 +16,7 @@ void sinew_stream_next(sinew_stream *stream) {
     yaml_event_delete(&stream->previous);
     stream->previous = stream->event;
     if (!yaml_parser_parse(&stream->parser, &stream->event)) sinew_explain(stream);
+    stream->arena->fault->working_on = sinew_stream_place(stream);
 }
 
 // From the event before a document, moves to the first event of the next one that holds anything.

@@ -12,7 +12,7 @@ typedef struct sinew_reader {
     size_t kept;           // counts anchors and merges, whose values are needed again
     size_t depth, deepest; // now, and the most since the innermost anchor
     size_t weight;         // the values so far, with aliases expanded
-    size_t repeated;       // the part of that which came from aliases
+    size_t repeated;       // the values that came from aliases, in this file and those before it
 } sinew_reader;
 
 // A map that is being read entry by entry. Start one as `{.arena = arena}`: its keys are kept there.

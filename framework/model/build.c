@@ -109,6 +109,7 @@ void sinew_build_root(sinew_model *model) {
 void sinew_build_model(sinew_model *model) {
     sinew_build_root(model);
     sinew_expand_modules(model);
+    model->fault.working_on = *sinew_place_of(sinew_largest_array(model));
     sinew_link_all(model);
     sinew_settle_all(model);
     sinew_check_link_widths(model);

@@ -17,26 +17,37 @@ enum {
     ALWAYS_AVAILABLE = 64 << 20,
 };
 
-static void check_memory(sinew_model *model, double bytes, double count, const sinew_place *place) {
+static void check_memory(sinew_model *model, double bytes, double count, const char *things, const sinew_place *place) {
     if (bytes < ALWAYS_AVAILABLE) return;
     if (model->bytes_available == 0) model->bytes_available = (double)sinew_machine_memory();
     if (bytes > model->bytes_available)
         sinew_refuse(
             &model->fault, place,
-            "the model is too large: with these %.15g elements it needs about %.3g GB of memory, and there is %.3g GB",
-            count, bytes / 1e9, model->bytes_available / 1e9);
+            "the model is too large: with these %.15g %s it needs about %.3g GB of memory, and there is %.3g GB", count,
+            things, bytes / 1e9, model->bytes_available / 1e9);
     if (count > MOST_INSTANCES)
-        sinew_refuse(&model->fault, place, "the model is too large: %.15g elements, and the limit is %d", count,
+        sinew_refuse(&model->fault, place, "the model is too large: %.15g %s, and the limit is %d", count, things,
                      MOST_INSTANCES);
 }
 
 void sinew_reserve_instances(sinew_model *model, const sinew_array *array, double count, const sinew_place *place) {
     model->bytes_needed += count * BYTES_FOR_INSTANCE;
-    check_memory(model, model->bytes_needed, array->count + count, place);
+    check_memory(model, model->bytes_needed, array->count + count, "elements", place);
 }
 
 void sinew_check_size(sinew_model *model, double count, const sinew_place *place) {
-    check_memory(model, count * BYTES_FOR_PAIR, count, place);
+    check_memory(model, count * BYTES_FOR_PAIR, count, "elements", place);
+}
+
+void sinew_check_beside(sinew_model *model, double bytes, double count, const char *things, const sinew_place *place) {
+    check_memory(model, model->bytes_needed + bytes, count, things, place);
+}
+
+const sinew_array *sinew_largest_array(const sinew_model *model) {
+    const sinew_array *largest = &model->root;
+    for (size_t id = 1; id < model->arrays.count; id++)
+        if (model->arrays.items[id]->count > largest->count) largest = model->arrays.items[id];
+    return largest;
 }
 
 // Mapped, so that it grows without copying and columns that stay zero take no memory.
@@ -96,17 +107,16 @@ static uint32_t lay_out_role(sinew_model *model, bool states, bool sums) {
 // Now that the widths are known, the estimate can be closer: the cells, two more vectors of states, and the rest.
 static void check_layout_size(sinew_model *model) {
     double bytes = 0;
-    const sinew_array *largest = &model->root;
+    const sinew_array *largest = sinew_largest_array(model);
     for (size_t id = 1; id < model->arrays.count; id++) {
         const sinew_array *array = model->arrays.items[id];
-        if (array->count > largest->count) largest = array;
         if (array->members) continue;
         bytes += (double)array->count * (double)(BYTES_FOR_LINK * (array->table->links.count + 1));
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names)
             bytes +=
                 (double)array->count * variable->width * sizeof(double) * (variable->field.role == SINEW_STATE ? 3 : 1);
     }
-    check_memory(model, bytes, largest->count, sinew_place_of(largest));
+    check_memory(model, bytes, largest->count, "elements", sinew_place_of(largest));
 }
 
 void sinew_lay_out(sinew_model *model) {

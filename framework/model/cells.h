@@ -21,5 +21,9 @@ const char *sinew_cell_name(sinew_model *model, uint32_t cell, const sinew_place
 // These refuse what the machine could not hold, before anything is allocated for it.
 void sinew_reserve_instances(sinew_model *model, const sinew_array *array, double count, const sinew_place *place);
 void sinew_check_size(sinew_model *model, double count, const sinew_place *place);
+// For `count` things, as "rows", that need `bytes` in all beside the instances so far.
+void sinew_check_beside(sinew_model *model, double bytes, double count, const char *things, const sinew_place *place);
+// The one to blame when the whole is too large.
+const sinew_array *sinew_largest_array(const sinew_model *model);
 
 #endif

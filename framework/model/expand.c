@@ -116,6 +116,7 @@ static void check_required_settings(sinew_model *model, const sinew_array *array
 
 static void expand(sinew_model *model, sinew_array *array) {
     bool is_new = array->serial == 0;
+    model->fault.working_on = *sinew_place_of(array);
     begin_build(model, array);
     const sinew_value *type = sinew_early_value(model, array, "type"),
                       *count = sinew_early_value(model, array, "count");

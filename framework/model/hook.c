@@ -27,7 +27,10 @@ void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, s
 
 void sinew_call_hook_for_each(sinew_model *model, sinew_array *array, sinew_moment moment) {
     if (!array->type || !sinew_hook_of(array->type->type, moment)) return;
+    const sinew_place outer_work = model->fault.working_on;
+    model->fault.working_on = *sinew_place_of(array);
     for (uint32_t element = 0; element < array->count; element++) sinew_call_hook(model, array, element, moment, NULL);
+    model->fault.working_on = outer_work;
 }
 
 void sinew_point_to_data(sinew_model *model) {

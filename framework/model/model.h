@@ -31,6 +31,10 @@ typedef struct sinew_row_ref {
 
 // ---- Types ----
 
+typedef struct sinew_extent {
+    size_t arrays, text; // the text in bytes
+} sinew_extent;
+
 typedef struct sinew_named_type {
     sinew_name entry;
     const char *name;
@@ -38,7 +42,7 @@ typedef struct sinew_named_type {
     const sinew_value *component;       // from the model
     sinew_table *table;                 // per build: the table that its arrays share, if they can
     struct sinew_named_type *next_form; // of the same name
-    size_t array_count;                 // of a component, with all inside it; 0 until it is checked
+    sinew_extent extent;                // of a component, with all inside it; 0 until it is checked
 } sinew_named_type;
 
 // ---- Tables, per build ----

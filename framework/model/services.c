@@ -3,6 +3,7 @@
 #include "model/bind.h"
 #include "model/build.h"
 #include "model/cases.h"
+#include "model/cells.h"
 #include "model/declare.h"
 #include "model/definition.h"
 #include "model/hook.h"
@@ -34,6 +35,11 @@ void *sinew_allocate(sinew_module *module, size_t count, size_t size) {
 
 void *sinew_scratch(sinew_module *module, size_t count, size_t size) {
     return sinew_take(&module->model->scratch, count, size);
+}
+
+void sinew_check_room(sinew_module *module, size_t count, size_t size, const char *things, const sinew_place *place) {
+    sinew_check_beside(module->model, (double)count * (double)size, (double)count, things,
+                       place ? place : sinew_place_of(module->array));
 }
 
 const char *sinew_format(sinew_module *module, const char *format, ...) {
@@ -255,6 +261,18 @@ double *sinew_declare_constant(sinew_module *module, const char *name) {
 
 // ---- Observing ----
 
+// No disk holds more, so the period is a slip.
+static void check_row_count(sinew_module *module, double period, const sinew_value *value) {
+    static const double most_rows = 1e12;
+    const sinew_run_settings *run = &module->model->run;
+    double rows = (run->end - run->start) / period;
+    if (isfinite(run->end) && round(rows) > most_rows)
+        sinew_fail(module, &value->place,
+                   "this makes %.3g rows, and the limit is %g; give a longer '%s', or 'end: inf' if something else "
+                   "stops the run",
+                   rows, most_rows, value->key);
+}
+
 void sinew_observe_every(sinew_module *module, const sinew_value *period) {
     sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
     sinew_observer *observer = sinew_allocate(module, 1, sizeof *observer);
@@ -265,6 +283,7 @@ void sinew_observe_every(sinew_module *module, const sinew_value *period) {
     } else if (period) {
         observer->period = sinew_number(module, period);
         sinew_check_period(module->model, observer->period, period);
+        check_row_count(module, observer->period, period);
     }
     sinew_declaration *declaration = module->array->declaration;
     SINEW_APPEND(&declaration->expansion, declaration->observers, observer);

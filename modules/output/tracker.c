@@ -14,6 +14,8 @@ SINEW_MODULE(Tracker, "Writes variables and expressions to a CSV or HDF5 file as
                      "the time between rows, or a Table; by default dt for fixed steps, else a thousandth of the run"),
              SETTING(file, "the file, in the output folder: .csv, .txt, .dat, .h5 or .hdf5; <name>.csv if left out"))
 
+enum { BYTES_FOR_COLUMN = 110 }; // its label, its place in a row and its text
+
 typedef struct tracker {
     const sinew_file_format *format;
     void *writer;
@@ -43,14 +45,17 @@ static void check_name(sinew_module *module, const char *name, const sinew_place
     if (objection) sinew_fail(module, place, "the column name '%s' %s", name, objection);
 }
 
-static size_t add_named(sinew_module *module, const sinew_value *map, sinew_tracked *entries) {
-    size_t count = 0;
-    for (const sinew_value *item = map->items; item < map->items + map->count; item++) {
-        if (strcmp(item->key, "t") == 0 && is_time(item)) continue;
-        check_name(module, item->key, &item->key_place);
-        entries[count++] = (sinew_tracked){sinew_add_probe(module, item, item->key), item->key, &item->key_place};
-    }
-    return count;
+static size_t numbers_of(const sinew_probe *probe) {
+    return probe->elements * probe->width;
+}
+
+static sinew_tracked track(sinew_module *module, sinew_row_layout *layout, const sinew_value *item, const char *name) {
+    const sinew_place *place = name ? &item->key_place : &item->place;
+    if (name) check_name(module, name, place);
+    const sinew_probe *probe = sinew_add_probe(module, item, name);
+    layout->columns += numbers_of(probe);
+    sinew_check_room(module, layout->columns, BYTES_FOR_COLUMN, "columns", place);
+    return (sinew_tracked){probe, name ? name : probe->name, place};
 }
 
 static void add_entries(sinew_module *module, sinew_row_layout *layout) {
@@ -58,15 +63,16 @@ static void add_entries(sinew_module *module, sinew_row_layout *layout) {
     size_t most = 0, count = 0;
     for (size_t k = 0; k < list->count; k++) most += list->items[k].kind == SINEW_MAP ? list->items[k].count : 1;
     sinew_tracked *entries = sinew_scratch(module, most, sizeof *entries);
-    for (size_t k = 0; k < list->count; k++) {
-        const sinew_value *item = &list->items[k];
-        if (item->kind == SINEW_LIST) {
+    layout->columns = 1;
+    for (size_t index = 0; index < list->count; index++) {
+        const sinew_value *item = &list->items[index];
+        if (item->kind == SINEW_LIST)
             sinew_fail(module, &item->place, "a list inside 'track' needs a name, as in {position: [a.s, b.s]}");
-        } else if (item->kind == SINEW_MAP) {
-            if (item->count) count += add_named(module, item, entries + count);
-        } else if (!is_time(item)) {
-            const sinew_probe *probe = sinew_add_probe(module, item, NULL);
-            entries[count++] = (sinew_tracked){probe, probe->name, &item->place};
+        if (item->kind == SINEW_TEXT && !is_time(item)) entries[count++] = track(module, layout, item, NULL);
+        for (size_t k = 0; item->kind == SINEW_MAP && k < item->count; k++) {
+            const sinew_value *named = &item->items[k];
+            if (strcmp(named->key, "t") != 0 || !is_time(named))
+                entries[count++] = track(module, layout, named, named->key);
         }
     }
     layout->entries = entries;
@@ -89,13 +95,7 @@ static void use_name(sinew_module *module, used_name **used, const char *name, c
     HASH_ADD_KEYPTR(hh, *used, name, length, entry);
 }
 
-static size_t numbers_of(const sinew_probe *probe) {
-    return probe->elements * probe->width;
-}
-
 static void label_columns(sinew_module *module, sinew_row_layout *layout) {
-    layout->columns = 1;
-    for (size_t k = 0; k < layout->entry_count; k++) layout->columns += numbers_of(layout->entries[k].probe);
     const char **label = (const char **)sinew_scratch(module, layout->columns, sizeof *label);
     layout->labels = label;
     *label++ = "t";

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LONGEST_QUOTE = 40 };
+enum { LONGEST_QUOTE = 40, BYTES_FOR_VERTEX = 36, BYTES_FOR_CORNER = 16 }; // here, and while welding
 
 typedef struct word {
     const char *start, *end;
@@ -84,15 +84,7 @@ static bool continues_character(char c) {
 }
 
 __attribute__((noreturn)) static void refuse(const reader *in, word culprit, const char *reason) {
-    sinew_place place = {in->source, 1, 1};
-    for (const char *text = in->first; text < culprit.start;) {
-        if (ends_line(*text)) {
-            place = (sinew_place){in->source, place.line + 1, 1};
-            text = after_line_end(text);
-        } else {
-            place.column += !continues_character(*text++);
-        }
-    }
+    sinew_place place = sinew_place_in(in->source, culprit.start);
     size_t length = length_of(culprit) < LONGEST_QUOTE ? length_of(culprit) : LONGEST_QUOTE;
     while (length > 0 && continues_character(culprit.start[length])) length--;
     sinew_fail(in->module, &place, "'%.*s' %s", (int)length, culprit.start, reason);
@@ -208,8 +200,9 @@ static void reserve(reader *in) {
         in->vertex_total += kind == VERTEX;
         if (words > 0 && (kind == FACE || kind == LINE)) corners += words - (kind == LINE);
     }
-    if (in->vertex_total > INT32_MAX || corners > INT32_MAX)
-        sinew_fail(in->module, &(sinew_place){.source = in->source}, "the mesh is too large");
+    size_t text_for_each = in->source->size / (in->vertex_total + corners + 1);
+    sinew_check_room(in->module, in->vertex_total, BYTES_FOR_VERTEX + text_for_each, "vertices", NULL);
+    sinew_check_room(in->module, corners, BYTES_FOR_CORNER + text_for_each, "edges", NULL);
     in->frame.points = sinew_scratch(in->module, in->vertex_total, sizeof *in->frame.points);
     in->frame.edges = sinew_scratch(in->module, corners, sizeof *in->frame.edges);
 }
@@ -229,10 +222,13 @@ static void read_statements(reader *in) {
 
 sinew_wireframe sinew_read_obj(sinew_module *module, const sinew_source *source) {
     const sinew_place file = {.source = source};
-    if (memchr(source->text, '\0', source->size))
-        sinew_fail(module, &file, "this is binary data or UTF-16; an OBJ file is text in ASCII or UTF-8");
     reader in = {.module = module, .source = source, .first = source->text};
     if (strncmp(in.first, "\xEF\xBB\xBF", 3) == 0) in.first += 3;
+    const char *nul = memchr(source->text, '\0', source->size);
+    if (nul) {
+        sinew_place place = sinew_place_in(source, nul);
+        sinew_fail(module, &place, "this is binary data or UTF-16; an OBJ file is text in ASCII or UTF-8");
+    }
     reserve(&in);
     read_statements(&in);
     if (in.vertex_total == 0) sinew_fail(module, &file, "there are no vertices ('v x y z'); is this an OBJ file?");

@@ -40,19 +40,3 @@ Test(anchors, misuse) {
     };
     EXPECT_REFUSED(cases);
 }
-
-Test(limits, aliases_cannot_multiply_without_end) {
-    const char *yaml = "params:\n  a0: &a0 [1, 1]\n";
-    for (int k = 1; k < 50; k++) yaml = format("%s  a%d: &a%d [*a%d, *a%d]\n", yaml, k, k, k - 1, k - 1);
-    CONTAINS(refusal(yaml), "aliases may repeat only");
-}
-
-Test(limits, nesting_is_bounded_with_or_without_aliases) {
-    static char brackets[100001];
-    memset(brackets, '[', sizeof brackets - 1);
-    CONTAINS(refusal(format("params: %s", brackets)), "nest only 64 deep");
-
-    const char *yaml = "params:\n  a0: &a0 [1]\n";
-    for (int k = 1; k < 70; k++) yaml = format("%s  a%d: &a%d [*a%d]\n", yaml, k, k, k - 1);
-    CONTAINS(refusal(yaml), "nest only 64 deep");
-}

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <uchar.h>
-#include <unistd.h>
 
 #define RUN "run: {dt: 0.5, end: 1}\n"
 #define CART "components:\n  Cart:\n    modules: {body: {type: Body, m: 1, v: 3}}\n"
@@ -80,14 +79,4 @@ Test(includes, errors_point_into_the_right_file) {
         {"include: {a: b}", "1:10", "a file's name"},
     };
     EXPECT_REFUSED(cases);
-}
-
-Test(limits, includes_nest_only_so_deep) {
-    for (int k = 0; k < 40; k++) write_file(format("%d.yaml", k), format("include: %d.yaml", k + 1));
-    CONTAINS(refusal("include: 0.yaml"), "nest only 32 deep");
-}
-
-Test(limits, a_huge_file_is_refused) {
-    cr_assert_eq(truncate(write_file("huge.yaml", ""), 257 << 20), 0);
-    CONTAINS(refusal("include: huge.yaml"), "model.yaml:1:10:");
 }

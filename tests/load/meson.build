@@ -1,1 +1,1 @@
-suites += {'load': files('anchors.c', 'files.c', 'models.c', 'traps.c')}
+suites += {'load': files('anchors.c', 'files.c', 'limits.c', 'models.c', 'traps.c')}

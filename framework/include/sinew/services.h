@@ -16,6 +16,10 @@ sinew_fail(sinew_module *module, const sinew_place *place, const char *format, .
 SINEW_API void *sinew_allocate(sinew_module *module, size_t count, size_t size);
 // Zeroed memory that lives until the hook returns.
 SINEW_API void *sinew_scratch(sinew_module *module, size_t count, size_t size);
+// Refuses the model at `place`, or at the module, unless `count` things of `size` bytes would fit in memory beside its
+// instances. Call it before taking memory by a size that the user chose. `things` is for the message: "rows".
+SINEW_API void sinew_check_room(sinew_module *module, size_t count, size_t size, const char *things,
+                                const sinew_place *place);
 // Formatted text that lives until the hook returns.
 SINEW_API __attribute__((format(printf, 2, 3))) const char *sinew_format(sinew_module *module, const char *format, ...);
 // The instance's private data: `size` zeroed bytes at the first call, and the same bytes afterwards.
@@ -71,6 +75,8 @@ SINEW_API const sinew_value *sinew_list(sinew_module *module, const sinew_value 
 // The contents of the file that `value` names, relative to the model, until the hook returns. No output may overwrite
 // it.
 SINEW_API const sinew_source *sinew_read_input(sinew_module *module, const sinew_value *value);
+// The line and column of a byte of the source's text, for sinew_fail().
+SINEW_API sinew_place sinew_place_in(const sinew_source *source, const char *at);
 // What `read` makes of that file. It runs once for all the modules that name the file, and what it takes from
 // sinew_allocate() lives as long as the simulation. So it may depend on nothing but the file.
 typedef const void *sinew_input_reader(sinew_module *module, const sinew_source *source);

@@ -34,7 +34,7 @@ static bool is_same_number(const char *name, const char *wanted) {
 static size_t find_name(sinew_module *module, const sinew_sheet *sheet, const sinew_value *choice, name_test *fits) {
     size_t found = 0;
     for (const sinew_heading *heading = sheet->heading; heading; heading = heading->above)
-        for (size_t number = 1; number <= sheet->width; number++) {
+        for (size_t number = 1; number <= heading->count; number++) {
             if (!fits(heading->names[number - 1], choice->text) || found == number) continue;
             if (found)
                 sinew_fail(module, &choice->place, "'%s' names both column %zu and column %zu; give its number",
@@ -50,7 +50,7 @@ static const char *list_names(sinew_module *module, const sinew_sheet *sheet) {
     for (const sinew_heading *heading = sheet->heading; heading && rows++ < 2; heading = heading->above) {
         const char *row = "";
         for (size_t k = 0; k < sheet->width && k < MOST_LISTED; k++)
-            row = sinew_format(module, "%s%s'%s'", row, k ? ", " : "", heading->names[k]);
+            row = sinew_format(module, "%s%s'%s'", row, k ? ", " : "", sinew_name_in(heading, k));
         list = sinew_format(module, "%s%s%s%s", row, sheet->width > MOST_LISTED ? " and more" : "",
                             *list ? ", above " : "", list);
     }

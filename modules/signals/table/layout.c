@@ -157,14 +157,12 @@ void sinew_find_layout(sinew_records *in, sinew_sheet *sheet) {
     sheet->short_header = above.last && above.width > 2 && in->count + 1 == above.width;
 
     sheet->width = above.width;
-    for (in->next = top; in->next < above.data && sinew_next_record(in);)
-        if (is_heading(in, above.width, first_row_cells) && in->count > sheet->width) sheet->width = in->count;
     for (in->next = top; in->next < above.data && sinew_next_record(in);) {
         if (!is_heading(in, above.width, first_row_cells)) continue;
+        if (in->count > sheet->width) sheet->width = in->count;
         sinew_heading *heading = sinew_allocate(in->module, 1, sizeof *heading);
-        *heading = (sinew_heading){sheet->heading, sinew_allocate(in->module, sheet->width, sizeof(char *))};
-        for (size_t k = 0; k < sheet->width; k++)
-            heading->names[k] = k < in->count ? copy_name(in->module, in->cells[k]) : "";
+        *heading = (sinew_heading){sheet->heading, sinew_allocate(in->module, in->count, sizeof(char *)), in->count};
+        for (size_t k = 0; k < in->count; k++) heading->names[k] = copy_name(in->module, in->cells[k]);
         sheet->heading = heading;
     }
 }

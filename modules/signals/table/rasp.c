@@ -65,6 +65,7 @@ void sinew_read_rasp(sinew_records *in, sinew_sheet *sheet) {
     sheet->rows = 1;
     sheet->heading = sinew_allocate(in->module, 1, sizeof *sheet->heading);
     sheet->heading->names = sinew_allocate(in->module, sheet->width, sizeof(char *));
+    sheet->heading->count = sheet->width;
     sheet->heading->names[0] = "time";
     sheet->heading->names[1] = "thrust";
     sinew_make_columns(in, sheet);

@@ -68,6 +68,7 @@ static const char *read_bare(const char *text, char separator, bool among_number
 static void append(sinew_records *in, size_t index, sinew_cell cell) {
     if (index == in->room) {
         in->room = 2 * in->room + 16;
+        sinew_check_room(in->module, index, 8 * sizeof cell, "cells in a row", NULL); // with the rooms outgrown
         sinew_cell *cells = sinew_scratch(in->module, in->room, sizeof *cells);
         in->cells = index ? memcpy(cells, in->cells, index * sizeof *cells) : cells;
     }
@@ -101,17 +102,6 @@ bool sinew_next_row(sinew_records *in) {
     while (sinew_next_record(in))
         if (in->count > 0 && !in->comment) return true;
     return false;
-}
-
-sinew_place sinew_place_in(const sinew_source *source, const char *at) {
-    sinew_place place = {source, 1, 1};
-    for (const char *text = source->text; text < at; text++) {
-        if (*text == '\n' || (*text == '\r' && text[1] != '\n'))
-            place = (sinew_place){source, place.line + 1, 1};
-        else if ((*text & 0xC0) != 0x80)
-            place.column++;
-    }
-    return place;
 }
 
 const char *sinew_quote_cell(sinew_module *module, sinew_cell cell) {

@@ -40,7 +40,6 @@ typedef struct sinew_figure {
 bool sinew_read_figure(sinew_cell cell, char separator, sinew_figure *figure);
 bool sinew_is_figure(const sinew_records *in, size_t index);
 
-sinew_place sinew_place_in(const sinew_source *source, const char *at);
 // The cell's text, cut short for a message, until the hook returns.
 const char *sinew_quote_cell(sinew_module *module, sinew_cell cell);
 

@@ -7,6 +7,7 @@
 // What the numbers of a column, or of the whole file, show of their spelling.
 typedef struct spelling {
     bool decimal[SINEW_MARK_COUNT], thousands[SINEW_MARK_COUNT];
+    bool in_order_as_thousands[SINEW_MARK_COUNT]; // of the first column, and not otherwise
     sinew_cell first_doubtful[SINEW_MARK_COUNT];
     uint8_t *doubtful; // by row, a sinew_mark
 } spelling;
@@ -79,12 +80,21 @@ static bool is_decimal(sinew_mark mark, const spelling *column, const spelling *
     return mark == (separator == ';' ? SINEW_COMMA : SINEW_POINT);
 }
 
+// For a mark that is not taken for a decimal one.
+static bool parts_thousands(sinew_mark mark, const spelling *column, const spelling *file, char separator) {
+    if (column->decimal[mark]) return false;
+    if (column->thousands[mark] || column->in_order_as_thousands[mark]) return true;
+    // A program that wrote decimal commas would not also part the cells with commas, and write decimal points.
+    bool among_points = mark == SINEW_COMMA && separator == ',' && file->decimal[SINEW_POINT];
+    return !file->decimal[mark] && (file->thousands[mark] || among_points);
+}
+
 static void settle_mark(const reader *job, size_t index, sinew_mark mark, const spelling *file) {
     const spelling *seen = &job->spellings[index];
     sinew_column *column = &job->sheet->columns[index];
     sinew_cell first = seen->first_doubtful[mark];
     if (!first.start || column->flaw || is_decimal(mark, seen, file, job->in->separator)) return;
-    if (seen->thousands[mark] && !seen->decimal[mark]) {
+    if (parts_thousands(mark, seen, file, job->in->separator)) {
         for (size_t row = 0; row < job->sheet->rows; row++)
             if (seen->doubtful[row] == mark) column->values[row] = round(1000 * column->values[row]);
         return;
@@ -111,13 +121,18 @@ static bool is_in_order(const reader *job, sinew_mark mark, double scale) {
 }
 
 static void settle_marks(const reader *job) {
-    for (sinew_mark mark = SINEW_POINT; mark <= SINEW_COMMA; mark++)
-        if (job->spellings[0].first_doubtful[mark].start && is_in_order(job, mark, 1) && !is_in_order(job, mark, 1000))
-            job->spellings[0].decimal[mark] = true;
-    spelling file = {0};
+    spelling *first = job->spellings, file = {0};
+    for (sinew_mark mark = SINEW_POINT; mark <= SINEW_COMMA; mark++) {
+        if (!first->first_doubtful[mark].start) continue;
+        bool as_decimals = is_in_order(job, mark, 1), as_thousands = is_in_order(job, mark, 1000);
+        first->decimal[mark] |= as_decimals && !as_thousands;
+        first->in_order_as_thousands[mark] = as_thousands && !as_decimals;
+    }
     for (size_t index = 0; index < job->sheet->width; index++)
-        for (int mark = SINEW_POINT; mark <= SINEW_COMMA && !job->sheet->columns[index].flaw; mark++)
+        for (int mark = SINEW_POINT; mark <= SINEW_COMMA && !job->sheet->columns[index].flaw; mark++) {
             file.decimal[mark] |= job->spellings[index].decimal[mark];
+            file.thousands[mark] |= job->spellings[index].thousands[mark];
+        }
     for (size_t index = 0; index < job->sheet->width; index++) {
         settle_mark(job, index, SINEW_POINT, &file);
         settle_mark(job, index, SINEW_COMMA, &file);
@@ -127,8 +142,10 @@ static void settle_marks(const reader *job) {
 // ---- Row numbers, as pandas and R write them ----
 
 static bool first_is_unnamed(const sinew_sheet *sheet) {
-    for (const sinew_heading *heading = sheet->heading; heading; heading = heading->above)
-        if (*heading->names[0] && strncmp(heading->names[0], "Unnamed: ", strlen("Unnamed: ")) != 0) return false;
+    for (const sinew_heading *heading = sheet->heading; heading; heading = heading->above) {
+        const char *name = sinew_name_in(heading, 0);
+        if (*name && strncmp(name, "Unnamed: ", strlen("Unnamed: ")) != 0) return false;
+    }
     return sheet->heading != NULL;
 }
 
@@ -156,7 +173,8 @@ static void drop_counter(reader *job) {
     sheet->width--;
     sheet->columns++;
     job->spellings++;
-    for (sinew_heading *heading = sheet->heading; heading; heading = heading->above) heading->names++;
+    for (sinew_heading *heading = sheet->heading; heading; heading = heading->above)
+        if (heading->count > 0) heading->names++, heading->count--;
     if (sheet->columns->flaw)
         SINEW_FAIL_AT(job->in, job->in->source->text + sheet->columns->flaw_offset, "%s", sheet->columns->flaw);
 }
@@ -171,33 +189,58 @@ static void reverse(double *values, size_t count) {
     }
 }
 
+// The first row at which the values turn back, or `count`.
+static size_t find_turn(const double *x, size_t count, bool *falling) {
+    size_t row = 1;
+    while (row < count && x[row] == x[0]) row++;
+    *falling = row < count && x[row] < x[0];
+    while (row < count && (*falling ? x[row] <= x[row - 1] : x[row] >= x[row - 1])) row++;
+    return row;
+}
+
+// The columns may only be in the wrong order.
+static const char *advice_on_order(const reader *job) {
+    const sinew_sheet *sheet = job->sheet;
+    for (size_t index = 1; index < sheet->width; index++) {
+        const double *y = sheet->columns[index].values;
+        bool falling;
+        if (!sheet->columns[index].flaw && find_turn(y, sheet->rows, &falling) == sheet->rows &&
+            y[0] != y[sheet->rows - 1])
+            return sinew_format(
+                job->in->module,
+                ", as column %zu does; a Table looks up by its first column, so move that one there if it is meant",
+                sheet->counters + index + 1);
+    }
+    return "";
+}
+
 static void make_ascending(const reader *job, const char *first_row) {
     const sinew_sheet *sheet = job->sheet;
     const double *x = sheet->columns[0].values;
-    size_t row = 1;
-    while (row < sheet->rows && x[row] == x[0]) row++;
-    bool falling = row < sheet->rows && x[row] < x[0];
-    while (row < sheet->rows && (falling ? x[row] <= x[row - 1] : x[row] >= x[row - 1])) row++;
+    bool falling;
+    size_t row = find_turn(x, sheet->rows, &falling);
     if (row < sheet->rows) {
         job->in->next = first_row;
         for (size_t k = 0; k <= row; k++) sinew_next_row(job->in);
         SINEW_FAIL_AT(job->in, job->in->cells[sheet->counters].start,
-                      "the first column%s %s until here, but %.15g follows %.15g; it must only rise or only fall",
+                      "the first column%s %s until here, but %.15g follows %.15g; it must only rise or only fall%s",
                       sheet->counters ? " after the unnamed row numbers" : "", falling ? "falls" : "rises", x[row],
-                      x[row - 1]);
+                      x[row - 1], advice_on_order(job));
     }
-    for (size_t index = 0; falling && index < sheet->width; index++) reverse(sheet->columns[index].values, sheet->rows);
+    for (size_t index = 0; falling && index < sheet->width; index++)
+        if (!sheet->columns[index].flaw) reverse(sheet->columns[index].values, sheet->rows);
 }
 
 void sinew_read_rows(sinew_records *in, sinew_sheet *sheet) {
     const char *first_row = in->next;
-    size_t room = sinew_make_columns(in, sheet);
+    sinew_make_columns(in, sheet);
     reader job = {in, sheet, sinew_scratch(in->module, sheet->width, sizeof(spelling))};
     for (size_t index = 0; index < sheet->width; index++)
-        job.spellings[index].doubtful = sinew_scratch(in->module, room, 1);
-    for (; sinew_next_row(in); sheet->rows++) {
-        for (size_t index = 0; index < sheet->width; index++)
+        job.spellings[index].doubtful = sinew_scratch(in->module, sheet->columns[index].room, 1);
+    for (size_t live = sheet->width; sinew_next_row(in); sheet->rows++) {
+        for (size_t index = 0; index < live; index++)
             if (!sheet->columns[index].flaw) read_cell(&job, index);
+        while (sheet->columns[live - 1].flaw) live--; // or one wide row would slow all the rest
         if (in->count != sheet->width) check_length(&job);
     }
     while (starts_with_counter(&job, first_row)) drop_counter(&job);

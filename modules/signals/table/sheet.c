@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { ABRUPT = 4 }; // a ratio of the gaps on the two sides of a row
+enum { BYTES_FOR_CELL = 17, BYTES_FOR_COLUMN = 200 };
 
 // What a spreadsheet calls "Unicode text".
 static void convert_utf16(sinew_module *module, sinew_source *source) {
@@ -23,19 +24,32 @@ const sinew_source *sinew_as_utf8(sinew_module *module, const sinew_source *sour
     if (strncmp(plain->text, "\xFF\xFE", 2) == 0 || strncmp(plain->text, "\xFE\xFF", 2) == 0)
         convert_utf16(module, plain);
     if (strncmp(plain->text, "\xEF\xBB\xBF", 3) == 0) plain->text += 3, plain->size -= 3;
-    if (strlen(plain->text) < plain->size)
-        sinew_fail(module, NULL, "'%s' is not a text file; save it as CSV, in UTF-8", plain->name);
+    const char *nul = plain->text + strlen(plain->text);
+    if (nul < plain->text + plain->size) {
+        sinew_place place = sinew_place_in(plain, nul);
+        sinew_fail(module, &place, "this is not a text file: it has a NUL byte; save it as CSV, in UTF-8");
+    }
     return plain;
 }
 
-size_t sinew_make_columns(const sinew_records *in, sinew_sheet *sheet) {
-    size_t room = 2;
-    for (const char *text = in->next, *end = in->source->text + in->source->size; text < end; text++)
-        room += (*text == '\n') | ((*text == '\r') & (text[1] != '\n'));
+// A column is given up at the first row that is too short for it, so the text also bounds how many rows it can have.
+static size_t room_in_column(size_t index, size_t lines, size_t bytes) {
+    return 2 + (lines < bytes / (index + 1) ? lines : bytes / (index + 1));
+}
+
+void sinew_make_columns(const sinew_records *in, sinew_sheet *sheet) {
+    const char *end = in->source->text + in->source->size;
+    size_t lines = 0, bytes = (size_t)(end - in->next), cells = 0;
+    for (const char *text = in->next; text < end; text++)
+        lines += (*text == '\n') | ((*text == '\r') & (text[1] != '\n'));
+    for (size_t k = 0; k < sheet->width; k++) cells += room_in_column(k, lines, bytes);
+    sinew_check_room(in->module, sheet->width, BYTES_FOR_COLUMN, "columns", NULL);
+    sinew_check_room(in->module, lines, cells / (lines + 2) * BYTES_FOR_CELL, "rows", NULL);
     sheet->columns = sinew_allocate(in->module, sheet->width, sizeof *sheet->columns);
-    for (size_t k = 0; k < sheet->width; k++)
-        sheet->columns[k].values = sinew_allocate(in->module, room, sizeof(double));
-    return room;
+    for (size_t k = 0; k < sheet->width; k++) {
+        sheet->columns[k].room = room_in_column(k, lines, bytes);
+        sheet->columns[k].values = sinew_allocate(in->module, sheet->columns[k].room, sizeof(double));
+    }
 }
 
 static void find_steps(sinew_module *module, sinew_sheet *sheet) {

@@ -5,14 +5,20 @@
 #include "index.h"
 #include "records.h"
 
-// A row above the numbers, with a cell for each column.
+// A row above the numbers, with a cell for each column of their first row.
 typedef struct sinew_heading {
     struct sinew_heading *above;
     const char **names;
+    size_t count;
 } sinew_heading;
+
+static inline const char *sinew_name_in(const sinew_heading *heading, size_t index) {
+    return index < heading->count ? heading->names[index] : "";
+}
 
 typedef struct sinew_column {
     double *values;
+    size_t room;
     const double *landmarks; // the places in the first column that outline its bumps
     size_t landmark_count;
     // What is wrong with its first bad cell, or NULL. It matters only to a Table that asks for this column.
@@ -44,8 +50,8 @@ void sinew_announce_rows(sinew_module *module, const sinew_sheet *sheet, const s
 
 // The file in UTF-8, with no byte-order mark.
 const sinew_source *sinew_as_utf8(sinew_module *module, const sinew_source *source);
-// Makes `width` columns, with room for a row from each line that is left and one more. Returns that room.
-size_t sinew_make_columns(const sinew_records *in, sinew_sheet *sheet);
+// Makes `width` columns, with room for all the rows that are left and one more.
+void sinew_make_columns(const sinew_records *in, sinew_sheet *sheet);
 
 // Finds the separator, the headings and the width, and leaves `in` before the first row of numbers.
 void sinew_find_layout(sinew_records *in, sinew_sheet *sheet);

@@ -79,7 +79,7 @@ Test(files, bad_inputs_are_refused_where_they_are_named) {
     refuses_input(".", 9, "is a folder");
     refuses_input("", 9, "empty");
     refuses_input(write_file("big", "0123456789"), 9, "too large");
-    refuses_input("/dev/zero", 100000, "too large");
+    refuses_input("/dev/zero", 100000, "is a device");
 }
 
 Test(files, a_pipe_is_read_to_its_end) {

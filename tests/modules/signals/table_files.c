@@ -86,7 +86,10 @@ Test(table_files, other_numbers_say_whether_a_mark_parts_thousands) {
                  {"0;1.234\n0.5;2\n", 1.234},
                  {"0\t1,234\n1\t0,5\n", 1.234},
                  {"0;1.234\n1;2.000,5\n", 1234},
-                 {"0\t1,234\n1\t1,000,000\n", 1234}};
+                 {"0\t1,234\n1\t1,000,000\n", 1234},
+                 {"0,\"1,234\"\n0.5,2\n", 1234},
+                 {"0;1.234;7\n1;2;2.000,5\n", 1234},
+                 {"-1.000;1\n-500;2\n500;4\n", 3}};
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++)
         NEAR(get(load(model_for("data.csv", cases[k].contents, "2")), "f[0].y"), cases[k].first, 0);
 }
@@ -120,6 +123,7 @@ Test(table_files, doubt_is_refused_with_its_line) {
         {"0;1.234\n", ":1:3", "decimals or thousands"},
         {"0;1.234\n1;2,5\n", ":1:3", "decimals or thousands"},
         {"0,1\n2,1\n\n1,1\n", ":4:1", "1 follows 2"},
+        {"h,t\n1,0\n3,1\n2,2\n", ":4:1", "as column 2 does"},
         {"t,h\n1,10%\n", ":2:3", "'10%' in column 2"},
         {"Length,2500,,1,10\n,,,2,20\n", ":2:1", "column 1 is empty"},
         {",t,h\n0,0,1\n2,1,1\n", ":2:", "row numbers"},
