@@ -27,7 +27,8 @@ static void initialise(void *context) {
     sim->description.fault = sim->findings.fault = &sim->model.fault;
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
-    sinew_take(&sim->model.scratch, 1, 8192);
+    sim->model.scratch.chunk_size = 32768;
+    sinew_take(&sim->model.scratch, 1, 1);
 }
 
 sinew_sim *sinew_create(void) {

@@ -12,7 +12,8 @@ enum { GUARD = 16 };
 enum { GUARD = 0 };
 #endif
 
-enum { FIRST_CHUNK = 1500, LARGEST_CHUNK = 64000, MAPPED_FROM = 1 << 20, HUGE_FROM = 4 << 20, CACHE_LINE = 64 };
+// Each module has two arenas, so they start small and grow gently.
+enum { FIRST_CHUNK = 320, LARGEST_CHUNK = 64000, MAPPED_FROM = 1 << 20, HUGE_FROM = 4 << 20, CACHE_LINE = 64 };
 
 typedef struct sinew_chunk {
     struct sinew_chunk *older;
@@ -50,11 +51,11 @@ void *sinew_take(sinew_arena *arena, size_t count, size_t size) {
         block = add_chunk(arena, bytes);
     } else {
         if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-            size_t room = arena->chunk_size ? arena->chunk_size : FIRST_CHUNK;
-            while (room < bytes) room *= 2;
+            const size_t usual = arena->chunk_size ? arena->chunk_size : FIRST_CHUNK,
+                         room = bytes > usual ? bytes : usual;
             arena->next = add_chunk(arena, room);
             arena->end = arena->next + room;
-            arena->chunk_size = room < LARGEST_CHUNK ? room * 2 : room;
+            arena->chunk_size = usual < LARGEST_CHUNK ? usual / 16 * 24 : usual;
         }
         block = arena->next;
         arena->next += bytes;

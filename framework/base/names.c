@@ -2,7 +2,15 @@
 #define uthash_malloc(size) sinew_take(arena, 1, size)
 #define uthash_free(pointer, size) (void)(pointer)
 
+#define HASH_FUNCTION HASH_FNV // quicker than the default on short names
+
 #include "base/names.h"
+
+// Most tables hold a few names, and a model may have a table for each module.
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 8U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 3U
 
 // NOLINTBEGIN(readability-function-cognitive-complexity,readability-function-size): uthash's macros
 void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, const char *text) {
