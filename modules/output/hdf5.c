@@ -20,8 +20,7 @@ typedef struct dataset {
     const char *name, *unit;
     int rank;
     hsize_t shape[MAX_RANK]; // with no rows yet
-    size_t columns;
-    double *numbers;
+    size_t first, columns;
 } dataset;
 
 typedef struct hdf5_writer {
@@ -30,7 +29,8 @@ typedef struct hdf5_writer {
     dataset *datasets;
     size_t dataset_count, columns;
     size_t chunk_rows, written_rows, buffered_rows;
-    size_t most_growth; // of the file, in one visit
+    double *rows, *picked; // the buffer, and one dataset's part of it
+    size_t most_growth;    // of the file, in one visit
     bool started;
     char path[32];
 } hdf5_writer;
@@ -68,8 +68,14 @@ static void *create(sinew_module *module, const sinew_row_layout *layout) {
     size_t rows = (BATCH_BYTES + writer->dataset_count * DATASET_BYTES) / row_bytes + 1;
     writer->chunk_rows = rows < MOST_CHUNK_ROWS ? rows : MOST_CHUNK_ROWS;
     writer->most_growth = writer->chunk_rows * row_bytes + writer->dataset_count * DATASET_BYTES;
-    for (dataset *set = writer->datasets; set < writer->datasets + writer->dataset_count; set++)
-        set->numbers = sinew_allocate(module, writer->chunk_rows * set->columns, sizeof *set->numbers);
+    size_t widest = 0, first = 0;
+    for (dataset *set = writer->datasets; set < writer->datasets + writer->dataset_count; first += set++->columns) {
+        set->first = first;
+        if (set->columns > widest) widest = set->columns;
+    }
+    // In one block and row by row, so that a short run touches little of it.
+    writer->rows = sinew_allocate(module, writer->chunk_rows, row_bytes);
+    writer->picked = sinew_allocate(module, writer->chunk_rows * widest, sizeof(double));
     return writer;
 }
 
@@ -104,6 +110,13 @@ static void create_dataset(const hdf5_writer *writer, hid_t file, const dataset 
     hdf5->H5Idec_ref(space);
 }
 
+static const double *pick(const hdf5_writer *writer, const dataset *set) {
+    double *to = writer->picked;
+    for (size_t row = 0; row < writer->buffered_rows; row++)
+        for (size_t k = 0; k < set->columns; k++) *to++ = writer->rows[row * writer->columns + set->first + k];
+    return writer->picked;
+}
+
 static void extend_dataset(const hdf5_writer *writer, hid_t file, const dataset *set) {
     const sinew_hdf5 *hdf5 = &writer->library;
     const hsize_t first[MAX_RANK] = {writer->written_rows};
@@ -115,7 +128,7 @@ static void extend_dataset(const hdf5_writer *writer, hid_t file, const dataset 
         hid_t from = hdf5->H5Screate_simple(set->rank, added, NULL),
               to = hdf5->H5Screate_simple(set->rank, whole, NULL);
         hdf5->H5Sselect_hyperslab(to, H5S_SELECT_SET, first, NULL, added, NULL);
-        hdf5->H5Dwrite(target, *hdf5->H5T_NATIVE_DOUBLE_g, from, to, H5P_DEFAULT, set->numbers);
+        hdf5->H5Dwrite(target, *hdf5->H5T_NATIVE_DOUBLE_g, from, to, H5P_DEFAULT, pick(writer, set));
         hdf5->H5Idec_ref(from);
         hdf5->H5Idec_ref(to);
     }
@@ -176,11 +189,7 @@ static void append(sinew_module *module, void *context, const double *row) {
     bool ends_chunk =
         writer->buffered_rows > 0 && (writer->written_rows + writer->buffered_rows) % writer->chunk_rows == 0;
     if (!writer->started || ends_chunk) write_buffer(module, writer);
-    for (const dataset *set = writer->datasets; set < writer->datasets + writer->dataset_count; set++) {
-        memcpy(set->numbers + writer->buffered_rows * set->columns, row, set->columns * sizeof *row);
-        row += set->columns;
-    }
-    writer->buffered_rows++;
+    memcpy(writer->rows + writer->buffered_rows++ * writer->columns, row, writer->columns * sizeof *row);
 }
 
 static void flush(sinew_module *module, void *context) {
