@@ -36,7 +36,8 @@ typedef struct sinew_timeline {
     bool eventful;              // there is more to do after a step than to observe
     SINEW_LIST_OF(sinew_timed_observer) observers;
     double next_observation;
-    SINEW_LIST_OF(sinew_node *) step_hooks, bounded_wires;
+    SINEW_LIST_OF(sinew_frame) step_hooks;
+    sinew_nodes bounded_wires;
     double *before_search;               // for a paced run: the variables, whose memory of conditions a search changes
     bool committed;                      // every module is marked as running
     struct sinew_inspection *inspection; // or NULL

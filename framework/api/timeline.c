@@ -42,10 +42,8 @@ static void follow_step_size(sinew_sim *sim) {
 
 static bool needs_steps(const sinew_table *table) {
     if (!sinew_hook_of(table->type, SINEW_ON_STEP)) return false;
-    for (size_t k = 0; k < table->arrays.count; k++) {
-        const sinew_array *array = table->arrays.items[k];
-        if (array->needs_steps || !array->waives_steps) return true;
-    }
+    for (size_t k = 0; k < table->arrays.count; k++)
+        if (sinew_needs_steps(table->arrays.items[k])) return true;
     return false;
 }
 
@@ -62,7 +60,9 @@ void sinew_make_timeline(sinew_sim *sim) {
     for (size_t k = 0; k < model->tables.count; k++)
         if (needs_steps(model->tables.items[k]))
             SINEW_APPEND(&model->build, line->step_hooks,
-                         sinew_table_node(model, model->tables.items[k], SINEW_HOOK_NODE, NULL));
+                         sinew_lasting_frame(model,
+                                             sinew_table_node(model, model->tables.items[k], SINEW_HOOK_NODE, NULL),
+                                             &model->build));
     for (size_t k = 0; k < model->nodes.count; k++) {
         sinew_node *node = model->nodes.items[k];
         if (!node->once && node->variable && node->variable->field.bound != SINEW_ANY)
@@ -108,16 +108,10 @@ void sinew_settle_instant(sinew_sim *sim) {
 }
 
 static void run_step_hooks(sinew_sim *sim) {
-    sinew_model *model = &sim->model;
-    sinew_arena mark = model->scratch;
     bool changed = false;
     sinew_evaluate(&sim->plan);
-    for (size_t k = 0; k < sim->timeline.step_hooks.count; k++) {
-        sinew_frame frame = sinew_new_frame(model, sim->timeline.step_hooks.items[k]);
-        for (uint32_t row = 0; row < frame.node->count; row++)
-            changed |= sinew_run_frame_hook(&frame, row, SINEW_ON_STEP);
-    }
-    sinew_rewind(&model->scratch, mark);
+    for (size_t k = 0; k < sim->timeline.step_hooks.count; k++)
+        changed |= sinew_run_step_hooks(&sim->timeline.step_hooks.items[k]);
     if (changed && sim->timeline.events)
         sinew_note_change(sim->timeline.events);
     else if (changed)

@@ -64,24 +64,39 @@ static bool reads_computed(sinew_model *model, const sinew_node *hook, uint32_t 
     return false;
 }
 
+// What all the ticks of one table share.
+typedef struct sinew_ticking {
+    sinew_frame frame;
+    const sinew_variable **written; // by the frame's own slots
+    bool reads_computed;            // unless it has links, whose targets may differ
+} ticking;
+
+static const ticking *ticking_of(sinew_events *events, const sinew_node *hook) {
+    sinew_model *model = events->model;
+    if (events->tickings[hook->table->id]) return events->tickings[hook->table->id];
+    ticking made = {.frame = sinew_lasting_frame(model, hook, &model->build),
+                    .reads_computed = reads_computed(model, hook, 0)};
+    made.written = SINEW_NEW(&model->build, const sinew_variable *, made.frame.written_count);
+    for (size_t k = 0; k < made.frame.written_count; k++)
+        made.written[k] = model->regions.items[sinew_region_of(model, made.frame.own[k].cell)].variable;
+    return events->tickings[hook->table->id] = sinew_duplicate(&model->build, &made, 1, sizeof made);
+}
+
 static void run_hook(sinew_events *events, const sinew_act *act) {
     sinew_model *model = events->model;
-    sinew_arena mark = model->scratch;
-    const sinew_node *hook = act->hook;
+    const ticking *shared = ticking_of(events, act->hook);
+    const sinew_frame *frame = &shared->frame;
     const uint32_t row = sinew_row_of(act->array, act->element);
-    if (reads_computed(model, hook, row)) sinew_evaluate(events->plan);
-    sinew_frame frame = sinew_new_frame(model, hook);
-    sinew_load_frame(&frame, row);
+    if (frame->all_own ? shared->reads_computed : reads_computed(model, act->hook, row)) sinew_evaluate(events->plan);
+    sinew_load_frame(frame, row);
     events->acting = act;
-    sinew_call_frame_hook(&frame, act->array, act->element, SINEW_ON_TICK);
-    for (const sinew_use *use = hook->uses.items; use < hook->uses.items + hook->uses.count; use++)
-        for (uint32_t component = 0; use->kind == SINEW_WRITES && component < use->width; component++) {
-            uint32_t cell = sinew_cell_of(use->variable, component, row);
-            double number = frame.slots[use->slot + component];
-            if (number != model->cells[cell])
-                queue_change(events, (sinew_change){cell, number, use->variable, act, NULL});
-        }
-    sinew_rewind(&model->scratch, mark);
+    sinew_call_frame_hook(frame, act->array, act->element, SINEW_ON_TICK);
+    for (size_t k = 0; k < frame->written_count; k++) {
+        const uint32_t cell = frame->own[k].cell + row;
+        const double number = frame->slots[frame->own[k].slot];
+        if (number != model->cells[cell])
+            queue_change(events, (sinew_change){cell, number, shared->written[k], act, NULL});
+    }
 }
 
 // ---- Writing ----

@@ -80,6 +80,7 @@ typedef struct sinew_events {
     size_t changes_made;
     uint32_t *change_of; // by cell, from 1
     const sinew_act *acting;
+    struct sinew_ticking **tickings; // by table, made when first needed
     uint64_t batches;
     bool released; // some contacts have ended, but are still listed
     bool changed;  // the model or its contacts, since the run last heard

@@ -46,6 +46,7 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, 
                              .present = new_reading(model),
                              .bracket = {new_reading(model), new_reading(model)},
                              .change_of = SINEW_NEW(&model->build, uint32_t, model->variables_end),
+                             .tickings = SINEW_NEW(&model->build, struct sinew_ticking *, model->tables.count),
                              .chatter = {.since = time, .origin = time, .pace = INFINITY}};
     for (size_t k = 1; k < SINEW_PANEL_POINTS; k++) events->panel[k] = new_reading(model);
     for (size_t k = 0; k < model->triggers->conditions.count; k++)

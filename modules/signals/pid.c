@@ -101,7 +101,7 @@ SINEW_INIT(PID) {
 }
 
 // Takes a PID as any hook sees it.
-static standing standing_of(const void *instance) {
+static inline standing standing_of(const void *instance) {
     PID copy;
     const PID *self = memcpy(&copy, instance, sizeof copy);
     real proportional = self->kp * self->error, lag = self->error - self->data->shift - self->filtered;
