@@ -26,6 +26,9 @@ library_dependencies = [
 
 subdir('framework')
 subdir('modules')
+library_sources += custom_target(
+  output: 'sources.c', depfile: 'sources.d', command: [embed, '@OUTPUT@', '@DEPFILE@', carried_sources],
+)
 
 libsinew = both_libraries(
   'sinew',

@@ -32,3 +32,23 @@ library_sources += files(
 subdir('output')
 subdir('signals/table')
 subdir('structures')
+
+# Compiled plans inline these. An update that calls into another file, or into libm for more than a root, stays out.
+carried_sources += files(
+  'mechanics/body.c',
+  'mechanics/body.h',
+  'mechanics/contact.h',
+  'mechanics/damper.c',
+  'mechanics/drag.c',
+  'mechanics/elastic.h',
+  'mechanics/fin.c',
+  'mechanics/force.c',
+  'mechanics/gravity.c',
+  'mechanics/ground.c',
+  'mechanics/muscle.c',
+  'mechanics/point.c',
+  'mechanics/rigid_body.c',
+  'mechanics/spring.c',
+  'mechanics/torque.c',
+  'signals/pid.c',
+)

@@ -248,3 +248,16 @@ void expect_same_results(const char *change, const random_model *model, sinew_si
         free(first);
     }
 }
+
+static void free_seeds(struct criterion_test_params *seeds) {
+    cr_free(seeds->params);
+}
+
+struct criterion_test_params random_seeds(const char *usual) {
+    const char *range = getenv("SINEW_SEEDS");
+    char *colon = NULL;
+    const uint64_t first = strtoull(range ? range : usual, &colon, 10), count = strtoull(colon + 1, NULL, 10) - first;
+    uint64_t *list = cr_malloc(count * sizeof *list);
+    for (uint64_t k = 0; k < count; k++) list[k] = first + k;
+    return cr_make_param_array(uint64_t, list, count, free_seeds);
+}

@@ -4,6 +4,7 @@
 #define SINEW_TESTS_RANDOM_MODEL_H
 
 #include "support.h"
+#include <criterion/parameterized.h>
 
 enum { MOST_RANDOM_LINES = 200 };
 
@@ -20,6 +21,8 @@ typedef struct random_model {
     lines results; // numbers and selections of numbers, which between them show every module's effect
 } random_model;
 
+// The seeds "FIRST:END" of the variable SINEW_SEEDS, or else the usual ones.
+struct criterion_test_params random_seeds(const char *usual);
 // It also writes the input files that the model reads, into the temporary folder.
 random_model make_random_model(uint64_t seed);
 // The model as YAML. An `order` other than 0 shuffles the modules. A `tracker` other than NULL adds a Tracker of the

@@ -12,6 +12,8 @@ sinew_files *sinew_sim_files(sinew_sim *sim);
 const sinew_plugins *sinew_sim_plugins(const sinew_sim *sim);
 // The definitions of the components, then NULL.
 const sinew_value *sinew_sim_component_at(const sinew_sim *sim, size_t index);
+// Whether the prepared model is not compiled, and would gain by it.
+bool sinew_sim_would_gain(sinew_sim *sim);
 // The place to blame for what the model as a whole lacks, such as `run.end`.
 void sinew_sim_set_origin(sinew_sim *sim, sinew_place place);
 

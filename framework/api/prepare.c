@@ -81,14 +81,46 @@ static void choose_threads(sinew_sim *sim) {
     sim->pool_threads = threads;
 }
 
-void sinew_make_ready(sinew_sim *sim) {
-    if (sim->built && !sim->changed && !sim->replan) return;
+static void plan_anew(sinew_sim *sim) {
     if (sim->built && !sim->changed)
         sinew_compile_plan(&sim->plan);
     else
         rebuild(sim);
     choose_threads(sim);
     sim->replan = false;
+}
+
+void sinew_make_ready(sinew_sim *sim) {
+    if (!sim->built || sim->changed || sim->replan) plan_anew(sim);
+    sinew_go_native(sim);
+}
+
+typedef struct prospect {
+    sinew_sim *sim;
+    bool gains;
+} prospect;
+
+static void weigh_prospect(void *context) {
+    prospect *job = context;
+    job->gains = sinew_would_gain(&job->sim->native, &job->sim->plan);
+}
+
+bool sinew_sim_would_gain(sinew_sim *sim) {
+    prospect job = {sim, false};
+    if (sim->built && !sim->native.wanted) sinew_guard(sim, weigh_prospect, &job);
+    return job.gains;
+}
+
+static void find_compiler(void *sim) {
+    sinew_find_compiler(&((sinew_sim *)sim)->model.scratch, "the model");
+}
+
+sinew_status sinew_set_native(sinew_sim *sim, bool native) {
+    const sinew_status status = native ? sinew_guard(sim, find_compiler, sim) : SINEW_OK;
+    if (status != SINEW_OK) return status;
+    sim->native.wanted = native;
+    sim->replan |= !native && sim->plan.translated;
+    return SINEW_OK;
 }
 
 static void prepare(void *sim) {

@@ -25,6 +25,7 @@ static void initialise(void *context) {
     sinew_sim *sim = context;
     sim->plan = (sinew_plan){.model = &sim->model, .arena = {.fault = &sim->model.fault}, .isa = sinew_machine_isa()};
     sim->description.fault = sim->findings.fault = &sim->model.fault;
+    sim->native.plugins = &sim->plugins;
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
     sim->model.scratch.chunk_size = 32768;
@@ -47,6 +48,7 @@ void sinew_destroy(sinew_sim *sim) {
     sinew_clear(&sim->description);
     sinew_clear(&sim->findings);
     sinew_free_modules(&sim->model);
+    sinew_close_native(&sim->native);
     sinew_close_plugins(&sim->plugins);
     sinew_clear(&sim->model.arena);
     free(sim);

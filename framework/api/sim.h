@@ -6,6 +6,7 @@
 #include "event/events.h"
 #include "model/hook.h"
 #include "model/watch.h"
+#include "native/native.h"
 #include "solve/clock.h"
 #include "solve/follow.h"
 #include "solve/landmarks.h"
@@ -49,6 +50,7 @@ struct sinew_sim {
     sinew_solver solver;
     sinew_timeline timeline;
     sinew_plugins plugins;
+    sinew_native native;
     sinew_name *handle_names;
     SINEW_LIST_OF(struct sinew_handle_slot *) handles;
     sinew_arena description;
@@ -74,6 +76,9 @@ struct sinew_sim {
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context);
 // These raise faults.
 void sinew_make_ready(sinew_sim *sim);
+static inline void sinew_go_native(sinew_sim *sim) {
+    if (sim->native.wanted && !sim->plan.translated) sinew_translate(&sim->native, &sim->plan);
+}
 // From now on the modules keep their running values when the model changes.
 void sinew_commit(sinew_sim *sim);
 // After cells were written from outside.

@@ -138,7 +138,7 @@ static sinew_stride next_stride(const sinew_sim *sim, double until) {
     bool shortened = sinew_precedes(sim, until, line->grid.time);
     double to = shortened ? until : sinew_precedes(sim, line->grid.time, end) ? line->grid.time : end;
     double length = line->on_grid && !shortened ? line->step : to - from;
-    return (sinew_stride){from, to, length, from + length / 2};
+    return sinew_stride_of(from, to, length);
 }
 
 // Ends the step early if a condition turns true in it. Returns whether one does.
@@ -266,11 +266,38 @@ static void take_step(sinew_sim *sim, double until) {
     finish_step(sim, cut_short);
 }
 
+// Takes up to `most` whole steps in compiled code, and stops a step short of anything else to do. Returns how many.
+static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
+    enum { LONGEST_BURST = 1024 }; // so that a stop is heard
+    sinew_timeline *line = &sim->timeline;
+    if (line->eventful || sim->pacer || line->bounded_wires.count > 0 || !line->on_grid || !line->horizon_known)
+        return 0;
+    if (line->horizon.time < until) until = line->horizon.time;
+    if (line->next_observation < until) until = line->next_observation;
+    if (until < line->grid.time + 2 * line->step) return 0;
+    const bool checked = sim->plan.limiters.count > 0;
+    if (checked && most > line->carefree_steps) most = line->carefree_steps;
+    const uint64_t room = (uint64_t)fmin((until - line->grid.time) / line->step, LONGEST_BURST),
+                   steps = room < most ? room : most;
+    sim->solver.stride = next_stride(sim, until);
+    if (!sinew_take_burst(&sim->solver, steps, sinew_grid_of(&line->grid), line->grid.tick)) return 0;
+    if (checked) line->carefree_steps -= (uint32_t)steps;
+    line->grid.tick += (double)(steps - 1);
+    sim->time = line->grid.time = sinew_tick_time(&line->grid, line->grid.tick);
+    sim->statistics.steps += steps;
+    pass_grid(sim);
+    sinew_set_plan_time(&sim->plan, sim->time, sim->time);
+    return steps;
+}
+
 void sinew_take_steps(sinew_sim *sim, double until, uint64_t count) {
-    for (; count > 0 && sinew_precedes(sim, sim->time, until) &&
-           !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED);
-         count--)
-        take_step(sim, until);
+    while (count > 0 && sinew_precedes(sim, sim->time, until) &&
+           !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) {
+        sinew_go_native(sim); // an event may have had the plan made anew
+        const uint64_t taken = sim->plan.stepper ? take_burst(sim, until, count) : 0;
+        if (taken == 0) take_step(sim, until);
+        count -= taken ? taken : 1;
+    }
 }
 
 double sinew_farthest_step_end(sinew_sim *sim) {

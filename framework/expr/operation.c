@@ -10,15 +10,6 @@ static double modulo(double a, double b) {
     return (rest < 0) == (b < 0) ? rest : rest + b;
 }
 
-// Unlike fmin and fmax, these let a NaN through, so that it is reported instead of hidden.
-SINEW_INLINE double minimum(double a, double b) {
-    return isnan(b) ? b : smaller(a, b);
-}
-
-SINEW_INLINE double maximum(double a, double b) {
-    return isnan(b) ? b : larger(a, b);
-}
-
 // lgamma() writes a global.
 static double log_gamma(double a) {
     int sign = 0;
@@ -49,8 +40,8 @@ static double scale_by_two(double a, double exponent) {
     row(VECTOR, OR, "or", 2, a != 0 || b != 0 ? 1.0 : 0.0) \
     row(VECTOR, NOT, "not", 1, a == 0 ? 1.0 : 0.0) \
     row(VECTOR, IF, "if", 3, a != 0 ? b : c) \
-    row(VECTOR, MIN, "min", 2, minimum(a, b)) \
-    row(VECTOR, MAX, "max", 2, maximum(a, b)) \
+    row(VECTOR, MIN, "min", 2, sinew_minimum(a, b)) \
+    row(VECTOR, MAX, "max", 2, sinew_maximum(a, b)) \
     row(VECTOR, SQRT, "sqrt", 1, sqrt(a)) \
     row(VECTOR, ABS, "abs", 1, fabs(a)) \
     row(LIBM, MODULO, "%", 2, modulo(a, b)) \
@@ -80,7 +71,7 @@ static double scale_by_two(double a, double exponent) {
     row(VECTOR, is_inf, "isinf", 1, fabs(a) == HUGE_VAL ? 1.0 : 0.0) \
     row(VECTOR, is_finite, "isfinite", 1, fabs(a) < HUGE_VAL ? 1.0 : 0.0) \
     row(VECTOR, sign, "sign", 1, isnan(a) ? a : (a > 0 ? 1.0 : 0.0) - (a < 0 ? 1.0 : 0.0)) \
-    row(VECTOR, clamp, "clamp", 3, minimum(maximum(a, b), c))
+    row(VECTOR, clamp, "clamp", 3, sinew_minimum(sinew_maximum(a, b), c))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are attributes, types and parts of names
 #define SCALAR(tag, law) \
@@ -143,7 +134,10 @@ static double scale_by_two(double a, double exponent) {
 OPCODES(DEFINE)
 FUNCTIONS(DEFINE)
 
-#define ENTRY(family, tag, name, arity, law) {name, arity, scalar_##tag, COLUMNS_##family(tag)},
+#define TEXT_VECTOR(law) #law
+#define TEXT_LIBM(law) NULL
+#define TEXT_SLEEF(law) NULL
+#define ENTRY(family, tag, name, arity, law) {name, arity, scalar_##tag, COLUMNS_##family(tag), TEXT_##family(law)},
 #define OPCODE_ENTRY(family, tag, ...) [SINEW_OP_##tag] = ENTRY(family, tag, __VA_ARGS__)
 const sinew_operation sinew_operations[] = {OPCODES(OPCODE_ENTRY) [SINEW_OP_FIRST_FUNCTION] = FUNCTIONS(ENTRY)};
 const size_t sinew_operation_count = sizeof sinew_operations / sizeof *sinew_operations;

@@ -2,6 +2,7 @@
 #ifndef SINEW_EXPR_OPERATION_H
 #define SINEW_EXPR_OPERATION_H
 
+#include <math.h>
 #include <sinew/descriptor.h>
 
 typedef enum sinew_opcode {
@@ -38,10 +39,20 @@ typedef struct sinew_operation {
     int arity;
     double (*scalar)(double a, double b, double c);
     sinew_column_function *columns[SINEW_ISA_COUNT]; // the same bits as `scalar`
+    const char *law; // in C, of a, b and c; NULL if it calls a library, whose result the compiler might round otherwise
 } sinew_operation;
 
 extern const sinew_operation sinew_operations[]; // indexed by opcode
 extern const size_t sinew_operation_count;
+
+// Unlike fmin and fmax, these let a NaN through, so that it is reported instead of hidden.
+static inline double sinew_minimum(double a, double b) {
+    return isnan(b) ? b : b < a ? b : a;
+}
+
+static inline double sinew_maximum(double a, double b) {
+    return isnan(b) ? b : a < b ? b : a;
+}
 
 // It must exist.
 sinew_opcode sinew_function_named(const char *name);

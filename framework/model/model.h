@@ -342,6 +342,18 @@ static inline sinew_hook sinew_hook_of(const sinew_type *type, sinew_moment mome
     return type && type->hooks[moment] ? *type->hooks[moment] : NULL;
 }
 
+// Unless the program writes it.
+static inline bool sinew_stays_constant(const sinew_variable *variable) {
+    const sinew_type *type = variable->table->type;
+    if (variable->field.role == SINEW_HELD)
+        return !sinew_hook_of(type, SINEW_ON_STEP) && !sinew_hook_of(type, SINEW_ON_TICK) && !variable->hidden;
+    return variable->field.role == SINEW_INPUT && !variable->wired && !variable->assigned;
+}
+
+static inline bool sinew_is_cell(const sinew_model *model, const double *address) {
+    return (uintptr_t)address - (uintptr_t)model->cells < model->cell_count * sizeof(double);
+}
+
 static inline bool sinew_has_update(const sinew_type *type) {
     return type && type->update && type->update->one[0][0];
 }

@@ -1,8 +1,9 @@
-library_sources += files('cache.c', 'compiler.c', 'plugin.c')
+library_sources += files('build.c', 'cache.c', 'compiler.c', 'native.c', 'plugin.c', 'script.c', 'write.c')
 library_arguments += '-DSINEW_KERNEL_FLAGS="@0@"'.format(' '.join(kernel_flags))
 
-library_sources += custom_target(
-  output: 'sources.c',
-  depfile: 'sources.d',
-  command: [find_program('embed'), '@OUTPUT@', '@DEPFILE@', meson.project_source_root() / 'framework/include/sinew'],
-)
+# What plugins and compiled plans include. modules/ adds to it.
+carried_sources = [
+  meson.project_source_root() / 'framework/include/sinew',
+  files('../expr/operation.h', '../solve/advance.h', '../solve/burst.h', 'binding.h', 'prelude.h'),
+]
+embed = find_program('embed')

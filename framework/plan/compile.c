@@ -146,11 +146,7 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
 
 static bool is_alike(const sinew_model *model, const sinew_variable *variable) {
     const sinew_table *table = variable->table;
-    bool constant = variable->field.role == SINEW_HELD
-                        ? !sinew_hook_of(table->type, SINEW_ON_STEP) && !sinew_hook_of(table->type, SINEW_ON_TICK) &&
-                              !variable->hidden
-                        : variable->field.role == SINEW_INPUT && !variable->wired && !variable->assigned;
-    if (!constant || table->rows <= SINEW_LANES || !sinew_has_update(table->type)) return false;
+    if (!sinew_stays_constant(variable) || table->rows <= SINEW_LANES || !sinew_has_update(table->type)) return false;
     for (uint32_t component = 0; component < variable->width; component++) {
         const double *column = &model->cells[sinew_cell_of(variable, component, 0)];
         if (memcmp(column, column + 1, (table->rows - 1) * sizeof *column) != 0) return false;
@@ -194,7 +190,8 @@ void sinew_compile_plan(sinew_plan *plan) {
     plan->lean = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
     memset(&plan->limiters, 0, sizeof plan->limiters);
     plan->sums_in_use = true;
-    plan->evaluated = false;
+    plan->evaluated = plan->translated = false;
+    plan->stepper = NULL;
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
             variable->alike = is_alike(model, variable);

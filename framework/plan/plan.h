@@ -65,6 +65,8 @@ typedef struct sinew_plan {
     SINEW_LIST_OF(const sinew_variable *) quaternions; // those that are states
     sinew_nodes constraints;                           // of the CONSTRAIN hooks that may have work to do
     bool steered;                                      // a wire may move one of these constraints
+    struct sinew_stepper *stepper;                     // compiled code that takes whole fixed steps, or NULL
+    bool translated;                                   // compiled code has had its chance to take the place of calls
     bool sums_in_use;                                  // `full` has run since they were zeroed
     bool evaluated; // and every variable still belongs to the present states and time
     uint64_t evaluations;
@@ -79,16 +81,18 @@ void sinew_fuse_stages(sinew_plan *plan, uint32_t stages);
 void sinew_append_to_task(sinew_plan *plan, sinew_phased_program *program, sinew_call call);
 void sinew_end_task(sinew_plan *plan, sinew_phased_program *program, bool end_phase);
 
-// Sets the time. Comparisons with `t` see `held_time`. At an end of a step, where something may switch, the time moves
-// a few roundings inward, so that every expression and module sees the step's own side of the switch.
+// At an end of a step, where something may switch, the time moves a few roundings inward, so that every expression and
+// module sees the step's own side of the switch.
+static inline double sinew_time_within(const sinew_model *model, double time, double held_time) {
+    if (!model->unbroken.known || held_time < model->unbroken.from || held_time > model->unbroken.to) return time;
+    return time < model->unbroken.from ? model->unbroken.from : time > model->unbroken.to ? model->unbroken.to : time;
+}
+
+// Comparisons with `t` see `held_time`.
 static inline void sinew_set_plan_time(sinew_plan *plan, double time, double held_time) {
-    const sinew_model *model = plan->model;
-    if (model->unbroken.known && held_time >= model->unbroken.from && held_time <= model->unbroken.to &&
-        (time < model->unbroken.from || time > model->unbroken.to)) {
-        time = time < model->unbroken.from ? model->unbroken.from : model->unbroken.to;
-        plan->evaluated = false;
-    }
-    plan->model->cells[SINEW_TIME_CELL] = time;
+    const double within = sinew_time_within(plan->model, time, held_time);
+    if (within != time) plan->evaluated = false;
+    plan->model->cells[SINEW_TIME_CELL] = within;
     plan->model->cells[SINEW_HELD_TIME_CELL] = held_time;
 }
 

@@ -61,7 +61,7 @@ static uint32_t add_value(tightener *work, value made) {
 // A slab's time stands in for the time cell.
 static bool is_cell(const tightener *work, const double *address) {
     const sinew_plan *plan = work->plan;
-    return (uintptr_t)address - (uintptr_t)plan->model->cells < plan->model->cell_count * sizeof(double) ||
+    return sinew_is_cell(plan->model, address) ||
            (uintptr_t)address - (uintptr_t)plan->slabs < plan->slab_count * sizeof *plan->slabs;
 }
 

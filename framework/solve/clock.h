@@ -3,6 +3,7 @@
 #define SINEW_SOLVE_CLOCK_H
 
 #include "model/instants.h"
+#include "solve/burst.h"
 
 #include <math.h>
 
@@ -20,8 +21,12 @@ sinew_clock sinew_make_clock(double start, double period, double time);
 sinew_clock sinew_follow_instants(sinew_model *model, sinew_ref source, const sinew_value *naming, double time);
 void sinew_advance_listed(sinew_clock *clock);
 
+static inline sinew_grid sinew_grid_of(const sinew_clock *clock) {
+    return (sinew_grid){clock->start, clock->period, clock->scale};
+}
+
 static inline double sinew_tick_time(const sinew_clock *clock, double tick) {
-    return (clock->start + tick * clock->period) / clock->scale;
+    return sinew_grid_time(sinew_grid_of(clock), tick);
 }
 
 static inline void sinew_advance_clock(sinew_clock *clock) {

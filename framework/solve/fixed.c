@@ -3,12 +3,10 @@
 #include "solve/stage.h"
 #include "solve/tableau.h"
 
-enum { MOST_STAGES = 4 };
-
 typedef struct stepper {
-    sinew_stage stages[MOST_STAGES];
-    sinew_sink *sinks[MOST_STAGES];
-    double length; // of the step that they are scaled for
+    sinew_stage stages[SINEW_MOST_CHAINED];
+    sinew_sink *sinks[SINEW_MOST_CHAINED];
+    sinew_burst burst; // its length is the one that the stages are scaled for
     sinew_hermite hermite;
 } stepper;
 
@@ -19,6 +17,7 @@ static void create(sinew_solver *solver) {
         .states = solver->states, .before = sinew_new_vector(solver), .change = sinew_new_vector(solver)};
     solver->plan->companions[0] = common.before;
     solver->plan->companions[1] = common.change;
+    own->burst = (sinew_burst){.nodes = table->nodes, .states = solver->states, .before = common.before};
     sinew_fuse_stages(solver->plan, (uint32_t)table->stages);
     for (int k = 0; k < table->stages; k++) {
         own->stages[k] = common;
@@ -48,22 +47,49 @@ _Noreturn static void report_blow_up(sinew_solver *solver, const sinew_tableau *
 }
 
 static void take_stages_at_once(sinew_solver *solver, const sinew_tableau *table) {
-    double times[MOST_STAGES];
+    double times[SINEW_MOST_CHAINED];
     for (int k = 0; k < table->stages; k++) times[k] = sinew_time_of_node(&solver->stride, table->nodes[k]);
     sinew_set_plan_time(solver->plan, solver->stride.from, solver->stride.held_time);
     sinew_derive_stages(solver->plan, times, ((stepper *)solver->data)->sinks);
 }
 
+static inline void begin_step(sinew_solver *solver, const sinew_tableau *table) {
+    stepper *own = solver->data;
+    const double length = solver->stride.length;
+    own->hermite.ready = false;
+    if (length == own->burst.length) return;
+    for (int k = 0; k < table->stages; k++) {
+        own->burst.weights[k] = own->stages[k].weight = length * table->rows[table->stages][k];
+        own->burst.advances[k] = own->stages[k].advance = k + 1 < table->stages ? length * table->rows[k + 1][k] : 0;
+    }
+    own->burst.length = length;
+}
+
+bool sinew_take_burst(sinew_solver *solver, size_t steps, sinew_grid grid, double tick) {
+    const sinew_tableau *table = solver->integrator->table;
+    sinew_plan *plan = solver->plan;
+    sinew_burst *burst = &((stepper *)solver->data)->burst;
+    if (plan->restraint || steps < plan->stepper->fewest) return false;
+    begin_step(solver, table);
+    burst->steps = steps, burst->grid = grid, burst->tick = tick;
+    burst->first_held_time = solver->stride.held_time;
+    for (int k = 0; k < table->stages; k++)
+        burst->first_times[k] = sinew_time_within(plan->model, sinew_time_of_node(&solver->stride, table->nodes[k]),
+                                                  burst->first_held_time);
+    if (!plan->stepper->take(plan->stepper, burst)) return false;
+    // The count is that of the ordinary steps, which begin with an evaluation at hand.
+    plan->evaluations +=
+        steps * (size_t)table->stages - (plan->evaluated && burst->first_times[0] == solver->stride.from);
+    plan->evaluated = false;
+    sinew_set_plan_time(plan, burst->first_times[table->stages - 1], burst->first_held_time);
+    return true;
+}
+
 static void step(sinew_solver *solver) {
     const sinew_tableau *table = solver->integrator->table;
     stepper *own = solver->data;
-    double length = solver->stride.length;
-    for (int k = 0; length != own->length && k < table->stages; k++) {
-        own->stages[k].weight = length * table->rows[table->stages][k];
-        own->stages[k].advance = k + 1 < table->stages ? length * table->rows[k + 1][k] : 0;
-    }
-    own->length = length;
-    own->hermite.ready = false;
+    if (solver->plan->stepper && sinew_take_burst(solver, 1, (sinew_grid){0}, 0)) return;
+    begin_step(solver, table);
     if (sinew_can_derive_stages(solver->plan))
         take_stages_at_once(solver, table);
     else

@@ -76,6 +76,7 @@ void sinew_release_solver(sinew_solver *solver) {
     if (solver->plan) {
         memset(solver->plan->companions, 0, sizeof solver->plan->companions);
         solver->plan->fused_stages = 0;
+        solver->plan->stepper = NULL;
     }
     solver->integrator = NULL;
 }

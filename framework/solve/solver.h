@@ -3,15 +3,10 @@
 #define SINEW_SOLVE_SOLVER_H
 
 #include "plan/plan.h"
+#include "solve/burst.h"
 #include <sinew/sinew.h>
 
 typedef struct sinew_solver sinew_solver;
-
-typedef struct sinew_stride {
-    double from, to;
-    double length;    // to - from, but exactly `dt` for a whole step of a fixed grid
-    double held_time; // what comparisons with `t` see; they give the same answers all the way from `from` to `to`
-} sinew_stride;
 
 // A method. Any function but `step` and `interpolate` may be NULL.
 typedef struct sinew_integrator {
@@ -59,6 +54,10 @@ void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
 // Puts the states back to where the latest step began, for another to be taken.
 void sinew_undo_step(sinew_solver *solver, double from);
+
+// Has the plan's stepper take `solver->stride`, which ends at `tick`, and then more whole steps of the grid. If it
+// cannot, nothing has changed.
+bool sinew_take_burst(sinew_solver *solver, size_t steps, sinew_grid grid, double tick);
 
 // ---- For the methods ----
 

@@ -1,5 +1,6 @@
 #include "solve/stage.h"
 
+#include "solve/advance.h"
 #include <sinew/machinery.h>
 
 typedef struct vectors {
@@ -10,13 +11,8 @@ typedef struct vectors {
 
 // Returns zero if the new state is finite, and else NaN.
 SINEW_INLINE double advance_state(vectors at, size_t k, bool first, bool last) {
-    double rate = at.rates[k], before = first ? at.states[k] : at.before[k];
-    double change = first ? at.weight * rate : at.change[k] + at.weight * rate;
-    double state = before + (last ? change : at.advance * rate);
-    if (first) at.before[k] = before;
-    if (!last) at.change[k] = change;
-    at.states[k] = state;
-    return 0 * state;
+    sinew_advance_state(&at.states[k], &at.before[k], &at.change[k], at.rates[k], at.weight, at.advance, first, last);
+    return 0 * at.states[k];
 }
 
 SINEW_INLINE void take_stage(sinew_stage *own, const sinew_segment *segment, size_t segments, bool first, bool last) {

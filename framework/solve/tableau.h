@@ -26,10 +26,6 @@ typedef struct sinew_tableau {
 extern const sinew_tableau sinew_euler_table, sinew_heun_table, sinew_midpoint_table, sinew_rk3_table, sinew_rk4_table,
     sinew_dopri5_table, sinew_dop853_table;
 
-static inline double sinew_time_of_node(const sinew_stride *stride, double node) {
-    return node == 1 ? stride->to : stride->from + node * stride->length;
-}
-
 // Takes the stages from `first` to before `end`. Each one's sink moves the states on to the next.
 static inline void sinew_take_stages(sinew_solver *solver, const sinew_tableau *table, sinew_sink *const *sinks,
                                      int first, int end) {

@@ -8,6 +8,7 @@
 
 enum {
     STEPS_BETWEEN_LOOKS = 64,
+    COMPILED_STEPS_BETWEEN_LOOKS = 1024,
     FEWEST_IN_LANES = 3,
 };
 
@@ -17,12 +18,24 @@ double sinew_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+// Writing out a plan and finding its code takes time even when the cache has it, and more for each case.
+static bool repays_native(double spent, sinew_progress at, size_t count) {
+    return spent * (at.end - at.time) > (at.time - at.start) * (2e-4 + 1e-5 * (double)count);
+}
+
 static sinew_status run_staged(const sinew_runner *runner, sinew_replica *replica, double *rows, size_t count) {
     sinew_status status = sinew_stage_cases(replica, rows, count, sinew_row_length(runner->experiment));
+    const bool native = runner->experiment->sim->native.wanted;
+    const double started = native ? sinew_seconds() : 0;
     for (bool over = false; status == SINEW_OK && !over;) {
-        status = *runner->cancelled ? SINEW_FAILED : sinew_step(replica->sim, STEPS_BETWEEN_LOOKS);
+        const bool compiled = replica->sim->plan.stepper;
+        status = *runner->cancelled
+                     ? SINEW_FAILED
+                     : sinew_step(replica->sim, compiled ? COMPILED_STEPS_BETWEEN_LOOKS : STEPS_BETWEEN_LOOKS);
         const sinew_progress at = sinew_get_progress(replica->sim);
         over = at.finished || at.stopped;
+        if (native && !replica->sim->native.wanted)
+            replica->sim->native.wanted = repays_native(sinew_seconds() - started, at, count);
     }
     return status == SINEW_OK ? sinew_read_measures(replica, rows, count) : status;
 }

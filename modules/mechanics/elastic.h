@@ -27,7 +27,8 @@
     SINEW_UPDATE(Type) {                                                                                               \
         span line = span_between(self->b0.s, self->b1.s, self->side);                                                  \
         real rest = (rest_length), stretch = line.length - rest;                                                       \
-        self->f = self->c * dot(sub(self->b0.v, self->b1.v), line.u) - self->k * stretch;                              \
+        real damping = self->c * dot(sub(self->b0.v, self->b1.v), line.u);                                             \
+        self->f = (self->c != 0 ? damping : 0) - self->k * stretch; /* so that a compiled plan can drop it */          \
         self->length = line.length;                                                                                    \
         self->strain = stretch * inverse(rest);                                                                        \
         self->potential = self->k * stretch * stretch / 2;                                                             \

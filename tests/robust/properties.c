@@ -1,22 +1,8 @@
-// What must leave the result of any model alone. SINEW_SEEDS=FIRST:END tries other models than the usual ones.
+// What must leave the result of any model alone.
 #include "../api/resuming.h"
 #include "../random_model.h"
 
 #include <criterion/parameterized.h>
-#include <stdlib.h>
-
-static void free_seeds(struct criterion_test_params *seeds) {
-    cr_free(seeds->params);
-}
-
-static struct criterion_test_params seeds(void) {
-    const char *range = getenv("SINEW_SEEDS");
-    char *colon = NULL;
-    const uint64_t first = strtoull(range ? range : "0:40", &colon, 10), count = strtoull(colon + 1, NULL, 10) - first;
-    uint64_t *list = cr_malloc(count * sizeof *list);
-    for (uint64_t k = 0; k < count; k++) list[k] = first + k;
-    return cr_make_param_array(uint64_t, list, count, free_seeds);
-}
 
 static sinew_sim *prepare(const random_model *model, uint64_t order, const char *tracker, int threads,
                           const char *folder) {
@@ -47,7 +33,7 @@ static void check_resuming(const random_model *model, sinew_sim *plain, const ch
 }
 
 ParameterizedTestParameters(properties, order_threads_tracking_and_resuming_leave_the_result_alone) {
-    return seeds();
+    return random_seeds("0:40");
 }
 
 ParameterizedTest(const uint64_t *seed, properties, order_threads_tracking_and_resuming_leave_the_result_alone) {

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from against_scipy import against_scipy
 from breadth import breadth
+from compiled import compiled
 from pile import against_lammps, pile
 from resting import steady
 from scenes import diagram, model
@@ -141,6 +142,7 @@ def html(bench: Bench, width: int) -> Iterator[Figure]:
 # With their usual sizes.
 BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "startup": (startup, 51),
+    "native": (compiled, 9),
     "load": (load, 200_000),
     "plugin": (plugin, 1000),
     "scale": (scale, 1_000_000),

@@ -48,6 +48,7 @@ class Bench:
     sinew: Path
     folder: Path
     threads: int | None = None
+    native: bool = False
 
     def execute(self, *command: object) -> Outcome:
         words = [str(word) for word in command]
@@ -83,7 +84,7 @@ class Bench:
         for stale in self.folder.glob("*.csv"):
             stale.unlink()
         threads = ["--threads", self.threads] if self.threads else []
-        return self.execute(self.sinew, verb, "model.yaml", *threads, *options)
+        return self.execute(self.sinew, verb, "model.yaml", *threads, *["--native"] * self.native, *options)
 
 
 # Takes a number of steps and returns the seconds that the whole program took.

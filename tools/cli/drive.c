@@ -1,6 +1,7 @@
 #include "drive.h"
 
 #include "interrupt.h"
+#include "request.h"
 #include <math.h>
 #include <time.h>
 
@@ -19,6 +20,7 @@ static void draw(driver *run, double now, double time) {
 static sinew_status flush_in_time(driver *run, double now, double next_chance) {
     if (next_chance - run->flushed < (run->realtime ? realtime_flush_seconds : flush_seconds)) return SINEW_OK;
     run->flushed = now;
+    if (!run->realtime && !run->hinted) run->hinted = hint_at_native(run->sim, &run->bar);
     return sinew_flush(run->sim);
 }
 

@@ -49,7 +49,18 @@ sinew_status open_model(sinew_sim *sim, const request *asked) {
     if (status == SINEW_OK && folder) status = reported(sim, sinew_set_output_folder(sim, folder));
     if (status == SINEW_OK) status = reported(sim, sinew_load_file(sim, asked->operands.items[0]));
     for (size_t k = 0; status == SINEW_OK && k < sets.count; k++) status = apply_set(sim, sets.items[k]);
-    return status == SINEW_OK ? reported(sim, sinew_prepare(sim)) : status;
+    if (status == SINEW_OK) status = reported(sim, sinew_prepare(sim));
+    // Last, since a study compiles its own copies of the model.
+    return status == SINEW_OK && option_value(asked, OPTION_NATIVE) ? reported(sim, sinew_set_native(sim, true))
+                                                                    : status;
+}
+
+bool hint_at_native(sinew_sim *sim, progress_bar *bar) {
+    if (seconds_now() - bar->started < 1) return false;
+    if (!sinew_sim_would_gain(sim)) return true;
+    end_progress(bar);
+    fputs("hint: this model is small, so --native should run it faster, with the same results\n", stderr);
+    return true;
 }
 
 sinew_status check_model(sinew_sim *sim, const request *asked) {

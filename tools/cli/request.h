@@ -2,6 +2,7 @@
 #ifndef SINEW_CLI_REQUEST_H
 #define SINEW_CLI_REQUEST_H
 
+#include "progress.h"
 #include "text.h"
 #include <sinew/descriptor.h>
 
@@ -10,6 +11,7 @@ typedef enum option_id {
     OPTION_SET,
     OPTION_THREADS,
     OPTION_PLUGIN,
+    OPTION_NATIVE,
     OPTION_SAVE,
     OPTION_RESUME,
     OPTION_REALTIME,
@@ -70,6 +72,9 @@ const char *advice(const char *wanted, words names);
 sinew_status load_plugins(sinew_sim *sim, const request *asked);
 // Loads the model that the first operand names, applies the options to it, and prepares it.
 sinew_status open_model(sinew_sim *sim, const request *asked);
+
+// Suggests --native if it would help. Returns false while it is too early to say.
+bool hint_at_native(sinew_sim *sim, progress_bar *bar);
 
 // Refuses an --html file that cannot be written, or that is an input or another output.
 sinew_status check_html(sinew_sim *sim, const request *asked);

@@ -6,7 +6,7 @@
 
 // Raised whenever a compiled module would misread these structs or the services.
 #ifndef SINEW_API_VERSION
-#define SINEW_API_VERSION 1
+#define SINEW_API_VERSION 2
 #endif
 
 typedef struct sinew_module sinew_module;
@@ -180,6 +180,7 @@ struct sinew_type {
     const sinew_group_check *group_check;
     const sinew_drawn_mark *const *marks;
     const char *const *switch_at_zero;
+    const char *tag, *file; // the name of its struct, and where that is defined
 };
 
 // What a shared object exports under the name `sinew_plugin_types`.

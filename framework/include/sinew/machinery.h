@@ -223,6 +223,15 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 
 // ---- The type ----
 
+// A compiled plan includes a module's file for its update alone, and lets the compiler drop all the rest.
+#ifdef SINEW_INLINING
+#define SINEW_TYPE_LINKAGE static
+#define SINEW_LISTED
+#else
+#define SINEW_TYPE_LINKAGE SINEW_C_LINKAGE
+#define SINEW_LISTED __attribute__((used, section("sinew_types")))
+#endif
+
 #define SINEW_DEFINE_TYPE(T, name_, dimensions_, key_, doc_, ...) \
     typedef struct T { const real t; SINEW_FIELDS(SINEW_MEMBER, const, __VA_ARGS__) } T; \
     typedef struct { const real t; SINEW_FIELDS(SINEW_MEMBER, , __VA_ARGS__) } T##_writable; \
@@ -250,14 +259,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_PROMISE(sinew_step_limit) T##_step_limit_hook; \
     SINEW_PROMISE(sinew_step_need) T##_step_need_hook; \
     SINEW_PROMISE(sinew_group_check) T##_group_check_hook; \
-    SINEW_C_LINKAGE const sinew_type sinew_type_##T = { \
+    SINEW_TYPE_LINKAGE const sinew_type sinew_type_##T = { \
         SINEW_API_VERSION, sizeof(T) / sizeof(double), name_, doc_, T##_fields, sizeof T##_fields / sizeof *T##_fields, \
         &T##_kernels, \
         {&T##_declare_hook, &T##_build_hook, &T##_connect_hook, &T##_init_hook, &T##_check_hook, &T##_constrain_hook, \
          &T##_step_hook, &T##_tick_hook, &T##_observe_hook, &T##_flush_hook, &T##_archive_hook, &T##_release_hook}, \
         dimensions_, key_, &T##_group_update_hook, &T##_step_limit_hook, &T##_step_need_hook, \
-        &T##_group_check_hook, &T##_marks, &T##_switch}; \
-    static const sinew_type *const T##_listing __attribute__((used, section("sinew_types"))) = &sinew_type_##T;
+        &T##_group_check_hook, &T##_marks, &T##_switch, #T, __FILE__}; \
+    static const sinew_type *const T##_listing SINEW_LISTED = &sinew_type_##T;
 
 #define SINEW_DEFINE_HOOK(T, moment, Self) \
     static void T##_##moment(Self *self, sinew_module *module); \
@@ -323,12 +332,17 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         after; \
     }
 
+#define SINEW_DECLARE_ONCE(T) SINEW_INLINE void T##_once(double *const *columns, real time, int dimensions, bool full)
 #define SINEW_DEFINE_UPDATE(T, idle_) \
     static inline void T##_update(T *self); \
+    SINEW_DECLARE_ONCE(T) { \
+        const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full}; \
+        T##_run(at, time, T##_update); \
+    } \
     SINEW_INLINE void T##_singly(const sinew_batch *batch, int dimensions, bool full) { \
-        sinew_cursor at = {batch->columns, NULL, 0, 0, dimensions, full}; \
-        for (size_t left = batch->count; left > 0; left--, at.columns += sizeof(T) / sizeof(double)) \
-            T##_run(at, *batch->time, T##_update); \
+        double *const *columns = batch->columns; \
+        for (size_t left = batch->count; left > 0; left--, columns += sizeof(T) / sizeof(double)) \
+            T##_once(columns, *batch->time, dimensions, full); \
     } \
     SINEW_INLINE bool T##_all_idle(const sinew_batch *batch, int dimensions, bool full, size_t count, bool idle(const T *)) { \
         if (!idle) return false; \
@@ -356,7 +370,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 // ---- Plugins ----
 
 // The linker brackets the section in which each SINEW_MODULE lists itself, so a plugin needs no entry point.
-#ifndef SINEW_BUILDING_LIBRARY
+#if !defined(SINEW_BUILDING_LIBRARY) && !defined(SINEW_INLINING)
 extern const sinew_type *const __start_sinew_types[] __attribute__((weak, visibility("hidden")));
 extern const sinew_type *const __stop_sinew_types[] __attribute__((weak, visibility("hidden")));
 SINEW_C_LINKAGE __attribute__((weak, visibility("default")))

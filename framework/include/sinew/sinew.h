@@ -63,6 +63,9 @@ SINEW_API sinew_status sinew_set_entry(sinew_sim *sim, const sinew_value *entry)
 SINEW_API sinew_status sinew_set_output_folder(sinew_sim *sim, const char *folder);
 // The most threads to use; 0, the default, means every CPU that the process may use. Results do not depend on it.
 SINEW_API sinew_status sinew_set_threads(sinew_sim *sim, int threads);
+// Compiles the plan of a small model with the system's C compiler, for several times the speed and the same results.
+// It fails if there is no compiler. The next call that prepares the model compiles it, unless the cache has it.
+SINEW_API sinew_status sinew_set_native(sinew_sim *sim, bool native);
 
 // ---- Running ----
 

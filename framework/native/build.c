@@ -1,0 +1,101 @@
+// An entry's object is ENTRY.so. ENTRY.clash says that its plugin cannot be compiled with the rest.
+#include "native/build.h"
+
+#include "base/hash.h"
+#include "native/cache.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+typedef struct building {
+    sinew_compiler with;
+    const char *code, *entry;
+    const sinew_loaded_plugin *plugin;
+    void *library;
+} building;
+
+static const char *path_in_cache(const building *job, const char *ending) {
+    return sinew_print(job->with.arena, "%s.%s", job->entry, ending);
+}
+
+// Lazily, since the hooks of a plugin may name what the program does not export.
+static void *open_library(const char *path) {
+    return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+// Through a link, so that its name never stands in the code.
+static const char *offer_plugin(const building *job) {
+    sinew_arena *arena = job->with.arena;
+    const char *link = sinew_print(arena, "%s/plugin.c", job->with.folder);
+    if (symlink(job->plugin->source, link) != 0)
+        sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", link, strerror(errno));
+    return dirname(sinew_print(arena, "%s", job->plugin->source));
+}
+
+static void compile(void *context) {
+    building *job = context;
+    sinew_arena *arena = job->with.arena;
+    const char *source = sinew_put_file(&job->with, "plan.c", job->code, strlen(job->code));
+    const char *object = sinew_print(arena, "%s/plan.so", job->with.folder);
+    const char *beside = job->plugin ? offer_plugin(job) : job->with.folder;
+    // Pairing scalars into vectors only lengthens the chain from one stage to the next.
+    const char *arguments[] = {"-O2",
+                               "-ftree-vectorize",
+                               "-fno-tree-slp-vectorize",
+                               "-w",
+                               "-pipe",
+                               "-iquote",
+                               beside,
+                               "-shared",
+                               "-nostartfiles",
+                               "-o",
+                               object,
+                               source,
+                               "-lm",
+                               NULL};
+    const bool compiled = sinew_run_compiler(&job->with, arguments);
+    if (job->plugin && !sinew_is_unedited(arena, job->plugin)) return;
+    if (!compiled && job->plugin && strstr(job->with.output, "plugin.c:")) {
+        if (job->entry) rename(sinew_put_file(&job->with, "clash", "", 0), path_in_cache(job, "clash"));
+        return;
+    }
+    if (!compiled)
+        sinew_raise(arena->fault, SINEW_FAILED, NULL, "the C compiler '%s' failed on the model's plan:\n%s",
+                    *job->with.command.items, job->with.output);
+    const char *kept = job->entry ? path_in_cache(job, "so") : NULL;
+    job->library = open_library(kept && rename(object, kept) == 0 ? kept : object);
+    if (!job->library) sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot load the compiled plan %s", dlerror());
+}
+
+static bool is_settled(building *job) {
+    job->library = open_library(path_in_cache(job, "so"));
+    return job->library || access(path_in_cache(job, "clash"), F_OK) == 0;
+}
+
+static void compile_unless_settled(void *context) {
+    building *job = context;
+    if (!is_settled(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
+}
+
+void *sinew_build_plan(sinew_arena *scratch, const char *code, const sinew_loaded_plugin *plugin) {
+    building job = {.with = sinew_find_compiler(scratch, "the model"), .code = code, .plugin = plugin};
+    job.entry = sinew_cache_entry(
+        scratch, sinew_mix_bytes(sinew_mix(job.with.identity, plugin ? plugin->digest : 0), code, strlen(code)));
+    if (!job.entry) sinew_in_fresh_folder(&job.with, NULL, compile, &job);
+    if (!job.entry || is_settled(&job)) return job.library;
+
+    // The threads and ranks of a sweep all want the same code at once. One compiles it, and the others wait.
+    const char *lock_path = path_in_cache(&job, "lock");
+    const int lock = open(lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (lock >= 0) flock(lock, LOCK_EX);
+    const sinew_status status = sinew_try(scratch->fault, compile_unless_settled, &job);
+    unlink(lock_path);
+    if (lock >= 0) close(lock);
+    if (status != SINEW_OK) sinew_raise_again(scratch->fault);
+    return job.library;
+}

@@ -1,0 +1,79 @@
+// The words that a compiled plan is written in; only such plans include this. For one case a slot is a plain variable.
+// For a sweep's cases it is a short array, and each stage is a loop over them.
+#ifndef SINEW_NATIVE_PRELUDE_H
+#define SINEW_NATIVE_PRELUDE_H
+
+#define SINEW_INLINING
+#include "native/binding.h"
+#include "solve/advance.h"
+#include <sinew/module.h>
+
+// clang-format off
+#if PLAN_ISA == 2
+#define PLAN_ENTRY_POINT SINEW_TARGET_AVX512 __attribute__((flatten, visibility("default")))
+#elif PLAN_ISA == 1
+#define PLAN_ENTRY_POINT SINEW_TARGET_AVX2 __attribute__((flatten, visibility("default")))
+#else
+#define PLAN_ENTRY_POINT __attribute__((flatten, visibility("default")))
+#endif
+
+#if PLAN_IN_LANES
+#define PLAN_WIDTH SINEW_CASES_AT_ONCE
+#define PLAN_MAKE(name) _Alignas(64) double name[PLAN_WIDTH];
+#define PLAN_OWN(name) name[lane]
+#define PLAN_HOME(slot) homes[slot * PLAN_WIDTH + lane]
+#define PLAN_EACH_CASE SINEW_EACH_LANE for (size_t lane = 0; lane < PLAN_WIDTH; lane++)
+#define PLAN_CALL_OPERATION(out, a, b, c, opcode) \
+    } binding->operations[opcode].columns[PLAN_ISA](PLAN_WIDTH, v##out, v##a, v##b, v##c); PLAN_EACH_CASE {
+#define PLAN_STORE_STATE(slot) PLAN_STORE(slot)
+#else
+#define PLAN_WIDTH 1
+#define PLAN_MAKE(name) double name;
+#define PLAN_OWN(name) name
+#define PLAN_HOME(slot) homes[slot]
+#define PLAN_EACH_CASE
+#define PLAN_CALL_OPERATION(out, a, b, c, opcode) v##out = binding->operations[opcode].scalar(v##a, v##b, v##c);
+#define PLAN_STORE_STATE(slot) PLAN_STORE(slot) burst->before[homes[slot] - burst->states] = before##slot;
+#endif
+
+// ---- Slots ----
+
+#define PLAN_V(slot) PLAN_OWN(v##slot)
+#define PLAN_LOCAL(slot) PLAN_MAKE(v##slot)
+#define PLAN_LOAD(slot) PLAN_LOCAL(slot) PLAN_EACH_CASE PLAN_V(slot) = *PLAN_HOME(slot);
+#define PLAN_STORE(slot) PLAN_EACH_CASE *PLAN_HOME(slot) = PLAN_V(slot);
+#define PLAN_STATE(slot) PLAN_LOAD(slot) PLAN_MAKE(before##slot) PLAN_MAKE(change##slot)
+#define PLAN_FOLD(slot, number) \
+    PLAN_LOCAL(slot) PLAN_EACH_CASE if (sinew_bits_of(*PLAN_HOME(slot)) != sinew_bits_of(number)) return SINEW_OUTDATED;
+
+// ---- Actions ----
+
+#define PLAN_INLINE_OPERATION(out, first, second, third, ...) \
+    { const double a = PLAN_V(first), b = PLAN_V(second), c = PLAN_V(third); PLAN_V(out) = __VA_ARGS__; }
+#define PLAN_INLINE_UPDATE(T, dimensions, full, time, ...) \
+    T##_once((double *const[]){0, __VA_ARGS__}, *time, dimensions, full);
+#define PLAN_CALL_UPDATE(index, time, ...) \
+    binding->kernels[index](&(sinew_batch){(double *const[]){0, __VA_ARGS__}, NULL, 1, time});
+
+// ---- Functions ----
+
+#define PLAN_PIECE(number) PLAN_ENTRY_POINT void sinew_piece_##number(const void *data)
+#define PLAN_BEGIN_PIECE const sinew_binding *const binding = data; double *const *const homes = binding->homes;
+
+#define PLAN_STEPS PLAN_ENTRY_POINT sinew_outcome sinew_steps(const sinew_binding *binding, const sinew_burst *restrict burst)
+#define PLAN_EACH_GROUP(slots) \
+    for (double *const *homes = binding->homes; homes < binding->homes + binding->groups * slots * PLAN_WIDTH; homes += slots * PLAN_WIDTH)
+#define PLAN_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define PLAN_EACH_STAGE(stages, unrolled) \
+    size_t step = 0; \
+    do PLAN_PRAGMA(GCC unroll unrolled) for (int stage = 0; stage < stages; stage++)
+#define PLAN_END_STAGES while (++step < burst->steps);
+#define PLAN_TIME(slot, held) const double time##slot = sinew_time_in_burst(burst, step, stage, held);
+#define PLAN_ADVANCE(state, rate, stages) \
+    sinew_advance_state(&PLAN_V(state), &PLAN_OWN(before##state), &PLAN_OWN(change##state), PLAN_V(rate), \
+                        burst->weights[stage], burst->advances[stage], stage == 0, stage == stages - 1);
+// Once is enough, since a state never becomes finite again.
+#define PLAN_CHECK_FINITE(slot) PLAN_EACH_CASE if (!isfinite(PLAN_V(slot))) return SINEW_BLEW_UP;
+// clang-format on
+
+#endif

@@ -1,0 +1,1 @@
+suites += {'native': files('native.c')}

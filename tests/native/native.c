@@ -1,0 +1,241 @@
+// Compiled plans, through the C API.
+#include "../random_model.h"
+#include "api/sim.h"
+
+#include <criterion/parameterized.h>
+#include <glob.h>
+#include <math.h>
+#include <sinew/sweep.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char oscillator[] = "params: {k: 4}\n"
+                                 "run: {dt: 1e-3, end: 5}\n"
+                                 "modules:\n"
+                                 "  wall: {type: Body}\n"
+                                 "  mass: {type: Body, m: 1, s: 1}\n"
+                                 "  spring: {type: Spring, b0: wall, b1: mass, k: k, l0: 0}\n";
+
+static void count_compilations(void) {
+    const char *compiler = getenv("CC") ? getenv("CC") : "cc";
+    const char *script =
+        format("#!/bin/sh\nprintf x >>'%s'\nexec %s \"$@\"\n", write_file("compilations", ""), compiler);
+    chmod(write_file("counting-cc", script), 0700);
+    setenv("CC", scratch_path("counting-cc"), 1);
+    setenv("XDG_CACHE_HOME", scratch_path("cache"), 1);
+}
+
+static size_t compilations(void) {
+    return strlen(read_file(scratch_path("compilations")));
+}
+
+TestSuite(native, .init = count_compilations);
+
+static sinew_sim *load_with(const char *plugin, const char *yaml, bool native) {
+    sinew_sim *sim = new_sim();
+    if (plugin) OK(sim, sinew_load_plugin(sim, plugin));
+    OK(sim, sinew_load_text(sim, scratch_path("model.yaml"), yaml));
+    OK(sim, sinew_set_output_folder(sim, scratch_path(native ? "native" : "usual")));
+    OK(sim, sinew_set_native(sim, native));
+    return sim;
+}
+
+static sinew_sim *finish(sinew_sim *sim) {
+    OK(sim, sinew_run(sim));
+    return sim;
+}
+
+static void expect_same_counts(sinew_sim *usual, sinew_sim *native) {
+    const sinew_statistics a = sinew_get_statistics(usual), b = sinew_get_statistics(native);
+    cr_assert_arr_eq(&a, &b, sizeof a);
+}
+
+// Returns the compiled one.
+static sinew_sim *expect_same(const char *plugin, const char *yaml, const char *expression) {
+    sinew_sim *usual = finish(load_with(plugin, yaml, false)), *native = finish(load_with(plugin, yaml, true));
+    NEAR(get(native, expression), get(usual, expression), 0);
+    expect_same_counts(usual, native);
+    return native;
+}
+
+Test(native, an_oscillator_is_compiled_once_for_any_stiffness) {
+    sinew_sim *sim = expect_same(NULL, oscillator, "mass.s");
+    cr_assert(sim->plan.stepper);
+    NEAR(get(sim, "mass.s"), cos(2 * 5), 1e-10);
+    sim = load_with(NULL, oscillator, true);
+    OK(sim, sinew_set(sim, "k", "9"));
+    NEAR(get(finish(sim), "mass.s"), cos(3 * 5), 1e-10);
+    cr_assert_eq(compilations(), 1);
+}
+
+Test(native, every_chained_method_sees_the_same_times) {
+    static const char *const methods[] = {"euler", "heun", "midpoint", "rk3", "rk4"};
+    for (size_t k = 0; k < sizeof methods / sizeof *methods; k++) {
+        const char *model =
+            format("run: {start: -0.35, dt: 3e-3, end: 7.001, integrator: %s}\n"
+                   "modules:\n"
+                   "  e: {type: Equations, states: {x: 0}, der: {x: sin(3*t) + (t > 2.0005) + t %% 2 - x}}\n"
+                   "  log: {type: Tracker, every: 0.7, track: [e.x]}\n",
+                   methods[k]);
+        cr_assert(expect_same(NULL, model, "e.x")->plan.stepper);
+        cr_assert_str_eq(read_file(scratch_path("native/log.csv")), read_file(scratch_path("usual/log.csv")));
+    }
+}
+
+Test(native, a_constant_that_the_code_counts_on_may_be_written) {
+    double results[2];
+    for (int native = 0; native < 2; native++) {
+        sinew_sim *sim = load_with(NULL, oscillator, native);
+        sinew_handle mass;
+        OK(sim, sinew_find(sim, "mass.m", &mass));
+        for (int k = 0; k < 20; k++) {
+            OK(sim, sinew_step(sim, 100));
+            OK(sim, sinew_write(sim, mass, k % 2 ? 1 : 3));
+        }
+        results[native] = get(finish(sim), "mass.s");
+        cr_assert_eq(sim->plan.stepper != NULL, native);
+    }
+    NEAR(results[1], results[0], 0);
+    cr_assert_eq(compilations(), 2);
+}
+
+Test(native, a_model_that_keeps_changing_is_not_compiled_for_ever) {
+    sinew_sim *sim = load_with(NULL, "run: {dt: 1, end: 20}\nmodules: {}", true);
+    for (int k = 0; k < 12; k++) {
+        OK(sim,
+           sinew_load_text(sim, "more", format("modules: {e%d: {type: Equations, states: {x: 0}, der: {x: 2}}}", k)));
+        OK(sim, sinew_step(sim, 1));
+    }
+    NEAR(get(sim, "e0.x + e11.x"), 26, 1e-13);
+    cr_assert_eq(compilations(), SINEW_MOST_SHAPES);
+}
+
+Test(native, a_blow_up_is_reported_as_usual) {
+    const char *model = "run: {dt: 1e-3, end: 2}\nmodules: {e: {type: Equations, states: {x: 1}, der: {x: x^2}}}";
+    sinew_sim *usual = load_with(NULL, model, false), *native = load_with(NULL, model, true);
+    cr_assert_eq(sinew_run(usual), SINEW_FAILED);
+    cr_assert_eq(sinew_run(native), SINEW_FAILED);
+    CONTAINS(sinew_error(native), "e.x");
+    cr_assert_str_eq(sinew_error(native), sinew_error(usual));
+}
+
+Test(native, a_missing_or_broken_compiler_is_named) {
+    sinew_sim *sim = load(oscillator);
+    setenv("CC", "no-such-compiler", 1);
+    cr_assert_eq(sinew_set_native(sim, true), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "'no-such-compiler' was not found");
+    setenv("CC", "false", 1);
+    OK(sim, sinew_set_native(sim, true));
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "'false' failed");
+    OK(sim, sinew_set_native(sim, false));
+    NEAR(get(finish(sim), "mass.s"), cos(2 * 5), 1e-10);
+}
+
+Test(native, a_damaged_cache_is_made_again) {
+    sinew_sim *first = sinew_create();
+    cr_assert(!sinew_load_text(first, "model", oscillator) && !sinew_set_native(first, true) && !sinew_prepare(first));
+    sinew_destroy(first);
+    glob_t found;
+    cr_assert_eq(glob(scratch_path("cache/sinew/*"), 0, NULL, &found), 0);
+    cr_assert_eq(found.gl_pathc, 1);
+    cr_assert_eq(truncate(found.gl_pathv[0], 0), 0);
+    globfree(&found);
+    cr_assert(expect_same(NULL, oscillator, "mass.s")->plan.stepper);
+    cr_assert_eq(compilations(), 2);
+}
+
+// ---- Plugins ----
+
+static const char pulled[] = "run: {dt: 1e-3, end: 5}\n"
+                             "modules: {mass: {type: Body, m: 1, s: 1}, pull: {type: Pull, body: mass}}";
+
+static const char *write_pull(const char *name, const char *before, const char *stiffness) {
+    return write_file(name, format("#include <sinew/module.h>\n"
+                                   "SINEW_MODULE(Pull, \"Pulls\", HELD(real, k, \"N/m\", \"unused\"),\n"
+                                   "             LINK(body, READ(vec, s), ADD(vec, f)))\n"
+                                   "%s\nSINEW_UPDATE(Pull) { push(&self->body.f, -%s, self->body.s); }\n",
+                                   before, stiffness));
+}
+
+// The usual run has compiled the plugin, so `more` are for the plan.
+static void expect_pull(const char *plugin, size_t more) {
+    sinew_sim *sim = expect_same(plugin, pulled, "mass.s");
+    NEAR(get(sim, "mass.s"), cos(2 * 5), 1e-10);
+    cr_assert(sim->plan.stepper);
+    cr_assert_eq(compilations(), 1 + more);
+    expect_same(plugin, pulled, "mass.s");
+    cr_assert_eq(compilations(), 1 + more);
+}
+
+Test(native, a_plugin_is_inlined_whatever_its_file_is_called) {
+    write_file("k.h", "#define K 4\n");
+    const char *plugin = write_pull("a \"b\" *$.c", "#include \"k.h\"", "K");
+    expect_pull(plugin, 1);
+    write_file("k.h", "#define K 9\n");
+    NEAR(get(expect_same(plugin, pulled, "mass.s"), "mass.s"), cos(3 * 5), 1e-10);
+    cr_assert_eq(compilations(), 4);
+}
+
+Test(native, a_plugin_with_variables_of_its_own_is_called) {
+    expect_pull(write_pull("pull.c", "static double k;\nSINEW_INIT(Pull) { k = 4; }", "k"), 1);
+}
+
+Test(native, a_plugin_that_shares_a_name_with_a_built_in_is_called) {
+    expect_pull(write_pull("pull.c", "static int is_rail(void) { return 4; }", "is_rail()"), 2);
+}
+
+Test(native, a_plugin_that_was_edited_after_loading_is_called) {
+    sinew_sim *sim = load_with(write_pull("pull.c", "", "4"), pulled, true);
+    write_pull("pull.c", "", "9");
+    NEAR(get(finish(sim), "mass.s"), cos(2 * 5), 1e-10);
+}
+
+// ---- Sweeps ----
+
+static void expect_same_sweep(const char *model, const char *values, sinew_status expected) {
+    const sinew_named_text vary[] = {{"k", values}, {0}}, measure[] = {{"s", "mass.s"}, {0}};
+    for (int native = 0; native < 2; native++) {
+        sinew_sim *sim = load_with(NULL, model, native);
+        sinew_sweep_result result;
+        OK(sim, sinew_set(sim, "run.end", "20"));
+        cr_assert_eq(sinew_run_sweep(sim, &(sinew_sweep_request){.vary = vary, .measure = measure}, &result), expected,
+                     "%s", sinew_error(sim));
+    }
+    cr_assert_gt(compilations(), 0);
+    cr_assert_str_eq(read_file(scratch_path("native/sweep.csv")), read_file(scratch_path("usual/sweep.csv")));
+}
+
+Test(native, cases_side_by_side_keep_their_bits) {
+    expect_same_sweep(format("%s  push: {type: Force, body: mass, f: sin(k*t) - tanh(mass.v)}\n"
+                             "  row: {type: Equations, count: 3, states: {x: i}, der: {x: mass.s - k*x}}\n",
+                             oscillator),
+                      "linspace(0, 36, 37)", SINEW_OK);
+}
+
+Test(native, a_case_that_blows_up_fails_alone) {
+    expect_same_sweep(oscillator, "[2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, -2e4, 19, 20]",
+                      SINEW_FAILED);
+    CONTAINS(read_file(scratch_path("native/sweep.csv")), "17,-20000,,failed");
+}
+
+Test(native, cases_one_by_one_keep_their_bits) {
+    expect_same_sweep(format("%s  kick: {type: Event, when: mass.s < 0, set: {mass.v: 0.9*mass.v}}\n", oscillator),
+                      "[2, 3, 4]", SINEW_OK);
+}
+
+// ---- Any model ----
+
+ParameterizedTestParameters(native, a_random_model_keeps_its_bits) {
+    return random_seeds("0:12");
+}
+
+ParameterizedTest(const uint64_t *seed, native, a_random_model_keeps_its_bits) {
+    const random_model model = make_random_model(*seed);
+    const char *text = random_model_text(&model, 0, "every: 0.0437");
+    sinew_sim *usual = finish(load_with(NULL, text, false)), *native = finish(load_with(NULL, text, true));
+    expect_same_results("compiling", &model, usual, native, 0);
+    expect_same_counts(usual, native);
+    cr_assert(strcmp(read_file(scratch_path("native/out.csv")), read_file(scratch_path("usual/out.csv"))) == 0);
+}
