@@ -18,9 +18,10 @@
 #include <unistd.h>
 
 static const char kernel_flags[] = "-std=gnu11 " SINEW_KERNEL_FLAGS " -fPIC -fvisibility=hidden";
-// One slip inside SINEW_MODULE would otherwise give thousands of lines.
-static const char gcc_brevity[] = "-fmax-errors=1 -ftrack-macro-expansion=0";
-static const char clang_brevity[] = "-ferror-limit=1 -fmacro-backtrace-limit=1";
+// One slip inside SINEW_MODULE would otherwise give thousands of lines. The last is for a wrapper around either.
+static const char *const brevity[][2] = {{"gcc", "-fmax-errors=1 -ftrack-macro-expansion=0"},
+                                         {"clang", "-ferror-limit=1 -fmacro-backtrace-limit=1"}};
+static const char any_brevity[] = "-Wfatal-errors";
 
 void sinew_append_split(sinew_arena *arena, sinew_words *list, const char *text, const char *separators) {
     char *rest = sinew_print(arena, "%s", text);
@@ -57,8 +58,8 @@ static const char *find_program(sinew_arena *arena, const char *name) {
     return NULL;
 }
 
-// Any word may name a program, as in "ccache gcc". Returns whether one is clang.
-static bool identify(sinew_compiler *found) {
+// Any word may name a program, as in "ccache gcc". Returns the flags that keep its errors short.
+static const char *identify(sinew_compiler *found) {
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH",
                                             "GCC_EXEC_PREFIX"};
     struct utsname system = {0};
@@ -66,17 +67,18 @@ static bool identify(sinew_compiler *found) {
     uint64_t hash = sinew_mix_text(sinew_mix_text(sinew_sources_checksum, system.machine), kernel_flags);
     for (size_t k = 0; k < sizeof variables / sizeof *variables; k++)
         hash = sinew_mix_text(hash, environment(variables[k], ""));
-    bool clang = false;
+    const char *brief = any_brevity;
     for (size_t k = 0; k < found->command.count; k++) {
         const char *word = found->command.items[k], *program = find_program(found->arena, word);
         struct stat about;
         hash = sinew_mix_text(hash, word);
         if (!program || stat(program, &about) != 0) continue;
         hash = sinew_mix(sinew_mix(sinew_mix_text(hash, program), (uint64_t)about.st_size), (uint64_t)about.st_mtime);
-        clang |= strstr(word, "clang") || strstr(program, "clang");
+        for (size_t j = 0; j < sizeof brevity / sizeof *brevity; j++)
+            if (strstr(strrchr(program, '/'), brevity[j][0])) brief = brevity[j][1];
     }
     found->identity = hash;
-    return clang;
+    return brief;
 }
 
 sinew_compiler sinew_find_compiler(sinew_arena *arena, const char *what) {
@@ -87,9 +89,9 @@ sinew_compiler sinew_find_compiler(sinew_arena *arena, const char *what) {
         sinew_raise(arena->fault, SINEW_FAILED, NULL,
                     "cannot compile %s: the C compiler '%s' was not found; install gcc or clang, or set CC", what,
                     found.command.items[0]);
-    const bool clang = identify(&found);
+    const char *brief = identify(&found);
     sinew_append_split(arena, &found.command, kernel_flags, " ");
-    sinew_append_split(arena, &found.command, clang ? clang_brevity : gcc_brevity, " ");
+    sinew_append_split(arena, &found.command, brief, " ");
     return found;
 }
 

@@ -57,7 +57,7 @@ Test(plugin, a_shared_object_loads_unless_it_is_for_another_version) {
 
 Test(plugin, a_slip_gives_a_short_error_and_leaves_nothing) {
     write_file("bad.c", "#include <sinew/module.h>\nSINEW_MODULE(Bad, \"Slips\", INPUT(k, \"N\", \"force\"))\n");
-    const char *output = shell(2, "sinew modules --plugin bad.c");
+    const char *output = shell(2, "CC= sinew modules --plugin bad.c");
     CONTAINS(output, "bad.c:2:");
     cr_assert_lt(strlen(output), 2000, "%s", output);
     cr_assert_str_empty(shell(0, "ls cache/sinew"));
