@@ -19,7 +19,7 @@ typedef struct part {
 
 #define ELASTIC "k: \"?(#(5 40)|stiffness|#(5 20)*(2 + sin($)))\"?(|, c: #(0 0.5))"
 #define TEMPLATES                                                                                                      \
-    "?(|pin: i == 0, |pin: i % 7 == 3, )body: {m: \"?(1|uniform(0.5, 2))\", v: \"&(-1 1)*sin(i)\"}, spring: {" ELASTIC \
+    "?(|pin: i == 0, |pin: i % 7 == 1, )body: {m: \"?(1|uniform(0.5, 2))\", v: \"&(-1 1)*sin(i)\"}, spring: {" ELASTIC \
     "?(||, l0: 0.9*layout|, type: Muscle, amplitude: 0.1, frequency: 2, phase: i)}"
 #define PERIOD "?(0.01|0.025|0.0337|0.1)"
 

@@ -101,9 +101,18 @@ void sinew_flush_below(sinew_sim *sim, sinew_array *array) {
     if (flush_tree(sim, array) != SINEW_OK) sinew_raise_again(&sim->model.fault);
 }
 
+static void confirm_files(void *files) {
+    sinew_files_confirm(files);
+}
+
+// The rows so far are good even if memory has run out since.
 sinew_status sinew_flush(sinew_sim *sim) {
+    const bool exhausted = sim->model.fault.exhausted;
+    if (exhausted) sim->model.fault.exhausted = false;
     sinew_status status = SINEW_OK;
     SINEW_EACH_NAMED(sinew_declaration, declaration, sim->model.declarations)
         if (declaration->running && flush_tree(sim, &declaration->array) != SINEW_OK) status = SINEW_FAILED;
+    if (status == SINEW_OK && sim->model.running) status = sinew_guard(sim, confirm_files, sim->model.files);
+    if (exhausted) sim->model.fault.exhausted = true;
     return status;
 }

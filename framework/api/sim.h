@@ -56,9 +56,11 @@ struct sinew_sim {
     sinew_arena description;
     sinew_arena findings; // of the latest sweep or search
 
-    bool built;   // the latest build succeeded
-    bool changed; // since then
-    bool grown;   // by more than removals
+    bool accepts_new_code; // on resuming
+    bool stillborn;        // a built-in type was refused, and so is every call
+    bool built;            // the latest build succeeded
+    bool changed;          // since then
+    bool grown;            // by more than removals
     bool replan;
     uint64_t builds;
     int threads, pool_threads;

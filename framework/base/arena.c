@@ -1,7 +1,7 @@
 #include "base/arena.h"
 
+#include "base/text.h"
 #include <sanitizer/asan_interface.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -19,10 +19,6 @@ typedef struct sinew_chunk {
     struct sinew_chunk *older;
     size_t size;
 } sinew_chunk;
-
-void sinew_out_of_memory(sinew_fault *fault) {
-    sinew_raise(fault, SINEW_FAILED, &fault->working_on, "out of memory");
-}
 
 void sinew_prefer_huge_pages(void *mapping, size_t size) {
     if (size >= HUGE_FROM) madvise(mapping, size, MADV_HUGEPAGE);
@@ -70,6 +66,23 @@ void *sinew_take_aligned(sinew_arena *arena, size_t count, size_t size) {
     return block + (-(uintptr_t)block & (CACHE_LINE - 1));
 }
 
+typedef struct request {
+    sinew_arena *arena;
+    size_t count, size;
+    void *memory;
+} request;
+
+static void take_requested(void *context) {
+    request *wanted = context;
+    wanted->memory = sinew_take_aligned(wanted->arena, wanted->count, wanted->size);
+}
+
+void *sinew_take_or_null(sinew_arena *arena, size_t count, size_t size) {
+    request wanted = {arena, count, size, NULL};
+    sinew_try(arena->fault, take_requested, &wanted);
+    return wanted.memory;
+}
+
 void *sinew_duplicate(sinew_arena *arena, const void *items, size_t count, size_t size) {
     void *copy = sinew_take(arena, count, size);
     return count ? memcpy(copy, items, count * size) : copy;
@@ -82,11 +95,11 @@ char *sinew_copy_text(sinew_arena *arena, const char *text, size_t length) {
 char *sinew_print_list(sinew_arena *arena, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = sinew_format_text(NULL, 0, format, again);
     va_end(again);
     if (length < 0) sinew_out_of_memory(arena->fault);
     char *text = sinew_take(arena, (size_t)length + 1, 1);
-    vsnprintf(text, (size_t)length + 1, format, arguments);
+    sinew_format_text(text, (size_t)length + 1, format, arguments);
     return text;
 }
 

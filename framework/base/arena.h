@@ -16,6 +16,8 @@ typedef struct sinew_arena {
 __attribute__((returns_nonnull)) void *sinew_take(sinew_arena *arena, size_t count, size_t size);
 // The same, aligned to a cache line.
 __attribute__((returns_nonnull)) void *sinew_take_aligned(sinew_arena *arena, size_t count, size_t size);
+// The same for code that no fault may leave. If it gives NULL, the fault is raised at the next chance.
+void *sinew_take_or_null(sinew_arena *arena, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *sinew_duplicate(sinew_arena *arena, const void *items, size_t count,
                                                        size_t size);
 __attribute__((returns_nonnull)) char *sinew_copy_text(sinew_arena *arena, const char *text, size_t length);
@@ -29,7 +31,6 @@ void sinew_rewind(sinew_arena *arena, sinew_arena mark);
 void sinew_clear(sinew_arena *arena);
 // A hint for a large mapping: a sweep over many long columns would otherwise miss the TLB at every turn.
 void sinew_prefer_huge_pages(void *mapping, size_t size);
-_Noreturn void sinew_out_of_memory(sinew_fault *fault);
 
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): the arguments are types, often pointers
 #define SINEW_NEW(arena, Type, count) ((Type *)sinew_take(arena, count, sizeof(Type)))

@@ -1,5 +1,6 @@
 #include "base/fault.h"
 
+#include "base/text.h"
 #include "base/utf8.h"
 #include <sinew/services.h>
 #include <stdio.h>
@@ -13,10 +14,13 @@ sinew_status sinew_try(sinew_fault *fault, void (*work)(void *), void *context) 
     const sinew_place outer_work = fault->working_on;
     sinew_status status = SINEW_OK;
     fault->handler = &handler;
-    if (setjmp(handler))
+    if (setjmp(handler)) {
+        if (fault->exhausted) sinew_note_exhaustion(fault);
         status = fault->status;
-    else
+    } else {
         work(context);
+        sinew_check_memory(fault);
+    }
     fault->handler = outer;
     fault->working_on = outer_work;
     return status;
@@ -24,6 +28,25 @@ sinew_status sinew_try(sinew_fault *fault, void (*work)(void *), void *context) 
 
 void sinew_raise_again(sinew_fault *fault) {
     longjmp(*fault->handler, 1);
+}
+
+static void record_failure(sinew_fault *fault, ...) {
+    va_list none;
+    va_start(none, fault);
+    sinew_record(fault, SINEW_FAILED, &fault->working_on, "out of memory", none);
+    va_end(none);
+}
+
+// The first message is the one that knows the place.
+void sinew_note_exhaustion(sinew_fault *fault) {
+    if (!fault->exhausted || !strstr(fault->message, "error: out of memory")) record_failure(fault);
+    for (sinew_fault *each = fault; each; each = each->whole) each->exhausted = true;
+    fault->status = SINEW_FAILED;
+}
+
+void sinew_out_of_memory(sinew_fault *fault) {
+    sinew_note_exhaustion(fault);
+    sinew_raise_again(fault);
 }
 
 static bool continues_character(char byte) {
@@ -79,7 +102,7 @@ static void show_line(char *text, size_t size, const sinew_place *place) {
 void sinew_record(sinew_fault *fault, sinew_status status, const sinew_place *place, const char *format,
                   va_list arguments) {
     char cause[MESSAGE_LIMIT];
-    vsnprintf(cause, sizeof cause, format, arguments);
+    sinew_format_text(cause, sizeof cause, format, arguments);
     const sinew_source *source = place ? place->source : NULL;
     char *text = fault->message;
     if (!source)

@@ -11,10 +11,14 @@ typedef struct sinew_fault {
     jmp_buf *handler;
     sinew_place working_on; // where to say that memory ran out; it holds until the present sinew_try() returns
     sinew_status status;
+    // Memory has run out. That can leave any work half done, so it is never forgotten, whoever catches it.
+    _Atomic bool exhausted;
+    struct sinew_fault *whole; // of the work that this is a part of, which is then exhausted too; or NULL
     char message[4096];
 } sinew_fault;
 
-// Runs `work(context)`, and returns SINEW_OK or the status that it raised. Calls may nest.
+// Runs `work(context)`, and returns SINEW_OK or the status that it raised. Calls may nest. Once memory has run
+// out, that is the outcome.
 sinew_status sinew_try(sinew_fault *fault, void (*work)(void *), void *context);
 
 // Raises "file:line:column: error: message", with the line and a caret below it. `place` may be NULL.
@@ -25,6 +29,13 @@ __attribute__((format(printf, 4, 0))) void
 sinew_record(sinew_fault *fault, sinew_status status, const sinew_place *place, const char *format, va_list arguments);
 // Raises the error that was last recorded or caught.
 _Noreturn void sinew_raise_again(sinew_fault *fault);
+
+void sinew_note_exhaustion(sinew_fault *fault);
+_Noreturn void sinew_out_of_memory(sinew_fault *fault);
+// For code that must not go on if memory ran out where nothing could be raised, or where the error was caught.
+static inline void sinew_check_memory(sinew_fault *fault) {
+    if (fault->exhausted) sinew_out_of_memory(fault);
+}
 
 #define sinew_refuse(fault, place, ...) sinew_raise(fault, SINEW_INVALID, place, __VA_ARGS__)
 

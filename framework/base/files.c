@@ -23,7 +23,9 @@ struct sinew_output {
     struct disk_file *kept; // one that was examined, and is to be continued
     size_t index;           // among the claimed
     int descriptor;
+    int loss; // the errno that told of a lost write, or 0
     bool claimed, written;
+    bool unconfirmed; // opened for writing since sinew_files_confirm()
 };
 
 // A file that exists, whatever its names.
@@ -46,6 +48,7 @@ typedef struct input_file {
 struct sinew_files {
     sinew_arena *arena;
     const char *folder;    // empty, or ending in a slash
+    const char *subfolder; // or NULL
     int folder_descriptor; // held, so that the program may change its current folder during a run
     sinew_name *outputs, *groups, *disk_files, *inputs;
     SINEW_LIST_OF(sinew_output *) claimed;
@@ -128,6 +131,10 @@ void sinew_files_set_folder(sinew_files *files, const char *folder) {
     SINEW_EACH_NAMED(sinew_output, output, files->outputs) locate(files, output);
 }
 
+void sinew_files_set_subfolder(sinew_files *files, const char *name) {
+    files->subfolder = sinew_print(files->arena, "%s", name);
+}
+
 const char *sinew_files_folder(const sinew_files *files) {
     return files->folder;
 }
@@ -182,7 +189,8 @@ sinew_output *sinew_files_claim(sinew_files *files, const char *name, const sine
     char normal[PATH_MAX];
     const char *flaw = normalise(name, normal);
     if (flaw) sinew_refuse(fault, place, "the file name '%.300s' %s", name, flaw);
-    sinew_output *output = output_named(files, normal);
+    sinew_output *output =
+        output_named(files, files->subfolder ? sinew_print(files->arena, "%s/%s", files->subfolder, normal) : normal);
     if (output->claimed)
         sinew_refuse(fault, place, "%s and %s both write '%s'; give one another file", output->owner, owner, normal);
     if (output->written)
@@ -315,7 +323,8 @@ static _Noreturn void fail_to_open(const opening *job, const char *cause) {
                 cause);
 }
 
-// The disk may have changed since the check, so the file is identified before it is emptied.
+// The disk may have changed since the check, so the file is identified before it is emptied. One that has other names
+// too, which may lie outside the folder, is left to them.
 static void open_output(void *context) {
     const opening *job = context;
     sinew_files *files = job->files;
@@ -342,6 +351,12 @@ static void open_output(void *context) {
         if (file->output && file->output->descriptor < 0) file->output = NULL;
     }
     attach(files, output, file, SINEW_FAILED);
+    if (status.st_nlink > 1) {
+        close_descriptor(&output->descriptor);
+        if (sinew_folder_unlink(files->folder_descriptor, output->name) != 0) fail_to_open(job, strerror(errno));
+        open_output(context);
+        return;
+    }
     if (status.st_size > 0 && ftruncate(output->descriptor, 0) != 0) fail_to_open(job, strerror(errno));
     output->written = true;
 }
@@ -355,6 +370,7 @@ int sinew_files_open(sinew_files *files, sinew_output *output) {
         close_descriptor(&output->descriptor);
         sinew_raise_again(files->arena->fault);
     }
+    output->unconfirmed = !files->muted;
     return output->descriptor;
 }
 
@@ -367,21 +383,41 @@ int sinew_files_examine(sinew_files *files, sinew_output *output) {
     struct stat status = {0};
     if (output->descriptor < 0 ? errno != ENOENT : fstat(output->descriptor, &status) != 0)
         sinew_refuse(files->arena->fault, &output->place, "cannot read '%s': %s", output->path, strerror(errno));
+    if (status.st_size > 0 && status.st_nlink > 1)
+        sinew_refuse(files->arena->fault, &output->place,
+                     "cannot continue '%s': it has another name (a hard link), which would change too; put a copy in "
+                     "its place",
+                     output->path);
     output->kept = status.st_size > 0 ? disk_file_of(files, &status) : NULL;
     if (!output->kept) close_descriptor(&output->descriptor);
     return output->descriptor;
+}
+
+void sinew_files_confirm(sinew_files *files) {
+    for (size_t k = 0; k < files->claimed.count; k++) {
+        sinew_output *output = files->claimed.items[k];
+        if (output->unconfirmed && output->descriptor >= 0) {
+            const int copy = dup(output->descriptor);
+            if (copy < 0) fail_to_open(&(opening){files, output}, strerror(errno));
+            if (close(copy) != 0) output->loss = errno;
+        }
+        output->unconfirmed = false;
+        if (output->loss) fail_to_open(&(opening){files, output}, strerror(output->loss));
+    }
 }
 
 void sinew_files_sync(sinew_files *files) {
     for (size_t k = 0; k < files->claimed.count; k++) {
         sinew_output *output = files->claimed.items[k];
         if (!output->written) continue;
-        if (fdatasync(sinew_files_open(files, output)) != 0 && errno != EINVAL)
-            fail_to_open(&(opening){files, output}, strerror(errno));
+        if (fdatasync(sinew_files_open(files, output)) != 0 && errno != EINVAL) output->loss = errno;
         sinew_rest_output(output);
     }
+    sinew_files_confirm(files);
 }
 
 void sinew_rest_output(sinew_output *output) {
-    if (output->descriptor >= PLENTIFUL) close_descriptor(&output->descriptor);
+    if (output->descriptor < PLENTIFUL) return;
+    if (close(output->descriptor) != 0) output->loss = errno;
+    output->descriptor = -1;
 }

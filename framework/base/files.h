@@ -23,6 +23,8 @@ void sinew_files_substitute(sinew_files *files, const char *name, const char *pa
 const char *sinew_files_stand_in(const sinew_files *files, const char *name);
 
 void sinew_files_set_folder(sinew_files *files, const char *folder);
+// Puts the outputs that are claimed from now on in a folder inside that one, which therefore may not be a link.
+void sinew_files_set_subfolder(sinew_files *files, const char *name);
 // Empty, or ending in a slash.
 const char *sinew_files_folder(const sinew_files *files);
 // From now on what is written goes nowhere.
@@ -35,6 +37,8 @@ void sinew_files_check(sinew_files *files);
 int sinew_files_open(sinew_files *files, sinew_output *output);
 // Opens the file for reading and changes nothing; sinew_files_open() then keeps its contents. -1 if there are none.
 int sinew_files_examine(sinew_files *files, sinew_output *output);
+// Raises an error if a write was lost. A network's file system tells of that only when a descriptor is closed.
+void sinew_files_confirm(sinew_files *files);
 // Returns once all that was written is on the disk.
 void sinew_files_sync(sinew_files *files);
 bool sinew_files_is_input(sinew_files *files, const char *path);

@@ -82,3 +82,12 @@ int sinew_folder_open_file(int folder, const char *name, int flags) {
     close_keeping_errno(parent);
     return file;
 }
+
+int sinew_folder_unlink(int folder, const char *name) {
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
+    int parent = descend(folder, name, (size_t)(last - name), O_NOFOLLOW);
+    if (parent < 0) return -1;
+    int outcome = unlinkat(parent, last, 0);
+    close_keeping_errno(parent);
+    return outcome;
+}

@@ -18,5 +18,7 @@ sinew_obstacle sinew_folder_foresee(const char *path, size_t inside, struct stat
 // These make the folders that are missing, and return a descriptor, or -1 with errno set.
 int sinew_folder_open(const char *path);
 int sinew_folder_open_file(int folder, const char *name, int flags);
+// Returns 0, or -1 with errno set.
+int sinew_folder_unlink(int folder, const char *name);
 
 #endif

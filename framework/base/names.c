@@ -1,5 +1,7 @@
-// uthash allocates from the caller's arena, which raises a fault instead of exiting when memory runs out.
-#define uthash_malloc(size) sinew_take(arena, 1, size)
+// uthash allocates from the caller's arena. When memory runs out it takes the entry back, and a fault is raised.
+#define HASH_NONFATAL_OOM 1
+#define uthash_nonfatal_oom(entry) sinew_out_of_memory(arena->fault)
+#define uthash_malloc(size) sinew_take_or_null(arena, 1, size)
 #define uthash_free(pointer, size) (void)(pointer)
 
 #define HASH_FUNCTION HASH_FNV // quicker than the default on short names

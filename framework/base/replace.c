@@ -55,7 +55,7 @@ static void sync_folder(int folder) {
 
 static int replace_in(int folder, const char *name, const void *bytes, size_t size) {
     struct stat old;
-    bool exists = fstatat(folder, name, &old, 0) == 0;
+    bool exists = fstatat(folder, name, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode);
     char draft[64];
     int file = -1;
     for (unsigned attempt = 0; file < 0; attempt++) {
@@ -75,7 +75,7 @@ static int replace_in(int folder, const char *name, const void *bytes, size_t si
 }
 
 int sinew_replace_file(const char *path, const void *bytes, size_t size) {
-    const char *name = strrchr(path, '/') + 1;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char folder_path[PATH_MAX];
     snprintf(folder_path, sizeof folder_path, "%.*s", (int)(name - path), path);
     int folder = sinew_folder_open(folder_path);

@@ -18,6 +18,14 @@ void sinew_declare_param(sinew_model *model, const sinew_value *entry) {
     sinew_names_add(&model->arena, &model->params, &param->entry, param->value->key);
 }
 
+// It counts as removed until it is in the table, so that it is freed even if memory runs out in between.
+static void enlist(sinew_model *model, sinew_declaration *declaration) {
+    declaration->next_removed = model->removed;
+    model->removed = declaration;
+    sinew_names_add(&model->arena, &model->declarations, &declaration->entry, declaration->name);
+    model->removed = declaration->next_removed;
+}
+
 // `set` may name a module before it is added, so the first mention of a name makes its declaration.
 static sinew_declaration *mention(sinew_model *model, const char *name) {
     sinew_declaration *declaration = sinew_names_find(model->declarations, name);
@@ -28,7 +36,7 @@ static sinew_declaration *mention(sinew_model *model, const char *name) {
     declaration->arena = arena;
     declaration->expansion.fault = &model->fault;
     declaration->name = memcpy(declaration + 1, name, size);
-    sinew_names_add(&model->arena, &model->declarations, &declaration->entry, declaration->name);
+    enlist(model, declaration);
     return declaration;
 }
 
@@ -42,7 +50,7 @@ void sinew_declare_module(sinew_model *model, const sinew_value *entry) {
     declaration->generation = ++model->generations;
     if (declaration->entry.hh.next) { // keep the modules in the order they were added
         sinew_names_remove(&model->declarations, &declaration->entry);
-        sinew_names_add(&model->arena, &model->declarations, &declaration->entry, declaration->name);
+        enlist(model, declaration);
     }
 }
 

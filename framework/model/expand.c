@@ -33,7 +33,7 @@ static void find_type(sinew_model *model, sinew_array *array, const sinew_value 
     if (!type && !array->template) {
         const char *hint = "";
         for (size_t k = 0; k < array->written->count; k++)
-            if (strcasecmp(array->written->items[k].key, "type") == 0) hint = "; keys are in lower case";
+            if (sinew_same_letters(array->written->items[k].key, "type", SIZE_MAX)) hint = "; keys are in lower case";
         sinew_refuse(&model->fault, sinew_place_of(array), "%s needs a 'type', such as Body%s", array->name, hint);
     }
     array->type = type ? sinew_type_named(model, sinew_expect_text(&model->fault, type), &type->place)

@@ -76,6 +76,8 @@ static uint64_t of_text(sinew_model *model, const sinew_value *value) {
     sinew_arena mark = model->scratch;
     sinew_fault own;
     own.handler = NULL;
+    own.whole = NULL;
+    own.exhausted = false;
     model->scratch.fault = &own;
     reading text = {model, value, sinew_mix_text(1, value->text)};
     sinew_status status = sinew_try(&own, read_expression, &text);

@@ -29,6 +29,10 @@ void sinew_fail(sinew_module *module, const sinew_place *place, const char *form
     sinew_refuse(&model->fault, sinew_place_of(module->array), "%s: %s", sinew_path(module), cause);
 }
 
+void sinew_fail_for_memory(sinew_module *module) {
+    sinew_out_of_memory(&module->model->fault);
+}
+
 void *sinew_allocate(sinew_module *module, size_t count, size_t size) {
     return sinew_take(module->lasting ? module->lasting : &module->array->declaration->expansion, count, size);
 }
@@ -195,6 +199,7 @@ static void try_number(void *context) {
 bool sinew_is_number(sinew_module *module, const sinew_value *value) {
     sinew_fault before = module->model->fault;
     bool is_number = sinew_try(&module->model->fault, try_number, &(trial){module, value}) == SINEW_OK;
+    sinew_check_memory(&module->model->fault);
     module->model->fault = before;
     return is_number;
 }

@@ -250,22 +250,12 @@ void sinew_add_plain_limiters(sinew_plan *plan) {
 
 // ---- Services ----
 
-typedef struct request {
-    sinew_arena *arena;
-    size_t count, size;
-    void *memory;
-} request;
-
-static void take(void *context) {
-    request *wanted = context;
-    wanted->memory = sinew_take_aligned(wanted->arena, wanted->count, wanted->size);
-}
-
 // No fault may leave an evaluation, since a solver from another library can be the caller.
 void *sinew_group_allocate(sinew_group *group, size_t count, size_t size) {
-    request wanted = {((sinew_group_call *)group)->arena, count, size, NULL};
-    sinew_try(wanted.arena->fault, take, &wanted);
-    return wanted.memory;
+    sinew_group_call *call = (sinew_group_call *)group;
+    void *memory = sinew_take_or_null(call->arena, count, size);
+    if (!memory) __atomic_store_n(&call->model->stop_requested, true, __ATOMIC_RELAXED);
+    return memory;
 }
 
 void *sinew_group_data(sinew_group *group, size_t size) {

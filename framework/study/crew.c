@@ -66,11 +66,13 @@ sinew_crew *sinew_start_crew(const sinew_experiment *experiment, int threads) {
     sigset_t all, before; // signals are for the program's own threads
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (crew->count < threads && pthread_create(&crew->threads[crew->count], NULL, work, crew) == 0) crew->count++;
+    int error = 0;
+    while (crew->count < threads && !(error = pthread_create(&crew->threads[crew->count], NULL, work, crew)))
+        crew->count++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (crew->count > 0) return crew;
     sinew_end_crew(crew);
-    sinew_raise(experiment->arena->fault, SINEW_FAILED, NULL, "cannot start a thread");
+    sinew_raise(experiment->arena->fault, SINEW_FAILED, NULL, "cannot start a thread: %s", strerror(error));
 }
 
 void sinew_end_crew(sinew_crew *crew) {

@@ -68,6 +68,7 @@ bool sinew_descend(const sinew_nlopt *nlopt, sinew_descent *descent) {
     attempt search = {nlopt, nlopt->nlopt_create(method, (unsigned)descent->count), descent};
     double *at = calloc(descent->count, sizeof *at);
     const nlopt_result result = at && search.optimiser ? optimise(&search, at) : NLOPT_OUT_OF_MEMORY;
+    if (result == NLOPT_OUT_OF_MEMORY) descent->fault->exhausted = true;
     free(at);
     nlopt->nlopt_destroy(search.optimiser);
     return result == NLOPT_XTOL_REACHED || result == NLOPT_FTOL_REACHED || result == NLOPT_SUCCESS;

@@ -14,6 +14,7 @@ typedef struct sinew_descent {
     double *point, cost;                                // the best that it has seen; the cost may start as infinite
     double (*cost_at)(void *context, const double *at); // NaN calls the search off
     void *context;
+    sinew_fault *fault; // only marked as exhausted, if memory runs out
 } sinew_descent;
 
 const sinew_nlopt *sinew_load_nlopt(sinew_arena *arena);

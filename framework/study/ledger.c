@@ -85,6 +85,7 @@ static void write_out(sinew_ledger *ledger, const char *end) {
 }
 
 void sinew_write_rows(sinew_ledger *ledger, uint64_t first, const double *rows, size_t count) {
+    sinew_check_memory(ledger->experiment->arena->fault); // a case that ran out has not failed for good
     for (size_t k = 0; k < count;) {
         char *end = ledger->line;
         for (; k < count && end - ledger->line < BUFFER_SIZE; k++)
@@ -169,6 +170,17 @@ static void open_file(sinew_ledger *ledger) {
     if (!ledger->file) fail_to_write(ledger, ledger->path, strerror(error));
     if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         fail_to_write(ledger, ledger->path, "another sweep is writing it");
+    struct stat status;
+    if (fstat(file, &status) != 0 || (status.st_nlink > 1 && unlink(ledger->path) != 0))
+        fail_to_write(ledger, ledger->path, strerror(errno));
+    if (status.st_nlink <= 1) return;
+    fclose(ledger->file); // it is left to its other names, which may lie outside the folder
+    ledger->file = NULL;
+    open_file(ledger);
+}
+
+void sinew_sync_ledger(const sinew_ledger *ledger) {
+    if (fdatasync(fileno(ledger->file)) != 0 && errno != EINVAL) fail_to_write(ledger, ledger->path, strerror(errno));
 }
 
 // The old rows are gone from the disk before the new note can vouch for them.
@@ -179,9 +191,8 @@ void sinew_open_ledger(sinew_ledger *ledger) {
     if (read_line(ledger) && confirm_line(ledger, print_header(ledger, ledger->line))) return;
     sinew_end_recall(ledger);
     write_out(ledger, print_header(ledger, ledger->line));
-    fdatasync(fileno(ledger->file));
-    const int error =
-        sinew_replace_file(sinew_resolve_path(ledger->experiment->arena, ledger->note_path), note, strlen(note));
+    sinew_sync_ledger(ledger);
+    const int error = sinew_replace_file(ledger->note_path, note, strlen(note));
     if (error) fail_to_write(ledger, ledger->note_path, strerror(error));
 }
 

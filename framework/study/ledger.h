@@ -25,6 +25,8 @@ bool sinew_recall_row(sinew_ledger *ledger, uint64_t index, double *row);
 // Cuts off what was not recalled. New rows may then follow.
 void sinew_end_recall(sinew_ledger *ledger);
 void sinew_write_rows(sinew_ledger *ledger, uint64_t first, const double *rows, size_t count);
+// Returns once the rows are on the disk.
+void sinew_sync_ledger(const sinew_ledger *ledger);
 // Raises nothing, and may follow a failure.
 void sinew_close_ledger(sinew_ledger *ledger, bool complete);
 

@@ -69,7 +69,7 @@ static void write_optimum(sinew_arena *arena, const sinew_optimum *optimum) {
         values = sinew_print(arena, "%s%s%s", values, number, last ? "\n" : ",");
     }
     const char *text = sinew_print(arena, "%s%s", names, values);
-    const int error = sinew_replace_file(sinew_resolve_path(arena, optimum->path), text, strlen(text));
+    const int error = sinew_replace_file(optimum->path, text, strlen(text));
     if (error) sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", optimum->path, strerror(error));
 }
 
@@ -89,6 +89,7 @@ static void run(void *context) {
     found.objective = sinew_find_optimum(quest);
     found.runs = quest->runs;
     found.failed_runs = quest->failed_runs;
+    sinew_check_memory(experiment->arena->fault); // a run that lacked it has misled the search
     write_optimum(experiment->arena, &found);
     *job->optimum = found;
 }

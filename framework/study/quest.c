@@ -113,6 +113,7 @@ static trip new_trip(sinew_quest *quest, void (*perform)(sinew_errand *, sinew_r
 
 static trip *set_out(sinew_errand *errand, sinew_runner *runner) {
     trip *own = (trip *)errand;
+    own->descent.fault = own->quest->experiment.arena->fault;
     own->runner = runner;
     own->descent.context = own;
     return own;
@@ -123,6 +124,7 @@ static void make_trips(sinew_quest *quest, trip *trips, size_t count) {
     while (count > 0) {
         if (sinew_take_stop(&quest->experiment)) fail_for_stop(quest);
         count -= sinew_take_errand(quest->crew, 0.1) != NULL;
+        sinew_check_memory(quest->experiment.arena->fault);
         report(quest);
     }
 }

@@ -152,17 +152,31 @@ static void fill_replica(void *context) {
     for (size_t k = 0; k < replica->input_count; k++) add_setter(replica, k);
 }
 
+typedef struct direction {
+    const sinew_replica *replica;
+    const char *subfolder;
+} direction;
+
+static void direct_files(void *context) {
+    const direction *to = context;
+    sinew_files *files = to->replica->sim->model.files;
+    sinew_files_set_folder(files, sinew_files_folder(to->replica->experiment->sim->model.files));
+    sinew_files_set_subfolder(files, to->subfolder);
+}
+
 sinew_status sinew_make_replica(sinew_replica *replica, const sinew_experiment *experiment, size_t input_count,
                                 uint32_t lanes, const char *folder) {
     sinew_sim *sim = sinew_create();
     *replica = (sinew_replica){.experiment = experiment, .sim = sim, .input_count = input_count, .lanes = lanes};
+    if (!sim) experiment->arena->fault->exhausted = true;
     if (!sim) return SINEW_FAILED;
+    sim->model.fault.whole = experiment->arena->fault;
     sim->threads = experiment->threads_for_case;
     sim->model.muted = !folder;
     sim->native.plugins = &experiment->sim->plugins;
     if (!folder) sinew_files_mute(sim->model.files);
     const sinew_status status = sinew_guard(sim, fill_replica, replica);
-    return status == SINEW_OK && folder ? sinew_set_output_folder(sim, folder) : status;
+    return status == SINEW_OK && folder ? sinew_guard(sim, direct_files, &(direction){replica, folder}) : status;
 }
 
 void sinew_open_replica(sinew_replica *replica, const sinew_experiment *experiment, size_t input_count,

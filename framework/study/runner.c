@@ -1,7 +1,6 @@
 #include "study/runner.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
@@ -44,10 +43,8 @@ static void run_alone(sinew_runner *runner, sinew_lot *lot, size_t index) {
     const sinew_experiment *experiment = runner->experiment;
     sinew_replica *replica = &runner->alone;
     double *row = lot->rows + index * sinew_row_length(experiment);
-    char folder[PATH_MAX + 32];
-    if (experiment->track)
-        snprintf(folder, sizeof folder, "%scase_%" PRIu64, sinew_files_folder(experiment->sim->model.files),
-                 lot->first + index);
+    char folder[32];
+    if (experiment->track) snprintf(folder, sizeof folder, "case_%" PRIu64, lot->first + index);
     const bool made = replica->sim || sinew_make_replica(replica, experiment, experiment->inputs.count, 0,
                                                          experiment->track ? folder : NULL) == SINEW_OK;
     if (!made || run_staged(runner, replica, row, 1) != SINEW_OK) {

@@ -133,6 +133,7 @@ static void lead(sweeper *sweep, sinew_dispatch *dispatch) {
     recall(sweep);
     dispatch->first = sweep->result->done;
     sinew_dispatch_cases(dispatch);
+    sinew_sync_ledger(&sweep->ledger); // before the note goes, which alone says that rows may be missing
     sinew_end_summary(&sweep->summary, experiment->arena, sweep->result);
     sweep->result->path = sweep->ledger.path;
     conclude(sweep);
@@ -168,6 +169,6 @@ sinew_status sinew_run_sweep(sinew_sim *sim, const sinew_sweep_request *request,
     sinew_end_crew(sweep.crew);
     sinew_close_ledger(&sweep.ledger, result->path && result->done == result->cases);
     sinew_close_axes(&sweep.axes);
-    sinew_guard(sim, leave, &sweep.cluster);
+    sinew_try(&sim->model.fault, leave, &sweep.cluster);
     return status;
 }

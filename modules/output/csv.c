@@ -94,12 +94,18 @@ static uint64_t length_of(const void *writer) {
     return (uint64_t)csv->file_size + csv->length;
 }
 
+static bool read_back(sinew_module *module, const csv_writer *csv, int descriptor, char *bytes, size_t size,
+                      uint64_t offset) {
+    ssize_t count = pread(descriptor, bytes, size, (off_t)offset);
+    if (count < 0) sinew_fail(module, NULL, "cannot read '%s': %s", sinew_output_path(csv->output), strerror(errno));
+    return count == (ssize_t)size;
+}
+
 static uint64_t digest(sinew_module *module, void *writer, int descriptor, uint64_t length) {
-    (void)writer;
     size_t size = length < SAMPLE ? length : SAMPLE;
     char *ends = sinew_scratch(module, 2, size);
-    bool whole = pread(descriptor, ends, size, 0) == (ssize_t)size &&
-                 pread(descriptor, ends + size, size, (off_t)(length - size)) == (ssize_t)size;
+    bool whole = descriptor >= 0 && read_back(module, writer, descriptor, ends, size, 0) &&
+                 read_back(module, writer, descriptor, ends + size, size, length - size);
     return whole ? sinew_digest(SINEW_EMPTY_DIGEST, ends, 2 * size) : 0;
 }
 

@@ -2,7 +2,6 @@
 #include "format.h"
 #include <sinew/module.h>
 #include <string.h>
-#include <strings.h>
 
 #define uthash_malloc(size) sinew_scratch(module, 1, size)
 #define uthash_free(pointer, size) (void)(pointer)
@@ -30,6 +29,7 @@ typedef struct tracker {
     bool at_mark;         // no closing row has followed
     bool resumed;         // and no row has been written since
     bool begins_anew;     // the resumed file is not the one that was being written, and so starts with `row`
+    bool owes_row;        // one is being taken, or else that failed
 } tracker;
 
 // ---- Entries ----
@@ -127,7 +127,7 @@ static const sinew_file_format *format_of(sinew_module *module, const char *name
                  {".hdf5", &sinew_hdf5_format}};
     const char *ending = strrchr(name, '.');
     for (size_t k = 0; ending && k < sizeof known / sizeof *known; k++)
-        if (strcasecmp(ending, known[k].ending) == 0) return known[k].format;
+        if (sinew_same_letters(ending, known[k].ending, SIZE_MAX)) return known[k].format;
     sinew_fail(module, place,
                "cannot tell the format of '%s': end it in .csv, .txt or .dat for CSV, or in .h5 or "
                ".hdf5 for HDF5",
@@ -169,9 +169,17 @@ static void update_mark(tracker *data) {
     if (data->at_mark) data->mark.length = data->format->length(data->writer);
 }
 
+static void check_no_gap(sinew_module *module, const tracker *data) {
+    if (data->owes_row)
+        sinew_fail(module, NULL, "'%s' lacks a row since an earlier failure, so the run cannot go on from here",
+                   sinew_output_path(data->output));
+}
+
 SINEW_OBSERVE(Tracker) {
     tracker *data = sinew_data(module, sizeof *data);
     bool closing = sinew_is_closing(module);
+    check_no_gap(module, data);
+    data->owes_row = true;
     if (data->resumed) take_up_file(module, data);
     if (closing) update_mark(data);
     data->at_mark = !closing;
@@ -182,6 +190,7 @@ SINEW_OBSERVE(Tracker) {
         number += numbers_of(data->probes[k]);
     }
     data->format->append(module, data->writer, row);
+    data->owes_row = false;
 }
 
 SINEW_FLUSH(Tracker) {
@@ -223,11 +232,12 @@ SINEW_ARCHIVE(Tracker) {
     sinew_keep(module, &labels_digest, sizeof labels_digest);
     if (labels_digest != data->labels_digest)
         sinew_fail(module, NULL, "its columns are not those of the checkpoint, or not in their order");
+    if (!sinew_restoring(module)) check_no_gap(module, data);
     if (!sinew_restoring(module) && !data->resumed) mark_file(module, data);
     sinew_keep(module, &data->mark, sizeof data->mark);
     sinew_keep(module, data->row, data->columns * sizeof *data->row);
     if (!sinew_restoring(module)) return;
     data->resumed = true;
-    data->begins_anew = false;
+    data->begins_anew = data->owes_row = false;
     if (data->mark.length > 0) examine_file(module, data);
 }

@@ -22,7 +22,7 @@ static void make_room(sinew_module *module, sinew_queue *queue, size_t count) {
     queue->first = 0;
     if (2 * count <= queue->capacity) return;
     char *storage = realloc(queue->storage, 3 * count * queue->item_size);
-    if (!storage) sinew_fail(module, NULL, "there is no memory for its history");
+    if (!storage) sinew_fail_for_memory(module);
     queue->storage = storage;
     queue->capacity = 3 * count;
 }

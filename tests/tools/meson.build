@@ -5,6 +5,7 @@ suites += {
     'test_examples.c',
     'test_headers.c',
     'test_install.c',
+    'test_links.c',
     'test_plugin.c',
     'test_resume.c',
     'test_schema.c',

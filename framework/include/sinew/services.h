@@ -12,6 +12,8 @@
 // Reports an error at `place`, or at the module if that is NULL, and does not return.
 SINEW_API __attribute__((noreturn, format(printf, 3, 4))) void
 sinew_fail(sinew_module *module, const sinew_place *place, const char *format, ...);
+// The same when the module's own malloc() fails.
+SINEW_API __attribute__((noreturn)) void sinew_fail_for_memory(sinew_module *module);
 // Zeroed memory that lives as long as the module.
 SINEW_API void *sinew_allocate(sinew_module *module, size_t count, size_t size);
 // Zeroed memory that lives until the hook returns.
@@ -49,6 +51,8 @@ enum { SINEW_NUMBER_SIZE = 32 };
 SINEW_API char *sinew_print_number(char text[SINEW_NUMBER_SIZE], double number);
 // Reads a decimal number at `text`, in any locale. Returns its end, or `text` if there is none or it overflows.
 SINEW_API const char *sinew_scan_number(const char *text, const char *end, double *number);
+// Whether up to `most` bytes differ only in the case of A to Z. Unlike strncasecmp(), it ignores the locale.
+SINEW_API bool sinew_same_letters(const char *a, const char *b, size_t most);
 // Why a spreadsheet would not keep a name as text, as "must start with a letter or '_'"; or NULL if it would.
 SINEW_API const char *sinew_objection_to_label(const char *label);
 // Writes a CSV cell at `end`, quoted if need be: at most twice the label's length and 3 bytes. Returns its end.

@@ -1,7 +1,8 @@
 // Build, run and inspect a simulation. To write a module, see module.h.
 //
 // A call that fails returns a status and leaves its message in sinew_error(). The library never prints or exits and
-// has no global state: simulations are independent, and each is used by one thread at a time.
+// has no global state: simulations are independent, and each is used by one thread at a time. One in which
+// memory has run out can still be flushed and destroyed, and every other call on it fails.
 #ifndef SINEW_H
 #define SINEW_H
 
@@ -121,7 +122,9 @@ SINEW_API sinew_status sinew_check_save(sinew_sim *sim, const char *path);
 // Puts the simulation where the saved one was, whether or not it has run. Its model must be the saved one, but for
 // `run.end`. A refusal changes nothing, and outputs are first touched when they next get a row.
 SINEW_API sinew_status sinew_resume(sinew_sim *sim, const char *path);
-// The same in memory. The caller passes `*bytes` to free().
+// Lets sinew_resume() go on with plugins whose code is not what it was at the save.
+SINEW_API void sinew_accept_new_code(sinew_sim *sim);
+// Saving and resuming in memory. The caller passes `*bytes` to free().
 SINEW_API sinew_status sinew_save_to_memory(sinew_sim *sim, void **bytes, size_t *size);
 SINEW_API sinew_status sinew_resume_from_memory(sinew_sim *sim, const void *bytes, size_t size);
 // The fixed steps that remain before one that `run.end` cuts short, or UINT64_MAX if it cuts none. A checkpoint saved

@@ -120,6 +120,7 @@ static void begin_spell(switcher *own, double time) {
     own->explicit_steps = 0;
     if (!own->implicit.integrator && sinew_try(&own->explicit.plan->model->fault, create_implicit, own) != SINEW_OK) {
         sinew_release_solver(&own->implicit);
+        own->explicit.plan->model->fault.exhausted = false;
         own->wait = INFINITY;
         return;
     }

@@ -100,10 +100,11 @@ static bool create_quiet_cvode(stepper *own) {
 
 static bool set_up(stepper *own) {
     const sinew_solver *solver = own->solver;
+    sinew_arena *arena = &solver->plan->model->build;
     if (!create_quiet_cvode(own)) return false;
-    own->before = sinew_new_cvode_vector(own->context, solver->count, solver->plan->isa);
-    own->after = sinew_new_cvode_vector(own->context, solver->count, solver->plan->isa);
-    own->between = sinew_new_cvode_vector(own->context, solver->count, solver->plan->isa);
+    own->before = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
+    own->after = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
+    own->between = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
     own->corrector = SUNNonlinSolNewEmpty(own->context);
     if (!own->before || !own->after || !own->between || !own->corrector) return false;
     own->corrector->content = own;
@@ -123,7 +124,7 @@ static void create(sinew_solver *solver) {
     own->solver = solver;
     sinew_begin_fading(solver);
     sinew_make_newton(&own->newton, solver);
-    if (!set_up(own)) sinew_out_of_memory(&model->fault);
+    if (!set_up(own) || model->fault.exhausted) sinew_out_of_memory(&model->fault);
 }
 
 static void release(sinew_solver *solver) {
@@ -131,9 +132,6 @@ static void release(sinew_solver *solver) {
     if (!own) return;
     CVodeFree(&own->cvode);
     if (own->corrector) SUNNonlinSolFreeEmpty(own->corrector);
-    N_Vector vectors[] = {own->before, own->after, own->between};
-    for (size_t k = 0; k < 3; k++)
-        if (vectors[k]) N_VDestroy(vectors[k]);
     if (own->context) SUNContext_Free(&own->context);
 }
 

@@ -4,7 +4,6 @@
 #include "solve/stiff/quad.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { LINE = SINEW_LANES * sizeof(double) };
 
@@ -13,6 +12,7 @@ typedef struct vector {
     _Alignas(LINE) struct _generic_N_Vector generic;
     size_t count;
     sinew_isa isa;
+    sinew_arena *arena;
 } vector;
 
 static size_t count_of(N_Vector x) {
@@ -20,11 +20,13 @@ static size_t count_of(N_Vector x) {
 }
 
 static N_Vector clone(N_Vector x) {
-    return sinew_new_cvode_vector(x->sunctx, count_of(x), ((const vector *)x)->isa);
+    const vector *model = (const vector *)x;
+    N_Vector made = sinew_new_cvode_vector(model->arena, x->sunctx, model->count, model->isa);
+    return made ? made : x;
 }
 
 static void destroy(N_Vector x) {
-    free(x);
+    (void)x;
 }
 
 static N_Vector_ID identify(N_Vector x) {
@@ -127,12 +129,11 @@ static double dot_product(N_Vector x, N_Vector y) {
         .nvscalevectorarray = scale_each_##isa                                                                         \
     }
 
-N_Vector sinew_new_cvode_vector(SUNContext context, size_t count, sinew_isa isa) {
+N_Vector sinew_new_cvode_vector(sinew_arena *arena, SUNContext context, size_t count, sinew_isa isa) {
     static const struct _generic_N_Vector_Ops tables[SINEW_ISA_COUNT] = SINEW_BY_ISA(TABLE, _);
     const size_t size = sizeof(vector) + (count + SINEW_LANES - 1) / SINEW_LANES * LINE;
-    vector *made = aligned_alloc(LINE, size);
+    vector *made = sinew_take_or_null(arena, size, 1);
     if (!made) return NULL;
-    memset(made, 0, size);
-    *made = (vector){{.content = made + 1, .ops = (N_Vector_Ops)&tables[isa], .sunctx = context}, count, isa};
+    *made = (vector){{.content = made + 1, .ops = (N_Vector_Ops)&tables[isa], .sunctx = context}, count, isa, arena};
     return &made->generic;
 }

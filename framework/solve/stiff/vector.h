@@ -3,11 +3,13 @@
 #ifndef SINEW_SOLVE_STIFF_VECTOR_H
 #define SINEW_SOLVE_STIFF_VECTOR_H
 
+#include "base/arena.h"
 #include <sinew/descriptor.h>
 #include <sundials/sundials_nvector.h>
 
-// Zeroed, or NULL if memory ran out. N_VDestroy frees it.
-N_Vector sinew_new_cvode_vector(SUNContext context, size_t count, sinew_isa isa);
+// Zeroed, or NULL if memory ran out. The arena owns it and its clones. N_VClone() crashes on NULL, so a clone that
+// finds no memory is the original: see that the fault is not exhausted before using any.
+N_Vector sinew_new_cvode_vector(sinew_arena *arena, SUNContext context, size_t count, sinew_isa isa);
 
 static inline double *sinew_numbers_of(N_Vector vector) {
     return vector->content;

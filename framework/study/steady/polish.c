@@ -49,22 +49,30 @@ static void *create_kinsol(SUNContext *context) {
 #endif
 }
 
+// KINInit() frees the solver when it cannot make its vectors.
+static bool initialise(void **kinsol, N_Vector unknowns) {
+    const int outcome = KINInit(*kinsol, iterate, unknowns);
+    if (outcome == KIN_MEM_FAIL) *kinsol = NULL;
+    return outcome == KIN_SUCCESS;
+}
+
 bool sinew_polish(sinew_descent *descent) {
     polishing work = {descent, INFINITY};
+    sinew_arena *scratch = &descent->frozen->model->scratch, mark = *scratch;
     SUNContext context = NULL;
     void *kinsol = create_kinsol(&context);
-    N_Vector unknowns = kinsol ? sinew_new_cvode_vector(context, descent->count, descent->linear.sparse.isa) : NULL;
+    N_Vector unknowns =
+        kinsol ? sinew_new_cvode_vector(scratch, context, descent->count, descent->linear.sparse.isa) : NULL;
     N_Vector ones = unknowns ? N_VClone(unknowns) : NULL;
     const bool ready = ones && KINSetNumMaxIters(kinsol, MOST_ITERATIONS) == 0 && KINSetMAA(kinsol, REMEMBERED) == 0 &&
-                       KINInit(kinsol, iterate, unknowns) == 0 && KINSetUserData(kinsol, &work) == 0 &&
-                       KINSetFuncNormTol(kinsol, TOLERANCE) == 0;
+                       initialise(&kinsol, unknowns) && KINSetUserData(kinsol, &work) == 0 &&
+                       KINSetFuncNormTol(kinsol, TOLERANCE) == 0 && !scratch->fault->exhausted;
     if (ready) {
         N_VConst(1, ones);
         KINSol(kinsol, unknowns, KIN_FP, ones, ones); // however it ends, the best iterate tells how it went
     }
     KINFree(&kinsol);
-    if (ones) N_VDestroy(ones);
-    if (unknowns) N_VDestroy(unknowns);
+    sinew_rewind(scratch, mark);
     if (context) SUNContext_Free(&context);
     if (!ready) sinew_out_of_memory(&descent->frozen->model->fault);
     if (!(work.least < 1e3 * TOLERANCE)) return false;

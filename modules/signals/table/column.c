@@ -2,7 +2,6 @@
 #include "sheet.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_LISTED = 12 };
 
@@ -15,7 +14,7 @@ static bool is_same(const char *name, const char *wanted) {
 // In any case, and with or without a unit in brackets: "Height (m)" for "height".
 static bool is_like(const char *name, const char *wanted) {
     size_t length = strlen(wanted);
-    if (strncasecmp(name, wanted, length) != 0) return false;
+    if (!sinew_same_letters(name, wanted, length)) return false;
     char next = name[length + strspn(name + length, " ")];
     return next == '\0' || next == '(' || next == '[';
 }

@@ -2,7 +2,6 @@
 #include "sheet.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { SAMPLE_ROWS = 100, SEPARATOR_COUNT = 4 };
 
@@ -107,7 +106,7 @@ static bool stands_for_number(sinew_cell cell) {
                                         "null", "none", "missing", "nil",  "error", "err"};
     size_t length = (size_t)(cell.end - cell.start), letters = 0;
     for (size_t k = 0; k < sizeof words / sizeof *words; k++)
-        if (strlen(words[k]) == length && strncasecmp(cell.start, words[k], length) == 0) return true;
+        if (strlen(words[k]) == length && sinew_same_letters(cell.start, words[k], length)) return true;
     for (const char *c = cell.start; c < cell.end; c++) {
         if (sinew_is_digit(*c)) return true;
         letters += (*c | ' ') >= 'a' && (*c | ' ') <= 'z';

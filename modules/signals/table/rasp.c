@@ -3,7 +3,6 @@
 #include "sheet.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { HEADER_WORDS = 7, PROPELLANT_WORD = 4, TOTAL_WORD = 5 };
 
@@ -25,7 +24,7 @@ static bool is_header(const sinew_records *in) {
 
 bool sinew_is_rasp(sinew_records in) {
     const char *extension = strrchr(in.source->name, '.');
-    if (extension && strcasecmp(extension, ".eng") == 0) return true;
+    if (extension && sinew_same_letters(extension, ".eng", SIZE_MAX)) return true;
     in.separator = ' ';
     return next_line(&in) && is_header(&in) && !sinew_is_figure(&in, 0) && next_line(&in) && in.count == 2;
 }
