@@ -1,5 +1,6 @@
 // Saving a run, and resuming it.
 #include "api/sim.h"
+#include "base/hash.h"
 #include "base/input.h"
 #include "base/machine.h"
 #include "base/replace.h"
@@ -54,6 +55,34 @@ static void transfer_solver(sinew_sim *sim, sinew_archive *archive) {
                                   sinew_remembered_vector(solver, k));
 }
 
+static bool is_in_use(const sinew_model *model, const sinew_type *type) {
+    for (size_t k = 0; k < model->tables.count; k++)
+        if (model->tables.items[k]->type == type) return true;
+    return false;
+}
+
+// A plugin is known by its compiled bytes, under the name of each type that the model takes from it.
+static void compare_plugin(sinew_sim *sim, sinew_archive *archive, const sinew_loaded_plugin *plugin) {
+    const uint64_t digest = sinew_mix_bytes(0, plugin->object->text, plugin->object->size);
+    for (const sinew_type *const *each = plugin->types->first; each < plugin->types->end; each++) {
+        const sinew_type *type = *each;
+        const char *form =
+            sinew_print(&archive->arena, "%s %d %s", type->name, type->dimensions, type->key ? type->key : "");
+        if (!is_in_use(&sim->model, type) || !sinew_open_record(archive, "code", form)) continue;
+        if (sinew_transfer_whole(archive, digest) != digest && !sim->accepts_new_code)
+            sinew_refuse(&sim->model.fault, NULL,
+                         "the plugin that defines %s has been changed or compiled differently since %s was saved; "
+                         "to go on with the new code, give --new-code, or from C call sinew_accept_new_code()",
+                         type->name, archive->name);
+    }
+}
+
+static void compare_model(sinew_sim *sim, const sinew_inventory *inventory, sinew_archive *archive) {
+    sinew_archive_fingerprints(inventory, archive, sim->solver.integrator->name);
+    for (size_t k = 0; k < sim->plugins.count; k++)
+        if (sim->plugins.items[k].types) compare_plugin(sim, archive, &sim->plugins.items[k]);
+}
+
 // ---- Saving ----
 
 static void pack(void *context) {
@@ -65,7 +94,7 @@ static void pack(void *context) {
     if (sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
     sinew_inventory inventory = sinew_take_inventory(&sim->model);
     sinew_begin_saving(archive);
-    sinew_archive_fingerprints(&inventory, archive, sim->solver.integrator->name);
+    compare_model(sim, &inventory, archive);
     transfer_time(archive, sim->time);
     sinew_archive_values(&inventory, archive);
     sinew_archive_modules(&inventory, archive);
@@ -174,7 +203,7 @@ static void unpack(void *context) {
     sinew_begin_restoring(archive, job->path ? sinew_print(&archive->arena, "'%s'", job->path) : "the checkpoint",
                           job->bytes, job->size);
     sinew_inventory inventory = sinew_take_inventory(&sim->model);
-    sinew_archive_fingerprints(&inventory, archive, sim->solver.integrator->name);
+    compare_model(sim, &inventory, archive);
     sim->time = checked_time(sim, archive);
 
     job->restored_some = sim->changed = true;
@@ -204,7 +233,7 @@ static void resume(void *context) {
     size_t size = 0;
     if (sim->model.running && sinew_save_to_memory(sim, &backup, &size) != SINEW_OK) sinew_raise_again(fault);
     sinew_status status = sinew_try(fault, unpack, job);
-    if (status != SINEW_OK && job->restored_some) {
+    if (status != SINEW_OK && job->restored_some && !fault->exhausted) {
         sinew_fault failure = *fault;
         sim->changed = false;
         if (!backup || perform(unpack, new_checkpoint(sim, NULL, backup, size)) != SINEW_OK) start_afresh(sim);
@@ -212,6 +241,10 @@ static void resume(void *context) {
     }
     free(backup);
     if (status != SINEW_OK) sinew_raise_again(fault);
+}
+
+void sinew_accept_new_code(sinew_sim *sim) {
+    sim->accepts_new_code = true;
 }
 
 sinew_status sinew_resume_from_memory(sinew_sim *sim, const void *bytes, size_t size) {

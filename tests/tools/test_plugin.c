@@ -75,3 +75,15 @@ Test(plugin, damper_as_a_plugin_gives_the_same_bytes) {
              "sinew run model.yaml; sinew run dashpot.yaml --plugin dashpot.c --out plugged");
     cr_assert_str_eq(read_file(scratch_path("plugged/b0vsb1.csv")), read_file(scratch_path("b0vsb1.csv")));
 }
+
+Test(plugin, resuming_with_other_code_must_be_asked_for) {
+    const char *resume = "sinew run clock.yaml --plugin clock.c --resume run.ckpt --set run.end=2";
+    shell(0, "sinew run clock.yaml --plugin clock.c --save run.ckpt");
+    shell(0, format("rm -r cache; echo '// a comment' >>clock.c; %s", resume));
+    write_file("the $rate #1.h", "#define RATE 3\n");
+    const char *output = shell(2, resume);
+    CONTAINS(output, "the plugin that defines Clock has been changed");
+    NEAR(cell(read_table("log.csv"), -1, "clock.y"), 4, 0);
+    shell(0, format("%s --new-code", resume));
+    NEAR(cell(read_table("log.csv"), -1, "clock.y"), 6, 0);
+}

@@ -13,8 +13,8 @@ enum {
                     TAKES(OPTION_MEASURE) | TAKES(OPTION_TRACK) | TAKES(OPTION_HTML),
     OPTIMIZE_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_FIT) | TAKES(OPTION_MINIMIZE) | TAKES(OPTION_MAXIMIZE) |
                        TAKES(OPTION_SAMPLES) | TAKES(OPTION_MAX_RUNS),
-    RUN_OPTIONS =
-        MODEL_OPTIONS | TAKES(OPTION_SAVE) | TAKES(OPTION_RESUME) | TAKES(OPTION_REALTIME) | TAKES(OPTION_HTML),
+    RUN_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_SAVE) | TAKES(OPTION_RESUME) | TAKES(OPTION_NEW_CODE) |
+                  TAKES(OPTION_REALTIME) | TAKES(OPTION_HTML),
     VIEW_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_PORT),
 };
 
@@ -65,7 +65,7 @@ static sinew_status perform(const verb *chosen, char *const *arguments) {
     }
     sinew_sim *sim = sinew_create();
     if (!sim) return complain(SINEW_FAILED, "out of memory");
-    status = load_plugins(sim, &asked);
+    status = *sinew_error(sim) ? reported(sim, SINEW_FAILED) : load_plugins(sim, &asked);
     if (status == SINEW_OK) status = chosen->perform(sim, &asked);
     sinew_destroy(sim);
     return status;

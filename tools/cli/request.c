@@ -12,6 +12,7 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_NATIVE] = {"--native", NULL, "compile the model first: the same results, much faster for a small one"},
     [OPTION_SAVE] = {"--save", "FILE", "write a checkpoint when the run ends or is interrupted"},
     [OPTION_RESUME] = {"--resume", "FILE", "go on from a checkpoint, continuing the Trackers' files"},
+    [OPTION_NEW_CODE] = {"--new-code", NULL, "resume although a plugin has changed since the checkpoint"},
     [OPTION_REALTIME] = {"--realtime", NULL, "keep pace with the clock, writing rows as they happen"},
     [OPTION_VARY] = {"--vary", "PATH=LIST",
                      "try each of 'k=[1, 2, 5]' or 'k=linspace(1, 5, 9)'; several make a product"},

@@ -14,6 +14,7 @@ typedef enum option_id {
     OPTION_NATIVE,
     OPTION_SAVE,
     OPTION_RESUME,
+    OPTION_NEW_CODE,
     OPTION_REALTIME,
     OPTION_VARY,
     OPTION_DRAW,

@@ -80,6 +80,7 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     sinew_status status = open_model(sim, asked);
     if (status == SINEW_OK && save) status = reported(sim, sinew_check_save(sim, save));
     if (status == SINEW_OK) status = check_html(sim, asked);
+    if (option_value(asked, OPTION_NEW_CODE)) sinew_accept_new_code(sim);
     if (status == SINEW_OK && resume) status = reported(sim, sinew_resume(sim, resume));
     const char *page = option_value(asked, OPTION_HTML);
     recording *record = NULL;
