@@ -37,6 +37,7 @@ foreach name, sources : suites
     sources,
     include_directories: [public_includes, private_includes],
     link_with: support,
+    link_args: suite_link_arguments.get(name, []),
     link_whole: libsinew.get_static_lib(),
     dependencies: [criterion, library_dependencies],
     export_dynamic: true,
