@@ -78,6 +78,7 @@ static uint64_t of_text(sinew_model *model, const sinew_value *value) {
     own.handler = NULL;
     own.whole = NULL;
     own.exhausted = false;
+    own.working_on = value->place;
     model->scratch.fault = &own;
     reading text = {model, value, sinew_mix_text(1, value->text)};
     sinew_status status = sinew_try(&own, read_expression, &text);
