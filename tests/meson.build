@@ -45,6 +45,8 @@ foreach name, sources : suites
   test(name, program, env: test_environment, depends: test_depends, timeout: 600)
 endforeach
 
+subdir('fmu')
+
 # Sanitizers slow the command, and have nothing to say about the page.
 if has_viewer and import('fs').is_dir('../tools/viewer/node_modules/playwright-core')
   foreach name : get_option('b_sanitize') == 'none' ? ['command', 'browser'] : ['command']

@@ -1,3 +1,4 @@
+subdir('fmu')
 subdir('viewer')
 
 # The library is linked in whole and exported for plugins. Loading it, or the C++ runtime, would take longer than a
@@ -27,14 +28,17 @@ sinew_command = executable(
     'cli/view.c',
     'viewer/json.c',
   ),
+  fmu_sources,
   viewer_sources,
   c_args: [
     '-DSINEW_EXAMPLES="@0@"'.format(get_option('prefix') / data_folder / 'models'),
     '-DSINEW_DOCUMENTS="@0@"'.format(get_option('prefix') / documents_folder),
+    fmu_arguments,
   ],
   include_directories: [public_includes, private_includes],
   link_whole: libsinew.get_static_lib(),
   link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,libstdc++.a'],
+  link_depends: fmu_parts,
   dependencies: [library_dependencies, viewer_dependencies],
   export_dynamic: true,
   gnu_symbol_visibility: 'hidden',

@@ -13,6 +13,7 @@ from dataclasses import replace
 from against_scipy import against_scipy
 from breadth import breadth
 from compiled import compiled
+from exported import fmu
 from pile import against_lammps, pile
 from resting import steady
 from scenes import diagram, model
@@ -157,6 +158,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "lammps": (against_lammps, 10_000),
     "html": (html, 128),
     "steady": (steady, 100),
+    "fmu": (fmu, 100_000),
     "stiff": (stiff, 100),
     "scipy": (against_scipy, 6),
 }

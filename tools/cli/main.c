@@ -15,6 +15,8 @@ enum {
                        TAKES(OPTION_SAMPLES) | TAKES(OPTION_MAX_RUNS),
     RUN_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_SAVE) | TAKES(OPTION_RESUME) | TAKES(OPTION_NEW_CODE) |
                   TAKES(OPTION_REALTIME) | TAKES(OPTION_HTML),
+    EXPORT_OPTIONS = (MODEL_OPTIONS & ~TAKES(OPTION_NATIVE)) | TAKES(OPTION_FMU) | TAKES(OPTION_FMI) |
+                     TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT),
     VIEW_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_PORT),
 };
 
@@ -31,6 +33,7 @@ const verb verbs[] = {
      find_steady_state},
     {"linearize", "MODEL", "Write the matrices A, B, C and D of a linear model, and its modes", 1, 1,
      MODEL_OPTIONS | TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STEADY), linearize_model},
+    {"export", "MODEL", "Write an FMU, which other simulation tools can run", 1, 1, EXPORT_OPTIONS, export_model},
     {"modules", "[TYPE]", "List the module types, or the variables and links of one", 0, 1,
      TAKES(OPTION_PLUGIN) | TAKES(OPTION_MARKDOWN), show_modules},
     {"new", "module NAME", "Write NAME.c, a working module, and NAME.yaml, a model that uses it", 2, 2,

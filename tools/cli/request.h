@@ -30,6 +30,8 @@ typedef enum option_id {
     OPTION_INPUT,
     OPTION_OUTPUT,
     OPTION_STEADY,
+    OPTION_FMU,
+    OPTION_FMI,
     OPTION_MARKDOWN,
     OPTION_HELP,
     OPTION_COUNT,
@@ -95,6 +97,7 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked);
 sinew_status optimize_model(sinew_sim *sim, const request *asked);
 sinew_status find_steady_state(sinew_sim *sim, const request *asked);
 sinew_status linearize_model(sinew_sim *sim, const request *asked);
+sinew_status export_model(sinew_sim *sim, const request *asked);
 sinew_status show_modules(sinew_sim *sim, const request *asked);
 sinew_status write_new_module(sinew_sim *sim, const request *asked);
 sinew_status print_schema(sinew_sim *sim, const request *asked);

@@ -1,0 +1,100 @@
+#include "host.h"
+
+#include <unistd.h>
+
+// Its type calls a service, and a function of `header`.
+static void write_plugin(const char *name, const char *header, const char *unit) {
+    write_file(name,
+               format("#include <sinew/module.h>\n%s\n"
+                      "SINEW_MODULE(Source, \"A number\", HELD(real, y, \"%s\", \"the <number> & no more\", FROM(t)))\n"
+                      "SINEW_INIT(Source) { self->y = number() + (sinew_path(module)[0] != 's'); }\n",
+                      header, unit));
+}
+
+static const char source_model[] = "run: {end: 1}\nmodules: {source: {type: Source}}\n";
+
+Test(export, files_go_inside_and_nothing_is_written) {
+    shell(0, "mkdir parts data empty");
+    write_file("data/é.csv", "0,1\n2,5\n");
+    write_file("other.csv", "0,7\n2,7\n");
+    write_file("bar.obj", "v 0 0 0\nv 3 4 0\nl 1 2\n");
+    write_file("parts/ramp.yaml", "components: {Ramp: {modules: {table: {type: Table, file: ../data/é.csv}}}}\n");
+    write_file("parts/both.yaml", "include: ../parts/ramp.yaml\n");
+    export_as("model",
+              "include: [parts/ramp.yaml, parts/both.yaml]\ndimensions: 3\nrun: {end: 1}\nmodules:\n"
+              "  ramp: {type: Ramp}\n  flat: {type: Table, file: missing.csv}\n"
+              "  mesh: {type: Mesh, file: bar.obj, body: {m: 1}, spring: {k: 1}}\n"
+              "  log: {type: Tracker, track: [ramp.table.y, flat.y, {both: [flat.y, 2]}]}\n"
+              "  more: {type: Tracker, track: [flat.y, 'mesh.spring[0].length']}\n",
+              "--set flat.file=other.csv");
+    shell(0, "rm -r parts data other.csv bar.obj model.yaml; test ! -e log.csv");
+    cr_assert_eq(chdir(scratch_path("empty")), 0);
+    fmu *self = instantiate("model");
+    cr_assert_eq(initialize(self, 0, 1), FINE, "%s", self->log);
+    advance(self, 2, 0.5);
+    NEAR(value(self, "ramp.table.y"), 3, 1e-14);
+    NEAR(value(self, "flat.y"), 7, 0);
+    NEAR(value(self, "both[1]"), 2, 0);
+    NEAR(value(self, "mesh.spring[0].length"), 5, 1e-14);
+    release(self);
+    shell(0, "rmdir empty; test -z \"$(find . -name 'log.csv')\"");
+}
+
+Test(export, two_fmus_keep_their_own_plugins_of_one_name) {
+    write_plugin("source.c", "static double number(void) { return 3; }", "kN m/(A s^2)");
+    export_as("first", source_model, "--plugin source.c --output source.y");
+    write_file("helper.c", "double number(void) { return 4; }\n");
+    write_plugin("source.c", "double number(void);", "J/kg K");
+    shell(0, "cc -shared -fPIC helper.c -o libhelper.so -Wl,-soname,libhelper.so\n"
+             "cc -shared -fPIC -I\"$SINEW_SOURCE/framework/include\" source.c -o source.so -L. -lhelper "
+             "-Wl,-rpath,\"$PWD\"");
+    export_as("second", source_model, "--plugin source.so --output source.y --fmi 2");
+    shell(0, "rm -r cache source.* libhelper.so");
+    fmu *first = instantiate("first"), *second = instantiate("second");
+    NEAR(value(first, "source.y"), 3, 0);
+    CONTAINS(first->description, "<BaseUnit kg=\"1\" m=\"2\" s=\"-4\" A=\"-1\" factor=\"1000\"/>");
+    release(first);
+    NEAR(value(second, "source.y"), 4, 0);
+    CONTAINS(second->description, "<Unit name=\"J/kg K\"/>");
+    release(second);
+}
+
+Test(export, an_installed_command_makes_fmus_that_outlive_it) {
+    copy_example();
+    shell(0, "meson install -C \"$SINEW_BUILT\" --no-rebuild --destdir \"$PWD/staged\"\n"
+             "$(find staged -path '*/bin/sinew') export model.yaml --fmu 'ü 1.fmu' --out made\n"
+             "python3 -m zipfile -e made/*.fmu 'é %41 model'; rm -r staged");
+    shell(1, "nm -D --defined-only é*/binaries/*/model_*.so | grep -v ' fmi[23]'");
+    shell(1, "ldd é*/binaries/*/model_*.so | grep -Ev '/é |vdso|ld-linux|lib(c|m|dl|pthread|gcc_s|stdc..|.*san)[.]so'");
+    sinew_sim *sim = run(read_file(scratch_path("model.yaml")));
+    fmu *self = instantiate("model");
+    initialize(self, 0, 1.5);
+    advance(self, 3, 0.5);
+    NEAR(value(self, "body1.s"), get(sim, "body1.s"), 0);
+    release(self);
+}
+
+Test(export, what_cannot_be_a_port_is_refused) {
+    static const char *const cases[][2] = {
+        {"", "needs the file to write"},
+        {"--fmu model.yaml", "ends in .fmu"},
+        {"--fmu m.fmu --fmi 1", "takes 3.0 or 2.0"},
+        {"--fmu m.fmu --input 'ball[0].s'", "is a state"},
+        {"--fmu m.fmu --input 'ball[0].a'", "is computed"},
+        {"--fmu m.fmu --input 'ball[*].m'", "differ"},
+        {"--fmu m.fmu --input 'bal[0].m'", "did you mean 'ball'"},
+        {"--fmu m.fmu --input 2*n", "path of a variable"},
+        {"--fmu m.fmu --input n", "constant"},
+        {"--fmu m.fmu --input 'ball[0].m' --input 'ball[0].m'", "twice"},
+        {"--fmu m.fmu --input 'ball[1].m' --input 'ball[-1].m'", "overlap"},
+        {"--fmu m.fmu --output 2*n", "needs a name"},
+        {"--fmu m.fmu --output n=1", "both a param and an output"},
+        {"--fmu m.fmu --output \"$(printf 'a\\377=1')\"", "not UTF-8"},
+    };
+    write_file("model.yaml", "params: {n: 2}\nrun: {end: 1}\nmodules: {ball: {type: Body, count: n, m: i + 1}}\n");
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const char *message = shell(2, format("sinew export model.yaml %s", cases[k][0]));
+        CONTAINS(message, cases[k][1]);
+    }
+    cr_assert(!exists("m.fmu"));
+}

@@ -1,0 +1,45 @@
+"""An FMU that is set, stepped and read at every step, against `sinew run`."""
+
+import shutil
+import zipfile
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from timing import HERE, Bench, Figure, Stepper, step_costs, versus
+
+STEP = 1e-3
+
+
+def chain(bodies: int, steps: int, method: str) -> str:
+    return f"""run: {{{method}, end: {steps * STEP}}}
+modules:
+  rope: {{type: Chain, bodies: {bodies}, from: 0, to: {bodies}, pin: i == 0, body: {{m: 1, v: 1}}, spring: {{k: 100}}}}
+  push: {{type: Force, body: "rope.body[-1]", f: 0}}
+"""
+
+
+def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Stepper]:
+    bench.run(chain(bodies, 1, method), "--fmu", "model.fmu", "--input", "push.f", "--output", "s=rope.body[-1].s",
+              verb="export")
+    inside = bench.folder / "inside"
+    shutil.rmtree(inside, ignore_errors=True)
+    zipfile.ZipFile(bench.folder / "model.fmu").extractall(inside)
+    description = ElementTree.parse(inside / "modelDescription.xml").getroot()
+    references = {variable.get("name"): variable.get("valueReference") for variable in description.iter("Float64")}
+
+    def host(manner: str) -> Stepper:
+        return lambda steps: bench.execute(
+            bench.folder / "cosimulating", next(inside.glob("binaries/*")), description.get("instantiationToken"), steps,
+            STEP, references["push.f"], references["s"], manner).processor_seconds
+
+    return host("held"), host("driven"), lambda steps: bench.run(chain(bodies, steps, method)).processor_seconds
+
+
+def fmu(bench: Bench, bodies: int) -> Iterator[Figure]:
+    bench.execute("cc", "-O2", HERE / "cosimulating.c", "-ldl", "-o", "cosimulating")
+    for count in (2, bodies):
+        for method, words in ((f"dt: {STEP}", "rk4"), (f"dt: {STEP}, integrator: dopri5", "dopri5")):
+            held, driven, alone = step_costs(*sides(bench, count, method))
+            for name, cost in (("held", held), ("changing", driven)):
+                yield Figure(f"An FMU of {count:,} bodies, {words}, input {name}: time over `sinew run`", cost / alone,
+                             "×", versus(cost, alone))

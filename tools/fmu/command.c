@@ -1,0 +1,62 @@
+// `sinew export`.
+#include "../cli/request.h"
+#include "export.h"
+
+#include <stdio.h>
+
+typedef struct exporting {
+    sinew_sim *sim;
+    const request *asked;
+    const char *path;
+    size_t first_file;
+    sinew_recipe recipe;
+} exporting;
+
+static void write_fmu(void *context) {
+    exporting *job = context;
+    const request *asked = job->asked;
+    sinew_recipe *recipe = &job->recipe;
+    recipe->model = asked->operands.items[0];
+    recipe->threads = (uint32_t)job->sim->threads;
+    for (size_t k = 0; k < asked->options[OPTION_SET].count; k++) {
+        char *value = text_of("%s", asked->options[OPTION_SET].items[k]);
+        const char *path = strsep(&value, "=");
+        SINEW_APPEND(&job->sim->model.arena, recipe->sets, (sinew_pair){path, value});
+    }
+    sinew_choose_ports(job->sim, recipe, asked->options[OPTION_INPUT].items, asked->options[OPTION_OUTPUT].items);
+    sinew_package_fmu(job->sim, recipe, job->first_file, job->path);
+}
+
+static uint32_t version_named(const char *text) {
+    if (!text || sinew_same_text(text, "3") || sinew_same_text(text, "3.0")) return 3;
+    return sinew_same_text(text, "2") || sinew_same_text(text, "2.0") ? 2 : 0;
+}
+
+static const char *count_of(const sinew_recipe *recipe, sinew_causality causality, const char *thing) {
+    uint64_t count = 0;
+    for (size_t k = 0; k < recipe->variables.count; k++) count += recipe->variables.items[k].causality == causality;
+    return counted(count, thing, "s");
+}
+
+sinew_status export_model(sinew_sim *sim, const request *asked) {
+    const char *file = option_value(asked, OPTION_FMU), *folder = option_value(asked, OPTION_OUT),
+               *version = option_value(asked, OPTION_FMI);
+    if (!file) return complain(SINEW_INVALID, "export needs the file to write, as in --fmu model.fmu");
+    if (!ends_with(file, ".fmu"))
+        return complain(SINEW_INVALID, "the name of an FMU ends in .fmu, and '%s' does not", file);
+    exporting job = {.sim = sim,
+                     .asked = asked,
+                     .path = folder && *file != '/' ? text_of("%s/%s", folder, file) : file,
+                     .recipe = {.fmi = version_named(version)}};
+    if (job.recipe.fmi == 0) return complain(SINEW_INVALID, "--fmi takes 3.0 or 2.0, not '%s'", version);
+    SINEW_EACH_NAMED(const sinew_name, plugin, sinew_files_inputs(sim->model.files)) job.first_file++;
+    sinew_files_mute(sim->model.files);
+    sinew_status status = open_model(sim, asked);
+    if (status == SINEW_OK) status = reported(sim, sinew_check_file(sim, job.path));
+    if (status == SINEW_OK) status = reported(sim, sinew_guard(sim, write_fmu, &job));
+    if (status == SINEW_OK)
+        printf("exported for FMI %u.0: %s, %s and %s, wrote %s\n", job.recipe.fmi,
+               count_of(&job.recipe, SINEW_FMU_PARAMETER, "parameter"), count_of(&job.recipe, SINEW_FMU_INPUT, "input"),
+               count_of(&job.recipe, SINEW_FMU_OUTPUT, "output"), job.path);
+    return status;
+}

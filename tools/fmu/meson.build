@@ -1,0 +1,65 @@
+libzip = dependency('libzip', required: get_option('fmu'))
+fmu_sources = files('command_absent.c')
+fmu_arguments = []
+fmu_parts = []
+if not libzip.found()
+  subdir_done()
+endif
+
+parts_folder = get_option('libdir') / 'sinew'
+part = {'name_prefix': '', 'gnu_symbol_visibility': 'hidden', 'install': true, 'install_dir': parts_folder}
+beside = part + {'build_rpath': '$ORIGIN', 'install_rpath': '$ORIGIN'}
+# The older kind of run path also serves the libraries that those libraries need.
+inherited = '-Wl,--disable-new-dtags'
+
+# A host may have another SUNDIALS under the same names, so what has a static archive is linked in and hidden. The
+# command packs whichever shared libraries remain.
+archives = []
+foreach name : ['yaml', 'sundials_cvode', 'sundials_kinsol', 'sundials_core', 'amd', 'suitesparseconfig']
+  archives += cc.find_library(name, static: true, required: false)
+endforeach
+
+# Its name holds its folder, or the loader would take the engine of another FMU for it.
+engine = shared_library(
+  'sinew-engine',
+  'instance.c', 'motion.c', 'recipe.c', 'snapshot.c',
+  c_args: '-DSINEW_BUILDING_LIBRARY',
+  include_directories: [public_includes, private_includes],
+  link_whole: libsinew.get_static_lib(),
+  link_args: [
+    inherited, '-static-libstdc++', '-static-libgcc', '-Wl,-Bsymbolic', '-Wl,-soname,$ORIGIN/sinew-engine.so',
+    '-Wl,--version-script,' + meson.current_source_dir() / 'engine.map',
+  ],
+  link_depends: 'engine.map',
+  dependencies: [archives, library_dependencies],
+  kwargs: beside,
+)
+
+# A plugin does not say where its services are, and in a host they are not global. But a shared object sees the names of
+# all that are loaded along with it. So the bridge, which holds nothing, asks for both the plugin and the engine.
+names = []
+bridge_arguments = [inherited, '-Wl,--no-as-needed']
+foreach name, path : {'plugin-name': '$ORIGIN/plugin.so', 'engine-name': '$ORIGIN/../sinew-engine.so'}
+  names += shared_library(name, 'empty.c', link_args: '-Wl,-soname,' + path)
+  bridge_arguments += names[-1].full_path()
+endforeach
+
+fmu_parts = [
+  engine,
+  shared_library('fmi', 'fmi2.c', 'fmi3.c', include_directories: public_includes, link_with: engine, kwargs: part),
+  shared_library('bridge', 'empty.c', link_args: bridge_arguments, link_depends: names, kwargs: beside),
+  shared_library('zipper', 'zipper.c', include_directories: public_includes, dependencies: libzip, kwargs: part),
+]
+
+from_command = run_command(
+  'realpath', '--canonicalize-missing', '--no-symlinks',
+  '--relative-to', get_option('prefix') / get_option('bindir'), get_option('prefix') / parts_folder,
+  check: true,
+).stdout().strip()
+family = host_machine.cpu_family()
+fmu_sources = files('command.c', 'description.c', 'package.c', 'ports.c', 'recipe.c', 'units.c')
+fmu_arguments = [
+  '-DSINEW_FMU_PARTS="@0@"'.format(from_command),
+  '-DSINEW_FMI3_PLATFORM="@0@-linux"'.format(family == 'arm' ? 'aarch32' : family),
+  '-DSINEW_FMI2_PLATFORM="linux@0@"'.format(8 * cc.sizeof('void *')),
+]
