@@ -140,7 +140,8 @@ sinew_place sinew_place_in(const sinew_source *source, const char *at) {
 sinew_place sinew_place_within(const sinew_value *value, size_t offset) {
     sinew_place place = value->place;
     if (!place.source || place.column == 0 || value->kind != SINEW_TEXT) return place;
-    if (strncmp(skip_characters(line_of(&place), place.column - 1), value->text, offset) != 0) return place;
+    if (!value->verbatim && strncmp(skip_characters(line_of(&place), place.column - 1), value->text, offset) != 0)
+        return place;
     for (size_t k = 0; k < offset && value->text[k]; k++) place.column += !continues_character(value->text[k]);
     return place;
 }

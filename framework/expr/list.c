@@ -25,7 +25,14 @@ static size_t find_outermost(const char *text, size_t at, char wanted) {
 static sinew_value part_of(sinew_arena *arena, const sinew_value *whole, extent part) {
     return (sinew_value){.text = sinew_copy_text(arena, whole->text + part.first, part.end - part.first),
                          .place = sinew_place_within(whole, part.first),
-                         .top_level = whole->top_level};
+                         .top_level = whole->top_level,
+                         .verbatim = whole->verbatim};
+}
+
+// So that the place of each item is found from that of the one before.
+static void advance(sinew_value *rest, size_t bytes) {
+    rest->place = sinew_place_within(rest, bytes);
+    rest->text += bytes;
 }
 
 static sinew_value item_of(sinew_arena *arena, const sinew_value *whole, extent part) {
@@ -49,9 +56,11 @@ static void split(sinew_arena *arena, const sinew_value *whole, sinew_value *lis
 
     SINEW_LIST_OF(sinew_value) items = {0};
     extent inside = trimmed(text, all.first + 1, all.end - 1);
+    sinew_value rest = *whole;
     for (size_t at = inside.first; at < inside.end;) {
         size_t comma = find_outermost(text, at, ',');
-        sinew_value item = item_of(arena, whole, trimmed(text, at, comma < inside.end ? comma : inside.end));
+        advance(&rest, (size_t)(text + at - rest.text));
+        sinew_value item = item_of(arena, &rest, trimmed(rest.text, 0, (comma < inside.end ? comma : inside.end) - at));
         SINEW_APPEND(arena, items, item);
         at = comma + 1;
     }

@@ -187,8 +187,12 @@ static void read_scalar(sinew_reader *reader, sinew_value *value) {
     refuse_tag(reader);
     if (strlen(text) != length) sinew_refuse(reader->arena->fault, &place, "text cannot hold a NUL character");
     if (name) place.column += (uint32_t)(strlen(name) + strlen("& "));
-    place.column += style == YAML_SINGLE_QUOTED_SCALAR_STYLE || style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
-    *value = (sinew_value){.text = sinew_copy_text(reader->arena, text, length), .place = place};
+    const bool quoted = style == YAML_SINGLE_QUOTED_SCALAR_STYLE || style == YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+    place.column += quoted;
+    *value = (sinew_value){.text = sinew_copy_text(reader->arena, text, length), .place = place, .verbatim = true};
+    // An escape is longer than what it stands for.
+    const yaml_mark_t end = reader->stream.event.end_mark;
+    value->verbatim = end.line + 1 == place.line && sinew_place_within(value, length).column + quoted == end.column + 1;
     reader->weight += length / TEXT_PER_VALUE;
     sinew_stream_next(&reader->stream);
 }

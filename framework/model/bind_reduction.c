@@ -1,8 +1,11 @@
 // Binding sum(), mean(), min() and max() of an expression over a selection.
+#include "base/hash.h"
 #include "model/bind.h"
 #include "model/cells.h"
 #include "model/declare.h"
 #include "model/node.h"
+
+#include <inttypes.h>
 
 // Binds for one element, in no branch, just to learn the selections and whether the elements differ.
 static sinew_terms discover(const sinew_binder *binder, const sinew_syntax *syntax, sinew_spread *spread,
@@ -84,13 +87,77 @@ static sinew_term *fold_constants(const sinew_binder *binder, const sinew_select
     return selected->uniform ? sinew_number_term(binder, *results) : sinew_data_term(binder, results);
 }
 
+// ---- Sharing ----
+
+// Modules written one by one may each ask for the same sum over all of them, which would cost the square of their
+// number in every evaluation. So a wide reduction is spelled out in words, by which later ones find it.
+typedef SINEW_LIST_OF(uint64_t) spelling;
+
+typedef struct shared_reduction {
+    sinew_name entry;
+    spelling words;
+    uint32_t cell;
+} shared_reduction;
+
+enum { SHARED_FROM = 32, MOST_SPELLED_TERMS = 64 };
+
+static void spell_bytes(sinew_arena *arena, spelling *words, const void *bytes, size_t size) {
+    const size_t count = (size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+    while (words->count + count > words->capacity)
+        words->items = sinew_make_room(arena, words->items, words->capacity, &words->capacity, sizeof(uint64_t));
+    memcpy(words->items + words->count, bytes, size);
+    words->count += count;
+}
+
+// Returns false if it has too many terms.
+static bool spell(sinew_arena *arena, spelling *words, const sinew_term *term, size_t count, int *terms_left) {
+    if (--*terms_left < 0) return false;
+    SINEW_APPEND(arena, *words,
+                 (uint64_t)term->opcode << 16 | (uint64_t)term->kind << 8 | (term->operands[2] ? 2U : 0U) |
+                     term->uniform);
+    if (term->kind == SINEW_NUMBER) spell_bytes(arena, words, &term->number, sizeof term->number);
+    if (term->kind == SINEW_DATA) spell_bytes(arena, words, term->data, count * sizeof *term->data);
+    if (term->kind == SINEW_LOAD)
+        spell_bytes(arena, words, term->cells, (term->uniform ? 1 : count) * sizeof *term->cells);
+    for (size_t k = 0; term->kind == SINEW_OPERATION && k < 3 && term->operands[k]; k++)
+        if (!spell(arena, words, term->operands[k], count, terms_left)) return false;
+    return true;
+}
+
+// Its cell is 0 if this is the first of its kind. NULL if it cannot be shared.
+static shared_reduction *find_shared(const sinew_binder *binder, const sinew_selected *selected, const sinew_term *term,
+                                     sinew_opcode opcode) {
+    sinew_model *model = binder->model;
+    const size_t count = selected->inner->count;
+    if (!selected->uniform || count < SHARED_FROM || binder->once || binder->nodes != &model->nodes) return NULL;
+    spelling words = {0};
+    SINEW_APPEND(&model->scratch, words, count << 16 | opcode);
+    if (!spell(&model->scratch, &words, term, count, &(int){MOST_SPELLED_TERMS})) return NULL;
+    const size_t size = words.count * sizeof *words.items;
+    const char *hash = sinew_print(&model->scratch, "%" PRIx64, sinew_mix_bytes(0, words.items, size));
+    shared_reduction *found = sinew_names_find(model->reductions, hash);
+    if (found)
+        return found->words.count == words.count && memcmp(found->words.items, words.items, size) == 0 ? found : NULL;
+    found = SINEW_NEW(&model->build, shared_reduction, 1);
+    found->words = (spelling){sinew_duplicate(&model->build, words.items, 1, size), words.count, words.count};
+    sinew_names_add(&model->build, &model->reductions, &found->entry,
+                    sinew_copy_text(&model->build, hash, strlen(hash)));
+    return found;
+}
+
+// ---- Reducing ----
+
 static sinew_term *reduce(const sinew_binder *binder, const sinew_selected *selected, sinew_term *term,
                           sinew_opcode opcode, const sinew_syntax *call) {
     if (sinew_is_constant(term)) return fold_constants(binder, selected, term, opcode);
     if (binder->mode == SINEW_FOR_SHAPE) return sinew_placeholder(binder, 1, false).at[0];
     size_t groups = selected->uniform ? 1 : binder->count;
-    const uint32_t *sources = sinew_cells_holding(selected->inner, term, call->value);
-    uint32_t first = sinew_add_reduction(binder, opcode, sources, selected->starts, groups, call->value);
+    shared_reduction *shared = find_shared(binder, selected, term, opcode);
+    uint32_t first = shared ? shared->cell : 0;
+    if (!first)
+        first = sinew_add_reduction(binder, opcode, sinew_cells_holding(selected->inner, term, call->value),
+                                    selected->starts, groups, call->value);
+    if (shared) shared->cell = first;
     return sinew_load_term(binder, sinew_cell_run(binder->model, first, groups), selected->uniform);
 }
 

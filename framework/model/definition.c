@@ -212,32 +212,61 @@ static bool names_map_entry(const sinew_array *array, const sinew_path_walk *wal
            sinew_hook_of(array->table->type, SINEW_ON_DECLARE) && is_setting(array, walk->steps[0]->name);
 }
 
-// Setting plant.states.x declares x if the map lacks it.
-static void extend_map(sinew_model *model, sinew_array *array, const sinew_pending *pending) {
-    const char *setting = pending->walk.steps[0]->name, *key = pending->walk.steps[1]->name;
-    const sinew_value *old = sinew_shared_setting(model, array, setting), *value = pending->override->value;
-    sinew_expect_map(&model->fault, old, "{x: 1}");
-    if (sinew_entry_of(old, key)) return;
-    if (pending->walk.ref_count != array->count)
-        sinew_refuse_at(model, pending->walk.steps[1], "'%s' is not in '%s'", key, setting);
+// A setting's map, as `set` adds to it.
+typedef struct extension {
+    sinew_name entry;
+    const sinew_value *source; // the setting's value now
+    sinew_value *map;          // the same once it has grown, and until then NULL
+    SINEW_LIST_OF(sinew_value) items;
+    sinew_name *keys;
+} extension;
 
-    uint32_t count = old ? old->count : 0;
-    sinew_value *map = SINEW_NEW(&model->build, sinew_value, count + 2);
-    *map =
-        (sinew_value){.key = setting, .kind = SINEW_MAP, .count = count + 1, .items = map + 1, .place = value->place};
-    if (count) memcpy(map + 1, old->items, count * sizeof *map);
-    map[count + 1] = *value;
-    map[count + 1].key = key;
-    sinew_definition definition = {
-        .key = setting, .value = map, .component = -1, .fresh = is_fresh(array, pending->override)};
-    sinew_add_definition(model, array, definition, &value->key_place);
+static void extend(sinew_model *model, extension *growing, sinew_value item) {
+    SINEW_APPEND(&model->build, growing->items, item);
+    sinew_names_add(&model->build, &growing->keys, SINEW_NEW(&model->build, sinew_name, 1), item.key);
 }
 
-static void apply_to_setting(sinew_model *model, sinew_array *array, sinew_pending *pending) {
+static extension *extension_of(sinew_model *model, sinew_array *array, sinew_name **extensions, const char *setting) {
+    const sinew_value *now = sinew_shared_setting(model, array, setting);
+    extension *found = sinew_names_find(*extensions, setting);
+    if (found && found->source == now) return found;
+    if (found) sinew_names_remove(extensions, &found->entry);
+    sinew_expect_map(&model->fault, now, "{x: 1}");
+    found = SINEW_NEW(&model->build, extension, 1);
+    found->source = now;
+    for (size_t k = 0; now && k < now->count; k++) extend(model, found, now->items[k]);
+    sinew_names_add(&model->build, extensions, &found->entry, setting);
+    return found;
+}
+
+// Setting plant.states.x declares x if the map lacks it.
+static void extend_map(sinew_model *model, sinew_array *array, const sinew_pending *pending, sinew_name **extensions) {
+    const char *setting = pending->walk.steps[0]->name;
+    sinew_value item = *pending->override->value;
+    item.key = pending->walk.steps[1]->name;
+    extension *growing = extension_of(model, array, extensions, setting);
+    if (sinew_names_find(growing->keys, item.key)) return;
+    if (pending->walk.ref_count != array->count)
+        sinew_refuse_at(model, pending->walk.steps[1], "'%s' is not in '%s'", item.key, setting);
+
+    extend(model, growing, item);
+    sinew_definition definition = {.key = setting, .component = -1, .fresh = is_fresh(array, pending->override)};
+    if (!growing->map || definition.fresh) {
+        definition.value = growing->source = growing->map = SINEW_NEW(&model->build, sinew_value, 1);
+        sinew_add_definition(model, array, definition, &item.key_place);
+    }
+    *growing->map = (sinew_value){.key = setting,
+                                  .kind = SINEW_MAP,
+                                  .count = (uint32_t)growing->items.count,
+                                  .items = growing->items.items,
+                                  .place = item.place};
+}
+
+static void apply_to_setting(sinew_model *model, sinew_array *array, sinew_pending *pending, sinew_name **extensions) {
     const sinew_path_walk *walk = &pending->walk;
     if (walk->step_count == 1 && is_setting(array, walk->steps[0]->name))
         apply(model, array, pending, walk->steps[0]->name, -1);
-    if (names_map_entry(array, walk)) extend_map(model, array, pending);
+    if (names_map_entry(array, walk)) extend_map(model, array, pending, extensions);
 }
 
 static int component_of(sinew_model *model, const sinew_array *array, const sinew_syntax **steps) {
@@ -291,10 +320,11 @@ static void define_defaults(sinew_model *model, sinew_array *array) {
 
 void sinew_define(sinew_model *model, sinew_array *array) {
     define_written(model, array, true);
+    sinew_name *extensions = NULL;
     for (sinew_pending *pending = array->pending; pending && array->parent; pending = pending->next) {
         if (pending->done) continue;
         arrive(model, pending);
-        apply_to_setting(model, array, pending);
+        apply_to_setting(model, array, pending, &extensions);
     }
     sinew_call_hook(model, array, 0, SINEW_ON_DECLARE, NULL);
 

@@ -28,7 +28,8 @@ void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definiti
 // The first definition of `key` in a list, or NULL.
 const sinew_definition *sinew_first_with_key(const sinew_definition *list, const char *key);
 // The first that also covers an element.
-const sinew_definition *sinew_definition_at(const sinew_definition *list, const char *key, uint32_t element);
+const sinew_definition *sinew_definition_at(sinew_model *model, sinew_array *array, const sinew_definition *list,
+                                            const char *key, uint32_t element);
 // The value of a setting that all elements must share, or NULL.
 const sinew_value *sinew_shared_setting(sinew_model *model, const sinew_array *array, const char *key);
 

@@ -101,6 +101,7 @@ static void begin_build(sinew_model *model, sinew_array *array) {
     array->definitions = NULL;
     array->links = NULL;
     array->initials = NULL;
+    array->choices = NULL;
     array->order_cell = 0;
     SINEW_APPEND(&model->build, model->arrays, array);
 }

@@ -253,9 +253,9 @@ static void check_found_once(sinew_model *model, const sinew_table *table) {
     sinew_keyed *found = SINEW_NEW(&model->scratch, sinew_keyed, table->rows);
     size_t count = 0;
     for (size_t k = 0; k < table->arrays.count; k++) {
-        const sinew_array *members = table->arrays.items[k];
+        sinew_array *members = table->arrays.items[k];
         for (uint32_t member = 0; member < members->count; member++)
-            if (!sinew_definition_at(members->definitions, link->field.name, member))
+            if (!sinew_definition_at(model, members, members->definitions, link->field.name, member))
                 found[count++] =
                     (sinew_keyed){key_of(members->links[link - table->links.items][member]), members->first + member};
     }

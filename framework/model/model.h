@@ -156,6 +156,7 @@ struct sinew_array {
     struct sinew_pending *pending, *last_pending;
     sinew_ref **links; // [link][element]
     struct sinew_initial *initials;
+    struct sinew_choice *choices; // which definition holds for each element, where there are many
 };
 
 // An entry of `set`.
@@ -281,6 +282,7 @@ struct sinew_model {
     bool linked;
     bool snapping;               // all wires are bound, so that an expression can be followed through them
     sinew_name *ascending_lists; // the long ones that modules have announced, by address
+    sinew_name *reductions;      // the wide ones, by a hash, for other values to share
     sinew_name *inputs_seen;     // the shared inputs, by the files' names
     uint32_t tile_count;
     double *cells;

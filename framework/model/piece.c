@@ -14,11 +14,41 @@ static int compare_elements(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-const sinew_definition *sinew_definition_at(const sinew_definition *list, const char *key, uint32_t element) {
-    for (list = sinew_first_with_key(list, key); list; list = sinew_first_with_key(list->older, key))
-        if (!list->elements || bsearch(&element, list->elements, list->element_count, sizeof element, compare_elements))
+typedef struct sinew_choice {
+    struct sinew_choice *next;
+    const sinew_definition *list;
+    const char *key;
+    const sinew_definition **by_element;
+} choice;
+
+static const choice *choose_for_all(sinew_model *model, sinew_array *array, const sinew_definition *list,
+                                    const char *key) {
+    for (const choice *known = array->choices; known; known = known->next)
+        if (known->list == list && sinew_same_text(known->key, key)) return known;
+    choice made = {array->choices, list, sinew_copy_text(&model->build, key, strlen(key)),
+                   SINEW_NEW(&model->build, const sinew_definition *, array->count)};
+    for (list = sinew_first_with_key(list, key); list;
+         list = list->elements ? sinew_first_with_key(list->older, key) : NULL)
+        for (size_t k = 0; k < (list->elements ? list->element_count : array->count); k++) {
+            const sinew_definition **chosen = &made.by_element[list->elements ? list->elements[k] : k];
+            if (!*chosen) *chosen = list;
+        }
+    return array->choices = sinew_duplicate(&model->build, &made, 1, sizeof made);
+}
+
+const sinew_definition *sinew_definition_at(sinew_model *model, sinew_array *array, const sinew_definition *list,
+                                            const char *key, uint32_t element) {
+    enum { MOST_WALKED = 16 };
+    const sinew_definition *each = list;
+    for (int walked = 0; each; each = each->older, walked++) {
+        if (walked == MOST_WALKED && element < array->count)
+            return choose_for_all(model, array, list, key)->by_element[element];
+        if (sinew_same_text(each->key, key) &&
+            (!each->elements ||
+             bsearch(&element, each->elements, each->element_count, sizeof element, compare_elements)))
             break;
-    return list;
+    }
+    return each;
 }
 
 const sinew_value *sinew_shared_setting(sinew_model *model, const sinew_array *array, const char *key) {

@@ -91,7 +91,8 @@ static void expect_cells(sinew_module *module, const char *service) {
 const sinew_value *sinew_given(sinew_module *module, const char *name) {
     if (module->moment == SINEW_ON_DECLARE) sinew_expect_moment(module, SINEW_ON_BUILD, __func__);
     const sinew_variable *variable = own_variable(module, name);
-    const sinew_definition *given = sinew_definition_at(module->array->values[variable->index], name, module->element);
+    const sinew_definition *given = sinew_definition_at(module->model, module->array,
+                                                        module->array->values[variable->index], name, module->element);
     bool is_default = given && variable->field.fallback && given->value->text == variable->field.fallback;
     return given && !is_default ? given->value : NULL;
 }
@@ -146,7 +147,8 @@ const sinew_value *sinew_setting(sinew_module *module, const char *name) {
     const sinew_field *field = sinew_field_named(array->type->type, name);
     if (!field || field->role != SINEW_SETTING)
         sinew_fail(module, NULL, "%s has no SETTING '%s'", array->type->name, name);
-    const sinew_definition *given = sinew_definition_at(array->definitions, name, module->element);
+    const sinew_definition *given =
+        sinew_definition_at(module->model, module->array, array->definitions, name, module->element);
     const sinew_value *value = module->moment == SINEW_ON_DECLARE ? sinew_shared_setting(module->model, array, name)
                                : given                            ? given->value
                                                                   : NULL;

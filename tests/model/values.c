@@ -182,3 +182,31 @@ Test(values, a_pin_must_be_a_condition) {
         refusal(RUN "modules:\n  c: {type: Chain, bodies: 5, from: 0, to: 1, pin: 3, body: {m: 1}, spring: {k: 1}}\n"),
         "such as i == 3");
 }
+
+Test(values, wide_reductions_are_shared_only_if_they_are_the_same) {
+    const char *sums[] = {"sum(b[*].s)",   "sum(b[*].s)",   "max(b[*].s)",  "sum(b[*].v)",
+                          "sum(2*b[*].s)", "sum(3*b[*].s)", "sum(b[1:].s)", "sum(2*b[*].s)"};
+    const char *yaml = "run: {dt: 1, end: 1}\nmodules:\n  b: {type: Body, count: 40, s: i, v: 1}\n";
+    for (size_t k = 0; k < 8; k++) yaml = format("%s  e%zu: {type: Equations, vars: {y: '%s'}}\n", yaml, k, sums[k]);
+    sinew_sim *sim = run(yaml);
+    const double total = 40.0 * 41 / 2, expected[] = {total, total, 40, 40, 2 * total, 3 * total, total - 1, 2 * total};
+    for (size_t k = 0; k < 8; k++) NEAR(get(sim, format("e%zu.y", k)), expected[k], 1e-12);
+    OK(sim, sinew_remove(sim, "e0"));
+    NEAR(get(sim, "e1.y"), total, 1e-12);
+}
+
+Test(values, many_set_lines_reach_the_settings_of_their_elements) {
+    const char *yaml =
+        "run: {dt: 1, end: 0}\nmodules:\n  f: {type: TransferFunction, count: 50, u: 1, num: 1, den: 1}\n"
+        "  e: {type: Equations, vars: {y3: 0}}\nset:\n";
+    for (int k = 0; k < 40; k++) yaml = format("%s  f[%d].num: %d\n  e.vars.y%d: %d\n", yaml, k, k + 2, k, k);
+    sinew_sim *sim = load(format("%s  f[5:7].num: -1\n", yaml));
+    for (int k = 0; k < 50; k++) NEAR(get(sim, format("f[%d].y", k)), k == 5 || k == 6 ? -1 : k < 40 ? k + 2 : 1, 0);
+    for (int k = 0; k < 40; k++) NEAR(get(sim, format("e.y%d", k)), k, 0);
+}
+
+Test(values, an_item_of_a_quoted_list_is_blamed_at_its_column) {
+    const char *start = "run: {end: 1}\nmodules:\n  é: {type: Body}\n  f: {type: Force, f: 1, body: ";
+    CONTAINS(refusal(format("%s'[é, é, lost]'}\n", start)), "model.yaml:4:40:");
+    CONTAINS(refusal(format("%s\"[\\u00e9, lost]\"}\n", start)), "model.yaml:4:34:");
+}

@@ -44,6 +44,7 @@ typedef struct sinew_value {
     sinew_place place; // of the text's first character, inside any quotes
     sinew_place key_place;
     bool top_level; // the framework's mark on a value from `set`, whose names are the model's wherever it lands
+    bool verbatim;  // the loader's mark on text that stands at its place as it is, with no escape or line break
     bool dashed;    // a list that the file writes with a dash before each item
 } sinew_value;
 
