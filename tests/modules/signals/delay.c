@@ -137,3 +137,11 @@ Test(delay, keeps_only_what_it_needs) {
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "kept only from");
 }
+
+Test(delay, an_event_sees_a_brief_pulse_come_out) {
+    EACH_METHOD(method)
+        CLOSE(run_with(*method, 3,
+                       "modules:\n  d: {type: Delay, u: t > 1 and t < 1.0001, delay: 1.00031}\n"
+                       "  seen: {type: Event, when: d.y > 0.5}\n"),
+              "seen.time", 2.00031, 1e-12, *method);
+}
