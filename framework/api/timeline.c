@@ -54,6 +54,8 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->features = sinew_make_features(model, sim->solver.integrator->controlled);
     line->landmarks = sinew_make_landmarks(&sim->solver);
     line->survey = sinew_make_survey(&sim->solver);
+    line->audit = sinew_make_audit(&sim->solver);
+    line->steps_to_audit = 1;
     line->events = sinew_make_events(&sim->solver, line->features, sim->time);
     line->followers = sinew_make_followers(&sim->solver);
     sinew_schedule_observers(sim);
@@ -233,6 +235,8 @@ static inline void check_wires(sinew_sim *sim) {
 
 static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bool cut_short) {
     sinew_timeline *line = &sim->timeline;
+    if (--line->steps_to_audit == 0 || sim->time == sim->model.run.end)
+        line->steps_to_audit = sinew_audit_step(line->audit, sim->time);
     pass_grid(sim);
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);

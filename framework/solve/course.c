@@ -18,7 +18,7 @@ void sinew_fit_quartic(sinew_quartic *quartic, double noise) {
         for (int k = node; k < DEGREE; k++) terms[k] -= node * terms[k + 1];
 }
 
-static double value_at(const sinew_quartic *quartic, double position) {
+double sinew_quartic_at(const sinew_quartic *quartic, double position) {
     double value = 0;
     for (int k = DEGREE; k >= 0; k--) value = value * position + quartic->terms[k];
     return value;
@@ -33,11 +33,15 @@ sinew_course sinew_quartic_course(const sinew_quartic *quartic, double from, dou
         for (int k = DEGREE - 1; k >= order; k--) terms[k] += middle * terms[k + 1];
     for (int k = DEGREE; k >= 1; k--) stray = (stray + fabs(terms[k])) * reach;
     for (int k = DEGREE; k >= 2; k--) bend = (bend + k * fabs(terms[k])) * reach;
-    sinew_course course = {value_at(quartic, from), value_at(quartic, to), .slope = {terms[1] - bend, terms[1] + bend}};
+    sinew_course course = {sinew_quartic_at(quartic, from), sinew_quartic_at(quartic, to),
+                           .slope = {terms[1] - bend, terms[1] + bend}};
     course.range = (sinew_interval){fmin(course.first, course.last), fmax(course.first, course.last)};
     if (!sinew_is_monotone(&course))
         course.range =
             (sinew_interval){fmin(course.range.low, terms[0] - stray), fmax(course.range.high, terms[0] + stray)};
+    if (quartic->misfit == 0) return course;
+    course.range = (sinew_interval){course.range.low - quartic->misfit, course.range.high + quartic->misfit};
+    course.slope = anything;
     return course;
 }
 
@@ -86,14 +90,10 @@ static sinew_course course_of_operation(const sinew_signals *signals, const sine
     return course;
 }
 
-void sinew_enclose_signals(const sinew_signals *signals, sinew_course *courses, double length) {
-    for (size_t k = 0; k < signals->all.count; k++) {
-        const sinew_signal *signal = &signals->all.items[k];
-        if (signal->kind == SINEW_NUMBER_SIGNAL)
-            courses[k] = sinew_still_course(signal->value);
-        else if (signal->kind == SINEW_OPERATION_SIGNAL)
-            courses[k] = course_of_operation(signals, signal, courses, length);
-        else if (signal->kind >= SINEW_ZERO_LOOKOUT && signal->kind != SINEW_PEAK_LOOKOUT)
-            courses[k] = course_of_lookout(signal, &courses[signal->operands[0]]);
-    }
+void sinew_enclose_signal(const sinew_signals *signals, uint32_t index, sinew_course *courses, double length) {
+    const sinew_signal *signal = &signals->all.items[index];
+    if (signal->kind == SINEW_OPERATION_SIGNAL)
+        courses[index] = course_of_operation(signals, signal, courses, length);
+    else if (signal->kind >= SINEW_ZERO_LOOKOUT && signal->kind != SINEW_PEAK_LOOKOUT)
+        courses[index] = course_of_lookout(signal, &courses[signal->operands[0]]);
 }

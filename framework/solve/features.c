@@ -60,21 +60,18 @@ static void set_key(sinew_features *features, uint32_t lookout, double key) {
 
 // ---- What depends on what ----
 
-static size_t operand_count(const sinew_signal *signal) {
-    return signal->kind == SINEW_OPERATION_SIGNAL ? 3 : signal->kind >= SINEW_ZERO_LOOKOUT;
-}
-
 static void list_users(sinew_features *features) {
     sinew_arena *build = &features->signals.model->build;
     const sinew_signal *signals = features->signals.all.items;
     size_t count = features->signals.all.count;
     uint32_t *first = features->first_user = SINEW_NEW(build, uint32_t, count + 1);
     for (size_t k = 0; k < count; k++)
-        for (size_t j = 0; j < operand_count(&signals[k]); j++) first[signals[k].operands[j]]++;
+        for (size_t j = 0; j < sinew_operand_count(&signals[k]); j++) first[signals[k].operands[j]]++;
     for (size_t k = 0; k < count; k++) first[k + 1] += first[k];
     features->users = SINEW_NEW(build, uint32_t, first[count]);
     for (uint32_t k = 0; k < count; k++)
-        for (size_t j = 0; j < operand_count(&signals[k]); j++) features->users[--first[signals[k].operands[j]]] = k;
+        for (size_t j = 0; j < sinew_operand_count(&signals[k]); j++)
+            features->users[--first[signals[k].operands[j]]] = k;
     features->waiting = SINEW_NEW(build, uint32_t, count);
 }
 
@@ -86,7 +83,7 @@ static void find_needed(sinew_features *features) {
         const sinew_signal *signal = &signals->all.items[k];
         if (signal->stamp == 0 && signal->kind < SINEW_ZERO_LOOKOUT) continue;
         if (signal->kind == SINEW_CELL_SIGNAL) SINEW_APPEND(&signals->model->build, features->cells, k);
-        for (size_t j = 0; j < operand_count(signal); j++) signals->all.items[signal->operands[j]].stamp = 1;
+        for (size_t j = 0; j < sinew_operand_count(signal); j++) signals->all.items[signal->operands[j]].stamp = 1;
     }
 }
 

@@ -1,4 +1,5 @@
 library_sources += files(
+  'audit.c',
   'clock.c',
   'course.c',
   'curve.c',
@@ -6,6 +7,7 @@ library_sources += files(
   'fixed.c',
   'follow.c',
   'landmarks.c',
+  'patch.c',
   'search.c',
   'signal.c',
   'solver.c',

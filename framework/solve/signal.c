@@ -49,11 +49,8 @@ uint32_t sinew_number_signal(sinew_signals *signals, double number) {
     return intern(signals, (sinew_signal){.kind = SINEW_NUMBER_SIGNAL, .linear = true, .value = number});
 }
 
-uint32_t sinew_cell_signal(sinew_signals *signals, uint32_t cell) {
-    return intern(signals, (sinew_signal){.kind = SINEW_CELL_SIGNAL,
-                                          .moving = sinew_is_state(signals->model, cell),
-                                          .linear = true,
-                                          .detail = cell});
+uint32_t sinew_cell_signal(sinew_signals *signals, uint32_t cell, bool moving) {
+    return intern(signals, (sinew_signal){.kind = SINEW_CELL_SIGNAL, .moving = moving, .linear = true, .detail = cell});
 }
 
 static bool moves(const sinew_signals *signals, uint32_t signal) {

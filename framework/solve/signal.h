@@ -12,7 +12,7 @@
 
 typedef enum sinew_signal_kind {
     SINEW_NUMBER_SIGNAL,
-    SINEW_CELL_SIGNAL, // a constant input or a held value; for a survey, a state too
+    SINEW_CELL_SIGNAL, // a constant input or a held value; for a survey, also a state or what cannot be traced
     SINEW_TIME_SIGNAL,
     SINEW_OPERATION_SIGNAL,
     // The rest are lookouts. These wait for their operand to cross:
@@ -80,11 +80,15 @@ static inline bool sinew_is_state(const sinew_model *model, uint32_t cell) {
     return cell >= SINEW_FIRST_STATE && cell < model->states_end;
 }
 
+static inline size_t sinew_operand_count(const sinew_signal *signal) {
+    return signal->kind == SINEW_OPERATION_SIGNAL ? 3 : signal->kind >= SINEW_ZERO_LOOKOUT;
+}
+
 void sinew_begin_signals(sinew_signals *signals, sinew_model *model);
 sinew_effect sinew_effect_of(const sinew_signals *signals, sinew_opcode opcode);
 
 uint32_t sinew_number_signal(sinew_signals *signals, double number);
-uint32_t sinew_cell_signal(sinew_signals *signals, uint32_t cell);
+uint32_t sinew_cell_signal(sinew_signals *signals, uint32_t cell, bool moving);
 // The effect must be known, or the operands hold still. Its lookouts rest while the signal `guard` is 0.
 uint32_t sinew_operation_signal(sinew_signals *signals, sinew_opcode opcode, const uint32_t operands[3],
                                 uint32_t guard);

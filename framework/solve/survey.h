@@ -11,8 +11,8 @@ typedef struct sinew_survey sinew_survey;
 sinew_survey *sinew_make_survey(sinew_solver *solver);
 // Shortens the solver's stride to what the survey allows.
 void sinew_aim_step(const sinew_survey *survey);
-// If the latest step passed two switches or a peak, this undoes it and returns true. The next is aimed between or at
-// them.
+// If the latest step passed two switches, a kink or a peak, this undoes it and returns true. The next is aimed between
+// or at them.
 bool sinew_take_back_step(sinew_survey *survey);
 
 #endif

@@ -4,12 +4,14 @@
 #include "model/cells.h"
 #include "model/hook.h"
 #include "model/table.h"
+#include "model/trigger.h"
+#include "solve/patch.h"
 
 #include <math.h>
 
 // Operations between a value and its sources. It bounds the stack, and the work for a long chain of wires.
 enum { DEEPEST = 3000 };
-enum { MOST_SURVEYED_LOOKOUTS = 64, MOST_SURVEYED_SIGNALS = 4096, STEEP_POWER = 4 };
+enum { STEEP_POWER = 4 };
 
 typedef enum dependence { UNTRACED, ON_CONSTANTS, ON_TIME, ON_STATES, ON_ANYTHING } dependence;
 
@@ -22,6 +24,7 @@ typedef struct traced_cell {
     uint32_t element, component;
     ancestry ancestry;
     uint32_t signal; // plus one
+    bool sampled;    // for a survey: it cannot be traced, and so is fitted as a state is
     bool drives;     // for the first target of a wire: some derivative may depend on that wire
 } traced_cell;
 
@@ -30,7 +33,8 @@ typedef struct tracer {
     sinew_model *model;
     bool controlled;
     bool surveying; // it looks for features in the states, and not in the time
-    bool blind;     // to some of those
+    bool pulses_only;
+    bool blind; // to some of those
     traced_cell *cells;
     uint32_t depth;
 } tracer;
@@ -89,10 +93,9 @@ static ancestry trace_writer(tracer *work, const traced_cell *cell) {
     return deeper(found);
 }
 
-static ancestry trace_cell(tracer *work, uint32_t cell) {
+static ancestry trace_origin(tracer *work, uint32_t cell) {
     traced_cell *traced = &work->cells[cell];
     if (is_time(cell)) return (ancestry){ON_TIME, 0};
-    if (work->surveying && sinew_is_state(work->model, cell)) return (ancestry){ON_STATES, 0};
     if (!traced->writer) return sinew_holds_still(work->model, cell) ? (ancestry){ON_CONSTANTS, 0} : unknowable;
     if (traced->ancestry.dependence != UNTRACED) return traced->ancestry;
     if (work->depth >= DEEPEST) return unknowable;
@@ -100,6 +103,14 @@ static ancestry trace_cell(tracer *work, uint32_t cell) {
     traced->ancestry = trace_writer(work, traced);
     work->depth--;
     return traced->ancestry;
+}
+
+static ancestry trace_cell(tracer *work, uint32_t cell) {
+    traced_cell *traced = &work->cells[cell];
+    if (traced->sampled) return (ancestry){ON_STATES, 0};
+    const ancestry found = trace_origin(work, cell);
+    traced->sampled = work->surveying && found.dependence == ON_ANYTHING;
+    return traced->sampled ? (ancestry){ON_STATES, 0} : found;
 }
 
 // ---- The signals of values that could be traced ----
@@ -154,7 +165,8 @@ static uint32_t signal_of_cell(tracer *work, uint32_t cell) {
     traced_cell *traced = &work->cells[cell];
     const sinew_node *node = traced->writer;
     if (is_time(cell)) return SINEW_THE_TIME;
-    if (!node) return cell == SINEW_ZERO_CELL ? SINEW_ZERO_SIGNAL : sinew_cell_signal(work->signals, cell);
+    if (cell == SINEW_ZERO_CELL) return SINEW_ZERO_SIGNAL;
+    if (!node || traced->sampled) return sinew_cell_signal(work->signals, cell, traced->sampled);
     if (traced->signal) return traced->signal - 1;
     sinew_source_of reader = work->signals->source;
     work->signals->source = (sinew_source_of){node, traced->element};
@@ -170,6 +182,7 @@ static uint32_t signal_of_cell(tracer *work, uint32_t cell) {
 
 static bool matters(const tracer *work, sinew_opcode opcode) {
     sinew_effect effect = sinew_effect_of(work->signals, opcode);
+    if (work->pulses_only) return effect == SINEW_PULSE;
     return effect == SINEW_JUMP || (work->controlled && effect > SINEW_JUMP);
 }
 
@@ -252,15 +265,10 @@ static bool has_what_matters(const tracer *work, const sinew_node *node) {
     return false;
 }
 
-static bool is_crowded(const tracer *work) {
-    return work->surveying &&
-           (work->signals->lookouts.count > MOST_SURVEYED_LOOKOUTS || work->signals->all.count > MOST_SURVEYED_SIGNALS);
-}
-
 static void inspect_wire(tracer *work, const sinew_node *node) {
     bool uniform = true;
     for (size_t component = 0; component < node->width; component++) uniform &= node->results[component]->uniform;
-    for (uint32_t element = 0; element < (uniform ? 1 : node->count) && !is_crowded(work); element++) {
+    for (uint32_t element = 0; element < (uniform ? 1 : node->count); element++) {
         work->signals->source = (sinew_source_of){node, element};
         for (size_t component = 0; component < node->width; component++)
             inspect_term(work, node->results[component], element, NULL);
@@ -381,6 +389,29 @@ static void add_driver(tracer *work, drivers *found, const sinew_node *wire) {
     SINEW_APPEND(&work->model->scratch, *found, wire);
 }
 
+static void add_sources(tracer *work, drivers *found, const sinew_node *node) {
+    for (size_t k = 0; node->starts && k < node->starts[node->count]; k++)
+        add_driver(work, found, work->cells[node->sources[k]].writer);
+    for (size_t k = 0; k < node->terms.count; k++) {
+        const sinew_term *term = node->terms.items[k];
+        for (uint32_t element = 0; term->kind == SINEW_LOAD && element < (term->uniform ? 1 : node->count); element++)
+            add_driver(work, found, work->cells[term->cells[element]].writer);
+    }
+}
+
+// The search for events sees a condition's own comparisons, but not those in the variables that it reads.
+static void add_hidden_conditions(tracer *work, drivers *found) {
+    const sinew_triggers *triggers = work->model->triggers;
+    drivers read = {0};
+    for (size_t k = 0; triggers && k < triggers->conditions.count; k++)
+        add_sources(work, &read, triggers->conditions.items[k].formula->wire);
+    for (size_t next = 0; next < read.count; next++)
+        if (read.items[next]->variable)
+            SINEW_APPEND(&work->model->scratch, *found, read.items[next]);
+        else
+            add_sources(work, &read, read.items[next]);
+}
+
 // Derivatives and modules' own inputs, with all that they read. What is only observed must not change the steps.
 static drivers find_drivers(tracer *work) {
     drivers found = {0};
@@ -389,18 +420,21 @@ static drivers find_drivers(tracer *work) {
         if (is_running_wire(node) && node->variable && (node->variable->is_derivative || !node->variable->value))
             add_driver(work, &found, node);
     }
-    for (size_t next = 0; next < found.count; next++) {
-        const sinew_node *node = found.items[next];
-        for (size_t k = 0; node->starts && k < node->starts[node->count]; k++)
-            add_driver(work, &found, work->cells[node->sources[k]].writer);
-        for (size_t k = 0; k < node->terms.count; k++) {
-            const sinew_term *term = node->terms.items[k];
-            for (uint32_t element = 0; term->kind == SINEW_LOAD && element < (term->uniform ? 1 : node->count);
-                 element++)
-                add_driver(work, &found, work->cells[term->cells[element]].writer);
-        }
-    }
+    size_t next = 0;
+    while (next < found.count) add_sources(work, &found, found.items[next++]);
+    add_hidden_conditions(work, &found);
+    while (next < found.count) add_sources(work, &found, found.items[next++]);
     return found;
+}
+
+// Nor does it see a bump that is flat on both sides.
+static void survey_conditions(tracer *work) {
+    const sinew_triggers *triggers = work->model->triggers;
+    work->pulses_only = true;
+    for (size_t k = 0; triggers && k < triggers->conditions.count; k++)
+        if (has_what_matters(work, triggers->conditions.items[k].formula->wire))
+            inspect_wire(work, triggers->conditions.items[k].formula->wire);
+    work->pulses_only = false;
 }
 
 // ---- Modules' own switches ----
@@ -420,11 +454,14 @@ static void survey_switch(tracer *work, sinew_array *array, const char *text) {
     sinew_terms gap = sinew_fit_width(&binder, sinew_bind_value(&binder, &value), 1, &value);
     if (nodes.count > 0) sinew_refuse(&work->model->fault, &value.place, "%s cannot use sum() or its kin", binder.key);
     const sinew_term *side = sinew_operate(&binder, SINEW_OP_LESS, gap.at[0], sinew_number_term(&binder, 0), NULL);
-    for (uint32_t element = 0; element < array->count; element++) inspect_term(work, side, element, NULL);
+    for (uint32_t element = 0; element < array->count; element++) {
+        work->signals->source = (sinew_source_of){NULL, element};
+        inspect_term(work, side, element, NULL);
+    }
 }
 
 static void survey_switches(tracer *work, const sinew_table *table) {
-    if (table->rows > MOST_SURVEYED_LOOKOUTS) {
+    if (table->rows > SINEW_CROWD && *table->type->step_limit) { // its own limit sees to them, at far less cost
         work->blind = true;
         return;
     }
@@ -442,12 +479,11 @@ bool sinew_trace_states(sinew_signals *signals, sinew_model *model) {
         const drivers wires = find_drivers(&work);
         for (size_t k = 0; k < wires.count; k++)
             if (has_what_matters(&work, wires.items[k])) inspect_wire(&work, wires.items[k]);
+        survey_conditions(&work);
     }
     for (size_t k = 0; k < model->tables.count; k++)
         if (switch_of(model->tables.items[k])) survey_switches(&work, model->tables.items[k]);
-    const bool crowded = is_crowded(&work);
-    if (crowded) signals->all.count = signals->lookouts.count = 0;
     keep_signals(signals);
     sinew_rewind(&model->scratch, mark);
-    return !work.blind && !crowded;
+    return !work.blind;
 }

@@ -12,8 +12,8 @@ typedef struct sinew_caller {
 
 // Makes a lookout for each jump; for a controlled run, for each kink and pulse too. All is in the model's build.
 void sinew_trace_time(sinew_signals *signals, sinew_model *model, bool controlled);
-// Likewise for the states, in the wires that drive them. Returns false if it had to leave some out: those on modules'
-// outputs, or all of a crowd.
+// Likewise for the states, in the wires that drive them. What cannot be traced back to them, such as a module's output,
+// moves as a cell of its own. Returns false if it had to leave some switch out.
 bool sinew_trace_states(sinew_signals *signals, sinew_model *model);
 
 #endif

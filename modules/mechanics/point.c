@@ -6,7 +6,8 @@
 // ---- Prescribed ----
 
 SINEW_FORM(PrescribedPoint, "Point", 0, NULL, "A spot that moves as it is told, whatever the load on it",
-           INPUT(vec, s, "m", "position"), INPUT(vec, v, "m/s", "velocity; required if s is a wire"), CONTACT_FIELDS)
+           INPUT(vec, s, "m", "position"), INPUT(vec, v, "m/s", "velocity; required if s is a wire", RATE_OF(s)),
+           CONTACT_FIELDS)
 
 SINEW_DRAW(PrescribedPoint, DRAW_SUPPORT(s, SIZED_BY(radius)), DRAW_FORCE(s, f))
 

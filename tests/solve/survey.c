@@ -92,15 +92,50 @@ Test(survey, a_body_that_only_dips_into_the_ground_bounces) {
     }
 }
 
-Test(survey, what_cannot_be_surveyed_gets_short_steps) {
-    sinew_sim *crowd = run_to_100("auto", "  e: {type: Equations, count: 200, states: {c: 0, x: 0},\n"
-                                          "      der: {c: 1, x: c > 50 and c < 50.2}}\n");
-    NEAR(get(crowd, "mean(e[*].x)"), 0.2, 1e-5);
-    sinew_sim *output =
-        run_to_100("auto", "  a: {type: Body}\n  b: {type: Body, s: 1, v: 1}\n"
-                           "  link: {type: Spring, b0: a, b1: b, k: 0}\n"
-                           "  e: {type: Equations, states: {x: 0}, der: {x: abs(link.length - 50) < 0.1}}\n");
-    NEAR(get(output, "e.x"), 0.2, 1e-5);
+Test(survey, each_of_a_crowd_meets_its_pulse) {
+    const char *const rates[] = {"c > 50 and c < 50.001", "(c > 50)*(twin < 50.001)", "late*early",
+                                 "max(0, 1 - abs(c - 50)/1e-3)", "exp(-pi*((c - 50)/1e-3)^2)"};
+    for (size_t k = 0; k < sizeof rates / sizeof *rates; k++) {
+        sinew_sim *sim = run_to_100("auto", format("  e: {type: Equations, count: 70, der: {c: 1, twin: 1, x: '%s'},\n"
+                                                   "      states: {c: i/7, twin: i/7, x: 0},\n"
+                                                   "      vars: {late: c > 50, early: c < 50.001}}\n",
+                                                   rates[k]));
+        NEAR(get(sim, "min(e[*].x)"), 1e-3, 3e-8);
+        NEAR(get(sim, "max(e[*].x)"), 1e-3, 3e-8);
+    }
+}
+
+Test(survey, two_arrays_of_forces_make_a_pulse_for_each_body) {
+    sinew_sim *sim =
+        run_to_100("auto", "  b: {type: Body, count: 70, m: 1, s: i/7, v: 1}\n  wall: {type: Body, s: 50}\n"
+                           "  on: {type: Force, body: b, f: 4e3*(body.s > 50)}\n"
+                           "  off: {type: Force, body: b, f: -4e3*(body.s > wall.s + 1e-3)}\n");
+    NEAR(get(sim, "min(b[*].v)"), sqrt(1 + 2 * 4), 1e-4);
+}
+
+// The body flies past the anchor at a distance of 0.003, so that the length turns sharply.
+Test(survey, pulses_in_an_output_are_integrated) {
+    const char *model =
+        "dimensions: 2\nrun: {end: 100, integrator: %s}\nmodules:\n  a: {type: Body}\n"
+        "  b: {type: Body, s: [-50.037, 0.003], v: [1, 0]}\n  link: {type: Spring, b0: a, b1: b, k: 0}\n"
+        "  e: {type: Equations, states: {x: 0, y: 0}, der: {x: link.length < 0.005, y: abs(link.length - 20) < "
+        "1e-3}}\n";
+    for (size_t m = 0; m < METHOD_COUNT; m++) {
+        sinew_sim *sim = run(format(model, methods[m]));
+        NEAR(get(sim, "e.x"), 2 * 0.004, 1e-6);
+        NEAR(get(sim, "e.y"), 2 * 0.002, 1e-6);
+    }
+}
+
+Test(survey, an_event_sees_a_window_that_a_variable_hides) {
+    for (size_t m = 0; m < METHOD_COUNT; m++) {
+        sinew_sim *sim = run_to_100(
+            methods[m], "  e: {type: Equations, states: {c: 0}, der: {c: 1}, vars: {inside: abs(c - 61.73) < 1e-3}}\n"
+                        "  hit: {type: Event, when: e.inside}\n"
+                        "  bump: {type: Event, when: exp(-((e.c - 31.37)/1e-3)^2) > exp(-1)}\n");
+        NEAR(get(sim, "hit.time"), 61.73 - 1e-3, 1e-9);
+        NEAR(get(sim, "bump.time"), 31.37 - 1e-3, 1e-9);
+    }
 }
 
 Test(survey, switches_that_drive_nothing_or_never_cross_cost_no_steps) {

@@ -82,6 +82,8 @@
 #define ZERO_MEANS(word) SINEW_DOT(zero_means) = word
 // This input is zero in most models. While it is zero in every instance, the update is as quick as if it were absent.
 #define SELDOM SINEW_DOT(seldom) = true
+// This input must be the derivative of that one, wherever a wire moves it. The run fails if it is not.
+#define RATE_OF(input) .rate_of = #input
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
 // All that an output, or a value from SINEW_INIT, depends on: FROM(b0.s, b1.s, l0). The scheduler can then compute it
