@@ -14,6 +14,7 @@ typedef struct claim {
     uint32_t cell, rate_cell;
     double value, rate;   // now
     double found[NUDGES]; // the true rate, by differences
+    double swing;         // of the given rate over the nudges
     double peak;          // of the true rate so far
     bool is_false;
 } claim;
@@ -163,7 +164,7 @@ static bool is_false(claim *own, double nudge) {
     const double doubt =
         4 * (fabs(found[1] - found[0]) + fabs(found[2] - found[0])) + 16 * DBL_EPSILON * fabs(own->value) / nudge;
     own->peak = fmax(own->peak, fabs(found[0]) - doubt);
-    return own->peak > 0 && fabs(own->rate - found[0]) > 0.01 * own->peak + doubt;
+    return own->peak > 0 && fabs(own->rate - found[0]) > 0.01 * own->peak + doubt + own->swing;
 }
 
 _Noreturn static void blame_claim(sinew_audit *audit, const claim *own, double time) {
@@ -191,11 +192,15 @@ static void check_rates(sinew_audit *audit, double time) {
     if (!(length > 10 * least)) return;
     begin_looking(audit, time);
     const double *cells = evaluate_at(audit, time, 0), now = cells[SINEW_TIME_CELL];
-    for (claim *own = claims; own < end; own++) own->value = cells[own->cell], own->rate = cells[own->rate_cell];
+    for (claim *own = claims; own < end; own++)
+        own->value = cells[own->cell], own->rate = cells[own->rate_cell], own->swing = 0;
     for (size_t k = 0; k < NUDGES; k++) {
         const double nudge = now - (now - least * multiples[k]);
         evaluate_at(audit, now, nudge);
-        for (claim *own = claims; own < end; own++) own->found[k] = (own->value - cells[own->cell]) / nudge;
+        for (claim *own = claims; own < end; own++) {
+            own->found[k] = (own->value - cells[own->cell]) / nudge;
+            own->swing = fmax(own->swing, fabs(cells[own->rate_cell] - own->rate));
+        }
     }
     bool any_false = false;
     for (claim *own = claims; own < end; own++) {
