@@ -150,10 +150,13 @@ void sinew_define_template_defaults(sinew_model *model, sinew_array *array) {
     }
 }
 
-static bool is_equality(const sinew_syntax *syntax) {
+// Whether it asks outright for some elements, as `i == 3` does. A pattern, such as `i % 7 == 3`, does not.
+static bool names_elements(const sinew_syntax *syntax, bool adjustable) {
     if (syntax->kind != SINEW_SYNTAX_OPERATION) return false;
-    if (syntax->opcode == SINEW_OP_OR) return is_equality(syntax->items[0]) && is_equality(syntax->items[1]);
-    return syntax->opcode == SINEW_OP_EQUAL;
+    if (syntax->opcode == SINEW_OP_OR || (syntax->opcode == SINEW_OP_AND && !adjustable))
+        return names_elements(syntax->items[0], adjustable) && names_elements(syntax->items[1], adjustable);
+    const bool range = syntax->opcode >= SINEW_OP_LESS && syntax->opcode < SINEW_OP_EQUAL;
+    return (syntax->opcode == SINEW_OP_EQUAL || (range && !adjustable)) && syntax->items[0]->kind <= SINEW_SYNTAX_FIELD;
 }
 
 // Params may well switch a condition off or empty a range. But an equality names an element that should be there.
@@ -161,7 +164,7 @@ static void check_vain_condition(sinew_model *model, const sinew_array *array, c
     bool adjustable = model->params != NULL;
     for (const sinew_array *above = array->parent; above->parent; above = above->parent)
         adjustable |= above->type->component != NULL;
-    if (adjustable && !is_equality(sinew_parse(&model->scratch, condition))) return;
+    if (!names_elements(sinew_parse(&model->scratch, condition), adjustable)) return;
     sinew_refuse(&model->fault, &condition->place,
                  "'%s' holds for no element of %s; indices count from 0, and == on a position must match it exactly",
                  condition->key, sinew_array_path(&model->scratch, array));

@@ -16,6 +16,7 @@ Test(slips, a_pin_that_picks_no_body) {
     CONTAINS(refusal(chain_with("params: {n: 4}", "i == n")), "holds for no element");
     CONTAINS(refusal(chain_with("params: {n: 4}", "layout == 0.15 or i == -1")), "holds for no element");
     NEAR(get(run(chain_with("", "false")), "sum(c.body[*].m)"), 4, 0);
+    NEAR(get(run(chain_with("", "i % 7 == 5")), "sum(c.body[*].m)"), 4, 0);
     const char *const switched_off[] = {"n", "n == 1", "n and i == 0", "i < n"};
     for (size_t k = 0; k < 4; k++)
         NEAR(get(run(chain_with("params: {n: 0}", switched_off[k])), "sum(c.body[*].m)"), 4, 0);
