@@ -21,11 +21,11 @@ typedef struct sinew_timed_observer {
 
 // What a run needs of the prepared model, per build.
 typedef struct sinew_timeline {
-    double step;             // run.dt, unless a module has changed it
-    double step_limit;       // what the groups allow from the present states; 0 if they have not been asked
-    uint32_t carefree_steps; // fixed steps to take before asking the groups what they need
-    uint32_t steps_to_audit;
-    sinew_audit *audit;
+    double step;                // run.dt, unless a module has changed it
+    double step_limit;          // what the groups allow from the present states; 0 if they have not been asked
+    uint32_t carefree_steps;    // fixed steps to take before asking the groups what they need
+    uint32_t steps_to_audit;    // at least 1
+    sinew_audit *audit;         // for faults that give finite nonsense
     sinew_clock grid;           // of fixed steps
     bool on_grid;               // the time is a tick of it
     sinew_features *features;   // or NULL

@@ -205,6 +205,13 @@ static inline void advance_solver(void *context) {
         try_step(sim);
 }
 
+static inline void audit_after(sinew_sim *sim, uint32_t steps) {
+    sinew_timeline *line = &sim->timeline;
+    line->steps_to_audit -= steps;
+    if (line->steps_to_audit == 0 || sim->time == sim->model.run.end)
+        line->steps_to_audit = sinew_audit_step(line->audit, sim->time);
+}
+
 // A step that suits whatever the groups may meet is checked only now and then, in case their inputs have changed.
 static void check_fixed_step(sinew_sim *sim) {
     enum { CAREFREE_STEPS = 255 };
@@ -235,8 +242,7 @@ static inline void check_wires(sinew_sim *sim) {
 
 static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bool cut_short) {
     sinew_timeline *line = &sim->timeline;
-    if (--line->steps_to_audit == 0 || sim->time == sim->model.run.end)
-        line->steps_to_audit = sinew_audit_step(line->audit, sim->time);
+    audit_after(sim, 1);
     pass_grid(sim);
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);
@@ -281,6 +287,7 @@ static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
     if (until < line->grid.time + 2 * line->step) return 0;
     const bool checked = sim->plan.limiters.count > 0;
     if (checked && most > line->carefree_steps) most = line->carefree_steps;
+    if (most > line->steps_to_audit) most = line->steps_to_audit;
     const uint64_t room = (uint64_t)fmin((until - line->grid.time) / line->step, LONGEST_BURST),
                    steps = room < most ? room : most;
     sim->solver.stride = next_stride(sim, until);
@@ -289,6 +296,7 @@ static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
     line->grid.tick += (double)(steps - 1);
     sim->time = line->grid.time = sinew_tick_time(&line->grid, line->grid.tick);
     sim->statistics.steps += steps;
+    audit_after(sim, (uint32_t)steps);
     pass_grid(sim);
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     return steps;
