@@ -128,11 +128,15 @@ static bool falls_short(double need, double step) {
     return need < step * (1 - 1e-9);
 }
 
-bool sinew_step_suits_all(sinew_plan *plan, double step) {
+double sinew_step_for_all(sinew_plan *plan) {
+    double step = INFINITY;
     gather_limiters(plan);
-    for (size_t k = 0; k < plan->limiters.count; k++)
-        if (falls_short(need_of(plan->limiters.items[k], INFINITY), step)) return false;
-    return true;
+    for (size_t k = 0; k < plan->limiters.count; k++) step = fmin(step, need_of(plan->limiters.items[k], INFINITY));
+    return step;
+}
+
+bool sinew_step_suits_all(sinew_plan *plan, double step) {
+    return !falls_short(sinew_step_for_all(plan), step);
 }
 
 void sinew_check_step_need(sinew_plan *plan, double step, double nudge) {

@@ -17,7 +17,8 @@ bool sinew_limiters_read_wires(const sinew_plan *plan);
 void sinew_note_nudged_values(sinew_plan *plan);
 // The shortest time that any group gives at the present states and time.
 double sinew_find_step_limit(sinew_plan *plan, double nudge);
-// Whether a fixed step resolves all that the groups could ever meet, with their inputs as they are.
+// The longest fixed step that resolves all that the groups could ever meet, with their inputs as they are.
+double sinew_step_for_all(sinew_plan *plan);
 bool sinew_step_suits_all(sinew_plan *plan, double step);
 // Follows that, and any nudge. Fails if a group needs the next step to be shorter.
 void sinew_check_step_need(sinew_plan *plan, double step, double nudge);
