@@ -15,7 +15,7 @@ enum {
     POLISH_RUNS = 2000,
     USUAL_POLISH = 120
 };
-enum { VALLEYS = 5, MOST_CANDIDATES = 512 };
+enum { VALLEYS = 5, MOST_CANDIDATES = 512, APPROACHES = 6 };
 static const double survey_work = 1e9; // cells times evaluations: about a second
 static const double rough_tolerance = 1e-3, fine_tolerance = 1e-7;
 static const double widest_linear_range = 1000; // as the ratio of its ends
@@ -36,6 +36,7 @@ typedef struct trip {
     double ceiling; // the cost of a run that fails
     uint64_t runs;
     bool converged;
+    const sinew_fitted *pole; // along which the best point is one, or NULL
 } trip;
 
 // ---- The cube ----
@@ -165,6 +166,29 @@ static void try_ends(sinew_errand *errand, sinew_runner *runner) {
     }
 }
 
+// Near a true optimum, even a cusp, each approach by some ratio gains less than the one before. Near a pole none does.
+static bool plunges(trip *own, size_t axis, double side) {
+    double *place = &own->descent.point[axis];
+    const double best = *place;
+    double before = own->descent.cost, gain = INFINITY, distance = 10 * fine_tolerance;
+    int count = 0;
+    for (; count < APPROACHES; count++, distance *= 4) {
+        *place = best + side * distance;
+        const double cost = *place >= 0 && *place <= 1 ? cost_at(own, own->descent.point) : NAN;
+        if (!(cost > before && cost < own->ceiling && cost - before < 1.1 * gain)) break;
+        if (count > 0) gain = cost - before;
+        before = cost;
+    }
+    *place = best;
+    return count == APPROACHES;
+}
+
+static void look_for_pole(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = set_out(errand, runner);
+    for (size_t k = 0; k < own->descent.count && !own->pole; k++)
+        if (plunges(own, k, 1) || plunges(own, k, -1)) own->pole = &own->quest->fitted[k];
+}
+
 // ---- The survey ----
 
 // Notes the work of the first run that succeeds, in place of a cost. Unlike its time, that is the same on any machine.
@@ -287,6 +311,16 @@ static trip *explore(const survey *map) {
     return best;
 }
 
+static void refuse_pole(sinew_quest *quest, trip *best) {
+    best->errand.perform = look_for_pole;
+    make_trips(quest, best, 1);
+    if (best->pole)
+        sinew_raise(quest->experiment.arena->fault, SINEW_FAILED, NULL,
+                    "there is no optimum: the objective %s without bound as %s nears %.6g, or peaks too sharply to "
+                    "resolve. Choose a range that leaves that value out, or a narrow one around it",
+                    quest->request->maximize ? "rises" : "falls", best->pole->name, best->pole->value);
+}
+
 double sinew_find_optimum(sinew_quest *quest) {
     sinew_fault *fault = quest->experiment.arena->fault;
     const size_t count = quest->experiment.inputs.count;
@@ -306,11 +340,12 @@ double sinew_find_optimum(sinew_quest *quest) {
     best->descent.tolerance = fine_tolerance;
     best->descent.most_runs = most;
     make_trips(quest, best, 1);
+    for (size_t k = 0; k < count; k++) quest->fitted[k].value = value_at(&quest->fitted[k], best->descent.point[k]);
+    refuse_pole(quest, best);
     if (!best->converged)
         sinew_raise(fault, SINEW_FAILED, NULL,
                     "the search did not converge in %" PRIu64 " runs; narrow the ranges, or raise --max-runs", most);
     best->errand.perform = try_ends;
     make_trips(quest, best, 1);
-    for (size_t k = 0; k < count; k++) quest->fitted[k].value = value_at(&quest->fitted[k], best->descent.point[k]);
     return sign * best->descent.cost;
 }

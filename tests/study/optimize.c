@@ -54,6 +54,16 @@ Test(optimize, keeps_to_bounds_and_to_finite_values) {
     cr_assert(optimum.fitted[2].idle && !optimum.fitted[1].idle && optimum.failed_runs > 0);
 }
 
+Test(optimize, a_cusp_a_cliff_or_a_sharp_resonance_is_no_pole) {
+    const char *objectives[] = {"sqrt(abs(x - 1.37))", "if(x < 1.37, 9, x)", "-1/hypot(x - 1.37, 1e-5)"};
+    sinew_optimum optimum;
+    for (size_t k = 0; k < sizeof objectives / sizeof *objectives; k++) {
+        search(formula, 1, SINEW_OK, (sinew_optimize_request){.fit = LIST({"x", "1:2"}), .objective = objectives[k]},
+               &optimum);
+        NEAR(optimum.fitted[0].value, 1.37, 1e-6);
+    }
+}
+
 Test(optimize, gives_no_result_without_an_optimum) {
     const sinew_named_text *fit = LIST({"x", "1:2"});
     const struct {
@@ -64,6 +74,10 @@ Test(optimize, gives_no_result_without_an_optimum) {
         {{.fit = fit, .objective = "sqrt(-x)"}, SINEW_FAILED, "finite objective"},
         {{.fit = fit, .objective = "y"}, SINEW_FAILED, "no optimum"},
         {{.fit = fit, .objective = "sin(3*x)", .most_runs = 5}, SINEW_FAILED, "did not converge"},
+        {{.fit = fit, .objective = "1/(x - 1.2345)"}, SINEW_FAILED, "falls without bound as x nears 1.2345"},
+        {{.fit = fit, .objective = "x + log(abs(x - 1.7))"}, SINEW_FAILED, "without bound"},
+        {{.fit = fit, .objective = "1/(2 - x)^2", .maximize = true}, SINEW_FAILED, "rises without bound"},
+        {{.fit = LIST({"x", "1:2"}, {"y", "0:1"}), .objective = "tan(x + y/3)"}, SINEW_FAILED, "without bound"},
         {{.fit = fit, .objective = "[x, y]"}, SINEW_INVALID, "one number"},
         {{.fit = fit}, SINEW_INVALID, "no objective"},
         {{.fit = LIST({"x", "2:1"}), .objective = "x"}, SINEW_INVALID, "empty"},
