@@ -116,6 +116,28 @@ Test(steady, bodies_land_and_friction_holds) {
     NEAR(get(sim, "a.s.x"), 5 / 1e4, 1e-10);
 }
 
+// Undamped, so that it is the relaxation that brings them down. Too long a step would blow them apart as they land.
+Test(steady, many_stacks_of_balls_land_in_their_order) {
+    sinew_sim *sim =
+        settled(2, "  g: {type: Gravity}\n  floor: {type: Ground, k: 1e5}\n  touch: {type: Collide, k: 1e5}\n"
+                   "  b: {type: Body, count: 120, m: 1, radius: 0.1, along: [0, 1],\n"
+                   "      s: [floor(i/3), 0.3 + 0.4*(i % 3)]}");
+    for (int i = 2; i < 120; i += 3) NEAR(get(sim, format("b[%d].s.y", i)), 0.5 - 6 * G / 1e5, 1e-9);
+}
+
+Test(steady, a_large_model_ends_on_the_same_bits_on_any_threads) {
+    double heights[2];
+    for (int k = 0; k < 2; k++) {
+        sinew_sim *sim = model(2, "  g: {type: Gravity}\n"
+                                  "  c: {type: Grid, rows: 8, cols: 800, spacing: 0.1, diagonals: true,\n"
+                                  "      pin: row == 7, body: {m: 0.01}, spring: {k: 500}}");
+        OK(sim, sinew_set_threads(sim, 1 + 2 * k));
+        OK(sim, sinew_steady(sim));
+        heights[k] = get(sim, "sum(c.body[*].s.y)");
+    }
+    cr_assert_eq(heights[0], heights[1]);
+}
+
 Test(steady, an_integrator_takes_up_the_load_and_statistics_stand_by) {
     sinew_sim *sim = settled(1, "  g: {type: Gravity}\n  a: {type: Body, m: 1}\n"
                                 "  lag: {type: Delay, u: a.s, delay: 0}\n"
@@ -188,17 +210,47 @@ Test(steady, a_resting_point_that_depends_on_the_path_is_that_of_a_run) {
          2 * log(11), 1e-7);
 }
 
-Test(steady, a_path_that_matters_and_is_not_followed_is_a_failure) {
+Test(steady, a_path_that_matters_is_followed_in_a_large_model_or_else_is_a_failure) {
     const char *modules = "  e: {type: Equations, count: 300, states: {x: 0, y: 1}, der: {x: y^2, y: -y}}";
-    cr_assert(strstr(failure(1, modules, SINEW_FAILED), "depends on its path"));
+    NEAR(get(settled(1, modules), "e[7].x"), 0.5, 1e-7);
+    const char *swinging = "\n  o: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -1e8*x}}";
+    CONTAINS(failure(1, format("%s%s", modules, swinging), SINEW_FAILED), "depends on its path");
 }
 
-// The start is near the ridge between the two winners.
-Test(steady, the_basin_is_that_of_a_run) {
-    const char *rivals = "states: {x: 0.038, y: 0.1}, der: {x: 2*x*(1-x-2*y), y: y*(1-y-2*x)}";
-    sinew_sim *sim = load(format("run: {end: 200}\nmodules:\n  e: {type: Equations, %s}", rivals));
-    OK(sim, sinew_run(sim));
-    NEAR(resting_x(rivals), get(sim, "e.x"), 1e-6);
+// The rivals start near the ridge between the two winners, and the bodies swing from well to well before they stay.
+Test(steady, the_basin_is_that_of_a_run_at_any_size) {
+    const char *kinds[] = {"states: {x: 0.03 + 0.02*sin(i), y: 0.1}, der: {x: 2*x*(1-x-2*y), y: y*(1-y-2*x)}",
+                           "states: {x: 2 + sin(i), v: 0}, der: {x: v, v: x - x^3 - 0.3*v}"};
+    for (int k = 0; k < 4; k++) {
+        const int count = k < 2 ? 1 : 300;
+        const char *modules = format("  e: {type: Equations, count: %d, %s}", count, kinds[k % 2]);
+        sinew_sim *long_run = run(format("run: {end: 200}\nmodules:\n%s", modules)), *sim = settled(1, modules);
+        for (int i = 0; i < count; i++) NEAR(get(sim, format("e[%d].x", i)), get(long_run, format("e[%d].x", i)), 1e-6);
+    }
+}
+
+// The origin is stable, but the start is outside a cycle of radius 0.1 that repels, and ends on one of radius 1.
+Test(steady, an_equilibrium_that_the_motion_never_nears_is_a_failure) {
+    const char *modules = "  e: {type: Equations, states: {x: %g, y: 0}, der: {x: g*x + 9*y, y: g*y - 9*x},\n"
+                          "      vars: {g: -(x^2 + y^2 - 0.01)*(x^2 + y^2 - 1)}}";
+    NEAR(get(settled(1, format(modules, 0.05)), "e.x"), 0, 1e-9);
+    CONTAINS(failure(1, format(modules, 1.0), SINEW_FAILED), "did not settle");
+}
+
+// Each starts at rest, so no motion shows it. In the first, one of many grows by 0.03% in a period. The second is a
+// chain whose slowest mode, at 2 sin(pi/602) rad/s, grows at half the excess of the push over the dampers' 1.089e-4.
+Test(steady, the_faintest_growth_shows_in_a_large_model) {
+    const char *many = "  e: {type: Equations, count: 300, states: {x: 0, v: 0},\n"
+                       "      der: {x: v, v: 'if(i == 77, 1e-4, -1e-4)*v - (1 + i/300)*x'}}";
+    const char *chain = "  c: {type: Chain, bodies: 302, from: 0, to: 301, pin: i == 0 or i == last, body: {m: 1},\n"
+                        "      spring: {k: 1, c: 1}}\n  push: {type: Force, body: 'c.body[*]', f: %g*body.v}";
+    settled(1, format(chain, 1e-4));
+    sinew_sim *probe = model(1, "  b: {type: Body, m: 1}");
+    sinew_linear_model linear;
+    OK(probe, sinew_linearize(probe, NULL, &linear));
+    if (linear.why_no_modes) cr_skip_test("%s", linear.why_no_modes);
+    CONTAINS(failure(1, many, SINEW_FAILED), "grows at a rate of 5e-05/s");
+    CONTAINS(failure(1, format(chain, 1.189e-4), SINEW_FAILED), "e-06/s, at 0.00166 Hz");
 }
 
 Test(steady, a_failure_says_that_events_are_ignored) {

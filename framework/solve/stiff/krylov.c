@@ -37,6 +37,14 @@ static double normalise(double *vector, size_t count) {
     return length;
 }
 
+void sinew_orthonormalise(double *const *basis, size_t index, size_t count, double *parts) {
+    for (size_t k = 0; k < index; k++) {
+        parts[k] = dot(basis[index], basis[k], count);
+        add_multiple(basis[index], basis[k], -parts[k], count);
+    }
+    parts[index] = normalise(basis[index], count);
+}
+
 static void rotate(double *pair, double cosine, double sine) {
     const double first = pair[0];
     pair[0] = cosine * first + sine * pair[1];
@@ -46,12 +54,8 @@ static void rotate(double *pair, double cosine, double sine) {
 // Takes the next vector of the basis, making it orthogonal to the others.
 static void extend(const sinew_krylov *krylov, projection *small, size_t count) {
     const size_t last = small->size++;
-    double *column = small->columns[last], *next = krylov->basis[last + 1];
-    for (size_t k = 0; k <= last; k++) {
-        column[k] = dot(next, krylov->basis[k], count);
-        add_multiple(next, krylov->basis[k], -column[k], count);
-    }
-    column[last + 1] = normalise(next, count);
+    double *column = small->columns[last];
+    sinew_orthonormalise(krylov->basis, last + 1, count, column);
     for (size_t k = 0; k < last; k++) rotate(column + k, small->cosines[k], small->sines[k]);
     const double length = hypot(column[last], column[last + 1]);
     small->cosines[last] = column[last] / length;

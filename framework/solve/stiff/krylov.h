@@ -18,5 +18,7 @@ sinew_krylov sinew_make_krylov(const sinew_linear *linear);
 // there.
 bool sinew_solve_krylov(const sinew_krylov *krylov, const sinew_point *point, double gamma, const double *weights,
                         double tolerance, double *vector);
+// Takes out of a vector of the basis its `parts` along the earlier ones, and then its length, which is the last part.
+void sinew_orthonormalise(double *const *basis, size_t index, size_t count, double *parts);
 
 #endif

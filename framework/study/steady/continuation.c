@@ -258,12 +258,18 @@ static void make_attempt(void *context) {
     if (!descent->frozen) sinew_make_descent(descent, work->frozen);
     sinew_start_descent(descent, work->start);
     descent->past_rate = 0;
-    descent->coasts = work->attempts++ == 0 && descent->moving <= SINEW_LARGE_DESCENT;
-    if (descent->coasts && !sinew_follow_motion(descent)) sinew_start_descent(descent, work->start);
-    const double *from =
+    const bool first = work->attempts++ == 0;
+    descent->coasts = first && descent->moving <= SINEW_LARGE_DESCENT && descent->has_bodies;
+    const sinew_outcome outcome = first ? sinew_follow_motion(descent) : SINEW_NOT_FOLLOWED;
+    const double *reached =
         sinew_duplicate(&work->frozen->model->scratch, descent->states, descent->count, sizeof(double));
+    if (outcome != SINEW_DIED_DOWN) sinew_start_descent(descent, work->start);
     settle(descent, work->start);
-    sinew_check_shortcut(descent, from);
+    sinew_check_shortcut(descent, outcome == SINEW_DIED_DOWN ? reached : work->start);
+    if (outcome == SINEW_STILL_MOVING && !descent->has_bodies && !sinew_is_linear(descent))
+        sinew_raise(&work->frozen->model->fault, SINEW_FAILED, NULL,
+                    "this model has an equilibrium, but did not settle for as long as steady followed it from its "
+                    "start; run it instead, or start it nearer");
     for (size_t k = 0; k < descent->count; k++) {
         if (work->frozen->kinds[k] == SINEW_VELOCITY) descent->states[k] = 0;
         if (!sinew_is_moving(work->frozen, k)) descent->states[k] = work->start[k];

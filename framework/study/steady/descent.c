@@ -1,5 +1,6 @@
 #include "study/steady/descent.h"
 
+#include "plan/constrain.h"
 #include "solve/stiff/implicit.h"
 
 enum { WIDEST_ROW = 600 };
@@ -12,6 +13,7 @@ void sinew_make_descent(sinew_descent *descent, sinew_frozen *frozen) {
                           &descent->move,   &descent->trial,  &descent->correction, &descent->mode};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(&frozen->solver);
     for (size_t k = 0; k < frozen->count; k++) descent->moving += sinew_is_moving(frozen, k);
+    descent->has_bodies = memchr(frozen->kinds, SINEW_VELOCITY, frozen->count) != NULL;
     descent->jacobian = sinew_make_jacobian(&frozen->solver, WIDEST_ROW);
     descent->linear = sinew_make_sparse_linear(&descent->jacobian);
     if (!descent->linear.exact) descent->krylov = sinew_make_krylov(&descent->linear);
@@ -65,13 +67,21 @@ double sinew_relative_size(const sinew_descent *descent, const double *change) {
     return sinew_weighted_size(descent->frozen->solver.plan->isa, change, descent->weights, descent->count);
 }
 
+void sinew_move_descent(sinew_descent *descent, const double *change, double factor) {
+    sinew_solver *solver = &descent->frozen->solver;
+    for (size_t k = 0; k < descent->count; k++) solver->states[k] = descent->states[k] + factor * change[k];
+    sinew_normalise_quaternions(solver->plan);
+    memcpy(descent->states, solver->states, descent->count * sizeof(double));
+    sinew_widen_scales(descent, descent->states);
+}
+
 // ---- The linear system of a step ----
 
 static sinew_point point_of(const sinew_descent *descent) {
     return (sinew_point){descent->frozen->sim->time, descent->states, descent->slopes};
 }
 
-void sinew_examine_descent(sinew_descent *descent) {
+void sinew_find_rate(sinew_descent *descent) {
     sinew_frozen *frozen = descent->frozen;
     sinew_jacobian *jacobian = &descent->jacobian;
     const sinew_point point = point_of(descent);
@@ -80,6 +90,13 @@ void sinew_examine_descent(sinew_descent *descent) {
     sinew_find_eigenvalue(jacobian, &point, descent->weights);
     if (isnormal(jacobian->eigenvalue)) descent->rate = jacobian->eigenvalue;
     derive_from_scales(descent);
+}
+
+void sinew_examine_descent(sinew_descent *descent) {
+    sinew_frozen *frozen = descent->frozen;
+    sinew_jacobian *jacobian = &descent->jacobian;
+    const sinew_point point = point_of(descent);
+    sinew_find_rate(descent);
     sinew_find_jacobian(jacobian, &point);
     if (!memchr(frozen->kinds, SINEW_TALLY, descent->count)) return;
     for (size_t k = 0; k < jacobian->pattern.starts[descent->count]; k++)

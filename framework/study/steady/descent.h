@@ -1,6 +1,7 @@
-// The way down to an equilibrium. A large model first relaxes by cheap explicit steps. Then come implicit Euler steps
-// that grow without bound (pseudo-transient continuation): they damp every motion, keep linear invariants exactly, and
-// cope with a singular Jacobian. KINSOL closes the last gap, and what grows from there gets a push.
+// The way down to an equilibrium. The model first follows its own motion, as far as that is affordable. A large one
+// then relaxes by cheap explicit steps. Next come implicit Euler steps that grow without bound (pseudo-transient
+// continuation): they damp every motion, keep linear invariants exactly, and cope with a singular Jacobian. KINSOL
+// closes the last gap, and what grows from there gets a push.
 #ifndef SINEW_STUDY_STEADY_DESCENT_H
 #define SINEW_STUDY_STEADY_DESCENT_H
 
@@ -20,6 +21,7 @@ typedef struct sinew_descent {
     double rate;      // of the fastest mode, in 1/s
     double past_rate; // the highest on the path that was followed, or 0
     double step;
+    bool has_bodies;    // or other pairs of position and velocity, to which damping can be added
     bool coasts;        // only the model and the steps slow the motion; otherwise it is stopped at each peak
     bool stopped;       // by sinew_stop()
     bool trusts_pivots; // a negative one has always meant a mode that grows
@@ -34,7 +36,9 @@ void sinew_make_descent(sinew_descent *descent, sinew_frozen *frozen);
 void sinew_start_descent(sinew_descent *descent, const double *states);
 // Raises the scales to cover `states`.
 void sinew_widen_scales(sinew_descent *descent, const double *states);
-// Finds the slopes, the Jacobian and the rate at the states.
+// Finds the slopes and the rate at the states.
+void sinew_find_rate(sinew_descent *descent);
+// And the Jacobian.
 void sinew_examine_descent(sinew_descent *descent);
 // Factors I - step J. Fails if that is singular.
 bool sinew_factor_step(sinew_descent *descent, double step);
@@ -44,8 +48,13 @@ double sinew_relative_size(const sinew_descent *descent, const double *change);
 
 // Adds `factor` times `change` to the states.
 void sinew_move_descent(sinew_descent *descent, const double *change, double factor);
-// Follows a small model's own motion within a budget of work, and returns whether it came to rest.
-bool sinew_follow_motion(sinew_descent *descent);
+
+typedef enum sinew_outcome { SINEW_NOT_FOLLOWED, SINEW_STILL_MOVING, SINEW_DIED_DOWN } sinew_outcome;
+
+// Follows the model's own motion within a budget of work.
+sinew_outcome sinew_follow_motion(sinew_descent *descent);
+// If so, it has one equilibrium for each value of what it conserves, and any path leads there.
+bool sinew_is_linear(sinew_descent *descent);
 // Raises a failure if the equilibrium at the states, reached from `from` by long steps, depends on the path.
 void sinew_check_shortcut(sinew_descent *descent, const double *from);
 
@@ -58,6 +67,10 @@ bool sinew_polish(sinew_descent *descent);
 bool sinew_pivots_warn(const sinew_descent *descent);
 // Shortens the step until they do not. Returns whether a mode does grow; it is then in `mode`, of relative size 1.
 bool sinew_find_growing_mode(sinew_descent *descent);
+// Makes `mode` a little of everything.
+void sinew_scatter_mode(sinew_descent *descent);
+// Replaces it by (I - step J)^-1 of it plus `part` of itself, and returns by how much that grew.
+double sinew_iterate_mode(sinew_descent *descent, double part);
 // Raises a failure if an oscillation about the states grows.
 void sinew_check_oscillations(sinew_descent *descent);
 
