@@ -10,11 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from against_lammps import against_lammps
+from against_modelica import against_modelica
+from against_mujoco import against_mujoco
 from against_scipy import against_scipy
 from breadth import breadth
 from compiled import compiled
 from exported import fmu
-from pile import against_lammps, pile
+from pile import pile
 from resting import steady
 from scenes import diagram, model
 from stiff import stiff
@@ -156,6 +159,8 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "table": (table, 1_000_000),
     "pile": (pile, 100_000),
     "lammps": (against_lammps, 10_000),
+    "mujoco": (against_mujoco, 1000),
+    "modelica": (against_modelica, 200),
     "html": (html, 128),
     "steady": (steady, 100),
     "fmu": (fmu, 100_000),
