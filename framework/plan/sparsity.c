@@ -51,7 +51,7 @@ static void add_element(flow *net, const sinew_node *node, size_t element, sinew
     SINEW_APPEND(scratch, net->read_ends, net->reads.count);
 }
 
-static flow trace_flow(const sinew_plan *plan, size_t widest) {
+static flow trace_flow(const sinew_plan *plan, size_t widest, bool all) {
     sinew_arena *scratch = &plan->model->scratch;
     flow net = {.model = plan->model,
                 .widest = widest,
@@ -61,7 +61,7 @@ static flow trace_flow(const sinew_plan *plan, size_t widest) {
     SINEW_APPEND(scratch, net.read_ends, 0);
     sinew_accesses accesses = {0};
     for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++)
-        for (size_t k = 0; pass->needed && pass->node->kind != SINEW_ORDER_NODE && k < pass->count; k++)
+        for (size_t k = 0; (all || pass->needed) && pass->node->kind != SINEW_ORDER_NODE && k < pass->count; k++)
             add_element(&net, pass->node, sinew_pass_element(pass, k), &accesses);
     return net;
 }
@@ -130,7 +130,7 @@ static void transpose(const search *walk, sinew_sparsity *pattern, sinew_arena *
     uint32_t *rows = SINEW_NEW(arena, uint32_t, walk->columns.count);
     for (size_t k = 0; k < walk->columns.count; k++) starts[walk->columns.items[k] + 2]++;
     for (size_t k = 0; k < pattern->count; k++) starts[k + 2] += starts[k + 1];
-    for (uint32_t row = 0; row < pattern->count; row++)
+    for (uint32_t row = 0; row < pattern->row_count; row++)
         for (size_t k = walk->row_starts[row]; k < walk->row_starts[row + 1]; k++)
             rows[starts[walk->columns.items[k] + 1]++] = row;
     pattern->starts = starts;
@@ -143,7 +143,7 @@ static void transpose(const search *walk, sinew_sparsity *pattern, sinew_arena *
 static void colour_columns(sinew_sparsity *pattern, indices left, uint32_t *colours, uint64_t *met) {
     while (left.count > 0) {
         const size_t count = left.count, first = pattern->colour_count;
-        memset(met, 0, pattern->count * sizeof *met);
+        memset(met, 0, pattern->row_count * sizeof *met);
         left.count = 0;
         for (size_t k = 0; k < count; k++) {
             const uint32_t column = left.items[k], *rows = pattern->rows + pattern->starts[column];
@@ -165,7 +165,7 @@ static void colour_columns(sinew_sparsity *pattern, indices left, uint32_t *colo
 // What a shortened row keeps gets colours of its own, since the columns that it dropped still move it.
 static void colour(sinew_sparsity *pattern, const bool *apart, sinew_arena *scratch, sinew_arena *arena) {
     uint32_t *colours = SINEW_NEW(scratch, uint32_t, pattern->count); // from 1
-    uint64_t *met = SINEW_NEW(scratch, uint64_t, pattern->count);
+    uint64_t *met = SINEW_NEW(scratch, uint64_t, pattern->row_count);
     indices groups[2] = {{0}, {0}};
     for (uint32_t k = 0; k < pattern->count; k++)
         if (pattern->starts[k + 1] > pattern->starts[k]) SINEW_APPEND(scratch, groups[apart[k]], k);
@@ -182,22 +182,47 @@ static void colour(sinew_sparsity *pattern, const bool *apart, sinew_arena *scra
     pattern->by_colour = by_colour;
 }
 
-sinew_sparsity sinew_find_sparsity(const sinew_plan *plan, size_t widest, sinew_arena *arena) {
+// With `cells` NULL, the rows are the derivatives.
+static sinew_sparsity find(const sinew_plan *plan, const uint32_t *cells, size_t row_count, size_t widest,
+                           sinew_arena *arena) {
     sinew_model *model = plan->model;
     sinew_arena *scratch = &model->scratch, mark = *scratch;
     const size_t count = model->states_end - SINEW_FIRST_STATE;
-    sinew_sparsity pattern = {.count = count, .widest = count <= widest ? SIZE_MAX : widest};
-    search walk = {.net = trace_flow(plan, pattern.widest),
+    sinew_sparsity pattern = {.count = count, .row_count = row_count, .widest = count <= widest ? SIZE_MAX : widest};
+    search walk = {.net = trace_flow(plan, pattern.widest, cells != NULL),
                    .seen_by = SINEW_NEW(scratch, uint32_t, model->cell_count),
-                   .row_starts = SINEW_NEW(scratch, size_t, count + 1),
+                   .row_starts = SINEW_NEW(scratch, size_t, row_count + 1),
                    .apart = SINEW_NEW(scratch, bool, count)};
-    for (uint32_t row = 0; row < count; row++) {
-        add_row(&walk, SINEW_FIRST_STATE + row);
+    for (uint32_t row = 0; row < row_count; row++) {
+        if (cells)
+            find_sources(&walk, row + 1, cells[row]);
+        else
+            add_row(&walk, SINEW_FIRST_STATE + row);
         walk.row_starts[row + 1] = walk.columns.count;
     }
     pattern.complete = walk.net.complete;
     transpose(&walk, &pattern, arena);
     colour(&pattern, walk.apart, scratch, arena);
     if (arena != scratch) sinew_rewind(scratch, mark);
+    return pattern;
+}
+
+sinew_sparsity sinew_find_sparsity(const sinew_plan *plan, size_t widest, sinew_arena *arena) {
+    return find(plan, NULL, plan->model->states_end - SINEW_FIRST_STATE, widest, arena);
+}
+
+// An update is not listed as writing what only observers read, so for the moment those count as read.
+sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *cells, size_t count, sinew_arena *arena) {
+    sinew_model *model = plan->model;
+    SINEW_LIST_OF(sinew_variable *) unread = {0};
+    for (size_t k = 0; k < count; k++) {
+        if (cells[k] < SINEW_FIRST_STATE || cells[k] >= model->variables_end) continue;
+        sinew_variable *variable = model->regions.items[sinew_region_of(model, cells[k])].variable;
+        if (!variable || variable->read) continue;
+        SINEW_APPEND(&model->scratch, unread, variable);
+        variable->read = true;
+    }
+    const sinew_sparsity pattern = find(plan, cells, count, SIZE_MAX, arena);
+    for (size_t k = 0; k < unread.count; k++) unread.items[k]->read = false;
     return pattern;
 }

@@ -6,7 +6,7 @@
 
 // The Jacobian's pattern, by column. Rows and columns count from the first state.
 typedef struct sinew_sparsity {
-    size_t count;
+    size_t count, row_count;
     const size_t *starts; // by column, and one more
     const uint32_t *rows; // ascending within a column
     // Columns of one colour share no row, so one difference finds them all. Empty columns have no colour.
@@ -20,5 +20,7 @@ typedef struct sinew_sparsity {
 // reduction or group that reads more than `widest` numbers counts as a constant (see `held_beyond` in the model), and a
 // derivative that still depends on more than `widest` states keeps only those of its own module.
 sinew_sparsity sinew_find_sparsity(const sinew_plan *plan, size_t widest, sinew_arena *arena);
+// The same for some cells in place of the derivatives, with nothing left out. A row is a place among them.
+sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *cells, size_t count, sinew_arena *arena);
 
 #endif

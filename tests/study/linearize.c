@@ -98,6 +98,27 @@ Test(linearize, a_large_model_gets_matrix_market_and_no_modes) {
     cr_assert_null(read_file(scratch_path("modes.csv")));
 }
 
+// The bodies are at 0, 1, 4, 9 and so on, so their mean is (n - 1)(2n - 1)/6 and the last spring is the longest.
+Test(linearize, outputs_may_read_all_of_a_large_model) {
+    const int n = 1200;
+    const sinew_linear_model linear = linearized(
+        format("modules:\n  c: {type: Chain, bodies: %d, from: 0, to: 1, body: {m: 2, s: i^2, v: 3}, spring: {k: 4}}",
+               n),
+        (sinew_linear_request){.outputs = LIST("c.spring[*].length", "mean=mean(c.body[*].s)",
+                                               "root=sqrt(sum(c.body[*].kinetic))", "most=max(c.spring[*].length)",
+                                               "spread=sum((c.body[0:3].s - mean(c.body[0:3].s))^2)",
+                                               "kink=if(c.body[0].s > 0, c.body[0].s, 0)", "seven=7",
+                                               "gone=c.body[5].s - initial(c.body[5].s)")});
+    cr_assert_eq(linear.c.entry_count, (size_t)(2 * (n - 1) + n + n + 2 + 3 + 1 + 1));
+    NEAR(entry(linear.c, "c.spring[700].length", "c.body[700].s"), -1, 1e-9);
+    NEAR(entry(linear.c, "mean", "c.body[33].s") * n, 1, 1e-7);
+    NEAR(entry(linear.c, "root", "c.body[900].v") * sqrt(n), 1, 1e-7);
+    NEAR(entry(linear.c, "most", "c.body[1199].s"), 1, 1e-7);
+    NEAR(entry(linear.c, "spread", "c.body[2].s"), 2 * (4 - 5.0 / 3), 1e-7);
+    NEAR(entry(linear.c, "kink", "c.body[0].s"), 0.5, 1e-9);
+    NEAR(entry(linear.c, "gone", "c.body[5].s"), 1, 1e-9);
+}
+
 static const char *objection(const char *modules, const char *input, const char *output, sinew_status expected) {
     sinew_sim *sim = load(format("run: {end: 1}\n%s", modules));
     const sinew_linear_request request = {.inputs = LIST(input), .outputs = LIST(output), .write_files = true};

@@ -5,8 +5,12 @@
 // The ratio is no power of two, so that rounding errors do not agree from rung to rung.
 static const double RATIO = 4.3, TOP = 1e8, BOTTOM = 1e-13, LOOSEST = 1e-3;
 
-double sinew_rung_step(double at, int rung) {
-    const double step = TOP * fmax(fabs(at), 1) * pow(RATIO, -rung);
+double sinew_rung_reach(int rung) {
+    return TOP * pow(RATIO, -rung);
+}
+
+double sinew_rung_step(double at, double reach) {
+    const double step = reach * (fabs(at) > 1 ? fabs(at) : 1);
     return step >= BOTTOM * fabs(at) ? step : 0;
 }
 

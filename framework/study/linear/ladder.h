@@ -15,8 +15,9 @@ typedef struct sinew_ladder {
     int run;                          // of rungs in a row with finite values
 } sinew_ladder;
 
-// The step to either side of `at`, or 0 if the ladder does not go so far down.
-double sinew_rung_step(double at, int rung);
+double sinew_rung_reach(int rung);
+// The step to either side of `at` on the rung of that reach, or 0 if the ladder does not go so far down.
+double sinew_rung_step(double at, double reach);
 // Takes the function's rise across a rung of this width. `size` is that of the terms that make up the function.
 void sinew_climb_down(sinew_ladder *ladder, double rise, double width, double size);
 // NaN if the function jumps, or is not finite on both sides.

@@ -27,16 +27,22 @@ typedef struct differencing {
     entries a, b, c, d;
 } differencing;
 
-static void note(differencing *work, entries *list, sinew_matrix_entry entry, const sinew_matrix *matrix) {
+static void note(differencing *work, size_t response, uint32_t column, bool of_input, const sinew_ladder *ladder) {
+    const bool is_rate = response < work->state_count;
+    const sinew_linear_model *result = work->job->result;
+    const sinew_matrix *matrices[2][2] = {{&result->c, &result->d}, {&result->a, &result->b}};
+    const sinew_matrix *matrix = matrices[is_rate][of_input];
+    entries *lists[2][2] = {{&work->c, &work->d}, {&work->a, &work->b}};
+    const sinew_matrix_entry entry = {(uint32_t)(is_rate ? response : response - work->state_count), column,
+                                      sinew_ladder_result(ladder, work->sizes[response])};
     if (isnan(entry.value))
         sinew_raise(&work->model->fault, SINEW_FAILED, NULL,
                     "there is no linear model here: %s%s jumps, or is not finite, as %s moves",
-                    list == &work->a || list == &work->b ? "the rate of " : "", matrix->rows.names[entry.row],
-                    matrix->columns.names[entry.column]);
-    if (entry.value != 0) SINEW_APPEND(work->job->lasting, *list, entry);
+                    is_rate ? "the rate of " : "", matrix->rows.names[entry.row], matrix->columns.names[column]);
+    if (entry.value != 0) SINEW_APPEND(work->job->lasting, *lists[is_rate][of_input], entry);
 }
 
-// ---- A, a colour at a time ----
+// ---- A and C, a colour at a time ----
 
 static void find_sizes(differencing *work, sinew_jacobian *jacobian, double *slopes) {
     const sinew_sparsity *pattern = &jacobian->pattern;
@@ -51,68 +57,117 @@ static void find_sizes(differencing *work, sinew_jacobian *jacobian, double *slo
 }
 
 typedef struct colour {
+    differencing *work;
     const sinew_sparsity *pattern;
-    SINEW_LIST_OF(uint32_t) columns;
+    bool of_outputs;       // the pattern's rows are the cells that the outputs read, and not the derivatives
+    double *above, *below; // by row of the pattern
+    sinew_indices columns;
     double *steps; // by column of the colour
-    sinew_ladder *ladders;
-    double *above, *below;
+    SINEW_LIST_OF(struct climb) climbs;
+    size_t next; // of them
 } colour;
 
-static void find_slopes_aside(differencing *work, const colour *set, double side, double *slopes) {
+// An entry of the matrix on its way down the ladder.
+typedef struct climb {
+    sinew_ladder ladder;
+    uint32_t response, column; // the second counts within the colour
+    uint32_t row;              // of the pattern, for a derivative
+    double above, below;
+} climb;
+
+static void move_aside(const colour *set, double side) {
+    const differencing *work = set->work;
     for (size_t k = 0; k < set->columns.count; k++)
         work->solver->states[set->columns.items[k]] = work->point[set->columns.items[k]] + side * set->steps[k];
     work->solver->plan->evaluated = false;
-    if (slopes) sinew_find_slopes(work->solver, work->job->frozen.sim->time, slopes);
+}
+
+static void find_rows(const colour *set, double *rows) {
+    const differencing *work = set->work;
+    if (!set->of_outputs) {
+        sinew_find_slopes(work->solver, work->job->frozen.sim->time, rows);
+        return;
+    }
+    const sinew_indices *cells = &work->job->ports.circuit.cells;
+    sinew_evaluate(work->solver->plan);
+    for (size_t k = 0; k < cells->count; k++) rows[k] = work->model->cells[cells->items[k]];
+}
+
+// The outputs as they would be if just this column of the colour had moved.
+static void vary_outputs(colour *set, size_t column, const double *rows, sinew_result_taker *take) {
+    const size_t *start = &set->pattern->starts[set->columns.items[column]];
+    sinew_vary_circuit(&set->work->job->ports.circuit, set->pattern->rows + *start, start[1] - *start, rows, take, set);
+}
+
+static void list_output(void *context, uint32_t output, double value) {
+    (void)value;
+    colour *set = context;
+    const climb added = {.response = (uint32_t)set->work->state_count + output,
+                         .column = (uint32_t)set->columns.count - 1};
+    SINEW_APPEND(&set->work->model->scratch, set->climbs, added);
+}
+
+static void take_output(void *context, uint32_t output, double value) {
+    (void)output;
+    colour *set = context;
+    climb *own = &set->climbs.items[set->next++];
+    own->above = own->below;
+    own->below = value;
+}
+
+static void add_column(colour *set, uint32_t column) {
+    const differencing *work = set->work;
+    const sinew_sparsity *pattern = set->pattern;
+    const uint32_t place = (uint32_t)set->columns.count;
+    SINEW_APPEND(&work->model->scratch, set->columns, column);
+    if (set->of_outputs) vary_outputs(set, place, set->above, list_output);
+    for (size_t k = pattern->starts[column]; !set->of_outputs && k < pattern->starts[column + 1]; k++) {
+        const climb added = {.response = work->places[pattern->rows[k]], .column = place, .row = pattern->rows[k]};
+        if (added.response != DROPPED) SINEW_APPEND(&work->model->scratch, set->climbs, added);
+    }
 }
 
 static double width_of(double at, double step) {
     return (at + step) - (at - step);
 }
 
-static bool take_rung(differencing *work, const colour *set, int rung) {
+static bool take_rung(colour *set, int rung) {
+    const differencing *work = set->work;
+    const double reach = sinew_rung_reach(rung);
     bool any = false;
     for (size_t k = 0; k < set->columns.count; k++)
-        any |= (set->steps[k] = sinew_rung_step(work->point[set->columns.items[k]], rung)) > 0;
-    if (!any) return false;
-    find_slopes_aside(work, set, 1, set->above);
-    find_slopes_aside(work, set, -1, set->below);
-    sinew_ladder *ladder = set->ladders;
-    for (size_t k = 0; k < set->columns.count; k++) {
-        const uint32_t column = set->columns.items[k];
-        const double width = width_of(work->point[column], set->steps[k]);
-        for (size_t entry = set->pattern->starts[column]; entry < set->pattern->starts[column + 1]; entry++, ladder++) {
-            const uint32_t row = set->pattern->rows[entry];
-            if (width > 0 && work->places[row] != DROPPED)
-                sinew_climb_down(ladder, set->above[row] - set->below[row], width, work->sizes[work->places[row]]);
-        }
+        any |= (set->steps[k] = sinew_rung_step(work->point[set->columns.items[k]], reach)) > 0;
+    for (int side = 1; any && side >= -1; side -= 2) {
+        double *rows = side > 0 ? set->above : set->below;
+        move_aside(set, side);
+        find_rows(set, rows);
+        set->next = 0;
+        for (size_t k = 0; set->of_outputs && k < set->columns.count; k++) vary_outputs(set, k, rows, take_output);
     }
-    return true;
+    for (size_t k = 0; any && k < set->climbs.count; k++) {
+        climb *own = &set->climbs.items[k];
+        const double width = width_of(work->point[set->columns.items[own->column]], set->steps[own->column]);
+        const double rise = set->of_outputs ? own->above - own->below : set->above[own->row] - set->below[own->row];
+        if (width > 0) sinew_climb_down(&own->ladder, rise, width, work->sizes[own->response]);
+    }
+    return any;
 }
 
-static void difference_colour(differencing *work, colour set, size_t index) {
-    sinew_arena *scratch = &work->model->scratch, mark = *scratch;
+static void difference_colours(colour set) {
+    differencing *work = set.work;
     const sinew_sparsity *pattern = set.pattern;
-    size_t entry_count = 0;
-    for (size_t k = pattern->colour_starts[index]; k < pattern->colour_starts[index + 1]; k++) {
-        const uint32_t column = pattern->by_colour[k];
-        if (work->places[column] == DROPPED) continue;
-        SINEW_APPEND(scratch, set.columns, column);
-        entry_count += pattern->starts[column + 1] - pattern->starts[column];
-    }
-    set.steps = SINEW_NEW(scratch, double, set.columns.count);
-    const sinew_ladder *ladder = set.ladders = SINEW_NEW(scratch, sinew_ladder, entry_count);
-    for (int rung = 0; rung < SINEW_RUNGS && take_rung(work, &set, rung);) rung++;
-    find_slopes_aside(work, &set, 0, NULL);
-    for (size_t k = 0; k < set.columns.count; k++) {
-        const uint32_t column = set.columns.items[k];
-        for (size_t entry = pattern->starts[column]; entry < pattern->starts[column + 1]; entry++, ladder++) {
-            const uint32_t row = work->places[pattern->rows[entry]];
-            if (row == DROPPED) continue;
-            const double value = sinew_ladder_result(ladder, work->sizes[row]);
-            note(work, &work->a, (sinew_matrix_entry){row, work->places[column], value}, &work->job->result->a);
+    set.steps = SINEW_NEW(&work->model->scratch, double, pattern->count);
+    for (size_t index = 0; index < pattern->colour_count; index++) {
+        set.columns.count = set.climbs.count = 0;
+        for (size_t k = pattern->colour_starts[index]; k < pattern->colour_starts[index + 1]; k++)
+            if (work->places[pattern->by_colour[k]] != DROPPED) add_column(&set, pattern->by_colour[k]);
+        for (int rung = 0; rung < SINEW_RUNGS && take_rung(&set, rung);) rung++;
+        move_aside(&set, 0);
+        for (size_t k = 0; k < set.climbs.count; k++) {
+            const climb *own = &set.climbs.items[k];
+            note(work, own->response, work->places[set.columns.items[own->column]], false, &own->ladder);
         }
     }
-    sinew_rewind(scratch, mark);
 }
 
 static void find_a(differencing *work) {
@@ -122,19 +177,35 @@ static void find_a(differencing *work) {
         sinew_raise(&work->model->fault, SINEW_FAILED, NULL,
                     "A would be too dense to find: a derivative of this model depends on more than %zu numbers",
                     jacobian.pattern.widest);
-    const colour set = {
-        .pattern = &jacobian.pattern, .above = sinew_new_vector(work->solver), .below = sinew_new_vector(work->solver)};
+    const colour set = {.work = work,
+                        .pattern = &jacobian.pattern,
+                        .above = sinew_new_vector(work->solver),
+                        .below = sinew_new_vector(work->solver)};
     find_sizes(work, &jacobian, set.above);
     sinew_set_states(work->solver, work->point);
-    for (size_t k = 0; k < jacobian.pattern.colour_count; k++) difference_colour(work, set, k);
+    difference_colours(set);
 }
 
-// ---- The rest, a column at a time ----
+// The circuit must have run at the point.
+static void find_c(differencing *work) {
+    const sinew_indices *cells = &work->job->ports.circuit.cells;
+    sinew_arena *scratch = &work->model->scratch;
+    if (cells->count == 0) return;
+    const sinew_sparsity pattern =
+        sinew_find_sparsity_of(work->solver->plan, cells->items, cells->count, &work->model->build);
+    difference_colours((colour){.work = work,
+                                .pattern = &pattern,
+                                .of_outputs = true,
+                                .above = SINEW_NEW(scratch, double, cells->count),
+                                .below = SINEW_NEW(scratch, double, cells->count)});
+}
+
+// ---- B and D, a column at a time ----
 
 static void read_response(void *context) {
     const differencing *work = context;
     for (size_t k = 0; k < work->state_count; k++) work->target[k] = work->model->cells[work->rate_cells[k]];
-    sinew_read_outputs(&work->job->ports, work->target + work->state_count);
+    sinew_run_circuit(&work->job->ports.circuit, work->target + work->state_count);
 }
 
 static void respond(differencing *work, double *response) {
@@ -144,74 +215,27 @@ static void respond(differencing *work, double *response) {
     read_response(work);
 }
 
-// With `input` NULL, the column is that of a kept state.
-static void respond_to(differencing *work, const sinew_disturbance *input, size_t column, double amount,
-                       double *response) {
+static void respond_to(differencing *work, const sinew_disturbance *input, double amount, double *response) {
     work->target = response;
-    if (input) {
-        sinew_disturb(work->job->frozen.sim, input, amount, read_response, work);
-        return;
-    }
-    const uint32_t state = work->job->kept.items[column];
-    work->solver->states[state] += amount;
-    respond(work, response);
-    work->solver->states[state] = work->point[state];
+    sinew_disturb(work->job->frozen.sim, input, amount, read_response, work);
 }
 
-static void difference_column(differencing *work, const sinew_disturbance *input, uint32_t column) {
+static void difference_input(differencing *work, uint32_t column) {
+    const sinew_disturbance *input = &work->job->ports.inputs.items[column];
     const sinew_arena mark = work->model->scratch;
-    const sinew_linear_model *result = work->job->result;
-    if (input) respond(work, work->base);
-    const double at = input ? work->model->cells[input->cells[0]] : work->point[work->job->kept.items[column]];
-    const size_t first = input ? 0 : work->state_count;
-    sinew_ladder *ladders = SINEW_NEW(&work->model->scratch, sinew_ladder, work->response_count - first);
-    for (int rung = 0; isfinite(at) && rung < SINEW_RUNGS && sinew_rung_step(at, rung) > 0; rung++) {
-        const double step = sinew_rung_step(at, rung);
-        respond_to(work, input, column, step, work->above);
-        respond_to(work, input, column, -step, work->below);
-        for (size_t k = first; k < work->response_count; k++)
-            sinew_climb_down(&ladders[k - first], work->above[k] - work->below[k], width_of(at, step), work->sizes[k]);
+    respond(work, work->base);
+    const double at = work->model->cells[input->cells[0]];
+    sinew_ladder *ladders = SINEW_NEW(&work->model->scratch, sinew_ladder, work->response_count);
+    for (int rung = 0; isfinite(at) && rung < SINEW_RUNGS; rung++) {
+        const double step = sinew_rung_step(at, sinew_rung_reach(rung));
+        if (step == 0) break;
+        respond_to(work, input, step, work->above);
+        respond_to(work, input, -step, work->below);
+        for (size_t k = 0; k < work->response_count; k++)
+            sinew_climb_down(&ladders[k], work->above[k] - work->below[k], width_of(at, step), work->sizes[k]);
     }
-    for (size_t k = first; k < work->response_count; k++) {
-        const bool is_rate = k < work->state_count;
-        const sinew_matrix_entry entry = {(uint32_t)(is_rate ? k : k - work->state_count), column,
-                                          sinew_ladder_result(&ladders[k - first], work->sizes[k])};
-        note(work,
-             is_rate ? &work->b
-             : input ? &work->d
-                     : &work->c,
-             entry,
-             is_rate ? &result->b
-             : input ? &result->d
-                     : &result->c);
-    }
+    for (size_t k = 0; k < work->response_count; k++) note(work, k, column, true, &ladders[k]);
     sinew_rewind(&work->model->scratch, mark);
-}
-
-// Moves these kept states by unrelated amounts, of several sizes.
-static bool moves_outputs(differencing *work, size_t first, size_t end) {
-    static const double sizes[] = {1, -1e-3, 1e-6};
-    const uint32_t *kept = work->job->kept.items;
-    bool moved = false;
-    for (size_t size = 0; size < sizeof sizes / sizeof *sizes && !moved; size++) {
-        for (size_t k = first; k < end; k++)
-            work->solver->states[kept[k]] += sizes[size] * (1 + sinew_scatter(k)) * fmax(fabs(work->point[kept[k]]), 1);
-        respond(work, work->above);
-        sinew_set_states(work->solver, work->point);
-        for (size_t k = work->state_count; k < work->response_count; k++) moved |= work->above[k] != work->base[k];
-    }
-    return moved;
-}
-
-// Outputs tend to read few states, which halving finds.
-static void find_c(differencing *work, size_t first, size_t end) {
-    if (first == end || !moves_outputs(work, first, end)) return;
-    if (end - first == 1) {
-        difference_column(work, NULL, (uint32_t)first);
-        return;
-    }
-    find_c(work, first, (first + end) / 2);
-    find_c(work, (first + end) / 2, end);
 }
 
 // ---- All four ----
@@ -238,9 +262,8 @@ static void find_all(void *context) {
                         k < work->state_count ? "the rate of " : "",
                         k < work->state_count ? result->a.rows.names[k] : result->c.rows.names[k - work->state_count]);
     find_a(work);
-    if (work->response_count > work->state_count) find_c(work, 0, work->state_count);
-    for (uint32_t k = 0; k < work->job->ports.inputs.count; k++)
-        difference_column(work, &work->job->ports.inputs.items[k], k);
+    find_c(work);
+    for (uint32_t k = 0; k < work->job->ports.inputs.count; k++) difference_input(work, k);
 }
 
 void sinew_find_matrices(sinew_linearization *job) {

@@ -104,18 +104,6 @@ static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, 
     }
 }
 
-void sinew_read_outputs(const sinew_ports *ports, double *numbers) {
-    sinew_model *model = &ports->sim->model;
-    const sinew_arena mark = model->scratch;
-    for (size_t k = 0; k < ports->expressions.count; k++) {
-        sinew_binder binder;
-        const sinew_selected selected = bind_now(&binder, model, ports->expressions.items[k]);
-        const size_t width = selected.terms.width, count = elements_of(selected) * width;
-        for (size_t j = 0; j < count; j++) *numbers++ = sinew_constant_at(selected.terms.at[j % width], j / width);
-    }
-    sinew_rewind(&model->scratch, mark);
-}
-
 sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const char *const *outputs,
                              sinew_arena *lasting) {
     sinew_ports ports = {.sim = sim};
@@ -123,5 +111,6 @@ sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const ch
     sinew_evaluate(&sim->plan);
     for (; inputs && *inputs; inputs++) add_input(&ports, *inputs, &seen_inputs, lasting);
     for (; outputs && *outputs; outputs++) add_output(&ports, *outputs, &seen_outputs, lasting);
+    ports.circuit = sinew_make_circuit(&sim->model, ports.expressions.items, ports.expressions.count);
     return ports;
 }

@@ -3,6 +3,7 @@
 #define SINEW_STUDY_LINEAR_PORTS_H
 
 #include "study/frozen.h"
+#include "study/linear/circuit.h"
 
 typedef SINEW_LIST_OF(const char *) sinew_texts;
 
@@ -16,14 +17,13 @@ typedef struct sinew_ports {
     sinew_sim *sim;
     SINEW_LIST_OF(sinew_disturbance) inputs;
     SINEW_LIST_OF(const sinew_syntax *) expressions;
+    sinew_circuit circuit;
     sinew_texts input_names, output_names; // an output for each number of each expression
 } sinew_ports;
 
 // Refuses what is wrong in either list. The names go in `lasting`, and the rest in scratch memory.
 sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const char *const *outputs,
                              sinew_arena *lasting);
-// The plan must be evaluated.
-void sinew_read_outputs(const sinew_ports *ports, double *numbers);
 // Evaluates the plan with `amount` added to the input, and calls `read` before taking it away again.
 void sinew_disturb(sinew_sim *sim, const sinew_disturbance *input, double amount, void (*read)(void *), void *context);
 
