@@ -73,7 +73,7 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
 
 void sinew_release_solver(sinew_solver *solver) {
     if (solver->integrator && solver->integrator->release) solver->integrator->release(solver);
-    if (solver->plan) {
+    if (solver->integrator && !solver->integrator->controlled) { // only fixed steps ask these of the plan
         memset(solver->plan->companions, 0, sizeof solver->plan->companions);
         solver->plan->fused_stages = 0;
         solver->plan->stepper = NULL;
