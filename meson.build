@@ -12,6 +12,11 @@ cc = meson.get_compiler('c')
 kernel_flags = ['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=off']
 add_project_arguments('-D_GNU_SOURCE', kernel_flags, language: ['c', 'cpp'])
 
+# A parent that chooses no build type would otherwise get kernels that are many times slower.
+if meson.is_subproject() and get_option('buildtype') == 'debug'
+  add_project_arguments('-O3', language: ['c', 'cpp'])
+endif
+
 public_includes = include_directories('framework/include')
 private_includes = include_directories('framework')
 

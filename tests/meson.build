@@ -1,6 +1,9 @@
-subdir('fuzz')
+wanted_tests = get_option('tests').disable_auto_if(meson.is_subproject())
+if wanted_tests.allowed() or '-fsanitize=fuzzer-no-link' in get_option('c_args')
+  subdir('fuzz')
+endif
 
-criterion = dependency('criterion', required: get_option('tests'))
+criterion = dependency('criterion', required: wanted_tests)
 if not criterion.found()
   subdir_done()
 endif

@@ -1,11 +1,14 @@
-# The page is bundled by esbuild, from the packages that `npm ci` puts here, and embedded in the command.
+# The page is bundled by esbuild, from the packages that `npm ci` puts here, and embedded in the command. A tarball
+# comes with it bundled.
+meson.add_dist_script('../package/bundle-page')
+can_bundle = import('fs').is_dir('node_modules/esbuild')
 wanted = get_option('viewer').require(
-  import('fs').is_dir('node_modules/esbuild'),
+  can_bundle or import('fs').is_file('bundled.c'),
   error_message: 'run "npm ci" in tools/viewer, or build with tools/dev',
 )
-node = find_program('node', required: wanted)
+node = find_program('node', required: can_bundle ? wanted : false)
 microhttpd = dependency('libmicrohttpd', version: '>=0.9.74', required: wanted)
-has_viewer = node.found() and microhttpd.found()
+has_viewer = (node.found() or not can_bundle) and microhttpd.found()
 summary('viewer', has_viewer, bool_yn: true)
 
 viewer_sources = files('absent.c')
@@ -14,8 +17,12 @@ if has_viewer
   viewer_sources = [
     files('describe.c', 'frame.c', 'pacing.c', 'pack.c', 'plots.c', 'protocol.c', 'replay.c', 'server.c',
           'session.c'),
-    custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',
-                  command: [node, '@INPUT@', '@OUTPUT@', '@DEPFILE@']),
   ]
+  if can_bundle
+    viewer_sources += custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',
+                                    command: [node, '@INPUT@', '@OUTPUT@', '@DEPFILE@'])
+  else
+    viewer_sources += files('bundled.c')
+  endif
   viewer_dependencies = microhttpd.partial_dependency(compile_args: true, includes: true)
 endif
