@@ -20,10 +20,10 @@ static void remember(sinew_lookahead *ahead) {
     if (memory) memcpy(ahead->before + count, sim->solver.memory, memory * sizeof(double));
 }
 
-static void open_step(sinew_lookahead *ahead) {
+static void open_step(sinew_lookahead *ahead, double until) {
     sinew_sim *sim = ahead->sim;
     remember(ahead);
-    sinew_begin_step(sim);
+    sinew_begin_step(sim, until);
     ahead->end = sim->time;
     ahead->happens = is_watching(sim) && sinew_search_step(sim->timeline.events, &ahead->end);
     if (sinew_precedes(sim, ahead->end, sim->time)) sim->time = ahead->end;
@@ -42,7 +42,7 @@ static void show(sinew_lookahead *ahead, double time) {
 // Puts the states at `time`, where the open step is to end.
 static void arrive(sinew_lookahead *ahead, double time) {
     sinew_sim *sim = ahead->sim;
-    ahead->open = false;
+    ahead->open = ahead->brief = false;
     if (sinew_precedes(sim, sim->timeline.next_observation, sim->time))
         sinew_observe_within(sim, time);
     else
@@ -71,8 +71,27 @@ static void take_back_step(sinew_lookahead *ahead) {
     sinew_settle_instant(sim);
 }
 
+static void close_step(sinew_lookahead *ahead) {
+    arrive(ahead, ahead->end);
+    sinew_finish_step(ahead->sim, ahead->happens);
+}
+
+// Returns false, with no step open, if something happens on the way.
+static bool open_brief_step(sinew_lookahead *ahead, double time) {
+    open_step(ahead, time);
+    ahead->brief = !ahead->happens && ahead->end == time;
+    if (ahead->brief)
+        show(ahead, time);
+    else
+        take_back_step(ahead);
+    return ahead->brief;
+}
+
 bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
     sinew_sim *sim = ahead->sim;
+    const bool briefly = ahead->expects_change && !sim->solver.integrator->controlled;
+    ahead->expects_change = false;
+    if (ahead->brief) take_back_step(ahead);
     sinew_make_ready(sim);
     sinew_commit(sim);
     if (!sim->timeline.settled) sinew_settle_instant(sim);
@@ -84,16 +103,15 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
             show(ahead, time);
             return true;
         }
-        if (ahead->open) {
-            arrive(ahead, ahead->end);
-            sinew_finish_step(sim, ahead->happens);
-        }
+        if (ahead->open) close_step(ahead);
         if (__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) return false;
         if (!sinew_precedes(sim, sim->time, earliest)) return true;
-        if (sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
-            open_step(ahead);
-        else
+        if (!sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
             sinew_take_steps(sim, sim->model.run.end, 1);
+        else if (briefly && open_brief_step(ahead, time))
+            return true;
+        else
+            open_step(ahead, sim->model.run.end);
     }
 }
 
@@ -101,7 +119,9 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
 void sinew_end_open_step(sinew_lookahead *ahead) {
     sinew_sim *sim = ahead->sim;
     if (!ahead->open) return;
-    if (sim->solver.integrator->controlled) {
+    if (ahead->brief) {
+        close_step(ahead);
+    } else if (sim->solver.integrator->controlled) {
         arrive_early(ahead, ahead->shown);
         sinew_settle_instant(sim);
         sinew_finish_step(sim, true);

@@ -11,7 +11,9 @@
 // Start one as `{sim}`. While it is open, the simulation may be evaluated and read, but not changed, run or saved.
 typedef struct sinew_lookahead {
     sinew_sim *sim;
+    bool expects_change; // at the next time, where a fixed step had then better end at once; advancing clears it
     bool open;
+    bool brief;   // the open step ends at the time shown, and must be taken back if nothing changes
     double shown; // the time of the states, within the open step
     double end;   // of the open step
     bool happens; // a condition turns true there

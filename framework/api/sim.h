@@ -102,7 +102,7 @@ void sinew_settle_instant(sinew_sim *sim);
 void sinew_take_steps(sinew_sim *sim, double until, uint64_t count);
 // The parts of a step, for api/lookahead.c, which searches and observes between the last two.
 double sinew_farthest_step_end(sinew_sim *sim);
-void sinew_begin_step(sinew_sim *sim);
+void sinew_begin_step(sinew_sim *sim, double until);
 void sinew_finish_step(sinew_sim *sim, bool cut_short);
 
 void sinew_schedule_observers(sinew_sim *sim);

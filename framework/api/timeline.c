@@ -317,8 +317,8 @@ double sinew_farthest_step_end(sinew_sim *sim) {
     return next_stride(sim, sim->model.run.end).to;
 }
 
-void sinew_begin_step(sinew_sim *sim) {
-    begin_step(sim, sim->model.run.end);
+void sinew_begin_step(sinew_sim *sim, double until) {
+    begin_step(sim, until);
 }
 
 void sinew_finish_step(sinew_sim *sim, bool cut_short) {

@@ -84,6 +84,7 @@ Test(export, what_cannot_be_a_port_is_refused) {
         {"--fmu m.fmu --input 'ball[*].m'", "differ"},
         {"--fmu m.fmu --input 'bal[0].m'", "did you mean 'ball'"},
         {"--fmu m.fmu --input 2*n", "path of a variable"},
+        {"--fmu m.fmu --input t", "path of a variable"},
         {"--fmu m.fmu --input n", "constant"},
         {"--fmu m.fmu --input 'ball[0].m' --input 'ball[0].m'", "twice"},
         {"--fmu m.fmu --input 'ball[1].m' --input 'ball[-1].m'", "overlap"},

@@ -48,6 +48,31 @@ Test(stepping, a_held_input_acts_as_the_same_steps_in_the_model_would) {
     }
 }
 
+static fmu *drive(int parts, bool with_states) {
+    fmu *self = begin("model", 2);
+    for (int step = 0; step < 512; step++) {
+        set(self, "in.push", step / 100.0);
+        advance(self, parts, 1.0 / 256 / parts);
+        void *state = NULL;
+        if (with_states && step % 5 == 0) CALL(self, "GetFMUState", (void *, void **), self->instance, &state);
+        if (with_states && step % 10 == 0) CALL(self, "SetFMUState", (void *, void *), self->instance, state);
+        CALL(self, "FreeFMUState", (void *, void **), self->instance, &state);
+    }
+    return self;
+}
+
+// The run knows of each change ahead, and so finds the bounces on other steps.
+Test(stepping, an_input_may_change_several_times_in_a_step_of_the_model) {
+    for (size_t k = 0; k < sizeof methods / sizeof *methods; k += 3) {
+        export_as("model", busy_model(methods[k], "0"), BUSY_PORTS);
+        fmu *plain = drive(1, false), *finer = drive(2, false), *interrupted = drive(1, true);
+        NEAR(value(finer, "body.s"), value(plain, "body.s"), 0);
+        NEAR(value(interrupted, "body.s"), value(plain, "body.s"), k < 3 ? 0 : 1e-7);
+        expect_outputs(plain, run(busy_model(methods[k], "floor(256*t)/100")), 1e-6);
+        release(finer), release(interrupted);
+    }
+}
+
 Test(stepping, params_and_sums_can_be_inputs) {
     fmu *self =
         start("params: {pull: 2, twice: 2*pull}\nrun: {end: 1}\nmodules:\n"

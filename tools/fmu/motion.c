@@ -122,7 +122,7 @@ static void apply_inputs(sinew_fmu *fmu) {
         sinew_end_open_step(&fmu->ahead);
         input->applied = fmu->numbers[input->number];
         sinew_insist(fmu->sim, sinew_write(fmu->sim, input->handle, input->applied));
-        fmu->sim->timeline.jumped = true;
+        fmu->sim->timeline.jumped = fmu->ahead.expects_change = true;
     }
 }
 

@@ -112,7 +112,8 @@ static void add_input(chooser *work, const char *path) {
     sinew_binder binder = sinew_binder_at(model, &model->root, 0, "export");
     binder.mode = SINEW_FOR_NOW;
     const sinew_selected selected = sinew_bind_selected(&binder, syntax);
-    if (step_count == 0 || selected.terms.unknown || selected.inner->count == 0)
+    if (step_count == 0 || selected.terms.unknown || selected.inner->count == 0 ||
+        !sinew_begin_path(&binder, steps, step_count, SINEW_TO_VARIABLE, &(sinew_path_walk){0}))
         sinew_refuse(&model->fault, NULL, "an input is the path of a variable or a param, and '%s' is not", path);
     const sinew_path_walk walk = sinew_walk_to_variable(&binder, steps, step_count);
     const sinew_variable *variable = sinew_variable_named(walk.array->table, walk.steps[0]->name);

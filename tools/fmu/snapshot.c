@@ -13,8 +13,9 @@ typedef struct heading {
     sinew_fmu_experiment experiment;
     double time, slack;
     uint64_t phase, checkpoint_size;
-    uint64_t behind;   // the checkpoint is from the start of the fixed step that holds the time
-    uint64_t stopping; // a module has asked for a stop
+    uint64_t behind;                // the checkpoint is from the start of the fixed step that holds the time
+    uint64_t brief, expects_change; // as in sinew_lookahead
+    uint64_t stopping;              // a module has asked for a stop
 } heading;
 
 typedef struct transfer {
@@ -58,7 +59,10 @@ static sinew_snapshot *new_snapshot(sinew_fmu *fmu, const void *bytes, size_t si
 
 static void catch_up(void *context) {
     const transfer *job = context;
-    if (job->head.behind) sinew_advance_to(&job->fmu->ahead, job->head.time, job->head.slack);
+    sinew_lookahead *ahead = &job->fmu->ahead;
+    ahead->expects_change = job->head.brief;
+    if (job->head.behind) sinew_advance_to(ahead, job->head.time, job->head.slack);
+    ahead->expects_change = job->head.expects_change;
 }
 
 static void leave_step(void *context) {
@@ -73,6 +77,8 @@ static void take_checkpoint(transfer *job) {
     sinew_sim *sim = fmu->sim;
     size_t size = 0;
     job->head.behind = fmu->ahead.open && !fmu->recipe.controlled;
+    job->head.brief = fmu->ahead.brief;
+    job->head.expects_change = fmu->ahead.expects_change;
     sinew_fmu_check(fmu, sinew_guard(sim, leave_step, job));
     sinew_fmu_check(fmu, sinew_save_to_memory(sim, &job->checkpoint, &size));
     job->head.checkpoint_size = size;
