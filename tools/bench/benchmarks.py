@@ -23,6 +23,7 @@ from scenes import diagram, model
 from stiff import stiff
 from tables import table
 from timing import ROUNDS, SOURCE, Bench, Figure, Stepper, step_costs, versus
+from verbs import verbs
 
 
 def startup(bench: Bench, runs: int) -> Iterator[Figure]:
@@ -165,5 +166,6 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "steady": (steady, 100),
     "fmu": (fmu, 100_000),
     "stiff": (stiff, 100),
+    "verbs": (verbs, 5000),
     "scipy": (against_scipy, 6),
 }
