@@ -109,7 +109,8 @@ void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sine
                        (sinew_move){pairs, pair_count,
                                     sinew_duplicate(arena, traffic->streams.items, streams, sizeof(sinew_stream)),
                                     streams});
-    if (hops > 0 && !sinew_plan_shuffles(emitter, traffic, pairs, moves))
+    if (hops > 0 && !sinew_plan_hub(emitter, traffic, pairs, moves) &&
+        !sinew_plan_shuffles(emitter, traffic, pairs, moves))
         sinew_add_move(emitter, moves, traffic->adding ? add_hops : gatherers[emitter->isa],
                        (sinew_move){pairs, pair_count,
                                     sinew_duplicate(arena, traffic->hops.items, hops, sizeof(sinew_hop)), hops});

@@ -47,6 +47,9 @@ void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sine
 // Appends to a program in scratch memory.
 void sinew_add_move(sinew_emitter *emitter, sinew_program *moves, sinew_kernel *run, sinew_move move);
 
+// Does the hops as one, if they join consecutive places to a single row. Returns whether it did.
+bool sinew_plan_hub(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
+                    sinew_program *moves);
 // Does the hops with vector shuffles, in the same order for each destination, if the processor has them and they pay.
 // Returns whether it did.
 bool sinew_plan_shuffles(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,

@@ -1,0 +1,57 @@
+// Moves whose hops all meet in one row, as the spokes of a star do. One by one, each addition would wait for the store
+// of the one before.
+#include "plan/move.h"
+
+#include <sinew/machinery.h>
+
+enum { FEWEST_HOPS = 16 };
+
+SINEW_INLINE void spread(const sinew_move *move) {
+    const sinew_hop *hop = move->steps;
+    const size_t count = move->step_count / SINEW_LANES * SINEW_LANES;
+    for (const sinew_column_pair *pair = move->pairs, *end = pair + move->pair_count; pair < end; pair++) {
+        const double number = pair->column[hop->from];
+        double *to = pair->buffer + hop->to;
+        SINEW_EACH_LANE
+        for (size_t k = 0; k < count; k++) to[k] = number;
+    }
+}
+
+// In the order of the hops, so that a sum does not depend on how it was planned.
+SINEW_INLINE void add_columns(const sinew_move *move, const sinew_column_pair *pairs, size_t width) {
+    const sinew_hop *hop = move->steps;
+    double sums[3];
+    for (size_t k = 0; k < width; k++) sums[k] = pairs[k].column[hop->to];
+    for (size_t place = hop->from, end = place + move->step_count; place < end; place++)
+        for (size_t k = 0; k < width; k++) sums[k] += pairs[k].buffer[place];
+    for (size_t k = 0; k < width; k++) pairs[k].column[hop->to] = sums[k];
+}
+
+static void collect(const void *data) {
+    const sinew_move *move = data;
+    const sinew_column_pair *pairs = move->pairs, *end = pairs + move->pair_count;
+    for (; end - pairs >= 3; pairs += 3) add_columns(move, pairs, 3);
+    if (end - pairs == 2) add_columns(move, pairs, 2);
+    if (end - pairs == 1) add_columns(move, pairs, 1);
+}
+
+#define SPREADER(name, isa, attributes)                                                                                \
+    attributes static void name##_##isa(const void *move) {                                                            \
+        name(move);                                                                                                    \
+    }
+
+SINEW_FOR_EACH_ISA(SPREADER, spread)
+
+bool sinew_plan_hub(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
+                    sinew_program *moves) {
+    static sinew_kernel *const spreaders[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, spread);
+    const sinew_hop *hops = traffic->hops.items;
+    if (traffic->hops.count < FEWEST_HOPS) return false;
+    for (size_t k = 1; k < traffic->hops.count; k++)
+        if (hops[k].from != hops[k - 1].from + traffic->adding || hops[k].to != hops[k - 1].to + !traffic->adding)
+            return false;
+    sinew_add_move(emitter, moves, traffic->adding ? collect : spreaders[emitter->isa],
+                   (sinew_move){pairs, traffic->pairs.count, sinew_duplicate(emitter->arena, hops, 1, sizeof *hops),
+                                traffic->hops.count});
+    return true;
+}
