@@ -1,5 +1,6 @@
 // The calls that describe and change the model.
 #include "api/sim.h"
+#include "expr/letter.h"
 #include "model/declare.h"
 #include "model/expand.h"
 #include "model/registry.h"
@@ -12,12 +13,35 @@ typedef struct edit {
     const sinew_value *entry;
 } edit;
 
+static void note_words(sinew_sim *sim, const char *text) {
+    sinew_model *model = &sim->model;
+    for (size_t length = 0; text && *text; text += length ? length : 1) {
+        length = sinew_word_length(text);
+        if (length == 0 || sinew_names_find(sim->mentioned, sinew_copy_text(&model->scratch, text, length))) continue;
+        sinew_names_add(&model->build, &sim->mentioned, SINEW_NEW(&model->build, sinew_name, 1),
+                        sinew_copy_text(&model->build, text, length));
+    }
+}
+
+static void note_mentions(sinew_sim *sim, const sinew_value *value) {
+    if (value->kind == SINEW_TEXT) note_words(sim, value->text);
+    for (size_t k = 0; value->kind != SINEW_TEXT && k < value->count; k++) {
+        if (value->kind == SINEW_MAP) note_words(sim, value->items[k].key);
+        note_mentions(sim, &value->items[k]);
+    }
+}
+
 static void apply_edit(void *context) {
     const edit *change = context;
     sinew_sim *sim = change->sim;
     if (!change->entry->key) sinew_refuse(&sim->model.fault, NULL, "a name or path is missing");
     change->declare(&sim->model, change->entry);
     sim->changed = sim->grown = true;
+    if (!sim->built) return;
+    sim->mentions_lost++; // in case memory runs out
+    note_words(sim, change->entry->key + sinew_word_length(change->entry->key));
+    note_mentions(sim, change->entry);
+    sim->mentions_lost--;
 }
 
 static sinew_status declare(sinew_sim *sim, void (*function)(sinew_model *, const sinew_value *),
@@ -97,18 +121,29 @@ typedef struct request {
     int number;
 } request;
 
+static const sinew_declaration *first_user(const sinew_declaration *declaration) {
+    for (size_t k = 0; k < declaration->users.count; k++)
+        if (!declaration->users.items[k]->removed) return declaration->users.items[k];
+    return NULL;
+}
+
+// Only a build knows who uses whom. But the latest will do if it found no user, and no change since has the name in it.
+static bool are_users_known(const sinew_sim *sim, const sinew_declaration *declaration) {
+    return sim->built && (!sim->grown || (!first_user(declaration) && !sim->mentions_lost &&
+                                          !sinew_names_find(sim->mentioned, declaration->name)));
+}
+
 static void remove_module(void *context) {
     const request *removal = context;
     sinew_sim *sim = removal->sim;
     sinew_model *model = &sim->model;
     sinew_declaration *declaration = sinew_find_declaration(model, removal->text, NULL);
-    // Only a build knows who uses whom. If it fails, removing what has not yet run may be the cure.
-    bool known = (sim->built && !sim->grown) || sinew_prepare(sim) == SINEW_OK;
+    // If the build fails, removing what has not yet run may be the cure.
+    bool known = are_users_known(sim, declaration) || sinew_prepare(sim) == SINEW_OK;
     if (!known && declaration->running) sinew_raise_again(&model->fault);
-    for (size_t k = 0; known && k < declaration->users.count; k++)
-        if (!declaration->users.items[k]->removed)
-            sinew_refuse(&model->fault, NULL, "%s cannot be removed while %s links to it or reads it",
-                         declaration->name, declaration->users.items[k]->name);
+    if (known && first_user(declaration))
+        sinew_refuse(&model->fault, NULL, "%s cannot be removed while %s links to it or reads it", declaration->name,
+                     first_user(declaration)->name);
     if (declaration->running) sinew_flush_below(sim, &declaration->array);
     sinew_release_data(model, &declaration->array);
     sinew_files_release(model->files, declaration);

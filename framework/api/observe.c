@@ -3,6 +3,8 @@
 #include "model/bind.h"
 #include "plan/constrain.h"
 
+enum { BAND = 32 }; // observers that are passed over together, when none of them is due
+
 static double default_period(const sinew_sim *sim) {
     const sinew_run_settings *run = &sim->model.run;
     if (!sim->solver.integrator->controlled) return run->dt;
@@ -27,6 +29,7 @@ void sinew_schedule_observers(sinew_sim *sim) {
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
         for (size_t k = 0; k < declaration->observers.count; k++) {
             sinew_observer *observer = declaration->observers.items[k];
+            if (line->observers.count % BAND == 0) SINEW_APPEND(&model->build, line->bands, sim->time);
             SINEW_APPEND(&model->build, line->observers, (sinew_timed_observer){observer, clock_of(sim, observer)});
         }
 }
@@ -47,11 +50,11 @@ void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *nu
     for (size_t k = 0, count = probe->elements * probe->width; k < count; k++) numbers[k] = cells[watch->cells[k]];
 }
 
-void sinew_observe(sinew_sim *sim, double time, bool all) {
+// Returns when the first of them is next due.
+static double observe_band(sinew_sim *sim, size_t band, double time, bool all) {
     sinew_timeline *line = &sim->timeline;
     double next = INFINITY;
-    sinew_set_plan_time(&sim->plan, time, time);
-    for (size_t k = 0; k < line->observers.count; k++) {
+    for (size_t k = band * BAND; k < (band + 1) * BAND && k < line->observers.count; k++) {
         sinew_timed_observer *timed = &line->observers.items[k];
         bool due = !sinew_precedes(sim, time, timed->clock.time);
         if (due) sinew_advance_clock(&timed->clock);
@@ -64,6 +67,18 @@ void sinew_observe(sinew_sim *sim, double time, bool all) {
             sinew_observe_with_spectator(sim, k, time);
         else
             sinew_call_hook(&sim->model, timed->observer->array, timed->observer->element, SINEW_ON_OBSERVE, NULL);
+    }
+    return next;
+}
+
+void sinew_observe(sinew_sim *sim, double time, bool all) {
+    sinew_timeline *line = &sim->timeline;
+    double next = INFINITY;
+    sinew_set_plan_time(&sim->plan, time, time);
+    for (size_t band = 0; band < line->bands.count; band++) {
+        double *due = &line->bands.items[band];
+        if (all || !sinew_precedes(sim, time, *due)) *due = observe_band(sim, band, time, all);
+        if (*due < next) next = *due;
     }
     line->next_observation = sim->spectator.frame ? sinew_show_frame(sim, time, all, next) : next;
 }

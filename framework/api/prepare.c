@@ -40,6 +40,8 @@ static void rebuild(sinew_sim *sim) {
     if (sim->built && model->running) sinew_save_values(model);
     sim->built = false;
     sim->builds++;
+    sim->mentioned = NULL;
+    sim->mentions_lost = 0;
     sim->timeline = (sinew_timeline){0};
     sim->plan.restraint = NULL;
     sinew_release_solver(&sim->solver);

@@ -39,6 +39,7 @@ typedef struct sinew_timeline {
     bool settled;               // all that belongs to the present instant has happened
     bool eventful;              // there is more to do after a step than to observe
     SINEW_LIST_OF(sinew_timed_observer) observers;
+    SINEW_LIST_OF(double) bands; // when each run of those is next due
     double next_observation;
     SINEW_LIST_OF(sinew_frame) step_hooks;
     sinew_nodes bounded_wires;
@@ -64,6 +65,8 @@ struct sinew_sim {
     bool built;            // the latest build succeeded
     bool changed;          // since then
     bool grown;            // by more than removals
+    sinew_name *mentioned; // the words in those changes
+    int mentions_lost;
     bool replan;
     uint64_t builds;
     int threads, pool_threads;
