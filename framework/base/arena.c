@@ -114,7 +114,7 @@ char *sinew_print(sinew_arena *arena, const char *format, ...) {
 void *sinew_make_room(sinew_arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
 
     if (count < *capacity) return items;
-    size_t larger = count ? 2 * count : 4;
+    size_t larger = count ? 2 * count : size > CACHE_LINE ? 1 : 4;
     void *moved = sinew_take(arena, larger, size);
     *capacity = larger;
     return count ? memcpy(moved, items, count * size) : moved;

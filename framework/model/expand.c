@@ -102,6 +102,7 @@ static void begin_build(sinew_model *model, sinew_array *array) {
     array->links = NULL;
     array->initials = NULL;
     array->choices = NULL;
+    array->streams = NULL;
     array->order_cell = 0;
     SINEW_APPEND(&model->build, model->arrays, array);
 }

@@ -156,6 +156,7 @@ struct sinew_array {
     struct sinew_pending *pending, *last_pending;
     sinew_ref **links; // [link][element]
     struct sinew_initial *initials;
+    uint64_t *streams;            // by element, or NULL: the hash of the seed and its path, or 0 before it draws
     struct sinew_choice *choices; // which definition holds for each element, where there are many
 };
 

@@ -119,8 +119,11 @@ double sinew_identify_target(sinew_module *module, const char *link) {
 }
 
 double sinew_draw_normal(const sinew_module *module, uint64_t index) {
-    uint64_t seed = sinew_mix(0, module->model->run.seed);
-    return sinew_normal_from(sinew_mix(sinew_mix_path(seed, module->array, module->element), index));
+    sinew_array *array = module->array;
+    if (!array->streams) array->streams = SINEW_NEW(&module->model->build, uint64_t, array->count);
+    uint64_t *stream = &array->streams[module->element];
+    if (!*stream) *stream = sinew_mix_path(sinew_mix(0, module->model->run.seed), array, module->element);
+    return sinew_normal_from(sinew_mix(*stream, index));
 }
 
 void sinew_need_steps(sinew_module *module, bool needed) {

@@ -15,16 +15,16 @@ size_t sinew_queue_rank(const sinew_queue *queue, double time) {
     return low;
 }
 
-// Leaves as much room again, so that moving the items costs a constant for each.
+// Leaves half as much room again, so that moving the items costs a constant for each.
 static void make_room(sinew_module *module, sinew_queue *queue, size_t count) {
     if (queue->first + count <= queue->capacity) return;
     if (queue->count > 0) memmove(queue->storage, sinew_queue_at(queue, 0), queue->count * queue->item_size);
     queue->first = 0;
-    if (2 * count <= queue->capacity) return;
-    char *storage = realloc(queue->storage, 3 * count * queue->item_size);
+    if (count + count / 2 < queue->capacity) return;
+    char *storage = realloc(queue->storage, 2 * count * queue->item_size);
     if (!storage) sinew_fail_for_memory(module);
     queue->storage = storage;
-    queue->capacity = 3 * count;
+    queue->capacity = 2 * count;
 }
 
 void sinew_queue_push(sinew_module *module, sinew_queue *queue, const void *item) {

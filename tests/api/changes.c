@@ -270,3 +270,18 @@ Test(api, what_decays_never_turns_subnormal_and_the_hosts_mode_stays) {
     NEAR(get(threaded, "e[-1].x"), get(plain, "e[-1].x"), 0);
 }
 #endif
+
+Test(api, a_removal_among_other_changes_knows_their_uses) {
+    sinew_sim *sim = load(FREE "  spare: {type: Body}\n  tie: {type: Spring, b0: wall, b1: b, k: 1}\n");
+    OK(sim, sinew_step(sim, 1));
+    OK(sim, sinew_add(sim, "kick", "Event"));
+    OK(sim, sinew_remove(sim, "tie"));
+    OK(sim, sinew_set(sim, "kick.at", "1"));
+    OK(sim, sinew_set(sim, "kick.stop", "2*spare.s"));
+    OK(sim, sinew_remove(sim, "wall"));
+    cr_assert_eq(sinew_remove(sim, "spare"), SINEW_INVALID);
+    CONTAINS(sinew_error(sim), "while kick links to it or reads it");
+    OK(sim, sinew_set(sim, "kick.stop", "0"));
+    OK(sim, sinew_remove(sim, "spare"));
+    OK(sim, sinew_run(sim));
+}

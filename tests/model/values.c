@@ -210,3 +210,14 @@ Test(values, an_item_of_a_quoted_list_is_blamed_at_its_column) {
     CONTAINS(refusal(format("%s'[é, é, lost]'}\n", start)), "model.yaml:4:40:");
     CONTAINS(refusal(format("%s\"[\\u00e9, lost]\"}\n", start)), "model.yaml:4:34:");
 }
+
+Test(values, a_hub_takes_the_sum_of_its_spokes) {
+    for (int dimensions = 1; dimensions <= 3; dimensions++) {
+        const char *place = (const char *[]){"2 + i", "[0, '2 + i']", "[0, 0, '2 + i']"}[dimensions - 1];
+        sinew_sim *sim = load(format("dimensions: %d\n" RUN "modules:\n  hub: {type: Body}\n"
+                                     "  tip: {type: Body, count: 301, s: %s}\n"
+                                     "  spoke: {type: Spring, count: 301, b0: hub, b1: 'tip[i]', k: 1, l0: 1}\n",
+                                     dimensions, place));
+        NEAR(get(sim, "norm(hub.f)"), 301.0 * 302 / 2, 1e-9);
+    }
+}
