@@ -56,6 +56,14 @@ static void dismantle(int size) {
     must(sinew_step(sim, 1));
 }
 
+static void replace(int size) {
+    for (int k = 0; k < size / 2; k++) {
+        must(sinew_remove(sim, numbered("spring", k, "").at));
+        hang(k);
+    }
+    must(sinew_step(sim, 1));
+}
+
 static void grow(int size) {
     (void)size;
     for (int k = 0; k < 5; k++) {
@@ -111,8 +119,9 @@ static void save_and_resume(int size) {
 static const struct {
     const char *name;
     void (*make)(int size);
-} calls[] = {{"build", build}, {"dismantle", dismantle}, {"grow", grow},        {"set", set_all},
-             {"get", get_all}, {"control", control},     {"legs", run_in_legs}, {"save", save_and_resume}};
+} calls[] = {{"build", build},     {"dismantle", dismantle}, {"replace", replace},
+             {"grow", grow},       {"set", set_all},         {"get", get_all},
+             {"control", control}, {"legs", run_in_legs},    {"save", save_and_resume}};
 
 static double seconds(void) {
     return (double)clock() / CLOCKS_PER_SEC;

@@ -37,10 +37,10 @@ def measure(bench: Bench, program: Path, name: str, case: Case, percent: int) ->
               f" takes {(large.peak_bytes - usual.peak_bytes) / (9 * size):,.0f} bytes")
     if not case.calls:
         detail += f"; the command, at {size:,}, {bench.run(case.text(size)).processor_seconds * 1e3:.0f} ms"
-    if case.instants:
-        detail += "; each adds instants at which the whole model stops"
+    if case.square:
+        detail += f"; {case.square}"
     return Figure(f"`{name}`: time at ten times the size", growth, "×", detail,
-                  most=None if case.instants else MOST_GROWTH)
+                  most=None if case.square else MOST_GROWTH)
 
 
 def breadth(bench: Bench, percent: int, prefix: str = "") -> Iterator[Figure]:

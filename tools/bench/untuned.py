@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 STEPS = 200
+STOPS = "each adds instants at which the whole model stops"
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,7 @@ class Case:
     text: Callable[[int], str]
     steps: int = STEPS  # of 1 ms; the run costs this many units for each of `size`
     calls: str | None = None  # of breadth.c, in place of a run
-    instants: bool = False  # the number of steps grows with the size too
+    square: str = ""  # why it costs the square of its size, if it is known to
 
 
 def model(modules: str, steps: int = STEPS, top: str = "", dimensions: int = 1, fixed: bool = True) -> str:
@@ -32,10 +33,10 @@ def counted(count: int, *lines: str) -> str:
 
 
 def both_ways(name: str, size: int, *lines: str, steps: int = STEPS, top: str = "", shared: str = "",
-              dimensions: int = 1, fixed: bool = True, instants: bool = False) -> dict[str, Case]:
+              dimensions: int = 1, fixed: bool = True, square: str = "") -> dict[str, Case]:
     def case(write: Callable[..., str]) -> Case:
         return Case(size, lambda n: model(shared + write(n, *lines), steps, top, dimensions, fixed), steps,
-                    instants=instants)
+                    square=square)
 
     return {name: case(counted), f"{name}_singly": case(each)}
 
@@ -131,21 +132,21 @@ CASES: dict[str, Case] = {
         "  all:\n    type: Equations\n    states:\n" + each(n + 1, "    x@: ~") + "    der:\n"
         + each(n, "    x@: x@+ - x@") + f"      x{n}: 0\n")),
     **both_ways("when_quiet", 500, LAG, "alarm@: {type: Event, when: 'lag@.x > 5'}"),
-    **both_ways("when", 100, *BALL, shared=GRAVITY, steps=300, instants=True),
-    **both_ways("when_auto", 100, *BALL, shared=GRAVITY, steps=300, fixed=False, instants=True),
-    **both_ways("at", 300, LAG, "kick@: {type: Event, at: '0.09*~', set: {'lag@.x': 1}}", instants=True),
+    **both_ways("when", 100, *BALL, shared=GRAVITY, steps=300, square=STOPS),
+    **both_ways("when_auto", 100, *BALL, shared=GRAVITY, steps=300, fixed=False, square=STOPS),
+    **both_ways("at", 300, LAG, "kick@: {type: Event, at: '0.09*~', set: {'lag@.x': 1}}", square=STOPS),
     **both_ways("every", 1000, LAG, "kick@: {type: Event, every: 0.01, set: {'lag@.x': 'lag@.x + 1'}}"),
     **both_ways("switches", 300, "lag@: {type: Equations, states: {x: 0}, der: {x: '(t > 0.09*~) - x'}}",
-                instants=True),
+                square=STOPS),
     **both_ways("sampled", 1000, LAG,
                 "pid@: {type: PID, error: 'lag@.x', kp: 1, ki: 1, every: '1e-3*floor(40*~ - 39)'}"),
-    **both_ways("off_grid", 100, LAG, "hold@: {type: Equations, vars: {y: 'lag@.x'}, every: '0.03*~'}", instants=True),
+    **both_ways("off_grid", 100, LAG, "hold@: {type: Equations, vars: {y: 'lag@.x'}, every: '0.03*~'}", square=STOPS),
     **both_ways("noise", 1000, "hiss@: {type: Noise, sigma: '~', every: 1e-3}"),
     **both_ways("pid", 1000, LAG,
                 "pid@: {type: PID, error: 'lag@.x', kp: '~', ki: 1, kd: 1, filter_time: 0.1, max: 2}"),
     **both_ways("filters", 1000, "filter@: {type: TransferFunction, u: 'sin(t)', num: [1], den: [1, '~', 1]}"),
     **both_ways("delays", 200, LAG, "late@: {type: Delay, u: 'lag@.x', delay: '1e-3*floor(20*~)'}"),
-    **both_ways("delays_off_grid", 30, LAG, "late@: {type: Delay, u: 'lag@.x', delay: '0.02*~'}", instants=True),
+    **both_ways("delays_off_grid", 30, LAG, "late@: {type: Delay, u: 'lag@.x', delay: '0.02*~'}", square=STOPS),
     **both_ways("stats", 500, LAG, "stats@: {type: Stats, u: 'lag@.x'}"),
     **both_ways("tables", 500, "curve@: {type: Table, file: curve.csv, u: 't*~'}",
                 "sum@: {type: Equations, states: {x: 0}, der: {x: 'curve@.y'}}"),
@@ -153,7 +154,7 @@ CASES: dict[str, Case] = {
                 "sum@: {type: Equations, states: {x: 0}, der: {x: 'air@.density'}}"),
     **both_ways("require", 1000, LAG, "check@: {type: Require, that: 'lag@.x < 5', message: too high}"),
     "trackers": Case(80, lambda n: model(each(n, LAG, "out@: {type: Tracker, track: [lag@.x], every: 2e-3*~}")),
-                     instants=True),
+                     square=STOPS),
     "columns_csv": tracker("out.csv", lambda n: "'body[*].s'"),
     "columns_hdf5": tracker("out.h5", lambda n: "'body[*].s'"),
     "named_csv": tracker("out.csv", lambda n: ", ".join(f"'body[{i}].s'" for i in range(n))),
@@ -175,11 +176,48 @@ CASES: dict[str, Case] = {
                                          + f"  p{n}: 1\n")),
     "set": Case(2000, lambda n: rope(n) + "set:\n" + each(n, "rope.spring[@].k: 100*~")),
     "set_wires": Case(2000, lambda n: rope(n) + "set:\n" + each(n, "rope.spring[@].k: 100 + ~*t")),
+    "set_links": Case(2000, lambda n: rope(n, more=f"  tie: {{type: Damper, count: {n}, c: 1}}\n") + "set:\n"
+                      + each(n, "tie[@].b0: rope.body[@]", "tie[@].b1: rope.body[@+]")),
+    "set_settings": Case(2000, lambda n: model(counted(n, LAG, "pid@: {type: PID, error: 'lag@.x', max: 1}"))
+                         + "set:\n" + each(n, "pid[@].ki: ~", "pid[@].every: 0.05")),
+    "set_states": Case(1000, lambda n: model("  all: {type: Equations}\n") + "set:\n"
+                       + each(n, "all.states.x@: ~", "all.der.x@: -x@")),
+    "set_components": Case(1000, lambda n: model(ROOF + counted(n, "mobile@: {type: Mobile, top: roof}"), top=HANGERS)
+                           + "set:\n" + each(n, "mobile[@].k: 100*~", "mobile[@].upper.bob.m: ~")),
+    "component_types": Case(1000, lambda n: model(each(n, "part@: {type: Part@}"), top="components:\n" + each(
+        n, "Part@: {modules: {bob: {type: Body, m: ~}, pull: {type: Gravity}}}"))),
+    "wide_component": Case(1000, lambda n: model(
+        "  whole: {type: Whole, " + ", ".join(f"p{i}: 2" for i in range(n)) + "}\n",
+        top="components:\n Whole:\n  params:\n" + each(n, "  p@: 1") + "  modules:\n"
+        + each(n, "  bob@: {type: Body, m: p@}"))),
+    "initials": Case(1000, lambda n: model(
+        "  all:\n    type: Equations\n    vars:\n" + each(n, "    y@: initial(t + ~)"))),
+    "groups": Case(200, lambda n: model(each(n, "ball@: {type: Body, count: 9, m: 1, radius: 0.6, s: i}",
+                                             "touch@: {type: Collide, body: 'ball@[*]', k: 100}",
+                                             "floor@: {type: Ground, body: 'ball@[*]', k: 100}"))),
+    "wide_event": Case(2000, lambda n: model(each(n, LAG) + "  reset:\n    type: Event\n    every: 0.01\n    set:\n"
+                                             + each(n, "    lag@.x: ~"))),
+    "listed": Case(2000, lambda n: model(each(n, "body@: {type: Body, m: 1}") + "  push: {type: Force, f: 1, body: ["
+                                         + ", ".join(f"body{i}" for i in range(n)) + "]}\n")),
+    "quoted_lists": Case(2000, lambda n: model(
+        each(n, "body@: {type: Body, m: 1}", "push@: {type: Force, f: 1, body: '[body@]'}"))),
+    "long_list": Case(2000, lambda n: model(counted(n, "body@: {type: Body, m: 'mass@'}"),
+                                            top=f"params: {{mass: {list(range(1, n + 1))}}}\n")),
+    "list_items": Case(2000, lambda n: model(each(n, "body@: {type: Body, m: 'mass[@]'}"),
+                                             top=f"params: {{mass: {list(range(1, n + 1))}}}\n")),
+    "shared_sum": Case(500, lambda n: model(counted(n, LAG) + each(
+        n, "other@: {type: Equations, states: {x: 0}, der: {x: 'mean(lag[*].x) - x'}}")),
+        square="each looks up the whole selection in loading"),
+    "dominoes": Case(300, lambda n: model(each(n, "fall@+: {type: Event, when: fall@.fired > 0}")
+                                          + "  fall0: {type: Event, at: 0.1}\n"), square="each round judges all"),
+    "switches_auto": Case(100, lambda n: model(
+        each(n, "lag@: {type: Equations, states: {x: 0}, der: {x: '(t > 0.09*~) - x'}}"), fixed=False), square=STOPS),
     "sums": Case(1000, lambda n: rope(n, more=each(
         n - 5, "sum@: {type: Equations, states: {x: 0}, der: {x: 'sum(rope.body[@:@ + 5].kinetic)'}}"))),
     "mean_field": Case(1000, lambda n: model(
         f"  cell: {{type: Equations, count: {n}, states: {{x: i}}, der: {{x: 'mean(sin(cell[*].x)) - x'}}}}\n")),
     "denormals": Case(10_000, lambda n: model(counted(n, LAG).replace("-x", "-1e3*x").replace("'(1", "'1e-300*(1"))),
     **{f"api_{calls}": Case(1000, plain, steps, calls) for calls, steps in
-       {"build": 1, "dismantle": 1, "grow": 10, "set": 1, "get": 1, "control": 20, "legs": 100, "save": 1}.items()},
+       {"build": 1, "dismantle": 1, "replace": 1, "grow": 10, "set": 1, "get": 1,
+        "control": 20, "legs": 100, "save": 1}.items()},
 }
