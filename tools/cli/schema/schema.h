@@ -24,11 +24,13 @@ typedef struct catalogue {
     size_t count;
 } catalogue;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared
 #define EACH_FAMILY(each, types)                                                                                       \
     for (const family *each = (types).families; each < (types).families + (types).count; each++)
 #define EACH_FORM(each, of) for (const sinew_type *const *each = (of)->forms; each < (of)->forms + (of)->count; each++)
 #define EACH_FIELD(each, type)                                                                                         \
     for (const sinew_field *each = (type)->fields; each < (type)->fields + (type)->field_count; each++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 catalogue list_types(sinew_sim *sim);
 // Whether a model may give the field a value.
