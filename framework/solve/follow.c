@@ -2,6 +2,7 @@
 // however many there are. It is halved, and halved again, until every curve fits.
 #include "solve/follow.h"
 
+#include "model/cells.h"
 #include "model/hook.h"
 #include "model/registry.h"
 #include "model/table.h"
@@ -38,6 +39,7 @@ struct sinew_followers {
     SINEW_LIST_OF(uint32_t) cells; // of their inputs; these three are in the same order
     sinew_curve *curves;
     double (*samples)[SINEW_HIGHEST_DEGREE + 1];
+    sinew_program *wires; // that give all the inputs from the states alone; or NULL
     sinew_fitter fitter;
     sinew_passage common;
 };
@@ -67,6 +69,45 @@ static void enlist(sinew_model *model, sinew_followers *all, following *one) {
                                    sinew_row_of(array, one->module.element)));
 }
 
+static bool reads_only_states(const sinew_model *model, const sinew_node *wire) {
+    for (size_t k = 0; k < wire->terms.count; k++) {
+        const sinew_term *term = wire->terms.items[k];
+        for (size_t j = 0; term->kind == SINEW_LOAD && j < (term->uniform ? 1 : wire->count); j++) {
+            const uint32_t cell = term->cells[j];
+            if (cell >= model->states_end && (cell >= model->variables_end || !sinew_holds_still(model, cell)))
+                return false;
+        }
+    }
+    return true;
+}
+
+// Following one body of a large model need not cost an evaluation of it all for each sample.
+static sinew_program *emit_wires(const sinew_followers *all) {
+    sinew_model *model = all->solver->plan->model;
+    bool *followed = SINEW_NEW(&model->scratch, bool, model->variables_end);
+    for (size_t k = 0; k < all->cells.count; k++) followed[all->cells.items[k]] = true;
+    sinew_nodes wires = {0};
+    for (size_t k = 0; k < model->nodes.count; k++) {
+        sinew_node *node = model->nodes.items[k];
+        if (!node->variable || node->once) continue;
+        bool wanted = node->variable->field.bound != SINEW_ANY; // it is checked after the step
+        for (size_t j = 0; j < node->count && !wanted; j++) wanted = followed[node->targets[j]];
+        if (!wanted) continue;
+        if (!reads_only_states(model, node)) return NULL;
+        SINEW_APPEND(&model->scratch, wires, node);
+    }
+    return sinew_emit_nodes(&(sinew_emitter){.model = model, .arena = &model->build, .isa = all->solver->plan->isa},
+                            &wires);
+}
+
+static void compute_inputs(const sinew_followers *all) {
+    all->solver->plan->evaluated = false;
+    if (all->wires)
+        sinew_run_program(all->wires);
+    else
+        sinew_evaluate(all->solver->plan);
+}
+
 sinew_followers *sinew_make_followers(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_followers all = {.solver = solver};
@@ -77,6 +118,7 @@ sinew_followers *sinew_make_followers(sinew_solver *solver) {
     const bool controlled = solver->integrator->controlled;
     all.curves = SINEW_NEW(&model->build, sinew_curve, all.cells.count);
     all.samples = sinew_take(&model->build, all.cells.count, sizeof *all.samples);
+    all.wires = emit_wires(&all);
     all.fitter = sinew_make_fitter(controlled ? SINEW_HIGHEST_DEGREE : FIXED_DEGREE);
     all.common = (sinew_passage){.controlled = controlled,
                                  .rtol = fmax(controlled ? solver->rtol : 0, 1e-13),
@@ -114,8 +156,7 @@ static void hold(sinew_curve *curve, double time, double value) {
 
 static void read_instant(sinew_followers *all, double time) {
     sinew_plan *plan = all->solver->plan;
-    plan->evaluated = false;
-    sinew_evaluate(plan);
+    compute_inputs(all);
     for (size_t k = 0; k < all->cells.count; k++) hold(&all->curves[k], time, plan->model->cells[all->cells.items[k]]);
 }
 
@@ -151,8 +192,7 @@ static void take_sample(sinew_followers *all, size_t index, double time) {
     const double *cells = solver->plan->model->cells;
     solver->integrator->interpolate(solver, time);
     sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
-    solver->plan->evaluated = false;
-    sinew_evaluate(solver->plan);
+    compute_inputs(all);
     for (size_t k = 0; k < all->cells.count; k++) all->samples[k][index] = cells[all->cells.items[k]];
 }
 
