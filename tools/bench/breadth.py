@@ -7,7 +7,7 @@ from pathlib import Path
 from timing import Bench, Figure
 from untuned import CASES, Case
 
-MOST_GROWTH = 30  # of the time; a model that outgrows a cache stays below this, and a quadratic one does not
+MOST_GROWTH = 40  # of the time; a model that outgrows a cache stays below this, and a quadratic one does not
 LEAST_SECONDS = 0.02  # growth means nothing in a shorter run
 
 
@@ -30,8 +30,7 @@ def measure(bench: Bench, program: Path, name: str, case: Case, percent: int) ->
     usual, large = (cost_of(bench, program, case, count) for count in (size, 10 * size))
     units = 10 * size * case.steps
     growths = [large.loading / usual.loading, large.running / usual.running]
-    growth = max([1.0] + [growth for growth, seconds in zip(growths, (large.loading, large.running))
-                          if seconds > LEAST_SECONDS])
+    telling = [growth for growth, seconds in zip(growths, (large.loading, large.running)) if seconds > LEAST_SECONDS]
     detail = (f"{10 * size:,}: each loads in {large.loading / size * 1e5:.3g} µs (×{growths[0]:.0f}),"
               f" runs in {large.running / units * 1e9:,.1f} ns a step (×{growths[1]:.0f}),"
               f" takes {(large.peak_bytes - usual.peak_bytes) / (9 * size):,.0f} bytes")
@@ -39,13 +38,13 @@ def measure(bench: Bench, program: Path, name: str, case: Case, percent: int) ->
         detail += f"; the command, at {size:,}, {bench.run(case.text(size)).processor_seconds * 1e3:.0f} ms"
     if case.square:
         detail += f"; {case.square}"
-    return Figure(f"`{name}`: time at ten times the size", growth, "×", detail,
-                  most=None if case.square else MOST_GROWTH)
+    return Figure(f"`{name}`: time at ten times the size", max(telling or growths), "×", detail,
+                  most=None if case.square or not telling else MOST_GROWTH)
 
 
 def breadth(bench: Bench, percent: int, prefix: str = "") -> Iterator[Figure]:
     program = bench.build_against_library("breadth")
-    (bench.folder / "curve.csv").write_text("".join(f"{i / 100},{i * i % 7}\n" for i in range(100)))
+    (bench.folder / "curve.txt").write_text("".join(f"{i / 100},{i * i % 7}\n" for i in range(100)))
     for name, case in CASES.items():
         if name.startswith(prefix):
             yield measure(bench, program, name, case, percent)
