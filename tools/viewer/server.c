@@ -182,7 +182,6 @@ sinew_status serve_live_view(live_source source, uint16_t port) {
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return complain(SINEW_FAILED, "cannot make a token: %s", strerror(errno));
     for (size_t k = 0; k < TOKEN_BYTES; k++) snprintf(self.token + 2 * k, 3, "%02x", random[k]);
-    stat(source.path, &self.live.file);
     sinew_status status = rebuild(&self.live, false) ? serve(&self) : SINEW_INVALID;
     end_session(&self.live);
     return status;

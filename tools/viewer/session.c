@@ -1,6 +1,8 @@
 #include "session.h"
 
 #include "../cli/text.h"
+#include "api/host.h"
+#include "base/names.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +13,27 @@ enum { PLOT_BYTES = 200000, STATE_ROWS = 2000 };
 bool succeeded(session *live, const sinew_sim *sim, sinew_status status) {
     if (status != SINEW_OK) snprintf(live->error, sizeof live->error, "%s", sinew_error(sim));
     return status == SINEW_OK;
+}
+
+// ---- The model's files ----
+
+static void watch(session *live, const char *path) {
+    size_t size = strlen(path) + 1;
+    live->files = resized(live->files, ++live->file_count * sizeof *live->files);
+    watched *added = &live->files[live->file_count - 1];
+    *added = (watched){.path = memcpy(zeroed(size, 1), path, size)};
+    stat(path, &added->status);
+}
+
+static void forget_files(session *live) {
+    while (live->file_count > 0) free(live->files[--live->file_count].path);
+}
+
+// An editor may remove a file for a moment as it saves.
+static bool was_saved(const watched *file) {
+    struct stat now;
+    return stat(file->path, &now) == 0 && (now.st_ino != file->status.st_ino || now.st_size != file->status.st_size ||
+                                           memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) != 0);
 }
 
 // ---- Building ----
@@ -49,6 +72,8 @@ static sinew_status make_changes(const session *live, sinew_sim *sim, change_kin
 static sinew_sim *build(session *live, sinew_sim *from) {
     sinew_sim *sim = sinew_create();
     if (!sim) return NULL;
+    const bool unwatched = live->file_count == 0;
+    if (unwatched) watch(live, live->source.path);
     const sinew_scene *scene = NULL;
     sinew_status status = live->source.open(sim, live->source.context);
     bool opened = status == SINEW_OK;
@@ -59,6 +84,8 @@ static sinew_sim *build(session *live, sinew_sim *from) {
     if (status == SINEW_OK) status = make_changes(live, sim, SWITCHED);
     if (status == SINEW_OK) status = make_changes(live, sim, NEW_INPUT);
     if (status == SINEW_OK) status = sinew_inspect(sim, &scene);
+    SINEW_EACH_NAMED(sinew_name, input, unwatched ? sinew_files_inputs(sinew_sim_files(sim)) : NULL)
+        watch(live, input->hh.key);
     if (succeeded(live, sim, status)) return sim;
     if (opened && !live->sim) reported(sim, status);
     sinew_destroy(sim);
@@ -113,13 +140,10 @@ static void forget_changes(session *live) {
 }
 
 void reload_if_saved(session *live) {
-    struct stat now;
-    // An editor may remove the file for a moment as it saves.
-    if (stat(live->source.path, &now) != 0) return;
-    if (now.st_ino == live->file.st_ino && now.st_size == live->file.st_size &&
-        memcmp(&now.st_mtim, &live->file.st_mtim, sizeof now.st_mtim) == 0)
-        return;
-    live->file = now;
+    size_t file = 0;
+    while (file < live->file_count && !was_saved(&live->files[file])) file++;
+    if (file == live->file_count) return;
+    forget_files(live);
     bool was_over = !live->sim || sinew_get_progress(live->sim).finished;
     size_t changes = live->change_count;
     live->change_count = 0;
@@ -152,6 +176,8 @@ void apply_change(session *live, change_kind kind, const char *path, double valu
 void end_session(session *live) {
     forget_changes(live);
     free(live->changes);
+    forget_files(live);
+    free(live->files);
     sinew_destroy(live->sim);
     free_plots(live->plots);
 }

@@ -23,10 +23,17 @@ typedef struct grip {
     size_t count;
 } grip;
 
+// A file that the model has read, and how it was then.
+typedef struct watched {
+    char *path;
+    struct stat status;
+} watched;
+
 typedef struct session {
     live_source source;
-    struct stat file; // as last read
-    sinew_sim *sim;   // the latest that could be built, or NULL
+    watched *files; // the model's own, then all that its latest loading read
+    size_t file_count;
+    sinew_sim *sim; // the latest that could be built, or NULL
     frame_layout layout;
     plots *plots;
     change *changes;
@@ -50,7 +57,7 @@ typedef struct session {
 bool rebuild(session *live, bool going_on);
 // Call it after any change that makes a new scene.
 bool adopt_scene(session *live);
-// Starts again, without the changes, if the model's file is not as it was.
+// Starts again, without the changes, if a file of the model is not as it was.
 void reload_if_saved(session *live);
 void apply_change(session *live, change_kind kind, const char *path, double value);
 // Puts a position where the user holds it. `velocity` names the one to hold with it, or is NULL.

@@ -8,6 +8,7 @@ class Slider {
   readonly element: HTMLElement;
   private readonly range = make("input", { type: "range", min: "-4", max: "4", step: "0.05", value: "0" });
   private readonly field = make("input", { type: "text", inputMode: "decimal" });
+  private readonly problem = make("small", { className: "problem", role: "alert" });
   private middle: number;
   private sliding = false;
   private shown = NaN;
@@ -24,7 +25,12 @@ class Slider {
     range.oninput = () => this.set(this.middle ? this.middle * 2 ** range.valueAsNumber : 2.5 * range.valueAsNumber, 3);
     range.onpointerdown = () => (this.sliding = true);
     range.onpointerup = range.onpointercancel = () => (this.sliding = false);
-    field.onchange = () => this.set(field.value.trim() ? Number(field.value) : NaN);
+    field.onchange = () => {
+      const typed = field.value.trim();
+      const number = typed ? Number(typed) : NaN;
+      this.set(number);
+      if (!Number.isFinite(number)) this.problem.textContent = `"${typed}" is not a number such as 1.5 or 2e-3`;
+    };
     const title = uneven ? "The elements differ. This is the largest, and the others are scaled with it." : path;
     const name = make(
       "span",
@@ -32,11 +38,12 @@ class Slider {
       path,
       make("small", {}, unit === "1" ? "" : ` ${unit}`, uneven ? " (largest)" : ""),
     );
-    this.element = make("div", { className: "knob" }, name, field, range);
+    this.element = make("div", { className: "knob" }, name, field, range, this.problem);
     this.show(value);
   }
 
   set(value: number, digits = 15): void {
+    this.problem.textContent = "";
     if (Number.isFinite(value)) this.turn((this.value = Number(value.toPrecision(digits))));
     this.field.value = format(this.value);
   }

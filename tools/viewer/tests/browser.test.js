@@ -136,6 +136,9 @@ test("a live model steps, and follows its sliders and switches", async (t) => {
     await page.keyboard.press("Enter");
     await page.getByText("mass.m must not be negative").waitFor();
     await reaches(page, "m", 2);
+    await page.getByLabel("Value of mass.m").fill("1,5");
+    await page.keyboard.press("Enter");
+    await page.getByText('"1,5" is not a number').waitFor();
   });
 });
 
@@ -171,5 +174,18 @@ test("saving the model reloads it, and an error shows its line", async (t) => {
     writeFileSync(join(folder, "model.yaml"), OSCILLATOR.replace("s: 1.5", "s: 1.25"));
     await reaches(page, "s", 1.25);
     assert.equal(await page.locator("#error").textContent(), "");
+  });
+});
+
+test("saving an included file reloads the model, also after an error in it", async (t) => {
+  const folder = folderWith(t, `include: part.yaml\n${OSCILLATOR}  part: {type: Part}\n`);
+  /** @param {string} text */
+  const save = (text) => writeFileSync(join(folder, "part.yaml"), `components: {Part: {vars: {gain: ${text}}}}`);
+  save("1");
+  await visitLive(t, folder, async (page) => {
+    save("wrong");
+    await page.getByText(/part\.yaml:1:\d+: error/).waitFor();
+    save("2");
+    await page.getByText(/part\.yaml:1:\d+: error/).waitFor({ state: "hidden" });
   });
 });
