@@ -36,7 +36,7 @@ Test(command, a_model_without_a_tracker_gets_a_hint) {
 }
 
 Test(command, a_run_that_blows_up_fails_and_keeps_its_rows) {
-    const char *output = shell(1, "sinew run model.yaml --set spring.k=1e12");
+    const char *output = shell(1, "sinew run model.yaml --set spring.k=1e5");
     CONTAINS(output, "failed at t = ");
     CONTAINS(output, "b0vsb1.csv");
     cr_assert_gt(read_table("b0vsb1.csv").rows, 1);
