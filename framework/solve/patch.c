@@ -3,8 +3,10 @@
 #include "base/sort.h"
 #include "model/node.h"
 
+enum { LARGEST_PATCH = 256 };
+
 // What the lookouts of a patch have in common: the instance that they come from, or the cells that move them.
-typedef enum bond { INSTANCE, BOTH_CELLS, LOWEST_CELL, HIGHEST_CELL, BOND_COUNT } bond;
+typedef enum bond { INSTANCE, BOTH_CELLS, LOWEST_CELL, HIGHEST_CELL, NOTHING, BOND_COUNT } bond;
 
 typedef struct cell_range {
     uint32_t lowest, highest;
@@ -17,6 +19,7 @@ typedef struct sewing {
     uint32_t *patch_of; // by lookout: the latest that has it, from 1
     uint32_t *found;    // the signals of the patch in hand
     uint32_t found_count;
+    bool parted;
     size_t total; // of signals in all patches
 } sewing;
 
@@ -38,6 +41,7 @@ static cell_range *find_movers(const sinew_signals *signals) {
 static uint64_t key_of(const sewing *work, const sinew_lookout *lookout, bond by) {
     const cell_range cells = work->movers[lookout->signal];
     const sinew_node *wire = lookout->source.wire;
+    if (by == NOTHING) return lookout->signal;
     if (by == BOTH_CELLS) return (uint64_t)cells.lowest << 32 | cells.highest;
     if (by != INSTANCE) return by == LOWEST_CELL ? cells.lowest : cells.highest;
     if (!wire || wire->kind != SINEW_WIRE_NODE) return lookout->source.element;
@@ -75,7 +79,7 @@ static bool share_a_patch(const sewing *work, const sinew_keyed *members, size_t
     return patch != 0;
 }
 
-// Returns false if the patches repeat so much, such as a sum over the whole crowd, that one for all costs less.
+// Returns false if the patches repeat so much that one for all costs less.
 static bool add_patches(sewing *work, sinew_keyed *members, bond by) {
     const size_t count = work->signals->lookouts.count;
     for (uint32_t k = 0; k < count; k++)
@@ -83,14 +87,16 @@ static bool add_patches(sewing *work, sinew_keyed *members, bond by) {
     sinew_sort(&work->signals->model->scratch, members, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && members[end].key == members[first].key) end++;
-        const bool loose = by != BOTH_CELLS && end - first > SINEW_CROWD; // as through a wall that all of them read
-        if (!loose && !share_a_patch(work, members + first, end - first)) add_patch(work, members + first, end - first);
+        if (end - first > (by == BOTH_CELLS ? LARGEST_PATCH : SINEW_CROWD)) // as through a wall that all of them read
+            work->parted |= by == BOTH_CELLS;
+        else if (!share_a_patch(work, members + first, end - first))
+            add_patch(work, members + first, end - first);
         if (work->total > 32 * work->signals->all.count) return false;
     }
     return true;
 }
 
-sinew_patches sinew_make_patches(sinew_signals *signals) {
+sinew_patches sinew_make_patches(sinew_signals *signals, bool *whole) {
     sinew_arena *scratch = &signals->model->scratch, mark = *scratch;
     const size_t count = signals->lookouts.count;
     sewing work = {.signals = signals,
@@ -105,6 +111,7 @@ sinew_patches sinew_make_patches(sinew_signals *signals) {
         for (uint32_t k = 0; k < count; k++) members[k].value = k;
         add_patch(&work, members, count);
     }
+    *whole &= !(apart && work.parted);
     sinew_rewind(scratch, mark);
     return work.patches;
 }

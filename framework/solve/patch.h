@@ -15,7 +15,8 @@ typedef struct sinew_patch {
 
 typedef SINEW_LIST_OF(sinew_patch) sinew_patches;
 
-// From the model's build. Every lookout is in one or more.
-sinew_patches sinew_make_patches(sinew_signals *signals);
+// From the model's build. Every lookout is in one or more. Clears `whole` if too many read the same cells to be
+// kept together.
+sinew_patches sinew_make_patches(sinew_signals *signals, bool *whole);
 
 #endif

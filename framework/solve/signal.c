@@ -67,6 +67,8 @@ static uint32_t ternary(sinew_signals *signals, sinew_opcode opcode, uint32_t a,
     const sinew_signal *x = &signals->all.items[a], *y = &signals->all.items[b], *z = &signals->all.items[c];
     if (opcode == SINEW_OP_IF && x->kind == SINEW_NUMBER_SIGNAL) return x->value != 0 ? b : c;
     if (opcode == SINEW_OP_SUBTRACT && b == SINEW_ZERO_SIGNAL) return a;
+    // As in a sum over all pairs. No enclosure could show it.
+    if (opcode == SINEW_OP_SUBTRACT && a == b && x->kind == SINEW_CELL_SIGNAL && x->moving) return SINEW_ZERO_SIGNAL;
     if (x->kind == SINEW_NUMBER_SIGNAL && y->kind == SINEW_NUMBER_SIGNAL && z->kind == SINEW_NUMBER_SIGNAL)
         return sinew_number_signal(signals, sinew_operations[opcode].scalar(x->value, y->value, z->value));
     bool moving = x->moving || y->moving || z->moving;

@@ -68,10 +68,10 @@ sinew_survey *sinew_make_survey(sinew_solver *solver) {
     if (!solver->integrator->controlled) return NULL;
     sinew_model *model = solver->plan->model;
     sinew_survey found = {.solver = solver, .longest = INFINITY, .stop = -INFINITY, .credit = MOST_CREDIT};
-    const bool whole = sinew_trace_states(&found.signals, model);
+    bool whole = sinew_trace_states(&found.signals, model);
     if (whole && found.signals.lookouts.count == 0) return NULL;
     prepare_courses(&found);
-    found.patches = sinew_make_patches(&found.signals);
+    found.patches = sinew_make_patches(&found.signals, &whole);
     found.climbs = SINEW_NEW(&model->build, climb, found.signals.lookouts.count);
     if (!whole || found.outputs) found.longest = (model->run.end - model->run.start) / BLIND_STEPS;
     return sinew_duplicate(&model->build, &found, 1, sizeof found);

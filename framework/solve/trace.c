@@ -85,6 +85,9 @@ static ancestry trace_term(tracer *work, const sinew_term *term, uint32_t elemen
 static ancestry trace_writer(tracer *work, const traced_cell *cell) {
     const sinew_node *node = cell->writer;
     if (node->kind == SINEW_WIRE_NODE) return trace_term(work, node->results[cell->component], cell->element);
+    // Through a sum over a crowd, each of its readers would read all.
+    if (work->surveying && node->starts[cell->element + 1] - node->starts[cell->element] > SINEW_CROWD)
+        return unknowable;
     ancestry found = {ON_CONSTANTS, 0};
     for (size_t k = node->starts[cell->element]; k < node->starts[cell->element + 1]; k++) {
         found = joined(found, trace_cell(work, node->sources[k]));
