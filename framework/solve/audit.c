@@ -5,7 +5,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <sinew/vec.h>
 
 enum { LONGEST_GAP = 127, NUDGES = 3, ITERATIONS = 8 };
 
@@ -28,16 +27,6 @@ struct sinew_audit {
     bool suspect; // the step looked too long then
 };
 
-static double largest_of(const sinew_solver *solver, const double *values) {
-    double largest[SINEW_LANES] = {0};
-    const size_t whole = solver->count / SINEW_LANES * SINEW_LANES;
-    for (size_t k = 0; k < whole; k += SINEW_LANES)
-        for (size_t lane = 0; lane < SINEW_LANES; lane++) largest[lane] = larger(fabs(values[k + lane]), largest[lane]);
-    for (size_t k = whole; k < solver->count; k++) largest[0] = larger(fabs(values[k]), largest[0]);
-    for (size_t lane = 1; lane < SINEW_LANES; lane++) largest[0] = larger(largest[lane], largest[0]);
-    return largest[0];
-}
-
 static void add_claims(sinew_audit *audit, const sinew_variable *rate) {
     sinew_model *model = audit->solver->plan->model;
     const sinew_variable *moved = sinew_variable_named(rate->table, rate->field.rate_of);
@@ -55,7 +44,7 @@ static void add_claims(sinew_audit *audit, const sinew_variable *rate) {
 sinew_audit *sinew_make_audit(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_audit *audit = SINEW_NEW(&model->build, sinew_audit, 1);
-    *audit = (sinew_audit){.solver = solver, .size = largest_of(solver, solver->states)};
+    *audit = (sinew_audit){.solver = solver, .size = sinew_largest_of(solver, solver->states)};
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
             if (variable->field.rate_of) add_claims(audit, variable);
@@ -87,12 +76,12 @@ static void move_along(sinew_audit *audit, const double *direction, double dista
 static double stretch(sinew_audit *audit, double time) {
     sinew_solver *solver = audit->solver;
     double *direction = audit->direction;
-    const double length = largest_of(solver, direction), distance = 1e-7 * audit->size;
+    const double length = sinew_largest_of(solver, direction), distance = 1e-7 * audit->size;
     if (!(length > 0)) return 0;
     move_along(audit, direction, distance / length);
     sinew_find_slopes(solver, time, direction);
     for (size_t k = 0; k < solver->count; k++) direction[k] = (direction[k] - audit->slopes[k]) / distance;
-    return largest_of(solver, direction);
+    return sinew_largest_of(solver, direction);
 }
 
 // The rate of the fastest motion, by power iteration; or 0 if a step changes the largest states but little. Positions
@@ -101,7 +90,7 @@ static double find_wild_rate(sinew_audit *audit, double time) {
     sinew_solver *solver = audit->solver;
     if (!audit->direction) audit->direction = sinew_new_vector(solver);
     memcpy(audit->direction, audit->slopes, solver->count * sizeof(double));
-    const double step = solver->longest_step, change = step * largest_of(solver, audit->slopes);
+    const double step = solver->longest_step, change = step * sinew_largest_of(solver, audit->slopes);
     double latest = stretch(audit, time), before = 0;
     if (change * fmax(1, step * latest) < audit->size / 2) return 0;
     for (int k = 1; k < ITERATIONS; k++) before = latest, latest = stretch(audit, time);
@@ -111,7 +100,7 @@ static double find_wild_rate(sinew_audit *audit, double time) {
 // States may rightly grow, and a stiff moment may do no harm. It takes both to fail.
 static void check_stability(sinew_audit *audit, double time) {
     sinew_solver *solver = audit->solver;
-    const double size = largest_of(solver, solver->states), step = solver->longest_step;
+    const double size = sinew_largest_of(solver, solver->states), step = solver->longest_step;
     if (!(size > 10 * audit->size)) return;
     const bool from_nothing = audit->size == 0;
     audit->size = size;

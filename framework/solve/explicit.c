@@ -140,6 +140,7 @@ static void find_blur(sinew_solver *solver, stepper *own) {
 static double try_step(sinew_solver *solver, stepper *own) {
     const int last = own->table->stages;
     own->slopes.length = solver->stride.length;
+    own->slopes.atol = solver->atol;
     sinew_apply_blend(solver, &own->stages[0]);
     sinew_take_stages(solver, own->table, own->sinks, 1, last + 1);
     double errors[2];
@@ -204,7 +205,10 @@ static void step(sinew_solver *solver) {
             break;
         }
         solver->statistics->rejected_steps++;
-        if (own->next_length <= shortest) give_up(solver, own, error);
+        if (own->next_length <= shortest) {
+            if (solver->atol >= solver->plan->model->run.atol) give_up(solver, own, error);
+            solver->atol = solver->plan->model->run.atol; // the model is not so tiny after all
+        }
         sinew_set_states(solver, own->slopes.before);
         own->next_length =
             fmin(length, own->next_length) * fmax(SAFETY * pow(error, -1.0 / own->table->order), MOST_SHRINKAGE);

@@ -122,7 +122,7 @@ sinew_followers *sinew_make_followers(sinew_solver *solver) {
     all.fitter = sinew_make_fitter(controlled ? SINEW_HIGHEST_DEGREE : FIXED_DEGREE);
     all.common = (sinew_passage){.controlled = controlled,
                                  .rtol = fmax(controlled ? solver->rtol : 0, 1e-13),
-                                 .atol = controlled ? solver->atol : 0};
+                                 .atol = controlled ? model->run.atol : 0};
     return sinew_duplicate(&model->build, &all, 1, sizeof all);
 }
 

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <sinew/machinery.h>
+#include <sinew/vec.h>
 
 static const sinew_integrator *const integrators[] = {
     &sinew_euler,  &sinew_heun,          &sinew_midpoint, &sinew_rk3,  &sinew_rk4, &sinew_dopri5,
@@ -57,9 +58,27 @@ const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
     return integrator;
 }
 
+static double scaled_atol(const sinew_solver *solver) {
+    return fmin(1e-7 * sinew_largest_of(solver, solver->states), solver->plan->model->run.atol);
+}
+
+void sinew_follow_scale(sinew_solver *solver) {
+    solver->atol = fmax(solver->atol, scaled_atol(solver));
+}
+
+// States that have died away by the time of a new build say nothing of the model's scale.
+static void choose_atol(sinew_solver *solver, double earlier) {
+    const sinew_model *model = solver->plan->model;
+    if (!solver->integrator->controlled || model->run_values[SINEW_RUN_ATOL] || solver->count == 0) return;
+    const double from_rest = 1e-16; // any less, and the rounding of forces that balance could set the step
+    const double scaled = scaled_atol(solver), atol = model->running ? earlier : scaled > 1e-100 ? scaled : from_rest;
+    if (atol > 0 && atol < solver->atol) solver->atol = atol;
+}
+
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
                          sinew_statistics *statistics) {
     const sinew_model *model = plan->model;
+    const double earlier_atol = solver->atol;
     *solver = (sinew_solver){.integrator = integrator,
                              .plan = plan,
                              .states = model->cells + SINEW_FIRST_STATE,
@@ -68,6 +87,7 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
                              .atol = model->run.atol,
                              .longest_step = model->run.dt > 0 ? model->run.dt : INFINITY,
                              .statistics = statistics};
+    choose_atol(solver, earlier_atol);
     if (integrator->create) integrator->create(solver);
 }
 
@@ -161,6 +181,16 @@ void sinew_sweep(sinew_solver *solver, sinew_sink *sink, const double *rates) {
     else
         sinew_pool_run(solver->plan->pool, (solver->count + SINEW_SHARE - 1) / SINEW_SHARE, sweep_share,
                        &(sweep){solver, sink, rates});
+}
+
+double sinew_largest_of(const sinew_solver *solver, const double *values) {
+    double largest[SINEW_LANES] = {0};
+    const size_t whole = solver->count / SINEW_LANES * SINEW_LANES;
+    for (size_t k = 0; k < whole; k += SINEW_LANES)
+        for (size_t lane = 0; lane < SINEW_LANES; lane++) largest[lane] = larger(fabs(values[k + lane]), largest[lane]);
+    for (size_t k = whole; k < solver->count; k++) largest[0] = larger(fabs(values[k]), largest[0]);
+    for (size_t lane = 1; lane < SINEW_LANES; lane++) largest[0] = larger(largest[lane], largest[0]);
+    return largest[0];
 }
 
 size_t sinew_first_not_finite(const sinew_solver *solver, const double *values) {

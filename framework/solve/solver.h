@@ -50,6 +50,9 @@ const sinew_integrator *sinew_integrator_at(size_t index);
 const sinew_integrator *sinew_choose_integrator(sinew_model *model);
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
                          sinew_statistics *statistics);
+// The default `atol` would swamp a model whose states are all tiny. So under error control it starts in proportion to
+// the largest state, and this raises it with that until it is the run's.
+void sinew_follow_scale(sinew_solver *solver);
 void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
 // Puts the states back to where the latest step began, for another to be taken.
@@ -73,6 +76,8 @@ void sinew_set_states(sinew_solver *solver, const double *values);
 void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
 // Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.
 void sinew_sweep(sinew_solver *solver, sinew_sink *sink, const double *rates);
+// The largest magnitude in a vector like the states.
+double sinew_largest_of(const sinew_solver *solver, const double *values);
 // The index of the first, or `count`.
 size_t sinew_first_not_finite(const sinew_solver *solver, const double *values);
 // Ends the run with "<before><the state's path> <the rest>".

@@ -184,3 +184,34 @@ Test(explicit, bad_tolerances_are_refused) {
     CONTAINS(refusal("run: {end: 1, dt: 0.1, rtol: 1e-6}"), "'rtol' means nothing to rk4");
     CONTAINS(refusal("run: {end: 1, integrator: verlet}"), "needs run.dt");
 }
+
+Test(tiny, a_model_keeps_its_digits_at_any_scale) {
+    const char *const names[] = {"auto", "dopri5", "bdf"};
+    for (size_t m = 0; m < 3; m++)
+        for (int power = 6; power <= 24; power += 6) {
+            const double size = pow(10, -power);
+            const char *head = format("params: {a: %g}\nrun: {end: 10, integrator: %s}\nmodules:\n", size, names[m]);
+            sinew_sim *sim = run(format("%s  e: {type: Equations, states: {x: a, v: 0}, der: {x: v, v: -x}}", head));
+            NEAR(get(sim, "e.x") / size, cos(10), 1e-4);
+            sim = run(format("%s  e: {type: Equations, states: {x: a}, der: {x: 5*x}}", head));
+            NEAR(get(sim, "e.x") / size / exp(50), 1, 1e-3);
+            sim = run(format("%s  g: {type: Gravity, g: a/10}\n  b: {type: Body, m: 1, s: 1.25*a}\n"
+                             "  e: {type: Event, when: b.s < 0, set: {b.v: -0.75*b.v}}",
+                             head));
+            NEAR(get(sim, "b.s") / size, 0.375 * 5 - 0.05 * 25, 1e-4);
+        }
+}
+
+Test(tiny, a_large_jump_may_follow_a_tiny_start) {
+    sinew_sim *sim = run("run: {end: 3}\nmodules:\n"
+                         "  e: {type: Equations, states: {x: 1e-15, late: 0}, der: {x: 1e-15, late: x > 2e-15}}");
+    NEAR(get(sim, "e.late"), 2, 1e-5);
+}
+
+Test(tiny, a_model_may_start_from_rest) {
+    sinew_sim *sim = run("run: {end: 1}\nmodules:\n  e: {type: Equations, states: {q: 0}, der: {q: 1e-9*cos(50*t)}}");
+    NEAR(get(sim, "e.q") * 50e9, sin(50), 1e-4);
+    sim = run("run: {end: 10}\nmodules:\n  e: {type: Equations, states: {x: 0, v: 0},\n"
+              "      der: {x: v, v: 9.81 - 70*(x + 9.81/70)*(sin(t)^2 + cos(t)^2)}}");
+    cr_assert(sinew_get_statistics(sim).steps < 2000);
+}

@@ -221,9 +221,11 @@ static void step(sinew_solver *solver) {
     if (own->stiff_checks >= STIFF_CHECKS) begin_spell(own, time);
     for (bool done = false; !done;) {
         own->current->longest_step = solver->longest_step;
+        own->current->atol = solver->atol;
         done = (own->current == &own->implicit ? step_implicitly : step_explicitly)(own, solver->stride);
     }
     solver->stride = own->current->stride;
+    solver->atol = own->current->atol;
 }
 
 static void interpolate(sinew_solver *solver, double time) {
