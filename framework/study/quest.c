@@ -170,10 +170,10 @@ static void try_ends(sinew_errand *errand, sinew_runner *runner) {
 static bool plunges(trip *own, size_t axis, double side) {
     double *place = &own->descent.point[axis];
     const double best = *place;
-    double before = own->descent.cost, gain = INFINITY, distance = 10 * fine_tolerance;
+    double before = own->descent.cost, gain = INFINITY;
     int count = 0;
-    for (; count < APPROACHES; count++, distance *= 4) {
-        *place = best + side * distance;
+    for (; count < APPROACHES; count++) {
+        *place = best + side * 10 * fine_tolerance * pow(4, count);
         const double cost = *place >= 0 && *place <= 1 ? cost_at(own, own->descent.point) : NAN;
         if (!(cost > before && cost < own->ceiling && cost - before < 1.1 * gain)) break;
         if (count > 0) gain = cost - before;

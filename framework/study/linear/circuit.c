@@ -29,7 +29,8 @@ static uint32_t add_gate(builder *work, gate added) {
 
 static uint32_t gate_of_cell(builder *work, uint32_t cell) {
     sinew_circuit *circuit = work->circuit;
-    if (cell >= circuit->model->cell_count) return work->folded.items[cell - circuit->model->cell_count];
+    const size_t fold = (size_t)cell - circuit->model->cell_count; // which wraps round for a cell of the model
+    if (fold < work->folded.count) return work->folded.items[fold];
     if (circuit->gate_of[cell]) return circuit->gate_of[cell];
     circuit->gate_of[cell] = add_gate(work, (gate){0});
     SINEW_APPEND(work->scratch, circuit->cells, cell);

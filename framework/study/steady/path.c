@@ -50,14 +50,14 @@ static void travel(void *context) {
     sinew_sim *sim = way->descent->frozen->sim;
     const uint64_t first = sim->plan.evaluations;
     sinew_create_solver(solver, &sinew_auto, &sim->plan, &sim->statistics);
-    for (double time = 0, limit = 0; !way->at_rest && time * way->descent->rate < LONGEST_STEP;
-         time = solver->stride.to) {
+    double limit = 0;
+    while (!way->at_rest && solver->stride.to * way->descent->rate < LONGEST_STEP) {
         const uint64_t spent = sim->plan.evaluations - first;
         if (spent > way->budget || __atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) return;
         if (!way->mark && spent > way->budget / 4 * 3)
             way->mark = memcpy(sinew_new_vector(solver), solver->states, solver->count * sizeof(double));
         memcpy(way->before, solver->states, solver->count * sizeof(double));
-        solver->stride = (sinew_stride){time, INFINITY, INFINITY, sim->time};
+        solver->stride = (sinew_stride){solver->stride.to, INFINITY, INFINITY, sim->time};
         if (sim->plan.limiters.count > 0)
             limit = sinew_step_within_limit(solver, NULL, limit);
         else

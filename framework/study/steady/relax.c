@@ -5,9 +5,9 @@
 #include "study/steady/descent.h"
 #include "study/steady/leap.h"
 
-enum { STEPS_BETWEEN_CHECKS = 200, STIRRED_STOPS = 6, HASTY_STEPS = 4, STEPS_FOR_ROOT = 400 };
+enum { STEPS_BETWEEN_CHECKS = 200, STIRRED_STOPS = 6, HASTY_STEPS = 4, STEPS_FOR_ROOT = 400, MOST_ROUNDS = 8 };
 
-static const double STEP_TIMES_RATE = 1.5, AT_REST = 1e-7, STIR = 1e-7, FARTHEST = 1e3, CALM = 1e-3;
+static const double STEP_TIMES_RATE = 1.5, AT_REST = 1e-7, STIR = 1e-7, FARTHEST = 1e3, CALM = 1e-3, SHIFTING = 1e-6;
 static const double AT_REST_UNAIDED = 1e-11; // without exact factors to finish the job
 
 typedef struct relaxation {
@@ -16,7 +16,7 @@ typedef struct relaxation {
     sinew_leaper *leaper;
     double step, caution;
     double longest_step;                        // for contacts, which show in the rate only once they have closed
-    double energy, highest_energy, late_energy; // the last is the highest in the search's final tenth
+    double energy, highest_energy, late_energy; // the last is the highest in a round's final tenth
     size_t stops, since_stop, hasty_stops;
 } relaxation;
 
@@ -95,17 +95,45 @@ static void check_distance(const relaxation *work) {
                         FARTHEST);
 }
 
+static void check_or_go_back(relaxation *work) {
+    if (!check(work)) {
+        sinew_set_states(&work->descent->frozen->solver, work->descent->states);
+        stop(work, 0);
+        work->caution *= 2;
+        work->step /= 2;
+        work->highest_energy = 0;
+    }
+    check_distance(work);
+}
+
 // Without exact factors no long steps can follow, and short ones would get nowhere that these have not.
 static void check_calm(const relaxation *work) {
     sinew_model *model = work->descent->frozen->model;
-    if (!work->descent->linear.exact && work->late_energy > CALM * work->highest_energy &&
-        !__atomic_load_n(&model->stop_requested, __ATOMIC_RELAXED))
+    if (!work->descent->linear.exact && work->late_energy > CALM * work->highest_energy)
         sinew_raise(&model->fault, SINEW_FAILED, NULL,
                     "found no equilibrium: the model is still moving as the search ends, so it may be falling or "
                     "sliding for ever");
 }
 
-// The steps that a sheet needs grow as its width.
+static bool is_stopped(const relaxation *work) {
+    return __atomic_load_n(&work->descent->frozen->model->stop_requested, __ATOMIC_RELAXED);
+}
+
+// Returns whether it came to rest. The steps that a sheet needs grow as its width.
+static bool take_round(relaxation *work) {
+    sinew_descent *descent = work->descent;
+    const size_t most = STEPS_FOR_ROOT * (size_t)sqrt((double)descent->moving);
+    work->late_energy = 0;
+    for (size_t steps = 0; steps < most && !is_stopped(work); steps++) {
+        if (steps % STEPS_BETWEEN_CHECKS == 0) check_or_go_back(work);
+        if (take_step(work)) return true;
+        if (steps > most / 10 * 9) work->late_energy = fmax(work->late_energy, work->energy);
+    }
+    return false;
+}
+
+// Wrinkles and heaps go on shifting when all else is still. Implicit steps follow that at far greater cost, so a model
+// that is so nearly at rest, and still passing peaks, gets further rounds.
 bool sinew_relax(sinew_descent *descent) {
     sinew_frozen *frozen = descent->frozen;
     if (descent->moving <= SINEW_LARGE_DESCENT) return false;
@@ -115,22 +143,15 @@ bool sinew_relax(sinew_descent *descent) {
     sinew_set_states(&frozen->solver, descent->states);
     work.longest_step = sinew_step_for_all(frozen->solver.plan);
     stop(&work, 0);
-    bool at_rest = false;
-    const size_t most = STEPS_FOR_ROOT * (size_t)sqrt((double)descent->moving);
-    for (size_t steps = 0; steps < most && !at_rest; steps++) {
-        if (steps % STEPS_BETWEEN_CHECKS == 0 && !check(&work)) {
-            sinew_set_states(&frozen->solver, descent->states);
-            stop(&work, 0);
-            work.caution *= 2;
-            work.step /= 2;
-            work.highest_energy = 0;
-        }
-        if (steps % STEPS_BETWEEN_CHECKS == 0) check_distance(&work);
-        if (__atomic_load_n(&frozen->model->stop_requested, __ATOMIC_RELAXED)) break;
-        at_rest = take_step(&work);
-        if (steps > most / 10 * 9) work.late_energy = fmax(work.late_energy, work.energy);
+    bool at_rest = false, shifting = true;
+    for (int round = 0; round < MOST_ROUNDS && shifting && !at_rest; round++) {
+        const size_t stops = work.stops;
+        at_rest = take_round(&work);
+        shifting = work.stops > stops && work.late_energy < SHIFTING * work.highest_energy;
     }
-    if (!at_rest) check_calm(&work);
-    if (at_rest) stop(&work, 0);
+    if (at_rest)
+        stop(&work, 0);
+    else if (!is_stopped(&work))
+        check_calm(&work);
     return check(&work) && at_rest;
 }
