@@ -49,8 +49,8 @@ class Version3(unittest.TestCase):
 
     def test_motor_with_a_driven_load(self) -> None:
         model = MODELS / "dc_motor.yaml"
-        times = numpy.arange(1001) * 0.002
-        load = numpy.array([(t, 0.05 * numpy.sin(9 * t)) for t in times], dtype=[("time", float), ("motor.load", float)])
+        samples = [(t, 0.05 * numpy.sin(9 * t)) for t in numpy.arange(1001) * 0.002]
+        load = numpy.array(samples, dtype=[("time", float), ("motor.load", float)])
         result = fmpy.simulate_fmu(self.export(model, "--input", "motor.load"), output_interval=0.002, input=load)
         self.compare(result, 1e-6, model, "--set", "motor.load=0.05*sin(9*0.002*floor(t/0.002))")
 

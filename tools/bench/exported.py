@@ -29,8 +29,8 @@ def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Ste
 
     def host(manner: str) -> Stepper:
         return lambda steps: bench.execute(
-            bench.folder / "cosimulating", next(inside.glob("binaries/*")), description.get("instantiationToken"), steps,
-            STEP, references["push.f"], references["s"], manner).processor_seconds
+            bench.folder / "cosimulating", next(inside.glob("binaries/*")), description.get("instantiationToken"),
+            steps, STEP, references["push.f"], references["s"], manner).processor_seconds
 
     return host("held"), host("driven"), lambda steps: bench.run(chain(bodies, steps, method)).processor_seconds
 

@@ -22,7 +22,7 @@ endforeach
 # Its name holds its folder, or the loader would take the engine of another FMU for it.
 engine = shared_library(
   'sinew-engine',
-  'instance.c', 'motion.c', 'recipe.c', 'snapshot.c',
+  'instance.c', 'motion.c', 'recipe.c', 'snapshot.c', 'unload.c',
   c_args: '-DSINEW_BUILDING_LIBRARY',
   include_directories: [public_includes, private_includes],
   link_whole: libsinew.get_static_lib(),
