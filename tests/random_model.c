@@ -154,7 +154,7 @@ static const char *fill_mark(maker *self, const char **text) { // NOLINT(misc-no
     if (mark == '!') return self->bodies.items[below(&self->random, self->bodies.count)];
     if (mark == '`') return numbers(self, "3 4", self->dimensions, 3 * (double)self->index);
     lines choices = {0};
-    for (++*text; **text != ')';) {
+    for (++*text; choices.count == 0 || **text != ')';) {
         const char *first = *text + 1;
         *text = end_of_choice(first);
         add_line(&choices, format("%.*s", (int)(*text - first), first));

@@ -31,16 +31,18 @@ void sinew_raise_again(sinew_fault *fault) {
 }
 
 static void record_failure(sinew_fault *fault, ...) {
+    const sinew_place place = fault->working_on;
     va_list none;
     va_start(none, fault);
-    sinew_record(fault, SINEW_FAILED, &fault->working_on, "out of memory", none);
+    sinew_record(fault, SINEW_FAILED, &place, "out of memory", none);
     va_end(none);
 }
 
 // The first message is the one that knows the place.
 void sinew_note_exhaustion(sinew_fault *fault) {
     if (!fault->exhausted || !strstr(fault->message, "error: out of memory")) record_failure(fault);
-    for (sinew_fault *each = fault; each; each = each->whole) each->exhausted = true;
+    fault->exhausted = true;
+    if (fault->whole) fault->whole->exhausted = true;
     fault->status = SINEW_FAILED;
 }
 

@@ -239,7 +239,7 @@ static void attach(sinew_files *files, sinew_output *output, disk_file *file, si
     if (file->is_input)
         sinew_raise(files->arena->fault, status, &output->place,
                     "%s would overwrite '%s', which is an input of this model", output->owner, output->path);
-    if (other != output && is_taken(other) && other->file == file)
+    if (other && other != output && is_taken(other) && other->file == file)
         sinew_raise(files->arena->fault, status, &output->place,
                     "'%s' and '%s' are one file, which %s and %s both write", other->path, output->path, other->owner,
                     output->owner);

@@ -189,7 +189,7 @@ static bool confirming_fails(int file, uint64_t site) {
 }
 
 #define WRAP_DISK(Result, name, parameters, arguments, failure)                                                        \
-    WRAP(Result, name, parameters, arguments, if (disk_fails(CALLER)) return failure)
+    WRAP(Result, name, parameters, arguments, if (disk_fails(CALLER)) return (failure))
 
 WRAP_DISK(int, open64, (const char *path, int flags, mode_t mode), (path, flags, mode), -1)
 WRAP_DISK(int, openat64, (int folder, const char *path, int flags, mode_t mode), (folder, path, flags, mode), -1)

@@ -205,9 +205,9 @@ static size_t fail_in_turn(library_use *use, mishap_kind kind) {
     size_t trials = 0;
     for (size_t at = 0; at < chances; at++) {
         if (!every && kind == NO_MEMORY && !is_first_visit(sites, at)) continue;
-        judge(use, (trial){.plan = {kind, at, false}});
+        judge(use, (trial){.plan = {.kind = kind, .at = at}});
         if (kind != KILLED && (every || kind != NO_MEMORY || trials % 8 == 0))
-            judge(use, (trial){.plan = {kind, at, true}});
+            judge(use, (trial){.plan = {.kind = kind, .at = at, .lasting = true}});
         trials++;
     }
     return chances;
