@@ -261,6 +261,6 @@ bool sinew_set_in_place(sinew_sim *sim, const sinew_value *entry) {
         return false;
     setting change = {sim, entry, false};
     const sinew_fault latest = sim->model.fault;
-    if (sinew_guard(sim, set_in_place, &change) != SINEW_OK) sim->model.fault = latest;
+    if (sinew_guard(sim, set_in_place, &change) != SINEW_OK && !sim->model.fault.exhausted) sim->model.fault = latest;
     return change.done;
 }

@@ -118,6 +118,11 @@ EARLY void free(void *block) {
     ALLOCATE(free)(let_go(block));
 }
 
+// The sanitizer forgives the loader's blocks only when the loader calls it directly.
+const char *__lsan_default_suppressions(void) {
+    return "leak:/ld-linux";
+}
+
 // Wraps a call of the product's. `refusal` may return.
 #define WRAP(Result, name, parameters, arguments, refusal)                                                             \
     Result __real_##name parameters;                                                                                   \

@@ -82,8 +82,7 @@ static void take_step(void *solver) {
 
 // ---- Stiff spells ----
 
-static void create_implicit(void *context) {
-    switcher *own = context;
+static void create_implicit(switcher *own) {
     sinew_create_solver(&own->implicit, own->method, own->explicit.plan, own->explicit.statistics);
 }
 
@@ -114,16 +113,11 @@ static bool shows_promise(const switcher *own, double time) {
            own->profit <= 0 && -own->profit < work_left(own, time) / 8;
 }
 
-// Without the memory for it, the run can still go on as it was.
 static void begin_spell(switcher *own, double time) {
     own->stiff_checks = 0;
     own->explicit_steps = 0;
-    if (!own->implicit.integrator && sinew_try(&own->explicit.plan->model->fault, create_implicit, own) != SINEW_OK) {
-        sinew_release_solver(&own->implicit);
-        own->explicit.plan->model->fault.exhausted = false;
-        own->wait = INFINITY;
-        return;
-    }
+    sinew_check_memory(&own->explicit.plan->model->fault);
+    if (!own->implicit.integrator) create_implicit(own);
     if (!own->rescued && work_left(own, time) < 2 * start_work(own)) {
         own->wait = work_left(own, time) / 4; // too little to win back the start
         return;
@@ -150,7 +144,7 @@ static bool step_implicitly(switcher *own, sinew_stride stride) {
     const uint64_t evaluations = solver->plan->evaluations;
     solver->stride = stride;
     if (sinew_try(&solver->plan->model->fault, take_step, solver) != SINEW_OK) {
-        if (own->rescued) sinew_raise_again(&solver->plan->model->fault);
+        if (own->rescued || solver->plan->model->fault.exhausted) sinew_raise_again(&solver->plan->model->fault);
         end_spell(own);
         own->rescued = true;
         return false;
