@@ -1,12 +1,12 @@
 // A program's locale changes nothing that the library reads or writes.
 #include "../support.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <sinew/linear.h>
 #include <sinew/sweep.h>
 #include <spawn.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +26,7 @@ static void enter_awkward_locale(void) {
     setenv("LOCPATH", scratch_path(""), 1);
     cr_assert(setlocale(LC_NUMERIC, "awkward") && setlocale(LC_CTYPE, "awkward"));
     cr_assert_str_eq(format("%g", 1.5), "1,5");
-    cr_assert_neq(strcasecmp(format("I"), "i"), 0);
+    cr_assert_neq(tolower('I'), 'i');
 }
 
 static const char model[] =
