@@ -74,7 +74,7 @@ def unlike(count: int) -> str:
 
 def tracker(file: str, columns: Callable[[int], str], size: int = 10_000) -> Case:
     return Case(size, lambda n: model(f"  body: {{type: Body, count: {n}, m: 1, v: sin(i)}}\n"
-                                       f"  out: {{type: Tracker, file: {file}, track: [{columns(n)}]}}\n", 20), 20)
+                                      f"  out: {{type: Tracker, file: {file}, track: [{columns(n)}]}}\n", 20), 20)
 
 
 def long_tracker(file: str) -> Case:
