@@ -309,3 +309,17 @@ Test(rest, a_ball_beyond_the_floor_never_falls_on_in_silence) {
         CLOSE(run_with(*method, 1, format(model, -1.0, "ball.v: 0.5*ball.v")), "ball.v", -10.5, 1e-6, *method);
     }
 }
+
+// After its first landing, at speed v, a ball's flights take 2*e*v/g/(1 - e) in all.
+Test(rest, each_ball_of_a_crowd_keeps_its_own_times) {
+    const char *settings[] = {"dt: 0.01", "rtol: 1e-8"};
+    for (size_t k = 0; k < 2; k++) {
+        sinew_sim *sim = run(format("run: {%s, end: 3}\nmodules:\n  gravity: {type: Gravity, g: 10}\n"
+                                    "  ball: {type: Body, count: 70, m: 1, s: 1 + i/70}\n"
+                                    "  bounce: {type: Event, count: 70, when: 'ball[i].s < 0',"
+                                    " set: {'ball[i].v': '-0.5*ball[i].v'}}\n",
+                                    settings[k]));
+        for (int i = 0; i < 70; i++) NEAR(get(sim, format("bounce[%d].time", i)), 3 * sqrt((1 + i / 70.0) / 5), 1e-4);
+        NEAR(get(sim, "max(abs(ball[*].s) + abs(ball[*].v))"), 0, 1e-9);
+    }
+}
