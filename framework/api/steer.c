@@ -71,7 +71,7 @@ static void turn_knob(void *context) {
         sim->changed |= sinew_feed_through_changed(model, site.variable, cell_at(site, element));
     }
     knob->value = asked->value;
-    sim->replan |= site.variable->dormant || (site.variable->alike && site.array->count < site.variable->table->rows);
+    sim->replan |= site.variable->dormant || (site.variable->even && site.array->count < site.variable->table->rows);
     sinew_note_write(sim);
 }
 

@@ -277,7 +277,7 @@ static void take_step(sinew_sim *sim, double until) {
     finish_step(sim, cut_short);
 }
 
-// Takes up to `most` whole steps in compiled code, and stops a step short of anything else to do. Returns how many.
+// Takes up to `most` whole steps in one go, and stops a step short of anything else to do. Returns how many.
 static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
     enum { LONGEST_BURST = 1024 }; // so that a stop is heard
     sinew_timeline *line = &sim->timeline;
@@ -289,10 +289,11 @@ static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
     const bool checked = sim->plan.limiters.count > 0;
     if (checked && most > line->carefree_steps) most = line->carefree_steps;
     if (most > line->steps_to_audit) most = line->steps_to_audit;
-    const uint64_t room = (uint64_t)fmin((until - line->grid.time) / line->step, LONGEST_BURST),
-                   steps = room < most ? room : most;
+    const uint64_t room = (uint64_t)fmin((until - line->grid.time) / line->step, LONGEST_BURST);
     sim->solver.stride = next_stride(sim, until);
-    if (!sinew_take_burst(&sim->solver, steps, sinew_grid_of(&line->grid), line->grid.tick)) return 0;
+    const uint64_t steps = sim->solver.integrator->take_burst(&sim->solver, room < most ? room : most,
+                                                              sinew_grid_of(&line->grid), line->grid.tick);
+    if (steps == 0) return 0;
     if (checked) line->carefree_steps -= (uint32_t)steps;
     line->grid.tick += (double)(steps - 1);
     sim->time = line->grid.time = sinew_tick_time(&line->grid, line->grid.tick);
@@ -307,7 +308,7 @@ void sinew_take_steps(sinew_sim *sim, double until, uint64_t count) {
     while (count > 0 && sinew_precedes(sim, sim->time, until) &&
            !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) {
         sinew_go_native(sim); // an event may have had the plan made anew
-        const uint64_t taken = sim->plan.stepper ? take_burst(sim, until, count) : 0;
+        const uint64_t taken = count > 1 && sim->solver.integrator->take_burst ? take_burst(sim, until, count) : 0;
         if (taken == 0) take_step(sim, until);
         count -= taken ? taken : 1;
     }

@@ -169,7 +169,7 @@ void sinew_note_write(sinew_sim *sim) {
 static void store(sinew_sim *sim, const sinew_handle_slot *slot, double number) {
     sinew_model *model = &sim->model;
     const sinew_variable *variable = slot->variable;
-    sim->replan |= (variable->dormant || (variable->alike && slot->count < variable->table->rows)) &&
+    sim->replan |= (variable->dormant || (variable->even && slot->count < variable->table->rows)) &&
                    model->cells[*slot->cells] != number;
     for (size_t k = 0; k < slot->count; k++) model->cells[slot->cells[k]] = number;
     sim->changed |= sinew_feed_through_changed(model, variable, *slot->cells);

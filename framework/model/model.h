@@ -62,6 +62,7 @@ typedef struct sinew_variable {
     bool assigned; // at ticks, in some row
     bool hidden;   // the framework's own: the memory of a trigger, or the address of private data
     bool alike;    // the plan counts on every row holding the same constant
+    bool even;     // it counts on that, or on stretches of rows that do
     bool absent;   // it stands in for an optional port that the target lacks: all of it is the zero cell
     bool dormant;  // it is SELDOM, and the plan counts on every row holding zero
 
@@ -281,6 +282,7 @@ struct sinew_model {
     SINEW_LIST_OF(sinew_table *) tables;
     double bytes_needed, bytes_available;
     bool linked;
+    bool planned;                // so a further plan is due to a write, and more may follow
     bool snapping;               // all wires are bound, so that an expression can be followed through them
     sinew_name *ascending_lists; // the long ones that modules have announced, by address
     sinew_name *reductions;      // the wide ones, by a hash, for other values to share

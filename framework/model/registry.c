@@ -79,10 +79,19 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
     return NULL;
 }
 
+static const char *fault_in_port(const sinew_type *type, const sinew_field *port) {
+    if (!port->opposes) return NULL;
+    if (sinew_has_group_update(type)) return "is a REACT, which SINEW_UPDATE_GROUP cannot have";
+    for (const sinew_field *other = type->fields; other < type->fields + type->field_count; other++)
+        if (other->slot == port->opposes && other->role == SINEW_ADD && !other->opposes && other->shape == port->shape)
+            return NULL;
+    return "is a REACT, so the other link must have an ADD of that name and shape";
+}
+
 static void check_type(sinew_model *model, const sinew_type *type) {
     size_t member_links = 0, triggers = 0;
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        const char *fault = is_port(field) ? NULL : fault_in(type, field);
+        const char *fault = is_port(field) ? fault_in_port(type, field) : fault_in(type, field);
         if (fault) sinew_refuse(&model->fault, NULL, "%s.%s %s", type->name, field->name, fault);
         member_links += field->role == SINEW_LINK && field->reach != SINEW_ONE;
         triggers += field->timing >= SINEW_EVERY && field->timing <= SINEW_WHEN;

@@ -129,6 +129,7 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
     const char *data = plan->arena.next;
     sinew_call calls[2];
     if (kind == SINEW_ORDER_NODE) return next;
+    plan->grouped |= kind == SINEW_GROUP_NODE;
     if (kind == SINEW_FINISH_NODE)
         next = emit_finishing(plan, unit, end, calls);
     else if (kind == SINEW_UPDATE_NODE)
@@ -190,11 +191,11 @@ void sinew_compile_plan(sinew_plan *plan) {
     plan->lean = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
     memset(&plan->limiters, 0, sizeof plan->limiters);
     plan->sums_in_use = true;
-    plan->evaluated = plan->translated = false;
+    plan->evaluated = plan->translated = plan->grouped = false;
     plan->stepper = NULL;
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
-            variable->alike = is_alike(model, variable);
+            variable->even = variable->alike = is_alike(model, variable);
     sinew_find_constraints(plan);
 
     sinew_schedule schedule = sinew_make_schedule(model, plan->passes);
@@ -208,4 +209,5 @@ void sinew_compile_plan(sinew_plan *plan) {
     if (plan->jobs) plan->lean = lean_program_of_jobs(plan);
     sinew_rewind(&model->scratch, mark);
     sinew_fuse_stages(plan, plan->fused_stages);
+    model->planned = true;
 }

@@ -57,7 +57,7 @@ typedef struct wiring {
     double **columns;
     uint32_t *offsets;
     bool at_home;
-    double *discarded, *next_buffer;
+    double *discarded, *buffers; // one for each slot
     SINEW_LIST_OF(sinew_traffic) traffic;
 } wiring;
 
@@ -83,16 +83,16 @@ static bool reads_short_column(const wiring *work, const sinew_link_slot *link) 
 }
 
 // Links that reach the same columns, as a spring's two do, move their numbers together.
-static void route(wiring *work, sinew_traffic traffic, const sinew_link_slot *link, bool gathered) {
+static void route(wiring *work, sinew_traffic traffic, const sinew_link_slot *link, bool gathered, uint32_t sign) {
     sinew_arena *scratch = &work->emitter->model->scratch;
     if (traffic.pairs.count == 0) return;
     size_t index = 0;
     uint32_t distance = 0;
-    for (; index < work->traffic.count && !distance; index += !distance)
-        if (work->traffic.items[index].adding == traffic.adding)
-            distance = sinew_distance_between(&work->traffic.items[index], &traffic);
-    if (!distance) SINEW_APPEND(scratch, work->traffic, traffic);
-    sinew_route(scratch, &work->traffic.items[index], link->targets, work->blocks, work->count, distance, !gathered);
+    while (index < work->traffic.count && !sinew_share_columns(&work->traffic.items[index], &traffic, &distance))
+        index++;
+    if (index == work->traffic.count) SINEW_APPEND(scratch, work->traffic, traffic);
+    sinew_route(scratch, &work->traffic.items[index], link->targets, work->blocks, work->count, distance | sign,
+                !gathered);
 }
 
 static void plan_moves(const wiring *work, sinew_program *steps, bool adding) {
@@ -123,16 +123,18 @@ static void point_link(wiring *work, size_t index, bool gathered) {
 
     // The aligned vectors of a table without links never straddle two tiles, and so two threads.
     sinew_traffic reads = {.shufflable = reached->links.count == 0 && reached->stride % SINEW_LANES == 0};
-    sinew_traffic adds = {.adding = true, .shufflable = reads.shufflable && work->at_home};
+    sinew_traffic adds = {.adding = true, .shufflable = reads.shufflable && work->at_home}, reactions = adds;
     for (const sinew_use *use = work->node->uses.items; use < work->node->uses.items + work->node->uses.count; use++) {
         if (use->link != link) continue;
         uint32_t row = work->blocks[0].row;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
-        sinew_traffic *traffic = use->kind == SINEW_ADDS ? &adds : &reads;
+        const uint32_t opposes = link->ports[use->port].opposes;
+        sinew_traffic *traffic = use->kind != SINEW_ADDS ? &reads : opposes ? &reactions : &adds;
         for (uint32_t component = 0; component < use->width; component++) {
             double **slot = &work->columns[use->slot + component],
-                   *column = &model->cells[sinew_cell_of(variable, component, 0)];
-            *slot = is_dropped(use, variable)    ? work->discarded
+                   *column = &model->cells[sinew_cell_of(variable, component, 0)],
+                   *buffer = work->buffers + (size_t)((opposes ? opposes : use->slot) + component) * BUFFER_SIZE;
+            *slot = is_dropped(use, variable)    ? buffer
                     : is_poisoned(use, variable) ? poison(model)
                     : variable->absent           ? zeros(model)
                                                  : column;
@@ -141,14 +143,43 @@ static void point_link(wiring *work, size_t index, bool gathered) {
                 *slot += variable->alike ? 0 : span.first;
                 continue;
             }
-            *slot = work->next_buffer;
-            work->next_buffer += BUFFER_SIZE;
-            SINEW_APPEND(&model->scratch, traffic->pairs, (sinew_column_pair){column, *slot});
+            *slot = buffer;
+            SINEW_APPEND(&model->scratch, traffic->pairs, (sinew_column_pair){column, buffer});
             if (traffic == &reads && sinew_is_computed(variable)) reads.shufflable = false;
         }
     }
-    route(work, reads, link, gathered);
-    route(work, adds, link, gathered);
+    route(work, reads, link, gathered, 0);
+    route(work, reactions, link, gathered, SINEW_NEGATED);
+    route(work, adds, link, gathered, 0);
+}
+
+static bool is_shared_if_even(const sinew_use *use) {
+    const sinew_field *field = use->link ? NULL : &use->variable->field;
+    return field && (field->role == SINEW_INPUT || field->role == SINEW_HELD) && !field->inferred && !field->seldom;
+}
+
+static bool is_even(const wiring *work, const sinew_variable *variable) {
+    const sinew_model *model = work->emitter->model;
+    if (variable->alike) return true;
+    if (model->planned || !sinew_stays_constant(variable)) return false;
+    for (uint32_t component = 0; component < variable->width; component++) {
+        const double *column = &model->cells[sinew_cell_of(variable, component, 0)];
+        for (const sinew_block *block = work->blocks; block < work->blocks + work->count; block++)
+            for (uint32_t row = block->row; row < block->row + SINEW_LANES; row++)
+                if (memcmp(&column[row], &column[work->blocks->row], sizeof *column) != 0) return false;
+    }
+    return true;
+}
+
+static sinew_kernel *lean_kernel(const wiring *work) {
+    const sinew_kernels *kernels = work->node->table->type->update;
+    const sinew_use *first = work->node->uses.items, *end = first + work->node->uses.count;
+    const int isa = work->emitter->isa, dimensions = work->emitter->model->dimensions;
+    for (const sinew_use *use = first; use < end; use++)
+        if (is_shared_if_even(use) && !is_even(work, use->variable)) return kernels->many[isa][dimensions - 1][false];
+    for (const sinew_use *use = first; use < end; use++)
+        if (is_shared_if_even(use)) work->node->table->variables.items[use->variable->index]->even = true;
+    return kernels->even[isa][dimensions - 1];
 }
 
 void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
@@ -165,7 +196,7 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
                    .at_home = at_home,
                    .discarded =
                        sinew_workspace(emitter, SINEW_WIDEST_SPAN + (size_t)table->type->slot_count * BUFFER_SIZE)};
-    work.next_buffer = work.discarded + SINEW_WIDEST_SPAN;
+    work.buffers = work.discarded + SINEW_WIDEST_SPAN;
     for (size_t block = 0; block < count; block++)
         work.offsets[block * work.port_count] = blocks[block].row - blocks[0].row;
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count && !use->link; use++)
@@ -179,7 +210,8 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
     SINEW_APPEND(&model->scratch, steps, (sinew_call){NULL, sinew_duplicate(emitter->arena, &batch, 1, sizeof batch)});
     plan_moves(&work, &steps, true);
     for (int full = 0; full < 2; full++) {
-        steps.items[kernel].run = table->type->update->many[emitter->isa][model->dimensions - 1][full];
+        steps.items[kernel].run =
+            full ? table->type->update->many[emitter->isa][model->dimensions - 1][true] : lean_kernel(&work);
         sinew_program kept = {sinew_duplicate(emitter->arena, steps.items, steps.count, sizeof *steps.items),
                               steps.count, steps.count};
         calls[full] = (sinew_call){sinew_run_program, sinew_duplicate(emitter->arena, &kept, 1, sizeof kept)};

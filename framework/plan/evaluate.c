@@ -66,19 +66,11 @@ __attribute__((noinline)) static void derive_in_general(sinew_plan *plan, sinew_
     run(plan, program);
 }
 
-// In a small model the bookkeeping rivals the work, so the usual case comes first and ends in a tail call.
 void sinew_derive(sinew_plan *plan, sinew_sink *sink) {
-    const size_t count = plan->lean.calls.count;
-    if (plan->evaluated | plan->sums_in_use | (count == 0) |
-        ((uintptr_t)plan->restraint | (uintptr_t)plan->pool | (uintptr_t)plan->jobs)) {
+    if (sinew_derives_plainly(plan))
+        sinew_derive_plainly(plan, sink);
+    else
         derive_in_general(plan, sink);
-        return;
-    }
-    plan->evaluations++;
-    plan->sink = sink;
-    const sinew_call *call = plan->lean.calls.items, *last = call + count - 1;
-    for (; call < last; call++) call->run(call->data);
-    last->run(last->data);
 }
 
 // An evaluation at hand goes unused: its additions came in another order, and observing must not change a bit.

@@ -20,10 +20,11 @@ SINEW_INLINE void spread(const sinew_move *move) {
 // In the order of the hops, so that a sum does not depend on how it was planned.
 SINEW_INLINE void add_columns(const sinew_move *move, const sinew_column_pair *pairs, size_t width) {
     const sinew_hop *hop = move->steps;
+    const double sign = sinew_sign_of(hop->from);
     double sums[3];
     for (size_t k = 0; k < width; k++) sums[k] = pairs[k].column[hop->to];
-    for (size_t place = hop->from, end = place + move->step_count; place < end; place++)
-        for (size_t k = 0; k < width; k++) sums[k] += pairs[k].buffer[place];
+    for (size_t place = hop->from % SINEW_NEGATED, end = place + move->step_count; place < end; place++)
+        for (size_t k = 0; k < width; k++) sums[k] += sign * pairs[k].buffer[place];
     for (size_t k = 0; k < width; k++) pairs[k].column[hop->to] = sums[k];
 }
 

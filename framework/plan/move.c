@@ -20,34 +20,36 @@ SINEW_INLINE void add_streams(const sinew_move *move) {
     for (const sinew_stream *step = move->steps, *last = step + move->step_count; step < last; step++)
         for (const sinew_column_pair *pair = move->pairs, *end = pair + move->pair_count; pair < end; pair++) {
             double *to = pair->column + step->row, tail[SINEW_LANES];
-            const double *from = pair->buffer + step->place;
+            const double *from = pair->buffer + step->place % SINEW_NEGATED, sign = sinew_sign_of(step->place);
             const size_t whole = (size_t)step->whole / SINEW_LANES * SINEW_LANES, shift = step->tail;
             SINEW_EACH_LANE
             for (size_t lane = 0; lane < SINEW_LANES; lane++)
-                tail[lane] = to[shift + lane] + from[(shift ? whole : 0) + lane];
+                tail[lane] = to[shift + lane] + sign * from[(shift ? whole : 0) + lane];
             SINEW_EACH_LANE
-            for (size_t k = shift ? 0 : SINEW_LANES; k < whole; k++) to[k] += from[k];
+            for (size_t k = shift ? 0 : SINEW_LANES; k < whole; k++) to[k] += sign * from[k];
             SINEW_EACH_LANE
             for (size_t lane = 0; lane < SINEW_LANES; lane++) to[shift + lane] = tail[lane];
         }
 }
 
+SINEW_INLINE void add_hops_of(const sinew_move *move, const sinew_column_pair *pairs, size_t columns) {
+    const sinew_column_pair x = pairs[0], y = pairs[columns > 1], z = pairs[columns - 1];
+    for (const sinew_hop *hop = move->steps, *end = hop + move->step_count; hop < end; hop++) {
+        static const double signs[] = {1, -1}; // without a branch
+        const double sign = signs[hop->from / SINEW_NEGATED];
+        const size_t from = hop->from % SINEW_NEGATED, to = hop->to;
+        x.column[to] += sign * x.buffer[from];
+        if (columns > 1) y.column[to] += sign * y.buffer[from];
+        if (columns > 2) z.column[to] += sign * z.buffer[from];
+    }
+}
+
 static void add_hops(const void *data) {
     const sinew_move *move = data;
-    const sinew_hop *first = move->steps, *end = first + move->step_count;
     size_t done = 0;
-    for (; done + 3 <= move->pair_count; done += 3) {
-        const sinew_column_pair x = move->pairs[done], y = move->pairs[done + 1], z = move->pairs[done + 2];
-        for (const sinew_hop *hop = first; hop < end; hop++) {
-            x.column[hop->to] += x.buffer[hop->from];
-            y.column[hop->to] += y.buffer[hop->from];
-            z.column[hop->to] += z.buffer[hop->from];
-        }
-    }
-    for (; done < move->pair_count; done++) {
-        const sinew_column_pair x = move->pairs[done];
-        for (const sinew_hop *hop = first; hop < end; hop++) x.column[hop->to] += x.buffer[hop->from];
-    }
+    for (; done + 3 <= move->pair_count; done += 3) add_hops_of(move, move->pairs + done, 3);
+    if (move->pair_count - done == 2) add_hops_of(move, move->pairs + done, 2);
+    if (move->pair_count - done == 1) add_hops_of(move, move->pairs + done, 1);
 }
 
 #define MOVER(name, isa, attributes)                                                                                   \
@@ -87,12 +89,14 @@ void sinew_route(sinew_arena *scratch, sinew_traffic *traffic, const sinew_row_r
     }
 }
 
-uint32_t sinew_distance_between(const sinew_traffic *first, const sinew_traffic *second) {
-    if (first->pairs.count != second->pairs.count || first->pairs.count == 0) return 0;
+bool sinew_share_columns(const sinew_traffic *first, const sinew_traffic *second, uint32_t *distance) {
     const sinew_column_pair *a = first->pairs.items, *b = second->pairs.items;
+    if (first->adding != second->adding || first->pairs.count != second->pairs.count || b->buffer < a->buffer)
+        return false;
     for (size_t k = 0; k < first->pairs.count; k++)
-        if (a[k].column != b[k].column || b[k].buffer - a[k].buffer != b->buffer - a->buffer) return 0;
-    return (uint32_t)(b->buffer - a->buffer);
+        if (a[k].column != b[k].column || b[k].buffer - a[k].buffer != b->buffer - a->buffer) return false;
+    *distance = (uint32_t)(b->buffer - a->buffer);
+    return true;
 }
 
 void sinew_add_move(sinew_emitter *emitter, sinew_program *moves, sinew_kernel *run, sinew_move move) {
@@ -104,7 +108,7 @@ void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sine
     sinew_arena *arena = emitter->arena;
     size_t pair_count = traffic->pairs.count, streams = traffic->streams.count, hops = traffic->hops.count;
     const sinew_column_pair *pairs = sinew_duplicate(arena, traffic->pairs.items, pair_count, sizeof *pairs);
-    if (streams > 0)
+    if (streams > 0 && !sinew_plan_windows(emitter, traffic, pairs, moves))
         sinew_add_move(emitter, moves, stream_adders[emitter->isa],
                        (sinew_move){pairs, pair_count,
                                     sinew_duplicate(arena, traffic->streams.items, streams, sizeof(sinew_stream)),

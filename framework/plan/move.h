@@ -9,12 +9,18 @@ typedef struct sinew_column_pair {
 } sinew_column_pair;
 
 typedef struct sinew_move {
-
     const sinew_column_pair *pairs;
     size_t pair_count;
     const void *steps;
     size_t step_count;
 } sinew_move;
+
+// In a place of the buffers, this bit says that its number is subtracted.
+enum { SINEW_NEGATED = 1 << 30 };
+
+static inline double sinew_sign_of(uint32_t place) {
+    return place & SINEW_NEGATED ? -1 : 1;
+}
 
 // One number's way, between a row of the columns and a place in the buffers.
 typedef struct sinew_hop {
@@ -40,8 +46,8 @@ typedef struct sinew_traffic {
 // Adds the ways to or from the targets of some blocks, whose buffers begin at `place`.
 void sinew_route(sinew_arena *scratch, sinew_traffic *traffic, const sinew_row_ref *targets, const sinew_block *blocks,
                  size_t count, uint32_t place, bool consecutive);
-// How far beyond the buffers of `first` those of `second` lie, if both have the same columns; else 0.
-uint32_t sinew_distance_between(const sinew_traffic *first, const sinew_traffic *second);
+// Whether both go the same way with the same columns, and how far beyond the buffers of `first` those of `second` lie.
+bool sinew_share_columns(const sinew_traffic *first, const sinew_traffic *second, uint32_t *distance);
 void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sinew_program *moves);
 
 // Appends to a program in scratch memory.
@@ -54,5 +60,8 @@ bool sinew_plan_hub(sinew_emitter *emitter, const sinew_traffic *traffic, const 
 // Returns whether it did.
 bool sinew_plan_shuffles(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
                          sinew_program *moves);
+// Likewise for the streams, by visiting each vector of the columns once.
+bool sinew_plan_windows(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
+                        sinew_program *moves);
 
 #endif

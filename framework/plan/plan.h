@@ -64,6 +64,7 @@ typedef struct sinew_plan {
     sinew_restraint *restraint;                        // or NULL
     SINEW_LIST_OF(const sinew_variable *) quaternions; // those that are states
     sinew_nodes constraints;                           // of the CONSTRAIN hooks that may have work to do
+    bool grouped;                                      // a group's update is among the calls, and it may raise a fault
     bool steered;                                      // a wire may move one of these constraints
     struct sinew_stepper *stepper;                     // compiled code that takes whole fixed steps, or NULL
     bool translated;                                   // compiled code has had its chance to take the place of calls
@@ -98,6 +99,21 @@ static inline void sinew_set_plan_time(sinew_plan *plan, double time, double hel
 
 // Gives `sink` the derivatives at the present states and time.
 void sinew_derive(sinew_plan *plan, sinew_sink *sink);
+// In a small model the bookkeeping rivals the work. While the first of these holds, the second is all that
+// sinew_derive() does, and leaves it holding.
+static inline bool sinew_derives_plainly(const sinew_plan *plan) {
+    return !(plan->evaluated | plan->sums_in_use | (plan->lean.calls.count == 0) |
+             ((uintptr_t)plan->restraint | (uintptr_t)plan->pool | (uintptr_t)plan->jobs));
+}
+
+static inline void sinew_derive_plainly(sinew_plan *plan, sinew_sink *sink) {
+    plan->evaluations++;
+    plan->sink = sink;
+    const sinew_call *call = plan->lean.calls.items, *last = call + plan->lean.calls.count - 1;
+    for (; call < last; call++) call->run(call->data);
+    last->run(last->data); // apart, to be a tail call
+}
+
 // As sinew_derive() at each of the times in turn, with sinks that leave the states for the next, but in one sweep.
 void sinew_derive_stages(sinew_plan *plan, const double *times, sinew_sink *const *sinks);
 static inline bool sinew_can_derive_stages(const sinew_plan *plan) {

@@ -8,73 +8,59 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
+enum { MOST_COLUMNS = 6 };
+
 // Brings some lanes of one destination vector from two source vectors.
 typedef struct shuffle {
     uint32_t from[2], to;
     uint8_t picks[SINEW_LANES]; // by lane: 0 to 15
-    uint8_t lanes;              // those that it brings, as bits
-    bool opens;                 // it is the first for its destination
+    uint8_t lanes, negated;     // those that it brings, and those that it subtracts, as bits
+    bool closes;                // it is the last for its destination
 } shuffle;
 
-SINEW_TARGET_AVX512 SINEW_INLINE __m512i picks_of(const shuffle *step) {
-    return _mm512_cvtepu8_epi64(_mm_loadl_epi64((const __m128i *)step->picks));
+SINEW_TARGET_AVX512 SINEW_INLINE __m512d pick(const double *from, const shuffle *step) {
+    const __m512i picks = _mm512_cvtepu8_epi64(_mm_loadl_epi64((const __m128i *)step->picks));
+    return _mm512_permutex2var_pd(_mm512_loadu_pd(from + step->from[0]), picks, _mm512_loadu_pd(from + step->from[1]));
 }
 
-SINEW_TARGET_AVX512 SINEW_INLINE __m512d pick(const double *from, shuffle step, __m512i picks) {
-    return _mm512_permutex2var_pd(_mm512_loadu_pd(from + step.from[0]), picks, _mm512_loadu_pd(from + step.from[1]));
-}
-
-SINEW_TARGET_AVX512 SINEW_INLINE void gather_columns(const sinew_move *move, size_t columns) {
-    const sinew_column_pair *pairs = move->pairs;
-    for (const shuffle *next = move->steps, *end = next + move->step_count; next < end; next++) {
-        const shuffle step = *next;
-        const __m512i picks = picks_of(next);
-        for (size_t k = 0; step.opens && k < columns; k++)
-            _mm512_storeu_pd(pairs[k].buffer + step.to, pick(pairs[k].column, step, picks));
-        for (size_t k = 0; !step.opens && k < columns; k++) {
-            double *to = pairs[k].buffer + step.to;
-            _mm512_storeu_pd(to,
-                             _mm512_mask_mov_pd(_mm512_loadu_pd(to), step.lanes, pick(pairs[k].column, step, picks)));
-        }
+// A loop for each column count. Its numbers stay in registers from one shuffle to the next.
+SINEW_TARGET_AVX512 SINEW_INLINE void shuffle_columns(const sinew_move *move, size_t columns, bool adding) {
+    sinew_column_pair pairs[MOST_COLUMNS];
+    __m512d held[MOST_COLUMNS];
+    for (size_t k = 0; k < columns; k++) pairs[k] = move->pairs[k];
+    for (const shuffle *next = move->steps, *end = next + move->step_count; next < end;) {
+        const size_t to = next->to;
+        for (size_t k = 0; k < columns; k++)
+            held[k] = adding ? _mm512_loadu_pd(pairs[k].column + to) : pick(pairs[k].column, next);
+        for (bool closes = !adding && next++->closes; !closes; closes = next++->closes)
+            for (size_t k = 0; k < columns; k++) {
+                const __m512d picked = pick(adding ? pairs[k].buffer : pairs[k].column, next);
+                const __m512d with_sign = _mm512_mask_xor_pd(picked, next->negated, picked, _mm512_set1_pd(-0.0));
+                held[k] = adding ? _mm512_mask_add_pd(held[k], next->lanes, held[k], with_sign)
+                                 : _mm512_mask_mov_pd(held[k], next->lanes, picked);
+            }
+        for (size_t k = 0; k < columns; k++)
+            _mm512_storeu_pd((adding ? pairs[k].column : pairs[k].buffer) + to, held[k]);
     }
 }
 
-// The sums stay in registers from one shuffle to the next.
-SINEW_TARGET_AVX512 SINEW_INLINE void add_columns(const sinew_move *move, size_t columns) {
-    const sinew_column_pair x = move->pairs[0], y = move->pairs[columns > 1], z = move->pairs[columns - 1];
-    __m512d sum_x = _mm512_setzero_pd(), sum_y = sum_x, sum_z = sum_x;
-    for (const shuffle *next = move->steps, *end = next + move->step_count; next < end; next++) {
-        const shuffle step = *next;
-        const __m512i picks = picks_of(next);
-        if (step.opens) {
-            sum_x = _mm512_loadu_pd(x.column + step.to);
-            sum_y = _mm512_loadu_pd(y.column + step.to);
-            sum_z = _mm512_loadu_pd(z.column + step.to);
-        }
-        sum_x = _mm512_mask_add_pd(sum_x, step.lanes, sum_x, pick(x.buffer, step, picks));
-        sum_y = _mm512_mask_add_pd(sum_y, step.lanes, sum_y, pick(y.buffer, step, picks));
-        sum_z = _mm512_mask_add_pd(sum_z, step.lanes, sum_z, pick(z.buffer, step, picks));
-        _mm512_storeu_pd(x.column + step.to, sum_x);
-        if (columns > 1) _mm512_storeu_pd(y.column + step.to, sum_y);
-        if (columns > 2) _mm512_storeu_pd(z.column + step.to, sum_z);
-    }
-}
-
-#define UNROLLED(name, columns)                                                                                        \
+#define UNROLLED(name, columns, adding)                                                                                \
     SINEW_TARGET_AVX512 static void name##_##columns(const void *move) {                                               \
-        name##_columns(move, columns);                                                                                 \
+        shuffle_columns(move, columns, adding);                                                                        \
     }
 
-UNROLLED(gather, 1)
-UNROLLED(gather, 2)
-UNROLLED(gather, 3)
-UNROLLED(gather, 4)
-UNROLLED(add, 1)
-UNROLLED(add, 2)
-UNROLLED(add, 3)
+UNROLLED(gather, 1, false)
+UNROLLED(gather, 2, false)
+UNROLLED(gather, 3, false)
+UNROLLED(gather, 4, false)
+UNROLLED(gather, 5, false)
+UNROLLED(gather, 6, false)
+UNROLLED(add, 1, true)
+UNROLLED(add, 2, true)
+UNROLLED(add, 3, true)
 
 static uint32_t vector_of(uint32_t place) {
-    return place / SINEW_LANES * SINEW_LANES;
+    return place % SINEW_NEGATED / SINEW_LANES * SINEW_LANES;
 }
 
 // Takes what one shuffle can of the hops to one destination, and returns how many are left.
@@ -91,6 +77,7 @@ static size_t fill_shuffle(shuffle *step, sinew_hop *hops, size_t count) {
         if (next_in_lane && (source == step->from[0] || source == step->from[1])) {
             step->picks[lane] = (uint8_t)(hops[k].from % SINEW_LANES + (source == step->from[0] ? 0 : SINEW_LANES));
             step->lanes |= (uint8_t)(1U << lane);
+            step->negated |= (uint8_t)(hops[k].from / SINEW_NEGATED << lane);
         } else {
             hops[left++] = hops[k];
         }
@@ -109,8 +96,8 @@ static size_t find_shuffles(sinew_arena *scratch, const sinew_hop *hops, size_t 
         for (; end < count && order[end].key == order[first].key; end++) group[end - first] = hops[order[end].value];
         for (size_t left = end - first; left > 0; step_count++) {
             if (step_count == most) return 0;
-            steps[step_count] = (shuffle){.opens = left == end - first};
             left = fill_shuffle(&steps[step_count], group, left);
+            steps[step_count].closes = left == 0;
         }
     }
     return step_count;
@@ -118,7 +105,8 @@ static size_t find_shuffles(sinew_arena *scratch, const sinew_hop *hops, size_t 
 
 bool sinew_plan_shuffles(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
                          sinew_program *moves) {
-    static sinew_kernel *const movers[2][4] = {{gather_1, gather_2, gather_3, gather_4}, {add_1, add_2, add_3}};
+    static sinew_kernel *const movers[2][MOST_COLUMNS] = {{gather_1, gather_2, gather_3, gather_4, gather_5, gather_6},
+                                                          {add_1, add_2, add_3}};
     if (emitter->isa != SINEW_AVX512 || !traffic->shufflable) return false;
     sinew_arena *scratch = &emitter->model->scratch;
     // A shuffle costs about as much as two single additions, or three single loads.
@@ -129,7 +117,7 @@ bool sinew_plan_shuffles(sinew_emitter *emitter, const sinew_traffic *traffic, c
 
     const shuffle *kept = sinew_duplicate(emitter->arena, steps, count, sizeof *steps);
     for (size_t left = traffic->pairs.count, columns; left > 0; left -= columns, pairs += columns) {
-        columns = left > (traffic->adding ? 3 : 4) ? 3 : left;
+        columns = left > (traffic->adding ? 3 : MOST_COLUMNS) ? 3 : left;
         sinew_add_move(emitter, moves, movers[traffic->adding][columns - 1], (sinew_move){pairs, columns, kept, count});
     }
     return true;

@@ -1,4 +1,4 @@
-// Steps and their times, and a burst of whole fixed steps for compiled code to take. Compiled plans include this too.
+// Steps and their times, and a burst of whole fixed steps that are taken in one go. Compiled plans include this too.
 #ifndef SINEW_SOLVE_BURST_H
 #define SINEW_SOLVE_BURST_H
 

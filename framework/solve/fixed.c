@@ -65,30 +65,60 @@ static inline void begin_step(sinew_solver *solver, const sinew_tableau *table) 
     own->burst.length = length;
 }
 
-bool sinew_take_burst(sinew_solver *solver, size_t steps, sinew_grid grid, double tick) {
-    const sinew_tableau *table = solver->integrator->table;
+static size_t take_compiled_steps(sinew_solver *solver, const sinew_burst *burst, int stages) {
     sinew_plan *plan = solver->plan;
+    if (!plan->stepper->take(plan->stepper, burst)) return 0;
+    // The count is that of the ordinary steps, which begin with an evaluation at hand.
+    plan->evaluations +=
+        burst->steps * (size_t)stages - (plan->evaluated && *burst->first_times == solver->stride.from);
+    plan->evaluated = false;
+    sinew_set_plan_time(plan, burst->first_times[stages - 1], burst->first_held_time);
+    return burst->steps;
+}
+
+// A step that blows up is taken back, for an ordinary one to report it.
+static size_t take_plain_steps(sinew_solver *solver, const sinew_burst *burst, int stages) {
+    stepper *own = solver->data;
+    sinew_plan *plan = solver->plan;
+    double *cells = plan->model->cells;
+    for (size_t step = 0; step < burst->steps; step++) {
+        double times[SINEW_MOST_CHAINED];
+        for (int k = 0; k < SINEW_MOST_CHAINED; k++) times[k] = sinew_time_in_burst(burst, step, k, false);
+        cells[SINEW_HELD_TIME_CELL] = sinew_time_in_burst(burst, step, 0, true);
+        for (int k = 0; k < stages; k++) {
+            cells[SINEW_TIME_CELL] = times[k];
+            sinew_derive_plainly(plan, own->sinks[k]);
+        }
+        if (!own->stages[stages - 1].blown_up) continue;
+        own->stages[stages - 1].blown_up = false;
+        sinew_set_states(solver, burst->before);
+        plan->evaluations -= (size_t)stages;
+        return step;
+    }
+    return burst->steps;
+}
+
+static size_t take_burst(sinew_solver *solver, size_t steps, sinew_grid grid, double tick) {
+    const sinew_tableau *table = solver->integrator->table;
+    const sinew_plan *plan = solver->plan;
     sinew_burst *burst = &((stepper *)solver->data)->burst;
-    if (plan->restraint || steps < plan->stepper->fewest) return false;
+    const bool compiled = plan->stepper && steps >= plan->stepper->fewest && !plan->restraint;
+    const bool plain = plan->slab_count == 1 && !plan->grouped && sinew_derives_plainly(plan);
+    if (steps == 0 || !(compiled || plain)) return 0;
     begin_step(solver, table);
     burst->steps = steps, burst->grid = grid, burst->tick = tick;
     burst->first_held_time = solver->stride.held_time;
     for (int k = 0; k < table->stages; k++)
         burst->first_times[k] = sinew_time_within(plan->model, sinew_time_of_node(&solver->stride, table->nodes[k]),
                                                   burst->first_held_time);
-    if (!plan->stepper->take(plan->stepper, burst)) return false;
-    // The count is that of the ordinary steps, which begin with an evaluation at hand.
-    plan->evaluations +=
-        steps * (size_t)table->stages - (plan->evaluated && burst->first_times[0] == solver->stride.from);
-    plan->evaluated = false;
-    sinew_set_plan_time(plan, burst->first_times[table->stages - 1], burst->first_held_time);
-    return true;
+    return compiled ? take_compiled_steps(solver, burst, table->stages)
+                    : take_plain_steps(solver, burst, table->stages);
 }
 
 static void step(sinew_solver *solver) {
     const sinew_tableau *table = solver->integrator->table;
     stepper *own = solver->data;
-    if (solver->plan->stepper && sinew_take_burst(solver, 1, (sinew_grid){0}, 0)) return;
+    if (solver->plan->stepper && take_burst(solver, 1, (sinew_grid){0}, 0)) return;
     begin_step(solver, table);
     if (sinew_can_derive_stages(solver->plan))
         take_stages_at_once(solver, table);
@@ -103,8 +133,12 @@ static void interpolate(sinew_solver *solver, double time) {
 }
 
 #define METHOD(name_)                                                                                                  \
-    const sinew_integrator sinew_##name_ = {                                                                           \
-        .name = #name_, .table = &sinew_##name_##_table, .create = create, .step = step, .interpolate = interpolate}
+    const sinew_integrator sinew_##name_ = {.name = #name_,                                                            \
+                                            .table = &sinew_##name_##_table,                                           \
+                                            .create = create,                                                          \
+                                            .step = step,                                                              \
+                                            .take_burst = take_burst,                                                  \
+                                            .interpolate = interpolate}
 
 METHOD(euler);
 METHOD(heun);

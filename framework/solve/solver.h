@@ -24,6 +24,9 @@ typedef struct sinew_integrator {
     // Puts the states at a time within the latest stride into the plan; at its two ends, exactly as they were. It must
     // not change any later step. The caller ends with a call at `to`, or else restarts.
     void (*interpolate)(sinew_solver *solver, double time);
+    // Takes `solver->stride`, which ends at `tick`, and then more whole steps of the grid, with nothing in between. It
+    // raises nothing, but returns how many of the `steps` it took, which may be none.
+    size_t (*take_burst)(sinew_solver *solver, size_t steps, sinew_grid grid, double tick);
 } sinew_integrator;
 
 struct sinew_solver {
@@ -57,10 +60,6 @@ void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
 // Puts the states back to where the latest step began, for another to be taken.
 void sinew_undo_step(sinew_solver *solver, double from);
-
-// Has the plan's stepper take `solver->stride`, which ends at `tick`, and then more whole steps of the grid. If it
-// cannot, nothing has changed.
-bool sinew_take_burst(sinew_solver *solver, size_t steps, sinew_grid grid, double tick);
 
 // ---- For the methods ----
 

@@ -4,7 +4,7 @@ SINEW_MODULE(Damper, "Resists motion along the line between two bodies",
              INPUT(real, c, "N s/m", "damping coefficient", REQUIRED),
              OUTPUT(real, f, "N", "force, positive pushing apart"),
              HELD(real, side, "1", "in one dimension, the sign of the initial separation", FROM(b0.s, b1.s)),
-             LINK(b0, READ(vec, s), READ(vec, v), ADD(vec, f)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f)))
+             LINK(b0, READ(vec, s), READ(vec, v), REACT(vec, f, b1)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f)))
 
 SINEW_DRAW(Damper, DRAW_DASHPOT(b0.s, b1.s))
 
@@ -13,8 +13,7 @@ SINEW_INIT(Damper) {
 }
 
 SINEW_UPDATE(Damper) {
-    vec u = span_between(self->b0.s, self->b1.s, self->side).u;
-    self->f = self->c * dot(sub(self->b0.v, self->b1.v), u);
-    push(&self->b0.f, -self->f, u);
-    push(&self->b1.f, self->f, u);
+    span line = span_between(self->b0.s, self->b1.s, self->side);
+    self->f = self->c * part_along(line, sub(self->b0.v, self->b1.v));
+    push_along(&self->b1.f, self->f, line);
 }

@@ -16,7 +16,7 @@
                FROM(b0.s, b1.s, side, __VA_ARGS__)),                                                                   \
         OUTPUT(real, potential, "J", "stored energy", FROM(b0.s, b1.s, side, k, __VA_ARGS__)),                         \
         HELD(real, side, "1", "in one dimension, the sign of the initial separation", FROM(b0.s, b1.s)),               \
-        LINK(b0, READ(vec, s), READ(vec, v), ADD(vec, f)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f))
+        LINK(b0, READ(vec, s), READ(vec, v), REACT(vec, f, b1)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f))
 
 #define ELASTIC_LAW(Type, rest_length)                                                                                 \
     SINEW_INIT(Type) {                                                                                                 \
@@ -27,13 +27,12 @@
     SINEW_UPDATE(Type) {                                                                                               \
         span line = span_between(self->b0.s, self->b1.s, self->side);                                                  \
         real rest = (rest_length), stretch = line.length - rest;                                                       \
-        real damping = self->c * dot(sub(self->b0.v, self->b1.v), line.u);                                             \
+        real damping = self->c * part_along(line, sub(self->b0.v, self->b1.v));                                        \
         self->f = (self->c != 0 ? damping : 0) - self->k * stretch; /* so that a compiled plan can drop it */          \
         self->length = line.length;                                                                                    \
         self->strain = stretch * inverse(rest);                                                                        \
         self->potential = self->k * stretch * stretch / 2;                                                             \
-        push(&self->b0.f, -self->f, line.u);                                                                           \
-        push(&self->b1.f, self->f, line.u);                                                                            \
+        push_along(&self->b1.f, self->f, line);                                                                        \
     }
 
 #endif

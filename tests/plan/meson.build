@@ -1,1 +1,1 @@
-suites += {'plan': files('groups.c', 'networks.c', 'order.c')}
+suites += {'plan': files('groups.c', 'kernels.c', 'networks.c', 'order.c')}

@@ -78,6 +78,8 @@ typedef struct sinew_field {
     sinew_bound bound;
     sinew_timing timing;
     uint32_t slot; // the field's place in the module's struct, in doubles
+    uint32_t
+        opposes;   // of an ADD: if not 0, it gets the opposite of the ADD in this slot, and `many` kernels store none
     uint32_t size; // of private data, in bytes
     bool required;
     bool inferred; // the init hook gives the value when the model does not
@@ -109,6 +111,8 @@ typedef sinew_kernel *sinew_kernel_set[SINEW_MAX_DIMENSIONS][2];
 typedef struct sinew_kernels {
     sinew_kernel_set one;
     sinew_kernel_set many[SINEW_ISA_COUNT];
+    // Lean, for instances that agree in every input and held variable that is not INFERRED. It reads those once.
+    sinew_kernel *even[SINEW_ISA_COUNT][SINEW_MAX_DIMENSIONS];
 } sinew_kernels;
 
 // All members of one instance of a type with a link to many.

@@ -28,6 +28,7 @@ typedef struct sinew_cursor {
     size_t block, lane;
     int dimensions;
     bool full;
+    const void *shared; // in an `even` kernel, the struct of its first instance; else NULL
 } sinew_cursor;
 
 SINEW_INLINE size_t sinew_row(sinew_cursor at, int port) {
@@ -86,6 +87,18 @@ SINEW_INLINE quat sinew_fill_quat(sinew_cursor at, real number) {
     return result;
 }
 
+SINEW_INLINE real sinew_negate_real(real value) {
+    return -value;
+}
+
+SINEW_INLINE vec sinew_negate_vec(vec value) {
+    return vec_like(value, -value.x, -value.y, -value.z);
+}
+
+SINEW_INLINE axial sinew_negate_axial(axial value) {
+    return sinew_negate_vec(value);
+}
+
 SINEW_INLINE void sinew_store_real(sinew_cursor at, size_t slot, bool adding, real value) {
     if (!adding)
         at.columns[slot][sinew_row(at, 0)] = value;
@@ -130,6 +143,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_MEMBER_LINK(qualifier, reach, name, ...) struct { SINEW_PORTS(SINEW_MEMBER, (_, name), __VA_ARGS__) } name;
 #define SINEW_MEMBER_READ(T, link, shape, name, ...) const shape name;
 #define SINEW_MEMBER_ADD(T, link, shape, name, ...) shape name;
+#define SINEW_MEMBER_REACT SINEW_MEMBER_READ
 #define SINEW_MEMBER_NEEDS(...)
 
 // The struct of columns for a group, with a pointer in each slot.
@@ -145,6 +159,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_COLUMN_LINK(T, reach, name, ...) struct { SINEW_PORTS(SINEW_COLUMN, (T, name), __VA_ARGS__) } name;
 #define SINEW_COLUMN_READ(T, link, shape, name, ...) const real SINEW_COLUMN_##shape(name)
 #define SINEW_COLUMN_ADD(T, link, shape, name, ...) real SINEW_COLUMN_##shape(name)
+#define SINEW_COLUMN_REACT SINEW_COLUMN_READ
 #define SINEW_COLUMN_NEEDS(...)
 
 // A number for each link, which picks its offset in a block.
@@ -179,16 +194,21 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_PORTS(SINEW_FIELD, (T, name), __VA_ARGS__)
 #define SINEW_FIELD_READ(T, link, shape, name, may) SINEW_ENTRY(T, SINEW_READ, shape, name, link.name, SINEW_DOT(optional) = may)
 #define SINEW_FIELD_ADD(T, link, shape, name, may) SINEW_ENTRY(T, SINEW_ADD, shape, name, link.name, SINEW_DOT(optional) = may)
+#define SINEW_FIELD_REACT(T, link, shape, name, other) \
+    SINEW_ENTRY(T, SINEW_ADD, shape, name, link.name, SINEW_DOT(opposes) = SINEW_SLOT(T, other.name))
 #define SINEW_FIELD_NEEDS(...)
 #define SINEW_DOC_READ(...)
 #define SINEW_DOC_ADD(...)
+#define SINEW_DOC_REACT(...)
 #define SINEW_DOC_NEEDS(T, link, text) SINEW_DOT(doc) = text
 
 // The struct's initialiser, in the order of its members.
 #define SINEW_LOAD_OWN(T, shape, name) sinew_load_##shape(at, SINEW_SLOT(T, name), 0),
+#define SINEW_OPTION(option, ...) SINEW_LITERAL(sinew_field, SINEW_DOT(unit) = __VA_ARGS__).option
 #define SINEW_LOAD_GIVEN(T, role, shape, name, ...) \
-    !at.full && SINEW_LITERAL(sinew_field, SINEW_DOT(unit) = __VA_ARGS__).seldom ? sinew_fill_##shape(at, 0) \
-                                                                                 : SINEW_LOAD_OWN(T, shape, name)
+    !at.full && SINEW_OPTION(seldom, __VA_ARGS__)       ? sinew_fill_##shape(at, 0) \
+    : at.shared && !SINEW_OPTION(inferred, __VA_ARGS__) ? ((const T *)at.shared)->name \
+                                                        : SINEW_LOAD_OWN(T, shape, name)
 #define SINEW_LOAD_STATE(T, shape, name, ...) SINEW_LOAD_OWN(T, shape, name)
 #define SINEW_LOAD_OUTPUT(T, shape, name, ...) sinew_fill_##shape(at, 0),
 #define SINEW_LOAD_SUM(T, shape, name, ...) SINEW_LOAD_OWN(T, shape, name)
@@ -196,6 +216,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_LOAD_LINK(T, reach, name, ...) {SINEW_PORTS(SINEW_LOAD, (T, name), __VA_ARGS__)},
 #define SINEW_LOAD_READ(T, link, shape, name, ...) sinew_load_##shape(at, SINEW_SLOT(T, link.name), T##_port_##link),
 #define SINEW_LOAD_ADD(T, link, shape, name, ...) sinew_fill_##shape(at, -0.0), // adding to -0 is free
+#define SINEW_LOAD_REACT SINEW_LOAD_ADD
 #define SINEW_LOAD_NEEDS(...)
 
 #define SINEW_STORE_GIVEN(...)
@@ -208,6 +229,8 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_STORE_READ(...)
 #define SINEW_STORE_ADD(T, link, shape, name, ...) \
     sinew_store_##shape(at, SINEW_SLOT(T, link.name), true, self.link.name);
+#define SINEW_STORE_REACT(T, link, shape, name, other) \
+    if (!at.offsets) sinew_store_##shape(at, SINEW_SLOT(T, link.name), true, sinew_negate_##shape(self.other.name));
 #define SINEW_STORE_NEEDS(...)
 
 // Private data, in every pass.
@@ -317,6 +340,10 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_KERNEL(T, loop, name, attributes, 3, 0) SINEW_KERNEL(T, loop, name, attributes, 3, 1)
 #define SINEW_KERNEL_NAMES(T, name) \
     {{T##_##name##_1_0, T##_##name##_1_1}, {T##_##name##_2_0, T##_##name##_2_1}, {T##_##name##_3_0, T##_##name##_3_1}}
+#define SINEW_EVEN_KERNELS(T, isa, attributes) \
+    SINEW_KERNEL(T, evenly, even_##isa, attributes, 1, 0) SINEW_KERNEL(T, evenly, even_##isa, attributes, 2, 0) \
+    SINEW_KERNEL(T, evenly, even_##isa, attributes, 3, 0)
+#define SINEW_EVEN_NAMES(T, isa) {T##_even_##isa##_1_0, T##_even_##isa##_2_0, T##_even_##isa##_3_0}
 
 // Runs a statement for each instance in the first blocks of `batch`, with the cursor `at` on it, and another
 // after each block.
@@ -326,7 +353,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         for (int port = 0; port < T##_port_count; port++) offsets[port] = batch->offsets[block * T##_port_count + port]; \
         SINEW_EACH_LANE \
         for (size_t lane = 0; lane < SINEW_LANES; lane++) { \
-            const sinew_cursor at = {batch->columns, offsets, block, lane, dimensions, full}; \
+            const sinew_cursor at = {batch->columns, offsets, block, lane, dimensions, full, shared}; \
             statement; \
         } \
         after; \
@@ -336,7 +363,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_DEFINE_UPDATE(T, idle_) \
     static inline void T##_update(T *self); \
     SINEW_DECLARE_ONCE(T) { \
-        const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full}; \
+        const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full, NULL}; \
         T##_run(at, time, T##_update); \
     } \
     SINEW_INLINE void T##_singly(const sinew_batch *batch, int dimensions, bool full) { \
@@ -344,7 +371,8 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         for (size_t left = batch->count; left > 0; left--, columns += sizeof(T) / sizeof(double)) \
             T##_once(columns, *batch->time, dimensions, full); \
     } \
-    SINEW_INLINE bool T##_all_idle(const sinew_batch *batch, int dimensions, bool full, size_t count, bool idle(const T *)) { \
+    SINEW_INLINE bool T##_all_idle(const sinew_batch *batch, int dimensions, bool full, const T *shared, size_t count, \
+                                   bool idle(const T *)) { \
         if (!idle) return false; \
         const real time = *batch->time; \
         int64_t busy[SINEW_LANES] = {0}, any = 0; \
@@ -353,17 +381,28 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         for (size_t lane = 0; lane < SINEW_LANES; lane++) any |= busy[lane]; \
         return !any; \
     } \
-    SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full) { \
+    SINEW_INLINE void T##_in_blocks_with(const sinew_batch *batch, int dimensions, bool full, const T *shared) { \
         const real time = *batch->time; \
         /* The first block alone gives most busy batches away. */ \
-        if (T##_all_idle(batch, dimensions, full, 1, idle_) && T##_all_idle(batch, dimensions, full, batch->count, idle_)) \
+        if (T##_all_idle(batch, dimensions, full, shared, 1, idle_) && \
+            T##_all_idle(batch, dimensions, full, shared, batch->count, idle_)) \
             SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, NULL), ) \
         else \
             SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, T##_update), ) \
     } \
+    SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full) { \
+        T##_in_blocks_with(batch, dimensions, full, NULL); \
+    } \
+    SINEW_INLINE void T##_evenly(const sinew_batch *batch, int dimensions, bool full) { \
+        const sinew_cursor at = {batch->columns, batch->offsets, 0, 0, dimensions, full, NULL}; \
+        const T first = T##_load(at, 0); \
+        T##_in_blocks_with(batch, dimensions, full, &first); \
+    } \
     SINEW_KERNEL_SET(T, singly, one, ) \
+    SINEW_FOR_EACH_ISA(SINEW_EVEN_KERNELS, T) \
     SINEW_FOR_EACH_ISA(SINEW_KERNEL_SET, T, in_blocks) \
-    SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T)}) \
+    SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T), \
+                                              SINEW_BY_ISA(SINEW_EVEN_NAMES, T)}) \
     static inline void T##_update(T *self)
 // clang-format on
 

@@ -64,6 +64,8 @@
 #define READ(shape, name) (READ, shape, name, false)
 // Starts each update at zero; what the update leaves in it is added to the target's SUM.
 #define ADD(shape, name) (ADD, shape, name, false)
+// Gets the opposite of what the update adds to the same variable through the link `other`, by Newton's third law.
+#define REACT(shape, name, other) (REACT, shape, name, other)
 // Ports that a target need not have. Without the variable the first reads zero, and what the second adds is dropped.
 #define MAY_READ(shape, name) (READ, shape, name, true)
 #define MAY_ADD(shape, name) (ADD, shape, name, true)

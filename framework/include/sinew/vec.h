@@ -56,11 +56,15 @@ SINEW_INLINE real inverse(real x) {
     return x == 0 ? 0 : 1 / x;
 }
 
-// The unit vector along `a`, or zero. The root and the division do not wait for each other.
-SINEW_INLINE vec direction(vec a) {
-    if (a.n == 1) return vec_like(a, a.x == 0 ? 0 : copysign(1, a.x), 0, 0);
+// 1/norm(a), or 0. The root and the division do not wait for each other.
+SINEW_INLINE real inverse_norm(vec a) {
     real square = dot(a, a);
-    return scale(sqrt(square) * (square < DBL_MIN ? 0 : 1 / square), a);
+    return sqrt(square) * (square < DBL_MIN ? 0 : 1 / square);
+}
+
+// The unit vector along `a`, or zero.
+SINEW_INLINE vec direction(vec a) {
+    return a.n == 1 ? vec_like(a, a.x == 0 ? 0 : copysign(1, a.x), 0, 0) : scale(inverse_norm(a), a);
 }
 
 // A vector of this height along the last axis.
@@ -86,6 +90,8 @@ SINEW_INLINE real smaller(real a, real b) {
 typedef struct span {
     vec u;
     real length;
+    vec gap; // u is this times `shrink`
+    real shrink;
 } span;
 
 // In one dimension a line cannot turn, so it keeps the `side` that it started with and its length may turn negative.
@@ -94,9 +100,19 @@ SINEW_INLINE real side_of(vec from, vec to) {
 }
 
 SINEW_INLINE span span_between(vec from, vec to, real side) {
-    vec gap = sub(to, from);
-    span line = {gap.n == 1 ? vec_like(gap, side, 0, 0) : direction(gap), gap.n == 1 ? side * gap.x : norm(gap)};
+    const vec gap = sub(to, from), course = gap.n == 1 ? vec_like(gap, side, 0, 0) : gap;
+    const real shrink = gap.n == 1 ? 1 : inverse_norm(gap);
+    span line = {scale(shrink, course), gap.n == 1 ? side * gap.x : norm(gap), course, shrink};
     return line;
+}
+
+// These equal dot(a, line.u) and push(sum, amount, line.u), but leave less work until after the root.
+SINEW_INLINE real part_along(span line, vec a) {
+    return dot(a, line.gap) * line.shrink;
+}
+
+SINEW_INLINE void push_along(vec *sum, real amount, span line) {
+    push(sum, amount * line.shrink, line.gap);
 }
 
 #endif
