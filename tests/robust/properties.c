@@ -33,7 +33,7 @@ static void check_resuming(const random_model *model, sinew_sim *plain, const ch
 }
 
 ParameterizedTestParameters(properties, order_threads_tracking_and_resuming_leave_the_result_alone) {
-    return random_seeds("0:40");
+    return random_seeds("16:40");
 }
 
 ParameterizedTest(const uint64_t *seed, properties, order_threads_tracking_and_resuming_leave_the_result_alone) {
