@@ -7,11 +7,8 @@
 #include "model/hook.h"
 #include "model/watch.h"
 #include "native/native.h"
-#include "solve/audit.h"
+#include "pilot/pilot.h"
 #include "solve/clock.h"
-#include "solve/follow.h"
-#include "solve/landmarks.h"
-#include "solve/survey.h"
 #include <sinew/inspect.h>
 
 typedef struct sinew_timed_observer {

@@ -3,7 +3,6 @@
 #include "model/cells.h"
 #include "model/values.h"
 #include "plan/constrain.h"
-#include "solve/limit.h"
 
 #include <float.h>
 

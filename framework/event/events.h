@@ -8,7 +8,7 @@
 
 #include "event/agenda.h"
 #include "event/rest.h"
-#include "solve/features.h"
+#include "pilot/pilot.h"
 
 // A condition of one instance that has turned true.
 typedef struct sinew_firing {

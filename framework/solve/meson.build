@@ -1,20 +1,15 @@
 library_sources += files(
-  'audit.c',
+  'adams.c',
+  'blend.c',
   'clock.c',
-  'course.c',
-  'curve.c',
-  'features.c',
+  'explicit.c',
   'fixed.c',
-  'follow.c',
-  'landmarks.c',
-  'patch.c',
-  'search.c',
-  'signal.c',
+  'pairs.c',
   'solver.c',
   'stage.c',
-  'survey.c',
-  'tape.c',
-  'trace.c',
+  'stall.c',
+  'symplectic.c',
+  'tableau.c',
 )
-library_sources += files('adams.c', 'blend.c', 'explicit.c', 'limit.c', 'pairs.c', 'stall.c', 'symplectic.c', 'tableau.c')
+
 subdir('stiff')

@@ -3,7 +3,7 @@
 #include "model/cells.h"
 #include "model/registry.h"
 #include "model/table.h"
-#include "solve/follow.h"
+#include "pilot/pilot.h"
 #include "solve/pairs.h"
 
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state) {

@@ -1,5 +1,5 @@
 // The model's own path, with the time held still. It decides the basin, and the place along any neutral mode.
-#include "solve/limit.h"
+#include "pilot/pilot.h"
 #include "solve/stiff/implicit.h"
 #include "study/steady/descent.h"
 

@@ -1,0 +1,211 @@
+// The audit. Either fault that it looks for would give finite nonsense.
+#include "pilot/pilot.h"
+
+#include "model/cells.h"
+#include "model/table.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { LONGEST_GAP = 127, NUDGES = 3, ITERATIONS = 8 };
+
+// One component of a wired input, and of the one that is given as its rate.
+typedef struct claim {
+    uint32_t cell, rate_cell;
+    double value, rate;   // now
+    double found[NUDGES]; // the true rate, by differences
+    double swing;         // of the given rate over the nudges
+    double peak;          // of the true rate so far
+    bool is_false;
+} claim;
+
+struct sinew_audit {
+    sinew_solver *solver;
+    SINEW_LIST_OF(claim) claims;
+    double *states, *slopes, *direction; // made when first needed
+    uint32_t gap;
+    double size;  // of the largest state, when it had last grown tenfold
+    bool suspect; // the step looked too long then
+};
+
+static void add_claims(sinew_audit *audit, const sinew_variable *rate) {
+    sinew_model *model = audit->solver->plan->model;
+    const sinew_variable *moved = sinew_variable_named(rate->table, rate->field.rate_of);
+    if (!moved || moved->width != rate->width)
+        sinew_refuse(&model->fault, NULL, "the RATE_OF in %s.%s must name an input of the same shape",
+                     rate->table->name, rate->field.name);
+    for (uint32_t component = 0; moved->wired && component < moved->width; component++)
+        for (uint32_t row = 0; row < moved->table->rows; row++) {
+            const claim added = {.cell = sinew_cell_of(moved, component, row),
+                                 .rate_cell = sinew_cell_of(rate, component, row)};
+            if (model->origins[added.cell] == SINEW_WIRED) SINEW_APPEND(&model->build, audit->claims, added);
+        }
+}
+
+sinew_audit *sinew_make_audit(sinew_solver *solver) {
+    sinew_model *model = solver->plan->model;
+    sinew_audit *audit = SINEW_NEW(&model->build, sinew_audit, 1);
+    *audit = (sinew_audit){.solver = solver, .size = sinew_largest_of(solver, solver->states)};
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+            if (variable->field.rate_of) add_claims(audit, variable);
+    return audit;
+}
+
+// ---- Looking about the present states ----
+
+static void begin_looking(sinew_audit *audit, double time) {
+    sinew_solver *solver = audit->solver;
+    if (!audit->states) {
+        audit->slopes = sinew_new_vector(solver);
+        audit->states = sinew_new_vector(solver);
+    }
+    memcpy(audit->states, solver->states, solver->count * sizeof(double));
+    solver->plan->evaluated = false;
+    sinew_find_slopes(solver, time, audit->slopes);
+}
+
+static void move_along(sinew_audit *audit, const double *direction, double distance) {
+    sinew_solver *solver = audit->solver;
+    for (size_t k = 0; k < solver->count; k++) solver->states[k] = audit->states[k] + distance * direction[k];
+    solver->plan->evaluated = false;
+}
+
+// ---- Stability ----
+
+// Multiplies the direction by the Jacobian, and returns by how much that stretched it.
+static double stretch(sinew_audit *audit, double time) {
+    sinew_solver *solver = audit->solver;
+    double *direction = audit->direction;
+    const double length = sinew_largest_of(solver, direction), distance = 1e-7 * audit->size;
+    if (!(length > 0)) return 0;
+    move_along(audit, direction, distance / length);
+    sinew_find_slopes(solver, time, direction);
+    for (size_t k = 0; k < solver->count; k++) direction[k] = (direction[k] - audit->slopes[k]) / distance;
+    return sinew_largest_of(solver, direction);
+}
+
+// The rate of the fastest motion, by power iteration; or 0 if a step changes the largest states but little. Positions
+// and velocities swap at each product, so these count in pairs.
+static double find_wild_rate(sinew_audit *audit, double time) {
+    sinew_solver *solver = audit->solver;
+    if (!audit->direction) audit->direction = sinew_new_vector(solver);
+    memcpy(audit->direction, audit->slopes, solver->count * sizeof(double));
+    const double step = solver->longest_step, change = step * sinew_largest_of(solver, audit->slopes);
+    double latest = stretch(audit, time), before = 0;
+    if (change * fmax(1, step * latest) < audit->size / 2) return 0;
+    for (int k = 1; k < ITERATIONS; k++) before = latest, latest = stretch(audit, time);
+    return sqrt(before * latest);
+}
+
+// States may rightly grow, and a stiff moment may do no harm. It takes both to fail.
+static void check_stability(sinew_audit *audit, double time) {
+    sinew_solver *solver = audit->solver;
+    const double size = sinew_largest_of(solver, solver->states), step = solver->longest_step;
+    if (!(size > 10 * audit->size)) return;
+    const bool from_nothing = audit->size == 0;
+    audit->size = size;
+    if (from_nothing) return;
+    begin_looking(audit, time);
+    const double rate = find_wild_rate(audit, time), surely_unstable = 3,
+                 maybe_unstable = solver->integrator == &sinew_abm4 ? 0.9 : 1.9;
+    sinew_set_states(solver, audit->states);
+    if (rate * step > (audit->suspect ? maybe_unstable : surely_unstable) && isfinite(rate)) {
+        size_t state = 0;
+        while (fabs(solver->states[state]) < size) state++;
+        sinew_blame_state(solver, "", state,
+                          "has grown to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion to be "
+                          "stable; try a smaller step, such as %.1g, or none",
+                          solver->states[state], time, step, 0.5 / rate);
+    }
+    audit->suspect = rate * step > maybe_unstable;
+}
+
+// ---- Rates ----
+
+static const double *evaluate_at(sinew_audit *audit, double time, double nudge) {
+    sinew_plan *plan = audit->solver->plan;
+    move_along(audit, audit->slopes, -nudge);
+    sinew_set_plan_time(plan, time - nudge, audit->solver->stride.held_time);
+    sinew_evaluate(plan);
+    return plan->model->cells;
+}
+
+// A constant may stand in for a rate that nothing feels, as with a spring that has no damping.
+static bool is_any_felt(sinew_audit *audit, const claim *claims, size_t count, double time) {
+    sinew_model *model = audit->solver->plan->model;
+    sinew_arena mark = model->scratch;
+    const double *before =
+        sinew_duplicate(&model->scratch, evaluate_at(audit, time, 0), model->variables_end, sizeof(double));
+    for (size_t k = 0; k < count; k++)
+        if (claims[k].is_false) model->cells[claims[k].rate_cell] = claims[k].found[0];
+    evaluate_at(audit, time, 0);
+    for (size_t k = 0; k < count; k++) model->cells[claims[k].rate_cell] = claims[k].rate;
+    bool felt = false;
+    for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
+        felt |= model->cells[cell] != before[cell] && !isnan(before[cell]);
+    sinew_rewind(&model->scratch, mark);
+    return felt;
+}
+
+// Differences that disagree have met a jump or rounding, and prove nothing. What has never moved is a belt.
+static bool is_false(claim *own, double nudge) {
+    const double *found = own->found;
+    const double doubt =
+        4 * (fabs(found[1] - found[0]) + fabs(found[2] - found[0])) + 16 * DBL_EPSILON * fabs(own->value) / nudge;
+    own->peak = fmax(own->peak, fabs(found[0]) - doubt);
+    return own->peak > 0 && fabs(own->rate - found[0]) > 0.01 * own->peak + doubt + own->swing;
+}
+
+_Noreturn static void blame_claim(sinew_audit *audit, const claim *own, double time) {
+    sinew_model *model = audit->solver->plan->model;
+    const sinew_place *place = NULL;
+    const char *name = sinew_cell_name(model, own->rate_cell, &place);
+    sinew_set_states(audit->solver, audit->states);
+    sinew_raise(&model->fault, SINEW_FAILED, place,
+                "%s must be the derivative of %s, but at t = %.15g it is %.4g and the derivative is %.4g", name,
+                sinew_cell_name(model, own->cell, NULL), time, own->rate, own->found[0]);
+}
+
+static void check_constants(sinew_audit *audit, const claim *claims, size_t count, double time) {
+    if (!is_any_felt(audit, claims, count, time)) return;
+    if (count == 1) blame_claim(audit, claims, time);
+    check_constants(audit, claims, count / 2, time);
+    check_constants(audit, claims + count / 2, count - count / 2, time);
+}
+
+static void check_rates(sinew_audit *audit, double time) {
+    static const double multiples[NUDGES] = {1, M_E, M_E * M_E};
+    const sinew_model *model = audit->solver->plan->model;
+    claim *const claims = audit->claims.items, *const end = claims + audit->claims.count;
+    const double length = time - audit->solver->stride.from, least = fmax(1e-5 * length, 1e-12 * fabs(time));
+    if (!(length > 10 * least)) return;
+    begin_looking(audit, time);
+    const double *cells = evaluate_at(audit, time, 0), now = cells[SINEW_TIME_CELL];
+    for (claim *own = claims; own < end; own++)
+        own->value = cells[own->cell], own->rate = cells[own->rate_cell], own->swing = 0;
+    for (size_t k = 0; k < NUDGES; k++) {
+        const double nudge = now - (now - least * multiples[k]);
+        evaluate_at(audit, now, nudge);
+        for (claim *own = claims; own < end; own++) {
+            own->found[k] = (own->value - cells[own->cell]) / nudge;
+            own->swing = fmax(own->swing, fabs(cells[own->rate_cell] - own->rate));
+        }
+    }
+    bool any_false = false;
+    for (claim *own = claims; own < end; own++) {
+        any_false |= own->is_false = is_false(own, least);
+        if (own->is_false && model->origins[own->rate_cell] == SINEW_WIRED) blame_claim(audit, own, time);
+    }
+    if (any_false) check_constants(audit, claims, audit->claims.count, now);
+    sinew_set_states(audit->solver, audit->states);
+}
+
+// Often at first, and then ever more seldom. The longest gap is prime, lest it keep step with a period.
+uint32_t sinew_audit_step(sinew_audit *audit, double time) {
+    if (audit->claims.count > 0) check_rates(audit, time);
+    if (!audit->solver->integrator->controlled) check_stability(audit, time);
+    audit->gap += 1 + audit->gap / 2;
+    if (audit->gap > LONGEST_GAP) audit->gap = LONGEST_GAP;
+    return audit->suspect && audit->gap > 7 ? 7 : audit->gap;
+}

@@ -1,0 +1,65 @@
+// Steps within the limit that groups set.
+#include "pilot/pilot.h"
+
+#include "plan/group.h"
+
+#include <math.h>
+
+// At steady rates, what is left of the limit after such a step is still longer than the step.
+static const double SHARE = 0.45;
+
+// Wires do not say how fast they change, so the groups see them a moment away too, on the step's own side of `time`.
+static double nudge_from(sinew_solver *solver, double time) {
+    const sinew_stride stride = solver->stride;
+    const double size = fmax(1e-7 * fmin(stride.to - stride.from, 1), fmax(1e-13 * fabs(time), 1e-15));
+    const double then = time > stride.from ? time - size : time + size;
+    if (!solver->nudge[0])
+        for (size_t k = 0; k < 2; k++) solver->nudge[k] = sinew_new_vector(solver);
+    double *states = solver->nudge[0], *slopes = solver->nudge[1];
+    memcpy(states, solver->states, solver->count * sizeof *states);
+    sinew_find_slopes(solver, time, slopes);
+    for (size_t k = 0; k < solver->count; k++) slopes[k] = states[k] + (then - time) * slopes[k];
+    sinew_set_states(solver, slopes);
+    sinew_set_plan_time(solver->plan, then, stride.held_time);
+    sinew_note_nudged_values(solver->plan);
+    sinew_set_states(solver, states);
+    return then - time;
+}
+
+// Leaves the plan at `time`. Returns the nudge, or 0 if none is needed.
+static double look_around(sinew_solver *solver, double time) {
+    const double nudge = sinew_limiters_read_wires(solver->plan) ? nudge_from(solver, time) : 0;
+    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+    return nudge;
+}
+
+static double limit_at(sinew_solver *solver, double time) {
+    return sinew_find_step_limit(solver->plan, look_around(solver, time));
+}
+
+bool sinew_check_fixed_step(sinew_solver *solver) {
+    if (sinew_step_suits_all(solver->plan, solver->longest_step)) return true;
+    sinew_check_step_need(solver->plan, solver->longest_step, look_around(solver, solver->stride.from));
+    return false;
+}
+
+// The limit at the start knows nothing of accelerations: a body at rest has none. So the end must agree too.
+double sinew_step_within_limit(sinew_solver *solver, sinew_landmarks *landmarks, double limit) {
+    const sinew_stride whole = solver->stride;
+    const double shortest = 64 * sinew_shortest_step(solver);
+    for (double length = SHARE * (limit > 0 ? limit : limit_at(solver, whole.from));;) {
+        const double to = whole.from + fmax(length, shortest);
+        solver->stride = whole;
+        if (to + shortest < whole.to) solver->stride = (sinew_stride){whole.from, to, to - whole.from, whole.held_time};
+        if (landmarks)
+            sinew_step_by_landmarks(landmarks);
+        else
+            solver->integrator->step(solver);
+        const double taken = solver->stride.to - whole.from;
+        limit = limit_at(solver, solver->stride.to);
+        if (taken <= limit || taken <= 4 * shortest) return limit;
+
+        sinew_undo_step(solver, whole.from);
+        length = fmax(SHARE * limit, taken / 8);
+    }
+}

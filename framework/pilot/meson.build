@@ -1,0 +1,15 @@
+library_sources += files(
+  'audit.c',
+  'course.c',
+  'curve.c',
+  'features.c',
+  'follow.c',
+  'landmarks.c',
+  'limit.c',
+  'patch.c',
+  'search.c',
+  'signal.c',
+  'survey.c',
+  'tape.c',
+  'trace.c',
+)

@@ -1,0 +1,351 @@
+#include "study/optimize/quest.h"
+
+#include "base/sort.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+// Runs are for each fitted value.
+enum {
+    FEWEST_SURVEYED = 64,
+    MOST_SURVEYED = 2048,
+    GLOBAL_RUNS = 40,
+    ROUGH_RUNS = 40,
+    POLISH_RUNS = 2000,
+    USUAL_POLISH = 120
+};
+enum { VALLEYS = 5, MOST_CANDIDATES = 512, APPROACHES = 6 };
+static const double survey_work = 1e9; // cells times evaluations: about a second
+static const double rough_tolerance = 1e-3, fine_tolerance = 1e-7;
+static const double widest_linear_range = 1000; // as the ratio of its ends
+
+typedef struct survey {
+    sinew_quest *quest;
+    size_t count;
+    double *costs;
+    double best, worst; // of the finite costs
+    const char *failure;
+} survey;
+
+typedef struct trip {
+    sinew_errand errand;
+    sinew_quest *quest;
+    sinew_minimizer minimizer;
+    sinew_runner *runner;
+    double ceiling; // the cost of a run that fails
+    uint64_t runs;
+    bool converged;
+    const sinew_fitted *pole; // along which the best point is one, or NULL
+} trip;
+
+// ---- The cube ----
+
+// A range of many decades is searched by the logarithm.
+static double value_at(const sinew_fitted *range, double part) {
+    if (part <= 0 || part >= 1) return part <= 0 ? range->low : range->high;
+    const bool wide = range->low > 0 && range->high >= widest_linear_range * range->low;
+    const double value = wide ? range->low * exp(part * (log(range->high) - log(range->low)))
+                              : range->low + part * (range->high - range->low);
+    return fmin(fmax(value, range->low), range->high);
+}
+
+// From the centre on, by steps whose lengths along the axes have no common measure: the powers of a root of
+// x^(n + 1) = x + 1.
+static void survey_point(const sinew_quest *quest, uint64_t index, double *point) {
+    const size_t count = quest->experiment.inputs.count;
+    double root = 2, step = 1;
+    for (int k = 0; k < 24; k++) root = pow(1 + root, 1 / (double)(count + 1));
+    for (size_t k = 0; k < count; k++) {
+        step /= root;
+        point[k] = fmod(0.5 + step * (double)index, 1);
+    }
+}
+
+static void to_inputs(const sinew_quest *quest, const double *point, double *row) {
+    for (size_t k = 0; k < quest->experiment.inputs.count; k++) row[k] = value_at(&quest->fitted[k], point[k]);
+}
+
+void sinew_survey_inputs(const sinew_quest *quest, uint64_t index, double *row) {
+    survey_point(quest, index, row);
+    to_inputs(quest, row, row);
+}
+
+// Infinite if the case gave no finite objective.
+static double count_run(sinew_quest *quest, const double *row) {
+    const double objective = row[quest->experiment.inputs.count];
+    quest->runs++;
+    quest->failed_runs += !isfinite(objective);
+    return !isfinite(objective) ? INFINITY : quest->request->maximize ? -objective : objective;
+}
+
+static void report(const sinew_quest *quest) {
+    if (quest->request->on_progress)
+        quest->request->on_progress(quest->request->context, fmin(0.99, (double)quest->runs / quest->expected_runs));
+}
+
+_Noreturn static void fail_for_stop(const sinew_quest *quest) {
+    sinew_raise(quest->experiment.arena->fault, SINEW_FAILED, NULL, "the search was stopped before it converged");
+}
+
+// ---- Trips: the searches that one thread makes ----
+
+static double cost_at(void *context, const double *at) {
+    trip *own = context;
+    sinew_lot *lot = own->errand.lot;
+    lot->count = 1;
+    to_inputs(own->quest, at, lot->rows);
+    sinew_run_lot(own->runner, lot);
+    if (*own->runner->cancelled) return NAN;
+    own->runs++;
+    const double cost = count_run(own->quest, lot->rows);
+    return isinf(cost) ? own->ceiling : cost;
+}
+
+static trip new_trip(sinew_quest *quest, void (*perform)(sinew_errand *, sinew_runner *), double ceiling) {
+    sinew_arena *arena = quest->experiment.arena;
+    const size_t count = quest->experiment.inputs.count;
+    return (trip){
+        .errand = {.perform = perform, .lot = sinew_take(arena, 1, sinew_lot_size(&quest->experiment, 1))},
+        .quest = quest,
+        .ceiling = ceiling,
+        .minimizer = {.count = count, .point = SINEW_NEW(arena, double, count), .cost = INFINITY, .cost_at = cost_at}};
+}
+
+static trip *set_out(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = (trip *)errand;
+    own->minimizer.fault = own->quest->experiment.arena->fault;
+    own->runner = runner;
+    own->minimizer.context = own;
+    return own;
+}
+
+static void make_trips(sinew_quest *quest, trip *trips, size_t count) {
+    for (size_t k = 0; k < count; k++) sinew_give_errand(quest->crew, &trips[k].errand);
+    while (count > 0) {
+        if (sinew_take_stop(&quest->experiment)) fail_for_stop(quest);
+        count -= sinew_take_errand(quest->crew, 0.1) != NULL;
+        sinew_check_memory(quest->experiment.arena->fault);
+        report(quest);
+    }
+}
+
+static void descend(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = set_out(errand, runner);
+    own->converged = sinew_minimize(own->quest->nlopt, &own->minimizer);
+}
+
+// A simplex can collapse short of the minimum, as against a bound, so only a fresh one that finds little more is
+// believed.
+static void polish(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = set_out(errand, runner);
+    sinew_minimizer *minimizer = &own->minimizer;
+    const uint64_t most = minimizer->most_runs;
+    for (bool moving = true, first = true; moving; first = false) {
+        const double before = minimizer->cost;
+        minimizer->most_runs = most - own->runs;
+        own->converged = own->runs < most && sinew_minimize(own->quest->nlopt, minimizer);
+        moving = own->converged && (first || before - minimizer->cost > 1e-4 * fabs(minimizer->cost));
+        minimizer->step = 10 * rough_tolerance;
+    }
+}
+
+// Finds which values make no difference at the optimum.
+static void try_ends(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = set_out(errand, runner);
+    double *point = own->minimizer.point;
+    for (size_t k = 0; k < own->minimizer.count; k++) {
+        const double best = point[k];
+        bool idle = true;
+        for (int end = 0; idle && end < 2; end++) {
+            point[k] = end;
+            idle = cost_at(own, point) == own->minimizer.cost;
+        }
+        own->quest->fitted[k].idle = idle;
+        point[k] = best;
+    }
+}
+
+// Near a true optimum, even a cusp, each approach by some ratio gains less than the one before. Near a pole none does.
+static bool plunges(trip *own, size_t axis, double side) {
+    double *place = &own->minimizer.point[axis];
+    const double best = *place;
+    double before = own->minimizer.cost, gain = INFINITY;
+    int count = 0;
+    for (; count < APPROACHES; count++) {
+        *place = best + side * 10 * fine_tolerance * pow(4, count);
+        const double cost = *place >= 0 && *place <= 1 ? cost_at(own, own->minimizer.point) : NAN;
+        if (!(cost > before && cost < own->ceiling && cost - before < 1.1 * gain)) break;
+        if (count > 0) gain = cost - before;
+        before = cost;
+    }
+    *place = best;
+    return count == APPROACHES;
+}
+
+static void look_for_pole(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = set_out(errand, runner);
+    for (size_t k = 0; k < own->minimizer.count && !own->pole; k++)
+        if (plunges(own, k, 1) || plunges(own, k, -1)) own->pole = &own->quest->fitted[k];
+}
+
+// ---- The survey ----
+
+// Notes the work of the first run that succeeds, in place of a cost. Unlike its time, that is the same on any machine.
+static void weigh(sinew_errand *errand, sinew_runner *runner) {
+    trip *own = set_out(errand, runner);
+    for (uint64_t k = 0; k < SINEW_LANES && isinf(own->minimizer.cost); k++) {
+        survey_point(own->quest, k, own->minimizer.point);
+        if (!isfinite(cost_at(own, own->minimizer.point))) continue;
+        const sinew_sim *sim = runner->alone.sim;
+        own->minimizer.cost = (double)sim->plan.evaluations * (double)(sim->model.cell_count + 100);
+    }
+}
+
+static size_t survey_size(sinew_quest *quest) {
+    if (quest->request->samples) return quest->request->samples;
+    const double count = (double)quest->experiment.inputs.count;
+    trip *first = SINEW_NEW(quest->experiment.arena, trip, 1);
+    *first = new_trip(quest, weigh, INFINITY);
+    make_trips(quest, first, 1);
+    return (size_t)fmax(FEWEST_SURVEYED * count, fmin(MOST_SURVEYED * count, survey_work / first->minimizer.cost));
+}
+
+static void fill(void *context, uint64_t index, double *row) {
+    sinew_survey_inputs(((survey *)context)->quest, index, row);
+}
+
+static void deliver(void *context, const sinew_lot *lot) {
+    survey *map = context;
+    const sinew_experiment *experiment = &map->quest->experiment;
+    if (!map->failure && *lot->error) map->failure = sinew_print(experiment->arena, "%s", lot->error);
+    for (size_t k = 0; k < lot->count; k++) {
+        const double cost = map->costs[lot->first + k] =
+            count_run(map->quest, lot->rows + k * sinew_row_length(experiment));
+        map->best = fmin(map->best, cost);
+        if (isfinite(cost)) map->worst = fmax(map->worst, cost);
+    }
+}
+
+static void report_survey(void *context) {
+    report(((survey *)context)->quest);
+}
+
+static survey take_survey(sinew_quest *quest) {
+    const sinew_experiment *experiment = &quest->experiment;
+    survey map = {.quest = quest, .count = survey_size(quest), .best = INFINITY, .worst = -INFINITY};
+    map.costs = SINEW_NEW(experiment->arena, double, map.count);
+    quest->expected_runs =
+        (double)(map.count + experiment->inputs.count * (GLOBAL_RUNS + VALLEYS * ROUGH_RUNS + USUAL_POLISH));
+    const sinew_dispatch dispatch = {experiment, quest->crew, &quest->cluster, 0, map.count, &map,
+                                     fill,       deliver,     report_survey};
+    if (!sinew_dispatch_cases(&dispatch)) fail_for_stop(quest);
+    if (isfinite(map.best)) return map;
+    const char *finding =
+        sinew_print(experiment->arena, "none of %zu runs over the ranges gave a finite objective", map.count);
+    if (map.failure) sinew_quote_error(experiment, finding, map.failure);
+    sinew_raise(experiment->arena->fault, SINEW_FAILED, NULL, "%s", finding);
+}
+
+// ---- Valleys ----
+
+static sinew_keyed *rank_survey(const survey *map) {
+    sinew_arena *arena = map->quest->experiment.arena;
+    sinew_keyed *ranked = SINEW_NEW(arena, sinew_keyed, map->count);
+    for (uint32_t k = 0; k < map->count; k++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &map->costs[k], sizeof bits);
+        ranked[k] = (sinew_keyed){bits >> 63 ? ~bits : bits | 1ULL << 63, k}; // which sorts as the number does
+    }
+    sinew_sort(arena, ranked, map->count);
+    return ranked;
+}
+
+static bool is_near(const double *a, const double *b, size_t count, double reach) {
+    double square = 0;
+    for (size_t k = 0; k < count; k++) square += (a[k] - b[k]) * (a[k] - b[k]);
+    return square < reach * reach;
+}
+
+// Starts a trip at each of the best points that have no better one near them. Returns how many.
+static size_t find_valleys(const survey *map, trip *trips, double ceiling) {
+    sinew_quest *quest = map->quest;
+    const size_t count = quest->experiment.inputs.count,
+                 candidates = map->count < MOST_CANDIDATES ? map->count : MOST_CANDIDATES;
+    const double spacing = fmin(0.25, pow((double)map->count, -1 / (double)count));
+    const sinew_keyed *ranked = rank_survey(map);
+    double *points = SINEW_NEW(quest->experiment.arena, double, candidates *count);
+    size_t found = 0;
+    for (size_t k = 0; k < candidates && found < VALLEYS && isfinite(map->costs[ranked[k].value]); k++) {
+        double *point = points + k * count;
+        survey_point(quest, ranked[k].value, point);
+        size_t better = 0;
+        while (better < k && !is_near(point, points + better * count, count, 2 * spacing)) better++;
+        if (better < k) continue;
+        trips[found] = new_trip(quest, descend, ceiling);
+        sinew_minimizer *minimizer = &trips[found++].minimizer;
+        minimizer->point = point;
+        minimizer->cost = map->costs[ranked[k].value];
+        minimizer->step = spacing / 2;
+        minimizer->tolerance = spacing * rough_tolerance;
+        minimizer->most_runs = ROUGH_RUNS * count;
+    }
+    return found;
+}
+
+// ---- The whole ----
+
+static trip *explore(const survey *map) {
+    sinew_quest *quest = map->quest;
+    trip *trips = SINEW_NEW(quest->experiment.arena, trip, VALLEYS + 1), *best = trips;
+    size_t count = find_valleys(map, trips, DBL_MAX);
+    // DIRECT weighs the sizes of costs, so a failure must not dwarf them.
+    trips[count] =
+        new_trip(quest, descend, fmin(DBL_MAX, map->worst + fmax(map->worst - map->best, fmax(fabs(map->worst), 1))));
+    trips[count].minimizer.global = true;
+    trips[count++].minimizer.most_runs = GLOBAL_RUNS * quest->experiment.inputs.count;
+    make_trips(quest, trips, count);
+    for (size_t k = 1; k < count; k++)
+        if (trips[k].minimizer.cost < best->minimizer.cost) best = &trips[k];
+    best->minimizer.step = trips->minimizer.step / 4;
+    return best;
+}
+
+static void refuse_pole(sinew_quest *quest, trip *best) {
+    best->errand.perform = look_for_pole;
+    make_trips(quest, best, 1);
+    if (best->pole)
+        sinew_raise(quest->experiment.arena->fault, SINEW_FAILED, NULL,
+                    "there is no optimum: the objective %s without bound as %s nears %.6g, or peaks too sharply to "
+                    "resolve. Choose a range that leaves that value out, or a narrow one around it",
+                    quest->request->maximize ? "rises" : "falls", best->pole->name, best->pole->value);
+}
+
+double sinew_find_optimum(sinew_quest *quest) {
+    sinew_fault *fault = quest->experiment.arena->fault;
+    const size_t count = quest->experiment.inputs.count;
+    const double sign = quest->request->maximize ? -1 : 1;
+    quest->expected_runs = INFINITY;
+    const survey map = take_survey(quest);
+    trip *best = explore(&map);
+    if (best->minimizer.cost == map.worst && map.count > 1)
+        sinew_raise(fault, SINEW_FAILED, NULL,
+                    "the objective is %g in every run that gives one, so there is no optimum", sign * map.worst);
+
+    const uint64_t most = quest->request->most_runs ? quest->request->most_runs : POLISH_RUNS * count;
+    best->errand.perform = polish;
+    best->ceiling = DBL_MAX;
+    best->runs = 0;
+    best->minimizer.global = false;
+    best->minimizer.tolerance = fine_tolerance;
+    best->minimizer.most_runs = most;
+    make_trips(quest, best, 1);
+    for (size_t k = 0; k < count; k++) quest->fitted[k].value = value_at(&quest->fitted[k], best->minimizer.point[k]);
+    refuse_pole(quest, best);
+    if (!best->converged)
+        sinew_raise(fault, SINEW_FAILED, NULL,
+                    "the search did not converge in %" PRIu64 " runs; narrow the ranges, or raise --max-runs", most);
+    best->errand.perform = try_ends;
+    make_trips(quest, best, 1);
+    return sign * best->minimizer.cost;
+}

@@ -1,0 +1,28 @@
+// The search for an experiment's best inputs, over a unit cube that stands for their ranges:
+//   1. a survey of evenly spread cases, run as a sweep is;
+//   2. side by side, DIRECT-L over the whole cube, and rough descents from the best of the survey's valleys;
+//   3. a polish of the best point, started afresh until it stays.
+// No stage depends on the threads.
+#ifndef SINEW_STUDY_OPTIMIZE_QUEST_H
+#define SINEW_STUDY_OPTIMIZE_QUEST_H
+
+#include "study/dispatch.h"
+#include "study/optimize/minimizer.h"
+
+typedef struct sinew_quest {
+    sinew_experiment experiment;
+    const sinew_optimize_request *request;
+    const sinew_nlopt *nlopt;
+    sinew_fitted *fitted;
+    sinew_cluster cluster;
+    sinew_crew *crew;
+    atomic_uint_fast64_t runs, failed_runs;
+    double expected_runs;
+} sinew_quest;
+
+// The inputs of a case of the survey.
+void sinew_survey_inputs(const sinew_quest *quest, uint64_t index, double *row);
+// Fills in `fitted` and returns the objective there, or raises a fault.
+double sinew_find_optimum(sinew_quest *quest);
+
+#endif

@@ -1,0 +1,174 @@
+// A sweep from end to end.
+#include "base/hash.h"
+#include "study/dispatch.h"
+#include "study/sweep/axes.h"
+#include "study/sweep/ledger.h"
+#include "study/sweep/summary.h"
+
+#include <inttypes.h>
+
+enum { CASES_REHEARSED = 64 };
+
+typedef struct sweeper {
+    sinew_sim *sim;
+    const sinew_sweep_request *request;
+    sinew_sweep_result *result;
+    sinew_experiment experiment;
+    sinew_axes axes;
+    sinew_cluster cluster;
+    sinew_crew *crew;
+    sinew_ledger ledger;
+    sinew_summary summary;
+    const char *failed_case, *failure; // the first, and its error; NULL if only resumed cases failed
+} sweeper;
+
+// The first case and the last, and then others from anywhere.
+static void rehearse(sweeper *sweep) {
+    sinew_experiment *experiment = &sweep->experiment;
+    const uint64_t cases = sweep->axes.cases;
+    const size_t inputs = experiment->inputs.count, count = cases < CASES_REHEARSED ? cases : CASES_REHEARSED;
+    double *samples = SINEW_NEW(experiment->arena, double, count *inputs);
+    for (size_t k = 0; k < count; k++) {
+        const uint64_t index = k == 0 ? 0 : k == 1 || count == cases ? cases - k : sinew_mix(0, k) % cases;
+        sinew_case_inputs(&sweep->axes, index, samples + k * inputs);
+    }
+    sinew_rehearse(experiment, samples, count);
+}
+
+static void define(sweeper *sweep) {
+    sinew_experiment *experiment = &sweep->experiment;
+    const sinew_sweep_request *request = sweep->request;
+    sinew_begin_experiment(experiment, sweep->sim, (const char *[]){"case", "status", NULL});
+    experiment->track = request->track;
+    sinew_open_axes(&sweep->axes, experiment, request);
+    for (const sinew_named_text *given = request->measure; given && given->text; given++)
+        sinew_add_measure(experiment, "--measure", *given);
+    rehearse(sweep);
+}
+
+// With more threads than cases, each case gets several.
+static void start_crew(sweeper *sweep) {
+    sinew_cluster *cluster = &sweep->cluster;
+    const uint64_t cases = sweep->axes.cases, allowed = (uint64_t)cluster->threads[cluster->rank];
+    if (allowed > cases) sweep->experiment.threads_for_case = (int)(allowed / cases);
+    for (int rank = 0; rank < cluster->ranks; rank++) {
+        if ((uint64_t)cluster->threads[rank] > cases) cluster->threads[rank] = (int)cases;
+        sweep->result->threads += cluster->threads[rank];
+    }
+    sweep->crew = sinew_start_crew(&sweep->experiment, cluster->threads[cluster->rank]);
+}
+
+// ---- Rows ----
+
+static void fill(void *context, uint64_t index, double *row) {
+    sinew_case_inputs(&((sweeper *)context)->axes, index, row);
+}
+
+static void note_case(sweeper *sweep, const double *row) {
+    const bool ok = sinew_case_ok(&sweep->experiment, row);
+    if (ok) sinew_summarise_row(&sweep->summary, row);
+    if (sweep->request->on_case) sweep->request->on_case(sweep->request->context, sweep->result->done, row, ok);
+    sweep->result->failed += !ok;
+    sweep->result->done++;
+}
+
+static void deliver(void *context, const sinew_lot *lot) {
+    sweeper *sweep = context;
+    const sinew_experiment *experiment = &sweep->experiment;
+    sinew_write_rows(&sweep->ledger, lot->first, lot->rows, lot->count);
+    for (size_t k = 0; k < lot->count; k++) {
+        const double *row = lot->rows + k * sinew_row_length(experiment);
+        if (!sweep->failure && !sinew_case_ok(experiment, row)) {
+            sweep->failed_case = sinew_print(experiment->arena, "case %" PRIu64 " (%s)", lot->first + k,
+                                             sinew_describe_case(experiment, row));
+            sweep->failure = sinew_print(experiment->arena, "%s", lot->error);
+        }
+        note_case(sweep, row);
+    }
+}
+
+static void report(void *context) {
+    const sweeper *sweep = context;
+    const sinew_sweep_result *result = sweep->result;
+    if (sweep->request->on_progress)
+        sweep->request->on_progress(sweep->request->context, (double)(result->done - result->resumed) /
+                                                                 (double)(result->cases - result->resumed));
+}
+
+static void recall(sweeper *sweep) {
+    sinew_sweep_result *result = sweep->result;
+    double *row = SINEW_NEW(sweep->experiment.arena, double, sinew_row_length(&sweep->experiment));
+    while (result->done < result->cases) {
+        fill(sweep, result->done, row);
+        if (!sinew_recall_row(&sweep->ledger, result->done, row)) break;
+        note_case(sweep, row);
+    }
+    sinew_end_recall(&sweep->ledger);
+    result->resumed = result->done;
+}
+
+// ---- The whole ----
+
+static void conclude(const sweeper *sweep) {
+    const sinew_sweep_result *result = sweep->result;
+    sinew_arena *arena = sweep->experiment.arena;
+    if (result->done < result->cases)
+        sinew_raise(arena->fault, SINEW_FAILED, NULL,
+                    "the sweep stopped after %" PRIu64 " of %" PRIu64 " cases; run it again to go on", result->done,
+                    result->cases);
+    if (result->failed == 0) return;
+    const char *count = sinew_print(arena, "%" PRIu64 " of %" PRIu64 " cases failed", result->failed, result->cases);
+    if (!sweep->failure) sinew_raise(arena->fault, SINEW_FAILED, NULL, "%s, before the sweep was resumed", count);
+    sinew_quote_error(
+        &sweep->experiment,
+        sinew_print(arena, "%s, %s %s", count, result->failed > 1 ? "among them" : "namely", sweep->failed_case),
+        sweep->failure);
+}
+
+static void lead(sweeper *sweep, sinew_dispatch *dispatch) {
+    sinew_experiment *experiment = &sweep->experiment;
+    sinew_plan_ledger(&sweep->ledger, experiment);
+    sinew_begin_summary(&sweep->summary, experiment, sweep->axes.cases);
+    sinew_open_ledger(&sweep->ledger);
+    recall(sweep);
+    dispatch->first = sweep->result->done;
+    sinew_dispatch_cases(dispatch);
+    sinew_sync_ledger(&sweep->ledger); // before the note goes, which alone says that rows may be missing
+    sinew_end_summary(&sweep->summary, experiment->arena, sweep->result);
+    sweep->result->path = sweep->ledger.path;
+    conclude(sweep);
+}
+
+static void run(void *context) {
+    sweeper *sweep = context;
+    sinew_experiment *experiment = &sweep->experiment;
+    define(sweep);
+    sweep->cluster = sinew_lone_cluster(experiment);
+    if (sweep->request->mpi) sinew_join_cluster(&sweep->cluster, experiment);
+    *sweep->result = (sinew_sweep_result){.cases = sweep->axes.cases,
+                                          .ranks = sweep->cluster.ranks,
+                                          .lanes = experiment->lanes ? (int)experiment->lanes : 1,
+                                          .input_count = experiment->inputs.count};
+    start_crew(sweep);
+    sinew_dispatch dispatch = {experiment, sweep->crew, &sweep->cluster, 0,     sweep->axes.cases,
+                               sweep,      fill,        deliver,         report};
+    if (sweep->cluster.rank == 0)
+        lead(sweep, &dispatch);
+    else
+        sinew_serve_cases(&dispatch);
+}
+
+static void leave(void *cluster) {
+    sinew_leave_cluster(cluster);
+}
+
+sinew_status sinew_run_sweep(sinew_sim *sim, const sinew_sweep_request *request, sinew_sweep_result *result) {
+    sweeper sweep = {.sim = sim, .request = request, .result = result};
+    *result = (sinew_sweep_result){0};
+    const sinew_status status = sinew_guard(sim, run, &sweep);
+    sinew_end_crew(sweep.crew);
+    sinew_close_ledger(&sweep.ledger, result->path && result->done == result->cases);
+    sinew_close_axes(&sweep.axes);
+    sinew_try(&sim->model.fault, leave, &sweep.cluster);
+    return status;
+}
