@@ -4,7 +4,7 @@
 #include "base/input.h"
 #include "base/machine.h"
 #include "base/replace.h"
-#include "model/memory.h"
+#include "model/keep/records.h"
 
 #include <stdlib.h>
 

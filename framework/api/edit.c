@@ -1,9 +1,9 @@
 // The calls that describe and change the model.
 #include "api/sim.h"
 #include "expr/letter.h"
-#include "model/declare.h"
-#include "model/expand.h"
-#include "model/registry.h"
+#include "model/declare/declare.h"
+#include "model/declare/registry.h"
+#include "model/expand/expand.h"
 
 #include <math.h>
 

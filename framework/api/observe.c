@@ -1,6 +1,6 @@
 // Observations, at the ends of steps and between them. They never change a step.
 #include "api/inspection.h"
-#include "model/bind.h"
+#include "model/bind/bind.h"
 #include "plan/constrain.h"
 
 enum { BAND = 32 }; // observers that are passed over together, when none of them is due

@@ -2,8 +2,8 @@
 #include "api/sim.h"
 #include "base/machine.h"
 #include "model/build.h"
-#include "model/carry.h"
-#include "model/values.h"
+#include "model/keep/carry.h"
+#include "model/nodes/give.h"
 #include "plan/constrain.h"
 #include "plan/group.h"
 

@@ -4,7 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/machine.h"
 #include "model/build.h"
-#include "model/registry.h"
+#include "model/declare/registry.h"
 
 #include <stdlib.h>
 

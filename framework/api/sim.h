@@ -4,8 +4,8 @@
 
 #include "api/host.h"
 #include "event/events.h"
-#include "model/hook.h"
-#include "model/watch.h"
+#include "model/hooks/hook.h"
+#include "model/nodes/watch.h"
 #include "native/native.h"
 #include "pilot/pilot.h"
 #include "solve/clock.h"

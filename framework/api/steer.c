@@ -1,9 +1,9 @@
 // Changing a run from outside: knobs, switches, and going on under other params.
 #include "api/inspection.h"
-#include "model/feed.h"
-#include "model/memory.h"
+#include "model/keep/records.h"
+#include "model/nodes/feed.h"
+#include "model/nodes/give.h"
 #include "model/table.h"
-#include "model/values.h"
 
 // ---- Knobs ----
 

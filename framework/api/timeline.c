@@ -1,7 +1,7 @@
 // The steps of a run. Each ends on the grid, on a horizon, where the solver chooses, or where a condition turns true.
 #include "api/sim.h"
 #include "model/cells.h"
-#include "model/values.h"
+#include "model/nodes/give.h"
 #include "plan/constrain.h"
 
 #include <float.h>

@@ -1,12 +1,12 @@
 // Reading and writing variables between steps.
 #include "api/sim.h"
-#include "model/bind.h"
+#include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare.h"
-#include "model/definition.h"
-#include "model/feed.h"
+#include "model/declare/declare.h"
+#include "model/expand/definition.h"
+#include "model/nodes/feed.h"
+#include "model/nodes/give.h"
 #include "model/table.h"
-#include "model/values.h"
 
 typedef struct sinew_handle_slot {
     sinew_name entry;

@@ -1,10 +1,10 @@
 // Running the acts that are due: first all of them read, then all of them write.
 #include "event/events.h"
 #include "model/cells.h"
-#include "model/hook.h"
-#include "model/registry.h"
+#include "model/declare/registry.h"
+#include "model/hooks/hook.h"
+#include "model/nodes/give.h"
 #include "model/table.h"
-#include "model/values.h"
 #include "plan/constrain.h"
 
 #include <sinew/services.h>

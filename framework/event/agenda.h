@@ -3,7 +3,7 @@
 #define SINEW_EVENT_AGENDA_H
 
 #include "base/sort.h"
-#include "model/trigger.h"
+#include "model/nodes/trigger.h"
 #include "solve/clock.h"
 
 // One clock serves every tick of its period.

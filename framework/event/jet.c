@@ -1,6 +1,6 @@
 #include "event/jet.h"
 
-#include "model/hook.h"
+#include "model/hooks/hook.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SINEW_EVENT_WRITERS_H
 #define SINEW_EVENT_WRITERS_H
 
-#include "model/trigger.h"
+#include "model/nodes/trigger.h"
 
 typedef struct sinew_writer {
     uint32_t node, element;

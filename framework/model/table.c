@@ -1,9 +1,9 @@
 #include "model/table.h"
 
 #include "base/suggest.h"
-#include "model/declare.h"
-#include "model/registry.h"
-#include "model/trigger.h"
+#include "model/declare/declare.h"
+#include "model/declare/registry.h"
+#include "model/nodes/trigger.h"
 
 sinew_variable *sinew_variable_named(const sinew_table *table, const char *name) {
     return sinew_names_find(table->variable_names, name);

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/input.h"
-#include "model/registry.h"
+#include "model/declare/registry.h"
 #include "native/cache.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 // The lookouts of the time, kept in the order of their next sightings.
 #include "pilot/pilot.h"
 
-#include "model/node.h"
+#include "model/nodes/node.h"
 #include "model/table.h"
 #include "pilot/search.h"
 #include "pilot/trace.h"

@@ -3,8 +3,8 @@
 #include "pilot/pilot.h"
 
 #include "model/cells.h"
-#include "model/hook.h"
-#include "model/registry.h"
+#include "model/declare/registry.h"
+#include "model/hooks/hook.h"
 #include "model/table.h"
 #include "pilot/curve.h"
 #include "solve/clock.h"

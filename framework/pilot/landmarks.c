@@ -1,7 +1,7 @@
 // Aiming steps by landmarks, and finding those that a step has passed.
 #include "pilot/pilot.h"
 
-#include "model/breaks.h"
+#include "model/hooks/breaks.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "pilot/patch.h"
 
 #include "base/sort.h"
-#include "model/node.h"
+#include "model/nodes/node.h"
 
 enum { LARGEST_PATCH = 256 };
 

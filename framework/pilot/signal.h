@@ -8,7 +8,7 @@
 #define SINEW_PILOT_SIGNAL_H
 
 #include "expr/interval.h"
-#include "model/breaks.h"
+#include "model/hooks/breaks.h"
 
 typedef enum sinew_signal_kind {
     SINEW_NUMBER_SIGNAL,

@@ -1,10 +1,10 @@
 #include "pilot/trace.h"
 
-#include "model/bind.h"
+#include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/hook.h"
+#include "model/hooks/hook.h"
+#include "model/nodes/trigger.h"
 #include "model/table.h"
-#include "model/trigger.h"
 #include "pilot/patch.h"
 
 #include <math.h>

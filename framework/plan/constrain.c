@@ -1,7 +1,7 @@
 #include "plan/constrain.h"
 
 #include "model/cells.h"
-#include "model/hook.h"
+#include "model/hooks/hook.h"
 #include "model/table.h"
 
 #include <sinew/machinery.h>

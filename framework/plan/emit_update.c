@@ -1,5 +1,5 @@
 // Calls for updates: pointing each slot of a module's struct at a column, a buffer or a sink.
-#include "model/path.h"
+#include "model/bind/path.h"
 #include "plan/move.h"
 #include "plan/program.h"
 

@@ -1,6 +1,6 @@
 #include "plan/group.h"
 
-#include "model/registry.h"
+#include "model/declare/registry.h"
 #include "model/table.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef SINEW_PLAN_ORDER_H
 #define SINEW_PLAN_ORDER_H
 
-#include "model/node.h"
+#include "model/nodes/node.h"
 
 // Elements of one node that do not depend on each other.
 typedef struct sinew_pass {

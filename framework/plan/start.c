@@ -1,7 +1,7 @@
 // Finding the initial values: the wires, updates and inits that they need run once, in the order of the data.
 #include "base/machine.h"
-#include "model/hook.h"
-#include "model/values.h"
+#include "model/hooks/hook.h"
+#include "model/nodes/give.h"
 #include "plan/group.h"
 
 typedef struct starting {

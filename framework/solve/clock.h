@@ -2,7 +2,7 @@
 #ifndef SINEW_SOLVE_CLOCK_H
 #define SINEW_SOLVE_CLOCK_H
 
-#include "model/instants.h"
+#include "model/hooks/instants.h"
 #include "solve/burst.h"
 
 #include <math.h>

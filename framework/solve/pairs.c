@@ -1,7 +1,7 @@
 #include "solve/pairs.h"
 
 #include "model/cells.h"
-#include "model/node.h"
+#include "model/nodes/node.h"
 
 // What a cell depends on is the cell of one state, or else one of these.
 enum { UNTRACED, NO_STATE, MORE_THAN_ONE_STATE };

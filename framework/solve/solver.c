@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 #include "model/cells.h"
-#include "model/declare.h"
+#include "model/declare/declare.h"
 
 #include <math.h>
 #include <sinew/machinery.h>

@@ -3,8 +3,8 @@
 #include "base/folder.h"
 #include "base/hash.h"
 #include "base/machine.h"
-#include "model/bind.h"
-#include "model/declare.h"
+#include "model/bind/bind.h"
+#include "model/declare/declare.h"
 #include "study/replica.h"
 
 #include <limits.h>

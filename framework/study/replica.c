@@ -1,8 +1,8 @@
 #include "study/replica.h"
 
 #include "base/hash.h"
-#include "model/declare.h"
-#include "model/registry.h"
+#include "model/declare/declare.h"
+#include "model/declare/registry.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 // Finding an FMU's variables: the inputs and outputs that were asked for, and the params.
 #include "export.h"
 
-#include "model/bind.h"
-#include "model/declare.h"
-#include "model/definition.h"
+#include "model/bind/bind.h"
+#include "model/declare/declare.h"
+#include "model/expand/definition.h"
 #include "model/table.h"
 
 typedef struct taken_name {

@@ -3,7 +3,7 @@
 #ifndef SINEW_STUDY_LINEAR_CIRCUIT_H
 #define SINEW_STUDY_LINEAR_CIRCUIT_H
 
-#include "model/bind.h"
+#include "model/bind/bind.h"
 
 typedef SINEW_LIST_OF(uint32_t) sinew_indices;
 

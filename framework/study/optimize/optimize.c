@@ -1,6 +1,6 @@
 // Optimising from end to end: the request, the search and optimum.csv.
 #include "base/replace.h"
-#include "model/bind.h"
+#include "model/bind/bind.h"
 #include "study/optimize/quest.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
+#include "model/nodes/give.h"
 #include "model/table.h"
-#include "model/values.h"
 #include "study/frozen.h"
 
 #include <math.h>

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "load/items.h"
-#include "model/bind.h"
+#include "model/bind/bind.h"
 #include "model/build.h"
-#include "model/declare.h"
+#include "model/declare/declare.h"
 
 #include <math.h>
 

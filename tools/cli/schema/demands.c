@@ -1,7 +1,7 @@
 // What modules must be given.
 #include "schema.h"
 
-#include "model/registry.h"
+#include "model/declare/registry.h"
 #include <string.h>
 
 static bool supplies(const sinew_field *template, const char *key) {

@@ -1,0 +1,208 @@
+#include "model/bind/bind.h"
+
+#include "model/bind/snap.h"
+#include "model/cases.h"
+#include "model/declare/declare.h"
+#include "model/table.h"
+
+#include <float.h>
+#include <math.h>
+
+static bool is_comparison(sinew_opcode opcode) {
+    return opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT_EQUAL;
+}
+
+static bool is_time(const sinew_term *term) {
+    return term->kind == SINEW_LOAD && term->uniform && term->cells && *term->cells == SINEW_TIME_CELL;
+}
+
+// Rounding does not decide a comparison with `t`. The exact instant rides along as a third operand, for steps to land
+// on.
+static sinew_term *compare_time(const sinew_binder *binder, sinew_opcode opcode, sinew_term *instant) {
+    if (opcode == SINEW_OP_EQUAL)
+        return sinew_operate(binder, SINEW_OP_AND, compare_time(binder, SINEW_OP_GREATER_EQUAL, instant),
+                             compare_time(binder, SINEW_OP_LESS_EQUAL, instant), NULL);
+    if (opcode == SINEW_OP_NOT_EQUAL)
+        return sinew_operate(binder, SINEW_OP_NOT, compare_time(binder, SINEW_OP_EQUAL, instant), NULL, NULL);
+    sinew_term *time = sinew_time_term(binder, sinew_is_constant(instant) ? SINEW_HELD_TIME_CELL : SINEW_TIME_CELL);
+    sinew_term *size = sinew_operate(binder, SINEW_OP_ABS, instant, NULL, NULL);
+    if (binder->model->run.start != 0)
+        size =
+            sinew_operate(binder, SINEW_OP_ADD, size, sinew_number_term(binder, fabs(binder->model->run.start)), NULL);
+    size = sinew_operate(binder, SINEW_OP_MIN, size, sinew_number_term(binder, DBL_MAX), NULL);
+    sinew_term *slack = sinew_operate(binder, SINEW_OP_MULTIPLY, size, sinew_number_term(binder, SINEW_ROUNDING), NULL);
+    bool earlier = opcode == SINEW_OP_LESS || opcode == SINEW_OP_GREATER_EQUAL;
+    sinew_term *edge = sinew_operate(binder, earlier ? SINEW_OP_SUBTRACT : SINEW_OP_ADD, instant, slack, NULL);
+    return sinew_operate(binder, opcode, time, edge, instant);
+}
+
+static sinew_opcode mirrored(sinew_opcode opcode) {
+    if (opcode == SINEW_OP_LESS || opcode == SINEW_OP_LESS_EQUAL) return opcode + (SINEW_OP_GREATER - SINEW_OP_LESS);
+    return opcode >= SINEW_OP_EQUAL ? opcode : opcode - (SINEW_OP_GREATER - SINEW_OP_LESS);
+}
+
+static sinew_term *combine(const sinew_binder *binder, sinew_opcode opcode, sinew_term *const at[3]) {
+    if (is_comparison(opcode) && is_time(at[0])) return compare_time(binder, opcode, at[1]);
+    if (is_comparison(opcode) && is_time(at[1])) return compare_time(binder, mirrored(opcode), at[0]);
+    if (opcode == SINEW_OP_IF && at[0]->kind == SINEW_NUMBER && !isnan(at[0]->number))
+        return at[0]->number != 0 ? at[1] : at[2];
+    if (opcode == SINEW_OP_POWER && at[1]->kind == SINEW_NUMBER && (at[1]->number == 2 || at[1]->number == 3)) {
+        sinew_term *square = sinew_operate(binder, SINEW_OP_MULTIPLY, at[0], at[0], NULL);
+        return at[1]->number == 2 ? square : sinew_operate(binder, SINEW_OP_MULTIPLY, square, at[0], NULL);
+    }
+    if (opcode == SINEW_OP_POWER && at[1]->kind == SINEW_NUMBER && at[1]->number == 1.5) // as in inverse-square laws
+        return sinew_operate(binder, SINEW_OP_MULTIPLY, at[0], sinew_operate(binder, SINEW_OP_SQRT, at[0], NULL, NULL),
+                             NULL);
+    // Alone, a case might get one of the short cuts above, which round differently.
+    for (size_t k = 0;
+         opcode == SINEW_OP_POWER && binder->model->cases && at[1]->kind == SINEW_DATA && k < binder->count; k++)
+        if (at[1]->data[k] == 2 || at[1]->data[k] == 3 || at[1]->data[k] == 1.5) sinew_part_cases(binder->model);
+    int arity = sinew_operations[opcode].arity;
+    if (arity == 3) return sinew_operate(binder, opcode, at[0], at[1], at[2]);
+    return sinew_operate_snapped(binder, opcode, at[0], arity > 1 ? at[1] : NULL);
+}
+
+static void check_operand(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode, int position,
+                          sinew_terms operand, uint32_t width) {
+    const char *name = sinew_operations[opcode].name;
+    bool condition = (opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT) || (opcode == SINEW_OP_IF && position == 0);
+    if (condition && operand.width != 1)
+        sinew_refuse_at(binder->model, syntax,
+                        "'%s' needs a number, not a vector; use a component such as .x, or norm()", name);
+    // Adding a number to a vector is more often a slip than a wish.
+    bool strict = !condition && (opcode == SINEW_OP_ADD || opcode == SINEW_OP_SUBTRACT || opcode == SINEW_OP_IF);
+    if (operand.width != width && (operand.width != 1 || (strict && !sinew_is_zero(operand))))
+        sinew_refuse_at(binder->model, syntax, "'%s' cannot combine %u number%s with %u", name, operand.width,
+                        operand.width == 1 ? "" : "s", width);
+}
+
+sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
+                                 const sinew_terms *operands) {
+    int arity = sinew_operations[opcode].arity;
+    uint32_t width = operands[0].width;
+    bool unknown = false;
+    for (int k = 0; k < arity; k++) {
+        if (operands[k].width > width) width = operands[k].width;
+        unknown |= operands[k].unknown;
+    }
+    if (unknown) return sinew_placeholder(binder, width, true);
+    for (int k = 0; k < arity; k++) check_operand(binder, syntax, opcode, k, operands[k], width);
+
+    sinew_terms result = sinew_new_terms(binder, width);
+    for (uint32_t component = 0; component < width; component++) {
+        sinew_term *first = operands[0].at[operands[0].width == 1 ? 0 : component], *at[3] = {first, first, first};
+        for (int k = 1; k < arity; k++) at[k] = operands[k].at[operands[k].width == 1 ? 0 : component];
+        result.at[component] = combine(binder, opcode, at);
+    }
+    return result;
+}
+
+static sinew_terms bind_list(const sinew_binder *binder, const sinew_syntax *list) {
+    if (list->count == 0) sinew_refuse_at(binder->model, list, "the list is empty");
+    sinew_terms result = sinew_new_terms(binder, list->count);
+    for (size_t k = 0; k < list->count; k++) {
+        sinew_terms item = sinew_bind(binder, list->items[k]);
+        if (item.width != 1 && !item.unknown)
+            sinew_refuse_at(binder->model, list->items[k], "an item of a list must be one number, but this is %u",
+                            item.width);
+        result.at[k] = item.at[0];
+        result.unknown |= item.unknown;
+    }
+    return result;
+}
+
+// Each element picks its own item.
+static sinew_term *pick_by_element(const sinew_binder *binder, sinew_terms list, const sinew_subscript *subscript) {
+    double *picked = SINEW_NEW(&binder->model->scratch, double, binder->count);
+    bool constant = sinew_all_constant(list);
+    for (size_t k = 0; k < binder->count; k++) {
+        uint32_t item = sinew_pick(binder, subscript, k, list.width, sinew_is_active(binder, k)).first;
+        picked[k] = constant ? sinew_constant_at(list.at[item], k) : item;
+    }
+    sinew_term *choice = sinew_data_term(binder, picked), *result = list.at[0];
+    for (uint32_t item = 1; !constant && item < list.width; item++) {
+        sinew_term *chosen = sinew_operate(binder, SINEW_OP_EQUAL, choice, sinew_number_term(binder, item), NULL);
+        result = sinew_operate(binder, SINEW_OP_IF, chosen, list.at[item], result);
+    }
+    return constant ? choice : result;
+}
+
+sinew_terms sinew_bind_postfix(const sinew_binder *binder, sinew_terms terms, const sinew_syntax *step) {
+    if (step->kind == SINEW_SYNTAX_FIELD) {
+        if (terms.unknown) return sinew_placeholder(binder, 1, true);
+        uint32_t axis = (uint32_t)sinew_axis_named(step->name, terms.quaternion);
+        if (axis >= terms.width || (terms.width > SINEW_MAX_DIMENSIONS && !terms.quaternion))
+            sinew_refuse_at(binder->model, step, "a value of %u number%s has no component '%s'", terms.width,
+                            terms.width == 1 ? "" : "s", step->name);
+        return sinew_scalar(binder, terms.at[axis]);
+    }
+    sinew_subscript subscript = sinew_bind_subscript(binder, step);
+    if (terms.unknown || subscript.unknown) return sinew_placeholder(binder, 1, true);
+    if (step->kind == SINEW_SYNTAX_INDEX && !subscript.uniform)
+        return sinew_scalar(binder, pick_by_element(binder, terms, &subscript));
+    if (!subscript.uniform)
+        sinew_refuse_at(binder->model, step, "a slice of a list must be the same for every element");
+    sinew_range range = sinew_pick(binder, &subscript, 0, terms.width, sinew_any_active(binder));
+    if (range.first < range.end) return (sinew_terms){.at = terms.at + range.first, .width = range.end - range.first};
+    if (sinew_any_active(binder)) sinew_refuse_at(binder->model, step, "the slice is empty");
+    return sinew_scalar(binder, sinew_number_term(binder, 0));
+}
+
+sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax) {
+    if (syntax->kind == SINEW_SYNTAX_NUMBER) return sinew_scalar(binder, sinew_number_term(binder, syntax->number));
+    if (syntax->kind == SINEW_SYNTAX_LIST) return bind_list(binder, syntax);
+    if (syntax->kind == SINEW_SYNTAX_CALL) return sinew_bind_call(binder, syntax);
+    if (syntax->kind == SINEW_SYNTAX_OPERATION) {
+        sinew_terms operands[3];
+        operands[0] = sinew_bind(binder, syntax->items[0]);
+        operands[1] = operands[2] = syntax->count > 1 ? sinew_bind(binder, syntax->items[1]) : operands[0];
+        return sinew_bind_operation(binder, syntax, syntax->opcode, operands);
+    }
+    const sinew_syntax **steps = NULL;
+    size_t count = sinew_path_steps(&binder->model->scratch, syntax, &steps);
+    if (count > 0) return sinew_bind_path(binder, steps, count);
+    return sinew_bind_postfix(binder, sinew_bind(binder, syntax->items[0]), syntax);
+}
+
+sinew_terms sinew_bind_value(const sinew_binder *binder, const sinew_value *value) {
+    return sinew_bind(binder, sinew_parse(&binder->model->scratch, value));
+}
+
+sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint32_t width, const sinew_value *value) {
+    if (terms.width == width) return terms;
+    if (!sinew_is_zero(terms) && !terms.unknown)
+        sinew_refuse(&binder->model->fault, &value->place, "'%s' needs %u number%s, but this gives %u%s", binder->key,
+                     width, width == 1 ? "" : "s", terms.width,
+                     width == (uint32_t)binder->model->dimensions && terms.width <= SINEW_MAX_DIMENSIONS
+                         ? sinew_print(&binder->model->scratch, " (the model has 'dimensions: %u')", width)
+                         : "");
+    sinew_terms wide = sinew_new_terms(binder, width);
+    for (size_t k = 0; k < width; k++) wide.at[k] = terms.at[0];
+    return wide;
+}
+
+sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width) {
+    sinew_terms terms = sinew_bind_value(binder, value);
+    if (!sinew_all_constant(terms))
+        sinew_refuse(&binder->model->fault, &value->place,
+                     "'%s' must be constant: it cannot depend on t or on a module's variable", binder->key);
+    return sinew_fit_width(binder, terms, width, value);
+}
+
+sinew_binder sinew_binder_for(sinew_model *model, sinew_array *array, const char *key) {
+    uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, array->count);
+    for (uint32_t k = 0; k < array->count; k++) elements[k] = k;
+    return (sinew_binder){.model = model, .array = array, .elements = elements, .count = array->count, .key = key};
+}
+
+sinew_binder sinew_binder_at(sinew_model *model, sinew_array *array, uint32_t element, const char *key) {
+    const uint32_t *elements = sinew_duplicate(&model->scratch, &element, 1, sizeof element);
+    return (sinew_binder){.model = model, .array = array, .elements = elements, .count = 1, .key = key};
+}
+
+double sinew_model_number(sinew_model *model, const sinew_value *value) {
+    sinew_binder binder = sinew_binder_at(model, &model->root, 0, value->key);
+    double number = sinew_constant_at(sinew_bind_constant(&binder, value, 1).at[0], 0);
+    if (isnan(number)) sinew_refuse(&model->fault, &value->place, "'%s' is not a number", value->key);
+    return number;
+}

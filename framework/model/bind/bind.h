@@ -1,0 +1,54 @@
+// Binding: from the syntax of an expression to its terms, for many elements at once.
+#ifndef SINEW_MODEL_BIND_BIND_H
+#define SINEW_MODEL_BIND_BIND_H
+
+#include "model/bind/path.h"
+
+sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax);
+// Parses too.
+sinew_terms sinew_bind_value(const sinew_binder *binder, const sinew_value *value);
+// Also refuses a value that is not `width` constant numbers.
+sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width);
+// Refuses a value of another width, and widens a lone 0.
+sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint32_t width, const sinew_value *value);
+
+// A binder for every element of an array, which wants shapes and constants.
+sinew_binder sinew_binder_for(sinew_model *model, sinew_array *array, const char *key);
+// One for a single element.
+sinew_binder sinew_binder_at(sinew_model *model, sinew_array *array, uint32_t element, const char *key);
+// A constant, evaluated at the top level of the model.
+double sinew_model_number(sinew_model *model, const sinew_value *value);
+
+// ---- Between the files that bind ----
+
+// The inside of sum() and its kin, which has an element for each selected instance.
+typedef struct sinew_spread {
+    const sinew_binder *outer;
+    bool discovering; // a first pass, which only finds the selections
+    SINEW_LIST_OF(const sinew_syntax *) selections;
+    const uint32_t *starts; // by element of `outer`
+} sinew_spread;
+
+// An expression bound over its selections, if it has any.
+typedef struct sinew_selected {
+    sinew_terms terms;
+    const sinew_binder *inner; // what the terms are bound for
+    const uint32_t *starts;    // by group; NULL if there is no selection
+    bool uniform;              // there is one group for all elements
+} sinew_selected;
+
+sinew_selected sinew_bind_selected(const sinew_binder *binder, const sinew_syntax *syntax);
+sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax *call);
+sinew_terms sinew_bind_call(const sinew_binder *binder, const sinew_syntax *call);
+sinew_terms sinew_bind_path(const sinew_binder *binder, const sinew_syntax **steps, size_t count);
+// Follows a path to the instances whose variable it names, leaving that name as the next step.
+sinew_path_walk sinew_walk_to_variable(const sinew_binder *binder, const sinew_syntax **steps, size_t count);
+// Whether a variable of a module with a one-to-many link has one value, as gravity.g does, or one for each member.
+bool sinew_shared_by_members(sinew_model *model, const sinew_array *array, const char *name);
+// Applies .x, [2] or [1:3] to a vector or list.
+sinew_terms sinew_bind_postfix(const sinew_binder *binder, sinew_terms terms, const sinew_syntax *step);
+// Applies an operation component by component.
+sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
+                                 const sinew_terms *operands);
+
+#endif

@@ -1,0 +1,179 @@
+#include "model/bind/blur.h"
+
+#include "model/cells.h"
+#include "model/nodes/node.h"
+#include "model/nodes/trigger.h"
+
+#include <math.h>
+
+enum { MOST_TERMS = 1000, MOST_SAMPLES = 8 }; // that are followed for one value; a sample may read itself
+
+typedef struct sinew_cell_writer {
+    const sinew_node *wire;
+    uint32_t element, component;
+} writer;
+
+typedef struct estimator {
+    sinew_binder binder;
+    size_t terms, samples;
+} estimator;
+
+// Which of another wire's elements each of the binder's reads.
+typedef struct view {
+    const uint32_t *elements;
+    bool uniform;
+} view;
+
+static const sinew_blurred untimely = {.motion = SINEW_UNTIMELY};
+
+// ---- Who writes a cell ----
+
+static void list_writers(sinew_model *model) {
+    writer *writers = model->writers = SINEW_NEW(&model->build, writer, model->variables_end);
+    for (size_t k = 0; k < model->nodes.count; k++) {
+        const sinew_node *node = model->nodes.items[k];
+        for (uint32_t component = 0; node->variable && !node->once && component < node->width; component++)
+            for (uint32_t element = 0; element < node->count; element++)
+                writers[node->targets[element] + component * node->stride] = (writer){node, element, component};
+    }
+    for (size_t k = 0; model->triggers && k < model->triggers->samples.count; k++) {
+        const sinew_act *act = model->triggers->samples.items[k];
+        for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++)
+            writers[at->cell] = (writer){at->formula->wire, at->element, at->component};
+    }
+}
+
+static writer writer_of(sinew_model *model, uint32_t cell) {
+    if (cell < model->sums_end || cell >= model->variables_end) return (writer){0};
+    if (model->origins[cell] != SINEW_WIRED && !(model->triggers && model->triggers->samples.count > 0))
+        return (writer){0};
+    if (!model->writers) list_writers(model);
+    return model->writers[cell];
+}
+
+// ---- Loads ----
+
+static sinew_blurred estimate(estimator *work, sinew_term *term, const view *through);
+
+static sinew_term *operate(const estimator *work, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
+    return sinew_operate(&work->binder, opcode, a, b, NULL);
+}
+
+static sinew_term *rounding_of(const estimator *work, sinew_term *value, double offset) {
+    sinew_term *size = operate(work, SINEW_OP_ABS, value, NULL);
+    if (offset != 0) size = operate(work, SINEW_OP_ADD, size, sinew_number_term(&work->binder, fabs(offset)));
+    return operate(work, SINEW_OP_MULTIPLY, size, sinew_number_term(&work->binder, SINEW_ROUNDING));
+}
+
+// Follows cells that one wire writes. Elements that are not active read the zero cell, and any element will do for
+// them.
+static sinew_blurred follow_wire(estimator *work, const uint32_t *cells, bool uniform, writer first) {
+    sinew_model *model = work->binder.model;
+    size_t count = uniform ? 1 : work->binder.count;
+    uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, count);
+    for (size_t k = 0; k < count; k++) {
+        writer own = cells[k] == SINEW_ZERO_CELL ? first : writer_of(model, cells[k]);
+        if (own.wire != first.wire || own.component != first.component) return untimely;
+        elements[k] = own.element;
+    }
+    return estimate(work, first.wire->results[first.component], &(view){elements, uniform});
+}
+
+static sinew_blurred estimate_load(estimator *work, const sinew_term *term, const uint32_t *cells, bool uniform) {
+    sinew_model *model = work->binder.model;
+    size_t count = uniform ? 1 : work->binder.count, first = 0;
+    while (first + 1 < count && cells[first] == SINEW_ZERO_CELL) first++;
+    sinew_term *value = sinew_load_term(&work->binder, cells, uniform);
+    if (cells[first] == SINEW_TIME_CELL || cells[first] == SINEW_HELD_TIME_CELL)
+        return (sinew_blurred){SINEW_RUNNING, value, rounding_of(work, value, model->run.start)};
+    writer source = writer_of(model, cells[first]);
+    if (source.wire && !source.wire->once) return follow_wire(work, cells, uniform, source);
+
+    for (size_t k = 0; k < count; k++)
+        if (cells[k] >= model->variables_end ? term->live : !sinew_holds_still(model, cells[k])) return untimely;
+    sinew_blurred sample =
+        source.wire && work->samples++ < MOST_SAMPLES ? follow_wire(work, cells, uniform, source) : untimely;
+    if (sample.motion == SINEW_UNTIMELY || !sample.blur) return (sinew_blurred){SINEW_STILL, value, NULL};
+    return (sinew_blurred){SINEW_SAMPLED, value, sample.blur};
+}
+
+static sinew_blurred estimate_leaf(estimator *work, sinew_term *term, const view *through) {
+    if (!through || term->uniform)
+        return term->cells ? estimate_load(work, term, term->cells, term->uniform)
+                           : (sinew_blurred){SINEW_STILL,
+                                             through ? sinew_number_term(&work->binder, term->number) : term, NULL};
+    sinew_arena *scratch = &work->binder.model->scratch;
+    size_t count = through->uniform ? 1 : work->binder.count;
+    if (term->cells) {
+        uint32_t *cells = SINEW_NEW(scratch, uint32_t, count);
+        for (size_t k = 0; k < count; k++) cells[k] = term->cells[through->elements[k]];
+        return estimate_load(work, term, cells, through->uniform);
+    }
+    double *data = SINEW_NEW(scratch, double, count);
+    for (size_t k = 0; k < count; k++) data[k] = term->data[through->elements[k]];
+    return (sinew_blurred){
+        SINEW_STILL, through->uniform ? sinew_number_term(&work->binder, *data) : sinew_data_term(&work->binder, data),
+        NULL};
+}
+
+// ---- Operations ----
+
+sinew_term *sinew_add_blurs(const sinew_binder *binder, sinew_term *a, sinew_term *b) {
+    return a && b ? sinew_operate(binder, SINEW_OP_ADD, a, b, NULL) : a ? a : b;
+}
+
+// By moving the operand that far, which needs no derivative and copes with a kink.
+static sinew_term *effect_of(const estimator *work, sinew_opcode opcode, sinew_term *value,
+                             const sinew_blurred operands[3], int moved) {
+    sinew_term *at[3] = {operands[0].value, operands[1].value, operands[2].value};
+    at[moved] = operate(work, SINEW_OP_ADD, at[moved], operands[moved].blur);
+    sinew_term *other = sinew_operate(&work->binder, opcode, at[0], at[1], at[2]);
+    return operate(work, SINEW_OP_ABS, operate(work, SINEW_OP_SUBTRACT, other, value), NULL);
+}
+
+static sinew_term *blur_of_operation(const estimator *work, sinew_opcode opcode, sinew_term *value,
+                                     const sinew_blurred operands[3]) {
+    const sinew_binder *binder = &work->binder;
+    if (opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT) return NULL;
+    if (opcode == SINEW_OP_NEGATE || opcode == SINEW_OP_ABS) return operands[0].blur;
+    sinew_term *blur = rounding_of(work, value, 0), *zero = sinew_number_term(binder, 0);
+    if (opcode == SINEW_OP_IF)
+        return sinew_add_blurs(binder, blur,
+                               sinew_operate(binder, opcode, operands[0].value,
+                                             operands[1].blur ? operands[1].blur : zero,
+                                             operands[2].blur ? operands[2].blur : zero));
+    sinew_jump_kind jump = sinew_jump_of(opcode);
+    if (opcode == SINEW_OP_ADD || opcode == SINEW_OP_SUBTRACT || jump == SINEW_SAWTOOTH)
+        return sinew_add_blurs(binder, blur, sinew_add_blurs(binder, operands[0].blur, operands[1].blur));
+    for (int k = 0; k < 3 && jump == SINEW_NO_JUMP; k++)
+        if (operands[k].blur) blur = sinew_add_blurs(binder, blur, effect_of(work, opcode, value, operands, k));
+    return blur;
+}
+
+static sinew_blurred estimate_operation(estimator *work, sinew_term *term, const view *through) {
+    sinew_blurred operands[3] = {0}, found = {SINEW_STILL, term, NULL};
+    for (int k = 0; k < 3 && sinew_exact_operand(term, k); k++) {
+        operands[k] = estimate(work, sinew_exact_operand(term, k), through);
+        if (operands[k].motion == SINEW_UNTIMELY) return untimely;
+        if (operands[k].motion > found.motion) found.motion = operands[k].motion;
+    }
+    if (through)
+        found.value =
+            sinew_operate(&work->binder, term->opcode, operands[0].value, operands[1].value, operands[2].value);
+    if (found.motion != SINEW_STILL) found.blur = blur_of_operation(work, term->opcode, found.value, operands);
+    return found;
+}
+
+static sinew_blurred estimate(estimator *work, sinew_term *term, const view *through) {
+    if (++work->terms > MOST_TERMS) return untimely;
+    sinew_blurred found =
+        term->operands[0] ? estimate_operation(work, term, through) : estimate_leaf(work, term, through);
+    if (!through) found.value = term;
+    return found;
+}
+
+sinew_blurred sinew_find_blur(const sinew_binder *binder, sinew_term *term) {
+    estimator work = {.binder = *binder};
+    work.binder.active = NULL;
+    return estimate(&work, term, NULL);
+}

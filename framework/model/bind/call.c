@@ -1,0 +1,211 @@
+// Binding calls of functions.
+#include "base/suggest.h"
+#include "model/bind/bind.h"
+#include "model/cells.h"
+#include "model/declare/declare.h"
+#include "model/keep/carry.h"
+#include "model/nodes/node.h"
+#include "model/random.h"
+
+#include <math.h>
+
+static sinew_term *operate(const sinew_binder *binder, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
+    return sinew_operate(binder, opcode, a, b, NULL);
+}
+
+static sinew_terms bind_if(const sinew_binder *binder, const sinew_syntax *call) {
+    sinew_terms operands[3];
+    operands[0] = sinew_bind(binder, call->items[0]);
+    for (int branch = 1; branch <= 2; branch++) {
+        sinew_binder taken = sinew_branch_of(binder, operands[0], branch == 1);
+        operands[branch] = sinew_bind(&taken, call->items[branch]);
+    }
+    return sinew_bind_operation(binder, call, SINEW_OP_IF, operands);
+}
+
+static sinew_term *dot_product(const sinew_binder *binder, sinew_terms a, sinew_terms b) {
+    sinew_term *sum = operate(binder, SINEW_OP_MULTIPLY, a.at[0], b.at[0]);
+    for (size_t k = 1; k < a.width; k++)
+        sum = operate(binder, SINEW_OP_ADD, sum, operate(binder, SINEW_OP_MULTIPLY, a.at[k], b.at[k]));
+    return sum;
+}
+
+static sinew_terms bind_norm(const sinew_binder *binder, const sinew_syntax *call) {
+    sinew_terms a = sinew_bind(binder, call->items[0]);
+    if (a.unknown) return sinew_placeholder(binder, 1, true);
+    if (a.width == 1) return sinew_scalar(binder, operate(binder, SINEW_OP_ABS, a.at[0], NULL));
+    return sinew_scalar(binder, operate(binder, SINEW_OP_SQRT, dot_product(binder, a, a), NULL));
+}
+
+// Returns false if their lengths are not known yet.
+static bool bind_pair(const sinew_binder *binder, const sinew_syntax *call, sinew_terms *a, sinew_terms *b) {
+    *a = sinew_bind(binder, call->items[0]);
+    *b = sinew_bind(binder, call->items[1]);
+    if (a->unknown || b->unknown) return false;
+    if (sinew_is_zero(*a)) *a = sinew_fit_width(binder, *a, b->width, call->value);
+    if (sinew_is_zero(*b)) *b = sinew_fit_width(binder, *b, a->width, call->value);
+    if (a->width != b->width)
+        sinew_refuse_at(binder->model, call, "%s() needs two lists of one length, not %u and %u", call->name, a->width,
+                        b->width);
+    return true;
+}
+
+static sinew_terms bind_dot(const sinew_binder *binder, const sinew_syntax *call) {
+    sinew_terms a, b;
+    return bind_pair(binder, call, &a, &b) ? sinew_scalar(binder, dot_product(binder, a, b))
+                                           : sinew_placeholder(binder, 1, true);
+}
+
+// In the plane it is the one component that is not zero.
+static sinew_terms bind_cross(const sinew_binder *binder, const sinew_syntax *call) {
+    sinew_terms a, b;
+    if (!bind_pair(binder, call, &a, &b)) return sinew_placeholder(binder, a.width == 3 || b.width == 3 ? 3 : 1, true);
+    if (a.width != 2 && a.width != 3) sinew_refuse_at(binder->model, call, "cross() needs vectors of 2 or 3 numbers");
+    sinew_terms result = sinew_new_terms(binder, a.width == 2 ? 1 : 3);
+    for (size_t k = 0; k < result.width; k++) {
+        size_t p = a.width == 2 ? 0 : (k + 1) % 3, q = (p + 1) % 3;
+        result.at[k] = operate(binder, SINEW_OP_SUBTRACT, operate(binder, SINEW_OP_MULTIPLY, a.at[p], b.at[q]),
+                               operate(binder, SINEW_OP_MULTIPLY, a.at[q], b.at[p]));
+    }
+    return result;
+}
+
+static sinew_terms bind_extreme(const sinew_binder *binder, const sinew_syntax *call) {
+    if (call->count == 0)
+        sinew_refuse_at(binder->model, call, "%s() needs a selection, a list or several values", call->name);
+    if (call->count == 1) return sinew_bind_reduction(binder, call);
+    sinew_terms operands[3] = {sinew_bind(binder, call->items[0])};
+    for (size_t k = 1; k < call->count; k++) {
+        operands[1] = sinew_bind(binder, call->items[k]);
+        operands[0] = sinew_bind_operation(binder, call,
+                                           sinew_same_text(call->name, "min") ? SINEW_OP_MIN : SINEW_OP_MAX, operands);
+    }
+    return operands[0];
+}
+
+static sinew_terms bind_initial(const sinew_binder *binder, const sinew_syntax *call) {
+    sinew_model *model = binder->model;
+    if (binder->mode == SINEW_FOR_NOW && model->running)
+        sinew_refuse_at(model, call, "the start has passed, so initial() works only in the model's own values");
+    sinew_binder at_start = *binder;
+    if (binder->folds) at_start.mode = SINEW_FOR_NOW;
+    at_start.once = true;
+    at_start.nodes = &model->nodes;
+    sinew_terms terms = sinew_bind(&at_start, call->items[0]);
+    if (binder->mode != SINEW_FOR_WIRE || terms.unknown || sinew_all_constant(terms)) return terms;
+
+    uint32_t first = sinew_add_cells(model, terms.width * binder->count, NULL);
+    sinew_node *node = sinew_add_wire(&at_start, terms, sinew_cell_run(model, first, binder->count),
+                                      (uint32_t)binder->count, call->value);
+    node->stops_time = true;
+    sinew_keep_initial(binder, call, node);
+    sinew_terms kept = sinew_new_terms(binder, terms.width);
+    for (uint32_t k = 0; k < terms.width; k++) {
+        kept.at[k] =
+            sinew_load_term(binder, sinew_cell_run(model, first + k * (uint32_t)binder->count, binder->count), false);
+        kept.at[k]->live = false;
+    }
+    return kept;
+}
+
+// ---- Random draws ----
+
+// A draw depends on the seed and the value's path alone, so other modules and their order cannot change it.
+static uint64_t draw_for(const sinew_binder *binder, uint64_t hash, uint32_t element) {
+    const sinew_array *array = binder->array;
+    hash = sinew_mix_path(hash, array, element);
+    for (size_t k = 0; array->is_members && k < array->table->links.count; k++) {
+        if (array->table->links.items[k].field.reach == SINEW_ONE) continue;
+        sinew_ref member = array->links[k][element];
+        hash = sinew_mix_path(hash, binder->model->arrays.items[member.array], member.element);
+    }
+    return hash;
+}
+
+static sinew_term *draw(const sinew_binder *binder, const sinew_syntax *call, uint32_t component, bool normal) {
+    uint64_t salt = sinew_mix_text(sinew_mix_text(sinew_mix(0, binder->model->run.seed), binder->key), call->name);
+    salt = sinew_mix(sinew_mix(salt, call->ordinal), component);
+    double *data = SINEW_NEW(&binder->model->scratch, double, binder->count);
+    for (size_t k = 0, repeat = 0; k < binder->count; k++) {
+        repeat = k > 0 && binder->elements[k] == binder->elements[k - 1] ? repeat + 1 : 0; // inside sum()
+        uint64_t hash = sinew_mix(draw_for(binder, salt, binder->elements[k]), repeat);
+        data[k] = normal ? sinew_normal_from(hash) : sinew_uniform_from(hash);
+    }
+    return sinew_data_term(binder, data);
+}
+
+static sinew_terms bind_random(const sinew_binder *binder, const sinew_syntax *call) {
+    bool normal = sinew_same_text(call->name, "normal");
+    sinew_terms base = sinew_bind(binder, call->items[0]), scale = sinew_bind(binder, call->items[1]);
+    uint32_t width = base.width > scale.width ? base.width : scale.width;
+    if (base.unknown || scale.unknown) return sinew_placeholder(binder, width, true);
+    if ((base.width != width && base.width != 1) || (scale.width != width && scale.width != 1))
+        sinew_refuse_at(binder->model, call, "%s() cannot combine %u numbers with %u", call->name, base.width,
+                        scale.width);
+    sinew_note_varied(binder);
+    sinew_terms result = sinew_new_terms(binder, width);
+    for (uint32_t k = 0; k < width; k++) {
+        sinew_term *low = base.at[base.width == 1 ? 0 : k], *size = scale.at[scale.width == 1 ? 0 : k];
+        if (!normal) size = operate(binder, SINEW_OP_SUBTRACT, size, low);
+        // Computed ones may come in either order, which gives the same distribution.
+        if (sinew_is_plain_number(call->items[1]) && (normal || sinew_is_plain_number(call->items[0])) &&
+            size->kind == SINEW_NUMBER && size->number < 0)
+            sinew_refuse_at(binder->model, call, "%s",
+                            normal ? "normal(mean, sigma) needs a sigma that is not negative"
+                                   : "uniform(low, high) takes the two bounds, the lower one first");
+        result.at[k] =
+            operate(binder, SINEW_OP_ADD, low, operate(binder, SINEW_OP_MULTIPLY, size, draw(binder, call, k, normal)));
+    }
+    return result;
+}
+
+// ---- Finding the function ----
+
+static const struct special {
+    const char *name;
+    int arity; // or -1 for any
+    sinew_terms (*bind)(const sinew_binder *, const sinew_syntax *);
+} specials[] = {
+    {"if", 3, bind_if},
+    {"norm", 1, bind_norm},
+    {"dot", 2, bind_dot},
+    {"cross", 2, bind_cross},
+    {"min", -1, bind_extreme},
+    {"max", -1, bind_extreme},
+    {"sum", 1, sinew_bind_reduction},
+    {"mean", 1, sinew_bind_reduction},
+    {"initial", 1, bind_initial},
+    {"uniform", 2, bind_random},
+    {"normal", 2, bind_random},
+};
+enum { SPECIAL_COUNT = sizeof specials / sizeof *specials };
+
+static void check_arity(const sinew_binder *binder, const sinew_syntax *call, int arity) {
+    if (arity >= 0 && call->count != (uint32_t)arity)
+        sinew_refuse_at(binder->model, call, "%s() takes %d argument%s, not %u", call->name, arity,
+                        arity == 1 ? "" : "s", call->count);
+}
+
+_Noreturn static void refuse_unknown_function(const sinew_binder *binder, const sinew_syntax *call) {
+    sinew_suggestion suggestion = {.wanted = sinew_same_text(call->name, "ln") ? "log" : call->name};
+    for (size_t k = 0; k < SPECIAL_COUNT; k++) sinew_consider(&suggestion, specials[k].name);
+    for (size_t k = SINEW_OP_SQRT; k < sinew_operation_count; k++)
+        sinew_consider(&suggestion, sinew_operations[k].name);
+    sinew_refuse_at(binder->model, call, "unknown function '%s'%s", call->name, sinew_advice(&suggestion));
+}
+
+sinew_terms sinew_bind_call(const sinew_binder *binder, const sinew_syntax *call) {
+    for (size_t k = 0; k < SPECIAL_COUNT; k++) {
+        if (!sinew_same_text(call->name, specials[k].name)) continue;
+        check_arity(binder, call, specials[k].arity);
+        return specials[k].bind(binder, call);
+    }
+    for (size_t opcode = SINEW_OP_SQRT; opcode < sinew_operation_count; opcode++) {
+        if (!sinew_same_text(call->name, sinew_operations[opcode].name)) continue;
+        check_arity(binder, call, sinew_operations[opcode].arity);
+        sinew_terms operands[3] = {sinew_bind(binder, call->items[0])};
+        for (size_t k = 1; k < call->count; k++) operands[k] = sinew_bind(binder, call->items[k]);
+        return sinew_bind_operation(binder, call, (sinew_opcode)opcode, operands);
+    }
+    refuse_unknown_function(binder, call);
+}

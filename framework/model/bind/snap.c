@@ -1,0 +1,111 @@
+#include "model/bind/snap.h"
+
+#include "model/bind/blur.h"
+#include "model/nodes/node.h"
+#include "model/nodes/trigger.h"
+
+typedef struct snapper {
+    const sinew_binder *binder;
+    sinew_motion motion;
+    sinew_term *blur;
+} snapper;
+
+static sinew_term *operate(const snapper *work, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
+    return sinew_operate(work->binder, opcode, a, b, NULL);
+}
+
+static sinew_term *number(const snapper *work, double value) {
+    return sinew_number_term(work->binder, value);
+}
+
+// Subtracts `excess` if `distance` is within the blur. Steps land on the jumps of what runs with the time, and each
+// must see its own side. So that is snapped at instants only, and the search for its jumps is shown no correction.
+static sinew_term *corrected(const snapper *work, sinew_term *value, sinew_term *excess, sinew_term *distance) {
+    const sinew_binder *binder = work->binder;
+    sinew_term *near = operate(work, SINEW_OP_LESS, operate(work, SINEW_OP_ABS, distance, NULL), work->blur);
+    bool running = work->motion == SINEW_RUNNING;
+    if (running && !binder->once && binder->mode == SINEW_FOR_WIRE)
+        near = operate(work, SINEW_OP_AND, near,
+                       operate(work, SINEW_OP_EQUAL, sinew_time_term(binder, SINEW_TIME_CELL),
+                               sinew_time_term(binder, SINEW_HELD_TIME_CELL)));
+    sinew_term *correction = sinew_operate(binder, SINEW_OP_IF, near, excess, number(work, 0));
+    return sinew_operate(binder, SINEW_OP_SUBTRACT, value, correction, running ? number(work, 0) : NULL);
+}
+
+static sinew_term *snapped_to(const snapper *work, sinew_term *value, sinew_term *level) {
+    sinew_term *excess = operate(work, SINEW_OP_SUBTRACT, value, level);
+    return corrected(work, value, excess, excess);
+}
+
+// Every kind of stairs has its edges on whole numbers or halfway between.
+static sinew_term *nearest_half(const snapper *work, sinew_term *value) {
+    sinew_term *twice = operate(work, SINEW_OP_MULTIPLY, value, number(work, 2));
+    twice = operate(work, sinew_function_named("floor"), operate(work, SINEW_OP_ADD, twice, number(work, 0.5)), NULL);
+    return operate(work, SINEW_OP_MULTIPLY, twice, number(work, 0.5));
+}
+
+// A rest of nearly nothing, or of nearly the whole divisor, is zero.
+static sinew_term *snapped_rest(const snapper *work, sinew_term *rest, sinew_term *divisor) {
+    sinew_term *size = operate(work, SINEW_OP_ABS, rest, NULL);
+    sinew_term *lack = operate(work, SINEW_OP_SUBTRACT, operate(work, SINEW_OP_ABS, divisor, NULL), size);
+    return corrected(work, rest, rest, operate(work, SINEW_OP_MIN, size, lack));
+}
+
+// NULL if there is nothing to snap.
+static sinew_term *snap(const sinew_binder *binder, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
+    sinew_jump_kind jump = sinew_jump_of(opcode);
+    if (jump == SINEW_NO_JUMP || jump == SINEW_OTHER_JUMP || binder->count == 0) return NULL;
+    sinew_blurred first = sinew_find_blur(binder, a);
+    if (first.motion == SINEW_UNTIMELY) return NULL;
+    sinew_blurred second = b ? sinew_find_blur(binder, b) : (sinew_blurred){0};
+    if (second.motion == SINEW_UNTIMELY || (!first.blur && !second.blur)) return NULL;
+    const snapper work = {binder, first.motion > second.motion ? first.motion : second.motion,
+                          sinew_add_blurs(binder, first.blur, second.blur)};
+    if (jump == SINEW_SAWTOOTH) return snapped_rest(&work, operate(&work, opcode, a, b), b);
+    return operate(&work, opcode, snapped_to(&work, a, b ? b : nearest_half(&work, a)), b);
+}
+
+sinew_term *sinew_operate_snapped(const sinew_binder *binder, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
+    sinew_term *term = binder->model->snapping && binder->mode != SINEW_FOR_SHAPE ? snap(binder, opcode, a, b) : NULL;
+    return term ? term : sinew_operate(binder, opcode, a, b, NULL);
+}
+
+// ---- The wires that were bound before all could be seen through ----
+
+static bool may_jump(const sinew_node *node) {
+    for (size_t k = 0; k < node->terms.count; k++)
+        if (node->terms.items[k]->kind == SINEW_OPERATION && sinew_jump_of(node->terms.items[k]->opcode)) return true;
+    return false;
+}
+
+static void snap_wire(sinew_model *model, sinew_node *node) {
+    if (!may_jump(node)) return;
+    sinew_arena mark = model->scratch;
+    const sinew_binder binder = {.model = model, .mode = SINEW_FOR_WIRE, .count = node->count, .once = node->once};
+    sinew_term **fresh = SINEW_NEW(&model->scratch, sinew_term *, node->terms.count);
+    bool changed = false;
+    for (size_t k = 0; k < node->terms.count; k++) {
+        sinew_term *term = sinew_duplicate(&model->scratch, node->terms.items[k], 1, sizeof *term);
+        sinew_term **at = term->operands;
+        term->position = 0;
+        for (size_t j = 0; j < 3 && at[j]; j++) at[j] = fresh[at[j]->position - 1];
+        sinew_term *snapped = at[0] && !at[2] ? snap(&binder, term->opcode, at[0], at[1]) : NULL;
+        fresh[k] = snapped ? snapped : term;
+        changed |= snapped != NULL;
+    }
+    if (changed) {
+        sinew_terms results = sinew_new_terms(&binder, node->width);
+        for (size_t k = 0; k < node->width; k++) results.at[k] = fresh[node->results[k]->position - 1];
+        sinew_give_terms(model, node, results);
+    }
+    sinew_rewind(&model->scratch, mark);
+}
+
+void sinew_snap_wires(sinew_model *model) {
+    for (size_t k = 0; k < model->nodes.count; k++) snap_wire(model, model->nodes.items[k]);
+    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++) {
+        const sinew_nodes *nodes = &model->triggers->formulas.items[k]->nodes;
+        for (size_t j = 0; j < nodes->count; j++) snap_wire(model, nodes->items[j]);
+    }
+    model->snapping = true;
+}

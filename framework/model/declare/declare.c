@@ -1,0 +1,192 @@
+#include "model/declare/declare.h"
+
+#include "base/suggest.h"
+
+static const char *const run_keys[SINEW_RUN_KEY_COUNT] = {"start", "end", "dt", "integrator", "rtol", "atol", "seed"};
+
+static void refuse_if_running(sinew_model *model, const sinew_value *entry) {
+    if (model->running)
+        sinew_refuse(&model->fault, &entry->key_place, "'%s' cannot change once the run has begun", entry->key);
+}
+
+void sinew_declare_param(sinew_model *model, const sinew_value *entry) {
+    sinew_check_name(&model->fault, entry->key, &entry->key_place);
+    if (sinew_names_find(model->params, entry->key))
+        sinew_refuse(&model->fault, &entry->key_place, "there is already a param named '%s'", entry->key);
+    sinew_param_slot *param = SINEW_NEW(&model->arena, sinew_param_slot, 1);
+    param->value = sinew_copy_value(&model->arena, entry, true);
+    sinew_names_add(&model->arena, &model->params, &param->entry, param->value->key);
+}
+
+// It counts as removed until it is in the table, so that it is freed even if memory runs out in between.
+static void enlist(sinew_model *model, sinew_declaration *declaration) {
+    declaration->next_removed = model->removed;
+    model->removed = declaration;
+    sinew_names_add(&model->arena, &model->declarations, &declaration->entry, declaration->name);
+    model->removed = declaration->next_removed;
+}
+
+// `set` may name a module before it is added, so the first mention of a name makes its declaration.
+static sinew_declaration *mention(sinew_model *model, const char *name) {
+    sinew_declaration *declaration = sinew_names_find(model->declarations, name);
+    if (declaration) return declaration;
+    sinew_arena arena = {.fault = &model->fault};
+    size_t size = strlen(name) + 1;
+    declaration = sinew_take(&arena, 1, sizeof *declaration + size);
+    declaration->arena = arena;
+    declaration->expansion.fault = &model->fault;
+    declaration->name = memcpy(declaration + 1, name, size);
+    enlist(model, declaration);
+    return declaration;
+}
+
+void sinew_declare_module(sinew_model *model, const sinew_value *entry) {
+    sinew_check_name(&model->fault, entry->key, &entry->key_place);
+    sinew_expect_map(&model->fault, entry, "{type: Body, m: 1}");
+    sinew_declaration *declaration = mention(model, entry->key);
+    if (declaration->written)
+        sinew_refuse(&model->fault, &entry->key_place, "there is already a module named '%s'", entry->key);
+    declaration->written = sinew_copy_value(&declaration->arena, entry, false);
+    declaration->generation = ++model->generations;
+    if (declaration->entry.hh.next) { // keep the modules in the order they were added
+        sinew_names_remove(&model->declarations, &declaration->entry);
+        enlist(model, declaration);
+    }
+}
+
+static void set_run_value(sinew_model *model, const char *key, const sinew_value *entry) {
+    sinew_suggestion suggestion = {.wanted = key};
+    for (int k = 0; k < SINEW_RUN_KEY_COUNT; k++) {
+        sinew_consider(&suggestion, run_keys[k]);
+        if (!sinew_same_text(key, run_keys[k])) continue;
+        if (k == SINEW_RUN_START || k == SINEW_RUN_SEED) refuse_if_running(model, entry);
+        sinew_value *copy = sinew_copy_value(&model->arena, entry, true);
+        copy->key = run_keys[k];
+        model->latest_set = (sinew_latest_set){
+            .is_running = true, .run_slot = &model->run_values[k], .run_value = model->run_values[k]};
+        model->run_values[k] = copy;
+        return;
+    }
+    sinew_refuse(&model->fault, &entry->key_place, "run has no '%s'%s", key, sinew_advice(&suggestion));
+}
+
+void sinew_declare_run(sinew_model *model, const sinew_value *entry) {
+    set_run_value(model, entry->key, entry);
+}
+
+static size_t parse_path(sinew_arena *arena, const sinew_value *entry, const sinew_syntax ***steps) {
+    sinew_value *path = SINEW_NEW(arena, sinew_value, 1);
+    *path = (sinew_value){.text = entry->key, .place = entry->key_place, .top_level = true};
+    size_t count = sinew_path_steps(arena, sinew_parse(arena, path), steps);
+    if (count == 0) sinew_refuse(arena->fault, &entry->key_place, "'%s' is not a path such as spring.k", entry->key);
+    return count;
+}
+
+static bool starts_with(const sinew_model *model, const sinew_syntax **steps, size_t count, const char *section) {
+    const sinew_declaration *module = sinew_names_find(model->declarations, section);
+    return count > 1 && steps[1]->kind == SINEW_SYNTAX_FIELD && sinew_same_text(steps[0]->name, section) &&
+           !(module && module->written);
+}
+
+static void append_override(sinew_model *model, const sinew_value *entry, const char *head, size_t skipped) {
+    sinew_declaration *declaration = mention(model, head);
+    sinew_override *override = SINEW_NEW(&declaration->arena, sinew_override, 1);
+    override->value = sinew_copy_value(&declaration->arena, entry, true);
+    override->step_count = parse_path(&declaration->arena, override->value, &override->steps) - skipped;
+    override->steps += skipped;
+    override->fresh = model->running;
+    bool is_running = declaration->running || (!declaration->written && sinew_names_find(model->params, head));
+    model->latest_set = (sinew_latest_set){
+        .is_running = is_running, .declaration = declaration, .previous = declaration->last_override};
+    *(declaration->overrides ? &declaration->last_override->next : &declaration->overrides) = override;
+    declaration->last_override = override;
+}
+
+void sinew_declare_override(sinew_model *model, const sinew_value *entry) {
+    const sinew_syntax **steps = NULL;
+    size_t count = parse_path(&model->scratch, entry, &steps);
+    if (count == 1 && sinew_same_text(steps[0]->name, "dimensions")) {
+        refuse_if_running(model, entry);
+        model->dimensions_value = sinew_copy_value(&model->arena, entry, true);
+    } else if (count == 2 && starts_with(model, steps, count, "run")) {
+        set_run_value(model, steps[1]->name, entry);
+    } else {
+        size_t skipped = starts_with(model, steps, count, "params");
+        append_override(model, entry, steps[skipped]->name, skipped);
+    }
+}
+
+void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry) {
+    const sinew_syntax **steps = NULL;
+    size_t count = parse_path(&model->scratch, entry, &steps);
+    sinew_declaration *declaration =
+        sinew_names_find(model->declarations, steps[starts_with(model, steps, count, "params")]->name);
+    if (model->running && declaration && (declaration->running || sinew_names_find(model->params, declaration->name)))
+        refuse_if_running(model, entry);
+    sinew_override **next = declaration ? &declaration->overrides : &(sinew_override *){NULL}, *last = NULL;
+    bool found = false;
+    while (*next) {
+        bool matches = sinew_same_text((*next)->value->key, entry->key);
+        found |= matches;
+        if (matches)
+            *next = (*next)->next;
+        else
+            last = *next, next = &last->next;
+    }
+    if (!found) sinew_refuse(&model->fault, NULL, "'%s' was never set", entry->key);
+    declaration->last_override = last;
+}
+
+void sinew_retract_override(sinew_model *model) {
+    sinew_latest_set latest = model->latest_set;
+    if (latest.run_slot) {
+        *latest.run_slot = latest.run_value;
+        return;
+    }
+    *(latest.previous ? &latest.previous->next : &latest.declaration->overrides) = NULL;
+    latest.declaration->last_override = latest.previous;
+}
+
+static const sinew_value *copy_path(sinew_model *model, const char *text) {
+    const sinew_syntax **steps = NULL;
+    parse_path(&model->scratch, &(sinew_value){.key = text}, &steps);
+    return sinew_copy_value(&model->arena, &(sinew_value){.key = steps[0]->name, .text = text}, true);
+}
+
+void sinew_declare_ordering(sinew_model *model, const char *first, const char *second) {
+    sinew_ordering ordering = {copy_path(model, first), copy_path(model, second)};
+    SINEW_APPEND(&model->arena, model->orderings, ordering);
+}
+
+sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, const sinew_place *place) {
+    sinew_declaration *found = sinew_names_find(model->declarations, name);
+    if (found && (found->written || !place)) return found;
+    if (strpbrk(name, ".["))
+        sinew_refuse(&model->fault, place, "'%s' is a part of a module, and only a whole one will do", name);
+    sinew_suggestion suggestion = {.wanted = name};
+    SINEW_EACH_NAMED(sinew_declaration, other, model->declarations)
+        if (other->written) sinew_consider(&suggestion, other->name);
+    sinew_refuse(&model->fault, place, "there is no module named '%s'%s", name, sinew_advice(&suggestion));
+}
+
+void sinew_undeclare(sinew_model *model, sinew_declaration *declaration) {
+    sinew_names_remove(&model->declarations, &declaration->entry);
+    declaration->removed = true;
+    declaration->next_removed = model->removed;
+    model->removed = declaration;
+
+    size_t kept = 0;
+    for (size_t k = 0; k < model->orderings.count; k++) {
+        sinew_ordering ordering = model->orderings.items[k];
+        if (!sinew_same_text(ordering.first->key, declaration->name) &&
+            !sinew_same_text(ordering.second->key, declaration->name))
+            model->orderings.items[kept++] = ordering;
+    }
+    model->orderings.count = kept;
+}
+
+void sinew_free_declaration(sinew_declaration *declaration) {
+    sinew_arena arena = declaration->arena;
+    sinew_clear(&declaration->expansion);
+    sinew_clear(&arena);
+}

@@ -1,0 +1,24 @@
+// The types that a model may use: modules from C, and components.
+#ifndef SINEW_MODEL_DECLARE_REGISTRY_H
+#define SINEW_MODEL_DECLARE_REGISTRY_H
+
+#include "model/model.h"
+
+enum { SINEW_DEEPEST_NESTING = 64 };
+
+void sinew_register_type(sinew_model *model, const sinew_type *type);
+void sinew_register_component(sinew_model *model, const sinew_value *entry);
+// Raises an error, with the nearest name, if there is none.
+sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const sinew_place *place);
+// Refuses a component that holds itself, or that expands without measure, whether or not it is used.
+void sinew_check_components(sinew_model *model);
+
+// One of a type's own fields, not a link's; or NULL.
+const sinew_field *sinew_field_named(const sinew_type *type, const char *name);
+// Whether a FROM list names `name`, or for a link's field, `link` or `link.name`.
+bool sinew_from_lists(const char *from, const char *link, const char *name);
+
+// Whether it has a SINEW_LIMIT_STEP, a SINEW_NEED_STEP or a SINEW_CHECK_GROUP.
+bool sinew_has_group_hooks(const sinew_type *type);
+
+#endif

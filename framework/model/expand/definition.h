@@ -1,0 +1,46 @@
+// Definitions: which value each key of each element gets, from its type, its entry, a template and `set`.
+#ifndef SINEW_MODEL_EXPAND_DEFINITION_H
+#define SINEW_MODEL_EXPAND_DEFINITION_H
+
+#include "model/bind/path.h"
+
+// An override on its way down the tree of arrays.
+typedef struct sinew_pending {
+    struct sinew_pending *next;
+    const sinew_override *override;
+    sinew_path_walk walk;
+    bool indexed; // its path picked elements of the array that it has reached
+    bool done;
+} sinew_pending;
+
+// Hands each override to the param or module that its path begins with.
+void sinew_route_overrides(sinew_model *model);
+// Hands on the overrides that were not for the array itself.
+void sinew_route_to_children(sinew_model *model, sinew_array *array);
+// The value of a key that must be known before the elements are: `type` or `count`. NULL if there is none.
+const sinew_value *sinew_early_value(sinew_model *model, sinew_array *array, const char *key);
+// Makes all the array's definitions. It runs the DECLARE hook once the settings are known.
+void sinew_define(sinew_model *model, sinew_array *array);
+// Adds a newer definition to the array.
+void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definition definition,
+                          const sinew_place *place);
+
+// The first definition of `key` in a list, or NULL.
+const sinew_definition *sinew_first_with_key(const sinew_definition *list, const char *key);
+// The first that also covers an element.
+const sinew_definition *sinew_definition_at(sinew_model *model, sinew_array *array, const sinew_definition *list,
+                                            const char *key, uint32_t element);
+// The value of a setting that all elements must share, or NULL.
+const sinew_value *sinew_shared_setting(sinew_model *model, const sinew_array *array, const char *key);
+
+// The binder has the elements for which this definition is the newest.
+typedef void sinew_piece_visitor(void *context, const sinew_definition *definition, sinew_binder *binder);
+// Visits the pieces of one key, or with `component` >= 0, of one component. Returns by element whether it was in one.
+const bool *sinew_each_piece(sinew_model *model, sinew_array *array, const sinew_definition *list, const char *key,
+                             int component, sinew_piece_visitor *visit, void *context);
+
+// Large arrays are bound this many elements at a time, which keeps the intermediate results small.
+enum { SINEW_CHUNK = 2048 };
+sinew_binder sinew_chunk_of(const sinew_binder *binder, size_t first, size_t most);
+
+#endif

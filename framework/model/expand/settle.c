@@ -1,0 +1,161 @@
+#include "model/expand/settle.h"
+
+#include "model/bind/bind.h"
+#include "model/cases.h"
+#include "model/declare/declare.h"
+#include "model/expand/definition.h"
+
+enum { MOST_PASSES = 8 };
+
+typedef struct attempt {
+    sinew_variable *variable;
+    sinew_variables needs;
+    bool unknown;
+    double *constant; // NULL once a value turns out to change
+    uint32_t component;
+} attempt;
+
+static sinew_array *array_of(const sinew_variable *variable) {
+    return variable->table->arrays.items[0];
+}
+
+// The newest value decides, unless it is a lone 0, which fits any width. Returns 0 if none does.
+static uint32_t written_width(sinew_model *model, attempt *trial) {
+    static const bool inactive[1] = {false};
+    sinew_variable *variable = trial->variable;
+    sinew_array *array = array_of(variable);
+    for (const sinew_definition *given = array->values[variable->index]; given; given = given->older) {
+        if (given->component >= 0) continue;
+        sinew_binder binder =
+            sinew_binder_at(model, array, given->elements && given->element_count ? given->elements[0] : 0, given->key);
+        binder.count = array->count > 0;
+        binder.active = inactive;
+        binder.inside = given->inside;
+        binder.defining = variable;
+        binder.unsettled = &trial->needs;
+        sinew_terms terms = sinew_bind_value(&binder, given->value);
+        trial->unknown |= terms.unknown;
+        if (!sinew_is_zero(terms)) return terms.width;
+    }
+    return 0;
+}
+
+static uint32_t find_width(sinew_model *model, attempt *trial) {
+    uint32_t width = written_width(model, trial);
+    sinew_variable *derivative = trial->variable->derivative;
+    if (width > 0 || !derivative) return width > 0 ? width : 1;
+    if (derivative->settling == SINEW_UNSETTLED) SINEW_APPEND(&model->build, trial->needs, derivative);
+    trial->unknown |= derivative->settling != SINEW_SETTLED || derivative->provisional;
+    return derivative->width > 0 ? derivative->width : 1;
+}
+
+static void fold_piece(void *context, const sinew_definition *definition, sinew_binder *binder) {
+    attempt *trial = context;
+    binder->unsettled = &trial->needs;
+    sinew_terms terms = sinew_bind_value(binder, definition->value);
+    trial->unknown |= terms.unknown;
+    if (!sinew_all_constant(terms)) trial->constant = NULL;
+    if (!trial->constant) return;
+
+    // One pass stores every component, and later passes put single components right.
+    uint32_t width = trial->variable->width;
+    bool whole = definition->component < 0;
+    if (whole && trial->component != UINT32_MAX) return;
+    terms = sinew_fit_width(binder, terms, whole ? width : 1, definition->value);
+    for (size_t component = 0; component < terms.width; component++)
+        for (size_t k = 0; k < binder->count; k++)
+            trial->constant[(whole ? component : trial->component) * binder->array->count + binder->elements[k]] =
+                sinew_constant_at(terms.at[component], k);
+}
+
+static void fold_param(sinew_model *model, attempt *trial) {
+    const sinew_variable *variable = trial->variable;
+    sinew_array *array = array_of(variable);
+    const sinew_definition *list = array->values[variable->index];
+    trial->constant = SINEW_NEW(&model->build, double, (size_t)variable->width * array->count);
+    trial->component = UINT32_MAX;
+    sinew_each_piece(model, array, list, variable->field.name, -1, fold_piece, trial);
+    bool *folded = SINEW_NEW(&model->scratch, bool, variable->width);
+    for (const sinew_definition *given = list; given; given = given->older) {
+        trial->component = (uint32_t)given->component;
+        if (trial->component >= variable->width || folded[trial->component]) continue;
+        folded[trial->component] = true;
+        sinew_each_piece(model, array, list, variable->field.name, given->component, fold_piece, trial);
+    }
+}
+
+// Binds the variable's values. If they read unsettled variables, returns those instead.
+static sinew_variables try_to_settle(sinew_model *model, sinew_variable *variable) {
+    sinew_arena mark = model->scratch;
+    attempt trial = {.variable = variable};
+    variable->settling = SINEW_SETTLING;
+    variable->width = find_width(model, &trial);
+    if (trial.needs.count == 0 && variable->field.role == SINEW_PARAM) fold_param(model, &trial);
+    sinew_rewind(&model->scratch, mark);
+    if (trial.needs.count > 0) return trial.needs;
+
+    if (!trial.constant && array_of(variable) == &model->root && !model->wired_params)
+        sinew_refuse(&model->fault, &model->root.values[variable->index]->value->place,
+                     "the param '%s' must be constant; for a value that changes, use the vars of an Equations module",
+                     variable->field.name);
+    variable->settling = SINEW_SETTLED;
+    variable->provisional = trial.unknown;
+    variable->constant = trial.constant;
+    if (model->cases && array_of(variable) == &model->root) sinew_settle_cases(model, variable);
+    return trial.needs;
+}
+
+// A list in place of recursion, since a chain of definitions can be as long as the model.
+static void settle(sinew_model *model, sinew_variable *wanted) {
+    sinew_variables waiting = {0};
+    SINEW_APPEND(&model->build, waiting, wanted);
+    while (waiting.count > 0) {
+        sinew_variable *variable = waiting.items[waiting.count - 1];
+        sinew_variables needs =
+            variable->settling == SINEW_SETTLED ? (sinew_variables){0} : try_to_settle(model, variable);
+        if (needs.count == 0) waiting.count--;
+        for (size_t k = 0; k < needs.count; k++) SINEW_APPEND(&model->build, waiting, needs.items[k]);
+    }
+}
+
+bool sinew_await_settling(const sinew_binder *binder, sinew_variable *variable, const sinew_syntax *name) {
+    if (variable->settling == SINEW_SETTLED) return true;
+    if (!binder->unsettled) {
+        settle(binder->model, variable);
+        return true;
+    }
+    if (variable->settling == SINEW_UNSETTLED)
+        SINEW_APPEND(&binder->model->build, *binder->unsettled, variable);
+    else if (variable->field.role == SINEW_PARAM && binder->defining->field.role == SINEW_PARAM &&
+             name->kind == SINEW_SYNTAX_NAME && binder->defining->table == variable->table)
+        sinew_refuse_at(binder->model, name, "the params '%s' and '%s' depend on each other", binder->key, name->name);
+    return false;
+}
+
+// Widths that were guessed inside a cycle improve with each pass.
+static bool settle_again(sinew_model *model, const sinew_variables *guessed) {
+    bool changed = false;
+    for (size_t k = 0; k < guessed->count; k++) {
+        sinew_variable *variable = guessed->items[k];
+        uint32_t before = variable->width;
+        variable->settling = SINEW_UNSETTLED;
+        settle(model, variable);
+        changed |= variable->width != before;
+    }
+    return changed;
+}
+
+void sinew_settle_all(sinew_model *model) {
+    sinew_variables guessed = {0};
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
+            if (variable->settling != SINEW_SETTLED) settle(model, variable);
+            if (variable->provisional) SINEW_APPEND(&model->build, guessed, variable);
+        }
+    for (int pass = 0; pass < MOST_PASSES && settle_again(model, &guessed);) pass++;
+    for (size_t k = 0; k < guessed.count; k++) guessed.items[k]->provisional = false;
+
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
+            if (state->derivative) state->derivative->width = state->width;
+}

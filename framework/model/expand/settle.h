@@ -1,0 +1,12 @@
+// Settling the variables that the model names: how many numbers each has, and the values of constant params.
+#ifndef SINEW_MODEL_EXPAND_SETTLE_H
+#define SINEW_MODEL_EXPAND_SETTLE_H
+
+#include "model/bind/term.h"
+
+// Returns whether the variable is settled. If the binder is itself settling one, it must then try again later.
+bool sinew_await_settling(const sinew_binder *binder, sinew_variable *variable, const sinew_syntax *name);
+// Call once the model is linked.
+void sinew_settle_all(sinew_model *model);
+
+#endif

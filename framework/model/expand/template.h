@@ -1,0 +1,51 @@
+// Child arrays that a BUILD hook makes, and the names that their templates see.
+#ifndef SINEW_MODEL_EXPAND_TEMPLATE_H
+#define SINEW_MODEL_EXPAND_TEMPLATE_H
+
+#include "base/suggest.h"
+#include "model/bind/term.h"
+
+typedef struct sinew_local_name {
+    const char *name;
+    uint32_t width;
+    double **data; // by parent element: `width` numbers for each child, or one for all if `shared`
+    bool shared;
+    const char *link, *theirs; // if it is borrowed
+} sinew_local_name;
+
+typedef struct sinew_joint {
+    const char *link;
+    const sinew_array *target;
+    uint32_t **indices; // by parent element; NULL if the target is the parent
+} sinew_joint;
+
+typedef struct sinew_rule {
+    const char *variable;
+    const char *expression; // NULL if the variable is required
+    const char *condition;  // NULL for a default
+} sinew_rule;
+
+struct sinew_children {
+    sinew_model *model;
+    sinew_array *array;
+    const char *type;
+    uint32_t building; // the parent's element
+    SINEW_LIST_OF(sinew_local_name) locals;
+    SINEW_LIST_OF(sinew_joint) joints;
+    SINEW_LIST_OF(sinew_rule) rules;
+};
+
+// A value that the type supplies, blamed on the array's own place.
+const sinew_value *sinew_implied_value(sinew_arena *arena, const sinew_array *array, const char *key, const char *text);
+
+void sinew_define_template_defaults(sinew_model *model, sinew_array *array);
+void sinew_define_overruled(sinew_model *model, sinew_array *array);
+// These three accept any array.
+const sinew_joint *sinew_joint_named(const sinew_array *array, const char *link);
+bool sinew_has_local(const sinew_array *array, const char *name);
+void sinew_consider_locals(const sinew_array *array, sinew_suggestion *suggestion);
+
+sinew_ref sinew_joined(const sinew_joint *joint, const sinew_array *array, uint32_t element);
+sinew_terms sinew_bind_local(const sinew_binder *binder, const char *name);
+
+#endif

@@ -1,0 +1,52 @@
+// Calling a module's hooks, and its update outside the plan.
+#ifndef SINEW_MODEL_HOOKS_HOOK_H
+#define SINEW_MODEL_HOOKS_HOOK_H
+
+#include "model/nodes/node.h"
+
+// These do nothing if the type has no such hook.
+void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, sinew_moment moment, void *self);
+// Gives the DATA field of every instance its address.
+void sinew_point_to_data(sinew_model *model);
+void sinew_call_hook_for_each(sinew_model *model, sinew_array *array, sinew_moment moment);
+// Runs the RELEASE hooks of an array and of all below it. Their failures are ignored.
+void sinew_release_data(sinew_model *model, sinew_array *array);
+// Refuses a service that was called from the wrong hook.
+void sinew_expect_moment(sinew_module *module, sinew_moment moment, const char *service);
+
+// Whether its STEP hook, if it has one, must run.
+static inline bool sinew_needs_steps(const sinew_array *array) {
+    return array->needs_steps || !array->waives_steps;
+}
+
+// A number of a module's own variables: its slot in the struct, and its cell in row 0.
+typedef struct sinew_own_slot {
+    uint32_t slot, cell;
+} sinew_own_slot;
+
+// A module's struct, filled from the cells for one row at a time.
+typedef struct sinew_frame {
+    sinew_model *model;
+    const sinew_node *node;
+    double *slots, **columns;
+    double *loaded;      // the slots as the hook got them
+    uint64_t *sealed;    // by slot: all ones if a hook may not change it
+    sinew_own_slot *own; // those that are loaded, of which the first are written too
+    uint32_t own_count, written_count;
+    bool all_own; // there is nothing else to load
+} sinew_frame;
+
+// The first is in scratch memory.
+sinew_frame sinew_new_frame(sinew_model *model, const sinew_node *node);
+sinew_frame sinew_lasting_frame(sinew_model *model, const sinew_node *node, sinew_arena *arena);
+void sinew_load_frame(const sinew_frame *frame, uint32_t own_row);
+// Calls a hook on the loaded frame, and refuses a write that it may not make.
+void sinew_call_frame_hook(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment);
+// Runs INIT, CHECK or STEP, and stores what that hook may write. Returns whether it changed anything.
+bool sinew_run_frame_hook(const sinew_frame *frame, uint32_t row, sinew_moment moment);
+// Runs STEP for the arrays of the frame's table that need it.
+bool sinew_run_step_hooks(const sinew_frame *frame);
+// Runs the update. Returns whether its results depend on the time itself.
+bool sinew_run_frame_update(const sinew_frame *frame, uint32_t row);
+
+#endif

@@ -1,0 +1,171 @@
+#include "model/nodes/give.h"
+
+#include "model/bind/bind.h"
+#include "model/cells.h"
+#include "model/expand/definition.h"
+#include "model/nodes/trigger.h"
+#include "model/table.h"
+
+#include <math.h>
+
+typedef struct giving {
+    sinew_variable *variable;
+    int component; // or -1 for all
+    bool sampled;  // a wire then gives only the initial value, and ticks give the rest
+} giving;
+
+const char *sinew_objection_to(const sinew_variable *variable, double number) {
+    if (isnan(number)) return "must be a number";
+    if (isinf(number) && variable->field.role == SINEW_STATE) return "must be finite";
+    if (variable->field.bound == SINEW_NOT_NEGATIVE && number < 0) return "must not be negative";
+    if (variable->field.bound == SINEW_POSITIVE && number <= 0) return "must be positive";
+    return NULL;
+}
+
+static void check_cell(sinew_model *model, const sinew_variable *variable, uint32_t cell, const sinew_value *value,
+                       sinew_status status) {
+    double number = model->cells[cell];
+    const char *objection = sinew_objection_to(variable, number);
+    if (!objection) return;
+    const char *when =
+        status == SINEW_FAILED ? sinew_print(&model->scratch, " at t = %.15g", model->cells[SINEW_TIME_CELL]) : "";
+    sinew_raise(&model->fault, status, &value->place, "%s %s, but it is %g%s", sinew_cell_name(model, cell, NULL),
+                objection, isnan(number) ? NAN : number, when);
+}
+
+void sinew_check_wire(sinew_model *model, const sinew_node *wire, sinew_status status) {
+    for (uint32_t component = 0; component < wire->width; component++)
+        for (size_t k = 0; k < wire->count; k++)
+            check_cell(model, wire->variable, wire->targets[k] + component * wire->stride, wire->value, status);
+}
+
+static uint32_t target_of(const giving *work, const sinew_binder *binder, size_t k) {
+    return sinew_cell_of(work->variable, work->component < 0 ? 0 : (uint32_t)work->component,
+                         sinew_row_of(binder->array, binder->elements[k]));
+}
+
+static sinew_terms bind_piece(const giving *work, const sinew_definition *definition, const sinew_binder *binder) {
+    // In YAML a lone "- g" below its key is a list, and would lose its sign.
+    if (definition->value->kind == SINEW_LIST && !work->variable->value && work->variable->field.shape == SINEW_REAL)
+        sinew_refuse(&binder->model->fault, &definition->value->place, "'%s' takes a number, not a list",
+                     definition->key);
+    if (definition->value->dashed && definition->value->count == 1 && work->variable->field.role != SINEW_PARAM)
+        sinew_refuse(&binder->model->fault, &definition->value->place,
+                     "YAML reads this '-' as the dash of a list, and not as a minus; put the value in quotes, or write "
+                     "a list of one as [x]");
+    sinew_terms terms = sinew_bind_value(binder, definition->value);
+    terms = sinew_fit_width(binder, terms, definition->component < 0 ? work->variable->width : 1, definition->value);
+    if (work->component >= 0 && definition->component < 0) terms = sinew_scalar(binder, terms.at[work->component]);
+    return terms;
+}
+
+static void store_constants(const giving *work, const sinew_binder *binder, sinew_terms terms,
+                            const sinew_value *value) {
+    sinew_model *model = binder->model;
+    for (uint32_t component = 0; component < terms.width; component++)
+        for (size_t k = 0; k < binder->count; k++) {
+            uint32_t cell = target_of(work, binder, k) + component * work->variable->table->stride;
+            model->cells[cell] = sinew_constant_at(terms.at[component], k);
+            model->origins[cell] = SINEW_CONSTANT;
+            check_cell(model, work->variable, cell, value, SINEW_INVALID);
+        }
+}
+
+static bool is_live(sinew_terms terms) {
+    for (size_t k = 0; k < terms.width; k++)
+        if (terms.at[k]->live) return true;
+    return false;
+}
+
+static void add_sample(const giving *work, const sinew_definition *definition, sinew_binder binder) {
+    sinew_nodes nodes = {0};
+    binder.mode = SINEW_FOR_WIRE;
+    binder.once = true;
+    binder.nodes = &nodes;
+    sinew_terms terms = bind_piece(work, definition, &binder);
+    uint32_t *cells = SINEW_NEW(&binder.model->scratch, uint32_t, binder.count);
+    for (size_t k = 0; k < binder.count; k++) cells[k] = target_of(work, &binder, k);
+    if (is_live(terms)) sinew_add_sample(&binder, terms, cells, definition->value);
+}
+
+static void add_wire(const giving *work, const sinew_definition *definition, sinew_binder binder) {
+    sinew_model *model = binder.model;
+    binder.mode = SINEW_FOR_WIRE;
+    binder.once = work->variable->field.role == SINEW_STATE || work->sampled;
+    sinew_terms terms = bind_piece(work, definition, &binder);
+    binder.once |= !is_live(terms);
+    work->variable->wired |= !binder.once;
+
+    uint32_t *targets = SINEW_NEW(&model->scratch, uint32_t, binder.count), stride = work->variable->table->stride;
+    for (size_t k = 0; k < binder.count; k++) {
+        targets[k] = target_of(work, &binder, k);
+        for (uint32_t component = 0; component < terms.width; component++)
+            model->origins[targets[k] + component * stride] = binder.once ? SINEW_FROM_START : SINEW_WIRED;
+    }
+    sinew_add_wire(&binder, terms, targets, stride, definition->value)->variable = work->variable;
+}
+
+// Values carried over from the run stand, unless they were set since.
+static void leave_out_carried(const giving *work, sinew_binder *binder) {
+    uint32_t *elements = SINEW_NEW(&binder->model->scratch, uint32_t, binder->count);
+    size_t count = 0;
+    for (size_t k = 0; k < binder->count; k++)
+        if (binder->model->origins[target_of(work, binder, k)] == SINEW_UNGIVEN)
+            elements[count++] = binder->elements[k];
+    binder->elements = elements;
+    binder->count = count;
+}
+
+static void give_piece(void *context, const sinew_definition *definition, sinew_binder *binder) {
+    const giving *work = context;
+    sinew_arena *scratch = &binder->model->scratch;
+    if (work->sampled) add_sample(work, definition, *binder);
+    if (binder->array->saved && !definition->fresh) leave_out_carried(work, binder);
+    for (size_t first = 0; first < binder->count; first += SINEW_CHUNK) {
+        sinew_arena mark = *scratch;
+        sinew_binder chunk = sinew_chunk_of(binder, first, SINEW_CHUNK);
+        sinew_terms terms = bind_piece(work, definition, &chunk);
+        if (!sinew_all_constant(terms)) {
+            add_wire(work, definition, sinew_chunk_of(binder, first, SIZE_MAX));
+            return;
+        }
+        store_constants(work, &chunk, terms, definition->value);
+        sinew_rewind(scratch, mark);
+    }
+}
+
+static bool sets_single_components(sinew_model *model, const sinew_variable *variable, const sinew_definition *list) {
+    bool found = false;
+    for (; list; list = list->older) {
+        if (list->component >= (int)variable->width)
+            sinew_refuse(&model->fault, &list->value->key_place, "'%s' has only %u number%s", list->key,
+                         variable->width, variable->width == 1 ? "" : "s");
+        found |= list->component >= 0;
+    }
+    return found;
+}
+
+static void give_variable(sinew_model *model, sinew_array *array, sinew_variable *variable) {
+    const sinew_definition *list = array->values[variable->index];
+    if (!list && variable->field.required) sinew_refuse_missing(model, array, &variable->field);
+    bool singly = sets_single_components(model, variable, list);
+    if (!list || (variable->constant && !array->parent)) return; // the model's params are always folded
+    bool sampled =
+        variable->value && variable->field.role == SINEW_INPUT && !variable->is_derivative && sinew_is_sampled(array);
+    for (int component = singly ? 0 : -1; component < (singly ? (int)variable->width : 0); component++) {
+        sinew_arena mark = model->scratch;
+        const bool *given = sinew_each_piece(model, array, list, variable->field.name, component, give_piece,
+                                             &(giving){variable, component, sampled});
+        if (variable->field.required && memchr(given, false, array->count))
+            sinew_refuse_missing(model, array, &variable->field);
+        sinew_rewind(&model->scratch, mark);
+    }
+}
+
+void sinew_give_values(sinew_model *model) {
+    for (size_t id = 1; id < model->arrays.count; id++) {
+        sinew_array *array = model->arrays.items[id];
+        if (array->members) continue;
+        SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) give_variable(model, array, variable);
+    }
+}

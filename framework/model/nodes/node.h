@@ -1,0 +1,98 @@
+// Nodes: the pieces of work in a model, each over many elements, and the cells that each element reads and writes.
+#ifndef SINEW_MODEL_NODES_NODE_H
+#define SINEW_MODEL_NODES_NODE_H
+
+#include "model/bind/term.h"
+
+typedef enum sinew_node_kind {
+    SINEW_UPDATE_NODE, // a type's update over the rows of its table
+    SINEW_INIT_NODE,
+    SINEW_HOOK_NODE,   // CHECK, STEP or TICK; never scheduled
+    SINEW_FINISH_NODE, // hands a table's derivatives to the solver and zeroes its sums
+    SINEW_WIRE_NODE,
+    SINEW_REDUCE_NODE,
+    SINEW_GROUP_NODE, // a type's update over all members of an instance; its elements are the instances
+    SINEW_ORDER_NODE, // run_before: does nothing, but seems to read one cell and write another
+} sinew_node_kind;
+
+typedef enum sinew_access_kind {
+    SINEW_READS,
+    SINEW_WRITES,
+    SINEW_ADDS,
+    SINEW_HIDDEN,    // an input that the node's results do not depend on, by their FROM lists
+    SINEW_DISCARDED, // a result that another node provides
+} sinew_access_kind;
+
+// What a node does with one field of the module's struct.
+typedef struct sinew_use {
+    sinew_link_slot *link; // NULL for one of its own variables
+    uint32_t port;
+    const sinew_variable *variable; // its own
+    uint32_t slot, width;
+    sinew_shape shape;
+    sinew_access_kind kind;
+} sinew_use;
+
+struct sinew_node {
+    sinew_node_kind kind;
+    size_t count;
+    bool once;       // it runs at the start only
+    bool stops_time; // initial(): its result does not move with what it reads
+
+    // A node of a table, whose elements are rows.
+    sinew_table *table;
+    const sinew_variable *early; // the one output that this update provides; NULL for the main update
+    SINEW_LIST_OF(sinew_use) uses;
+
+    // A node of groups has `array`, which holds the members, and this for what it does with each of their rows.
+    const sinew_node *member;
+
+    // A node of an expression.
+    sinew_array *array;
+    const uint32_t *elements; // of the array, by element of the node
+    const char *key;
+    const sinew_value *value;
+    const sinew_variable *variable; // that it gives a value, or NULL
+    const uint32_t *targets;        // by element; further components follow at `stride`
+    uint32_t width, stride;
+    SINEW_LIST_OF(sinew_term *) terms; // operands before their operations
+    sinew_term **results;              // by component
+    const uint32_t *sources, *starts;  // to reduce, or to order after
+    sinew_opcode opcode;
+};
+
+typedef struct sinew_access {
+    uint32_t cell;
+    sinew_access_kind kind;
+} sinew_access;
+
+typedef SINEW_LIST_OF(sinew_access) sinew_accesses;
+
+// Appends what one element reads, writes and adds to, leaving out outputs that nothing reads. `starting` asks for what
+// matters at the start, when constants too have writers; otherwise, for what matters during the run.
+void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t element, bool starting, sinew_arena *arena,
+                         sinew_accesses *list);
+// The variable that a use reaches from one row, and the row that it is in.
+const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, uint32_t *row);
+// Whether two rows link to the same tables.
+bool sinew_links_alike(const sinew_table *table, uint32_t a, uint32_t b);
+// "spring[3]", "spring[3].k".
+const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t element, const sinew_place **place);
+
+sinew_node *sinew_table_node(sinew_model *model, sinew_table *table, sinew_node_kind kind, const sinew_variable *early);
+// Adds the updates and inits of all tables to the model's nodes.
+void sinew_add_table_nodes(sinew_model *model);
+
+sinew_node *sinew_add_node(const sinew_binder *binder, sinew_node_kind kind, const uint32_t *targets,
+                           const sinew_value *value);
+sinew_node *sinew_add_wire(const sinew_binder *binder, sinew_terms terms, const uint32_t *targets, uint32_t stride,
+                           const sinew_value *value);
+// Copies them into the build, in place of those that the wire had.
+void sinew_give_terms(sinew_model *model, sinew_node *wire, sinew_terms terms);
+// The cell that holds the term for each element, adding a wire if need be.
+const uint32_t *sinew_cells_holding(const sinew_binder *binder, sinew_term *term, const sinew_value *value);
+// Returns the first of the cells that get the groups' results.
+uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, const uint32_t *sources,
+                             const uint32_t *starts, size_t groups, const sinew_value *value);
+
+#endif
