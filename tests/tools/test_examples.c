@@ -1,8 +1,10 @@
-// The example models, and the examples in the manual, run as they are.
+// The example models, and the examples in the manual, run as they are; and the manual's links lead somewhere.
 #include "shell.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MOST_BLOCKS = 200 };
 
@@ -73,6 +75,25 @@ static void run_block(block example, const char *script) {
     shell(0, format("echo \"$PAGE: $BLOCK\"; cd \"$PAGE\"; %s", script));
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// Other programs may install things, and a view never ends. test_sweep.c runs the long studies at a smaller size.
+static bool is_quick_and_safe(const char *command) {
+    return starts_with(command, "sinew ") && !starts_with(command, "sinew view") &&
+           !starts_with(command, "sinew sweep") && !starts_with(command, "sinew optimize");
+}
+
+static void run_commands(block example) {
+    for (const char *line = example.text; *line; line = strchr(line, '\n') + 1) {
+        if (!is_quick_and_safe(line)) continue;
+        setenv("COMMAND", format("%.*s", (int)strcspn(line, "\n"), line), 1);
+        run_block(example, "sh -c \"$COMMAND\" 2>errors || { echo \"$COMMAND\"; cat errors; "
+                           "grep -q 'built without' errors; }");
+    }
+}
+
 static void run_page(const char *name) {
     page manual = {.name = name};
     read_blocks(&manual);
@@ -90,6 +111,7 @@ static void run_page(const char *name) {
     for (const block *example = manual.blocks; example < end; example++) {
         if (has_key(*example, "modules") && has_key(*example, "run"))
             run_block(*example, "sinew run \"$BLOCK\" $PLUGINS");
+        if (strcmp(example->language, "sh") == 0) run_commands(*example);
         if (has_code(*example, "int main"))
             run_block(*example, "$SINEW_CC -Wall -Werror -I\"$SINEW_SOURCE/framework/include\" \"$BLOCK\" "
                                 "-L\"$SINEW_BUILT\" -lsinew -lm; LD_LIBRARY_PATH=$SINEW_BUILT ./a.out");
@@ -99,4 +121,45 @@ static void run_page(const char *name) {
 Test(examples, the_manual_runs) {
     run_page("README.md");
     for_each_file("docs/*.md", run_page);
+}
+
+// The anchor that GitHub makes of the heading on this line.
+static const char *anchor_of(const char *line) {
+    const char *anchor = "";
+    for (const char *at = line + strspn(line, "# "); *at && *at != '\n'; at++)
+        if (isalnum((unsigned char)*at) || strchr(" -_", *at))
+            anchor = format("%s%c", anchor, *at == ' ' ? '-' : tolower((unsigned char)*at));
+    return anchor;
+}
+
+static bool has_anchor(const char *path, const char *anchor) {
+    bool in_block = false;
+    for (const char *line = format("\n%s", read_file(path)); line; line = strchr(line + 1, '\n')) {
+        in_block ^= starts_with(line, "\n```");
+        if (!in_block && starts_with(line, "\n#") && strcmp(anchor_of(line + 1), anchor) == 0) return true;
+    }
+    return false;
+}
+
+static void check_links(const char *name) {
+    const char *own = source_path(name), *folder = format("%.*s", (int)(strrchr(own, '/') - own), own);
+    for (const char *link = strstr(read_file(own), "]("); link; link = strstr(link, "](")) {
+        link += strlen("](");
+        if (starts_with(link, "https://")) continue;
+        const char *target = format("%.*s", (int)strcspn(link, ")"), link), *anchor = strchr(target, '#');
+        const char *path = anchor == target ? own : format("%s/%.*s", folder, (int)strcspn(target, "#"), target);
+        cr_expect(access(path, F_OK) == 0 && (!anchor || has_anchor(path, anchor + 1)), "%s: '%s' leads nowhere", name,
+                  target);
+    }
+}
+
+static void check_page(const char *name) {
+    cr_expect(strstr(read_file(source_path("README.md")), format("](%s) |", name)), "the README's table lacks %s",
+              name);
+    check_links(name);
+}
+
+Test(examples, the_links_of_the_manual_resolve) {
+    check_links("README.md");
+    for_each_file("docs/*.md", check_page);
 }
