@@ -285,3 +285,39 @@ Test(api, a_removal_among_other_changes_knows_their_uses) {
     OK(sim, sinew_remove(sim, "spare"));
     OK(sim, sinew_run(sim));
 }
+
+Test(api, the_initial_values_in_an_assignment_outlast_new_builds) {
+    for (int from_text = 0; from_text < 2; from_text++) {
+        sinew_sim *sim = load(FREE "  back: {type: Event, at: 4, set: {b.s: initial(b.s)}}\n");
+        if (from_text) OK(sim, sinew_set(sim, "back.set", "[b.s: initial(b.s)]"));
+        for (int k = 0; k < 3; k++) {
+            OK(sim, sinew_step(sim, 4));
+            OK(sim, sinew_add(sim, format("more%d", k), "Body"));
+        }
+        OK(sim, sinew_run(sim));
+        NEAR(get(sim, "b.s"), 1, 0);
+    }
+}
+
+Test(api, a_value_that_is_set_again_takes_new_initial_values) {
+    sinew_sim *sim = load(FREE "  mark: {type: Equations, vars: {y: initial(b.s) + t}}\n");
+    OK(sim, sinew_step(sim, 4));
+    OK(sim, sinew_set(sim, "mark.y", "initial(b.s) + t"));
+    OK(sim, sinew_step(sim, 4));
+    OK(sim, sinew_add(sim, "more", "Body"));
+    NEAR(get(sim, "mark.y - t"), 2, 0);
+}
+
+Test(api, members_keep_their_states_when_their_list_changes_its_order) {
+    sinew_sim *sim = load("dimensions: 2\nrun: {dt: 0.001, end: 1}\nmodules:\n"
+                          "  b: {type: Body, count: 3, m: 1, s: [0, -0.1], v: [0.01*(i + 1), 0]}\n"
+                          "  floor: {type: Ground, k: 100, friction: 1, body: [\"b[2]\", \"b[1]\", \"b[0]\"]}\n");
+    double before[3], after[2];
+    OK(sim, sinew_step(sim, 10));
+    OK(sim, sinew_get(sim, "floor.shear_x", before, 3));
+    OK(sim, sinew_set(sim, "floor.body", "[b[0], b[1]]"));
+    OK(sim, sinew_get(sim, "floor.shear_x", after, 2));
+    cr_assert_gt(before[2], 0);
+    NEAR(after[0], before[2], 0);
+    NEAR(after[1], before[1], 0);
+}

@@ -58,6 +58,7 @@ typedef struct sinew_binder {
     const char *key;    // of the value, for messages and random draws
     const sinew_variable *defining;
     bool inside;                 // the array's own names are in scope
+    bool fresh;                  // the value was set since the latest build of a running model
     bool once;                   // the value is wanted at the start only
     bool observing;              // the value must not affect the run
     sinew_nodes *nodes;          // gets the nodes that compute parts of the expression

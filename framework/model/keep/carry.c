@@ -1,5 +1,7 @@
 #include "model/keep/carry.h"
 
+#include "base/hash.h"
+#include "base/sort.h"
 #include "model/bind/bind.h"
 #include "model/table.h"
 
@@ -44,12 +46,28 @@ static int compare(const identity *a, const identity *b) {
     return (a->target_element > b->target_element) - (a->target_element < b->target_element);
 }
 
-// Where each element was saved, or UINT32_MAX. The two lists are the same, or else both ascend.
+// A stable sort by each part in turn, the least significant first.
+static const sinew_keyed *ascending(sinew_arena *scratch, const identity *identities, size_t count) {
+    sinew_keyed *order = SINEW_NEW(scratch, sinew_keyed, count);
+    for (uint32_t k = 0; k < count; k++) order[k] = (sinew_keyed){identities[k].target_element, k};
+    sinew_sort(scratch, order, count);
+    for (size_t k = 0; k < count; k++) order[k].key = identities[order[k].value].target_array;
+    sinew_sort(scratch, order, count);
+    for (size_t k = 0; k < count; k++) order[k].key = identities[order[k].value].owner;
+    sinew_sort(scratch, order, count);
+    return order;
+}
+
+// Where each element was saved, or UINT32_MAX.
 static const uint32_t *match(sinew_model *model, const saved_column *saved, const identity *now, size_t count) {
     uint32_t *places = SINEW_NEW(&model->scratch, uint32_t, count);
-    for (uint32_t k = 0, old = 0; k < count; k++) {
-        while (old < saved->count && compare(&saved->identities[old], &now[k]) < 0) old++;
-        places[k] = old < saved->count && compare(&saved->identities[old], &now[k]) == 0 ? old++ : UINT32_MAX;
+    const sinew_keyed *old = ascending(&model->scratch, saved->identities, saved->count), *end = old + saved->count;
+    const sinew_keyed *order = ascending(&model->scratch, now, count);
+    for (size_t k = 0; k < count; k++) {
+        const identity *wanted = &now[order[k].value];
+        while (old < end && compare(&saved->identities[old->value], wanted) < 0) old++;
+        const bool found = old < end && compare(&saved->identities[old->value], wanted) == 0;
+        places[order[k].value] = found ? old++->value : UINT32_MAX;
     }
     return places;
 }
@@ -88,8 +106,7 @@ static sinew_saved *save_array(sinew_model *model, const sinew_array *array) {
                                                node->width * node->count, sizeof(double)),
                                NULL};
         sinew_initial copy = {.next = saved->initials,
-                              .text = initial->text,
-                              .offset = initial->offset,
+                              .identity = initial->identity,
                               .saved = sinew_duplicate(&model->carried, &column, 1, sizeof column)};
         saved->initials = sinew_duplicate(&model->carried, &copy, 1, sizeof copy);
     }
@@ -184,13 +201,14 @@ static void reuse(const sinew_binder *binder, sinew_node *node, const saved_colu
 void sinew_keep_initial(const sinew_binder *binder, const sinew_syntax *call, sinew_node *node) {
     sinew_array *array = binder->array;
     if (node->count == 0) return;
+    // Not by the text's address, since some values are made anew in each build.
+    uint64_t hash = sinew_mix_text(sinew_mix(call->value->top_level, call->ordinal), call->value->text);
     sinew_initial initial = {.next = array->initials,
-                             .text = call->value->text,
-                             .offset = call->offset,
+                             .identity = sinew_mix_text(hash, binder->key ? binder->key : ""),
                              .ordinal = call->ordinal,
                              .node = node};
     array->initials = sinew_duplicate(&binder->model->build, &initial, 1, sizeof initial);
-    for (const sinew_initial *old = array->saved ? array->saved->initials : NULL; old; old = old->next)
-        if (old->text == initial.text && old->offset == initial.offset && old->saved->width == node->width)
-            reuse(binder, node, old->saved);
+    for (const sinew_initial *old = array->saved && !binder->fresh ? array->saved->initials : NULL; old;
+         old = old->next)
+        if (old->identity == initial.identity && old->saved->width == node->width) reuse(binder, node, old->saved);
 }

@@ -7,8 +7,7 @@
 // A call of initial(), in an array's list of them.
 typedef struct sinew_initial {
     struct sinew_initial *next;
-    const char *text; // with the offset, tells which call this is
-    size_t offset;
+    uint64_t identity;                      // tells which call this is, in any build
     uint32_t ordinal;                       // among the calls in its value
     const sinew_node *node;                 // in a build
     const struct sinew_saved_column *saved; // between builds
