@@ -45,7 +45,7 @@ static void rebuild(sinew_sim *sim) {
     sim->timeline = (sinew_timeline){0};
     sim->plan.restraint = NULL;
     sinew_release_solver(&sim->solver);
-    sinew_clear(&sim->plan.arena);
+    sinew_clear_plan(&sim->plan);
     sinew_build_model(model);
     const sinew_integrator *integrator = sinew_choose_integrator(model);
     if (!model->running) sim->time = model->run.start;

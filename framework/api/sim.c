@@ -25,8 +25,8 @@ sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context) {
 
 static void initialise(void *context) {
     sinew_sim *sim = context;
-    sim->plan = (sinew_plan){.model = &sim->model, .arena = {.fault = &sim->model.fault}, .isa = sinew_machine_isa()};
-    sim->description.fault = sim->findings.fault = &sim->model.fault;
+    sim->plan = (sinew_plan){.model = &sim->model, .isa = sinew_machine_isa()};
+    sim->plan.arena.fault = sim->plan.notes.fault = sim->description.fault = sim->findings.fault = &sim->model.fault;
     sim->native.plugins = &sim->plugins;
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
@@ -48,7 +48,7 @@ void sinew_destroy(sinew_sim *sim) {
     sinew_flush(sim);
     sinew_release_solver(&sim->solver);
     sinew_pool_destroy(sim->plan.pool);
-    sinew_clear(&sim->plan.arena);
+    sinew_clear_plan(&sim->plan);
     sinew_clear(&sim->description);
     sinew_clear(&sim->findings);
     sinew_free_modules(&sim->model);

@@ -102,6 +102,7 @@ struct sinew_table {
     bool *hubs;             // by instance, or NULL: linked to so often that nearness to it means nothing
     sinew_node *tick;       // the node of its TICK hook, once an array needs it
     sinew_node *constraint; // likewise for CONSTRAIN
+    sinew_node *finishing;  // once a plan needs it
     bool ordered;           // one of its arrays takes part in run_before
     bool off;               // it holds one array, which is switched off
     bool roused;            // it has a SELDOM input that is not dormant, so its lean kernels will not do

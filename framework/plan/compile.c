@@ -184,12 +184,17 @@ static sinew_phased_program lean_program_of_jobs(sinew_plan *plan) {
     return sinew_program_of_turns(plan, turns, count);
 }
 
+void sinew_clear_plan(sinew_plan *plan) {
+    sinew_clear(&plan->arena);
+    sinew_clear(&plan->notes);
+    plan->lean = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
+    memset(&plan->limiters, 0, sizeof plan->limiters);
+}
+
 void sinew_compile_plan(sinew_plan *plan) {
     sinew_model *model = plan->model;
     sinew_arena mark = model->scratch;
-    sinew_clear(&plan->arena);
-    plan->lean = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
-    memset(&plan->limiters, 0, sizeof plan->limiters);
+    sinew_clear_plan(plan);
     plan->sums_in_use = true;
     plan->evaluated = plan->translated = plan->grouped = false;
     plan->stepper = NULL;

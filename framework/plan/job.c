@@ -94,7 +94,7 @@ void sinew_add_job(sinew_plan *plan, sinew_call call, const sinew_unit *first, c
     for (size_t k = 0; node->table && node->kind == SINEW_UPDATE_NODE && k < node->table->links.count; k++)
         touch_rows(&print, first, end, &node->table->links.items[k]);
     for (size_t k = 0; k < print.touches.count; k++) job.adds |= print.touches.items[k].kind == SINEW_ADDS;
-    job.touches = sinew_duplicate(&plan->model->build, print.touches.items, print.touches.count, sizeof(sinew_touch));
+    job.touches = sinew_duplicate(&plan->notes, print.touches.items, print.touches.count, sizeof(sinew_touch));
     job.touch_count = print.touches.count;
-    SINEW_APPEND(&plan->model->build, plan->jobs->list, job);
+    SINEW_APPEND(&plan->notes, plan->jobs->list, job);
 }

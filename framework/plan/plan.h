@@ -44,6 +44,7 @@ enum { SINEW_COMPANIONS = 2 };
 typedef struct sinew_plan {
     sinew_model *model;
     sinew_arena arena;
+    sinew_arena notes; // what only planning reads, kept apart so that the data of the calls lie close together
     sinew_isa isa;
     sinew_passes passes;
     sinew_phased_program lean;      // what the derivatives need, and the finishing
@@ -73,6 +74,8 @@ typedef struct sinew_plan {
     uint64_t evaluations;
 } sinew_plan;
 
+// Frees the programs and all that goes with them.
+void sinew_clear_plan(sinew_plan *plan);
 // Compiles `passes`. Call it again if a variable marked `alike` or `dormant` no longer is.
 void sinew_compile_plan(sinew_plan *plan);
 

@@ -108,10 +108,9 @@ static sinew_passes with_finishing(sinew_model *model, sinew_passes passes) {
         bool finishes = false;
         SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
             finishes |= variable->field.role == SINEW_STATE || variable->field.role == SINEW_SUM;
-        if (finishes && table->rows > 0)
-            SINEW_APPEND(
-                &model->scratch, all,
-                (sinew_pass){sinew_table_node(model, table, SINEW_FINISH_NODE, NULL), NULL, table->rows, true, false});
+        if (!finishes || table->rows == 0) continue;
+        if (!table->finishing) table->finishing = sinew_table_node(model, table, SINEW_FINISH_NODE, NULL);
+        SINEW_APPEND(&model->scratch, all, (sinew_pass){table->finishing, NULL, table->rows, true, false});
     }
     return all;
 }

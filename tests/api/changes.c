@@ -1,4 +1,5 @@
 // Building, running, reading and changing a simulation through the C API.
+#include "api/sim.h"
 #include "support.h"
 
 #include <fenv.h>
@@ -320,4 +321,14 @@ Test(api, members_keep_their_states_when_their_list_changes_its_order) {
     cr_assert_gt(before[2], 0);
     NEAR(after[0], before[2], 0);
     NEAR(after[1], before[1], 0);
+}
+
+Test(api, a_new_plan_takes_no_memory_that_only_a_new_build_frees) {
+    sinew_sim *sim = load("run: {dt: 0.5, end: 2}\nmodules:\n  b: {type: Body, count: 12000, m: 1}\n");
+    OK(sim, sinew_prepare(sim));
+    cr_assert(sim->plan.jobs);
+    const sinew_arena before = sim->model.build;
+    OK(sim, sinew_set_threads(sim, 1));
+    OK(sim, sinew_prepare(sim));
+    cr_assert(sim->model.build.next == before.next && sim->model.build.chunks == before.chunks);
 }
