@@ -8,7 +8,7 @@
 #include <dlfcn.h>
 
 enum {
-    MOST_WEIGHT = 3000,        // in all, which takes about a second to compile
+    MOST_WEIGHT = 2200,        // in all, which takes about a second to compile
     LEAST_ACTIONS = 2,         // in a piece
     MOST_FOLDED_SHAPES = 3,    // more come of a value that is being varied
     FEWEST_STEPS_IN_LANES = 8, // to repay gathering the cases
@@ -59,7 +59,8 @@ static bool is_small(const sinew_plan *plan) {
 static translation write_plan(sinew_plan *plan, const sinew_plugins *plugins, bool folding) {
     translation work = {.scribe = sinew_make_scribe(plan, plugins), .writing.plan = plan};
     const bool in_lanes = plan->model->cases > 0;
-    if (plan->fused_stages > 0) work.rates = sinew_script_rates(&work.scribe, MOST_WEIGHT);
+    if (plan->fused_stages > 0)
+        work.rates = sinew_script_rates(&work.scribe, in_lanes ? SINEW_LIGHT_SCRIPT : MOST_WEIGHT);
     if (work.rates) {
         work.weight = work.rates->weight;
         sinew_write_steps(&work.writing, work.rates, folding && !has_plugin(work.rates));

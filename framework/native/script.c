@@ -5,7 +5,8 @@
 
 extern const sinew_type *const sinew_builtin_types[];
 
-enum { WEIGHT_OF_UPDATE = 10 }; // and one for each slot of its struct, where an operation counts one
+// An operation weighs one, and an update one more for each slot of its struct.
+enum { WEIGHT_OF_UPDATE = 10, WEIGHT_OF_FLOW = 8 };
 
 // ---- Sources ----
 
@@ -136,12 +137,22 @@ void sinew_add_to_script(const sinew_scribe *scribe, sinew_script *script, sinew
 
 // ---- All the rates ----
 
-// Rows that are taken one by one must add to their sums in the order that the plan's own calls do.
+// A whole block is quicker in a vector, and adds to its sums in another order. A case among others has no blocks.
 static bool is_scriptable(const sinew_scribe *scribe, const sinew_pass *pass, uint32_t cases) {
     const sinew_node *node = pass->node;
-    if (node->kind != SINEW_UPDATE_NODE) return node->kind == SINEW_WIRE_NODE || node->kind == SINEW_ORDER_NODE;
-    if (cases > 1) return sinew_is_inlined(&scribe->sources[node->table->id]);
-    return node->table->links.count == 0 || pass->count < SINEW_LANES;
+    if (node->kind == SINEW_ORDER_NODE) return true;
+    if (cases == 1 && pass->count >= SINEW_LANES) return false;
+    if (node->kind != SINEW_UPDATE_NODE) return node->kind == SINEW_WIRE_NODE;
+    return cases == 1 || sinew_is_inlined(&scribe->sources[node->table->id]);
+}
+
+static size_t weight_of_pass(const sinew_scribe *scribe, const sinew_pass *pass) {
+    const sinew_node *node = pass->node;
+    size_t each = 0;
+    if (node->table && sinew_is_inlined(&scribe->sources[node->table->id]))
+        each = WEIGHT_OF_UPDATE + node->table->type->slot_count;
+    for (size_t k = 0; k < node->terms.count; k++) each += node->terms.items[k]->kind == SINEW_OPERATION;
+    return pass->count * (each ? each : 1);
 }
 
 static void add_pass(const sinew_scribe *scribe, sinew_script *scripts, uint32_t cases, const sinew_pass *pass,
@@ -190,22 +201,25 @@ sinew_script *sinew_script_rates(const sinew_scribe *scribe, size_t most_weight)
     sinew_model *model = plan->model;
     const uint32_t cases = model->cases ? model->cases : 1;
     const sinew_pass *first = plan->passes.items, *end = first + plan->passes.count;
-    size_t least_weight = (model->states_end - SINEW_FIRST_STATE) / cases;
+    size_t weight = 0, states = 0;
     for (const sinew_pass *pass = first; pass < end; pass++) {
         if (pass->needed && !is_scriptable(scribe, pass, cases)) return NULL;
-        if (pass->needed) least_weight += pass->count / cases;
+        if (pass->needed) weight += weight_of_pass(scribe, pass);
     }
-    if (model->tile_count > 1 || least_weight > most_weight || model->states_end == SINEW_FIRST_STATE) return NULL;
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+            if (variable->field.role == SINEW_STATE) states += (size_t)variable->width * variable->table->rows;
+    weight = (weight + WEIGHT_OF_FLOW * states) / cases;
+    if (model->tile_count > 1 || weight > most_weight || states == 0) return NULL;
 
     sinew_script *scripts = SINEW_NEW(&model->scratch, sinew_script, cases);
     sinew_emitter emitter = {.model = model, .arena = &plan->arena, .isa = plan->isa};
-    for (const sinew_pass *pass = first; pass < end && scripts->weight <= most_weight; pass++)
+    for (const sinew_pass *pass = first; pass < end; pass++)
         if (pass->needed) add_pass(scribe, scripts, cases, pass, &emitter);
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
             if (variable->field.role == SINEW_STATE) add_flows(scribe, scripts, cases, variable);
-    scripts->weight += 4 * scripts->flows.count;
-    if (scripts->flows.count == 0 || scripts->weight > most_weight) return NULL;
+    scripts->weight = weight;
     for (uint32_t k = 1; k < cases; k++)
         if (!are_alike(scripts, &scripts[k])) return NULL;
     return scripts;

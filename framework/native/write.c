@@ -7,8 +7,6 @@
 #include <sinew/elementary.h>
 #include <stdio.h>
 
-enum { MOST_UNROLLED = 400 }; // weight of a script whose stages are each written out
-
 __attribute__((format(printf, 2, 3))) static void say(sinew_writing *work, const char *format, ...) {
     char line[512];
     va_list arguments;
@@ -52,7 +50,7 @@ static void write_update(sinew_writing *work, const sinew_action *action) {
     say(work, ")\n%s", apart);
 }
 
-static void write_action(sinew_writing *work, const sinew_action *action) {
+static void write_action(sinew_writing *work, const sinew_action *action, bool uniform) {
     const uint32_t *slots = action->slots;
     const char *law = sinew_operations[action->opcode].law;
     if (action->source)
@@ -60,7 +58,8 @@ static void write_action(sinew_writing *work, const sinew_action *action) {
     else if (law)
         say(work, "PLAN_INLINE_OPERATION(%u, %u, %u, %u, %s)\n", slots[0], slots[1], slots[2], slots[3], law);
     else
-        say(work, "PLAN_CALL_OPERATION(%u, %u, %u, %u, %d)\n", slots[0], slots[1], slots[2], slots[3], action->opcode);
+        say(work, "PLAN_CALL_%s(%u, %u, %u, %u, %d)\n", uniform ? "ONCE" : "OPERATION", slots[0], slots[1], slots[2],
+            slots[3], action->opcode);
 }
 
 // ---- Pieces ----
@@ -90,7 +89,7 @@ void sinew_write_piece(sinew_writing *work, const sinew_script *script, size_t n
             say(work, "PLAN_%s(%u)\n", script->slots.items[*slot].input ? "LOAD" : "LOCAL", *slot);
             first[*slot] = 0;
         }
-        write_action(work, action);
+        write_action(work, action, false);
         for (const uint32_t *slot = action->slots; slot < end; slot++) {
             if (*slot == SINEW_NO_SLOT || last[*slot] != k) continue;
             if (script->slots.items[*slot].written && script->slots.items[*slot].cell)
@@ -121,24 +120,44 @@ static bool is_foldable(const sinew_model *model, const sinew_slot *slot) {
     return sinew_stays_constant(model->regions.items[sinew_region_of(model, cell)].variable);
 }
 
+static bool is_same_in_all(const sinew_model *model, const sinew_script *rates, size_t slot) {
+    for (size_t other = 1; other < model->cases; other++)
+        if (sinew_bits_of(*rates[other].slots.items[slot].home) != sinew_bits_of(*rates->slots.items[slot].home))
+            return false;
+    return true;
+}
+
 static const slot_kind *kinds_of(sinew_model *model, const sinew_script *rates, bool folding) {
     slot_kind *kinds = SINEW_NEW(&model->scratch, slot_kind, rates->slots.count);
     for (size_t k = 0; k < rates->slots.count; k++) {
         const sinew_slot *slot = &rates->slots.items[k];
         kinds[k] = kind_of(model, slot);
-        bool folds = folding && kinds[k] == GIVEN && is_foldable(model, slot);
-        for (size_t other = 1; folds && other < model->cases; other++)
-            folds = sinew_bits_of(*rates[other].slots.items[k].home) == sinew_bits_of(*slot->home);
-        if (folds) kinds[k] = FOLDED;
+        if (folding && kinds[k] == GIVEN && is_foldable(model, slot) && is_same_in_all(model, rates, k))
+            kinds[k] = FOLDED;
     }
     return kinds;
+}
+
+// A library's function of the time alone is called once for all the cases.
+static void write_rates(sinew_writing *work, const sinew_script *rates, const slot_kind *kinds) {
+    sinew_model *model = work->plan->model;
+    bool *uniform = SINEW_NEW(&model->scratch, bool, rates->slots.count);
+    for (size_t k = 0; k < rates->slots.count; k++)
+        uniform[k] =
+            kinds[k] == TIME || (kinds[k] == GIVEN && !rates->slots.items[k].cell && is_same_in_all(model, rates, k));
+    for (size_t k = 0; k < rates->actions.count; k++) {
+        const sinew_action *action = &rates->actions.items[k];
+        const uint32_t *slots = action->slots;
+        if (!action->source) uniform[*slots] = uniform[slots[1]] && uniform[slots[2]] && uniform[slots[3]];
+        write_action(work, action, in_lanes(work) && !action->source && uniform[*slots]);
+    }
 }
 
 static void write_stages(sinew_writing *work, const sinew_script *rates, const slot_kind *kinds) {
     const double *held_time = &work->plan->model->cells[SINEW_HELD_TIME_CELL];
     const sinew_slot *slots = rates->slots.items;
     const uint32_t stages = work->plan->fused_stages;
-    say(work, "PLAN_EACH_STAGE(%u, %u) {\n", stages, rates->weight <= MOST_UNROLLED ? stages : 1);
+    say(work, "PLAN_EACH_STAGE(%u, %u) {\n", stages, rates->weight <= SINEW_LIGHT_SCRIPT ? stages : 1);
     for (size_t k = 0; k < rates->slots.count; k++)
         if (kinds[k] == TIME) say(work, "PLAN_TIME(%zu, %d)\n", k, slots[k].home == held_time);
     say(work, "PLAN_EACH_CASE {\n");
@@ -147,16 +166,16 @@ static void write_stages(sinew_writing *work, const sinew_script *rates, const s
         if (kinds[k] == SUM || kinds[k] == FOLDED)
             say(work, "PLAN_V(%zu) = %d;\n", k, kinds[k] == SUM ? 0 : (int)*slots[k].home);
     }
-    for (size_t k = 0; k < rates->actions.count; k++) write_action(work, &rates->actions.items[k]);
+    write_rates(work, rates, kinds);
     for (size_t k = 0; k < rates->flows.count; k++)
-        say(work, "PLAN_ADVANCE(%u, %u, %u)\n", rates->flows.items[k].state, rates->flows.items[k].rate, stages);
+        say(work, "PLAN_ADVANCE(%u, %u)\n", rates->flows.items[k].state, rates->flows.items[k].rate);
     say(work, "}\n}\nPLAN_END_STAGES\n");
 }
 
 void sinew_write_steps(sinew_writing *work, const sinew_script *rates, bool folding) {
     const slot_kind *kinds = kinds_of(work->plan->model, rates, folding);
     const size_t count = rates->slots.count;
-    say(work, "PLAN_STEPS {\nPLAN_EACH_GROUP(%zu) {\n", count);
+    say(work, "PLAN_STEPS {\nbool failed = false;\nPLAN_EACH_GROUP(%zu) {\n", count);
     for (size_t k = 0; k < count; k++) {
         const sinew_slot *slot = &rates->slots.items[k];
         const bool loaded = slot->input && kinds[k] != TIME && kinds[k] != SUM;
@@ -165,8 +184,10 @@ void sinew_write_steps(sinew_writing *work, const sinew_script *rates, bool fold
         else
             say(work, "PLAN_%s(%zu)\n", kinds[k] == STATE ? "STATE" : loaded ? "LOAD" : "LOCAL", k);
     }
+    say(work, "PLAN_UNLESS_FAILED(SINEW_OUTDATED)\n");
     write_stages(work, rates, kinds);
     for (size_t k = 0; k < rates->flows.count; k++) say(work, "PLAN_CHECK_FINITE(%u)\n", rates->flows.items[k].state);
+    say(work, "PLAN_UNLESS_FAILED(SINEW_BLEW_UP)\n");
     for (size_t k = 0; k < rates->flows.count; k++) say(work, "PLAN_STORE_STATE(%u)\n", rates->flows.items[k].state);
     for (size_t k = 0; k < count && !in_lanes(work); k++)
         if (kinds[k] == COMPUTED) say(work, "PLAN_STORE(%zu)\n", k);

@@ -4,6 +4,9 @@
 
 #include "native/script.h"
 
+// Up to this weight each stage is written out, and the cases of a sweep fit the registers well enough to gain.
+enum { SINEW_LIGHT_SCRIPT = 450 };
+
 // Start one as `{.plan = plan}`. It is in scratch memory.
 typedef struct sinew_writing {
     sinew_plan *plan;

@@ -208,7 +208,7 @@ static void expect_same_sweep(const char *model, const char *values, sinew_statu
 }
 
 Test(native, cases_side_by_side_keep_their_bits) {
-    expect_same_sweep(format("%s  push: {type: Force, body: mass, f: sin(k*t) - tanh(mass.v)}\n"
+    expect_same_sweep(format("%s  push: {type: Force, body: mass, f: sin(k*t) - tanh(mass.v) + log(2 + t)}\n"
                              "  row: {type: Equations, count: 3, states: {x: i}, der: {x: mass.s - k*x}}\n",
                              oscillator),
                       "linspace(0, 36, 37)", SINEW_OK);
