@@ -46,7 +46,8 @@ void sinew_check_beside(sinew_model *model, double bytes, double count, const ch
 const sinew_array *sinew_largest_array(const sinew_model *model) {
     const sinew_array *largest = &model->root;
     for (size_t id = 1; id < model->arrays.count; id++)
-        if (model->arrays.items[id]->count > largest->count) largest = model->arrays.items[id];
+        if (largest == &model->root || model->arrays.items[id]->count > largest->count)
+            largest = model->arrays.items[id];
     return largest;
 }
 
