@@ -38,6 +38,8 @@ void try_input(char *input, size_t size) {
     sinew_sim *sim = simulation_of(model);
     const char *place = places[sinew_mix_bytes(0, input, size) % (sizeof places / sizeof *places)];
     double number = 0;
+    // Error control rightly gives a condition such as 1 % t > 0 a million panels in a step, which takes too long here.
+    if (place && strcmp(place, "bell.when") == 0) sinew_set(sim, "run.dt", "0.4");
     if (!place)
         accepted(sim, sinew_get(sim, input, &number, 1));
     else if (accepted(sim, sinew_set(sim, place, input)))

@@ -17,8 +17,7 @@ enum { MOST_SECONDS = 10, MEMORY = 64 << 20, MOST_ROWS_AND_STEPS = 200 };
 static sinew_source offered;
 static int rows_and_steps;
 
-void insist(bool truth, const char *complaint) {
-    if (truth) return;
+void report_fault(const char *complaint) {
     fprintf(stderr, "FAULT: %s\n", complaint);
     abort();
 }

@@ -27,6 +27,10 @@ sinew_sim *simulation_of(const char *yaml);
 // Returns whether `status` is SINEW_OK, and otherwise checks the message.
 bool accepted(const sinew_sim *sim, sinew_status status);
 // Stops the fuzzer, which keeps the input.
-void insist(bool truth, const char *complaint);
+_Noreturn void report_fault(const char *complaint);
+
+static inline void insist(bool truth, const char *complaint) {
+    if (!truth) report_fault(complaint);
+}
 
 #endif
