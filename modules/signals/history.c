@@ -163,7 +163,8 @@ static bool are_plain(const sinew_history *own, size_t first, size_t end, double
     double samples[PLAIN_DEGREE + 1], swing = 0;
     for (int k = 0; k <= PLAIN_DEGREE; k++) {
         double time = from + k * spacing;
-        samples[k] = sinew_curve_at(curve_at(own, (k < PLAIN_DEGREE ? rank_of(own, time) : end) - 1), time);
+        size_t rank = k < PLAIN_DEGREE ? rank_of(own, time) : end; // 0 if `from` is so small that it was flushed
+        samples[k] = sinew_curve_at(curve_at(own, rank - (rank > 0)), time);
         swing = fmax(swing, fabs(samples[k] - samples[0]));
     }
     for (const sinew_curve *curve = curve_at(own, first); curve <= curve_at(own, end - 1); curve++)

@@ -191,5 +191,6 @@ static int forge(const char *yaml, const char *title) {
 
 Test(forged, a_right_checksum_does_not_make_an_index_safe) {
     cr_assert_gt(forge("run: {end: 9}\nmodules: {late: {type: Delay, u: sin(t), delay: 1}}", "data late"), 0);
+    forge("run: {end: 9}\nmodules: {late: {type: Delay, u: t, delay: 0.1}}", "data late"); // 1000 is a denormal time
     forge("run: {dt: 0.1, end: 9, integrator: abm4}\nmodules: {b: {type: Body, m: 1, v: 1}}", "run solver");
 }
