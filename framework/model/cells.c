@@ -36,6 +36,7 @@ void sinew_reserve_instances(sinew_model *model, const sinew_array *array, doubl
 }
 
 void sinew_check_size(sinew_model *model, double count, const sinew_place *place) {
+    count *= 1.0 + model->bindings_to_follow;
     check_memory(model, count * BYTES_FOR_PAIR, count, "elements", place);
 }
 

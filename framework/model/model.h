@@ -282,6 +282,7 @@ struct sinew_model {
     SINEW_LIST_OF(sinew_array *) arrays;
     SINEW_LIST_OF(sinew_table *) tables;
     double bytes_needed, bytes_available;
+    uint32_t bindings_to_follow; // of the value that is being bound, one for each later element of its array
     bool linked;
     bool planned;                // so a further plan is due to a write, and more may follow
     bool snapping;               // all wires are bound, so that an expression can be followed through them

@@ -113,6 +113,8 @@ Test(limits, counts) {
         {RUN "dimensions: 2\nmodules: {g: {type: Grid, rows: 1e6, cols: 1e6, spacing: 1}}", "3", "too many"},
         {RUN "modules:\n  b: {type: Body, count: 1e5}\n  e: {type: Equations, count: 1e5, vars: {y: 'sum(b[*].s*i)'}}",
          "4", "too large"},
+        {RUN "modules:\n  b: {type: Body, count: 1e5}\n  log: {type: Tracker, count: 1e5, track: {x: 'sum(b[*].s)'}}",
+         "4", "too large"},
     };
     EXPECT_REFUSED(cases);
 }

@@ -112,7 +112,9 @@ const sinew_probe *sinew_add_probe(sinew_module *module, const sinew_value *expr
                            .named = name != NULL};
     watch->probe.name =
         name ? sinew_copy_text(arena, name, strlen(name)) : sinew_expect_text(arena->fault, watch->value);
+    module->model->bindings_to_follow = module->array->count - module->element - 1;
     bind_watch(module->model, watch);
+    module->model->bindings_to_follow = 0;
     SINEW_APPEND(arena, declaration->watches, watch);
     return &watch->probe;
 }
