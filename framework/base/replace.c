@@ -36,13 +36,13 @@ const char *sinew_obstacle_to_replacing(sinew_arena *arena, const char *path) {
     return sinew_print(arena, "'%s': %s", folder, strerror(errno));
 }
 
-static int fill(int file, const char *bytes, size_t size) {
+int sinew_write_all(int file, const void *bytes, size_t size) {
     for (size_t written = 0; written < size;) {
-        ssize_t count = write(file, bytes + written, size - written);
+        ssize_t count = write(file, (const char *)bytes + written, size - written);
         if (count < 0 && errno != EINTR) return errno;
         if (count > 0) written += (size_t)count;
     }
-    return fsync(file) == 0 ? 0 : errno;
+    return 0;
 }
 
 // So that the new name outlasts a power cut. Not every folder allows it, and the file is whole either way.
@@ -64,7 +64,8 @@ static int replace_in(int folder, const char *name, const void *bytes, size_t si
         if (file < 0 && errno != EEXIST) return errno;
     }
     if (exists) fchmod(file, old.st_mode & 0777);
-    int error = fill(file, bytes, size);
+    int error = sinew_write_all(file, bytes, size);
+    if (!error && fsync(file) != 0) error = errno;
     if (close(file) != 0 && !error) error = errno;
     if (!error && renameat(folder, draft, folder, name) != 0) error = errno;
     if (error)

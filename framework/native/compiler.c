@@ -3,6 +3,7 @@
 #include "base/folder.h"
 #include "base/hash.h"
 #include "base/input.h"
+#include "base/replace.h"
 #include "native/sources.h"
 
 #include <errno.h>
@@ -101,12 +102,10 @@ const char *sinew_put_file(const sinew_compiler *with, const char *name, const v
     const char *path = sinew_print(with->arena, "%s/%s", with->folder, name);
     const int folder = sinew_folder_open(with->folder);
     const int file = folder < 0 ? -1 : sinew_folder_open_file(folder, name, O_WRONLY | O_CREAT | O_TRUNC);
-    errno = file < 0 ? errno : ENOSPC; // a short write sets none
-    const bool written = file >= 0 && write(file, text, size) == (ssize_t)size;
-    const int cause = errno;
-    if (file >= 0) close(file);
+    int error = file < 0 ? errno : sinew_write_all(file, text, size);
+    if (file >= 0 && close(file) != 0 && !error) error = errno;
     if (folder >= 0) close(folder);
-    if (!written) sinew_raise(with->arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", path, strerror(cause));
+    if (error) sinew_raise(with->arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", path, strerror(error));
     return path;
 }
 

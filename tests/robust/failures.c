@@ -210,3 +210,18 @@ Test(failures, a_built_in_that_is_refused_is_named_by_every_call) {
     CONTAINS(sinew_error(sim), "already a type named 'Body'");
     sinew_destroy(sim);
 }
+
+static bool run_compiled(sinew_sim *sim) {
+    TRY(sinew_load_plugin(sim, "lift.c"));
+    TRY(sinew_set_native(sim, true));
+    return run_model(sim);
+}
+
+Test(failures, a_plugin_and_a_compiled_plan) {
+    setenv("XDG_CACHE_HOME", scratch_path("cache"), 1);
+    write_file("lift.c", "#include <sinew/module.h>\n"
+                         "SINEW_MODULE(Lift, \"Lifts\", LINK(body, ADD(vec, f)))\n"
+                         "SINEW_UPDATE(Lift) { self->body.f.x = 1; }\n");
+    write_model("end: 0.05, dt: 0.001", "  lift: {type: Lift, body: bob}\n");
+    put_through_ordeal(NULL, run_compiled);
+}
