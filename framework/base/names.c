@@ -31,3 +31,8 @@ void *sinew_names_find(sinew_name *table, const char *text) {
     return found;
 }
 // NOLINTEND(readability-function-cognitive-complexity,readability-function-size)
+
+const char *sinew_find_assignment(const char *text) {
+    const char *sign = strchr(text, '=');
+    return sign && sign[1] != '=' && (sign == text || !strchr("<>!", sign[-1])) ? sign : NULL;
+}

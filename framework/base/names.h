@@ -16,6 +16,9 @@ void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, 
 void sinew_names_remove(sinew_name **table, sinew_name *entry);
 void *sinew_names_find(sinew_name *table, const char *text);
 
+// The sign in NAME=VALUE; or NULL if there is none, or the first is part of a comparison.
+const char *sinew_find_assignment(const char *text);
+
 #define SINEW_EACH_NAMED(Type, item, table)                                                                            \
     for (Type *item = (Type *)(table); item; item = ((sinew_name *)item)->hh.next) // NOLINT(bugprone-macro-parentheses)
 

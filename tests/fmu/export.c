@@ -89,6 +89,7 @@ Test(export, what_cannot_be_a_port_is_refused) {
         {"--fmu m.fmu --input 'ball[0].m' --input 'ball[0].m'", "twice"},
         {"--fmu m.fmu --input 'ball[1].m' --input 'ball[-1].m'", "overlap"},
         {"--fmu m.fmu --output 2*n", "needs a name"},
+        {"--fmu m.fmu --output 'n!=1'", "needs a name"},
         {"--fmu m.fmu --output n=1", "both a param and an output"},
         {"--fmu m.fmu --output \"$(printf 'a\\377=1')\"", "not UTF-8"},
     };

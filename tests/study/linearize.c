@@ -132,6 +132,7 @@ Test(linearize, refuses_what_has_no_linear_model) {
     CONTAINS(objection(LOOP, "a.s", NULL, SINEW_INVALID), "is a state");
     CONTAINS(objection(LOOP, "p", NULL, SINEW_INVALID), "is a param");
     CONTAINS(objection(LOOP, NULL, "y=b.s", SINEW_INVALID), "'b'");
+    CONTAINS(objection(LOOP, NULL, "a.s>=1", SINEW_INVALID), "needs a name");
     CONTAINS(objection(LOOP, NULL, "@y=a.s", SINEW_INVALID), "must start with a letter");
     CONTAINS(objection(LOOP, NULL, "y=sign(a.v)", SINEW_FAILED), "y jumps");
     CONTAINS(objection(format("%s\n  lag: {type: Delay, u: a.s, delay: 1}", LOOP), NULL, NULL, SINEW_INVALID),

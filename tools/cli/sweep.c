@@ -1,5 +1,6 @@
 // `sinew sweep` and `sinew optimize`.
 #include "../viewer/viewer.h"
+#include "base/names.h"
 #include "interrupt.h"
 #include "progress.h"
 #include "request.h"
@@ -15,19 +16,13 @@ enum { MOST_MEASURES_SHOWN = 40, MOST_ENTRIES = 256 };
 
 // ---- Options ----
 
-// Where the name of NAME=VALUE ends, or NULL if the sign is part of a comparison.
-static char *find_assignment(char *text) {
-    char *sign = strchr(text, '=');
-    return sign && sign[1] != '=' && (sign == text || !strchr("<>!", sign[-1])) ? sign : NULL;
-}
-
 // `form` is what the option takes, or NULL if its names may be left out.
 static sinew_status split_entries(words given, const char *option, const char *form,
                                   sinew_named_text entries[MOST_ENTRIES + 1]) {
     if (given.count > MOST_ENTRIES)
         return complain(SINEW_INVALID, "%s can be given at most %d times", option, MOST_ENTRIES);
     for (size_t k = 0; k < given.count; k++) {
-        char *name = text_of("%s", given.items[k]), *sign = find_assignment(name);
+        char *name = text_of("%s", given.items[k]), *sign = (char *)sinew_find_assignment(name);
         entries[k] = (sinew_named_text){NULL, name};
         if (!sign && !form) continue;
         if (sign) entries[k] = (sinew_named_text){name, sign + 1};

@@ -178,7 +178,7 @@ static void add_params(chooser *work) {
 // ---- Outputs ----
 
 static sinew_pair parse_output(chooser *work, const char *text) {
-    const char *equals = strchr(text, '=');
+    const char *equals = sinew_find_assignment(text);
     const sinew_value value = {.text = text, .top_level = true};
     const sinew_syntax **steps = NULL;
     if (!equals && sinew_path_steps(work->arena, sinew_parse(work->arena, &value), &steps) == 0)

@@ -80,7 +80,7 @@ static const char *element_name(const sinew_binder *binder, const sinew_path_wal
 static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, sinew_arena *lasting) {
     static const sinew_source option = {.name = "--output", .text = ""};
     sinew_model *model = &ports->sim->model;
-    const char *equals = strchr(text, '=');
+    const char *equals = sinew_find_assignment(text);
     size_t length = equals ? (size_t)(equals - text) : strlen(text);
     while (length > 0 && text[length - 1] == ' ') length--;
     const char *name = sinew_copy_text(&model->scratch, text, length);
