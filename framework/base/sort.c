@@ -22,3 +22,9 @@ void sinew_sort(sinew_arena *scratch, sinew_keyed *items, size_t count) {
     merge_sort(items, count, SINEW_NEW(scratch, sinew_keyed, count / 2));
     sinew_rewind(scratch, mark);
 }
+
+uint64_t sinew_key_of_number(double number) {
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+}

@@ -10,5 +10,7 @@ typedef struct sinew_keyed {
 } sinew_keyed;
 
 void sinew_sort(sinew_arena *scratch, sinew_keyed *items, size_t count);
+// A key that sorts as the number does.
+uint64_t sinew_key_of_number(double number);
 
 #endif

@@ -1,15 +1,8 @@
 #include "event/agenda.h"
 
-// Whole numbers in the order of the doubles.
-static uint64_t key_of(double number) {
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
-}
-
 // Clocks that follow a module have keys of their own, below those of all periods.
 static uint64_t key_of_cue(const sinew_cue *cue) {
-    return cue->naming ? (uint64_t)cue->source.array << 32 | cue->source.element : key_of(cue->time);
+    return cue->naming ? (uint64_t)cue->source.array << 32 | cue->source.element : sinew_key_of_number(cue->time);
 }
 
 static const sinew_keyed *sort_cues(sinew_model *model, const sinew_cue *cues, size_t count) {

@@ -65,12 +65,6 @@ static void begin_looking(sinew_audit *audit, double time) {
     sinew_find_slopes(solver, time, audit->slopes);
 }
 
-static void move_along(sinew_audit *audit, const double *direction, double distance) {
-    sinew_solver *solver = audit->solver;
-    for (size_t k = 0; k < solver->count; k++) solver->states[k] = audit->states[k] + distance * direction[k];
-    solver->plan->evaluated = false;
-}
-
 // ---- Stability ----
 
 // Multiplies the direction by the Jacobian, and returns by how much that stretched it.
@@ -79,7 +73,7 @@ static double stretch(sinew_audit *audit, double time) {
     double *direction = audit->direction;
     const double length = sinew_largest_of(solver, direction), distance = 1e-7 * audit->size;
     if (!(length > 0)) return 0;
-    move_along(audit, direction, distance / length);
+    sinew_move_states(solver, audit->states, distance / length, direction);
     sinew_find_slopes(solver, time, direction);
     for (size_t k = 0; k < solver->count; k++) direction[k] = (direction[k] - audit->slopes[k]) / distance;
     return sinew_largest_of(solver, direction);
@@ -125,7 +119,7 @@ static void check_stability(sinew_audit *audit, double time) {
 
 static const double *evaluate_at(sinew_audit *audit, double time, double nudge) {
     sinew_plan *plan = audit->solver->plan;
-    move_along(audit, audit->slopes, -nudge);
+    sinew_move_states(audit->solver, audit->states, -nudge, audit->slopes);
     sinew_set_plan_time(plan, time - nudge, audit->solver->stride.held_time);
     sinew_evaluate(plan);
     return plan->model->cells;

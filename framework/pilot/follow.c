@@ -260,10 +260,8 @@ void sinew_step_followed(sinew_followers *all, void (*step)(void *), void *conte
         double until = fmax(pass_curves(all), stride->from + sinew_shortest_step(solver));
         if (!sinew_earlier(until, stride->to, solver->plan->model->run.start)) break;
         if (retakes >= MOST_RETAKES) until = fmin(until, stride->from + stride->length / 2);
-        solver->integrator->interpolate(solver, stride->from);
+        sinew_undo_step(solver, stride->from);
         sinew_end_followed_step(all, stride->from);
-        sinew_restart_solver(solver);
-        solver->statistics->rejected_steps++;
         shorten_stride(solver, until);
     }
     solver->integrator->interpolate(solver, stride->to);

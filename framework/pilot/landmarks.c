@@ -79,16 +79,9 @@ static double least_length(const sinew_solver *solver) {
     return fmax(NARROWEST * solver->stride.length, 4 * sinew_shortest_step(solver));
 }
 
-static void evaluate_at(sinew_solver *solver, double time) {
-    solver->integrator->interpolate(solver, time);
-    solver->plan->evaluated = false;
-    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
-    sinew_evaluate(solver->plan);
-}
-
 // The most landmarks that any input has passed by this time of the latest step, up to 2.
 static int passed_by(const sinew_landmarks *landmarks, double time) {
-    evaluate_at(landmarks->solver, time);
+    sinew_evaluate_within(landmarks->solver, time);
     int most = 0;
     for (size_t k = 0; k < landmarks->followers.count; k++) {
         const follower *own = &landmarks->followers.items[k];
@@ -128,7 +121,7 @@ static bool find_oversight(const sinew_landmarks *landmarks, double *time) {
         lag = times[1] - times[0] - (inputs[1] - inputs[0]) / own->rate;
         if (halvings >= SURE_HALVINGS && lag < 0.9 * before) break;
     }
-    evaluate_at(landmarks->solver, stride->to);
+    sinew_evaluate_within(landmarks->solver, stride->to);
     return false;
 }
 

@@ -18,8 +18,7 @@ static double nudge_from(sinew_solver *solver, double time) {
     double *states = solver->nudge[0], *slopes = solver->nudge[1];
     memcpy(states, solver->states, solver->count * sizeof *states);
     sinew_find_slopes(solver, time, slopes);
-    for (size_t k = 0; k < solver->count; k++) slopes[k] = states[k] + (then - time) * slopes[k];
-    sinew_set_states(solver, slopes);
+    sinew_move_states(solver, states, then - time, slopes);
     sinew_set_plan_time(solver->plan, then, stride.held_time);
     sinew_note_nudged_values(solver->plan);
     sinew_set_states(solver, states);

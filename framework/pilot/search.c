@@ -239,14 +239,11 @@ sinew_outlook sinew_find_crossing(sinew_searcher *searcher, sinew_lookout *looko
 
 // ---- Peaks ----
 
-// In the logarithm of the height: a peak rises and falls by `prominence`, and its flank begins at `shoulder`.
-static const double prominence = 2, shoulder = 0.5, negligible = -40;
-
 // Roughly where the signal falls to `level`, which it is above at `from` and below at `to`.
 static double locate_fall(const sinew_tape *tape, double from, double to, double level) {
     for (int tries = 0; tries < 200; tries++) {
         double middle = from + (to - from) * (M_1_PI + 0.125), value = sinew_tape_at(tape, middle);
-        if (fabs(value - level) < shoulder / 4 || middle == from) return middle;
+        if (fabs(value - level) < SINEW_SHOULDER / 4 || middle == from) return middle;
         *(value > level ? &from : &to) = middle;
     }
     return from;
@@ -256,16 +253,16 @@ sinew_sighting sinew_find_peak(sinew_searcher *searcher, sinew_lookout *lookout,
     sinew_tape *tape = &searcher->tape;
     sinew_load_tape(tape, tape->signals->all.items[lookout->signal].operands[0]);
     double valley = sinew_tape_at(tape, time), crest = valley, on_top = time;
-    bool climbing = fresh && crest > negligible;
+    bool climbing = fresh && crest > SINEW_NEGLIGIBLE;
     for (march walk = begin_march(searcher, lookout, time);; advance(&walk)) {
         do {
             if (!look_ahead(&walk)) return nothing_found(&walk);
-        } while (!sinew_is_monotone(&walk.course) && walk.course.range.high - walk.course.range.low > shoulder &&
+        } while (!sinew_is_monotone(&walk.course) && walk.course.range.high - walk.course.range.low > SINEW_SHOULDER &&
                  halve(&walk, 64));
         double height = walk.course.last;
-        if (climbing && !(height >= crest - prominence)) {
-            double closes = locate_fall(tape, walk.from, walk.to, crest - prominence);
-            double opens = locate_fall(tape, on_top, closes, crest - shoulder);
+        if (climbing && !(height >= crest - SINEW_PROMINENCE)) {
+            double closes = locate_fall(tape, walk.from, walk.to, crest - SINEW_PROMINENCE);
+            double opens = locate_fall(tape, on_top, closes, crest - SINEW_SHOULDER);
             // A peak as narrow as rounding is a pole, or 0/0, and no place for a step to end.
             if (closes - opens > 2048 * sinew_rounding_near(searcher, closes) && closes <= walk.end)
                 return (sinew_sighting){opens, closes, false};
@@ -273,10 +270,10 @@ sinew_sighting sinew_find_peak(sinew_searcher *searcher, sinew_lookout *lookout,
             valley = height;
         }
         if (!climbing && !(height >= valley)) valley = height;
-        if (climbing ? height > crest : height > valley + prominence) {
+        if (climbing ? height > crest : height > valley + SINEW_PROMINENCE) {
             crest = height;
             climbing = true;
         }
-        if (height >= crest - shoulder) on_top = walk.to;
+        if (height >= crest - SINEW_SHOULDER) on_top = walk.to;
     }
 }

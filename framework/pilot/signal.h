@@ -24,6 +24,12 @@ typedef enum sinew_signal_kind {
     SINEW_PEAK_LOOKOUT,   // This one waits for a peak of its operand, which is the logarithm of some pulse's height.
 } sinew_signal_kind;
 
+// In the logarithm of a pulse's height: how far a peak must rise and fall, how far below it its flank begins, and what
+// counts as nothing.
+#define SINEW_PROMINENCE 2.0
+#define SINEW_SHOULDER 0.5
+#define SINEW_NEGLIGIBLE (-40.0)
+
 // Signals are known by their indices, and come after their operands. These are always there.
 enum { SINEW_ALWAYS, SINEW_ZERO_SIGNAL, SINEW_NO_NUMBER, SINEW_THE_TIME };
 

@@ -94,11 +94,7 @@ static void move_to(sinew_survey *survey, double position) {
     const sinew_stride *stride = &solver->stride;
     const double time =
         position == DEGREE ? stride->to : stride->from + (stride->to - stride->from) * position / DEGREE;
-    solver->integrator->interpolate(solver, time);
-    if (!survey->outputs) return;
-    solver->plan->evaluated = false;
-    sinew_set_plan_time(solver->plan, time, stride->held_time);
-    sinew_evaluate(solver->plan);
+    (survey->outputs ? sinew_evaluate_within : solver->integrator->interpolate)(solver, time);
 }
 
 static uint32_t cell_of(const sinew_survey *survey, const sinew_quartic *quartic) {
@@ -165,9 +161,6 @@ static void enclose(sinew_survey *survey, double from, double to) {
 
 // ---- The search ----
 
-// A peak rises and falls by `prominence`; `shoulder` is how closely its height is followed.
-static const double prominence = 2, shoulder = 0.5, negligible = -40;
-
 typedef struct findings {
     size_t doubts; // a lookout that surely crosses one level, once, counts 1; any other doubt counts more
     bool crossed, kinked, too_fine;
@@ -183,7 +176,8 @@ static findings examine(const sinew_survey *survey) {
         const sinew_signal *lookout = lookout_at(survey, k);
         const sinew_course *course = &survey->courses[lookout->operands[0]];
         if (lookout->kind == SINEW_PEAK_LOOKOUT) {
-            if (!sinew_is_monotone(course) && course->range.high > fmax(course->range.low, negligible) + shoulder)
+            if (!sinew_is_monotone(course) &&
+                course->range.high > fmax(course->range.low, SINEW_NEGLIGIBLE) + SINEW_SHOULDER)
                 found.doubts += 2;
         } else if (sinew_may_cross(lookout, course)) {
             double levels = sinew_levels_between(lookout, course->first, course->last);
@@ -200,10 +194,10 @@ static void follow_climbs(sinew_survey *survey, double from, double to) {
     for (size_t k = 0; k < survey->patch->lookout_count; k++) {
         if (lookout_at(survey, k)->kind != SINEW_PEAK_LOOKOUT) continue;
         const sinew_course *course = &survey->courses[lookout_at(survey, k)->operands[0]];
-        const double height = fmax(course->last, negligible);
+        const double height = fmax(course->last, SINEW_NEGLIGIBLE);
         climb *own = &survey->climbs[survey->patch->lookouts[k]];
-        if (from == 0) own->valley = own->crest = fmax(course->first, negligible);
-        if (own->crest > fmax(own->valley, height) + prominence)
+        if (from == 0) own->valley = own->crest = fmax(course->first, SINEW_NEGLIGIBLE);
+        if (own->crest > fmax(own->valley, height) + SINEW_PROMINENCE)
             survey->end = fmin(survey->end, own->summit);
         else if (height < own->valley)
             own->valley = own->crest = height;

@@ -3,7 +3,6 @@
 
 #include "solve/blend.h"
 #include "solve/stall.h"
-#include "solve/stiff/implicit.h"
 
 #include <float.h>
 #include <math.h>
@@ -105,8 +104,7 @@ static double first_length(sinew_solver *solver, stepper *own) {
     const double size = size_of(solver, slopes, slopes->before, NULL), speed = size_of(solver, slopes, first, NULL);
     const double guess = size < 1e-5 || speed < 1e-5 ? 1e-6 : 0.01 * size / speed;
     const double probe = fmin(guess, fmin(solver->stride.to - from, solver->longest_step));
-    for (size_t k = 0; k < solver->count; k++) solver->states[k] += probe * first[k];
-    solver->plan->evaluated = false;
+    sinew_move_states(solver, slopes->before, probe, first);
     sinew_find_slopes(solver, from + probe, slopes->at[1]);
     sinew_set_states(solver, slopes->before);
     const double change = fmax(speed, size_of(solver, slopes, slopes->at[1], first) / probe);

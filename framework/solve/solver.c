@@ -105,6 +105,13 @@ void sinew_restart_solver(sinew_solver *solver) {
     if (solver->integrator->restart) solver->integrator->restart(solver);
 }
 
+void sinew_evaluate_within(sinew_solver *solver, double time) {
+    solver->integrator->interpolate(solver, time);
+    solver->plan->evaluated = false;
+    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+    sinew_evaluate(solver->plan);
+}
+
 void sinew_undo_step(sinew_solver *solver, double from) {
     solver->integrator->interpolate(solver, from);
     solver->plan->evaluated = false;
@@ -134,6 +141,11 @@ double *sinew_remembered_vector(const sinew_solver *solver, size_t index) {
 
 void sinew_set_states(sinew_solver *solver, const double *values) {
     memcpy(solver->states, values, solver->count * sizeof *values);
+    solver->plan->evaluated = false;
+}
+
+void sinew_move_states(sinew_solver *solver, const double *base, double distance, const double *direction) {
+    for (size_t k = 0, count = solver->count; k < count; k++) solver->states[k] = base[k] + distance * direction[k];
     solver->plan->evaluated = false;
 }
 

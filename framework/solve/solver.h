@@ -58,12 +58,22 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
 void sinew_follow_scale(sinew_solver *solver);
 void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
+// Evaluates the whole model at a time within the latest stride, as `interpolate` allows.
+void sinew_evaluate_within(sinew_solver *solver, double time);
 // Puts the states back to where the latest step began, for another to be taken.
 void sinew_undo_step(sinew_solver *solver, double from);
 
 // ---- For the methods ----
 
-enum { SINEW_SHARE = 4096 }; // states that make a task for a thread
+enum {
+    SINEW_SHARE = 4096,    // states that make a task for a thread
+    SINEW_FEW_STATES = 32, // dense matrices suit these; so few have no padding either
+};
+
+// From -0.5 to 0.5, and as good as random from one index to the next.
+static inline double sinew_scatter(size_t index) {
+    return (uint32_t)((index + 1) * (index + 7) * 2654435761U) * 0x1p-32 - 0.5;
+}
 
 // A zeroed vector like the states, from the model's build.
 double *sinew_new_vector(sinew_solver *solver);
@@ -71,6 +81,8 @@ double *sinew_new_vector(sinew_solver *solver);
 void sinew_make_memory(sinew_solver *solver, size_t vectors);
 double *sinew_remembered_vector(const sinew_solver *solver, size_t index);
 void sinew_set_states(sinew_solver *solver, const double *values);
+// To base + distance*direction.
+void sinew_move_states(sinew_solver *solver, const double *base, double distance, const double *direction);
 // The derivative at the plan's states and `time`.
 void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
 // Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.

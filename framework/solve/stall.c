@@ -13,8 +13,7 @@ enum {
 
 // Leaves in `ahead` the slopes after an Euler step.
 static void look_ahead(sinew_solver *solver, sinew_stall *stall, double length) {
-    for (size_t k = 0; k < solver->count; k++) solver->states[k] = stall->here[k] + length * stall->slopes[k];
-    solver->plan->evaluated = false;
+    sinew_move_states(solver, stall->here, length, stall->slopes);
     sinew_find_slopes(solver, solver->stride.from + length, stall->ahead);
     sinew_set_states(solver, stall->here);
 }

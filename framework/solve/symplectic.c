@@ -68,9 +68,8 @@ SINEW_INLINE void move_share(const move *work, size_t task) {
     attributes static void name##_##isa(void *work, size_t task) {                                                     \
         name(work, task);                                                                                              \
     }
-#define TASK_NAME(name, isa) name##_##isa
 SINEW_FOR_EACH_ISA(TASK, move_share)
-static sinew_task *const movers[SINEW_ISA_COUNT] = SINEW_BY_ISA(TASK_NAME, move_share);
+static sinew_task *const movers[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, move_share);
 
 static void move_states(sinew_solver *solver, const stretches *which, law kind, double length) {
     sinew_plan *plan = solver->plan;

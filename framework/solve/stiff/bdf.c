@@ -86,22 +86,15 @@ static int ignore_residual(SUNNonlinearSolver corrector, SUNNonlinSolSysFn resid
 
 // ---- Setting up ----
 
-// Failures come back as flags, and nothing is printed.
-static bool create_quiet_cvode(stepper *own) {
-#if SUNDIALS_VERSION_MAJOR >= 7
-    SUNLogger logger;
-    return SUNContext_Create(SUN_COMM_NULL, &own->context) == 0 && SUNContext_ClearErrHandlers(own->context) == 0 &&
-           SUNContext_GetLogger(own->context, &logger) == 0 && (own->cvode = CVodeCreate(CV_BDF, own->context));
-#else
-    return SUNContext_Create(NULL, &own->context) == 0 && (own->cvode = CVodeCreate(CV_BDF, own->context)) &&
-           CVodeSetErrFile(own->cvode, NULL) == 0;
-#endif
-}
-
 static bool set_up(stepper *own) {
     const sinew_solver *solver = own->solver;
     sinew_arena *arena = &solver->plan->model->build;
-    if (!create_quiet_cvode(own)) return false;
+    if (!sinew_make_sundials_context(&own->context)) return false;
+    own->cvode = CVodeCreate(CV_BDF, own->context);
+    if (!own->cvode) return false;
+#if SUNDIALS_VERSION_MAJOR < 7
+    CVodeSetErrFile(own->cvode, NULL);
+#endif
     own->before = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
     own->after = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
     own->between = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);

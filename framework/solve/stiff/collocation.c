@@ -122,7 +122,7 @@ SINEW_FOR_EACH_ISA(IMPROVER, improve)
 static double iterate(sinew_collocation *work, const sinew_foothold *start, sinew_polynomial *curve) {
     static double (*const improvers[SINEW_ISA_COUNT])(sinew_collocation *, const sinew_foothold *, sinew_polynomial *,
                                                       double[STAGES][SINEW_FEW_STATES]) =
-        SINEW_BY_ISA(SINEW_NAME_FOR_ISA, improve);
+        SINEW_BY_ISA(SINEW_ISA_NAME, improve);
     sinew_solver *solver = work->solver;
     double slopes[STAGES][SINEW_FEW_STATES];
     for (int stage = 0; stage < STAGES; stage++) {

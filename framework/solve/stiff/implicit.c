@@ -1,6 +1,6 @@
 #include "solve/stiff/implicit.h"
 
-#include "solve/stiff/quad.h"
+#include <sinew/machinery.h>
 
 // As integers, magnitudes keep their order, NaN comes last, and the loop vectorises.
 SINEW_INLINE double weighted_size(const double *values, const double *weights, size_t count) {
@@ -24,7 +24,7 @@ SINEW_FOR_EACH_ISA(SIZER, weighted_size)
 
 double sinew_weighted_size(sinew_isa isa, const double *values, const double *weights, size_t count) {
     static double (*const sizers[SINEW_ISA_COUNT])(const double *, const double *, size_t) =
-        SINEW_BY_ISA(SINEW_NAME_FOR_ISA, weighted_size);
+        SINEW_BY_ISA(SINEW_ISA_NAME, weighted_size);
     return count <= SINEW_FEW_STATES ? weighted_size(values, weights, count) : sizers[isa](values, weights, count);
 }
 

@@ -7,10 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-enum {
-    SINEW_FEW_STATES = 32,          // dense matrices suit these; so few have no padding either
-    SINEW_MOST_UNSEEN_STEPS = 2000, // in a row that are too short to move the time
-};
+enum { SINEW_MOST_UNSEEN_STEPS = 2000 }; // in a row that are too short to move the time
 
 // Work is counted and never timed, so that what is decided from it repeats on any machine and any number of threads. A
 // unit is roughly a nanosecond of one core.
@@ -39,11 +36,6 @@ static inline void sinew_find_weights(const sinew_solver *solver, const double *
     const double rtol = solver->rtol, *restrict atols = solver->atols;
     for (size_t k = 0, count = solver->count; k < count; k++)
         weights[k] = 1 / (atols[k] + rtol * fabs(states[k]) + DBL_MIN);
-}
-
-// From -0.5 to 0.5, and as good as random from one index to the next.
-static inline double sinew_scatter(size_t index) {
-    return (uint32_t)((index + 1) * (index + 7) * 2654435761U) * 0x1p-32 - 0.5;
 }
 
 // The largest of |values*weights|, or NaN if one is; and where it is.

@@ -86,9 +86,7 @@ void sinew_apply_jacobian(const sinew_jacobian *jacobian, const sinew_point *poi
         const double part = fabs(vector[k] / jacobian->increments[k]);
         size = part > size ? part : size;
     }
-    const double scale = size > 0 ? 1 / size : 0;
-    for (size_t k = 0; k < count; k++) solver->states[k] = point->states[k] + scale * vector[k];
-    solver->plan->evaluated = false;
+    sinew_move_states(solver, point->states, size > 0 ? 1 / size : 0, vector);
     sinew_find_slopes(solver, point->time, jacobian->near);
     for (size_t k = 0; k < count; k++) product[k] = size * (jacobian->near[k] - point->slopes[k]);
 }

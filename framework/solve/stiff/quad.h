@@ -10,7 +10,4 @@ enum { SINEW_QUAD = 4 };
 typedef double sinew_quad __attribute__((vector_size(SINEW_QUAD * sizeof(double)), aligned(8), may_alias));
 
 #define SINEW_QUAD_AT(address) (*(sinew_quad *)(address))
-// For SINEW_BY_ISA.
-#define SINEW_NAME_FOR_ISA(name, isa) name##_##isa
-
 #endif

@@ -96,12 +96,12 @@ SINEW_FOR_EACH_ISA(KERNELS, _)
 
 bool sinew_factor_shifted(const sinew_shifted *matrix, const sinew_complexes *shifts) {
     static bool (*const kernels[SINEW_ISA_COUNT])(const sinew_shifted *, const sinew_complexes *) =
-        SINEW_BY_ISA(SINEW_NAME_FOR_ISA, factor);
+        SINEW_BY_ISA(SINEW_ISA_NAME, factor);
     return kernels[matrix->jacobian->solver->plan->isa](matrix, shifts);
 }
 
 void sinew_solve_shifted(const sinew_shifted *matrix, sinew_complexes *vector) {
     static void (*const kernels[SINEW_ISA_COUNT])(const sinew_shifted *, sinew_complexes *) =
-        SINEW_BY_ISA(SINEW_NAME_FOR_ISA, solve);
+        SINEW_BY_ISA(SINEW_ISA_NAME, solve);
     kernels[matrix->jacobian->solver->plan->isa](matrix, vector);
 }

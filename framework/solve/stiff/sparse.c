@@ -215,13 +215,12 @@ enum { IS_WIDE_baseline, IS_WIDE_avx2 = 0, IS_WIDE_avx512 };
 SINEW_FOR_EACH_ISA(KERNELS, _)
 
 bool sinew_factor_sparse(sinew_sparse *matrix) {
-    static bool (*const kernels[SINEW_ISA_COUNT])(sinew_sparse *) = SINEW_BY_ISA(SINEW_NAME_FOR_ISA, factor);
+    static bool (*const kernels[SINEW_ISA_COUNT])(sinew_sparse *) = SINEW_BY_ISA(SINEW_ISA_NAME, factor);
     matrix->values[matrix->value_count] = 0;
     return kernels[matrix->isa](matrix);
 }
 
 void sinew_solve_sparse(const sinew_sparse *matrix, double *vector) {
-    static void (*const kernels[SINEW_ISA_COUNT])(const sinew_sparse *, double *) =
-        SINEW_BY_ISA(SINEW_NAME_FOR_ISA, solve);
+    static void (*const kernels[SINEW_ISA_COUNT])(const sinew_sparse *, double *) = SINEW_BY_ISA(SINEW_ISA_NAME, solve);
     kernels[matrix->isa](matrix, vector);
 }

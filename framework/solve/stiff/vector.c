@@ -137,3 +137,11 @@ N_Vector sinew_new_cvode_vector(sinew_arena *arena, SUNContext context, size_t c
     *made = (vector){{.content = made + 1, .ops = (N_Vector_Ops)&tables[isa], .sunctx = context}, count, isa, arena};
     return &made->generic;
 }
+
+bool sinew_make_sundials_context(SUNContext *context) {
+#if SUNDIALS_VERSION_MAJOR >= 7
+    return SUNContext_Create(SUN_COMM_NULL, context) == 0 && SUNContext_ClearErrHandlers(*context) == 0;
+#else
+    return SUNContext_Create(NULL, context) == 0;
+#endif
+}

@@ -7,6 +7,8 @@
 #include <sinew/descriptor.h>
 #include <sundials/sundials_nvector.h>
 
+// One in which failures come back as flags. Before version 7, each solver must also be told to print nothing.
+bool sinew_make_sundials_context(SUNContext *context);
 // Zeroed, or NULL if memory ran out. The arena owns it and its clones. N_VClone() crashes on NULL, so a clone that
 // finds no memory is the original: see that the fault is not exhausted before using any.
 N_Vector sinew_new_cvode_vector(sinew_arena *arena, SUNContext context, size_t count, sinew_isa isa);

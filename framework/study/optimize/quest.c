@@ -252,11 +252,7 @@ static survey take_survey(sinew_quest *quest) {
 static sinew_keyed *rank_survey(const survey *map) {
     sinew_arena *arena = map->quest->experiment.arena;
     sinew_keyed *ranked = SINEW_NEW(arena, sinew_keyed, map->count);
-    for (uint32_t k = 0; k < map->count; k++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &map->costs[k], sizeof bits);
-        ranked[k] = (sinew_keyed){bits >> 63 ? ~bits : bits | 1ULL << 63, k}; // which sorts as the number does
-    }
+    for (uint32_t k = 0; k < map->count; k++) ranked[k] = (sinew_keyed){sinew_key_of_number(map->costs[k]), k};
     sinew_sort(arena, ranked, map->count);
     return ranked;
 }

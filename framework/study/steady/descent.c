@@ -69,7 +69,7 @@ double sinew_relative_size(const sinew_descent *descent, const double *change) {
 
 void sinew_move_descent(sinew_descent *descent, const double *change, double factor) {
     sinew_solver *solver = &descent->frozen->solver;
-    for (size_t k = 0; k < descent->count; k++) solver->states[k] = descent->states[k] + factor * change[k];
+    sinew_move_states(solver, descent->states, factor, change);
     sinew_normalise_quaternions(solver->plan);
     memcpy(descent->states, solver->states, descent->count * sizeof(double));
     sinew_widen_scales(descent, descent->states);

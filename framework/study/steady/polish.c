@@ -38,15 +38,11 @@ static int iterate(N_Vector given, N_Vector result, void *context) {
 }
 
 static void *create_kinsol(SUNContext *context) {
-#if SUNDIALS_VERSION_MAJOR >= 7
-    return SUNContext_Create(SUN_COMM_NULL, context) == 0 && SUNContext_ClearErrHandlers(*context) == 0
-               ? KINCreate(*context)
-               : NULL;
-#else
-    void *kinsol = SUNContext_Create(NULL, context) == 0 ? KINCreate(*context) : NULL;
+    void *kinsol = sinew_make_sundials_context(context) ? KINCreate(*context) : NULL;
+#if SUNDIALS_VERSION_MAJOR < 7
     if (kinsol) KINSetErrFile(kinsol, NULL);
-    return kinsol;
 #endif
+    return kinsol;
 }
 
 // KINInit() frees the solver when it cannot make its vectors.
