@@ -1,6 +1,7 @@
 // abm4: the Adams-Bashforth predictor and Adams-Moulton corrector of order 4. They need three earlier slopes, each a
 // step apart. Until there are, and whenever the step's length changes, rk4 takes the step.
 #include "solve/blend.h"
+#include "solve/hermite.h"
 
 enum { PAST = 3, RING = PAST + 1, RK4_STAGES = 4 };
 

@@ -1,5 +1,6 @@
 // Fixed-step explicit Runge-Kutta methods in which each stage builds on the one before it alone. Such a stage can
 // overwrite the states tile by tile, and needs only two vectors besides them.
+#include "solve/hermite.h"
 #include "solve/stage.h"
 #include "solve/tableau.h"
 

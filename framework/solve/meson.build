@@ -1,9 +1,11 @@
 library_sources += files(
   'adams.c',
   'blend.c',
+  'choose.c',
   'clock.c',
   'explicit.c',
   'fixed.c',
+  'hermite.c',
   'pairs.c',
   'solver.c',
   'stage.c',

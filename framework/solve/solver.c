@@ -1,62 +1,9 @@
 #include "solve/solver.h"
 
-#include "base/suggest.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
 
 #include <math.h>
-#include <sinew/machinery.h>
 #include <sinew/vec.h>
-
-static const sinew_integrator *const integrators[] = {
-    &sinew_euler,  &sinew_heun,          &sinew_midpoint, &sinew_rk3,  &sinew_rk4, &sinew_dopri5,
-    &sinew_dop853, &sinew_semi_implicit, &sinew_verlet,   &sinew_abm4, &sinew_bdf, &sinew_auto,
-};
-
-const sinew_integrator *sinew_integrator_at(size_t index) {
-    return index < sizeof integrators / sizeof(const sinew_integrator *) ? integrators[index] : NULL;
-}
-
-static const sinew_integrator *integrator_named(sinew_model *model, const sinew_value *given) {
-    const char *name = sinew_expect_text(&model->fault, given);
-    sinew_suggestion suggestion = {.wanted = name};
-    for (size_t k = 0; sinew_integrator_at(k); k++) {
-        if (sinew_same_text(integrators[k]->name, name)) return integrators[k];
-        sinew_consider(&suggestion, integrators[k]->name);
-    }
-    sinew_refuse(&model->fault, &given->place, "unknown integrator '%s'%s", name, sinew_advice(&suggestion));
-}
-
-static void check_tolerances(sinew_model *model) {
-    const sinew_run_settings *run = &model->run;
-    if (!(run->rtol >= 1e-15 && run->rtol < 1))
-        sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_RTOL]->place,
-                     "'rtol' must be below 1, and at least 1e-15 since doubles hold no more; it is %g", run->rtol);
-    if (!(run->atol > 0 && isfinite(run->atol)))
-        sinew_refuse(
-            &model->fault, &model->run_values[SINEW_RUN_ATOL]->place,
-            "'atol' must be positive and finite, since it is the error allowed in a state that is zero; it is %g",
-            run->atol);
-}
-
-const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
-    const sinew_value *given = model->run.integrator, *const *values = model->run_values;
-    const sinew_integrator *integrator = given                  ? integrator_named(model, given)
-                                         : values[SINEW_RUN_DT] ? &sinew_rk4
-                                                                : &sinew_auto;
-    if (integrator->controlled) {
-        check_tolerances(model);
-        return integrator;
-    }
-    if (!values[SINEW_RUN_DT])
-        sinew_refuse(&model->fault, given ? &given->place : &model->origin,
-                     "%s takes fixed steps, so the model needs run.dt", integrator->name);
-    const sinew_value *tolerance = values[SINEW_RUN_RTOL] ? values[SINEW_RUN_RTOL] : values[SINEW_RUN_ATOL];
-    if (tolerance)
-        sinew_refuse(&model->fault, &tolerance->key_place, "'%s' means nothing to %s, which takes fixed steps",
-                     tolerance->key, integrator->name);
-    return integrator;
-}
 
 static double scaled_atol(const sinew_solver *solver) {
     return fmin(1e-7 * sinew_largest_of(solver, solver->states), solver->plan->model->run.atol);
@@ -254,54 +201,4 @@ void sinew_blame_underflow(sinew_solver *solver, size_t state) {
 
 double sinew_shortest_step(const sinew_solver *solver) {
     return 2 * SINEW_ROUNDING * (fabs(solver->stride.from) + fabs(solver->plan->model->run.start)) + 1e-200;
-}
-
-static void prepare_hermite(sinew_solver *solver, sinew_hermite *hermite, const double *before) {
-    if (!hermite->after)
-        *hermite =
-            (sinew_hermite){sinew_new_vector(solver), {sinew_new_vector(solver), sinew_new_vector(solver)}, false};
-    solver->plan->evaluated = false;
-    sinew_find_slopes(solver, solver->stride.to, hermite->slopes[1]);
-    memcpy(hermite->after, solver->states, solver->count * sizeof(double));
-    sinew_set_states(solver, before);
-    sinew_find_slopes(solver, solver->stride.from, hermite->slopes[0]);
-    hermite->ready = true;
-}
-
-typedef struct cubic {
-    const double *before, *after, *first, *second;
-    double rise, early, late;
-} cubic;
-
-SINEW_INLINE void follow_cubic(double *states, size_t count, const cubic *given) {
-    const cubic at = *given;
-    SINEW_EACH_LANE
-    for (size_t k = 0; k < count; k++)
-        states[k] =
-            at.before[k] + (at.rise * (at.after[k] - at.before[k]) + at.early * at.first[k] + at.late * at.second[k]);
-}
-
-#define FOLLOWER(name, isa, attributes)                                                                                \
-    attributes static void name##_##isa(double *states, size_t count, const cubic *at) {                               \
-        name(states, count, at);                                                                                       \
-    }
-
-SINEW_FOR_EACH_ISA(FOLLOWER, follow_cubic)
-
-void sinew_interpolate_hermite(sinew_solver *solver, sinew_hermite *hermite, const double *before, double time) {
-    static void (*const followers[SINEW_ISA_COUNT])(double *, size_t, const cubic *) =
-        SINEW_BY_ISA(SINEW_ISA_NAME, follow_cubic);
-    const sinew_stride *stride = &solver->stride;
-    if (!hermite->ready && time == stride->to) return;
-    if (!hermite->ready) prepare_hermite(solver, hermite, before);
-    if (time == stride->to || time == stride->from) {
-        sinew_set_states(solver, time == stride->to ? hermite->after : before);
-        return;
-    }
-    const double step = stride->to - stride->from, part = (time - stride->from) / step, rest = 1 - part;
-    followers[solver->plan->isa](solver->states, solver->count,
-                                 &(cubic){before, hermite->after, hermite->slopes[0], hermite->slopes[1],
-                                          part * part * (3 - 2 * part), step * part * rest * rest,
-                                          -step * part * part * rest});
-    solver->plan->evaluated = false;
 }

@@ -103,14 +103,6 @@ _Noreturn void sinew_blame_underflow(sinew_solver *solver, size_t state);
 // A controlled step from the stride's start underflows if it must be shorter than this.
 double sinew_shortest_step(const sinew_solver *solver);
 
-// Cubic Hermite interpolation over the latest stride, for methods with no dense output of their own.
-typedef struct sinew_hermite {
-    double *after, *slopes[2];
-    bool ready; // the method clears this at each step
-} sinew_hermite;
-
-void sinew_interpolate_hermite(sinew_solver *solver, sinew_hermite *hermite, const double *before, double time);
-
 extern const sinew_integrator sinew_euler, sinew_heun, sinew_midpoint, sinew_rk3, sinew_rk4;
 extern const sinew_integrator sinew_dopri5, sinew_dop853, sinew_semi_implicit, sinew_verlet, sinew_abm4;
 extern const sinew_integrator sinew_bdf, sinew_auto;

@@ -1,6 +1,6 @@
 // semi_implicit and verlet. Positions drift at their velocities; every other state is kicked by its derivative.
+#include "solve/hermite.h"
 #include "solve/pairs.h"
-#include "solve/solver.h"
 
 #include <sinew/machinery.h>
 

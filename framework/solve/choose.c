@@ -1,0 +1,57 @@
+// The list of methods, and the choice among them.
+#include "solve/solver.h"
+
+#include "base/suggest.h"
+#include "model/declare/declare.h"
+
+#include <math.h>
+
+static const sinew_integrator *const integrators[] = {
+    &sinew_euler,  &sinew_heun,          &sinew_midpoint, &sinew_rk3,  &sinew_rk4, &sinew_dopri5,
+    &sinew_dop853, &sinew_semi_implicit, &sinew_verlet,   &sinew_abm4, &sinew_bdf, &sinew_auto,
+};
+
+const sinew_integrator *sinew_integrator_at(size_t index) {
+    return index < sizeof integrators / sizeof(const sinew_integrator *) ? integrators[index] : NULL;
+}
+
+static const sinew_integrator *integrator_named(sinew_model *model, const sinew_value *given) {
+    const char *name = sinew_expect_text(&model->fault, given);
+    sinew_suggestion suggestion = {.wanted = name};
+    for (size_t k = 0; sinew_integrator_at(k); k++) {
+        if (sinew_same_text(integrators[k]->name, name)) return integrators[k];
+        sinew_consider(&suggestion, integrators[k]->name);
+    }
+    sinew_refuse(&model->fault, &given->place, "unknown integrator '%s'%s", name, sinew_advice(&suggestion));
+}
+
+static void check_tolerances(sinew_model *model) {
+    const sinew_run_settings *run = &model->run;
+    if (!(run->rtol >= 1e-15 && run->rtol < 1))
+        sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_RTOL]->place,
+                     "'rtol' must be below 1, and at least 1e-15 since doubles hold no more; it is %g", run->rtol);
+    if (!(run->atol > 0 && isfinite(run->atol)))
+        sinew_refuse(
+            &model->fault, &model->run_values[SINEW_RUN_ATOL]->place,
+            "'atol' must be positive and finite, since it is the error allowed in a state that is zero; it is %g",
+            run->atol);
+}
+
+const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
+    const sinew_value *given = model->run.integrator, *const *values = model->run_values;
+    const sinew_integrator *integrator = given                  ? integrator_named(model, given)
+                                         : values[SINEW_RUN_DT] ? &sinew_rk4
+                                                                : &sinew_auto;
+    if (integrator->controlled) {
+        check_tolerances(model);
+        return integrator;
+    }
+    if (!values[SINEW_RUN_DT])
+        sinew_refuse(&model->fault, given ? &given->place : &model->origin,
+                     "%s takes fixed steps, so the model needs run.dt", integrator->name);
+    const sinew_value *tolerance = values[SINEW_RUN_RTOL] ? values[SINEW_RUN_RTOL] : values[SINEW_RUN_ATOL];
+    if (tolerance)
+        sinew_refuse(&model->fault, &tolerance->key_place, "'%s' means nothing to %s, which takes fixed steps",
+                     tolerance->key, integrator->name);
+    return integrator;
+}
