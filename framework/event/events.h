@@ -51,13 +51,13 @@ typedef struct sinew_watched {
 } sinew_watched;
 
 // All conditions as one, so that reading them costs the same whether they were counted or written one by one.
-typedef struct sinew_lookout {
+typedef struct sinew_roster {
     sinew_program program;
     bool needs_evaluation;
     uint32_t *cells, *conditions; // by guard
     SINEW_LIST_OF(sinew_watched) watched;
     SINEW_LIST_OF(sinew_instance) marginal; // those that are not at rest, and may have a margin
-} sinew_lookout;
+} sinew_roster;
 
 enum { SINEW_PANEL_POINTS = 7 };
 
@@ -69,7 +69,7 @@ typedef struct sinew_events {
     sinew_triggers *triggers;
     sinew_agenda agenda;
     sinew_contacts contacts;
-    sinew_lookout lookout;
+    sinew_roster roster;
 
     bool searching; // some condition can change within a step
     sinew_reading present, panel[SINEW_PANEL_POINTS], bracket[2];
@@ -115,7 +115,7 @@ void sinew_queue_linked(sinew_events *events, sinew_module *module, const char *
 
 // ---- Between the files of this folder ----
 
-void sinew_make_lookout(sinew_events *events);
+void sinew_make_roster(sinew_events *events);
 // Lists the instances that have margins. Whoever reads guards must call this first, if any may have got one since.
 void sinew_find_margins(sinew_events *events);
 // Reads the guards at the plan's states and time. Those of contacts must then be replaced.

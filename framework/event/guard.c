@@ -29,45 +29,45 @@ static double read_in_margin(sinew_events *events, sinew_instance instance, doub
 
 static void watch_condition(sinew_events *events, sinew_emitter *emitter, uint32_t index) {
     sinew_model *model = events->model;
-    sinew_lookout *lookout = &events->lookout;
+    sinew_roster *roster = &events->roster;
     const sinew_condition *condition = &events->triggers->conditions.items[index];
     const sinew_nodes *nodes = &condition->formula->nodes;
     for (size_t k = 0; k < nodes->count; k++)
-        sinew_emit_all(emitter, &lookout->program, nodes->items[k], NULL, nodes->items[k]->count);
-    lookout->needs_evaluation |= condition->formula->needs_evaluation;
+        sinew_emit_all(emitter, &roster->program, nodes->items[k], NULL, nodes->items[k]->count);
+    roster->needs_evaluation |= condition->formula->needs_evaluation;
     const bool lone = condition->guards.count == 1 && condition->alternative_count == 1;
     for (sinew_instance instance = {condition, 0}; instance.element < condition->count; instance.element++) {
         for (uint32_t guard = 0; guard < condition->guards.count; guard++) {
-            lookout->cells[sinew_guard_index(instance, guard)] = sinew_guard_cell(instance, guard);
-            lookout->conditions[sinew_guard_index(instance, guard)] = index;
+            roster->cells[sinew_guard_index(instance, guard)] = sinew_guard_cell(instance, guard);
+            roster->conditions[sinew_guard_index(instance, guard)] = index;
         }
-        SINEW_APPEND(&model->build, lookout->watched,
+        SINEW_APPEND(&model->build, roster->watched,
                      (sinew_watched){
                          instance, sinew_memory_cell(instance, SINEW_PHASE), sinew_memory_cell(instance, SINEW_MARGIN),
                          lone ? (uint32_t)sinew_guard_index(instance, 0) : UINT32_MAX, condition->logic->kind});
     }
 }
 
-void sinew_make_lookout(sinew_events *events) {
+void sinew_make_roster(sinew_events *events) {
     sinew_model *model = events->model;
     sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = events->plan->isa};
-    events->lookout.cells = SINEW_NEW(&model->build, uint32_t, events->triggers->guard_count);
-    events->lookout.conditions = SINEW_NEW(&model->build, uint32_t, events->triggers->guard_count);
+    events->roster.cells = SINEW_NEW(&model->build, uint32_t, events->triggers->guard_count);
+    events->roster.conditions = SINEW_NEW(&model->build, uint32_t, events->triggers->guard_count);
     for (uint32_t k = 0; k < events->triggers->conditions.count; k++) watch_condition(events, &emitter, k);
-    sinew_tighten(events->plan, &events->lookout.program);
-    events->lookout.marginal.capacity = events->lookout.watched.count;
-    events->lookout.marginal.items = SINEW_NEW(&model->build, sinew_instance, events->lookout.watched.count);
+    sinew_tighten(events->plan, &events->roster.program);
+    events->roster.marginal.capacity = events->roster.watched.count;
+    events->roster.marginal.items = SINEW_NEW(&model->build, sinew_instance, events->roster.watched.count);
 }
 
 void sinew_find_margins(sinew_events *events) {
-    sinew_lookout *lookout = &events->lookout;
+    sinew_roster *roster = &events->roster;
     const double *cells = events->model->cells;
-    const sinew_watched *watched = lookout->watched.items;
+    const sinew_watched *watched = roster->watched.items;
     size_t count = 0;
-    for (size_t left = lookout->watched.count; left > 0; left--, watched++)
+    for (size_t left = roster->watched.count; left > 0; left--, watched++)
         if ((cells[watched->margin] > 0) & (cells[watched->phase] < SINEW_RESTING))
-            lookout->marginal.items[count++] = watched->instance;
-    lookout->marginal.count = count;
+            roster->marginal.items[count++] = watched->instance;
+    roster->marginal.count = count;
 }
 
 // Or 0 if it is at rest.
@@ -79,16 +79,16 @@ static double margin_of(const sinew_model *model, sinew_instance instance) {
 
 void sinew_read_guards(sinew_events *events, double *guards) {
     const sinew_model *model = events->model;
-    const sinew_lookout *lookout = &events->lookout;
+    const sinew_roster *roster = &events->roster;
     const size_t count = events->triggers->guard_count;
-    if (lookout->needs_evaluation) sinew_evaluate(events->plan);
-    sinew_run_calls(lookout->program.items, lookout->program.count);
+    if (roster->needs_evaluation) sinew_evaluate(events->plan);
+    sinew_run_calls(roster->program.items, roster->program.count);
     if (events->triggers->conditions.count == 1)
-        memcpy(guards, &model->cells[*lookout->cells], count * sizeof *guards);
+        memcpy(guards, &model->cells[*roster->cells], count * sizeof *guards);
     else
-        for (size_t k = 0; k < count; k++) guards[k] = model->cells[lookout->cells[k]];
-    for (size_t k = 0; k < lookout->marginal.count; k++) {
-        const sinew_instance instance = lookout->marginal.items[k];
+        for (size_t k = 0; k < count; k++) guards[k] = model->cells[roster->cells[k]];
+    for (size_t k = 0; k < roster->marginal.count; k++) {
+        const sinew_instance instance = roster->marginal.items[k];
         double margin = margin_of(model, instance),
                *guard = &guards[sinew_guard_index(instance, boundary_of(model, instance))];
         if (margin > 0 && fabs(*guard) <= margin) *guard = read_in_margin(events, instance, *guard);
@@ -97,8 +97,8 @@ void sinew_read_guards(sinew_events *events, double *guards) {
 
 void sinew_leave_margins(sinew_events *events, const double *guards) {
     const sinew_model *model = events->model;
-    for (size_t k = 0; k < events->lookout.marginal.count; k++) {
-        const sinew_instance instance = events->lookout.marginal.items[k];
+    for (size_t k = 0; k < events->roster.marginal.count; k++) {
+        const sinew_instance instance = events->roster.marginal.items[k];
         const double margin = margin_of(model, instance);
         if (margin > 0 && fabs(guards[sinew_guard_index(instance, boundary_of(model, instance))]) > margin)
             *sinew_memory_of(model, instance, SINEW_MARGIN) = 0;
@@ -150,8 +150,8 @@ bool sinew_judge(sinew_events *events, sinew_instance instance, const double *gu
 
 void sinew_judge_phases(sinew_events *events, const double *guards, sinew_phase first, sinew_phase last) {
     const double *cells = events->model->cells;
-    const sinew_watched *watched = events->lookout.watched.items;
-    for (size_t left = events->lookout.watched.count; left > 0; left--, watched++) {
+    const sinew_watched *watched = events->roster.watched.items;
+    for (size_t left = events->roster.watched.count; left > 0; left--, watched++) {
         const double phase = cells[watched->phase];
         if (watched->lone_guard != UINT32_MAX &&
             (passes(watched->kind, guards[watched->lone_guard]) ? phase >= SINEW_TRUE : phase == SINEW_FALSE))

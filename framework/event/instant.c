@@ -8,7 +8,7 @@ static sinew_reading new_reading(sinew_model *model) {
     return (sinew_reading){.guards = SINEW_NEW(&model->build, double, model->triggers->guard_count)};
 }
 
-// Those of conditions, which alone are not `once`, are the lookout's.
+// Those of conditions, which alone are not `once`, are the roster's.
 static void compile_formulas(sinew_model *model, sinew_isa isa) {
     sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = isa};
     for (size_t k = 0; k < model->triggers->formulas.count; k++) {
@@ -51,7 +51,7 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, 
     for (size_t k = 1; k < SINEW_PANEL_POINTS; k++) events->panel[k] = new_reading(model);
     for (size_t k = 0; k < model->triggers->conditions.count; k++)
         events->searching |= moves_within_steps(model, model->triggers->conditions.items[k].formula);
-    sinew_make_lookout(events);
+    sinew_make_roster(events);
     sinew_make_contacts(&events->contacts, solver);
     return events;
 }

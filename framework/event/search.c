@@ -83,7 +83,7 @@ static bool next_crossing(const sinew_events *events, const double *later, cross
             index = skippers[events->plan->isa](now, later, index, count);
         if (index == count) break;
         if (now[index] * later[index] > 0 || sinew_side_of(now[index]) == sinew_side_of(later[index])) continue;
-        const sinew_condition *condition = &events->triggers->conditions.items[events->lookout.conditions[index]];
+        const sinew_condition *condition = &events->triggers->conditions.items[events->roster.conditions[index]];
         const uint32_t offset = (uint32_t)(index - condition->first), elements = (uint32_t)condition->count;
         *found = (crossing){index + 1, index, offset / elements, {condition, offset % elements}};
         return true;
@@ -282,8 +282,8 @@ static bool is_instance_resolved(sinew_events *events, sinew_instance instance) 
 }
 
 static bool is_panel_resolved(sinew_events *events) {
-    for (size_t k = 0; k < events->lookout.watched.count; k++)
-        if (!is_instance_resolved(events, events->lookout.watched.items[k].instance)) return false;
+    for (size_t k = 0; k < events->roster.watched.count; k++)
+        if (!is_instance_resolved(events, events->roster.watched.items[k].instance)) return false;
     return true;
 }
 

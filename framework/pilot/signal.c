@@ -88,19 +88,19 @@ static uint32_t unary(sinew_signals *signals, sinew_opcode opcode, uint32_t a) {
 
 typedef struct cooking {
     sinew_signals *signals;
-    const struct sinew_recipe *recipe;
+    const struct sinew_signal_recipe *recipe;
     sinew_opcode opcode;
     uint32_t a, b, c, guard;
 } cooking;
 
-typedef struct sinew_recipe {
+typedef struct sinew_signal_recipe {
     const char *name;
     sinew_effect effect;
     sinew_signal_kind lookout;
     uint32_t (*cook)(const cooking *work);   // NULL if the operation can stand as it is
     uint32_t (*height)(const cooking *work); // of a pulse
     const char *rounding;                    // of a remainder's quotient
-} sinew_recipe;
+} sinew_signal_recipe;
 
 static uint32_t look_out(const cooking *work, sinew_signal_kind kind, sinew_opcode opcode, uint32_t operand) {
     sinew_signals *signals = work->signals;
@@ -236,7 +236,7 @@ static uint32_t height_of_power(const cooking *work) {
 #define SAWTOOTH(text, kind, function) {text, SINEW_JUMP, SINEW_##kind##_LOOKOUT, sawtooth, .rounding = (function)}
 #define PULSE(text, function, its_height) {text, SINEW_PULSE, .cook = (function), .height = (its_height)}
 
-static const sinew_recipe smooth = {.effect = SINEW_SMOOTH}, unknown = {.effect = SINEW_UNKNOWN_EFFECT}, recipes[] = {
+static const sinew_signal_recipe smooth = {.effect = SINEW_SMOOTH}, unknown = {.effect = SINEW_UNKNOWN_EFFECT}, recipes[] = {
     SWITCH("<", JUMP, comparison), SWITCH("<=", JUMP, comparison), SWITCH("==", JUMP, comparison),
     SWITCH(">", JUMP, comparison), SWITCH(">=", JUMP, comparison), SWITCH("!=", JUMP, comparison),
     SWITCH("and", JUMP, logic), SWITCH("or", JUMP, logic), SWITCH("not", JUMP, logic), SWITCH("if", JUMP, choice),
@@ -256,9 +256,10 @@ static const sinew_recipe smooth = {.effect = SINEW_SMOOTH}, unknown = {.effect 
 // clang-format on
 
 void sinew_begin_signals(sinew_signals *signals, sinew_model *model) {
-    *signals = (sinew_signals){.model = model,
-                               .enclosures = SINEW_NEW(&model->build, const sinew_enclosure *, sinew_operation_count),
-                               .recipes = SINEW_NEW(&model->scratch, const sinew_recipe *, sinew_operation_count)};
+    *signals =
+        (sinew_signals){.model = model,
+                        .enclosures = SINEW_NEW(&model->build, const sinew_enclosure *, sinew_operation_count),
+                        .recipes = SINEW_NEW(&model->scratch, const sinew_signal_recipe *, sinew_operation_count)};
     for (size_t opcode = 0; opcode < sinew_operation_count; opcode++) {
         signals->enclosures[opcode] = sinew_enclosure_of((sinew_opcode)opcode);
         signals->recipes[opcode] = signals->enclosures[opcode] ? &smooth : &unknown;

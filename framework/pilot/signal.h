@@ -44,15 +44,15 @@ typedef struct sinew_signal {
 } sinew_signal;
 
 // Where a lookout comes from, for messages.
-typedef struct sinew_source_of {
+typedef struct sinew_provenance {
     const struct sinew_node *wire; // or NULL
     uint32_t element;
-} sinew_source_of;
+} sinew_provenance;
 
 typedef struct sinew_lookout {
     uint32_t signal;
     bool kink; // what it switches is continuous
-    sinew_source_of source;
+    sinew_provenance source;
     const sinew_breaks *breaks;
     struct sinew_caller *caller;
     size_t latest_level; // of the listed ones: where the next look-up starts
@@ -76,10 +76,10 @@ typedef struct sinew_signals {
     uint32_t stamp;                     // marks the signals that one walk has met
 
     // While signals are added; in scratch memory.
-    const struct sinew_recipe **recipes; // by opcode
+    const struct sinew_signal_recipe **recipes; // by opcode
     uint32_t *table;
     size_t table_size;
-    sinew_source_of source;
+    sinew_provenance source;
 } sinew_signals;
 
 static inline bool sinew_is_state(const sinew_model *model, uint32_t cell) {

@@ -171,8 +171,8 @@ static uint32_t signal_of_cell(tracer *work, uint32_t cell) {
     if (cell == SINEW_ZERO_CELL) return SINEW_ZERO_SIGNAL;
     if (!node || traced->sampled) return sinew_cell_signal(work->signals, cell, traced->sampled);
     if (traced->signal) return traced->signal - 1;
-    sinew_source_of reader = work->signals->source;
-    work->signals->source = (sinew_source_of){node, traced->element};
+    sinew_provenance reader = work->signals->source;
+    work->signals->source = (sinew_provenance){node, traced->element};
     const uint32_t *start = node->starts ? &node->starts[traced->element] : NULL;
     uint32_t signal = start ? signal_of_group(work, node->opcode, node->sources + start[0], start[1] - start[0])
                             : signal_of_term(work, node->results[traced->component], traced->element, NULL);
@@ -272,7 +272,7 @@ static void inspect_wire(tracer *work, const sinew_node *node) {
     bool uniform = true;
     for (size_t component = 0; component < node->width; component++) uniform &= node->results[component]->uniform;
     for (uint32_t element = 0; element < (uniform ? 1 : node->count); element++) {
-        work->signals->source = (sinew_source_of){node, element};
+        work->signals->source = (sinew_provenance){node, element};
         for (size_t component = 0; component < node->width; component++)
             inspect_term(work, node->results[component], element, NULL);
     }
@@ -458,7 +458,7 @@ static void survey_switch(tracer *work, sinew_array *array, const char *text) {
     if (nodes.count > 0) sinew_refuse(&work->model->fault, &value.place, "%s cannot use sum() or its kin", binder.key);
     const sinew_term *side = sinew_operate(&binder, SINEW_OP_LESS, gap.at[0], sinew_number_term(&binder, 0), NULL);
     for (uint32_t element = 0; element < array->count; element++) {
-        work->signals->source = (sinew_source_of){NULL, element};
+        work->signals->source = (sinew_provenance){NULL, element};
         inspect_term(work, side, element, NULL);
     }
 }

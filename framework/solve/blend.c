@@ -158,5 +158,5 @@ size_t sinew_worst_state(sinew_blend *gauge, const sinew_solver *solver) {
 }
 
 void sinew_apply_blend(sinew_solver *solver, sinew_blend *blend) {
-    sinew_sweep(solver, &blend->sink, newest_of(blend));
+    sinew_feed_sink(solver, &blend->sink, newest_of(blend));
 }

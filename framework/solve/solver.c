@@ -119,27 +119,27 @@ void sinew_find_slopes(sinew_solver *solver, double time, double *slopes) {
     sinew_derive(solver->plan, &(copier){{copy_rates}, solver->states, slopes}.sink);
 }
 
-typedef struct sweep {
+typedef struct feeding {
     const sinew_solver *solver;
     sinew_sink *sink;
     const double *rates;
-} sweep;
+} feeding;
 
-static void sweep_share(void *context, size_t index) {
-    const sweep *work = context;
+static void feed_share(void *context, size_t index) {
+    const feeding *work = context;
     const size_t first = index * SINEW_SHARE, left = work->solver->count - first;
     sinew_segment segment = {work->solver->states + first, work->rates + first,
                              left < SINEW_SHARE ? left : SINEW_SHARE};
     work->sink->take(work->sink, &segment, 1);
 }
 
-void sinew_sweep(sinew_solver *solver, sinew_sink *sink, const double *rates) {
+void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates) {
     solver->plan->evaluated = false;
     if (solver->count <= SINEW_SHARE)
         sink->take(sink, &(sinew_segment){solver->states, rates, solver->count}, 1);
     else
-        sinew_pool_run(solver->plan->pool, (solver->count + SINEW_SHARE - 1) / SINEW_SHARE, sweep_share,
-                       &(sweep){solver, sink, rates});
+        sinew_pool_run(solver->plan->pool, (solver->count + SINEW_SHARE - 1) / SINEW_SHARE, feed_share,
+                       &(feeding){solver, sink, rates});
 }
 
 double sinew_largest_of(const sinew_solver *solver, const double *values) {

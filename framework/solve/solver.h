@@ -86,7 +86,7 @@ void sinew_move_states(sinew_solver *solver, const double *base, double distance
 // The derivative at the plan's states and `time`.
 void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
 // Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.
-void sinew_sweep(sinew_solver *solver, sinew_sink *sink, const double *rates);
+void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates);
 // The largest magnitude in a vector like the states.
 double sinew_largest_of(const sinew_solver *solver, const double *values);
 // The index of the first, or `count`.

@@ -20,8 +20,8 @@ static double blend(const double shares[STAGES], const double stages[STAGES]) {
            shares[4] * stages[4];
 }
 
-void sinew_follow_curve(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
-                        double *states) {
+void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
+                         double *states) {
     double shares[STAGES];
     find_shares(part, shares);
     for (size_t k = 0; k < count; k++) states[k] = start->states[k] + blend(shares, curve->stages[k]);
@@ -179,7 +179,7 @@ double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, con
     if (!factor_for(work, curve->length) || !converge(work, start, curve)) return NAN;
     double slopes[SINEW_FEW_STATES], weights[SINEW_FEW_STATES] = {0};
     sinew_complexes defects[SINEW_FEW_STATES];
-    sinew_follow_curve(curve, start, MIDDLE, solver->count, solver->states);
+    sinew_polynomial_at(curve, start, MIDDLE, solver->count, solver->states);
     sinew_find_weights(solver, solver->states, weights);
     find_slopes(work, start->time + MIDDLE * curve->length, slopes);
     if (!all_finite(work, slopes)) return NAN;

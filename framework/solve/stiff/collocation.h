@@ -39,7 +39,7 @@ double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, con
 double sinew_end_error(sinew_collocation *work, const sinew_foothold *end, const sinew_polynomial *curve,
                        double next_length);
 // The states at a part of the step, from 0 to 1.
-void sinew_follow_curve(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
-                        double *states);
+void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
+                         double *states);
 
 #endif

@@ -56,20 +56,20 @@ static void solve_dense(const sinew_linear *linear, double *vector) {
 
 // ---- Sparse ----
 
-typedef enum part { PLAIN, LEADS, FOLLOWS } part;
+typedef enum part { PLAIN, LEADS, DEPENDS } part;
 
-static const uint8_t *find_followers(sinew_linear *linear, sinew_model *model) {
+static const uint8_t *find_dependents(sinew_linear *linear, sinew_model *model) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
     uint32_t *lengths = SINEW_NEW(&model->scratch, uint32_t, pattern->count);
     uint8_t *parts = SINEW_NEW(&model->scratch, uint8_t, pattern->count);
     for (size_t k = 0; k < pattern->starts[pattern->count]; k++) lengths[pattern->rows[k]]++;
     for (uint32_t column = 0; column < pattern->count; column++)
-        for (size_t k = pattern->starts[column]; parts[column] != FOLLOWS && k < pattern->starts[column + 1]; k++) {
+        for (size_t k = pattern->starts[column]; parts[column] != DEPENDS && k < pattern->starts[column + 1]; k++) {
             const uint32_t row = pattern->rows[k];
             if (lengths[row] > 1 || row == column || parts[row] != PLAIN) continue;
-            parts[row] = FOLLOWS;
+            parts[row] = DEPENDS;
             parts[column] = LEADS;
-            SINEW_APPEND(&model->build, linear->followers, (sinew_follower){row, column, k});
+            SINEW_APPEND(&model->build, linear->dependents, (sinew_dependent){row, column, k});
         }
     return parts;
 }
@@ -77,13 +77,13 @@ static const uint8_t *find_followers(sinew_linear *linear, sinew_model *model) {
 static void lay_out(sinew_linear *linear, sinew_model *model) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
     const size_t count = pattern->count, entry_count = pattern->starts[count];
-    const uint8_t *parts = find_followers(linear, model);
+    const uint8_t *parts = find_dependents(linear, model);
     uint32_t *unknowns = SINEW_NEW(&model->scratch, uint32_t, count), size = 0;
     for (size_t k = 0; k < count; k++)
-        if (parts[k] != FOLLOWS) unknowns[k] = size++;
-    for (size_t k = 0; k < linear->followers.count; k++)
-        unknowns[linear->followers.items[k].state] = unknowns[linear->followers.items[k].leader];
-    // A follower's own entry lands on its leader's diagonal, and so adds nothing to the pattern.
+        if (parts[k] != DEPENDS) unknowns[k] = size++;
+    for (size_t k = 0; k < linear->dependents.count; k++)
+        unknowns[linear->dependents.items[k].state] = unknowns[linear->dependents.items[k].leader];
+    // A dependent's own entry lands on its leader's diagonal, and so adds nothing to the pattern.
     sinew_entry *entries = SINEW_NEW(&model->scratch, sinew_entry, entry_count);
     for (size_t column = 0; column < count; column++)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
@@ -95,13 +95,13 @@ static void lay_out(sinew_linear *linear, sinew_model *model) {
     linear->slots = SINEW_NEW(&model->build, size_t, entry_count + size);
     for (size_t k = 0; k < entry_count; k++)
         linear->slots[k] =
-            parts[pattern->rows[k]] == FOLLOWS ? sparse->value_count : sinew_sparse_slot(sparse, entries[k]);
+            parts[pattern->rows[k]] == DEPENDS ? sparse->value_count : sinew_sparse_slot(sparse, entries[k]);
     for (uint32_t k = 0; k < size; k++) linear->slots[entry_count + k] = sinew_sparse_slot(sparse, (sinew_entry){k, k});
     linear->places = SINEW_NEW(&model->build, uint32_t, count);
     linear->gains = SINEW_NEW(&model->build, double, count);
     linear->reduced = SINEW_NEW(&model->build, double, size + 1);
     for (size_t k = 0; k < count; k++) {
-        linear->places[k] = parts[k] == FOLLOWS ? size : sparse->position[unknowns[k]];
+        linear->places[k] = parts[k] == DEPENDS ? size : sparse->position[unknowns[k]];
         linear->gains[k] = 1;
     }
 }
@@ -110,8 +110,8 @@ static bool factor_sparse(sinew_linear *linear) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
     const double *slopes = linear->jacobian->values;
     double *values = memset(linear->sparse.values, 0, linear->sparse.value_count * sizeof(double));
-    for (size_t k = 0; k < linear->followers.count; k++)
-        linear->gains[linear->followers.items[k].state] = linear->gamma * slopes[linear->followers.items[k].entry];
+    for (size_t k = 0; k < linear->dependents.count; k++)
+        linear->gains[linear->dependents.items[k].state] = linear->gamma * slopes[linear->dependents.items[k].entry];
     for (size_t k = 0; k < linear->sparse.size; k++) values[linear->slots[pattern->starts[pattern->count] + k]] = 1;
     for (size_t column = 0; column < pattern->count; column++) {
         const double factor = linear->gamma * linear->gains[column];
@@ -123,12 +123,12 @@ static bool factor_sparse(sinew_linear *linear) {
 
 static void solve_sparse(const sinew_linear *linear, double *vector) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
-    const sinew_follower *followers = linear->followers.items;
+    const sinew_dependent *dependents = linear->dependents.items;
     const uint32_t *places = linear->places;
     double *reduced = linear->reduced;
-    // No follower depends on another, so these sums leave the followers as they are.
-    for (size_t k = 0; k < linear->followers.count; k++) {
-        const uint32_t column = followers[k].state;
+    // No dependent depends on another, so these sums leave the dependents as they are.
+    for (size_t k = 0; k < linear->dependents.count; k++) {
+        const uint32_t column = dependents[k].state;
         const double factor = linear->gamma * vector[column];
         for (size_t entry = pattern->starts[column]; entry < pattern->starts[column + 1]; entry++)
             vector[pattern->rows[entry]] += factor * linear->jacobian->values[entry];
@@ -137,8 +137,8 @@ static void solve_sparse(const sinew_linear *linear, double *vector) {
     sinew_solve_sparse(&linear->sparse, reduced);
     for (size_t k = 0; k < pattern->count; k++)
         if (places[k] < linear->sparse.size) vector[k] = reduced[places[k]];
-    for (size_t k = 0; k < linear->followers.count; k++)
-        vector[followers[k].state] += linear->gains[followers[k].state] * vector[followers[k].leader];
+    for (size_t k = 0; k < linear->dependents.count; k++)
+        vector[dependents[k].state] += linear->gains[dependents[k].state] * vector[dependents[k].leader];
 }
 
 // ---- Either ----

@@ -6,10 +6,10 @@
 #include "solve/stiff/sparse.h"
 
 // A state whose slope depends on one other state alone, as a position's on its velocity. It is substituted out.
-typedef struct sinew_follower {
+typedef struct sinew_dependent {
     uint32_t state, leader;
     size_t entry; // of the Jacobian
-} sinew_follower;
+} sinew_dependent;
 
 typedef struct sinew_linear {
     const sinew_jacobian *jacobian;
@@ -21,8 +21,8 @@ typedef struct sinew_linear {
     uint32_t *pivots;
 
     sinew_sparse sparse;
-    SINEW_LIST_OF(sinew_follower) followers;
-    uint32_t *places;        // by state: in `reduced`; followers share a spare one at the end
+    SINEW_LIST_OF(sinew_dependent) dependents;
+    uint32_t *places;        // by state: in `reduced`; dependents share a spare one at the end
     size_t *slots;           // in the sparse values: by entry of the Jacobian, then for the diagonal
     double *gains, *reduced; // by state: how far it moves with the unknown that stands for it
 } sinew_linear;

@@ -140,7 +140,7 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
     }
     const double least_rate =
         linear->exact ? fabs(equation->gamma - linear->gamma) / (equation->gamma + linear->gamma) : 0;
-    const bool structure = linear->followers.count > 0;
+    const bool structure = linear->dependents.count > 0;
     double previous = 0;
     for (int round = 0; round < MOST_ITERATIONS; round++) {
         const double size = improve(newton, &point, equation, correction);

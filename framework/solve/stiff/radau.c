@@ -168,7 +168,7 @@ static void interpolate(sinew_solver *solver, double time) {
     const double part = 1 - (solver->stride.to - time) / own->curve->length;
     sinew_set_states(solver, time == solver->stride.from ? own->before : own->end->states);
     if (time != solver->stride.from && time != solver->stride.to)
-        sinew_follow_curve(own->curve, own->start, part > 0 ? part : 0, solver->count, solver->states);
+        sinew_polynomial_at(own->curve, own->start, part > 0 ? part : 0, solver->count, solver->states);
 }
 
 static sinew_implicit_report report(const sinew_solver *solver) {

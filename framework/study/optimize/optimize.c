@@ -51,7 +51,7 @@ static void define(sinew_quest *quest, sinew_sim *sim) {
                       (sinew_named_text){"objective", request->objective});
 
     double *samples = SINEW_NEW(experiment->arena, double, CASES_REHEARSED *count);
-    for (size_t k = 0; k < CASES_REHEARSED; k++) sinew_survey_inputs(quest, k, samples + k * count);
+    for (size_t k = 0; k < CASES_REHEARSED; k++) sinew_spread_inputs(quest, k, samples + k * count);
     sinew_rehearse(experiment, samples, CASES_REHEARSED);
     if (experiment->columns.count != count + 1)
         sinew_refuse(fault, &experiment->measures.items->place, "the objective must be one number, but '%s' gives %zu",

@@ -66,7 +66,7 @@ static void to_inputs(const sinew_quest *quest, const double *point, double *row
     for (size_t k = 0; k < quest->experiment.inputs.count; k++) row[k] = value_at(&quest->fitted[k], point[k]);
 }
 
-void sinew_survey_inputs(const sinew_quest *quest, uint64_t index, double *row) {
+void sinew_spread_inputs(const sinew_quest *quest, uint64_t index, double *row) {
     survey_point(quest, index, row);
     to_inputs(quest, row, row);
 }
@@ -212,7 +212,7 @@ static size_t survey_size(sinew_quest *quest) {
 }
 
 static void fill(void *context, uint64_t index, double *row) {
-    sinew_survey_inputs(((survey *)context)->quest, index, row);
+    sinew_spread_inputs(((survey *)context)->quest, index, row);
 }
 
 static void deliver(void *context, const sinew_lot *lot) {

@@ -21,7 +21,7 @@ typedef struct sinew_quest {
 } sinew_quest;
 
 // The inputs of a case of the survey.
-void sinew_survey_inputs(const sinew_quest *quest, uint64_t index, double *row);
+void sinew_spread_inputs(const sinew_quest *quest, uint64_t index, double *row);
 // Fills in `fitted` and returns the objective there, or raises a fault.
 double sinew_find_optimum(sinew_quest *quest);
 

@@ -94,7 +94,7 @@ double sinew_leap(sinew_leaper *leaper, double kick, double step) {
     frozen->solver.plan->evaluated = false;
     if (leaper->slopes) {
         sinew_find_slopes(&frozen->solver, frozen->sim->time, leaper->slopes);
-        sinew_sweep(&frozen->solver, &leaper->sink, leaper->slopes);
+        sinew_feed_sink(&frozen->solver, &leaper->sink, leaper->slopes);
     } else {
         sinew_set_plan_time(frozen->solver.plan, frozen->sim->time, frozen->sim->time);
         sinew_derive(frozen->solver.plan, &leaper->sink);
