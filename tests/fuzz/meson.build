@@ -8,7 +8,7 @@ harnesses = {
 for_viewer = []
 if has_viewer
   harnesses += {'viewer': files('viewer.c')}
-  foreach name : ['cli/interrupt', 'cli/progress', 'cli/text', 'viewer/describe', 'viewer/frame', 'viewer/json',
+  foreach name : ['cli/interrupt', 'cli/progress', 'cli/text', 'viewer/describe', 'viewer/frame', 'cli/json',
                   'viewer/pacing', 'viewer/pack', 'viewer/plots', 'viewer/protocol', 'viewer/session']
     for_viewer += files('../../tools' / name + '.c')
   endforeach

@@ -4,44 +4,7 @@
 #include "interrupt.h"
 #include "request.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
-
-enum { MOST_FILES_NAMED = 5 };
-
-// ---- The summary ----
-
-const char *files_written(const sinew_sim *sim, const char *page) {
-    words named = {0};
-    if (page) append(&named, page);
-    size_t count = named.count;
-    const char *path = NULL;
-    for (size_t k = 0; (path = sinew_output_at(sim, k)); k++)
-        if (access(path, W_OK) == 0 && count++ < MOST_FILES_NAMED) append(&named, path);
-    if (count > named.count) return text_of("%s and %zu more", joined(named, ", "), count - named.count);
-    return count ? joined(named, ", ") : "no files";
-}
-
-const char *counted(uint64_t count, const char *thing, const char *plural) {
-    return text_of("%" PRIu64 " %s%s", count, thing, count == 1 ? "" : plural);
-}
-
-const char *solver_work(sinew_statistics before, sinew_statistics after) {
-    const struct {
-        uint64_t count;
-        const char *thing, *plural;
-    } counts[] = {{after.rejected_steps - before.rejected_steps, "rejected", ""},
-                  {after.stiff_steps - before.stiff_steps, "stiff", ""},
-                  {after.evaluations - before.evaluations, "evaluation", "s"},
-                  {after.jacobians - before.jacobians, "Jacobian", "s"},
-                  {after.linear_iterations - before.linear_iterations, "linear iteration", "s"},
-                  {after.events - before.events, "event", "s"}};
-    words parts = {0};
-    for (size_t k = 0; k < LENGTH(counts); k++)
-        if (counts[k].count > 0) append(&parts, counted(counts[k].count, counts[k].thing, counts[k].plural));
-    return parts.count ? text_of(" (%s)", joined(parts, ", ")) : "";
-}
 
 // The counts are of this run, without those that a checkpoint brought.
 static void print_summary(const sinew_sim *sim, sinew_status status, sinew_statistics before, double seconds,
@@ -55,8 +18,6 @@ static void print_summary(const sinew_sim *sim, sinew_status status, sinew_stati
            solver_work(before, sinew_get_statistics(sim)), files_written(sim, page), saved ? ", saved " : "",
            saved ? saved : "");
 }
-
-// ---- The run ----
 
 static bool is_over(const sinew_sim *sim) {
     sinew_progress at = sinew_get_progress(sim);

@@ -82,12 +82,12 @@ static void print_sweep(const sinew_sweep_result *result, double seconds, const 
     if (result->failed) append(&notes, text_of("%" PRIu64 " failed", result->failed));
     if (result->resumed) append(&notes, text_of("%" PRIu64 " resumed", result->resumed));
     if (result->ranks > 1) append(&notes, text_of("%d ranks", result->ranks));
-    append(&notes, text_of("%d thread%s%s", result->threads, result->threads > 1 ? "s" : "",
+    append(&notes, text_of("%s%s", counted((uint64_t)result->threads, "thread", "s"),
                            result->lanes > 1 ? " with vector lanes" : ""));
     print_statistics(result);
-    printf("%s%" PRIu64 " case%s in %s (%s), wrote %s%s%s\n",
-           result->done < result->cases ? text_of("interrupted: %" PRIu64 " of ", result->done) : "", result->cases,
-           result->cases == 1 ? "" : "s", describe_duration(seconds).text, joined(notes, ", "), result->path,
+    printf("%s%s in %s (%s), wrote %s%s%s\n",
+           result->done < result->cases ? text_of("interrupted: %" PRIu64 " of ", result->done) : "",
+           counted(result->cases, "case", "s"), describe_duration(seconds).text, joined(notes, ", "), result->path,
            page ? ", " : "", page ? page : "");
 }
 

@@ -5,6 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void *checked(void *block) {
+    if (!block) exit(complain(SINEW_FAILED, "out of memory"));
+    return block;
+}
+
+void *resized(void *block, size_t size) {
+    return checked(realloc(block, size ? size : 1));
+}
+
+void *zeroed(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size));
+}
+
 typedef struct block {
     struct block *previous;
     void *contents[];
@@ -14,8 +27,7 @@ typedef struct block {
 static block *latest_block;
 
 void *lasting(size_t size) {
-    block *fresh = calloc(1, sizeof *fresh + size);
-    if (!fresh) exit(complain(SINEW_FAILED, "out of memory"));
+    block *fresh = zeroed(1, sizeof *fresh + size);
     fresh->previous = latest_block;
     latest_block = fresh;
     return fresh->contents;

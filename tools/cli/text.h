@@ -12,7 +12,10 @@ typedef struct words {
     size_t count;
 } words;
 
-// Zeroed memory.
+// As realloc() and calloc(), but they never fail.
+__attribute__((returns_nonnull)) void *resized(void *block, size_t size);
+__attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
+// Zeroed memory that is never freed.
 __attribute__((returns_nonnull)) void *lasting(size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_of(const char *format, ...);
 void append(words *list, const char *word);

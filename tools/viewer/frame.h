@@ -2,7 +2,7 @@
 #ifndef SINEW_VIEWER_FRAME_H
 #define SINEW_VIEWER_FRAME_H
 
-#include "json.h"
+#include "../cli/json.h"
 #include <sinew/inspect.h>
 
 // How much is carried. The larger the scene, the less.

@@ -2,7 +2,7 @@
 #ifndef SINEW_VIEWER_PLOTS_H
 #define SINEW_VIEWER_PLOTS_H
 
-#include "json.h"
+#include "../cli/json.h"
 #include <sinew/inspect.h>
 
 typedef struct plots plots;

@@ -1,7 +1,7 @@
 // Pieces of JSON, and its layout.
 #include "schema.h"
 
-#include "../../viewer/json.h"
+#include "../json.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,24 +1,9 @@
 #include "json.h"
 
-#include "../cli/text.h"
 #include <math.h>
 #include <sinew/services.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-static void *checked(void *block) {
-    if (!block) exit(complain(SINEW_FAILED, "out of memory"));
-    return block;
-}
-
-void *resized(void *block, size_t size) {
-    return checked(realloc(block, size ? size : 1));
-}
-
-void *zeroed(size_t count, size_t size) {
-    return checked(calloc(count ? count : 1, size));
-}
 
 static char *extend(json *out, size_t size) {
     if (!out->bytes || out->size + size > out->capacity) {

@@ -1,19 +1,14 @@
 // Writing JSON that is also safe inside a <script> element. Running out of memory ends the command.
-#ifndef SINEW_VIEWER_JSON_H
-#define SINEW_VIEWER_JSON_H
+#ifndef SINEW_CLI_JSON_H
+#define SINEW_CLI_JSON_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "text.h"
 
 // Start one as `{0}`, and pass `bytes` to free().
 typedef struct json {
     char *bytes;
     size_t size, capacity;
 } json;
-
-// As realloc() and calloc(), but they never fail.
-__attribute__((returns_nonnull)) void *resized(void *block, size_t size);
-__attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
 
 void json_raw(json *out, const char *text);
 
