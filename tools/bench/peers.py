@@ -4,7 +4,6 @@ Each side runs on one thread. A short run gives the result, which must agree, an
 off that of a long run. So neither loading nor compiling counts.
 """
 
-import csv
 import math
 import shutil
 import sys
@@ -71,8 +70,7 @@ def sinew_side(bench: Bench, text_for: Callable[[int], str], *options: str) -> S
     """The model writes its result to out.csv, as the column `probe`."""
     def run(length: int) -> tuple[float, float]:
         seconds = replace(bench, threads=1).run(text_for(length), *options).processor_seconds
-        with (bench.folder / "out.csv").open() as file:
-            return seconds, float(list(csv.DictReader(file))[-1]["probe"])
+        return seconds, bench.last_row()["probe"]
 
     return run
 

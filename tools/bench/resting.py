@@ -1,6 +1,5 @@
 """`sinew steady` against running the same model until it is at rest."""
 
-import csv
 from collections.abc import Iterator
 
 from timing import ROUNDS, Bench, Figure
@@ -32,27 +31,20 @@ modules:
 {more}"""
 
 
-def last_row(bench: Bench) -> dict[str, float]:
-    with (bench.folder / "out.csv").open() as file:
-        return {name: float(text) for name, text in list(csv.DictReader(file))[-1].items()}
-
-
 def seconds_to_rest(bench: Bench, width: int, air: float, step: float, height: float) -> float:
     """A first run finds when the middle is first still and in place, so that the timed one pays nothing for it."""
     near = TOLERANCE * abs(height)
     rest = f"abs(net.body[middle].s.z - ({height!r})) < {near} and abs(net.body[middle].v.z) < {near}"
     bench.run(cloth(width, air, step, 1000, f'  rest: {{type: Event, when: "{rest}", stop: true}}\n'))
-    end = last_row(bench)["t"]
+    end = bench.last_row()["t"]
     if end == 1000:
         raise SystemExit("steady: the run does not come to rest at the equilibrium")
     return bench.run(cloth(width, air, step, end)).seconds
 
 
 def steady(bench: Bench, width: int) -> Iterator[Figure]:
-    (bench.folder / "model.yaml").write_text(cloth(width, AIR, STEP, 1))
-    threads = ["--threads", bench.threads] if bench.threads else []
-    direct = min(bench.execute(bench.sinew, "steady", "model.yaml", *threads).seconds for _ in range(ROUNDS))
-    height = last_row(bench)["height"]
+    direct = min(bench.run(cloth(width, AIR, STEP, 1), verb="steady").seconds for _ in range(ROUNDS))
+    height = bench.last_row()["height"]
     for name, air, step, least in (("running it to rest", AIR, STEP, 10),
                                    ("a run with the longest step", AIR, TUNED_STEP, None),
                                    ("a run with that and the best drag", TUNED_AIR, TUNED_STEP, None)):

@@ -1,5 +1,6 @@
 """Runs programs, times them from outside, and words the results."""
 
+import csv
 import math
 import os
 import subprocess
@@ -85,6 +86,11 @@ class Bench:
             stale.unlink()
         threads = ["--threads", self.threads] if self.threads else []
         return self.execute(self.sinew, verb, "model.yaml", *threads, *["--native"] * self.native, *options)
+
+    def last_row(self) -> dict[str, float]:
+        """Of out.csv."""
+        with (self.folder / "out.csv").open() as file:
+            return {name: float(text) for name, text in list(csv.DictReader(file))[-1].items()}
 
 
 # Takes a number of steps and returns the seconds that the whole program took.

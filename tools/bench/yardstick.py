@@ -19,18 +19,17 @@ def build_baseline(bench: Bench) -> Path:
     return program
 
 
-def read_probe(folder: Path, scene: str, size: int, steps: int) -> float:
+def read_probe(bench: Bench, scene: str, size: int, steps: int) -> float:
     """The value that sinew wrote, once its output shows that the whole job was done."""
     if scene == "sweep":
-        with (folder / "sweep.csv").open() as file:
+        with (bench.folder / "sweep.csv").open() as file:
             return sum(float(row["probe"]) for row in csv.DictReader(file))
-    with (folder / "out.csv").open() as file:
-        last = list(csv.DictReader(file))[-1]
-    if abs(float(last["t"]) * 1000 - steps) > 1e-3:
+    last = bench.last_row()
+    if abs(last["t"] * 1000 - steps) > 1e-3:
         sys.exit(f"{scene}: the run ended early, at t = {last['t']}")
-    if scene == "track" and (folder / "all.csv").read_bytes().count(b",") != size * (steps + 2):
+    if scene == "track" and (bench.folder / "all.csv").read_bytes().count(b",") != size * (steps + 2):
         sys.exit("track: all.csv does not hold every position at every step")
-    return float(last["probe"])
+    return last["probe"]
 
 
 def compare(bench: Bench, scene: str, given_size: int | None, least: float | None) -> Figure:
@@ -45,7 +44,7 @@ def compare(bench: Bench, scene: str, given_size: int | None, least: float | Non
     def sinew(steps: int) -> float:
         text, cases = model(scene, size, steps), (f"--vary=k=linspace(100, 2000, {size})", "--measure=probe=mass.s")
         seconds = (bench.run(text, *cases, verb="sweep") if scene == "sweep" else bench.run(text)).seconds
-        got, short = read_probe(bench.folder, scene, size, steps), steps == SHORT_STEPS
+        got, short = read_probe(bench, scene, size, steps), steps == SHORT_STEPS
         agrees = abs(got - expected[steps]) <= (1e-9 if short else 1e-5) * abs(expected[steps])
         if not agrees and (short or scene not in CHAOTIC):
             sys.exit(f"{scene}: sinew gives {got!r}, by hand gives {expected[steps]!r}")
