@@ -103,10 +103,19 @@ sinew_sim *load(const char *yaml) {
     return sim;
 }
 
-sinew_sim *run(const char *yaml) {
-    sinew_sim *sim = load(yaml);
+sinew_sim *load_example(const char *name) {
+    sinew_sim *sim = new_sim();
+    OK(sim, sinew_load_file(sim, source_path(format("models/%s.yaml", name))));
+    return sim;
+}
+
+sinew_sim *run_to_end(sinew_sim *sim) {
     OK(sim, sinew_run(sim));
     return sim;
+}
+
+sinew_sim *run(const char *yaml) {
+    return run_to_end(load(yaml));
 }
 
 const char *refusal(const char *yaml) {
@@ -121,6 +130,12 @@ double get(sinew_sim *sim, const char *expression) {
     double number = NAN;
     OK(sim, sinew_get(sim, expression, &number, 1));
     return number;
+}
+
+void write_number(sinew_sim *sim, const char *path, double number) {
+    sinew_handle handle;
+    OK(sim, sinew_find(sim, path, &handle));
+    OK(sim, sinew_write(sim, handle, number));
 }
 
 static size_t count_of(const char *text, char wanted) {

@@ -27,9 +27,15 @@ sinew_sim *new_sim(void);
 // Loads `yaml` as model.yaml of the temporary folder. The second also runs it to its end.
 sinew_sim *load(const char *yaml);
 sinew_sim *run(const char *yaml);
+// Loads models/NAME.yaml of the source tree.
+sinew_sim *load_example(const char *name);
+// Returns the simulation.
+sinew_sim *run_to_end(sinew_sim *sim);
 // The message with which loading or preparing refuses the model.
 const char *refusal(const char *yaml);
 double get(sinew_sim *sim, const char *expression);
+// Through a handle.
+void write_number(sinew_sim *sim, const char *path, double number);
 
 // A CSV file of the temporary folder.
 typedef struct table {

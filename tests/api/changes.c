@@ -24,8 +24,7 @@ static double read_at(sinew_sim *sim, sinew_handle handle) {
 }
 
 Test(api, the_first_example_gives_the_same_bytes_without_yaml) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path("models/spring_damper.yaml")));
+    sinew_sim *sim = load_example("spring_damper");
     OK(sim, sinew_run(sim));
     const char *expected = read_file(scratch_path("b0vsb1.csv"));
     cr_assert_eq(remove(scratch_path("b0vsb1.csv")), 0);
@@ -170,7 +169,7 @@ Test(api, a_module_of_the_host_gets_its_hooks) {
     NEAR(get(sim, "p.highest"), 3, 0);
 }
 
-static void *run_to_end(void *sim) {
+static void *run_in_thread(void *sim) {
     return sinew_run(sim) == SINEW_OK ? sim : NULL;
 }
 
@@ -180,7 +179,7 @@ Test(api, simulations_run_side_by_side) {
     for (int k = 0; k < 3; k++)
         sims[k] = load(
             format("run: {dt: 1e-4, end: 2}\nmodules:\n  e: {type: Equations, states: {x: 1}, der: {x: -%d*x}}\n", k));
-    for (int k = 0; k < 3; k++) cr_assert_eq(pthread_create(&threads[k], NULL, run_to_end, sims[k]), 0);
+    for (int k = 0; k < 3; k++) cr_assert_eq(pthread_create(&threads[k], NULL, run_in_thread, sims[k]), 0);
     for (int k = 0; k < 3; k++) {
         void *result = NULL;
         pthread_join(threads[k], &result);

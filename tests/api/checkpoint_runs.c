@@ -131,12 +131,6 @@ static const char cart[] = "run: {dt: 0.125, end: 2}\nmodules:\n  cart: {type: B
                            "  push: {type: Force, body: \"cart[*]\", f: 1}\n"
                            "  log: {type: Tracker, track: [\"cart[7].v\"]}\n";
 
-static void write_number(sinew_sim *sim, const char *path, double number) {
-    sinew_handle handle;
-    OK(sim, sinew_find(sim, path, &handle));
-    OK(sim, sinew_write(sim, handle, number));
-}
-
 Test(checkpoint, written_inputs_are_kept_and_later_changes_take_effect) {
     sinew_sim *sim = load(cart);
     write_number(sim, "cart[7].m", 4);

@@ -15,11 +15,6 @@ static inline sinew_sim *load_into(const char *folder, const char *yaml, double 
     return sim;
 }
 
-static inline sinew_sim *run_to_end(sinew_sim *sim) {
-    OK(sim, sinew_run(sim));
-    return sim;
-}
-
 static inline sinew_sim *save(sinew_sim *sim) {
     OK(sim, sinew_save(sim, CHECKPOINT));
     return sim;

@@ -1,11 +1,9 @@
 #include "methods.h"
 
 static sinew_sim *run_example(const char *name, const char *path, const char *value) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path(format("models/%s.yaml", name))));
+    sinew_sim *sim = load_example(name);
     if (path) OK(sim, sinew_set(sim, path, value));
-    OK(sim, sinew_run(sim));
-    return sim;
+    return run_to_end(sim);
 }
 
 // With u the root of the head, the level falls at (outlet*u - inflow)/basin, which integrates in closed form.

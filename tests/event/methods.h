@@ -35,10 +35,4 @@ static inline const char *failure_with(const char *method, double end, const cha
     return sinew_error(sim);
 }
 
-static inline void write_number(sinew_sim *sim, const char *path, double number) {
-    sinew_handle handle;
-    OK(sim, sinew_find(sim, path, &handle));
-    OK(sim, sinew_write(sim, handle, number));
-}
-
 #endif

@@ -52,8 +52,7 @@ static sinew_sim *run_modules(const char *method, double end, const char *model)
                                  &sinew_type_Floor, &sinew_type_Dropper, &sinew_type_Gear};
     sinew_sim *sim = load_with(method, end, model);
     for (size_t k = 0; k < 6; k++) OK(sim, sinew_register(sim, types[k]));
-    OK(sim, sinew_run(sim));
-    return sim;
+    return run_to_end(sim);
 }
 
 Test(modules, ticks_are_ordered_between_elements_and_types) {

@@ -41,11 +41,6 @@ static sinew_sim *load_with(const char *plugin, const char *yaml, bool native) {
     return sim;
 }
 
-static sinew_sim *finish(sinew_sim *sim) {
-    OK(sim, sinew_run(sim));
-    return sim;
-}
-
 static void expect_same_counts(sinew_sim *usual, sinew_sim *native) {
     const sinew_statistics a = sinew_get_statistics(usual), b = sinew_get_statistics(native);
     cr_assert_arr_eq(&a, &b, sizeof a);
@@ -53,7 +48,7 @@ static void expect_same_counts(sinew_sim *usual, sinew_sim *native) {
 
 // Returns the compiled one.
 static sinew_sim *expect_same(const char *plugin, const char *yaml, const char *expression) {
-    sinew_sim *usual = finish(load_with(plugin, yaml, false)), *native = finish(load_with(plugin, yaml, true));
+    sinew_sim *usual = run_to_end(load_with(plugin, yaml, false)), *native = run_to_end(load_with(plugin, yaml, true));
     NEAR(get(native, expression), get(usual, expression), 0);
     expect_same_counts(usual, native);
     return native;
@@ -65,7 +60,7 @@ Test(native, an_oscillator_is_compiled_once_for_any_stiffness) {
     NEAR(get(sim, "mass.s"), cos(2 * 5), 1e-10);
     sim = load_with(NULL, oscillator, true);
     OK(sim, sinew_set(sim, "k", "9"));
-    NEAR(get(finish(sim), "mass.s"), cos(3 * 5), 1e-10);
+    NEAR(get(run_to_end(sim), "mass.s"), cos(3 * 5), 1e-10);
     cr_assert_eq(compilations(), 1);
 }
 
@@ -93,7 +88,7 @@ Test(native, a_constant_that_the_code_counts_on_may_be_written) {
             OK(sim, sinew_step(sim, 100));
             OK(sim, sinew_write(sim, mass, k % 2 ? 1 : 3));
         }
-        results[native] = get(finish(sim), "mass.s");
+        results[native] = get(run_to_end(sim), "mass.s");
         cr_assert_eq(sim->plan.stepper != NULL, native);
     }
     NEAR(results[1], results[0], 0);
@@ -130,7 +125,7 @@ Test(native, a_missing_or_broken_compiler_is_named) {
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "'false' failed");
     OK(sim, sinew_set_native(sim, false));
-    NEAR(get(finish(sim), "mass.s"), cos(2 * 5), 1e-10);
+    NEAR(get(run_to_end(sim), "mass.s"), cos(2 * 5), 1e-10);
 }
 
 Test(native, a_damaged_cache_is_made_again) {
@@ -189,7 +184,7 @@ Test(native, a_plugin_that_shares_a_name_with_a_built_in_is_called) {
 Test(native, a_plugin_that_was_edited_after_loading_is_called) {
     sinew_sim *sim = load_with(write_pull("pull.c", "", "4"), pulled, true);
     write_pull("pull.c", "", "9");
-    NEAR(get(finish(sim), "mass.s"), cos(2 * 5), 1e-10);
+    NEAR(get(run_to_end(sim), "mass.s"), cos(2 * 5), 1e-10);
 }
 
 // ---- Sweeps ----
@@ -234,7 +229,7 @@ ParameterizedTestParameters(native, a_random_model_keeps_its_bits) {
 ParameterizedTest(const uint64_t *seed, native, a_random_model_keeps_its_bits) {
     const random_model model = make_random_model(*seed);
     const char *text = random_model_text(&model, 0, "every: 0.0437");
-    sinew_sim *usual = finish(load_with(NULL, text, false)), *native = finish(load_with(NULL, text, true));
+    sinew_sim *usual = run_to_end(load_with(NULL, text, false)), *native = run_to_end(load_with(NULL, text, true));
     expect_same_results("compiling", &model, usual, native, 0);
     expect_same_counts(usual, native);
     cr_assert(strcmp(read_file(scratch_path("native/out.csv")), read_file(scratch_path("usual/out.csv"))) == 0);

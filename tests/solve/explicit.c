@@ -13,11 +13,6 @@ static sinew_sim *equations(const char *name, const char *settings, const char *
     return load(format("run: {integrator: %s, %s}\nmodules:\n  p: {type: Equations, %s}\n", name, settings, keys));
 }
 
-static sinew_sim *solved(sinew_sim *sim) {
-    OK(sim, sinew_run(sim));
-    return sim;
-}
-
 static const char *failure(sinew_sim *sim) {
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     cr_assert_lt(sinew_get_statistics(sim).steps, 50000);
@@ -30,7 +25,7 @@ Test(explicit, the_error_follows_the_tolerance) {
     FOR_BOTH(name)
     for (int digits = 4; digits <= 12; digits += 2) {
         sinew_sim *sim =
-            solved(equations(*name, format("end: 10, rtol: 1e-%d, atol: 1e-%d", digits, digits), OSCILLATOR));
+            run_to_end(equations(*name, format("end: 10, rtol: 1e-%d, atol: 1e-%d", digits, digits), OSCILLATOR));
         NEAR(get(sim, "p.x"), sin(10), 10 * pow(10, -digits));
     }
 }
@@ -38,7 +33,7 @@ Test(explicit, the_error_follows_the_tolerance) {
 // The period and the start are Hairer's.
 Test(explicit, arenstorf_orbit_closes) {
     FOR_BOTH(name) {
-        sinew_sim *sim = solved(
+        sinew_sim *sim = run_to_end(
             equations(*name, "end: 17.065216560157964, rtol: 1e-11, atol: 1e-12",
                       "states: {s: [0.994, 0], v: [0, -2.0015851063790824]}, vars: {mu: 0.012277471, earth: 's + [mu, "
                       "0]', moon: 'earth - [1, 0]'}, "
@@ -72,8 +67,8 @@ Test(explicit, pleiades_end_where_published) {
 Test(explicit, quiet_states_do_not_dilute_the_error) {
     FOR_BOTH(name) {
         const char *keys = "count: %d, states: {x: 0, v: i == 0}, der: {x: v, v: -x}";
-        sinew_sim *alone = solved(equations(*name, "end: 1, rtol: 1e-6", format(keys, 1)));
-        sinew_sim *crowd = solved(equations(*name, "end: 1, rtol: 1e-6", format(keys, 50000)));
+        sinew_sim *alone = run_to_end(equations(*name, "end: 1, rtol: 1e-6", format(keys, 1)));
+        sinew_sim *crowd = run_to_end(equations(*name, "end: 1, rtol: 1e-6", format(keys, 50000)));
         cr_assert_eq(get(crowd, "p[0].x"), get(alone, "p[0].x"));
     }
 }
@@ -106,8 +101,8 @@ Test(explicit, slivers_and_restarts_keep_the_step_size) {
 Test(explicit, any_scale_of_time_will_do) {
     FOR_BOTH(name)
     for (int power = -15; power <= 15; power += 10) {
-        sinew_sim *sim =
-            solved(equations(*name, format("end: 1e%d", power), format("states: {x: 1}, der: {x: -x/1e%d}", power)));
+        sinew_sim *sim = run_to_end(
+            equations(*name, format("end: 1e%d", power), format("states: {x: 1}, der: {x: -x/1e%d}", power)));
         NEAR(get(sim, "p.x"), exp(-1), 1e-8);
         cr_assert_lt(sinew_get_statistics(sim).steps, 50);
     }
@@ -118,7 +113,7 @@ Test(explicit, a_trial_outside_the_domain_is_only_rejected) {
         sinew_sim *sim = equations(*name, "end: 1.99", "states: {x: 1}, der: {x: -sqrt(x)}");
         OK(sim, sinew_prepare(sim));
         sinew_set_explicit_step_size(&sim->solver, 100);
-        NEAR(get(solved(sim), "p.x"), 0.005 * 0.005, 1e-9);
+        NEAR(get(run_to_end(sim), "p.x"), 0.005 * 0.005, 1e-9);
         cr_assert_gt(sinew_get_statistics(sim).rejected_steps, 0);
     }
 }

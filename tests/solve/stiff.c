@@ -134,8 +134,7 @@ Test(stiff, bdf_without_sundials_is_refused) {
 }
 
 Test(stiff, the_chemistry_example_matches_hairer_and_wanner) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path("models/stiff_chemistry.yaml")));
+    sinew_sim *sim = load_example("stiff_chemistry");
     NEAR(get(solved(sim, 500), "mix.a"), 0.7158270687, 1e-8);
 }
 

@@ -83,8 +83,7 @@ Test(sparsity, differences_turn_back_at_the_edge_of_the_domain) {
 TestSuite(large, .init = need_bdf);
 
 Test(large, the_heat_rod_matches_its_fourier_series) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path("models/heat_rod.yaml")));
+    sinew_sim *sim = load_example("heat_rod");
     OK(sim, sinew_set(sim, "n", "1999"));
     OK(sim, sinew_set(sim, "run.end", "300"));
     double expected = 60;

@@ -143,8 +143,7 @@ Test(rocket, one_that_never_leaves_its_rail_fails_the_run) {
 }
 
 static sinew_sim *example_with_fixed_steps(void) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path("models/rocket.yaml")));
+    sinew_sim *sim = load_example("rocket");
     OK(sim, sinew_load_file(sim, write_file("steps.yaml", "run: {dt: 1/128}")));
     return sim;
 }

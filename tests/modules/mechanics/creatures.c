@@ -6,8 +6,7 @@
 static sinew_sim *example(const char *name, const char *path, const char *value) {
     sinew_sim *sim = load(read_file(source_path(format("models/%s.yaml", name))));
     if (path) OK(sim, sinew_set(sim, path, value));
-    OK(sim, sinew_run(sim));
-    return sim;
+    return run_to_end(sim);
 }
 
 static double travel(const char *name, const char *path, const char *value) {

@@ -1,15 +1,8 @@
 // The example models of control loops do what they say.
 #include "blocks.h"
 
-static sinew_sim *run_example(const char *name) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path(format("models/%s.yaml", name))));
-    OK(sim, sinew_run(sim));
-    return sim;
-}
-
 Test(control_examples, the_motor_holds_its_speed_under_load) {
-    sinew_sim *sim = run_example("dc_motor");
+    sinew_sim *sim = run_to_end(load_example("dc_motor"));
     NEAR(get(sim, "motor.speed"), 150, 1e-4);
     NEAR(get(sim, "pid.y"), get(sim, "K*goal + R*(0.1 + friction*goal)/K"), 1e-4);
     NEAR(cell(read_table("out.csv"), 0, "pid.y"), 12, 0);
@@ -17,7 +10,7 @@ Test(control_examples, the_motor_holds_its_speed_under_load) {
 }
 
 Test(control_examples, the_pole_is_balanced) {
-    NEAR(get(run_example("cart_pole"), "abs(plant.x) + abs(plant.θ)"), 0, 1e-4);
+    NEAR(get(run_to_end(load_example("cart_pole")), "abs(plant.x) + abs(plant.θ)"), 0, 1e-4);
 }
 
 Test(control_examples, the_ladder_follows_its_modes) {
@@ -27,11 +20,11 @@ Test(control_examples, the_ladder_follows_its_modes) {
         double angle = (2 * k + 1) * M_PI / (2 * n + 1), rate = n * n * (2 - 2 * cos(angle));
         end -= 2 / tan(angle / 2) / (2 * n + 1) * sin(n * angle) * exp(-2 * rate);
     }
-    NEAR(get(run_example("rc_ladder"), "rung[-1].v"), end, 1e-7);
+    NEAR(get(run_to_end(load_example("rc_ladder")), "rung[-1].v"), end, 1e-7);
 }
 
 Test(control_examples, the_reactor_settles_at_its_goal) {
-    sinew_sim *sim = run_example("reactor");
+    sinew_sim *sim = run_to_end(load_example("reactor"));
     NEAR(get(sim, "tank.T"), 350, 1e-3);
     NEAR(get(sim, "tank.c"), 1 / (1 + 7.2e10 * exp(-25)), 1e-4);
 }

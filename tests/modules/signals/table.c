@@ -127,8 +127,7 @@ Test(table, its_file_is_never_overwritten) {
 }
 
 Test(table, the_skyhook_example_rides_its_road_more_gently) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path("models/skyhook.yaml")));
+    sinew_sim *sim = load_example("skyhook");
     OK(sim, sinew_run(sim));
     cr_assert_lt(get(sim, "controlled.ride.rms"), 0.75 * get(sim, "passive.ride.rms"));
 }

@@ -2,8 +2,7 @@
 #include "layout.h"
 
 static sinew_sim *example(const char *name, double until) {
-    sinew_sim *sim = new_sim();
-    OK(sim, sinew_load_file(sim, source_path(format("models/%s.yaml", name))));
+    sinew_sim *sim = load_example(name);
     OK(sim, sinew_run_until(sim, until));
     return sim;
 }
