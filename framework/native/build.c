@@ -2,7 +2,9 @@
 #include "native/build.h"
 
 #include "base/hash.h"
+#include "base/input.h"
 #include "native/cache.h"
+#include "native/object.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -73,7 +75,10 @@ static void compile(void *context) {
 }
 
 static bool is_settled(building *job) {
-    job->library = open_library(path_in_cache(job, "so"));
+    const char *kept = path_in_cache(job, "so");
+    if (access(kept, R_OK) == 0 &&
+        !sinew_is_cut_short(sinew_read_whole(job->with.arena, kept, NULL, SIZE_MAX, &(struct stat){0})))
+        job->library = open_library(kept);
     return job->library || access(path_in_cache(job, "clash"), F_OK) == 0;
 }
 

@@ -7,13 +7,13 @@
 #include "base/input.h"
 #include "model/declare/registry.h"
 #include "native/cache.h"
+#include "native/object.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -34,6 +34,7 @@ static void open_object(const opening *job, const char *path) {
     sinew_model *model = job->model;
     sinew_loaded_plugin *plugin = job->plugin;
     plugin->object = sinew_files_read(model->files, &model->arena, path, NULL, SIZE_MAX); // so no output may replace it
+    if (sinew_is_cut_short(plugin->object)) sinew_refuse(&model->fault, NULL, "the plugin %s is cut short", job->name);
     // Lazily, so that a plugin from another version gets as far as saying so.
     plugin->library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (!plugin->library)
@@ -47,20 +48,6 @@ static void open_object(const opening *job, const char *path) {
     if (!types || types->first == types->end)
         sinew_refuse(&model->fault, NULL, "the plugin %s defines no SINEW_MODULE", job->name);
     plugin->types = types;
-}
-
-// A second copy of such code would have variables of its own, which the hooks never write.
-static bool has_variables(const sinew_source *object) {
-    static const char *const writable[] = {".data", ".bss", ".tdata", ".tbss"};
-    ElfW(Ehdr) header;
-    memcpy(&header, object->text, sizeof header);
-    if (header.e_shoff + header.e_shnum * sizeof(ElfW(Shdr)) > object->size || header.e_shnum == 0) return true;
-    const ElfW(Shdr) *sections = (const void *)(object->text + header.e_shoff);
-    const char *names = object->text + sections[header.e_shstrndx].sh_offset;
-    for (const ElfW(Shdr) *section = sections; section < sections + header.e_shnum; section++)
-        for (size_t k = 0; k < sizeof writable / sizeof *writable; k++)
-            if (section->sh_size > 0 && sinew_same_text(names + section->sh_name, writable[k])) return true;
-    return false;
 }
 
 // ---- What the compiler read ----
@@ -149,7 +136,7 @@ static void compile(void *context) {
     const char *rule = sinew_print(scratch, "%s/plugin.d", folder);
     // To a compiler a leading '-' makes an option, and '@' a file of options.
     const char *source = strchr("-@", *job->name) ? sinew_print(scratch, "./%s", job->name) : job->name;
-    // The start files have variables, which has_variables() would see.
+    // The start files have variables, which sinew_has_variables() would see.
     const char *arguments[] = {"-O3",
                                "-Wall",
                                "-Werror=implicit-function-declaration",
@@ -202,7 +189,7 @@ static void open_source(opening *job) {
             &model->arena, "sinew: warning: compiling without a cache, since %s is not writable by you alone\n",
             sinew_cache_folder(scratch));
     if (!job->entry || !is_kept(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
-    if (!has_variables(job->plugin->object)) job->plugin->source = absolute(job, job->name);
+    if (!sinew_has_variables(job->plugin->object)) job->plugin->source = absolute(job, job->name);
 }
 
 void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *path) {

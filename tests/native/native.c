@@ -135,7 +135,7 @@ Test(native, a_damaged_cache_is_made_again) {
     glob_t found;
     cr_assert_eq(glob(scratch_path("cache/sinew/*"), 0, NULL, &found), 0);
     cr_assert_eq(found.gl_pathc, 1);
-    cr_assert_eq(truncate(found.gl_pathv[0], 0), 0);
+    cr_assert_eq(truncate(found.gl_pathv[0], 5000), 0);
     globfree(&found);
     cr_assert(expect_same(NULL, oscillator, "mass.s")->plan.stepper);
     cr_assert_eq(compilations(), 2);

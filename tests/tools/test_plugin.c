@@ -87,3 +87,9 @@ Test(plugin, resuming_with_other_code_must_be_asked_for) {
     shell(0, format("%s --new-code", resume));
     NEAR(cell(read_table("log.csv"), -1, "clock.y"), 6, 0);
 }
+
+Test(plugin, a_cached_object_that_is_cut_short_is_compiled_again) {
+    expect_run(2, 1);
+    shell(0, "truncate -s 5000 cache/sinew/*.so");
+    expect_run(2, 2);
+}
