@@ -16,6 +16,10 @@ Test(install, the_command_compiles_plugins_with_the_headers_that_it_carries) {
     NEAR(cell(read_table("motion.csv"), -1, "body.s"), cos(2 * 5), 1e-7);
 }
 
+Test(install, the_manual_finds_the_models_that_it_links_to) {
+    cr_assert(exists("moved/share/doc/sinew/docs/../models/crawler.yaml"));
+}
+
 static void expect_program_works(const char *preparation, const char *mode) {
     copy_example();
     write_file("main.c", "#include <sinew/sinew.h>\n"
