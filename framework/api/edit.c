@@ -3,7 +3,6 @@
 #include "expr/letter.h"
 #include "model/declare/declare.h"
 #include "model/declare/registry.h"
-#include "model/expand/expand.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // Reading and writing variables between steps.
 #include "api/sim.h"
 #include "model/bind/bind.h"
-#include "model/cells.h"
 #include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/expand/definition.h"
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
@@ -233,7 +233,7 @@ static void define(sinew_model *model, const sinew_handle_slot *slot, const sine
                                    .elements = sinew_duplicate(&model->build, &slot->element, 1, sizeof slot->element),
                                    .element_count = 1,
                                    .component = slot->variable->width > 1 ? (int)slot->component : -1};
-    sinew_add_definition(model, slot->array, definition, &entry->key_place);
+    sinew_add_definition(model, slot->array, definition, &entry->key_place, NULL);
     override->fresh = false;
 }
 

@@ -1,7 +1,7 @@
 // Running the acts that are due: first all of them read, then all of them write.
 #include "event/events.h"
 #include "model/cells.h"
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include "model/hooks/hook.h"
 #include "model/nodes/give.h"
 #include "model/table.h"

@@ -1,8 +1,8 @@
 #include "model/table.h"
 
 #include "base/suggest.h"
-#include "model/declare/declare.h"
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
+#include "model/declare/value.h"
 #include "model/nodes/trigger.h"
 
 sinew_variable *sinew_variable_named(const sinew_table *table, const char *name) {
@@ -72,11 +72,6 @@ static void add_memory(sinew_model *model, sinew_table *table, const sinew_field
     memory->hidden = true;
 }
 
-static void add_memories(sinew_model *model, sinew_table *table, const sinew_type *type) {
-    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
-        if (field->timing >= SINEW_EVERY && field->timing <= SINEW_WHEN) add_memory(model, table, field);
-}
-
 static void add_fields(sinew_model *model, sinew_table *table, const sinew_type *type) {
     const sinew_field *end = type->fields + type->field_count;
     for (const sinew_field *field = type->fields; field < end; field++) {
@@ -92,6 +87,8 @@ static void add_fields(sinew_model *model, sinew_table *table, const sinew_type 
         variable->derivative = sinew_variable_named(table, variable->field.derivative);
         variable->derivative->is_derivative = true;
     }
+    for (const sinew_field *field = type->fields; field < end; field++)
+        if (sinew_is_trigger(field)) add_memory(model, table, field);
 }
 
 static void check_new_name(sinew_model *model, const sinew_array *array, const char *name, const sinew_place *place) {
@@ -100,9 +97,7 @@ static void check_new_name(sinew_model *model, const sinew_array *array, const c
         sinew_refuse(&model->fault, place, "the name '%s' is used twice in %s", name, array->table->name);
     if (array->counted && sinew_same_text(name, "i"))
         sinew_refuse(&model->fault, place, "the name 'i' would hide the index of %s; choose another", array->name);
-    bool reserved =
-        sinew_same_text(name, "type") || sinew_same_text(name, "count") || sinew_same_text(name, "run_before");
-    if (reserved && array->type && array->type->component)
+    if (sinew_is_reserved_key(name) && array->type && array->type->component)
         sinew_refuse(&model->fault, place, "every module already has a key '%s'; choose another name", name);
 }
 
@@ -187,7 +182,6 @@ void sinew_assign_table(sinew_model *model, sinew_array *array) {
     table->off = array->off;
     SINEW_APPEND(&model->build, model->tables, table);
     if (table->type) add_fields(model, table, table->type);
-    if (table->type) add_memories(model, table, table->type);
     if (named && named->component) add_component_fields(model, array, named->component);
     if (table->type && !table->off && !sinew_hook_of(table->type, SINEW_ON_DECLARE)) named->table = table;
 }

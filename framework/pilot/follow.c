@@ -3,7 +3,7 @@
 #include "pilot/pilot.h"
 
 #include "model/cells.h"
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"
 #include "pilot/curve.h"

@@ -1,6 +1,6 @@
 #include "plan/group.h"
 
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include "model/table.h"
 
 #include <math.h>

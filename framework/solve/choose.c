@@ -2,7 +2,7 @@
 #include "solve/solver.h"
 
 #include "base/suggest.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 
 #include <math.h>
 

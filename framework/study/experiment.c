@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/machine.h"
 #include "model/bind/bind.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "study/replica.h"
 
 #include <limits.h>

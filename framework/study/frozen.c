@@ -1,7 +1,7 @@
 #include "study/frozen.h"
 
 #include "model/cells.h"
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include "model/table.h"
 #include "pilot/pilot.h"
 #include "solve/pairs.h"

@@ -22,7 +22,7 @@ typedef struct ratio {
 } ratio;
 
 static polynomial read_polynomial(sinew_module *module, const sinew_value *value) {
-    size_t count = sinew_length(module, value);
+    size_t count = sinew_count_numbers(module, value);
     double *factors = sinew_scratch(module, count, sizeof *factors);
     sinew_numbers(module, value, factors, count);
     for (; count > 0 && *factors == 0; count--) factors++;

@@ -2,9 +2,10 @@
 #include "export.h"
 
 #include "model/bind/bind.h"
-#include "model/declare/declare.h"
-#include "model/expand/definition.h"
+#include "model/declare/value.h"
+#include "model/nodes/watch.h"
 #include "model/table.h"
+#include "plan/plan.h"
 
 typedef struct taken_name {
     sinew_name entry;

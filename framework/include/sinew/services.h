@@ -71,8 +71,6 @@ SINEW_API bool sinew_is_number(sinew_module *module, const sinew_value *value);
 SINEW_API size_t sinew_count_numbers(sinew_module *module, const sinew_value *value);
 // Gives `count` numbers; a lone 0 stands for all zeros.
 SINEW_API void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbers, size_t count);
-// How many numbers it has.
-SINEW_API size_t sinew_length(sinew_module *module, const sinew_value *value);
 SINEW_API const char *sinew_text(sinew_module *module, const sinew_value *value);
 // The value as a SINEW_LIST. Text such as "[a, b]" is split, and anything else is a list of one.
 SINEW_API const sinew_value *sinew_list(sinew_module *module, const sinew_value *value);

@@ -2,7 +2,7 @@
 
 #include "model/bind/snap.h"
 #include "model/cases.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/table.h"
 
 #include <float.h>

@@ -1,7 +1,6 @@
 #include "model/bind/blur.h"
 
 #include "model/cells.h"
-#include "model/nodes/node.h"
 #include "model/nodes/trigger.h"
 
 #include <math.h>

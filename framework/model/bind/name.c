@@ -1,7 +1,7 @@
 // Binding names and paths: the time, indices, a template's names, params and variables.
 #include "model/bind/bind.h"
 #include "model/cases.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/expand/settle.h"
 #include "model/expand/template.h"
 #include "model/table.h"

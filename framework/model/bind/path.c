@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/expand/template.h"
 #include "model/table.h"
 

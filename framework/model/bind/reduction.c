@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/nodes/node.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "model/bind/bind.h"
 #include "model/bind/path.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/table.h"
 
 #include <math.h>

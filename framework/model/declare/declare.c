@@ -1,6 +1,7 @@
 #include "model/declare/declare.h"
 
 #include "base/suggest.h"
+#include "model/declare/value.h"
 
 static const char *const run_keys[SINEW_RUN_KEY_COUNT] = {"start", "end", "dt", "integrator", "rtol", "atol", "seed"};
 

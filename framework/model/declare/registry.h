@@ -13,12 +13,4 @@ sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const s
 // Refuses a component that holds itself, or that expands without measure, whether or not it is used.
 void sinew_check_components(sinew_model *model);
 
-// One of a type's own fields, not a link's; or NULL.
-const sinew_field *sinew_field_named(const sinew_type *type, const char *name);
-// Whether a FROM list names `name`, or for a link's field, `link` or `link.name`.
-bool sinew_from_lists(const char *from, const char *link, const char *name);
-
-// Whether it has a SINEW_LIMIT_STEP, a SINEW_NEED_STEP or a SINEW_CHECK_GROUP.
-bool sinew_has_group_hooks(const sinew_type *type);
-
 #endif

@@ -1,5 +1,4 @@
-// Copying and checking values as they were written.
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 
 enum { DEEPEST_VALUE = 200 };
 
@@ -28,10 +27,6 @@ sinew_value *sinew_copy_value(sinew_arena *arena, const sinew_value *value, bool
     sinew_value *copy = SINEW_NEW(arena, sinew_value, 1);
     copy_into(arena, copy, value, top_level, 0);
     return copy;
-}
-
-const sinew_value *sinew_list_of(sinew_arena *arena, const sinew_value *value) {
-    return value->kind == SINEW_LIST ? value : sinew_copy_value(arena, sinew_as_list(arena, value), value->top_level);
 }
 
 const sinew_value *sinew_entry_of(const sinew_value *map, const char *key) {

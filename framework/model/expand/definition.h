@@ -4,26 +4,14 @@
 
 #include "model/bind/path.h"
 
-// An override on its way down the tree of arrays.
-typedef struct sinew_pending {
-    struct sinew_pending *next;
-    const sinew_override *override;
-    sinew_path_walk walk;
-    bool indexed; // its path picked elements of the array that it has reached
-    bool done;
-} sinew_pending;
-
-// Hands each override to the param or module that its path begins with.
-void sinew_route_overrides(sinew_model *model);
-// Hands on the overrides that were not for the array itself.
-void sinew_route_to_children(sinew_model *model, sinew_array *array);
-// The value of a key that must be known before the elements are: `type` or `count`. NULL if there is none.
-const sinew_value *sinew_early_value(sinew_model *model, sinew_array *array, const char *key);
 // Makes all the array's definitions. It runs the DECLARE hook once the settings are known.
 void sinew_define(sinew_model *model, sinew_array *array);
-// Adds a newer definition to the array.
-void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definition definition,
-                          const sinew_place *place);
+// Adds a newer definition to the array. A refusal blames `place`, or if that is NULL, the step of a path.
+void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definition definition, const sinew_place *place,
+                          const sinew_syntax *step);
+bool sinew_is_setting(const sinew_array *array, const char *key);
+_Noreturn void sinew_refuse_key(sinew_model *model, const sinew_array *array, const char *key,
+                                const sinew_place *place);
 
 // The first definition of `key` in a list, or NULL.
 const sinew_definition *sinew_first_with_key(const sinew_definition *list, const char *key);

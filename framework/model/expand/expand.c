@@ -2,10 +2,11 @@
 
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
 #include "model/declare/registry.h"
+#include "model/declare/value.h"
 #include "model/expand/definition.h"
 #include "model/expand/form.h"
+#include "model/expand/override.h"
 #include "model/expand/template.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"

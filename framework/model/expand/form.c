@@ -1,8 +1,10 @@
 #include "model/expand/form.h"
 
-#include "model/declare/declare.h"
+#include "model/bind/path.h"
 #include "model/declare/registry.h"
-#include "model/expand/definition.h"
+#include "model/declare/type.h"
+#include "model/declare/value.h"
+#include "model/expand/override.h"
 #include "model/expand/template.h"
 #include "model/table.h"
 

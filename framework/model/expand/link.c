@@ -1,9 +1,8 @@
 #include "model/expand/link.h"
 
 #include "base/sort.h"
-#include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/expand/definition.h"
 #include "model/expand/expand.h"
 #include "model/expand/template.h"
@@ -130,7 +129,7 @@ static void add_member(membership *group, uint32_t owner, sinew_ref target) {
 
 static void add_listed_members(void *context, const sinew_definition *definition, sinew_binder *binder) {
     membership *group = context;
-    const sinew_value *list = sinew_list_of(&group->model->scratch, definition->value);
+    const sinew_value *list = sinew_as_list(&group->model->scratch, definition->value);
     for (size_t item = 0; item < list->count; item++) {
         sinew_value value = list->items[item];
         sinew_path_walk walk = sinew_find_modules(binder, &value);

@@ -2,7 +2,7 @@
 
 #include "model/bind/bind.h"
 #include "model/cases.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/expand/definition.h"
 
 enum { MOST_PASSES = 8 };

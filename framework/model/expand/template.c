@@ -2,8 +2,8 @@
 
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
+#include "model/declare/value.h"
 #include "model/expand/definition.h"
 #include "model/expand/expand.h"
 #include "model/hooks/hook.h"
@@ -137,7 +137,7 @@ static void define_by_rule(sinew_model *model, sinew_array *array, const sinew_r
                                    .component = -1,
                                    .value =
                                        sinew_implied_value(&model->build, array, rule->variable, rule->expression)};
-    sinew_add_definition(model, array, definition, sinew_place_of(array));
+    sinew_add_definition(model, array, definition, sinew_place_of(array), NULL);
 }
 
 void sinew_define_template_defaults(sinew_model *model, sinew_array *array) {

@@ -1,6 +1,6 @@
 #include "model/hooks/breaks.h"
 
-#include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include "model/hooks/hook.h"
 
 #include <math.h>

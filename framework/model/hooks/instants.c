@@ -1,7 +1,7 @@
 #include "model/hooks/instants.h"
 
 #include "model/bind/path.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/hooks/breaks.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"

@@ -1,20 +1,11 @@
-// The services of services.h that need only the model. Those for children and probes stand beside what they make.
+// The services that any hook may call, and those of SINEW_DECLARE.
 #include "base/hash.h"
-#include "model/bind/bind.h"
-#include "model/build.h"
-#include "model/cases.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
-#include "model/declare/registry.h"
+#include "model/declare/value.h"
 #include "model/expand/definition.h"
-#include "model/expand/template.h"
 #include "model/hooks/hook.h"
-#include "model/hooks/instants.h"
-#include "model/nodes/watch.h"
 #include "model/random.h"
 #include "model/table.h"
-
-#include <math.h>
 
 void sinew_fail(sinew_module *module, const sinew_place *place, const char *format, ...) {
     sinew_model *model = module->model;
@@ -143,94 +134,7 @@ void sinew_request_stop(sinew_module *module) {
     __atomic_store_n(&module->model->stop_requested, true, __ATOMIC_RELAXED);
 }
 
-// ---- Settings ----
-
-const sinew_value *sinew_setting(sinew_module *module, const char *name) {
-    sinew_array *array = module->array;
-    const sinew_field *field = sinew_field_named(array->type->type, name);
-    if (!field || field->role != SINEW_SETTING)
-        sinew_fail(module, NULL, "%s has no SETTING '%s'", array->type->name, name);
-    const sinew_definition *given =
-        sinew_definition_at(module->model, module->array, array->definitions, name, module->element);
-    const sinew_value *value = module->moment == SINEW_ON_DECLARE ? sinew_shared_setting(module->model, array, name)
-                               : given                            ? given->value
-                                                                  : NULL;
-    if (!value && field->required) sinew_refuse_missing(module->model, array, field);
-    return value || !field->fallback ? value
-                                     : sinew_implied_value(&module->model->build, array, field->name, field->fallback);
-}
-
-static sinew_binder binder_for_setting(sinew_module *module, const sinew_value *value) {
-    sinew_binder binder =
-        sinew_binder_at(module->model, module->array, module->element, value->key ? value->key : "this item");
-    binder.count = module->array->count > 0;
-    return binder;
-}
-
-size_t sinew_count_numbers(sinew_module *module, const sinew_value *value) {
-    sinew_binder binder = binder_for_setting(module, value);
-    return sinew_bind_value(&binder, value).width;
-}
-
-void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbers, size_t count) {
-    sinew_model *model = module->model;
-    sinew_arena mark = model->scratch;
-    sinew_binder binder = binder_for_setting(module, value);
-    sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count);
-    for (size_t k = 0; k < count; k++) {
-        if (model->cases && module->moment == SINEW_ON_DECLARE && !terms.at[k]->uniform) sinew_part_cases(model);
-        numbers[k] = terms.at[k]->uniform || binder.count > 0 ? sinew_constant_at(terms.at[k], 0) : 0;
-        if (!isfinite(numbers[k])) sinew_fail(module, &value->place, "'%s' must be a finite number", binder.key);
-    }
-    sinew_rewind(&model->scratch, mark);
-}
-
-double sinew_number(sinew_module *module, const sinew_value *value) {
-    double number = 0;
-    sinew_numbers(module, value, &number, 1);
-    return number;
-}
-
-typedef struct trial {
-    sinew_module *module;
-    const sinew_value *value;
-} trial;
-
-static void try_number(void *context) {
-    const trial *job = context;
-    sinew_number(job->module, job->value);
-}
-
-bool sinew_is_number(sinew_module *module, const sinew_value *value) {
-    sinew_fault before = module->model->fault;
-    bool is_number = sinew_try(&module->model->fault, try_number, &(trial){module, value}) == SINEW_OK;
-    sinew_check_memory(&module->model->fault);
-    module->model->fault = before;
-    return is_number;
-}
-
-size_t sinew_length(sinew_module *module, const sinew_value *value) {
-    sinew_binder binder = sinew_binder_at(module->model, module->array, module->element, value->key);
-    binder.count = module->array->count > 0;
-    return sinew_bind_value(&binder, value).width;
-}
-
-size_t sinew_whole_number(sinew_module *module, const sinew_value *value, size_t least) {
-    double number = sinew_number(module, value), whole = round(number);
-    const char *key = value->key ? value->key : "this item";
-    if (whole < (double)least || fabs(number - whole) > whole * SINEW_ROUNDING)
-        sinew_fail(module, &value->place, "'%s' must be a whole number, %zu or more, not %.15g", key, least, number);
-    if (whole > 0x1p53) sinew_fail(module, &value->place, "'%s' is too large: %g", key, number);
-    return (size_t)whole;
-}
-
-const char *sinew_text(sinew_module *module, const sinew_value *value) {
-    return sinew_expect_text(&module->model->fault, value);
-}
-
-const sinew_value *sinew_list(sinew_module *module, const sinew_value *value) {
-    return sinew_list_of(&module->model->scratch, value);
-}
+// ---- Variables that the model names ----
 
 // A map that the hook made up, which has no key, is copied and placed at the module.
 static const sinew_value *lasting(sinew_module *module, const sinew_value *map) {
@@ -267,53 +171,4 @@ double *sinew_declare_constant(sinew_module *module, const char *name) {
     variable->hidden = true;
     variable->constant = numbers;
     return numbers;
-}
-
-// ---- Observing ----
-
-// No disk holds more, so the period is a slip.
-static void check_row_count(sinew_module *module, double period, const sinew_value *value) {
-    static const double most_rows = 1e12;
-    const sinew_run_settings *run = &module->model->run;
-    double rows = (run->end - run->start) / period;
-    if (isfinite(run->end) && round(rows) > most_rows)
-        sinew_fail(module, &value->place,
-                   "this makes %.3g rows, and the limit is %g; give a longer '%s', or 'end: inf' if something else "
-                   "stops the run",
-                   rows, most_rows, value->key);
-}
-
-void sinew_observe_every(sinew_module *module, const sinew_value *period) {
-    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
-    sinew_observer *observer = sinew_allocate(module, 1, sizeof *observer);
-    *observer = (sinew_observer){.array = module->array, .element = module->element, .latest = NAN};
-    sinew_binder binder = sinew_binder_at(module->model, module->array, module->element, "every");
-    if (period && sinew_bind_instants(&binder, period)) {
-        observer->naming = sinew_copy_value(&module->array->declaration->expansion, period, period->top_level);
-    } else if (period) {
-        observer->period = sinew_number(module, period);
-        sinew_check_period(module->model, observer->period, period);
-        check_row_count(module, observer->period, period);
-    }
-    sinew_declaration *declaration = module->array->declaration;
-    SINEW_APPEND(&declaration->expansion, declaration->observers, observer);
-}
-
-bool sinew_is_closing(const sinew_module *module) {
-    return module->moment == SINEW_ON_OBSERVE && module->model->closing;
-}
-
-sinew_output *sinew_claim_output(sinew_module *module, const char *name, const sinew_place *place) {
-    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
-    return sinew_files_claim(module->model->files, name, place ? place : sinew_place_of(module->array),
-                             sinew_path(module), module->array->declaration);
-}
-
-int sinew_examine_output(sinew_module *module, sinew_output *output) {
-    sinew_expect_moment(module, SINEW_ON_ARCHIVE, __func__);
-    return sinew_files_examine(module->model->files, output);
-}
-
-int sinew_open_output(sinew_module *module, sinew_output *output) {
-    return sinew_files_open(module->model->files, output);
 }

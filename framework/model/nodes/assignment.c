@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/nodes/trigger.h"
 #include "model/table.h"
 
@@ -119,7 +119,7 @@ static void bind_entry(assigning *work, const sinew_value *entry, bool top_level
 void sinew_bind_assignments(sinew_binder binder, const sinew_value *value, sinew_act *acts) {
     sinew_model *model = binder.model;
     assigning work = {.binder = &binder};
-    const sinew_value *maps = sinew_list_of(&model->build, value);
+    const sinew_value *maps = sinew_as_list(&model->build, value);
     for (const sinew_value *map = maps->items; maps->count > 0 && map < maps->items + maps->count; map++) {
         if (map->kind != SINEW_MAP)
             sinew_refuse(&model->fault, &map->place, "'%s' maps paths to values, as in {ball.v: -ball.v}", binder.key);

@@ -1,8 +1,7 @@
 #include "model/nodes/node.h"
 
 #include "model/cells.h"
-#include "model/declare/registry.h"
-#include "model/table.h"
+#include "model/declare/type.h"
 
 // ---- Nodes of tables ----
 

@@ -1,7 +1,6 @@
 // run_before, as a flow of data: each module that takes part waits on one cell and announces its end in another.
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
 #include "model/expand/definition.h"
 #include "model/nodes/give.h"
 
@@ -83,7 +82,7 @@ static void order(const sinew_binder *binder, const sinew_path_walk *later, cons
 
 static void order_piece(void *context, const sinew_definition *definition, sinew_binder *binder) {
     (void)context;
-    const sinew_value *list = sinew_list_of(&binder->model->build, definition->value);
+    const sinew_value *list = sinew_as_list(&binder->model->build, definition->value);
     binder->inside = false;
     for (size_t k = 0; k < list->count; k++) {
         sinew_path_walk later = sinew_find_modules(binder, &list->items[k]);

@@ -3,7 +3,6 @@
 #include "model/bind/bind.h"
 #include "model/build.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
 #include "model/expand/definition.h"
 #include "model/expand/template.h"
 #include "model/hooks/instants.h"

@@ -2,8 +2,7 @@
 
 #include "model/bind/bind.h"
 #include "model/cells.h"
-#include "model/declare/declare.h"
-#include "model/expand/template.h"
+#include "model/declare/value.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"
 

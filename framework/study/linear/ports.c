@@ -1,7 +1,7 @@
 #include "study/linear/ports.h"
 
 #include "model/bind/bind.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include "model/table.h"
 
 static const sinew_syntax *parse(sinew_model *model, const char *text, const sinew_source *option) {

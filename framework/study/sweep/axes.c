@@ -4,7 +4,7 @@
 #include "load/items.h"
 #include "model/bind/bind.h"
 #include "model/build.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 
 #include <math.h>
 
@@ -83,7 +83,7 @@ static void read_numbers(void *context) {
 static sinew_axis read_list(sinew_experiment *experiment, sinew_input *input, bool bracketed) {
     sinew_fault *fault = experiment->arena->fault;
     listing list = {
-        .experiment = experiment, .given = &input->given, .items = sinew_list_of(experiment->arena, &input->given)};
+        .experiment = experiment, .given = &input->given, .items = sinew_as_list(experiment->arena, &input->given)};
     if (list.items->count == 0)
         sinew_refuse(fault, &input->given.place, "the list for '%s' is empty", input->given.key);
     for (size_t k = 0; bracketed && k < list.items->count; k++)

@@ -2,7 +2,7 @@
 #include "schema.h"
 
 #include "api/host.h"
-#include "model/declare/declare.h"
+#include "model/declare/value.h"
 #include <string.h>
 
 bool is_given(const sinew_field *field) {

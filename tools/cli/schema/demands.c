@@ -2,6 +2,7 @@
 #include "schema.h"
 
 #include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include <string.h>
 
 static bool supplies(const sinew_field *template, const char *key) {

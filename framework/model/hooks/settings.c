@@ -1,0 +1,92 @@
+// The services that read a module's settings.
+
+#include "model/bind/bind.h"
+#include "model/cases.h"
+#include "model/declare/type.h"
+#include "model/declare/value.h"
+#include "model/expand/definition.h"
+#include "model/expand/template.h"
+#include "model/table.h"
+
+#include <math.h>
+
+const sinew_value *sinew_setting(sinew_module *module, const char *name) {
+    sinew_array *array = module->array;
+    const sinew_field *field = sinew_field_named(array->type->type, name);
+    if (!field || field->role != SINEW_SETTING)
+        sinew_fail(module, NULL, "%s has no SETTING '%s'", array->type->name, name);
+    const sinew_definition *given =
+        sinew_definition_at(module->model, module->array, array->definitions, name, module->element);
+    const sinew_value *value = module->moment == SINEW_ON_DECLARE ? sinew_shared_setting(module->model, array, name)
+                               : given                            ? given->value
+                                                                  : NULL;
+    if (!value && field->required) sinew_refuse_missing(module->model, array, field);
+    return value || !field->fallback ? value
+                                     : sinew_implied_value(&module->model->build, array, field->name, field->fallback);
+}
+
+static sinew_binder binder_for_setting(sinew_module *module, const sinew_value *value) {
+    sinew_binder binder =
+        sinew_binder_at(module->model, module->array, module->element, value->key ? value->key : "this item");
+    binder.count = module->array->count > 0;
+    return binder;
+}
+
+size_t sinew_count_numbers(sinew_module *module, const sinew_value *value) {
+    sinew_binder binder = binder_for_setting(module, value);
+    return sinew_bind_value(&binder, value).width;
+}
+
+void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbers, size_t count) {
+    sinew_model *model = module->model;
+    sinew_arena mark = model->scratch;
+    sinew_binder binder = binder_for_setting(module, value);
+    sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count);
+    for (size_t k = 0; k < count; k++) {
+        if (model->cases && module->moment == SINEW_ON_DECLARE && !terms.at[k]->uniform) sinew_part_cases(model);
+        numbers[k] = terms.at[k]->uniform || binder.count > 0 ? sinew_constant_at(terms.at[k], 0) : 0;
+        if (!isfinite(numbers[k])) sinew_fail(module, &value->place, "'%s' must be a finite number", binder.key);
+    }
+    sinew_rewind(&model->scratch, mark);
+}
+
+double sinew_number(sinew_module *module, const sinew_value *value) {
+    double number = 0;
+    sinew_numbers(module, value, &number, 1);
+    return number;
+}
+
+typedef struct trial {
+    sinew_module *module;
+    const sinew_value *value;
+} trial;
+
+static void try_number(void *context) {
+    const trial *job = context;
+    sinew_number(job->module, job->value);
+}
+
+bool sinew_is_number(sinew_module *module, const sinew_value *value) {
+    sinew_fault before = module->model->fault;
+    bool is_number = sinew_try(&module->model->fault, try_number, &(trial){module, value}) == SINEW_OK;
+    sinew_check_memory(&module->model->fault);
+    module->model->fault = before;
+    return is_number;
+}
+
+size_t sinew_whole_number(sinew_module *module, const sinew_value *value, size_t least) {
+    double number = sinew_number(module, value), whole = round(number);
+    const char *key = value->key ? value->key : "this item";
+    if (whole < (double)least || fabs(number - whole) > whole * SINEW_ROUNDING)
+        sinew_fail(module, &value->place, "'%s' must be a whole number, %zu or more, not %.15g", key, least, number);
+    if (whole > 0x1p53) sinew_fail(module, &value->place, "'%s' is too large: %g", key, number);
+    return (size_t)whole;
+}
+
+const char *sinew_text(sinew_module *module, const sinew_value *value) {
+    return sinew_expect_text(&module->model->fault, value);
+}
+
+const sinew_value *sinew_list(sinew_module *module, const sinew_value *value) {
+    return sinew_as_list(&module->model->scratch, value);
+}
