@@ -15,12 +15,12 @@ typedef struct sinew_binding {
     const sinew_operation *operations;
 } sinew_binding;
 
-typedef enum sinew_outcome {
+typedef enum sinew_burst_outcome {
     SINEW_STEPPED,
     SINEW_BLEW_UP,  // the states that did so are as they were
     SINEW_OUTDATED, // a constant that the code counts on has changed, and nothing was done
-} sinew_outcome;
+} sinew_burst_outcome;
 
-typedef sinew_outcome sinew_compiled_steps(const sinew_binding *binding, const sinew_burst *burst);
+typedef sinew_burst_outcome sinew_compiled_steps(const sinew_binding *binding, const sinew_burst *burst);
 
 #endif

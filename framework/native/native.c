@@ -132,7 +132,7 @@ typedef struct compiled_stepper {
 static bool take_burst(sinew_stepper *stepper, const sinew_burst *burst) {
     const compiled_stepper *own = (const compiled_stepper *)stepper;
     sinew_plan *plan = own->plan;
-    const sinew_outcome outcome = own->steps(&own->binding, burst);
+    const sinew_burst_outcome outcome = own->steps(&own->binding, burst);
     if (outcome == SINEW_STEPPED) return true;
     plan->stepper = NULL;
     if (outcome == SINEW_OUTDATED) {

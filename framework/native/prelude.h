@@ -90,7 +90,7 @@ PLAN_HELPER bool sinew_is_broken(sinew_held held) {
 #define PLAN_PIECE(number) PLAN_ENTRY_POINT void sinew_piece_##number(const void *data)
 #define PLAN_BEGIN_PIECE const sinew_binding *const binding = data; double *const *const homes = binding->homes;
 
-#define PLAN_STEPS PLAN_ENTRY_POINT sinew_outcome sinew_steps(const sinew_binding *binding, const sinew_burst *restrict burst)
+#define PLAN_STEPS PLAN_ENTRY_POINT sinew_burst_outcome sinew_steps(const sinew_binding *binding, const sinew_burst *restrict burst)
 #define PLAN_EACH_GROUP(slots) \
     for (double *const *homes = binding->homes; homes < binding->homes + binding->groups * slots * PLAN_WIDTH; homes += slots * PLAN_WIDTH)
 #define PLAN_PRAGMA(...) _Pragma(#__VA_ARGS__)

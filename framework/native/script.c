@@ -177,7 +177,7 @@ static void add_flows(const sinew_scribe *scribe, sinew_script *scripts, uint32_
         for (uint32_t row = 0; row < state->table->rows; row++) {
             sinew_script *script = &scripts[row % cases];
             const double *rate = &model->cells[sinew_cell_of(state->derivative, component, row)];
-            sinew_flow flow = {.rate = use_slot(scribe, script, rate, true, false)};
+            sinew_state_slots flow = {.rate = use_slot(scribe, script, rate, true, false)};
             flow.state = use_slot(scribe, script, &model->cells[sinew_cell_of(state, component, row)], true, true);
             SINEW_APPEND(&model->scratch, script->flows, flow);
         }

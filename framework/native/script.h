@@ -29,16 +29,16 @@ typedef struct sinew_action {
     const uint32_t *slots;
 } sinew_action;
 
-typedef struct sinew_flow {
+typedef struct sinew_state_slots {
     uint32_t state, rate;
-} sinew_flow;
+} sinew_state_slots;
 
 typedef struct sinew_script {
     SINEW_LIST_OF(sinew_slot) slots;
     SINEW_LIST_OF(sinew_action) actions;
-    SINEW_LIST_OF(sinew_flow) flows; // in the order in which the states may be overwritten
-    size_t weight;                   // roughly, the time to compile it
-    uint32_t *lookup;                // of slots plus one, by a hash of their homes
+    SINEW_LIST_OF(sinew_state_slots) flows; // in the order in which the states may be overwritten
+    size_t weight;                          // roughly, the time to compile it
+    uint32_t *lookup;                       // of slots plus one, by a hash of their homes
     size_t lookup_size;
 } sinew_script;
 

@@ -17,7 +17,7 @@ SINEW_INLINE void gather(const sinew_move *move) {
 
 // An overlapping tail is summed first and stored last. The rows that it shares then get the same sum twice over.
 SINEW_INLINE void add_streams(const sinew_move *move) {
-    for (const sinew_stream *step = move->steps, *last = step + move->step_count; step < last; step++)
+    for (const sinew_block_stream *step = move->steps, *last = step + move->step_count; step < last; step++)
         for (const sinew_column_pair *pair = move->pairs, *end = pair + move->pair_count; pair < end; pair++) {
             double *to = pair->column + step->row, tail[SINEW_LANES];
             const double *from = pair->buffer + step->place % SINEW_NEGATED, sign = sinew_sign_of(step->place);
@@ -66,14 +66,14 @@ static sinew_kernel *const stream_adders[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_I
 static void route_addition(sinew_arena *scratch, sinew_traffic *traffic, const sinew_row_ref *targets,
                            const sinew_block *block, uint32_t place, bool consecutive, bool follows) {
     uint32_t row = targets[block->row].row;
-    sinew_stream *open = consecutive && follows && traffic->streams.count > 0
-                             ? &traffic->streams.items[traffic->streams.count - 1]
-                             : NULL;
+    sinew_block_stream *open = consecutive && follows && traffic->streams.count > 0
+                                   ? &traffic->streams.items[traffic->streams.count - 1]
+                                   : NULL;
     if (open && !open->tail && open->place + open->whole == place && open->row + open->whole == row + block->repeated)
-        *open = (sinew_stream){open->row, open->place, open->whole + (block->repeated ? 0 : SINEW_LANES),
-                               block->repeated ? row - open->row : 0};
+        *open = (sinew_block_stream){open->row, open->place, open->whole + (block->repeated ? 0 : SINEW_LANES),
+                                     block->repeated ? row - open->row : 0};
     else if (consecutive && block->repeated == 0)
-        SINEW_APPEND(scratch, traffic->streams, (sinew_stream){row, place, SINEW_LANES, 0});
+        SINEW_APPEND(scratch, traffic->streams, (sinew_block_stream){row, place, SINEW_LANES, 0});
     else
         for (uint32_t lane = block->repeated; lane < SINEW_LANES; lane++)
             SINEW_APPEND(scratch, traffic->hops, (sinew_hop){place + lane, targets[block->row + lane].row});
@@ -111,7 +111,7 @@ void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sine
     if (streams > 0 && !sinew_plan_windows(emitter, traffic, pairs, moves))
         sinew_add_move(emitter, moves, stream_adders[emitter->isa],
                        (sinew_move){pairs, pair_count,
-                                    sinew_duplicate(arena, traffic->streams.items, streams, sizeof(sinew_stream)),
+                                    sinew_duplicate(arena, traffic->streams.items, streams, sizeof(sinew_block_stream)),
                                     streams});
     if (hops > 0 && !sinew_plan_hub(emitter, traffic, pairs, moves) &&
         !sinew_plan_shuffles(emitter, traffic, pairs, moves))

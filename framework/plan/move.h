@@ -28,18 +28,18 @@ typedef struct sinew_hop {
 } sinew_hop;
 
 // Blocks whose targets run on from each other.
-typedef struct sinew_stream {
+typedef struct sinew_block_stream {
     uint32_t row, place; // of its first number
     uint32_t whole;      // numbers in its whole blocks
     uint32_t tail;       // if not 0, one more block starts this many rows on, and so overlaps the one before
-} sinew_stream;
+} sinew_block_stream;
 
 // What moves in one direction for one link, or for several that reach the same columns. Its lists are scratch memory.
 typedef struct sinew_traffic {
     bool adding;
     bool shufflable; // whole aligned vectors of the columns may be touched, though only some of their lanes matter
     SINEW_LIST_OF(sinew_column_pair) pairs;
-    SINEW_LIST_OF(sinew_stream) streams;
+    SINEW_LIST_OF(sinew_block_stream) streams;
     SINEW_LIST_OF(sinew_hop) hops;
 } sinew_traffic;
 

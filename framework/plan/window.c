@@ -97,8 +97,8 @@ bool sinew_plan_windows(sinew_emitter *emitter, const sinew_traffic *traffic, co
     if (emitter->isa != SINEW_AVX512 || !traffic->shufflable || traffic->streams.count < 2) return false;
     sinew_arena *scratch = &emitter->model->scratch;
     windows all = {0};
-    for (const sinew_stream *each = traffic->streams.items; each < traffic->streams.items + traffic->streams.count;
-         each++) {
+    for (const sinew_block_stream *each = traffic->streams.items;
+         each < traffic->streams.items + traffic->streams.count; each++) {
         const uint32_t end = each->row + each->whole;
         cut_windows(scratch, &all, each->row, end, each->place);
         if (each->tail)

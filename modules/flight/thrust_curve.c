@@ -23,7 +23,7 @@ SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propella
 SINEW_CONNECT(ThrustCurve) {
     const sinew_value *file = sinew_setting(module, "file");
     const sinew_sheet *sheet = sinew_open_sheet(module, file);
-    const sinew_column *column = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"));
+    const sinew_sheet_column *column = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"));
     const double *times = sheet->columns[0].values, *thrusts = column->values;
     double *impulses = sinew_allocate(module, sheet->rows, sizeof *impulses);
     size_t last = sheet->rows - 1;

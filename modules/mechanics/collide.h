@@ -26,7 +26,7 @@ typedef struct sinew_near {
     sinew_pairs pairs; // distinct and ascending, so those that overlap are in the same order whenever it was made
     bool all_finite;   // spheres that are not finite are in no pair
 
-    struct sinew_grid *grid;
+    struct sinew_sphere_grid *grid;
     real *anchor[3], *reach, *radius, *owner; // the spheres when it was made; `reach` is the extent and its margin
     real margin;                              // as a share of the extent
     size_t uses;
@@ -38,9 +38,10 @@ bool sinew_update_near(sinew_near *near, sinew_group *group, const sinew_spheres
 real sinew_least_of_solids(const real *values, const real *radius, size_t count);
 
 // NULL if memory ran out.
-struct sinew_grid *sinew_new_grid(sinew_group *group);
+struct sinew_sphere_grid *sinew_new_grid(sinew_group *group);
 // Lists the pairs whose extents overlap. An extent of 0 leaves a sphere out. Returns false if memory ran out.
-bool sinew_search_grid(struct sinew_grid *grid, sinew_group *group, const sinew_spheres *spheres, sinew_pairs *pairs);
+bool sinew_search_grid(struct sinew_sphere_grid *grid, sinew_group *group, const sinew_spheres *spheres,
+                       sinew_pairs *pairs);
 
 SINEW_INLINE vec vec_at(const real *const *columns, size_t member) {
     vec result = {columns[0][member], columns[1][member], columns[2][member], 3};

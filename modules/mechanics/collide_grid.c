@@ -26,7 +26,7 @@ typedef struct grid_layer {
     size_t first_bucket, bucket_count;
 } grid_layer;
 
-typedef struct sinew_grid {
+typedef struct sinew_sphere_grid {
     grid_layer layers[LAYERS];
     uint8_t used[LAYERS]; // the layers that are not empty
     size_t used_count;
@@ -38,15 +38,15 @@ typedef struct sinew_grid {
     sinew_pairs *found; // by part; a count above the capacity asks for more room
     sinew_pairs unsorted;
     size_t *places; // by member, for sorting
-} sinew_grid;
+} sinew_sphere_grid;
 
 static size_t parts_for(size_t count) {
     return (count + PART - 1) / PART;
 }
 
-sinew_grid *sinew_new_grid(sinew_group *group) {
+sinew_sphere_grid *sinew_new_grid(sinew_group *group) {
     const size_t count = group->count;
-    sinew_grid *grid = sinew_group_allocate(group, 1, sizeof *grid);
+    sinew_sphere_grid *grid = sinew_group_allocate(group, 1, sizeof *grid);
     if (!grid) return NULL;
     grid->layer_of = sinew_group_allocate(group, count, 1);
     grid->bucket_of = sinew_group_allocate(group, count, sizeof(uint32_t));
@@ -79,7 +79,7 @@ SINEW_INLINE size_t bucket_at(const grid_layer *layer, int64_t x, int64_t y, int
 
 // ---- Filling ----
 
-static void choose_layers(sinew_grid *grid, const sinew_spheres *spheres, size_t count) {
+static void choose_layers(sinew_sphere_grid *grid, const sinew_spheres *spheres, size_t count) {
     real largest = 0;
     for (size_t k = 0; k < count; k++) largest = larger(largest, spheres->extent[k]);
     for (size_t k = 0; k < grid->used_count; k++) grid->layers[grid->used[k]].count = 0;
@@ -101,7 +101,7 @@ static void choose_layers(sinew_grid *grid, const sinew_spheres *spheres, size_t
 }
 
 // Returns how many there are in all.
-static size_t share_out_buckets(sinew_grid *grid) {
+static size_t share_out_buckets(sinew_sphere_grid *grid) {
     size_t total = 0;
     grid->used_count = grid->entry_count = 0;
     for (size_t k = 0; k < LAYERS; k++) {
@@ -118,7 +118,7 @@ static size_t share_out_buckets(sinew_grid *grid) {
     return total;
 }
 
-static void fill(sinew_grid *grid, const sinew_spheres *spheres, size_t count) {
+static void fill(sinew_sphere_grid *grid, const sinew_spheres *spheres, size_t count) {
     choose_layers(grid, spheres, count);
     const size_t bucket_count = share_out_buckets(grid);
     uint32_t *starts = memset(grid->bucket_starts, 0, (bucket_count + 2) * sizeof *starts);
@@ -146,8 +146,8 @@ static void fill(sinew_grid *grid, const sinew_spheres *spheres, size_t count) {
 // ---- Searching ----
 
 // Lists those in some buckets that overlap `own`, from the member `least` up. No branch depends on a distance.
-SINEW_INLINE void scan(const sinew_grid *grid, const entry own, size_t first_bucket, size_t end_bucket, uint32_t least,
-                       sinew_pairs *found) {
+SINEW_INLINE void scan(const sinew_sphere_grid *grid, const entry own, size_t first_bucket, size_t end_bucket,
+                       uint32_t least, sinew_pairs *found) {
     const entry *other = grid->entries + grid->bucket_starts[first_bucket],
                 *end = grid->entries + grid->bucket_starts[end_bucket];
     size_t count = found->count;
@@ -163,7 +163,7 @@ SINEW_INLINE void scan(const sinew_grid *grid, const entry own, size_t first_buc
 }
 
 // In its own layer a sphere looks only at the later rows, and at the later members of its own row.
-SINEW_INLINE void search_layer(const sinew_grid *grid, const entry own, size_t index, sinew_pairs *found) {
+SINEW_INLINE void search_layer(const sinew_sphere_grid *grid, const entry own, size_t index, sinew_pairs *found) {
     const grid_layer *layer = &grid->layers[index];
     const real reach = own.extent + layer->extent;
     int64_t low[3], high[3];
@@ -187,7 +187,7 @@ SINEW_INLINE void search_layer(const sinew_grid *grid, const entry own, size_t i
 }
 
 static void search_part(void *context, size_t part) {
-    const sinew_grid *grid = context;
+    const sinew_sphere_grid *grid = context;
     sinew_pairs found = {grid->found[part].items, 0, grid->found[part].capacity};
     for (size_t k = part * PART; k < at_most((part + 1) * PART, grid->entry_count); k++) {
         const entry own = grid->entries[k];
@@ -205,7 +205,7 @@ static bool make_room(sinew_group *group, sinew_pairs *pairs, size_t count) {
     return pairs->items != NULL;
 }
 
-static bool search(sinew_grid *grid, sinew_group *group, size_t *total) {
+static bool search(sinew_sphere_grid *grid, sinew_group *group, size_t *total) {
     const size_t parts = parts_for(grid->entry_count), usual = 4 * at_most(group->count, PART);
     for (bool fitted = false; !fitted;) {
         for (sinew_pairs *found = grid->found; found < grid->found + parts; found++)
@@ -258,7 +258,7 @@ static void drop_repeats(sinew_pairs *pairs) {
     pairs->count = kept;
 }
 
-bool sinew_search_grid(sinew_grid *grid, sinew_group *group, const sinew_spheres *spheres, sinew_pairs *pairs) {
+bool sinew_search_grid(sinew_sphere_grid *grid, sinew_group *group, const sinew_spheres *spheres, sinew_pairs *pairs) {
     size_t total = 0;
     fill(grid, spheres, group->count);
     if (!search(grid, group, &total)) return false;

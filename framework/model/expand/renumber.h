@@ -4,13 +4,13 @@
 
 #include "base/arena.h"
 
-typedef struct sinew_edge {
+typedef struct sinew_tie {
     uint32_t a, b;
-} sinew_edge;
+} sinew_tie;
 
 // The vertices in breadth-first order, in `arena`; or NULL if the edges already follow a few regular strides, as a
 // grid's do. Edges to a hub are ignored. `hubs` may be NULL.
-uint32_t *sinew_renumber(sinew_arena *arena, sinew_arena *scratch, uint32_t vertices, const sinew_edge *edges,
+uint32_t *sinew_renumber(sinew_arena *arena, sinew_arena *scratch, uint32_t vertices, const sinew_tie *edges,
                          size_t count, const bool *hubs);
 
 #endif

@@ -95,13 +95,13 @@ static size_t column_number(sinew_module *module, const sinew_sheet *sheet, cons
     sinew_fail(module, &choice->place, "'%s' has no column '%s'; it has %s", file, text, list_names(module, sheet));
 }
 
-const sinew_column *sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
-                                        const sinew_value *choice) {
+const sinew_sheet_column *sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
+                                              const sinew_value *choice) {
     size_t number = choice ? column_number(module, sheet, file->text, choice) : 2;
     if (choice && number > sheet->width)
         sinew_fail(module, &choice->place, "'%s' has %zu columns, so there is no column %zu", file->text, sheet->width,
                    number);
-    const sinew_column *column = &sheet->columns[number - 1];
+    const sinew_sheet_column *column = &sheet->columns[number - 1];
     if (!column->flaw) return column;
     const sinew_source *source = sinew_as_utf8(module, sinew_read_input(module, file)); // again, to show the line
     if (column->flaw_offset > source->size) sinew_fail(module, &file->place, "%s", column->flaw);

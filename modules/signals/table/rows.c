@@ -20,7 +20,7 @@ typedef struct reader {
 
 static void spoil(const reader *job, size_t index, const char *at, const char *flaw) {
     if (index == 0) SINEW_FAIL_AT(job->in, at, "%s", flaw);
-    sinew_column *column = &job->sheet->columns[index];
+    sinew_sheet_column *column = &job->sheet->columns[index];
     size_t size = strlen(flaw) + 1;
     column->flaw = memcpy(sinew_allocate(job->in->module, size, 1), flaw, size);
     column->flaw_offset = (size_t)(at - job->in->source->text);
@@ -91,7 +91,7 @@ static bool parts_thousands(sinew_mark mark, const spelling *column, const spell
 
 static void settle_mark(const reader *job, size_t index, sinew_mark mark, const spelling *file) {
     const spelling *seen = &job->spellings[index];
-    sinew_column *column = &job->sheet->columns[index];
+    sinew_sheet_column *column = &job->sheet->columns[index];
     sinew_cell first = seen->first_doubtful[mark];
     if (!first.start || column->flaw || is_decimal(mark, seen, file, job->in->separator)) return;
     if (parts_thousands(mark, seen, file, job->in->separator)) {

@@ -71,7 +71,7 @@ static bool is_corner(const sinew_sheet *sheet, const double *y, size_t row) {
 }
 
 // The corners and the rows beside them. Error control needs no help between these, however many rows there are.
-static void find_landmarks(sinew_module *module, const sinew_sheet *sheet, sinew_column *column) {
+static void find_landmarks(sinew_module *module, const sinew_sheet *sheet, sinew_sheet_column *column) {
     const double *x = sheet->columns[0].values;
     double *landmarks = sinew_allocate(module, sheet->rows, sizeof *landmarks);
     size_t count = 0;
@@ -105,7 +105,7 @@ const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *fil
     return sinew_share_input(module, file, read_sheet);
 }
 
-void sinew_announce_rows(sinew_module *module, const sinew_sheet *sheet, const sinew_column *column,
+void sinew_announce_rows(sinew_module *module, const sinew_sheet *sheet, const sinew_sheet_column *column,
                          const char *input) {
     sinew_break_at_values(module, SINEW_KINKS, input, sheet->columns[0].values, sheet->rows);
     sinew_break_at_values(module, SINEW_JUMPS, input, sheet->steps, sheet->step_count);

@@ -16,7 +16,7 @@ static inline const char *sinew_name_in(const sinew_heading *heading, size_t ind
     return index < heading->count ? heading->names[index] : "";
 }
 
-typedef struct sinew_column {
+typedef struct sinew_sheet_column {
     double *values;
     size_t room;
     const double *landmarks; // the places in the first column that outline its bumps
@@ -24,15 +24,15 @@ typedef struct sinew_column {
     // What is wrong with its first bad cell, or NULL. It matters only to a Table that asks for this column.
     const char *flaw;
     size_t flaw_offset;
-} sinew_column;
+} sinew_sheet_column;
 
 typedef struct sinew_sheet {
     size_t rows, width;
-    sinew_column *columns;  // the first one ascends
-    sinew_heading *heading; // the lowest, or NULL
-    size_t counters;        // columns of row numbers that the file has before these
-    bool short_header;      // the text above the numbers has a cell for all the columns but one
-    const double *steps;    // the values that the first column repeats
+    sinew_sheet_column *columns; // the first one ascends
+    sinew_heading *heading;      // the lowest, or NULL
+    size_t counters;             // columns of row numbers that the file has before these
+    bool short_header;           // the text above the numbers has a cell for all the columns but one
+    const double *steps;         // the values that the first column repeats
     size_t step_count;
     sinew_index index;
     double propellant; // in kg, from the header of a RASP file; else 0
@@ -41,10 +41,11 @@ typedef struct sinew_sheet {
 // The sheet in the file that `file` names.
 const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file);
 // The column that `choice` names or numbers; the second if it is NULL.
-const sinew_column *sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
-                                        const sinew_value *choice);
+const sinew_sheet_column *sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
+                                              const sinew_value *choice);
 // Has steps land where the module's `input` crosses a row.
-void sinew_announce_rows(sinew_module *module, const sinew_sheet *sheet, const sinew_column *column, const char *input);
+void sinew_announce_rows(sinew_module *module, const sinew_sheet *sheet, const sinew_sheet_column *column,
+                         const char *input);
 
 // ---- Between the readers ----
 

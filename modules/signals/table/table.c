@@ -20,7 +20,7 @@ SINEW_CONNECT(Table) {
     const sinew_value *file = sinew_setting(module, "file");
     const sinew_sheet *sheet = sinew_open_sheet(module, file);
     curve *data = sinew_data(module, sizeof *data);
-    const sinew_column *column = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"));
+    const sinew_sheet_column *column = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"));
     *data = (curve){sheet->columns[0].values, column->values, sheet->rows, sheet->index};
     sinew_announce_rows(module, sheet, column, "u");
     const sinew_value *u = sinew_given(module, "u");
