@@ -62,35 +62,29 @@ static void end_names(report *out, size_t count) {
     say(out, "\n");
 }
 
-static void say_order(report *out) {
+static void say_elements(report *out, const sinew_pass *pass) {
     sinew_model *model = &out->sim->model;
+    const sinew_table *table = pass->node->table;
+    const sinew_place *place = NULL;
+    for (size_t k = 0; k < pass->count && k < MOST_NAMES; k++) {
+        const bool renumbered = table && !pass->elements && table->row_of;
+        const uint32_t element = renumbered ? table->row_of[k] : sinew_pass_element(pass, k);
+        say_name(out, k, sinew_node_name(model, pass->node, element, &place));
+        if (table && sinew_member_link(table)) say(out, " on %s", sinew_member_path(model, table, element));
+    }
+    end_names(out, pass->count);
+}
+
+static void say_order(report *out) {
     const sinew_passes *passes = &out->sim->plan.passes;
     size_t lines = 0;
     say(out, "run order:\n");
-    for (const sinew_pass *pass = passes->items; passes->count > 0 && pass < passes->items + passes->count; pass++) {
-        const sinew_node *node = pass->node;
-        if ((!node->table && !node->variable && !node->member) || ++lines > MOST_LINES) continue;
-        say(out, "  %zu. %s%s:", lines,
-            node->table    ? node->table->name
-            : node->member ? node->member->table->name
-                           : "wire",
-            pass->needed ? "" : " (only when read)");
-        const sinew_place *place = NULL;
-        for (size_t k = 0; k < pass->count && k < MOST_NAMES; k++) {
-            bool whole = node->table && !pass->elements && node->table->row_of;
-            const char *name =
-                sinew_node_name(model, node, whole ? node->table->row_of[k] : sinew_pass_element(pass, k), &place);
-            say_name(out, k, name);
-            // One Gravity has a row for each body.
-            if (node->table && sinew_member_link(node->table)) {
-                sinew_row_ref target = sinew_member_link(node->table)
-                                           ->targets[whole ? node->table->row_of[k] : sinew_pass_element(pass, k)];
-                sinew_ref member = sinew_ref_at(model->tables.items[target.table], target.row);
-                say(out, " on %s",
-                    sinew_instance_path(&model->scratch, model->arrays.items[member.array], member.element));
-            }
-        }
-        end_names(out, pass->count);
+    for (size_t k = 0; k < passes->count; k++) {
+        const sinew_pass *pass = &passes->items[k];
+        const sinew_table *table = (pass->node->member ? pass->node->member : pass->node)->table;
+        if ((!table && !pass->node->variable) || ++lines > MOST_LINES) continue;
+        say(out, "  %zu. %s%s:", lines, table ? table->name : "wire", pass->needed ? "" : " (only when read)");
+        say_elements(out, pass);
     }
     if (lines > MOST_LINES) say(out, "  and %zu more\n", lines - MOST_LINES);
 }

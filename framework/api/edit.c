@@ -16,9 +16,10 @@ static void note_words(sinew_sim *sim, const char *text) {
     sinew_model *model = &sim->model;
     for (size_t length = 0; text && *text; text += length ? length : 1) {
         length = sinew_word_length(text);
-        if (length == 0 || sinew_names_find(sim->mentioned, sinew_copy_text(&model->scratch, text, length))) continue;
-        sinew_names_add(&model->build, &sim->mentioned, SINEW_NEW(&model->build, sinew_name, 1),
-                        sinew_copy_text(&model->build, text, length));
+        if (length == 0) continue;
+        const char *word = sinew_copy_text(&model->scratch, text, length);
+        if (!sinew_names_find(sim->mentioned, word))
+            sinew_names_make(&model->build, &sim->mentioned, word, sizeof(sinew_name));
     }
 }
 

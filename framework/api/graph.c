@@ -46,9 +46,9 @@ static void add_reads(tracing *graph, const sinew_array *user, const uint32_t *c
     const sinew_model *model = graph->model;
     for (size_t k = 0; k < count; k++) {
         if (cells[k] < SINEW_FIRST_STATE || cells[k] >= model->variables_end) continue;
-        const sinew_variable *variable = model->regions.items[sinew_region_of(model, cells[k])].variable;
+        const sinew_variable *variable = sinew_variable_at(model, cells[k]);
         if (!variable) continue;
-        uint32_t row = (cells[k] - variable->cell) % variable->table->stride;
+        uint32_t row = sinew_row_of_cell(variable, cells[k]);
         add_edge(graph, user, sinew_ref_at(variable->table, row).array, variable->field.name, false);
     }
 }

@@ -243,9 +243,7 @@ static void set_in_place(void *context) {
     sinew_model *model = &sim->model;
     sinew_binder binder = sinew_binder_at(model, &model->root, 0, "set");
     const sinew_syntax *syntax = sinew_parse(&model->scratch, change->entry);
-    if ((syntax->kind == SINEW_SYNTAX_OPERATION && syntax->count == 1 ? syntax->items[0] : syntax)->kind !=
-        SINEW_SYNTAX_NUMBER)
-        return;
+    if (!sinew_is_plain_number(syntax)) return;
     const double number = sinew_constant_at(sinew_bind_constant(&binder, change->entry, 1).at[0], 0);
     sinew_handle_slot slot = {.path = {.text = change->entry->key, .top_level = true}};
     locate(sim, &slot, &model->scratch);

@@ -74,10 +74,7 @@ void sinew_files_destroy(sinew_files *files) {
 
 static void *find_or_add(sinew_files *files, sinew_name **table, const char *key, size_t size) {
     sinew_name *entry = sinew_names_find(*table, key);
-    if (entry) return entry;
-    entry = sinew_take(files->arena, 1, size);
-    sinew_names_add(files->arena, table, entry, sinew_copy_text(files->arena, key, strlen(key)));
-    return entry;
+    return entry ? entry : sinew_names_make(files->arena, table, key, size);
 }
 
 static disk_file *disk_file_of(sinew_files *files, const struct stat *status) {

@@ -36,3 +36,9 @@ const char *sinew_find_assignment(const char *text) {
     const char *sign = strchr(text, '=');
     return sign && sign[1] != '=' && (sign == text || !strchr("<>!", sign[-1])) ? sign : NULL;
 }
+
+void *sinew_names_make(sinew_arena *arena, sinew_name **table, const char *text, size_t size) {
+    sinew_name *entry = sinew_take(arena, 1, size);
+    sinew_names_add(arena, table, entry, sinew_copy_text(arena, text, strlen(text)));
+    return entry;
+}

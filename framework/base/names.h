@@ -13,6 +13,8 @@ typedef struct sinew_name {
 
 // The entry and its text must outlive the table, whose own memory comes from `arena`.
 void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, const char *text);
+// Adds a zeroed entry of `size` bytes under a copy of the text, and returns it.
+void *sinew_names_make(sinew_arena *arena, sinew_name **table, const char *text, size_t size);
 void sinew_names_remove(sinew_name **table, sinew_name *entry);
 void *sinew_names_find(sinew_name *table, const char *text);
 

@@ -1,13 +1,10 @@
 #include "base/suggest.h"
 
+#include <sinew/services.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { LONGEST = 64, MOST_CHOICES = 16, EDIT = 4 };
-
-static int lower(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
@@ -20,7 +17,7 @@ static size_t distance_between(const char *a, size_t m, const char *b, size_t n)
     for (size_t j = 0; j <= n; j++) cost[0][j] = j * EDIT;
     for (size_t i = 1; i <= m; i++)
         for (size_t j = 1; j <= n; j++) {
-            size_t change = lower(a[i - 1]) == lower(b[j - 1]) ? a[i - 1] != b[j - 1] : EDIT;
+            size_t change = sinew_same_letters(&a[i - 1], &b[j - 1], 1) ? a[i - 1] != b[j - 1] : EDIT;
             cost[i][j] = least(cost[i - 1][j - 1] + change, least(cost[i - 1][j], cost[i][j - 1]) + EDIT);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + EDIT);

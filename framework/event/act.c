@@ -78,7 +78,7 @@ static const ticking *ticking_of(sinew_events *events, const sinew_node *hook) {
                     .reads_computed = reads_computed(model, hook, 0)};
     made.written = SINEW_NEW(&model->build, const sinew_variable *, made.frame.written_count);
     for (size_t k = 0; k < made.frame.written_count; k++)
-        made.written[k] = model->regions.items[sinew_region_of(model, made.frame.own[k].cell)].variable;
+        made.written[k] = sinew_variable_at(model, made.frame.own[k].cell);
     return events->tickings[hook->table->id] = sinew_duplicate(&model->build, &made, 1, sizeof made);
 }
 

@@ -183,7 +183,7 @@ sinew_jump_kind sinew_jump_of(sinew_opcode opcode) {
     static const char *const stairs[] = {"floor", "ceil", "trunc", "round", "rint", "nearbyint", "sign", NULL};
     static const char *const others[] = {"atan2", "copysign", "remainder", "logb", "ldexp",
                                          "isnan", "isinf",    "isfinite",  NULL};
-    if (opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT_EQUAL) return SINEW_COMPARISON;
+    if (sinew_is_comparison(opcode)) return SINEW_COMPARISON;
     if (opcode >= SINEW_OP_AND && opcode <= SINEW_OP_IF) return SINEW_OTHER_JUMP;
     if (opcode < SINEW_OP_FIRST_FUNCTION) return opcode == SINEW_OP_MODULO ? SINEW_SAWTOOTH : SINEW_NO_JUMP;
     if (strcmp(sinew_operations[opcode].name, "fmod") == 0) return SINEW_SAWTOOTH;

@@ -45,6 +45,10 @@ typedef struct sinew_operation {
 extern const sinew_operation sinew_operations[]; // indexed by opcode
 extern const size_t sinew_operation_count;
 
+static inline bool sinew_is_comparison(sinew_opcode opcode) {
+    return opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT_EQUAL;
+}
+
 // Unlike fmin and fmax, these let a NaN through, so that it is reported instead of hidden.
 static inline double sinew_minimum(double a, double b) {
     return isnan(b) ? b : b < a ? b : a;

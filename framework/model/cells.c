@@ -142,11 +142,11 @@ size_t sinew_region_of(const sinew_model *model, uint32_t cell) {
 bool sinew_holds_still(const sinew_model *model, uint32_t cell) {
     if (cell < SINEW_FIRST_STATE || cell >= model->variables_end) return true;
     if (cell < model->sums_end || model->origins[cell] == SINEW_WIRED) return false;
-    return model->regions.items[sinew_region_of(model, cell)].variable->field.role != SINEW_OUTPUT;
+    return sinew_variable_at(model, cell)->field.role != SINEW_OUTPUT;
 }
 
 const char *sinew_cell_name(sinew_model *model, uint32_t cell, const sinew_place **place) {
-    const sinew_variable *variable = model->regions.items[sinew_region_of(model, cell)].variable;
+    const sinew_variable *variable = sinew_variable_at(model, cell);
     uint32_t offset = cell - variable->cell, stride = variable->table->stride;
     sinew_ref ref = sinew_ref_at(variable->table, offset % stride);
     const sinew_array *array = model->arrays.items[ref.array];

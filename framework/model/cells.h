@@ -13,6 +13,12 @@ void sinew_free_cells(sinew_model *model);
 uint32_t *sinew_cell_run(sinew_model *model, uint32_t first, size_t count);
 
 size_t sinew_region_of(const sinew_model *model, uint32_t cell);
+
+// NULL for the time and for intermediate results.
+static inline sinew_variable *sinew_variable_at(const sinew_model *model, uint32_t cell) {
+    return model->regions.items[sinew_region_of(model, cell)].variable;
+}
+
 // Whether it keeps its value during a step, given that it is no intermediate result of a running wire.
 bool sinew_holds_still(const sinew_model *model, uint32_t cell);
 // "rope.body[3].v.y", for a cell of a variable, and the place of its module.

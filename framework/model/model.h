@@ -274,8 +274,7 @@ struct sinew_model {
     bool muted;              // modules that only write files do nothing, and each input file is shared once for all
     sinew_name *inputs_kept; // in place of `inputs_seen`, when muted
 
-    // Per build.
-    // drop_build() zeroes all from here on.
+    // Per build: drop_build() zeroes all from here on.
     int dimensions;
     sinew_run_settings run;
     sinew_array root;
@@ -341,8 +340,18 @@ static inline uint32_t sinew_cell_of(const sinew_variable *variable, uint32_t co
     return variable->cell + component * variable->table->stride + row;
 }
 
+static inline uint32_t sinew_row_of_cell(const sinew_variable *variable, uint32_t cell) {
+    return (cell - variable->cell) % variable->table->stride;
+}
+
 static inline bool sinew_is_computed(const sinew_variable *variable) {
     return variable->wired || variable->field.role == SINEW_SUM || variable->field.role == SINEW_OUTPUT;
+}
+
+// Whether the model may give it a value.
+static inline bool sinew_is_settable(const sinew_variable *variable) {
+    const sinew_role role = variable->field.role;
+    return role != SINEW_OUTPUT && role != SINEW_SUM && role != SINEW_HELD && !variable->hidden;
 }
 
 static inline sinew_hook sinew_hook_of(const sinew_type *type, sinew_moment moment) {

@@ -216,6 +216,15 @@ const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, ui
     return sinew_print(arena, "%s%s%s[%u]", outer, *outer ? "." : "", array->name, sinew_index_of(array, element));
 }
 
+const char *sinew_ref_path(sinew_model *model, sinew_ref ref) {
+    return sinew_instance_path(&model->scratch, model->arrays.items[ref.array], ref.element);
+}
+
+const char *sinew_member_path(sinew_model *model, const sinew_table *table, uint32_t row) {
+    const sinew_row_ref target = sinew_member_link(table)->targets[row];
+    return sinew_ref_path(model, sinew_ref_at(model->tables.items[target.table], target.row));
+}
+
 const char *sinew_array_path(sinew_arena *arena, const sinew_array *array) {
     if (array->is_members) array = array->parent;
     if (!array->parent || !array->parent->parent) return array->name;

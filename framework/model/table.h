@@ -31,6 +31,10 @@ _Noreturn void sinew_refuse_missing(sinew_model *model, const sinew_array *array
 sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row);
 // "rack[2].spring". The root's is empty.
 const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, uint32_t element);
+// The same in scratch memory.
+const char *sinew_ref_path(sinew_model *model, sinew_ref ref);
+// That of the instance on which a row of a table with a link to many acts.
+const char *sinew_member_path(sinew_model *model, const sinew_table *table, uint32_t row);
 // "rack.spring", for the array as a whole.
 const char *sinew_array_path(sinew_arena *arena, const sinew_array *array);
 // "rack[2].spring.k".

@@ -188,9 +188,8 @@ static bool are_alike(const sinew_script *a, const sinew_script *b) {
         return false;
     for (size_t k = 0; k < a->actions.count; k++) {
         const sinew_action *one = &a->actions.items[k], *other = &b->actions.items[k];
-        const size_t slots = one->source ? one->source->type->slot_count : 4;
         if (one->source != other->source || one->full != other->full || one->opcode != other->opcode ||
-            memcmp(one->slots, other->slots, slots * sizeof *one->slots) != 0)
+            memcmp(one->slots, other->slots, sinew_slot_count_of(one) * sizeof *one->slots) != 0)
             return false;
     }
     return memcmp(a->flows.items, b->flows.items, a->flows.count * sizeof *a->flows.items) == 0;

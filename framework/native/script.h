@@ -29,6 +29,10 @@ typedef struct sinew_action {
     const uint32_t *slots;
 } sinew_action;
 
+static inline size_t sinew_slot_count_of(const sinew_action *action) {
+    return action->source ? action->source->type->slot_count : 4;
+}
+
 typedef struct sinew_state_slots {
     uint32_t state, rate;
 } sinew_state_slots;

@@ -64,17 +64,13 @@ static void write_action(sinew_writing *work, const sinew_action *action, bool u
 
 // ---- Pieces ----
 
-static size_t slot_count_of(const sinew_action *action) {
-    return action->source ? action->source->type->slot_count : 4;
-}
-
 // A slot lives from its first action to its last, so that few are live at once.
 void sinew_write_piece(sinew_writing *work, const sinew_script *script, size_t number) {
     size_t *first = SINEW_NEW(&work->plan->model->scratch, size_t, 2 * script->slots.count),
            *last = first + script->slots.count;
     for (size_t k = 1; k <= script->actions.count; k++) {
         const sinew_action *action = &script->actions.items[k - 1];
-        for (const uint32_t *slot = action->slots; slot < action->slots + slot_count_of(action); slot++) {
+        for (const uint32_t *slot = action->slots; slot < action->slots + sinew_slot_count_of(action); slot++) {
             if (*slot == SINEW_NO_SLOT) continue;
             first[*slot] = first[*slot] ? first[*slot] : k;
             last[*slot] = k;
@@ -83,7 +79,7 @@ void sinew_write_piece(sinew_writing *work, const sinew_script *script, size_t n
     say(work, "PLAN_PIECE(%zu) {\nPLAN_BEGIN_PIECE\n", number);
     for (size_t k = 1; k <= script->actions.count; k++) {
         const sinew_action *action = &script->actions.items[k - 1];
-        const uint32_t *end = action->slots + slot_count_of(action);
+        const uint32_t *end = action->slots + sinew_slot_count_of(action);
         for (const uint32_t *slot = action->slots; slot < end; slot++) {
             if (*slot == SINEW_NO_SLOT || first[*slot] != k) continue;
             say(work, "PLAN_%s(%u)\n", script->slots.items[*slot].input ? "LOAD" : "LOCAL", *slot);
@@ -117,7 +113,7 @@ static bool is_foldable(const sinew_model *model, const sinew_slot *slot) {
     if (!slot->cell || !(fabs(*slot->home) == 1 || (*slot->home == 0 && !signbit(*slot->home)))) return false;
     const uint32_t cell = (uint32_t)(slot->home - model->cells);
     if (cell == SINEW_ZERO_CELL || cell >= model->variables_end) return cell == SINEW_ZERO_CELL;
-    return sinew_stays_constant(model->regions.items[sinew_region_of(model, cell)].variable);
+    return sinew_stays_constant(sinew_variable_at(model, cell));
 }
 
 static bool is_same_in_all(const sinew_model *model, const sinew_script *rates, size_t slot) {

@@ -158,16 +158,10 @@ bool sinew_constrain(sinew_plan *plan, sinew_occasion occasion) {
 
 // ---- Pushes ----
 
-static const sinew_variable *state_at(const sinew_model *model, uint32_t cell, uint32_t *row) {
-    const sinew_variable *state = model->regions.items[sinew_region_of(model, cell)].variable;
-    *row = (cell - state->cell) % state->table->stride;
-    return state;
-}
-
 uint32_t sinew_constrained_cells(const sinew_plan *plan, uint32_t cell, uint32_t cells[SINEW_WIDEST_SHAPE]) {
     for (size_t k = 0; k < plan->constraints.count; k++) {
-        uint32_t row = 0;
-        const sinew_variable *state = state_at(plan->model, cell, &row);
+        const sinew_variable *state = sinew_variable_at(plan->model, cell);
+        const uint32_t row = sinew_row_of_cell(state, cell);
         if (state->table != plan->constraints.items[k]->table || state->value) continue;
         for (uint32_t component = 0; component < state->width; component++)
             cells[component] = sinew_cell_of(state, component, row);
@@ -178,8 +172,8 @@ uint32_t sinew_constrained_cells(const sinew_plan *plan, uint32_t cell, uint32_t
 
 void sinew_constrain_push(sinew_plan *plan, uint32_t cell, double *push) {
     sinew_arena mark = plan->model->scratch;
-    uint32_t row = 0;
-    const sinew_variable *state = state_at(plan->model, cell, &row);
+    const sinew_variable *state = sinew_variable_at(plan->model, cell);
+    const uint32_t row = sinew_row_of_cell(state, cell);
     const sinew_frame frame = sinew_new_frame(plan->model, state->table->constraint);
     double *slots = &frame.slots[state->field.slot], wanted[SINEW_WIDEST_SHAPE];
     sinew_load_frame(&frame, row);

@@ -79,8 +79,8 @@ static const uint32_t *guiding_cells(const sinew_node *node) {
 static uint32_t tile_of_cell(const sinew_model *model, uint32_t cell, const sinew_variable **recent) {
     const sinew_variable *variable = *recent;
     if (!variable || cell - variable->cell >= variable->width * variable->table->stride)
-        variable = *recent = model->regions.items[sinew_region_of(model, cell)].variable;
-    return variable ? variable->table->tile_of[(cell - variable->cell) % variable->table->stride] : 0;
+        variable = *recent = sinew_variable_at(model, cell);
+    return variable ? variable->table->tile_of[sinew_row_of_cell(variable, cell)] : 0;
 }
 
 static void cut_expression(sinew_model *model, const sinew_pass *pass, sinew_units *units) {

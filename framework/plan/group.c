@@ -110,12 +110,8 @@ static const char *path_of(const sinew_group_call *call) {
 }
 
 static const char *path_of_culprit(const sinew_group_call *call) {
-    const sinew_link_slot *link = call->members->table->links.items;
-    while (link->field.reach == SINEW_ONE) link++;
-    const sinew_row_ref target =
-        link->targets[sinew_row_of(call->members, call->first_member + (uint32_t)call->group.culprit)];
-    const sinew_ref ref = sinew_ref_at(call->model->tables.items[target.table], target.row);
-    return sinew_instance_path(&call->model->scratch, call->model->arrays.items[ref.array], ref.element);
+    const uint32_t member = call->first_member + (uint32_t)call->group.culprit;
+    return sinew_member_path(call->model, call->members->table, sinew_row_of(call->members, member));
 }
 
 // Down to two figures, so that the step that is named will do.

@@ -114,7 +114,7 @@ static void add_own_states(search *walk, const sinew_table *table, uint32_t row)
 
 static void add_row(search *walk, uint32_t state) {
     const sinew_model *model = walk->net.model;
-    const sinew_variable *variable = model->regions.items[sinew_region_of(model, state)].variable;
+    const sinew_variable *variable = sinew_variable_at(model, state);
     if (!variable) return;
     const uint32_t offset = state - variable->cell, stride = variable->table->stride, row = offset % stride;
     if (row >= variable->table->rows || offset / stride >= variable->width) return; // padding
@@ -217,7 +217,7 @@ sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *ce
     SINEW_LIST_OF(sinew_variable *) unread = {0};
     for (size_t k = 0; k < count; k++) {
         if (cells[k] < SINEW_FIRST_STATE || cells[k] >= model->variables_end) continue;
-        sinew_variable *variable = model->regions.items[sinew_region_of(model, cells[k])].variable;
+        sinew_variable *variable = sinew_variable_at(model, cells[k]);
         if (!variable || variable->read) continue;
         SINEW_APPEND(&model->scratch, unread, variable);
         variable->read = true;

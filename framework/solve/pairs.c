@@ -52,7 +52,7 @@ static sinew_velocity trace_wire(const tracer *work, const origin *from, int dep
 
 // For a cell that no wire writes.
 static bool holds_still(const sinew_model *model, uint32_t cell) {
-    const sinew_variable *variable = model->regions.items[sinew_region_of(model, cell)].variable;
+    const sinew_variable *variable = sinew_variable_at(model, cell);
     return variable ? variable->field.role != SINEW_OUTPUT && variable->field.role != SINEW_SUM
                     : cell == SINEW_ZERO_CELL;
 }

@@ -7,7 +7,7 @@
 #include "solve/pairs.h"
 
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state) {
-    return model->regions.items[sinew_region_of(model, (uint32_t)state + SINEW_FIRST_STATE)].variable;
+    return sinew_variable_at(model, (uint32_t)state + SINEW_FIRST_STATE);
 }
 
 // ---- Memory outside the states ----

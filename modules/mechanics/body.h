@@ -9,9 +9,9 @@
         STATE(vec, s, v, "m", "position"), STATE(vec, v, a, "m/s", "velocity"), SUM(vec, f, "N", "total force"),       \
         OUTPUT(vec, a, "m/s^2", "acceleration")
 
-// Unlike the length, this neither overflows nor underflows.
 #define SINEW_MOTION_MARKS DRAW_RAIL(s, along), DRAW_VELOCITY(s, v), DRAW_FORCE(s, f)
 
+// Unlike the length, this neither overflows nor underflows.
 SINEW_INLINE real largest_part(vec a) {
     return larger(fabs(a.x), larger(fabs(a.y), fabs(a.z)));
 }

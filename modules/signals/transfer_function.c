@@ -1,5 +1,4 @@
-// The observable canonical form, written as equations, so that it has any order and feeds through only where d is not
-// 0:
+// The observable canonical form, as equations, so that it has any order and feeds through only where d is not 0:
 //
 //     y = x1 + d*u        xk' = w*x(k+1) - ak*x1 + bk*u
 //

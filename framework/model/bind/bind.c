@@ -8,10 +8,6 @@
 #include <float.h>
 #include <math.h>
 
-static bool is_comparison(sinew_opcode opcode) {
-    return opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT_EQUAL;
-}
-
 static bool is_time(const sinew_term *term) {
     return term->kind == SINEW_LOAD && term->uniform && term->cells && *term->cells == SINEW_TIME_CELL;
 }
@@ -42,8 +38,8 @@ static sinew_opcode mirrored(sinew_opcode opcode) {
 }
 
 static sinew_term *combine(const sinew_binder *binder, sinew_opcode opcode, sinew_term *const at[3]) {
-    if (is_comparison(opcode) && is_time(at[0])) return compare_time(binder, opcode, at[1]);
-    if (is_comparison(opcode) && is_time(at[1])) return compare_time(binder, mirrored(opcode), at[0]);
+    if (sinew_is_comparison(opcode) && is_time(at[0])) return compare_time(binder, opcode, at[1]);
+    if (sinew_is_comparison(opcode) && is_time(at[1])) return compare_time(binder, mirrored(opcode), at[0]);
     if (opcode == SINEW_OP_IF && at[0]->kind == SINEW_NUMBER && !isnan(at[0]->number))
         return at[0]->number != 0 ? at[1] : at[2];
     if (opcode == SINEW_OP_POWER && at[1]->kind == SINEW_NUMBER && (at[1]->number == 2 || at[1]->number == 3)) {

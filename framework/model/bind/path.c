@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "model/bind/bind.h"
 #include "model/cells.h"
+#include "model/declare/declare.h"
 #include "model/declare/value.h"
 #include "model/expand/template.h"
 #include "model/table.h"
@@ -309,9 +310,7 @@ static void consider_members(sinew_model *model, sinew_suggestion *suggestion, l
     if (!scope.modules) return;
     for (size_t k = 0; k < table->links.count; k++) sinew_consider(suggestion, table->links.items[k].field.name);
     SINEW_EACH_NAMED(sinew_array, child, scope.array->children) sinew_consider(suggestion, child->name);
-    if (scope.array != &model->root) return;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
-        if (declaration->written) sinew_consider(suggestion, declaration->name);
+    if (scope.array == &model->root) sinew_consider_modules(model, suggestion);
 }
 
 void sinew_refuse_unknown_name(const sinew_binder *binder, const sinew_syntax *name, sinew_path_goal goal) {

@@ -138,10 +138,8 @@ static shared_reduction *find_shared(const sinew_binder *binder, const sinew_sel
     shared_reduction *found = sinew_names_find(model->reductions, hash);
     if (found)
         return found->words.count == words.count && memcmp(found->words.items, words.items, size) == 0 ? found : NULL;
-    found = SINEW_NEW(&model->build, shared_reduction, 1);
+    found = sinew_names_make(&model->build, &model->reductions, hash, sizeof *found);
     found->words = (spelling){sinew_duplicate(&model->build, words.items, 1, size), words.count, words.count};
-    sinew_names_add(&model->build, &model->reductions, &found->entry,
-                    sinew_copy_text(&model->build, hash, strlen(hash)));
     return found;
 }
 

@@ -159,14 +159,18 @@ void sinew_declare_ordering(sinew_model *model, const char *first, const char *s
     SINEW_APPEND(&model->arena, model->orderings, ordering);
 }
 
+void sinew_consider_modules(const sinew_model *model, sinew_suggestion *suggestion) {
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+        if (declaration->written) sinew_consider(suggestion, declaration->name);
+}
+
 sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, const sinew_place *place) {
     sinew_declaration *found = sinew_names_find(model->declarations, name);
     if (found && (found->written || !place)) return found;
     if (strpbrk(name, ".["))
         sinew_refuse(&model->fault, place, "'%s' is a part of a module, and only a whole one will do", name);
     sinew_suggestion suggestion = {.wanted = name};
-    SINEW_EACH_NAMED(sinew_declaration, other, model->declarations)
-        if (other->written) sinew_consider(&suggestion, other->name);
+    sinew_consider_modules(model, &suggestion);
     sinew_refuse(&model->fault, place, "there is no module named '%s'%s", name, sinew_advice(&suggestion));
 }
 

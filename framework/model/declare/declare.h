@@ -2,6 +2,7 @@
 #ifndef SINEW_MODEL_DECLARE_DECLARE_H
 #define SINEW_MODEL_DECLARE_DECLARE_H
 
+#include "base/suggest.h"
 #include "model/model.h"
 
 void sinew_declare_param(sinew_model *model, const sinew_value *entry);
@@ -12,6 +13,7 @@ void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry);
 void sinew_retract_override(sinew_model *model);
 void sinew_declare_ordering(sinew_model *model, const char *first, const char *second);
 
+void sinew_consider_modules(const sinew_model *model, sinew_suggestion *suggestion);
 // Raises an error, with the nearest name, if there is no such module.
 sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, const sinew_place *place);
 // Takes the module out of the model. The next build frees it.

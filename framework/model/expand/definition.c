@@ -17,11 +17,8 @@ void sinew_refuse_key(sinew_model *model, const sinew_array *array, const char *
     sinew_refuse_key_of_other_form(model, array, key, place);
     const sinew_table *table = array->table;
     sinew_suggestion suggestion = {.wanted = key};
-    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
-        sinew_role role = variable->field.role;
-        if (role != SINEW_OUTPUT && role != SINEW_SUM && role != SINEW_HELD && !variable->hidden)
-            sinew_consider(&suggestion, variable->field.name);
-    }
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+        if (sinew_is_settable(variable)) sinew_consider(&suggestion, variable->field.name);
     for (size_t k = 0; k < table->links.count; k++) sinew_consider(&suggestion, table->links.items[k].field.name);
     for (size_t k = 0; table->type && k < table->type->field_count; k++)
         if (table->type->fields[k].role == SINEW_SETTING) sinew_consider(&suggestion, table->type->fields[k].name);
@@ -44,7 +41,7 @@ void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definiti
     const char *key = definition.key;
     const sinew_variable *variable = sinew_variable_named(array->table, key);
     sinew_role role = variable ? variable->field.role : SINEW_SETTING;
-    if (role == SINEW_OUTPUT || role == SINEW_SUM || role == SINEW_HELD || (variable && variable->hidden))
+    if (variable && !sinew_is_settable(variable))
         sinew_refuse(&model->fault, blame(model, place, step), "%s computes '%s', so it cannot be given a value%s",
                      array->table->name, key,
                      role == SINEW_SUM ? "; add to it with another module, such as Force or Torque" : "");

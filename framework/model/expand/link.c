@@ -12,10 +12,6 @@ static uint64_t key_of(sinew_ref ref) {
     return (uint64_t)ref.array << 32 | ref.element;
 }
 
-static const char *path_of(sinew_model *model, sinew_ref ref) {
-    return sinew_instance_path(&model->scratch, model->arrays.items[ref.array], ref.element);
-}
-
 static bool fits(sinew_link_slot *link, const sinew_array *target) {
     return link->port_count == 0 || (!target->members && !target->is_members && sinew_fit(link, target->table));
 }
@@ -28,7 +24,7 @@ static void check_fit(sinew_model *model, const sinew_array *array, sinew_link_s
     while (!target->members && missing + 1 < link->port_count && link->fitted[missing]) missing++;
     const sinew_field *port = &link->ports[missing];
     sinew_refuse(&model->fault, place, "%s cannot be the '%s' of a %s: its type, %s, has no %s '%s'%s%s",
-                 path_of(model, ref), link->field.name, array->table->name, target->table->name,
+                 sinew_ref_path(model, ref), link->field.name, array->table->name, target->table->name,
                  port->role == SINEW_ADD ? "sum" : "variable", port->name,
                  link->field.doc ? sinew_print(&model->scratch, "; it needs %s", link->field.doc) : "",
                  target->children ? "; link to one of the modules inside it" : "");
@@ -177,7 +173,8 @@ static void check_distinct(sinew_model *model, const sinew_array *array, const s
     for (uint32_t k = 0; k < count; k++) items[k] = (sinew_keyed){key_of(targets[k]), k};
     const sinew_keyed *pair = find_pair(model, items, count);
     if (pair)
-        sinew_refuse(&model->fault, sinew_place_of(array), "%s is listed twice", path_of(model, targets[pair->value]));
+        sinew_refuse(&model->fault, sinew_place_of(array), "%s is listed twice",
+                     sinew_ref_path(model, targets[pair->value]));
     sinew_rewind(&model->scratch, mark);
 }
 
@@ -262,9 +259,10 @@ static void check_found_once(sinew_model *model, const sinew_table *table) {
     if (!pair) return;
     sinew_ref first = sinew_ref_at(table, pair[0].value), second = sinew_ref_at(table, pair[1].value);
     sinew_refuse(&model->fault, sinew_place_of(model->arrays.items[second.array]),
-                 "%s and %s would both act on %s; remove one %s, or give each its '%s'", path_of(model, first),
-                 path_of(model, second), path_of(model, (sinew_ref){(uint32_t)(pair->key >> 32), (uint32_t)pair->key}),
-                 table->name, link->field.name);
+                 "%s and %s would both act on %s; remove one %s, or give each its '%s'", sinew_ref_path(model, first),
+                 sinew_ref_path(model, second),
+                 sinew_ref_path(model, (sinew_ref){(uint32_t)(pair->key >> 32), (uint32_t)pair->key}), table->name,
+                 link->field.name);
 }
 
 // Parents come before their children, whose links may go through theirs.
@@ -294,7 +292,7 @@ static void check_widths(sinew_model *model, const sinew_array *array, sinew_lin
         if (variables[k]->width != width && !variables[k]->absent)
             sinew_refuse(&model->fault, sinew_place_of(array),
                          "a %s needs %u number%s in the '%s' of its '%s', but %s has %u", array->table->name, width,
-                         width == 1 ? "" : "s", link->ports[k].name, link->field.name, path_of(model, target),
+                         width == 1 ? "" : "s", link->ports[k].name, link->field.name, sinew_ref_path(model, target),
                          variables[k]->width);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "model/bind/bind.h"
+#include "model/declare/declare.h"
 #include "model/declare/type.h"
 #include "model/declare/value.h"
 #include "model/expand/definition.h"
@@ -30,8 +31,7 @@ static bool names_variable(const sinew_array *array, const sinew_syntax **steps,
 _Noreturn static void refuse_head(sinew_model *model, const sinew_syntax *head) {
     sinew_suggestion suggestion = {.wanted = head->name};
     SINEW_EACH_NAMED(sinew_param_slot, param, model->params) sinew_consider(&suggestion, param->value->key);
-    SINEW_EACH_NAMED(sinew_declaration, other, model->declarations)
-        if (other->written) sinew_consider(&suggestion, other->name);
+    sinew_consider_modules(model, &suggestion);
     sinew_refuse_at(model, head, "there is no param or module named '%s'%s", head->name, sinew_advice(&suggestion));
 }
 

@@ -144,9 +144,8 @@ void sinew_define_template_defaults(sinew_model *model, sinew_array *array) {
     for (size_t k = 0; array->template && k < array->template->rules.count; k++) {
         const sinew_rule *rule = &array->template->rules.items[k];
         const sinew_variable *variable = sinew_variable_named(array->table, rule->variable);
-        bool settable = variable && variable->field.role != SINEW_OUTPUT && variable->field.role != SINEW_SUM &&
-                        variable->field.role != SINEW_HELD;
-        if (settable && rule->expression && !rule->condition) define_by_rule(model, array, rule, NULL, 0);
+        if (variable && sinew_is_settable(variable) && rule->expression && !rule->condition)
+            define_by_rule(model, array, rule, NULL, 0);
     }
 }
 

@@ -24,9 +24,7 @@ size_t sinew_first_out_of_order(sinew_module *module, const double *values, size
     if (key && sinew_names_find(model->ascending_lists, key)) return count;
     for (size_t k = 0; k < count; k++)
         if (isnan(values[k]) || (k > 0 && values[k] < values[k - 1])) return k;
-    if (key)
-        sinew_names_add(&model->build, &model->ascending_lists, SINEW_NEW(&model->build, sinew_name, 1),
-                        sinew_copy_text(&model->build, key, strlen(key)));
+    if (key) sinew_names_make(&model->build, &model->ascending_lists, key, sizeof(sinew_name));
     return count;
 }
 

@@ -30,9 +30,9 @@ const sinew_source *sinew_read_input(sinew_module *module, const sinew_value *va
 
 static shared_input *remember(sinew_arena *arena, sinew_name **table, const char *key, uint64_t hash,
                               const void *result) {
-    shared_input *input = SINEW_NEW(arena, shared_input, 1);
-    *input = (shared_input){.hash = hash, .result = result};
-    sinew_names_add(arena, table, &input->entry, sinew_copy_text(arena, key, strlen(key)));
+    shared_input *input = sinew_names_make(arena, table, key, sizeof *input);
+    input->hash = hash;
+    input->result = result;
     return input;
 }
 

@@ -100,13 +100,11 @@ bool sinew_is_wired(sinew_module *module, const char *name) {
 // From the path, which alone is the same after a new build or in a resumed run.
 double sinew_identify_target(sinew_module *module, const char *link) {
     expect_cells(module, __func__);
-    sinew_model *model = module->model;
     const sinew_table *table = module->array->table;
     const sinew_link_slot *slot = sinew_link_named(table, link);
     if (!slot) sinew_fail(module, NULL, "%s has no link '%s'", table->name, link);
     const sinew_ref target = module->array->links[slot - table->links.items][module->element];
-    const char *path = sinew_instance_path(&model->scratch, model->arrays.items[target.array], target.element);
-    return (double)((sinew_mix_text(0, path) >> 11) + 1);
+    return (double)((sinew_mix_text(0, sinew_ref_path(module->model, target)) >> 11) + 1);
 }
 
 double sinew_draw_normal(const sinew_module *module, uint64_t index) {

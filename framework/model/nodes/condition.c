@@ -101,7 +101,7 @@ static const sinew_logic *join(splitting *work, bool both, sinew_term *a, bool n
 static const sinew_logic *split(splitting *work, sinew_term *term, bool negated) {
     sinew_opcode opcode = term->kind == SINEW_OPERATION ? term->opcode : SINEW_OP_COPY;
     sinew_term *const *sides = term->operands;
-    if (opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT_EQUAL) return split_comparison(work, term, negated);
+    if (sinew_is_comparison(opcode)) return split_comparison(work, term, negated);
     if (opcode == SINEW_OP_NOT) return split(work, sides[0], !negated);
     if (opcode == SINEW_OP_AND || opcode == SINEW_OP_OR)
         return join(work, (opcode == SINEW_OP_AND) != negated, sides[0], negated, sides[1], negated);

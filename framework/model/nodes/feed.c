@@ -36,7 +36,7 @@ void sinew_judge_feed_through(sinew_model *model) {
 
 bool sinew_feed_through_changed(sinew_model *model, const sinew_variable *written, uint32_t cell) {
     const sinew_table *table = written->table;
-    uint32_t row = (cell - written->cell) % table->stride;
+    uint32_t row = sinew_row_of_cell(written, cell);
     SINEW_EACH_NAMED(sinew_variable, input, table->variable_names)
         if (input->withheld && input->withheld[row] != is_withheld(model, input, row)) return true;
     return false;

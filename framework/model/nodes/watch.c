@@ -46,7 +46,7 @@ static void find_labels(sinew_watch *watch, const sinew_binder *binder, const si
 static bool is_computed(const sinew_model *model, uint32_t cell) {
     if (cell < model->states_end || cell >= model->variables_end) return false;
     if (model->origins[cell] != SINEW_UNGIVEN) return model->origins[cell] == SINEW_WIRED;
-    return sinew_is_computed(model->regions.items[sinew_region_of(model, cell)].variable);
+    return sinew_is_computed(sinew_variable_at(model, cell));
 }
 
 static bool needs_evaluation(const sinew_model *model, const uint32_t *cells, size_t count) {
