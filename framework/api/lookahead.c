@@ -41,14 +41,8 @@ static void show(sinew_lookahead *ahead, double time) {
 
 // Puts the states at `time`, where the open step is to end.
 static void arrive(sinew_lookahead *ahead, double time) {
-    sinew_sim *sim = ahead->sim;
     ahead->open = ahead->brief = false;
-    if (sinew_precedes(sim, sim->timeline.next_observation, sim->time))
-        sinew_observe_within(sim, time);
-    else
-        sim->solver.integrator->interpolate(&sim->solver, time);
-    if (sim->model.cells[SINEW_TIME_CELL] != time) sim->plan.evaluated = false;
-    sinew_set_plan_time(&sim->plan, time, sim->solver.stride.held_time);
+    sinew_arrive(ahead->sim, time, false);
 }
 
 // What the step saw beyond `time` is forgotten.

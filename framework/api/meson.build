@@ -1,2 +1,4 @@
-library_sources += files('checkpoint.c', 'describe.c', 'edit.c', 'observe.c', 'prepare.c', 'run.c', 'sim.c', 'timeline.c', 'variables.c')
-library_sources += files('graph.c', 'lookahead.c', 'scene.c', 'spectate.c', 'steer.c')
+library_sources += files(
+  'checkpoint.c', 'describe.c', 'edit.c', 'graph.c', 'lookahead.c', 'observe.c', 'prepare.c', 'run.c', 'scene.c',
+  'sim.c', 'spectate.c', 'steer.c', 'take_over.c', 'timeline.c', 'variables.c',
+)

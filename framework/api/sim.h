@@ -119,4 +119,14 @@ static inline bool sinew_precedes(const sinew_sim *sim, double a, double b) {
     return sinew_earlier(a, b, sim->model.run.start);
 }
 
+// Puts the states at `time`, where a step that has been searched is to end, and observes on the way.
+static inline void sinew_arrive(sinew_sim *sim, double time, bool paced) {
+    if (paced || sinew_precedes(sim, sim->timeline.next_observation, sim->time))
+        sinew_observe_within(sim, time);
+    else
+        sim->solver.integrator->interpolate(&sim->solver, time);
+    if (sim->model.cells[SINEW_TIME_CELL] != time) sim->plan.evaluated = false;
+    sinew_set_plan_time(&sim->plan, time, sim->solver.stride.held_time);
+}
+
 #endif

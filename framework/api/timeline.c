@@ -147,12 +147,7 @@ static bool search_step(sinew_sim *sim) {
     double found = sim->time;
     bool happens = sinew_search_step(sim->timeline.events, &found);
     if (sinew_precedes(sim, found, sim->time)) sim->time = found;
-    if (sim->pacer || sinew_precedes(sim, sim->timeline.next_observation, sim->time))
-        sinew_observe_within(sim, found);
-    else
-        sim->solver.integrator->interpolate(&sim->solver, found);
-    if (sim->model.cells[SINEW_TIME_CELL] != found) sim->plan.evaluated = false;
-    sinew_set_plan_time(&sim->plan, found, sim->solver.stride.held_time);
+    sinew_arrive(sim, found, sim->pacer);
     return happens;
 }
 

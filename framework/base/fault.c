@@ -1,7 +1,6 @@
 #include "base/fault.h"
 
 #include "base/text.h"
-#include "base/utf8.h"
 #include <sinew/services.h>
 #include <stdio.h>
 #include <string.h>

@@ -2,38 +2,12 @@
 
 #include "base/folder.h"
 #include "base/input.h"
-#include "base/names.h"
+#include "base/ledger.h"
 #include "base/replace.h"
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
-// Descriptors from PLENTIFUL on are given back between writes, since a process is often allowed only 1024.
-enum { PLENTIFUL = 128, KEY_SIZE = 40 };
-
-// Outputs and the records below are reused, so rebuilding a model again and again costs little memory.
-struct sinew_output {
-    sinew_name entry;
-    const char *name, *path, *owner;
-    sinew_place place;
-    sinew_output *next_in_group;
-    struct disk_file *file; // what the name led to, when last checked or opened
-    struct disk_file *kept; // one that was examined, and is to be continued
-    size_t index;           // among the claimed
-    int descriptor;
-    int loss; // the errno that told of a lost write, or 0
-    bool claimed, written;
-    bool unconfirmed; // opened for writing since sinew_files_confirm()
-};
-
-// A file that exists, whatever its names.
-typedef struct disk_file {
-    sinew_name entry;
-    sinew_output *output;
-    bool is_input;
-} disk_file;
+enum { KEY_SIZE = 40 };
 
 typedef struct output_group {
     sinew_name entry;
@@ -45,31 +19,16 @@ typedef struct input_file {
     const char *stand_in; // or NULL
 } input_file;
 
-struct sinew_files {
-    sinew_arena *arena;
-    const char *folder;    // empty, or ending in a slash
-    const char *subfolder; // or NULL
-    int folder_descriptor; // held, so that the program may change its current folder during a run
-    sinew_name *outputs, *groups, *disk_files, *inputs;
-    SINEW_LIST_OF(sinew_output *) claimed;
-    bool muted, sealed;
-};
-
 sinew_files *sinew_files_create(sinew_arena *arena) {
     sinew_files *files = SINEW_NEW(arena, sinew_files, 1);
     *files = (sinew_files){.arena = arena, .folder = "", .folder_descriptor = -1};
     return files;
 }
 
-static void close_descriptor(int *descriptor) {
-    if (*descriptor >= 0) close(*descriptor);
-    *descriptor = -1;
-}
-
 void sinew_files_destroy(sinew_files *files) {
     if (!files) return;
-    for (size_t k = 0; k < files->claimed.count; k++) close_descriptor(&files->claimed.items[k]->descriptor);
-    close_descriptor(&files->folder_descriptor);
+    for (size_t k = 0; k < files->claimed.count; k++) sinew_close_descriptor(&files->claimed.items[k]->descriptor);
+    sinew_close_descriptor(&files->folder_descriptor);
 }
 
 static void *find_or_add(sinew_files *files, sinew_name **table, const char *key, size_t size) {
@@ -77,10 +36,10 @@ static void *find_or_add(sinew_files *files, sinew_name **table, const char *key
     return entry ? entry : sinew_names_make(files->arena, table, key, size);
 }
 
-static disk_file *disk_file_of(sinew_files *files, const struct stat *status) {
+sinew_disk_file *sinew_disk_file_of(sinew_files *files, const struct stat *status) {
     char key[KEY_SIZE];
     snprintf(key, sizeof key, "%jx:%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-    return find_or_add(files, &files->disk_files, key, sizeof(disk_file));
+    return find_or_add(files, &files->disk_files, key, sizeof(sinew_disk_file));
 }
 
 const sinew_source *sinew_files_read(sinew_files *files, sinew_arena *arena, const char *path,
@@ -90,7 +49,7 @@ const sinew_source *sinew_files_read(sinew_files *files, sinew_arena *arena, con
     if (files->sealed && !stand_in) sinew_refuse(arena->fault, named_at, "'%s' was not packed with this model", name);
     sinew_source source = *sinew_read_whole(arena, stand_in ? stand_in : path, named_at, limit, &status);
     source.name = name;
-    disk_file_of(files, &status)->is_input = true;
+    sinew_disk_file_of(files, &status)->is_input = true;
     find_or_add(files, &files->inputs, name, sizeof(input_file));
     return sinew_duplicate(arena, &source, 1, sizeof source);
 }
@@ -211,7 +170,7 @@ void sinew_files_release(sinew_files *files, const void *group) {
     output_group *members = group_of(files, group, false);
     if (!members) return;
     for (sinew_output *output = members->first; output; output = output->next_in_group) {
-        close_descriptor(&output->descriptor);
+        sinew_close_descriptor(&output->descriptor);
         output->claimed = false;
         sinew_output *last = files->claimed.items[--files->claimed.count];
         files->claimed.items[output->index] = last;
@@ -230,8 +189,7 @@ const char *sinew_output_path(const sinew_output *output) {
 
 // ---- Checking ----
 
-// Ties an output to the file that its name leads to, unless that file has another use.
-static void attach(sinew_files *files, sinew_output *output, disk_file *file, sinew_status status) {
+void sinew_attach_output(sinew_files *files, sinew_output *output, sinew_disk_file *file, sinew_status status) {
     const sinew_output *other = file->output;
     if (file->is_input)
         sinew_raise(files->arena->fault, status, &output->place,
@@ -264,7 +222,7 @@ static void check_unwritten(sinew_files *files, sinew_output *output) {
     struct stat status;
     sinew_obstacle obstacle = sinew_folder_foresee(path, strlen(files->folder), &status);
     if (!obstacle.cause) {
-        if (status.st_mode) attach(files, output, disk_file_of(files, &status), SINEW_INVALID);
+        if (status.st_mode) sinew_attach_output(files, output, sinew_disk_file_of(files, &status), SINEW_INVALID);
     } else if (!path[obstacle.length]) {
         sinew_refuse(fault, &output->place, "cannot write '%s': %s", path, obstacle.cause);
     } else {
@@ -280,7 +238,7 @@ void sinew_files_check(sinew_files *files) {
         if (!outputs[k]->written) outputs[k]->file = NULL;
     for (size_t k = 0; k < files->claimed.count; k++) {
         if (outputs[k]->written)
-            attach(files, outputs[k], outputs[k]->file, SINEW_INVALID);
+            sinew_attach_output(files, outputs[k], outputs[k]->file, SINEW_INVALID);
         else
             check_unwritten(files, outputs[k]);
     }
@@ -294,7 +252,7 @@ static bool overlap(const char *a, const char *b) {
 
 bool sinew_files_is_input(sinew_files *files, const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && disk_file_of(files, &status)->is_input;
+    return stat(path, &status) == 0 && sinew_disk_file_of(files, &status)->is_input;
 }
 
 const char *sinew_files_use_of(sinew_files *files, sinew_arena *arena, const char *path) {
@@ -306,115 +264,4 @@ const char *sinew_files_use_of(sinew_files *files, sinew_arena *arena, const cha
             return sinew_print(arena, "%s writes '%s'", output->owner, output->path);
     }
     return NULL;
-}
-
-// ---- Opening ----
-
-typedef struct opening {
-    sinew_files *files;
-    sinew_output *output;
-} opening;
-
-static _Noreturn void fail_to_open(const opening *job, const char *cause) {
-    sinew_raise(job->files->arena->fault, SINEW_FAILED, &job->output->place, "cannot write '%s': %s", job->output->path,
-                cause);
-}
-
-// The disk may have changed since the check, so the file is identified before it is emptied. One that has other names
-// too, which may lie outside the folder, is left to them.
-static void open_output(void *context) {
-    const opening *job = context;
-    sinew_files *files = job->files;
-    sinew_output *output = job->output;
-    if (files->folder_descriptor < 0) files->folder_descriptor = sinew_folder_open(files->folder);
-    if (files->folder_descriptor < 0) fail_to_open(job, strerror(errno));
-    int flags = O_RDWR | (output->written || output->kept ? 0 : O_CREAT);
-    output->descriptor = sinew_folder_open_file(files->folder_descriptor, output->name, flags);
-    struct stat status;
-    if (output->descriptor < 0 || fstat(output->descriptor, &status) != 0) fail_to_open(job, strerror(errno));
-    if (!S_ISREG(status.st_mode)) fail_to_open(job, "it is not a regular file");
-
-    disk_file *file = disk_file_of(files, &status);
-    if (output->written || output->kept) {
-        if (file != (output->written ? output->file : output->kept))
-            fail_to_open(job, "another file has taken its place");
-        if (lseek(output->descriptor, 0, SEEK_END) < 0) fail_to_open(job, strerror(errno));
-        if (!output->written) attach(files, output, file, SINEW_FAILED);
-        output->written = true;
-        return;
-    }
-    if (status.st_size == 0) { // a new file may have the number of one that was deleted
-        file->is_input = false;
-        if (file->output && file->output->descriptor < 0) file->output = NULL;
-    }
-    attach(files, output, file, SINEW_FAILED);
-    if (status.st_nlink > 1) {
-        close_descriptor(&output->descriptor);
-        if (sinew_folder_unlink(files->folder_descriptor, output->name) != 0) fail_to_open(job, strerror(errno));
-        open_output(context);
-        return;
-    }
-    if (status.st_size > 0 && ftruncate(output->descriptor, 0) != 0) fail_to_open(job, strerror(errno));
-    output->written = true;
-}
-
-int sinew_files_open(sinew_files *files, sinew_output *output) {
-    opening job = {files, output};
-    if (!output->written) close_descriptor(&output->descriptor); // it was only examined
-    if (files->muted && (output->descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
-        fail_to_open(&job, strerror(errno));
-    if (output->descriptor < 0 && sinew_try(files->arena->fault, open_output, &job) != SINEW_OK) {
-        close_descriptor(&output->descriptor);
-        sinew_raise_again(files->arena->fault);
-    }
-    output->unconfirmed = !files->muted;
-    return output->descriptor;
-}
-
-int sinew_files_examine(sinew_files *files, sinew_output *output) {
-    if (output->written) return sinew_files_open(files, output);
-    const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
-    close_descriptor(&output->descriptor);
-    output->descriptor = files->folder_descriptor >= 0 ? openat(files->folder_descriptor, output->name, flags)
-                                                       : open(output->path, flags);
-    struct stat status = {0};
-    if (output->descriptor < 0 ? errno != ENOENT : fstat(output->descriptor, &status) != 0)
-        sinew_refuse(files->arena->fault, &output->place, "cannot read '%s': %s", output->path, strerror(errno));
-    if (status.st_size > 0 && status.st_nlink > 1)
-        sinew_refuse(files->arena->fault, &output->place,
-                     "cannot continue '%s': it has another name (a hard link), which would change too; put a copy in "
-                     "its place",
-                     output->path);
-    output->kept = status.st_size > 0 ? disk_file_of(files, &status) : NULL;
-    if (!output->kept) close_descriptor(&output->descriptor);
-    return output->descriptor;
-}
-
-void sinew_files_confirm(sinew_files *files) {
-    for (size_t k = 0; k < files->claimed.count; k++) {
-        sinew_output *output = files->claimed.items[k];
-        if (output->unconfirmed && output->descriptor >= 0) {
-            const int copy = dup(output->descriptor);
-            if (copy < 0) fail_to_open(&(opening){files, output}, strerror(errno));
-            if (close(copy) != 0) output->loss = errno;
-        }
-        output->unconfirmed = false;
-        if (output->loss) fail_to_open(&(opening){files, output}, strerror(output->loss));
-    }
-}
-
-void sinew_files_sync(sinew_files *files) {
-    for (size_t k = 0; k < files->claimed.count; k++) {
-        sinew_output *output = files->claimed.items[k];
-        if (!output->written) continue;
-        if (fdatasync(sinew_files_open(files, output)) != 0 && errno != EINVAL) output->loss = errno;
-        sinew_rest_output(output);
-    }
-    sinew_files_confirm(files);
-}
-
-void sinew_rest_output(sinew_output *output) {
-    if (output->descriptor < PLENTIFUL) return;
-    if (close(output->descriptor) != 0) output->loss = errno;
-    output->descriptor = -1;
 }

@@ -1,1 +1,4 @@
-library_sources += files('archive.c', 'arena.c', 'fault.c', 'files.c', 'folder.c', 'input.c', 'library.c', 'label.c', 'machine.c', 'names.c', 'number.cpp', 'pace.c', 'pool.c', 'replace.c', 'sort.c', 'suggest.c', 'text.c', 'utf8.c')
+library_sources += files(
+  'archive.c', 'arena.c', 'fault.c', 'files.c', 'folder.c', 'input.c', 'library.c', 'machine.c', 'names.c',
+  'number.cpp', 'output.c', 'pace.c', 'pool.c', 'replace.c', 'sort.c', 'suggest.c', 'text.c',
+)

@@ -2,7 +2,7 @@
 #ifndef SINEW_EXPR_LETTER_H
 #define SINEW_EXPR_LETTER_H
 
-#include "base/utf8.h"
+#include "base/text.h"
 #include <stdbool.h>
 #include <stddef.h>
 

@@ -1,87 +1,11 @@
 // From the schedule's units to the plan's programs.
 
 #include "plan/constrain.h"
+#include "plan/finish.h"
 #include "plan/group.h"
 #include "plan/job.h"
 
-#include <sinew/machinery.h>
-
-// ---- Finishing ----
-
-typedef struct stretch {
-    double *first;
-    size_t count;
-} stretch;
-
-typedef struct finish_call {
-    sinew_sink *const *sink;
-    SINEW_LIST_OF(sinew_segment) segments;
-    SINEW_LIST_OF(stretch) sums;
-} finish_call;
-
-SINEW_INLINE void finish(const finish_call *call) {
-    (*call->sink)->take(*call->sink, call->segments.items, call->segments.count);
-    for (size_t k = 0; k < call->sums.count; k++) {
-        double *cell = call->sums.items[k].first;
-        size_t left = call->sums.items[k].count;
-        for (; left >= SINEW_LANES; left -= SINEW_LANES, cell += SINEW_LANES) {
-            for (size_t lane = 0; lane < SINEW_LANES; lane++) cell[lane] = 0;
-            SINEW_KEEP_SCALAR(left);
-        }
-        for (; left > 0; left--) {
-            *cell++ = 0;
-            SINEW_KEEP_SCALAR(left);
-        }
-    }
-}
-
-#define FINISHER(name, isa, attributes)                                                                                \
-    attributes static void name##_##isa(const void *call) {                                                            \
-        name(call);                                                                                                    \
-    }
-
-SINEW_FOR_EACH_ISA(FINISHER, finish)
-static sinew_kernel *const finishers[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, finish);
-
-static void add_rows_to_finish(sinew_plan *plan, finish_call *call, const sinew_table *table, uint32_t first,
-                               uint32_t count) {
-    double *cells = plan->model->cells;
-    if (first + count == table->rows && first % SINEW_LANES == 0 && table->rows >= SINEW_LANES)
-        count += -count % SINEW_LANES;    // take in the padding, to end on a whole vector
-    bool packed = count == table->stride; // so the components follow each other
-    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
-        for (uint32_t component = 0; component < (packed ? 1 : variable->width); component++) {
-            stretch own = {&cells[sinew_cell_of(variable, component, first)], packed ? count * variable->width : count};
-            if (variable->field.role == SINEW_SUM) SINEW_APPEND(&plan->arena, call->sums, own);
-            if (variable->field.role == SINEW_STATE)
-                SINEW_APPEND(&plan->arena, call->segments,
-                             (sinew_segment){own.first, &cells[sinew_cell_of(variable->derivative, component, first)],
-                                             own.count});
-        }
-}
-
-static bool run_together(const sinew_unit *a, const sinew_unit *b) {
-    return a->phase == b->phase && a->tile == b->tile && a->pass->node->kind == b->pass->node->kind;
-}
-
-// Each of these makes one call from the units at `first`, and returns the first that it left.
-static const sinew_unit *emit_finishing(sinew_plan *plan, const sinew_unit *first, const sinew_unit *end,
-                                        sinew_call calls[2]) {
-    finish_call *call = SINEW_NEW(&plan->arena, finish_call, 1);
-    call->sink = plan->jobs ? &plan->slabs[plan->slab_of[first->tile]].sink : &plan->sink;
-    const sinew_unit *unit = first;
-    while (unit < end && run_together(first, unit)) {
-        sinew_unit rows = *unit++;
-        for (; unit < end && run_together(first, unit) && unit->pass == rows.pass &&
-               unit->first == rows.first + rows.count;
-             unit++)
-            rows.count += unit->count;
-        add_rows_to_finish(plan, call, rows.pass->node->table, rows.first, rows.count);
-    }
-    calls[0] = calls[1] = (sinew_call){finishers[plan->isa], call};
-    return unit;
-}
-
+// Makes the lean and the full call from the units at `first`, and returns the first that it left.
 static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *first, const sinew_unit *end,
                                      sinew_call calls[2]) {
     const sinew_node *node = first->pass->node;
@@ -89,7 +13,8 @@ static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *f
     sinew_block blocks[SINEW_MOST_BLOCKS];
     size_t count = 0;
     const sinew_unit *unit = first;
-    for (; unit < end && count < SINEW_MOST_BLOCKS && run_together(first, unit) && unit->pass == first->pass; unit++) {
+    for (; unit < end && count < SINEW_MOST_BLOCKS && sinew_run_together(first, unit) && unit->pass == first->pass;
+         unit++) {
         if (unit->count != first->count || unit->gathered != first->gathered) break;
         // A call adds link by link, but a case alone adds instance by instance.
         if (cases && node->table->links.count > 1 && unit->first / cases != first->first / cases) break;
@@ -104,8 +29,6 @@ static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *f
         sinew_emit_blocks(emitter, node, blocks, count, first->gathered, first->phase % 2 == 0, calls);
     return unit;
 }
-
-// ---- Programs ----
 
 static size_t last_of(const size_t *ends, size_t count) {
     return count > 0 ? ends[count - 1] : 0;
@@ -131,7 +54,7 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
     if (kind == SINEW_ORDER_NODE) return next;
     plan->grouped |= kind == SINEW_GROUP_NODE;
     if (kind == SINEW_FINISH_NODE)
-        next = emit_finishing(plan, unit, end, calls);
+        next = sinew_emit_finishing(plan, unit, end, calls);
     else if (kind == SINEW_UPDATE_NODE)
         next = emit_update(emitter, unit, end, calls);
     else if (kind == SINEW_GROUP_NODE)

@@ -36,12 +36,7 @@ static void collect(const void *data) {
     if (end - pairs == 1) add_columns(move, pairs, 1);
 }
 
-#define SPREADER(name, isa, attributes)                                                                                \
-    attributes static void name##_##isa(const void *move) {                                                            \
-        name(move);                                                                                                    \
-    }
-
-SINEW_FOR_EACH_ISA(SPREADER, spread)
+SINEW_FOR_EACH_ISA(SINEW_KERNEL_OF, spread)
 
 bool sinew_plan_hub(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
                     sinew_program *moves) {

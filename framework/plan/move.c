@@ -52,13 +52,8 @@ static void add_hops(const void *data) {
     if (move->pair_count - done == 1) add_hops_of(move, move->pairs + done, 1);
 }
 
-#define MOVER(name, isa, attributes)                                                                                   \
-    attributes static void name##_##isa(const void *move) {                                                            \
-        name(move);                                                                                                    \
-    }
-
-SINEW_FOR_EACH_ISA(MOVER, gather)
-SINEW_FOR_EACH_ISA(MOVER, add_streams)
+SINEW_FOR_EACH_ISA(SINEW_KERNEL_OF, gather)
+SINEW_FOR_EACH_ISA(SINEW_KERNEL_OF, add_streams)
 
 static sinew_kernel *const gatherers[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, gather);
 static sinew_kernel *const stream_adders[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, add_streams);

@@ -18,6 +18,12 @@ static inline void sinew_run_calls(const sinew_call *call, size_t count) {
     for (; count > 0; count--, call++) call->run(call->data);
 }
 
+// For SINEW_FOR_EACH_ISA: makes an inlined function into a kernel for each instruction set.
+#define SINEW_KERNEL_OF(name, isa, attributes)                                                                         \
+    attributes static void name##_##isa(const void *data) {                                                            \
+        name(data);                                                                                                    \
+    }
+
 // A call whose data is a whole program.
 void sinew_run_program(const void *program);
 

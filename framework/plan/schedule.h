@@ -23,6 +23,11 @@ typedef struct sinew_unit {
 
 typedef SINEW_LIST_OF(sinew_unit) sinew_units;
 
+// Whether one call may serve both.
+static inline bool sinew_run_together(const sinew_unit *a, const sinew_unit *b) {
+    return a->phase == b->phase && a->tile == b->tile && a->pass->node->kind == b->pass->node->kind;
+}
+
 typedef struct sinew_schedule {
     sinew_units units;             // by phase, then tile, then pass
     uint32_t slab_count, *slab_of; // by tile; groups have one more tile, in one more slab

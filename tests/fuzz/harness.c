@@ -2,7 +2,7 @@
 
 #include "api/host.h"
 #include "base/hash.h"
-#include "base/utf8.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
