@@ -103,7 +103,12 @@ typedef struct prospect {
 
 static void weigh_prospect(void *context) {
     prospect *job = context;
-    job->gains = sinew_would_gain(&job->sim->native, &job->sim->plan);
+    enum { EVALUATIONS_IN_ROW = 20 }; // that take as long as writing it
+    sinew_sim *sim = job->sim;
+    double rows = 0;
+    for (size_t k = 0; k < sim->timeline.observers.count; k++) rows += sim->timeline.observers.items[k].clock.tick;
+    job->gains =
+        (double)sim->plan.evaluations >= EVALUATIONS_IN_ROW * rows && sinew_would_gain(&sim->native, &sim->plan);
 }
 
 bool sinew_sim_would_gain(sinew_sim *sim) {

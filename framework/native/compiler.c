@@ -18,7 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char kernel_flags[] = "-std=gnu11 " SINEW_KERNEL_FLAGS " -fPIC -fvisibility=hidden";
+// They follow those of $CC, so that no flag there changes a result.
+static const char kernel_flags[] = "-std=gnu11 -fno-fast-math " SINEW_KERNEL_FLAGS " -fPIC -fvisibility=hidden";
 // One slip inside SINEW_MODULE would otherwise give thousands of lines. The last is for a wrapper around either.
 static const char *const brevity[][2] = {{"gcc", "-fmax-errors=1 -ftrack-macro-expansion=0"},
                                          {"clang", "-ferror-limit=1 -fmacro-backtrace-limit=1"}};

@@ -17,12 +17,14 @@ double sinew_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-// Writing out a plan and finding its code takes time even when the cache has it, and more for each case.
-static bool repays_native(double spent, sinew_progress at, size_t count) {
-    return spent * (at.end - at.time) > (at.time - at.start) * (2e-4 + 1e-5 * (double)count);
+// Writing out a plan and finding its code takes time even when the cache has it, and more for each case. Where cases
+// fail, the end is no guide to how long a run will last.
+static bool repays_native(const sinew_runner *runner, double spent, sinew_progress at, size_t count) {
+    const double cost = 2e-4 + 1e-5 * (double)count;
+    return spent * (at.end - at.time) > (at.time - at.start) * cost && (!runner->has_failed || spent > 8 * cost);
 }
 
-static sinew_status run_staged(const sinew_runner *runner, sinew_replica *replica, double *rows, size_t count) {
+static sinew_status run_staged(sinew_runner *runner, sinew_replica *replica, double *rows, size_t count) {
     sinew_status status = sinew_stage_cases(replica, rows, count, sinew_row_length(runner->experiment));
     const bool native = runner->experiment->sim->native.wanted;
     const double started = native ? sinew_seconds() : 0;
@@ -34,8 +36,9 @@ static sinew_status run_staged(const sinew_runner *runner, sinew_replica *replic
         const sinew_progress at = sinew_get_progress(replica->sim);
         over = at.finished || at.stopped;
         if (native && !replica->sim->native.wanted)
-            replica->sim->native.wanted = repays_native(sinew_seconds() - started, at, count);
+            replica->sim->native.wanted = repays_native(runner, sinew_seconds() - started, at, count);
     }
+    runner->has_failed |= status != SINEW_OK;
     return status == SINEW_OK ? sinew_read_measures(replica, rows, count) : status;
 }
 

@@ -10,6 +10,7 @@ typedef struct sinew_runner {
     const sinew_experiment *experiment;
     const atomic_bool *cancelled; // once it is set, the rows are no longer to be trusted
     sinew_replica alone, together;
+    bool has_failed;
 } sinew_runner;
 
 // Consecutive cases, in one block of memory that can be sent to another process.

@@ -115,6 +115,14 @@ Test(native, a_blow_up_is_reported_as_usual) {
     cr_assert_str_eq(sinew_error(native), sinew_error(usual));
 }
 
+Test(native, fast_math_among_the_flags_changes_no_bit) {
+    setenv("CC", format("%s -ffast-math", getenv("CC")), 1);
+    expect_same(
+        NULL,
+        "run: {dt: 1e-3, end: 1}\nmodules: {e: {type: Equations, states: {x: 1}, der: {x: (x + 1e9) - 1e9 - x/3}}}",
+        "e.x");
+}
+
 Test(native, a_missing_or_broken_compiler_is_named) {
     sinew_sim *sim = load(oscillator);
     setenv("CC", "no-such-compiler", 1);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static sinew_status load_plugin(sinew_sim *sim, const char *path) {
     if (!ends_with(path, ".c") && !ends_with(path, ".so") && !strstr(path, ".so."))
@@ -56,7 +57,7 @@ sinew_status open_model(sinew_sim *sim, const request *asked) {
 }
 
 bool hint_at_native(sinew_sim *sim, progress_bar *bar) {
-    if (seconds_now() - bar->started < 1) return false;
+    if (clock() < CLOCKS_PER_SEC) return false;
     if (!sinew_sim_would_gain(sim)) return true;
     end_progress(bar);
     fputs("hint: this model is small, so --native should run it faster, with the same results\n", stderr);

@@ -9,7 +9,7 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_SET] = {"--set", "PATH=VALUE", "change a value: a param, run.end, spring.k; may be repeated"},
     [OPTION_THREADS] = {"--threads", "N", "use at most N threads (default: every CPU, when that pays)"},
     [OPTION_PLUGIN] = {"--plugin", "FILE", "add the module types of a .c or .so file; may be repeated"},
-    [OPTION_NATIVE] = {"--native", NULL, "compile the model first: the same results, much faster for a small one"},
+    [OPTION_NATIVE] = {"--native", NULL, "compile the model first: the same results, and faster for a small one"},
     [OPTION_SAVE] = {"--save", "FILE", "write a checkpoint when the run ends or is interrupted"},
     [OPTION_RESUME] = {"--resume", "FILE", "go on from a checkpoint, continuing the Trackers' files"},
     [OPTION_NEW_CODE] = {"--new-code", NULL, "resume although a plugin has changed since the checkpoint"},

@@ -43,6 +43,7 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     if (status == SINEW_OK) status = check_html(sim, asked);
     if (option_value(asked, OPTION_NEW_CODE)) sinew_accept_new_code(sim);
     if (status == SINEW_OK && resume) status = reported(sim, sinew_resume(sim, resume));
+    if (status == SINEW_OK) status = reported(sim, sinew_prepare(sim)); // which compiles it, if that was asked for
     const char *page = option_value(asked, OPTION_HTML);
     recording *record = NULL;
     if (status == SINEW_OK && page) status = begin_recording(sim, &record);
