@@ -1,26 +1,31 @@
 // Going on from where another simulation is, under other params.
 
 #include "api/sim.h"
+#include "model/keep/carry.h"
 #include "model/keep/records.h"
 #include "model/table.h"
 
-// What is held but never written after the start derives from the values, and so must not be copied.
-static bool has_history(const sinew_variable *variable) {
+// All else derives from the model's values, and so must not be copied.
+static bool has_history(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
     const sinew_role role = variable->field.role;
-    return role == SINEW_STATE || variable->assigned || (role == SINEW_HELD && !sinew_stays_constant(variable));
+    return role == SINEW_STATE || (role == SINEW_HELD && !sinew_stays_constant(variable)) ||
+           sinew_tick_write_of(model, cell) != SINEW_UNWRITTEN;
 }
 
 static bool copy_history(sinew_model *model, const sinew_model *old, size_t id) {
     const sinew_array *array = model->arrays.items[id], *source = old->arrays.items[id];
     if (array->count != source->count || !sinew_same_text(array->table->name, source->table->name)) return false;
     SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) {
-        if (array->members || !has_history(variable)) continue;
+        if (array->members || !sinew_is_carried(variable)) continue;
         const sinew_variable *theirs = sinew_variable_named(source->table, variable->field.name);
-        if (!theirs || theirs->width != variable->width) return false;
-        for (uint32_t component = 0; component < variable->width; component++)
-            for (uint32_t k = 0; k < array->count; k++)
-                model->cells[sinew_cell_of(variable, component, sinew_row_of(array, k))] =
-                    old->cells[sinew_cell_of(theirs, component, sinew_row_of(source, k))];
+        if (!theirs) return false;
+        for (uint32_t component = 0; component < theirs->width; component++)
+            for (uint32_t k = 0; k < array->count; k++) {
+                const uint32_t cell = sinew_cell_of(theirs, component, sinew_row_of(source, k));
+                if (!has_history(old, theirs, cell)) continue;
+                if (theirs->width != variable->width) return false;
+                model->cells[sinew_cell_of(variable, component, sinew_row_of(array, k))] = old->cells[cell];
+            }
     }
     return true;
 }
@@ -54,6 +59,7 @@ static void take_over(void *context) {
 
     sim->time = asked->from->time;
     sim->statistics = asked->from->statistics;
+    sim->plan.evaluations = asked->from->plan.evaluations;
     sim->changed = true;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_inventory inventory = sinew_take_inventory(model);

@@ -206,7 +206,7 @@ void sinew_end_round(sinew_events *events) {
 bool sinew_is_cause(const sinew_events *events, sinew_module *module, const char *name) {
     const sinew_type *type = events->acting->hook->table->type;
     const sinew_field *field = sinew_field_named(type, name);
-    if (!field || field->timing < SINEW_EVERY || field->timing > SINEW_WHEN)
+    if (!field || !sinew_is_trigger(field))
         sinew_fail(module, NULL, "%s has no EVERY, AT or WHEN '%s'", type->name, name);
     return events->acting->causes & cause_bit((uint32_t)(field - type->fields));
 }
@@ -227,12 +227,12 @@ void sinew_queue_linked(sinew_events *events, sinew_module *module, const char *
     if (!use) sinew_fail(module, NULL, "no link of %s READs '%s'", act->hook->table->name, path);
     uint32_t row = sinew_row_of(act->array, act->element);
     sinew_variable *variable = (sinew_variable *)sinew_reach_of(model, use, &row);
-    variable->assigned = true;
     for (uint32_t component = 0; component < use->width; component++) {
         uint32_t cell = sinew_cell_of(variable, component, row);
         if (!sinew_is_writable(model, variable, cell))
             sinew_fail(module, NULL, "%s cannot be written: it is neither a state nor a constant input",
                        sinew_cell_name(model, cell, NULL));
+        sinew_note_tick_write(model, variable, cell, SINEW_ASSIGNED);
         queue_change(events, (sinew_change){cell, numbers[component], variable, act, NULL});
     }
 }

@@ -59,7 +59,7 @@ typedef struct sinew_variable {
     bool is_derivative;
     bool read;     // by a wire or through a link
     bool wired;    // in some row
-    bool assigned; // at ticks, in some row
+    bool assigned; // or sampled, at ticks, in some row
     bool hidden;   // the framework's own: the memory of a trigger, or the address of private data
     bool alike;    // the plan counts on every row holding the same constant
     bool even;     // it counts on that, or on stretches of rows that do
@@ -203,6 +203,9 @@ enum {
 
 typedef enum sinew_origin { SINEW_UNGIVEN, SINEW_CONSTANT, SINEW_FROM_START, SINEW_WIRED } sinew_origin;
 
+// A sampled variable is a constant between ticks, but to the user it is a wire.
+typedef enum sinew_tick_write { SINEW_UNWRITTEN, SINEW_ASSIGNED, SINEW_SAMPLE } sinew_tick_write;
+
 // The cells of one variable, or of one intermediate result.
 typedef struct sinew_region {
     uint32_t first;
@@ -304,7 +307,7 @@ struct sinew_model {
     } unbroken;
     struct sinew_cell_writer *writers; // by cell of a variable, made when first needed
     struct sinew_triggers *triggers;   // or NULL
-    bool *sampled;                     // by cell of a variable, or NULL: a wire that is sampled and held
+    uint8_t *tick_writes;              // a sinew_tick_write for each cell of a variable, or NULL
 };
 
 struct sinew_module {

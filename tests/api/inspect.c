@@ -80,3 +80,33 @@ Test(inspect, a_run_goes_on_under_another_param) {
     NEAR(get(after, "body.v"), 1 + 3, 1e-12);
     NEAR(get(after, "late.y"), 0.5, 1e-9);
 }
+
+Test(inspect, a_run_that_takes_over_holds_the_latest_samples) {
+    const char *model = "run: {dt: 0.125, end: 2}\nmodules:\n  hold: {type: Equations, every: 1, vars: {y: t}}\n";
+    sinew_sim *before = load(model), *after = load(model);
+    OK(before, sinew_run_until(before, 1.5));
+    OK(after, sinew_take_over(after, before));
+    cr_assert_geq(sinew_get_statistics(after).evaluations, sinew_get_statistics(before).evaluations);
+    OK(after, sinew_step(after, 1));
+    NEAR(get(after, "hold.y"), 1, 0);
+}
+
+Test(inspect, a_sampled_variable_varies) {
+    sinew_sim *sim = load("run: {dt: 0.5, end: 2}\nmodules:\n  hold: {type: Equations, every: 1, vars: {y: t}}\n");
+    const sinew_scene *scene = NULL;
+    OK(sim, sinew_inspect(sim, &scene));
+    const sinew_column *column = scene->kinds[scene->kind_count - 1].columns;
+    cr_assert_str_eq(column->name, "y");
+    cr_assert(column->varies);
+}
+
+Test(inspect, a_new_param_reaches_the_neighbours_of_what_an_event_set) {
+    const char *model = "params: {mass: 1}\nrun: {dt: 0.5, end: 2}\nmodules:\n  b: {type: Body, count: 2, m: mass}\n"
+                        "  shed: {type: Event, at: 0.5, set: {\"b[0].m\": 0.25}}\n";
+    sinew_sim *before = load(model), *after = load(model);
+    OK(before, sinew_run_until(before, 1));
+    OK(after, sinew_set(after, "mass", "3"));
+    OK(after, sinew_take_over(after, before));
+    NEAR(get(after, "b[0].m"), 0.25, 0);
+    NEAR(get(after, "b[1].m"), 3, 0);
+}

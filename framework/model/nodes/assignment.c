@@ -53,7 +53,6 @@ static void add_target(assigning *work, uint32_t owner, sinew_target target) {
 static void add_cell(assigning *work, const assignment *own, uint32_t owner, sinew_target target) {
     sinew_model *model = work->binder->model;
     sinew_variable *variable = writable_at(model, target.cell, own->entry);
-    variable->assigned = true;
     target.variable = variable;
     uint32_t row = sinew_row_of_cell(variable, target.cell), column = target.cell - row;
     sinew_ref ref = sinew_ref_at(variable->table, row);
@@ -63,6 +62,7 @@ static void add_cell(assigning *work, const assignment *own, uint32_t owner, sin
     uint32_t end = shared ? sinew_first_child(array, sinew_parent_element(array, ref.element) + 1) : ref.element + 1;
     for (uint32_t element = ref.element; element < end; element++) {
         target.cell = column + sinew_row_of(array, element);
+        sinew_note_tick_write(model, variable, target.cell, SINEW_ASSIGNED);
         add_target(work, owner, target);
     }
 }

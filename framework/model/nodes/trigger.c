@@ -39,10 +39,16 @@ bool sinew_is_sampled(const sinew_array *array) {
     return false;
 }
 
+void sinew_note_tick_write(sinew_model *model, sinew_variable *variable, uint32_t cell, sinew_tick_write write) {
+    if (!model->tick_writes) model->tick_writes = SINEW_NEW(&model->build, uint8_t, model->variables_end);
+    model->tick_writes[cell] = (uint8_t)write;
+    variable->assigned = true;
+}
+
 void sinew_add_sample(const sinew_binder *binder, sinew_terms terms, const uint32_t *cells, const sinew_value *value) {
     sinew_arena *build = &binder->model->build;
     sinew_triggers *triggers = sinew_triggers_of(binder->model);
-    const sinew_variable *variable = binder->defining;
+    sinew_variable *variable = binder->array->table->variables.items[binder->defining->index];
     sinew_formula *formula = sinew_add_formula(binder, terms, value);
     sinew_act *acts = SINEW_NEW(build, sinew_act, binder->count);
     for (uint32_t k = 0; k < binder->count; k++) {
@@ -50,6 +56,7 @@ void sinew_add_sample(const sinew_binder *binder, sinew_terms terms, const uint3
         for (uint32_t component = 0; component < terms.width; component++) {
             uint32_t cell = cells[k] + component * variable->table->stride;
             targets[component] = (sinew_target){cell, k, component, variable, formula};
+            sinew_note_tick_write(binder->model, variable, cell, SINEW_SAMPLE);
         }
         acts[k] = (sinew_act){.array = binder->array,
                               .targets = targets,
@@ -217,25 +224,14 @@ static void find_step_settings(sinew_model *model) {
         }
 }
 
-// A sampled variable is a constant between ticks, but to the user it is a wire.
-static void mark_samples(sinew_model *model) {
-    if (!model->triggers || model->triggers->samples.count == 0) return;
-    model->sampled = SINEW_NEW(&model->build, bool, model->variables_end);
-    for (size_t k = 0; k < model->triggers->samples.count; k++) {
-        const sinew_act *act = model->triggers->samples.items[k];
-        for (size_t j = 0; j < act->target_count; j++) model->sampled[act->targets[j].cell] = true;
-    }
-}
-
 bool sinew_is_writable(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
     return variable->field.role == SINEW_STATE ||
            (variable->field.role == SINEW_INPUT && model->origins[cell] != SINEW_WIRED &&
-            !(model->sampled && model->sampled[cell]));
+            sinew_tick_write_of(model, cell) != SINEW_SAMPLE);
 }
 
 void sinew_add_triggers(sinew_model *model) {
     sinew_arena mark = model->scratch;
-    mark_samples(model);
     find_step_settings(model);
     const sinew_cue **clocks = SINEW_NEW(&model->scratch, const sinew_cue *, model->arrays.count);
     for (size_t id = 1; id < model->arrays.count; id++)

@@ -104,6 +104,12 @@ void sinew_add_triggers(sinew_model *model);
 bool sinew_is_sampled(const sinew_array *array);
 // Has each tick store `terms`, which were bound into `binder->nodes`, at `cells`.
 void sinew_add_sample(const sinew_binder *binder, sinew_terms terms, const uint32_t *cells, const sinew_value *value);
+void sinew_note_tick_write(sinew_model *model, sinew_variable *variable, uint32_t cell, sinew_tick_write write);
+
+static inline sinew_tick_write sinew_tick_write_of(const sinew_model *model, uint32_t cell) {
+    return model->tick_writes ? (sinew_tick_write)model->tick_writes[cell] : SINEW_UNWRITTEN;
+}
+
 // Whether a tick or a program may write the cell: it is a state or a constant input.
 bool sinew_is_writable(const sinew_model *model, const sinew_variable *variable, uint32_t cell);
 
