@@ -37,9 +37,7 @@ typedef struct black_box {
 static double moved_value(const black_box *box, bool along_curves, double step) {
     for (size_t k = 0; k < box->count; k++) {
         const sinew_jet *input = &box->inputs[k];
-        const double change = step == 0 ? 0 : step * (along_curves ? input->curve : input->rate);
-        // The address of private data reads as a subnormal number, which even adding 0 would flush.
-        box->moved[k] = change == 0 ? input->value : input->value + change;
+        box->moved[k] = input->value + (step == 0 ? 0 : step * (along_curves ? input->curve : input->rate));
     }
     return box->run(box->context, box->moved);
 }

@@ -96,6 +96,7 @@ struct sinew_table {
     SINEW_LIST_OF(sinew_link_slot) links;
     SINEW_LIST_OF(sinew_array *) arrays;
     uint32_t rows, stride;
+    uint32_t data_slot; // of the address of private data in the module's struct, or 0
     // Instances are numbered array after array. These renumber them for locality; NULL leaves them as they are.
     uint32_t *row_of, *instance_of;
     uint32_t *tile_of;      // by row: where in the sweep over the model the row belongs

@@ -81,6 +81,7 @@ static void add_fields(sinew_model *model, sinew_table *table, const sinew_type 
         variable->width = sinew_width_of(field->shape, model->dimensions);
         variable->settling = SINEW_SETTLED;
         variable->hidden = field->role == SINEW_PRIVATE;
+        if (variable->hidden) table->data_slot = field->slot;
     }
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
         if (variable->field.role != SINEW_STATE) continue;

@@ -3,6 +3,7 @@
 // began, and a resumed run takes the same steps.
 #include "pilot/search.h"
 
+#include "model/hooks/hook.h"
 #include "model/table.h"
 #include "pilot/trace.h"
 #include "solve/clock.h"
@@ -205,6 +206,7 @@ static double ask_module(const sinew_searcher *searcher, const sinew_lookout *lo
     caller->self[0] = time;
     for (size_t k = 0; k < caller->slots.count; k++)
         caller->self[caller->slots.items[k]] = searcher->tape.signals->all.items[caller->signals.items[k]].value;
+    sinew_unmark_address(breaks->array->table, caller->self);
     double next = breaks->next(caller->self, breaks->data);
     if (!(next >= time - sinew_rounding_near(searcher, time)))
         sinew_raise(&model->fault, SINEW_FAILED, sinew_place_of(breaks->array),

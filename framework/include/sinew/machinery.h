@@ -45,10 +45,15 @@ SINEW_INLINE vec sinew_load_vec(sinew_cursor at, size_t slot, int port) {
     return result;
 }
 
-// An address is kept in a cell like a number, and only ever copied.
+// An address is kept in a cell with this bit set. Without it, it would read as a subnormal number, and be flushed.
+#define SINEW_ADDRESS_MARK (UINT64_C(1) << 62)
+
 SINEW_INLINE void *sinew_load_address(sinew_cursor at, size_t slot) {
+    uint64_t bits;
     void *address;
-    __builtin_memcpy(&address, &at.columns[slot][sinew_row(at, 0)], sizeof address);
+    __builtin_memcpy(&bits, &at.columns[slot][sinew_row(at, 0)], sizeof bits);
+    bits &= ~SINEW_ADDRESS_MARK;
+    __builtin_memcpy(&address, &bits, sizeof address);
     return address;
 }
 

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <sinew/elementary.h>
+#include <sinew/machinery.h>
 #include <sinew/services.h>
 
 static const char *const moment_names[SINEW_MOMENT_COUNT] = {"DECLARE", "BUILD",     "CONNECT", "INIT",
@@ -39,9 +40,15 @@ void sinew_point_to_data(sinew_model *model) {
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names)
             for (uint32_t k = 0; variable->field.role == SINEW_PRIVATE && k < array->count; k++) {
                 void *data = sinew_data(&(sinew_module){model, array, k, SINEW_ON_CONNECT, NULL}, variable->field.size);
-                memcpy(&model->cells[sinew_cell_of(variable, 0, sinew_row_of(array, k))], &data, sizeof data);
+                model->cells[sinew_cell_of(variable, 0, sinew_row_of(array, k))] =
+                    sinew_from_bits((uintptr_t)data | SINEW_ADDRESS_MARK);
             }
     }
+}
+
+void sinew_unmark_address(const sinew_table *table, double *self) {
+    double *slot = &self[table->data_slot];
+    if (table->data_slot) *slot = sinew_from_bits(sinew_bits_of(*slot) & ~SINEW_ADDRESS_MARK);
 }
 
 static void release_one(void *context) {
@@ -117,6 +124,8 @@ void sinew_load_frame(const sinew_frame *frame, uint32_t own_row) {
     frame->slots[0] = cells[SINEW_TIME_CELL];
     for (const sinew_own_slot *own = frame->own; own < frame->own + frame->own_count; own++)
         put(frame, own->slot, cells[own->cell + own_row]);
+    sinew_unmark_address(node->table, frame->slots);
+    sinew_unmark_address(node->table, frame->loaded);
     for (const sinew_use *use = node->uses.items; !frame->all_own && use < node->uses.items + node->uses.count; use++) {
         if (is_own(use)) continue;
         uint32_t row = own_row;

@@ -8,6 +8,8 @@
 void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, sinew_moment moment, void *self);
 // Gives the DATA field of every instance its address.
 void sinew_point_to_data(sinew_model *model);
+// In a struct that was filled from the cells, makes that field a pointer again.
+void sinew_unmark_address(const sinew_table *table, double *self);
 void sinew_call_hook_for_each(sinew_model *model, sinew_array *array, sinew_moment moment);
 // Runs the RELEASE hooks of an array and of all below it. Their failures are ignored.
 void sinew_release_data(sinew_model *model, sinew_array *array);

@@ -1,5 +1,7 @@
 #include "model/nodes/feed.h"
 
+#include "model/hooks/hook.h"
+
 #include <math.h>
 
 static bool stays_constant(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
@@ -17,6 +19,7 @@ static bool is_withheld(sinew_model *model, const sinew_variable *input, uint32_
             uint32_t cell = sinew_cell_of(variable, component, row);
             if (stays_constant(model, variable, cell)) self[variable->field.slot + component] = model->cells[cell];
         }
+    sinew_unmark_address(table, self);
     bool withheld = !input->field.feeds_through(self);
     sinew_rewind(&model->scratch, mark);
     return withheld;
