@@ -12,6 +12,7 @@
 #include "model/keep/carry.h"
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
+#include "model/nodes/rate.h"
 #include "model/nodes/trigger.h"
 #include "model/nodes/watch.h"
 
@@ -118,6 +119,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_lay_out(model);
     sinew_restore_values(model);
     sinew_give_values(model);
+    sinew_derive_rates(model);
     sinew_snap_wires(model);
     sinew_add_orderings(model);
     sinew_add_triggers(model);

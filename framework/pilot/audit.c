@@ -2,6 +2,7 @@
 #include "pilot/pilot.h"
 
 #include "model/cells.h"
+#include "model/nodes/rate.h"
 #include "model/table.h"
 
 #include <float.h>
@@ -38,7 +39,9 @@ static void add_claims(sinew_audit *audit, const sinew_variable *rate) {
         for (uint32_t row = 0; row < moved->table->rows; row++) {
             const claim added = {.cell = sinew_cell_of(moved, component, row),
                                  .rate_cell = sinew_cell_of(rate, component, row)};
-            if (model->origins[added.cell] == SINEW_WIRED) SINEW_APPEND(&model->build, audit->claims, added);
+            if (model->origins[added.cell] == SINEW_WIRED &&
+                (rate->field.shape != SINEW_REAL || sinew_is_rate_given(model, rate, row)))
+                SINEW_APPEND(&model->build, audit->claims, added);
         }
 }
 

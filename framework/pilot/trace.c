@@ -302,7 +302,7 @@ static uint32_t prepare_call(tracer *work, const sinew_breaks *breaks, sinew_cal
 
 static void inspect_breaks(tracer *work, sinew_breaks *breaks) {
     breaks->followed_cell = 0;
-    if (breaks->kind != SINEW_JUMPS && !work->controlled) return;
+    if (breaks->gap || (breaks->kind != SINEW_JUMPS && !work->controlled)) return;
     uint32_t operand = SINEW_THE_TIME;
     sinew_caller *caller = breaks->next ? SINEW_NEW(&work->model->build, sinew_caller, 1) : NULL;
     if (caller) operand = prepare_call(work, breaks, caller);
@@ -447,19 +447,21 @@ static const char *switch_of(const sinew_table *table) {
     return type && type->switch_at_zero && table->rows > 0 ? *type->switch_at_zero : NULL;
 }
 
-static void survey_switch(tracer *work, sinew_array *array, const char *text) {
-    const sinew_value value = {.text = text, .place = *sinew_place_of(array)};
+static void survey_switch(tracer *work, sinew_binder binder, const char *text) {
+    const sinew_value value = {.text = text, .place = *sinew_place_of(binder.array)};
     sinew_nodes nodes = {0};
-    sinew_binder binder = sinew_binder_for(work->model, array, "SINEW_SWITCH_AT_ZERO");
+    if (!work->cells) note_writers(work);
     binder.mode = SINEW_FOR_WIRE;
     binder.inside = binder.observing = true;
     binder.nodes = &nodes;
-    sinew_terms gap = sinew_fit_width(&binder, sinew_bind_value(&binder, &value), 1, &value);
+    const sinew_terms gaps = sinew_bind_value(&binder, &value);
     if (nodes.count > 0) sinew_refuse(&work->model->fault, &value.place, "%s cannot use sum() or its kin", binder.key);
-    const sinew_term *side = sinew_operate(&binder, SINEW_OP_LESS, gap.at[0], sinew_number_term(&binder, 0), NULL);
-    for (uint32_t element = 0; element < array->count; element++) {
-        work->signals->source = (sinew_provenance){NULL, element};
-        inspect_term(work, side, element, NULL);
+    for (sinew_term **gap = gaps.at; gap < gaps.at + gaps.width; gap++) {
+        const sinew_term *side = sinew_operate(&binder, SINEW_OP_LESS, *gap, sinew_number_term(&binder, 0), NULL);
+        for (uint32_t k = 0; k < binder.count; k++) {
+            work->signals->source = (sinew_provenance){NULL, binder.elements[k]};
+            inspect_term(work, side, k, NULL);
+        }
     }
 }
 
@@ -468,9 +470,16 @@ static void survey_switches(tracer *work, const sinew_table *table) {
         work->blind = true;
         return;
     }
-    if (!work->cells) note_writers(work);
     for (size_t k = 0; k < table->arrays.count; k++)
-        if (table->arrays.items[k]->count > 0) survey_switch(work, table->arrays.items[k], switch_of(table));
+        if (table->arrays.items[k]->count > 0)
+            survey_switch(work, sinew_binder_for(work->model, table->arrays.items[k], "SINEW_SWITCH_AT_ZERO"),
+                          switch_of(table));
+}
+
+static void survey_breaks(tracer *work, const sinew_breaks *breaks) {
+    if (breaks->gap)
+        survey_switch(work, sinew_binder_at(work->model, breaks->array, breaks->element, "sinew_break_at_zero()"),
+                      breaks->gap);
 }
 
 bool sinew_trace_states(sinew_signals *signals, sinew_model *model) {
@@ -486,6 +495,8 @@ bool sinew_trace_states(sinew_signals *signals, sinew_model *model) {
     }
     for (size_t k = 0; k < model->tables.count; k++)
         if (switch_of(model->tables.items[k])) survey_switches(&work, model->tables.items[k]);
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+        for (size_t k = 0; k < declaration->breaks.count; k++) survey_breaks(&work, declaration->breaks.items[k]);
     keep_signals(signals);
     sinew_rewind(&model->scratch, mark);
     return !work.blind;

@@ -46,6 +46,7 @@ SINEW_CONNECT(Atmosphere) {
         all->altitudes[layer] = earth_radius * base_heights[layer] / (earth_radius - base_heights[layer]);
     }
     sinew_break_at_values(module, SINEW_KINKS, "altitude", all->altitudes + 1, LAYERS - 1);
+    sinew_break_at_values(module, SINEW_LANDMARKS, "altitude", all->altitudes + 1, LAYERS - 1);
 }
 
 SINEW_UPDATE(Atmosphere) {

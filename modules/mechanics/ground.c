@@ -9,7 +9,8 @@
     INPUT(real, k, "N/m", "stiffness under each body", REQUIRED, NOT_NEGATIVE),                                        \
         INPUT(real, c, "N s/m", "damping coefficient", NOT_NEGATIVE),                                                  \
         INPUT(real, friction, "1", "Coulomb's coefficient", NOT_NEGATIVE),                                             \
-        INPUT(real, height, "m", "level of the floor")
+        INPUT(real, height, "m", "level of the floor"),                                                                \
+        INPUT(real, rise, "m/s", "derivative of a wired height; found from it if left out", RATE_OF(height), SELDOM)
 #define SHEAR(axis)                                                                                                    \
     STATE(real, shear_##axis, shearing_##axis, "m", "how far the floor has yielded along " #axis),                     \
         OUTPUT(real, shearing_##axis, "m/s", "change of that")
@@ -108,7 +109,18 @@ static real need_step(const approach *at, const approach *rates, sinew_group *gr
     return need;
 }
 
-#define STEP_HOOKS(Form, up, spin)                                                                                     \
+static void check_rise(sinew_module *module, real c) {
+    if (sinew_is_wired(module, "height") && !sinew_is_wired(module, "rise") && !sinew_given(module, "rise") &&
+        (c != 0 || sinew_is_wired(module, "c") || sinew_is_assigned(module, "c")))
+        sinew_fail(module, &sinew_given(module, "height")->place,
+                   "the damper must know how fast this 'height' changes, which cannot be found from it; give that as "
+                   "'rise', as in rise: road.slope*car.v.x for a Table");
+}
+
+#define HOOKS(Form, up, spin)                                                                                          \
+    SINEW_CHECK(Form) {                                                                                                \
+        check_rise(module, self->c);                                                                                   \
+    }                                                                                                                  \
     SINEW_LIMIT_STEP(Form) {                                                                                           \
         const Form##_columns *rates = group->rates;                                                                    \
         return limit_step(&APPROACH(self, up, spin), rates ? &APPROACH(rates, up, NULL) : NULL, group->count);         \
@@ -118,6 +130,11 @@ static real need_step(const approach *at, const approach *rates, sinew_group *gr
         return need_step(&APPROACH(self, up, spin), rates ? &APPROACH(rates, up, NULL) : NULL, group);                 \
     }
 
+// Touching, and slipping. A sliding body's shear is at the limit, so the second is put just beyond, out of its noise.
+#define SWITCHES(up, shear2)                                                                                           \
+    "[height + body.radius - body.s." #up ", k*sqrt(" shear2 ") + 1e-30 - 1.000001*friction*"                          \
+    "(k*(height + body.radius - body.s." #up ") - c*(body.v." #up " - rise))]"
+
 // ---- The forms ----
 
 SINEW_FORM(LineGround, "Ground", 1, NULL, "A compliant floor, which never pulls", FLOOR_FIELDS,
@@ -125,10 +142,11 @@ SINEW_FORM(LineGround, "Ground", 1, NULL, "A compliant floor, which never pulls"
 
 SINEW_DRAW(LineGround, DRAW_FLOOR(height))
 
-STEP_HOOKS(LineGround, 0, NULL)
+HOOKS(LineGround, 0, NULL)
 
 SINEW_UPDATE(LineGround) {
-    self->body.f.x = support_of(self->k, self->c, self->height + self->body.radius - self->body.s.x, self->body.v.x);
+    self->body.f.x =
+        support_of(self->k, self->c, self->height + self->body.radius - self->body.s.x, self->body.v.x - self->rise);
 }
 
 SINEW_SWITCH_AT_ZERO(LineGround, "height + body.radius - body.s.x")
@@ -138,11 +156,12 @@ SINEW_FORM(FlatGround, "Ground", 2, NULL, "A compliant floor across y, with fric
 
 SINEW_DRAW(FlatGround, DRAW_FLOOR(height))
 
-STEP_HOOKS(FlatGround, 1, self->body.spin)
+HOOKS(FlatGround, 1, self->body.spin)
 
 SINEW_UPDATE(FlatGround) {
     const real radius = self->body.radius;
-    const real support = support_of(self->k, self->c, self->height + radius - self->body.s.y, self->body.v.y);
+    const real support =
+        support_of(self->k, self->c, self->height + radius - self->body.s.y, self->body.v.y - self->rise);
     const grip level = grip_of((contact){self->k, self->c, self->body.m + self->body.apparent_mass,
                                          self->friction * support, .shear = {.x = self->shear_x, .n = 1},
                                          .slip = {.x = self->body.v.x + radius * self->body.spin.x, .n = 1}});
@@ -151,14 +170,14 @@ SINEW_UPDATE(FlatGround) {
     self->body.couple.x = radius * level.force.x;
 }
 
-SINEW_SWITCH_AT_ZERO(FlatGround, "height + body.radius - body.s.y")
+SINEW_SWITCH_AT_ZERO(FlatGround, SWITCHES(y, "shear_x*shear_x"))
 
 SINEW_FORM(SolidGround, "Ground", 3, NULL, "A compliant floor across z, with friction that sticks", FLOOR_FIELDS,
            SHEAR(x), SHEAR(y), LINK_ALL(body, SPHERE_PORTS, ROLLING_PORTS))
 
 SINEW_DRAW(SolidGround, DRAW_FLOOR(height))
 
-STEP_HOOKS(SolidGround, 2, self->body.spin)
+HOOKS(SolidGround, 2, self->body.spin)
 
 SINEW_INLINE bool is_out_of_play(const SolidGround *self) {
     const real shear = larger(fabs(self->shear_x), fabs(self->shear_y));
@@ -167,7 +186,8 @@ SINEW_INLINE bool is_out_of_play(const SolidGround *self) {
 
 SINEW_UPDATE_UNLESS(SolidGround, is_out_of_play) {
     const real radius = self->body.radius;
-    const real support = support_of(self->k, self->c, self->height + radius - self->body.s.z, self->body.v.z);
+    const real support =
+        support_of(self->k, self->c, self->height + radius - self->body.s.z, self->body.v.z - self->rise);
     const vec v = self->body.v, spin = self->body.spin;
     const grip level = grip_of((contact){self->k, self->c, self->body.m + self->body.apparent_mass,
                                          self->friction * support, .shear = {self->shear_x, self->shear_y, 0, 2},
@@ -178,4 +198,4 @@ SINEW_UPDATE_UNLESS(SolidGround, is_out_of_play) {
     self->body.couple = vec_like(v, radius * level.force.y, -radius * level.force.x, 0);
 }
 
-SINEW_SWITCH_AT_ZERO(SolidGround, "height + body.radius - body.s.z")
+SINEW_SWITCH_AT_ZERO(SolidGround, SWITCHES(z, "shear_x*shear_x + shear_y*shear_y"))

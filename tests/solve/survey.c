@@ -150,3 +150,42 @@ Test(survey, a_state_that_dies_away_on_a_kink_is_let_be) {
     const char *model = "  e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -1e4*x - 200*v - %s}}\n";
     cr_assert(steps_with(format(model, "v*abs(v)")) < 2 * steps_with(format(model, "-v*v")));
 }
+
+// The parabola 1 - 100 u^2 has an area of 2/15 above zero.
+Test(survey, a_pid_that_leaves_its_limit_for_a_moment_is_seen) {
+    static const char *const controllers[] = {"error: 1 - 100*(p.c - 61.73)^2, kp: 1, min: 0",
+                                              "error: 1 - 100*(t - 61.73)^2, kp: 1, min: 0",
+                                              "error: 1 - 100*(p.c - 61.73)^2, kp: -1, max: 0",
+                                              "error: p.c - 100*(p.c - 61.73)^3/3, kd: 1, filter_time: 1e-5, min: 0"};
+    for (size_t k = 0; k < 4; k++)
+        for (size_t method = 0; method < METHOD_COUNT; method++) {
+            if (k == 3 && strncmp(methods[method], "dop", 3) == 0) continue; // it is stiff
+            const char *modules = format("  p: {type: Equations, states: {c: 0, x: 0}, der: {c: 1, x: pid.y}}\n"
+                                         "  pid: {type: PID, %s}\n",
+                                         controllers[k]);
+            NEAR(fabs(get(run_to_100(methods[method], modules), "p.x")), 2.0 / 15, k == 3 ? 1e-3 : 1e-6);
+        }
+}
+
+Test(survey, a_brief_dip_into_the_atmosphere_is_seen) {
+    const char *modules = "  p: {type: Equations, states: {c: 0, x: 0}, der: {c: 1, x: air.density}}\n"
+                          "  air: {type: Atmosphere, altitude: 1e7*(p.c - 61.73)^2}\n";
+    const double expected =
+        get(run(format("run: {start: 61, end: 62.5, dt: 1e-4}\nset: {p.c: 61}\nmodules:\n%s", modules)), "p.x");
+    for (size_t method = 0; method < METHOD_COUNT; method++)
+        NEAR(get(run_to_100(methods[method], modules), "p.x"), expected, 1e-6);
+}
+
+// A force that tops the friction by a - b u^2 moves a unit mass by 9 a^2/(4 b) before it stops.
+Test(survey, a_block_that_slips_for_a_moment_is_seen) {
+    for (int dimensions = 2; dimensions <= 3; dimensions++) {
+        const char *across = dimensions == 3 ? "0, " : "";
+        sinew_sim *sim = run(
+            format("dimensions: %d\nrun: {end: 100, integrator: bdf}\nmodules:\n"
+                   "  gravity: {type: Gravity, g: 10}\n  ground: {type: Ground, k: 1e5, c: 500, friction: 0.5}\n"
+                   "  block: {type: Body, m: 1, s: [0, %s-1e-4]}\n  p: {type: Equations, states: {c: 0}, der: {c: 1}}\n"
+                   "  push: {type: Force, body: block, f: [5.01 - 0.001*(p.c - 61.73)^2, %s0]}\n",
+                   dimensions, across, across));
+        NEAR(get(sim, "block.s.x"), 9 * 0.01 * 0.01 / (4 * 0.001), 1e-4);
+    }
+}

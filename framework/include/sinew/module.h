@@ -85,6 +85,7 @@
 // This input is zero in most models. While it is zero in every instance, the update is as quick as if it were absent.
 #define SELDOM SINEW_DOT(seldom) = true
 // This input must be the derivative of that one, wherever a wire moves it. The run fails if it is not.
+// A real one that the model leaves out is wired to that derivative, where it is known; ask sinew_is_wired().
 #define RATE_OF(input) .rate_of = #input
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
@@ -127,7 +128,7 @@
 #define SINEW_CHECK_GROUP(Name) SINEW_DEFINE_FOR_GROUP(Name, group_check, const char *, return )
 
 // The law switches where this expression of the module's variables and links crosses zero, as "height - body.s.y" does.
-// Error control takes a step again if it crossed and came back.
+// Error control takes a step again if it crossed and came back. Several go in a list, as in "[a, b]".
 #define SINEW_SWITCH_AT_ZERO(Name, expression) SINEW_FULFIL(const char *, Name##_switch, expression)
 
 // ---- Hooks with `self` and `module` ----

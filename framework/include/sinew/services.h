@@ -136,6 +136,8 @@ SINEW_API void sinew_break_at_values(sinew_module *module, sinew_break_kind kind
 typedef double sinew_next_break(const void *self, void *data);
 // The law breaks at the times that `next` gives.
 SINEW_API void sinew_break_at_times(sinew_module *module, sinew_break_kind kind, sinew_next_break *next, void *data);
+// As SINEW_SWITCH_AT_ZERO, for this instance alone and any number of times.
+SINEW_API void sinew_break_at_zero(sinew_module *module, const char *expression);
 
 // ---- Groups: SINEW_UPDATE_GROUP and SINEW_LIMIT_STEP ----
 // Their memory is for speed alone. It can be forgotten between any two calls, and sees trial states in any order, so

@@ -47,3 +47,9 @@ void sinew_break_at_times(sinew_module *module, sinew_break_kind kind, sinew_nex
     sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
     keep(module, (sinew_breaks){.kind = kind, .next = next, .data = data});
 }
+
+void sinew_break_at_zero(sinew_module *module, const char *expression) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    sinew_arena *lasting = &module->array->declaration->expansion;
+    keep(module, (sinew_breaks){.gap = sinew_copy_text(lasting, expression, strlen(expression))});
+}

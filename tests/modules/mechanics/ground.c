@@ -177,3 +177,40 @@ Test(ground, treats_a_crowd_as_it_does_each_alone) {
         NEAR(get(crowd, format("b[%d].v.z", i)), get(alone, "b[0].v.z"), 0);
     }
 }
+
+// Riding a floor that climbs steadily, a body rests m g/k deep, as on a still one.
+Test(ground, the_damper_feels_the_velocity_relative_to_a_moving_floor) {
+    static const char *const floors[] = {"height: 0.1*t", "height: 'lift[0].s'", "height: e.level",
+                                         "height: 'mean(lift[*].s)'", "height: pid.y, rise: 0.1"};
+    for (size_t k = 0; k < 2 * sizeof floors / sizeof *floors; k++) {
+        sinew_sim *sim =
+            run(format("run: {end: 5%s}\nmodules:\n  gravity: {type: Gravity, g: 10, body: ball}\n"
+                       "  ball: {type: Body, m: 1}\n  lift: {type: Body, count: 2, v: 0.1}\n"
+                       "  e: {type: Equations, states: {x: 0}, der: {x: 0.1}, vars: {level: '2*x - lift[0].s'}}\n"
+                       "  pid: {type: PID, error: t, kp: 0.1}\n"
+                       "  ground: {type: Ground, body: ball, k: 1e4, c: 200, %s}\n",
+                       k % 2 ? ", dt: 1e-3" : "", floors[k / 2]));
+        NEAR(get(sim, "ball.s"), 0.499, 1e-8);
+    }
+}
+
+Test(ground, the_rise_is_the_derivative_of_the_height) {
+    static const char *const heights[] = {
+        "sin(2*t)*cos(t)",          "exp(-t)/(1 + t^2)",
+        "sqrt(t + 1) - log(t + 2)", "tan(t) + atan(t) + tanh(t) + sinh(t)*cosh(t)",
+        "abs(0.2 - t) + t % 0.3",   "max(t, 0.1) + min(3*t, 1) + clamp(2*t, 0, 5) + floor(t) + if(t > 0.1, -t, 0)"};
+    for (size_t k = 0; k < sizeof heights / sizeof *heights; k++) {
+        const char *model = "run: {end: %.9f}\nmodules:\n  ball: {type: Body, s: 99}\n"
+                            "  ground: {type: Ground, k: 1, c: 1, height: '%s'}\n";
+        const double change = get(run(format(model, 0.70001, heights[k])), "sum(ground.height)") -
+                              get(run(format(model, 0.69999, heights[k])), "sum(ground.height)");
+        NEAR(get(run(format(model, 0.7, heights[k])), "sum(ground.rise)"), change / 2e-5, 1e-8);
+    }
+}
+
+Test(ground, a_damped_floor_asks_for_a_rise_that_cannot_be_found) {
+    const char *model = "run: {end: 1}\nmodules:\n  ball: {type: Body, m: 1}\n  pid: {type: PID, error: t, kp: 0.1}\n"
+                        "  ground: {type: Ground, k: 1e4, c: %d, height: pid.y}\n";
+    CONTAINS(refusal(format(model, 1)), "give that as 'rise'");
+    run(format(model, 0));
+}
