@@ -195,7 +195,7 @@ static sinew_sparsity find(const sinew_plan *plan, const uint32_t *cells, size_t
                    .apart = SINEW_NEW(scratch, bool, count)};
     for (uint32_t row = 0; row < row_count; row++) {
         if (cells)
-            find_sources(&walk, row + 1, cells[row]);
+            walk.net.complete = walk.net.complete && find_sources(&walk, row + 1, cells[row]);
         else
             add_row(&walk, SINEW_FIRST_STATE + row);
         walk.row_starts[row + 1] = walk.columns.count;
@@ -212,7 +212,8 @@ sinew_sparsity sinew_find_sparsity(const sinew_plan *plan, size_t widest, sinew_
 }
 
 // An update is not listed as writing what only observers read, so for the moment those count as read.
-sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *cells, size_t count, sinew_arena *arena) {
+sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *cells, size_t count, size_t widest,
+                                      sinew_arena *arena) {
     sinew_model *model = plan->model;
     SINEW_LIST_OF(sinew_variable *) unread = {0};
     for (size_t k = 0; k < count; k++) {
@@ -222,7 +223,7 @@ sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *ce
         SINEW_APPEND(&model->scratch, unread, variable);
         variable->read = true;
     }
-    const sinew_sparsity pattern = find(plan, cells, count, SIZE_MAX, arena);
+    const sinew_sparsity pattern = find(plan, cells, count, widest, arena);
     for (size_t k = 0; k < unread.count; k++) unread.items[k]->read = false;
     return pattern;
 }

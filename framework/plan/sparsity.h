@@ -20,7 +20,9 @@ typedef struct sinew_sparsity {
 // reduction or group that reads more than `widest` numbers counts as a constant (see `held_beyond` in the model), and a
 // derivative that still depends on more than `widest` states keeps only those of its own module.
 sinew_sparsity sinew_find_sparsity(const sinew_plan *plan, size_t widest, sinew_arena *arena);
-// The same for some cells in place of the derivatives, with nothing left out. A row is a place among them.
-sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *cells, size_t count, sinew_arena *arena);
+// The same for some cells in place of the derivatives. A row is a place among them. A pattern that is not complete
+// is of no use.
+sinew_sparsity sinew_find_sparsity_of(const sinew_plan *plan, const uint32_t *cells, size_t count, size_t widest,
+                                      sinew_arena *arena);
 
 #endif

@@ -138,3 +138,23 @@ Test(linearize, refuses_what_has_no_linear_model) {
     CONTAINS(objection(format("%s\n  lag: {type: Delay, u: a.s, delay: 1}", LOOP), NULL, NULL, SINEW_INVALID),
              "lag remembers the past");
 }
+
+Test(linearize, a_star_has_a_full_row_and_column) {
+    const sinew_linear_model linear =
+        linearized("modules:\n  hub: {type: Body, m: 4}\n  tip: {type: Body, count: 400, m: 2, s: 1 + i/7}\n"
+                   "  spoke: {type: Spring, count: 400, b0: hub, b1: 'tip[i]', k: 10 + i, c: 3}\n"
+                   "  e: {type: Equations, states: {x: 1}, der: {x: 'x*mean(tip[*].s^2) + max(tip[*].s)'}}",
+                   (sinew_linear_request){.outputs = LIST("hub.f", "y=sum(spoke[*].length)")});
+    NEAR(entry(linear.a, "hub.v", "hub.s"), -(10 * 400 + 399 * 200) / 4.0, 1e-4);
+    NEAR(entry(linear.a, "e.x", "tip[399].s"), 1 + 58 / 200.0, 1e-7);
+    for (int k = 0; k < 399; k += 57) {
+        const char *s = format("tip[%d].s", k), *v = format("tip[%d].v", k);
+        NEAR(entry(linear.a, s, v), 1, 1e-12);
+        NEAR(entry(linear.a, v, s), -(10 + k) / 2.0, 1e-6);
+        NEAR(entry(linear.a, v, "hub.v"), 3 / 2.0, 1e-7);
+        NEAR(entry(linear.a, "hub.v", s), (10 + k) / 4.0, 1e-6);
+        NEAR(entry(linear.a, "e.x", s), (1 + k / 7.0) / 200, 1e-8);
+        NEAR(entry(linear.c, "hub.f", v), 3, 1e-7);
+        NEAR(entry(linear.c, "y", s), 1, 1e-7);
+    }
+}

@@ -174,3 +174,19 @@ uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, co
     node->starts = sinew_duplicate(&model->build, starts, groups + 1, sizeof *starts);
     return first;
 }
+
+double sinew_evaluate_element(sinew_model *model, const sinew_node *wire, uint32_t element, uint32_t component) {
+    sinew_arena mark = model->scratch;
+    double *values = SINEW_NEW(&model->scratch, double, wire->terms.count + 1); // by position
+    for (size_t k = 0; k < wire->terms.count; k++) {
+        const sinew_term *term = wire->terms.items[k];
+        double at[3] = {0};
+        for (size_t j = 0; j < 3 && term->operands[j]; j++) at[j] = values[term->operands[j]->position];
+        values[k + 1] = sinew_is_constant(term)    ? sinew_constant_at(term, element)
+                        : term->kind == SINEW_LOAD ? model->cells[term->cells[term->uniform ? 0 : element]]
+                                                   : sinew_operations[term->opcode].scalar(at[0], at[1], at[2]);
+    }
+    double result = values[wire->results[component]->position];
+    sinew_rewind(&model->scratch, mark);
+    return result;
+}

@@ -1,6 +1,7 @@
 #include "study/linear/matrices.h"
 
 #include "model/cells.h"
+#include "plan/ripple.h"
 #include "solve/stiff/implicit.h"
 #include "solve/stiff/jacobian.h"
 #include "study/linear/ladder.h"
@@ -10,6 +11,7 @@
 #define DROPPED UINT32_MAX
 
 enum { MOST_PATTERN_ENTRIES = 400000000, ALWAYS_WIDE = 4000 };
+enum { HUB_WIDTH = 256, MOST_RIPPLES_FOR_CELL = 64 };
 
 typedef SINEW_LIST_OF(sinew_matrix_entry) entries;
 
@@ -107,12 +109,15 @@ static void list_output(void *context, uint32_t output, double value) {
     SINEW_APPEND(&set->work->model->scratch, set->climbs, added);
 }
 
+static void take_value(climb *own, double value) {
+    own->above = own->below;
+    own->below = value;
+}
+
 static void take_output(void *context, uint32_t output, double value) {
     (void)output;
     colour *set = context;
-    climb *own = &set->climbs.items[set->next++];
-    own->above = own->below;
-    own->below = value;
+    take_value(&set->climbs.items[set->next++], value);
 }
 
 static void add_column(colour *set, uint32_t column) {
@@ -192,12 +197,124 @@ static void find_c(differencing *work) {
     sinew_arena *scratch = &work->model->scratch;
     if (cells->count == 0) return;
     const sinew_sparsity pattern =
-        sinew_find_sparsity_of(work->solver->plan, cells->items, cells->count, &work->model->build);
+        sinew_find_sparsity_of(work->solver->plan, cells->items, cells->count, SIZE_MAX, &work->model->build);
     difference_colours((colour){.work = work,
                                 .pattern = &pattern,
                                 .of_outputs = true,
                                 .above = SINEW_NEW(scratch, double, cells->count),
                                 .below = SINEW_NEW(scratch, double, cells->count)});
+}
+
+// ---- A and C about a hub, where each column would be a colour of its own ----
+
+typedef struct hub_work {
+    differencing *work;
+    sinew_ripple *ripple;
+    uint32_t *first_rates, *next_rates; // by cell, and by kept state: those whose derivative is there, from 1
+    uint32_t *leaves;                   // by cell: its place among those that the outputs read, from 1
+    double *values;                     // by such a place
+    sinew_indices places;
+    SINEW_LIST_OF(climb) climbs;
+    size_t next;    // of them
+    size_t reached; // cells, in all
+} hub_work;
+
+static void take_response(hub_work *hub, size_t response, double value) {
+    if (hub->next == hub->climbs.count)
+        SINEW_APPEND(&hub->work->model->scratch, hub->climbs, (climb){.response = (uint32_t)response});
+    take_value(&hub->climbs.items[hub->next++], value);
+}
+
+static void take_rippled_output(void *context, uint32_t output, double value) {
+    hub_work *hub = context;
+    take_response(hub, hub->work->state_count + output, value);
+}
+
+static bool move_state(hub_work *hub, uint32_t state, double step) {
+    const differencing *work = hub->work;
+    sinew_change_cell(hub->ripple, SINEW_FIRST_STATE + state, work->point[state] + step);
+    const bool whole = sinew_spread_ripple(hub->ripple);
+    hub->next = hub->places.count = 0;
+    hub->reached += hub->ripple->reached.count;
+    for (size_t k = 0; k < hub->ripple->reached.count; k++) {
+        const uint32_t cell = hub->ripple->reached.items[k], leaf = hub->leaves[cell];
+        for (uint32_t rate = hub->first_rates[cell]; rate; rate = hub->next_rates[rate - 1])
+            take_response(hub, rate - 1, work->model->cells[cell]);
+        if (!leaf) continue;
+        hub->values[leaf - 1] = work->model->cells[cell];
+        SINEW_APPEND(&work->model->scratch, hub->places, leaf - 1);
+    }
+    sinew_end_ripple(hub->ripple, true);
+    sinew_vary_circuit(&work->job->ports.circuit, hub->places.items, hub->places.count, hub->values,
+                       take_rippled_output, hub);
+    return whole;
+}
+
+// Returns false if the matrix is dense, which colours find sooner, or if a ripple cannot follow the model.
+static bool find_rippled_sizes(hub_work *hub) {
+    const differencing *work = hub->work;
+    const double part = 0x1p-25;
+    double *sizes = sinew_duplicate(&work->model->scratch, work->sizes, work->state_count, sizeof *sizes);
+    for (size_t k = 0; k < work->state_count; k++) {
+        const uint32_t state = work->job->kept.items[k];
+        hub->climbs.count = 0;
+        if (!move_state(hub, state, part * work->point[state]) ||
+            hub->reached / MOST_RIPPLES_FOR_CELL > work->model->cell_count)
+            return false;
+        for (const climb *own = hub->climbs.items; own < hub->climbs.items + hub->climbs.count; own++)
+            if (own->response < work->state_count && isfinite(own->below))
+                sizes[own->response] += fabs(own->below - work->base[own->response]) / part;
+    }
+    memcpy(work->sizes, sizes, work->state_count * sizeof *sizes);
+    return true;
+}
+
+static void difference_state(hub_work *hub, uint32_t column) {
+    differencing *work = hub->work;
+    const uint32_t state = work->job->kept.items[column];
+    const double at = work->point[state];
+    hub->climbs.count = 0;
+    for (int rung = 0; rung < SINEW_RUNGS; rung++) {
+        const double step = sinew_rung_step(at, sinew_rung_reach(rung));
+        if (step == 0) break;
+        move_state(hub, state, step);
+        move_state(hub, state, -step);
+        for (climb *own = hub->climbs.items; own < hub->climbs.items + hub->climbs.count; own++)
+            sinew_climb_down(&own->ladder, own->above - own->below, width_of(at, step), work->sizes[own->response]);
+    }
+    for (size_t k = 0; k < hub->climbs.count; k++)
+        note(work, hub->climbs.items[k].response, column, false, &hub->climbs.items[k].ladder);
+}
+
+static bool has_hub(const differencing *work) {
+    const sinew_indices *cells = &work->job->ports.circuit.cells;
+    sinew_arena *scratch = &work->model->scratch, mark = *scratch;
+    const sinew_plan *plan = work->solver->plan;
+    const bool found =
+        !sinew_find_sparsity(plan, HUB_WIDTH, scratch).complete ||
+        (cells->count > 0 && !sinew_find_sparsity_of(plan, cells->items, cells->count, HUB_WIDTH, scratch).complete);
+    sinew_rewind(scratch, mark);
+    return found;
+}
+
+// The plan and the circuit must have run at the point.
+static bool find_about_hub(differencing *work) {
+    const sinew_indices *cells = &work->job->ports.circuit.cells;
+    sinew_arena *scratch = &work->model->scratch;
+    hub_work hub = {.work = work,
+                    .ripple = sinew_make_ripple(work->solver->plan, &work->model->build),
+                    .first_rates = SINEW_NEW(scratch, uint32_t, work->model->cell_count),
+                    .next_rates = SINEW_NEW(scratch, uint32_t, work->state_count),
+                    .leaves = SINEW_NEW(scratch, uint32_t, work->model->cell_count),
+                    .values = SINEW_NEW(scratch, double, cells->count)};
+    for (uint32_t k = 0; k < work->state_count; k++) {
+        hub.next_rates[k] = hub.first_rates[work->rate_cells[k]];
+        hub.first_rates[work->rate_cells[k]] = k + 1;
+    }
+    for (uint32_t k = 0; k < cells->count; k++) hub.leaves[cells->items[k]] = k + 1;
+    if (!find_rippled_sizes(&hub)) return false;
+    for (uint32_t k = 0; k < work->state_count; k++) difference_state(&hub, k);
+    return true;
 }
 
 // ---- B and D, a column at a time ----
@@ -261,8 +378,10 @@ static void find_all(void *context) {
             sinew_raise(&work->model->fault, SINEW_FAILED, NULL, "there is no linear model here: %s%s is not finite",
                         k < work->state_count ? "the rate of " : "",
                         k < work->state_count ? result->a.rows.names[k] : result->c.rows.names[k - work->state_count]);
-    find_a(work);
-    find_c(work);
+    if (!has_hub(work) || !find_about_hub(work)) {
+        find_a(work);
+        find_c(work);
+    }
     for (uint32_t k = 0; k < work->job->ports.inputs.count; k++) difference_input(work, k);
 }
 

@@ -1,0 +1,28 @@
+// A ripple: what follows from changing a few cells of an evaluated plan, at the cost of only the elements that it
+// reaches. A sum takes the change in each term, so a hub costs no more than any other reader.
+#ifndef SINEW_PLAN_RIPPLE_H
+#define SINEW_PLAN_RIPPLE_H
+
+#include "plan/plan.h"
+
+typedef struct sinew_ripple {
+    sinew_model *model;
+    sinew_arena *arena;
+    SINEW_LIST_OF(struct sinew_rippled) elements; // in the plan's order
+    SINEW_LIST_OF(struct sinew_reading_link) links;
+    uint32_t *first_link;            // by cell, from 1
+    SINEW_LIST_OF(uint32_t) waiting; // a heap of elements
+    SINEW_LIST_OF(uint32_t)
+    reached;        // cells, whether or not their values changed, in an order that values do not affect
+    double *before; // by cell, for those
+    bool *is_reached;
+} sinew_ripple;
+
+sinew_ripple *sinew_make_ripple(const sinew_plan *plan, sinew_arena *arena);
+void sinew_change_cell(sinew_ripple *ripple, uint32_t cell, double value);
+// Returns false if it came to a group, which cannot be run in part.
+bool sinew_spread_ripple(sinew_ripple *ripple);
+// Makes it ready for the next changes, and with `undoing` takes back these.
+void sinew_end_ripple(sinew_ripple *ripple, bool undoing);
+
+#endif
