@@ -35,7 +35,7 @@ void sinew_schedule_observers(sinew_sim *sim) {
 }
 
 void sinew_compute_watch(sinew_sim *sim, sinew_watch *watch) {
-    if (watch->needs_evaluation) sinew_evaluate(&sim->plan);
+    if (watch->needs_evaluation) sinew_evaluate_shown(&sim->plan);
     sinew_run_calls(watch->program->items, watch->program->count);
     sinew_check_memory(&sim->model.fault); // or the numbers could be those of a group that had none
     watch->computed = true;

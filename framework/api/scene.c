@@ -136,7 +136,7 @@ sinew_status sinew_inspect(sinew_sim *sim, const sinew_scene **scene) {
 static void look(void *context) {
     sinew_sim *sim = context;
     sinew_make_ready(sim);
-    sinew_evaluate(&sim->plan);
+    sinew_evaluate_shown(&sim->plan);
 }
 
 const double *sinew_look(sinew_sim *sim) {

@@ -69,6 +69,8 @@ struct sinew_sim {
     int threads, pool_threads;
     sinew_pacer *pacer; // or NULL
     void *pacer_context;
+    void (*before_cues)(void *context); // or NULL: runs at an instant of ticks or timed events, before anything happens
+    void *cues_context;
     sinew_spectator spectator;
     double next_frame;
 

@@ -92,7 +92,10 @@ static void settle_followers(sinew_sim *sim) {
 }
 
 static void meet_instant(sinew_sim *sim, sinew_arrival arrival) {
-    if (!sim->timeline.events || !sinew_meet_instant(sim->timeline.events, sim->time, arrival)) return;
+    sinew_events *events = sim->timeline.events;
+    if (!events) return;
+    if (sim->before_cues && !sinew_precedes(sim, sim->time, events->agenda.next)) sim->before_cues(sim->cues_context);
+    if (!sinew_meet_instant(events, sim->time, arrival)) return;
     jump(sim);
     follow_step_size(sim);
 }
@@ -110,7 +113,7 @@ void sinew_settle_instant(sinew_sim *sim) {
 
 static void run_step_hooks(sinew_sim *sim) {
     bool changed = false;
-    sinew_evaluate(&sim->plan);
+    sinew_evaluate_felt(&sim->plan);
     for (size_t k = 0; k < sim->timeline.step_hooks.count; k++)
         changed |= sinew_run_step_hooks(&sim->timeline.step_hooks.items[k]);
     if (changed && sim->timeline.events)

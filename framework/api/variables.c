@@ -35,7 +35,7 @@ static void get(void *context) {
     const query *asked = context;
     sinew_model *model = &asked->sim->model;
     sinew_make_ready(asked->sim);
-    sinew_evaluate(&asked->sim->plan);
+    sinew_evaluate_shown(&asked->sim->plan);
     sinew_binder binder = sinew_binder_at(model, &model->root, 0, "sinew_get");
     binder.mode = SINEW_FOR_NOW;
     const sinew_value value = {.text = asked->text, .top_level = true};
@@ -141,7 +141,7 @@ static const sinew_handle_slot *slot_of(query *asked) {
 static void read_number(void *context) {
     query *asked = context;
     const sinew_handle_slot *slot = slot_of(asked);
-    if (slot->computed) sinew_evaluate(&asked->sim->plan);
+    if (slot->computed) sinew_evaluate_shown(&asked->sim->plan);
     *asked->numbers = slot->generation ? asked->sim->model.cells[*slot->cells] : slot->constant;
 }
 
@@ -150,7 +150,8 @@ static const double *cell_at_hand(const sinew_sim *sim, sinew_handle handle) {
     if (handle.index - 1 >= sim->handles.count || !sim->built || sim->changed) return NULL;
     const sinew_handle_slot *slot = sim->handles.items[handle.index - 1];
     bool valid = slot->build == sim->builds && slot->generation == handle.generation && slot->generation;
-    return valid && (!slot->computed || sim->plan.evaluated) ? &sim->model.cells[*slot->cells] : NULL;
+    const bool current = sim->plan.evaluated && (sim->plan.shown || !sim->plan.restraint);
+    return valid && (!slot->computed || current) ? &sim->model.cells[*slot->cells] : NULL;
 }
 
 sinew_status sinew_read(sinew_sim *sim, sinew_handle handle, double *number) {

@@ -20,31 +20,13 @@ void sinew_make_due(sinew_events *events, sinew_act *act, uint32_t field) {
     act->causes |= cause_bit(field);
 }
 
-// One element of a long array must not cost the array's length.
-static double evaluate_alone(sinew_model *model, const sinew_target *target) {
-    const sinew_node *wire = target->formula->wire;
-    sinew_arena mark = model->scratch;
-    double *values = SINEW_NEW(&model->scratch, double, wire->terms.count + 1); // by position
-    for (size_t k = 0; k < wire->terms.count; k++) {
-        const sinew_term *term = wire->terms.items[k];
-        double at[3] = {0};
-        for (size_t j = 0; j < 3 && term->operands[j]; j++) at[j] = values[term->operands[j]->position];
-        values[k + 1] = sinew_is_constant(term)    ? sinew_constant_at(term, target->element)
-                        : term->kind == SINEW_LOAD ? model->cells[term->cells[term->uniform ? 0 : target->element]]
-                                                   : sinew_operations[term->opcode].scalar(at[0], at[1], at[2]);
-    }
-    double result = values[wire->results[target->component]->position];
-    sinew_rewind(&model->scratch, mark);
-    return result;
-}
-
 static double value_for(sinew_events *events, const sinew_act *act, const sinew_target *target) {
     sinew_formula *formula = target->formula;
     const sinew_node *wire = formula->wire;
     if (formula->batch != events->batches) {
-        if (formula->needs_evaluation) sinew_evaluate(events->plan);
+        if (formula->needs_evaluation) sinew_evaluate_felt(events->plan);
         if (formula->nodes.count == 1 && wire->count > COLUMN_GAIN * events->due.count * act->target_count)
-            return evaluate_alone(events->model, target);
+            return sinew_evaluate_element(events->model, wire, target->element, target->component);
         sinew_run_calls(formula->program->items, formula->program->count);
         formula->batch = events->batches;
     }
@@ -87,7 +69,8 @@ static void run_hook(sinew_events *events, const sinew_act *act) {
     const ticking *shared = ticking_of(events, act->hook);
     const sinew_frame *frame = &shared->frame;
     const uint32_t row = sinew_row_of(act->array, act->element);
-    if (frame->all_own ? shared->reads_computed : reads_computed(model, act->hook, row)) sinew_evaluate(events->plan);
+    if (frame->all_own ? shared->reads_computed : reads_computed(model, act->hook, row))
+        sinew_evaluate_felt(events->plan);
     sinew_load_frame(frame, row);
     events->acting = act;
     sinew_call_frame_hook(frame, act->array, act->element, SINEW_ON_TICK);

@@ -81,12 +81,13 @@ void sinew_read_guards(sinew_events *events, double *guards) {
     const sinew_model *model = events->model;
     const sinew_roster *roster = &events->roster;
     const size_t count = events->triggers->guard_count;
-    if (roster->needs_evaluation) sinew_evaluate(events->plan);
+    if (roster->needs_evaluation) sinew_evaluate_felt(events->plan);
     sinew_run_calls(roster->program.items, roster->program.count);
     if (events->triggers->conditions.count == 1)
         memcpy(guards, &model->cells[*roster->cells], count * sizeof *guards);
     else
         for (size_t k = 0; k < count; k++) guards[k] = model->cells[roster->cells[k]];
+    if (roster->needs_evaluation) sinew_evaluate(events->plan); // jets add the pushes for themselves
     for (size_t k = 0; k < roster->marginal.count; k++) {
         const sinew_instance instance = roster->marginal.items[k];
         double margin = margin_of(model, instance),

@@ -142,6 +142,7 @@ static void push_rates(sinew_restraint *restraint) {
     const sinew_flow *flow = &contacts->flow;
     double *cells = flow->model->cells;
     sinew_find_pushes(contacts);
+    if (restraint->felt) sinew_spread_pushes(contacts);
     for (size_t k = 0; k < contacts->plain.count; k++) {
         sinew_plain_contact *plain = &contacts->plain.items[k];
         plain->unpushed = cells[plain->rate];
@@ -226,7 +227,8 @@ static const uint32_t *find_positions(sinew_model *model) {
 
 void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
-    *contacts = (sinew_contacts){.restraint = {push_rates, restore_rates}, .solver = solver};
+    *contacts = (sinew_contacts){
+        .restraint = {push_rates, restore_rates, sinew_show_pushes, sinew_may_feel_pushes(model)}, .solver = solver};
     if (model->triggers->conditions.count == 0) return;
     contacts->flow = sinew_make_flow(model);
     contacts->positions = find_positions(model);
@@ -314,7 +316,7 @@ void sinew_drop_released(sinew_contacts *contacts) {
     const sinew_model *model = contacts->flow.model;
     const sinew_stride *stride = &contacts->solver->stride;
     size_t kept = 0;
-    sinew_evaluate(contacts->solver->plan);
+    sinew_find_pushes(contacts); // or the loads would be those that an observer last saw
     clear_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];

@@ -7,6 +7,7 @@
 #define SINEW_EVENT_REST_H
 
 #include "event/jet.h"
+#include "plan/ripple.h"
 #include "solve/solver.h"
 
 // One element of a condition.
@@ -48,6 +49,7 @@ typedef struct sinew_contact {
     sinew_linear_term terms[SINEW_MOST_MET];
     double gain;   // what a push along `direction` does to that derivative; negative
     double offset; // while solving: what is added to that derivative
+    double top;    // while spreading: that derivative as it was
     sinew_pushed pushed[SINEW_MOST_PUSHED];
 } sinew_contact;
 
@@ -66,6 +68,7 @@ typedef struct sinew_contacts {
     SINEW_LIST_OF(sinew_contact) list;
     SINEW_LIST_OF(sinew_plain_contact) plain; // the same in brief, if all are plain and apart; else empty
     double *no_pushes;
+    sinew_ripple *ripple;      // made when a push is first felt
     const uint32_t *positions; // by the cell of a velocity, or 0
     uint64_t solved_for;       // the plan's evaluation that the pushes belong to
     bool aimed;                // no input has changed since the directions were found
@@ -77,6 +80,12 @@ typedef struct sinew_contacts {
 void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver);
 // Evaluates the plan and finds the pushes. Jets need this first.
 void sinew_find_pushes(sinew_contacts *contacts);
+// Whether the model reads an output that is a state's derivative, as a Body's `a` is.
+bool sinew_may_feel_pushes(const sinew_model *model);
+// Brings all that reads such outputs to what it is with the pushes, which must have been found. Those stay unpushed.
+void sinew_spread_pushes(sinew_contacts *contacts);
+// As a restraint's `show`.
+void sinew_show_pushes(sinew_restraint *restraint);
 // Begins a contact with the states that the event can push. Returns false if there are none, or too many.
 bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, sinew_contact *contact);
 // Finds the direction, while all pushes are zero. If the event's jump does not lead back from the boundary, returns

@@ -105,7 +105,7 @@ static void compute_inputs(const sinew_followers *all) {
     if (all->wires)
         sinew_run_program(all->wires);
     else
-        sinew_evaluate(all->solver->plan);
+        sinew_evaluate_felt(all->solver->plan);
 }
 
 sinew_followers *sinew_make_followers(sinew_solver *solver) {

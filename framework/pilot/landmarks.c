@@ -152,7 +152,7 @@ void sinew_step_by_landmarks(sinew_landmarks *landmarks) {
     sinew_solver *solver = landmarks->solver;
     const sinew_stride whole = solver->stride;
     sinew_set_plan_time(solver->plan, whole.from, whole.held_time);
-    sinew_evaluate(solver->plan);
+    sinew_evaluate_felt(solver->plan);
     double end = whole.from + fmax(aim(landmarks), 4 * sinew_shortest_step(solver));
     if (landmarks->stop > whole.from) end = fmin(end, landmarks->stop);
     step_to(solver, whole, whole.to - end > NARROWEST * (end - whole.from) ? end : whole.to);

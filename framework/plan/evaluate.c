@@ -84,9 +84,18 @@ void sinew_derive_stages(sinew_plan *plan, const double *times, sinew_sink *cons
 }
 
 void sinew_evaluate(sinew_plan *plan) {
-    if (plan->evaluated) return;
+    if (plan->evaluated && !plan->shown) return;
+    plan->shown = false;
     zero_sums(plan);
     plan->evaluations++;
     plan->sums_in_use = plan->evaluated = true;
     run(plan, &plan->full);
+}
+
+void sinew_evaluate_shown(sinew_plan *plan) {
+    if (plan->evaluated && plan->shown) return;
+    sinew_evaluate(plan);
+    if (!plan->restraint) return;
+    plan->restraint->show(plan->restraint);
+    plan->shown = true;
 }

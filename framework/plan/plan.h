@@ -24,6 +24,8 @@ struct sinew_sink {
 typedef struct sinew_restraint sinew_restraint;
 struct sinew_restraint {
     void (*apply)(sinew_restraint *restraint), (*undo)(sinew_restraint *restraint);
+    void (*show)(sinew_restraint *restraint); // changes those that are outputs, and all that follows from them
+    bool felt;                                // the model itself reads such an output, and not only its observers
 };
 
 // A program in phases, each made of tasks that may run side by side.
@@ -71,6 +73,7 @@ typedef struct sinew_plan {
     bool translated;                                   // compiled code has had its chance to take the place of calls
     bool sums_in_use;                                  // `full` has run since they were zeroed
     bool evaluated; // and every variable still belongs to the present states and time
+    bool shown;     // and the restraint has been shown in them
     uint64_t evaluations;
 } sinew_plan;
 
@@ -124,5 +127,11 @@ static inline bool sinew_can_derive_stages(const sinew_plan *plan) {
 }
 // Brings every variable up to date. Whoever then changes a state, an input or the time must clear `evaluated`.
 void sinew_evaluate(sinew_plan *plan);
+// The same with the restraint's changes, which is how an observer must see them.
+void sinew_evaluate_shown(sinew_plan *plan);
+// Likewise for a part of the model, which in most models cannot tell the difference.
+static inline void sinew_evaluate_felt(sinew_plan *plan) {
+    (plan->restraint && plan->restraint->felt ? sinew_evaluate_shown : sinew_evaluate)(plan);
+}
 
 #endif

@@ -323,3 +323,47 @@ Test(rest, each_ball_of_a_crowd_keeps_its_own_times) {
         NEAR(get(sim, "max(abs(ball[*].s) + abs(ball[*].v))"), 0, 1e-9);
     }
 }
+
+static const char *resting(const char *settings, const char *more) {
+    return format("run: {end: 4%s}\nmodules:\n  gravity: {type: Gravity, g: 10, body: ball}\n"
+                  "  ball: {type: Body, m: 2}\n  log: {type: Tracker, every: 0.3, track: [ball.a]}\n"
+                  "  floor: {type: Event, when: ball.s < 0, set: {ball.v: -0.5*ball.v}}\n%sset: {ball.s: 0.05}\n",
+                  settings, more);
+}
+
+Test(rest, a_ball_at_rest_has_no_acceleration) {
+    for (int fixed = 0; fixed < 2; fixed++) {
+        sinew_sim *sim = run(resting(fixed ? ", dt: 0.007" : "", ""));
+        sinew_handle handle;
+        double number = 1;
+        OK(sim, sinew_find(sim, "ball.a", &handle));
+        OK(sim, sinew_read(sim, handle, &number));
+        NEAR(number, 0, 1e-12);
+        NEAR(get(sim, "ball.f"), -20, 0);
+        NEAR(cell(read_table("log.csv"), 0, "ball.a"), -10, 0);
+        NEAR(cell(read_table("log.csv"), 5, "ball.a"), 0, 1e-12);
+    }
+}
+
+// The bounces end at t = 0.3. An accelerometer reads 0 until then, and g afterwards.
+Test(rest, the_model_feels_the_acceleration_at_rest) {
+    sinew_sim *sim =
+        run(resting("", "  e: {type: Equations, states: {x: 0}, vars: {felt: ball.a + 10}, der: {x: felt}}\n"
+                        "  cart: {type: Body, m: 1}\n  push: {type: Force, body: cart, f: e.felt}\n"
+                        "  law: {type: Equations, every: 1, vars: {held: e.felt}}\n"
+                        "  stats: {type: Stats, u: e.felt}\n"
+                        "  landed: {type: Event, when: e.felt > 5}\n"));
+    NEAR(get(sim, "e.x"), 37, 1e-3);
+    NEAR(get(sim, "cart.v"), 37, 1e-3);
+    NEAR(get(sim, "stats.integral"), 37, 1e-3);
+    NEAR(get(sim, "law.held"), 10, 1e-12);
+    NEAR(get(sim, "landed.time"), 0.3, 1e-4);
+    NEAR(get(sim, "landed.fired"), 1, 0);
+}
+
+Test(rest, an_acceleration_at_rest_cannot_load_another_contact) {
+    sinew_sim *sim = load(resting("", "  other: {type: Body, m: 1}\n  push: {type: Force, body: other, f: ball.a - 1}\n"
+                                      "  shelf: {type: Event, when: other.s < -0.01, set: {other.v: 0}}\n"));
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "use a compliant contact");
+}

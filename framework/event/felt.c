@@ -1,0 +1,75 @@
+// The pushes of rest as others see them: in an output that is a pushed state's derivative, and in all that reads it.
+#include "event/rest.h"
+#include "model/cells.h"
+#include "model/table.h"
+
+#define EACH_CONTACT                                                                                                   \
+    for (sinew_contact *contact = contacts->list.items; contact < contacts->list.items + contacts->list.count;         \
+         contact++)
+#define EACH_PUSHED                                                                                                    \
+    EACH_CONTACT                                                                                                       \
+    for (sinew_pushed *pushed = contact->pushed; pushed < contact->pushed + contact->count; pushed++)
+
+bool sinew_may_feel_pushes(const sinew_model *model) {
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+            if (variable->is_derivative && variable->field.role == SINEW_OUTPUT && variable->read) return true;
+    return false;
+}
+
+// Any other derivative is the model's own formula, and stays as that gives it.
+static double shown_rate(const sinew_flow *flow, const sinew_pushed *pushed) {
+    const sinew_model *model = flow->model;
+    const sinew_variable *rate = model->regions.items[sinew_region_of(model, flow->rates[pushed->state])].variable;
+    return pushed->unpushed + (rate->field.role == SINEW_OUTPUT && !rate->value ? flow->pushes[pushed->state] : 0);
+}
+
+static void note_unpushed(sinew_contacts *contacts) {
+    const sinew_flow *flow = &contacts->flow;
+    EACH_PUSHED pushed->unpushed = flow->model->cells[flow->rates[pushed->state]];
+}
+
+_Noreturn static void refuse(sinew_model *model, const sinew_contact *contact) {
+    const sinew_act *act = sinew_act_of(contact->instance);
+    sinew_raise(
+        &model->fault, SINEW_FAILED, sinew_place_of(act->array),
+        "at t = %.15g, %s has come to rest, and an acceleration at rest is wired back into what rests or into a "
+        "group; use a compliant contact, such as a Ground",
+        model->cells[SINEW_TIME_CELL], sinew_instance_path(&model->scratch, act->array, act->element));
+}
+
+static bool differ(double a, double b) {
+    return a < b || a > b;
+}
+
+// The derivative of the guard that the push acts on.
+static double top_now(sinew_contacts *contacts, const sinew_contact *contact) {
+    const sinew_jet jet = sinew_guard_jet(contacts, contact->instance, contact->guard, contact->order);
+    return contact->order == 1 ? jet.rate : jet.curve;
+}
+
+void sinew_spread_pushes(sinew_contacts *contacts) {
+    const sinew_flow *flow = &contacts->flow;
+    sinew_model *model = flow->model;
+    if (!contacts->ripple) contacts->ripple = sinew_make_ripple(contacts->solver->plan, &model->build);
+    EACH_CONTACT contact->top = top_now(contacts, contact);
+    note_unpushed(contacts);
+    EACH_PUSHED
+    if (shown_rate(flow, pushed) != pushed->unpushed)
+        sinew_change_cell(contacts->ripple, flow->rates[pushed->state], shown_rate(flow, pushed));
+    const bool whole = sinew_spread_ripple(contacts->ripple);
+    sinew_end_ripple(contacts->ripple, false);
+    // The pushes were found without the ripple, so it must not change what they answer to.
+    EACH_PUSHED
+    if (!whole || differ(model->cells[flow->rates[pushed->state]], shown_rate(flow, pushed))) refuse(model, contact);
+    EACH_PUSHED model->cells[flow->rates[pushed->state]] = pushed->unpushed;
+    EACH_CONTACT if (differ(top_now(contacts, contact), contact->top)) refuse(model, contact);
+}
+
+void sinew_show_pushes(sinew_restraint *restraint) {
+    sinew_contacts *contacts = (sinew_contacts *)restraint;
+    const sinew_flow *flow = &contacts->flow;
+    sinew_find_pushes(contacts);
+    (restraint->felt ? sinew_spread_pushes : note_unpushed)(contacts);
+    EACH_PUSHED flow->model->cells[flow->rates[pushed->state]] = shown_rate(flow, pushed);
+}
