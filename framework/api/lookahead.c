@@ -2,6 +2,8 @@
 
 #include "plan/constrain.h"
 
+#include <stdlib.h>
+
 static bool is_watching(const sinew_sim *sim) {
     return sim->timeline.events && sim->timeline.events->searching;
 }
@@ -81,25 +83,70 @@ static bool open_brief_step(sinew_lookahead *ahead, double time) {
     return ahead->brief;
 }
 
+bool sinew_can_untick(const sinew_lookahead *ahead) {
+    return ahead->unticked && !ahead->open && ahead->unticked_time == ahead->sim->time;
+}
+
+void sinew_forget_unticked(sinew_lookahead *ahead) {
+    free(ahead->unticked);
+    ahead->unticked = NULL;
+}
+
+static void set_firing_phases(sinew_sim *sim, sinew_phase phase) {
+    const sinew_events *events = sim->timeline.events;
+    for (size_t k = 0; k < events->firings.count; k++)
+        *sinew_memory_of(&sim->model, events->firings.items[k].instance, SINEW_PHASE) = phase;
+}
+
+// A checkpoint has no list of the conditions that are about to fire, so it must find them turning true again.
+static void keep_unticked(void *context) {
+    sinew_lookahead *ahead = context;
+    sinew_sim *sim = ahead->sim;
+    if (sinew_precedes(sim, sim->time, ahead->earliest) || sinew_can_untick(ahead)) return;
+    sinew_forget_unticked(ahead);
+    ahead->unticked_time = sim->time;
+    set_firing_phases(sim, SINEW_FALSE);
+    if (sinew_save_to_memory(sim, &ahead->unticked, &ahead->unticked_size) != SINEW_OK)
+        sinew_raise_again(&sim->model.fault);
+    set_firing_phases(sim, SINEW_TRUE);
+}
+
+bool sinew_untick(sinew_lookahead *ahead) {
+    if (!sinew_can_untick(ahead)) return false;
+    if (sinew_resume_from_memory(ahead->sim, ahead->unticked, ahead->unticked_size) != SINEW_OK)
+        sinew_raise_again(&ahead->sim->model.fault);
+    return true;
+}
+
+// By a condition, whose time no host can have aimed at. So it gets no slack, as it gets none from a Tracker.
+static bool is_cut_short(const sinew_sim *sim) {
+    return is_watching(sim) && sinew_precedes(sim, sim->solver.stride.from, sim->time) &&
+           sinew_precedes(sim, sim->time, sim->solver.stride.to);
+}
+
 bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
     sinew_sim *sim = ahead->sim;
     const bool briefly = ahead->expects_change && !sim->solver.integrator->controlled;
     ahead->expects_change = false;
+    ahead->earliest = time - slack;
+    sim->before_cues = ahead->revisable ? keep_unticked : NULL;
+    sim->cues_context = ahead;
     if (ahead->brief) take_back_step(ahead);
     sinew_make_ready(sim);
     sinew_commit(sim);
     if (!sim->timeline.settled) sinew_settle_instant(sim);
     if (!ahead->open && !sinew_precedes(sim, sim->time, sim->timeline.next_observation))
         sinew_observe(sim, sim->time, false);
-    const double earliest = fmin(time - slack, sim->model.run.end), latest = time + slack;
+    const double latest = time + slack;
     for (;;) {
-        if (ahead->open && sinew_precedes(sim, latest, sim->time)) {
+        if (ahead->open && sinew_precedes(sim, is_cut_short(sim) ? time : latest, sim->time)) {
             show(ahead, time);
             return true;
         }
         if (ahead->open) close_step(ahead);
         if (__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) return false;
-        if (!sinew_precedes(sim, sim->time, earliest)) return true;
+        if (!sinew_precedes(sim, sim->time, fmin(is_cut_short(sim) ? time : ahead->earliest, sim->model.run.end)))
+            return true;
         if (!sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
             sinew_take_steps(sim, sim->model.run.end, 1);
         else if (briefly && open_brief_step(ahead, time))

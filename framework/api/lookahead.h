@@ -20,6 +20,12 @@ typedef struct sinew_lookahead {
     // The variables and the solver's memory as the step found them, and the build that this room is from.
     double *before;
     uint64_t build;
+    // The host may yet change an input at the time shown, and what ticks there must see that.
+    bool revisable;
+    double earliest; // that counts as the time shown
+    void *unticked;  // from malloc, or NULL: a checkpoint from before the ticks
+    size_t unticked_size;
+    double unticked_time;
 } sinew_lookahead;
 
 // Puts the states at `time`, at most run.end. A step that ends within `slack` of it counts as ending there. Returns
@@ -29,5 +35,10 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack);
 void sinew_end_open_step(sinew_lookahead *ahead);
 // Leaves no step open, so that the run can be saved. A fixed step is taken back, since that changes no later bit.
 void sinew_leave_open_step(sinew_lookahead *ahead);
+// Whether `unticked` belongs to the present instant.
+bool sinew_can_untick(const sinew_lookahead *ahead);
+// If so, goes back to it and returns true. The instant is then to be settled again.
+bool sinew_untick(sinew_lookahead *ahead);
+void sinew_forget_unticked(sinew_lookahead *ahead);
 
 #endif

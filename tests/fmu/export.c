@@ -100,3 +100,10 @@ Test(export, what_cannot_be_a_port_is_refused) {
     }
     cr_assert(!exists("m.fmu"));
 }
+
+Test(export, the_licences_of_the_libraries_go_along) {
+    export_as("model", "run: {end: 1}\nmodules: {ball: {type: Body}}\n", "--output ball.s");
+    fmu *self = instantiate("model");
+    CONTAINS(read_file(format("%s/documentation/licenses/license.txt", self->folder)), "== libyaml.so ==");
+    release(self);
+}

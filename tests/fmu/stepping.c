@@ -165,3 +165,50 @@ Test(stepping, errors_reach_the_logger) {
     expect_error(self, try_step(self, 0.1), "model.yaml:5:");
     release(self);
 }
+
+Test(stepping, a_tick_sees_the_input_that_is_set_at_its_instant) {
+    for (int kind = 0; kind < 4; kind++) {
+        const char *name = format("model%d", kind);
+        export_as(name,
+                  format("run: {end: 1%s}\nmodules:\n  in: {type: Equations, vars: {u: 0}}\n"
+                         "  pid: {type: PID, error: in.u, kp: 2, ki: 10, every: 0.1}\n"
+                         "  p: {type: Equations, states: {x: 0, c: 0}, der: {x: pid.y, c: 1}}\n"
+                         "  tick: {type: Event, every: 0.1}\n  half: {type: Event, when: p.c > 0.5}\n",
+                         kind % 2 ? ", dt: 0.02" : ""),
+                  "--input in.u --output pid.y --output p.x --output tick.fired --output half.fired");
+        fmu *self = begin(name, 1);
+        double area = 0;
+        for (int step = 0; step < 10; step++) {
+            const double held = 2 * (step + 1) + step * (step + 1) / 2.0;
+            void *state = NULL;
+            if (kind > 1) {
+                CALL(self, "GetFMUState", (void *, void **), self->instance, &state);
+                set(self, "in.u", -7);
+                value(self, "pid.y");
+                CALL(self, "SetFMUState", (void *, void *), self->instance, state);
+                CALL(self, "FreeFMUState", (void *, void **), self->instance, &state);
+            }
+            set(self, "in.u", step + 1);
+            if (step % 2) NEAR(value(self, "pid.y"), held, 1e-12);
+            advance(self, 1, 0.1);
+            NEAR(value(self, "p.x"), area += 0.1 * held, 1e-11);
+            NEAR(value(self, "tick.fired"), step + 2, 0);
+        }
+        NEAR(value(self, "half.fired"), 1, 0);
+        release(self);
+    }
+}
+
+Test(stepping, an_event_at_a_row_falls_on_the_same_side_as_in_a_run) {
+    const char *model = read_file(source_path("models/intermittent_fountain.yaml"));
+    run(model);
+    const table rows = read_table("flow.csv");
+    export_as("fountain", model, "");
+    fmu *self = begin("fountain", 3 * 3600);
+    for (long row = 1; row < (long)rows.rows; row++) {
+        advance(self, 1, 5);
+        NEAR(value(self, "water.outflow"), cell(rows, row, "water.outflow"), 0);
+        NEAR(value(self, "water.level"), cell(rows, row, "water.level"), 0);
+    }
+    release(self);
+}

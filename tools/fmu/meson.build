@@ -15,8 +15,17 @@ inherited = '-Wl,--disable-new-dtags'
 # A host may have another SUNDIALS under the same names, so what has a static archive is linked in and hidden. The
 # command packs whichever shared libraries remain.
 archives = []
-foreach name : ['yaml', 'sundials_cvode', 'sundials_kinsol', 'sundials_core', 'amd', 'suitesparseconfig']
+linked_in = ['yaml', 'sundials_cvode', 'sundials_kinsol', 'sundials_core', 'amd', 'suitesparseconfig']
+foreach name : linked_in
   archives += cc.find_library(name, static: true, required: false)
+endforeach
+
+licensed = []
+foreach name : linked_in + 'sleef'
+  path = run_command(cc.cmd_array(), '-print-file-name=lib@0@.so'.format(name), check: true).stdout().strip()
+  if path.startswith('/')
+    licensed += path
+  endif
 endforeach
 
 # Its name holds its folder, or the loader would take the engine of another FMU for it.
@@ -46,6 +55,13 @@ endforeach
 
 fmu_parts = [
   engine,
+  custom_target(
+    command: [find_program('licenses'), licensed],
+    output: 'license.txt',
+    capture: true,
+    install: true,
+    install_dir: parts_folder,
+  ),
   shared_library('fmi', 'fmi2.c', 'fmi3.c', include_directories: public_includes, link_with: engine, kwargs: part),
   shared_library('bridge', 'empty.c', link_args: bridge_arguments, link_depends: names, kwargs: beside),
   shared_library('zipper', 'zipper.c', include_directories: public_includes, dependencies: libzip, kwargs: part),

@@ -18,6 +18,7 @@ static void in_sim(sinew_fmu *fmu, void (*work)(void *)) {
 }
 
 void sinew_fmu_drop_sim(sinew_fmu *fmu) {
+    sinew_forget_unticked(&fmu->ahead);
     sinew_destroy(fmu->sim);
     fmu->sim = NULL;
     fmu->outputs_known = false;
@@ -96,7 +97,7 @@ void sinew_fmu_build(sinew_fmu *fmu) {
     sinew_fmu_drop_sim(fmu);
     fmu->sim = sinew_create();
     if (!fmu->sim) sinew_out_of_memory(&fmu->fault);
-    fmu->ahead = (sinew_lookahead){.sim = fmu->sim};
+    fmu->ahead = (sinew_lookahead){.sim = fmu->sim, .revisable = fmu->inputs.count > 0};
     in_sim(fmu, build);
 }
 
@@ -114,16 +115,27 @@ void sinew_fmu_start(sinew_fmu *fmu) {
     in_sim(fmu, settle);
 }
 
-// Setting an input to what it was changes no step.
+static bool has_new_input(const sinew_fmu *fmu) {
+    for (size_t k = 0; k < fmu->inputs.count; k++)
+        if (fmu->numbers[fmu->inputs.items[k].number] != fmu->inputs.items[k].applied) return true;
+    return false;
+}
+
+// Setting an input to what it was changes no step. A new value holds from its instant on, so the ticks there run again.
 static void apply_inputs(sinew_fmu *fmu) {
+    if (!has_new_input(fmu)) return;
+    const bool unticked = sinew_untick(&fmu->ahead);
     for (size_t k = 0; k < fmu->inputs.count; k++) {
         sinew_fmu_input *input = &fmu->inputs.items[k];
-        if (fmu->numbers[input->number] == input->applied) continue;
+        if (!unticked && fmu->numbers[input->number] == input->applied) continue;
         sinew_end_open_step(&fmu->ahead);
         input->applied = fmu->numbers[input->number];
         sinew_insist(fmu->sim, sinew_write(fmu->sim, input->handle, input->applied));
         fmu->sim->timeline.jumped = fmu->ahead.expects_change = true;
     }
+    if (!unticked) return;
+    sinew_make_ready(fmu->sim);
+    sinew_settle_instant(fmu->sim);
 }
 
 // The solvers weigh their choices by how much of the run is left, so with no stop they get an end that recedes.

@@ -210,6 +210,7 @@ void sinew_package_fmu(sinew_sim *sim, sinew_recipe *recipe, size_t first_file, 
     const char *description = sinew_describe_fmu(sim, recipe, identifier);
     add_bytes(&work, "modelDescription.xml", description, strlen(description));
     add_bytes(&work, "documentation/externalDependencies.txt", needs, strlen(needs));
+    add_file(&work, "documentation/licenses/license.txt", sinew_print(arena, "%s/license.txt", work.parts));
 
     sinew_zipped zipped;
     zip(work.files.items, work.files.count, &zipped);

@@ -13,7 +13,7 @@ typedef struct heading {
     sinew_fmu_experiment experiment;
     double time, slack;
     uint64_t phase, checkpoint_size;
-    uint64_t behind;                // the checkpoint is from the start of the fixed step that holds the time
+    uint64_t behind;                // the checkpoint is from the start of the fixed step, or from before the ticks
     uint64_t brief, expects_change; // as in sinew_lookahead
     uint64_t stopping;              // a module has asked for a stop
 } heading;
@@ -72,18 +72,25 @@ static void leave_step(void *context) {
 
 // ---- Saving ----
 
-static void take_checkpoint(transfer *job) {
+static void *take_checkpoint(transfer *job) {
     sinew_fmu *fmu = job->fmu;
     sinew_sim *sim = fmu->sim;
     size_t size = 0;
     job->head.behind = fmu->ahead.open && !fmu->recipe.controlled;
     job->head.brief = fmu->ahead.brief;
     job->head.expects_change = fmu->ahead.expects_change;
+    job->head.stopping = sim->model.stop_requested;
+    if (sinew_can_untick(&fmu->ahead)) {
+        job->head.behind = true;
+        job->head.checkpoint_size = fmu->ahead.unticked_size;
+        return fmu->ahead.unticked;
+    }
     sinew_fmu_check(fmu, sinew_guard(sim, leave_step, job));
     sinew_fmu_check(fmu, sinew_save_to_memory(sim, &job->checkpoint, &size));
     job->head.checkpoint_size = size;
     job->head.stopping = sim->model.stop_requested;
     sinew_fmu_check(fmu, sinew_guard(sim, catch_up, job));
+    return job->checkpoint;
 }
 
 static void save(void *context) {
@@ -92,12 +99,12 @@ static void save(void *context) {
     sinew_archive *archive = &job->archive;
     if (!job->made) sinew_refuse(&fmu->fault, NULL, "there is no place for the state");
     job->head = (heading){.experiment = fmu->experiment, .time = fmu->time, .slack = fmu->slack, .phase = fmu->phase};
-    if (fmu->sim && !(fmu->phase & SINEW_FMU_UNSTARTED)) take_checkpoint(job);
+    void *checkpoint = fmu->sim && !(fmu->phase & SINEW_FMU_UNSTARTED) ? take_checkpoint(job) : NULL;
     sinew_begin_saving(archive);
     transfer_heading(job);
     sinew_transfer(archive, fmu->origins, size_of_numbers(fmu));
     sinew_transfer(archive, fmu->numbers, size_of_numbers(fmu));
-    if (job->checkpoint) sinew_transfer(archive, job->checkpoint, job->head.checkpoint_size);
+    if (checkpoint) sinew_transfer(archive, checkpoint, job->head.checkpoint_size);
     sinew_finish_saving(archive);
     sinew_snapshot *snapshot = new_snapshot(fmu, archive->written, archive->position);
     free(*job->made);
@@ -127,6 +134,7 @@ static void resume(transfer *job, bool alike) {
     if (!alike || !fmu->sim) sinew_fmu_build(fmu);
     sinew_sim *sim = fmu->sim;
     sinew_fmu_check(fmu, sinew_guard(sim, leave_step, job));
+    sinew_forget_unticked(&fmu->ahead);
     sinew_fmu_check(
         fmu, sinew_resume_from_memory(sim, archive->bytes + archive->position, archive->end - archive->position));
     sim->model.stop_requested = job->head.stopping;
