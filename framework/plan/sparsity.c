@@ -60,9 +60,11 @@ static flow trace_flow(const sinew_plan *plan, size_t widest, bool all) {
     SINEW_APPEND(scratch, net.writers, (writer){0, 0});
     SINEW_APPEND(scratch, net.read_ends, 0);
     sinew_accesses accesses = {0};
-    for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++)
+    for (size_t index = 0; index < plan->passes.count; index++) {
+        const sinew_pass *pass = &plan->passes.items[index];
         for (size_t k = 0; (all || pass->needed) && pass->node->kind != SINEW_ORDER_NODE && k < pass->count; k++)
             add_element(&net, pass->node, sinew_pass_element(pass, k), &accesses);
+    }
     return net;
 }
 
