@@ -93,6 +93,11 @@ static void enclose_quotient(sinew_course *out, const sinew_course *a, const sin
     out->range = product(a->range, inverse);
     out->slope = product(sum(a->slope, negative(product(out->range, b->slope))), inverse);
     if (holds_zero(b->range)) give_up(out);
+    // A divisor of just 0, as in t % 0, makes one infinity throughout. Giving up would have a search crawl for ever.
+    if (b->range.low == 0 && b->range.high == 0 && !holds_zero(a->range) && out->first == out->last) {
+        out->range = (interval){out->first, out->first};
+        out->slope = (interval){0, 0};
+    }
 }
 
 static void enclose_magnitude(sinew_course *out, const sinew_course *a, const sinew_course *b) {

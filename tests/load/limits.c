@@ -189,3 +189,9 @@ Test(limits, one_wide_row_in_a_table_is_cheap) {
     write_file("head.csv", format("%s\n%s0;5\n", repeated("a;", MANY), repeated("a;b\n", MANY)));
     NEAR(get(load(TABLE("head.csv")), "f.y"), 5, 0);
 }
+
+Test(limits, a_period_of_zero_ends_the_run_at_once) {
+    sinew_sim *sim = load(RUN "modules: {b: {type: Body, m: 1}, f: {type: Force, body: b, f: t % 0}}");
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "finite");
+}
