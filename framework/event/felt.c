@@ -3,12 +3,14 @@
 #include "model/cells.h"
 #include "model/table.h"
 
-#define EACH_CONTACT                                                                                                   \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
+#define EACH_CONTACT(contact)                                                                                          \
     for (sinew_contact *contact = contacts->list.items; contact < contacts->list.items + contacts->list.count;         \
          contact++)
-#define EACH_PUSHED                                                                                                    \
-    EACH_CONTACT                                                                                                       \
-    for (sinew_pushed *pushed = contact->pushed; pushed < contact->pushed + contact->count; pushed++)
+#define EACH_PUSHED(contact, each)                                                                                     \
+    EACH_CONTACT(contact)                                                                                              \
+        for (sinew_pushed *each = contact->pushed; each < contact->pushed + contact->count; each++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 bool sinew_may_feel_pushes(const sinew_model *model) {
     for (size_t k = 0; k < model->tables.count; k++)
@@ -26,7 +28,7 @@ static double shown_rate(const sinew_flow *flow, const sinew_pushed *pushed) {
 
 static void note_unpushed(sinew_contacts *contacts) {
     const sinew_flow *flow = &contacts->flow;
-    EACH_PUSHED pushed->unpushed = flow->model->cells[flow->rates[pushed->state]];
+    EACH_PUSHED(contact, pushed) pushed->unpushed = flow->model->cells[flow->rates[pushed->state]];
 }
 
 _Noreturn static void refuse(sinew_model *model, const sinew_contact *contact) {
@@ -52,18 +54,20 @@ void sinew_spread_pushes(sinew_contacts *contacts) {
     const sinew_flow *flow = &contacts->flow;
     sinew_model *model = flow->model;
     if (!contacts->ripple) contacts->ripple = sinew_make_ripple(contacts->solver->plan, &model->build);
-    EACH_CONTACT contact->top = top_now(contacts, contact);
+    EACH_CONTACT(contact) contact->top = top_now(contacts, contact);
     note_unpushed(contacts);
-    EACH_PUSHED
-    if (shown_rate(flow, pushed) != pushed->unpushed)
-        sinew_change_cell(contacts->ripple, flow->rates[pushed->state], shown_rate(flow, pushed));
+    EACH_PUSHED(contact, pushed)
+        if (shown_rate(flow, pushed) != pushed->unpushed)
+            sinew_change_cell(contacts->ripple, flow->rates[pushed->state], shown_rate(flow, pushed));
     const bool whole = sinew_spread_ripple(contacts->ripple);
     sinew_end_ripple(contacts->ripple, false);
     // The pushes were found without the ripple, so it must not change what they answer to.
-    EACH_PUSHED
-    if (!whole || differ(model->cells[flow->rates[pushed->state]], shown_rate(flow, pushed))) refuse(model, contact);
-    EACH_PUSHED model->cells[flow->rates[pushed->state]] = pushed->unpushed;
-    EACH_CONTACT if (differ(top_now(contacts, contact), contact->top)) refuse(model, contact);
+    EACH_PUSHED(contact, pushed)
+        if (!whole || differ(model->cells[flow->rates[pushed->state]], shown_rate(flow, pushed)))
+            refuse(model, contact);
+    EACH_PUSHED(contact, pushed) model->cells[flow->rates[pushed->state]] = pushed->unpushed;
+    EACH_CONTACT(contact)
+        if (differ(top_now(contacts, contact), contact->top)) refuse(model, contact);
 }
 
 void sinew_show_pushes(sinew_restraint *restraint) {
@@ -71,5 +75,5 @@ void sinew_show_pushes(sinew_restraint *restraint) {
     const sinew_flow *flow = &contacts->flow;
     sinew_find_pushes(contacts);
     (restraint->felt ? sinew_spread_pushes : note_unpushed)(contacts);
-    EACH_PUSHED flow->model->cells[flow->rates[pushed->state]] = shown_rate(flow, pushed);
+    EACH_PUSHED(contact, pushed) flow->model->cells[flow->rates[pushed->state]] = shown_rate(flow, pushed);
 }
