@@ -12,4 +12,6 @@ library_sources += files(
   'survey.c',
   'tape.c',
   'trace.c',
+  'trace_states.c',
+  'trace_time.c',
 )
