@@ -22,10 +22,8 @@ static bool moves_within_steps(const sinew_model *model, const sinew_formula *fo
     const sinew_node *wire = formula->wire;
     for (size_t k = 0; k < wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k];
-        for (size_t j = 0; term->kind == SINEW_LOAD && j < (term->uniform ? 1 : wire->count); j++)
-            if (term->cells[j] == SINEW_TIME_CELL ||
-                (term->cells[j] >= SINEW_FIRST_STATE && term->cells[j] < model->states_end))
-                return true;
+        for (size_t j = 0; j < sinew_load_count(wire, term); j++)
+            if (term->cells[j] == SINEW_TIME_CELL || sinew_is_state(model, term->cells[j])) return true;
     }
     return formula->needs_evaluation || formula->nodes.count > 1;
 }

@@ -142,7 +142,7 @@ static bool is_distance(const sinew_term *term) {
 
 static sinew_jet jet_of_term(sinew_flow *flow, const sinew_term *term, uint32_t element, int order) {
     if (sinew_is_constant(term)) return constant(sinew_constant_at(term, element));
-    if (term->kind == SINEW_LOAD) return jet_of_cell(flow, term->cells[term->uniform ? 0 : element], order);
+    if (term->kind == SINEW_LOAD) return jet_of_cell(flow, sinew_cell_loaded(term, element), order);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
     if (is_distance(term)) term = term->operands[2];
     sinew_jet at[3] = {{0}};
@@ -228,7 +228,7 @@ static sinew_jet jet_of_state(sinew_flow *flow, uint32_t cell, int order) {
 static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     const sinew_model *model = flow->model;
     const double value = model->cells[cell];
-    if (cell == SINEW_TIME_CELL || (cell >= SINEW_FIRST_STATE && cell < model->states_end)) meet(flow, cell);
+    if (cell == SINEW_TIME_CELL || sinew_is_state(model, cell)) meet(flow, cell);
     if (cell == SINEW_TIME_CELL) return (sinew_jet){value, !flow->frozen, 0, fabs(value), true};
     flow->bent |= cell == SINEW_HELD_TIME_CELL || (cell >= model->states_end && cell < model->sums_end);
     if (cell < SINEW_FIRST_STATE) return constant(value);

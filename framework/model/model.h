@@ -395,4 +395,8 @@ static inline const sinew_place *sinew_place_of(const sinew_array *array) {
     return &array->written->key_place;
 }
 
+static inline bool sinew_is_state(const sinew_model *model, uint32_t cell) {
+    return cell >= SINEW_FIRST_STATE && cell < model->states_end;
+}
+
 #endif

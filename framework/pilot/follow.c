@@ -72,7 +72,7 @@ static void enlist(sinew_model *model, sinew_followers *all, following *one) {
 static bool reads_only_states(const sinew_model *model, const sinew_node *wire) {
     for (size_t k = 0; k < wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k];
-        for (size_t j = 0; term->kind == SINEW_LOAD && j < (term->uniform ? 1 : wire->count); j++) {
+        for (size_t j = 0; j < sinew_load_count(wire, term); j++) {
             const uint32_t cell = term->cells[j];
             if (cell >= model->states_end && (cell >= model->variables_end || !sinew_holds_still(model, cell)))
                 return false;

@@ -82,10 +82,6 @@ typedef struct sinew_signals {
     sinew_provenance source;
 } sinew_signals;
 
-static inline bool sinew_is_state(const sinew_model *model, uint32_t cell) {
-    return cell >= SINEW_FIRST_STATE && cell < model->states_end;
-}
-
 static inline size_t sinew_operand_count(const sinew_signal *signal) {
     return signal->kind == SINEW_OPERATION_SIGNAL ? 3 : signal->kind >= SINEW_ZERO_LOOKOUT;
 }

@@ -85,8 +85,4 @@ static inline bool sinew_is_running_wire(const sinew_node *node) {
     return !node->once && (node->kind == SINEW_WIRE_NODE || node->kind == SINEW_REDUCE_NODE);
 }
 
-static inline uint32_t sinew_cell_loaded(const sinew_term *load, uint32_t element) {
-    return load->cells[load->uniform ? 0 : element];
-}
-
 #endif

@@ -59,7 +59,7 @@ static void add_sources(sinew_tracer *work, drivers *found, const sinew_node *no
         add_driver(work, found, work->cells[node->sources[k]].writer);
     for (size_t k = 0; k < node->terms.count; k++) {
         const sinew_term *term = node->terms.items[k];
-        for (uint32_t element = 0; term->kind == SINEW_LOAD && element < (term->uniform ? 1 : node->count); element++)
+        for (uint32_t element = 0; element < sinew_load_count(node, term); element++)
             add_driver(work, found, work->cells[term->cells[element]].writer);
     }
 }

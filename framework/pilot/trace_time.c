@@ -61,9 +61,8 @@ static void inspect_breaks(sinew_tracer *work, sinew_breaks *breaks) {
 
 static bool reads_time(const sinew_node *node) {
     for (size_t k = 0; k < node->terms.count; k++)
-        if (node->terms.items[k]->kind == SINEW_LOAD)
-            for (uint32_t element = 0; element < (node->terms.items[k]->uniform ? 1 : node->count); element++)
-                if (sinew_is_time(node->terms.items[k]->cells[element])) return true;
+        for (uint32_t element = 0; element < sinew_load_count(node, node->terms.items[k]); element++)
+            if (sinew_is_time(node->terms.items[k]->cells[element])) return true;
     for (size_t k = 0; node->starts && k < node->starts[node->count]; k++)
         if (sinew_is_time(node->sources[k])) return true;
     return false;

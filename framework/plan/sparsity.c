@@ -23,10 +23,6 @@ typedef struct flow {
     indices reads;
 } flow;
 
-static bool is_state(const sinew_model *model, uint32_t cell) {
-    return cell >= SINEW_FIRST_STATE && cell < model->states_end;
-}
-
 static void add_element(flow *net, const sinew_node *node, size_t element, sinew_accesses *accesses) {
     sinew_arena *scratch = &net->model->scratch;
     const size_t first = net->reads.count;
@@ -34,7 +30,8 @@ static void add_element(flow *net, const sinew_node *node, size_t element, sinew
     sinew_list_accesses(net->model, node, element, false, scratch, accesses);
     const sinew_access *end = accesses->items + accesses->count;
     for (const sinew_access *access = accesses->items; access < end; access++)
-        if (access->kind == SINEW_READS && (is_state(net->model, access->cell) || net->first_writer[access->cell]))
+        if (access->kind == SINEW_READS &&
+            (sinew_is_state(net->model, access->cell) || net->first_writer[access->cell]))
             SINEW_APPEND(scratch, net->reads, access->cell);
     if (net->reads.count == first) return;
     if ((node->kind == SINEW_REDUCE_NODE && node->starts[element + 1] - node->starts[element] > net->widest) ||
@@ -88,7 +85,7 @@ static bool find_sources(search *walk, uint32_t state, uint32_t rate) {
     SINEW_APPEND(scratch, walk->waiting, rate);
     while (walk->waiting.count > 0) {
         uint32_t cell = walk->waiting.items[--walk->waiting.count];
-        if (is_state(net->model, cell)) SINEW_APPEND(scratch, walk->columns, cell - SINEW_FIRST_STATE);
+        if (sinew_is_state(net->model, cell)) SINEW_APPEND(scratch, walk->columns, cell - SINEW_FIRST_STATE);
         if (walk->columns.count - first > net->widest) return false;
         for (uint32_t link = net->first_writer[cell]; link; link = net->writers.items[link].next) {
             const size_t *ends = &net->read_ends.items[net->writers.items[link].element];

@@ -41,7 +41,7 @@ static sinew_velocity trace_wire(const tracer *work, const origin *from, int dep
     for (size_t k = 0; k < wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k];
         sources[k].cell = NO_STATE;
-        if (term->kind == SINEW_LOAD) sources[k] = trace(work, term->cells[term->uniform ? 0 : from->element], depth);
+        if (term->kind == SINEW_LOAD) sources[k] = trace(work, sinew_cell_loaded(term, from->element), depth);
         for (size_t j = 0; j < 3 && term->operands[j]; j++)
             sources[k].cell = joined(sources[k].cell, sources[term->operands[j]->position - 1].cell);
     }
@@ -58,7 +58,7 @@ static bool holds_still(const sinew_model *model, uint32_t cell) {
 }
 
 static sinew_velocity trace(const tracer *work, uint32_t cell, int depth) {
-    if (cell >= SINEW_FIRST_STATE && cell < work->model->states_end) return (sinew_velocity){cell, true};
+    if (sinew_is_state(work->model, cell)) return (sinew_velocity){cell, true};
     origin *from = &work->origins[cell];
     if (!from->wire) return (sinew_velocity){holds_still(work->model, cell) ? NO_STATE : MORE_THAN_ONE_STATE, false};
     if (depth == DEEPEST_WIRE) return (sinew_velocity){MORE_THAN_ONE_STATE, false};

@@ -233,7 +233,7 @@ static void add_outputs(chooser *work) {
                                                .source = source,
                                                .unit = watch->probe.unit,
                                                .doc = watch->named ? work->recipe->outputs.items[k].text : NULL,
-                                               .is_state = cell >= SINEW_FIRST_STATE && cell < work->model->states_end};
+                                               .is_state = sinew_is_state(work->model, cell)};
             if (!is_repeat(work, output.name, cell)) add_variable(work, output, NULL, cell);
         }
     }

@@ -61,6 +61,15 @@ struct sinew_node {
     sinew_opcode opcode;
 };
 
+// How many `cells` a term of the node has.
+static inline size_t sinew_load_count(const sinew_node *node, const sinew_term *term) {
+    return term->kind != SINEW_LOAD ? 0 : term->uniform ? 1 : node->count;
+}
+
+static inline uint32_t sinew_cell_loaded(const sinew_term *load, uint32_t element) {
+    return load->cells[load->uniform ? 0 : element];
+}
+
 typedef struct sinew_access {
     uint32_t cell;
     sinew_access_kind kind;

@@ -166,7 +166,7 @@ static bool has_feedback(const sinew_plan *plan) {
     for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++)
         for (size_t k = 0; pass->needed && k < pass->node->terms.count; k++) {
             const sinew_term *term = pass->node->terms.items[k];
-            for (size_t j = 0; term->kind == SINEW_LOAD && j < (term->uniform ? 1 : pass->node->count); j++)
+            for (size_t j = 0; j < sinew_load_count(pass->node, term); j++)
                 if (term->cells[j] >= SINEW_FIRST_STATE) return true;
         }
     return false;
