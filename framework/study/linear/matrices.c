@@ -369,7 +369,7 @@ static void deliver(entries list, sinew_matrix *matrix) {
     matrix->entry_count = list.count;
 }
 
-static void find_all(void *context) {
+static void find_a_and_c(void *context) {
     differencing *work = context;
     const sinew_linear_model *result = work->job->result;
     respond(work, work->base);
@@ -382,6 +382,10 @@ static void find_all(void *context) {
         find_a(work);
         find_c(work);
     }
+}
+
+static void find_b_and_d(void *context) {
+    differencing *work = context;
     for (uint32_t k = 0; k < work->job->ports.inputs.count; k++) difference_input(work, k);
 }
 
@@ -408,8 +412,9 @@ void sinew_find_matrices(sinew_linearization *job) {
         work.rate_cells[k] = variable->derivative->cell + (state + SINEW_FIRST_STATE - variable->cell);
     }
     const sinew_arena mark = model->build;
-    const sinew_status status = sinew_try(&model->fault, find_all, &work);
-    sinew_rewind(&model->build, mark);
+    sinew_status status = sinew_try(&model->fault, find_a_and_c, &work);
+    sinew_rewind(&model->build, mark); // before the inputs compile the plan, which may keep things there
+    if (status == SINEW_OK) status = sinew_try(&model->fault, find_b_and_d, &work);
     sinew_set_states(work.solver, work.point);
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
     deliver(work.a, &job->result->a);
