@@ -148,6 +148,14 @@ void sinew_run_due(sinew_events *events);
 // Changes of one round may not contradict each other.
 void sinew_end_round(sinew_events *events);
 
+static inline bool sinew_is_inequality(const sinew_condition *condition, size_t guard) {
+    return condition->guards.items[guard] <= SINEW_NOT_BELOW;
+}
+
+static inline uint32_t sinew_boundary_of(const sinew_model *model, sinew_instance instance) {
+    return (uint32_t)*sinew_memory_of(model, instance, SINEW_BOUNDARY);
+}
+
 // -1, 0 or 1; 2 for NaN.
 static inline int sinew_side_of(double guard) {
     return guard > 0 ? 1 : guard < 0 ? -1 : guard == 0 ? 0 : 2;

@@ -1,1 +1,15 @@
-library_sources += files('act.c', 'agenda.c', 'aim.c', 'chatter.c', 'felt.c', 'guard.c', 'instant.c', 'jet.c', 'rank.c', 'rest.c', 'search.c', 'writers.c')
+library_sources += files(
+  'act.c',
+  'agenda.c',
+  'aim.c',
+  'bounce.c',
+  'chatter.c',
+  'felt.c',
+  'guard.c',
+  'instant.c',
+  'jet.c',
+  'rank.c',
+  'rest.c',
+  'search.c',
+  'writers.c',
+)

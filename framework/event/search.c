@@ -329,7 +329,7 @@ bool sinew_search_step(sinew_events *events, double *time) {
 }
 
 static void widen_margin(const sinew_events *events, sinew_instance instance, const double *guards) {
-    size_t guard = (size_t)*sinew_memory_of(events->model, instance, SINEW_BOUNDARY);
+    size_t guard = sinew_boundary_of(events->model, instance);
     double *margin = sinew_memory_of(events->model, instance, SINEW_MARGIN);
     *margin = fmax(*margin, 2 * fabs(guards[sinew_guard_index(instance, guard)]));
 }
@@ -341,7 +341,7 @@ void sinew_allow_for_correction(sinew_events *events) {
     for (size_t k = 0; k < events->firings.count; k++) widen_margin(events, events->firings.items[k].instance, guards);
     for (crossing found = {0}; next_crossing(events, guards, &found);) {
         if (phase_of(events, found.instance) != SINEW_FALSE || !(guards[found.index] >= 0) ||
-            found.instance.condition->guards.items[found.guard] > SINEW_NOT_BELOW)
+            !sinew_is_inequality(found.instance.condition, found.guard))
             continue;
         *sinew_memory_of(events->model, found.instance, SINEW_BOUNDARY) = found.guard;
         widen_margin(events, found.instance, guards);

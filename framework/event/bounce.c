@@ -1,0 +1,171 @@
+// What becomes of a condition that fires at its boundary: it gets a margin, comes to rest, or is found to be wrong.
+#include "event/events.h"
+
+// How far past zero a guard may be at the instant that is taken for its crossing.
+static double overshoot_of(const sinew_events *events, sinew_jet jet) {
+    const sinew_model *model = events->model;
+    double blur = 4 * SINEW_ROUNDING * (fabs(model->cells[SINEW_TIME_CELL]) + fabs(model->run.start));
+    return sinew_noise_of(jet) + fabs(jet.rate) * blur;
+}
+
+// A condition that fires between steps is on a boundary only if it is within its margin, or exactly at zero.
+static void note_approach(sinew_events *events, sinew_firing *firing) {
+    const sinew_model *model = events->model;
+    sinew_instance instance = firing->instance;
+    double *margin = sinew_memory_of(model, instance, SINEW_MARGIN);
+    bool known = firing->located || *margin > 0;
+    for (uint32_t guard = 0; guard < instance.condition->guards.count && !firing->on_boundary; guard++) {
+        if (known ? guard != sinew_boundary_of(model, instance) : !sinew_is_inequality(instance.condition, guard))
+            continue;
+        sinew_jet jet = sinew_guard_jet(&events->contacts, instance, guard, 1);
+        double reach = known ? *margin + overshoot_of(events, jet) + events->solver->atol : 0;
+        if (!jet.moves || !(fabs(jet.value) <= reach)) continue;
+        *sinew_memory_of(model, instance, SINEW_BOUNDARY) = guard;
+        *firing = (sinew_firing){instance, firing->located, true, jet, false};
+    }
+    *margin = *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = 0;
+}
+
+void sinew_note_approaches(sinew_events *events) {
+    if (events->firings.count > 0) sinew_find_pushes(&events->contacts);
+    for (size_t k = 0; k < events->firings.count; k++) note_approach(events, &events->firings.items[k]);
+}
+
+// Whether the next bounce is too small for the solver to follow.
+static bool is_last_bounce(const sinew_events *events, sinew_jet before, sinew_jet after) {
+    const sinew_solver *solver = events->solver;
+    double height = after.rate * after.rate / (2 * after.curve), flight = 2 * fabs(after.rate) / after.curve;
+    double loss = before.rate * before.rate - after.rate * after.rate;
+    if (height <= 64 * overshoot_of(events, before)) return true;
+    if (loss <= 1e-9 * before.rate * before.rate) return false;
+    if (solver->integrator->controlled) return height <= solver->atol;
+    // Euler's method adds energy in every flight, and in the end as much as a bounce takes.
+    if (solver->integrator == &sinew_euler && flight < 50 * solver->longest_step)
+        return loss <= 4 * after.curve * solver->longest_step * (fabs(after.rate) + after.curve * solver->longest_step);
+    return flight <= 1e-3 * solver->longest_step;
+}
+
+static bool is_turned_back(const sinew_events *events, const sinew_contact *contact, sinew_jet before,
+                           sinew_jet after) {
+    return before.rate > 0 && after.rate <= 1e-9 * before.rate + 1e-14 * sinew_speed_scale(&events->contacts, contact);
+}
+
+// The gain of an event that just stops the guard is minus this.
+static double gradient_square(const sinew_contact *contact) {
+    double square = 0;
+    for (size_t k = 0; k < contact->count; k++) square += contact->pushed[k].gradient * contact->pushed[k].gradient;
+    return square;
+}
+
+static bool comes_to_rest(const sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
+    if (contact->order == 1) return after.rate > 0;
+    if (before.rate > 0)
+        return after.curve > 0 && is_turned_back(events, contact, before, after) &&
+               is_last_bounce(events, before, after);
+    // It crossed with no speed to reverse: it began there, or the bounce was lost in the solver's error.
+    return contact->gain <= -(1 - 1e-6) * gradient_square(contact);
+}
+
+// An equality has no side to stay on, so its bounces cannot be followed to their end.
+static void check_equality(sinew_events *events, sinew_instance instance, sinew_jet before, sinew_jet after) {
+    const sinew_solver *solver = events->solver;
+    if (!(before.rate * after.rate <= 0 && before.rate * after.curve > 0)) return;
+    if (solver->integrator->controlled ? after.rate * after.rate <= 2e3 * solver->atol * fabs(after.curve)
+                                       : fabs(after.rate) <= solver->longest_step * fabs(after.curve))
+        sinew_blame_firing(events, instance, "for a bounce to come to rest, write its condition with < or >, not ==");
+}
+
+// Whether the event writes a state that has no part in this contact.
+static bool has_idle_state(const sinew_contact *contact) {
+    for (size_t k = 0; k < contact->count; k++)
+        if (contact->pushed[k].gradient == 0 && contact->pushed[k].direction == 0) return true;
+    return false;
+}
+
+_Noreturn static void blame_crowd(sinew_events *events, sinew_instance instance) {
+    sinew_blame_firing(events, instance,
+                       sinew_print(&events->model->scratch,
+                                   "to come to rest, an event may set up to %d states and have up to %d alternatives, "
+                                   "with any min() or max() compared directly; give each body an event of its own, as "
+                                   "in {count: 20, when: \"ball[i].s < 0\", set: {\"ball[i].v\": \"-0.7*ball[i].v\"}}",
+                                   SINEW_MOST_PUSHED, SINEW_MOST_ALTERNATIVES));
+}
+
+// A bounce that fires as the states leave its boundary throws them through it, and its condition then stays true.
+static void check_leaving(sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
+    if (contact->order != 2 || !(before.rate < 0 && after.rate > events->solver->atol) || !(after.curve >= 0) ||
+        !(contact->gain < -(1 + 1e-6) * gradient_square(contact)))
+        return;
+    sinew_blame_event(events, contact->instance, "bounces the wrong way",
+                      "its condition is true on the boundary although the motion leads away, so the body would pass "
+                      "through; write < or > in place of <= or >=, or add the direction, as in 'and ball.v < 0'");
+}
+
+// So does one that fires well beyond its boundary, unless it throws the states all the way back.
+static void check_return(sinew_events *events, sinew_instance instance) {
+    const sinew_condition *condition = instance.condition;
+    if (condition->guards.count != 1 || !sinew_is_inequality(condition, 0) || events->model->stop_requested) return;
+    sinew_contact contact = {0};
+    sinew_find_pushes(&events->contacts);
+    const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
+    const bool returns = after.rate < 0 && after.rate * after.rate > 2 * after.curve * after.value;
+    if (!(after.value > 0 && after.curve >= 0) || returns || (after.rate == 0 && after.curve == 0) ||
+        !sinew_plan_contact(&events->contacts, instance, &contact) || contact.order != 2 ||
+        !(contact.gain < -(1 + 1e-6) * gradient_square(&contact)))
+        return;
+    sinew_blame_event(events, instance, "cannot bounce",
+                      sinew_print(&events->model->scratch,
+                                  "the body is already %.3g past the boundary, and would fall on through; start it "
+                                  "on the free side, or have 'set' put its position back too",
+                                  after.value));
+}
+
+// Returns whether it comes to rest.
+static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_contact *contact) {
+    const sinew_model *model = events->model;
+    sinew_instance instance = firing->instance;
+    uint32_t guard = sinew_boundary_of(model, instance);
+    events->contacts.flow.chose = false;
+    sinew_jet before = firing->approach, after = sinew_guard_jet(&events->contacts, instance, guard, 2);
+    const bool chose = events->contacts.flow.chose;
+    double margin = 2 * fabs(before.value) + overshoot_of(events, before);
+    if (!(fabs(after.value) <= margin) || instance.condition->guards.items[guard] == SINEW_NOT_ZERO) return false;
+    if (instance.condition->guards.items[guard] == SINEW_ZERO) check_equality(events, instance, before, after);
+    bool holds =
+        sinew_is_inequality(instance.condition, guard) && sinew_plan_contact(&events->contacts, instance, contact);
+    bool rests = holds && (firing->located || before.rate >= 0) && comes_to_rest(events, contact, before, after);
+    if (holds && !firing->located) check_leaving(events, contact, before, after);
+    if (rests && (instance.condition->crowded || (chose && has_idle_state(contact)))) blame_crowd(events, instance);
+    if (contact->overflows && before.rate > 0 && after.rate <= 0 && after.curve > 0 &&
+        is_last_bounce(events, before, after))
+        blame_crowd(events, instance);
+    bool put_back = after.value <= 0 && after.value != before.value && after.rate > 0;
+    if (rests || (before.rate > 0 && !put_back) || instance.condition->guards.items[guard] == SINEW_ZERO)
+        *sinew_memory_of(model, instance, SINEW_MARGIN) = margin + (rests ? events->solver->atol : 0);
+    if (rests) {
+        *sinew_memory_of(model, instance, SINEW_PHASE) = SINEW_RESTING;
+    } else if (holds && is_turned_back(events, contact, before, after)) {
+        *sinew_memory_of(model, instance, SINEW_PHASE) = SINEW_FALSE;
+        *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = fmax(events->solver->atol, 2 * after.rate);
+    }
+    firing->dying = holds && fabs(after.rate) < (1 - 1e-9) * before.rate;
+    return rests;
+}
+
+void sinew_note_departures(sinew_events *events) {
+    sinew_arena *scratch = &events->model->scratch, mark = *scratch;
+    SINEW_LIST_OF(sinew_contact) resting = {0};
+    for (size_t k = 0; k < events->firings.count; k++) {
+        if (!events->firings.items[k].on_boundary) {
+            if (!events->firings.items[k].located) check_return(events, events->firings.items[k].instance);
+            continue;
+        }
+        sinew_contact contact = {0};
+        sinew_find_pushes(&events->contacts);
+        if (note_departure(events, &events->firings.items[k], &contact)) SINEW_APPEND(scratch, resting, contact);
+    }
+    for (size_t k = 0; k < resting.count; k++) sinew_add_contact(&events->contacts, &resting.items[k]);
+    if (resting.count > 0) sinew_stop_contacts(&events->contacts);
+    events->changed |= resting.count > 0;
+    sinew_rewind(scratch, mark);
+}
