@@ -258,3 +258,15 @@ Test(steady, a_failure_says_that_events_are_ignored) {
                           "  bounce: {type: Event, when: e.x < 0, set: {e.x: 1}}";
     cr_assert(strstr(failure(1, modules, SINEW_FAILED), "ignores Events"));
 }
+
+// The floor pushes only once the load has risen, so the lists of what feels it grow during the search.
+Test(steady, a_push_of_rest_may_begin_on_the_way) {
+    sinew_sim *sim = settled(1, "  ball: {type: Body, m: 1}\n"
+                                "  load: {type: Equations, states: {x: 0}, der: {x: 1 - x}}\n"
+                                "  press: {type: Force, body: ball, f: -load.x}\n"
+                                "  floor: {type: Event, when: ball.s <= 0, set: {ball.v: -0.5*ball.v}}\n"
+                                "  meter: {type: Equations, count: 40000, states: {y: 1}, der: {y: ball.a - y}}");
+    NEAR(get(sim, "ball.f"), -1, 1e-9);
+    NEAR(get(sim, "ball.a"), 0, 1e-9);
+    NEAR(get(sim, "max(abs(meter[*].y))"), 0, 1e-9);
+}

@@ -303,6 +303,6 @@ void sinew_search_equilibrium(sinew_frozen *frozen) {
     sinew_status status = sinew_try(&model->fault, make_attempt, &work);
     if (status != SINEW_OK && work.descent.coasts && !work.descent.stopped)
         status = sinew_try(&model->fault, make_attempt, &work);
-    sinew_rewind(&model->build, mark);
+    if (!frozen->sim->plan.restraint) sinew_rewind(&model->build, mark); // contacts grow their lists there
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
 }
