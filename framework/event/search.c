@@ -281,9 +281,18 @@ static bool is_instance_resolved(sinew_events *events, sinew_instance instance) 
     return resolved || !sinew_may_hold(instance, lowest, highest);
 }
 
-static bool is_panel_resolved(sinew_events *events) {
-    for (size_t k = 0; k < events->roster.watched.count; k++)
-        if (!is_instance_resolved(events, events->roster.watched.items[k].instance)) return false;
+// To go on unresolved could miss a firing, so at the last of the panels that fails the run.
+static bool is_panel_resolved(sinew_events *events, size_t panels) {
+    for (size_t k = 0; k < events->roster.watched.count; k++) {
+        const sinew_instance instance = events->roster.watched.items[k].instance;
+        if (is_instance_resolved(events, instance)) continue;
+        if (panels > MOST_PANELS)
+            sinew_blame_event(
+                events, instance, "cannot be followed",
+                "its condition swings too often within one step; keep the steps short with both run.dt and "
+                "'integrator: auto'");
+        return false;
+    }
     return true;
 }
 
@@ -298,9 +307,8 @@ static bool search_panels(sinew_events *events) {
         double from = events->present.time, to = from + 1.01 * width < stride->to ? from + width : stride->to;
         for (int k = 1; k <= DEGREE; k++)
             read_at(events, &events->panel[k], k == DEGREE ? to : from + (to - from) * (1 - cosines[k]) / 2, true);
-        // A jump would be split without end, and so might noise that no jet shows.
-        bool last_resort = to - from < 256 * resolution_at(events, to) || panels > MOST_PANELS;
-        if (!last_resort && !is_panel_resolved(events)) {
+        const bool at_jump = to - from < 256 * resolution_at(events, to); // which would be split without end
+        if (!at_jump && !is_panel_resolved(events, panels)) {
             width = (to - from) / 2;
             continue;
         }

@@ -223,3 +223,12 @@ Test(conditions, an_or_fires_only_when_it_was_false_as_a_whole) {
         CLOSE(sim, "1000*overlap.fired + 100*relay.fired + 10*gap.fired + both.fired", 1121, 0, *method);
     }
 }
+
+// The sine first tops its falling bar within a period of t = 50, which is after eight million swings.
+Test(conditions, one_that_swings_too_often_to_search_fails_the_run) {
+    CONTAINS(failure_with("integrator: dopri5", 100,
+                          "modules:\n"
+                          "  p: {type: Equations, states: {x: 0}, der: {x: 1}}\n"
+                          "  top: {type: Event, when: sin(1e6*p.x) > 1.5 - p.x/100, stop: true}\n"),
+             "top cannot be followed");
+}
