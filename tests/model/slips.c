@@ -52,3 +52,7 @@ Test(slips, a_minus_that_yaml_takes_for_a_dash) {
     CONTAINS(refusal(model_of("", force)), "not as a minus");
     NEAR(get(run(model_of("params:\n  gain:\n    - 5", "  a: {type: Body, s: 'gain[0]'}")), "a.s"), 5, 0);
 }
+
+Test(slips, an_integrator_by_its_name_elsewhere) {
+    CONTAINS(refusal("run: {end: 1, integrator: RK45}\nmodules: {}"), "did you mean 'dopri5'");
+}
