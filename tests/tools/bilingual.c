@@ -6,8 +6,9 @@ typedef struct gain {
 } gain;
 
 SINEW_MODULE(Leash, "Pulls a body home", INPUT(real, k, "N/m", "stiffness", REQUIRED, POSITIVE),
-             INPUT(vec, home, "m", "the point", SELDOM), INPUT(real, start, "m", "first distance", INFERRED),
-             STATE(real, work, power, "J", "work done"), OUTPUT(real, power, "W", "rate of work", FROM(k, body)),
+             INPUT(vec, home, "m", "the point", SELDOM), INPUT(vec, drift, "m/s", "its velocity", RATE_OF(home)),
+             INPUT(real, start, "m", "first distance", INFERRED), STATE(real, work, power, "J", "work done"),
+             OUTPUT(real, power, "W", "rate of work", FROM(k, body)),
              HELD(real, ticks, "1", "how many there have been"), SETTING(factor, "multiplies k", DEFAULT(2)),
              EVERY(every, "time between ticks", DEFAULT(0.25)), DATA(gain),
              LINK(body, NEEDS("a body"), READ(vec, s), READ(vec, v), MAY_READ(real, radius), ADD(vec, f)))

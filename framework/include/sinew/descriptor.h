@@ -78,8 +78,8 @@ typedef struct sinew_field {
     sinew_bound bound;
     sinew_timing timing;
     uint32_t slot; // the field's place in the module's struct, in doubles
-    uint32_t
-        opposes;   // of an ADD: if not 0, it gets the opposite of the ADD in this slot, and `many` kernels store none
+    // Of an ADD: if not 0, it gets the opposite of the ADD in this slot, and `many` kernels store none.
+    uint32_t opposes;
     uint32_t size; // of private data, in bytes
     bool required;
     bool inferred; // the init hook gives the value when the model does not
@@ -120,8 +120,8 @@ typedef struct sinew_group {
     size_t count;
     int dimensions;
     double time;
-    const void
-        *rates;     // for SINEW_LIMIT_STEP: columns of how fast each number that it reads changes; NULL with no wires
+    // For SINEW_LIMIT_STEP: columns of how fast each number that it reads changes; NULL with no wires.
+    const void *rates;
     double ahead;   // for SINEW_NEED_STEP
     size_t culprit; // from SINEW_NEED_STEP: the member that has the need
 } sinew_group;

@@ -86,7 +86,7 @@
 #define SELDOM SINEW_DOT(seldom) = true
 // This input must be the derivative of that one, wherever a wire moves it. The run fails if it is not.
 // A real one that the model leaves out is wired to that derivative, where it is known; ask sinew_is_wired().
-#define RATE_OF(input) .rate_of = #input
+#define RATE_OF(input) SINEW_DOT(rate_of) = #input
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
 // All that an output, or a value from SINEW_INIT, depends on: FROM(b0.s, b1.s, l0). The scheduler can then compute it
