@@ -237,7 +237,7 @@ static void resume(void *context) {
         sinew_fault failure = *fault;
         sim->changed = false;
         if (!backup || perform(unpack, new_checkpoint(sim, NULL, backup, size)) != SINEW_OK) start_afresh(sim);
-        *fault = failure;
+        if (!fault->exhausted) *fault = failure; // running out of memory is final
     }
     free(backup);
     if (status != SINEW_OK) sinew_raise_again(fault);
