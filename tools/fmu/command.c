@@ -24,6 +24,7 @@ static void write_fmu(void *context) {
         SINEW_APPEND(&job->sim->model.arena, recipe->sets, (sinew_pair){path, value});
     }
     sinew_choose_ports(job->sim, recipe, asked->options[OPTION_INPUT].items, asked->options[OPTION_OUTPUT].items);
+    sinew_find_dependencies(job->sim, recipe);
     sinew_package_fmu(job->sim, recipe, job->first_file, job->path);
 }
 

@@ -131,18 +131,40 @@ static uint32_t entries_of(const writer *out, const sinew_fmu_variable *variable
     return out->is_third ? 1 : variable->width;
 }
 
-// With no list of dependencies, an unknown counts as depending on all. FMI 2.0 counts the variables from 1.
+// FMI 2.0 counts the variables from 1.
+static void put_reference(writer *out, uint32_t reference) {
+    const bool is_first = out->text.items[out->text.count - 1] == '"';
+    print(out, "%s%u", is_first ? "" : " ", reference + !out->is_third);
+}
+
+// At the start the parameters are knowns too, and any of them may count.
+static void put_dependencies(writer *out, const sinew_fmu_variable *unknown, bool initial) {
+    put(out, " dependencies=\"");
+    for (size_t k = 0; k < unknown->inputs[initial].count; k++) put_reference(out, unknown->inputs[initial].items[k]);
+    for (size_t k = 0; initial && k < out->recipe->variables.count; k++) {
+        const sinew_fmu_variable *known = &out->recipe->variables.items[k];
+        if (known->causality == SINEW_FMU_OUTPUT) break; // they come last
+        for (uint32_t item = 0; known->causality == SINEW_FMU_PARAMETER && item < entries_of(out, known); item++)
+            put_reference(out, known->first + item);
+    }
+    put(out, "\"");
+}
+
 static void put_unknowns(writer *out, const char *element, bool initial) {
     bool any = false;
     for (size_t k = 0; k < out->recipe->variables.count; k++) {
         const sinew_fmu_variable *variable = &out->recipe->variables.items[k];
         if (variable->causality != SINEW_FMU_OUTPUT && !(initial && variable->causality == SINEW_FMU_CALCULATED))
             continue;
-        const char *dependencies = variable->is_state && !initial ? " dependencies=\"\"" : "";
-        if (out->is_third) print(out, "    <%s valueReference=\"%u\"%s/>\n", element, variable->first, dependencies);
         if (!out->is_third && !any) print(out, "    <%ss>\n", element);
-        for (uint32_t item = 0; !out->is_third && item < variable->width; item++)
-            print(out, "      <Unknown index=\"%u\"%s/>\n", variable->first + item + 1, dependencies);
+        for (uint32_t item = 0; item < entries_of(out, variable); item++) {
+            if (out->is_third)
+                print(out, "    <%s valueReference=\"%u\"", element, variable->first);
+            else
+                print(out, "      <Unknown index=\"%u\"", variable->first + item + 1);
+            put_dependencies(out, variable, initial);
+            put(out, "/>\n");
+        }
         any = true;
     }
     if (!out->is_third && any) print(out, "    </%ss>\n", element);

@@ -10,6 +10,18 @@
 // With no outputs, they are what the model tracks.
 void sinew_choose_ports(sinew_sim *sim, sinew_recipe *recipe, const char *const *inputs, const char *const *outputs);
 
+// What other values of the parameters could connect to any input.
+typedef struct sinew_choices {
+    SINEW_LIST_OF(uint32_t) cells;
+    const bool *outputs; // by source
+    bool shape; // they may change a count or a link, and so anything
+} sinew_choices;
+
+// In scratch memory. Where the parameters decide whether an input feeds through, it is withheld no longer.
+sinew_choices sinew_find_choices(sinew_sim *sim, const sinew_recipe *recipe);
+// Gives each output the inputs that it depends on. The simulation is not fit to run afterwards.
+void sinew_find_dependencies(sinew_sim *sim, sinew_recipe *recipe);
+
 // modelDescription.xml.
 const char *sinew_describe_fmu(sinew_sim *sim, const sinew_recipe *recipe, const char *identifier);
 

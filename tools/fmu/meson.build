@@ -73,7 +73,7 @@ from_command = run_command(
   check: true,
 ).stdout().strip()
 family = host_machine.cpu_family()
-fmu_sources = files('command.c', 'description.c', 'package.c', 'ports.c', 'recipe.c', 'units.c')
+fmu_sources = files('choices.c', 'command.c', 'dependencies.c', 'description.c', 'package.c', 'ports.c', 'recipe.c', 'units.c')
 fmu_arguments = [
   '-DSINEW_FMU_PARTS="@0@"'.format(from_command),
   '-DSINEW_FMI3_PLATFORM="@0@-linux"'.format(family == 'arm' ? 'aarch32' : family),

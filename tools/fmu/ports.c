@@ -24,7 +24,7 @@ typedef struct chooser {
     bool tracked;        // the outputs are the Trackers'
 } chooser;
 
-static void add_variable(chooser *work, sinew_fmu_variable variable, const double *starts, uint32_t cell) {
+static void add_variable(chooser *work, sinew_fmu_variable variable, const double *starts) {
     static const char *const kinds[] = {"the time", "a param", "a param", "an input", "an output"};
     sinew_recipe *recipe = work->recipe;
     const taken_name *other = sinew_names_find(work->names, variable.name);
@@ -37,7 +37,7 @@ static void add_variable(chooser *work, sinew_fmu_variable variable, const doubl
     variable.name = sinew_print(work->arena, "%s", variable.name);
     variable.first = (uint32_t)recipe->starts.count;
     taken_name *taken = SINEW_NEW(work->arena, taken_name, 1);
-    *taken = (taken_name){.causality = variable.causality, .cell = cell};
+    *taken = (taken_name){.causality = variable.causality, .cell = variable.cell};
     sinew_names_add(work->arena, &work->names, &taken->entry, variable.name);
     SINEW_APPEND(work->arena, recipe->variables, variable);
     for (uint32_t k = 0; k < variable.width; k++) SINEW_APPEND(work->arena, recipe->starts, starts ? starts[k] : 0);
@@ -132,7 +132,7 @@ static void add_input(chooser *work, const char *path) {
                                           .source = work->input_count++,
                                           .unit = variable->field.unit,
                                           .doc = is_sum ? "added to what the model sums" : variable->field.doc};
-        add_variable(work, input, &start, 0);
+        add_variable(work, input, &start);
         end = stpcpy(end, sinew_print(&model->scratch, "%s" SINEW_FMU_INPUTS ".u%u", k > 0 ? ", " : "", input.source));
     }
     if (!is_sum) claim_cells(work, selected, path);
@@ -172,7 +172,7 @@ static void add_params(chooser *work) {
                                              .causality = is_calculated(work->model, param) ? SINEW_FMU_CALCULATED
                                                                                             : SINEW_FMU_PARAMETER,
                                              .width = param->width};
-        if (param->constant && param->width > 0) add_variable(work, variable, param->constant, 0);
+        if (param->constant && param->width > 0) add_variable(work, variable, param->constant);
     }
 }
 
@@ -233,8 +233,8 @@ static void add_outputs(chooser *work) {
                                                .source = source,
                                                .unit = watch->probe.unit,
                                                .doc = watch->named ? work->recipe->outputs.items[k].text : NULL,
-                                               .is_state = sinew_is_state(work->model, cell)};
-            if (!is_repeat(work, output.name, cell)) add_variable(work, output, NULL, cell);
+                                               .cell = cell};
+            if (!is_repeat(work, output.name, cell)) add_variable(work, output, NULL);
         }
     }
 }
@@ -243,7 +243,7 @@ void sinew_choose_ports(sinew_sim *sim, sinew_recipe *recipe, const char *const 
     sinew_model *model = &sim->model;
     chooser work = {.sim = sim, .model = model, .arena = &model->arena, .recipe = recipe};
     const char *time = sinew_names_find(model->params, "time") ? "t" : "time";
-    add_variable(&work, (sinew_fmu_variable){.name = time, .width = 1, .unit = "s"}, &model->run.start, 0);
+    add_variable(&work, (sinew_fmu_variable){.name = time, .width = 1, .unit = "s"}, &model->run.start);
     sinew_evaluate(&sim->plan);
     for (; inputs && *inputs; inputs++) add_input(&work, *inputs);
     work.tracked = !outputs;

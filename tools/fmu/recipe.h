@@ -30,7 +30,8 @@ typedef struct sinew_fmu_variable {
     uint32_t source;       // which input it is, or which of the outputs' numbers
     // For the description alone.
     const char *unit, *doc;
-    bool is_state;
+    uint32_t cell;
+    SINEW_LIST_OF(uint32_t) inputs[2]; // the references of those that it depends on: between steps, and at the start
 } sinew_fmu_variable;
 
 typedef struct sinew_pair {

@@ -1,0 +1,231 @@
+// Which inputs reach each output with no time passing: through wires and updates, and through the ticks and events that
+// a new value meets at its own instant. Whatever a parameter could connect counts as connected.
+#include "export.h"
+
+#include "model/cells.h"
+#include "model/nodes/trigger.h"
+#include "model/table.h"
+
+typedef struct edge {
+    uint32_t to, next; // edges count from 1
+} edge;
+
+typedef struct graph {
+    sinew_model *model;
+    sinew_arena *arena;
+    bool initial; // initial values flow too
+    const sinew_choices *choices;
+    SINEW_LIST_OF(uint32_t) first_edge; // by vertex: the cells, and then the pieces of work
+    SINEW_LIST_OF(edge) edges;
+    uint32_t any_input, any_rate; // vertices
+    sinew_accesses accesses;
+} graph;
+
+static uint32_t new_vertex(graph *net) {
+    SINEW_APPEND(net->arena, net->first_edge, 0);
+    return (uint32_t)net->first_edge.count - 1;
+}
+
+static void join(graph *net, uint32_t from, uint32_t to) {
+    if (to < SINEW_FIRST_STATE) return;
+    SINEW_APPEND(net->arena, net->edges, (edge){to, net->first_edge.items[from]});
+    net->first_edge.items[from] = (uint32_t)net->edges.count - 1;
+}
+
+// As at the start, since a tick may write what otherwise stays constant.
+static const sinew_access *list_accesses(graph *net, const sinew_node *node, size_t element) {
+    net->accesses.count = 0;
+    sinew_list_accesses(net->model, node, element, true, net->arena, &net->accesses);
+    return net->accesses.items;
+}
+
+static bool is_private(const graph *net, uint32_t cell) {
+    const sinew_variable *variable = sinew_variable_at(net->model, cell);
+    return variable && variable->field.role == SINEW_PRIVATE;
+}
+
+// ---- Wires and updates ----
+
+static void add_node(graph *net, const sinew_node *node) {
+    if (node->kind == SINEW_ORDER_NODE) return;
+    for (size_t element = 0; element < node->count; element++) {
+        const uint32_t work = new_vertex(net);
+        const sinew_access *accesses = list_accesses(net, node, element);
+        for (size_t k = 0; k < net->accesses.count; k++) {
+            const sinew_access access = accesses[k];
+            if (access.kind == SINEW_READS) join(net, access.cell, work);
+            if (access.kind != SINEW_READS || (node->kind == SINEW_INIT_NODE && is_private(net, access.cell)))
+                join(net, work, access.cell);
+        }
+    }
+}
+
+static void add_nodes(graph *net, const sinew_nodes *nodes) {
+    for (size_t k = 0; k < nodes->count; k++) add_node(net, nodes->items[k]);
+}
+
+// The plan's updates leave out what only observers read. So these are made anew, as if every output were read.
+static void add_model_nodes(graph *net) {
+    sinew_model *model = net->model;
+    const sinew_nodes planned = model->nodes;
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) variable->read = true;
+    model->nodes = (sinew_nodes){0};
+    sinew_add_table_nodes(model);
+    for (size_t k = 0; k < planned.count; k++)
+        if (!planned.items[k]->table && !planned.items[k]->member)
+            SINEW_APPEND(&model->build, model->nodes, planned.items[k]);
+    for (size_t k = 0; k < model->nodes.count; k++)
+        if (net->initial || !model->nodes.items[k]->once) add_node(net, model->nodes.items[k]);
+    model->nodes = planned;
+}
+
+// A constraint moves states when its SELDOM inputs change, or if it has none, when anything does.
+static void add_constraints(graph *net, sinew_table *table) {
+    if (!sinew_hook_of(table->type, SINEW_ON_CONSTRAIN)) return;
+    const sinew_node *hook = sinew_table_node(net->model, table, SINEW_HOOK_NODE, NULL);
+    bool has_seldom = false;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) has_seldom |= variable->field.seldom;
+    for (size_t row = 0; row < hook->count; row++) {
+        const uint32_t work = new_vertex(net);
+        const sinew_access *accesses = list_accesses(net, hook, row);
+        for (size_t k = 0; k < net->accesses.count; k++) {
+            const bool moved = accesses[k].kind == SINEW_WRITES;
+            if (moved) join(net, work, accesses[k].cell);
+            if (moved || !has_seldom || sinew_variable_at(net->model, accesses[k].cell)->field.seldom)
+                join(net, accesses[k].cell, work);
+        }
+    }
+}
+
+// ---- Ticks and events ----
+
+// An event may come to rest, and then pushes on what it writes as hard as any derivative demands.
+static void add_write(graph *net, uint32_t work, uint32_t cell, bool may_rest) {
+    join(net, work, cell);
+    const sinew_variable *variable = sinew_variable_at(net->model, cell);
+    if (!may_rest || variable->field.role != SINEW_STATE || variable->derivative->field.role != SINEW_OUTPUT) return;
+    join(net, net->any_rate, variable->derivative->cell + (cell - variable->cell));
+}
+
+// Besides its own memory, it may write what its links read.
+static void add_tick_hook(graph *net, const sinew_act *act, uint32_t work, bool may_rest) {
+    const sinew_access *accesses = list_accesses(net, act->hook, sinew_row_of(act->array, act->element));
+    for (size_t k = 0; k < net->accesses.count; k++) {
+        const uint32_t cell = accesses[k].cell;
+        const sinew_variable *variable = sinew_variable_at(net->model, cell);
+        join(net, cell, work);
+        if (accesses[k].kind == SINEW_WRITES || is_private(net, cell) ||
+            (act->hook->table->links.count > 0 && sinew_is_writable(net->model, variable, cell)))
+            add_write(net, work, cell, may_rest);
+    }
+    const sinew_declaration *declaration = act->array->declaration;
+    for (size_t k = 0; k < declaration->watches.count; k++) {
+        const sinew_watch *watch = declaration->watches.items[k];
+        if (watch->array != act->array || watch->element != act->element) continue;
+        for (size_t index = 0; index < sinew_numbers_in(watch); index++) join(net, watch->cells[index], work);
+    }
+}
+
+static uint32_t add_act(graph *net, const sinew_act *act, bool may_rest) {
+    const uint32_t work = new_vertex(net);
+    if (net->choices->shape) join(net, net->any_input, work);
+    for (size_t k = 0; k < act->target_count; k++) {
+        const sinew_target *target = &act->targets[k];
+        const sinew_node *wire = target->formula->wire;
+        join(net, wire->targets[target->element] + target->component * wire->stride, work);
+        add_write(net, work, target->cell, may_rest);
+    }
+    if (act->hook) add_tick_hook(net, act, work, may_rest);
+    return work;
+}
+
+static void add_condition(graph *net, const sinew_condition *condition) {
+    const sinew_node *wire = condition->formula->wire;
+    for (size_t element = 0; element < wire->count; element++) {
+        const uint32_t work = add_act(net, &condition->acts[wire->elements[element]], true);
+        for (uint32_t k = 0; k < wire->width; k++) join(net, wire->targets[element] + k * wire->stride, work);
+    }
+}
+
+static void add_triggers(graph *net, const sinew_triggers *triggers) {
+    for (size_t k = 0; k < triggers->formulas.count; k++) add_nodes(net, &triggers->formulas.items[k]->nodes);
+    for (size_t k = 0; k < triggers->samples.count; k++) add_act(net, triggers->samples.items[k], false);
+    for (size_t k = 0; k < triggers->ticks.count; k++) add_act(net, triggers->ticks.items[k].act, false);
+    for (size_t k = 0; k < triggers->alarms.count; k++) add_act(net, triggers->alarms.items[k].act, false);
+    for (size_t k = 0; k < triggers->conditions.count; k++) add_condition(net, &triggers->conditions.items[k]);
+    for (uint32_t cell = SINEW_FIRST_STATE; cell < net->model->variables_end; cell++) {
+        const sinew_variable *variable = sinew_variable_at(net->model, cell);
+        if (variable && variable->is_derivative) join(net, cell, net->any_rate);
+    }
+}
+
+// ---- The whole ----
+
+static graph trace(sinew_model *model, const sinew_choices *choices, bool initial) {
+    graph net = {.model = model, .arena = &model->scratch, .initial = initial, .choices = choices};
+    SINEW_APPEND(net.arena, net.edges, (edge){0, 0});
+    for (size_t k = 0; k < model->cell_count; k++) new_vertex(&net);
+    net.any_input = new_vertex(&net);
+    net.any_rate = new_vertex(&net);
+    add_model_nodes(&net);
+    for (size_t k = 0; k < model->tables.count; k++) add_constraints(&net, model->tables.items[k]);
+    if (model->triggers) add_triggers(&net, model->triggers);
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+        for (size_t k = 0; k < declaration->watches.count; k++) add_nodes(&net, &declaration->watches.items[k]->nodes);
+    for (size_t k = 0; k < choices->cells.count; k++) {
+        const uint32_t cell = choices->cells.items[k];
+        if (initial || cell >= model->states_end) join(&net, net.any_input, cell);
+    }
+    return net;
+}
+
+// Sets `reached_by` to the mark at every vertex that follows from the cell.
+static void spread(const graph *net, uint32_t cell, uint32_t mark, uint32_t *reached_by, uint32_t *waiting) {
+    size_t count = 0;
+    reached_by[cell] = reached_by[net->any_input] = mark;
+    waiting[count++] = cell;
+    waiting[count++] = net->any_input;
+    while (count > 0)
+        for (uint32_t k = net->first_edge.items[waiting[--count]]; k; k = net->edges.items[k].next) {
+            const uint32_t to = net->edges.items[k].to;
+            if (reached_by[to] != mark) waiting[count++] = to;
+            reached_by[to] = mark;
+        }
+}
+
+static void list_inputs(sinew_sim *sim, sinew_recipe *recipe, const graph *net) {
+    uint32_t *reached_by = SINEW_NEW(net->arena, uint32_t, net->first_edge.count);
+    uint32_t *waiting = SINEW_NEW(net->arena, uint32_t, net->first_edge.count);
+    sinew_fmu_variable *first = recipe->variables.items, *end = first + recipe->variables.count;
+    for (const sinew_fmu_variable *input = first; input < end; input++) {
+        if (input->causality != SINEW_FMU_INPUT) continue;
+        spread(net, input->cell, input->first, reached_by, waiting);
+        for (sinew_fmu_variable *output = first; output < end; output++)
+            if (output->causality == SINEW_FMU_OUTPUT &&
+                (net->choices->outputs[output->source] || reached_by[output->cell] == input->first))
+                SINEW_APPEND(&sim->model.arena, output->inputs[net->initial], input->first);
+    }
+}
+
+void sinew_find_dependencies(sinew_sim *sim, sinew_recipe *recipe) {
+    sinew_model *model = &sim->model;
+    bool has_inputs = false;
+    for (size_t k = 0; k < recipe->variables.count; k++) {
+        sinew_fmu_variable *input = &recipe->variables.items[k];
+        if (input->causality != SINEW_FMU_INPUT) continue;
+        const uint32_t *cells = NULL;
+        sinew_find_cells(sim, sinew_print(&model->scratch, SINEW_FMU_INPUTS ".u%u", input->source),
+                                       &cells, &(size_t){0});
+        input->cell = *cells;
+        has_inputs = true;
+    }
+    if (!has_inputs) return;
+    const sinew_choices choices = sinew_find_choices(sim, recipe);
+    for (int initial = 0; initial < 2; initial++) {
+        const sinew_arena mark = model->scratch;
+        const graph net = trace(model, &choices, initial);
+        list_inputs(sim, recipe, &net);
+        sinew_rewind(&model->scratch, mark);
+    }
+}
