@@ -59,6 +59,25 @@ Test(export, two_fmus_keep_their_own_plugins_of_one_name) {
     release(second);
 }
 
+// The folders that the run paths name come to hold other libraries of the same names.
+Test(export, a_plugin_gets_the_packed_libraries_however_it_was_linked) {
+    static const char *const tags[] = {"enable", "disable"};
+    write_file("inner.c", "double inner(void) { return NUMBER; }\n");
+    write_file("outer.c", "double inner(void);\ndouble number(void) { return 2 * inner(); }\n");
+    write_plugin("source.c", "double number(void);", "m");
+    for (size_t k = 0; k < 2; k++) {
+        shell(0, format("mkdir -p libs; link=\"cc -shared -fPIC -Llibs -Wl,-rpath,$PWD/libs,--%s-new-dtags\"\n"
+                        "$link -DNUMBER=3 inner.c -o libs/libinner.so; $link outer.c -o libs/libouter.so -linner\n"
+                        "$link -I\"$SINEW_SOURCE/framework/include\" source.c -o source.so -louter",
+                        tags[k]));
+        export_as(tags[k], source_model, "--plugin source.so --output source.y");
+        shell(0, "rm libs/*; cc -shared -fPIC -DNUMBER=5 inner.c -o libs/libinner.so");
+        fmu *self = instantiate(tags[k]);
+        NEAR(value(self, "source.y"), 6, 0);
+        release(self);
+    }
+}
+
 Test(export, an_installed_command_makes_fmus_that_outlive_it) {
     copy_example();
     shell(0, "meson install -C \"$SINEW_BUILT\" --no-rebuild --destdir \"$PWD/staged\"\n"

@@ -99,15 +99,12 @@ static void check_services(sinew_fmu *fmu) {
 
 static void load_objects(sinew_fmu *fmu) {
     sinew_arena *arena = &fmu->archive.arena;
-    for (size_t k = 0; k < fmu->recipe.objects.count; k++) {
-        const sinew_pair object = fmu->recipe.objects.items[k];
-        const bool is_bridge = sinew_same_text(object.text, "bridge.so");
-        const char *folder = sinew_print(arena, "%s/../%s/%s", fmu->resources, fmu->recipe.binaries, object.key);
-        if (is_bridge) check_services(fmu);
-        if (is_bridge) SINEW_APPEND(arena, fmu->plugins, sinew_print(arena, "%splugin.so", folder));
+    for (size_t k = 0; k < fmu->recipe.plugin_count; k++) {
+        const char *folder = sinew_print(arena, "%s/../%s/plugin%zu", fmu->resources, fmu->recipe.binaries, k + 1);
+        check_services(fmu);
+        SINEW_APPEND(arena, fmu->plugins, sinew_print(arena, "%s/plugin.so", folder));
         SINEW_APPEND(arena, fmu->objects, NULL);
-        fmu->objects.items[k] =
-            dlopen(sinew_print(arena, "%s%s", folder, object.text), (is_bridge ? RTLD_NOW : RTLD_LAZY) | RTLD_LOCAL);
+        fmu->objects.items[k] = dlopen(sinew_print(arena, "%s/bridge.so", folder), RTLD_NOW | RTLD_LOCAL);
         if (!fmu->objects.items[k]) sinew_refuse(&fmu->fault, NULL, "cannot load a plugin: %s", dlerror());
     }
 }

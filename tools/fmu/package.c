@@ -105,8 +105,32 @@ static const struct link_map *map_of(void *library) {
     return map;
 }
 
-// Adds the libraries that a loaded one needs to a folder of the binaries, and lists each after those that it needs.
-static void add_libraries(package *work, void *library, const char *folder, sinew_pairs *listed) {
+// The loader asks an object's own run path before the bridge's, or in place of it, and that leads out of the FMU.
+static void drop_run_paths(char *object, size_t size) {
+    ElfW(Ehdr) header;
+    memcpy(&header, object, sizeof header);
+    for (size_t k = 0; k < header.e_phnum && header.e_phoff + (k + 1) * sizeof(ElfW(Phdr)) <= size; k++) {
+        ElfW(Phdr) segment;
+        memcpy(&segment, object + header.e_phoff + k * sizeof segment, sizeof segment);
+        if (segment.p_type != PT_DYNAMIC || segment.p_offset + segment.p_filesz > size) continue;
+        char *entries = object + segment.p_offset, *kept = entries;
+        for (size_t index = 0; index < segment.p_filesz / sizeof(ElfW(Dyn)); index++) {
+            ElfW(Dyn) entry;
+            memcpy(&entry, entries + index * sizeof entry, sizeof entry);
+            if (entry.d_tag != DT_RPATH && entry.d_tag != DT_RUNPATH) kept = mempcpy(kept, &entry, sizeof entry);
+        }
+    }
+}
+
+// For one that has been loaded, and so is sound.
+static void add_object(package *work, const char *name, const sinew_source *object) {
+    char *copy = sinew_duplicate(work->arena, object->text, object->size, 1);
+    if (object->size >= sizeof(ElfW(Ehdr))) drop_run_paths(copy, object->size);
+    add_bytes(work, name, copy, object->size);
+}
+
+// Adds the libraries that a loaded one needs to a folder of the binaries.
+static void add_libraries(package *work, void *library, const char *folder) {
     const struct link_map *map = map_of(library);
     uintptr_t names = 0;
     for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
@@ -123,9 +147,9 @@ static void add_libraries(package *work, void *library, const char *folder, sine
             sinew_refuse(work->arena->fault, NULL,
                          "a plugin needs %s by its path, which an FMU cannot keep; link it with -l", name);
         dlclose(needed); // its user holds it still
-        add_file(work, stored, map_of(needed)->l_name);
-        add_libraries(work, needed, folder, listed);
-        SINEW_APPEND(work->arena, *listed, (sinew_pair){folder, name});
+        add_object(work, stored,
+                   sinew_read_whole(work->arena, map_of(needed)->l_name, NULL, SIZE_MAX, &(struct stat){0}));
+        add_libraries(work, needed, folder);
     }
 }
 
@@ -139,21 +163,19 @@ static void add_engine(package *work, const char *identifier) {
     add_part(work, "fmi.so", "", sinew_print(work->arena, "%s.so", identifier));
     void *engine = dlopen(add_part(work, "sinew-engine.so", "", "sinew-engine.so"), RTLD_LAZY | RTLD_LOCAL);
     if (!engine) sinew_raise(work->arena->fault, SINEW_FAILED, NULL, "cannot load the engine of an FMU: %s", dlerror());
-    add_libraries(work, engine, "", &(sinew_pairs){0});
+    add_libraries(work, engine, "");
     dlclose(engine);
 }
 
 static void add_plugins(package *work) {
     const sinew_plugins *plugins = sinew_sim_plugins(work->sim);
-    sinew_pairs *objects = &work->recipe->objects;
+    work->recipe->plugin_count = (uint32_t)plugins->count;
     for (size_t k = 0; k < plugins->count; k++) {
         const sinew_loaded_plugin *plugin = &plugins->items[k];
         const char *folder = sinew_print(work->arena, "plugin%zu/", k + 1);
-        add_libraries(work, plugin->library, folder, objects);
-        add_bytes(work, sinew_print(work->arena, "%s/%splugin.so", work->recipe->binaries, folder),
-                  plugin->object->text, plugin->object->size);
+        add_libraries(work, plugin->library, folder);
+        add_object(work, sinew_print(work->arena, "%s/%splugin.so", work->recipe->binaries, folder), plugin->object);
         add_part(work, "bridge.so", folder, "bridge.so");
-        SINEW_APPEND(work->arena, *objects, (sinew_pair){folder, "bridge.so"});
     }
 }
 

@@ -43,7 +43,7 @@ static void transfer_variable(sinew_archive *archive, sinew_fmu_variable *variab
 void sinew_transfer_recipe(sinew_archive *archive, sinew_recipe *recipe) {
     const char **const texts[] = {&recipe->version, &recipe->token, &recipe->model, &recipe->binaries};
     double *const numbers[] = {&recipe->start, &recipe->end, &recipe->rtol};
-    sinew_pairs *const lists[] = {&recipe->files,   &recipe->objects, &recipe->sets,
+    sinew_pairs *const lists[] = {&recipe->files,   &recipe->sets,
                                   &recipe->helpers, &recipe->wirings, &recipe->outputs};
     sinew_expect_record(archive, "fmu", "recipe");
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) *texts[k] = sinew_transfer_text(archive, *texts[k]);
@@ -52,6 +52,7 @@ void sinew_transfer_recipe(sinew_archive *archive, sinew_recipe *recipe) {
                      recipe->version, sinew_version());
     recipe->fmi = (uint32_t)sinew_transfer_whole(archive, recipe->fmi);
     recipe->threads = (uint32_t)sinew_transfer_whole(archive, recipe->threads);
+    recipe->plugin_count = (uint32_t)sinew_transfer_whole(archive, recipe->plugin_count);
     recipe->controlled = sinew_transfer_whole(archive, recipe->controlled);
     recipe->labels = sinew_transfer_whole(archive, recipe->labels);
     for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) sinew_transfer(archive, numbers[k], sizeof(double));

@@ -44,13 +44,12 @@ typedef struct sinew_recipe {
     const char *version, *token;
     const char *model;    // the name of its file
     const char *binaries; // their folder in the FMU
-    uint32_t fmi, threads;
+    uint32_t fmi, threads, plugin_count;
     bool controlled;
     double start, end, rtol;
     uint64_t labels; // a digest of the outputs' labels
 
     sinew_pairs files;   // the name that the model reads, and the path in resources/
-    sinew_pairs objects; // a folder in the binaries', and a shared object there; in the order to load them
     sinew_pairs sets;    // from the command line
     sinew_pairs helpers; // the name and type of each module that adds an input to a sum
     sinew_pairs wirings; // path and value, which connect the inputs
