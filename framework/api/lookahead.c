@@ -1,5 +1,6 @@
 #include "api/lookahead.h"
 
+#include "model/keep/records.h"
 #include "plan/constrain.h"
 
 #include <stdlib.h>
@@ -104,6 +105,7 @@ static void keep_unticked(void *context) {
     sinew_sim *sim = ahead->sim;
     if (sinew_precedes(sim, sim->time, ahead->earliest) || sinew_can_untick(ahead)) return;
     sinew_forget_unticked(ahead);
+    if (sinew_find_unarchivable(&sim->model)) return;
     ahead->unticked_time = sim->time;
     set_firing_phases(sim, SINEW_FALSE);
     if (sinew_save_to_memory(sim, &ahead->unticked, &ahead->unticked_size) != SINEW_OK)

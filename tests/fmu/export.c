@@ -78,6 +78,29 @@ Test(export, a_plugin_gets_the_packed_libraries_however_it_was_linked) {
     }
 }
 
+Test(export, states_are_declared_only_if_private_data_can_be_saved) {
+    static const char model[] = "params: {u: 1}\nrun: {dt: 0.1, end: 1}\n"
+                                "modules: {tally: {type: Tally}, noise: {type: Noise, sigma: u, every: 0.1}}\n";
+    static const char ports[] = "--plugin tally.c --input u --output tally.n";
+    write_file("tally.c", "#include <sinew/module.h>\nSINEW_MODULE(Tally, \"Counts\", HELD(real, n, \"1\", \"steps\"))\n"
+                          "SINEW_STEP(Tally) { self->n = ++*(int *)sinew_data(module, sizeof(int)); }\n");
+    export_as("without", model, ports);
+    CONTAINS(shell(0, format("sinew export model.yaml --fmu m.fmu %s", ports)), "SINEW_ARCHIVE(Tally)");
+    fmu *self = instantiate("without");
+    CONTAINS(self->description, "canGetAndSetFMUState=\"false\" canSerializeFMUState=\"false\"");
+    cr_assert_eq(initialize(self, 0, 1), FINE, "%s", self->log);
+    advance(self, 2, 0.1);
+    set(self, "u", 2);
+    advance(self, 3, 0.1);
+    NEAR(value(self, "tally.n"), 5, 0);
+    release(self);
+    shell(0, "echo 'SINEW_ARCHIVE(Tally) { sinew_keep(module, sinew_data(module, sizeof(int)), sizeof(int)); }' >>tally.c");
+    export_as("with", model, format("%s --fmi 2", ports));
+    self = instantiate("with");
+    CONTAINS(self->description, "canGetAndSetFMUstate=\"true\" canSerializeFMUstate=\"true\"");
+    release(self);
+}
+
 Test(export, an_installed_command_makes_fmus_that_outlive_it) {
     copy_example();
     shell(0, "meson install -C \"$SINEW_BUILT\" --no-rebuild --destdir \"$PWD/staged\"\n"

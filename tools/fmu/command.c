@@ -2,6 +2,8 @@
 #include "../cli/request.h"
 #include "export.h"
 
+#include "model/keep/records.h"
+
 #include <stdio.h>
 
 typedef struct exporting {
@@ -10,7 +12,29 @@ typedef struct exporting {
     const char *path;
     size_t first_file;
     sinew_recipe recipe;
+    const sinew_type *unsaved; // or NULL
 } exporting;
+
+// A hook may first ask for private data in the middle of a run, so all that can be told is whether its plugin ever does.
+static bool may_ask_for_data(sinew_sim *sim, const sinew_type *type) {
+    static const char service[] = "sinew_data";
+    const sinew_plugins *plugins = sinew_sim_plugins(sim);
+    for (size_t k = 0; k < plugins->count; k++) {
+        const sinew_loaded_plugin *plugin = &plugins->items[k];
+        for (const sinew_type *const *own = plugin->types->first; own < plugin->types->end; own++)
+            if (*own == type) return memmem(plugin->object->text, plugin->object->size, service, sizeof service);
+    }
+    return false;
+}
+
+static const sinew_type *find_unsaved_type(sinew_sim *sim) {
+    for (size_t id = 1; id < sim->model.arrays.count; id++) {
+        const sinew_array *array = sim->model.arrays.items[id];
+        const sinew_type *type = array->table->type;
+        if (sinew_would_lose_data(type) && (array->data || may_ask_for_data(sim, type))) return type;
+    }
+    return NULL;
+}
 
 static void write_fmu(void *context) {
     exporting *job = context;
@@ -24,6 +48,8 @@ static void write_fmu(void *context) {
         SINEW_APPEND(&job->sim->model.arena, recipe->sets, (sinew_pair){path, value});
     }
     sinew_choose_ports(job->sim, recipe, asked->options[OPTION_INPUT].items, asked->options[OPTION_OUTPUT].items);
+    job->unsaved = find_unsaved_type(job->sim);
+    recipe->offers_states = !job->unsaved;
     sinew_find_dependencies(job->sim, recipe);
     sinew_package_fmu(job->sim, recipe, job->first_file, job->path);
 }
@@ -55,6 +81,12 @@ sinew_status export_model(sinew_sim *sim, const request *asked) {
     sinew_status status = open_model(sim, asked);
     if (status == SINEW_OK) status = reported(sim, sinew_check_file(sim, job.path));
     if (status == SINEW_OK) status = reported(sim, sinew_guard(sim, write_fmu, &job));
+    if (status == SINEW_OK && job.unsaved)
+        fprintf(stderr,
+                "sinew: warning: this FMU cannot get or set its state, nor show a new input to a tick of the same "
+                "instant, since %s may have private data; give it a SINEW_ARCHIVE(%s) hook, which may be empty if "
+                "they never change\n",
+                job.unsaved->name, job.unsaved->name);
     if (status == SINEW_OK)
         printf("exported for FMI %u.0: %s, %s and %s, wrote %s\n", job.recipe.fmi,
                count_of(&job.recipe, SINEW_FMU_PARAMETER, "parameter"), count_of(&job.recipe, SINEW_FMU_INPUT, "input"),

@@ -50,11 +50,9 @@ static void put_numbers(writer *out, const char *name, const double *numbers, si
 
 static void put_capabilities(writer *out, const char *identifier, double fixed_step) {
     print(out, "  <CoSimulation modelIdentifier=\"%s\" canHandleVariableCommunicationStepSize=\"true\"", identifier);
-    if (out->is_third)
-        put(out, " canGetAndSetFMUState=\"true\" canSerializeFMUState=\"true\" mightReturnEarlyFromDoStep=\"true\"");
-    else
-        put(out, " canGetAndSetFMUstate=\"true\" canSerializeFMUstate=\"true\""
-                 " canNotUseMemoryManagementFunctions=\"true\"");
+    const char *state = out->is_third ? "State" : "state", *can = out->recipe->offers_states ? "true" : "false";
+    print(out, " canGetAndSetFMU%s=\"%s\" canSerializeFMU%s=\"%s\"", state, can, state, can);
+    put(out, out->is_third ? " mightReturnEarlyFromDoStep=\"true\"" : " canNotUseMemoryManagementFunctions=\"true\"");
     if (out->is_third && fixed_step > 0) put_numbers(out, "fixedInternalStepSize", &fixed_step, 1);
     put(out, "/>\n");
 }

@@ -46,6 +46,7 @@ typedef struct sinew_recipe {
     const char *binaries; // their folder in the FMU
     uint32_t fmi, threads, plugin_count;
     bool controlled;
+    bool offers_states; // for the description alone
     double start, end, rtol;
     uint64_t labels; // a digest of the outputs' labels
 

@@ -174,20 +174,25 @@ void sinew_archive_modules(const sinew_inventory *inventory, sinew_archive *arch
     }
 }
 
-static bool acts_while_running(const sinew_type *type) {
+bool sinew_would_lose_data(const sinew_type *type) {
     for (sinew_moment moment = SINEW_ON_STEP; moment < SINEW_ON_FLUSH; moment++)
-        if (sinew_hook_of(type, moment)) return true;
+        if (sinew_hook_of(type, moment)) return !sinew_hook_of(type, SINEW_ON_ARCHIVE);
     return false;
 }
 
-void sinew_check_archivable(sinew_model *model) {
+const sinew_array *sinew_find_unarchivable(const sinew_model *model) {
     for (size_t id = 1; id < model->arrays.count; id++) {
         const sinew_array *array = model->arrays.items[id];
-        const sinew_type *type = array->table->type;
-        if (array->data && acts_while_running(type) && !sinew_hook_of(type, SINEW_ON_ARCHIVE))
+        if (array->data && sinew_would_lose_data(array->table->type)) return array;
+    }
+    return NULL;
+}
+
+void sinew_check_archivable(sinew_model *model) {
+    const sinew_array *array = sinew_find_unarchivable(model);
+    if (array)
             sinew_refuse(&model->fault, sinew_place_of(array),
                          "%s cannot be saved: its type has private data but no SINEW_ARCHIVE(%s) hook, which may be "
                          "empty if they never change",
-                         sinew_array_path(&model->scratch, array), type->name);
-    }
+                         sinew_array_path(&model->scratch, array), array->table->type->name);
 }

@@ -12,7 +12,11 @@ void sinew_archive_like_states(const sinew_inventory *inventory, sinew_archive *
                                double *vector);
 // Private data, through the SINEW_ARCHIVE hooks, and where the observers stand.
 void sinew_archive_modules(const sinew_inventory *inventory, sinew_archive *archive);
-// Refuses a module whose private data may change as it runs, and which has no way to save them.
+// Whether private data of the type may change as it runs, with no way to save them.
+bool sinew_would_lose_data(const sinew_type *type);
+// A module that has such data by now, or NULL.
+const sinew_array *sinew_find_unarchivable(const sinew_model *model);
+// Refuses it.
 void sinew_check_archivable(sinew_model *model);
 
 #endif
