@@ -49,8 +49,9 @@ Test(dependencies, are_the_inputs_that_reach_an_output_at_once) {
                   format("--input u --input w --output 'y=%s' --fmi %zu", each->output, 2 + k % 2));
         fmu *self = instantiate(name);
         for (int initial = 0; initial < 2; initial++)
-            cr_expect(strstr(self->description, expected(self, initial ? each->at_start : each->between_steps, initial)),
-                      "%s of %s:\n%s", each->output, each->modules, strstr(self->description, "<ModelStructure>"));
+            cr_expect(
+                strstr(self->description, expected(self, initial ? each->at_start : each->between_steps, initial)),
+                "%s of %s:\n%s", each->output, each->modules, strstr(self->description, "<ModelStructure>"));
         release(self);
     }
 }

@@ -82,8 +82,9 @@ Test(export, states_are_declared_only_if_private_data_can_be_saved) {
     static const char model[] = "params: {u: 1}\nrun: {dt: 0.1, end: 1}\n"
                                 "modules: {tally: {type: Tally}, noise: {type: Noise, sigma: u, every: 0.1}}\n";
     static const char ports[] = "--plugin tally.c --input u --output tally.n";
-    write_file("tally.c", "#include <sinew/module.h>\nSINEW_MODULE(Tally, \"Counts\", HELD(real, n, \"1\", \"steps\"))\n"
-                          "SINEW_STEP(Tally) { self->n = ++*(int *)sinew_data(module, sizeof(int)); }\n");
+    write_file("tally.c",
+               "#include <sinew/module.h>\nSINEW_MODULE(Tally, \"Counts\", HELD(real, n, \"1\", \"steps\"))\n"
+               "SINEW_STEP(Tally) { self->n = ++*(int *)sinew_data(module, sizeof(int)); }\n");
     export_as("without", model, ports);
     CONTAINS(shell(0, format("sinew export model.yaml --fmu m.fmu %s", ports)), "SINEW_ARCHIVE(Tally)");
     fmu *self = instantiate("without");
@@ -94,7 +95,9 @@ Test(export, states_are_declared_only_if_private_data_can_be_saved) {
     advance(self, 3, 0.1);
     NEAR(value(self, "tally.n"), 5, 0);
     release(self);
-    shell(0, "echo 'SINEW_ARCHIVE(Tally) { sinew_keep(module, sinew_data(module, sizeof(int)), sizeof(int)); }' >>tally.c");
+    shell(
+        0,
+        "echo 'SINEW_ARCHIVE(Tally) { sinew_keep(module, sinew_data(module, sizeof(int)), sizeof(int)); }' >>tally.c");
     export_as("with", model, format("%s --fmi 2", ports));
     self = instantiate("with");
     CONTAINS(self->description, "canGetAndSetFMUstate=\"true\" canSerializeFMUstate=\"true\"");

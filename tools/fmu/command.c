@@ -15,7 +15,8 @@ typedef struct exporting {
     const sinew_type *unsaved; // or NULL
 } exporting;
 
-// A hook may first ask for private data in the middle of a run, so all that can be told is whether its plugin ever does.
+// A hook may first ask for private data in the middle of a run, so all that can be told is whether its plugin ever
+// does.
 static bool may_ask_for_data(sinew_sim *sim, const sinew_type *type) {
     static const char service[] = "sinew_data";
     const sinew_plugins *plugins = sinew_sim_plugins(sim);

@@ -215,8 +215,8 @@ void sinew_find_dependencies(sinew_sim *sim, sinew_recipe *recipe) {
         sinew_fmu_variable *input = &recipe->variables.items[k];
         if (input->causality != SINEW_FMU_INPUT) continue;
         const uint32_t *cells = NULL;
-        sinew_find_cells(sim, sinew_print(&model->scratch, SINEW_FMU_INPUTS ".u%u", input->source),
-                                       &cells, &(size_t){0});
+        sinew_find_cells(sim, sinew_print(&model->scratch, SINEW_FMU_INPUTS ".u%u", input->source), &cells,
+                         &(size_t){0});
         input->cell = *cells;
         has_inputs = true;
     }

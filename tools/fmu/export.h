@@ -14,7 +14,7 @@ void sinew_choose_ports(sinew_sim *sim, sinew_recipe *recipe, const char *const 
 typedef struct sinew_choices {
     SINEW_LIST_OF(uint32_t) cells;
     const bool *outputs; // by source
-    bool shape; // they may change a count or a link, and so anything
+    bool shape;          // they may change a count or a link, and so anything
 } sinew_choices;
 
 // In scratch memory. Where the parameters decide whether an input feeds through, it is withheld no longer.

@@ -43,8 +43,7 @@ static void transfer_variable(sinew_archive *archive, sinew_fmu_variable *variab
 void sinew_transfer_recipe(sinew_archive *archive, sinew_recipe *recipe) {
     const char **const texts[] = {&recipe->version, &recipe->token, &recipe->model, &recipe->binaries};
     double *const numbers[] = {&recipe->start, &recipe->end, &recipe->rtol};
-    sinew_pairs *const lists[] = {&recipe->files,   &recipe->sets,
-                                  &recipe->helpers, &recipe->wirings, &recipe->outputs};
+    sinew_pairs *const lists[] = {&recipe->files, &recipe->sets, &recipe->helpers, &recipe->wirings, &recipe->outputs};
     sinew_expect_record(archive, "fmu", "recipe");
     for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) *texts[k] = sinew_transfer_text(archive, *texts[k]);
     if (!sinew_same_text(recipe->version, sinew_version()))

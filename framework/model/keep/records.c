@@ -191,8 +191,8 @@ const sinew_array *sinew_find_unarchivable(const sinew_model *model) {
 void sinew_check_archivable(sinew_model *model) {
     const sinew_array *array = sinew_find_unarchivable(model);
     if (array)
-            sinew_refuse(&model->fault, sinew_place_of(array),
-                         "%s cannot be saved: its type has private data but no SINEW_ARCHIVE(%s) hook, which may be "
-                         "empty if they never change",
-                         sinew_array_path(&model->scratch, array), array->table->type->name);
+        sinew_refuse(&model->fault, sinew_place_of(array),
+                     "%s cannot be saved: its type has private data but no SINEW_ARCHIVE(%s) hook, which may be "
+                     "empty if they never change",
+                     sinew_array_path(&model->scratch, array), array->table->type->name);
 }
