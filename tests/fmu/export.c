@@ -152,3 +152,18 @@ Test(export, the_licences_of_the_libraries_go_along) {
     CONTAINS(read_file(format("%s/documentation/licenses/license.txt", self->folder)), "== libyaml.so ==");
     release(self);
 }
+
+Test(export, a_link_does_not_lead_it_to_another_file) {
+    copy_example();
+    shell(0, "echo precious >other; ln -s other soft.fmu; ln other hard.fmu");
+    CONTAINS(shell(2, "sinew export model.yaml --fmu \"$PWD/soft.fmu\""), "symbolic link");
+    shell(0, "sinew export model.yaml --fmu hard.fmu; python3 -m zipfile -t hard.fmu");
+    cr_assert_str_eq(shell(0, "cat other"), "precious\n");
+}
+
+Test(export, a_failed_write_leaves_the_earlier_fmu_whole) {
+    copy_example();
+    shell(0, "mkdir out; sinew export model.yaml --fmu out/m.fmu; cp out/m.fmu earlier");
+    CONTAINS(shell(1, "trap '' XFSZ; ulimit -f 16; sinew export model.yaml --fmu out/m.fmu --fmi 2"), "too large");
+    cr_assert_str_eq(shell(0, "cmp earlier out/m.fmu; ls out"), "m.fmu\n");
+}

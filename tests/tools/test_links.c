@@ -16,6 +16,8 @@ static const writing writings[] = {
     {"sweep --vary 'k=[1, 2]' --measure bob.s", "sweep.unfinished"},
     {"sweep --vary 'k=[1, 2]' --measure bob.s --track", "case_1/log.csv"},
     {"optimize --fit k=1:2 --minimize bob.s", "optimum.csv"},
+    {"export --fmu bob.fmu", "bob.fmu"},
+    {"export --fmu deep/bob.fmu", "deep/bob.fmu"},
 };
 
 static void write_model(void) {

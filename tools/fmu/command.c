@@ -5,6 +5,7 @@
 #include "model/keep/records.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct exporting {
     sinew_sim *sim;
@@ -66,6 +67,19 @@ static const char *count_of(const sinew_recipe *recipe, sinew_causality causalit
     return counted(count, thing, "s");
 }
 
+// As for a Tracker, the folder that the user names may be a link, but nothing inside it. `inside` is where that begins.
+static sinew_status refuse_links(const char *path, size_t inside) {
+    for (size_t end = inside + 1; end <= strlen(path); end++) {
+        if (path[end] && path[end] != '/') continue;
+        const char *part = text_of("%.*s", (int)end, path);
+        struct stat about;
+        if (lstat(part, &about) == 0 && S_ISLNK(about.st_mode))
+            return complain(SINEW_INVALID, "cannot write '%s': '%s' is a symbolic link; remove it, or name its target",
+                            path, part);
+    }
+    return SINEW_OK;
+}
+
 sinew_status export_model(sinew_sim *sim, const request *asked) {
     const char *file = option_value(asked, OPTION_FMU), *folder = option_value(asked, OPTION_OUT),
                *version = option_value(asked, OPTION_FMI);
@@ -77,6 +91,8 @@ sinew_status export_model(sinew_sim *sim, const request *asked) {
                      .path = folder && *file != '/' ? text_of("%s/%s", folder, file) : file,
                      .recipe = {.fmi = version_named(version)}};
     if (job.recipe.fmi == 0) return complain(SINEW_INVALID, "--fmi takes 3.0 or 2.0, not '%s'", version);
+    if (refuse_links(job.path, job.path == file ? strlen(file) - 1 : strlen(folder) + 1) != SINEW_OK)
+        return SINEW_INVALID;
     SINEW_EACH_NAMED(const sinew_name, plugin, sinew_files_inputs(sim->model.files)) job.first_file++;
     sinew_files_mute(sim->model.files);
     sinew_status status = open_model(sim, asked);
