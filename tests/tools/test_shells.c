@@ -21,6 +21,7 @@ static void expect_completions(const char *script) {
         {"sinew run --out r", "results"},
         {"sinew run model.yaml --plugin le", "leash.c"},
         {"sinew run --threads mo", ""},
+        {"sinew export --fmi 2", "2.0"},
         {"sinew modules Dam", "Damper"},
         {"sinew completion z", "zsh"},
     };
@@ -42,6 +43,7 @@ Test(completion, bash) {
 Test(completion, fish) {
     expect_completions("fish --no-config -c 'set fish_complete_path; sinew completion fish | source\n"
                        "complete -C \"$argv[1]\"' \"$1\"");
+    cr_assert_str_eq(shell(0, "HOME=$PWD/cache sh complete 'sinew run --out=r' | cut -f1"), "--out=results/\n");
 }
 
 // zsh completes only at a terminal. This one types the line and a tab, and prints the last word if it grew.

@@ -127,13 +127,14 @@ static void print_zsh(void) {
 
 // ---- fish ----
 
-static actions fish_actions = {"-f",
-                               "-f -a '(__fish_complete_directories)'",
-                               "-F",
-                               "-f -k -a '(__fish_complete_suffix .yaml)'",
-                               "-f -a '(" LIST_TYPES ")'",
-                               "-f -a '",
-                               "'"};
+static actions fish_actions = {
+    "-f",
+    "-f -a '(__fish_complete_directories (commandline -ct | string replace -r -- \"^--[^=]*=\" \"\"))'",
+    "-F",
+    "-f -k -a '(__fish_complete_suffix .yaml)'",
+    "-f -a '(" LIST_TYPES ")'",
+    "-f -a '",
+    "'"};
 
 static void print_fish(void) {
     puts("function __sinew_verb\n    set -l words (commandline -opc)\n    test \"$words[2]\" = \"$argv[1]\"\nend\n"

@@ -26,11 +26,11 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_TRACK] = {"--track", NULL, "write the Trackers' files for each case, in folders case_N"},
     [OPTION_HTML] = {"--html", "FILE", "also write a web page that shows the results, and works offline"},
     [OPTION_PORT] = {"--port", "N", "listen on this port of the loopback address (default: any that is free)"},
-    [OPTION_INPUT] = {"--input", "PATH", "make an input of this variable (linearize adds to it); may be repeated"},
+    [OPTION_INPUT] = {"--input", "PATH", "make an input at this variable or param; may be repeated"},
     [OPTION_OUTPUT] = {"--output", "NAME=EXPR", "make an output of this expression; may be repeated"},
     [OPTION_STEADY] = {"--steady", NULL, "work about the stable equilibrium, and not the start"},
     [OPTION_FMU] = {"--fmu", "FILE", "write this FMU, for co-simulation"},
-    [OPTION_FMI] = {"--fmi", "VERSION", "follow this version of FMI: 3.0 (the default) or 2.0"},
+    [OPTION_FMI] = {"--fmi", "3.0|2.0", "follow this version of FMI (default: 3.0)"},
     [OPTION_MARKDOWN] = {"--markdown", NULL, "print a reference page"},
     [OPTION_HELP] = {"--help", NULL, "show this help"},
 };
