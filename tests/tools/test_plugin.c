@@ -93,3 +93,9 @@ Test(plugin, a_cached_object_that_is_cut_short_is_compiled_again) {
     shell(0, "truncate -s 5000 cache/sinew/*.so");
     expect_run(2, 2);
 }
+
+Test(plugin, source_in_cpp_is_met_with_the_way_to_build_it) {
+    write_file("tether.cpp", "#include <sinew/module.h>\n");
+    CONTAINS(shell(2, "sinew modules --plugin tether.cpp"),
+             "c++ -O3 -shared -fPIC $(pkg-config --cflags sinew) tether.cpp -o tether.so");
+}
