@@ -10,7 +10,8 @@
 SINEW_MODULE(Tracker, "Writes variables and expressions to a CSV or HDF5 file as the run goes",
              SETTING(track, "a list of variables, selections and 'name: expression' entries", REQUIRED),
              SETTING(every,
-                     "the time between rows, or a Table; by default dt for fixed steps, else a thousandth of the run"),
+                     "the time between rows, or a Table; by default dt for fixed steps, else a thousandth of the run",
+                     POSITIVE),
              SETTING(file, "the file, in the output folder: .csv, .txt, .dat, .h5 or .hdf5; <name>.csv if left out"))
 
 enum { BYTES_FOR_COLUMN = 110 }; // its label, its place in a row and its text

@@ -2,8 +2,8 @@
 #include "structure.h"
 
 SINEW_MODULE(Chain, "Bodies evenly spaced on a line or a curve, each joined to the next by a spring",
-             SETTING(bodies, "how many bodies, 2 or more", REQUIRED), SETTING(from, "the position of the first body"),
-             SETTING(to, "the position of the last body"),
+             SETTING(bodies, "how many bodies, 2 or more", REQUIRED, POSITIVE),
+             SETTING(from, "the position of the first body"), SETTING(to, "the position of the last body"),
              SETTING(through, "in place of from and to, a list of points for a cubic spline"), SINEW_STRUCTURE_SETTINGS)
 
 static void place_on_line(sinew_structure *chain, size_t count) {

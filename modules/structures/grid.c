@@ -1,9 +1,9 @@
 #include "structure.h"
 
 SINEW_MODULE(Grid, "A lattice of bodies, joined to their neighbours by springs",
-             SETTING(cols, "how many bodies along x; templates see col and cols", DEFAULT(1)),
-             SETTING(rows, "how many bodies along y; templates see row and rows", DEFAULT(1)),
-             SETTING(layers, "how many bodies along z; templates see layer and layers", DEFAULT(1)),
+             SETTING(cols, "how many bodies along x; templates see col and cols", DEFAULT(1), POSITIVE),
+             SETTING(rows, "how many bodies along y; templates see row and rows", DEFAULT(1), POSITIVE),
+             SETTING(layers, "how many bodies along z; templates see layer and layers", DEFAULT(1), POSITIVE),
              SETTING(spacing, "the distance between neighbours, or a list with one for each axis", REQUIRED),
              SETTING(origin, "the position of the first body"),
              SETTING(diagonals, "whether springs also cross each face", DEFAULT(0)), SINEW_STRUCTURE_SETTINGS)

@@ -17,7 +17,9 @@ static const char *shape_of(const sinew_field *field) {
                                       {"propertyNames": {"not": {"const": "count"}}},
                                       {"if": {"not": {"required": ["type"]}}, "then": %s}]),
                        reference_to(field->child_type));
-    if (field->role == SINEW_SETTING) return JSON("type": ["string", "number", "boolean", "array", "object"]);
+    if (field->role == SINEW_SETTING)
+        return text_of(JSON("type": ["string", "number", "boolean", "array", "object"] %s),
+                       bounds[field->timing == SINEW_EVERY ? SINEW_POSITIVE : field->bound]);
     bool single = field->role == SINEW_LINK ? field->reach == SINEW_ONE : field->shape == SINEW_REAL;
     return text_of(JSON("type": ["string", "number", "boolean" %s] %s), single ? "" : JSON(, "array"), bounds[field->bound]);
 }
@@ -74,7 +76,7 @@ const char *define_keys(catalogue types) {
         "module": {"type": "object", "properties": {
             "type": {"description": "A built-in type, a plugin's, or a component", "anyOf": [%s, {"type": "string"}]},
             "count": {"description": "Makes an array of this many; its values see the index i",
-                      "type": ["string", "number", "boolean"], "minimum": 0},
+                      "type": ["string", "integer", "boolean"], "minimum": 0},
             "run_before": {"description": "Modules that this one finishes before",
                            "allOf": [{"$ref": "#/definitions/value"}]}}},
         "keys": %s,
