@@ -16,8 +16,13 @@ Test(install, the_command_compiles_plugins_with_the_headers_that_it_carries) {
     NEAR(cell(read_table("motion.csv"), -1, "body.s"), cos(2 * 5), 1e-7);
 }
 
-Test(install, the_manual_finds_the_models_that_it_links_to) {
-    cr_assert(exists("moved/share/doc/sinew/docs/../models/crawler.yaml"));
+Test(install, the_manual_finds_the_files_that_it_links_to) {
+    const char *links = shell(0, "cd moved/share/doc/sinew; for page in README.md docs/*.md; do\n"
+                                 "    for link in $(grep -o '](\\([^)#: ]*\\)[)#]' $page | tr -d ']()#'); do\n"
+                                 "        ls -d \"$(dirname $page)/$link\" || exit\n"
+                                 "    done\n"
+                                 "done");
+    CONTAINS(links, "../models/crawler.yaml");
 }
 
 static void expect_program_works(const char *preparation, const char *mode) {
