@@ -192,23 +192,12 @@ static void open_source(opening *job) {
     if (!sinew_has_variables(job->plugin->object)) job->plugin->source = absolute(job, job->name);
 }
 
-static void refuse_cpp(sinew_model *model, const char *path, const char *ending) {
-    static const char *const endings[] = {".cpp", ".cc", ".cxx", ".c++", ".C"};
-    for (size_t k = 0; ending && k < sizeof endings / sizeof *endings; k++)
-        if (sinew_same_text(ending, endings[k]))
-            sinew_refuse(&model->fault, NULL,
-                         "the plugin %s is C++, which sinew does not compile; build it, and give the .so instead:\n"
-                         "  c++ -O3 -shared -fPIC $(pkg-config --cflags sinew) %s -o %.*s.so",
-                         path, path, (int)(ending - path), path);
-}
-
 void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *path) {
     if (access(path, R_OK) != 0)
         sinew_refuse(&model->fault, NULL, "cannot read the plugin %s: %s", path, strerror(errno));
-    const char *ending = strrchr(path, '.');
-    refuse_cpp(model, path, ending);
     SINEW_APPEND(&model->arena, *plugins, (sinew_loaded_plugin){.remarks = ""});
     opening job = {.model = model, .plugin = &plugins->items[plugins->count - 1], .name = path};
+    const char *ending = strrchr(path, '.');
     if (ending && sinew_same_text(ending, ".c"))
         open_source(&job);
     else // with no slash, dlopen would search the system's folders

@@ -9,6 +9,13 @@
 #include <time.h>
 
 static sinew_status load_plugin(sinew_sim *sim, const char *path) {
+    static const char *const cpp_endings[] = {".cpp", ".cc", ".cxx", ".c++", ".C"};
+    for (size_t k = 0; k < LENGTH(cpp_endings); k++)
+        if (ends_with(path, cpp_endings[k]))
+            return complain(SINEW_INVALID,
+                            "--plugin does not compile C++; build it, and give the .so instead:\n"
+                            "  c++ -O3 -shared -fPIC $(pkg-config --cflags sinew) %s -o %.*s.so",
+                            path, (int)(strlen(path) - strlen(cpp_endings[k])), path);
     if (!ends_with(path, ".c") && !ends_with(path, ".so") && !strstr(path, ".so."))
         return complain(SINEW_INVALID, "--plugin takes a .c or .so file, not '%s'", path);
     const sinew_status status = reported(sim, sinew_load_plugin(sim, path));
