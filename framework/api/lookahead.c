@@ -126,6 +126,21 @@ static bool is_cut_short(const sinew_sim *sim) {
            sinew_precedes(sim, sim->time, sim->solver.stride.to);
 }
 
+// Nor can it have aimed at where error control happened to end a step.
+static bool gets_slack(const sinew_sim *sim) {
+    const sinew_timeline *line = &sim->timeline;
+    return !is_cut_short(sim) && !(sim->solver.integrator->controlled && line->horizon_known &&
+                                   sinew_precedes(sim, sim->time, line->horizon.time));
+}
+
+// Of two instants within the slack, the host means the nearer.
+static bool has_reached(sinew_lookahead *ahead, double time) {
+    sinew_sim *sim = ahead->sim;
+    if (!sinew_precedes(sim, sim->time, fmin(time, sim->model.run.end))) return true;
+    if (sinew_precedes(sim, sim->time, ahead->earliest) || !gets_slack(sim)) return false;
+    return sinew_farthest_step_end(sim) - time >= time - sim->time;
+}
+
 bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
     sinew_sim *sim = ahead->sim;
     const bool briefly = ahead->expects_change && !sim->solver.integrator->controlled;
@@ -141,14 +156,13 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
         sinew_observe(sim, sim->time, false);
     const double latest = time + slack;
     for (;;) {
-        if (ahead->open && sinew_precedes(sim, is_cut_short(sim) ? time : latest, sim->time)) {
+        if (ahead->open && sinew_precedes(sim, gets_slack(sim) ? latest : time, sim->time)) {
             show(ahead, time);
             return true;
         }
         if (ahead->open) close_step(ahead);
         if (__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) return false;
-        if (!sinew_precedes(sim, sim->time, fmin(is_cut_short(sim) ? time : ahead->earliest, sim->model.run.end)))
-            return true;
+        if (has_reached(ahead, time)) return true;
         if (!sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
             sinew_take_steps(sim, sim->model.run.end, 1);
         else if (briefly && open_brief_step(ahead, time))

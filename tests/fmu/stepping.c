@@ -212,3 +212,15 @@ Test(stepping, an_event_at_a_row_falls_on_the_same_side_as_in_a_run) {
     }
     release(self);
 }
+
+Test(stepping, a_step_that_ends_just_short_of_a_tick_does_not_stand_for_it) {
+    static const char model[] = "run: {end: 1, %s}\nmodules:\n  e: {type: Equations, states: {x: 0}, der: {x: 1}}\n"
+                                "  early: {type: Event, at: 0.5 - 2e-11}\n  tick: {type: Event, at: 0.5}\n";
+    for (size_t k = 0; k < 2; k++) {
+        fmu *self = start(format(model, k ? "dt: 0.125" : "rtol: 1e-8"), "--output e.x --output tick.fired");
+        advance(self, 1, 0.5);
+        NEAR(value(self, "e.x"), 0.5, 1e-14);
+        NEAR(value(self, "tick.fired"), 1, 0);
+        release(self);
+    }
+}
