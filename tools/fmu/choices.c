@@ -13,7 +13,8 @@ typedef struct search {
 
 static bool names_param(const search *work, const sinew_syntax *syntax) {
     if (!syntax) return false;
-    if (syntax->name && syntax->kind != SINEW_SYNTAX_CALL && sinew_names_find(work->params, syntax->name)) return true;
+    const bool is_named = syntax->kind == SINEW_SYNTAX_NAME || syntax->kind == SINEW_SYNTAX_FIELD;
+    if (is_named && sinew_names_find(work->params, syntax->name)) return true;
     for (size_t k = 0; k < syntax->count; k++)
         if (names_param(work, syntax->items[k])) return true;
     return syntax->kind == SINEW_SYNTAX_CALL && work->model->run_values[SINEW_RUN_SEED] &&
