@@ -4,6 +4,7 @@
 #include "plan/program.h"
 
 #include <math.h>
+#include <sinew/elementary.h>
 
 enum { BUFFER_SIZE = (SINEW_MOST_BLOCKS + 1) * SINEW_LANES }; // one line more, to stagger them in the cache
 
@@ -166,7 +167,7 @@ static bool is_even(const wiring *work, const sinew_variable *variable) {
         const double *column = &model->cells[sinew_cell_of(variable, component, 0)];
         for (const sinew_block *block = work->blocks; block < work->blocks + work->count; block++)
             for (uint32_t row = block->row; row < block->row + SINEW_LANES; row++)
-                if (memcmp(&column[row], &column[work->blocks->row], sizeof *column) != 0) return false;
+                if (sinew_bits_of(column[row]) != sinew_bits_of(column[work->blocks->row])) return false;
     }
     return true;
 }
