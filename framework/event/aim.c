@@ -154,3 +154,18 @@ bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, sinew
     contacts->flow.pushes = pushes;
     return leads_back;
 }
+
+// The gain of an event that just stops the guard is minus this.
+static double gradient_square(const sinew_contact *contact) {
+    double square = 0;
+    for (size_t k = 0; k < contact->count; k++) square += contact->pushed[k].gradient * contact->pushed[k].gradient;
+    return square;
+}
+
+bool sinew_stops(const sinew_contact *contact) {
+    return contact->gain <= -(1 - 1e-6) * gradient_square(contact);
+}
+
+bool sinew_reverses(const sinew_contact *contact) {
+    return contact->gain < -(1 + 1e-6) * gradient_square(contact);
+}

@@ -23,7 +23,7 @@ static void note_approach(sinew_events *events, sinew_firing *firing) {
         *sinew_memory_of(model, instance, SINEW_BOUNDARY) = guard;
         *firing = (sinew_firing){instance, firing->located, true, jet, false};
     }
-    *margin = *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = 0;
+    *margin = *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = *sinew_memory_of(model, instance, SINEW_SUNK) = 0;
 }
 
 void sinew_note_approaches(sinew_events *events) {
@@ -50,20 +50,13 @@ static bool is_turned_back(const sinew_events *events, const sinew_contact *cont
     return before.rate > 0 && after.rate <= 1e-9 * before.rate + 1e-14 * sinew_speed_scale(&events->contacts, contact);
 }
 
-// The gain of an event that just stops the guard is minus this.
-static double gradient_square(const sinew_contact *contact) {
-    double square = 0;
-    for (size_t k = 0; k < contact->count; k++) square += contact->pushed[k].gradient * contact->pushed[k].gradient;
-    return square;
-}
-
 static bool comes_to_rest(const sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
     if (contact->order == 1) return after.rate > 0;
     if (before.rate > 0)
         return after.curve > 0 && is_turned_back(events, contact, before, after) &&
                is_last_bounce(events, before, after);
     // It crossed with no speed to reverse: it began there, or the bounce was lost in the solver's error.
-    return contact->gain <= -(1 - 1e-6) * gradient_square(contact);
+    return sinew_stops(contact);
 }
 
 // An equality has no side to stay on, so its bounces cannot be followed to their end.
@@ -94,30 +87,11 @@ _Noreturn static void blame_crowd(sinew_events *events, sinew_instance instance)
 // A bounce that fires as the states leave its boundary throws them through it, and its condition then stays true.
 static void check_leaving(sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
     if (contact->order != 2 || !(before.rate < 0 && after.rate > events->solver->atol) || !(after.curve >= 0) ||
-        !(contact->gain < -(1 + 1e-6) * gradient_square(contact)))
+        !sinew_reverses(contact))
         return;
     sinew_blame_event(events, contact->instance, "bounces the wrong way",
                       "its condition is true on the boundary although the motion leads away, so the body would pass "
                       "through; write < or > in place of <= or >=, or add the direction, as in 'and ball.v < 0'");
-}
-
-// So does one that fires well beyond its boundary, unless it throws the states all the way back.
-static void check_return(sinew_events *events, sinew_instance instance) {
-    const sinew_condition *condition = instance.condition;
-    if (condition->guards.count != 1 || !sinew_is_inequality(condition, 0) || events->model->stop_requested) return;
-    sinew_contact contact = {0};
-    sinew_find_pushes(&events->contacts);
-    const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
-    const bool returns = after.rate < 0 && after.rate * after.rate > 2 * after.curve * after.value;
-    if (!(after.value > 0 && after.curve >= 0) || returns || (after.rate == 0 && after.curve == 0) ||
-        !sinew_plan_contact(&events->contacts, instance, &contact) || contact.order != 2 ||
-        !(contact.gain < -(1 + 1e-6) * gradient_square(&contact)))
-        return;
-    sinew_blame_event(events, instance, "cannot bounce",
-                      sinew_print(&events->model->scratch,
-                                  "the body is already %.3g past the boundary, and would fall on through; start it "
-                                  "on the free side, or have 'set' put its position back too",
-                                  after.value));
 }
 
 // Returns whether it comes to rest.
@@ -133,7 +107,8 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
     if (instance.condition->guards.items[guard] == SINEW_ZERO) check_equality(events, instance, before, after);
     bool holds =
         sinew_is_inequality(instance.condition, guard) && sinew_plan_contact(&events->contacts, instance, contact);
-    bool rests = holds && (firing->located || before.rate >= 0) && comes_to_rest(events, contact, before, after);
+    bool rests = holds && (firing->located || before.rate >= -events->solver->atol) &&
+                 comes_to_rest(events, contact, before, after);
     if (holds && !firing->located) check_leaving(events, contact, before, after);
     if (rests && (instance.condition->crowded || (chose && has_idle_state(contact)))) blame_crowd(events, instance);
     if (contact->overflows && before.rate > 0 && after.rate <= 0 && after.curve > 0 &&
@@ -157,7 +132,7 @@ void sinew_note_departures(sinew_events *events) {
     SINEW_LIST_OF(sinew_contact) resting = {0};
     for (size_t k = 0; k < events->firings.count; k++) {
         if (!events->firings.items[k].on_boundary) {
-            if (!events->firings.items[k].located) check_return(events, events->firings.items[k].instance);
+            sinew_note_depth(events, events->firings.items[k].instance);
             continue;
         }
         sinew_contact contact = {0};

@@ -75,6 +75,7 @@ typedef struct sinew_events {
     sinew_reading present, panel[SINEW_PANEL_POINTS], bracket[2];
     double panel_width; // to try first, since events tend to come at a steady pace
     SINEW_LIST_OF(sinew_firing) firings;
+    SINEW_LIST_OF(sinew_instance) sunk; // those whose memory says so
     SINEW_LIST_OF(sinew_act *) due;
     SINEW_LIST_OF(sinew_change) changes; // of this round
     size_t changes_made;
@@ -136,6 +137,14 @@ void sinew_allow_for_correction(sinew_events *events);
 // Before and after the writes of the firings: each may come to rest, or else gets its margin.
 void sinew_note_approaches(sinew_events *events);
 void sinew_note_departures(sinew_events *events);
+
+// Before the firings: a bounce that is only a rounding error deep is on its boundary, and so may not fire yet.
+void sinew_forgive_rounding(sinew_events *events);
+// After a firing away from the boundary. A bounce must get the body clear, and is watched until it has.
+void sinew_note_depth(sinew_events *events, sinew_instance instance);
+void sinew_find_sunk(sinew_events *events);
+// Ends the run if one of those has turned to go deeper.
+void sinew_check_sunk(sinew_events *events);
 
 // Ends the run if it would never get through the firings.
 void sinew_check_chatter(sinew_events *events, const sinew_firing *firing, double time);

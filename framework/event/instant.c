@@ -51,6 +51,7 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, 
         events->searching |= moves_within_steps(model, model->triggers->conditions.items[k].formula);
     sinew_make_roster(events);
     sinew_make_contacts(&events->contacts, solver);
+    sinew_find_sunk(events);
     return events;
 }
 
@@ -116,6 +117,7 @@ static void defer_shared_bounces(sinew_events *events) {
 
 // Fires the conditions that have turned true, with whatever else is due.
 static void fire(sinew_events *events, double time) {
+    sinew_forgive_rounding(events);
     defer_shared_bounces(events);
     sinew_note_approaches(events);
     if (events->model->cells[SINEW_TIME_CELL] != time) sinew_evaluate(events->plan); // just past a switch
@@ -200,6 +202,7 @@ bool sinew_meet_instant(sinew_events *events, double time, sinew_arrival arrival
         judge_phases(events, SINEW_UNSEEN, SINEW_UNSEEN);
     }
     if (watching && (eventful || events->changed)) fire_until_quiet(events, time);
+    if (events->sunk.count > 0) sinew_check_sunk(events);
     if (eventful || events->changed) hold_time(events, time, false);
     sinew_rewind(&events->model->scratch, mark);
     bool changed = events->changed;

@@ -4,6 +4,7 @@ library_sources += files(
   'aim.c',
   'bounce.c',
   'chatter.c',
+  'depth.c',
   'felt.c',
   'guard.c',
   'instant.c',

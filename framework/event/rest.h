@@ -93,6 +93,9 @@ bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, 
 bool sinew_aim(sinew_contacts *contacts, sinew_contact *contact);
 // Both, at any time. Returns false if the event could not hold that guard.
 bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, sinew_contact *contact);
+// Whether the event's jump takes all of the guard's rate or more, and whether it takes more.
+bool sinew_stops(const sinew_contact *contact);
+bool sinew_reverses(const sinew_contact *contact);
 // The size of the velocities in the guard's rate.
 double sinew_speed_scale(const sinew_contacts *contacts, const sinew_contact *contact);
 void sinew_add_contact(sinew_contacts *contacts, const sinew_contact *contact);

@@ -310,6 +310,76 @@ Test(rest, a_ball_beyond_the_floor_never_falls_on_in_silence) {
     }
 }
 
+Test(rest, a_body_beyond_a_wall_is_refused_however_late_it_is_pushed) {
+    const char *model = "modules:\n  a: {type: Body, m: 1, s: -0.1, v: %s}\n"
+                        "  push: {type: Force, body: a, f: \"%s\"}\n"
+                        "  e: {type: Event, when: a.s < 0, set: {a.v: %s}}\n";
+    static const char *const cases[][3] = {
+        {"0", "-10*t", "-0.5*a.v"},      {"0", "-10*t", "0"},
+        {"0", "0.1 - 10*t", "0"},        {"-0.001", "if(t > 0.2, -2, 0)", "-0.5*a.v"},
+        {"0", "0.1 - 10*t", "-0.5*a.v"}, {"-1", "-10", "0.5*abs(a.v)"},
+    };
+    EACH_METHOD(method) {
+        for (size_t k = 0; k < sizeof cases / sizeof *cases; k++)
+            CONTAINS(failure_with(*method, 1, format(model, cases[k][0], cases[k][1], cases[k][2])), "cannot bounce");
+        CLOSE(run_with(*method, 1, format(model, "0", "2", "-0.5*a.v")), "a.s", 0.9, 1e-7, *method);
+    }
+}
+
+Test(rest, a_resumed_run_remembers_a_body_beyond_a_wall) {
+    const char *model = "modules:\n  a: {type: Body, m: 1, s: -0.1}\n  push: {type: Force, body: a, f: 0.1 - t}\n"
+                        "  e: {type: Event, when: a.s < 0, set: {a.v: -0.5*a.v}}\n";
+    sinew_sim *first = run_with("dt: 0.01", 0.1, model), *second = load_with("dt: 0.01", 1, model);
+    void *bytes = NULL;
+    size_t size = 0;
+    OK(first, sinew_save_to_memory(first, &bytes, &size));
+    OK(second, sinew_resume_from_memory(second, bytes, size));
+    free(bytes);
+    cr_assert(sinew_run(second) == SINEW_FAILED);
+    CONTAINS(sinew_error(second), "cannot bounce");
+}
+
+Test(rest, a_depth_of_rounding_is_on_the_boundary) {
+    const char *model = "modules:\n  a: {type: Body, m: 1, s: %s, v: %g}\n  push: {type: Force, body: a, f: %s}\n"
+                        "  e: {type: Event, when: %s, set: {a.v: -0.5*a.v}}\n";
+    static const char *const walls[][2] = {{"0.3", "a.s < 0.1 + 0.2"},
+                                           {"0.3", "a.s <= 0.1 + 0.2"},
+                                           {"0.3", "a.s < 0.1 + 0.2 and a.v < 0"},
+                                           {"0.3", "a.s < 0.1 + 0.2 or a.s > 9"},
+                                           {"0.3 - 0.1 - 0.2", "a.s < 0"}};
+    EACH_METHOD(method)
+        for (size_t k = 0; k < sizeof walls / sizeof *walls; k++) {
+            const char *start = walls[k][0], *when = walls[k][1], *label = format("%s, %s", *method, when);
+            const char *height = format("a.s - (%s)", start);
+            CLOSE(run_with(*method, 1, format(model, start, 0.0, "-10*t", when)), height, 0, 1e-8, label);
+            CLOSE(run_with(*method, 1, format(model, start, 0.0, "-10", when)), height, 0, 1e-8, label);
+            CLOSE(run_with(*method, 1, format(model, start, 6.0, "-10", when)), height, 1, 1e-7, label);
+            CLOSE(run_with(*method, 1, format(model, start, -12.0, "-10", when)), height, 1, 1e-7, label);
+        }
+}
+
+static const char *stack_of(int count, const char *sign) {
+    return format("modules:\n  gravity: {type: Gravity}\n  b: {type: Body, count: %d, m: 1, s: 0.1*i}\n"
+                  "  floor: {type: Event, when: \"b[0].s %s 0\", set: {\"b[0].v\": \"-0.5*b[0].v\"}}\n"
+                  "  hit: {type: Event, count: %d, when: \"b[i + 1].s - b[i].s %s 0.1\",\n"
+                  "        set: {\"b[i].v\": \"0.25*b[i].v + 0.75*b[i + 1].v\",\n"
+                  "              \"b[i + 1].v\": \"0.75*b[i].v + 0.25*b[i + 1].v\"}}\n",
+                  count, sign, count - 1, sign);
+}
+
+Test(rest, balls_may_touch_to_within_rounding) {
+    const char *cradle = "modules:\n  b: {type: Body, count: 5, m: 1, s: 0.1*i, v: i == 0}\n"
+                         "  hit: {type: Event, count: 4, when: \"b[i + 1].s - b[i].s %s 0.1\",\n"
+                         "        set: {\"b[i].v\": \"b[i + 1].v\", \"b[i + 1].v\": \"b[i].v\"}}\n";
+    EACH_METHOD(method)
+        for (const char *const *sign = (const char *const[]){"<", "<=", NULL}; *sign; sign++) {
+            const char *label = format("%s, %s", *method, *sign);
+            CLOSE(run_with(*method, 1, stack_of(5, *sign)), "b[4].s", 0.4, 1e-7, label);
+            sinew_sim *sim = run_with(*method, 1, format(cradle, *sign));
+            for (int k = 0; k < 5; k++) CLOSE(sim, format("b[%d].v", k), k == 4, 1e-9, label);
+        }
+}
+
 // After its first landing, at speed v, a ball's flights take 2*e*v/g/(1 - e) in all.
 Test(rest, each_ball_of_a_crowd_keeps_its_own_times) {
     const char *settings[] = {"dt: 0.01", "rtol: 1e-8"};
