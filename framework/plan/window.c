@@ -10,18 +10,20 @@
 
 typedef struct window {
     uint32_t to;
-    int32_t from;     // the place of the first lane, which may lie before the stream's
-    uint8_t lanes;    // as bits
-    bool closes;      // it is the last for its vector
-    uint16_t repeats; // if not 0, it and the next are alone in this many vectors running, as in a chain
-    double sign;
+    int32_t from;  // the place of the first lane, which may lie before the stream's
+    uint8_t lanes; // as bits
+    bool closes;   // it is the last for its vector
+    bool negated;
+    uint8_t repeats; // if not 0, it and the next are alone in this many vectors running, as in a chain
 } window;
 
 typedef SINEW_LIST_OF(window) windows;
 
 // The product is exact, so fusing it changes no bit.
 SINEW_TARGET_AVX512 SINEW_INLINE __m512d add_window(__m512d sum, const double *buffer, window step) {
-    return _mm512_mask3_fmadd_pd(_mm512_set1_pd(step.sign), _mm512_loadu_pd(buffer + step.from), sum, step.lanes);
+    static const double signs[] = {1, -1};
+    return _mm512_mask3_fmadd_pd(_mm512_set1_pd(signs[step.negated]), _mm512_loadu_pd(buffer + step.from), sum,
+                                 step.lanes);
 }
 
 SINEW_TARGET_AVX512 SINEW_INLINE void add_repeats(sinew_column_pair pair, window first, window second) {
@@ -62,7 +64,7 @@ UNROLLED(3)
 
 static void cut_windows(sinew_arena *scratch, windows *list, uint32_t row, uint32_t end, uint32_t place) {
     for (uint32_t to = row - row % SINEW_LANES; to < end; to += SINEW_LANES) {
-        window next = {.to = to, .from = (int32_t)(place % SINEW_NEGATED + to - row), .sign = sinew_sign_of(place)};
+        window next = {.to = to, .from = (int32_t)(place % SINEW_NEGATED + to - row), .negated = place & SINEW_NEGATED};
         for (uint32_t lane = 0; lane < SINEW_LANES; lane++)
             next.lanes |= (uint8_t)((to + lane >= row && to + lane < end) << lane);
         SINEW_APPEND(scratch, *list, next);
@@ -71,7 +73,7 @@ static void cut_windows(sinew_arena *scratch, windows *list, uint32_t row, uint3
 
 static bool continues(window run, window next, size_t vectors) {
     return next.to == run.to + vectors * SINEW_LANES && next.from == run.from + (int32_t)(vectors * SINEW_LANES) &&
-           next.lanes == run.lanes && next.closes == run.closes && next.sign == run.sign;
+           next.lanes == run.lanes && next.closes == run.closes && next.negated == run.negated;
 }
 
 // Returns how many are left.
@@ -80,10 +82,11 @@ static size_t join_repeats(window *list, size_t count) {
     for (size_t k = 0; k < count;) {
         const bool is_pair = (k == 0 || list[k - 1].closes) && !list[k].closes && list[k + 1].closes;
         size_t vectors = 1;
-        while (is_pair && k + 2 * vectors + 1 < count && continues(list[k], list[k + 2 * vectors], vectors) &&
+        while (is_pair && vectors < UINT8_MAX && k + 2 * vectors + 1 < count &&
+               continues(list[k], list[k + 2 * vectors], vectors) &&
                continues(list[k + 1], list[k + 2 * vectors + 1], vectors))
             vectors++;
-        list[k].repeats = vectors > 1 ? (uint16_t)vectors : 0;
+        list[k].repeats = vectors > 1 ? (uint8_t)vectors : 0;
         list[kept++] = list[k];
         if (vectors > 1) list[kept++] = list[k + 1];
         k += vectors > 1 ? 2 * vectors : 1;
