@@ -9,6 +9,7 @@ library_sources += files(
   'guard.c',
   'instant.c',
   'jet.c',
+  'lean.c',
   'rank.c',
   'rest.c',
   'search.c',

@@ -54,19 +54,38 @@ static bool are_apart(sinew_contacts *contacts) {
     return apart;
 }
 
-// Gauss-Seidel sweeps, since contacts lean on each other in a stack.
+static inline double excess_of(sinew_contacts *contacts, const sinew_contact *contact) {
+    return top_of(contact, jet_of(contacts, contact, contact->order)) + contact->offset;
+}
+
+static inline void add_load(sinew_contacts *contacts, sinew_contact *contact, double load) {
+    for (size_t k = 0; k < contact->count; k++)
+        contacts->flow.pushes[contact->pushed[k].state] -= load / contact->gain * contact->pushed[k].direction;
+    contact->load += load;
+}
+
+static void load_together(sinew_contacts *contacts) {
+    sinew_lean_row *rows = contacts->leaning.rows.items;
+    for (size_t k = 0; k < contacts->list.count; k++) {
+        rows[k].load = excess_of(contacts, &contacts->list.items[k]);
+        if (!isfinite(rows[k].load)) return;
+    }
+    sinew_share_loads(&contacts->leaning);
+    for (size_t k = 0; k < contacts->list.count; k++) add_load(contacts, &contacts->list.items[k], rows[k].load);
+}
+
+// Gauss-Seidel sweeps, since contacts lean on each other in a stack. Where there are factors, those go first, and
+// again for what rounding left.
 static void balance(sinew_contacts *contacts) {
+    for (int pass = 0; pass < 2 && contacts->leaning.rows.count > 0; pass++) load_together(contacts);
     sinew_contact *const list = contacts->list.items;
     double largest = 0;
     for (int sweep = 0, settled = 0; sweep < (contacts->apart ? 1 : MOST_SWEEPS) && !settled; sweep++) {
         settled = true;
         for (sinew_contact *contact = list; contact < list + contacts->list.count; contact++) {
-            double excess = top_of(contact, jet_of(contacts, contact, contact->order)) + contact->offset;
+            double excess = excess_of(contacts, contact);
             if (!(contact->gain < 0) || !isfinite(excess)) continue;
-            for (size_t k = 0; k < contact->count; k++)
-                contacts->flow.pushes[contact->pushed[k].state] -=
-                    excess / contact->gain * contact->pushed[k].direction;
-            contact->load += excess;
+            add_load(contacts, contact, excess);
             largest = larger(largest, fabs(contact->load) + fabs(contact->offset));
             settled &= fabs(excess) <= (contact->straight ? 1e-15 : 1e-10) * largest;
         }
@@ -118,13 +137,20 @@ static void balance_plainly(sinew_contacts *contacts) {
 }
 
 static void aim_all(sinew_contacts *contacts) {
+    const bool stale = !contacts->aimed || !contacts->surveyed;
+    bool turned = false;
     clear_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
         sinew_contact *contact = &contacts->list.items[k];
+        turned |= !contact->straight;
         if (!contacts->aimed || !contact->straight) sinew_aim(contacts, contact);
         contact->offset = contact->load = 0;
     }
-    if (!contacts->aimed || !contacts->surveyed) survey(contacts);
+    if (stale) survey(contacts);
+    if (contacts->apart)
+        contacts->leaning.rows.count = 0;
+    else if (stale || turned)
+        sinew_factor_leaning(contacts);
     contacts->aimed = contacts->surveyed = true;
 }
 

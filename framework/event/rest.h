@@ -7,6 +7,7 @@
 #define SINEW_EVENT_REST_H
 
 #include "event/jet.h"
+#include "event/lean.h"
 #include "plan/ripple.h"
 #include "solve/solver.h"
 
@@ -67,6 +68,7 @@ typedef struct sinew_contacts {
     sinew_flow flow;
     SINEW_LIST_OF(sinew_contact) list;
     SINEW_LIST_OF(sinew_plain_contact) plain; // the same in brief, if all are plain and apart; else empty
+    sinew_leaning leaning;
     double *no_pushes;
     sinew_ripple *ripple;      // made when a push is first felt
     const uint32_t *positions; // by the cell of a velocity, or 0

@@ -380,6 +380,26 @@ Test(rest, balls_may_touch_to_within_rounding) {
         }
 }
 
+Test(rest, a_tall_stack_stands) {
+    for (const char *const *method = (const char *const[]){"dt: 0.01", "integrator: auto", NULL}; *method; method++) {
+        sinew_sim *sim = run_with(*method, 1, stack_of(150, "<"));
+        CLOSE(sim, "b[149].s", 14.9, 1e-9, *method);
+        CLOSE(sim, "b[149].v", 0, 1e-9, *method);
+    }
+}
+
+Test(rest, a_light_ball_carries_a_heavy_one) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = run_with(*method, 1,
+                                  "modules:\n  a: {type: Body, m: 1}\n  b: {type: Body, m: 1e6, s: 1}\n"
+                                  "  gravity: {type: Gravity}\n"
+                                  "  hit: {type: Event, when: b.s - a.s < 1,\n"
+                                  "        set: {a.v: (a.v + 1e6*b.v)/1000001, b.v: (a.v + 1e6*b.v)/1000001}}\n"
+                                  "  floor: {type: Event, when: a.s < 0, set: {a.v: 0}}\n");
+        CLOSE(sim, "b.s", 1, 1e-8, *method);
+    }
+}
+
 // After its first landing, at speed v, a ball's flights take 2*e*v/g/(1 - e) in all.
 Test(rest, each_ball_of_a_crowd_keeps_its_own_times) {
     const char *settings[] = {"dt: 0.01", "rtol: 1e-8"};
