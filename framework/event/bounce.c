@@ -45,6 +45,20 @@ static bool is_last_bounce(const sinew_events *events, sinew_jet before, sinew_j
     return flight <= 1e-3 * solver->longest_step;
 }
 
+double sinew_gentle_speed(sinew_events *events) {
+    double speed = 0;
+    for (size_t k = 0; k < events->firings.count; k++) {
+        const sinew_firing *firing = &events->firings.items[k];
+        if (!firing->on_boundary || !(firing->approach.rate > speed)) continue;
+        sinew_find_pushes(&events->contacts);
+        const uint32_t guard = sinew_boundary_of(events->model, firing->instance);
+        sinew_jet rebound = sinew_guard_jet(&events->contacts, firing->instance, guard, 2);
+        rebound.rate = firing->approach.rate / 2;
+        if (rebound.curve > 0 && is_last_bounce(events, firing->approach, rebound)) speed = firing->approach.rate;
+    }
+    return speed;
+}
+
 static bool is_turned_back(const sinew_events *events, const sinew_contact *contact, sinew_jet before,
                            sinew_jet after) {
     return before.rate > 0 && after.rate <= 1e-9 * before.rate + 1e-14 * sinew_speed_scale(&events->contacts, contact);

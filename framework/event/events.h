@@ -138,6 +138,9 @@ void sinew_allow_for_correction(sinew_events *events);
 void sinew_note_approaches(sinew_events *events);
 void sinew_note_departures(sinew_events *events);
 
+// Between those two: the highest speed of approach that is too low for a bounce to be followed, or 0.
+double sinew_gentle_speed(sinew_events *events);
+
 // Before the firings: a bounce that is only a rounding error deep is on its boundary, and so may not fire yet.
 void sinew_forgive_rounding(sinew_events *events);
 // After a firing away from the boundary. A bounce must get the body clear, and is watched until it has.

@@ -115,6 +115,14 @@ static void defer_shared_bounces(sinew_events *events) {
     }
 }
 
+// They must end before a new one is settled against them. But a ball that only settles on a stack is stopped with all
+// of it at once, or its knock would be passed down from each ball to the next.
+static void end_knocked_contacts(sinew_events *events) {
+    events->contacts.tolerated_speed = 2 * sinew_gentle_speed(events);
+    judge_phases(events, SINEW_RESTING, SINEW_RESTING);
+    events->contacts.tolerated_speed = 0;
+}
+
 // Fires the conditions that have turned true, with whatever else is due.
 static void fire(sinew_events *events, double time) {
     sinew_forgive_rounding(events);
@@ -128,8 +136,7 @@ static void fire(sinew_events *events, double time) {
     }
     sinew_run_due(events);
     if (events->firings.count == 0) return;
-    // A contact that was knocked must end before a new one is settled against it.
-    if (events->contacts.list.count > 0) judge_phases(events, SINEW_RESTING, SINEW_RESTING);
+    if (events->contacts.list.count > 0) end_knocked_contacts(events);
     sinew_note_departures(events);
     sinew_check_chatter(events, events->firings.items, time);
     events->firings.count = 0;
@@ -184,6 +191,7 @@ static void forget_unfinished(sinew_events *events) {
     events->due.count = events->firings.count = 0;
     sinew_end_round(events);
     events->contacts.aimed = false;
+    events->contacts.tolerated_speed = 0;
 }
 
 bool sinew_meet_instant(sinew_events *events, double time, sinew_arrival arrival) {

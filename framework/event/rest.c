@@ -327,7 +327,8 @@ void sinew_stop_contacts(sinew_contacts *contacts) {
 }
 
 static double allowed_speed(const sinew_contacts *contacts, const sinew_contact *contact, double span) {
-    return drift_limit(contacts, contact) + (contacts->solver->integrator->controlled ? 0 : fabs(contact->load) * span);
+    return drift_limit(contacts, contact) + contacts->tolerated_speed +
+           (contacts->solver->integrator->controlled ? 0 : fabs(contact->load) * span);
 }
 
 static inline bool is_in_place(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet,

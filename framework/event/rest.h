@@ -72,6 +72,7 @@ typedef struct sinew_contacts {
     double *no_pushes;
     sinew_ripple *ripple;      // made when a push is first felt
     const uint32_t *positions; // by the cell of a velocity, or 0
+    double tolerated_speed;    // a knock up to this ends no contact
     uint64_t solved_for;       // the plan's evaluation that the pushes belong to
     bool aimed;                // no input has changed since the directions were found
     bool apart;                // none feels another's push
