@@ -12,21 +12,26 @@ static bool is_bounce(sinew_events *events, sinew_instance instance, uint32_t gu
 
 // ---- By rounding ----
 
+// Of a start such as 0.3 - 0.1 - 0.2 only the small result is left, so the rounding of numbers near 1 is allowed too.
+static bool touches(const sinew_events *events, sinew_jet jet) {
+    return jet.moves && jet.value >= 0 && jet.value <= sinew_noise_of(jet) + fmax(events->solver->atol, SINEW_ROUNDING);
+}
+
+static void give_margin(const sinew_model *model, sinew_instance instance, sinew_jet jet) {
+    *sinew_memory_of(model, instance, SINEW_MARGIN) = 2 * jet.value + sinew_noise_of(jet);
+    *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = 0;
+}
+
 // Gives a margin to a bounce that touches its boundary. Returns whether its condition is true only by rounding.
 static bool forgive(sinew_events *events, sinew_instance instance) {
-    const sinew_model *model = events->model;
     const sinew_condition *condition = instance.condition;
     sinew_find_pushes(&events->contacts);
     for (uint32_t guard = 0; guard < condition->guards.count; guard++) {
         if (!sinew_is_inequality(condition, guard)) continue;
         const sinew_jet jet = sinew_guard_jet(&events->contacts, instance, guard, 1);
-        // Of a start such as 0.3 - 0.1 - 0.2 only the small result is left, so numbers near 1 are allowed for.
-        const double reach = sinew_noise_of(jet) + fmax(events->solver->atol, SINEW_ROUNDING);
-        const bool touches = jet.moves && jet.value >= 0 && jet.value <= reach;
         sinew_contact contact;
-        if (!touches || !is_bounce(events, instance, guard, &contact)) continue;
-        *sinew_memory_of(model, instance, SINEW_MARGIN) = 2 * jet.value + sinew_noise_of(jet);
-        *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = 0;
+        if (!touches(events, jet) || !is_bounce(events, instance, guard, &contact)) continue;
+        give_margin(events->model, instance, jet);
         return jet.value > 0 && (condition->guards.items[guard] == SINEW_ABOVE ? jet.rate <= 0 : jet.rate < 0);
     }
     return false;
@@ -64,7 +69,13 @@ void sinew_note_depth(sinew_events *events, sinew_instance instance) {
     sinew_find_pushes(&events->contacts);
     const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
     sinew_contact contact;
-    if (!(after.value > 0) || !is_bounce(events, instance, 0, &contact)) return;
+    if (!(after.value > 0) || !sinew_plan_contact(&events->contacts, instance, &contact)) return;
+    if (touches(events, after)) { // `set` has put it back, but for rounding
+        give_margin(events->model, instance, after);
+        *sinew_memory_of(events->model, instance, SINEW_PHASE) = SINEW_FALSE;
+        return;
+    }
+    if (contact.order != 2) return;
     const bool returns = after.rate < 0 && after.rate * after.rate > 2 * after.curve * after.value;
     const bool bounces =
         sinew_reverses(&contact) || (sinew_stops(&contact) && fabs(after.rate) <= events->solver->atol);

@@ -358,6 +358,18 @@ Test(rest, a_depth_of_rounding_is_on_the_boundary) {
         }
 }
 
+Test(rest, set_may_put_it_back_to_within_rounding) {
+    const char *tank = "modules:\n  tank: {type: Equations, states: {h: %g}, der: {h: -t}}\n"
+                       "  empty: {type: Event, when: tank.h < 0.1 + 0.2, set: {tank.h: 0.3}}\n";
+    const char *ball = "modules:\n  gravity: {type: Gravity}\n  ball: {type: Body, m: 1}\n"
+                       "  bounce: {type: Event, when: ball.s < 0.1 + 0.2, set: {ball.s: 0.3, ball.v: -0.5*ball.v}}\n";
+    EACH_METHOD(method) {
+        CLOSE(run_with(*method, 1, format(tank, 0.3)), "tank.h", 0.3, 1e-8, *method);
+        CLOSE(run_with(*method, 1, format(tank, 0.1)), "tank.h", 0.3, 1e-8, *method);
+        CLOSE(run_with(*method, 1, ball), "ball.s", 0.3, 1e-8, *method);
+    }
+}
+
 static const char *stack_of(int count, const char *sign) {
     return format("modules:\n  gravity: {type: Gravity}\n  b: {type: Body, count: %d, m: 1, s: 0.1*i}\n"
                   "  floor: {type: Event, when: \"b[0].s %s 0\", set: {\"b[0].v\": \"-0.5*b[0].v\"}}\n"
