@@ -8,8 +8,9 @@
 #include "base/arena.h"
 
 typedef struct sinew_lean_row {
-    size_t first; // the earliest contact that it shares a state with
-    size_t start; // of its pairs, one for each contact from `first` up to itself
+    size_t contact;
+    size_t first; // the earliest row that it shares a state with
+    size_t start; // of its pairs, one for each row from `first` up to itself
     double pivot, load;
 } sinew_lean_row;
 
@@ -19,7 +20,7 @@ typedef struct sinew_lean_pair {
 } sinew_lean_pair;
 
 typedef struct sinew_leaning {
-    SINEW_LIST_OF(sinew_lean_row) rows; // by contact, or empty if there are no factors
+    SINEW_LIST_OF(sinew_lean_row) rows; // empty if there are no factors
     SINEW_LIST_OF(sinew_lean_pair) pairs;
 } sinew_leaning;
 

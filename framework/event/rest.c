@@ -28,7 +28,7 @@ static double lower_of(const sinew_contact *contact, sinew_jet jet) {
     return contact->order == 1 ? jet.value : jet.rate;
 }
 
-static void clear_pushes(sinew_contacts *contacts) {
+void sinew_clear_pushes(sinew_contacts *contacts) {
     for (size_t k = 0; k < contacts->list.count; k++)
         for (size_t j = 0; j < contacts->list.items[k].count; j++)
             contacts->flow.pushes[contacts->list.items[k].pushed[j].state] = 0;
@@ -50,7 +50,7 @@ static bool are_apart(sinew_contacts *contacts) {
         for (const sinew_linear_term *term = list[k].terms; term < list[k].terms + list[k].term_count; term++)
             apart &= owners[term->state] == 0 || owners[term->state] == (double)k + 1;
     }
-    clear_pushes(contacts);
+    sinew_clear_pushes(contacts);
     return apart;
 }
 
@@ -67,11 +67,12 @@ static inline void add_load(sinew_contacts *contacts, sinew_contact *contact, do
 static void load_together(sinew_contacts *contacts) {
     sinew_lean_row *rows = contacts->leaning.rows.items;
     for (size_t k = 0; k < contacts->list.count; k++) {
-        rows[k].load = excess_of(contacts, &contacts->list.items[k]);
+        rows[k].load = excess_of(contacts, &contacts->list.items[rows[k].contact]);
         if (!isfinite(rows[k].load)) return;
     }
     sinew_share_loads(&contacts->leaning);
-    for (size_t k = 0; k < contacts->list.count; k++) add_load(contacts, &contacts->list.items[k], rows[k].load);
+    for (size_t k = 0; k < contacts->list.count; k++)
+        add_load(contacts, &contacts->list.items[rows[k].contact], rows[k].load);
 }
 
 // Gauss-Seidel sweeps, since contacts lean on each other in a stack. Where there are factors, those go first, and
@@ -139,7 +140,7 @@ static void balance_plainly(sinew_contacts *contacts) {
 static void aim_all(sinew_contacts *contacts) {
     const bool stale = !contacts->aimed || !contacts->surveyed;
     bool turned = false;
-    clear_pushes(contacts);
+    sinew_clear_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
         sinew_contact *contact = &contacts->list.items[k];
         turned |= !contact->straight;
@@ -344,7 +345,7 @@ void sinew_drop_released(sinew_contacts *contacts) {
     const sinew_stride *stride = &contacts->solver->stride;
     size_t kept = 0;
     sinew_find_pushes(contacts); // or the loads would be those that an observer last saw
-    clear_pushes(contacts);
+    sinew_clear_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
         if (*sinew_memory_of(model, contact->instance, SINEW_PHASE) == SINEW_RESTING) {

@@ -83,6 +83,7 @@ typedef struct sinew_contacts {
 void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver);
 // Evaluates the plan and finds the pushes. Jets need this first.
 void sinew_find_pushes(sinew_contacts *contacts);
+void sinew_clear_pushes(sinew_contacts *contacts);
 // Whether the model reads an output that is a state's derivative, as a Body's `a` is.
 bool sinew_may_feel_pushes(const sinew_model *model);
 // Brings all that reads such outputs to what it is with the pushes, which must have been found. Those stay unpushed.
