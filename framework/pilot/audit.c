@@ -25,8 +25,9 @@ struct sinew_audit {
     SINEW_LIST_OF(claim) claims;
     double *states, *slopes, *direction; // made when first needed
     uint32_t gap;
-    double size;  // of the largest state, when it had last grown tenfold
-    bool suspect; // the step looked too long then
+    double size;   // of the largest state, when it had last grown tenfold
+    bool suspect;  // the step looked too long then
+    double *sizes; // likewise for each state, and negative if the step looked too long
 };
 
 static void add_claims(sinew_audit *audit, const sinew_variable *rate) {
@@ -49,6 +50,8 @@ sinew_audit *sinew_make_audit(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_audit *audit = SINEW_NEW(&model->build, sinew_audit, 1);
     *audit = (sinew_audit){.solver = solver, .size = sinew_largest_of(solver, solver->states)};
+    if (!solver->integrator->controlled) audit->sizes = sinew_new_vector(solver);
+    for (size_t k = 0; audit->sizes && k < solver->count; k++) audit->sizes[k] = fabs(solver->states[k]);
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
             if (variable->field.rate_of) add_claims(audit, variable);
@@ -62,6 +65,7 @@ static void begin_looking(sinew_audit *audit, double time) {
     if (!audit->states) {
         audit->slopes = sinew_new_vector(solver);
         audit->states = sinew_new_vector(solver);
+        if (audit->sizes) audit->direction = sinew_new_vector(solver);
     }
     memcpy(audit->states, solver->states, solver->count * sizeof(double));
     solver->plan->evaluated = false;
@@ -71,10 +75,10 @@ static void begin_looking(sinew_audit *audit, double time) {
 // ---- Stability ----
 
 // Multiplies the direction by the Jacobian, and returns by how much that stretched it.
-static double stretch(sinew_audit *audit, double time) {
+static double stretch(sinew_audit *audit, double time, double distance) {
     sinew_solver *solver = audit->solver;
     double *direction = audit->direction;
-    const double length = sinew_largest_of(solver, direction), distance = 1e-7 * audit->size;
+    const double length = sinew_largest_of(solver, direction);
     if (!(length > 0)) return 0;
     sinew_move_states(solver, audit->states, distance / length, direction);
     sinew_find_slopes(solver, time, direction);
@@ -86,13 +90,19 @@ static double stretch(sinew_audit *audit, double time) {
 // and velocities swap at each product, so these count in pairs.
 static double find_wild_rate(sinew_audit *audit, double time) {
     sinew_solver *solver = audit->solver;
-    if (!audit->direction) audit->direction = sinew_new_vector(solver);
     memcpy(audit->direction, audit->slopes, solver->count * sizeof(double));
     const double step = solver->longest_step, change = step * sinew_largest_of(solver, audit->slopes);
-    double latest = stretch(audit, time), before = 0;
+    double latest = stretch(audit, time, 1e-7 * audit->size), before = 0;
     if (change * fmax(1, step * latest) < audit->size / 2) return 0;
-    for (int k = 1; k < ITERATIONS; k++) before = latest, latest = stretch(audit, time);
+    for (int k = 1; k < ITERATIONS; k++) before = latest, latest = stretch(audit, time, 1e-7 * audit->size);
     return sqrt(before * latest);
+}
+
+_Noreturn static void blame_step(sinew_solver *solver, size_t state, double time, double rate) {
+    sinew_blame_state(solver, "", state,
+                      "has grown to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion to be "
+                      "stable; try a smaller step, such as %.1g, or none",
+                      solver->states[state], time, solver->longest_step, 0.5 / rate);
 }
 
 // States may rightly grow, and a stiff moment may do no harm. It takes both to fail.
@@ -110,12 +120,51 @@ static void check_stability(sinew_audit *audit, double time) {
     if (rate * step > (audit->suspect ? maybe_unstable : surely_unstable) && isfinite(rate)) {
         size_t state = 0;
         while (fabs(solver->states[state]) < size) state++;
-        sinew_blame_state(solver, "", state,
-                          "has grown to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion to be "
-                          "stable; try a smaller step, such as %.1g, or none",
-                          solver->states[state], time, step, 0.5 / rate);
+        blame_step(solver, state, time, rate);
     }
     audit->suspect = rate * step > maybe_unstable;
+}
+
+static bool has_grown(const sinew_audit *audit, size_t state) {
+    return fabs(audit->solver->states[state]) > 10 * fabs(audit->sizes[state]);
+}
+
+// The rate of the fastest motion that a state stirs up, if the method is unstable at it; else 0.
+static double find_unstable_rate(sinew_audit *audit, size_t state, double time) {
+    sinew_solver *solver = audit->solver;
+    const sinew_integrator *method = solver->integrator;
+    const double reach = method == &sinew_rk4 ? 2.83 : method == &sinew_rk3 ? 2.52 : method == &sinew_abm4 ? 1.3 : 2;
+    const double limit = reach / solver->longest_step, distance = 1e-4 * fabs(solver->states[state]);
+    begin_looking(audit, time);
+    memset(audit->direction, 0, solver->count * sizeof(double));
+    audit->direction[state] = 1;
+    double latest = stretch(audit, time, distance), rate = INFINITY;
+    for (int k = 1; k < ITERATIONS && rate > limit / 3; k++) {
+        const double before = latest;
+        latest = stretch(audit, time, distance);
+        rate = sqrt(before * latest);
+    }
+    sinew_set_states(solver, audit->states);
+    return rate > limit && isfinite(rate) ? rate : 0;
+}
+
+// A larger state must not hide one that runs away. But small states often grow tenfold, so here it takes a step that
+// is surely unstable, twice running.
+static void check_smaller_states(sinew_audit *audit, double time) {
+    sinew_solver *solver = audit->solver;
+    int64_t count = 0;
+    for (size_t k = 0; k < solver->count; k++) count += has_grown(audit, k);
+    if (count == 0) return;
+    size_t worst = 0;
+    double size = 0;
+    for (size_t k = 0; k < solver->count; k++)
+        if (has_grown(audit, k) && audit->sizes[k] != 0 && fabs(solver->states[k]) > size)
+            worst = k, size = fabs(solver->states[k]);
+    const double rate = size > 0 ? find_unstable_rate(audit, worst, time) : 0;
+    if (rate > 0 && audit->sizes[worst] < 0) blame_step(solver, worst, time, rate);
+    for (size_t k = 0; k < solver->count; k++)
+        if (has_grown(audit, k)) audit->sizes[k] = copysign(solver->states[k], rate > 0 ? -1 : 1);
+    if (rate > 0) audit->gap = 0;
 }
 
 // ---- Rates ----
@@ -201,7 +250,10 @@ static void check_rates(sinew_audit *audit, double time) {
 // Often at first, and then ever more seldom. The longest gap is prime, lest it keep step with a period.
 uint32_t sinew_audit_step(sinew_audit *audit, double time) {
     if (audit->claims.count > 0) check_rates(audit, time);
-    if (!audit->solver->integrator->controlled) check_stability(audit, time);
+    if (!audit->solver->integrator->controlled) {
+        check_stability(audit, time);
+        check_smaller_states(audit, time);
+    }
     audit->gap += 1 + audit->gap / 2;
     if (audit->gap > LONGEST_GAP) audit->gap = LONGEST_GAP;
     return audit->suspect && audit->gap > 7 ? 7 : audit->gap;

@@ -22,6 +22,15 @@ Test(audit, an_unstable_step_fails_long_before_it_overflows) {
     }
 }
 
+Test(audit, a_larger_state_hides_no_instability) {
+    const char *decay = "modules:\n  e: {type: Equations, states: {x: 1, y: 1e30}, der: {x: -290*x, y: 0}}";
+    const char *swing = "modules:\n  e: {type: Equations, states: {x: 1, v: 0, y: 1e30}, der: {x: v, v: -1e5*x, y: 0}}";
+    for (size_t m = 0; m < FIXED_COUNT; m++) {
+        CONTAINS(failure_with(step_of(m), 0.4, decay), "e.x has grown");
+        CONTAINS(failure_with(step_of(m), 0.4, swing), "run.dt = 0.01 is too long");
+    }
+}
+
 // rk4 is stable up to a rate of 2.785/dt, and 2.828/dt for a vibration.
 Test(audit, the_edge_of_stability_is_where_it_should_be) {
     const char *decay = "modules:\n  e: {type: Equations, states: {x: 1}, der: {x: -%g*x}}";
