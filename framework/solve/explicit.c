@@ -2,6 +2,7 @@
 #include "solve/explicit.h"
 
 #include "solve/blend.h"
+#include "solve/remnant.h"
 #include "solve/stall.h"
 
 #include <float.h>
@@ -22,7 +23,7 @@ typedef struct stepper {
     sinew_blend stages[SINEW_MOST_STAGES]; // the one after the result gauges the error
     sinew_sink *sinks[SINEW_MOST_STAGES];
     sinew_blend stiffness, dense_start;
-    double *after, *blur;
+    double *after, *blur, *atols;
     size_t steps;
     sinew_stall stall;
 
@@ -54,6 +55,7 @@ static void create(sinew_solver *solver) {
     own->slopes = (sinew_slopes){
         .states = solver->states, .before = sinew_new_vector(solver), .rtol = solver->rtol, .atol = solver->atol};
     own->after = sinew_new_vector(solver);
+    if (solver->remnants) own->atols = sinew_new_vector(solver);
     own->slopes.blur = own->blur = sinew_new_vector(solver);
     for (int k = 0; k < count; k++) {
         own->slopes.at[k] = sinew_new_vector(solver);
@@ -90,7 +92,7 @@ static void find_first_slope(sinew_solver *solver, stepper *own) {
 static double size_of(const sinew_solver *solver, const sinew_slopes *slopes, const double *a, const double *b) {
     double size = 0;
     for (size_t k = 0; k < solver->count; k++) {
-        double part = fabs(a[k] - (b ? b[k] : 0)) / (slopes->atol + slopes->rtol * fabs(slopes->before[k]));
+        double part = fabs(a[k] - (b ? b[k] : 0)) / (solver->atol + slopes->rtol * fabs(slopes->before[k]));
         if (part > size) size = part;
     }
     return size;
@@ -134,11 +136,19 @@ static void find_blur(sinew_solver *solver, stepper *own) {
 
 // ---- Stepping ----
 
+static void set_tolerances(const sinew_solver *solver, stepper *own) {
+    const bool followed = solver->remnants && solver->remnants->any;
+    own->slopes.atol = followed ? 0 : solver->atol;
+    own->slopes.blur = followed ? own->atols : own->blur;
+    for (size_t k = 0; followed && k < solver->count; k++)
+        own->atols[k] = sinew_state_atol(solver, k, solver->atol + own->blur[k]);
+}
+
 // Returns the error in tolerances, which is not finite if a stage was not.
 static double try_step(sinew_solver *solver, stepper *own) {
     const int last = own->table->stages;
     own->slopes.length = solver->stride.length;
-    own->slopes.atol = solver->atol;
+    set_tolerances(solver, own);
     sinew_apply_blend(solver, &own->stages[0]);
     sinew_take_stages(solver, own->table, own->sinks, 1, last + 1);
     double errors[2];
@@ -186,7 +196,8 @@ static void choose_next_length(stepper *own, double length, double error, bool w
     own->log_error = log_error > LEAST_LOG_ERROR ? log_error : LEAST_LOG_ERROR;
 }
 
-static void step(sinew_solver *solver) {
+static void take_step(void *context) {
+    sinew_solver *solver = context;
     stepper *own = solver->data;
     const double horizon = solver->stride.to < DBL_MAX ? solver->stride.to : DBL_MAX;
     const double shortest = sinew_shortest_step(solver);
@@ -214,6 +225,10 @@ static void step(sinew_solver *solver) {
     own->continuing = true;
     own->after_saved = false;
     own->dense_rows = -1;
+}
+
+static void step(sinew_solver *solver) {
+    sinew_step_with_remnants(solver, take_step);
 }
 
 // ---- Dense output ----

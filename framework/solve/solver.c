@@ -1,12 +1,13 @@
 #include "solve/solver.h"
 
 #include "model/cells.h"
+#include "solve/remnant.h"
 
 #include <math.h>
 #include <sinew/vec.h>
 
 static double scaled_atol(const sinew_solver *solver) {
-    return fmin(1e-7 * sinew_largest_of(solver, solver->states), solver->plan->model->run.atol);
+    return fmin(SINEW_ATOL_SHARE * sinew_largest_of(solver, solver->states), solver->plan->model->run.atol);
 }
 
 void sinew_follow_scale(sinew_solver *solver) {
@@ -18,8 +19,11 @@ static void choose_atol(sinew_solver *solver, double earlier) {
     const sinew_model *model = solver->plan->model;
     if (!solver->integrator->controlled || model->run_values[SINEW_RUN_ATOL] || solver->count == 0) return;
     const double from_rest = 1e-16; // any less, and the rounding of forces that balance could set the step
-    const double scaled = scaled_atol(solver), atol = model->running ? earlier : scaled > 1e-100 ? scaled : from_rest;
+    const double scaled = scaled_atol(solver), atol = model->running              ? earlier
+                                                      : scaled > SINEW_LEAST_ATOL ? scaled
+                                                                                  : from_rest;
     if (atol > 0 && atol < solver->atol) solver->atol = atol;
+    solver->remnants = sinew_make_remnants(solver);
 }
 
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
@@ -36,6 +40,19 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
                              .statistics = statistics};
     choose_atol(solver, earlier_atol);
     if (integrator->create) integrator->create(solver);
+}
+
+void sinew_create_inner_solver(sinew_solver *solver, const sinew_integrator *integrator, const sinew_solver *whole) {
+    *solver = (sinew_solver){.integrator = integrator,
+                             .plan = whole->plan,
+                             .states = whole->states,
+                             .count = whole->count,
+                             .rtol = whole->rtol,
+                             .atol = whole->atol,
+                             .longest_step = whole->longest_step,
+                             .remnants = whole->remnants,
+                             .statistics = whole->statistics};
+    integrator->create(solver);
 }
 
 void sinew_release_solver(sinew_solver *solver) {

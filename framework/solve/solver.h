@@ -7,6 +7,7 @@
 #include <sinew/sinew.h>
 
 typedef struct sinew_solver sinew_solver;
+typedef struct sinew_remnants sinew_remnants;
 
 // A method. Any function but `step` and `interpolate` may be NULL.
 typedef struct sinew_integrator {
@@ -39,6 +40,7 @@ struct sinew_solver {
     // For the stiff methods, by state: its own atol, and its largest value so far, which is infinite once it has
     // changed sign.
     double *atols, *peaks;
+    sinew_remnants *remnants; // under error control with no `atol` given; else NULL
     sinew_stride stride;
     sinew_statistics *statistics;
     void *data;
@@ -56,6 +58,8 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
 // The default `atol` would swamp a model whose states are all tiny. So under error control it starts in proportion to
 // the largest state, and this raises it with that until it is the run's.
 void sinew_follow_scale(sinew_solver *solver);
+// For a method that takes some of the steps of `whole`.
+void sinew_create_inner_solver(sinew_solver *solver, const sinew_integrator *integrator, const sinew_solver *whole);
 void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
 // Evaluates the whole model at a time within the latest stride, as `interpolate` allows.
@@ -69,6 +73,9 @@ enum {
     SINEW_SHARE = 4096,    // states that make a task for a thread
     SINEW_FEW_STATES = 32, // dense matrices suit these; so few have no padding either
 };
+
+// The automatic `atol`, as a share of a size; and the least that leaves room above underflow.
+static const double SINEW_ATOL_SHARE = 1e-7, SINEW_LEAST_ATOL = 1e-290;
 
 // From -0.5 to 0.5, and as good as random from one index to the next.
 static inline double sinew_scatter(size_t index) {

@@ -62,7 +62,7 @@ static void create(sinew_solver *solver) {
     own->patience = FIRST_PATIENCE;
     own->method = solver->count <= SINEW_FEW_STATES ? &sinew_radau : &sinew_bdf;
     own->wait = own->method->step ? 0 : INFINITY; // bdf may not have been built
-    sinew_create_solver(&own->explicit, &sinew_dop853, solver->plan, solver->statistics);
+    sinew_create_inner_solver(&own->explicit, &sinew_dop853, solver);
 }
 
 static void release(sinew_solver *solver) {
@@ -81,10 +81,6 @@ static void take_step(void *solver) {
 }
 
 // ---- Stiff spells ----
-
-static void create_implicit(switcher *own) {
-    sinew_create_solver(&own->implicit, own->method, own->explicit.plan, own->explicit.statistics);
-}
 
 static sinew_implicit_report report_of(const switcher *own) {
     return ((const sinew_implicit *)own->method->table)->report(&own->implicit);
@@ -117,7 +113,7 @@ static void begin_spell(switcher *own, double time) {
     own->stiff_checks = 0;
     own->explicit_steps = 0;
     sinew_check_memory(&own->explicit.plan->model->fault);
-    if (!own->implicit.integrator) create_implicit(own);
+    if (!own->implicit.integrator) sinew_create_inner_solver(&own->implicit, own->method, &own->explicit);
     if (!own->rescued && work_left(own, time) < 2 * start_work(own)) {
         own->wait = work_left(own, time) / 4; // too little to win back the start
         return;

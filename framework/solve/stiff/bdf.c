@@ -50,7 +50,7 @@ static int find_weights(N_Vector states, N_Vector weights, void *data) {
     const double rtol = own->solver->rtol, *restrict atols = own->solver->atols;
     double *restrict to = sinew_numbers_of(weights);
     for (size_t k = 0, count = own->solver->count; k < count; k++)
-        to[k] = 1 / (atols[k] + DBL_MIN + rtol * fabs(from[k]) + blur[k]);
+        to[k] = 1 / (sinew_state_atol(own->solver, k, atols[k]) + DBL_MIN + rtol * fabs(from[k]) + blur[k]);
     return 0;
 }
 
@@ -182,7 +182,8 @@ static bool advance(stepper *own, double horizon) {
     return false;
 }
 
-static void step(sinew_solver *solver) {
+static void take_step(void *context) {
+    sinew_solver *solver = context;
     stepper *own = solver->data;
     sinew_stride *stride = &solver->stride;
     sinew_watch_for_stall(solver, &own->stall);
@@ -205,6 +206,10 @@ static void step(sinew_solver *solver) {
     sinew_set_states(solver, sinew_numbers_of(own->after));
     sinew_follow_fading(solver, sinew_numbers_of(own->before));
     solver->statistics->stiff_steps++;
+}
+
+static void step(sinew_solver *solver) {
+    sinew_step_with_remnants(solver, take_step);
 }
 
 // CVODE refuses a time before its latest step, which can then only be within rounding of the stride's start.

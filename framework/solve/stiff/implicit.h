@@ -2,7 +2,7 @@
 #ifndef SINEW_SOLVE_STIFF_IMPLICIT_H
 #define SINEW_SOLVE_STIFF_IMPLICIT_H
 
-#include "solve/solver.h"
+#include "solve/remnant.h"
 
 #include <float.h>
 #include <math.h>
@@ -35,7 +35,7 @@ static inline void sinew_find_weights(const sinew_solver *solver, const double *
                                       double *restrict weights) {
     const double rtol = solver->rtol, *restrict atols = solver->atols;
     for (size_t k = 0, count = solver->count; k < count; k++)
-        weights[k] = 1 / (atols[k] + rtol * fabs(states[k]) + DBL_MIN);
+        weights[k] = 1 / (sinew_state_atol(solver, k, atols[k]) + rtol * fabs(states[k]) + DBL_MIN);
 }
 
 // The largest of |values*weights|, or NaN if one is; and where it is.

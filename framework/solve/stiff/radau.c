@@ -136,7 +136,8 @@ static void allow_for_rounding(sinew_solver *solver, const sinew_jacobian *jacob
     }
 }
 
-static void step(sinew_solver *solver) {
+static void take_step(void *context) {
+    sinew_solver *solver = context;
     stepper *own = solver->data;
     sinew_stride *stride = &solver->stride;
     sinew_watch_for_stall(solver, &own->stall);
@@ -161,6 +162,10 @@ static void step(sinew_solver *solver) {
     sinew_follow_fading(solver, own->before);
     allow_for_rounding(solver, &own->work.jacobian);
     solver->statistics->stiff_steps++;
+}
+
+static void step(sinew_solver *solver) {
+    sinew_step_with_remnants(solver, take_step);
 }
 
 static void interpolate(sinew_solver *solver, double time) {
