@@ -77,8 +77,7 @@ void sinew_note_depth(sinew_events *events, sinew_instance instance) {
     }
     if (contact.order != 2) return;
     const bool returns = after.rate < 0 && after.rate * after.rate > 2 * after.curve * after.value;
-    const bool bounces =
-        sinew_reverses(&contact) || (sinew_stops(&contact) && fabs(after.rate) <= events->solver->atol);
+    const bool bounces = sinew_reverses(&contact);
     if (bounces && after.curve >= 0 && !returns) blame_depth(events, instance, after.value);
     *sinew_memory_of(events->model, instance, SINEW_SUNK) = bounces ? BOUNCES : MAY_BOUNCE;
     SINEW_APPEND(&events->model->build, events->sunk, instance);

@@ -315,15 +315,22 @@ Test(rest, a_body_beyond_a_wall_is_refused_however_late_it_is_pushed) {
                         "  push: {type: Force, body: a, f: \"%s\"}\n"
                         "  e: {type: Event, when: a.s < 0, set: {a.v: %s}}\n";
     static const char *const cases[][3] = {
-        {"0", "-10*t", "-0.5*a.v"},      {"0", "-10*t", "0"},
-        {"0", "0.1 - 10*t", "0"},        {"-0.001", "if(t > 0.2, -2, 0)", "-0.5*a.v"},
-        {"0", "0.1 - 10*t", "-0.5*a.v"}, {"-1", "-10", "0.5*abs(a.v)"},
+        {"0", "-10*t", "-0.5*a.v"},
+        {"-0.001", "if(t > 0.2, -2, 0)", "-0.5*a.v"},
+        {"0", "0.1 - 10*t", "-0.5*a.v"},
+        {"-1", "-10", "0.5*abs(a.v)"},
     };
     EACH_METHOD(method) {
         for (size_t k = 0; k < sizeof cases / sizeof *cases; k++)
             CONTAINS(failure_with(*method, 1, format(model, cases[k][0], cases[k][1], cases[k][2])), "cannot bounce");
         CLOSE(run_with(*method, 1, format(model, "0", "2", "-0.5*a.v")), "a.s", 0.9, 1e-7, *method);
     }
+}
+
+Test(rest, a_halt_that_is_true_at_the_start_fires_once) {
+    const char *model = "modules:\n  g: {type: Gravity}\n  a: {type: Body, m: 1, s: 10, v: -20}\n"
+                        "  chute: {type: Event, when: a.s < 100, set: {a.v: 0}}\n";
+    EACH_METHOD(method) CLOSE(run_with(*method, 1, model), "a.s", 10 - 9.81 / 2, 1e-7, *method);
 }
 
 Test(rest, a_resumed_run_remembers_a_body_beyond_a_wall) {
