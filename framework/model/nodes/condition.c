@@ -157,7 +157,7 @@ static void add_alternative(const splitting *all, const sinew_logic *logic, sine
     if (condition.alternative == 0) SINEW_APPEND(&model->scratch, part.guards, truth);
     condition.formula =
         sinew_add_formula(&binder, (sinew_terms){.at = part.guards.items, .width = (uint32_t)part.guards.count}, value);
-    SINEW_APPEND(&model->build, model->nodes, nodes.items[nodes.count - 1]);
+    if (binder.count > 0 && nodes.items) SINEW_APPEND(&model->build, model->nodes, nodes.items[nodes.count - 1]);
     condition.first = model->triggers->guard_count;
     model->triggers->guard_count += condition.guards.count * condition.count;
     SINEW_APPEND(&model->build, model->triggers->conditions, condition);
