@@ -54,7 +54,7 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->landmarks = sinew_make_landmarks(&sim->solver);
     line->survey = sinew_make_survey(&sim->solver);
     line->audit = sinew_make_audit(&sim->solver);
-    line->steps_to_audit = 1;
+    line->steps_to_audit = sinew_steps_to_first_audit(line->audit);
     line->events = sinew_make_events(&sim->solver, line->features, sim->time);
     line->followers = sinew_make_followers(&sim->solver);
     sinew_schedule_observers(sim);

@@ -7,8 +7,10 @@
 
 #include <float.h>
 #include <math.h>
+#include <sinew/elementary.h>
 
 enum { LONGEST_GAP = 127, NUDGES = 3, ITERATIONS = 8 };
+enum { MANY_STATES = 20000, FIRST_GAP_OF_MANY = 61 }; // an audit of these takes as long as a few steps
 
 // One component of a wired input, and of the one that is given as its rate.
 typedef struct claim {
@@ -25,10 +27,19 @@ struct sinew_audit {
     SINEW_LIST_OF(claim) claims;
     double *states, *slopes, *direction; // made when first needed
     uint32_t gap;
-    double size;   // of the largest state, when it had last grown tenfold
-    bool suspect;  // the step looked too long then
-    double *sizes; // likewise for each state, and negative if the step looked too long
+    double size;     // of the largest state, when it had last grown tenfold
+    bool suspect;    // the step looked too long then
+    uint16_t *sizes; // likewise for each state, abridged, and negative if the step looked too long
 };
+
+// The sign, the exponent and four more bits.
+static uint16_t abridge(double number) {
+    return (uint16_t)(sinew_bits_of(number) >> 48);
+}
+
+static double size_of(const sinew_audit *audit, size_t state) {
+    return sinew_from_bits((uint64_t)audit->sizes[state] << 48);
+}
 
 static void add_claims(sinew_audit *audit, const sinew_variable *rate) {
     sinew_model *model = audit->solver->plan->model;
@@ -50,12 +61,17 @@ sinew_audit *sinew_make_audit(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_audit *audit = SINEW_NEW(&model->build, sinew_audit, 1);
     *audit = (sinew_audit){.solver = solver, .size = sinew_largest_of(solver, solver->states)};
-    if (!solver->integrator->controlled) audit->sizes = sinew_new_vector(solver);
-    for (size_t k = 0; audit->sizes && k < solver->count; k++) audit->sizes[k] = fabs(solver->states[k]);
+    if (!solver->integrator->controlled) audit->sizes = SINEW_NEW(&model->build, uint16_t, solver->count);
+    for (size_t k = 0; audit->sizes && k < solver->count; k++) audit->sizes[k] = abridge(fabs(solver->states[k]));
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
             if (variable->field.rate_of) add_claims(audit, variable);
+    if (solver->count > MANY_STATES && audit->claims.count == 0) audit->gap = FIRST_GAP_OF_MANY;
     return audit;
+}
+
+uint32_t sinew_steps_to_first_audit(const sinew_audit *audit) {
+    return audit->gap > 0 ? audit->gap : 1;
 }
 
 // ---- Looking about the present states ----
@@ -126,7 +142,7 @@ static void check_stability(sinew_audit *audit, double time) {
 }
 
 static bool has_grown(const sinew_audit *audit, size_t state) {
-    return fabs(audit->solver->states[state]) > 10 * fabs(audit->sizes[state]);
+    return fabs(audit->solver->states[state]) > 10 * fabs(size_of(audit, state));
 }
 
 // The rate of the fastest motion that a state stirs up, if the method is unstable at it; else 0.
@@ -160,10 +176,11 @@ static void check_smaller_states(sinew_audit *audit, double time) {
     for (size_t k = 0; k < solver->count; k++)
         if (has_grown(audit, k) && audit->sizes[k] != 0 && fabs(solver->states[k]) > size)
             worst = k, size = fabs(solver->states[k]);
-    const double rate = size > 0 ? find_unstable_rate(audit, worst, time) : 0;
-    if (rate > 0 && audit->sizes[worst] < 0) blame_step(solver, worst, time, rate);
+    const bool can_fail = time < solver->plan->model->run.end || size_of(audit, worst) < 0;
+    const double rate = size > 0 && can_fail ? find_unstable_rate(audit, worst, time) : 0;
+    if (rate > 0 && size_of(audit, worst) < 0) blame_step(solver, worst, time, rate);
     for (size_t k = 0; k < solver->count; k++)
-        if (has_grown(audit, k)) audit->sizes[k] = copysign(solver->states[k], rate > 0 ? -1 : 1);
+        if (has_grown(audit, k)) audit->sizes[k] = abridge(copysign(solver->states[k], rate > 0 ? -1 : 1));
     if (rate > 0) audit->gap = 0;
 }
 

@@ -89,6 +89,7 @@ bool sinew_check_fixed_step(sinew_solver *solver);
 typedef struct sinew_audit sinew_audit;
 
 sinew_audit *sinew_make_audit(sinew_solver *solver);
+uint32_t sinew_steps_to_first_audit(const sinew_audit *audit);
 // With the states at `time`, in the latest stride. Returns how many steps may pass until the next.
 uint32_t sinew_audit_step(sinew_audit *audit, double time);
 
