@@ -9,7 +9,7 @@
 #include <math.h>
 #include <sinew/elementary.h>
 
-enum { LONGEST_GAP = 127, NUDGES = 3, ITERATIONS = 8 };
+enum { LONGEST_GAP = 127, LONG_RUN = 1 << 18, LONGEST_GAP_IN_LONG_RUN = 1021, NUDGES = 3, ITERATIONS = 8 };
 enum { MANY_STATES = 20000, FIRST_GAP_OF_MANY = 61 }; // an audit of these takes as long as a few steps
 
 // One component of a wired input, and of the one that is given as its rate.
@@ -264,7 +264,7 @@ static void check_rates(sinew_audit *audit, double time) {
     sinew_set_states(audit->solver, audit->states);
 }
 
-// Often at first, and then ever more seldom. The longest gap is prime, lest it keep step with a period.
+// Often at first, and then ever more seldom. The longest gaps are prime, lest they keep step with a period.
 uint32_t sinew_audit_step(sinew_audit *audit, double time) {
     if (audit->claims.count > 0) check_rates(audit, time);
     if (!audit->solver->integrator->controlled) {
@@ -272,6 +272,8 @@ uint32_t sinew_audit_step(sinew_audit *audit, double time) {
         check_smaller_states(audit, time);
     }
     audit->gap += 1 + audit->gap / 2;
-    if (audit->gap > LONGEST_GAP) audit->gap = LONGEST_GAP;
+    const bool is_long = audit->solver->statistics->steps > LONG_RUN && audit->claims.count == 0;
+    const uint32_t longest = is_long ? LONGEST_GAP_IN_LONG_RUN : LONGEST_GAP;
+    if (audit->gap > longest) audit->gap = longest;
     return audit->suspect && audit->gap > 7 ? 7 : audit->gap;
 }
