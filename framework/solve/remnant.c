@@ -17,8 +17,22 @@ static void forget(const sinew_solver *solver, sinew_remnants *own) {
     own->any = false;
 }
 
+// Ahead of a wave, the rounding in a large network of modules passes for remnants, and would hold up every step.
+static bool is_large_network(const sinew_model *model) {
+    enum { MOST_STATES = 512 };
+    size_t states = 0;
+    for (size_t k = 0; k < model->tables.count; k++) {
+        const sinew_table *table = model->tables.items[k];
+        SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+            if (variable->field.role == SINEW_STATE && sinew_has_update(table->type))
+                states += (size_t)variable->width * table->rows;
+    }
+    return states > MOST_STATES;
+}
+
 // What starts faint counts as faded. What rises from 0, as ahead of a wave, does not.
 sinew_remnants *sinew_make_remnants(sinew_solver *solver) {
+    if (is_large_network(solver->plan->model)) return NULL;
     sinew_remnants *own = SINEW_NEW(&solver->plan->model->build, sinew_remnants, 1);
     double **vectors[] = {&own->atols, &own->peaks, &own->here, &own->slopes, &own->shrunk_slopes};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(solver);

@@ -18,6 +18,7 @@ struct sinew_remnants {
     double *here, *slopes, *shrunk_slopes;
 };
 
+// NULL for a model in which none are followed.
 sinew_remnants *sinew_make_remnants(sinew_solver *solver);
 // Brings the remnants up to date, and takes a controlled method's step.
 void sinew_step_with_remnants(sinew_solver *solver, void (*step)(void *solver));

@@ -188,3 +188,13 @@ Test(rounding, does_not_hold_a_rolling_disc_to_explicit_steps) {
     // A contact at a Point caps the step at a thousandth of the run. Explicit steps would number over 30,000.
     NEAR(get(solved(sim, 2000), "disc.v.x"), 2, 1e-6);
 }
+
+// Rounding ahead of the wave from the pins must not be followed as if it were a state dying away.
+Test(stiff_large, a_cloth_that_starts_from_rest_keeps_its_long_steps) {
+    sinew_sim *sim =
+        load("dimensions: 2\nrun: {end: 10}\nmodules:\n  gravity: {type: Gravity}\n"
+             "  net: {type: Grid, rows: 50, cols: 50, spacing: 0.1, diagonals: true, pin: row == rows - 1,\n"
+             "        body: {m: 0.1}, spring: {k: 1e6, c: 1e4}}\n");
+    OK(sim, sinew_step(sim, 1500));
+    cr_assert(sinew_get_progress(sim).finished);
+}
