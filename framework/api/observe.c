@@ -1,6 +1,7 @@
 // Observations, at the ends of steps and between them. They never change a step.
 #include "api/inspection.h"
 #include "model/bind/bind.h"
+#include "model/nodes/undecided.h"
 #include "plan/constrain.h"
 
 enum { BAND = 32 }; // observers that are passed over together, when none of them is due
@@ -47,7 +48,11 @@ void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *nu
         sinew_expect_moment(module, SINEW_ON_OBSERVE, __func__);
     sinew_compute_watch((sinew_sim *)module->model, watch);
     const double *cells = module->model->cells;
-    for (size_t k = 0, count = probe->elements * probe->width; k < count; k++) numbers[k] = cells[watch->cells[k]];
+    bool any_nan = false;
+    for (size_t k = 0, count = probe->elements * probe->width; k < count; k++)
+        any_nan |= isnan(numbers[k] = cells[watch->cells[k]]) != 0;
+    if (any_nan && watch->needs_evaluation) sinew_check_decided(module->model, &module->model->nodes);
+    if (any_nan) sinew_check_decided(module->model, &watch->nodes);
 }
 
 // Returns when the first of them is next due.

@@ -40,6 +40,7 @@ typedef struct sinew_timeline {
     double next_observation;
     SINEW_LIST_OF(sinew_frame) step_hooks;
     sinew_nodes bounded_wires;
+    sinew_nodes handed_wires;            // to laws in C, which may swallow the NaN of a condition
     double *before_search;               // for a paced run: the variables, whose memory of conditions a search changes
     bool committed;                      // every module is marked as running
     struct sinew_inspection *inspection; // or NULL

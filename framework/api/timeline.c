@@ -2,6 +2,7 @@
 #include "api/sim.h"
 #include "model/cells.h"
 #include "model/nodes/give.h"
+#include "model/nodes/undecided.h"
 #include "plan/constrain.h"
 
 #include <float.h>
@@ -64,10 +65,12 @@ void sinew_make_timeline(sinew_sim *sim) {
                          sinew_lasting_frame(model,
                                              sinew_table_node(model, model->tables.items[k], SINEW_HOOK_NODE, NULL),
                                              &model->build));
+    const bool conditional = sinew_has_conditions(&model->nodes);
     for (size_t k = 0; k < model->nodes.count; k++) {
         sinew_node *node = model->nodes.items[k];
-        if (!node->once && node->variable && node->variable->field.bound != SINEW_ANY)
-            SINEW_APPEND(&model->build, line->bounded_wires, node);
+        if (node->once || !node->variable) continue;
+        if (node->variable->field.bound != SINEW_ANY) SINEW_APPEND(&model->build, line->bounded_wires, node);
+        if (conditional && !node->variable->value) SINEW_APPEND(&model->build, line->handed_wires, node);
     }
     line->eventful = line->events || line->followers || line->step_hooks.count > 0 || sim->plan.quaternions.count > 0 ||
                      sim->plan.steered;
@@ -237,6 +240,16 @@ static inline void check_wires(sinew_sim *sim) {
         sinew_check_wire(&sim->model, sim->timeline.bounded_wires.items[k], SINEW_FAILED);
 }
 
+// The cells may be those of a trial, so a NaN only prompts a look.
+static inline void check_handed_wires(sinew_sim *sim) {
+    for (size_t k = 0; k < sim->timeline.handed_wires.count; k++) {
+        if (!sinew_gives_nan(&sim->model, sim->timeline.handed_wires.items[k])) continue;
+        sinew_evaluate(&sim->plan);
+        if (sinew_gives_nan(&sim->model, sim->timeline.handed_wires.items[k]))
+            sinew_check_decided(&sim->model, &sim->model.nodes);
+    }
+}
+
 static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bool cut_short) {
     sinew_timeline *line = &sim->timeline;
     audit_after(sim, 1);
@@ -255,6 +268,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
         meet_instant(sim, at_jump ? SINEW_AT_JUMP : SINEW_SMOOTHLY);
         if (line->followers && line->jumped) settle_followers(sim);
     }
+    check_handed_wires(sim);
     if (!sinew_precedes(sim, sim->time, line->next_observation))
         sinew_observe(sim, sinew_precedes(sim, sim->time, sim->model.run.end) ? line->next_observation : sim->time,
                       false);

@@ -128,6 +128,9 @@ bool sinew_may_hold(sinew_instance instance, const double *guards, const double 
 bool sinew_judge(sinew_events *events, sinew_instance instance, const double *guards);
 // Judges all that are in a phase from `first` to `last`.
 void sinew_judge_phases(sinew_events *events, const double *guards, sinew_phase first, sinew_phase last);
+bool sinew_any_nan(const sinew_events *events, const double *guards);
+// An instance whose condition was NaN at the latest reading, or else all zero.
+sinew_instance sinew_find_undecided(const sinew_events *events);
 // Ends the margins of the guards that have left them.
 void sinew_leave_margins(sinew_events *events, const double *guards);
 

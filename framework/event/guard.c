@@ -88,6 +88,24 @@ void sinew_read_guards(sinew_events *events, double *guards) {
     }
 }
 
+bool sinew_any_nan(const sinew_events *events, const double *guards) {
+    int found = 0;
+    for (size_t k = 0; k < events->triggers->guard_count; k++) found |= isnan(guards[k]);
+    return found;
+}
+
+// A guard may be NaN on a branch that is not taken. So this asks the whole condition, which follows the guards of its
+// first alternative.
+sinew_instance sinew_find_undecided(const sinew_events *events) {
+    for (size_t k = 0; k < events->roster.watched.count; k++) {
+        const sinew_instance instance = events->roster.watched.items[k].instance;
+        if (instance.condition->alternative == 0 &&
+            isnan(events->model->cells[sinew_guard_cell(instance, (uint32_t)instance.condition->guards.count)]))
+            return instance;
+    }
+    return (sinew_instance){0};
+}
+
 void sinew_leave_margins(sinew_events *events, const double *guards) {
     const sinew_model *model = events->model;
     for (size_t k = 0; k < events->roster.marginal.count; k++) {
@@ -99,7 +117,7 @@ void sinew_leave_margins(sinew_events *events, const double *guards) {
 }
 
 static bool passes(sinew_logic_kind kind, double guard) {
-    if (kind == SINEW_ZERO || kind == SINEW_NOT_ZERO) return (guard == 0) == (kind == SINEW_ZERO);
+    if (kind == SINEW_ZERO || kind == SINEW_NOT_ZERO) return kind == SINEW_ZERO ? guard == 0 : fabs(guard) > 0;
     return kind == SINEW_ABOVE ? guard > 0 : guard >= 0;
 }
 

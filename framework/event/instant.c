@@ -1,6 +1,7 @@
 // An instant: timed events and conditions that have turned true fire together, then the clocks tick in their order,
 // then the conditions that all this made true fire, round after round.
 #include "event/events.h"
+#include "model/nodes/undecided.h"
 
 enum { MOST_ROUNDS = 10000 };
 
@@ -194,6 +195,14 @@ static void forget_unfinished(sinew_events *events) {
     events->contacts.tolerated_speed = 0;
 }
 
+// Only once all is quiet, since an event may mend what has just turned NaN.
+static void check_decided(sinew_events *events) {
+    sinew_find_margins(events);
+    sinew_read_guards(events, events->bracket[1].guards);
+    const sinew_instance found = sinew_find_undecided(events);
+    if (found.condition) sinew_blame_undecided(events->model, found.condition->formula->wire, found.element);
+}
+
 bool sinew_meet_instant(sinew_events *events, double time, sinew_arrival arrival) {
     sinew_arena mark = events->model->scratch;
     bool watching = events->triggers->conditions.count > 0;
@@ -210,6 +219,7 @@ bool sinew_meet_instant(sinew_events *events, double time, sinew_arrival arrival
         judge_phases(events, SINEW_UNSEEN, SINEW_UNSEEN);
     }
     if (watching && (eventful || events->changed)) fire_until_quiet(events, time);
+    if (sinew_any_nan(events, events->present.guards)) check_decided(events);
     if (events->sunk.count > 0) sinew_check_sunk(events);
     if (eventful || events->changed) hold_time(events, time, false);
     sinew_rewind(&events->model->scratch, mark);

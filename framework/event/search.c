@@ -96,13 +96,13 @@ static bool matters(const sinew_events *events, sinew_instance instance, const d
     const double *now = events->present.guards;
     sinew_phase phase = phase_of(events, instance);
     if (phase == SINEW_RESTING) return true;
-    if (phase != SINEW_TRUE) return sinew_may_hold(instance, now, later);
     size_t crossings = 0;
     for (size_t guard = 0; guard < instance.condition->guards.count; guard++) {
         size_t index = sinew_guard_index(instance, guard);
+        if (isnan(later[index]) && !isnan(now[index])) return true;
         crossings += sinew_side_of(now[index]) != sinew_side_of(later[index]);
     }
-    return crossings > 1;
+    return phase == SINEW_TRUE ? crossings > 1 : sinew_may_hold(instance, now, later);
 }
 
 // Where the parabola through three values rises through zero between the first two, which are at 0 and 1; or NaN.
@@ -216,6 +216,12 @@ static void narrow(sinew_events *events, sinew_reading *high) {
     }
 }
 
+static bool is_undecided(sinew_events *events) {
+    if (!sinew_any_nan(events, events->present.guards)) return false;
+    read_at(events, &events->bracket[1], events->present.time, false);
+    return sinew_find_undecided(events).condition != NULL;
+}
+
 // Moves the present reading on to `end`, or to the first moment before it at which something happens.
 static bool advance_to(sinew_events *events, sinew_reading *end) {
     sinew_reading *high = &events->bracket[0];
@@ -225,7 +231,7 @@ static bool advance_to(sinew_events *events, sinew_reading *end) {
         pass_through_zero(events, high->guards);
         bool happens = judge_crossings(events, high->guards);
         swap(&events->present, high);
-        if (happens) return true;
+        if (happens || is_undecided(events)) return true;
     }
     judge_crossings(events, end->guards);
     swap(&events->present, end);

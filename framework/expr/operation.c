@@ -30,16 +30,16 @@ static double scale_by_two(double a, double exponent) {
     row(VECTOR, SUBTRACT, "-", 2, a - b) \
     row(VECTOR, MULTIPLY, "*", 2, a * b) \
     row(VECTOR, DIVIDE, "/", 2, a / b) \
-    row(VECTOR, LESS, "<", 2, a < b ? 1.0 : 0.0) \
-    row(VECTOR, LESS_EQUAL, "<=", 2, a <= b ? 1.0 : 0.0) \
-    row(VECTOR, GREATER, ">", 2, a > b ? 1.0 : 0.0) \
-    row(VECTOR, GREATER_EQUAL, ">=", 2, a >= b ? 1.0 : 0.0) \
-    row(VECTOR, EQUAL, "==", 2, a == b ? 1.0 : 0.0) \
-    row(VECTOR, NOT_EQUAL, "!=", 2, a != b ? 1.0 : 0.0) \
-    row(VECTOR, AND, "and", 2, a != 0 && b != 0 ? 1.0 : 0.0) \
-    row(VECTOR, OR, "or", 2, a != 0 || b != 0 ? 1.0 : 0.0) \
-    row(VECTOR, NOT, "not", 1, a == 0 ? 1.0 : 0.0) \
-    row(VECTOR, IF, "if", 3, a != 0 ? b : c) \
+    row(VECTOR, LESS, "<", 2, sinew_verdict(a < b, a, b)) \
+    row(VECTOR, LESS_EQUAL, "<=", 2, sinew_verdict(a <= b, a, b)) \
+    row(VECTOR, GREATER, ">", 2, sinew_verdict(a > b, a, b)) \
+    row(VECTOR, GREATER_EQUAL, ">=", 2, sinew_verdict(a >= b, a, b)) \
+    row(VECTOR, EQUAL, "==", 2, sinew_verdict(a == b, a, b)) \
+    row(VECTOR, NOT_EQUAL, "!=", 2, sinew_verdict(a != b, a, b)) \
+    row(VECTOR, AND, "and", 2, sinew_choice(a, sinew_verdict(b != 0, b, b), 0)) \
+    row(VECTOR, OR, "or", 2, sinew_choice(a, 1, sinew_verdict(b != 0, b, b))) \
+    row(VECTOR, NOT, "not", 1, sinew_verdict(a == 0, a, a)) \
+    row(VECTOR, IF, "if", 3, sinew_choice(a, b, c)) \
     row(VECTOR, MIN, "min", 2, sinew_minimum(a, b)) \
     row(VECTOR, MAX, "max", 2, sinew_maximum(a, b)) \
     row(VECTOR, SQRT, "sqrt", 1, sqrt(a)) \

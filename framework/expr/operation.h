@@ -58,6 +58,17 @@ static inline double sinew_maximum(double a, double b) {
     return isnan(b) ? b : a < b ? b : a;
 }
 
+// A comparison with NaN is neither true nor false.
+static inline double sinew_verdict(bool holds, double a, double b) {
+    const double truth = holds ? 1.0 : 0.0;
+    return isunordered(a, b) ? (double)NAN : truth;
+}
+
+static inline double sinew_choice(double condition, double yes, double no) {
+    const double chosen = condition != 0 ? yes : no;
+    return isnan(condition) ? (double)NAN : chosen;
+}
+
 // It must exist.
 sinew_opcode sinew_function_named(const char *name);
 

@@ -6,7 +6,7 @@ library_sources += files(
   'bind/bind.c', 'bind/blur.c', 'bind/call.c', 'bind/name.c', 'bind/path.c', 'bind/reduction.c', 'bind/snap.c',
   'bind/subscript.c', 'bind/term.c',
   'nodes/access.c', 'nodes/assignment.c', 'nodes/condition.c', 'nodes/feed.c', 'nodes/give.c', 'nodes/node.c',
-  'nodes/rate.c', 'nodes/run_before.c', 'nodes/trigger.c', 'nodes/watch.c',
+  'nodes/rate.c', 'nodes/run_before.c', 'nodes/trigger.c', 'nodes/undecided.c', 'nodes/watch.c',
   'hooks/breaks.c', 'hooks/hook.c', 'hooks/inputs.c', 'hooks/instants.c', 'hooks/observing.c', 'hooks/services.c',
   'hooks/settings.c',
   'keep/carry.c', 'keep/fingerprint.c', 'keep/records.c',

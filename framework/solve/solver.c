@@ -1,6 +1,7 @@
 #include "solve/solver.h"
 
 #include "model/cells.h"
+#include "model/nodes/undecided.h"
 #include "solve/remnant.h"
 
 #include <math.h>
@@ -186,7 +187,34 @@ void sinew_blame_state(sinew_solver *solver, const char *before, size_t state, c
     sinew_raise(&model->fault, SINEW_FAILED, place, "%s%s %s", before, name, rest);
 }
 
+static void check_decided(void *model) {
+    sinew_check_decided(model, &((sinew_model *)model)->nodes);
+}
+
+// The step's later stages are NaN throughout. So this goes straight ahead from its start, to where the first appears.
+static void check_decided_ahead(sinew_solver *solver) {
+    sinew_model *model = solver->plan->model;
+    if (!sinew_has_conditions(&model->nodes)) return;
+    const size_t count = solver->count;
+    const double *here = sinew_duplicate(&model->scratch, solver->states, count, sizeof(double));
+    double *slopes = SINEW_NEW(&model->scratch, double, count), *ahead = SINEW_NEW(&model->scratch, double, count);
+    const double from = solver->stride.from, reach = fmin(solver->stride.to, model->run.end) - from;
+    solver->plan->evaluated = false;
+    sinew_find_slopes(solver, from, slopes);
+    bool found = sinew_first_not_finite(solver, slopes) < count;
+    for (int power = -DBL_MANT_DIG; !found && power <= 1; power++) {
+        sinew_move_states(solver, here, ldexp(reach, power), slopes);
+        sinew_find_slopes(solver, from + ldexp(reach, power), ahead);
+        found = sinew_first_not_finite(solver, ahead) < count;
+    }
+    sinew_evaluate(solver->plan);
+    const sinew_status status = found ? sinew_try(&model->fault, check_decided, model) : SINEW_OK;
+    sinew_set_states(solver, here);
+    if (status != SINEW_OK) sinew_raise_again(&model->fault);
+}
+
 void sinew_blame_not_finite(sinew_solver *solver, const char *before, size_t state) {
+    check_decided_ahead(solver);
     const char *causes = "a division by zero or a root of a negative number";
     if (solver->integrator->controlled)
         sinew_blame_state(solver, before, state,

@@ -29,12 +29,17 @@ static bool holds(real condition) {
     return condition != 0 && !isnan(condition);
 }
 
+static const char *remark_on(real condition) {
+    return isnan(condition) ? " (the condition is NaN)" : "";
+}
+
 SINEW_CHECK(Require) {
-    if (!holds(self->that)) sinew_fail(module, NULL, "%s", self->data->message);
+    if (!holds(self->that)) sinew_fail(module, NULL, "%s%s", self->data->message, remark_on(self->that));
 }
 
 SINEW_STEP(Require) {
-    if (!holds(self->that)) sinew_fail(module, NULL, "by t = %g, %s", self->t, self->data->message);
+    if (!holds(self->that))
+        sinew_fail(module, NULL, "by t = %g, %s%s", self->t, self->data->message, remark_on(self->that));
 }
 
 SINEW_ARCHIVE(Require) {

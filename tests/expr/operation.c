@@ -93,16 +93,19 @@ Test(operation, laws) {
         const char *name;
         double a, b, c, expected;
     } cases[] = {
-        {"%", -1, 3, 0, 2},        {"%", 1, -3, 0, -2},      {"%", -6, 3, 0, 0},        {"%", 1, 0, 0, NAN},
-        {"^", 2, 9, 0, 512},       {"<", 1, 1, 0, 0},        {"<=", 1, 1, 0, 1},        {">", 2, 1, 0, 1},
-        {">=", 0, 1, 0, 0},        {"==", NAN, NAN, 0, 0},   {"!=", 1, 2, 0, 1},        {"and", 2, -3, 0, 1},
-        {"and", 2, 0, 0, 0},       {"or", 0, 5, 0, 1},       {"not", 3, 0, 0, 0},       {"if", 1, 2, NAN, 2},
-        {"if", 0, NAN, 3, 3},      {"min", 2, 1, 0, 1},      {"min", NAN, 1, 0, NAN},   {"min", 1, NAN, 0, NAN},
-        {"max", 1, 2, 0, 2},       {"max", NAN, 1, 0, NAN},  {"max", 1, NAN, 0, NAN},   {"fmin", NAN, 1, 0, 1},
-        {"fmax", 1, NAN, 0, 1},    {"sign", -3, 0, 0, -1},   {"sign", 0, 0, 0, 0},      {"sign", NAN, 0, 0, NAN},
-        {"clamp", 5, 0, 1, 1},     {"clamp", -5, 0, 1, 0},   {"clamp", NAN, 0, 1, NAN}, {"ldexp", 3, 2, 0, 12},
-        {"ldexp", 1, -1e99, 0, 0}, {"lgamma", 2, 0, 0, 0},   {"hypot", 3, 4, 0, 5},     {"exp", 0, 0, 0, 1},
-        {"trunc", -2.5, 0, 0, -2}, {"log10", 1000, 0, 0, 3},
+        {"%", -1, 3, 0, 2},       {"%", 1, -3, 0, -2},       {"%", -6, 3, 0, 0},       {"%", 1, 0, 0, NAN},
+        {"^", 2, 9, 0, 512},      {"<", 1, 1, 0, 0},         {"<=", 1, 1, 0, 1},       {">", 2, 1, 0, 1},
+        {">=", 0, 1, 0, 0},       {"==", NAN, NAN, 0, NAN},  {"!=", 1, 2, 0, 1},       {"and", 2, -3, 0, 1},
+        {"and", 2, 0, 0, 0},      {"and", 0, NAN, 0, 0},     {"and", 1, NAN, 0, NAN},  {"and", NAN, 0, 0, NAN},
+        {"or", 2, NAN, 0, 1},     {"or", 0, NAN, 0, NAN},    {"or", NAN, 1, 0, NAN},   {"not", NAN, 0, 0, NAN},
+        {"if", NAN, 1, 1, NAN},   {"<", 1, NAN, 0, NAN},     {"!=", NAN, 1, 0, NAN},   {"<=", INFINITY, INFINITY, 0, 1},
+        {"or", 0, 5, 0, 1},       {"not", 3, 0, 0, 0},       {"if", 1, 2, NAN, 2},     {"if", 0, NAN, 3, 3},
+        {"min", 2, 1, 0, 1},      {"min", NAN, 1, 0, NAN},   {"min", 1, NAN, 0, NAN},  {"max", 1, 2, 0, 2},
+        {"max", NAN, 1, 0, NAN},  {"max", 1, NAN, 0, NAN},   {"fmin", NAN, 1, 0, 1},   {"fmax", 1, NAN, 0, 1},
+        {"sign", -3, 0, 0, -1},   {"sign", 0, 0, 0, 0},      {"sign", NAN, 0, 0, NAN}, {"clamp", 5, 0, 1, 1},
+        {"clamp", -5, 0, 1, 0},   {"clamp", NAN, 0, 1, NAN}, {"ldexp", 3, 2, 0, 12},   {"ldexp", 1, -1e99, 0, 0},
+        {"lgamma", 2, 0, 0, 0},   {"hypot", 3, 4, 0, 5},     {"exp", 0, 0, 0, 1},      {"trunc", -2.5, 0, 0, -2},
+        {"log10", 1000, 0, 0, 3},
     };
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
         double got = find(cases[k].name)->scalar(cases[k].a, cases[k].b, cases[k].c);

@@ -1,1 +1,1 @@
-suites += {'model': files('slips.c', 'values.c')}
+suites += {'model': files('slips.c', 'undecided.c', 'values.c')}

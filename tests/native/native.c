@@ -242,3 +242,14 @@ ParameterizedTest(const uint64_t *seed, native, a_random_model_keeps_its_bits) {
     expect_same_counts(usual, native);
     cr_assert(strcmp(read_file(scratch_path("native/out.csv")), read_file(scratch_path("usual/out.csv"))) == 0);
 }
+
+Test(native, a_condition_that_is_nan_fails_alike) {
+    const char *model = "run: {dt: 1e-3, end: 2}\nmodules:\n"
+                        "  tank: {type: Equations, states: {h: 1}, der: {h: 'if(sqrt(h) > 0.1, -1, -2)'}}\n";
+    sinew_sim *usual = load_with(NULL, model, false), *native = load_with(NULL, model, true);
+    cr_assert(sinew_run(usual) == SINEW_FAILED && sinew_run(native) == SINEW_FAILED);
+    cr_assert_eq(compilations(), 1);
+    CONTAINS(sinew_error(usual), "a condition in tank.der.h is NaN at t = 0.99");
+    cr_assert_str_eq(sinew_error(native), sinew_error(usual));
+    NEAR(get(native, "tank.h"), get(usual, "tank.h"), 0);
+}

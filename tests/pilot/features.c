@@ -67,7 +67,7 @@ Test(features, steps_land_on_jumps_however_they_are_written) {
         {"max(0, t - 5.05) > 0", 4.95},
         {"if(max(0, 0.01 - abs(t - 5)), 1, 0)", 0.02},
         {"not (t > 2 and t < 2.01 or t > 9.99)", 9.98},
-        {"sqrt(t - 5) > 1", 4},
+        {"t > 5 and sqrt(t - 5) > 1", 4},
         {"abs(sin(t)) == sin(t)", 2 * M_PI},
         {"exp(-((t - 5)/0.001)^2) > 0.5", 0.002 * sqrt(log(2))},
         {"sin(t) + cos(t) > 1.5", 0},

@@ -267,6 +267,9 @@ static sinew_path_walk choose_modules(const sinew_binder *binder, const sinew_sy
     sinew_terms condition = sinew_bind(binder, call->items[0]);
     if (condition.width != 1 || !sinew_all_constant(condition))
         sinew_refuse_at(binder->model, call->items[0], "the condition of a link must be one constant number");
+    for (size_t k = 0; k < binder->count; k++)
+        if (sinew_is_active(binder, k) && isnan(sinew_constant_at(condition.at[0], k)))
+            sinew_refuse_at(binder->model, call->items[0], "the condition of a link is NaN");
     sinew_path_walk walks[2];
     for (int branch = 0; branch < 2; branch++) {
         sinew_binder taken = sinew_branch_of(binder, condition, branch == 0);

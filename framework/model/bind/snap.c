@@ -23,6 +23,7 @@ static sinew_term *number(const snapper *work, double value) {
 static sinew_term *corrected(const snapper *work, sinew_term *value, sinew_term *excess, sinew_term *distance) {
     const sinew_binder *binder = work->binder;
     sinew_term *near = operate(work, SINEW_OP_LESS, operate(work, SINEW_OP_ABS, distance, NULL), work->blur);
+    near = operate(work, sinew_function_named("fmax"), near, number(work, 0)); // between infinities it is NaN
     bool running = work->motion == SINEW_RUNNING;
     if (running && !binder->once && binder->mode == SINEW_FOR_WIRE)
         near = operate(work, SINEW_OP_AND, near,

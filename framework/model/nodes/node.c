@@ -175,9 +175,8 @@ uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, co
     return first;
 }
 
-double sinew_evaluate_element(sinew_model *model, const sinew_node *wire, uint32_t element, uint32_t component) {
-    sinew_arena mark = model->scratch;
-    double *values = SINEW_NEW(&model->scratch, double, wire->terms.count + 1); // by position
+const double *sinew_evaluate_terms(sinew_model *model, const sinew_node *wire, uint32_t element) {
+    double *values = SINEW_NEW(&model->scratch, double, wire->terms.count + 1);
     for (size_t k = 0; k < wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k];
         double at[3] = {0};
@@ -186,7 +185,12 @@ double sinew_evaluate_element(sinew_model *model, const sinew_node *wire, uint32
                         : term->kind == SINEW_LOAD ? model->cells[term->cells[term->uniform ? 0 : element]]
                                                    : sinew_operations[term->opcode].scalar(at[0], at[1], at[2]);
     }
-    double result = values[wire->results[component]->position];
+    return values;
+}
+
+double sinew_evaluate_element(sinew_model *model, const sinew_node *wire, uint32_t element, uint32_t component) {
+    sinew_arena mark = model->scratch;
+    double result = sinew_evaluate_terms(model, wire, element)[wire->results[component]->position];
     sinew_rewind(&model->scratch, mark);
     return result;
 }

@@ -98,6 +98,8 @@ sinew_node *sinew_add_wire(const sinew_binder *binder, sinew_terms terms, const 
                            const sinew_value *value);
 // Copies them into the build, in place of those that the wire had.
 void sinew_give_terms(sinew_model *model, sinew_node *wire, sinew_terms terms);
+// All the terms of a wire for one element, by position, in scratch memory.
+const double *sinew_evaluate_terms(sinew_model *model, const sinew_node *wire, uint32_t element);
 // One result of a wire, from the present cells, at a cost that does not grow with the wire's length.
 double sinew_evaluate_element(sinew_model *model, const sinew_node *wire, uint32_t element, uint32_t component);
 // The cell that holds the term for each element, adding a wire if need be.

@@ -1,0 +1,62 @@
+#include "model/nodes/undecided.h"
+
+static bool is_condition(const sinew_term *term) {
+    return term->kind == SINEW_OPERATION && term->opcode >= SINEW_OP_LESS && term->opcode <= SINEW_OP_IF;
+}
+
+bool sinew_has_conditions(const sinew_nodes *nodes) {
+    for (size_t k = 0; k < nodes->count; k++)
+        for (size_t j = 0; j < nodes->items[k]->terms.count; j++)
+            if (is_condition(nodes->items[k]->terms.items[j])) return true;
+    return false;
+}
+
+bool sinew_gives_nan(const sinew_model *model, const sinew_node *wire) {
+    bool found = false;
+    for (uint32_t component = 0; component < wire->width; component++)
+        for (size_t k = 0; k < wire->count; k++)
+            found |= isnan(model->cells[wire->targets[k] + component * wire->stride]) != 0;
+    return found;
+}
+
+// Follows the NaN of a result back through the branches that are taken.
+static bool is_undecided(sinew_model *model, const sinew_node *wire, uint32_t element, uint32_t component) {
+    const double *values = sinew_evaluate_terms(model, wire, element);
+    bool *reached = SINEW_NEW(&model->scratch, bool, wire->terms.count + 1);
+    reached[wire->results[component]->position] = true;
+    for (size_t position = wire->terms.count; position > 0; position--) {
+        const sinew_term *term = wire->terms.items[position - 1];
+        if (!reached[position] || !isnan(values[position]) || term->kind != SINEW_OPERATION) continue;
+        const double first = values[term->operands[0]->position];
+        if (term->opcode == SINEW_OP_IF && !isnan(first))
+            reached[term->operands[first != 0 ? 1 : 2]->position] = true;
+        else if (is_condition(term))
+            return true;
+        else
+            for (size_t k = 0; k < 3 && term->operands[k]; k++) reached[term->operands[k]->position] = true;
+    }
+    return false;
+}
+
+void sinew_check_decided(sinew_model *model, const sinew_nodes *nodes) {
+    for (size_t k = 0; k < nodes->count; k++) {
+        const sinew_node *wire = nodes->items[k];
+        for (uint32_t component = 0; wire->kind == SINEW_WIRE_NODE && !wire->once && component < wire->width;
+             component++)
+            for (uint32_t element = 0; element < wire->count; element++) {
+                if (!isnan(model->cells[wire->targets[element] + component * wire->stride])) continue;
+                const sinew_arena mark = model->scratch;
+                if (is_undecided(model, wire, element, component)) sinew_blame_undecided(model, wire, element);
+                sinew_rewind(&model->scratch, mark);
+            }
+    }
+}
+
+void sinew_blame_undecided(sinew_model *model, const sinew_node *wire, uint32_t element) {
+    const sinew_place *place = NULL;
+    const char *name = sinew_node_name(model, wire, element, &place);
+    sinew_raise(&model->fault, SINEW_FAILED, place,
+                "a condition in %s is NaN at t = %.15g, so it is neither true nor false; look for 0/0 or a root of a "
+                "negative number, and guard it as in x > 0 and sqrt(x) > 1",
+                name, model->cells[SINEW_TIME_CELL]);
+}
