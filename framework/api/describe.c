@@ -40,7 +40,9 @@ static void say_counts(report *out) {
         size_t count = 0; // of all its forms, listed with the last
         for (size_t id = 1; id < model->arrays.count && !type->next_form; id++) {
             const sinew_array *array = model->arrays.items[id];
-            if (array->type && sinew_same_text(array->type->name, type->name)) count += instances_in(array);
+            const sinew_named_type *last = array->type;
+            while (last && last->next_form) last = last->next_form;
+            if (last == type) count += instances_in(array);
         }
         if (count > 0) say(out, "  %zu %s\n", count, type->name);
     }

@@ -108,7 +108,7 @@ sinew_status sinew_load_plugin(sinew_sim *sim, const char *path) {
 
 const sinew_type *sinew_type_at(const sinew_sim *sim, size_t index) {
     SINEW_EACH_NAMED(sinew_named_type, named, sim->model.types)
-        if (named->type && index-- == 0) return named->type;
+        if (named->type && !named->hidden && index-- == 0) return named->type;
     return NULL;
 }
 

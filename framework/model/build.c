@@ -24,6 +24,7 @@ void sinew_init_model(sinew_model *model) {
     model->arena = model->build = model->carried = model->scratch = (sinew_arena){.fault = &model->fault};
     model->files = sinew_files_create(&model->arena);
     for (const sinew_type *const *type = sinew_builtin_types; *type; type++) sinew_register_type(model, *type);
+    model->has_built_ins = true;
 }
 
 static void drop_build(sinew_model *model) {

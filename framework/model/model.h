@@ -43,6 +43,8 @@ typedef struct sinew_named_type {
     sinew_table *table;                 // per build: the table that its arrays share, if they can
     struct sinew_named_type *next_form; // of the same name
     sinew_extent extent;                // of a component, with all inside it; 0 until it is checked
+    bool built_in;
+    bool hidden; // by a type or a component of the user's with the same name
 } sinew_named_type;
 
 // ---- Tables, per build ----
@@ -258,6 +260,7 @@ struct sinew_model {
     sinew_name *shared_inputs; // what modules have made of files, by the files' contents
 
     sinew_name *types, *params, *declarations;
+    bool has_built_ins;         // so that further types are the user's
     sinew_declaration *removed; // awaiting the next build to be freed
     SINEW_LIST_OF(sinew_ordering) orderings;
     const sinew_value *dimensions_value, *run_values[SINEW_RUN_KEY_COUNT];

@@ -21,8 +21,10 @@
 // They follow those of $CC, so that no flag there changes a result.
 static const char kernel_flags[] = "-std=gnu11 -fno-fast-math " SINEW_KERNEL_FLAGS " -fPIC -fvisibility=hidden";
 // One slip inside SINEW_MODULE would otherwise give thousands of lines. The last is for a wrapper around either.
-static const char *const brevity[][2] = {{"gcc", "-fmax-errors=1 -ftrack-macro-expansion=0"},
-                                         {"clang", "-ferror-limit=1 -fmacro-backtrace-limit=1"}};
+// clang's `flatten` goes only one call deep, so it is told to inline the helpers of an update's helpers too.
+static const char *const own_flags[][2] = {
+    {"gcc", "-fmax-errors=1 -ftrack-macro-expansion=0"},
+    {"clang", "-ferror-limit=1 -fmacro-backtrace-limit=1 -mllvm -inline-threshold=5000"}};
 static const char any_brevity[] = "-Wfatal-errors";
 
 void sinew_append_split(sinew_arena *arena, sinew_words *list, const char *text, const char *separators) {
@@ -60,7 +62,7 @@ static const char *find_program(sinew_arena *arena, const char *name) {
     return NULL;
 }
 
-// Any word may name a program, as in "ccache gcc". Returns the flags that keep its errors short.
+// Any word may name a program, as in "ccache gcc". Returns the flags for that kind of compiler.
 static const char *identify(sinew_compiler *found) {
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH",
                                             "GCC_EXEC_PREFIX"};
@@ -76,8 +78,8 @@ static const char *identify(sinew_compiler *found) {
         hash = sinew_mix_text(hash, word);
         if (!program || stat(program, &about) != 0) continue;
         hash = sinew_mix(sinew_mix(sinew_mix_text(hash, program), (uint64_t)about.st_size), (uint64_t)about.st_mtime);
-        for (size_t j = 0; j < sizeof brevity / sizeof *brevity; j++)
-            if (strstr(strrchr(program, '/'), brevity[j][0])) brief = brevity[j][1];
+        for (size_t j = 0; j < sizeof own_flags / sizeof *own_flags; j++)
+            if (strstr(strrchr(program, '/'), own_flags[j][0])) brief = own_flags[j][1];
     }
     found->identity = hash;
     return brief;

@@ -30,21 +30,35 @@ typedef struct opening {
 
 // ---- Shared objects ----
 
+// A plugin finds the services by name. A host that loaded this library with RTLD_LOCAL, as Python does, has hidden
+// them.
+static void offer_services(void) {
+    static const char here = 0;
+    Dl_info library = {0};
+    void *handle = dladdr(&here, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) : NULL;
+    if (handle) dlclose(handle);
+}
+
 static void open_object(const opening *job, const char *path) {
     sinew_model *model = job->model;
     sinew_loaded_plugin *plugin = job->plugin;
     plugin->object = sinew_files_read(model->files, &model->arena, path, NULL, SIZE_MAX); // so no output may replace it
     if (sinew_is_cut_short(plugin->object)) sinew_refuse(&model->fault, NULL, "the plugin %s is cut short", job->name);
-    // Lazily, so that a plugin from another version gets as far as saying so.
-    plugin->library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (!plugin->library)
-        sinew_refuse(&model->fault, NULL, "cannot load the plugin %s",
-                     sinew_replace_text(&model->scratch, dlerror(), path, job->name));
-    const sinew_plugin *types = dlsym(plugin->library, "sinew_plugin_types");
+    offer_services();
+    // A symbol that is missing at its first call would end the process.
+    plugin->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const char *problem = plugin->library ? NULL : sinew_print(&model->scratch, "%s", dlerror());
+    if (problem) plugin->library = dlopen(path, RTLD_LAZY | RTLD_LOCAL); // in case its version is the cause
+    const sinew_plugin *types = plugin->library ? dlsym(plugin->library, "sinew_plugin_types") : NULL;
     if (types && types->api_version != SINEW_API_VERSION)
         sinew_refuse(&model->fault, NULL,
                      "the plugin %s was built for API version %u, but this is version %d; rebuild it", job->name,
                      types->api_version, SINEW_API_VERSION);
+    if (problem)
+        sinew_refuse(&model->fault, NULL, "cannot load the plugin %s%s",
+                     sinew_replace_text(&model->scratch, problem, path, job->name),
+                     strstr(problem, "symbol: sinew_") ? "; a program that holds sinew must be linked with -rdynamic"
+                                                       : "");
     if (!types || types->first == types->end)
         sinew_refuse(&model->fault, NULL, "the plugin %s defines no SINEW_MODULE", job->name);
     plugin->types = types;

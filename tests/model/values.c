@@ -221,3 +221,10 @@ Test(values, a_hub_takes_the_sum_of_its_spokes) {
         NEAR(get(sim, "norm(hub.f)"), 301.0 * 302 / 2, 1e-9);
     }
 }
+
+Test(values, own_names_win_over_built_in_ones) {
+    sinew_sim *sim = run("params: {pi: 3, sin: 5, inf: 7, if: 11, max: [1, 2], deg: 13}\n"
+                         "components:\n  Body: {params: {exp: 2}, vars: {y: exp*exp(0)*pi*sin*inf*if*max(max)*deg}}\n"
+                         "run: {end: 1}\nmodules:\n  mine: {type: Body}\n");
+    NEAR(get(sim, "mine.y"), 2 * 3 * 5 * 7 * 11 * 2 * 13, 0);
+}

@@ -99,3 +99,107 @@ Test(plugin, source_in_cpp_is_met_with_the_way_to_build_it) {
     CONTAINS(shell(2, "sinew modules --plugin tether.cpp"),
              "c++ -O3 -shared -fPIC $(pkg-config --cflags sinew) tether.cpp -o tether.so");
 }
+
+// ---- Wrong plugins ----
+
+static void write_source(const char *text) {
+    write_file("own.c", format("#include <sinew/module.h>\n%s\n", text));
+}
+
+static const char *run_own(int status, const char *modules) {
+    write_file("own.yaml", format("run: {dt: 0.5, end: 1}\nmodules:\n  b: {type: Body, m: 1}\n  %s\n", modules));
+    return shell(status, "CC= sinew run own.yaml --plugin own.c");
+}
+
+Test(plugin, a_type_needs_a_law) {
+    static const char *const sources[] = {
+        "SINEW_MODULE(Own, \"\", LINK_ALL(body, ADD(vec, f)))",
+        "SINEW_MODULE(Own, \"\", LINK_ALL(body, MAY_ADD(vec, f)))",
+        "SINEW_MODULE(Own, \"\", OUTPUT(real, y, \"1\", \"y\"))",
+        "SINEW_MODULE(Own, \"\", OUTPUT(real, y, \"1\", \"y\"))\nSINEW_DECLARE(Own) {}",
+    };
+    for (size_t k = 0; k < sizeof sources / sizeof *sources; k++) {
+        write_source(sources[k]);
+        const char *output = run_own(2, "a: {type: Own}");
+        CONTAINS(output, "has no SINEW_UPDATE");
+    }
+}
+
+Test(plugin, a_field_cannot_be_an_array) {
+    static const char *const fields[] = {
+        "HELD(real, P[3], \"1\", \"p\")", "INPUT(vec, P[2][2], \"1\", \"p\")",  "OUTPUT(real, P[3], \"1\", \"p\")",
+        "SUM(real, *P, \"1\", \"p\")",    "STATE(real, P[3], r, \"1\", \"p\")", "LINK(body, READ(real, P[3]))",
+        "LINK(body, ADD(real, P[3]))",    "LINK(P[2], READ(real, m))",          "SETTING(P[3], \"p\")",
+    };
+    for (size_t k = 0; k < sizeof fields / sizeof *fields; k++) {
+        write_source(format("SINEW_MODULE(Own, \"\", %s)", fields[k]));
+        const char *output = run_own(2, "a: {type: Own}");
+        CONTAINS(output, "cannot be an array");
+        cr_assert_lt(strlen(output), 1500, "%s", output);
+    }
+}
+
+Test(plugin, a_link_to_all_may_not_just_miss_every_body) {
+    write_source("SINEW_MODULE(Own, \"\", LINK_ALL(body, READ(real, mass), ADD(vec, f)))\n"
+                 "SINEW_UPDATE(Own) { self->body.f = upward(self->body.f, self->body.mass); }");
+    const char *output = run_own(2, "a: {type: Own}");
+    CONTAINS(output, "own.yaml:4:3: error: a would act on nothing: b does not fit");
+    CONTAINS(output, "Body, has no variable 'mass'");
+    run_own(0, "a: {type: Own, body: []}");
+    write_file("own.yaml", "run: {dt: 1, end: 1}\nmodules: {a: {type: Own}, e: {type: Equations, vars: {mass: 1}}}");
+    shell(0, "CC= sinew run own.yaml --plugin own.c");
+}
+
+Test(plugin, a_missing_function_is_named_before_the_run) {
+    write_source("double nowhere(double);\nSINEW_MODULE(Own, \"\", HELD(real, y, \"1\", \"y\"))\n"
+                 "SINEW_STEP(Own) { self->y = nowhere(self->t); }");
+    const char *output = run_own(2, "a: {type: Own}");
+    CONTAINS(output, "undefined symbol: nowhere");
+}
+
+// ---- Right ones ----
+
+Test(plugin, finds_the_services_of_a_library_that_was_loaded_locally) {
+    write_source("SINEW_MODULE(Own, \"\", HELD(real, y, \"1\", \"y\"))\n"
+                 "SINEW_INIT(Own) { sinew_fail(module, NULL, \"served\"); }");
+    write_file("own.yaml", "run: {end: 1}\nmodules: {a: {type: Own}}\n");
+    write_file("host.c",
+               "#include <dlfcn.h>\n#include <sinew/sinew.h>\n#include <stdio.h>\n"
+               "#define CALL(name) ((__typeof__(name) *)dlsym(library, #name))\n"
+               "int main(int count, char **words) {\n"
+               "    void *library = dlopen(words[1], RTLD_NOW | RTLD_LOCAL);\n"
+               "    sinew_sim *sim = CALL(sinew_create)();\n"
+               "    if (!CALL(sinew_load_plugin)(sim, \"own.c\") && !CALL(sinew_load_file)(sim, \"own.yaml\"))\n"
+               "        CALL(sinew_run)(sim);\n"
+               "    puts(CALL(sinew_error)(sim));\n"
+               "    CALL(sinew_destroy)(sim);\n"
+               "}\n");
+    const char *output = shell(0, "$SINEW_CC -I\"$SINEW_SOURCE/framework/include\" host.c -o host -ldl && "
+                                  "./host \"$SINEW_BUILT/libsinew.so\"");
+    CONTAINS(output, "served");
+}
+
+// A helper that is inlined everywhere leaves no symbol.
+Test(plugin, a_helper_that_two_types_share_is_inlined) {
+    write_source("static vec pull(vec s, real k) { return scale(k * exponential(-norm(s)) * sine(k), direction(s)); }\n"
+                 "#define TYPE(T) SINEW_FORM(T, #T, 2, NULL, \"\", LINK(body, READ(vec, s), ADD(vec, f))) \\\n"
+                 "    SINEW_UPDATE(T) { self->body.f = pull(self->body.s, self->t); }\n"
+                 "TYPE(One) TYPE(Two)");
+    const char *symbols = shell(0, "CC= sinew modules --plugin own.c >/dev/null && nm cache/sinew/*.so");
+    CONTAINS(symbols, "sinew_type_Two");
+    cr_assert(!strstr(symbols, "pull") && !strstr(symbols, "One_update"), "%s", symbols);
+}
+
+Test(plugin, its_type_wins_over_a_built_in_one) {
+    write_source("SINEW_MODULE(Spring, \"Mine\", LINK(body, ADD(vec, f)))\n"
+                 "SINEW_UPDATE(Spring) { self->body.f = upward(self->body.f, 4); }");
+    write_file("own.yaml", "run: {dt: 0.5, end: 1}\nparams: {k: 1}\nmodules:\n  b: {type: Body, m: 1}\n"
+                           "  mine: {type: Spring, body: b}\n"
+                           "  rope: {type: Chain, bodies: 2, from: 0, to: 1, body: {m: 1}, spring: {k: k}}\n"
+                           "  log: {type: Tracker, track: [b.s]}\n");
+    for (int native = 0; native < 2; native++) {
+        shell(0, format("CC= sinew run own.yaml --plugin own.c %s", native ? "--native" : ""));
+        NEAR(cell(read_table("log.csv"), -1, "b.s"), 2, 1e-14);
+    }
+    cr_assert_str_eq(shell(0, "CC= sinew modules --plugin own.c | grep -c '^Spring'"), "1\n");
+}

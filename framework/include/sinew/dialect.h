@@ -20,6 +20,7 @@
 #define SINEW_PROMISE(T) static T const
 #define SINEW_FULFIL(T, name, ...) static T const name = __VA_ARGS__;
 #define SINEW_C_LINKAGE
+#define SINEW_ASSERT _Static_assert
 
 #else
 
@@ -29,6 +30,7 @@
 #define SINEW_PROMISE(T) static T
 #define SINEW_FULFIL(T, name, ...) [[maybe_unused]] static const bool name##_fulfilled = (name = __VA_ARGS__, true);
 #define SINEW_C_LINKAGE extern "C"
+#define SINEW_ASSERT static_assert
 
 // A C program's headers are often included inside extern "C".
 extern "C++" {

@@ -139,6 +139,22 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 
 // ---- The passes over the fields ----
 
+// A name must be no more than that: `P[3]` would make a struct that the columns do not match.
+#define SINEW_VET(name) { \
+        struct sinew_named { char name; }; \
+        SINEW_ASSERT(sizeof(struct sinew_named) == 1, #name ": a field cannot be an array or a pointer; use a vec, several fields or DATA"); \
+    }
+#define SINEW_VET_GIVEN(T, role, shape, name, ...) SINEW_VET(name)
+#define SINEW_VET_STATE(T, shape, name, ...) SINEW_VET(name)
+#define SINEW_VET_OUTPUT SINEW_VET_STATE
+#define SINEW_VET_SUM SINEW_VET_STATE
+#define SINEW_VET_SETTING(...)
+#define SINEW_VET_LINK(T, reach, name, ...) SINEW_VET(name) SINEW_PORTS(SINEW_VET, (T, name), __VA_ARGS__)
+#define SINEW_VET_READ SINEW_VET_GIVEN
+#define SINEW_VET_ADD SINEW_VET_GIVEN
+#define SINEW_VET_REACT SINEW_VET_GIVEN
+#define SINEW_VET_NEEDS(...)
+
 // The struct. In place of a type's name this pass takes the qualifier of what only hooks may write.
 #define SINEW_MEMBER_GIVEN(qualifier, role, shape, name, ...) qualifier shape name;
 #define SINEW_MEMBER_STATE(qualifier, shape, name, ...) qualifier shape name;
@@ -227,18 +243,19 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_STORE_GIVEN(...)
 #define SINEW_STORE_STATE(...)
 #define SINEW_STORE_OUTPUT(T, shape, name, ...) \
-    if (at.full || T##_is_rate(SINEW_SLOT(T, name))) sinew_store_##shape(at, SINEW_SLOT(T, name), false, self.name);
+    if (at.full || T##_is_rate(SINEW_SLOT(T, name))) sinew_store_##shape(at, SINEW_SLOT(T, name), false, self->name);
 #define SINEW_STORE_SUM(...)
 #define SINEW_STORE_SETTING(...)
 #define SINEW_STORE_LINK(T, reach, name, ...) SINEW_PORTS(SINEW_STORE, (T, name), __VA_ARGS__)
 #define SINEW_STORE_READ(...)
 #define SINEW_STORE_ADD(T, link, shape, name, ...) \
-    sinew_store_##shape(at, SINEW_SLOT(T, link.name), true, self.link.name);
+    sinew_store_##shape(at, SINEW_SLOT(T, link.name), true, self->link.name);
 #define SINEW_STORE_REACT(T, link, shape, name, other) \
-    if (!at.offsets) sinew_store_##shape(at, SINEW_SLOT(T, link.name), true, sinew_negate_##shape(self.other.name));
+    if (!at.offsets) sinew_store_##shape(at, SINEW_SLOT(T, link.name), true, sinew_negate_##shape(self->other.name));
 #define SINEW_STORE_NEEDS(...)
 
 // Private data, in every pass.
+#define SINEW_VET_PRIVATE(...)
 #define SINEW_MEMBER_PRIVATE(qualifier, type) qualifier type *const data __attribute__((aligned(sizeof(double))));
 #define SINEW_COLUMN_PRIVATE(T, type) const void *data;
 #define SINEW_PORT_PRIVATE(...)
@@ -261,6 +278,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #endif
 
 #define SINEW_DEFINE_TYPE(T, name_, dimensions_, key_, doc_, ...) \
+    SINEW_INLINE void T##_vet(void) { SINEW_FIELDS(SINEW_VET, T, __VA_ARGS__) } \
     typedef struct T { const real t; SINEW_FIELDS(SINEW_MEMBER, const, __VA_ARGS__) } T; \
     typedef struct { const real t; SINEW_FIELDS(SINEW_MEMBER, , __VA_ARGS__) } T##_writable; \
     typedef struct { const real *t; SINEW_FIELDS(SINEW_COLUMN, T, __VA_ARGS__) } T##_columns; \
@@ -272,9 +290,8 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         T self = {time, SINEW_FIELDS(SINEW_LOAD, T, __VA_ARGS__)}; \
         return self; \
     } \
-    SINEW_INLINE void T##_run(sinew_cursor at, real time, void update(T *)) { \
-        T self = T##_load(at, time); \
-        if (update) update(&self); \
+    SINEW_INLINE void T##_store(sinew_cursor at, const T *self) { \
+        (void)at, (void)self; \
         SINEW_FIELDS(SINEW_STORE, T, __VA_ARGS__) \
     } \
     static const sinew_field T##_fields[] = {SINEW_FIELDS(SINEW_FIELD, T, __VA_ARGS__)}; \
@@ -365,11 +382,18 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     }
 
 #define SINEW_DECLARE_ONCE(T) SINEW_INLINE void T##_once(double *const *columns, real time, int dimensions, bool full)
+// A helper left as a call keeps the loop scalar, and a compiler leaves one that two types share. Hence `flatten`, which
+// sees only direct calls.
 #define SINEW_DEFINE_UPDATE(T, idle_) \
-    static inline void T##_update(T *self); \
+    SINEW_INLINE __attribute__((flatten)) void T##_update(T *self); \
+    SINEW_INLINE void T##_run(sinew_cursor at, real time, bool busy) { \
+        T self = T##_load(at, time); \
+        if (busy) T##_update(&self); \
+        T##_store(at, &self); \
+    } \
     SINEW_DECLARE_ONCE(T) { \
         const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full, NULL}; \
-        T##_run(at, time, T##_update); \
+        T##_run(at, time, true); \
     } \
     SINEW_INLINE void T##_singly(const sinew_batch *batch, int dimensions, bool full) { \
         double *const *columns = batch->columns; \
@@ -391,9 +415,9 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         /* The first block alone gives most busy batches away. */ \
         if (T##_all_idle(batch, dimensions, full, shared, 1, idle_) && \
             T##_all_idle(batch, dimensions, full, shared, batch->count, idle_)) \
-            SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, NULL), ) \
+            SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, false), ) \
         else \
-            SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, T##_update), ) \
+            SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, true), ) \
     } \
     SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full) { \
         T##_in_blocks_with(batch, dimensions, full, NULL); \
@@ -408,7 +432,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_FOR_EACH_ISA(SINEW_KERNEL_SET, T, in_blocks) \
     SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T), \
                                               SINEW_BY_ISA(SINEW_EVEN_NAMES, T)}) \
-    static inline void T##_update(T *self)
+    SINEW_INLINE __attribute__((flatten)) void T##_update(T *self)
 // clang-format on
 
 // ---- Plugins ----

@@ -4,12 +4,29 @@
 #include "model/declare/type.h"
 #include "model/declare/value.h"
 
-static sinew_named_type *add_type(sinew_model *model, const char *name, const sinew_place *place) {
-    if (sinew_names_find(model->types, name))
+// Built-in types are listed under names that no model can spell, which leaves the plain ones to the user.
+static const char *built_in_key(sinew_arena *arena, const char *name) {
+    return sinew_print(arena, " %s", name);
+}
+
+static sinew_named_type *built_in_named(sinew_model *model, const char *name) {
+    const sinew_arena mark = model->scratch;
+    sinew_named_type *found = sinew_names_find(model->types, built_in_key(&model->scratch, name));
+    sinew_rewind(&model->scratch, mark);
+    return found;
+}
+
+static void hide_built_in(sinew_model *model, const char *name) {
+    for (sinew_named_type *form = built_in_named(model, name); form; form = form->next_form) form->hidden = true;
+}
+
+static sinew_named_type *add_type(sinew_model *model, const char *key, const char *name, const sinew_place *place) {
+    if (sinew_names_find(model->types, key))
         sinew_refuse(&model->fault, place, "there is already a type named '%s'", name);
     sinew_named_type *named = SINEW_NEW(&model->arena, sinew_named_type, 1);
     named->name = name;
-    sinew_names_add(&model->arena, &model->types, &named->entry, name);
+    sinew_names_add(&model->arena, &model->types, &named->entry, key);
+    named->built_in = !model->has_built_ins;
     return named;
 }
 
@@ -18,20 +35,31 @@ static bool forms_overlap(const sinew_type *a, const sinew_type *b) {
            (!a->dimensions || !b->dimensions || a->dimensions == b->dimensions);
 }
 
+static bool overlaps_any(const sinew_named_type *form, const sinew_named_type *end, const sinew_type *type) {
+    while (form != end && form->type && !forms_overlap(form->type, type)) form = form->next_form;
+    return form != end;
+}
+
 void sinew_register_type(sinew_model *model, const sinew_type *type) {
     if (type->api_version != SINEW_API_VERSION)
         sinew_refuse(&model->fault, NULL, "a module was built for API version %u, but this is version %d; rebuild it",
                      type->api_version, SINEW_API_VERSION);
     sinew_check_type(model, type);
-    sinew_named_type *first = sinew_names_find(model->types, type->name), *last = NULL;
-    for (sinew_named_type *form = first; form; last = form, form = form->next_form)
-        if (!form->type || forms_overlap(form->type, type)) first = NULL;
-    // Further forms are listed under names that no model can spell.
-    sinew_named_type *named = add_type(
-        model, first ? sinew_print(&model->arena, "%s\n", (const char *)last->entry.hh.key) : type->name, NULL);
+    const char *key = model->has_built_ins ? type->name : built_in_key(&model->arena, type->name);
+    sinew_named_type *first = sinew_names_find(model->types, key), *last = NULL;
+    for (sinew_named_type *form = first; form && form->built_in != model->has_built_ins; form = form->next_form)
+        last = form;
+    // Further forms too are listed under names that no model can spell.
+    if (last && !overlaps_any(first, last->next_form, type))
+        key = sinew_print(&model->arena, "%s\n", (const char *)last->entry.hh.key);
+    sinew_named_type *named = add_type(model, key, type->name, NULL);
     named->type = type;
-    named->name = type->name;
     if (last) last->next_form = named;
+    // A user's forms add to the built-in ones, unless one of them serves the same instances. Then they replace them
+    // all.
+    sinew_named_type *built_in = model->has_built_ins ? built_in_named(model, type->name) : NULL;
+    if (overlaps_any(built_in, NULL, type)) hide_built_in(model, type->name);
+    if (built_in && !built_in->hidden) named->next_form = built_in;
 }
 
 static void check_component_key(sinew_model *model, const sinew_value *item) {
@@ -56,11 +84,19 @@ void sinew_register_component(sinew_model *model, const sinew_value *entry) {
         sinew_check_name(&model->fault, modules->items[k].key, &modules->items[k].key_place);
         sinew_expect_map(&model->fault, &modules->items[k], "{type: Body, m: 1}");
     }
-    add_type(model, component->key, &component->key_place)->component = component;
+    add_type(model, component->key, component->key, &component->key_place)->component = component;
+    hide_built_in(model, component->key);
+}
+
+sinew_named_type *sinew_type_named_by(sinew_model *model, const sinew_named_type *author, const char *name,
+                                      const sinew_place *place) {
+    sinew_named_type *found = author->built_in ? built_in_named(model, name) : NULL;
+    return found ? found : sinew_type_named(model, name, place);
 }
 
 sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const sinew_place *place) {
     sinew_named_type *found = sinew_names_find(model->types, name);
+    if (!found) found = built_in_named(model, name);
     if (found) return found;
     sinew_suggestion suggestion = {.wanted = name};
     SINEW_EACH_NAMED(sinew_named_type, known, model->types)

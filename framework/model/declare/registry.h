@@ -8,8 +8,11 @@ enum { SINEW_DEEPEST_NESTING = 64 };
 
 void sinew_register_type(sinew_model *model, const sinew_type *type);
 void sinew_register_component(sinew_model *model, const sinew_value *entry);
-// Raises an error, with the nearest name, if there is none.
+// Raises an error, with the nearest name, if there is none. The user's types come before the built-in ones.
 sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const sinew_place *place);
+// For a name in the code of `author`: a built-in Chain is made of built-in Springs, whatever else has that name.
+sinew_named_type *sinew_type_named_by(sinew_model *model, const sinew_named_type *author, const char *name,
+                                      const sinew_place *place);
 // Refuses a component that holds itself, or that expands without measure, whether or not it is used.
 void sinew_check_components(sinew_model *model);
 

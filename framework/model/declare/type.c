@@ -74,6 +74,8 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
 }
 
 static const char *fault_in_port(const sinew_type *type, const sinew_field *port) {
+    if (port->role == SINEW_ADD && !sinew_has_update(type) && !sinew_has_group_update(type))
+        return "is added through a link, but the type has no SINEW_UPDATE";
     if (!port->opposes) return NULL;
     if (sinew_has_group_update(type)) return "is a REACT, which SINEW_UPDATE_GROUP cannot have";
     for (const sinew_field *other = type->fields; other < type->fields + type->field_count; other++)
@@ -86,6 +88,7 @@ void sinew_check_type(sinew_model *model, const sinew_type *type) {
     size_t member_links = 0, triggers = 0;
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
         const char *fault = is_port(field) ? fault_in_port(type, field) : fault_in(type, field);
+        if (strchr(field->name, '[')) fault = "cannot be an array";
         if (fault) sinew_refuse(&model->fault, NULL, "%s.%s %s", type->name, field->name, fault);
         member_links += field->role == SINEW_LINK && field->reach != SINEW_ONE;
         triggers += sinew_is_trigger(field);

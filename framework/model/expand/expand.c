@@ -38,7 +38,7 @@ static void find_type(sinew_model *model, sinew_array *array, const sinew_value 
         sinew_refuse(&model->fault, sinew_place_of(array), "%s needs a 'type', such as Body%s", array->name, hint);
     }
     array->type = type ? sinew_type_named(model, sinew_expect_text(&model->fault, type), &type->place)
-                       : sinew_type_named(model, array->template->type, sinew_place_of(array));
+                       : sinew_type_named_by(model, array->parent->type, array->template->type, sinew_place_of(array));
     array->type = sinew_choose_form(model, array, array->type);
     int depth = 0;
     for (const sinew_array *outer = array->parent; outer->parent; outer = outer->parent, depth++)

@@ -48,7 +48,7 @@ sinew_named_type *sinew_choose_form(sinew_model *model, const sinew_array *array
 void sinew_refuse_key_of_other_form(sinew_model *model, const sinew_array *array, const char *key,
                                     const sinew_place *place) {
     const sinew_type *own = array->table->type;
-    for (const sinew_named_type *form = own ? sinew_type_named(model, own->name, place) : NULL; form;
+    for (const sinew_named_type *form = own ? sinew_type_named_by(model, array->type, own->name, place) : NULL; form;
          form = form->next_form) {
         const sinew_type *other = form->type;
         if (other->key && !has_key(own, other->key) && (!other->dimensions || other->dimensions == model->dimensions) &&

@@ -16,17 +16,23 @@ static bool fits(sinew_link_slot *link, const sinew_array *target) {
     return link->port_count == 0 || (!target->members && !target->is_members && sinew_fit(link, target->table));
 }
 
+// Why a target does not fit.
+static const char *misfit_of(sinew_model *model, sinew_link_slot *link, const sinew_array *target) {
+    uint32_t missing = 0;
+    while (!target->members && !fits(link, target) && missing + 1 < link->port_count && link->fitted[missing])
+        missing++;
+    const sinew_field *port = &link->ports[missing];
+    return sinew_print(&model->scratch, "its type, %s, has no %s '%s'%s%s", target->table->name,
+                       port->role == SINEW_ADD ? "sum" : "variable", port->name, link->field.doc ? "; it needs " : "",
+                       link->field.doc ? link->field.doc : "");
+}
+
 static void check_fit(sinew_model *model, const sinew_array *array, sinew_link_slot *link, sinew_ref ref,
                       const sinew_place *place) {
     const sinew_array *target = model->arrays.items[ref.array];
     if (fits(link, target)) return;
-    uint32_t missing = 0;
-    while (!target->members && missing + 1 < link->port_count && link->fitted[missing]) missing++;
-    const sinew_field *port = &link->ports[missing];
-    sinew_refuse(&model->fault, place, "%s cannot be the '%s' of a %s: its type, %s, has no %s '%s'%s%s",
-                 sinew_ref_path(model, ref), link->field.name, array->table->name, target->table->name,
-                 port->role == SINEW_ADD ? "sum" : "variable", port->name,
-                 link->field.doc ? sinew_print(&model->scratch, "; it needs %s", link->field.doc) : "",
+    sinew_refuse(&model->fault, place, "%s cannot be the '%s' of a %s: %s%s", sinew_ref_path(model, ref),
+                 link->field.name, array->table->name, misfit_of(model, link, target),
                  target->children ? "; link to one of the modules inside it" : "");
 }
 
@@ -116,6 +122,8 @@ typedef struct membership {
     sinew_link_slot *link;
     SINEW_LIST_OF(sinew_ref) targets;
     SINEW_LIST_OF(sinew_keyed) owners; // each member's element, and its place in `targets`
+    const sinew_array *nearest;        // of the arrays that a link to all has met, the one that lacks the fewest ports
+    uint32_t fewest_missing;
 } membership;
 
 static void add_member(membership *group, uint32_t owner, sinew_ref target) {
@@ -145,9 +153,38 @@ static sinew_range below(const sinew_array *child, sinew_range parents) {
     return (sinew_range){sinew_first_child(child, parents.first), sinew_first_child(child, parents.end)};
 }
 
+// A body is whatever has a sum for others to add to.
+static bool is_body(const sinew_array *array) {
+    for (size_t k = 0; !array->members && !array->is_members && k < array->table->variables.count; k++)
+        if (array->table->variables.items[k]->field.role == SINEW_SUM) return true;
+    return false;
+}
+
+// Returns whether it fits.
+static bool try_on(membership *group, const sinew_array *array) {
+    const sinew_link_slot *link = group->link;
+    const bool fitting = fits(group->link, array);
+    if (!fitting && !is_body(array)) return false;
+    uint32_t missing = 0;
+    for (uint32_t k = 0; k < link->port_count; k++) missing += !link->fitted[k];
+    if ((missing <= 1 || missing < link->port_count) && (!group->nearest || missing < group->fewest_missing))
+        group->nearest = array, group->fewest_missing = missing;
+    return fitting;
+}
+
+// Acting on nothing beside bodies that nearly fit is most often a misspelt port.
+static void check_near_miss(membership *group) {
+    sinew_model *model = group->model;
+    if (!group->nearest || group->fewest_missing == 0 || group->array->type->built_in || model->running) return;
+    sinew_refuse(&model->fault, sinew_place_of(group->array),
+                 "%s would act on nothing: %s does not fit, since %s; if that is meant, give '%s: []'",
+                 sinew_array_path(&model->scratch, group->array), sinew_array_path(&model->scratch, group->nearest),
+                 misfit_of(model, group->link, group->nearest), group->link->field.name);
+}
+
 static void add_all_that_fit(membership *group, uint32_t owner, sinew_array *array, sinew_range range) {
     sinew_model *model = group->model;
-    if (array != group->array && array->parent && fits(group->link, array)) {
+    if (array != group->array && array->parent && try_on(group, array)) {
         sinew_reserve_instances(model, group->array->members, range.end - range.first, sinew_place_of(group->array));
         for (uint32_t element = range.first; element < range.end; element++)
             add_member(group, owner, (sinew_ref){array->id, element});
@@ -190,6 +227,7 @@ static void gather_members(void *context) {
         uint32_t level = sinew_parent_element(array, owner);
         add_all_that_fit(group, owner, array->parent, (sinew_range){level, level + 1});
     }
+    check_near_miss(group);
     sinew_sort(&model->scratch, group->owners.items, group->owners.count);
 
     members->count = (uint32_t)group->owners.count;

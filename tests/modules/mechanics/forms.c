@@ -25,3 +25,20 @@ Test(forms, are_chosen_by_key_in_any_order_and_may_not_overlap) {
         CONTAINS(text, "  2 Probe\n");
     }
 }
+
+SINEW_FORM(KeyedSpring, "Spring", 0, "key", "Adds to the built-in form", INPUT(real, key, "1", "chooses this form"))
+SINEW_FORM(OwnSpring, "Spring", 0, NULL, "Replaces the built-in form", INPUT(real, y, "1", "the form", DEFAULT(3)))
+
+Test(forms, add_to_built_in_ones_until_they_overlap) {
+    sinew_sim *sim = new_sim();
+    OK(sim, sinew_register(sim, &sinew_type_KeyedSpring));
+    OK(sim, sinew_load_file(sim, source_path("models/spring_damper.yaml")));
+    OK(sim, sinew_prepare(sim));
+    sim = new_sim();
+    OK(sim, sinew_register(sim, &sinew_type_KeyedSpring));
+    OK(sim, sinew_register(sim, &sinew_type_OwnSpring));
+    cr_assert_eq(sinew_register(sim, &sinew_type_OwnSpring), SINEW_INVALID);
+    OK(sim,
+       sinew_load_text(sim, "model.yaml", "run: {end: 1}\nmodules: {a: {type: Spring}, b: {type: Spring, key: 2}}"));
+    NEAR(get(sim, "a.y + b.key"), 5, 0);
+}
