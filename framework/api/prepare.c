@@ -21,6 +21,7 @@ static void check_values(sinew_sim *sim) {
         sinew_evaluate(&sim->plan);
         sinew_frame frame = sinew_new_frame(model, sinew_table_node(model, table, SINEW_HOOK_NODE, NULL));
         for (uint32_t row = 0; row < table->rows; row++) sinew_run_frame_hook(&frame, row, SINEW_ON_CHECK);
+        if (sinew_law_reads_data(table)) sim->plan.evaluated = false;
     }
     sinew_check_groups(&sim->plan);
 }

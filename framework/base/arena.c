@@ -20,6 +20,15 @@ typedef struct sinew_chunk {
     size_t size;
 } sinew_chunk;
 
+// With the option `poison`, whatever is not promised to be zero reads as NaN.
+static void spoil(void *start, size_t bytes) {
+#ifdef SINEW_POISON
+    ASAN_UNPOISON_MEMORY_REGION(start, bytes);
+    memset(start, 0xFF, bytes);
+#endif
+    ASAN_POISON_MEMORY_REGION(start, bytes);
+}
+
 void sinew_prefer_huge_pages(void *mapping, size_t size) {
     if (size >= HUGE_FROM) madvise(mapping, size, MADV_HUGEPAGE);
 }
@@ -35,6 +44,7 @@ static char *add_chunk(sinew_arena *arena, size_t bytes) {
     *chunk = (sinew_chunk){arena->chunks, size};
     arena->chunks = chunk;
     ASAN_POISON_MEMORY_REGION(chunk + 1, bytes);
+    if (size < MAPPED_FROM) spoil(chunk + 1, bytes);
     return (char *)(chunk + 1);
 }
 
@@ -56,14 +66,19 @@ void *sinew_take(sinew_arena *arena, size_t count, size_t size) {
         block = arena->next;
         arena->next += bytes;
     }
+    spoil(block + wanted, bytes - wanted);
     ASAN_UNPOISON_MEMORY_REGION(block, wanted);
     return bytes < MAPPED_FROM ? memset(block, 0, wanted) : block;
 }
 
 void *sinew_take_aligned(sinew_arena *arena, size_t count, size_t size) {
-    char *block = sinew_take(arena, count + CACHE_LINE / size + 1, size);
+    const size_t spare = CACHE_LINE / size + 1;
+    char *block = sinew_take(arena, count + spare, size);
     sinew_prefer_huge_pages(arena->chunks, count * size); // that large, it has the newest chunk to itself
-    return block + (-(uintptr_t)block & (CACHE_LINE - 1));
+    const size_t skipped = -(uintptr_t)block & (CACHE_LINE - 1);
+    spoil(block, skipped);
+    spoil(block + skipped + count * size, spare * size - skipped);
+    return block + skipped;
 }
 
 typedef struct request {
@@ -131,7 +146,7 @@ void sinew_rewind(sinew_arena *arena, sinew_arena mark) {
             munmap(chunk, chunk->size);
     }
     *arena = mark;
-    if (mark.next) ASAN_POISON_MEMORY_REGION(mark.next, (size_t)(mark.end - mark.next));
+    if (mark.next) spoil(mark.next, (size_t)(mark.end - mark.next));
 }
 
 void sinew_clear(sinew_arena *arena) {

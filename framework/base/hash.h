@@ -31,4 +31,9 @@ static inline uint64_t sinew_mix_bytes(uint64_t hash, const void *bytes, size_t 
     return sinew_mix(hash, size);
 }
 
+// Strictly between 0 and 1.
+static inline double sinew_uniform_from(uint64_t hash) {
+    return ((double)(hash >> 12) + 0.5) * 0x1p-52;
+}
+
 #endif

@@ -2,3 +2,7 @@ library_sources += files(
   'archive.c', 'arena.c', 'fault.c', 'files.c', 'folder.c', 'input.c', 'library.c', 'machine.c', 'names.c',
   'number.cpp', 'output.c', 'pace.c', 'pool.c', 'replace.c', 'sort.c', 'suggest.c', 'text.c',
 )
+
+if get_option('poison')
+  library_arguments += ['-DSINEW_POISON', '-ftrivial-auto-var-init=pattern']
+endif

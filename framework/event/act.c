@@ -69,7 +69,9 @@ static void run_hook(sinew_events *events, const sinew_act *act) {
     const ticking *shared = ticking_of(events, act->hook);
     const sinew_frame *frame = &shared->frame;
     const uint32_t row = sinew_row_of(act->array, act->element);
-    if (frame->all_own ? shared->reads_computed : reads_computed(model, act->hook, row))
+    // Those that tick with it must read what the old private data gave.
+    if ((events->due.count > 1 && sinew_law_reads_data(act->hook->table)) ||
+        (frame->all_own ? shared->reads_computed : reads_computed(model, act->hook, row)))
         sinew_evaluate_felt(events->plan);
     sinew_load_frame(frame, row);
     events->acting = act;
@@ -114,7 +116,7 @@ static void check_change(sinew_events *events, const sinew_change *change) {
 // A count that only Trackers read need not restart the solver.
 static bool affects_run(const sinew_variable *variable) {
     return variable->field.role == SINEW_STATE || variable->read || variable->is_derivative ||
-           sinew_has_update(variable->table->type);
+           sinew_has_law(variable->table->type);
 }
 
 void sinew_note_change(sinew_events *events) {
@@ -163,6 +165,7 @@ static void make_changes(sinew_events *events) {
 }
 
 void sinew_run_due(sinew_events *events) {
+    bool law_changed = false;
     events->batches++;
     for (size_t k = 0; k < events->due.count; k++) {
         sinew_act *act = events->due.items[k];
@@ -171,11 +174,14 @@ void sinew_run_due(sinew_events *events) {
             queue_change(events, (sinew_change){target->cell, value_for(events, act, target), target->variable, act,
                                                 target->formula->wire->value});
         }
+        if (act->tally) events->model->cells[act->tally]++;
         if (act->hook) run_hook(events, act);
+        law_changed |= act->hook && sinew_law_reads_data(act->hook->table);
         events->solver->statistics->events += act->is_event;
         act->causes = 0;
     }
     events->due.count = 0;
+    if (law_changed) sinew_note_change(events); // no one can tell what a hook did to private data
     make_changes(events);
 }
 

@@ -1,6 +1,8 @@
 // Each operation is one row below. Macros make its scalar function, its column functions and its entry in the table.
 #include "expr/operation.h"
 
+#include "base/hash.h"
+#include <sinew/elementary.h>
 #include <sinew/machinery.h>
 #include <string.h>
 
@@ -19,6 +21,10 @@ static double log_gamma(double a) {
 // C leaves a conversion undefined when the number does not fit. Past these limits the result is 0 or infinite anyway.
 static double scale_by_two(double a, double exponent) {
     return isnan(exponent) ? exponent : ldexp(a, (int)larger(-5000, smaller(exponent, 5000)));
+}
+
+static double fresh_draw(double key, double count) {
+    return sinew_uniform_from(sinew_mix(sinew_bits_of(key), sinew_bits_of(count)));
 }
 
 // The family (where its columns come from), a tag, the name, the arity and the law.
@@ -71,6 +77,7 @@ static double scale_by_two(double a, double exponent) {
     row(VECTOR, is_inf, "isinf", 1, fabs(a) == HUGE_VAL ? 1.0 : 0.0) \
     row(VECTOR, is_finite, "isfinite", 1, fabs(a) < HUGE_VAL ? 1.0 : 0.0) \
     row(VECTOR, sign, "sign", 1, isnan(a) ? a : (a > 0 ? 1.0 : 0.0) - (a < 0 ? 1.0 : 0.0)) \
+    row(LIBM, draw, "(draw)", 2, fresh_draw(a, b)) \
     row(VECTOR, clamp, "clamp", 3, sinew_minimum(sinew_maximum(a, b), c))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are attributes, types and parts of names

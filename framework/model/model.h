@@ -385,6 +385,14 @@ static inline bool sinew_has_group_update(const sinew_type *type) {
     return type && type->group_update && *type->group_update;
 }
 
+static inline bool sinew_has_law(const sinew_type *type) {
+    return sinew_has_update(type) || sinew_has_group_update(type);
+}
+
+static inline bool sinew_law_reads_data(const sinew_table *table) {
+    return table->data_slot && sinew_has_law(table->type);
+}
+
 static inline bool sinew_same_text(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }

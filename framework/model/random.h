@@ -13,11 +13,6 @@ static inline uint64_t sinew_mix_path(uint64_t hash, const sinew_array *array, u
     return hash;
 }
 
-// Strictly between 0 and 1.
-static inline double sinew_uniform_from(uint64_t hash) {
-    return ((double)(hash >> 12) + 0.5) * 0x1p-52;
-}
-
 // By Box and Muller's transform.
 static inline double sinew_normal_from(uint64_t hash) {
     return sqrt(-2 * log(sinew_uniform_from(hash))) * cos(2 * M_PI * sinew_uniform_from(sinew_mix(hash, 1)));

@@ -60,13 +60,16 @@ static void add_link(sinew_model *model, sinew_table *table, const sinew_field *
 }
 
 const char *sinew_memory_name(sinew_arena *arena, const sinew_field *trigger) {
-    return sinew_print(arena, "(memory of '%s')", trigger->name);
+    return trigger->timing == SINEW_ASSIGNS ? "(assignments)" : sinew_print(arena, "(memory of '%s')", trigger->name);
 }
 
-// As a held variable, what the run remembers of a trigger outlives a new build and goes into checkpoints.
+// As a held variable, what the run remembers of a trigger outlives a new build and goes into checkpoints. For
+// ASSIGNS, that is how often it has assigned.
 static void add_memory(sinew_model *model, sinew_table *table, const sinew_field *trigger) {
+    const char *name = sinew_memory_name(&model->build, trigger);
+    if (sinew_variable_named(table, name)) return;
     sinew_variable *memory = add_variable(
-        model, table, (sinew_field){.name = sinew_memory_name(&model->build, trigger), .unit = "", .role = SINEW_HELD});
+        model, table, (sinew_field){.name = name, .unit = "", .role = SINEW_HELD, .timing = trigger->timing});
     memory->width = trigger->timing == SINEW_WHEN ? SINEW_MOST_ALTERNATIVES * SINEW_MEMORY_SLOTS : 1;
     memory->settling = SINEW_SETTLED;
     memory->hidden = true;
@@ -89,7 +92,7 @@ static void add_fields(sinew_model *model, sinew_table *table, const sinew_type 
         variable->derivative->is_derivative = true;
     }
     for (const sinew_field *field = type->fields; field < end; field++)
-        if (sinew_is_trigger(field)) add_memory(model, table, field);
+        if (sinew_is_trigger(field) || field->timing == SINEW_ASSIGNS) add_memory(model, table, field);
 }
 
 static void check_new_name(sinew_model *model, const sinew_array *array, const char *name, const sinew_place *place) {

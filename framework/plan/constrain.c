@@ -151,8 +151,10 @@ static bool run_hooks(sinew_plan *plan, const sinew_node *node, sinew_occasion o
 bool sinew_constrain(sinew_plan *plan, sinew_occasion occasion) {
     normalise_all(plan, occasion);
     bool moved = false;
-    for (size_t k = 0; k < plan->constraints.count && (occasion != SINEW_AFTER_STEP || plan->steered); k++)
+    for (size_t k = 0; k < plan->constraints.count && (occasion != SINEW_AFTER_STEP || plan->steered); k++) {
         moved |= run_hooks(plan, plan->constraints.items[k], occasion);
+        if (sinew_law_reads_data(plan->constraints.items[k]->table)) plan->evaluated = false;
+    }
     return moved;
 }
 

@@ -71,7 +71,7 @@ void sinew_undo_step(sinew_solver *solver, double from);
 
 enum {
     SINEW_SHARE = 4096,    // states that make a task for a thread
-    SINEW_FEW_STATES = 32, // dense matrices suit these; so few have no padding either
+    SINEW_FEW_STATES = 32, // dense matrices suit these
 };
 
 // The automatic `atol`, as a share of a size; and the least that leaves room above underflow.
@@ -90,7 +90,7 @@ double *sinew_remembered_vector(const sinew_solver *solver, size_t index);
 void sinew_set_states(sinew_solver *solver, const double *values);
 // To base + distance*direction.
 void sinew_move_states(sinew_solver *solver, const double *base, double distance, const double *direction);
-// The derivative at the plan's states and `time`.
+// The derivative at the plan's states and `time`. It may skip the padding, which must hold zeros.
 void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
 // Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.
 void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates);

@@ -150,3 +150,36 @@ Test(clocks, bad_triggers_are_refused) {
         CONTAINS(message, "model.yaml:7:");
     }
 }
+
+#define DRAWS                                                                                                          \
+    "modules:\n  e: {type: Equations, count: 2, vars: {u: 0, n: 0, squares: 0, once: 0}}\n"                            \
+    "  toss:\n    type: Event\n    count: 2\n    every: 1\n    set:\n"                                                 \
+    "      e[i].u: e[i].u + (uniform(2, 6) < 3)\n      e[i].n: e[i].n + normal(1, 2)\n"                                \
+    "      e[i].squares: e[i].squares + normal(0, 2)^2\n      e[i].once: e[i].once + (initial(uniform(0, 1)) < 0.5)\n"
+
+// Within four standard errors.
+Test(clocks, each_firing_draws_anew) {
+    sinew_sim *sim = run_with("dt: 1", 9999, DRAWS);
+    NEAR(get(sim, "e[0].u") / 1e4, 0.25, 4 * sqrt(0.25 * 0.75) / 100);
+    NEAR(get(sim, "e[0].n") / 1e4, 1, 4 * 2.0 / 100);
+    NEAR(get(sim, "e[0].squares") / 1e4, 4, 4 * 4 * M_SQRT2 / 100);
+    NEAR(get(sim, "e[0].once % 1e4"), 0, 0);
+    cr_assert_neq(get(sim, "e[0].n"), get(sim, "e[1].n"));
+}
+
+Test(clocks, draws_depend_on_the_seed_the_path_and_the_firing_alone) {
+    const double whole = get(run_with("dt: 1", 20, DRAWS), "e[1].n");
+    cr_assert_neq(get(run_with("dt: 1, seed: 1", 20, DRAWS), "e[1].n"), whole);
+    NEAR(get(run_with("integrator: auto", 20, DRAWS "  other: {type: Event, every: 0.3}\n"), "e[1].n"), whole, 0);
+    sinew_sim *first = run_with("dt: 1", 7, DRAWS), *second = load_with("dt: 1", 20, DRAWS);
+    OK(first, sinew_save(first, scratch_path("run.ckpt")));
+    OK(second, sinew_resume(second, scratch_path("run.ckpt")) || sinew_run_until(second, 12));
+    OK(second, sinew_add(second, "late", "Body"));
+    NEAR(get(run_to_end(second), "e[1].n"), whole, 0);
+}
+
+Test(clocks, bounces_of_random_strength_come_to_rest) {
+    sinew_sim *sim = run("run: {end: 10}\nmodules:\n  g: {type: Gravity}\n  ball: {type: Body, m: 1, s: 1}\n"
+                         "  hit: {type: Event, when: ball.s < 0, set: {ball.v: '-uniform(0.3, 0.7)*ball.v'}}\n");
+    NEAR(get(sim, "abs(ball.s) + abs(ball.v)"), 0, 1e-9);
+}

@@ -123,3 +123,35 @@ Test(modules, a_tick_needs_a_trigger) {
     cr_assert(sinew_register(sim, &sinew_type_Sleeper) != SINEW_OK);
     CONTAINS(sinew_error(sim), "Sleeper has a SINEW_TICK, but no EVERY, AT or WHEN");
 }
+
+SINEW_MODULE(TickCounter, "Integrates a count of ticks that it keeps in private data", DATA(double),
+             STATE(real, x, rate, "s", "integral"), OUTPUT(real, rate, "1", "count"),
+             EVERY(every, "period", DEFAULT(0.5)))
+SINEW_TICK(TickCounter) {
+    *self->data += 1;
+}
+SINEW_UPDATE(TickCounter) {
+    self->rate = *self->data;
+}
+
+SINEW_MODULE(StepLatch, "Runs from the first step that ends at 0.5 or later", DATA(double),
+             STATE(real, x, rate, "s", "time since"), OUTPUT(real, rate, "1", "1 once it runs"))
+SINEW_STEP(StepLatch) {
+    *self->data = self->t >= 0.5;
+}
+SINEW_UPDATE(StepLatch) {
+    self->rate = *self->data;
+}
+
+Test(modules, a_change_to_private_data_is_felt_at_once) {
+    const sinew_type *const types[] = {&sinew_type_TickCounter, &sinew_type_StepLatch};
+    EACH_METHOD(method)
+        for (size_t k = 0; k < 2; k++) {
+            sinew_sim *sim = new_sim();
+            OK(sim, sinew_register(sim, types[k]));
+            OK(sim, sinew_load_text(sim, "model.yaml",
+                                    format("run: {%s, end: 1}\nmodules: {a: {type: %s}, land: {type: Event, at: 0.5}}",
+                                           *method, types[k]->name)));
+            CLOSE(run_to_end(sim), "a.x", k == 0 ? 1.5 : 0.5, 1e-9, *method);
+        }
+}

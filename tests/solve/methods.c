@@ -182,3 +182,15 @@ Test(methods, give_the_same_bits_on_any_threads_and_instruction_set) {
                              way->name);
     }
 }
+
+Test(methods, functions_give_the_same_bits_at_any_width) {
+    static const char *const widths[] = {"baseline", "avx2", "avx512"};
+    const sinew_sim *sims[3];
+    for (size_t k = 0; k < 3; k++) {
+        setenv("SINEW_ISA", widths[k], 1); // NOLINT(concurrency-mt-unsafe): no thread is at work
+        sims[k] =
+            run("run: {end: 1}\nmodules:\n  e:\n    type: Equations\n    count: 21\n    states: {x: i/10}\n"
+                "    der: {x: 'sin(x)*cos(t*x) + atan(tan(x/9)) - tanh(x)*exp(-x) + cbrt(2 + x)/atan2(1, x)^0.3'}\n");
+        cr_expect_arr_eq(sims[k]->solver.states, sims[0]->solver.states, sims[0]->solver.count * sizeof(double));
+    }
+}

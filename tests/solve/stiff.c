@@ -167,3 +167,30 @@ Test(switching, trials_that_do_not_pay_grow_rare) {
     cr_assert_lt(counts.stiff_steps, counts.steps / 4);
     NEAR(get(sim, "p[0].y"), sin(5 - 1e-3), 1e-7);
 }
+
+Test(stiff, a_pole_in_time_ends_the_run_there) {
+    static const struct {
+        const char *module, *name;
+        double time;
+    } poles[] = {{"e: {type: Equations, states: {x: 0}, der: {x: tan(t)}}", "e.x", M_PI_2},
+                 {"e: {type: Equations, states: {x: 0}, der: {x: 1/(1.1 - t)^2}}", "e.x", 1.1},
+                 {"e: {type: Body, m: 1 - 0.7*t}\n  push: {type: Force, body: e, f: 100}", "e.", 1 / 0.7}};
+    for (size_t k = 0; k < sizeof poles / sizeof *poles; k++)
+        for (int digits = 4; digits <= 10; digits++) {
+            sinew_sim *sim = load(format("run: {end: 2, rtol: 1e-%d}\nmodules:\n  %s\n", digits, poles[k].module));
+            cr_assert_eq(sinew_run(sim), SINEW_FAILED, "%s, 1e-%d", poles[k].module, digits);
+            CONTAINS(sinew_error(sim), format("error: %s", poles[k].name));
+            NEAR(sinew_get_progress(sim).time, poles[k].time, 1e-6);
+        }
+}
+
+Test(stiff, the_padding_beside_an_array_is_not_read) {
+    for (int count = 7; count <= 25; count++) {
+        sinew_sim *sim = run(format("run: {end: 3}\nmodules:\n"
+                                    "  fast: {type: Equations, states: {y: 0}, der: {y: 1e6*(1 - y)}}\n"
+                                    "  lag: {type: Equations, count: %d, states: {x: 0}, der: {x: 1 - x}}\n",
+                                    count));
+        NEAR(get(sim, "fast.y"), 1, 1e-7);
+        NEAR(get(sim, "lag[0].x"), 1 - exp(-3), 1e-7);
+    }
+}

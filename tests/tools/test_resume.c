@@ -73,3 +73,11 @@ Test(resume, realtime_changes_no_result) {
     shell(0, "run() { sinew run model.yaml --set run.end=0.2 --set run.integrator=dopri5 \"$@\"; }\n"
              "run --out free && run --realtime && cmp b0vsb1.csv free/b0vsb1.csv");
 }
+
+// The tunable has the C library choose its code as on a processor without these.
+Test(resume, arithmetic_gives_the_same_bits_on_an_older_processor) {
+    copy_example();
+    shell(0, "sinew run model.yaml --out new && "
+             "SINEW_ISA=baseline GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2,-FMA sinew run model.yaml --out old && "
+             "cmp new/b0vsb1.csv old/b0vsb1.csv");
+}

@@ -90,6 +90,7 @@ static sinew_terms bind_initial(const sinew_binder *binder, const sinew_syntax *
     sinew_binder at_start = *binder;
     if (binder->folds) at_start.mode = SINEW_FOR_NOW;
     at_start.once = true;
+    at_start.ticks = NULL;
     at_start.nodes = &model->nodes;
     sinew_terms terms = sinew_bind(&at_start, call->items[0]);
     if (binder->mode != SINEW_FOR_WIRE || terms.unknown || sinew_all_constant(terms)) return terms;
@@ -122,6 +123,22 @@ static uint64_t draw_for(const sinew_binder *binder, uint64_t hash, uint32_t ele
     return hash;
 }
 
+// Makes a draw for each tick from a uniform one. A normal one takes two, by Box and Muller's transform.
+static sinew_term *draw_at_each_tick(const sinew_binder *binder, sinew_term *key, bool normal) {
+    uint32_t *cells = SINEW_NEW(&binder->model->scratch, uint32_t, binder->count);
+    for (size_t k = 0; k < binder->count; k++)
+        cells[k] = sinew_cell_of(binder->ticks, 0, sinew_row_of(binder->array, binder->elements[k]));
+    const sinew_opcode opcode = sinew_function_named("(draw)");
+    sinew_term *tick = sinew_load_term(binder, cells, false), *first = operate(binder, opcode, key, tick);
+    if (!normal) return first;
+    sinew_term *logarithm = operate(binder, sinew_function_named("log"), first, NULL);
+    sinew_term *square = operate(binder, SINEW_OP_MULTIPLY, sinew_number_term(binder, -2), logarithm);
+    sinew_term *angle =
+        operate(binder, SINEW_OP_MULTIPLY, sinew_number_term(binder, 2 * M_PI), operate(binder, opcode, first, tick));
+    return operate(binder, SINEW_OP_MULTIPLY, operate(binder, SINEW_OP_SQRT, square, NULL),
+                   operate(binder, sinew_function_named("cos"), angle, NULL));
+}
+
 static sinew_term *draw(const sinew_binder *binder, const sinew_syntax *call, uint32_t component, bool normal) {
     uint64_t salt = sinew_mix_text(sinew_mix_text(sinew_mix(0, binder->model->run.seed), binder->key), call->name);
     salt = sinew_mix(sinew_mix(salt, call->ordinal), component);
@@ -129,9 +146,10 @@ static sinew_term *draw(const sinew_binder *binder, const sinew_syntax *call, ui
     for (size_t k = 0, repeat = 0; k < binder->count; k++) {
         repeat = k > 0 && binder->elements[k] == binder->elements[k - 1] ? repeat + 1 : 0; // inside sum()
         uint64_t hash = sinew_mix(draw_for(binder, salt, binder->elements[k]), repeat);
-        data[k] = normal ? sinew_normal_from(hash) : sinew_uniform_from(hash);
+        data[k] = normal && !binder->ticks ? sinew_normal_from(hash) : sinew_uniform_from(hash);
     }
-    return sinew_data_term(binder, data);
+    sinew_term *term = sinew_data_term(binder, data);
+    return binder->ticks ? draw_at_each_tick(binder, term, normal) : term;
 }
 
 static sinew_terms bind_random(const sinew_binder *binder, const sinew_syntax *call) {

@@ -14,6 +14,7 @@ sinew_subscript sinew_bind_subscript(const sinew_binder *binder, const sinew_syn
     sinew_subscript subscript = {.step = step, .uniform = true};
     sinew_binder plain = *binder;
     plain.spread = NULL;
+    plain.ticks = NULL;
     for (size_t k = 0; k < (step->kind == SINEW_SYNTAX_SLICE ? 2U : 1U); k++) {
         const sinew_syntax *syntax = step->items[k + 1];
         if (!syntax) continue;

@@ -65,6 +65,7 @@ typedef struct sinew_binder {
     sinew_folds *folds;          // if not NULL, gets the reductions instead, and the model is left as it is
     sinew_variables *unsettled;  // while settling: gets the variables that must be settled first
     struct sinew_spread *spread; // inside sum() and its kin
+    const sinew_variable *ticks; // if not NULL, counts each element's ticks, and random values are drawn anew at each
     bool *varied;                // if not NULL, set when the value may differ between elements
 } sinew_binder;
 

@@ -59,8 +59,7 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
     }
     if (field->role == SINEW_OUTPUT && field->from && sinew_has_group_update(type))
         return "has a FROM, but SINEW_UPDATE_GROUP gives all outputs at once";
-    if (field->role == SINEW_OUTPUT && !sinew_has_update(type) && !sinew_has_group_update(type) &&
-        !sinew_hook_of(type, SINEW_ON_DECLARE))
+    if (field->role == SINEW_OUTPUT && !sinew_has_law(type) && !sinew_hook_of(type, SINEW_ON_DECLARE))
         return "is an output, but the type has no SINEW_UPDATE";
     if (field->timing == SINEW_STEP_SIZE && (field->role != SINEW_HELD || field->shape != SINEW_REAL))
         return "is a STEP_SIZE, so it must be a HELD real";
@@ -74,7 +73,7 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
 }
 
 static const char *fault_in_port(const sinew_type *type, const sinew_field *port) {
-    if (port->role == SINEW_ADD && !sinew_has_update(type) && !sinew_has_group_update(type))
+    if (port->role == SINEW_ADD && !sinew_has_law(type))
         return "is added through a link, but the type has no SINEW_UPDATE";
     if (!port->opposes) return NULL;
     if (sinew_has_group_update(type)) return "is a REACT, which SINEW_UPDATE_GROUP cannot have";

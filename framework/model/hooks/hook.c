@@ -1,5 +1,6 @@
 #include "model/hooks/hook.h"
 
+#include "base/hash.h"
 #include "model/table.h"
 
 #include <math.h>
@@ -202,16 +203,29 @@ bool sinew_run_frame_hook(const sinew_frame *frame, uint32_t row, sinew_moment m
     return changed;
 }
 
+// A hash of what the update gives, which shows whether a change to private data matters.
+static uint64_t results_of(const sinew_frame *frame, uint32_t row) {
+    const sinew_model *model = frame->model;
+    const sinew_type *type = frame->node->table->type;
+    sinew_load_frame(frame, row);
+    type->update->one[model->dimensions - 1][true](
+        &(sinew_batch){frame->columns, NULL, 1, &model->cells[SINEW_TIME_CELL]});
+    return sinew_mix_bytes(0, frame->slots, type->slot_count * sizeof(double));
+}
+
 bool sinew_run_step_hooks(const sinew_frame *frame) {
     const sinew_table *table = frame->node->table;
-    bool changed = false;
+    const bool compares = sinew_law_reads_data(table) && sinew_has_update(table->type);
+    bool changed = sinew_law_reads_data(table) && !compares; // a group's update cannot be tried on one member
     for (size_t k = 0; k < table->arrays.count; k++) {
         sinew_array *array = table->arrays.items[k];
         for (uint32_t element = 0; sinew_needs_steps(array) && element < array->count; element++) {
             const uint32_t row = sinew_row_of(array, element);
+            const uint64_t before = compares && !changed ? results_of(frame, row) : 0;
             sinew_load_frame(frame, row);
             sinew_call_frame_hook(frame, array, element, SINEW_ON_STEP);
             changed |= store_own(frame, row);
+            changed = changed || (compares && results_of(frame, row) != before);
         }
     }
     return changed;

@@ -60,8 +60,8 @@ static void transfer_variables(const sinew_inventory *inventory, sinew_archive *
             for (size_t k = 0; k < array->count; k++) rows[k] = sinew_row_of(array, order[k].value);
         }
         const char *name = sinew_print(&model->scratch, "%s.%s", named->path, variable->field.name);
-        // An input that its type has gained since the save keeps its default.
-        if (variable->field.role != SINEW_INPUT)
+        // An input that its type has gained since the save keeps its default, and a count of assignments starts at 0.
+        if (variable->field.role != SINEW_INPUT && variable->field.timing != SINEW_ASSIGNS)
             sinew_expect_record(archive, kind, name);
         else if (!sinew_open_record(archive, kind, name))
             continue;

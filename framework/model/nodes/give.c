@@ -147,9 +147,7 @@ static bool sets_single_components(sinew_model *model, const sinew_variable *var
 
 static void give_variable(sinew_model *model, sinew_array *array, sinew_variable *variable) {
     const sinew_definition *list = array->values[variable->index];
-    const sinew_type *type = array->table->type;
-    if (variable->field.role == SINEW_OUTPUT && !variable->value && !sinew_has_update(type) &&
-        !sinew_has_group_update(type))
+    if (variable->field.role == SINEW_OUTPUT && !variable->value && !sinew_has_law(array->table->type))
         sinew_refuse(&model->fault, sinew_place_of(array),
                      "%s.%s is an output, but the type has no SINEW_UPDATE, and its SINEW_DECLARE gives it no formula",
                      array->table->name, variable->field.name);

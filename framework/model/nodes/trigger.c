@@ -137,13 +137,20 @@ static void bind_conditions(binding *work, const sinew_binder *binder, const sin
     sinew_bind_condition(*binder, value, condition);
 }
 
+static void bind_assignments(const binding *work, sinew_binder binder, const sinew_value *value) {
+    binder.ticks = work->memory;
+    sinew_bind_assignments(binder, value, work->acts);
+    for (size_t k = 0; k < binder.count; k++)
+        work->acts[binder.elements[k]].tally = memory_cell(work, binder.elements[k]);
+}
+
 static void bind_piece(void *context, const sinew_definition *definition, sinew_binder *binder) {
     binding *work = context;
     sinew_timing timing = work->field->timing;
     if (timing == SINEW_EVERY) bind_periods(work, binder, definition->value);
     if (timing == SINEW_AT) bind_times(work, binder, definition->value);
     if (timing == SINEW_WHEN) bind_conditions(work, binder, definition->value);
-    if (timing == SINEW_ASSIGNS) sinew_bind_assignments(*binder, definition->value, work->acts);
+    if (timing == SINEW_ASSIGNS) bind_assignments(work, *binder, definition->value);
 }
 
 // The field's definitions, ending with its DEFAULT, which sees the module's own names.

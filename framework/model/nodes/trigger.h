@@ -27,6 +27,7 @@ typedef struct sinew_act {
     const sinew_node *hook; // or NULL
     const sinew_target *targets;
     uint32_t element, target_count;
+    uint32_t tally;  // the cell that counts its assignments, or 0
     uint64_t causes; // while it is due: a bit for each field that triggered it
     bool is_sample, is_event;
 } sinew_act;

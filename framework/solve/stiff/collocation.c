@@ -40,6 +40,7 @@ static void guess(sinew_polynomial *curve, const sinew_polynomial *previous, siz
 // ---- Evaluating ----
 
 static void find_slopes(const sinew_collocation *work, double time, double *slopes) {
+    memset(slopes, 0, work->solver->count * sizeof *slopes); // for the states' padding
     work->solver->plan->evaluated = false;
     sinew_find_slopes(work->solver, time < work->solver->stride.to ? time : work->solver->stride.to, slopes);
 }

@@ -10,6 +10,7 @@ enum { ERROR_ORDER = 6, STEPS_FOR_EIGENVALUE = 4, STARTING_STEPS = 20 };
 
 static const double MOST_GROWTH = 6, MOST_SHRINKAGE = 0.1, SHRINKAGE_UNSOLVED = 0.4, LEAST_LENGTH = 1e-140;
 static const double ROUNDING_GAIN = 30; // leaves the steps room to grow
+static const double POLE_ERROR = 0.1;   // in tolerances
 
 typedef struct stepper {
     sinew_collocation work;
@@ -74,10 +75,11 @@ static bool try_step(sinew_solver *solver, stepper *own, double most_growth) {
     sinew_collocation *work = &own->work;
     const double length = own->trial->length;
     const bool guided = own->has_curve && length < 2 * MOST_GROWTH * own->curve->length;
+    const double asked = fmin(length, own->next_length); // or fitting could undo the shrinkage for ever
     const double error = sinew_collocate(work, own->start, guided ? own->curve : NULL, own->trial);
     if (!(error <= 1)) {
         own->next_length =
-            length * (isnan(error) ? SHRINKAGE_UNSOLVED : fmax(0.8 * pow(error, -1.0 / ERROR_ORDER), MOST_SHRINKAGE));
+            asked * (isnan(error) ? SHRINKAGE_UNSOLVED : fmax(0.8 * pow(error, -1.0 / ERROR_ORDER), MOST_SHRINKAGE));
         return false;
     }
     const double log_error = log(error + 1e-30), next = next_length(own, log_error, most_growth);
@@ -91,7 +93,7 @@ static bool try_step(sinew_solver *solver, stepper *own, double most_growth) {
         return true;
     }
     if (finite) sinew_gain_foothold(work, own->start);
-    own->next_length = length * SHRINKAGE_UNSOLVED;
+    own->next_length = asked * SHRINKAGE_UNSOLVED;
     return false;
 }
 
@@ -136,6 +138,24 @@ static void allow_for_rounding(sinew_solver *solver, const sinew_jacobian *jacob
     }
 }
 
+// Steps too short for the time suit a fast transient. But they would carry a state through a pole in time, as of
+// tan(t), whose slopes are finite at every double. There the rounding of the time alone moves a state by much of its
+// tolerance, and unlike at a jump it does so twice in a row.
+static bool outruns_time(sinew_solver *solver, stepper *own) {
+    const double tick = sinew_shortest_step(solver), span = 4 * tick / (1 + 4 * tick * own->work.jacobian.eigenvalue);
+    double slopes[3][SINEW_FEW_STATES] = {{0}};
+    sinew_set_states(solver, own->end->states);
+    for (int k = 0; k < 3; k++) sinew_find_slopes(solver, solver->stride.to - k * tick, slopes[k]);
+    for (size_t k = 0; k < solver->count; k++) {
+        const double least = POLE_ERROR / (span * own->end->weights[k]);
+        if (!(fabs(slopes[0][k] - slopes[1][k]) > least && fabs(slopes[1][k] - slopes[2][k]) > least)) continue;
+        own->work.suspect = k;
+        own->work.not_finite = false;
+        return true;
+    }
+    return false;
+}
+
 static void take_step(void *context) {
     sinew_solver *solver = context;
     stepper *own = solver->data;
@@ -158,6 +178,7 @@ static void take_step(void *context) {
     }
     stride->to = to;
     stride->length = to - stride->from;
+    if (stride->length < 16 * sinew_shortest_step(solver) && outruns_time(solver, own)) give_up(solver, own);
     sinew_set_states(solver, own->end->states);
     sinew_follow_fading(solver, own->before);
     allow_for_rounding(solver, &own->work.jacobian);
