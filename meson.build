@@ -10,6 +10,11 @@ cc = meson.get_compiler('c')
 
 # Kernels vectorise only with the first two, and give the same bits everywhere only with the third.
 kernel_flags = ['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=off']
+# For a module's file, compiled as C++ for its trace. The C++ library's headers would take five times as long.
+trace_flags = [
+  '-std=gnu++17', '-O1', '-nostdinc++', '-fno-exceptions', '-fno-threadsafe-statics', '-fpermissive', '-w',
+  '-Wno-address-of-temporary', '-Wno-narrowing', '-DSINEW_TRACING',
+]
 add_project_arguments('-D_GNU_SOURCE', kernel_flags, language: ['c', 'cpp'])
 
 # A parent that chooses no build type would otherwise get kernels that are many times slower.
@@ -38,6 +43,7 @@ library_sources += custom_target(
 libsinew = both_libraries(
   'sinew',
   library_sources,
+  objects: builtin_traces,
   c_args: library_arguments,
   include_directories: [public_includes, private_includes],
   dependencies: library_dependencies,
@@ -50,6 +56,7 @@ sinew_dependency = declare_dependency(
   include_directories: public_includes,
   compile_args: kernel_flags,
   dependencies: cc.find_library('m'),
+  variables: {'trace_flags': ' '.join(trace_flags)},
 )
 meson.override_dependency('sinew', sinew_dependency)
 
@@ -60,6 +67,7 @@ import('pkgconfig').generate(
   libraries: ['-lm'],
   libraries_private: ['-lstdc++'],
   extra_cflags: kernel_flags,
+  unescaped_variables: {'trace_flags': ' '.join(trace_flags)},
 )
 
 data_folder = get_option('datadir') / 'sinew'

@@ -2,6 +2,7 @@ cc.has_header('uthash.h', required: true)
 
 subdir('base')
 subdir('expr')
+subdir('law')
 subdir('model')
 subdir('plan')
 subdir('solve')

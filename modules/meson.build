@@ -7,14 +7,13 @@ inlined_modules = files(
   'mechanics/force.c',
   'mechanics/gravity.c',
   'mechanics/ground.c',
-  'mechanics/muscle.c',
   'mechanics/point.c',
   'mechanics/rigid_body.c',
   'mechanics/spring.c',
   'mechanics/torque.c',
   'signals/pid.c',
 )
-carried_sources += [inlined_modules, files('mechanics/body.h', 'mechanics/contact.h', 'mechanics/elastic.h')]
+carried_sources += [inlined_modules, files('mechanics/body.h', 'mechanics/contact.h')]
 
 library_sources += inlined_modules + files(
   'builtin.c',
@@ -29,6 +28,7 @@ library_sources += inlined_modules + files(
   'signals/history.c',
   'signals/noise.c',
   'signals/queue.c',
+  'signals/recall.c',
   'signals/require.c',
   'signals/stats.c',
   'signals/transfer_function.c',
@@ -37,3 +37,35 @@ library_sources += inlined_modules + files(
 subdir('output')
 subdir('signals/table')
 subdir('structures')
+
+# Each file that has an update, with the others that this calls into.
+traced_modules = [
+  ['flight/atmosphere.c'],
+  ['flight/thrust_curve.c'],
+  ['mechanics/body.c'],
+  ['mechanics/damper.c'],
+  ['mechanics/drag.c'],
+  ['mechanics/fin.c'],
+  ['mechanics/force.c'],
+  ['mechanics/gravity.c'],
+  ['mechanics/ground.c'],
+  ['mechanics/point.c'],
+  ['mechanics/rigid_body.c'],
+  ['mechanics/spring.c'],
+  ['mechanics/torque.c'],
+  ['signals/delay.c', 'signals/recall.c'],
+  ['signals/pid.c'],
+  ['signals/stats.c'],
+  ['signals/table/table.c'],
+]
+trace_sources = []
+foreach names : traced_modules
+  trace_sources += configure_file(
+    input: 'trace.cpp.in',
+    output: names[0].underscorify() + '.cpp',
+    configuration: {'INCLUDES': '#include "' + '"\n#include "'.join(names) + '"'},
+  )
+endforeach
+builtin_traces = static_library(
+  'traces', trace_sources, cpp_args: trace_flags, include_directories: public_includes, pic: true,
+).extract_all_objects(recursive: false)

@@ -91,6 +91,16 @@ static void say_order(report *out) {
     if (lines > MOST_LINES) say(out, "  and %zu more\n", lines - MOST_LINES);
 }
 
+static void say_opaque_laws(report *out) {
+    sinew_model *model = &out->sim->model;
+    SINEW_EACH_NAMED(sinew_named_type, type, model->types) {
+        size_t id = 1;
+        while (id < model->arrays.count && model->arrays.items[id]->type != type) id++;
+        const char *reason = id < model->arrays.count ? sinew_reason_for_opacity(model, type, model->dimensions) : NULL;
+        if (reason) say(out, "the law of %s is opaque: it %s\n", type->name, reason);
+    }
+}
+
 typedef bool row_test(const sinew_model *model, const sinew_variable *variable, uint32_t row);
 
 static bool was_inferred(const sinew_model *model, const sinew_variable *variable, uint32_t row) {
@@ -128,6 +138,7 @@ static void describe(void *context) {
     sinew_clear(&out->sim->description);
     say_counts(out);
     say_order(out);
+    say_opaque_laws(out);
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
             if (variable->field.inferred) say_rows(out, variable, was_inferred, "inferred");

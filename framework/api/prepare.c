@@ -4,6 +4,7 @@
 #include "model/build.h"
 #include "model/keep/carry.h"
 #include "model/nodes/give.h"
+#include "model/nodes/purity.h"
 #include "plan/constrain.h"
 #include "plan/group.h"
 
@@ -22,6 +23,12 @@ static void check_values(sinew_sim *sim) {
         sinew_frame frame = sinew_new_frame(model, sinew_table_node(model, table, SINEW_HOOK_NODE, NULL));
         for (uint32_t row = 0; row < table->rows; row++) sinew_run_frame_hook(&frame, row, SINEW_ON_CHECK);
         if (sinew_law_reads_data(table)) sim->plan.evaluated = false;
+    }
+    for (size_t k = 0; k < model->tables.count && !model->running && !model->muted; k++) {
+        sinew_table *table = model->tables.items[k];
+        if (!table->law || table->law->has_paths) continue;
+        sinew_evaluate(&sim->plan);
+        sinew_check_purity(model, table);
     }
     sinew_check_groups(&sim->plan);
 }
@@ -54,9 +61,10 @@ static void rebuild(sinew_sim *sim) {
         sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_END]->place,
                      "the run is already at t = %.15g, past that end", sim->time);
 
-    sim->plan.passes = sinew_order(model, false);
+    const sinew_orders orders = sinew_order(model);
+    sim->plan.passes = orders.running;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
-    sinew_find_initial_values(model);
+    sinew_find_initial_values(model, orders.starting);
     sinew_compile_plan(&sim->plan);
     sinew_constrain(&sim->plan, model->running ? SINEW_AFTER_CHANGE : SINEW_AT_START);
     check_values(sim);

@@ -131,3 +131,18 @@ sinew_status sinew_find_type(sinew_sim *sim, const char *name, const sinew_type 
     *type = request.type;
     return status;
 }
+
+static void find_opacity(void *context) {
+    type_request *request = context;
+    sinew_model *model = &request->sim->model;
+    const int dimensions = request->type->dimensions ? request->type->dimensions : SINEW_MAX_DIMENSIONS;
+    SINEW_EACH_NAMED(sinew_named_type, named, model->types)
+        if (named->type == request->type) request->name = sinew_reason_for_opacity(model, named, dimensions);
+}
+
+sinew_status sinew_why_opaque(sinew_sim *sim, const sinew_type *type, const char **reason) {
+    type_request request = {sim, NULL, type};
+    sinew_status status = sinew_guard(sim, find_opacity, &request);
+    *reason = request.name;
+    return status;
+}

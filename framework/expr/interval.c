@@ -1,7 +1,6 @@
 #include "expr/interval.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef sinew_interval interval;
 
@@ -154,96 +153,31 @@ static void enclose_angle(sinew_course *out, const sinew_course *y, const sinew_
     if (holds_zero(y->range) && x->range.low <= 0) out->slope = anything;
 }
 
-// ---- Functions that, like their derivatives, are monotone on either side of zero ----
-
-// clang-format off
-#define DERIVATIVE(name, law) static double slope_of_##name(double x) { return law; }
-DERIVATIVE(sqrt, 0.5 / sqrt(fabs(x)))
-DERIVATIVE(cbrt, 1 / (3 * cbrt(x * x)))
-DERIVATIVE(exp2, M_LN2 * exp2(x))
-DERIVATIVE(log, 1 / fabs(x))
-DERIVATIVE(log2, M_LOG2E / fabs(x))
-DERIVATIVE(log10, M_LOG10E / fabs(x))
-DERIVATIVE(log1p, 1 / (1 + x))
-DERIVATIVE(asin, 1 / sqrt(1 - x * x))
-DERIVATIVE(acos, -slope_of_asin(x))
-DERIVATIVE(atan, 1 / (1 + x * x))
-DERIVATIVE(tanh, pow(cosh(x), -2))
-DERIVATIVE(asinh, 1 / hypot(x, 1))
-DERIVATIVE(acosh, 1 / sqrt(x * x - 1))
-DERIVATIVE(atanh, 1 / (1 - x * x))
-DERIVATIVE(erf, M_2_SQRTPI * exp(-x * x))
-DERIVATIVE(erfc, -slope_of_erf(x))
-// clang-format on
-
-struct sinew_enclosure {
-    const char *name;
-    rule_function *rule; // or else the rest
-    double (*function)(double), (*derivative)(double);
-    interval domain;
-};
-
-static interval image(double (*function)(double), interval x) {
-    interval ends = between(function(x.low), function(x.high));
-    return holds_zero(x) ? including(ends, function(0)) : ends;
+// Adding zero makes it positive, which is the side that a root or a logarithm has.
+static interval image(double (*function)(double, double, double), interval x) {
+    interval ends = between(function(x.low + 0.0, 0, 0), function(x.high + 0.0, 0, 0));
+    return holds_zero(x) ? including(ends, function(0, 0, 0)) : ends;
 }
 
-static void enclose_function(const sinew_enclosure *rule, sinew_course *out, const sinew_course *a) {
-    if (a->range.low < rule->domain.low || a->range.high > rule->domain.high) {
+static void enclose_monotone(const sinew_operation *operation, sinew_course *out, const sinew_course *a) {
+    const interval domain = operation->domain;
+    if (a->range.low < domain.low || a->range.high > domain.high) {
         give_up(out);
-        if (a->range.high < rule->domain.low || a->range.low > rule->domain.high) out->range = nothing;
+        if (a->range.high < domain.low || a->range.low > domain.high) out->range = nothing;
         return;
     }
-    out->range = image(rule->function, a->range);
-    out->slope = product(image(rule->derivative, a->range), a->slope);
+    out->range = image(operation->scalar, a->range);
+    out->slope = product(image(operation->slope, a->range), a->slope);
 }
 
-// clang-format off
-#define RULE(text, function) {.name = (text), .rule = (function)}
-#define WITHIN(name, derivative, low, high) {#name, NULL, name, derivative, {low, high}}
-#define ANYWHERE(name, derivative) WITHIN(name, derivative, -INFINITY, INFINITY)
-// clang-format on
-
-static const sinew_enclosure negation = RULE("-", enclose_negation);
-static const sinew_enclosure rules[] = {
-    RULE("+", enclose_sum),
-    RULE("-", enclose_difference),
-    RULE("*", enclose_product),
-    RULE("/", enclose_quotient),
-    RULE("^", enclose_power),
-    RULE("abs", enclose_magnitude),
-    RULE("sin", enclose_sine),
-    RULE("cos", enclose_cosine),
-    RULE("tan", enclose_tangent),
-    RULE("atan2", enclose_angle),
-    WITHIN(sqrt, slope_of_sqrt, 0, INFINITY),
-    WITHIN(log, slope_of_log, 0, INFINITY),
-    WITHIN(log2, slope_of_log2, 0, INFINITY),
-    WITHIN(log10, slope_of_log10, 0, INFINITY),
-    WITHIN(log1p, slope_of_log1p, -1, INFINITY),
-    WITHIN(asin, slope_of_asin, -1, 1),
-    WITHIN(acos, slope_of_acos, -1, 1),
-    WITHIN(acosh, slope_of_acosh, 1, INFINITY),
-    WITHIN(atanh, slope_of_atanh, -1, 1),
-    ANYWHERE(cbrt, slope_of_cbrt),
-    ANYWHERE(exp, exp),
-    ANYWHERE(exp2, slope_of_exp2),
-    ANYWHERE(expm1, exp),
-    ANYWHERE(atan, slope_of_atan),
-    ANYWHERE(sinh, cosh),
-    ANYWHERE(cosh, sinh),
-    ANYWHERE(tanh, slope_of_tanh),
-    ANYWHERE(asinh, slope_of_asinh),
-    ANYWHERE(erf, slope_of_erf),
-    ANYWHERE(erfc, slope_of_erfc),
+static rule_function *const rules[] = {
+    [SINEW_ENCLOSE_NEGATION] = enclose_negation,     [SINEW_ENCLOSE_SUM] = enclose_sum,
+    [SINEW_ENCLOSE_DIFFERENCE] = enclose_difference, [SINEW_ENCLOSE_PRODUCT] = enclose_product,
+    [SINEW_ENCLOSE_QUOTIENT] = enclose_quotient,     [SINEW_ENCLOSE_POWER] = enclose_power,
+    [SINEW_ENCLOSE_MAGNITUDE] = enclose_magnitude,   [SINEW_ENCLOSE_SINE] = enclose_sine,
+    [SINEW_ENCLOSE_COSINE] = enclose_cosine,         [SINEW_ENCLOSE_TANGENT] = enclose_tangent,
+    [SINEW_ENCLOSE_ANGLE] = enclose_angle,
 };
-
-const sinew_enclosure *sinew_enclosure_of(sinew_opcode opcode) {
-    if (opcode == SINEW_OP_NEGATE) return &negation;
-    for (size_t k = 0; k < sizeof rules / sizeof *rules; k++)
-        if (strcmp(rules[k].name, sinew_operations[opcode].name) == 0) return &rules[k];
-    return NULL;
-}
 
 // A value cannot stray further from its ends than its slope allows. This is what makes t*t - 2*t tractable.
 static void tighten(sinew_course *course, double length) {
@@ -263,16 +197,16 @@ static void tighten(sinew_course *course, double length) {
     range->high = most(ends.high, least(least(range->high, course->first + rise), course->last - fall));
 }
 
-sinew_course sinew_enclose(const sinew_enclosure *rule, sinew_opcode opcode, const sinew_course *a,
-                           const sinew_course *b, double length) {
-    double (*scalar)(double, double, double) = sinew_operations[opcode].scalar;
+sinew_course sinew_enclose(sinew_opcode opcode, const sinew_course *a, const sinew_course *b, double length) {
+    const sinew_operation *operation = &sinew_operations[opcode];
+    double (*scalar)(double, double, double) = operation->scalar;
     sinew_course out = {scalar(a->first, b->first, 0), scalar(a->last, b->last, 0), nothing, anything};
     if (opcode == SINEW_OP_POWER && b->first == 0) return sinew_still_course(1); // even of no number
     if (isnan(a->range.low) || isnan(b->range.low)) return out;
-    if (rule->rule)
-        rule->rule(&out, a, b);
+    if (operation->enclosure == SINEW_ENCLOSE_MONOTONE)
+        enclose_monotone(operation, &out, a);
     else
-        enclose_function(rule, &out, a);
+        rules[operation->enclosure](&out, a, b);
     if (!isnan(out.range.low)) tighten(&out, length);
     return out;
 }

@@ -4,10 +4,6 @@
 
 #include "expr/operation.h"
 
-typedef struct sinew_interval {
-    double low, high;
-} sinew_interval;
-
 // How a value runs over a span. Its range is NaN if it is nowhere a number, and its slope is unbounded both ways if it
 // may leap or cease to be one.
 typedef struct sinew_course {
@@ -27,12 +23,7 @@ static inline bool sinew_is_monotone(const sinew_course *course) {
     return course->slope.low >= 0 || course->slope.high <= 0;
 }
 
-typedef struct sinew_enclosure sinew_enclosure;
-
-// The rule for a continuous operation, or NULL if it has none. An exponent must hold still.
-const sinew_enclosure *sinew_enclosure_of(sinew_opcode opcode);
-// The operation's course over a span of that length. One with a single operand takes it twice.
-sinew_course sinew_enclose(const sinew_enclosure *rule, sinew_opcode opcode, const sinew_course *a,
-                           const sinew_course *b, double length);
+// The course over a span of that length, of an operation that has an enclosure. A single operand is given twice.
+sinew_course sinew_enclose(sinew_opcode opcode, const sinew_course *a, const sinew_course *b, double length);
 
 #endif

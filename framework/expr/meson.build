@@ -1,4 +1,4 @@
-library_sources += files('interval.c', 'letter.c', 'list.c', 'operation.c', 'syntax.c', 'token.c')
+library_sources += files('derivative.c', 'graph.c', 'interval.c', 'letter.c', 'list.c', 'operation.c', 'syntax.c', 'token.c')
 
 sleef = dependency('sleef', required: get_option('sleef'))
 if sleef.found() and host_machine.cpu_family() == 'x86_64'

@@ -1,7 +1,9 @@
-// Each operation is one row below. Macros make its scalar function, its column functions and its entry in the table.
+// From each row of the table, macros make a scalar function, column functions and an entry.
 #include "expr/operation.h"
 
 #include "base/hash.h"
+#include "expr/table.h"
+
 #include <sinew/elementary.h>
 #include <sinew/machinery.h>
 #include <string.h>
@@ -27,59 +29,26 @@ static double fresh_draw(double key, double count) {
     return sinew_uniform_from(sinew_mix(sinew_bits_of(key), sinew_bits_of(count)));
 }
 
-// The family (where its columns come from), a tag, the name, the arity and the law.
+// By its asymptotic series, from 12 up.
+static double digamma(double a) {
+    if (a < 0) return digamma(1 - a) - M_PI / tan(M_PI * (a - rint(a)));
+    double shift = 0;
+    for (int k = 0; k < 12; k++) shift += 1 / (a + k);
+    const double x = a + 12, z = 1 / (x * x);
+    const double tail = 1.0 / 240 - z * (1.0 / 132 - z * (691.0 / 32760 - z / 12));
+    return log(x) - 0.5 / x - z * (1.0 / 12 - z * (1.0 / 120 - z * (1.0 / 252 - z * tail))) - shift;
+}
+
+// For the partials, which must be C too.
+static double sign(double a) {
+    return (a > 0) - (a < 0);
+}
+
+static double equal(double a, double b) {
+    return a == b;
+}
+
 // clang-format off
-#define OPCODES(row) \
-    row(VECTOR, COPY, "copy", 1, a) \
-    row(VECTOR, NEGATE, "-", 1, -a) \
-    row(VECTOR, ADD, "+", 2, a + b) \
-    row(VECTOR, SUBTRACT, "-", 2, a - b) \
-    row(VECTOR, MULTIPLY, "*", 2, a * b) \
-    row(VECTOR, DIVIDE, "/", 2, a / b) \
-    row(VECTOR, LESS, "<", 2, sinew_verdict(a < b, a, b)) \
-    row(VECTOR, LESS_EQUAL, "<=", 2, sinew_verdict(a <= b, a, b)) \
-    row(VECTOR, GREATER, ">", 2, sinew_verdict(a > b, a, b)) \
-    row(VECTOR, GREATER_EQUAL, ">=", 2, sinew_verdict(a >= b, a, b)) \
-    row(VECTOR, EQUAL, "==", 2, sinew_verdict(a == b, a, b)) \
-    row(VECTOR, NOT_EQUAL, "!=", 2, sinew_verdict(a != b, a, b)) \
-    row(VECTOR, AND, "and", 2, sinew_choice(a, sinew_verdict(b != 0, b, b), 0)) \
-    row(VECTOR, OR, "or", 2, sinew_choice(a, 1, sinew_verdict(b != 0, b, b))) \
-    row(VECTOR, NOT, "not", 1, sinew_verdict(a == 0, a, a)) \
-    row(VECTOR, IF, "if", 3, sinew_choice(a, b, c)) \
-    row(VECTOR, MIN, "min", 2, sinew_minimum(a, b)) \
-    row(VECTOR, MAX, "max", 2, sinew_maximum(a, b)) \
-    row(VECTOR, SQRT, "sqrt", 1, sqrt(a)) \
-    row(VECTOR, ABS, "abs", 1, fabs(a)) \
-    row(LIBM, MODULO, "%", 2, modulo(a, b)) \
-    row(LIBM, POWER, "^", 2, pow(a, b))
-
-#define UNARY(row, family, name) row(family, name, #name, 1, name(a))
-#define BINARY(row, family, name) row(family, name, #name, 2, name(a, b))
-#define FUNCTIONS(row) \
-    UNARY(row, SLEEF, sin) UNARY(row, SLEEF, cos) UNARY(row, SLEEF, tan) \
-    UNARY(row, LIBM, asin) UNARY(row, LIBM, acos) UNARY(row, SLEEF, atan) BINARY(row, SLEEF, atan2) \
-    UNARY(row, LIBM, sinh) UNARY(row, LIBM, cosh) UNARY(row, SLEEF, tanh) \
-    UNARY(row, LIBM, asinh) UNARY(row, LIBM, acosh) UNARY(row, LIBM, atanh) \
-    UNARY(row, SLEEF, exp) UNARY(row, LIBM, exp2) UNARY(row, LIBM, expm1) \
-    UNARY(row, LIBM, log) UNARY(row, LIBM, log2) UNARY(row, LIBM, log10) UNARY(row, LIBM, log1p) UNARY(row, LIBM, logb) \
-    BINARY(row, LIBM, pow) UNARY(row, SLEEF, cbrt) BINARY(row, LIBM, hypot) \
-    UNARY(row, LIBM, erf) UNARY(row, LIBM, erfc) UNARY(row, LIBM, tgamma) \
-    UNARY(row, VECTOR, floor) UNARY(row, VECTOR, ceil) UNARY(row, VECTOR, trunc) \
-    UNARY(row, LIBM, round) UNARY(row, LIBM, rint) UNARY(row, LIBM, nearbyint) \
-    BINARY(row, LIBM, fmod) BINARY(row, LIBM, remainder) BINARY(row, LIBM, fdim) BINARY(row, LIBM, nextafter) \
-    UNARY(row, VECTOR, fabs) BINARY(row, VECTOR, copysign) \
-    row(VECTOR, fmin, "fmin", 2, isnan(a) ? b : smaller(a, b)) \
-    row(VECTOR, fmax, "fmax", 2, isnan(a) ? b : larger(a, b)) \
-    row(LIBM, fma, "fma", 3, fma(a, b, c)) \
-    row(LIBM, lgamma, "lgamma", 1, log_gamma(a)) \
-    row(LIBM, ldexp, "ldexp", 2, scale_by_two(a, b)) \
-    row(VECTOR, is_nan, "isnan", 1, isnan(a) ? 1.0 : 0.0) \
-    row(VECTOR, is_inf, "isinf", 1, fabs(a) == HUGE_VAL ? 1.0 : 0.0) \
-    row(VECTOR, is_finite, "isfinite", 1, fabs(a) < HUGE_VAL ? 1.0 : 0.0) \
-    row(VECTOR, sign, "sign", 1, isnan(a) ? a : (a > 0 ? 1.0 : 0.0) - (a < 0 ? 1.0 : 0.0)) \
-    row(LIBM, draw, "(draw)", 2, fresh_draw(a, b)) \
-    row(VECTOR, clamp, "clamp", 3, sinew_minimum(sinew_maximum(a, b), c))
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are attributes, types and parts of names
 #define SCALAR(tag, law) \
     static inline double scalar_##tag(double a, double b, double c) { \
@@ -137,19 +106,27 @@ static double fresh_draw(double key, double count) {
 #define COLUMNS_SLEEF COLUMNS_LIBM
 #endif
 
-#define DEFINE(family, tag, name, arity, law) DEFINE_##family(tag, arity, law)
+#define DEFINE(family, tag, name, arity, law, by_a, ...) \
+    DEFINE_##family(tag, arity, law) \
+    static double slope_##tag(double a, double b, double c) { \
+        const double y = scalar_##tag(a, b, c); \
+        (void)y; \
+        return by_a; \
+    }
 OPCODES(DEFINE)
 FUNCTIONS(DEFINE)
 
 #define TEXT_VECTOR(law) #law
 #define TEXT_LIBM(law) NULL
 #define TEXT_SLEEF(law) NULL
-#define ENTRY(family, tag, name, arity, law) {name, arity, scalar_##tag, COLUMNS_##family(tag), TEXT_##family(law)},
+#define ENTRY(family, tag, name_, arity, law, by_a, by_b, by_c, ...) \
+    {.name = name_, arity, scalar_##tag, COLUMNS_##family(tag), TEXT_##family(law), {#by_a, #by_b, #by_c}, slope_##tag, \
+     __VA_ARGS__},
 #define OPCODE_ENTRY(family, tag, ...) [SINEW_OP_##tag] = ENTRY(family, tag, __VA_ARGS__)
 const sinew_operation sinew_operations[] = {OPCODES(OPCODE_ENTRY) [SINEW_OP_FIRST_FUNCTION] = FUNCTIONS(ENTRY)};
 const size_t sinew_operation_count = sizeof sinew_operations / sizeof *sinew_operations;
 
-#define CASE(family, tag, name, arity, law) \
+#define CASE(family, tag, name, arity, ...) \
     case SINEW_OP_##tag: \
         do *at->out = scalar_##tag(*at->a, arity > 1 ? *at->b : 0, arity > 2 ? *at->c : 0); \
         while (in_runs && at + 1 < end && at[1].opcode == SINEW_OP_##tag && ++at); \
@@ -175,24 +152,12 @@ void sinew_run_scalar_program(const void *program) {
         run_instructions(whole->instructions, whole->count, true);
 }
 
-sinew_opcode sinew_function_named(const char *name) {
-    size_t opcode = SINEW_OP_FIRST_FUNCTION;
-    while (strcmp(sinew_operations[opcode].name, name) != 0) opcode++;
-    return (sinew_opcode)opcode;
-}
-
-static bool is_among(sinew_opcode opcode, const char *const *names) {
-    while (*names && strcmp(sinew_operations[opcode].name, *names) != 0) names++;
-    return *names != NULL;
-}
-
-sinew_jump_kind sinew_jump_of(sinew_opcode opcode) {
-    static const char *const stairs[] = {"floor", "ceil", "trunc", "round", "rint", "nearbyint", "sign", NULL};
-    static const char *const others[] = {"atan2", "copysign", "remainder", "logb", "ldexp",
-                                         "isnan", "isinf",    "isfinite",  NULL};
-    if (sinew_is_comparison(opcode)) return SINEW_COMPARISON;
-    if (opcode >= SINEW_OP_AND && opcode <= SINEW_OP_IF) return SINEW_OTHER_JUMP;
-    if (opcode < SINEW_OP_FIRST_FUNCTION) return opcode == SINEW_OP_MODULO ? SINEW_SAWTOOTH : SINEW_NO_JUMP;
-    if (strcmp(sinew_operations[opcode].name, "fmod") == 0) return SINEW_SAWTOOTH;
-    return is_among(opcode, stairs) ? SINEW_STAIRS : is_among(opcode, others) ? SINEW_OTHER_JUMP : SINEW_NO_JUMP;
+size_t sinew_find_operation(const char *name, int arity) {
+    size_t opcode = 0;
+    for (; opcode < sinew_operation_count; opcode++) {
+        const sinew_operation *operation = &sinew_operations[opcode];
+        if ((arity == 0 || operation->arity == arity) && *operation->name == *name && !strcmp(operation->name, name))
+            break;
+    }
+    return opcode;
 }

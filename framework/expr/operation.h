@@ -26,6 +26,21 @@ typedef enum sinew_opcode {
     SINEW_OP_IF,
     SINEW_OP_MIN,
     SINEW_OP_MAX,
+    // Only laws in C and derivatives use these. In C, a comparison with NaN is false.
+    SINEW_OP_C_LESS,
+    SINEW_OP_C_LESS_EQUAL,
+    SINEW_OP_C_EQUAL,
+    SINEW_OP_SMALLER,
+    SINEW_OP_LARGER,
+    SINEW_OP_INVERSE,
+    SINEW_OP_INVERSE_SQUARE,
+    SINEW_OP_ROUGH_INVERSE_ROOT,
+    SINEW_OP_SINE,
+    SINEW_OP_COSINE,
+    SINEW_OP_SINE_OF_TURNS,
+    SINEW_OP_EXPONENTIAL,
+    SINEW_OP_DIGAMMA,
+    // Models call these by name.
     SINEW_OP_SQRT,
     SINEW_OP_ABS,
     SINEW_OP_FIRST_FUNCTION, // the rest are known by name alone
@@ -34,12 +49,48 @@ typedef enum sinew_opcode {
 // Operands past the operation's arity are ignored, but must point somewhere. `out` may be one of the operands.
 typedef void sinew_column_function(size_t count, double *out, const double *a, const double *b, const double *c);
 
+// How an operation's result can leap while its operands do not.
+typedef enum sinew_jump_kind {
+    SINEW_NO_JUMP,
+    SINEW_COMPARISON,
+    SINEW_STAIRS,   // at whole numbers, or halfway between
+    SINEW_SAWTOOTH, // where the second operand divides the first
+    SINEW_OTHER_JUMP,
+} sinew_jump_kind;
+
+// The rule of interval.c that bounds an operation.
+typedef enum sinew_enclosure {
+    SINEW_NO_ENCLOSURE,
+    SINEW_ENCLOSE_NEGATION,
+    SINEW_ENCLOSE_SUM,
+    SINEW_ENCLOSE_DIFFERENCE,
+    SINEW_ENCLOSE_PRODUCT,
+    SINEW_ENCLOSE_QUOTIENT,
+    SINEW_ENCLOSE_POWER, // the exponent must hold still
+    SINEW_ENCLOSE_MAGNITUDE,
+    SINEW_ENCLOSE_SINE,
+    SINEW_ENCLOSE_COSINE,
+    SINEW_ENCLOSE_TANGENT,
+    SINEW_ENCLOSE_ANGLE,
+    SINEW_ENCLOSE_MONOTONE, // within its domain it is, as is its slope, on either side of zero
+} sinew_enclosure;
+
+typedef struct sinew_interval {
+    double low, high;
+} sinew_interval;
+
 typedef struct sinew_operation {
     const char *name; // "+", "atan2"
     int arity;
     double (*scalar)(double a, double b, double c);
     sinew_column_function *columns[SINEW_ISA_COUNT]; // the same bits as `scalar`
     const char *law; // in C, of a, b and c; NULL if it calls a library, whose result the compiler might round otherwise
+    const char *partials[3];                       // expressions of a, b, c and the result y
+    double (*slope)(double a, double b, double c); // the first of those, compiled
+    const char *boundary;                          // such an expression, which is zero at a jump or a kink; or NULL
+    sinew_jump_kind jump;
+    sinew_enclosure enclosure;
+    sinew_interval domain; // for SINEW_ENCLOSE_MONOTONE
 } sinew_operation;
 
 extern const sinew_operation sinew_operations[]; // indexed by opcode
@@ -69,19 +120,17 @@ static inline double sinew_choice(double condition, double yes, double no) {
     return isnan(condition) ? (double)NAN : chosen;
 }
 
+// Its opcode, or else the count of operations. An arity of 0 is any.
+size_t sinew_find_operation(const char *name, int arity);
+
 // It must exist.
-sinew_opcode sinew_function_named(const char *name);
+static inline sinew_opcode sinew_function_named(const char *name) {
+    return (sinew_opcode)sinew_find_operation(name, 0);
+}
 
-// How an operation's result can leap while its operands do not.
-typedef enum sinew_jump_kind {
-    SINEW_NO_JUMP,
-    SINEW_COMPARISON,
-    SINEW_STAIRS,   // at whole numbers, or halfway between
-    SINEW_SAWTOOTH, // where the second operand divides the first
-    SINEW_OTHER_JUMP,
-} sinew_jump_kind;
-
-sinew_jump_kind sinew_jump_of(sinew_opcode opcode);
+static inline sinew_jump_kind sinew_jump_of(sinew_opcode opcode) {
+    return sinew_operations[opcode].jump;
+}
 
 // One operation on single numbers.
 typedef struct sinew_instruction {

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "expr/syntax.h"
+#include "law/law.h"
 
 typedef struct sinew_array sinew_array;
 typedef struct sinew_table sinew_table;
@@ -35,6 +36,15 @@ typedef struct sinew_extent {
     size_t arrays, text; // the text in bytes
 } sinew_extent;
 
+// A variable of a plugin, which its hooks may write and its updates may not.
+typedef struct sinew_static {
+    const char *name;
+    const void *address;
+    size_t size;
+} sinew_static;
+
+typedef SINEW_LIST_OF(sinew_static) sinew_statics;
+
 typedef struct sinew_named_type {
     sinew_name entry;
     const char *name;
@@ -45,6 +55,9 @@ typedef struct sinew_named_type {
     sinew_extent extent;                // of a component, with all inside it; 0 until it is checked
     bool built_in;
     bool hidden; // by a type or a component of the user's with the same name
+    const sinew_law *laws[SINEW_MAX_DIMENSIONS];
+    const char *untraced; // why its plugin has no trace, to follow "it"; or NULL
+    sinew_statics statics;
 } sinew_named_type;
 
 // ---- Tables, per build ----
@@ -58,9 +71,12 @@ typedef struct sinew_variable {
     uint32_t index, width;
     uint32_t cell; // of its first component in row 0; further components follow at the table's stride
     struct sinew_variable *derivative;
+    const struct sinew_variable *early; // of an output: the first that its early run provides; or NULL
+    bool provided;                      // that run has its node
     bool is_derivative;
     bool read;     // by a wire or through a link
     bool wired;    // in some row
+    bool started;  // from other variables, in some row
     bool assigned; // or sampled, at ticks, in some row
     bool hidden;   // the framework's own: the memory of a trigger, or the address of private data
     bool alike;    // the plan counts on every row holding the same constant
@@ -93,6 +109,7 @@ struct sinew_table {
     uint32_t id;
     const char *name;
     const sinew_type *type; // NULL for a component
+    const sinew_law *law;   // NULL without an update
     sinew_name *variable_names;
     SINEW_LIST_OF(sinew_variable *) variables;
     SINEW_LIST_OF(sinew_link_slot) links;

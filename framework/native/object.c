@@ -11,14 +11,37 @@ bool sinew_is_cut_short(const sinew_source *object) {
            header->e_shoff + header->e_shnum * sizeof(ElfW(Shdr)) > object->size;
 }
 
-bool sinew_has_variables(const sinew_source *object) {
-    static const char *const writable[] = {".data", ".bss", ".tdata", ".tbss"};
+// The compiler and the C library keep names that begin with an underscore, or that no C could spell.
+static bool is_variable(const ElfW(Sym) * symbol, const char *name, const ElfW(Shdr) * section,
+                        const char *section_name) {
+    return (section->sh_flags & SHF_WRITE) && symbol->st_size > 0 && *name != '_' && *name != '.' &&
+           strncmp(name, "completed.", strlen("completed.")) != 0 && !strstr(section_name, ".rel.ro") &&
+           strcmp(section_name, "sinew_types") != 0;
+}
+
+static void add_symbols(sinew_arena *arena, const sinew_source *object, const ElfW(Shdr) * table, sinew_symbols *list) {
     const ElfW(Ehdr) *header = (const void *)object->text;
-    if (header->e_shnum == 0) return true;
     const ElfW(Shdr) *sections = (const void *)(object->text + header->e_shoff);
-    const char *names = object->text + sections[header->e_shstrndx].sh_offset;
+    const ElfW(Sym) *first = (const void *)(object->text + table->sh_offset);
+    const char *section_names = object->text + sections[header->e_shstrndx].sh_offset;
+    for (const ElfW(Sym) *symbol = first + 1; symbol < first + table->sh_size / sizeof *symbol; symbol++) {
+        const char *name = object->text + sections[table->sh_link].sh_offset + symbol->st_name;
+        const ElfW(Shdr) *section = &sections[symbol->st_shndx < header->e_shnum ? symbol->st_shndx : 0];
+        const sinew_symbol_kind kind = symbol->st_shndx == SHN_UNDEF ? SINEW_UNDEFINED
+                                       : section->sh_flags & SHF_TLS ? SINEW_THREAD_VARIABLE
+                                                                     : SINEW_VARIABLE;
+        if (kind != SINEW_UNDEFINED && !is_variable(symbol, name, section, section_names + section->sh_name)) continue;
+        name = sinew_copy_text(arena, name, strcspn(name, ".")); // a function's static is numbered
+        SINEW_APPEND(arena, *list, (sinew_symbol){name, kind, symbol->st_value, symbol->st_size});
+    }
+}
+
+sinew_symbols sinew_list_symbols(sinew_arena *arena, const sinew_source *object) {
+    const ElfW(Ehdr) *header = (const void *)object->text;
+    sinew_symbols list = {0};
+    if (object->size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return list;
+    const ElfW(Shdr) *sections = (const void *)(object->text + header->e_shoff);
     for (const ElfW(Shdr) *section = sections; section < sections + header->e_shnum; section++)
-        for (size_t k = 0; k < sizeof writable / sizeof *writable; k++)
-            if (section->sh_size > 0 && strcmp(names + section->sh_name, writable[k]) == 0) return true;
-    return false;
+        if (section->sh_type == SHT_SYMTAB) add_symbols(arena, object, section, &list);
+    return list;
 }

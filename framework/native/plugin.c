@@ -8,16 +8,20 @@
 #include "model/declare/registry.h"
 #include "native/cache.h"
 #include "native/object.h"
+#include "native/tracing.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { LONGEST_REASON = 400 };
 
 typedef struct opening {
     sinew_model *model;
@@ -143,36 +147,39 @@ static void keep(const opening *job, const char *object, const char *rule) {
     if (listing) closedir(listing);
 }
 
-static void compile(void *context) {
-    opening *job = context;
-    sinew_arena *scratch = &job->model->scratch;
-    const char *folder = job->with.folder, *object = sinew_print(scratch, "%s/plugin.so", folder);
-    const char *rule = sinew_print(scratch, "%s/plugin.d", folder);
-    // To a compiler a leading '-' makes an option, and '@' a file of options.
-    const char *source = strchr("-@", *job->name) ? sinew_print(scratch, "./%s", job->name) : job->name;
-    // The start files have variables, which sinew_has_variables() would see.
-    const char *arguments[] = {"-O3",
-                               "-Wall",
-                               "-Werror=implicit-function-declaration",
-                               "-Werror=absolute-value",
-                               "-shared",
-                               "-nostartfiles",
-                               "-MD",
-                               "-MT",
-                               "plugin",
-                               "-MF",
-                               rule,
-                               "-o",
-                               object,
-                               source,
-                               "-lm",
-                               NULL};
-    struct timespec started;
-    clock_gettime(CLOCK_REALTIME, &started);
+static void run_compiler(opening *job, const char *const *arguments) {
     if (!sinew_run_compiler(&job->with, arguments))
         sinew_refuse(&job->model->fault, NULL, "the plugin %s does not compile:\n%.*s", job->name,
                      (int)strlen(job->with.output) - 1, job->with.output);
     job->plugin->remarks = sinew_print(&job->model->arena, "%s%s", job->plugin->remarks, job->with.output);
+}
+
+// The object says itself why it has no trace, wherever it goes. The text is written as numbers, so that it stays text.
+static const char *put_reason(const opening *job, const char *reason) {
+    sinew_arena *scratch = &job->model->scratch;
+    const char *code = "__attribute__((visibility(\"default\"))) const unsigned char sinew_untraced[] = {";
+    for (size_t k = 0; reason[k] && k < LONGEST_REASON; k++)
+        code = sinew_print(scratch, "%s%d,", code, (unsigned char)reason[k]);
+    code = sinew_print(scratch, "%s0};\n", code);
+    return sinew_put_file(&job->with, "untraced.c", code, strlen(code));
+}
+
+static void compile(void *context) {
+    opening *job = context;
+    sinew_arena *scratch = &job->model->scratch;
+    const char *folder = job->with.folder, *object = sinew_print(scratch, "%s/plugin.so", folder);
+    const char *rule = sinew_print(scratch, "%s/plugin.d", folder), *trace = sinew_print(scratch, "%s/trace.o", folder);
+    const char *compiled = sinew_print(scratch, "%s/plugin.o", folder);
+    // To a compiler a leading '-' makes an option, and '@' a file of options.
+    const char *source = strchr("-@", *job->name) ? sinew_print(scratch, "./%s", job->name) : job->name;
+    struct timespec started;
+    clock_gettime(CLOCK_REALTIME, &started);
+    run_compiler(job,
+                 (const char *[]){"-O3", "-Wall", "-Werror=implicit-function-declaration", "-Werror=absolute-value",
+                                  "-MD", "-MT", "plugin", "-MF", rule, "-c", "-o", compiled, source, NULL});
+    const char *reason = sinew_compile_trace(&job->with, absolute(job, job->name), compiled, trace);
+    run_compiler(job, (const char *[]){"-shared", "-nostartfiles", "-o", object, compiled,
+                                       reason ? put_reason(job, reason) : trace, "-lm", NULL});
     open_object(job, object);
     read_rule(job, rule, folder);
     if (changed_since(job->plugin->files, started)) job->plugin->digest = 0;
@@ -203,7 +210,20 @@ static void open_source(opening *job) {
             &model->arena, "sinew: warning: compiling without a cache, since %s is not writable by you alone\n",
             sinew_cache_folder(scratch));
     if (!job->entry || !is_kept(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
-    if (!sinew_has_variables(job->plugin->object)) job->plugin->source = absolute(job, job->name);
+    if (!dlsym(job->plugin->library, "sinew_untraced")) job->plugin->source = absolute(job, job->name);
+}
+
+static sinew_statics find_statics(sinew_model *model, const sinew_loaded_plugin *plugin) {
+    const sinew_symbols symbols = sinew_list_symbols(&model->arena, plugin->object);
+    struct link_map *loaded = NULL;
+    sinew_statics statics = {0};
+    dlinfo(plugin->library, RTLD_DI_LINKMAP, &loaded);
+    for (const sinew_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives the address as a number
+        const sinew_static found = {symbol->name, (const void *)(loaded->l_addr + symbol->offset), symbol->size};
+        if (symbol->kind == SINEW_VARIABLE) SINEW_APPEND(&model->arena, statics, found);
+    }
+    return statics;
 }
 
 void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *path) {
@@ -217,7 +237,12 @@ void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *p
     else // with no slash, dlopen would search the system's folders
         open_object(&job, strchr(path, '/') ? path : sinew_print(&model->scratch, "./%s", path));
     const sinew_plugin *types = job.plugin->types;
-    for (const sinew_type *const *type = types->first; type < types->end; type++) sinew_register_type(model, *type);
+    const sinew_statics statics = find_statics(model, job.plugin);
+    for (const sinew_type *const *type = types->first; type < types->end; type++) {
+        sinew_named_type *named = sinew_register_type(model, *type);
+        named->untraced = dlsym(job.plugin->library, "sinew_untraced");
+        named->statics = statics;
+    }
 }
 
 void sinew_close_plugins(sinew_plugins *plugins) {

@@ -75,15 +75,13 @@ static bool is_still(const sinew_course *course) {
     return course->range.low == course->range.high && course->first == course->last;
 }
 
-static sinew_course course_of_operation(const sinew_signals *signals, const sinew_signal *signal,
-                                        const sinew_course *courses, double length) {
+static sinew_course course_of_operation(const sinew_signal *signal, const sinew_course *courses, double length) {
     const sinew_course *a = &courses[signal->operands[0]], *b = &courses[signal->operands[1]],
                        *c = &courses[signal->operands[2]];
-    const sinew_enclosure *rule = signals->enclosures[signal->opcode];
     double (*law)(double, double, double) = sinew_operations[signal->opcode].scalar;
     if (signal->opcode == SINEW_OP_IF && is_still(a)) return a->first != 0 ? *b : *c;
     if (is_still(a) && is_still(b) && is_still(c)) return sinew_still_course(law(a->first, b->first, c->first));
-    if (rule) return sinew_enclose(rule, signal->opcode, a, b, length);
+    if (sinew_operations[signal->opcode].enclosure) return sinew_enclose(signal->opcode, a, b, length);
     sinew_course course = {law(a->first, b->first, c->first), law(a->last, b->last, c->last), anything, anything};
     if (signal->opcode == SINEW_OP_IF)
         course.range = (sinew_interval){fmin(b->range.low, c->range.low), fmax(b->range.high, c->range.high)};
@@ -93,7 +91,7 @@ static sinew_course course_of_operation(const sinew_signals *signals, const sine
 void sinew_enclose_signal(const sinew_signals *signals, uint32_t index, sinew_course *courses, double length) {
     const sinew_signal *signal = &signals->all.items[index];
     if (signal->kind == SINEW_OPERATION_SIGNAL)
-        courses[index] = course_of_operation(signals, signal, courses, length);
+        courses[index] = course_of_operation(signal, courses, length);
     else if (signal->kind >= SINEW_ZERO_LOOKOUT && signal->kind != SINEW_PEAK_LOOKOUT)
         courses[index] = course_of_lookout(signal, &courses[signal->operands[0]]);
 }

@@ -256,13 +256,10 @@ static const sinew_signal_recipe smooth = {.effect = SINEW_SMOOTH}, unknown = {.
 // clang-format on
 
 void sinew_begin_signals(sinew_signals *signals, sinew_model *model) {
-    *signals =
-        (sinew_signals){.model = model,
-                        .enclosures = SINEW_NEW(&model->build, const sinew_enclosure *, sinew_operation_count),
-                        .recipes = SINEW_NEW(&model->scratch, const sinew_signal_recipe *, sinew_operation_count)};
+    *signals = (sinew_signals){
+        .model = model, .recipes = SINEW_NEW(&model->scratch, const sinew_signal_recipe *, sinew_operation_count)};
     for (size_t opcode = 0; opcode < sinew_operation_count; opcode++) {
-        signals->enclosures[opcode] = sinew_enclosure_of((sinew_opcode)opcode);
-        signals->recipes[opcode] = signals->enclosures[opcode] ? &smooth : &unknown;
+        signals->recipes[opcode] = sinew_operations[opcode].enclosure ? &smooth : &unknown;
         for (size_t k = 0; k < sizeof recipes / sizeof *recipes; k++)
             if (sinew_same_text(recipes[k].name, sinew_operations[opcode].name)) signals->recipes[opcode] = &recipes[k];
     }

@@ -72,8 +72,7 @@ typedef struct sinew_signals {
     sinew_model *model;
     SINEW_LIST_OF(sinew_signal) all;
     SINEW_LIST_OF(sinew_lookout) lookouts;
-    const sinew_enclosure **enclosures; // by opcode
-    uint32_t stamp;                     // marks the signals that one walk has met
+    uint32_t stamp; // marks the signals that one walk has met
 
     // While signals are added; in scratch memory.
     const struct sinew_signal_recipe **recipes; // by opcode

@@ -73,8 +73,7 @@ sinew_course sinew_tape_over(const sinew_tape *tape, double from, double to) {
     sinew_course *courses = tape->courses;
     courses[0] = sinew_time_course(from, to);
     for (const entry *at = tape->entries; at < tape->entries + tape->entry_count; at++)
-        courses[at->out] = sinew_enclose(tape->signals->enclosures[at->opcode], at->opcode, &courses[at->a],
-                                         &courses[at->b], to - from);
+        courses[at->out] = sinew_enclose(at->opcode, &courses[at->a], &courses[at->b], to - from);
     return courses[tape->result];
 }
 
@@ -84,7 +83,7 @@ double sinew_tape_noise(const sinew_tape *tape, double time) {
     courses[0] = sinew_still_course(time);
     for (const entry *at = tape->entries; at < tape->entries + tape->entry_count; at++) {
         sinew_course *out = &courses[at->out];
-        *out = sinew_enclose(tape->signals->enclosures[at->opcode], at->opcode, &courses[at->a], &courses[at->b], 0);
+        *out = sinew_enclose(at->opcode, &courses[at->a], &courses[at->b], 0);
         double error = out->slope.high + DBL_EPSILON * fabs(out->first);
         out->slope = (sinew_interval){-error, error};
     }

@@ -172,7 +172,7 @@ static void search_from(search *walk, uint32_t start) {
     }
 }
 
-sinew_passes sinew_order(sinew_model *model, bool starting) {
+static sinew_passes order(sinew_model *model, bool starting) {
     sinew_arena *scratch = &model->scratch, mark = *scratch;
     graph net = {.model = model,
                  .starting = starting,
@@ -190,4 +190,24 @@ sinew_passes sinew_order(sinew_model *model, bool starting) {
             search_from(&walk, k);
     sinew_rewind(scratch, mark);
     return walk.passes;
+}
+
+typedef struct attempt {
+    sinew_model *model;
+    sinew_orders orders;
+} attempt;
+
+static void order_both(void *context) {
+    attempt *work = context;
+    work->orders.running = order(work->model, false);
+    work->orders.starting = order(work->model, true);
+}
+
+sinew_orders sinew_order(sinew_model *model) {
+    attempt work = {.model = model};
+    const sinew_status status = sinew_try(&model->fault, order_both, &work);
+    if (status == SINEW_OK) return work.orders;
+    if (status != SINEW_INVALID || !sinew_split_updates(model)) sinew_raise_again(&model->fault);
+    order_both(&work);
+    return work.orders;
 }

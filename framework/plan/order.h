@@ -2,7 +2,7 @@
 #ifndef SINEW_PLAN_ORDER_H
 #define SINEW_PLAN_ORDER_H
 
-#include "model/nodes/node.h"
+#include "model/nodes/update.h"
 
 // Elements of one node that do not depend on each other.
 typedef struct sinew_pass {
@@ -19,8 +19,12 @@ static inline uint32_t sinew_pass_element(const sinew_pass *pass, size_t k) {
     return pass->elements ? pass->elements[k] : (uint32_t)k;
 }
 
-// The passes of an evaluation, or with `starting`, those that find the initial values. A cycle is refused.
-sinew_passes sinew_order(sinew_model *model, bool starting);
+typedef struct sinew_orders {
+    sinew_passes running, starting; // of an evaluation, and those that find the initial values
+} sinew_orders;
+
+// A cycle is refused.
+sinew_orders sinew_order(sinew_model *model);
 
 // Nodes that seem to form a cycle, since each reads a column that another writes.
 typedef struct sinew_tangle {
@@ -34,7 +38,7 @@ typedef struct sinew_tangle {
 // Orders them element by element.
 void sinew_untangle(const sinew_tangle *tangle, sinew_passes *passes);
 
-// Runs the passes that find the initial values.
-void sinew_find_initial_values(sinew_model *model);
+// Runs those that find the initial values.
+void sinew_find_initial_values(sinew_model *model, sinew_passes passes);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SINEW_PLAN_PROGRAM_H
 #define SINEW_PLAN_PROGRAM_H
 
-#include "model/nodes/node.h"
+#include "model/nodes/update.h"
 
 typedef struct sinew_call {
     sinew_kernel *run;

@@ -6,6 +6,7 @@
 
 typedef struct starting {
     sinew_model *model;
+    sinew_passes passes;
     sinew_arena arena; // for the calls of one pass
     bool *moving;      // by cell: its value depends on the time
     sinew_accesses accesses;
@@ -54,7 +55,7 @@ static void run_expression_pass(starting *work, sinew_emitter *emitter, const si
 static void run_passes(void *context) {
     starting *work = context;
     sinew_model *model = work->model;
-    sinew_passes passes = sinew_order(model, true);
+    const sinew_passes passes = work->passes;
     sinew_emitter emitter = {.model = model, .arena = &work->arena, .isa = sinew_machine_isa()};
     work->moving = SINEW_NEW(&model->scratch, bool, model->cell_count);
     work->moving[SINEW_TIME_CELL] = work->moving[SINEW_HELD_TIME_CELL] = true;
@@ -70,9 +71,9 @@ static void run_passes(void *context) {
     }
 }
 
-void sinew_find_initial_values(sinew_model *model) {
+void sinew_find_initial_values(sinew_model *model, sinew_passes passes) {
     sinew_arena mark = model->scratch;
-    starting work = {.model = model, .arena = {.fault = &model->fault}};
+    starting work = {.model = model, .passes = passes, .arena = {.fault = &model->fault}};
     sinew_status status = sinew_try(&model->fault, run_passes, &work);
     sinew_clear(&work.arena);
     if (status != SINEW_OK) sinew_raise_again(&model->fault);

@@ -3,7 +3,7 @@
 SINEW_MODULE(Body, "A point mass; without a mass, forces do not move it",
              INPUT(real, m, "kg", "mass", NOT_NEGATIVE, ZERO_MEANS("fixed")),
              INPUT(real, radius, "m", "size, for contact", NOT_NEGATIVE), SINEW_MOTION_FIELDS,
-             OUTPUT(real, kinetic, "J", "kinetic energy", FROM(m, v)))
+             OUTPUT(real, kinetic, "J", "kinetic energy"))
 
 SINEW_DRAW(Body, DRAW_BALL(s, SIZED_BY(radius), WEIGHING(m)), SINEW_MOTION_MARKS)
 

@@ -24,16 +24,12 @@ SINEW_INLINE real support_of(real k, real c, real depth, real rise) {
     return smaller(larger(k * depth - c * rise, 0), depth > 0 ? (real)INFINITY : 0);
 }
 
-// 1/sqrt(x) within 4%, by halving the exponent, at a tenth of the cost.
-SINEW_INLINE real rough_inverse_root(real x) {
-    return sinew_from_bits(0x5fe6eb50c7b537a9 - (sinew_bits_of(x) >> 1));
-}
-
 // In the air a shear would decay into the subnormal numbers, which are slow.
-#define TINY_SHEAR 1e-30
+#define TINY_SHEAR 0x1p-99
 
+// Rounded away, and not cut off by a comparison, so that the slope at zero is still one.
 SINEW_INLINE real unless_tiny(real shear) {
-    return fabs(shear) <= TINY_SHEAR ? 0 : shear;
+    return (shear + 0x1.8p53 * TINY_SHEAR) - 0x1.8p53 * TINY_SHEAR;
 }
 
 // Its vectors lie in the floor, and have one dimension fewer than the model.
@@ -50,7 +46,7 @@ typedef struct grip {
 // neither asks for a shorter step. Neither need be exact: any positive values stick, slide and dissipate.
 SINEW_INLINE grip grip_of(contact at) {
     real square = at.mass > 0 ? at.k * at.mass : larger(at.k, at.c * at.c),
-         inverse_damping = rough_inverse_root(square);
+         inverse_damping = sinew_rough_inverse_root(square);
     vec shear = vec_like(at.shear, unless_tiny(at.shear.x), unless_tiny(at.shear.y), 0);
     vec sticking = add(scale(-at.k, shear), scale(-square * inverse_damping, at.slip)); // the force that it would take
     vec relaxing = scale(at.k * inverse_damping, shear);

@@ -23,12 +23,9 @@ SINEW_CHECK(PrescribedPoint) {
 // `attitude` is the variable of the body that turns the offset.
 #define ATTACHED_FIELDS(shape, attitude)                                                                               \
     INPUT(vec, offset, "m", "from the centre of mass, in body axes"), CONTACT_FIELDS,                                  \
-        SUM(axial, couple, "N m", "total torque besides that of f, in world axes"),                                    \
-        OUTPUT(vec, s, "m", "position", FROM(offset, body.s, body.attitude)),                                          \
-        OUTPUT(vec, v, "m/s", "velocity", FROM(offset, body.v, body.omega, body.attitude)),                            \
-        OUTPUT(axial, spin, "rad/s", "the body's angular velocity, in world axes", FROM(body.omega, body.attitude)),   \
-        OUTPUT(real, apparent_mass, "kg", "the least mass that a push on its surface can meet",                        \
-               FROM(offset, radius, body.m, body.inertia)),                                                            \
+        SUM(axial, couple, "N m", "total torque besides that of f, in world axes"), OUTPUT(vec, s, "m", "position"),   \
+        OUTPUT(vec, v, "m/s", "velocity"), OUTPUT(axial, spin, "rad/s", "the body's angular velocity, in world axes"), \
+        OUTPUT(real, apparent_mass, "kg", "the least mass that a push on its surface can meet"),                       \
         HELD(real, owner, "1", "a number that the Points of one body share", FROM(t)),                                 \
         LINK(body, NEEDS("a body that can turn, such as a RigidBody"), READ(vec, s), READ(vec, v), READ(axial, omega), \
              READ(shape, attitude), MAY_READ(real, m), MAY_READ(axial, inertia), ADD(vec, f), ADD(axial, torque))

@@ -10,8 +10,8 @@
         STATE(real, omega, alpha, "rad/s", "angular velocity"),                                                        \
         SUM(real, torque, "N m", "total torque about the centre of mass"),                                             \
         OUTPUT(real, alpha, "rad/s^2", "angular acceleration"),                                                        \
-        OUTPUT(vec, heading, "1", "the body's x axis: the cosine and sine of its angle", FROM(angle)),                 \
-        OUTPUT(real, kinetic, "J", "kinetic energy", FROM(m, inertia, v, omega))
+        OUTPUT(vec, heading, "1", "the body's x axis: the cosine and sine of its angle"),                              \
+        OUTPUT(real, kinetic, "J", "kinetic energy")
 
 #define FLAT_LAWS(Form)                                                                                                \
     SINEW_UPDATE(Form) {                                                                                               \
@@ -61,7 +61,7 @@ typedef struct outline {
 static const circle *read_circles(sinew_module *module, size_t *count) {
     const sinew_value *given = sinew_setting(module, "circles"), *list = sinew_list(module, given);
     if (list->count == 0) sinew_fail(module, &given->place, "'circles' needs at least one [x, y, r]");
-    circle *circles = sinew_scratch(module, list->count, sizeof *circles);
+    circle *circles = (circle *)sinew_scratch(module, list->count, sizeof *circles);
     for (size_t k = 0; k < list->count; k++) {
         double numbers[3];
         sinew_numbers(module, &list->items[k], numbers, 3);
@@ -120,8 +120,7 @@ SINEW_FORM(SolidBody, "RigidBody", 3, NULL, "A body that moves and turns in spac
            STATE(axial, omega, alpha, "rad/s", "angular velocity, in body axes"),
            SUM(axial, torque, "N m", "total torque about the centre of mass, in body axes"),
            OUTPUT(axial, alpha, "rad/s^2", "angular acceleration, in body axes"),
-           OUTPUT(quat, q_rate, "1/s", "rate of change of the attitude"),
-           OUTPUT(real, kinetic, "J", "kinetic energy", FROM(m, inertia, v, omega)))
+           OUTPUT(quat, q_rate, "1/s", "rate of change of the attitude"), OUTPUT(real, kinetic, "J", "kinetic energy"))
 
 SINEW_DRAW(SolidBody, DRAW_SOLID(s, WEIGHING(m), SIZED_BY(inertia), TURNED_BY(q)), SINEW_MOTION_MARKS)
 

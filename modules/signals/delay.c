@@ -12,7 +12,7 @@ SINEW_MODULE(Delay, "Its input as it was some time ago",
              OUTPUT(real, y, "1", "output", FROM(t, u, delay, initial)), DATA(sinew_history))
 
 static bool has_no_delay(void *instance) {
-    const Delay_writable *self = instance;
+    const Delay_writable *self = (const Delay_writable *)instance;
     self->data->varies = isnan(self->delay);
     self->data->idle = self->delay == 0;
     return self->data->idle;

@@ -17,10 +17,6 @@ typedef struct seam {
     double time, order; // of the derivative that jumps
 } seam;
 
-static const sinew_curve *curve_at(const sinew_history *own, size_t index) {
-    return sinew_queue_at(&own->curves, index);
-}
-
 static double length_of(const sinew_curve *curve) {
     return curve->to - curve->from;
 }
@@ -29,39 +25,8 @@ static double point_of(const sinew_curve *curve, int check) {
     return check == CHECKS ? curve->to : curve->from + length_of(curve) * check / CHECKS;
 }
 
-static double rounding_near(const sinew_history *own, double time, double delay) {
-    return 0x1p-48 * (fabs(time) + fabs(own->kept.start) + delay);
-}
-
 static double tolerance_of(const sinew_history *own, const sinew_passage *passage) {
     return 10 * (passage->atol + passage->rtol * own->kept.size);
-}
-
-// ---- Reading ----
-
-// How many curves begin at `time` or before it.
-static size_t rank_of(const sinew_history *own, double time) {
-    size_t near = own->step.cursor;
-    for (size_t k = near; k < near + 2 && k < own->curves.count && curve_at(own, k)->from <= time; k++)
-        if (k + 1 == own->curves.count || time < curve_at(own, k + 1)->from) return k + 1;
-    return sinew_queue_rank(&own->curves, time);
-}
-
-double sinew_recall(const sinew_history *own, double time, double delay, double initial) {
-    double then = time - delay, place = then;
-    if (isnan(then)) return NAN;
-    if (!own->step.under_way)
-        place += rounding_near(own, time, delay);
-    else if (place < own->step.low)
-        place = own->step.low;
-    else if (place >= own->step.high)
-        place = nextafter(own->step.high, -INFINITY);
-    if (own->curves.count == 0 || place < own->kept.start) return initial;
-    size_t rank = rank_of(own, place);
-    const sinew_curve *curve = curve_at(own, rank - (rank > 0));
-    bool ahead =
-        own->step.under_way && then > own->step.from && curve->from < own->step.from && rank == own->curves.count;
-    return sinew_curve_at(ahead ? &own->step.ahead : curve, then);
 }
 
 // ---- Instants ----
@@ -92,7 +57,7 @@ static void settle_in(sinew_module *module, const sinew_passage *passage, sinew_
     const double time = passage->time;
     bool first = own->curves.count == 0;
     bool jumps = first || fabs(passage->curves[0].last - own->kept.value) > tolerance_of(own, passage);
-    bool shifts = fabs(passage->curves[1].last - own->kept.delay) > rounding_near(own, time, own->kept.delay);
+    bool shifts = fabs(passage->curves[1].last - own->kept.delay) > sinew_rounding_near(own, time, own->kept.delay);
     own->step.under_way = false;
     if (!jumps && !shifts && !passage->jump) return;
     if (first) own->kept.start = time;
@@ -106,8 +71,8 @@ static void settle_in(sinew_module *module, const sinew_passage *passage, sinew_
 static void forget_unneeded(sinew_history *own, double time) {
     if (own->varies && own->curves.count < MOST_SPARE) return;
     double needed = time - (own->varies ? 2 * own->kept.longest : own->kept.delay);
-    needed -= 2 * rounding_near(own, time, own->kept.longest);
-    if (own->varies) needed = fmin(needed, curve_at(own, own->curves.count - MOST_SPARE)->from);
+    needed -= 2 * sinew_rounding_near(own, time, own->kept.longest);
+    if (own->varies) needed = fmin(needed, sinew_past_curve(own, own->curves.count - MOST_SPARE)->from);
     sinew_queue_forget(&own->curves, needed);
     sinew_queue_forget(&own->seams, needed);
 }
@@ -129,8 +94,8 @@ static void arrive(sinew_module *module, sinew_passage *passage, sinew_history *
 // ---- Before a step ----
 
 static void check_kept(sinew_module *module, const sinew_history *own, double time, double delay) {
-    double oldest = curve_at(own, 0)->from;
-    if (oldest > own->kept.start && time - delay + rounding_near(own, time, delay) < oldest &&
+    double oldest = sinew_past_curve(own, 0)->from;
+    if (oldest > own->kept.start && time - delay + sinew_rounding_near(own, time, delay) < oldest &&
         time - delay >= own->kept.start)
         sinew_fail(module, NULL,
                    "at t = %.15g the delay has grown to %g, but the input is kept only from t = %.15g; start with the "
@@ -145,7 +110,7 @@ static void choose_stretch(sinew_history *own, double place) {
     own->step.high = next ? next->time : INFINITY;
     own->step.landed_order = next ? next->order : SMOOTH;
     own->step.landing = NAN;
-    size_t rank = rank_of(own, place);
+    size_t rank = sinew_past_rank(own, place);
     own->step.cursor = rank - (rank > 0);
 }
 
@@ -159,15 +124,17 @@ static double through_samples(const double *samples, double place) {
 
 // Whether one polynomial through a few samples follows all these curves, so that they hide no pulse.
 static bool are_plain(const sinew_history *own, size_t first, size_t end, double tolerance) {
-    const double from = curve_at(own, first)->from, spacing = (curve_at(own, end - 1)->to - from) / PLAIN_DEGREE;
+    const double from = sinew_past_curve(own, first)->from,
+                 spacing = (sinew_past_curve(own, end - 1)->to - from) / PLAIN_DEGREE;
     double samples[PLAIN_DEGREE + 1], swing = 0;
     for (int k = 0; k <= PLAIN_DEGREE; k++) {
         double time = from + k * spacing;
-        size_t rank = k < PLAIN_DEGREE ? rank_of(own, time) : end; // 0 if `from` is so small that it was flushed
-        samples[k] = sinew_curve_at(curve_at(own, rank - (rank > 0)), time);
+        size_t rank =
+            k < PLAIN_DEGREE ? sinew_past_rank(own, time) : end; // 0 if `from` is so small that it was flushed
+        samples[k] = sinew_curve_at(sinew_past_curve(own, rank - (rank > 0)), time);
         swing = fmax(swing, fabs(samples[k] - samples[0]));
     }
-    for (const sinew_curve *curve = curve_at(own, first); curve <= curve_at(own, end - 1); curve++)
+    for (const sinew_curve *curve = sinew_past_curve(own, first); curve <= sinew_past_curve(own, end - 1); curve++)
         for (int check = 0; check < CHECKS; check += CHECKS / 2) {
             double time = point_of(curve, check), expected = through_samples(samples, (time - from) / spacing);
             if (fabs(sinew_curve_at(curve, time) - expected) > tolerance + 1e-5 * swing) return false;
@@ -184,7 +151,7 @@ static double end_of_plain(const sinew_history *own, double tolerance) {
         if (!are_plain(own, first, next, tolerance)) break;
     }
     // Near the present, the reach limits the step instead.
-    return end >= last && end - first <= CHECKS ? INFINITY : curve_at(own, end < last ? end : last - 1)->from;
+    return end >= last && end - first <= CHECKS ? INFINITY : sinew_past_curve(own, end < last ? end : last - 1)->from;
 }
 
 // One length beyond a curve's end, each term counts about six times as much as the one before. So the series is cut
@@ -210,12 +177,12 @@ static double least_step(const sinew_history *own) {
 static void depart(sinew_module *module, sinew_passage *passage, sinew_history *own) {
     const double time = passage->time, delay = own->kept.delay, then = time - delay, wanted = passage->until - time;
     check_kept(module, own, time, delay);
-    const double place = then + rounding_near(own, time, delay);
+    const double place = then + sinew_rounding_near(own, time, delay);
     choose_stretch(own, place);
     own->step.under_way = true;
     own->step.from = own->step.trusted = time;
     own->step.until = passage->until;
-    own->step.ahead = *curve_at(own, own->curves.count - 1);
+    own->step.ahead = *sinew_past_curve(own, own->curves.count - 1);
     if (passage->controlled) drop_noise(&own->step.ahead);
 
     double reach = fmin(MOST_REACH * length_of(&own->step.ahead), own->kept.reach);
@@ -236,7 +203,7 @@ static void depart(sinew_module *module, sinew_passage *passage, sinew_history *
 // ---- After it ----
 
 static void look_for_kink(sinew_module *module, const sinew_passage *passage, sinew_history *own) {
-    const sinew_curve *before = curve_at(own, own->curves.count - 1), *after = passage->curves;
+    const sinew_curve *before = sinew_past_curve(own, own->curves.count - 1), *after = passage->curves;
     sinew_curve slope = sinew_curve_slope(before);
     double left = sinew_curve_at(&slope, after->from), right = sinew_curve_slope(after).first;
     double blur = 100 * tolerance_of(own, passage) / fmin(length_of(before), length_of(after));
@@ -245,7 +212,7 @@ static void look_for_kink(sinew_module *module, const sinew_passage *passage, si
 
 // -1 or 1 if the delayed time is outside the stretch by more than `margin` roundings, else 0.
 static int side_of_stretch(const sinew_history *own, const sinew_curve *delays, double time, double margin) {
-    double delay = sinew_curve_at(delays, time), then = time - delay, rounding = rounding_near(own, time, delay);
+    double delay = sinew_curve_at(delays, time), then = time - delay, rounding = sinew_rounding_near(own, time, delay);
     return then > own->step.high + margin * rounding ? 1 : then < own->step.low - (3 + 2 * margin) * rounding ? -1 : 0;
 }
 
@@ -274,7 +241,8 @@ static void check_extrapolation(sinew_passage *passage, sinew_history *own) {
     const sinew_curve *curve = passage->curves;
     const double from = own->step.from, length = passage->time - from, delay = passage->curves[1].last;
     if (own->step.trusted < curve->from) return;
-    const double blur = fabs(curve->last - curve->first) / length_of(curve) * rounding_near(own, passage->time, 0);
+    const double blur =
+        fabs(curve->last - curve->first) / length_of(curve) * sinew_rounding_near(own, passage->time, 0);
     const double allowed = 10 * (tolerance_of(own, passage) + 10 * blur);
     for (int check = 1; check <= CHECKS; check++) {
         double time = point_of(curve, check);
@@ -337,7 +305,7 @@ static bool is_in_order(const sinew_queue *queue) {
 // What the searches and the series above rely on.
 static bool is_sound(const sinew_history *own) {
     for (size_t k = 0; k < own->curves.count; k++) {
-        const sinew_curve *curve = curve_at(own, k);
+        const sinew_curve *curve = sinew_past_curve(own, k);
         if (curve->degree > SINEW_HIGHEST_DEGREE || !isfinite(length_of(curve)) || length_of(curve) < 0) return false;
     }
     return is_in_order(&own->curves) && is_in_order(&own->seams) && isfinite(own->kept.start);

@@ -8,6 +8,7 @@
 
 #include "queue.h"
 
+#include <math.h>
 #include <sinew/follow.h>
 
 typedef struct sinew_history {
@@ -37,6 +38,22 @@ typedef struct sinew_history {
         double trusted;    // up to when that has proved right
     } step;
 } sinew_history;
+
+static inline const sinew_curve *sinew_past_curve(const sinew_history *own, size_t index) {
+    return (const sinew_curve *)sinew_queue_at(&own->curves, index);
+}
+
+// How many curves begin at `time` or before it.
+static inline size_t sinew_past_rank(const sinew_history *own, double time) {
+    size_t near = own->step.cursor;
+    for (size_t k = near; k < near + 2 && k < own->curves.count && sinew_past_curve(own, k)->from <= time; k++)
+        if (k + 1 == own->curves.count || time < sinew_past_curve(own, k + 1)->from) return k + 1;
+    return sinew_queue_rank(&own->curves, time);
+}
+
+static inline double sinew_rounding_near(const sinew_history *own, double time, double delay) {
+    return 0x1p-48 * (fabs(time) + fabs(own->kept.start) + delay);
+}
 
 // Follows the module's inputs `u` and `delay`.
 void sinew_begin_history(sinew_module *module, sinew_history *own);

@@ -37,7 +37,7 @@ SINEW_MODULE(PID, "A proportional, integral and derivative controller with anti-
              HELD(real, sampled, "1", "1 if it samples", FROM(t)), DATA(memory))
 
 static bool acts_at_once(void *instance) {
-    const PID_writable *self = instance;
+    const PID_writable *self = (const PID_writable *)instance;
     return !self->data->sampled && (self->kp != 0 || self->kd != 0);
 }
 
@@ -73,7 +73,7 @@ SINEW_UPDATE(PID) {
 // The filter got its initial value before anything ticked. What that did to the error must not be a kick either.
 static void settle_in(sinew_module *module, sinew_passage *passage, void *data) {
     (void)module;
-    memory *own = data;
+    memory *own = (memory *)data;
     if (!own->latest.taken) own->shift = passage->curves->last - own->latest.error;
     own->latest.taken = passage->done = true;
     own->fixed_steps = !passage->controlled;
@@ -111,8 +111,8 @@ SINEW_INIT(PID) {
 
 // Takes a PID as any hook sees it.
 static inline standing standing_of(const void *instance) {
-    PID copy;
-    const PID *self = memcpy(&copy, instance, sizeof copy);
+    PID_writable copy = {0};
+    const PID_writable *self = (const PID_writable *)memcpy(&copy, instance, sizeof copy);
     real proportional = self->kp * self->error, lag = self->error - self->data->shift - self->filtered;
     real others = proportional + (self->kd != 0 ? self->kd * lag / self->filter_time : 0);
     const real widening = 1.001; // so that rounding leaves no rate there, to be taken back at every step

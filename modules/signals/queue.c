@@ -3,18 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t sinew_queue_rank(const sinew_queue *queue, double time) {
-    size_t low = 0, high = queue->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (sinew_queue_time(queue, middle) <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 // Leaves half as much room again, so that moving the items costs a constant for each.
 static void make_room(sinew_module *module, sinew_queue *queue, size_t count) {
     if (queue->first + count <= queue->capacity) return;

@@ -18,7 +18,18 @@ static inline double sinew_queue_time(const sinew_queue *queue, size_t index) {
 }
 
 // How many items are at `time` or before it.
-size_t sinew_queue_rank(const sinew_queue *queue, double time);
+static inline size_t sinew_queue_rank(const sinew_queue *queue, double time) {
+    size_t low = 0, high = queue->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (sinew_queue_time(queue, middle) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void sinew_queue_push(sinew_module *module, sinew_queue *queue, const void *item);
 // Drops the items at `time` or later.
 void sinew_queue_cut(sinew_queue *queue, double time);

@@ -120,7 +120,7 @@ static void search_curve(sinew_module *module, sinew_passage *passage, memory *o
 }
 
 static void follow(sinew_module *module, sinew_passage *passage, void *data) {
-    memory *own = data;
+    memory *own = (memory *)data;
     if (passage->stage == SINEW_PASSING) {
         search_curve(module, passage, own);
         return;

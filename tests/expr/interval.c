@@ -50,12 +50,12 @@ static void check_random_expression(uint64_t *seed) {
     for (int k = 0; k < SAMPLES; k++) made[0].values[k] = times[k] = from + length * k / (SAMPLES - 1);
     for (size_t count = 2; count < LENGTH; count++) {
         sinew_opcode opcode = SINEW_OP_COPY;
-        while (!sinew_enclosure_of(opcode))
+        while (!sinew_operations[opcode].enclosure)
             opcode = (sinew_opcode)pick(seed, next_random(seed) < 0.4 ? SINEW_OP_LESS : sinew_operation_count);
         const sinew_operation *operation = &sinew_operations[opcode];
         const sampled exponent = constant((double)pick(seed, 17) / 2 - 4), *a = &made[pick(seed, count)];
         const sampled *b = opcode == SINEW_OP_POWER ? &exponent : operation->arity == 1 ? a : &made[pick(seed, count)];
-        made[count].course = sinew_enclose(sinew_enclosure_of(opcode), opcode, &a->course, &b->course, length);
+        made[count].course = sinew_enclose(opcode, &a->course, &b->course, length);
         for (size_t k = 0; k < SAMPLES; k++) made[count].values[k] = operation->scalar(a->values[k], b->values[k], 0);
         if (!check(&made[count], times, operation->name)) return;
     }
@@ -68,8 +68,8 @@ Test(interval, enclosures_hold) {
 
 Test(interval, slopes_undo_the_width_that_a_repeated_variable_causes) {
     sinew_course time = sinew_time_course(3, 4);
-    sinew_course square = sinew_enclose(sinew_enclosure_of(SINEW_OP_MULTIPLY), SINEW_OP_MULTIPLY, &time, &time, 1);
-    sinew_course rest = sinew_enclose(sinew_enclosure_of(SINEW_OP_SUBTRACT), SINEW_OP_SUBTRACT, &square, &time, 1);
+    sinew_course square = sinew_enclose(SINEW_OP_MULTIPLY, &time, &time, 1);
+    sinew_course rest = sinew_enclose(SINEW_OP_SUBTRACT, &square, &time, 1);
     NEAR(rest.range.low, 3 * 3 - 3, 0);
     NEAR(rest.range.high, 4 * 4 - 4, 0);
 }

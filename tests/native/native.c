@@ -19,8 +19,8 @@ static const char oscillator[] = "params: {k: 4}\n"
 
 static void count_compilations(void) {
     const char *compiler = getenv("CC") ? getenv("CC") : "cc";
-    const char *script =
-        format("#!/bin/sh\nprintf x >>'%s'\nexec %s \"$@\"\n", write_file("compilations", ""), compiler);
+    const char *script = format("#!/bin/sh\ncase $* in *-shared*) printf x >>'%s';; esac\nexec %s \"$@\"\n",
+                                write_file("compilations", ""), compiler);
     chmod(write_file("counting-cc", script), 0700);
     setenv("CC", scratch_path("counting-cc"), 1);
     setenv("XDG_CACHE_HOME", scratch_path("cache"), 1);

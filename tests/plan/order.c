@@ -9,12 +9,13 @@
 #define PAIR RUN "  a: {type: Body}\n  b: {type: Body, m: 1, s: 1.5, v: 2}\n"
 
 // Impure on purpose, to show the order of the updates.
-static double calls;
+static int calls, turns[8];
 
-SINEW_MODULE(Ticket, "Takes the next number", OUTPUT(real, number, "1", "its turn"))
+SINEW_MODULE(Ticket, "Notes its turn", INPUT(real, id, "1", "where"), OUTPUT(real, y, "1", "the same"))
 
 SINEW_UPDATE(Ticket) {
-    self->number = ++calls;
+    turns[(int)self->id] = ++calls;
+    self->y = self->id;
 }
 
 // Its FROM list leaves out `late`, which `y` does use.
@@ -32,19 +33,27 @@ static sinew_sim *with_types(const char *yaml) {
     return sim;
 }
 
+static void evaluate(sinew_sim *sim, const char *output) {
+    OK(sim, sinew_step(sim, 1));
+    get(sim, output);
+}
+
 Test(order, run_before_orders_modules_of_one_type) {
-    sinew_sim *sim = with_types(RUN "  a: {type: Ticket}\n  b: {type: Ticket, run_before: a}\n  c: {type: Ticket, "
-                                    "run_before: [b]}\n  d: {type: Ticket}\n");
+    sinew_sim *sim = with_types(RUN "  a: {type: Ticket}\n  b: {type: Ticket, id: 1, run_before: a}\n"
+                                    "  c: {type: Ticket, id: 2, run_before: [b]}\n  d: {type: Ticket, id: 3}\n");
     OK(sim, sinew_run_before(sim, "d", "c"));
-    NEAR(get(sim, "(d.number < c.number) + (c.number < b.number) + (b.number < a.number)"), 3, 0);
+    evaluate(sim, "a.y");
+    cr_assert(0 < turns[3] && turns[3] < turns[2] && turns[2] < turns[1] && turns[1] < turns[0]);
 }
 
 Test(order, run_before_reaches_into_arrays_and_components) {
-    sinew_sim *sim =
-        with_types("components:\n  Two: {modules: {x: {type: Ticket}, y: {type: Ticket, run_before: x}}}\n" RUN
-                   "  end: {type: Ticket, count: 2}\n  two: {type: Two, count: 3, run_before: \"end[*]\"}\n");
-    NEAR(get(sim, "max(two[*].x.number) < min(end[*].number)"), 1, 0);
-    NEAR(get(sim, "sum(two[*].y.number < two[*].x.number)"), 3, 0);
+    evaluate(with_types("components:\n  Two: {params: {n: 0}, modules: {x: {type: Ticket, id: n},\n"
+                        "        y: {type: Ticket, id: 3 + n, run_before: x}}}\n" RUN
+                        "  end: {type: Ticket, count: 2, id: 6 + i}\n"
+                        "  two: {type: Two, count: 3, n: i, run_before: \"end[*]\"}\n"),
+             "end[0].y");
+    for (int k = 0; k < 3; k++)
+        cr_assert(0 < turns[3 + k] && turns[3 + k] < turns[k] && turns[k] < turns[6] && turns[k] < turns[7]);
 }
 
 Test(order, a_circle_of_run_before_is_named) {

@@ -12,7 +12,9 @@ static void write_plugin(void) {
                           "SINEW_UPDATE(Clock) { self->y = RATE * self->t; }\n");
     write_file("clock.yaml", "run: {dt: 1, end: 1}\n"
                              "modules: {clock: {type: Clock}, log: {type: Tracker, track: [clock.y]}}\n");
-    chmod(write_file("counting-cc", "#!/bin/sh\nprintf x >>compilations\nexec cc \"$@\"\n"), 0700);
+    chmod(
+        write_file("counting-cc", "#!/bin/sh\ncase $* in *-shared*) printf x >>compilations;; esac\nexec cc \"$@\"\n"),
+        0700);
     write_file("compilations", "");
     setenv("CC", scratch_path("counting-cc"), 1);
 }
@@ -187,7 +189,7 @@ Test(plugin, a_helper_that_two_types_share_is_inlined) {
                  "TYPE(One) TYPE(Two)");
     const char *symbols = shell(0, "CC= sinew modules --plugin own.c >/dev/null && nm cache/sinew/*.so");
     CONTAINS(symbols, "sinew_type_Two");
-    cr_assert(!strstr(symbols, "pull") && !strstr(symbols, "One_update"), "%s", symbols);
+    cr_assert(!strstr(symbols, " pull") && !strstr(symbols, " One_update"), "%s", symbols);
 }
 
 Test(plugin, its_type_wins_over_a_built_in_one) {

@@ -85,6 +85,16 @@ static void print_plain_row(row line, const int widths[COLUMN_COUNT]) {
     printf("  %s\n", line.cells[MEANING]);
 }
 
+static const char *why_opaque(sinew_sim *sim, const sinew_type *type) {
+    const char *reason = NULL;
+    return sinew_why_opaque(sim, type, &reason) == SINEW_OK ? reason : sinew_error(sim);
+}
+
+static void print_opacity(sinew_sim *sim, const sinew_type *type) {
+    const char *reason = why_opaque(sim, type);
+    if (reason) printf("\nIts law is opaque: it %s.\n", reason);
+}
+
 static void print_plain(const sinew_type *type) {
     const sinew_field *end = type->fields + type->field_count;
     int widths[COLUMN_COUNT] = {0};
@@ -115,7 +125,7 @@ static void print_markdown(const sinew_type *type) {
         if (is_shown(field)) print_markdown_row(row_of(type, field));
 }
 
-static void print_reference(const sinew_sim *sim) {
+static void print_reference(sinew_sim *sim) {
     puts("# Module reference\n\n"
          "Generated from the modules' declarations by `sinew modules --markdown`.\n\n"
          "A model gives values to inputs, states (their initial values), settings and links. It may read and track\n"
@@ -124,13 +134,15 @@ static void print_reference(const sinew_sim *sim) {
     for (size_t k = 0; sinew_type_at(sim, k); k++) {
         putchar('\n');
         print_markdown(sinew_type_at(sim, k));
+        print_opacity(sim, sinew_type_at(sim, k));
     }
 }
 
-static void print_list(const sinew_sim *sim) {
+static void print_list(sinew_sim *sim) {
     const sinew_type *type = NULL;
-    for (size_t k = 0; (type = sinew_type_at(sim, k)); k++) printf("%-28s %s\n", title_of(type), type->doc);
-    puts("\n'sinew modules TYPE' shows a type's variables and links.");
+    for (size_t k = 0; (type = sinew_type_at(sim, k)); k++)
+        printf("%-28s %s%s\n", title_of(type), type->doc, why_opaque(sim, type) ? " (opaque)" : "");
+    puts("\n'sinew modules TYPE' shows a type's variables and links, and why its law is opaque.");
 }
 
 sinew_status show_modules(sinew_sim *sim, const request *asked) {
@@ -146,6 +158,7 @@ sinew_status show_modules(sinew_sim *sim, const request *asked) {
         if (strcmp(form->name, type->name) != 0) continue;
         if (form != type) putchar('\n');
         (markdown ? print_markdown : print_plain)(form);
+        print_opacity(sim, form);
     }
     return status;
 }

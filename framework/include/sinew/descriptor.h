@@ -6,7 +6,7 @@
 
 // Raised whenever a compiled module would misread these structs or the services.
 #ifndef SINEW_API_VERSION
-#define SINEW_API_VERSION 2
+#define SINEW_API_VERSION 3
 #endif
 
 typedef struct sinew_module sinew_module;
@@ -108,11 +108,23 @@ typedef enum sinew_isa { SINEW_BASELINE, SINEW_AVX2, SINEW_AVX512, SINEW_ISA_COU
 // Indexed by [dimensions - 1][full]. A lean kernel stores only derivatives; a full one, every output.
 typedef sinew_kernel *sinew_kernel_set[SINEW_MAX_DIMENSIONS][2];
 
+// What a trace calls in place of computing; see trace.h.
+typedef struct sinew_recorder {
+    double (*operate)(struct sinew_recorder *recorder, const char *name, int arity, double a, double b, double c);
+    bool (*decide)(struct sinew_recorder *recorder, double condition);
+    // These two return only if there are values to go by.
+    double (*reveal)(struct sinew_recorder *recorder, double number, bool whole);
+    void (*read_data)(struct sinew_recorder *recorder);
+} sinew_recorder;
+
+typedef void sinew_trace(void *self, sinew_recorder *recorder);
+
 typedef struct sinew_kernels {
     sinew_kernel_set one;
     sinew_kernel_set many[SINEW_ISA_COUNT];
     // Lean, for instances that agree in every input and held variable that is not INFERRED. It reads those once.
     sinew_kernel *even[SINEW_ISA_COUNT][SINEW_MAX_DIMENSIONS];
+    sinew_trace *trace; // NULL unless it was linked in
 } sinew_kernels;
 
 // All members of one instance of a type with a link to many.

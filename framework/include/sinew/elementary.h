@@ -8,6 +8,9 @@
 
 #define SINEW_PI 3.14159265358979323846
 
+// A trace records each function as one operation.
+#ifndef SINEW_TRACING
+
 // ---- Parts ----
 
 // Added to a number below 2^51, this rounds it to a whole one, which the sum's low bits then hold.
@@ -85,5 +88,12 @@ SINEW_INLINE real exponential(real x) {
     real half = sinew_nearest_whole(n / 2); // 2^n alone may not be a normal double
     return y * sinew_two_to_the(half) * sinew_two_to_the(n - half);
 }
+
+// 1/sqrt(x) within 4%, by halving the exponent, at a tenth of the cost.
+SINEW_INLINE real sinew_rough_inverse_root(real x) {
+    return sinew_from_bits(0x5fe6eb50c7b537a9 - (sinew_bits_of(x) >> 1));
+}
+
+#endif
 
 #endif

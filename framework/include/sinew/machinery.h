@@ -277,11 +277,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_LISTED __attribute__((used, section("sinew_types")))
 #endif
 
-#define SINEW_DEFINE_TYPE(T, name_, dimensions_, key_, doc_, ...) \
-    SINEW_INLINE void T##_vet(void) { SINEW_FIELDS(SINEW_VET, T, __VA_ARGS__) } \
+#define SINEW_DEFINE_STRUCTS(T, ...) \
     typedef struct T { const real t; SINEW_FIELDS(SINEW_MEMBER, const, __VA_ARGS__) } T; \
     typedef struct { const real t; SINEW_FIELDS(SINEW_MEMBER, , __VA_ARGS__) } T##_writable; \
-    typedef struct { const real *t; SINEW_FIELDS(SINEW_COLUMN, T, __VA_ARGS__) } T##_columns; \
+    typedef struct { const real *t; SINEW_FIELDS(SINEW_COLUMN, T, __VA_ARGS__) } T##_columns;
+
+#define SINEW_DEFINE_TYPE(T, name_, dimensions_, key_, doc_, ...) \
+    SINEW_INLINE void T##_vet(void) { SINEW_FIELDS(SINEW_VET, T, __VA_ARGS__) } \
+    SINEW_DEFINE_STRUCTS(T, __VA_ARGS__) \
     enum { T##_dimensions = dimensions_ }; \
     enum { T##_own_port, SINEW_FIELDS(SINEW_PORT, T, __VA_ARGS__) T##_port_count }; \
     SINEW_INLINE bool T##_is_rate(size_t slot) { return slot == 0 SINEW_FIELDS(SINEW_RATE, T, __VA_ARGS__); } \
@@ -381,6 +384,13 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         after; \
     }
 
+// A trace is optional. But a weak reference would not draw those of the built-in types out of a static library.
+#ifdef SINEW_BUILDING_LIBRARY
+#define SINEW_TRACE_LINKAGE
+#else
+#define SINEW_TRACE_LINKAGE __attribute__((weak, visibility("hidden")))
+#endif
+
 #define SINEW_DECLARE_ONCE(T) SINEW_INLINE void T##_once(double *const *columns, real time, int dimensions, bool full)
 // A helper left as a call keeps the loop scalar, and a compiler leaves one that two types share. Hence `flatten`, which
 // sees only direct calls.
@@ -430,15 +440,16 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_KERNEL_SET(T, singly, one, ) \
     SINEW_FOR_EACH_ISA(SINEW_EVEN_KERNELS, T) \
     SINEW_FOR_EACH_ISA(SINEW_KERNEL_SET, T, in_blocks) \
+    SINEW_C_LINKAGE SINEW_TRACE_LINKAGE sinew_trace sinew_trace_##T; \
     SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T), \
-                                              SINEW_BY_ISA(SINEW_EVEN_NAMES, T)}) \
+                                              SINEW_BY_ISA(SINEW_EVEN_NAMES, T), sinew_trace_##T}) \
     SINEW_INLINE __attribute__((flatten)) void T##_update(T *self)
 // clang-format on
 
 // ---- Plugins ----
 
 // The linker brackets the section in which each SINEW_MODULE lists itself, so a plugin needs no entry point.
-#if !defined(SINEW_BUILDING_LIBRARY) && !defined(SINEW_INLINING)
+#if !defined(SINEW_BUILDING_LIBRARY) && !defined(SINEW_INLINING) && !defined(SINEW_TRACING)
 extern const sinew_type *const __start_sinew_types[] __attribute__((weak, visibility("hidden")));
 extern const sinew_type *const __stop_sinew_types[] __attribute__((weak, visibility("hidden")));
 SINEW_C_LINKAGE __attribute__((weak, visibility("default")))

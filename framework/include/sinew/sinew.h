@@ -30,6 +30,9 @@ SINEW_API sinew_status sinew_load_plugin(sinew_sim *sim, const char *path);
 SINEW_API const sinew_type *sinew_type_at(const sinew_sim *sim, size_t index);
 // Looks a type up; the error offers the nearest name.
 SINEW_API sinew_status sinew_find_type(sinew_sim *sim, const char *name, const sinew_type **type);
+// Why the framework cannot see inside a known type's law, as in "reads private data"; or NULL if it can, or there is
+// none.
+SINEW_API sinew_status sinew_why_opaque(sinew_sim *sim, const sinew_type *type, const char **reason);
 
 // ---- Describing the model ----
 // Calls may come in any order, and between steps too. Names and values are checked by the next sinew_prepare().

@@ -11,6 +11,30 @@
 
 typedef double real;
 
+// A trace records each of these as one operation.
+#ifndef SINEW_TRACING
+
+// In place of fmax and fmin, which stop the vectoriser.
+SINEW_INLINE real larger(real a, real b) {
+    return a < b ? b : a;
+}
+
+SINEW_INLINE real smaller(real a, real b) {
+    return b < a ? b : a;
+}
+
+// 1/x, or 0 when x is 0.
+SINEW_INLINE real inverse(real x) {
+    return x == 0 ? 0 : 1 / x;
+}
+
+// The same for a square, which may have underflowed.
+SINEW_INLINE real sinew_inverse_of_square(real square) {
+    return square < DBL_MIN ? 0 : 1 / square;
+}
+
+#endif
+
 // `n` is the number of dimensions. It is a constant in each kernel, so unused components cost nothing. They hold zero.
 typedef struct vec {
     real x, y, z;
@@ -51,15 +75,10 @@ SINEW_INLINE real norm(vec a) {
     return a.n == 1 ? fabs(a.x) : sqrt(dot(a, a));
 }
 
-// 1/x, or 0 when x is 0.
-SINEW_INLINE real inverse(real x) {
-    return x == 0 ? 0 : 1 / x;
-}
-
 // 1/norm(a), or 0. The root and the division do not wait for each other.
 SINEW_INLINE real inverse_norm(vec a) {
     real square = dot(a, a);
-    return sqrt(square) * (square < DBL_MIN ? 0 : 1 / square);
+    return sqrt(square) * sinew_inverse_of_square(square);
 }
 
 // The unit vector along `a`, or zero.
@@ -75,15 +94,6 @@ SINEW_INLINE vec upward(vec like, real height) {
 // Adds `amount * along` to a sum.
 SINEW_INLINE void push(vec *sum, real amount, vec along) {
     *sum = add(*sum, scale(amount, along));
-}
-
-// In place of fmax and fmin, which stop the vectoriser.
-SINEW_INLINE real larger(real a, real b) {
-    return a < b ? b : a;
-}
-
-SINEW_INLINE real smaller(real a, real b) {
-    return b < a ? b : a;
 }
 
 // The line from one point to another: its unit vector and length.

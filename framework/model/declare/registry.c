@@ -40,7 +40,7 @@ static bool overlaps_any(const sinew_named_type *form, const sinew_named_type *e
     return form != end;
 }
 
-void sinew_register_type(sinew_model *model, const sinew_type *type) {
+sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type) {
     if (type->api_version != SINEW_API_VERSION)
         sinew_refuse(&model->fault, NULL, "a module was built for API version %u, but this is version %d; rebuild it",
                      type->api_version, SINEW_API_VERSION);
@@ -60,6 +60,7 @@ void sinew_register_type(sinew_model *model, const sinew_type *type) {
     sinew_named_type *built_in = model->has_built_ins ? built_in_named(model, type->name) : NULL;
     if (overlaps_any(built_in, NULL, type)) hide_built_in(model, type->name);
     if (built_in && !built_in->hidden) named->next_form = built_in;
+    return named;
 }
 
 static void check_component_key(sinew_model *model, const sinew_value *item) {

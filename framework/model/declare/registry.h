@@ -6,7 +6,7 @@
 
 enum { SINEW_DEEPEST_NESTING = 64 };
 
-void sinew_register_type(sinew_model *model, const sinew_type *type);
+sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type);
 void sinew_register_component(sinew_model *model, const sinew_value *entry);
 // Raises an error, with the nearest name, if there is none. The user's types come before the built-in ones.
 sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const sinew_place *place);

@@ -2,7 +2,7 @@
 #ifndef SINEW_MODEL_HOOKS_HOOK_H
 #define SINEW_MODEL_HOOKS_HOOK_H
 
-#include "model/nodes/node.h"
+#include "model/nodes/update.h"
 
 // These do nothing if the type has no such hook.
 void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, sinew_moment moment, void *self);

@@ -12,6 +12,16 @@ const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, u
     return variable;
 }
 
+void sinew_load_slots(sinew_model *model, const sinew_node *update, uint32_t own_row, double *slots) {
+    slots[0] = model->cells[SINEW_TIME_CELL];
+    for (const sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++) {
+        uint32_t row = own_row;
+        const sinew_variable *variable = sinew_reach_of(model, use, &row);
+        for (uint32_t k = 0; (use->kind == SINEW_READS || use->kind == SINEW_HIDDEN) && k < use->width; k++)
+            slots[use->slot + k] = model->cells[sinew_cell_of(variable, k, row)];
+    }
+}
+
 bool sinew_links_alike(const sinew_table *table, uint32_t a, uint32_t b) {
     for (size_t k = 0; k < table->links.count; k++) {
         const sinew_row_ref *targets = table->links.items[k].targets;
@@ -27,8 +37,8 @@ static void list_uses(sinew_model *model, const sinew_node *node, uint32_t own_r
         uint32_t row = own_row;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         if (variable->absent) continue;
-        bool by_list = node->early || node->kind == SINEW_INIT_NODE;
-        if (by_list && !use->link && variable->withheld && variable->withheld[row]) continue;
+        const bool spared = node->early || (node->kind == SINEW_INIT_NODE && variable->field.feeds_through);
+        if (spared && !use->link && variable->withheld && variable->withheld[row]) continue;
         // A kernel loads the hidden states too, so the solver must not move them meanwhile.
         if (use->kind == SINEW_HIDDEN && (starting || variable->field.role != SINEW_STATE)) continue;
         if (!starting && variable->field.role != SINEW_STATE && !sinew_is_computed(variable)) continue;

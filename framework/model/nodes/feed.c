@@ -6,7 +6,22 @@
 
 static bool stays_constant(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
     return variable->field.role == SINEW_PRIVATE ||
-           (variable->field.role == SINEW_INPUT && !variable->assigned && model->origins[cell] <= SINEW_CONSTANT);
+           (variable->field.role == SINEW_INPUT && !variable->assigned && model->origins[cell] <= SINEW_CONSTANT &&
+            !(variable->field.inferred && model->origins[cell] == SINEW_UNGIVEN));
+}
+
+// With NaN for all that may change. Without `values`, what the constants of some row might settle counts as settled.
+static bool law_reads(sinew_model *model, const sinew_variable *input, const double *values) {
+    const sinew_table *table = input->table;
+    const size_t count = table->type->slot_count;
+    bool *wanted = SINEW_NEW(&model->scratch, bool, 3 * count), *fixed = wanted + count, *reads = fixed + count;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+        for (uint32_t slot = variable->field.slot; slot > 0 && slot < variable->field.slot + variable->width; slot++) {
+            wanted[slot] = variable->field.role == SINEW_OUTPUT && variable->read;
+            fixed[slot] = values ? !isnan(values[slot]) : variable->field.role == SINEW_INPUT && variable != input;
+        }
+    sinew_find_reads(table->law, wanted, fixed, values, reads, &model->scratch);
+    return memchr(reads + input->field.slot, true, input->width) != NULL;
 }
 
 static bool is_withheld(sinew_model *model, const sinew_variable *input, uint32_t row) {
@@ -20,16 +35,30 @@ static bool is_withheld(sinew_model *model, const sinew_variable *input, uint32_
             if (stays_constant(model, variable, cell)) self[variable->field.slot + component] = model->cells[cell];
         }
     sinew_unmark_address(table, self);
-    bool withheld = !input->field.feeds_through(self);
+    bool withheld = !input->field.feeds_through || !input->field.feeds_through(self);
+    if (withheld && sinew_is_traced(table->law)) withheld = !law_reads(model, input, self);
     sinew_rewind(&model->scratch, mark);
     return withheld;
+}
+
+// Whether the outputs that are read depend on it, but only in branches that a row's constants may rule out.
+static bool may_be_ruled_out(sinew_model *model, const sinew_variable *input) {
+    const sinew_table *table = input->table;
+    if (!sinew_is_traced(table->law) || input->field.role != SINEW_INPUT || !input->wired || !input->field.slot)
+        return false;
+    sinew_arena mark = model->scratch;
+    double *unknown = SINEW_NEW(&model->scratch, double, table->type->slot_count);
+    for (size_t slot = 0; slot < table->type->slot_count; slot++) unknown[slot] = NAN;
+    const bool may = law_reads(model, input, unknown) && !law_reads(model, input, NULL);
+    sinew_rewind(&model->scratch, mark);
+    return may;
 }
 
 void sinew_judge_feed_through(sinew_model *model) {
     for (size_t k = 0; k < model->tables.count; k++) {
         sinew_table *table = model->tables.items[k];
         SINEW_EACH_NAMED(sinew_variable, input, table->variable_names) {
-            if (!input->field.feeds_through) continue;
+            if (!input->field.feeds_through && !may_be_ruled_out(model, input)) continue;
             input->withheld = SINEW_NEW(&model->build, bool, table->rows);
             for (uint32_t row = 0; row < table->rows; row++)
                 table->withholds |= input->withheld[row] = is_withheld(model, input, row);

@@ -4,9 +4,10 @@
 
 #include "model/model.h"
 
-// Runs the FEEDS_THROUGH_IF tests, and marks the inputs that fail them as withheld.
+// Marks an input as withheld in the rows where no output that is read depends on it: by the law and the row's
+// constants, or for an opaque law by its FEEDS_THROUGH_IF.
 void sinew_judge_feed_through(sinew_model *model);
-// Whether the tests no longer agree with the marks, now that this cell has been written.
+// Whether the marks no longer hold, now that this cell has been written.
 bool sinew_feed_through_changed(sinew_model *model, const sinew_variable *written, uint32_t cell);
 
 #endif

@@ -95,6 +95,7 @@ static void add_wire(const giving *work, const sinew_definition *definition, sin
     sinew_terms terms = bind_piece(work, definition, &binder);
     binder.once |= !is_live(terms);
     work->variable->wired |= !binder.once;
+    work->variable->started |= binder.once;
 
     uint32_t *targets = SINEW_NEW(&model->scratch, uint32_t, binder.count), stride = work->variable->table->stride;
     for (size_t k = 0; k < binder.count; k++) {

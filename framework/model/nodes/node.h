@@ -19,7 +19,7 @@ typedef enum sinew_access_kind {
     SINEW_READS,
     SINEW_WRITES,
     SINEW_ADDS,
-    SINEW_HIDDEN,    // an input that the node's results do not depend on, by their FROM lists
+    SINEW_HIDDEN,    // an input that the node's results do not depend on
     SINEW_DISCARDED, // a result that another node provides
 } sinew_access_kind;
 
@@ -41,7 +41,7 @@ struct sinew_node {
 
     // A node of a table, whose elements are rows.
     sinew_table *table;
-    const sinew_variable *early; // the one output that this update provides; NULL for the main update
+    const sinew_variable *early; // the first output that this update provides; NULL for the main update
     SINEW_LIST_OF(sinew_use) uses;
 
     // A node of groups has `array`, which holds the members, and this for what it does with each of their rows.
@@ -83,14 +83,12 @@ void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t elem
                          sinew_accesses *list);
 // The variable that a use reaches from one row, and the row that it is in.
 const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, uint32_t *row);
+// Copies what a row of an update reads into the slots of its struct.
+void sinew_load_slots(sinew_model *model, const sinew_node *update, uint32_t row, double *slots);
 // Whether two rows link to the same tables.
 bool sinew_links_alike(const sinew_table *table, uint32_t a, uint32_t b);
 // "spring[3]", "spring[3].k".
 const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t element, const sinew_place **place);
-
-sinew_node *sinew_table_node(sinew_model *model, sinew_table *table, sinew_node_kind kind, const sinew_variable *early);
-// Adds the updates and inits of all tables to the model's nodes.
-void sinew_add_table_nodes(sinew_model *model);
 
 sinew_node *sinew_add_node(const sinew_binder *binder, sinew_node_kind kind, const uint32_t *targets,
                            const sinew_value *value);

@@ -6,6 +6,7 @@
 #include "model/expand/definition.h"
 #include "model/expand/template.h"
 #include "model/hooks/instants.h"
+#include "model/nodes/update.h"
 #include "model/nodes/watch.h"
 #include "model/table.h"
 

@@ -1,0 +1,67 @@
+// Questions to a law, and its check against the kernel.
+#include "law/law.h"
+
+#include <string.h>
+
+void sinew_run_update(const sinew_type *type, int dimensions, double *slots) {
+    double *columns[SINEW_MOST_SLOTS];
+    for (size_t slot = 0; slot < type->slot_count; slot++) columns[slot] = &slots[slot];
+    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
+        if (field->role == SINEW_ADD) memset(&slots[field->slot], 0, sinew_slots_of(field, dimensions) * sizeof *slots);
+    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots});
+}
+
+// The table's sin and its kin are not libm's, and a difference can magnify their last bit.
+static bool is_near(double a, double b, bool loosely) {
+    return a == b || (isnan(a) && isnan(b)) || (loosely && fabs(a - b) <= 1e-9 * (fabs(a) + fabs(b)) + 1e-13);
+}
+
+bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *scratch) {
+    const sinew_type *type = law->type;
+    const sinew_arena mark = *scratch;
+    double *values = SINEW_NEW(scratch, double, law->graph.nodes.count);
+    double *results = sinew_duplicate(scratch, slots, type->slot_count, sizeof *slots);
+    sinew_evaluate_graph(&law->graph, 0, slots, values);
+    sinew_run_update(type, law->dimensions, results);
+    bool agrees = true;
+    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
+        for (uint32_t k = 0; sinew_is_result(field) && k < sinew_slots_of(field, law->dimensions); k++)
+            agrees &= is_near(values[law->results[field->slot + k]], results[field->slot + k], law->calls_libm);
+    sinew_rewind(scratch, mark);
+    return agrees;
+}
+
+static const bool *find_settled(const sinew_graph *graph, const bool *fixed, sinew_arena *scratch) {
+    bool *settled = SINEW_NEW(scratch, bool, graph->nodes.count);
+    for (size_t k = 0; fixed && k < graph->nodes.count; k++) {
+        const sinew_graph_node *node = &graph->nodes.items[k];
+        const uint32_t *of = node->operands;
+        if (node->kind == SINEW_GRAPH_OPERATION)
+            settled[k] = settled[of[0]] && settled[of[1]] && settled[of[2]];
+        else
+            settled[k] = node->kind == SINEW_GRAPH_NUMBER || fixed[node->input];
+    }
+    return settled;
+}
+
+void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixed, const double *values, bool *reads,
+                      sinew_arena *scratch) {
+    const sinew_graph *graph = &law->graph;
+    const sinew_arena mark = *scratch;
+    const bool *settled = find_settled(graph, fixed, scratch);
+    bool *needed = SINEW_NEW(scratch, bool, graph->nodes.count);
+    double *results = SINEW_NEW(scratch, double, graph->nodes.count);
+    if (values) sinew_evaluate_graph(graph, 0, values, results);
+    for (size_t slot = 0; slot < law->type->slot_count; slot++) needed[law->results[slot]] |= wanted[slot];
+    for (size_t k = graph->nodes.count; k-- > 0;) {
+        const sinew_graph_node *node = &graph->nodes.items[k];
+        const uint32_t *of = node->operands;
+        if (!needed[k]) continue;
+        if (node->kind == SINEW_GRAPH_INPUT) reads[node->input] = true;
+        const bool chosen = node->opcode == SINEW_OP_IF && settled[of[0]];
+        needed[of[0]] = true;
+        needed[of[1]] |= !chosen || (values && results[of[0]] != 0);
+        needed[of[2]] |= !chosen || (values && results[of[0]] == 0);
+    }
+    sinew_rewind(scratch, mark);
+}

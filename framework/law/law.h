@@ -1,0 +1,51 @@
+// A law: what a type's update computes, as a graph whose inputs are the slots of the module's struct.
+//
+// It comes from running the update's trace (see sinew/trace.h) down each of its paths. A law that cannot be had so is
+// opaque. If that is only because it needs values, as to index a table, its trace still gives the one path that some
+// values take.
+#ifndef SINEW_LAW_LAW_H
+#define SINEW_LAW_LAW_H
+
+#include "expr/graph.h"
+
+typedef struct sinew_law {
+    const sinew_type *type;
+    int dimensions;
+    const char *opaque; // why there is no graph, to follow "it"; or NULL
+    bool has_paths;     // sinew_trace_path() may be tried
+    sinew_graph graph;
+    uint32_t *results; // by slot: what the update leaves in an output, or adds through a link
+    bool calls_libm;   // so the graph may round otherwise than the kernels; if not, it has their bits
+} sinew_law;
+
+static inline bool sinew_is_traced(const sinew_law *law) {
+    return law && !law->opaque;
+}
+
+// The type must have an update. The law is in `arena`, and has been checked against the kernels.
+sinew_law sinew_trace_law(const sinew_type *type, int dimensions, sinew_arena *arena, sinew_arena *scratch);
+// The law as it is near these slots, whose private data are marked as in a cell. Its graph keeps the comparisons too.
+sinew_law sinew_trace_path(const sinew_law *whole, const double *slots, sinew_arena *arena);
+
+// Runs the kernel on the slots, which then hold its results too.
+void sinew_run_update(const sinew_type *type, int dimensions, double *slots);
+// Whether the graph gives what the kernel does for these slots.
+bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *scratch);
+
+// Marks in `reads` the slots that the results marked in `wanted` depend on. A choice that the `fixed` slots settle
+// depends on the branch that `values` pick, or without those on neither. `fixed` may be NULL.
+void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixed, const double *values, bool *reads,
+                      sinew_arena *scratch);
+
+static inline bool sinew_is_result(const sinew_field *field) {
+    return field->role == SINEW_OUTPUT || field->role == SINEW_ADD;
+}
+
+// Settings and links have none.
+static inline uint32_t sinew_slots_of(const sinew_field *field, int dimensions) {
+    return field->slot ? sinew_width_of(field->shape, dimensions) : 0;
+}
+
+enum { SINEW_MOST_SLOTS = 2048 }; // that the macros can declare
+
+#endif

@@ -1,0 +1,43 @@
+#include "model/nodes/purity.h"
+
+#include "base/hash.h"
+#include "model/nodes/update.h"
+
+enum { MOST_ROWS = 16 };
+
+static uint64_t digest_of(const sinew_static *variable) {
+    return sinew_mix_bytes(0, variable->address, variable->size);
+}
+
+static bool gives_one_answer(sinew_model *model, const sinew_node *update, uint32_t row) {
+    const sinew_type *type = update->table->type;
+    double *first = SINEW_NEW(&model->scratch, double, type->slot_count);
+    sinew_load_slots(model, update, row, first);
+    double *second = sinew_duplicate(&model->scratch, first, type->slot_count, sizeof *first);
+    sinew_run_update(type, model->dimensions, first);
+    sinew_run_update(type, model->dimensions, second);
+    return sinew_mix_bytes(0, first, type->slot_count * sizeof *first) ==
+           sinew_mix_bytes(0, second, type->slot_count * sizeof *second);
+}
+
+void sinew_check_purity(sinew_model *model, sinew_table *table) {
+    const sinew_arena mark = model->scratch;
+    const sinew_array *array = table->arrays.items[0];
+    const sinew_statics statics = array->type->statics;
+    const sinew_node *update = sinew_table_node(model, table, SINEW_UPDATE_NODE, NULL);
+    uint64_t *digests = SINEW_NEW(&model->scratch, uint64_t, statics.count);
+    for (size_t k = 0; k < statics.count; k++) digests[k] = digest_of(&statics.items[k]);
+    const char *fault = NULL;
+    for (uint32_t row = 0; row < table->rows; row += table->rows / MOST_ROWS + 1)
+        if (!gives_one_answer(model, update, row)) fault = "gives two answers for one input";
+    for (size_t k = 0; k < statics.count; k++)
+        if (digests[k] != digest_of(&statics.items[k]))
+            fault = sinew_print(&model->scratch, "writes the static variable '%s'", statics.items[k].name);
+    if (fault)
+        sinew_refuse(
+            &model->fault, sinew_place_of(array),
+            "the update of %s is not pure: it %s. An update runs at trial states, on any thread and any number "
+            "of times, so keep memory in a STATE, a HELD or DATA, and change it in a hook",
+            table->name, fault);
+    sinew_rewind(&model->scratch, mark);
+}

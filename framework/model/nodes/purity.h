@@ -1,0 +1,11 @@
+// Updates must be pure, since they run at trial states, on any thread and any number of times.
+#ifndef SINEW_MODEL_NODES_PURITY_H
+#define SINEW_MODEL_NODES_PURITY_H
+
+#include "model/model.h"
+
+// Runs each update twice on a few instances, and refuses one that gives two answers or writes a static of its plugin.
+// The model must be evaluated.
+void sinew_check_purity(sinew_model *model, sinew_table *table);
+
+#endif
