@@ -15,9 +15,9 @@
 #define HASH_INITIAL_NUM_BUCKETS_LOG2 3U
 
 // NOLINTBEGIN(readability-function-cognitive-complexity,readability-function-size): uthash's macros
-void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, const char *text) {
+void sinew_names_add_bytes(sinew_arena *arena, sinew_name **table, sinew_name *entry, const void *key, size_t size) {
     sinew_name *head = *table;
-    HASH_ADD_KEYPTR(hh, head, text, strlen(text), entry);
+    HASH_ADD_KEYPTR(hh, head, key, size, entry);
     *table = head;
 }
 
@@ -25,12 +25,20 @@ void sinew_names_remove(sinew_name **table, sinew_name *entry) {
     HASH_DELETE(hh, *table, entry);
 }
 
-void *sinew_names_find(sinew_name *table, const char *text) {
+void *sinew_names_find_bytes(sinew_name *table, const void *key, size_t size) {
     sinew_name *found = NULL;
-    HASH_FIND(hh, table, text, strlen(text), found);
+    HASH_FIND(hh, table, key, size, found);
     return found;
 }
 // NOLINTEND(readability-function-cognitive-complexity,readability-function-size)
+
+void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, const char *text) {
+    sinew_names_add_bytes(arena, table, entry, text, strlen(text));
+}
+
+void *sinew_names_find(sinew_name *table, const char *text) {
+    return sinew_names_find_bytes(table, text, strlen(text));
+}
 
 const char *sinew_find_assignment(const char *text) {
     const char *sign = strchr(text, '=');

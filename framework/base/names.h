@@ -17,6 +17,9 @@ void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, 
 void *sinew_names_make(sinew_arena *arena, sinew_name **table, const char *text, size_t size);
 void sinew_names_remove(sinew_name **table, sinew_name *entry);
 void *sinew_names_find(sinew_name *table, const char *text);
+// The same with other keys than text.
+void sinew_names_add_bytes(sinew_arena *arena, sinew_name **table, sinew_name *entry, const void *key, size_t size);
+void *sinew_names_find_bytes(sinew_name *table, const void *key, size_t size);
 
 // The sign in NAME=VALUE; or NULL if there is none, or the first is part of a comparison.
 const char *sinew_find_assignment(const char *text);

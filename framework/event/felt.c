@@ -60,7 +60,7 @@ void sinew_spread_pushes(sinew_contacts *contacts) {
         if (shown_rate(flow, pushed) != pushed->unpushed)
             sinew_change_cell(contacts->ripple, flow->rates[pushed->state], shown_rate(flow, pushed));
     const bool whole = sinew_spread_ripple(contacts->ripple);
-    sinew_end_ripple(contacts->ripple, false);
+    sinew_end_ripple(contacts->ripple);
     // The pushes were found without the ripple, so it must not change what they answer to.
     EACH_PUSHED(contact, pushed)
         if (!whole || differ(model->cells[flow->rates[pushed->state]], shown_rate(flow, pushed)))

@@ -103,7 +103,7 @@ typedef struct adjoint {
 typedef struct sweep {
     sinew_rules *rules;
     sinew_graph *graph;
-    const uint32_t *moves;
+    const bool *moves;
     adjoint *adjoints;
     uint32_t *reached; // by the present result
     bool *is_reached;
@@ -127,7 +127,7 @@ static uint32_t product_of(sinew_graph *graph, uint32_t a, uint32_t b) {
 static void pass_back(const sweep *work, uint32_t node, int operand) {
     sinew_graph *graph = work->graph;
     const uint32_t source = graph->nodes.items[node].operands[operand];
-    if (work->moves[source] == NEVER) return;
+    if (!work->moves[source]) return;
     adjoint part = work->adjoints[node];
     part.condition = both(graph, part.condition, passes(work->rules, graph, node, operand));
     if (part.condition != NEVER && !picks(work->rules, graph, node, operand))
@@ -147,7 +147,7 @@ static size_t reach(const sweep *work, uint32_t result) {
     for (size_t k = 0; k < count; k++)
         for (size_t j = 0; j < 3; j++) {
             const uint32_t source = work->graph->nodes.items[work->reached[k]].operands[j];
-            if (work->moves[source] == NEVER || work->is_reached[source]) continue;
+            if (!work->moves[source] || work->is_reached[source]) continue;
             work->is_reached[source] = true;
             work->reached[count++] = source;
         }
@@ -159,21 +159,28 @@ sinew_partials sinew_differentiate(sinew_rules *rules, sinew_graph *graph, const
                                    const bool *move) {
     size_t size = 0;
     for (size_t k = 0; k < count; k++) size = results[k] < size ? size : results[k] + 1;
+    bool *moves = SINEW_NEW(graph->arena, bool, size);
+    for (size_t k = 0; k < size; k++) {
+        const sinew_graph_node *node = &graph->nodes.items[k];
+        const uint32_t *of = node->operands;
+        moves[k] = node->kind == SINEW_GRAPH_INPUT ? move[node->input] : moves[of[0]] || moves[of[1]] || moves[of[2]];
+    }
     const sweep work = {.rules = rules,
                         .graph = graph,
-                        .moves = find_motion(rules, graph, size, move),
+                        .moves = moves,
                         .adjoints = SINEW_NEW(graph->arena, adjoint, size),
                         .reached = SINEW_NEW(graph->arena, uint32_t, size),
                         .is_reached = SINEW_NEW(graph->arena, bool, size)};
     sinew_partials partials = {0};
     for (uint32_t result = 0; result < count; result++) {
-        if (work.moves[results[result]] == NEVER) continue;
+        if (!work.moves[results[result]]) continue;
         work.adjoints[results[result]] = (adjoint){ALWAYS, SINEW_GRAPH_ONE};
         for (size_t k = 0, reached = reach(&work, results[result]); k < reached; k++) {
             const uint32_t node = work.reached[k];
             const sinew_graph_node own = graph->nodes.items[node];
-            if (own.kind == SINEW_GRAPH_INPUT && work.adjoints[node].condition != NEVER) {
-                const sinew_partial found = {result, (uint32_t)own.input, value_of(graph, work.adjoints[node])};
+            if (own.kind == SINEW_GRAPH_INPUT) {
+                const adjoint total = work.adjoints[node];
+                const sinew_partial found = {result, (uint32_t)own.input, value_of(graph, total), total.condition};
                 SINEW_APPEND(graph->arena, partials, found);
             }
             for (int operand = 0; operand < 3; operand++) pass_back(&work, node, operand);

@@ -17,12 +17,12 @@ uint32_t sinew_partial_of(sinew_rules *rules, sinew_graph *graph, uint32_t node,
 typedef struct sinew_partial {
     uint32_t result, input; // the first is a place among the results
     uint32_t node;
+    uint32_t condition; // under which the input has a say, if only with a slope of zero
 } sinew_partial;
 
 typedef SINEW_LIST_OF(sinew_partial) sinew_partials;
 
-// The partials of the results by the inputs that `move`, in the order of the results, without those that are always
-// zero. What lies in a branch that is not taken has no part in them, even if it is NaN.
+// The partials of each result in turn, by those of its inputs that `move`. What lies in a branch that is not taken has no part in them, even if it is NaN.
 sinew_partials sinew_differentiate(sinew_rules *rules, sinew_graph *graph, const uint32_t *results, size_t count,
                                    const bool *move);
 // A condition: one of the first `count` nodes is at a jump or a kink, which the inputs that `move` could take it off.

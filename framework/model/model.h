@@ -288,7 +288,6 @@ struct sinew_model {
     bool running; // values now come from the run, and no longer from the declarations
     bool stop_requested;
     bool closing;                  // for SINEW_OBSERVE
-    size_t held_beyond;            // unless 0, wider reductions and groups keep their values, for a sparse Jacobian
     struct sinew_archive *archive; // for SINEW_ARCHIVE
 
     bool wired_params; // the model's own params may be wires, as a component's may

@@ -257,7 +257,6 @@ static sinew_call emit_columns(sinew_emitter *emitter, const sinew_node *node, c
 typedef struct reduction {
     const sinew_node *node;
     double *cells;
-    const size_t *held_beyond;
     const uint32_t *elements;
     size_t count;
 } reduction;
@@ -289,7 +288,6 @@ static void run_reduction(const void *data) {
         uint32_t element = work->elements[k];
         const uint32_t *sources = node->sources + node->starts[element];
         size_t count = node->starts[element + 1] - node->starts[element];
-        if (*work->held_beyond > 0 && count > *work->held_beyond) continue;
         work->cells[node->targets[element]] =
             node->opcode == SINEW_OP_ADD
                 ? sum_of(work->cells, sources, count)
@@ -300,7 +298,7 @@ static void run_reduction(const void *data) {
 sinew_call sinew_emit_expression(sinew_emitter *emitter, const sinew_node *node, const uint32_t *elements,
                                  size_t count) {
     if (node->kind == SINEW_REDUCE_NODE) {
-        reduction work = {node, emitter->model->cells, &emitter->model->held_beyond,
+        reduction work = {node, emitter->model->cells,
                           sinew_duplicate(emitter->arena, elements, count, sizeof *elements), count};
         return (sinew_call){run_reduction, sinew_duplicate(emitter->arena, &work, 1, sizeof work)};
     }

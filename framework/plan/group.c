@@ -22,7 +22,6 @@ typedef struct sinew_group_call {
     const sinew_plan *plan;
     const sinew_array *members;
     uint32_t instance, first_member;
-    size_t width;
     double **columns, **rates;
     bool wired, assigned; // is something that it reads
     stretches reads, writes, adds;
@@ -40,15 +39,11 @@ static void gather(sinew_group_call *call) {
     }
 }
 
-// A group that is held gives its latest results again.
 static void run_group(const void *data) {
     sinew_group_call *call = (sinew_group_call *)data;
-    if (call->model->held_beyond == 0 || call->width <= call->model->held_beyond) {
-        gather(call);
-        for (size_t k = 0; k < call->results.count; k++)
-            memset(call->results.items[k], 0, call->group.count * sizeof(double));
-        (*call->type->group_update)(call->columns, &call->group);
-    }
+    gather(call);
+    for (size_t k = 0; k < call->results.count; k++) memset(call->results.items[k], 0, call->group.count * sizeof(double));
+    (*call->type->group_update)(call->columns, &call->group);
     for (size_t k = 0; k < call->writes.count; k++) {
         const stretch part = call->writes.items[k];
         for (size_t j = 0; j < part.count; j++) part.cells[j] = part.buffer[j];
@@ -227,8 +222,7 @@ sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sine
                                .plan = plan,
                                .members = node->array,
                                .instance = instance,
-                               .first_member = node->array->starts[instance],
-                               .width = sinew_group_width(node, instance)};
+                               .first_member = node->array->starts[instance]};
     make_columns(call, node->member);
     if (plan && sinew_has_group_hooks(call->type) && !call->members->table->off) add_limiter(plan, call);
     return (sinew_call){run_group, call};

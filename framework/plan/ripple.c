@@ -157,11 +157,7 @@ bool sinew_spread_ripple(sinew_ripple *ripple) {
     return whole;
 }
 
-void sinew_end_ripple(sinew_ripple *ripple, bool undoing) {
-    for (size_t k = 0; k < ripple->reached.count; k++) {
-        const uint32_t cell = ripple->reached.items[k];
-        ripple->is_reached[cell] = false;
-        if (undoing) ripple->model->cells[cell] = ripple->before[cell];
-    }
+void sinew_end_ripple(sinew_ripple *ripple) {
+    for (size_t k = 0; k < ripple->reached.count; k++) ripple->is_reached[ripple->reached.items[k]] = false;
     ripple->reached.count = 0;
 }

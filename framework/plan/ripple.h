@@ -22,7 +22,7 @@ sinew_ripple *sinew_make_ripple(const sinew_plan *plan, sinew_arena *arena);
 void sinew_change_cell(sinew_ripple *ripple, uint32_t cell, double value);
 // Returns false if it came to a group, which cannot be run in part.
 bool sinew_spread_ripple(sinew_ripple *ripple);
-// Makes it ready for the next changes, and with `undoing` takes back these.
-void sinew_end_ripple(sinew_ripple *ripple, bool undoing);
+// Makes it ready for the next changes.
+void sinew_end_ripple(sinew_ripple *ripple);
 
 #endif

@@ -1,7 +1,7 @@
 // Updates of whole groups: their columns, their place in the order and the schedule, and their Jacobian.
 #include "../support.h"
 #include "api/sim.h"
-#include "plan/sparsity.h"
+#include "derive/sparsity.h"
 
 #include <sinew/module.h>
 

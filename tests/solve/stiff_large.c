@@ -36,13 +36,12 @@ static sinew_jacobian jacobian_at_start(sinew_sim *sim, sinew_point *point) {
     return jacobian;
 }
 
-Test(sparsity, colours_give_what_single_columns_do) {
+Test(sparsity, agrees_with_differences_of_the_whole_model) {
     sinew_point point;
     sinew_sim *sim = cloth(9, "end: 1");
     const sinew_jacobian jacobian = jacobian_at_start(sim, &point);
     const sinew_sparsity *pattern = &jacobian.pattern;
     cr_assert(pattern->complete);
-    cr_assert_lt(pattern->colour_count, 64);
     double *unit = sinew_new_vector(&sim->solver), *expected = sinew_new_vector(&sim->solver);
     for (size_t column = 0; column < pattern->count; column++) {
         if (column % (pattern->count / 4) >= 81) continue; // padding
@@ -62,15 +61,14 @@ Test(sparsity, a_long_mean_is_held) {
     sinew_point point;
     const sinew_jacobian jacobian = jacobian_at_start(averaging(1000), &point);
     cr_assert_not(jacobian.pattern.complete);
-    cr_assert_eq(jacobian.pattern.colour_count, 1);
     cr_assert_eq(jacobian.pattern.starts[jacobian.pattern.count], 1000);
-    for (size_t k = 0; k < 1000; k++) NEAR(jacobian.values[k], -1e7, 100);
+    for (size_t k = 0; k < 1000; k++) NEAR(jacobian.values[k], -1e7 - 1, 0);
 }
 
-Test(sparsity, a_hub_needs_few_colours) {
+Test(sparsity, a_hub_keeps_its_own_states) {
     sinew_point point;
     const sinew_jacobian jacobian = jacobian_at_start(star(1000), &point);
-    cr_assert_eq(jacobian.pattern.colour_count, 4);
+    NEAR(jacobian.values[0], -(1e7 + 1e3 * 999 / 2), 1e-6); // its acceleration, by its position
     cr_assert_lt(jacobian.pattern.starts[jacobian.pattern.count], 6000);
 }
 

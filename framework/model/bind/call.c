@@ -88,7 +88,7 @@ static sinew_terms bind_initial(const sinew_binder *binder, const sinew_syntax *
     if (binder->mode == SINEW_FOR_NOW && model->running)
         sinew_refuse_at(model, call, "the start has passed, so initial() works only in the model's own values");
     sinew_binder at_start = *binder;
-    if (binder->folds) at_start.mode = SINEW_FOR_NOW;
+    if (binder->spare_cells) at_start.mode = SINEW_FOR_NOW;
     at_start.once = true;
     at_start.ticks = NULL;
     at_start.nodes = &model->nodes;

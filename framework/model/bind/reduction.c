@@ -145,13 +145,6 @@ static shared_reduction *find_shared(const sinew_binder *binder, const sinew_sel
 
 // ---- Reducing ----
 
-static uint32_t add_fold(const sinew_binder *binder, sinew_fold fold) {
-    const uint32_t first = (uint32_t)binder->model->cell_count + binder->folds->cell_count;
-    SINEW_APPEND(&binder->model->scratch, binder->folds->list, fold);
-    binder->folds->cell_count += (uint32_t)fold.groups;
-    return first;
-}
-
 static sinew_term *reduce(const sinew_binder *binder, const sinew_selected *selected, sinew_term *term,
                           sinew_opcode opcode, const sinew_syntax *call) {
     if (sinew_is_constant(term)) return fold_constants(binder, selected, term, opcode);
@@ -159,7 +152,6 @@ static sinew_term *reduce(const sinew_binder *binder, const sinew_selected *sele
     size_t groups = selected->uniform ? 1 : binder->count;
     shared_reduction *shared = find_shared(binder, selected, term, opcode);
     uint32_t first = shared ? shared->cell : 0;
-    if (binder->folds) first = add_fold(binder, (sinew_fold){term, selected->starts, groups, opcode});
     if (!first)
         first = sinew_add_reduction(binder, opcode, sinew_cells_holding(selected->inner, term, call->value),
                                     selected->starts, groups, call->value);

@@ -34,19 +34,6 @@ typedef enum sinew_bind_mode {
 
 typedef SINEW_LIST_OF(sinew_variable *) sinew_variables;
 
-// A reduction that gets no node. Its groups' results seem to be in the cells after the model's last, fold after fold.
-typedef struct sinew_fold {
-    const sinew_term *term;
-    const uint32_t *starts;
-    size_t groups;
-    sinew_opcode opcode;
-} sinew_fold;
-
-typedef struct sinew_folds {
-    SINEW_LIST_OF(sinew_fold) list;
-    uint32_t cell_count;
-} sinew_folds;
-
 // Where an expression is bound, and for what. Its memory comes from the model's scratch arena.
 typedef struct sinew_binder {
     sinew_model *model;
@@ -62,7 +49,7 @@ typedef struct sinew_binder {
     bool once;                   // the value is wanted at the start only
     bool observing;              // the value must not affect the run
     sinew_nodes *nodes;          // gets the nodes that compute parts of the expression
-    sinew_folds *folds;          // if not NULL, gets the reductions instead, and the model is left as it is
+    size_t *spare_cells; // if not NULL, counts cells past the model's last, which those nodes get in place of its own
     sinew_variables *unsettled;  // while settling: gets the variables that must be settled first
     struct sinew_spread *spread; // inside sum() and its kin
     const sinew_variable *ticks; // if not NULL, counts each element's ticks, and random values are drawn anew at each

@@ -53,10 +53,16 @@ sinew_node *sinew_add_wire(const sinew_binder *binder, sinew_terms terms, const 
     return node;
 }
 
+static uint32_t take_cells(const sinew_binder *binder, size_t count) {
+    if (!binder->spare_cells) return sinew_add_cells(binder->model, count, NULL);
+    *binder->spare_cells += count;
+    return (uint32_t)(binder->model->cell_count + *binder->spare_cells - count);
+}
+
 const uint32_t *sinew_cells_holding(const sinew_binder *binder, sinew_term *term, const sinew_value *value) {
     sinew_model *model = binder->model;
     if (term->kind == SINEW_LOAD && (!term->uniform || binder->count <= 1)) return term->cells;
-    const uint32_t *cells = sinew_cell_run(model, sinew_add_cells(model, binder->count, NULL), binder->count);
+    const uint32_t *cells = sinew_cell_run(model, take_cells(binder, binder->count), binder->count);
     sinew_add_wire(binder, sinew_scalar(binder, term), cells, 0, value);
     return cells;
 }
@@ -64,7 +70,7 @@ const uint32_t *sinew_cells_holding(const sinew_binder *binder, sinew_term *term
 uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, const uint32_t *sources,
                              const uint32_t *starts, size_t groups, const sinew_value *value) {
     sinew_model *model = binder->model;
-    uint32_t first = sinew_add_cells(model, groups, NULL);
+    uint32_t first = take_cells(binder, groups);
     sinew_binder grouped = *binder;
     grouped.count = groups;
     sinew_node *node = sinew_add_node(&grouped, SINEW_REDUCE_NODE, sinew_cell_run(model, first, groups), value);

@@ -1,8 +1,9 @@
 #include "model/nodes/rate.h"
 
+#include "expr/derivative.h"
 #include "model/cells.h"
 #include "model/expand/definition.h"
-#include "model/nodes/node.h"
+#include "model/nodes/convert.h"
 #include "model/table.h"
 
 #define UNKNOWN UINT32_MAX
@@ -16,76 +17,11 @@ typedef struct written_cell {
 
 typedef struct deriver {
     sinew_model *model;
+    sinew_rules rules;
     written_cell *cells;
     uint32_t one; // a cell
     int depth;
 } deriver;
-
-// ---- Operations ----
-
-// A rate of NULL is zero. The macros need `binder`.
-#define NUMBER(value) sinew_number_term(binder, value)
-#define OF(opcode, a, b) sinew_operate(binder, SINEW_OP_##opcode, a, b, NULL)
-#define CALL(name, a) sinew_operate(binder, sinew_function_named(name), a, NULL, NULL)
-
-static sinew_term *plus(const sinew_binder *binder, sinew_term *rate, sinew_term *other) {
-    return !rate ? other : !other ? rate : OF(ADD, rate, other);
-}
-
-static sinew_term *times(const sinew_binder *binder, sinew_term *rate, sinew_term *factor) {
-    return rate ? OF(MULTIPLY, rate, factor) : NULL;
-}
-
-static sinew_term *either(const sinew_binder *binder, sinew_term *condition, sinew_term *rate, sinew_term *other) {
-    return sinew_operate(binder, SINEW_OP_IF, condition, rate ? rate : NUMBER(0), other ? other : NUMBER(0));
-}
-
-static bool is_named(const sinew_term *term, const char *name) {
-    return sinew_same_text(sinew_operations[term->opcode].name, name);
-}
-
-// By its first operand; NULL if that is not known.
-static sinew_term *slope_of(const sinew_binder *binder, sinew_term *term) {
-    sinew_term *a = term->operands[0], *b = term->operands[1], *one = NUMBER(1);
-    if (term->opcode == SINEW_OP_COPY || sinew_jump_of(term->opcode) == SINEW_SAWTOOTH) return one;
-    if (term->opcode == SINEW_OP_NEGATE) return NUMBER(-1);
-    if (is_named(term, "^") || is_named(term, "pow")) return OF(MULTIPLY, b, OF(POWER, a, OF(SUBTRACT, b, one)));
-    if (is_named(term, "abs") || is_named(term, "fabs")) return CALL("sign", a);
-    if (is_named(term, "sqrt")) return either(binder, term, OF(DIVIDE, NUMBER(0.5), term), NULL);
-    if (is_named(term, "exp")) return term;
-    if (is_named(term, "log")) return OF(DIVIDE, one, a);
-    if (is_named(term, "sin")) return CALL("cos", a);
-    if (is_named(term, "cos")) return OF(NEGATE, CALL("sin", a), NULL);
-    if (is_named(term, "tan")) return OF(ADD, one, OF(MULTIPLY, term, term));
-    if (is_named(term, "atan")) return OF(DIVIDE, one, OF(ADD, one, OF(MULTIPLY, a, a)));
-    if (is_named(term, "sinh")) return CALL("cosh", a);
-    if (is_named(term, "cosh")) return CALL("sinh", a);
-    if (is_named(term, "tanh")) return OF(SUBTRACT, one, OF(MULTIPLY, term, term));
-    return NULL;
-}
-
-static sinew_term *rate_of_operation(const sinew_binder *binder, sinew_term *term, sinew_term *const rates[3],
-                                     bool *known) {
-    sinew_term *a = term->operands[0], *b = term->operands[1], *c = term->operands[2];
-    if ((!rates[0] && !rates[1] && !rates[2]) || (term->opcode >= SINEW_OP_LESS && term->opcode <= SINEW_OP_NOT) ||
-        sinew_jump_of(term->opcode) == SINEW_STAIRS)
-        return NULL;
-    switch (term->opcode) {
-    case SINEW_OP_ADD: return plus(binder, rates[0], rates[1]);
-    case SINEW_OP_SUBTRACT: return plus(binder, rates[0], times(binder, rates[1], NUMBER(-1)));
-    case SINEW_OP_MULTIPLY: return plus(binder, times(binder, rates[0], b), times(binder, rates[1], a));
-    case SINEW_OP_DIVIDE: return OF(DIVIDE, plus(binder, rates[0], times(binder, rates[1], OF(NEGATE, term, NULL))), b);
-    case SINEW_OP_IF: return either(binder, a, rates[1], rates[2]);
-    case SINEW_OP_MIN: return either(binder, OF(LESS, a, b), rates[0], rates[1]);
-    case SINEW_OP_MAX: return either(binder, OF(LESS, a, b), rates[1], rates[0]);
-    default: break;
-    }
-    if (is_named(term, "clamp"))
-        return either(binder, OF(LESS, a, b), rates[1], either(binder, OF(LESS, a, c), rates[0], rates[2]));
-    sinew_term *slope = rates[1] || rates[2] ? NULL : slope_of(binder, term);
-    *known &= slope != NULL;
-    return slope ? times(binder, rates[0], slope) : NULL;
-}
 
 // ---- Wires ----
 
@@ -125,31 +61,35 @@ static sinew_binder binder_like(sinew_model *model, const sinew_node *node) {
                           .nodes = &model->nodes};
 }
 
+// A slope is infinite only at the edge of a domain, as that of a root is at zero, where it must not spoil the run.
+static sinew_term *times_slope(const sinew_binder *binder, sinew_term *rate, sinew_term *slope) {
+    sinew_term *is_finite = sinew_operate(binder, sinew_function_named("isfinite"), slope, NULL, NULL);
+    slope = sinew_operate(binder, SINEW_OP_IF, is_finite, slope, sinew_number_term(binder, 0));
+    return sinew_operate(binder, SINEW_OP_MULTIPLY, rate, slope, NULL);
+}
+
 // This and the next return the first of the new cells, which go component by component.
 static uint32_t derive_wire(deriver *work, const sinew_node *node) {
     sinew_model *model = work->model;
     const sinew_binder binder = binder_like(model, node);
-    sinew_term **copies = SINEW_NEW(&model->scratch, sinew_term *, node->terms.count + 1); // by position
-    sinew_term **rates = SINEW_NEW(&model->scratch, sinew_term *, node->terms.count + 1);
-    bool known = true;
-    for (size_t k = 1; k <= node->terms.count; k++) {
-        sinew_term *term = copies[k] = sinew_duplicate(&model->scratch, node->terms.items[k - 1], 1, sizeof *term);
-        sinew_term *of_operands[3] = {0};
-        term->position = 0;
-        for (size_t j = 0; j < 3 && term->operands[j]; j++) {
-            of_operands[j] = rates[term->operands[j]->position];
-            term->operands[j] = copies[term->operands[j]->position];
-        }
-        const size_t loaded = term->kind != SINEW_LOAD ? 0 : term->uniform ? 1 : node->count;
-        const uint32_t *cells = rates_of_cells(work, term->cells, loaded, &known);
-        rates[k] = cells ? sinew_load_term(&binder, cells, term->uniform)
-                         : rate_of_operation(&binder, term, of_operands, &known);
+    sinew_wire_graph wire = sinew_graph_of_wire(node, &model->scratch);
+    sinew_term **rates = SINEW_NEW(&model->scratch, sinew_term *, wire.inputs.count);
+    bool *moves = SINEW_NEW(&model->scratch, bool, wire.inputs.count), known = true;
+    for (size_t k = 0; k < wire.inputs.count; k++) {
+        const sinew_term *input = wire.inputs.items[k];
+        const uint32_t *cells = rates_of_cells(work, input->cells, sinew_load_count(node, input), &known);
+        if ((moves[k] = cells != NULL)) rates[k] = sinew_load_term(&binder, cells, input->uniform);
     }
     if (!known) return UNKNOWN;
+    const sinew_partials partials = sinew_differentiate(&work->rules, &wire.graph, wire.results, node->width, moves);
+    bool *wanted = SINEW_NEW(&model->scratch, bool, wire.graph.nodes.count);
+    for (size_t k = 0; k < partials.count; k++) wanted[partials.items[k].node] = true;
+    sinew_term **terms = sinew_terms_of_graph(&binder, &wire.graph, wire.inputs.items, wanted);
     sinew_terms results = sinew_new_terms(&binder, node->width);
-    for (size_t k = 0; k < node->width; k++) {
-        sinew_term *rate = rates[node->results[k]->position];
-        results.at[k] = rate ? rate : sinew_number_term(&binder, 0);
+    for (size_t k = 0; k < node->width; k++) results.at[k] = sinew_number_term(&binder, 0);
+    for (const sinew_partial *each = partials.items; each < partials.items + partials.count; each++) {
+        sinew_term *part = times_slope(&binder, rates[each->input], terms[each->node]);
+        results.at[each->result] = sinew_operate(&binder, SINEW_OP_ADD, results.at[each->result], part, NULL);
     }
     const uint32_t first = sinew_add_cells(model, node->count * node->width, NULL);
     sinew_add_wire(&binder, results, sinew_cell_run(model, first, node->count), (uint32_t)node->count, node->value);
@@ -189,6 +129,7 @@ bool sinew_is_rate_given(sinew_model *model, const sinew_variable *rate, uint32_
 
 static void begin(deriver *work) {
     sinew_model *model = work->model;
+    work->rules = sinew_make_rules(&model->scratch);
     work->one = sinew_add_cells(model, 1, NULL);
     model->cells[work->one] = 1;
     work->cells = SINEW_NEW(&model->scratch, written_cell, model->cell_count);

@@ -12,69 +12,70 @@ sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest) {
     jacobian.values = SINEW_NEW(build, double, jacobian.pattern.starts[solver->count]);
     jacobian.increments = sinew_new_vector(solver);
     jacobian.near = sinew_new_vector(solver);
-    jacobian.far = sinew_new_vector(solver);
+    jacobian.direction = sinew_new_vector(solver);
+    jacobian.columns = SINEW_NEW(build, uint32_t, solver->count);
     jacobian.mode = sinew_new_vector(solver);
     return jacobian;
 }
 
+// That is a guide to how far a number may move.
+static double least_size(const sinew_solver *solver) {
+    return (solver->atol < solver->rtol ? solver->atol / solver->rtol : 1) + 1e-200;
+}
+
 void sinew_choose_increments(sinew_jacobian *jacobian, const double *states) {
     const sinew_solver *solver = jacobian->solver;
-    const double least =
-        (solver->atol < solver->rtol ? solver->atol / solver->rtol : 1) + 1e-200; // size that is a guide
+    const double least = least_size(solver);
     for (size_t k = 0; k < solver->count; k++) {
         const double size = fabs(states[k]), increment = INCREMENT * (size > least ? size : least);
         jacobian->increments[k] = states[k] < 0 ? -increment : increment;
     }
 }
 
-static void move_colour(sinew_jacobian *jacobian, const sinew_point *point, size_t colour, double distance) {
+// Takes the columns that share no row with one taken before, and leaves the rest in the list.
+static size_t choose_columns(const sinew_jacobian *jacobian, uint32_t *columns, size_t count, double *direction) {
     const sinew_sparsity *pattern = &jacobian->pattern;
-    for (size_t k = pattern->colour_starts[colour]; k < pattern->colour_starts[colour + 1]; k++) {
-        const uint32_t column = pattern->by_colour[k];
-        jacobian->solver->states[column] = point->states[column] + distance * jacobian->increments[column];
+    double *taken = memset(jacobian->near, 0, pattern->count * sizeof(double));
+    size_t left = 0;
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t column = columns[k], *end = pattern->rows + pattern->starts[column + 1];
+        const uint32_t *first = pattern->rows + pattern->starts[column], *row = first;
+        while (row < end && taken[*row] == 0) row++;
+        if (row < end) columns[left++] = column;
+        if (row < end || first == end) continue;
+        direction[column] = jacobian->increments[column];
+        for (row = first; row < end; row++) taken[*row] = 1;
     }
-    jacobian->solver->plan->evaluated = false;
+    return left;
 }
 
-// The slope at 0 of the parabola through 0, a and b, which are the moves as they came out after rounding. Turned back,
-// it fills only the gaps. Returns whether none is left.
-static bool difference(sinew_jacobian *jacobian, const sinew_point *point, size_t colour, double direction) {
+// The pushes that hold a contact at rest are not in the graph, so while there are any the whole model is differenced.
+static void difference_columns(sinew_jacobian *jacobian, const sinew_point *point) {
     const sinew_sparsity *pattern = &jacobian->pattern;
-    move_colour(jacobian, point, colour, direction);
-    sinew_find_slopes(jacobian->solver, point->time, jacobian->near);
-    move_colour(jacobian, point, colour, 2 * direction);
-    sinew_find_slopes(jacobian->solver, point->time, jacobian->far);
-    move_colour(jacobian, point, colour, 0);
-    bool finite = true;
-    for (size_t k = pattern->colour_starts[colour]; k < pattern->colour_starts[colour + 1]; k++) {
-        const uint32_t column = pattern->by_colour[k];
-        const double state = point->states[column], move = direction * jacobian->increments[column];
-        const double a = (state + move) - state, b = (state + 2 * move) - state;
-        const double near_weight = b / (b - a) / a, far_weight = a / (b - a) / b;
-        for (size_t entry = pattern->starts[column]; entry < pattern->starts[column + 1]; entry++) {
-            if (direction < 0 && isfinite(jacobian->values[entry])) continue;
-            const uint32_t row = pattern->rows[entry];
-            const double value = near_weight * (jacobian->near[row] - point->slopes[row]) -
-                                 far_weight * (jacobian->far[row] - point->slopes[row]);
-            finite &= isfinite(value) != 0;
-            jacobian->values[entry] = direction < 0 && !isfinite(value) ? 0 : value;
-        }
+    uint32_t *columns = jacobian->columns;
+    for (uint32_t k = 0; k < pattern->count; k++) columns[k] = k;
+    for (size_t left = pattern->count; left > 0;) {
+        double *direction = memset(jacobian->direction, 0, pattern->count * sizeof(double));
+        left = choose_columns(jacobian, columns, left, direction);
+        sinew_apply_jacobian(jacobian, point, direction, jacobian->near);
+        for (size_t column = 0; column < pattern->count; column++)
+            for (size_t k = pattern->starts[column]; direction[column] != 0 && k < pattern->starts[column + 1]; k++) {
+                const double slope = jacobian->near[pattern->rows[k]] / direction[column];
+                jacobian->values[k] = isfinite(slope) ? slope : 0;
+            }
     }
-    return finite;
 }
 
 void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point) {
     sinew_solver *solver = jacobian->solver;
-    sinew_model *model = solver->plan->model;
+    if (solver->plan->restraint) difference_columns(jacobian, point);
     sinew_set_states(solver, point->states);
-    if (!jacobian->pattern.complete) {
-        sinew_find_slopes(solver, point->time, jacobian->near); // gives the reductions the values to hold
-        model->held_beyond = jacobian->pattern.widest;
-    }
-    for (size_t colour = 0; colour < jacobian->pattern.colour_count; colour++)
-        if (!difference(jacobian, point, colour, 1)) difference(jacobian, point, colour, -1);
-    model->held_beyond = 0;
     solver->statistics->jacobians++;
+    if (solver->plan->restraint) return;
+    sinew_set_plan_time(solver->plan, point->time, solver->stride.held_time);
+    sinew_evaluate(solver->plan);
+    sinew_fill_sparsity(&jacobian->pattern, least_size(solver), jacobian->values);
+    solver->plan->evaluated = false;
 }
 
 void sinew_apply_jacobian(const sinew_jacobian *jacobian, const sinew_point *point, const double *vector,

@@ -1,8 +1,8 @@
-// Derivatives of the slopes with respect to the states, by finite differences.
+// Derivatives of the slopes with respect to the states.
 #ifndef SINEW_SOLVE_STIFF_JACOBIAN_H
 #define SINEW_SOLVE_STIFF_JACOBIAN_H
 
-#include "plan/sparsity.h"
+#include "derive/sparsity.h"
 #include "solve/solver.h"
 
 // Where to differentiate. None of these vectors may be the plan's states, which are overwritten.
@@ -15,8 +15,9 @@ typedef struct sinew_jacobian {
     sinew_solver *solver;
     sinew_sparsity pattern;
     double *values;     // like the pattern's rows
-    double *increments; // by state: the caller sets these, none of them zero
-    double *near, *far;
+    double *increments; // by state, for differences: the caller sets these, none of them zero
+    double *near, *direction;
+    uint32_t *columns;
     double eigenvalue, *mode; // the largest in size, as far as it is known
 } sinew_jacobian;
 
@@ -24,8 +25,7 @@ typedef struct sinew_jacobian {
 sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest);
 // Sets increments that suit the solver's tolerances.
 void sinew_choose_increments(sinew_jacobian *jacobian, const double *states);
-// Fills `values`, with two evaluations for each colour. The differences are of second order but one-sided, so that a
-// state keeps its sign; they turn back at the edge of the model's domain. An entry that is still not finite becomes 0.
+// Fills `values`: exactly, but for opaque laws and resting contacts. An entry that is not finite becomes 0.
 void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point);
 // The whole Jacobian, with what the pattern leaves out, times a vector: one evaluation, of first order.
 void sinew_apply_jacobian(const sinew_jacobian *jacobian, const sinew_point *point, const double *vector,

@@ -1,122 +1,132 @@
-#include "study/linear/differencing.h"
+// Each row of the four matrices is a walk back from a rate or an output, to the states and the inputs.
+#include "study/linear/matrices.h"
 
+#include "derive/linearized.h"
+#include "plan/group.h"
+
+#include <math.h>
 #include <stdlib.h>
 
-void sinew_note_entry(sinew_differencing *work, size_t response, uint32_t column, bool of_input,
-                      const sinew_ladder *ladder) {
-    const bool is_rate = response < work->state_count;
-    const sinew_linear_model *result = work->job->result;
-    const sinew_matrix *matrices[2][2] = {{&result->c, &result->d}, {&result->a, &result->b}};
-    const sinew_matrix *matrix = matrices[is_rate][of_input];
-    sinew_matrix_entries *lists[2][2] = {{&work->c, &work->d}, {&work->a, &work->b}};
-    const sinew_matrix_entry entry = {(uint32_t)(is_rate ? response : response - work->state_count), column,
-                                      sinew_ladder_result(ladder, work->sizes[response])};
-    if (isnan(entry.value))
-        sinew_raise(&work->model->fault, SINEW_FAILED, NULL,
-                    "there is no linear model here: %s%s jumps, or is not finite, as %s moves",
-                    is_rate ? "the rate of " : "", matrix->rows.names[entry.row], matrix->columns.names[column]);
-    if (entry.value != 0) SINEW_APPEND(work->job->lasting, *lists[is_rate][of_input], entry);
+// A group is differenced alone, so its edges are as many as the square of what it reads.
+enum { WIDEST_GROUP = 12000, MOST_ENTRIES = 100000000 };
+
+// The columns of B follow those of A. A cell may be in several inputs.
+typedef struct column {
+    uint32_t index, next;
+} column;
+
+typedef SINEW_LIST_OF(sinew_matrix_entry) entries;
+
+typedef struct rows {
+    sinew_linearization *job;
+    sinew_arena arena;
+    sinew_linearized *graph;
+    uint32_t *first_columns; // by cell, or 0
+    SINEW_LIST_OF(column) columns;
+    entries row, lists[2][2]; // by whether they are of an output, and by an input
+    size_t entry_count;
+} rows;
+
+static void add_column(rows *work, uint32_t cell, size_t index) {
+    sinew_mark_independent(work->graph, cell);
+    SINEW_APPEND(&work->arena, work->columns, (column){(uint32_t)index, work->first_columns[cell]});
+    work->first_columns[cell] = (uint32_t)work->columns.count - 1;
 }
 
-// ---- B and D, a column at a time ----
-
-static void read_response(void *context) {
-    const sinew_differencing *work = context;
-    for (size_t k = 0; k < work->state_count; k++) work->target[k] = work->model->cells[work->rate_cells[k]];
-    sinew_run_circuit(&work->job->ports.circuit, work->target + work->state_count);
-}
-
-static void respond(sinew_differencing *work, double *response) {
-    work->solver->plan->evaluated = false;
-    sinew_evaluate(work->solver->plan);
-    work->target = response;
-    read_response(work);
-}
-
-static void respond_to(sinew_differencing *work, const sinew_disturbance *input, double amount, double *response) {
-    work->target = response;
-    sinew_disturb(work->job->frozen.sim, input, amount, read_response, work);
-}
-
-static void difference_input(sinew_differencing *work, uint32_t column) {
-    const sinew_disturbance *input = &work->job->ports.inputs.items[column];
-    const sinew_arena mark = work->model->scratch;
-    respond(work, work->base);
-    const double at = work->model->cells[input->cells[0]];
-    sinew_ladder *ladders = SINEW_NEW(&work->model->scratch, sinew_ladder, work->response_count);
-    for (int rung = 0; isfinite(at) && rung < SINEW_RUNGS; rung++) {
-        const double step = sinew_rung_step(at, sinew_rung_reach(rung));
-        if (step == 0) break;
-        respond_to(work, input, step, work->above);
-        respond_to(work, input, -step, work->below);
-        for (size_t k = 0; k < work->response_count; k++)
-            sinew_climb_down(&ladders[k], work->above[k] - work->below[k], sinew_rung_width(at, step), work->sizes[k]);
+static void check_width(sinew_model *model, const sinew_pass *pass) {
+    for (size_t k = 0; pass->node->member && k < pass->count; k++) {
+        const sinew_place *place = NULL;
+        const char *name = sinew_node_name(model, pass->node, sinew_pass_element(pass, k), &place);
+        if (sinew_group_width(pass->node, sinew_pass_element(pass, k)) > WIDEST_GROUP)
+            sinew_raise(&model->fault, SINEW_FAILED, place, "A would be too dense to find: %s reads more than %d numbers",
+                        name, WIDEST_GROUP);
     }
-    for (size_t k = 0; k < work->response_count; k++) sinew_note_entry(work, k, column, true, &ladders[k]);
-    sinew_rewind(&work->model->scratch, mark);
 }
 
-// ---- All four ----
+static void linearize_model(rows *work) {
+    const sinew_linearization *job = work->job;
+    const sinew_ports *ports = &job->ports;
+    sinew_plan *plan = &job->frozen.sim->plan;
+    work->graph = sinew_begin_linearizing(plan, ports->spare_cells, SIZE_MAX, true, &work->arena);
+    work->first_columns = SINEW_NEW(&work->arena, uint32_t, work->graph->cell_count);
+    SINEW_APPEND(&work->arena, work->columns, (column){0});
+    for (size_t k = 0; k < job->kept.count; k++) add_column(work, job->kept.items[k] + SINEW_FIRST_STATE, k);
+    for (size_t k = 0; k < ports->inputs.count; k++)
+        for (size_t j = 0; j < ports->inputs.items[k].count; j++)
+            add_column(work, ports->inputs.items[k].cells[j], job->kept.count + k);
+    for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++) {
+        if (!pass->needed && ports->outputs.count == 0) continue;
+        check_width(plan->model, pass);
+        sinew_linearize_pass(work->graph, pass);
+    }
+    for (size_t k = 0; k < ports->nodes.count; k++) {
+        const sinew_pass pass = {.node = ports->nodes.items[k], .count = ports->nodes.items[k]->count};
+        sinew_linearize_pass(work->graph, sinew_duplicate(&work->arena, &pass, 1, sizeof pass));
+    }
+    plan->evaluated = false;
+    sinew_evaluate(plan);
+    sinew_find_weights_of_edges(work->graph, 1e-2);
+}
 
-static int by_place(const void *first, const void *second) {
+static int by_column(const void *first, const void *second) {
     const sinew_matrix_entry *a = first, *b = second;
-    if (a->row != b->row) return a->row < b->row ? -1 : 1;
     return (a->column > b->column) - (a->column < b->column);
 }
 
-static void deliver(sinew_matrix_entries list, sinew_matrix *matrix) {
-    if (list.count > 0) qsort(list.items, list.count, sizeof *list.items, by_place);
-    matrix->entries = list.items;
-    matrix->entry_count = list.count;
+static void walk(rows *work, uint32_t cell, uint32_t row) {
+    const sinew_linearized *graph = work->graph;
+    sinew_walk_back(work->graph, cell, SIZE_MAX);
+    work->row.count = 0;
+    for (const uint32_t *source = graph->reached.items; source < graph->reached.items + graph->reached.count; source++)
+        for (uint32_t next = work->first_columns[*source]; next; next = work->columns.items[next].next)
+            SINEW_APPEND(&work->arena, work->row,
+                         (sinew_matrix_entry){row, work->columns.items[next].index, graph->adjoints[*source]});
+    if (work->row.count > 0) qsort(work->row.items, work->row.count, sizeof *work->row.items, by_column);
 }
 
-static void find_a_and_c(void *context) {
-    sinew_differencing *work = context;
+static void add_row(rows *work, uint32_t cell, uint32_t row, bool of_output) {
     const sinew_linear_model *result = work->job->result;
-    respond(work, work->base);
-    for (size_t k = 0; k < work->response_count; k++)
-        if (!isfinite(work->sizes[k] = fabs(work->base[k])))
-            sinew_raise(&work->model->fault, SINEW_FAILED, NULL, "there is no linear model here: %s%s is not finite",
-                        k < work->state_count ? "the rate of " : "",
-                        k < work->state_count ? result->a.rows.names[k] : result->c.rows.names[k - work->state_count]);
-    if (!sinew_difference_about_hub(work)) sinew_difference_by_colours(work);
+    sinew_fault *fault = work->arena.fault;
+    const char *prefix = of_output ? "" : "the rate of ", *name = (of_output ? result->c : result->a).rows.names[row];
+    if (!isfinite(*sinew_address_of(work->graph, cell)))
+        sinew_raise(fault, SINEW_FAILED, NULL, "there is no linear model here: %s%s is not finite", prefix, name);
+    walk(work, cell, row);
+    if ((work->entry_count += work->row.count) > MOST_ENTRIES)
+        sinew_raise(fault, SINEW_FAILED, NULL, "the linear model would be too dense: it has over %d entries",
+                    MOST_ENTRIES);
+    for (size_t k = 0; k < work->row.count;) {
+        sinew_matrix_entry entry = work->row.items[k++];
+        while (k < work->row.count && work->row.items[k].column == entry.column) entry.value += work->row.items[k++].value;
+        const bool of_input = entry.column >= work->job->kept.count;
+        entry.column -= of_input ? (uint32_t)work->job->kept.count : 0;
+        if (!isfinite(entry.value))
+            sinew_raise(fault, SINEW_FAILED, NULL,
+                        "there is no linear model here: %s%s jumps, or is not finite, as %s moves", prefix, name,
+                        (of_input ? result->b : result->a).columns.names[entry.column]);
+        if (entry.value != 0) SINEW_APPEND(work->job->lasting, work->lists[of_output][of_input], entry);
+    }
 }
 
-static void find_b_and_d(void *context) {
-    sinew_differencing *work = context;
-    for (uint32_t k = 0; k < work->job->ports.inputs.count; k++) difference_input(work, k);
+static void find_rows(void *context) {
+    rows *work = context;
+    const sinew_linearization *job = work->job;
+    linearize_model(work);
+    for (uint32_t k = 0; k < job->kept.count; k++) {
+        const sinew_variable *state = sinew_variable_of_state(job->frozen.model, job->kept.items[k]);
+        add_row(work, state->derivative->cell + (job->kept.items[k] + SINEW_FIRST_STATE - state->cell), k, false);
+    }
+    for (uint32_t k = 0; k < job->ports.outputs.count; k++) add_row(work, job->ports.outputs.items[k], k, true);
 }
 
 void sinew_find_matrices(sinew_linearization *job) {
-    sinew_model *model = job->frozen.model;
-    sinew_arena *scratch = &model->scratch;
-    const size_t count = job->frozen.count, responses = job->kept.count + job->ports.output_names.count;
-    sinew_differencing work = {.job = job,
-                               .model = model,
-                               .solver = &job->frozen.solver,
-                               .state_count = job->kept.count,
-                               .response_count = responses,
-                               .places = memset(SINEW_NEW(scratch, uint32_t, count), 0xFF, count * sizeof(uint32_t)),
-                               .rate_cells = SINEW_NEW(scratch, uint32_t, job->kept.count),
-                               .point = sinew_duplicate(scratch, job->frozen.solver.states, count, sizeof(double)),
-                               .sizes = SINEW_NEW(scratch, double, responses),
-                               .base = SINEW_NEW(scratch, double, responses),
-                               .above = SINEW_NEW(scratch, double, responses),
-                               .below = SINEW_NEW(scratch, double, responses)};
-    for (uint32_t k = 0; k < job->kept.count; k++) {
-        const uint32_t state = job->kept.items[k];
-        const sinew_variable *variable = sinew_variable_of_state(model, state);
-        work.places[state] = k;
-        work.rate_cells[k] = variable->derivative->cell + (state + SINEW_FIRST_STATE - variable->cell);
+    sinew_fault *fault = &job->frozen.model->fault;
+    rows work = {.job = job, .arena = {.fault = fault}};
+    const sinew_status status = sinew_try(fault, find_rows, &work);
+    sinew_clear(&work.arena);
+    if (status != SINEW_OK) sinew_raise_again(fault);
+    sinew_matrix *matrices[2][2] = {{&job->result->a, &job->result->b}, {&job->result->c, &job->result->d}};
+    for (size_t k = 0; k < 4; k++) {
+        matrices[k / 2][k % 2]->entries = work.lists[k / 2][k % 2].items;
+        matrices[k / 2][k % 2]->entry_count = work.lists[k / 2][k % 2].count;
     }
-    const sinew_arena mark = model->build;
-    sinew_status status = sinew_try(&model->fault, find_a_and_c, &work);
-    sinew_rewind(&model->build, mark); // before the inputs compile the plan, which may keep things there
-    if (status == SINEW_OK) status = sinew_try(&model->fault, find_b_and_d, &work);
-    sinew_set_states(work.solver, work.point);
-    if (status != SINEW_OK) sinew_raise_again(&model->fault);
-    deliver(work.a, &job->result->a);
-    deliver(work.b, &job->result->b);
-    deliver(work.c, &job->result->c);
-    deliver(work.d, &job->result->d);
 }

@@ -1,5 +1,4 @@
-library_sources += files('circuit.c', 'colours.c', 'disturb.c', 'files.c', 'hub.c')
-library_sources += files('ladder.c', 'linearize.c', 'matrices.c', 'ports.c')
+library_sources += files('files.c', 'linearize.c', 'matrices.c', 'ports.c')
 
 # LAPACK is loaded when modes are wanted, so the build only makes sure that there is one.
 if cc.find_library('lapack', required: get_option('lapack')).found()

@@ -77,6 +77,21 @@ static const char *element_name(const sinew_binder *binder, const sinew_path_wal
     return name;
 }
 
+static void add_output_cells(sinew_ports *ports, const sinew_syntax *syntax) {
+    sinew_model *model = &ports->sim->model;
+    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "linearize");
+    binder.mode = SINEW_FOR_WIRE;
+    binder.observing = true;
+    binder.nodes = &ports->nodes;
+    binder.spare_cells = &ports->spare_cells;
+    const sinew_selected selected = sinew_bind_selected(&binder, syntax);
+    const size_t width = selected.terms.width, count = elements_of(selected);
+    const uint32_t **cells = SINEW_NEW(&model->scratch, const uint32_t *, width);
+    for (size_t k = 0; count > 0 && k < width; k++)
+        cells[k] = sinew_cells_holding(selected.inner, selected.terms.at[k], syntax->value);
+    for (size_t k = 0; k < count * width; k++) SINEW_APPEND(&model->scratch, ports->outputs, cells[k % width][k / width]);
+}
+
 static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, sinew_arena *lasting) {
     static const sinew_source option = {.name = "--output", .text = ""};
     sinew_model *model = &ports->sim->model;
@@ -92,7 +107,7 @@ static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, 
     const sinew_selected selected = bind_now(&binder, model, syntax);
     const bool by_path = selected.starts && !equals;
     const sinew_path_walk walk = by_path ? sinew_walk_to_variable(&binder, steps, step_count) : (sinew_path_walk){0};
-    SINEW_APPEND(&model->scratch, ports->expressions, syntax);
+    add_output_cells(ports, syntax);
     for (size_t element = 0; element < elements_of(selected); element++) {
         const char *stem = by_path           ? element_name(&binder, &walk, element)
                            : selected.starts ? sinew_print(&model->scratch, "%s[%zu]", name, element)
@@ -111,6 +126,5 @@ sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const ch
     sinew_evaluate(&sim->plan);
     for (; inputs && *inputs; inputs++) add_input(&ports, *inputs, &seen_inputs, lasting);
     for (; outputs && *outputs; outputs++) add_output(&ports, *outputs, &seen_outputs, lasting);
-    ports.circuit = sinew_make_circuit(&sim->model, ports.expressions.items, ports.expressions.count);
     return ports;
 }

@@ -3,7 +3,6 @@
 #define SINEW_STUDY_LINEAR_PORTS_H
 
 #include "study/frozen.h"
-#include "study/linear/circuit.h"
 
 typedef SINEW_LIST_OF(const char *) sinew_texts;
 
@@ -16,15 +15,14 @@ typedef struct sinew_disturbance {
 typedef struct sinew_ports {
     sinew_sim *sim;
     SINEW_LIST_OF(sinew_disturbance) inputs;
-    SINEW_LIST_OF(const sinew_syntax *) expressions;
-    sinew_circuit circuit;
+    SINEW_LIST_OF(uint32_t) outputs; // their cells
+    sinew_nodes nodes;               // that compute those, outside the plan
+    size_t spare_cells;              // which they write, past the model's last
     sinew_texts input_names, output_names; // an output for each number of each expression
 } sinew_ports;
 
 // Refuses what is wrong in either list. The names go in `lasting`, and the rest in scratch memory.
 sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const char *const *outputs,
                              sinew_arena *lasting);
-// Evaluates the plan with `amount` added to the input, and calls `read` before taking it away again.
-void sinew_disturb(sinew_sim *sim, const sinew_disturbance *input, double amount, void (*read)(void *), void *context);
 
 #endif

@@ -1,0 +1,119 @@
+// The weights of one element whose law is opaque, or is at a place where the chain rule fails.
+#include "derive/difference.h"
+#include "derive/local.h"
+
+typedef struct element {
+    sinew_linearized *graph;
+    const sinew_local_function *local;
+    sinew_arena *scratch;
+    double *inputs, *values, *weights;
+    const uint32_t *cells; // by input
+} element;
+
+// ---- Running it ----
+
+static void run_graph(void *context, double *results) {
+    const element *work = context;
+    sinew_graph own = work->local->graph;
+    own.nodes.count = work->local->own_nodes;
+    sinew_evaluate_graph(&own, 0, work->inputs, work->values);
+    for (size_t k = 0; k < work->local->result_count; k++) results[k] = work->values[work->local->results[k]];
+}
+
+static void run_update(void *context, double *results) {
+    const element *work = context;
+    const sinew_law *law = work->local->pass->node->table->law;
+    sinew_run_update(law->type, law->dimensions, work->inputs);
+    for (size_t k = 0; k < work->local->result_count; k++) results[k] = work->inputs[work->local->results[k]];
+}
+
+static void run_group(void *context, double *results) {
+    const element *work = context;
+    const sinew_local_function *local = work->local;
+    double *cells = work->graph->plan->model->cells;
+    for (size_t k = 0; k < local->result_count; k++) {
+        work->values[k] = cells[local->targets[k]];
+        cells[local->targets[k]] = 0;
+    }
+    sinew_run_calls(&local->group, 1);
+    for (size_t k = 0; k < local->result_count; k++) {
+        results[k] = cells[local->targets[k]];
+        cells[local->targets[k]] = work->values[k];
+    }
+}
+
+// ---- An opaque law, along the path that these inputs take ----
+
+// Returns whether that settles the weights.
+static bool differentiate_path(const element *work) {
+    const sinew_local_function *local = work->local;
+    sinew_law path = sinew_trace_path(local->pass->node->table->law, work->inputs, work->scratch);
+    if (path.opaque) return false;
+    uint32_t *results = SINEW_NEW(work->scratch, uint32_t, local->result_count);
+    for (size_t k = 0; k < local->result_count; k++) results[k] = path.results[local->results[k]];
+    sinew_rules *rules = &work->graph->rules;
+    const uint32_t boundary = sinew_on_boundary(rules, &path.graph, path.graph.nodes.count, local->dependent);
+    const sinew_partials found = sinew_differentiate(rules, &path.graph, results, local->result_count, local->dependent);
+    double *values = SINEW_NEW(work->scratch, double, path.graph.nodes.count);
+    sinew_evaluate_graph(&path.graph, 0, work->inputs, values);
+    double doubt = values[boundary];
+    for (size_t k = 0; k < local->partials.count; k++) {
+        const sinew_partial *wanted = &local->partials.items[k];
+        work->weights[k] = 0;
+        for (const sinew_partial *each = found.items; each < found.items + found.count; each++)
+            if (each->result == wanted->result && each->input == wanted->input) work->weights[k] = values[each->node];
+        doubt += 0 * work->weights[k];
+    }
+    return doubt == 0;
+}
+
+// ---- Differences ----
+
+// An exact weight stands unless a close difference contradicts it.
+static void take_slopes(const element *work, uint32_t input, size_t rank, const double *slopes) {
+    const sinew_local_function *local = work->local;
+    const bool dense = local->own_nodes == 0; // so that `rank`, the input's place among the dependent ones, finds it
+    const size_t step = dense ? local->partials.count / local->result_count : 1;
+    for (size_t k = dense ? rank : 0; k < local->partials.count; k += step) {
+        if (local->partials.items[k].input != input) continue;
+        const double slope = slopes[local->partials.items[k].result], exact = work->weights[k];
+        if (!isfinite(exact) || (work->graph->closely && !(fabs(slope - exact) <= 1e-6 * fabs(exact))))
+            work->weights[k] = slope;
+    }
+}
+
+static void difference(element *work, double least) {
+    const sinew_local_function *local = work->local;
+    const bool closely = work->graph->closely;
+    void (*run)(void *, double *) = local->own_nodes > 0 ? run_graph : local->group.run ? run_group : run_update;
+    const sinew_black_box box = sinew_open_black_box(run, work, local->result_count, work->scratch);
+    double *slopes = SINEW_NEW(work->scratch, double, local->result_count);
+    for (int round = 0; round <= closely; round++)
+        for (uint32_t input = 0, rank = 0; input < local->input_count; rank += local->dependent[input++]) {
+            if (!(work->graph->traits[work->cells[input]] & (closely ? SINEW_MOVING : SINEW_DEPENDENT))) continue;
+            double *place = local->group.run ? local->inputs[input] : &work->inputs[input];
+            if (round == 0)
+                sinew_difference_quickly(&box, place, least, slopes);
+            else
+                sinew_difference_closely(&box, place, slopes);
+            if (round == closely) take_slopes(work, input, rank, slopes);
+        }
+}
+
+void sinew_difference_element(sinew_linearized *graph, const sinew_local_function *local, size_t index, double least) {
+    if (local->partials.count == 0) return;
+    sinew_arena *scratch = &graph->plan->model->scratch, mark = *scratch;
+    const sinew_table *table = local->pass->node->table;
+    element work = {.graph = graph,
+                    .local = local,
+                    .scratch = scratch,
+                    .inputs = SINEW_NEW(scratch, double, local->input_count),
+                    .values = SINEW_NEW(scratch, double, local->own_nodes + local->result_count),
+                    .weights = local->weights + index * local->partials.count,
+                    .cells = local->input_cells + index * local->input_count};
+    for (size_t k = 0; k < local->input_count; k++) work.inputs[k] = *local->inputs[index * local->input_count + k];
+    for (size_t k = 0; local->own_nodes == 0 && k < local->partials.count; k++) work.weights[k] = NAN;
+    const bool has_path = graph->closely && table && table->law->opaque && table->law->has_paths;
+    if (!has_path || !differentiate_path(&work)) difference(&work, least);
+    sinew_rewind(scratch, mark);
+}

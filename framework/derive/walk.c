@@ -1,0 +1,67 @@
+// Reverse accumulation along the edges. A cell is followed once all its readers have been, which is the order of its
+// latest edges.
+#include "derive/linearized.h"
+#include "model/cells.h"
+
+static bool follows(const sinew_linearized *graph, uint32_t cell, uint32_t other) {
+    return graph->first_edges[cell] > graph->first_edges[other];
+}
+
+static void push(sinew_linearized *graph, uint32_t cell) {
+    SINEW_APPEND(graph->arena, graph->waiting, cell);
+    uint32_t *heap = graph->waiting.items;
+    size_t at = graph->waiting.count - 1;
+    for (; at > 0 && follows(graph, cell, heap[(at - 1) / 2]); at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
+    heap[at] = cell;
+}
+
+static uint32_t pop(sinew_linearized *graph) {
+    uint32_t *heap = graph->waiting.items;
+    const size_t count = --graph->waiting.count;
+    const uint32_t first = heap[0], last = heap[count];
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
+        child += child + 1 < count && follows(graph, heap[child + 1], heap[child]);
+        if (!follows(graph, heap[child], last)) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static inline void reach(sinew_linearized *graph, uint32_t cell, double part) {
+    if (graph->is_reached[cell]) {
+        graph->adjoints[cell] += part;
+        return;
+    }
+    graph->is_reached[cell] = true;
+    graph->adjoints[cell] = part;
+    SINEW_APPEND(graph->arena, graph->reached, cell);
+    if (graph->first_edges[cell]) push(graph, cell);
+}
+
+static bool share_a_module(const sinew_model *model, uint32_t a, uint32_t b) {
+    if (a >= model->variables_end || b >= model->variables_end) return false;
+    const sinew_variable *first = sinew_variable_at(model, a), *second = sinew_variable_at(model, b);
+    return first->table == second->table && sinew_row_of_cell(first, a) == sinew_row_of_cell(second, b);
+}
+
+bool sinew_walk_back(sinew_linearized *graph, uint32_t start, size_t budget) {
+    const uint8_t wanted = graph->closely ? SINEW_MOVING : SINEW_DEPENDENT;
+    for (size_t k = 0; k < graph->reached.count; k++) graph->is_reached[graph->reached.items[k]] = false;
+    graph->reached.count = 0;
+    reach(graph, start, 1);
+    size_t visits = 0;
+    while (graph->waiting.count > 0) {
+        const uint32_t cell = pop(graph);
+        const double adjoint = graph->adjoints[cell];
+        for (uint32_t next = graph->first_edges[cell]; next; next = graph->edges.items[next].next) {
+            const sinew_edges *edges = &graph->edges.items[next];
+            if ((visits += edges->count) > budget && !share_a_module(graph->plan->model, cell, start)) break;
+            for (uint32_t k = 0; k < edges->count; k++) // a jump does not matter where it is multiplied by zero
+                if (graph->traits[edges->sources[k]] & wanted)
+                    reach(graph, edges->sources[k], adjoint == 0 ? 0 : adjoint * edges->weights[k]);
+        }
+    }
+    return visits <= budget;
+}

@@ -1,0 +1,18 @@
+// Between a wire's terms and a graph.
+#ifndef SINEW_MODEL_NODES_CONVERT_H
+#define SINEW_MODEL_NODES_CONVERT_H
+
+#include "model/nodes/node.h"
+
+typedef struct sinew_wire_graph {
+    sinew_graph graph;
+    SINEW_LIST_OF(sinew_term *) inputs; // the terms that load cells, or have a number for each element
+    uint32_t *results;                  // by component
+} sinew_wire_graph;
+
+sinew_wire_graph sinew_graph_of_wire(const sinew_node *wire, sinew_arena *arena);
+// By node, in scratch memory: the terms for the nodes marked as `wanted` and all that they need, which it marks too.
+sinew_term **sinew_terms_of_graph(const sinew_binder *binder, const sinew_graph *graph, sinew_term *const *inputs,
+                                  bool *wanted);
+
+#endif
