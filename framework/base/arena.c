@@ -136,6 +136,7 @@ void *sinew_make_room(sinew_arena *arena, void *items, size_t count, size_t *cap
 }
 
 void sinew_rewind(sinew_arena *arena, sinew_arena mark) {
+    if (mark.next) spoil(mark.next, (size_t)((arena->end == mark.end ? arena->next : mark.end) - mark.next));
     while (arena->chunks != mark.chunks) {
         sinew_chunk *chunk = arena->chunks;
         arena->chunks = chunk->older;
@@ -146,7 +147,6 @@ void sinew_rewind(sinew_arena *arena, sinew_arena mark) {
             munmap(chunk, chunk->size);
     }
     *arena = mark;
-    if (mark.next) spoil(mark.next, (size_t)(mark.end - mark.next));
 }
 
 void sinew_clear(sinew_arena *arena) {

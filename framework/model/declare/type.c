@@ -73,8 +73,6 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
 }
 
 static const char *fault_in_port(const sinew_type *type, const sinew_field *port) {
-    if (port->role == SINEW_ADD && !sinew_has_law(type))
-        return "is added through a link, but the type has no SINEW_UPDATE";
     if (!port->opposes) return NULL;
     if (sinew_has_group_update(type)) return "is a REACT, which SINEW_UPDATE_GROUP cannot have";
     for (const sinew_field *other = type->fields; other < type->fields + type->field_count; other++)
@@ -85,10 +83,12 @@ static const char *fault_in_port(const sinew_type *type, const sinew_field *port
 
 void sinew_check_type(sinew_model *model, const sinew_type *type) {
     size_t member_links = 0, triggers = 0;
+    bool adds = false;
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
         const char *fault = is_port(field) ? fault_in_port(type, field) : fault_in(type, field);
         if (strchr(field->name, '[')) fault = "cannot be an array";
         if (fault) sinew_refuse(&model->fault, NULL, "%s.%s %s", type->name, field->name, fault);
+        adds |= field->role == SINEW_ADD;
         member_links += field->role == SINEW_LINK && field->reach != SINEW_ONE;
         triggers += sinew_is_trigger(field);
     }
@@ -102,6 +102,8 @@ void sinew_check_type(sinew_model *model, const sinew_type *type) {
     if (sinew_has_group_hooks(type) && !member_links)
         sinew_refuse(&model->fault, NULL, "%s has a hook for a group, such as SINEW_LIMIT_STEP, but no link to many",
                      type->name);
+    if (adds && !sinew_has_law(type))
+        sinew_refuse(&model->fault, NULL, "%s has an ADD port, but has no SINEW_UPDATE to say what to add", type->name);
     if (member_links > 1) sinew_refuse(&model->fault, NULL, "%s has more than one link to many", type->name);
     if (member_links && (sinew_hook_of(type, SINEW_ON_DECLARE) || sinew_hook_of(type, SINEW_ON_BUILD) ||
                          sinew_hook_of(type, SINEW_ON_CONNECT)))
