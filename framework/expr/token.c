@@ -109,7 +109,7 @@ void sinew_scan(sinew_scanner *scanner) {
         token->kind = SINEW_TOKEN_NUMBER;
         token->length = (size_t)(sinew_scan_number(text, start + scanner->size, &token->number) - text);
         if (token->length == 0)
-            sinew_refuse_text(scanner, token->offset, "this number is out of range: sizes run from 5e-324 to 1.7e308");
+            sinew_refuse_text(scanner, token->offset, "this number is out of range: the largest is 1.7e308");
         return;
     }
     token->length = sinew_word_length(text);

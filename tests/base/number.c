@@ -1,5 +1,6 @@
 #include "../support.h"
 
+#include <math.h>
 #include <sinew/services.h>
 #include <stdlib.h>
 
@@ -30,4 +31,26 @@ Test(number, scanning_takes_decimals_alone) {
         cr_assert_eq(sinew_scan_number(text, text + strlen(text), &number) - text, cases[k].length, "%s", text);
         cr_assert(number == cases[k].number, "%s", text);
     }
+}
+
+Test(number, one_too_small_is_zero_and_one_too_large_is_none) {
+    const char *const texts[] = {"1e-400",
+                                 "-1E-400",
+                                 "2e-324",
+                                 "3e-324",
+                                 "1e-99999999999999999999",
+                                 "1e+99999999999999999999",
+                                 format("0.%0500d", 1),
+                                 format("0.%0500de100", 1),
+                                 format("0.%0500de900", 1),
+                                 format("1%0500d", 0),
+                                 format("1%0500de-100", 0),
+                                 format("1%0500d.5e-900", 0)};
+    for (size_t k = 0; k < sizeof texts / sizeof *texts; k++) {
+        const char *text = texts[k], *end = text + strlen(text);
+        double number = 7, expected = strtod(text, NULL);
+        cr_assert(sinew_scan_number(text, end, &number) == (isinf(expected) ? text : end), "%s", text);
+        cr_assert(isinf(expected) || (number == expected && !signbit(number) == !signbit(expected)), "%s", text);
+    }
+    NEAR(get(load("params: {a: 1e-400}\nrun: {end: 1}\n"), "a + 2e-999"), 0, 0);
 }
