@@ -11,9 +11,10 @@ typedef struct burn {
 
 SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propellant that is left",
              SETTING(file, "a RASP file, or any that Table reads, in seconds and newtons", REQUIRED),
-             SETTING(column, "the column of thrusts, by name or by number from 1; the second if left out"),
+             SETTING(by, "the column of times; the first if left out"),
+             SETTING(column, "the column of thrusts, by name or by number from 1; the first other one if left out"),
              INPUT(real, u, "s", "time since ignition", DEFAULT(t)),
-             INPUT(real, propellant, "kg", "mass of all the propellant; a RASP file gives it", NOT_NEGATIVE, INFERRED,
+             INPUT(real, propellant, "kg", "mass of all the propellant; a RASP header gives it", NOT_NEGATIVE, INFERRED,
                    FROM(t)),
              HELD(real, impulse, "N s", "total impulse", FROM(t)),
              OUTPUT(real, thrust, "N", "thrust; 0 before and after the curve"),
@@ -22,9 +23,9 @@ SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propella
 
 SINEW_CONNECT(ThrustCurve) {
     const sinew_value *file = sinew_setting(module, "file");
-    const sinew_sheet *sheet = sinew_open_sheet(module, file);
-    const sinew_sheet_column *column = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"));
-    const double *times = sheet->columns[0].values, *thrusts = column->values;
+    const sinew_sheet_curve curve = sinew_open_curve(module);
+    const sinew_sheet *sheet = curve.sheet;
+    const double *times = curve.x, *thrusts = curve.y;
     double *impulses = sinew_allocate(module, sheet->rows, sizeof *impulses);
     size_t last = sheet->rows - 1;
     for (size_t row = 0; row < last; row++)
@@ -35,7 +36,6 @@ SINEW_CONNECT(ThrustCurve) {
 
     burn *data = sinew_data(module, sizeof *data);
     *data = (burn){sheet, times, thrusts, impulses, impulses[last], {times[0], times[last]}};
-    sinew_announce_rows(module, sheet, column, "u");
     if (thrusts[0] != 0 || thrusts[last] != 0) sinew_break_at_values(module, SINEW_JUMPS, "u", data->ends, 2);
 }
 

@@ -1,5 +1,6 @@
 // Reads Wavefront OBJ in two passes. The first counts, so that the second needs no spare memory and can check an index
 // that refers to a later vertex.
+#include "../signals/table/text.h"
 #include "wireframe.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ typedef struct word {
 typedef struct reader {
     sinew_module *module;
     const sinew_source *source;
-    const char *first, *next;
+    const char *next;
     size_t vertex_total;
     sinew_wireframe frame;
 } reader;
@@ -193,7 +194,7 @@ static void read_element(reader *in, word keyword, bool closed) {
 
 static void reserve(reader *in) {
     size_t corners = 0;
-    for (in->next = in->first; *in->next;) {
+    for (in->next = in->source->text; *in->next;) {
         word keyword;
         statement kind = next_word(in, &keyword) ? classify(keyword) : OTHER;
         size_t words = finish_statement(in);
@@ -208,7 +209,7 @@ static void reserve(reader *in) {
 }
 
 static void read_statements(reader *in) {
-    for (in->next = in->first; *in->next; finish_statement(in)) {
+    for (in->next = in->source->text; *in->next; finish_statement(in)) {
         word keyword;
         if (!next_word(in, &keyword)) continue;
         switch (classify(keyword)) {
@@ -222,13 +223,7 @@ static void read_statements(reader *in) {
 
 sinew_wireframe sinew_read_obj(sinew_module *module, const sinew_source *source) {
     const sinew_place file = {.source = source};
-    reader in = {.module = module, .source = source, .first = source->text};
-    if (strncmp(in.first, "\xEF\xBB\xBF", 3) == 0) in.first += 3;
-    const char *nul = memchr(source->text, '\0', source->size);
-    if (nul) {
-        sinew_place place = sinew_place_in(source, nul);
-        sinew_fail(module, &place, "this is binary data or UTF-16; an OBJ file is text in ASCII or UTF-8");
-    }
+    reader in = {.module = module, .source = sinew_plain_text(module, source)};
     reserve(&in);
     read_statements(&in);
     if (in.vertex_total == 0) sinew_fail(module, &file, "there are no vertices ('v x y z'); is this an OBJ file?");

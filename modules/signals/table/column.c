@@ -11,12 +11,13 @@ static bool is_same(const char *name, const char *wanted) {
     return strcmp(name, wanted) == 0;
 }
 
-// In any case, and with or without a unit in brackets: "Height (m)" for "height".
+// In any case, and with or without a unit in brackets: "Height (m)" for "height". They may be full-width.
 static bool is_like(const char *name, const char *wanted) {
     size_t length = strlen(wanted);
     if (!sinew_same_letters(name, wanted, length)) return false;
-    char next = name[length + strspn(name + length, " ")];
-    return next == '\0' || next == '(' || next == '[';
+    const char *rest = name + length + strspn(name + length, " ");
+    return *rest == '\0' || *rest == '(' || *rest == '[' || strstr(rest, "\uFF08") == rest ||
+           strstr(rest, "\uFF3B") == rest;
 }
 
 static bool is_same_but_for_unit(const char *name, const char *wanted) {
@@ -95,15 +96,15 @@ static size_t column_number(sinew_module *module, const sinew_sheet *sheet, cons
     sinew_fail(module, &choice->place, "'%s' has no column '%s'; it has %s", file, text, list_names(module, sheet));
 }
 
-const sinew_sheet_column *sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
-                                              const sinew_value *choice) {
-    size_t number = choice ? column_number(module, sheet, file->text, choice) : 2;
+size_t sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
+                           const sinew_value *choice, size_t otherwise) {
+    size_t number = choice ? column_number(module, sheet, file->text, choice) : otherwise + 1;
     if (choice && number > sheet->width)
         sinew_fail(module, &choice->place, "'%s' has %zu columns, so there is no column %zu", file->text, sheet->width,
                    number);
     const sinew_sheet_column *column = &sheet->columns[number - 1];
-    if (!column->flaw) return column;
-    const sinew_source *source = sinew_as_utf8(module, sinew_read_input(module, file)); // again, to show the line
+    if (!column->flaw) return number - 1;
+    const sinew_source *source = sinew_plain_text(module, sinew_read_input(module, file)); // again, to show the line
     if (column->flaw_offset > source->size) sinew_fail(module, &file->place, "%s", column->flaw);
     sinew_place place = sinew_place_in(source, source->text + column->flaw_offset);
     sinew_fail(module, &place, "%s", column->flaw);

@@ -1,9 +1,10 @@
-// Numbers as people write them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5, 1'234.5 and 1.2345D3.
+// Numbers as people write them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5, 1'234.5 and 1.2345D3; with a minus
+// as (5) or 5-; and in full-width digits.
 #include "records.h"
 
 #include <string.h>
 
-enum { LONGEST_FIGURE = 400, GROUP = 3 };
+enum { LONGEST_FIGURE = 400, GROUP = 3, LONGEST_PREAMBLE = 4096 };
 
 static const char marks[SINEW_MARK_COUNT] = {0, '.', ','};
 
@@ -56,15 +57,37 @@ static const char *copy_groups(const char *text, const char *end, char separator
     return text;
 }
 
+// Unicode's full-width forms lie in the order of ASCII: U+FF01 is '!'.
+static sinew_cell narrow(sinew_cell cell, char *copy) {
+    char *out = copy;
+    for (const char *c = cell.start; c < cell.end; c++) {
+        bool wide = cell.end - c >= 3 && c[0] == '\xEF' && (c[1] == '\xBC' || c[1] == '\xBD');
+        *out++ = (char)(wide ? ' ' + ((c[1] & 1) << 6 | (c[2] & 0x3F)) : *c);
+        if (wide) c += 2;
+    }
+    return (sinew_cell){copy, out};
+}
+
+// Takes the sign off, and returns whether it was a minus.
+static bool take_sign(sinew_cell *cell) {
+    size_t minus = prefix_length(cell->start, cell->end, "\u2212") + prefix_length(cell->start, cell->end, "-");
+    if (minus || *cell->start == '+') {
+        cell->start += minus ? minus : 1;
+        return minus;
+    }
+    bool bracketed = *cell->start == '(' && cell->end[-1] == ')';
+    if (!bracketed && cell->end[-1] != '-') return false;
+    *cell = (sinew_cell){cell->start + bracketed, cell->end - 1};
+    return true;
+}
+
 // Spells the cell as C would, and reads that.
 static bool read_respelled(sinew_cell cell, char separator, sinew_figure *figure) {
-    char plain[LONGEST_FIGURE], *out = plain;
-    const char *text = cell.start, *end = cell.end;
-    if (end - text >= LONGEST_FIGURE) return false;
-    size_t minus = prefix_length(text, end, "\u2212") + prefix_length(text, end, "-");
-    if (minus) *out++ = '-';
-    const char *digits = text + (minus ? minus : *text == '+');
-    const char *lead_end = text = after_digits(digits, end);
+    char narrowed[LONGEST_FIGURE], plain[LONGEST_FIGURE], *out = plain;
+    if (cell.end - cell.start >= LONGEST_FIGURE) return false;
+    cell = narrow(cell, narrowed);
+    if (take_sign(&cell)) *out++ = '-';
+    const char *digits = cell.start, *end = cell.end, *lead_end = after_digits(digits, end), *text = lead_end;
     if (text == digits && mark_at(text, end) != SINEW_POINT) return false;
     out = mempcpy(out, digits, (size_t)(text - digits));
     if (could_lead(digits, text)) text = copy_groups(text, end, separator, &out, figure);
@@ -90,7 +113,32 @@ bool sinew_read_figure(sinew_cell cell, char separator, sinew_figure *figure) {
     return true;
 }
 
+sinew_cell sinew_drop_unit(sinew_cell cell, sinew_cell heading) {
+    const char *unit = NULL;
+    for (const char *c = heading.start; c < heading.end; c++) {
+        if (*c == '(' || *c == '[') unit = c + 1;
+        if (!unit || (*c != ')' && *c != ']')) continue;
+        if (c > unit && !sinew_is_digit(*unit) && c - unit < cell.end - cell.start &&
+            memcmp(unit, cell.end - (c - unit), (size_t)(c - unit)) == 0)
+            return sinew_trim((sinew_cell){cell.start, cell.end - (c - unit)});
+        unit = NULL;
+    }
+    return cell;
+}
+
+// Above the numbers, (1) is the unit of a ratio, and (1), (2), (3) count the columns.
+static bool could_be_label(sinew_cell cell, size_t index, double value) {
+    return *cell.start == '(' && after_digits(cell.start + 1, cell.end) + 1 == cell.end &&
+           (value == -1 || value == -1 - (double)index);
+}
+
 bool sinew_is_figure(const sinew_records *in, size_t index) {
+    if (index >= in->count) return false;
     sinew_figure figure;
-    return index < in->count && sinew_read_figure(in->cells[index], in->separator, &figure);
+    const sinew_cell cell = in->cells[index];
+    if (sinew_read_figure(cell, in->separator, &figure)) return !could_be_label(cell, index, figure.value);
+    if (after_digits(cell.start, cell.end) == cell.start && *cell.start != '-') return false;
+    const char *top = in->source->text;
+    const sinew_cell above = {top, in->start - top < LONGEST_PREAMBLE ? in->start : top + LONGEST_PREAMBLE};
+    return sinew_read_figure(sinew_drop_unit(cell, above), in->separator, &figure);
 }

@@ -58,8 +58,9 @@ static __attribute__((noreturn)) void refuse_row(sinew_records *in, const char *
                       : sinew_format(in->module, "column %zu is empty here, and ", index + 1);
     }
     SINEW_FAIL_AT(in, at,
-                  "%sthe file has no row of numbers: a Table needs two or more at the start of a row, with no units, "
-                  "parted by commas, semicolons, tabs or spaces, and the first may not be a date or a clock time",
+                  "%sthe file has no row of numbers: a Table needs two or more at the start of a row, "
+                  "parted by commas, semicolons, tabs or spaces; the first may not be a date or a clock time, and a "
+                  "unit belongs in the header, in brackets",
                   cause);
 }
 
@@ -164,4 +165,5 @@ void sinew_find_layout(sinew_records *in, sinew_sheet *sheet) {
         for (size_t k = 0; k < in->count; k++) heading->names[k] = copy_name(in->module, in->cells[k]);
         sheet->heading = heading;
     }
+    in->width = sheet->width;
 }

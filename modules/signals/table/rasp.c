@@ -1,5 +1,6 @@
 // Reads a RASP thrust curve, as thrustcurve.org describes the format: comments after semicolons, a header of seven
-// words, then a time and a thrust on each line. (0, 0) is implied, and the last thrust is 0.
+// words, then a time and a thrust on each line. (0, 0) is implied. Copies in the wild may lack the header, or stop
+// before the thrust is 0.
 #include "sheet.h"
 
 #include <string.h>
@@ -22,11 +23,17 @@ static bool is_header(const sinew_records *in) {
            sinew_is_figure(in, 5) && !sinew_is_figure(in, 6);
 }
 
+static bool is_point(const sinew_records *in) {
+    return in->count == 2 && sinew_is_figure(in, 0);
+}
+
+// A plain table may be called .eng too.
 bool sinew_is_rasp(sinew_records in) {
     const char *extension = strrchr(in.source->name, '.');
-    if (extension && sinew_same_letters(extension, ".eng", SIZE_MAX)) return true;
     in.separator = ' ';
-    return next_line(&in) && is_header(&in) && !sinew_is_figure(&in, 0) && next_line(&in) && in.count == 2;
+    if (!next_line(&in)) return false;
+    if (extension && sinew_same_letters(extension, ".eng", SIZE_MAX)) return in.count > 2 || is_point(&in);
+    return is_header(&in) && !sinew_is_figure(&in, 0) && next_line(&in) && in.count == 2;
 }
 
 static double read_number(const sinew_records *in, size_t index) {
@@ -48,10 +55,8 @@ static void read_point(const sinew_records *in, sinew_sheet *sheet) {
     sheet->columns[1].values[sheet->rows++] = thrust;
 }
 
-void sinew_read_rasp(sinew_records *in, sinew_sheet *sheet) {
-    in->separator = ' ';
-    in->start = in->next;
-    if (!next_line(in) || !is_header(in))
+static void read_header(const sinew_records *in, sinew_sheet *sheet) {
+    if (!is_header(in))
         SINEW_FAIL_AT(in, in->start,
                       "a RASP file begins with the motor's name, diameter, length, delays, propellant mass, total "
                       "mass and maker");
@@ -60,6 +65,10 @@ void sinew_read_rasp(sinew_records *in, sinew_sheet *sheet) {
         SINEW_FAIL_AT(in, in->cells[PROPELLANT_WORD].start,
                       "the propellant's mass, %g, is more than the whole motor's, %g; both are in kg",
                       sheet->propellant, read_number(in, TOTAL_WORD));
+}
+
+void sinew_read_rasp(sinew_records *in, sinew_sheet *sheet) {
+    sheet->separator = in->separator = ' ';
     sheet->width = 2;
     sheet->rows = 1;
     sheet->heading = sinew_allocate(in->module, 1, sizeof *sheet->heading);
@@ -69,9 +78,16 @@ void sinew_read_rasp(sinew_records *in, sinew_sheet *sheet) {
     sheet->heading->names[1] = "thrust";
     sinew_make_columns(in, sheet);
 
-    const char *last = in->start;
-    for (; next_line(in); last = in->start) read_point(in, sheet);
-    if (sheet->rows == 1) SINEW_FAIL_AT(in, last, "the thrust curve has no points");
-    if (sheet->columns[1].values[sheet->rows - 1] != 0)
-        SINEW_FAIL_AT(in, last, "a thrust curve must end at a thrust of 0, or the motor would burn for ever");
+    next_line(in);
+    const char *first = in->start;
+    if (is_point(in))
+        read_point(in, sheet);
+    else
+        read_header(in, sheet);
+    while (next_line(in)) read_point(in, sheet);
+    if (sheet->rows == 1) SINEW_FAIL_AT(in, first, "the thrust curve has no points");
+    double *times = sheet->columns[0].values;
+    if (sheet->columns[1].values[sheet->rows - 1] == 0) return;
+    times[sheet->rows] = times[sheet->rows - 1]; // it burns out there
+    sheet->columns[1].values[sheet->rows++] = 0;
 }

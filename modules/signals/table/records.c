@@ -48,21 +48,31 @@ static const char *read_quoted(const char *text, char separator, sinew_cell *cel
     return ends_cell(*end, separator) ? end : NULL;
 }
 
-static bool starts_remark(const char *text) {
-    return text[0] == '#' && is_blank(text[-1], ' ') && is_blank(text[1], ' ');
+static bool has_later_digits(const char *cell_end) {
+    return sinew_is_digit(cell_end[strcspn(cell_end, "0123456789\r\n")]);
 }
 
-static const char *read_bare(const char *text, char separator, bool among_numbers, sinew_cell *cell) {
+// Where " # " begins a remark in this cell, or NULL. It is the cell's own text if the table's numbers go on after it.
+static const char *find_remark(const sinew_records *in, size_t index, sinew_cell cell) {
+    const char *mark = cell.start;
+    while (mark < cell.end && !(*mark == '#' && is_blank(mark[-1], ' ') && is_blank(mark[1], ' '))) mark++;
+    if (mark == cell.end) return NULL;
+    if (in->separator == ' ' || !has_later_digits(cell.end)) return mark;
+    if (in->width > 0) return index + 1 >= in->width ? mark : NULL;
+    sinew_cell before = sinew_trim((sinew_cell){cell.start, mark});
+    return mark == cell.start || sinew_read_figure(before, in->separator, &(sinew_figure){0}) ? mark : NULL;
+}
+
+static const char *read_bare(const sinew_records *in, size_t index, const char *text, bool among_numbers,
+                             sinew_cell *cell) {
     const char *end = text;
-    for (; !ends_cell(*end, separator); end++)
-        if (among_numbers && starts_remark(end)) {
-            *cell = (sinew_cell){text, end};
-            return end + strcspn(end, "\r\n");
-        }
+    bool has_hash = false;
+    for (; !ends_cell(*end, in->separator); end++) has_hash |= *end == '#';
     bool unit_follows = !among_numbers && *end == ' ' && (end[1] == '(' || end[1] == '[');
     if (unit_follows) end += 1 + strcspn(end + 1, " \t\r\n");
-    *cell = (sinew_cell){text, end};
-    return end;
+    const char *remark = among_numbers && has_hash ? find_remark(in, index, (sinew_cell){text, end}) : NULL;
+    *cell = (sinew_cell){text, remark ? remark : end};
+    return remark ? end + strcspn(end, "\r\n") : end;
 }
 
 static void append(sinew_records *in, size_t index, sinew_cell cell) {
@@ -72,8 +82,7 @@ static void append(sinew_records *in, size_t index, sinew_cell cell) {
         sinew_cell *cells = sinew_scratch(in->module, in->room, sizeof *cells);
         in->cells = index ? memcpy(cells, in->cells, index * sizeof *cells) : cells;
     }
-    while (cell.end > cell.start && is_blank(cell.end[-1], ' ')) cell.end--;
-    in->cells[index] = cell;
+    in->cells[index] = cell = sinew_trim(cell);
     if (cell.end > cell.start) in->count = index + 1;
 }
 
@@ -90,7 +99,7 @@ bool sinew_next_record(sinew_records *in) {
         text = after_blanks(text, separator);
         sinew_cell cell;
         const char *end = *text == '"' && !in->comment ? read_quoted(text, separator, &cell) : NULL;
-        text = end ? end : read_bare(text, separator, numbers, &cell);
+        text = end ? end : read_bare(in, index, text, numbers, &cell);
         append(in, index, cell);
         if (ends_line(*text)) break;
     }

@@ -9,12 +9,18 @@ typedef struct sinew_cell {
     const char *start, *end;
 } sinew_cell;
 
+static inline sinew_cell sinew_trim(sinew_cell cell) {
+    while (cell.end > cell.start && (cell.end[-1] == ' ' || cell.end[-1] == '\t')) cell.end--;
+    return cell;
+}
+
 // A cursor over the rows of a file. A copy may go its own way, but shares `cells`.
 typedef struct sinew_records {
     sinew_module *module;
     const sinew_source *source;
     const char *next;
     char separator; // ' ' stands for any run of spaces and tabs
+    size_t width;   // the table's, or 0 until that is known
 
     // The latest row.
     const char *start;
@@ -38,6 +44,9 @@ typedef struct sinew_figure {
 
 // False if the cell is not a finite number.
 bool sinew_read_figure(sinew_cell cell, char separator, sinew_figure *figure);
+// The cell less a unit at its end that `heading` gives in brackets.
+sinew_cell sinew_drop_unit(sinew_cell cell, sinew_cell heading);
+// Whether a cell of the latest row passes for a number, while the headings are not yet known.
 bool sinew_is_figure(const sinew_records *in, size_t index);
 
 // The cell's text, cut short for a message, until the hook returns.

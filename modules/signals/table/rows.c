@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { NAMING_ROWS = 2 }; // names, and units below them
+
 // What the numbers of a column, or of the whole file, show of their spelling.
 typedef struct spelling {
     bool decimal[SINEW_MARK_COUNT], thousands[SINEW_MARK_COUNT];
@@ -36,12 +38,23 @@ static void spoil_by_cell(const reader *job, size_t index, sinew_cell cell) {
                                index + 1));
 }
 
+// A cell may repeat the unit of its column.
+static bool read_with_unit(const reader *job, size_t index, sinew_cell cell, sinew_figure *figure) {
+    const sinew_heading *heading = job->sheet->heading;
+    for (int row = 0; heading && row < NAMING_ROWS; heading = heading->above, row++) {
+        const char *name = sinew_name_in(heading, index);
+        sinew_cell bare = sinew_drop_unit(cell, (sinew_cell){name, name + strlen(name)});
+        if (sinew_read_figure(bare, job->in->separator, figure)) return true;
+    }
+    return false;
+}
+
 static void read_cell(const reader *job, size_t index) {
     const sinew_records *in = job->in;
     const char *row_end = in->cells[in->count - 1].end;
     sinew_cell cell = index < in->count ? in->cells[index] : (sinew_cell){row_end, row_end};
     sinew_figure figure;
-    if (!sinew_read_figure(cell, in->separator, &figure)) {
+    if (!sinew_read_figure(cell, in->separator, &figure) && !read_with_unit(job, index, cell, &figure)) {
         spoil_by_cell(job, index, cell);
         return;
     }
@@ -179,60 +192,10 @@ static void drop_counter(reader *job) {
         SINEW_FAIL_AT(job->in, job->in->source->text + sheet->columns->flaw_offset, "%s", sheet->columns->flaw);
 }
 
-// ---- Order ----
-
-static void reverse(double *values, size_t count) {
-    for (size_t low = 0, high = count - 1; low < high; low++, high--) {
-        double kept = values[low];
-        values[low] = values[high];
-        values[high] = kept;
-    }
-}
-
-// The first row at which the values turn back, or `count`.
-static size_t find_turn(const double *x, size_t count, bool *falling) {
-    size_t row = 1;
-    while (row < count && x[row] == x[0]) row++;
-    *falling = row < count && x[row] < x[0];
-    while (row < count && (*falling ? x[row] <= x[row - 1] : x[row] >= x[row - 1])) row++;
-    return row;
-}
-
-// The columns may only be in the wrong order.
-static const char *advice_on_order(const reader *job) {
-    const sinew_sheet *sheet = job->sheet;
-    for (size_t index = 1; index < sheet->width; index++) {
-        const double *y = sheet->columns[index].values;
-        bool falling;
-        if (!sheet->columns[index].flaw && find_turn(y, sheet->rows, &falling) == sheet->rows &&
-            y[0] != y[sheet->rows - 1])
-            return sinew_format(
-                job->in->module,
-                ", as column %zu does; a Table looks up by its first column, so move that one there if it is meant",
-                sheet->counters + index + 1);
-    }
-    return "";
-}
-
-static void make_ascending(const reader *job, const char *first_row) {
-    const sinew_sheet *sheet = job->sheet;
-    const double *x = sheet->columns[0].values;
-    bool falling;
-    size_t row = find_turn(x, sheet->rows, &falling);
-    if (row < sheet->rows) {
-        job->in->next = first_row;
-        for (size_t k = 0; k <= row; k++) sinew_next_row(job->in);
-        SINEW_FAIL_AT(job->in, job->in->cells[sheet->counters].start,
-                      "the first column%s %s until here, but %.15g follows %.15g; it must only rise or only fall%s",
-                      sheet->counters ? " after the unnamed row numbers" : "", falling ? "falls" : "rises", x[row],
-                      x[row - 1], advice_on_order(job));
-    }
-    for (size_t index = 0; falling && index < sheet->width; index++)
-        if (!sheet->columns[index].flaw) reverse(sheet->columns[index].values, sheet->rows);
-}
-
 void sinew_read_rows(sinew_records *in, sinew_sheet *sheet) {
     const char *first_row = in->next;
+    sheet->separator = in->separator;
+    sheet->first_row = (size_t)(first_row - in->source->text);
     sinew_make_columns(in, sheet);
     reader job = {in, sheet, sinew_scratch(in->module, sheet->width, sizeof(spelling))};
     for (size_t index = 0; index < sheet->width; index++)
@@ -245,5 +208,4 @@ void sinew_read_rows(sinew_records *in, sinew_sheet *sheet) {
     }
     while (starts_with_counter(&job, first_row)) drop_counter(&job);
     settle_marks(&job);
-    make_ascending(&job, first_row);
 }

@@ -4,6 +4,7 @@
 
 #include "index.h"
 #include "records.h"
+#include "text.h"
 
 // A row above the numbers, with a cell for each column of their first row.
 typedef struct sinew_heading {
@@ -28,30 +29,40 @@ typedef struct sinew_sheet_column {
 
 typedef struct sinew_sheet {
     size_t rows, width;
-    sinew_sheet_column *columns; // the first one ascends
-    sinew_heading *heading;      // the lowest, or NULL
-    size_t counters;             // columns of row numbers that the file has before these
-    bool short_header;           // the text above the numbers has a cell for all the columns but one
-    const double *steps;         // the values that the first column repeats
+    sinew_sheet_column *columns;
+    sinew_heading *heading; // the lowest, or NULL
+    size_t counters;        // columns of row numbers that the file has before these
+    bool short_header;      // the text above the numbers has a cell for all the columns but one
+    size_t first_row;       // its offset in the text
+    char separator;
+    double propellant; // in kg, from the header of a RASP file; else 0
+
+    // The rest is known only if the first column is in order.
+    bool ascends, reversed;
+    const double *steps; // the values that the first column repeats
     size_t step_count;
     sinew_index index;
-    double propellant; // in kg, from the header of a RASP file; else 0
 } sinew_sheet;
 
-// The sheet in the file that `file` names.
-const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file);
-// The column that `choice` names or numbers; the second if it is NULL.
-const sinew_sheet_column *sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
-                                              const sinew_value *choice);
-// Has steps land where the module's `input` crosses a row.
-void sinew_announce_rows(sinew_module *module, const sinew_sheet *sheet, const sinew_sheet_column *column,
-                         const char *input);
+typedef struct sinew_sheet_curve {
+    const sinew_sheet *sheet; // whose first column is `x`
+    const double *x, *y;
+} sinew_sheet_curve;
+
+// The curve that the module's settings `file`, `by` and `column` choose. Steps then land where its input `u` crosses a
+// row.
+sinew_sheet_curve sinew_open_curve(sinew_module *module);
 
 // ---- Between the readers ----
 
-// The file in UTF-8, with no byte-order mark.
-const sinew_source *sinew_as_utf8(sinew_module *module, const sinew_source *source);
-// Makes `width` columns, with room for all the rows that are left and one more.
+// The sheet in the file that `file` names.
+const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file);
+// The index of the sound column that `choice` names or numbers, or `otherwise` if that is NULL.
+size_t sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
+                           const sinew_value *choice, size_t otherwise);
+// Makes the first column ascend and prepares for look-ups, unless it turns back.
+void sinew_arrange_sheet(sinew_module *module, sinew_sheet *sheet);
+// Makes `width` columns, with room for all the rows that are left and two more.
 void sinew_make_columns(const sinew_records *in, sinew_sheet *sheet);
 
 // Finds the separator, the headings and the width, and leaves `in` before the first row of numbers.

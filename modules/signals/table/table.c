@@ -11,18 +11,16 @@ typedef struct curve {
 } curve;
 
 SINEW_MODULE(Table, "Interpolates linearly in a file of numbers, and holds the end values beyond it",
-             SETTING(file, "a CSV or similar file whose first column rises or falls, or a RASP thrust curve", REQUIRED),
-             SETTING(column, "the column to give, by name or by number from 1; the second if left out"),
-             INPUT(real, u, "any", "the place in the first column", DEFAULT(t)),
+             SETTING(file, "a CSV or similar file, or a RASP thrust curve", REQUIRED),
+             SETTING(by, "the column to look up by, which only rises or only falls; the first if left out"),
+             SETTING(column, "the column to give, by name or by number from 1; the first other one if left out"),
+             INPUT(real, u, "any", "the place in the column to look up by", DEFAULT(t)),
              OUTPUT(real, y, "any", "the column's value at u"), OUTPUT(real, slope, "any", "dy/du"), DATA(curve))
 
 SINEW_CONNECT(Table) {
-    const sinew_value *file = sinew_setting(module, "file");
-    const sinew_sheet *sheet = sinew_open_sheet(module, file);
+    const sinew_sheet_curve chosen = sinew_open_curve(module);
     curve *data = sinew_data(module, sizeof *data);
-    const sinew_sheet_column *column = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"));
-    *data = (curve){sheet->columns[0].values, column->values, sheet->rows, sheet->index};
-    sinew_announce_rows(module, sheet, column, "u");
+    *data = (curve){chosen.x, chosen.y, chosen.sheet->rows, chosen.sheet->index};
     const sinew_value *u = sinew_given(module, "u");
     if (!u || (u->text && strcmp(u->text, "t") == 0)) sinew_offer_instants(module, data->x, data->rows);
 }

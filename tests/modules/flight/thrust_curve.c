@@ -27,7 +27,15 @@ Test(thrust_curve, there_is_no_thrust_beyond_the_curve) {
     NEAR(get(sim, "motor.mass"), 0, 0);
 }
 
+Test(thrust_curve, one_that_is_cut_short_burns_out_there) {
+    sinew_sim *sim = run(burning("motor.eng", "0.1 20\n0.9 20\n1.0 4\n", "end: 2", "propellant: 0.05"));
+    NEAR(get(sim, "sum.impulse"), 1 + 16 + 1.2, 1e-9);
+    NEAR(get(sim, "sum.burnt"), 0.05, 1e-10);
+    NEAR(get(sim, "motor.thrust"), 0, 0);
+}
+
 Test(thrust_curve, it_needs_a_propellant_and_an_impulse) {
     CONTAINS(refusal(burning("motor.csv", "0,10\n2,10\n", "end: 1", "")), "give 'propellant'");
+    CONTAINS(refusal(burning("motor.eng", "1 10\n2 0\n", "end: 1", "")), "give 'propellant'");
     CONTAINS(refusal(burning("motor.csv", "0,0\n2,0\n", "end: 1", "propellant: 1")), "no impulse");
 }

@@ -32,6 +32,12 @@ Test(table_files, without_a_header) {
         "0,-1.5\n1,\"1,234.5\"\n",
         "Run 7 of 2024\n\n0,-1.5,\n,,\n  \n1,1234.5,\n",
         "# a, b\n0,-1.5 # first\n#0.5,7\n% more\n// and more\n1,1234.5,peak\n",
+        "0,-1.5 # first, of 2\n1,1234.5, # last, of 2\n",
+        "0,(1.5)\n1,1234.5\n",
+        "0;1,5-\n1;1.234,5\n",
+        "０,－１．５\n１,１２３４.5\n",
+        "\033[1;32m0\033[0m,-1.5\n1,1234.5\n",
+        "1e-400,-1.5\n1,1234.5\n",
         "Device,scope\nRate,100\n\n0,-1.5\n1,1234.5\n",
     };
     for (size_t k = 0; k < sizeof files / sizeof *files; k++) expect_line(files[k], "2");
@@ -52,6 +58,13 @@ Test(table_files, with_a_header) {
         ",Unnamed: 0,t,h\n0,0,1,1234.5\n1,1,0,-1.5\n",
         ",v,h\n0,7,-1.5\n0.5,7,616.5\n1,7,1234.5\n",
         "H;h (\xB0)\n0;-1,5\n1;1234,5\n",
+        "t,note,h\n0,item # 4,-1.5\n1,item # 5,1234.5 # last, of 2\n",
+        "t,note,h\n0,,-1.5\n0.5,12 # 4,616.5\n1, # 5,1234.5\n",
+        "t\tnote\th\n0\ta # b\t-1.5\n1\t# 5\t1234.5\n",
+        "t （s）,h （m）\n0,-1.5\n1,1234.5\n",
+        "t (s),h [m/s2]\n0 s,-1.5 m/s2\n1s,1234.5\n",
+        "t\th\n(s)\t(%)\n0 s\t-1.5%\n1 s\t1234.5 %\n",
+        "t,h\n(1),(2)\n(s),(1)\n0,-1.5\n1,1234.5\n",
         "mach,5,h\n0,3,-1.5\n1,3,1234.5\n",
         "```csv\nt,h\n0,-1.5\n1,1234.5\n```\n",
     };
@@ -74,6 +87,32 @@ Test(table_files, in_utf16) {
     for (const char *c = "t\th\r\n0\t-1.5\r\n1\t1234.5\r\n"; *c; c++) fputc(*c, file), fputc(0, file);
     fclose(file);
     expect_line(NULL, "h");
+}
+
+static void write_bytes(const char *name, const char *bytes, size_t size) {
+    FILE *file = fopen(scratch_path(name), "wb");
+    cr_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+}
+
+Test(table_files, nul_bytes_may_only_pad_a_cell) {
+    static const char padded[] = "t\0\0,h\0\n0,-1.5\n1,1234.5\n\0\0", wide[] = {'0', 0, ',', 0, '1', 0, '2', 0};
+    write_bytes("data.csv", padded, sizeof padded - 1);
+    expect_line(NULL, "h");
+    write_bytes("data.csv", wide, sizeof wide);
+    CONTAINS(refusal(model_for("data.csv", NULL, "2")), "NUL byte");
+}
+
+Test(table_files, any_column_that_is_in_order_can_be_looked_up_by) {
+    expect_line("h,t\n-1.5,0\n1234.5,1\n7,2\n", "h, by: t");
+    expect_line("n,t,h\n2,0,-1.5\n1,1,1234.5\n", "h, by: t");
+    expect_line("n,t,h\n1,1,1234.5\n2,0,-1.5\n", "3, by: 2");
+    write_file("step.csv", "y,x\n9,0\n8,1\n2,1\n0,2\n");
+    sinew_sim *sim = load("run: {end: 1}\nmodules: {f: {type: Table, count: 4, file: step.csv, by: x, u: i/2}}");
+    NEAR(get(sim, "f[1].y"), 8.5, 0);
+    NEAR(get(sim, "f[2].y"), 2, 0);
+    const char *message = refusal(model_for("data.csv", "n,t\n4,0\n3,2\n2,1\n1,5\n0,6\n", "n, by: t"));
+    CONTAINS(message, "data.csv:4:3");
+    CONTAINS(message, "column 2 rises until here, but 1 follows 2");
 }
 
 Test(table_files, other_numbers_say_whether_a_mark_parts_thousands) {
@@ -114,6 +153,9 @@ Test(table_files, doubt_is_refused_with_its_line) {
         {"0,1\r1,inf\r", ":2:3", "'inf' in column 2"},
         {"0,1\n1,1e999\n", ":2:3", "not a finite number"},
         {"0,1\n1,5 m\n", ":2:3", "'5 m'"},
+        {"t,h (m)\n0,1\n1,5 mm\n", ":3:3", "'5 mm'"},
+        {"t (s),h (m)\n0,1\n1,5 s\n", ":3:3", "'5 s'"},
+        {"0,1\n1,(-5)\n", ":2:3", "'(-5)'"},
         {"0,1\nTotal,1\n", ":2:1", "'Total'"},
         {"t,h\n0,5,1,5\n", ":2:", "the header has 2"},
         {"t,h\n0,999\n1,1,000\n", ":3:", "3 cells"},
@@ -147,12 +189,20 @@ Test(table_files, a_thrust_curve_starts_from_nothing) {
     }
 }
 
+Test(table_files, a_thrust_curve_needs_no_header_and_no_last_zero) {
+    static const char *const curves[] = {"0.75 30", MOTOR "0.75 30\n", "t,thrust\n0,0\n0.75,30\n0.75,0\n"};
+    for (size_t k = 0; k < sizeof curves / sizeof *curves; k++) {
+        sinew_sim *sim = load(model_for("motor.eng", curves[k], "thrust"));
+        NEAR(get(sim, "f[1].y"), 20, 0);
+        NEAR(get(sim, "f[2].y"), 0, 0);
+    }
+}
+
 Test(table_files, a_faulty_thrust_curve_is_refused) {
     static const char *const cases[][3] = {
-        {"1 30\n2 0\n", ":1:", "the motor's name"},
+        {"F10 29 80\n1 30\n2 0\n", ":1:", "the motor's name"},
         {"F10 29 80 4-6 20 0.07 Maker\n1 30\n2 0\n", ":1:15", "more than the whole motor's"},
         {MOTOR, ":2:", "no points"},
-        {MOTOR "1 30\n", ":3:", "end at a thrust of 0"},
         {MOTOR "1\n2 0\n", ":3:", "a time and a thrust"},
         {MOTOR "1 3O\n2 0\n", ":3:3", "'3O'"},
         {MOTOR "1 30\n0.5 0\n", ":4:", "goes back"},

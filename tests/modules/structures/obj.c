@@ -93,8 +93,18 @@ Test(obj, refuses_other_kinds_of_file) {
     check_refusal(obj(3, ""), "net.obj", "no vertices");
     check_refusal(obj(3, "solid part\nfacet normal 0 0 1\nvertex 0 0 0\nendsolid\n"), "net.obj", "no vertices");
     FILE *file = fopen(scratch_path("wide.obj"), "w");
-    cr_assert(file && fwrite("\xFF\xFEv\0 \0", 1, 6, file) == 6 && fclose(file) == 0);
-    check_refusal(net_model(3, "Mesh", "file: wide.obj"), "wide.obj", "UTF-16");
+    cr_assert(file && fwrite("v\0 \0", 1, 4, file) == 4 && fclose(file) == 0);
+    check_refusal(net_model(3, "Mesh", "file: wide.obj"), "wide.obj", "NUL byte");
+}
+
+Test(obj, reads_text_however_it_was_saved) {
+    FILE *file = fopen(scratch_path("wide.obj"), "w");
+    cr_assert(file);
+    fputs("\xFF\xFE", file);
+    for (const char *c = "\033[32m# two\033[0m\r\nv 1e-400 0 0\r\nv 3 4 0\r\nl 1 2\r\n"; *c; c++)
+        fputc(*c, file), fputc(0, file);
+    fclose(file);
+    NEAR(get(load(net_model(3, "Mesh", "file: wide.obj")), "net.spring[0].l0"), 5, 0);
 }
 
 Test(obj, reads_or_refuses_any_damaged_file) {
