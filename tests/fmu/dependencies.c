@@ -31,9 +31,9 @@ static const flow flows[] = {
 };
 
 static const char *expected(const fmu *self, const char *inputs, bool initial) {
-    const char *list = "";
-    for (const char *name = format("%s%s", inputs, initial ? "p" : ""); *name; name++)
-        list = format("%s%s%u", list, *list ? " " : "", reference_of(self, format("%c", *name)) + (self->version == 2));
+    const char *list = format("%u", reference_of(self, "time") + (self->version == 2));
+    for (const char *name = format("%s%s", inputs, initial || self->version == 3 ? "p" : ""); *name; name++)
+        list = format("%s %u", list, reference_of(self, format("%c", *name)) + (self->version == 2));
     if (self->version == 3)
         return format("<%s valueReference=\"%u\" dependencies=\"%s\"/>", initial ? "InitialUnknown" : "Output",
                       reference_of(self, "y"), list);
@@ -41,7 +41,7 @@ static const char *expected(const fmu *self, const char *inputs, bool initial) {
                   reference_of(self, "y") + 1, list);
 }
 
-Test(dependencies, are_the_inputs_that_reach_an_output_at_once) {
+Test(dependencies, are_the_time_the_parameters_and_the_inputs_that_reach_an_output_at_once) {
     for (size_t k = 0; k < sizeof flows / sizeof *flows; k++) {
         const flow *each = &flows[k];
         const char *name = format("case%zu", k);

@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include <float.h>
 #include <unistd.h>
 
 // Its type calls a service, and a function of `header`.
@@ -144,6 +145,43 @@ Test(export, what_cannot_be_a_port_is_refused) {
         CONTAINS(message, cases[k][1]);
     }
     cr_assert(!exists("m.fmu"));
+}
+
+Test(export, resources_are_found_by_any_spelling_of_their_place) {
+    char machine[256] = "";
+    cr_assert_eq(gethostname(machine, sizeof machine - 1), 0);
+    const char *const prefixes[] = {
+        "", "file:", "file://", "file://localhost", "FILE://LocalHost", format("file://%s", machine)};
+    for (int version = 2; version <= 3; version++) {
+        const char *name = format("v%d", version);
+        export_as(name, "run: {end: 1}\nmodules: {ball: {type: Body, s: 3}}\n",
+                  format("--output ball.s --fmi %d", version));
+        for (size_t k = 0; k < sizeof prefixes / sizeof *prefixes; k++) {
+            fmu *self = instantiate_from(name, prefixes[k]);
+            NEAR(value(self, "ball.s"), 3, 0);
+            release(self);
+        }
+    }
+}
+
+Test(export, the_largest_double_stands_for_an_infinite_start) {
+    for (int version = 2; version <= 3; version++) {
+        const char *name = format("v%d", version);
+        export_as(name, "params: {most: inf, least: -inf, unset: 0/0}\nrun: {end: 1}\nmodules: {ball: {type: Body}}\n",
+                  format("--input least --output 'y=(most == inf) + (least == -inf)' --fmi %d", version));
+        fmu *self = instantiate(name);
+        cr_assert(!strstr(self->description, "INF") && !strstr(self->description, "unset"));
+        CONTAINS(self->description, "start=\"-1.7976931348623157e+308\"");
+        NEAR(value(self, "most"), DBL_MAX, 0);
+        NEAR(value(self, "y"), 2, 0);
+        set(self, "most", 5);
+        set(self, "least", 5);
+        NEAR(value(self, "y"), 0, 0);
+        set(self, "most", DBL_MAX);
+        set(self, "least", -DBL_MAX);
+        NEAR(value(self, "y"), 2, 0);
+        release(self);
+    }
 }
 
 Test(export, the_licences_of_the_libraries_go_along) {

@@ -45,23 +45,25 @@ static void log_second(void *environment, const char *name, int status, const ch
     log_third(environment, status, category, message);
 }
 
-static void *make_instance(fmu *self, const char *name) {
+static void *make_instance(fmu *self, const char *resources) {
     if (self->version == 3)
         return ((void *(*)(const char *, const char *, const char *, bool, bool, bool, bool, void *, size_t, void *,
                            __typeof__(log_third) *, void *))function_of(self, "InstantiateCoSimulation"))(
-            "one", text_after(self, "instantiationToken=\""), format("%s/resources/", self->folder), false, false,
-            false, false, NULL, 0, self, log_third, NULL);
+            "one", text_after(self, "instantiationToken=\""), resources, false, false, false, false, NULL, 0, self,
+            log_third, NULL);
     const struct {
         __typeof__(log_second) *logger;
         void *unused[3], *environment;
     } callbacks = {.logger = log_second, .environment = self};
     return ((void *(*)(const char *, int, const char *, const char *, const void *, int, int))function_of(
-        self, "Instantiate"))("one", 1, text_after(self, "guid=\""),
-                              format("file://%s/%%C3%%A9%%20%%2541%%20%s/resources", scratch_path(""), name),
-                              &callbacks, 0, 0);
+        self, "Instantiate"))("one", 1, text_after(self, "guid=\""), resources, &callbacks, 0, 0);
 }
 
 fmu *instantiate(const char *name) {
+    return instantiate_from(name, NULL);
+}
+
+fmu *instantiate_from(const char *name, const char *prefix) {
     fmu *self = calloc(1, sizeof *self);
     self->folder = scratch_path(format("é %%41 %s", name));
     self->description = read_file(format("%s/modelDescription.xml", self->folder));
@@ -72,7 +74,10 @@ fmu *instantiate(const char *name) {
     self->library = dlopen(found.gl_pathv[0], RTLD_NOW | RTLD_LOCAL);
     globfree(&found);
     cr_assert(self->library, "%s", dlerror());
-    self->instance = make_instance(self, name);
+    if (!prefix) prefix = self->version == 2 ? "file://" : "";
+    self->instance =
+        make_instance(self, *prefix ? format("%s%s/%%C3%%A9%%20%%2541%%20%s/resources", prefix, scratch_path(""), name)
+                                    : format("%s/resources/", self->folder));
     cr_assert(self->instance, "%s", self->log);
     return self;
 }

@@ -21,6 +21,8 @@ typedef struct fmu {
 void export_as(const char *name, const char *yaml, const char *options);
 // Loads and instantiates what was exported under that name, in whichever version.
 fmu *instantiate(const char *name);
+// The same, with this before the path in the URI of its resources. With "" it gets the plain path.
+fmu *instantiate_from(const char *name, const char *prefix);
 // All three in turn, with the model's own start and no stop.
 fmu *start(const char *yaml, const char *options);
 // NaN leaves the stop open. Returns the status.

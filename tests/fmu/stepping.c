@@ -1,5 +1,7 @@
 #include "host.h"
 
+#include <float.h>
+
 static const char *const methods[] = {"dt: 0.01", "dt: 0.01, integrator: abm4", "dt: 0.01, integrator: verlet",
                                       "rtol: 1e-10", "integrator: dopri5"};
 static const char *const outputs[] = {"body.s", "late.y", "stats.integral", "hit.fired"};
@@ -110,6 +112,38 @@ Test(stepping, parameters_lists_and_the_start_time_reach_the_initial_values) {
         }
         release(self);
     }
+}
+
+Test(stepping, a_distant_stop_is_as_good_as_none) {
+    static const char *const runs[] = {"end: 0.5, dt: 0.001", "end: 0.5, rtol: 1e-10", "end: inf, dt: 0.001",
+                                       "end: 0, dt: 0.001"};
+    static const double stops[] = {1e9, 1e99, DBL_MAX, INFINITY};
+    for (size_t k = 0; k < sizeof runs / sizeof *runs; k++) {
+        const char *name = format("case%zu", k);
+        export_as(name,
+                  format("run: {%s}\nmodules:\n  e: {type: Equations, states: {x: 0}, der: {x: cos(t)}}\n"
+                         "  held: {type: Equations, every: 0.25, vars: {x: e.x}}\n",
+                         runs[k]),
+                  format("--output held.x --fmi %zu", 2 + k % 2));
+        for (size_t j = 0; j < sizeof stops / sizeof *stops; j++) {
+            fmu *self = instantiate(name);
+            cr_assert_eq(initialize(self, 0, stops[j]), FINE, "%s", self->log);
+            advance(self, 11, 0.3);
+            NEAR(value(self, "held.x"), sin(3.25), 1e-8);
+            release(self);
+        }
+    }
+}
+
+Test(stepping, a_distant_stop_is_reached_and_not_passed) {
+    export_as("model", "run: {end: 0.001}\nmodules: {ball: {type: Body, m: 1, v: 2}}\n", "--output ball.s");
+    fmu *self = instantiate("model");
+    cr_assert_eq(initialize(self, 0, 3), FINE, "%s", self->log);
+    advance(self, 3, 1);
+    NEAR(value(self, "ball.s"), 6, 1e-12);
+    cr_assert_eq(try_step(self, 1), FAILED);
+    CONTAINS(self->log, "past the stop time");
+    release(self);
 }
 
 Test(stepping, a_stop_is_reported_with_its_time) {

@@ -72,6 +72,19 @@ class Version3(unittest.TestCase):
         result = fmpy.simulate_fmu(fmu, output_interval=0.3, start_values=start, early_return_allowed=True)
         numpy.testing.assert_allclose(list(result[-1]), [2, 0, 0, 200], atol=1e-9)
 
+    def test_every_known_is_listed_and_every_start_is_finite(self) -> None:
+        model = self.folder / "limit.yaml"
+        model.write_text("params: {u: 1, most: inf}\nrun: {dt: 0.1, end: 1}\nmodules: {ball: {type: Body}}\n")
+        fmu = self.export(model, "--input", "u", "--output", "y=min(u*t, most)")
+        description = fmpy.read_model_description(fmu)
+        starts = {each.name: float(each.start) for each in description.modelVariables if each.start}
+        self.assertTrue(numpy.isfinite(list(starts.values())).all())
+        [output], [initial] = description.outputs, description.initialUnknowns
+        self.assertEqual([each.name for each in initial.dependencies], ["time", "u", "most"])
+        self.assertEqual([each.name for each in output.dependencies], ["time", "u", "most"][:int(self.version[0])])
+        result = fmpy.simulate_fmu(fmu, start_values=starts)
+        numpy.testing.assert_allclose(result["y"], result["time"], atol=1e-12)
+
     def test_two_instances_side_by_side(self) -> None:
         fmu = self.export(MODELS / "dc_motor.yaml")
         description, folder = fmpy.read_model_description(fmu), fmpy.extract(fmu, str(self.folder / "inside"))

@@ -39,9 +39,9 @@ static void put_numbers(writer *out, const char *name, const double *numbers, si
     print(out, " %s=\"", name);
     for (size_t k = 0; k < count; k++) {
         char text[SINEW_NUMBER_SIZE + 1];
-        *sinew_print_number(text, numbers[k]) = '\0';
+        *sinew_print_number(text, sinew_shown_start(numbers[k])) = '\0';
         put(out, k > 0 ? " " : "");
-        put(out, isfinite(numbers[k]) ? text : isnan(numbers[k]) ? "NaN" : numbers[k] > 0 ? "INF" : "-INF");
+        put(out, text);
     }
     put(out, "\"");
 }
@@ -135,11 +135,13 @@ static void put_reference(writer *out, uint32_t reference) {
     print(out, "%s%u", is_first ? "" : " ", reference + !out->is_third);
 }
 
-// At the start the parameters are knowns too, and any of them may count.
+// The states are hidden, so any output may move with the time. Any parameter may count too, and only between the steps
+// of FMI 2.0 is it no known. The references ascend, as that version demands.
 static void put_dependencies(writer *out, const sinew_fmu_variable *unknown, bool initial) {
     put(out, " dependencies=\"");
+    if (unknown->causality == SINEW_FMU_OUTPUT) put_reference(out, 0);
     for (size_t k = 0; k < unknown->inputs[initial].count; k++) put_reference(out, unknown->inputs[initial].items[k]);
-    for (size_t k = 0; initial && k < out->recipe->variables.count; k++) {
+    for (size_t k = 0; (initial || out->is_third) && k < out->recipe->variables.count; k++) {
         const sinew_fmu_variable *known = &out->recipe->variables.items[k];
         if (known->causality == SINEW_FMU_OUTPUT) break; // they come last
         for (uint32_t item = 0; known->causality == SINEW_FMU_PARAMETER && item < entries_of(out, known); item++)

@@ -20,7 +20,7 @@ struct sinew_fmu_host {
     bool logging, may_return_early;
 };
 
-// `resources` is the path of that folder. Returns NULL after a failure.
+// `resources` is the path or the file URI of that folder. Returns NULL after a failure.
 SINEW_API sinew_fmu *sinew_fmu_open(const sinew_fmu_host *host, const char *token, const char *resources);
 SINEW_API void sinew_fmu_close(sinew_fmu *fmu);
 SINEW_API const sinew_fmu_host *sinew_fmu_host_of(const sinew_fmu *fmu);

@@ -1,10 +1,6 @@
 // The functions of FMI 2.0, whose booleans are ints.
 #include "fmi.h"
 
-#include <limits.h>
-#include <stdlib.h>
-#include <strings.h>
-
 typedef void fmi2_logger(void *environment, const char *name, fmi_status status, const char *category,
                          const char *format, ...);
 
@@ -25,23 +21,6 @@ static void log_message(const sinew_fmu_host *host, fmi_status status, const cha
     ((fmi2_logger *)host->logger)(host->environment, host->name, status, category, fmi_escape(escaped, message, "#%"));
 }
 
-// From file:/a, file:///a or file://localhost/a, with its escapes. Returns false for anything else.
-static bool path_of_uri(const char *uri, char path[PATH_MAX]) {
-    static const char *const starts[] = {"file://localhost/", "file:/"};
-    size_t skipped = 0;
-    for (size_t k = 0; uri && !skipped && k < sizeof starts / sizeof *starts; k++)
-        if (strncasecmp(uri, starts[k], strlen(starts[k])) == 0) skipped = strlen(starts[k]) - 1;
-    if (!skipped) return false;
-    char *end = path;
-    for (uri += skipped; *uri && end < path + PATH_MAX - 1; uri++) {
-        const bool escape = *uri == '%' && strspn(uri + 1, "0123456789abcdefABCDEF") >= 2;
-        *end++ = (char)(escape ? strtol((char[]){uri[1], uri[2], '\0'}, NULL, 16) : *uri);
-        if (escape) uri += 2;
-    }
-    *end = '\0';
-    return !*uri;
-}
-
 FMI_API const char *fmi2GetTypesPlatform(void) {
     return "default";
 }
@@ -59,10 +38,8 @@ FMI_API sinew_fmu *fmi2Instantiate(const char *name, int type, const char *guid,
                                  .logger = callbacks ? (void (*)(void))callbacks->logger : NULL,
                                  .environment = callbacks ? callbacks->environment : NULL,
                                  .logging = logging};
-    char path[PATH_MAX];
     if (type != CO_SIMULATION) return fmi_refuse_instance(&host, "this FMU is for co-simulation only");
-    if (!path_of_uri(resources, path)) return fmi_refuse_instance(&host, "the FMU needs its resources as a file: URI");
-    return sinew_fmu_open(&host, guid, path);
+    return sinew_fmu_open(&host, guid, resources);
 }
 
 FMI_API fmi_status fmi2SetDebugLogging(sinew_fmu *fmu, int on, size_t count, const char *const *categories) {

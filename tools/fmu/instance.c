@@ -5,8 +5,10 @@
 #include "base/replace.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char error_category[] = "logStatusError", event_category[] = "logEvents";
 
@@ -126,12 +128,36 @@ static void lay_out(sinew_fmu *fmu) {
     }
 }
 
+static const char *after_own_host(const char *path) {
+    char own[HOST_NAME_MAX + 1] = "";
+    gethostname(own, HOST_NAME_MAX);
+    const char *const names[] = {"localhost", own};
+    for (size_t k = 0; strncmp(path, "//", 2) == 0 && k < sizeof names / sizeof *names; k++) {
+        const size_t length = strlen(names[k]);
+        if (sinew_same_letters(path + 2, names[k], length) && path[2 + length] == '/') return path + 2 + length;
+    }
+    return path;
+}
+
+// FMI 2.0 gives a file URI (RFC 8089) and 3.0 a path, and hosts that know both mix them up.
+static const char *path_of(sinew_arena *arena, const char *location) {
+    static const char scheme[] = "file:";
+    if (!sinew_same_letters(location, scheme, strlen(scheme))) return location;
+    char *path = SINEW_NEW(arena, char, strlen(location)), *end = path;
+    for (const char *c = after_own_host(location + strlen(scheme)); *c; c++) {
+        const bool escape = *c == '%' && strspn(c + 1, "0123456789abcdefABCDEF") >= 2;
+        *end++ = (char)(escape ? strtol((char[]){c[1], c[2], '\0'}, NULL, 16) : *c);
+        if (escape) c += 2;
+    }
+    return path;
+}
+
 static void open_instance(void *context) {
     const call *asked = context;
     sinew_fmu *fmu = asked->fmu;
     if (!asked->resources) sinew_refuse(&fmu->fault, NULL, "the FMU needs the path of its resources folder");
     fmu->host.name = sinew_print(&fmu->archive.arena, "%s", fmu->host.name);
-    fmu->resources = sinew_resolve_path(&fmu->archive.arena, asked->resources);
+    fmu->resources = sinew_resolve_path(&fmu->archive.arena, path_of(&fmu->archive.arena, asked->resources));
     read_recipe(fmu, asked->text);
     load_objects(fmu);
     lay_out(fmu);
@@ -179,14 +205,20 @@ fmi_status sinew_fmu_reset(sinew_fmu *fmu) {
     return sinew_fmu_set_up(fmu, NAN, fmu->recipe.start, NAN);
 }
 
-// With no stop, the run first aims to last as long as the model's own.
+// The solvers scale their work to the length of the run, and hosts write 1e99 and the like for a run with no end. So
+// with a stop that is far off, or none, the run first aims to last as long as the model's own.
+static double first_end(const sinew_recipe *recipe, double start, double stop) {
+    const double length = recipe->end - recipe->start, far = isfinite(length) && length > 0 ? 1e3 * length : 1e6;
+    return stop - start <= far ? stop : recipe->end + (start - recipe->start);
+}
+
 fmi_status sinew_fmu_set_up(sinew_fmu *fmu, double tolerance, double start, double stop) {
     if (sinew_fmu_perform(fmu, "be set up", SINEW_FMU_INSTANTIATED, NULL, NULL) != FMI_OK) return FMI_ERROR;
     const sinew_recipe *recipe = &fmu->recipe;
     fmu->experiment = (sinew_fmu_experiment){.start = start,
                                              .rtol = recipe->controlled && tolerance > 0 ? tolerance : recipe->rtol,
                                              .stop = stop,
-                                             .end = isnan(stop) ? recipe->end + (start - recipe->start) : stop};
+                                             .end = first_end(recipe, start, stop)};
     fmu->time = start;
     fmu->slack = 0;
     sinew_fmu_drop_sim(fmu);
@@ -266,6 +298,11 @@ static uint32_t width_of(const call *asked, size_t index, size_t done) {
     return width;
 }
 
+// For such a variable, the largest double stands for infinity.
+static bool is_unbounded(const sinew_fmu *fmu, uint32_t reference) {
+    return isinf(fmu->recipe.starts.items[reference]) && fmu->variables[reference]->causality != SINEW_FMU_CALCULATED;
+}
+
 static void get_numbers(void *context) {
     const call *asked = context;
     sinew_fmu *fmu = asked->fmu;
@@ -274,7 +311,9 @@ static void get_numbers(void *context) {
         const sinew_causality causality = fmu->variables[first]->causality;
         if (causality == SINEW_FMU_OUTPUT || causality == SINEW_FMU_CALCULATED) sinew_fmu_find_outputs(fmu);
         if (causality == SINEW_FMU_TIME) fmu->numbers[first] = fmu->time;
-        for (uint32_t item = 0; item < width; item++) asked->gotten[done++] = fmu->numbers[first + item];
+        for (uint32_t reference = first; reference < first + width; reference++)
+            asked->gotten[done++] =
+                is_unbounded(fmu, reference) ? sinew_shown_start(fmu->numbers[reference]) : fmu->numbers[reference];
     }
 }
 
@@ -294,6 +333,7 @@ static void set_number(sinew_fmu *fmu, uint32_t reference, double number) {
     if (variable->causality != SINEW_FMU_PARAMETER && variable->causality != SINEW_FMU_INPUT)
         sinew_refuse(&fmu->fault, NULL, "%s cannot be set: it is neither a parameter nor an input", variable->name);
     if (isnan(number)) sinew_refuse(&fmu->fault, NULL, "%s must be a number", variable->name);
+    if (is_unbounded(fmu, reference) && fabs(number) == DBL_MAX) number *= INFINITY;
     if (number == fmu->numbers[reference]) return;
     fmu->numbers[reference] = number;
     fmu->outputs_known = false;

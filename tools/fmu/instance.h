@@ -21,7 +21,7 @@ typedef enum sinew_fmu_phase {
 typedef struct sinew_fmu_experiment {
     double start, rtol;
     double stop; // NaN if the host gave none
-    double end;  // of the simulation: the stop, or else it recedes as the run reaches it
+    double end;  // of the simulation: the stop if that is near, or else it recedes as the run reaches it
 } sinew_fmu_experiment;
 
 typedef struct sinew_fmu_input {

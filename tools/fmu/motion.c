@@ -138,12 +138,12 @@ static void apply_inputs(sinew_fmu *fmu) {
     sinew_settle_instant(fmu->sim);
 }
 
-// The solvers weigh their choices by how much of the run is left, so with no stop they get an end that recedes.
+// The solvers weigh their choices by how much of the run is left, so they get an end that recedes to the stop.
 static bool reach(sinew_fmu *fmu) {
     sinew_fmu_experiment *run = &fmu->experiment;
-    while (isnan(run->stop) && sinew_precedes(fmu->sim, run->end, fmu->time - fmu->slack)) {
+    while (run->end != run->stop && sinew_precedes(fmu->sim, run->end, fmu->time - fmu->slack)) {
         if (!sinew_advance_to(&fmu->ahead, run->end, 0)) return false;
-        run->end = run->end > run->start ? run->end + (run->end - run->start) : INFINITY;
+        run->end = run->end > run->start ? fmin(run->end + (run->end - run->start), run->stop) : INFINITY;
         sinew_insist(fmu->sim, sinew_set_number(fmu->sim, "run.end", run->end));
     }
     return sinew_advance_to(&fmu->ahead, fmu->time, fmu->slack);

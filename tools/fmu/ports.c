@@ -165,14 +165,17 @@ static bool is_calculated(sinew_model *model, const sinew_variable *param) {
     return false;
 }
 
-// Those that follow an input are constant no more.
+// Those that follow an input are constant no more, and a description cannot give NaN for a start.
 static void add_params(chooser *work) {
     SINEW_EACH_NAMED(sinew_variable, param, work->model->root.table->variable_names) {
         const sinew_fmu_variable variable = {.name = param->field.name,
                                              .causality = is_calculated(work->model, param) ? SINEW_FMU_CALCULATED
                                                                                             : SINEW_FMU_PARAMETER,
                                              .width = param->width};
-        if (param->constant && param->width > 0) add_variable(work, variable, param->constant);
+        bool shown = param->constant && param->width > 0;
+        for (uint32_t k = 0; shown && k < param->width; k++)
+            shown = variable.causality == SINEW_FMU_CALCULATED || !isnan(param->constant[k]);
+        if (shown) add_variable(work, variable, param->constant);
     }
 }
 

@@ -13,6 +13,8 @@
 #include "api/sim.h"
 #include "base/archive.h"
 
+#include <float.h>
+
 #define SINEW_FMU_INPUTS "_fmu_inputs"
 
 typedef enum sinew_causality {
@@ -33,6 +35,12 @@ typedef struct sinew_fmu_variable {
     uint32_t cell;
     SINEW_LIST_OF(uint32_t) inputs[2]; // the references of those that it depends on: between steps, and at the start
 } sinew_fmu_variable;
+
+// FMI 2.0 forbids INF in a description, and importers of 3.0 refuse it too. So the host sees the largest double
+// instead.
+static inline double sinew_shown_start(double start) {
+    return isinf(start) ? copysign(DBL_MAX, start) : start;
+}
 
 typedef struct sinew_pair {
     const char *key, *text;
