@@ -15,6 +15,7 @@ const char *sinew_version(void) {
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context) {
     if (sim->model.fault.exhausted) sinew_note_exhaustion(&sim->model.fault);
     if (sim->model.fault.exhausted || sim->stillborn) return SINEW_FAILED;
+    if (sim->paused && sinew_end_pause(sim) != SINEW_OK) return sim->model.fault.status;
     sinew_arena mark = sim->model.scratch;
     const unsigned outer = sinew_begin_arithmetic();
     sinew_status status = sinew_try(&sim->model.fault, work, context);
@@ -45,6 +46,7 @@ sinew_sim *sinew_create(void) {
 
 void sinew_destroy(sinew_sim *sim) {
     if (!sim) return;
+    sinew_forget_pause(sim);
     sinew_flush(sim);
     sinew_release_solver(&sim->solver);
     sinew_pool_destroy(sim->plan.pool);

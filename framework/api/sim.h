@@ -72,6 +72,8 @@ struct sinew_sim {
     void *pacer_context;
     void (*before_cues)(void *context); // or NULL: runs at an instant of ticks or timed events, before anything happens
     void *cues_context;
+    struct sinew_coupling *coupling; // or NULL
+    bool paused;                     // between two calls of couple.h, where a step may be open
     sinew_spectator spectator;
     double next_frame;
 
@@ -82,6 +84,9 @@ struct sinew_sim {
 
 // Runs `work(context)` as a public call: it sets the floating-point mode, catches faults and frees scratch memory.
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context);
+// Makes the run an ordinary one again, at the host's time; or only lets go of what the pause holds.
+sinew_status sinew_end_pause(sinew_sim *sim);
+void sinew_forget_pause(sinew_sim *sim);
 // These raise faults.
 void sinew_make_ready(sinew_sim *sim);
 static inline void sinew_go_native(sinew_sim *sim) {

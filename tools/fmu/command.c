@@ -2,8 +2,6 @@
 #include "../cli/request.h"
 #include "export.h"
 
-#include "model/keep/records.h"
-
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -13,52 +11,27 @@ typedef struct exporting {
     const char *path;
     size_t first_file;
     sinew_recipe recipe;
-    const sinew_type *unsaved; // or NULL
+    fmu_scope scope;
 } exporting;
-
-// A hook may first ask for private data in the middle of a run, so all that can be told is whether its plugin ever
-// does.
-static bool may_ask_for_data(sinew_sim *sim, const sinew_type *type) {
-    static const char service[] = "sinew_data";
-    const sinew_plugins *plugins = sinew_sim_plugins(sim);
-    for (size_t k = 0; k < plugins->count; k++) {
-        const sinew_loaded_plugin *plugin = &plugins->items[k];
-        for (const sinew_type *const *own = plugin->types->first; own < plugin->types->end; own++)
-            if (*own == type) return memmem(plugin->object->text, plugin->object->size, service, sizeof service);
-    }
-    return false;
-}
-
-static const sinew_type *find_unsaved_type(sinew_sim *sim) {
-    for (size_t id = 1; id < sim->model.arrays.count; id++) {
-        const sinew_array *array = sim->model.arrays.items[id];
-        const sinew_type *type = array->table->type;
-        if (sinew_would_lose_data(type) && (array->data || may_ask_for_data(sim, type))) return type;
-    }
-    return NULL;
-}
 
 static void write_fmu(void *context) {
     exporting *job = context;
     const request *asked = job->asked;
     sinew_recipe *recipe = &job->recipe;
     recipe->model = asked->operands.items[0];
-    recipe->threads = (uint32_t)job->sim->threads;
     for (size_t k = 0; k < asked->options[OPTION_SET].count; k++) {
         char *value = text_of("%s", asked->options[OPTION_SET].items[k]);
         const char *path = strsep(&value, "=");
-        SINEW_APPEND(&job->sim->model.arena, recipe->sets, (sinew_pair){path, value});
+        FMU_APPEND(&job->scope, recipe->sets, (sinew_pair){path, value});
     }
-    sinew_choose_ports(job->sim, recipe, asked->options[OPTION_INPUT].items, asked->options[OPTION_OUTPUT].items);
-    job->unsaved = find_unsaved_type(job->sim);
-    recipe->offers_states = !job->unsaved;
-    sinew_find_dependencies(job->sim, recipe);
-    sinew_package_fmu(job->sim, recipe, job->first_file, job->path);
+    sinew_choose_ports(&job->scope, job->sim, recipe, asked->options[OPTION_INPUT].items,
+                       asked->options[OPTION_OUTPUT].items);
+    sinew_package_fmu(&job->scope, job->sim, recipe, job->first_file, job->path);
 }
 
 static uint32_t version_named(const char *text) {
-    if (!text || sinew_same_text(text, "3") || sinew_same_text(text, "3.0")) return 3;
-    return sinew_same_text(text, "2") || sinew_same_text(text, "2.0") ? 2 : 0;
+    if (!text || strcmp(text, "3") == 0 || strcmp(text, "3.0") == 0) return 3;
+    return strcmp(text, "2") == 0 || strcmp(text, "2.0") == 0 ? 2 : 0;
 }
 
 static const char *count_of(const sinew_recipe *recipe, sinew_causality causality, const char *thing) {
@@ -93,20 +66,23 @@ sinew_status export_model(sinew_sim *sim, const request *asked) {
     if (job.recipe.fmi == 0) return complain(SINEW_INVALID, "--fmi takes 3.0 or 2.0, not '%s'", version);
     if (refuse_links(job.path, job.path == file ? strlen(file) - 1 : strlen(folder) + 1) != SINEW_OK)
         return SINEW_INVALID;
-    SINEW_EACH_NAMED(const sinew_name, plugin, sinew_files_inputs(sim->model.files)) job.first_file++;
-    sinew_files_mute(sim->model.files);
-    sinew_status status = open_model(sim, asked);
+    while (sinew_input_at(sim, job.first_file)) job.first_file++; // the plugins
+    sinew_status status = reported(sim, sinew_mute(sim, SINEW_DISCARD_ROWS));
+    if (status == SINEW_OK) status = open_model(sim, asked);
     if (status == SINEW_OK) status = reported(sim, sinew_check_file(sim, job.path));
-    if (status == SINEW_OK) status = reported(sim, sinew_guard(sim, write_fmu, &job));
-    if (status == SINEW_OK && job.unsaved)
+    if (status == SINEW_OK && (status = fmu_try(&job.scope, write_fmu, &job)) != SINEW_OK)
+        fprintf(stderr, "%s%s\n", strncmp(job.scope.message, "error:", strlen("error:")) == 0 ? "sinew: " : "",
+                job.scope.message);
+    if (status == SINEW_OK && job.recipe.unsaved)
         fprintf(stderr,
                 "sinew: warning: this FMU cannot get or set its state, nor show a new input to a tick of the same "
                 "instant, since %s may have private data; give it a SINEW_ARCHIVE(%s) hook, which may be empty if "
                 "they never change\n",
-                job.unsaved->name, job.unsaved->name);
+                job.recipe.unsaved->name, job.recipe.unsaved->name);
     if (status == SINEW_OK)
         printf("exported for FMI %u.0: %s, %s and %s, wrote %s\n", job.recipe.fmi,
                count_of(&job.recipe, SINEW_FMU_PARAMETER, "parameter"), count_of(&job.recipe, SINEW_FMU_INPUT, "input"),
                count_of(&job.recipe, SINEW_FMU_OUTPUT, "output"), job.path);
+    fmu_release(&job.scope, NULL);
     return status;
 }

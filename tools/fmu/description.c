@@ -4,23 +4,21 @@
 #include <iconv.h>
 
 typedef struct writer {
-    sinew_arena *arena, *scratch;
+    fmu_scope *scope;
     const sinew_recipe *recipe;
     bool is_third; // FMI 3.0, in which a list is one variable
-    SINEW_LIST_OF(char) text;
+    FMU_LIST_OF(char) text;
 } writer;
 
 static void put(writer *out, const char *text) {
-    for (; *text; text++) SINEW_APPEND(out->arena, out->text, *text);
+    for (; *text; text++) FMU_APPEND(out->scope, out->text, *text);
 }
 
 __attribute__((format(printf, 2, 3))) static void print(writer *out, const char *format, ...) {
-    const sinew_arena mark = *out->scratch;
     va_list arguments;
     va_start(arguments, format);
-    put(out, sinew_print_list(out->scratch, format, arguments));
+    put(out, fmu_print_list(out->scope, format, arguments));
     va_end(arguments);
-    sinew_rewind(out->scratch, mark);
 }
 
 // Left out if there is no text.
@@ -31,7 +29,7 @@ static void put_attribute(writer *out, const char *name, const char *text) {
         if (strchr("&<>\"", *text))
             print(out, "&#%d;", *text);
         else
-            SINEW_APPEND(out->arena, out->text, (unsigned char)*text < ' ' ? ' ' : *text);
+            FMU_APPEND(out->scope, out->text, (unsigned char)*text < ' ' ? ' ' : *text);
     put(out, "\"");
 }
 
@@ -50,7 +48,7 @@ static void put_numbers(writer *out, const char *name, const double *numbers, si
 
 static void put_capabilities(writer *out, const char *identifier, double fixed_step) {
     print(out, "  <CoSimulation modelIdentifier=\"%s\" canHandleVariableCommunicationStepSize=\"true\"", identifier);
-    const char *state = out->is_third ? "State" : "state", *can = out->recipe->offers_states ? "true" : "false";
+    const char *state = out->is_third ? "State" : "state", *can = out->recipe->unsaved ? "false" : "true";
     print(out, " canGetAndSetFMU%s=\"%s\" canSerializeFMU%s=\"%s\"", state, can, state, can);
     put(out, out->is_third ? " mightReturnEarlyFromDoStep=\"true\"" : " canNotUseMemoryManagementFunctions=\"true\"");
     if (out->is_third && fixed_step > 0) put_numbers(out, "fixedInternalStepSize", &fixed_step, 1);
@@ -60,18 +58,20 @@ static void put_capabilities(writer *out, const char *identifier, double fixed_s
 // Modules also write "1" for a signal of any kind, which a host must be free to connect to volts or metres.
 static const char *unit_of(const sinew_fmu_variable *variable) {
     const char *unit = variable->unit;
-    return unit && *unit && !sinew_same_text(unit, "any") && !sinew_same_text(unit, "1") ? unit : NULL;
+    return unit && *unit && strcmp(unit, "any") != 0 && strcmp(unit, "1") != 0 ? unit : NULL;
 }
 
 // There is always one, for the time.
 static void put_units(writer *out) {
-    sinew_name *seen = NULL;
+    FMU_LIST_OF(const char *) seen = {0};
     put(out, "  <UnitDefinitions>\n");
     for (size_t k = 0; k < out->recipe->variables.count; k++) {
         const char *unit = unit_of(&out->recipe->variables.items[k]);
-        if (!unit || sinew_names_find(seen, unit)) continue;
-        sinew_names_add(out->arena, &seen, SINEW_NEW(out->arena, sinew_name, 1), unit);
-        const char *base = sinew_base_unit(out->arena, unit);
+        for (size_t other = 0; unit && other < seen.count; other++)
+            if (strcmp(seen.items[other], unit) == 0) unit = NULL;
+        if (!unit) continue;
+        FMU_APPEND(out->scope, seen, unit);
+        const char *base = sinew_base_unit(out->scope, unit);
         put(out, "    <Unit");
         put_attribute(out, "name", unit);
         if (base) print(out, "><BaseUnit%s/></Unit", base);
@@ -83,11 +83,11 @@ static void put_units(writer *out) {
 // The step is that of a Tracker's rows.
 static void put_experiment(writer *out, double fixed_step) {
     const sinew_recipe *recipe = out->recipe;
-    const double step = fixed_step > 0 ? fixed_step : (recipe->end - recipe->start) / 1000;
+    const double step = fixed_step > 0 ? fixed_step : (recipe->run.end - recipe->run.start) / 1000;
     put(out, "  <DefaultExperiment");
-    put_numbers(out, "startTime", &recipe->start, 1);
-    if (isfinite(recipe->end)) put_numbers(out, "stopTime", &recipe->end, 1);
-    if (recipe->controlled) put_numbers(out, "tolerance", &recipe->rtol, 1);
+    put_numbers(out, "startTime", &recipe->run.start, 1);
+    if (isfinite(recipe->run.end)) put_numbers(out, "stopTime", &recipe->run.end, 1);
+    if (recipe->run.controlled) put_numbers(out, "tolerance", &recipe->run.rtol, 1);
     if (step > 0 && isfinite(step)) put_numbers(out, "stepSize", &step, 1);
     put(out, "/>\n");
 }
@@ -110,8 +110,7 @@ static void put_variable(writer *out, const sinew_fmu_variable *variable, uint32
     const bool is_list = variable->width > 1;
     put(out, out->is_third ? "    <Float64" : "    <ScalarVariable");
     put_attribute(out, "name",
-                  is_list && !out->is_third ? sinew_print(out->scratch, "%s[%u]", variable->name, item)
-                                            : variable->name);
+                  is_list && !out->is_third ? fmu_print(out->scope, "%s[%u]", variable->name, item) : variable->name);
     print(out, " valueReference=\"%u\" %s", variable->first + item, causalities[variable->causality].attributes);
     put_attribute(out, "description", variable->doc);
     put(out, out->is_third ? "" : "><Real");
@@ -132,7 +131,10 @@ static uint32_t entries_of(const writer *out, const sinew_fmu_variable *variable
 // FMI 2.0 counts the variables from 1.
 static void put_reference(writer *out, uint32_t reference) {
     const bool is_first = out->text.items[out->text.count - 1] == '"';
-    print(out, "%s%u", is_first ? "" : " ", reference + !out->is_third);
+    char text[SINEW_NUMBER_SIZE + 1];
+    *sinew_print_number(text, reference + !out->is_third) = '\0';
+    put(out, is_first ? "" : " ");
+    put(out, text);
 }
 
 // The states are hidden, so any output may move with the time. Any parameter may count too, and only between the steps
@@ -140,7 +142,8 @@ static void put_reference(writer *out, uint32_t reference) {
 static void put_dependencies(writer *out, const sinew_fmu_variable *unknown, bool initial) {
     put(out, " dependencies=\"");
     if (unknown->causality == SINEW_FMU_OUTPUT) put_reference(out, 0);
-    for (size_t k = 0; k < unknown->inputs[initial].count; k++) put_reference(out, unknown->inputs[initial].items[k]);
+    const sinew_input_list list = initial ? unknown->inputs.at_start : unknown->inputs.running;
+    for (size_t k = 0; k < list.count; k++) put_reference(out, SINEW_FMU_FIRST_INPUT + (uint32_t)list.inputs[k]);
     for (size_t k = 0; (initial || out->is_third) && k < out->recipe->variables.count; k++) {
         const sinew_fmu_variable *known = &out->recipe->variables.items[k];
         if (known->causality == SINEW_FMU_OUTPUT) break; // they come last
@@ -183,18 +186,17 @@ static void put_variables(writer *out) {
 
 static void check_encoding(const writer *out) {
     size_t left = out->text.count, room = left;
-    char *text = out->text.items, *copy = SINEW_NEW(out->scratch, char, room);
+    char *text = out->text.items, *copy = FMU_NEW(out->scope, char, room);
     iconv_t decoder = iconv_open("UTF-8", "UTF-8");
-    if ((intptr_t)decoder == -1) sinew_out_of_memory(out->arena->fault);
+    if ((intptr_t)decoder == -1) fmu_raise(out->scope, SINEW_FAILED, "out of memory");
     iconv(decoder, &text, &left, &copy, &room);
     iconv_close(decoder);
-    if (left > 0) sinew_refuse(out->arena->fault, NULL, "the name, unit or description of a variable is not UTF-8");
+    if (left > 0) fmu_refuse(out->scope, "the name, unit or description of a variable is not UTF-8");
 }
 
-const char *sinew_describe_fmu(sinew_sim *sim, const sinew_recipe *recipe, const char *identifier) {
-    writer out = {
-        .arena = &sim->model.arena, .scratch = &sim->model.scratch, .recipe = recipe, .is_third = recipe->fmi == 3};
-    const double fixed_step = recipe->controlled ? 0 : sim->model.run.dt;
+const char *sinew_describe_fmu(fmu_scope *scope, const sinew_recipe *recipe, const char *identifier) {
+    writer out = {.scope = scope, .recipe = recipe, .is_third = recipe->fmi == 3};
+    const double fixed_step = recipe->run.controlled ? 0 : recipe->run.dt;
     print(&out,
           "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<fmiModelDescription fmiVersion=\"%u.0\" modelName=\"%s\" "
           "%s=\"%s\" generationTool=\"sinew %s\" variableNamingConvention=\"flat\">\n",
@@ -207,6 +209,6 @@ const char *sinew_describe_fmu(sinew_sim *sim, const sinew_recipe *recipe, const
     put_variables(&out);
     put(&out, "</fmiModelDescription>\n");
     check_encoding(&out);
-    SINEW_APPEND(out.arena, out.text, '\0');
+    FMU_APPEND(out.scope, out.text, '\0');
     return out.text.items;
 }

@@ -1,9 +1,6 @@
 // The life of an instance, and its variables.
 #include "instance.h"
 
-#include "base/input.h"
-#include "base/replace.h"
-
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -15,7 +12,7 @@ static const char error_category[] = "logStatusError", event_category[] = "logEv
 // ---- Calls ----
 
 static void log_error(const sinew_fmu *fmu) {
-    if (fmu->logs_errors && fmu->host.logger) fmu->host.log(&fmu->host, FMI_ERROR, error_category, fmu->fault.message);
+    if (fmu->logs_errors && fmu->host.logger) fmu->host.log(&fmu->host, FMI_ERROR, error_category, fmu->scope.message);
 }
 
 static const char *describe_phase(sinew_fmu_phase phase) {
@@ -29,12 +26,20 @@ static const char *describe_phase(sinew_fmu_phase phase) {
     }
 }
 
+// Only what the instance takes as it opens lasts.
+static bool try_and_tidy(fmu_scope *scope, void (*work)(void *), void *context) {
+    const struct fmu_block *mark = scope->blocks;
+    const sinew_status status = fmu_try(scope, work, context);
+    if (scope->blocks != mark) fmu_release(scope, mark);
+    return status == SINEW_OK;
+}
+
 fmi_status sinew_fmu_perform(sinew_fmu *fmu, const char *action, unsigned phases, void (*work)(void *), void *context) {
     if (!fmu) return FMI_ERROR;
     if (!(fmu->phase & phases))
-        snprintf(fmu->fault.message, sizeof fmu->fault.message, "the FMU cannot %s %s", action,
+        snprintf(fmu->scope.message, sizeof fmu->scope.message, "the FMU cannot %s %s", action,
                  describe_phase(fmu->phase));
-    else if (!work || sinew_try(&fmu->fault, work, context) == SINEW_OK)
+    else if (!work || try_and_tidy(&fmu->scope, work, context))
         return FMI_OK;
     fmu->phase = SINEW_FMU_FAILED;
     log_error(fmu);
@@ -52,7 +57,7 @@ typedef struct call {
 
 static void decline(void *context) {
     const call *asked = context;
-    sinew_refuse(&asked->fmu->fault, NULL, "this FMU does not offer %s", asked->text);
+    fmu_refuse(&asked->fmu->scope, "this FMU does not offer %s", asked->text);
 }
 
 fmi_status sinew_fmu_decline(sinew_fmu *fmu, const char *function) {
@@ -64,9 +69,9 @@ fmi_status sinew_fmu_set_logging(sinew_fmu *fmu, bool on, const char *const *cat
     if (count == 0) fmu->logs_errors = fmu->logs_events = on;
     for (size_t k = 0; k < count; k++) {
         const char *category = categories && categories[k] ? categories[k] : "";
-        if (sinew_same_text(category, error_category))
+        if (strcmp(category, error_category) == 0)
             fmu->logs_errors = on;
-        else if (sinew_same_text(category, event_category))
+        else if (strcmp(category, event_category) == 0)
             fmu->logs_events = on;
         else
             return sinew_fmu_decline(fmu, "that category of log");
@@ -77,16 +82,13 @@ fmi_status sinew_fmu_set_logging(sinew_fmu *fmu, bool on, const char *const *cat
 // ---- Opening ----
 
 static void read_recipe(sinew_fmu *fmu, const char *token) {
-    sinew_arena *arena = &fmu->archive.arena;
-    const char *path = sinew_print(arena, "%s/recipe", fmu->resources);
-    const sinew_source *file = sinew_read_whole(arena, path, NULL, SIZE_MAX, &(struct stat){0});
-    sinew_begin_restoring(&fmu->archive, path, file->text, file->size);
-    sinew_transfer_recipe(&fmu->archive, &fmu->recipe);
+    const char *path = fmu_print(&fmu->scope, "%s/recipe", fmu->resources);
+    sinew_unpack_recipe(&fmu->scope, fmu_read_file(&fmu->scope, path), &fmu->recipe);
     if (fmu->recipe.fmi != fmu->host.fmi)
-        sinew_refuse(&fmu->fault, NULL, "this FMU is for FMI %u.0, not %u.0", fmu->recipe.fmi, fmu->host.fmi);
-    if (!token || !sinew_same_text(token, fmu->recipe.token))
-        sinew_refuse(&fmu->fault, NULL, "the token %.100s is not this FMU's, which is %s", token ? token : "(none)",
-                     fmu->recipe.token);
+        fmu_refuse(&fmu->scope, "this FMU is for FMI %u.0, not %u.0", fmu->recipe.fmi, fmu->host.fmi);
+    if (!token || strcmp(token, fmu->recipe.token) != 0)
+        fmu_refuse(&fmu->scope, "the token %.100s is not this FMU's, which is %s", token ? token : "(none)",
+                   fmu->recipe.token);
 }
 
 // A plugin takes its services from a host that offers sinew's names to all, and not from the engine.
@@ -94,38 +96,39 @@ static void check_services(sinew_fmu *fmu) {
     const char *(*version)(void) = NULL;
     void *address = dlsym(RTLD_DEFAULT, "sinew_version");
     memcpy((void *)&version, (const void *)&address, sizeof address);
-    if (version && !sinew_same_text(version(), sinew_version()))
-        sinew_refuse(&fmu->fault, NULL, "the plugins of this FMU need sinew %s, but the host has loaded sinew %s",
-                     sinew_version(), version());
+    if (version && strcmp(version(), sinew_version()) != 0)
+        fmu_refuse(&fmu->scope, "the plugins of this FMU need sinew %s, but the host has loaded sinew %s",
+                   sinew_version(), version());
 }
 
 static void load_objects(sinew_fmu *fmu) {
-    sinew_arena *arena = &fmu->archive.arena;
+    fmu_scope *scope = &fmu->scope;
     for (size_t k = 0; k < fmu->recipe.plugin_count; k++) {
-        const char *folder = sinew_print(arena, "%s/../%s/plugin%zu", fmu->resources, fmu->recipe.binaries, k + 1);
+        const char *folder = fmu_print(scope, "%s/../%s/plugin%zu", fmu->resources, fmu->recipe.binaries, k + 1);
         check_services(fmu);
-        SINEW_APPEND(arena, fmu->plugins, sinew_print(arena, "%s/plugin.so", folder));
-        SINEW_APPEND(arena, fmu->objects, NULL);
-        fmu->objects.items[k] = dlopen(sinew_print(arena, "%s/bridge.so", folder), RTLD_NOW | RTLD_LOCAL);
-        if (!fmu->objects.items[k]) sinew_refuse(&fmu->fault, NULL, "cannot load a plugin: %s", dlerror());
+        FMU_APPEND(scope, fmu->plugins, fmu_print(scope, "%s/plugin.so", folder));
+        FMU_APPEND(scope, fmu->objects, NULL);
+        fmu->objects.items[k] = dlopen(fmu_print(scope, "%s/bridge.so", folder), RTLD_NOW | RTLD_LOCAL);
+        if (!fmu->objects.items[k]) fmu_refuse(&fmu->scope, "cannot load a plugin: %s", dlerror());
     }
 }
 
 static void lay_out(sinew_fmu *fmu) {
-    sinew_arena *arena = &fmu->archive.arena;
+    fmu_scope *scope = &fmu->scope;
     const sinew_recipe *recipe = &fmu->recipe;
     const sinew_fmu_variable *last = &recipe->variables.items[recipe->variables.count - 1];
-    fmu->numbers = SINEW_NEW(arena, double, recipe->starts.count);
-    fmu->origins = SINEW_NEW(arena, double, recipe->starts.count);
-    fmu->variables = SINEW_NEW(arena, const sinew_fmu_variable *, recipe->starts.count);
-    fmu->source_count = last->causality == SINEW_FMU_OUTPUT ? last->source + 1 : 0;
-    fmu->output_numbers = SINEW_NEW(arena, uint32_t, fmu->source_count);
+    fmu->numbers = FMU_NEW(scope, double, recipe->starts.count);
+    fmu->origins = FMU_NEW(scope, double, recipe->starts.count);
+    fmu->variables = FMU_NEW(scope, const sinew_fmu_variable *, recipe->starts.count);
+    fmu->outputs = FMU_NEW(scope, double, recipe->output_count);
+    fmu->first_output = recipe->variables.items;
     for (const sinew_fmu_variable *variable = recipe->variables.items; variable <= last; variable++) {
         for (uint32_t k = 0; k < variable->width; k++) fmu->variables[variable->first + k] = variable;
-        if (variable->causality == SINEW_FMU_OUTPUT) fmu->output_numbers[variable->source] = variable->first;
-        if (variable->causality == SINEW_FMU_INPUT)
-            SINEW_APPEND(arena, fmu->inputs, (sinew_fmu_input){.number = variable->first});
+        fmu->first_output += variable->causality != SINEW_FMU_OUTPUT; // they come last
     }
+    for (size_t k = 0, first = SINEW_FMU_FIRST_INPUT; k < recipe->inputs.count;
+         first += recipe->inputs.items[k++].width)
+        recipe->inputs.items[k].starts = &fmu->origins[first];
 }
 
 static const char *after_own_host(const char *path) {
@@ -140,10 +143,10 @@ static const char *after_own_host(const char *path) {
 }
 
 // FMI 2.0 gives a file URI (RFC 8089) and 3.0 a path, and hosts that know both mix them up.
-static const char *path_of(sinew_arena *arena, const char *location) {
+static const char *path_of(fmu_scope *scope, const char *location) {
     static const char scheme[] = "file:";
     if (!sinew_same_letters(location, scheme, strlen(scheme))) return location;
-    char *path = SINEW_NEW(arena, char, strlen(location)), *end = path;
+    char *path = FMU_NEW(scope, char, strlen(location)), *end = path;
     for (const char *c = after_own_host(location + strlen(scheme)); *c; c++) {
         const bool escape = *c == '%' && strspn(c + 1, "0123456789abcdefABCDEF") >= 2;
         *end++ = (char)(escape ? strtol((char[]){c[1], c[2], '\0'}, NULL, 16) : *c);
@@ -155,9 +158,9 @@ static const char *path_of(sinew_arena *arena, const char *location) {
 static void open_instance(void *context) {
     const call *asked = context;
     sinew_fmu *fmu = asked->fmu;
-    if (!asked->resources) sinew_refuse(&fmu->fault, NULL, "the FMU needs the path of its resources folder");
-    fmu->host.name = sinew_print(&fmu->archive.arena, "%s", fmu->host.name);
-    fmu->resources = sinew_resolve_path(&fmu->archive.arena, path_of(&fmu->archive.arena, asked->resources));
+    if (!asked->resources) fmu_refuse(&fmu->scope, "the FMU needs the path of its resources folder");
+    fmu->host.name = fmu_print(&fmu->scope, "%s", fmu->host.name);
+    fmu->resources = fmu_resolve(&fmu->scope, path_of(&fmu->scope, asked->resources));
     read_recipe(fmu, asked->text);
     load_objects(fmu);
     lay_out(fmu);
@@ -170,11 +173,10 @@ sinew_fmu *sinew_fmu_open(const sinew_fmu_host *host, const char *token, const c
         if (host->logger) host->log(host, FMI_ERROR, error_category, "out of memory");
         return NULL;
     }
-    fmu->archive.arena.fault = &fmu->fault;
     fmu->host = *host;
     fmu->logs_errors = true;
     fmu->logs_events = host->logging;
-    if (sinew_try(&fmu->fault, open_instance, &(call){.fmu = fmu, .text = token, .resources = resources}) == SINEW_OK) {
+    if (fmu_try(&fmu->scope, open_instance, &(call){.fmu = fmu, .text = token, .resources = resources}) == SINEW_OK) {
         sinew_fmu_reset(fmu);
         return fmu;
     }
@@ -188,7 +190,7 @@ void sinew_fmu_close(sinew_fmu *fmu) {
     sinew_fmu_drop_sim(fmu);
     for (size_t k = fmu->objects.count; k-- > 0;)
         if (fmu->objects.items[k]) dlclose(fmu->objects.items[k]);
-    sinew_free_archive(&fmu->archive);
+    fmu_release(&fmu->scope, NULL);
     free(fmu);
 }
 
@@ -202,25 +204,26 @@ fmi_status sinew_fmu_reset(sinew_fmu *fmu) {
     if (!fmu) return FMI_ERROR;
     fmu->phase = SINEW_FMU_INSTANTIATED;
     memcpy(fmu->numbers, fmu->recipe.starts.items, fmu->recipe.starts.count * sizeof(double));
-    return sinew_fmu_set_up(fmu, NAN, fmu->recipe.start, NAN);
+    return sinew_fmu_set_up(fmu, NAN, fmu->recipe.run.start, NAN);
 }
 
 // The solvers scale their work to the length of the run, and hosts write 1e99 and the like for a run with no end. So
 // with a stop that is far off, or none, the run first aims to last as long as the model's own.
 static double first_end(const sinew_recipe *recipe, double start, double stop) {
-    const double length = recipe->end - recipe->start, far = isfinite(length) && length > 0 ? 1e3 * length : 1e6;
-    return stop - start <= far ? stop : recipe->end + (start - recipe->start);
+    const double length = recipe->run.end - recipe->run.start,
+                 far = isfinite(length) && length > 0 ? 1e3 * length : 1e6;
+    return stop - start <= far ? stop : recipe->run.end + (start - recipe->run.start);
 }
 
 fmi_status sinew_fmu_set_up(sinew_fmu *fmu, double tolerance, double start, double stop) {
     if (sinew_fmu_perform(fmu, "be set up", SINEW_FMU_INSTANTIATED, NULL, NULL) != FMI_OK) return FMI_ERROR;
     const sinew_recipe *recipe = &fmu->recipe;
-    fmu->experiment = (sinew_fmu_experiment){.start = start,
-                                             .rtol = recipe->controlled && tolerance > 0 ? tolerance : recipe->rtol,
-                                             .stop = stop,
-                                             .end = first_end(recipe, start, stop)};
+    fmu->experiment =
+        (sinew_fmu_experiment){.start = start,
+                               .rtol = recipe->run.controlled && tolerance > 0 ? tolerance : recipe->run.rtol,
+                               .stop = stop,
+                               .end = first_end(recipe, start, stop)};
     fmu->time = start;
-    fmu->slack = 0;
     sinew_fmu_drop_sim(fmu);
     return FMI_OK;
 }
@@ -258,15 +261,13 @@ static void step(void *context) {
     const double from = asked->given[0], length = asked->given[1], to = from + length;
     const double mismatch = 1e-6 * length + 1e-9 * fabs(to);
     if (!(length >= 0) || !isfinite(to))
-        sinew_refuse(&fmu->fault, NULL, "a step from t = %g must have a positive, finite length, not %g", from, length);
+        fmu_refuse(&fmu->scope, "a step from t = %g must have a positive, finite length, not %g", from, length);
     if (fabs(from - fmu->time) > mismatch)
-        sinew_refuse(&fmu->fault, NULL, "a step cannot begin at t = %.15g, since the FMU is at %.15g", from, fmu->time);
+        fmu_refuse(&fmu->scope, "a step cannot begin at t = %.15g, since the FMU is at %.15g", from, fmu->time);
     if (to > fmu->experiment.stop + mismatch)
-        sinew_refuse(&fmu->fault, NULL, "a step cannot end at t = %.15g, past the stop time %.15g", to,
-                     fmu->experiment.stop);
+        fmu_refuse(&fmu->scope, "a step cannot end at t = %.15g, past the stop time %.15g", to, fmu->experiment.stop);
     fmu->time = fmax(to, fmu->time);
-    fmu->slack = fmin(1e-6 * length, 1e-10 * fabs(to));
-    sinew_fmu_advance(fmu);
+    sinew_fmu_advance(fmu, fmin(1e-6 * length, 1e-10 * fabs(to)));
 }
 
 fmi_status sinew_fmu_step(sinew_fmu *fmu, double from, double length) {
@@ -291,10 +292,10 @@ static uint32_t width_of(const call *asked, size_t index, size_t done) {
     const uint32_t reference = asked->references[index];
     const sinew_fmu_variable *variable = reference < fmu->recipe.starts.count ? fmu->variables[reference] : NULL;
     if (!variable || (fmu->recipe.fmi == 3 && variable->first != reference))
-        sinew_refuse(&fmu->fault, NULL, "no variable has the value reference %u", reference);
+        fmu_refuse(&fmu->scope, "no variable has the value reference %u", reference);
     const uint32_t width = fmu->recipe.fmi == 3 ? variable->width : 1;
     if (index + 1 < asked->count ? done + width > asked->size : done + width != asked->size)
-        sinew_refuse(&fmu->fault, NULL, "these variables do not have %zu values in all", asked->size);
+        fmu_refuse(&fmu->scope, "these variables do not have %zu values in all", asked->size);
     return width;
 }
 
@@ -328,11 +329,11 @@ static void set_number(sinew_fmu *fmu, uint32_t reference, double number) {
     const sinew_fmu_variable *variable = fmu->variables[reference];
     const bool unstarted = fmu->phase & SINEW_FMU_UNSTARTED;
     if (variable->causality == SINEW_FMU_PARAMETER && !unstarted)
-        sinew_refuse(&fmu->fault, NULL, "the parameter %s cannot change after initialization; export it with --input",
-                     variable->name);
+        fmu_refuse(&fmu->scope, "the parameter %s cannot change after initialization; export it with --input",
+                   variable->name);
     if (variable->causality != SINEW_FMU_PARAMETER && variable->causality != SINEW_FMU_INPUT)
-        sinew_refuse(&fmu->fault, NULL, "%s cannot be set: it is neither a parameter nor an input", variable->name);
-    if (isnan(number)) sinew_refuse(&fmu->fault, NULL, "%s must be a number", variable->name);
+        fmu_refuse(&fmu->scope, "%s cannot be set: it is neither a parameter nor an input", variable->name);
+    if (isnan(number)) fmu_refuse(&fmu->scope, "%s must be a number", variable->name);
     if (is_unbounded(fmu, reference) && fabs(number) == DBL_MAX) number *= INFINITY;
     if (number == fmu->numbers[reference]) return;
     fmu->numbers[reference] = number;

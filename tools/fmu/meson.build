@@ -31,7 +31,7 @@ endforeach
 # Its name holds its folder, or the loader would take the engine of another FMU for it.
 engine = shared_library(
   'sinew-engine',
-  'instance.c', 'motion.c', 'recipe.c', 'snapshot.c', 'unload.c',
+  'instance.c', 'motion.c', 'recipe.c', 'scope.c', 'snapshot.c', 'unload.c',
   c_args: '-DSINEW_BUILDING_LIBRARY',
   include_directories: [public_includes, private_includes],
   link_whole: libsinew.get_static_lib(),
@@ -73,7 +73,7 @@ from_command = run_command(
   check: true,
 ).stdout().strip()
 family = host_machine.cpu_family()
-fmu_sources = files('choices.c', 'command.c', 'dependencies.c', 'description.c', 'package.c', 'ports.c', 'recipe.c', 'units.c')
+fmu_sources = files('command.c', 'description.c', 'package.c', 'ports.c', 'recipe.c', 'scope.c', 'units.c')
 fmu_arguments = [
   '-DSINEW_FMU_PARTS="@0@"'.format(from_command),
   '-DSINEW_FMI3_PLATFORM="@0@-linux"'.format(family == 'arm' ? 'aarch32' : family),

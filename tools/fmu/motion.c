@@ -1,24 +1,16 @@
 // The simulation inside an instance.
 #include "instance.h"
 
-#include "model/table.h"
-
-#include <stdio.h>
-
-void sinew_fmu_check(sinew_fmu *fmu, sinew_status status) {
-    if (status == SINEW_OK) return;
-    fmu->fault.status = status;
-    snprintf(fmu->fault.message, sizeof fmu->fault.message, "%s", sinew_error(fmu->sim));
+static _Noreturn void give_up(sinew_fmu *fmu) {
     sinew_fmu_drop_sim(fmu);
-    sinew_raise_again(&fmu->fault);
+    fmu_raise_again(&fmu->scope);
 }
 
-static void in_sim(sinew_fmu *fmu, void (*work)(void *)) {
-    sinew_fmu_check(fmu, sinew_guard(fmu->sim, work, fmu));
+void sinew_fmu_check(sinew_fmu *fmu, sinew_status status) {
+    if (fmu_failed(&fmu->scope, fmu->sim, status)) give_up(fmu);
 }
 
 void sinew_fmu_drop_sim(sinew_fmu *fmu) {
-    sinew_forget_unticked(&fmu->ahead);
     sinew_destroy(fmu->sim);
     fmu->sim = NULL;
     fmu->outputs_known = false;
@@ -26,160 +18,141 @@ void sinew_fmu_drop_sim(sinew_fmu *fmu) {
 
 // ---- Building ----
 
-static void load_model(const sinew_fmu *fmu) {
+static void load_model(sinew_fmu *fmu) {
     static const sinew_source option = {.name = "--set", .text = ""};
     sinew_sim *sim = fmu->sim;
     const sinew_recipe *recipe = &fmu->recipe;
-    sim->threads = (int)recipe->threads;
-    sim->model.muted = true;
-    sinew_files_mute(sim->model.files);
-    for (size_t k = 0; k < fmu->plugins.count; k++) sinew_insist(sim, sinew_load_plugin(sim, fmu->plugins.items[k]));
-    for (size_t k = 0; k < recipe->files.count; k++)
-        sinew_files_substitute(sim->model.files, recipe->files.items[k].key,
-                               sinew_print(&sim->model.scratch, "%s/%s", fmu->resources, recipe->files.items[k].text));
-    sinew_insist(sim, sinew_load_file(sim, recipe->model));
-    sinew_apply_pairs(sim, &recipe->sets, &option);
+    sinew_fmu_check(fmu, sinew_set_threads(sim, recipe->run.threads));
+    sinew_fmu_check(fmu, sinew_mute(sim, SINEW_SKIP_WRITERS));
+    for (size_t k = 0; k < fmu->plugins.count; k++) sinew_fmu_check(fmu, sinew_load_plugin(sim, fmu->plugins.items[k]));
+    for (size_t k = 0; k < recipe->files.count; k++) {
+        const char *path = fmu_print(&fmu->scope, "%s/%s", fmu->resources, recipe->files.items[k].text);
+        sinew_fmu_check(fmu, sinew_substitute_file(sim, recipe->files.items[k].key, path));
+    }
+    sinew_fmu_check(fmu, sinew_load_file(sim, recipe->model));
+    for (size_t k = 0; k < recipe->sets.count; k++) {
+        const sinew_pair set = recipe->sets.items[k];
+        const sinew_value entry = {
+            .key = set.key, .text = set.text, .place.source = &option, .key_place.source = &option};
+        sinew_fmu_check(fmu, sinew_set_entry(sim, &entry));
+    }
+}
+
+// A value that reads back as exactly these numbers.
+static sinew_value value_of(fmu_scope *scope, const char *key, const double *numbers, uint32_t count) {
+    if (count == 1) {
+        char *text = FMU_NEW(scope, char, SINEW_NUMBER_SIZE + 1);
+        sinew_print_number(text, *numbers);
+        return (sinew_value){.key = key, .text = text};
+    }
+    sinew_value *items = FMU_NEW(scope, sinew_value, count);
+    for (uint32_t k = 0; k < count; k++) items[k] = value_of(scope, NULL, &numbers[k], 1);
+    return (sinew_value){.key = key, .kind = SINEW_LIST, .count = count, .items = items};
 }
 
 // What the host has left alone stays as the model wrote it.
-static void apply_settings(const sinew_fmu *fmu) {
+static void apply_settings(sinew_fmu *fmu) {
     sinew_sim *sim = fmu->sim;
     const sinew_recipe *recipe = &fmu->recipe;
-    sinew_insist(sim, sinew_set_number(sim, "run.start", fmu->experiment.start));
-    sinew_insist(sim, sinew_set_number(sim, "run.end", fmu->experiment.end));
-    if (fmu->experiment.rtol != recipe->rtol)
-        sinew_insist(sim, sinew_set_number(sim, "run.rtol", fmu->experiment.rtol));
-    for (size_t k = 0; k < recipe->variables.count; k++) {
-        const sinew_fmu_variable *param = &recipe->variables.items[k];
+    sinew_fmu_check(fmu, sinew_set_number(sim, "run.start", fmu->experiment.start));
+    sinew_fmu_check(fmu, sinew_set_number(sim, "run.end", fmu->experiment.end));
+    if (fmu->experiment.rtol != recipe->run.rtol)
+        sinew_fmu_check(fmu, sinew_set_number(sim, "run.rtol", fmu->experiment.rtol));
+    for (const sinew_fmu_variable *param = recipe->variables.items; param < fmu->first_output; param++) {
         const double *numbers = &fmu->origins[param->first];
         if (param->causality != SINEW_FMU_PARAMETER ||
             memcmp(numbers, &recipe->starts.items[param->first], param->width * sizeof *numbers) == 0)
             continue;
-        const sinew_value value = sinew_value_of(sim, param->name, numbers, param->width);
-        sinew_insist(sim, sinew_set_entry(sim, &value));
+        const sinew_value value = value_of(&fmu->scope, param->name, numbers, param->width);
+        sinew_fmu_check(fmu, sinew_set_entry(sim, &value));
     }
 }
 
-static void read_calculated(const sinew_fmu *fmu) {
-    sinew_model *model = &fmu->sim->model;
-    for (size_t k = 0; k < fmu->recipe.variables.count; k++) {
-        const sinew_fmu_variable *variable = &fmu->recipe.variables.items[k];
+static _Noreturn void refuse_parameters(sinew_fmu *fmu, const char *change, const char *name) {
+    fmu_refuse(&fmu->scope, "these parameters change %s%s, which an FMU cannot; export it again with --set", change,
+               name);
+}
+
+static void check_outputs(sinew_fmu *fmu) {
+    const sinew_output_info *outputs = NULL;
+    size_t count = 0;
+    sinew_fmu_check(fmu, sinew_list_outputs(fmu->sim, &outputs, &count));
+    if (count != fmu->recipe.output_count || sinew_digest_labels(outputs, count) != fmu->recipe.labels)
+        refuse_parameters(fmu, "which outputs there are", "");
+}
+
+// The variables are in the order of the params.
+static void read_calculated(sinew_fmu *fmu) {
+    const sinew_param_info *params = NULL;
+    size_t count = 0, k = 0;
+    for (const sinew_fmu_variable *variable = fmu->recipe.variables.items; variable < fmu->first_output; variable++) {
         if (variable->causality != SINEW_FMU_CALCULATED) continue;
-        const sinew_variable *param = sinew_variable_named(model->root.table, variable->name);
-        if (!param->constant || param->width != variable->width)
-            sinew_refuse(&model->fault, NULL, "these parameters change the length of %s, which an FMU cannot",
-                         variable->name);
-        memcpy(&fmu->numbers[variable->first], param->constant, param->width * sizeof(double));
+        if (!params) sinew_fmu_check(fmu, sinew_list_params(fmu->sim, &params, &count));
+        while (k < count && strcmp(params[k].name, variable->name) != 0) k++;
+        if (k == count || params[k].width != variable->width) refuse_parameters(fmu, "the length of ", variable->name);
+        memcpy(&fmu->numbers[variable->first], params[k].values, variable->width * sizeof(double));
     }
 }
 
 static void build(void *context) {
     sinew_fmu *fmu = context;
-    sinew_sim *sim = fmu->sim;
+    const sinew_recipe *recipe = &fmu->recipe;
     load_model(fmu);
     apply_settings(fmu);
-    sinew_add_ports(sim, &fmu->recipe, fmu->origins);
-    if (sinew_digest_labels(sim) != fmu->recipe.labels)
-        sinew_refuse(
-            &sim->model.fault, NULL,
-            "these parameters change which outputs there are, which an FMU cannot; export it again with --set");
+    sinew_fmu_check(fmu, sinew_couple(fmu->sim, recipe->inputs.items, recipe->inputs.count, recipe->outputs.items,
+                                      recipe->outputs.count));
+    check_outputs(fmu);
     read_calculated(fmu);
-    fmu->outputs = sinew_outputs_module(sim);
-    for (size_t k = 0; k < fmu->inputs.count; k++) {
-        sinew_fmu_input *input = &fmu->inputs.items[k];
-        sinew_insist(sim,
-                     sinew_find(sim, sinew_print(&sim->model.scratch, SINEW_FMU_INPUTS ".u%zu", k), &input->handle));
-        input->applied = fmu->origins[input->number];
-    }
 }
 
 void sinew_fmu_build(sinew_fmu *fmu) {
     sinew_fmu_drop_sim(fmu);
     fmu->sim = sinew_create();
-    if (!fmu->sim) sinew_out_of_memory(&fmu->fault);
-    fmu->ahead = (sinew_lookahead){.sim = fmu->sim, .revisable = fmu->inputs.count > 0};
-    in_sim(fmu, build);
+    if (!fmu->sim) fmu_raise(&fmu->scope, SINEW_FAILED, "out of memory");
+    if (fmu_try(&fmu->scope, build, fmu) != SINEW_OK) give_up(fmu);
 }
 
 // ---- Running ----
 
-static void settle(void *context) {
-    sinew_fmu *fmu = context;
-    sinew_advance_to(&fmu->ahead, fmu->time, 0);
+// Returns false if the model stops first.
+static bool go_to(sinew_fmu *fmu, double time, double slack) {
+    bool stopped = false;
+    sinew_fmu_check(fmu, sinew_advance(fmu->sim, &fmu->numbers[SINEW_FMU_FIRST_INPUT], time, slack, &stopped));
+    return !stopped;
 }
 
 void sinew_fmu_start(sinew_fmu *fmu) {
     if (fmu->sim) return;
     memcpy(fmu->origins, fmu->numbers, fmu->recipe.starts.count * sizeof(double));
     sinew_fmu_build(fmu);
-    in_sim(fmu, settle);
-}
-
-static bool has_new_input(const sinew_fmu *fmu) {
-    for (size_t k = 0; k < fmu->inputs.count; k++)
-        if (fmu->numbers[fmu->inputs.items[k].number] != fmu->inputs.items[k].applied) return true;
-    return false;
-}
-
-// Setting an input to what it was changes no step. A new value holds from its instant on, so the ticks there run again.
-static void apply_inputs(sinew_fmu *fmu) {
-    if (!has_new_input(fmu)) return;
-    const bool unticked = sinew_untick(&fmu->ahead);
-    for (size_t k = 0; k < fmu->inputs.count; k++) {
-        sinew_fmu_input *input = &fmu->inputs.items[k];
-        if (!unticked && fmu->numbers[input->number] == input->applied) continue;
-        sinew_end_open_step(&fmu->ahead);
-        input->applied = fmu->numbers[input->number];
-        sinew_insist(fmu->sim, sinew_write(fmu->sim, input->handle, input->applied));
-        fmu->sim->timeline.jumped = fmu->ahead.expects_change = true;
-    }
-    if (!unticked) return;
-    sinew_make_ready(fmu->sim);
-    sinew_settle_instant(fmu->sim);
+    go_to(fmu, fmu->time, 0);
 }
 
 // The solvers weigh their choices by how much of the run is left, so they get an end that recedes to the stop.
-static bool reach(sinew_fmu *fmu) {
+static bool reach(sinew_fmu *fmu, double slack) {
     sinew_fmu_experiment *run = &fmu->experiment;
-    while (run->end != run->stop && sinew_precedes(fmu->sim, run->end, fmu->time - fmu->slack)) {
-        if (!sinew_advance_to(&fmu->ahead, run->end, 0)) return false;
+    while (run->end != run->stop && run->end < fmu->time - slack) {
+        if (!go_to(fmu, run->end, 0)) return false;
         run->end = run->end > run->start ? fmin(run->end + (run->end - run->start), run->stop) : INFINITY;
-        sinew_insist(fmu->sim, sinew_set_number(fmu->sim, "run.end", run->end));
+        sinew_fmu_check(fmu, sinew_set_number(fmu->sim, "run.end", run->end));
     }
-    return sinew_advance_to(&fmu->ahead, fmu->time, fmu->slack);
+    return go_to(fmu, fmu->time, slack);
 }
 
-static void advance(void *context) {
-    sinew_fmu *fmu = context;
-    apply_inputs(fmu);
-    if (reach(fmu)) return;
-    fmu->phase = SINEW_FMU_STOPPED;
-    fmu->time = fmu->sim->time;
-}
-
-void sinew_fmu_advance(sinew_fmu *fmu) {
+void sinew_fmu_advance(sinew_fmu *fmu, double slack) {
     fmu->outputs_known = false;
-    in_sim(fmu, advance);
-}
-
-static void find_outputs(void *context) {
-    sinew_fmu *fmu = context;
-    sinew_sim *sim = fmu->sim;
-    apply_inputs(fmu);
-    if (!fmu->ahead.open) sinew_set_plan_time(&sim->plan, sim->time, sim->time);
-    const uint32_t *number = fmu->output_numbers, *end = number + fmu->source_count;
-    for (size_t k = 0; k < fmu->outputs->watches.count; k++) {
-        sinew_watch *watch = fmu->outputs->watches.items[k];
-        sinew_compute_watch(sim, watch);
-        for (size_t index = 0; index < sinew_numbers_in(watch) && number < end; index++)
-            fmu->numbers[*number++] = sim->model.cells[watch->cells[index]];
-    }
+    if (reach(fmu, slack)) return;
+    fmu->phase = SINEW_FMU_STOPPED;
+    fmu->time = sinew_get_progress(fmu->sim).time;
 }
 
 // After a failure, the latest that were found stand.
 void sinew_fmu_find_outputs(sinew_fmu *fmu) {
     if (fmu->phase & SINEW_FMU_UNSTARTED) sinew_fmu_start(fmu);
     if (fmu->outputs_known || !fmu->sim) return;
-    in_sim(fmu, find_outputs);
+    sinew_fmu_check(fmu, sinew_read_outputs(fmu->sim, &fmu->numbers[SINEW_FMU_FIRST_INPUT], fmu->outputs));
+    const sinew_fmu_variable *end = fmu->recipe.variables.items + fmu->recipe.variables.count;
+    for (const sinew_fmu_variable *output = fmu->first_output; output < end; output++)
+        fmu->numbers[output->first] = fmu->outputs[output->source];
     fmu->outputs_known = true;
 }

@@ -1,10 +1,6 @@
 // Gathering what goes into an FMU.
 #include "export.h"
 
-#include "base/hash.h"
-#include "base/input.h"
-#include "base/library.h"
-#include "base/replace.h"
 #include "zipper.h"
 
 #include <ctype.h>
@@ -12,29 +8,30 @@
 #include <inttypes.h>
 #include <link.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct package {
     sinew_sim *sim;
-    sinew_arena *arena;
+    fmu_scope *scope;
     sinew_recipe *recipe;
     const char *parts; // the folder of the binaries that were built with this command
-    SINEW_LIST_OF(sinew_source) files;
+    FMU_LIST_OF(sinew_source) files;
 } package;
 
 static void add_bytes(package *work, const char *name, const char *bytes, size_t size) {
-    SINEW_APPEND(work->arena, work->files, (sinew_source){name, bytes, size});
+    FMU_APPEND(work->scope, work->files, (sinew_source){name, bytes, size});
 }
 
 static void add_file(package *work, const char *name, const char *path) {
-    const sinew_source *file = sinew_read_whole(work->arena, path, NULL, SIZE_MAX, &(struct stat){0});
-    add_bytes(work, name, file->text, file->size);
+    const sinew_source file = fmu_read_file(work->scope, path);
+    add_bytes(work, name, file.text, file.size);
 }
 
 // The last part of a path, in letters that every system takes. Those among `kept` stay too.
-static char *plain_name(sinew_arena *arena, const char *path, const char *kept) {
+static char *plain_name(fmu_scope *scope, const char *path, const char *kept) {
     const char *slash = strrchr(path, '/');
-    char *name = sinew_print(arena, "%.100s", slash ? slash + 1 : path);
+    char *name = fmu_print(scope, "%.100s", slash ? slash + 1 : path);
     for (char *letter = name; *letter; letter++)
         if (!isalnum((unsigned char)*letter) && !strchr(kept, *letter)) *letter = '_';
     return name;
@@ -42,45 +39,39 @@ static char *plain_name(sinew_arena *arena, const char *path, const char *kept) 
 
 // ---- The model's files ----
 
-typedef struct stored_file {
-    sinew_name entry;
-    const char *path;
-} stored_file;
-
 // A file with two names is stored once, since an include must be known when it is met again.
 static void add_model_files(package *work, size_t first) {
-    sinew_name *stored = NULL;
-    size_t index = 0;
-    SINEW_EACH_NAMED(const sinew_name, input, sinew_files_inputs(work->sim->model.files)) {
-        if (index++ < first) continue;
-        const char *name = input->hh.key, *resolved = sinew_resolve_path(work->arena, name);
+    sinew_pairs stored = {0}; // where each is, and its path in resources/
+    for (size_t index = first; sinew_input_at(work->sim, index); index++) {
+        const char *name = sinew_input_at(work->sim, index), *path = NULL;
         struct stat about;
         if (stat(name, &about) == 0 && !S_ISREG(about.st_mode))
-            sinew_refuse(work->arena->fault, NULL, "'%s' cannot go into an FMU: it is not a regular file", name);
-        stored_file *file = sinew_names_find(stored, resolved);
-        if (!file) {
-            file = SINEW_NEW(work->arena, stored_file, 1);
-            file->path = sinew_print(work->arena, "files/%zu-%s", index - first, plain_name(work->arena, name, ".-"));
-            sinew_names_add(work->arena, &stored, &file->entry, resolved);
-            add_file(work, sinew_print(work->arena, "resources/%s", file->path), name);
+            fmu_refuse(work->scope, "'%s' cannot go into an FMU: it is not a regular file", name);
+        const char *resolved = fmu_resolve(work->scope, name);
+        for (size_t k = 0; k < stored.count; k++)
+            if (strcmp(stored.items[k].key, resolved) == 0) path = stored.items[k].text;
+        if (!path) {
+            path = fmu_print(work->scope, "files/%zu-%s", index + 1 - first, plain_name(work->scope, name, ".-"));
+            FMU_APPEND(work->scope, stored, (sinew_pair){resolved, path});
+            add_file(work, fmu_print(work->scope, "resources/%s", path), name);
         }
-        SINEW_APPEND(work->arena, work->recipe->files, (sinew_pair){name, file->path});
+        FMU_APPEND(work->scope, work->recipe->files, (sinew_pair){name, path});
     }
 }
 
 // ---- Binaries ----
 
 // They are found from where the command is now, so that a prefix can move.
-static const char *find_parts(sinew_arena *arena) {
+static const char *find_parts(fmu_scope *scope) {
     static const char *const places[] = {"fmu", SINEW_FMU_PARTS};
-    char *program = sinew_resolve_path(arena, "/proc/self/exe");
+    char *program = fmu_resolve(scope, "/proc/self/exe");
     *strrchr(program, '/') = '\0';
     for (size_t k = 0; k < sizeof places / sizeof *places; k++) {
-        const char *folder = sinew_print(arena, "%s/%s", program, places[k]);
-        if (access(sinew_print(arena, "%s/fmi.so", folder), R_OK) == 0) return folder;
+        const char *folder = fmu_print(scope, "%s/%s", program, places[k]);
+        if (access(fmu_print(scope, "%s/fmi.so", folder), R_OK) == 0) return folder;
     }
-    sinew_raise(arena->fault, SINEW_FAILED, NULL, "the binaries of an FMU were not found; they belong in %s/%s",
-                program, SINEW_FMU_PARTS);
+    fmu_raise(scope, SINEW_FAILED, "the binaries of an FMU were not found; they belong in %s/%s", program,
+              SINEW_FMU_PARTS);
 }
 
 // Every host has its own of these, and must keep to it.
@@ -95,7 +86,7 @@ static bool comes_with_system(const char *name) {
 
 static bool has_file(const package *work, const char *name) {
     for (size_t k = 0; k < work->files.count; k++)
-        if (sinew_same_text(work->files.items[k].name, name)) return true;
+        if (strcmp(work->files.items[k].name, name) == 0) return true;
     return false;
 }
 
@@ -124,7 +115,7 @@ static void drop_run_paths(char *object, size_t size) {
 
 // For one that has been loaded, and so is sound.
 static void add_object(package *work, const char *name, const sinew_source *object) {
-    char *copy = sinew_duplicate(work->arena, object->text, object->size, 1);
+    char *copy = memcpy(fmu_take(work->scope, object->size, 1), object->text, object->size);
     if (object->size >= sizeof(ElfW(Ehdr))) drop_run_paths(copy, object->size);
     add_bytes(work, name, copy, object->size);
 }
@@ -140,104 +131,98 @@ static void add_libraries(package *work, void *library, const char *folder) {
         const char *name =
             (const char *)(names + entry->d_un.d_val); // NOLINT(performance-no-int-to-ptr): as ELF has it
         if (entry->d_tag != DT_NEEDED || comes_with_system(name)) continue;
-        const char *stored = sinew_print(work->arena, "%s/%s%s", work->recipe->binaries, folder, name);
+        const char *stored = fmu_print(work->scope, "%s/%s%s", work->recipe->binaries, folder, name);
         if (has_file(work, stored)) continue;
         void *needed = strchr(name, '/') ? NULL : dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
         if (!needed)
-            sinew_refuse(work->arena->fault, NULL,
-                         "a plugin needs %s by its path, which an FMU cannot keep; link it with -l", name);
+            fmu_refuse(work->scope, "a plugin needs %s by its path, which an FMU cannot keep; link it with -l", name);
         dlclose(needed); // its user holds it still
-        add_object(work, stored,
-                   sinew_read_whole(work->arena, map_of(needed)->l_name, NULL, SIZE_MAX, &(struct stat){0}));
+        const sinew_source object = fmu_read_file(work->scope, map_of(needed)->l_name);
+        add_object(work, stored, &object);
         add_libraries(work, needed, folder);
     }
 }
 
 static const char *add_part(package *work, const char *part, const char *folder, const char *name) {
-    const char *path = sinew_print(work->arena, "%s/%s", work->parts, part);
-    add_file(work, sinew_print(work->arena, "%s/%s%s", work->recipe->binaries, folder, name), path);
+    const char *path = fmu_print(work->scope, "%s/%s", work->parts, part);
+    add_file(work, fmu_print(work->scope, "%s/%s%s", work->recipe->binaries, folder, name), path);
     return path;
 }
 
 static void add_engine(package *work, const char *identifier) {
-    add_part(work, "fmi.so", "", sinew_print(work->arena, "%s.so", identifier));
+    add_part(work, "fmi.so", "", fmu_print(work->scope, "%s.so", identifier));
     void *engine = dlopen(add_part(work, "sinew-engine.so", "", "sinew-engine.so"), RTLD_LAZY | RTLD_LOCAL);
-    if (!engine) sinew_raise(work->arena->fault, SINEW_FAILED, NULL, "cannot load the engine of an FMU: %s", dlerror());
+    if (!engine) fmu_raise(work->scope, SINEW_FAILED, "cannot load the engine of an FMU: %s", dlerror());
     add_libraries(work, engine, "");
     dlclose(engine);
 }
 
 static void add_plugins(package *work) {
-    const sinew_plugins *plugins = sinew_sim_plugins(work->sim);
-    work->recipe->plugin_count = (uint32_t)plugins->count;
-    for (size_t k = 0; k < plugins->count; k++) {
-        const sinew_loaded_plugin *plugin = &plugins->items[k];
-        const char *folder = sinew_print(work->arena, "plugin%zu/", k + 1);
-        add_libraries(work, plugin->library, folder);
-        add_object(work, sinew_print(work->arena, "%s/%splugin.so", work->recipe->binaries, folder), plugin->object);
+    for (size_t k = 0; sinew_plugin_at(work->sim, k).object; k++) {
+        const sinew_plugin_info plugin = sinew_plugin_at(work->sim, k);
+        work->recipe->plugin_count++;
+        const char *folder = fmu_print(work->scope, "plugin%zu/", k + 1);
+        add_libraries(work, plugin.library, folder);
+        add_object(work, fmu_print(work->scope, "%s/%splugin.so", work->recipe->binaries, folder), plugin.object);
         add_part(work, "bridge.so", folder, "bridge.so");
     }
 }
 
 // ---- The whole ----
 
-static void pack_recipe(package *work, sinew_source *packed) {
-    sinew_archive archive = {.arena = {.fault = work->arena->fault}};
-    sinew_begin_saving(&archive);
-    sinew_transfer_recipe(&archive, work->recipe);
-    sinew_finish_saving(&archive);
-    *packed = (sinew_source){"resources/recipe", sinew_duplicate(work->arena, archive.written, archive.position, 1),
-                             archive.position};
-    sinew_free_archive(&archive);
-}
-
 // The token is a digest of all else, so that a state or a description fits only the FMU that it is from.
 static void add_recipe(package *work) {
-    sinew_source packed;
     work->recipe->token = "";
-    pack_recipe(work, &packed);
-    uint64_t digest = sinew_mix_bytes(0, packed.text, packed.size);
+    sinew_source packed = sinew_pack_recipe(work->scope, work->recipe);
+    uint64_t digest = sinew_fmu_digest(0, packed.text, packed.size);
     for (size_t k = 0; k < work->files.count; k++)
-        digest = sinew_mix_bytes(digest, work->files.items[k].text, work->files.items[k].size);
-    const char *digits = sinew_print(work->arena, "%016" PRIx64 "%016" PRIx64, digest, sinew_mix(digest, 0));
+        digest = sinew_fmu_digest(digest, work->files.items[k].text, work->files.items[k].size);
+    const char *digits =
+        fmu_print(work->scope, "%016" PRIx64 "%016" PRIx64, digest, sinew_fmu_digest(digest, packed.text, packed.size));
     work->recipe->token =
-        sinew_print(work->arena, "{%.8s-%.4s-%.4s-%.4s-%s}", digits, digits + 8, digits + 12, digits + 16, digits + 20);
-    pack_recipe(work, &packed);
+        fmu_print(work->scope, "{%.8s-%.4s-%.4s-%.4s-%s}", digits, digits + 8, digits + 12, digits + 16, digits + 20);
+    packed = sinew_pack_recipe(work->scope, work->recipe);
     add_bytes(work, packed.name, packed.text, packed.size);
 }
 
 // A name in C, from that of the file.
-static const char *identifier_of(sinew_arena *arena, const char *path) {
-    const char *stem = plain_name(arena, sinew_copy_text(arena, path, strlen(path) - strlen(".fmu")), "");
-    return isalpha((unsigned char)*stem) ? stem : sinew_print(arena, "model_%s", stem);
+static const char *identifier_of(fmu_scope *scope, const char *path) {
+    const char *stem = plain_name(scope, fmu_print(scope, "%.*s", (int)(strlen(path) - strlen(".fmu")), path), "");
+    return isalpha((unsigned char)*stem) ? stem : fmu_print(scope, "model_%s", stem);
 }
 
-void sinew_package_fmu(sinew_sim *sim, sinew_recipe *recipe, size_t first_file, const char *path) {
+static sinew_zipper *load_zipper(const package *work) {
+    void *library = dlopen(fmu_print(work->scope, "%s/zipper.so", work->parts), RTLD_LAZY | RTLD_NODELETE);
+    void *address = library ? dlsym(library, "sinew_zip") : NULL;
+    if (!address) fmu_raise(work->scope, SINEW_FAILED, "export needs libzip, which cannot be loaded: %s", dlerror());
+    dlclose(library);
+    sinew_zipper *zip = NULL;
+    memcpy((void *)&zip, (const void *)&address, sizeof address);
+    return zip;
+}
+
+void sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, size_t first_file, const char *path) {
     static const char needs[] =
         "This FMU needs Linux with the GNU C library, no older than where it was exported, and\n"
         "libstdc++ if a plugin uses it. Every other library is in its binaries folder.\n";
-    static const sinew_symbol symbols[] = {{"sinew_zip", 0}, {NULL, 0}};
-    sinew_arena *arena = &sim->model.arena;
-    package work = {.sim = sim, .arena = arena, .recipe = recipe, .parts = find_parts(arena)};
-    sinew_zipper *zip = NULL;
-    sinew_load_library(arena->fault, "export needs libzip", sinew_print(arena, "%s/zipper.so", work.parts), symbols,
-                       (void *)&zip);
-    const char *identifier = identifier_of(arena, path);
+    package work = {.sim = sim, .scope = scope, .recipe = recipe, .parts = find_parts(scope)};
+    sinew_zipper *zip = load_zipper(&work);
+    const char *identifier = identifier_of(scope, path);
     recipe->version = sinew_version();
     recipe->binaries = recipe->fmi == 3 ? "binaries/" SINEW_FMI3_PLATFORM : "binaries/" SINEW_FMI2_PLATFORM;
     add_model_files(&work, first_file);
     add_engine(&work, identifier);
     add_plugins(&work);
     add_recipe(&work);
-    const char *description = sinew_describe_fmu(sim, recipe, identifier);
+    const char *description = sinew_describe_fmu(scope, recipe, identifier);
     add_bytes(&work, "modelDescription.xml", description, strlen(description));
     add_bytes(&work, "documentation/externalDependencies.txt", needs, strlen(needs));
-    add_file(&work, "documentation/licenses/license.txt", sinew_print(arena, "%s/license.txt", work.parts));
+    add_file(&work, "documentation/licenses/license.txt", fmu_print(scope, "%s/license.txt", work.parts));
 
     sinew_zipped zipped;
     zip(work.files.items, work.files.count, &zipped);
-    if (!zipped.bytes) sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot pack '%s': %s", path, zipped.error);
+    if (!zipped.bytes) fmu_raise(scope, SINEW_FAILED, "cannot pack '%s': %s", path, zipped.error);
     const sinew_status status = sinew_write_file(sim, path, zipped.bytes, zipped.size);
     free(zipped.bytes);
-    sinew_insist(sim, status);
+    fmu_insist(scope, sim, status);
 }

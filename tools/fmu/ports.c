@@ -1,264 +1,163 @@
 // Finding an FMU's variables: the inputs and outputs that were asked for, and the params.
 #include "export.h"
 
-#include "model/bind/bind.h"
-#include "model/declare/value.h"
-#include "model/nodes/watch.h"
-#include "model/table.h"
-#include "plan/plan.h"
+// NOLINTBEGIN(bugprone-macro-parentheses): uthash's hooks, which see the `work` of the function that adds
+#define uthash_malloc(size) fmu_take(work->scope, 1, size)
+#define uthash_free(block, size) (void)0
+// NOLINTEND(bugprone-macro-parentheses)
+#include <uthash.h>
 
 typedef struct taken_name {
-    sinew_name entry;
+    UT_hash_handle hh;
     sinew_causality causality;
-    uint32_t cell; // of an output
+    size_t variable; // of an output
 } taken_name;
 
 typedef struct chooser {
+    fmu_scope *scope;
     sinew_sim *sim;
-    sinew_model *model;
-    sinew_arena *arena;
     sinew_recipe *recipe;
-    sinew_name *names;
-    uint32_t input_count;
-    const char **driven; // by cell: the input that it gets
-    bool tracked;        // the outputs are the Trackers'
+    taken_name *names;
+    bool tracked; // the outputs are the Trackers'
 } chooser;
 
-static void add_variable(chooser *work, sinew_fmu_variable variable, const double *starts) {
+static void insist(const chooser *work, sinew_status status) {
+    fmu_insist(work->scope, work->sim, status);
+}
+
+// NOLINTBEGIN(readability-function-cognitive-complexity,readability-function-size): uthash's macros
+static const taken_name *find_name(const chooser *work, const char *name) {
+    taken_name *found = NULL;
+    HASH_FIND_STR(work->names, name, found);
+    return found;
+}
+
+static taken_name *take_name(chooser *work, const char *name) {
+    taken_name *taken = FMU_NEW(work->scope, taken_name, 1);
+    HASH_ADD_KEYPTR(hh, work->names, name, strlen(name), taken);
+    return taken;
+}
+// NOLINTEND(readability-function-cognitive-complexity,readability-function-size)
+
+static taken_name *add_variable(chooser *work, sinew_fmu_variable variable, const double *starts) {
     static const char *const kinds[] = {"the time", "a param", "a param", "an input", "an output"};
     sinew_recipe *recipe = work->recipe;
-    const taken_name *other = sinew_names_find(work->names, variable.name);
+    const taken_name *other = find_name(work, variable.name);
     if (other && other->causality == variable.causality && !work->tracked)
-        sinew_refuse(&work->model->fault, NULL, "'%s' is asked for twice", variable.name);
+        fmu_refuse(work->scope, "'%s' is asked for twice", variable.name);
     if (other)
-        sinew_refuse(&work->model->fault, NULL,
-                     "'%s' would name both %s and %s; use --output NAME=EXPR with another name", variable.name,
-                     kinds[other->causality], kinds[variable.causality]);
-    variable.name = sinew_print(work->arena, "%s", variable.name);
+        fmu_refuse(work->scope, "'%s' would name both %s and %s; use --output NAME=EXPR with another name",
+                   variable.name, kinds[other->causality], kinds[variable.causality]);
     variable.first = (uint32_t)recipe->starts.count;
-    taken_name *taken = SINEW_NEW(work->arena, taken_name, 1);
-    *taken = (taken_name){.causality = variable.causality, .cell = variable.cell};
-    sinew_names_add(work->arena, &work->names, &taken->entry, variable.name);
-    SINEW_APPEND(work->arena, recipe->variables, variable);
-    for (uint32_t k = 0; k < variable.width; k++) SINEW_APPEND(work->arena, recipe->starts, starts ? starts[k] : 0);
+    FMU_APPEND(work->scope, recipe->variables, variable);
+    for (uint32_t k = 0; k < variable.width; k++) FMU_APPEND(work->scope, recipe->starts, starts ? starts[k] : 0);
+    taken_name *taken = take_name(work, variable.name);
+    taken->causality = variable.causality;
+    return taken;
 }
 
-// ---- Inputs ----
+static void add_time(chooser *work) {
+    const sinew_param_info *params = NULL;
+    size_t count = 0;
+    insist(work, sinew_list_params(work->sim, &params, &count));
+    const char *name = "time";
+    for (size_t k = 0; k < count; k++)
+        if (strcmp(params[k].name, "time") == 0) name = "t";
+    add_variable(work, (sinew_fmu_variable){.name = name, .width = 1, .unit = "s"}, NULL);
+}
 
-// A sum cannot be given a value, so a module of its own adds the input to it. Returns the path to wire instead.
-static const char *add_helper(chooser *work, const char *path, const sinew_syntax *step) {
-    static const sinew_pair adders[] = {{"f", "Force"}, {"torque", "Torque"}};
+static void add_inputs(chooser *work, const char *const *paths) {
     sinew_recipe *recipe = work->recipe;
-    const char *name = sinew_print(work->arena, "_fmu_adder%zu", recipe->helpers.count), *rest = path;
-    for (const char *dot = path; (dot = strchr(dot, '.')); dot++)
-        if (strncmp(dot + 1, step->name, strlen(step->name)) == 0) rest = dot;
-    for (size_t k = 0; k < sizeof adders / sizeof *adders; k++) {
-        if (!sinew_same_text(step->name, adders[k].key) || rest == path) continue;
-        const sinew_pair link = {sinew_print(work->arena, "%s.body", name),
-                                 sinew_copy_text(work->arena, path, (size_t)(rest - path))};
-        SINEW_APPEND(work->arena, recipe->helpers, (sinew_pair){name, adders[k].text});
-        SINEW_APPEND(work->arena, recipe->wirings, link);
-        SINEW_APPEND(work->arena, recipe->wirings,
-                     (sinew_pair){sinew_print(work->arena, "%s.%s", name, step->name), "0"});
-        return sinew_print(work->arena, "%s%s", name, rest);
-    }
-    sinew_refuse(&work->model->fault, NULL, "%s is a sum: make an input of a variable of a module that adds to it",
-                 path);
-}
-
-static void check_input(sinew_model *model, const sinew_variable *variable, const char *path) {
-    const sinew_role role = variable->field.role;
-    if (role == SINEW_STATE)
-        sinew_refuse(&model->fault, NULL,
-                     "%s is a state, and cannot be an input: choose what drives it, such as a force", path);
-    if (role == SINEW_OUTPUT || role == SINEW_HELD)
-        sinew_refuse(&model->fault, NULL, "%s is computed by its module, and cannot be an input: choose what reads it",
-                     path);
-}
-
-// What the model gives it at the start.
-static double start_of(sinew_model *model, sinew_selected selected, uint32_t component, const char *path) {
-    const double start = sinew_constant_at(selected.terms.at[component], 0);
-    if (isnan(start)) sinew_refuse(&model->fault, NULL, "%s is not a number at the start", path);
-    for (size_t k = 1; k < selected.inner->count; k++)
-        if (sinew_constant_at(selected.terms.at[component], k) != start)
-            sinew_refuse(&model->fault, NULL,
-                         "the values of %s differ, and one input would make them alike: make them from a param, and "
-                         "an input of that",
-                         path);
-    return start;
-}
-
-// The later of two inputs would leave the other with no effect.
-static void claim_cells(chooser *work, sinew_selected selected, const char *path) {
-    sinew_model *model = work->model;
-    if (!work->driven) work->driven = SINEW_NEW(&model->scratch, const char *, model->cell_count);
-    for (uint32_t component = 0; component < selected.terms.width; component++) {
-        const sinew_term *term = selected.terms.at[component];
-        for (size_t k = 0; term->cells && k < (term->uniform ? 1 : selected.inner->count); k++) {
-            const char **driver = &work->driven[term->cells[k]];
-            if (*driver && *driver != path)
-                sinew_refuse(&model->fault, NULL, "the inputs %s and %s overlap", *driver, path);
-            *driver = path;
+    for (; paths && *paths; paths++) FMU_APPEND(work->scope, recipe->inputs, (sinew_input_port){.path = *paths});
+    insist(work, sinew_find_inputs(work->sim, recipe->inputs.items, recipe->inputs.count));
+    for (size_t k = 0; k < recipe->inputs.count; k++) {
+        const sinew_input_port *port = &recipe->inputs.items[k];
+        sinew_fmu_variable input = {.causality = SINEW_FMU_INPUT, .width = 1, .unit = port->unit, .doc = port->doc};
+        for (size_t item = 0; item < port->width; item++) {
+            input.name = port->labels[item];
+            add_variable(work, input, &port->starts[item]);
         }
     }
 }
 
-static void add_input(chooser *work, const char *path) {
-    static const sinew_source option = {.name = "--input", .text = ""};
-    sinew_model *model = work->model;
-    const sinew_value value = {.text = path, .top_level = true, .place = {.source = &option}};
-    const sinew_syntax **steps = NULL, *syntax = sinew_parse(&model->scratch, &value);
-    const size_t step_count = sinew_path_steps(&model->scratch, syntax, &steps);
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "export");
-    binder.mode = SINEW_FOR_NOW;
-    const sinew_selected selected = sinew_bind_selected(&binder, syntax);
-    if (step_count == 0 || selected.terms.unknown || selected.inner->count == 0 ||
-        !sinew_begin_path(&binder, steps, step_count, SINEW_TO_VARIABLE, &(sinew_path_walk){0}))
-        sinew_refuse(&model->fault, NULL, "an input is the path of a variable or a param, and '%s' is not", path);
-    const sinew_path_walk walk = sinew_walk_to_variable(&binder, steps, step_count);
-    const sinew_variable *variable = sinew_variable_named(walk.array->table, walk.steps[0]->name);
-    check_input(model, variable, path);
-
-    const bool is_sum = variable->field.role == SINEW_SUM;
-    const uint32_t width = selected.terms.width;
-    char *wire = SINEW_NEW(work->arena, char, width * sizeof(SINEW_FMU_INPUTS ".u4294967295, ") + 2), *end = wire;
-    for (uint32_t k = 0; k < width; k++) {
-        const double start = is_sum ? 0 : start_of(model, selected, k, path);
-        const char *suffix = sinew_component_suffix(model, width, selected.terms.quaternion, k);
-        const sinew_fmu_variable input = {.name = sinew_print(&model->scratch, "%s%s", path, suffix),
-                                          .causality = SINEW_FMU_INPUT,
-                                          .width = 1,
-                                          .source = work->input_count++,
-                                          .unit = variable->field.unit,
-                                          .doc = is_sum ? "added to what the model sums" : variable->field.doc};
-        add_variable(work, input, &start);
-        end = stpcpy(end, sinew_print(&model->scratch, "%s" SINEW_FMU_INPUTS ".u%u", k > 0 ? ", " : "", input.source));
-    }
-    if (!is_sum) claim_cells(work, selected, path);
-    const sinew_pair wiring = {is_sum ? add_helper(work, path, walk.steps[0]) : path,
-                               width > 1 ? sinew_print(work->arena, "[%s]", wire) : wire};
-    SINEW_APPEND(work->arena, work->recipe->wirings, wiring);
-}
-
-// ---- Params ----
-
-// A random draw reads the seed.
-static bool reads_param(sinew_model *model, const sinew_syntax *syntax) {
-    if (!syntax) return false;
-    if (syntax->kind == SINEW_SYNTAX_NAME) return sinew_variable_named(model->root.table, syntax->name) != NULL;
-    const sinew_value *seed = model->run_values[SINEW_RUN_SEED];
-    const bool draws = syntax->kind == SINEW_SYNTAX_CALL &&
-                       (sinew_same_text(syntax->name, "uniform") || sinew_same_text(syntax->name, "normal"));
-    if (draws && seed && syntax->value != seed && reads_param(model, sinew_parse(&model->scratch, seed))) return true;
-    for (size_t k = 0; k < syntax->count; k++)
-        if (reads_param(model, syntax->items[k])) return true;
-    return false;
-}
-
-// A host that passes every start value back would otherwise cut such a param off from those that it follows.
-static bool is_calculated(sinew_model *model, const sinew_variable *param) {
-    for (const sinew_definition *given = model->root.values[param->index]; given; given = given->older) {
-        if (reads_param(model, sinew_parse(&model->scratch, given->value))) return true;
-        if (given->component < 0) break;
-    }
-    return false;
-}
-
-// Those that follow an input are constant no more, and a description cannot give NaN for a start.
+// A host passes every start value back, which would cut a calculated param off from those that it follows. And a
+// description cannot give NaN for a start.
 static void add_params(chooser *work) {
-    SINEW_EACH_NAMED(sinew_variable, param, work->model->root.table->variable_names) {
-        const sinew_fmu_variable variable = {.name = param->field.name,
-                                             .causality = is_calculated(work->model, param) ? SINEW_FMU_CALCULATED
-                                                                                            : SINEW_FMU_PARAMETER,
-                                             .width = param->width};
-        bool shown = param->constant && param->width > 0;
-        for (uint32_t k = 0; shown && k < param->width; k++)
-            shown = variable.causality == SINEW_FMU_CALCULATED || !isnan(param->constant[k]);
-        if (shown) add_variable(work, variable, param->constant);
+    const sinew_param_info *params = NULL;
+    size_t count = 0;
+    insist(work, sinew_list_params(work->sim, &params, &count));
+    for (size_t k = 0; k < count; k++) {
+        const sinew_param_info *param = &params[k];
+        const sinew_fmu_variable variable = {.name = param->name,
+                                             .causality =
+                                                 param->calculated ? SINEW_FMU_CALCULATED : SINEW_FMU_PARAMETER,
+                                             .width = (uint32_t)param->width};
+        bool shown = true;
+        for (size_t item = 0; item < param->width; item++) shown &= param->calculated || !isnan(param->values[item]);
+        if (shown) add_variable(work, variable, param->values);
     }
 }
 
 // ---- Outputs ----
 
-static sinew_pair parse_output(chooser *work, const char *text) {
-    const char *equals = sinew_find_assignment(text);
-    const sinew_value value = {.text = text, .top_level = true};
-    const sinew_syntax **steps = NULL;
-    if (!equals && sinew_path_steps(work->arena, sinew_parse(work->arena, &value), &steps) == 0)
-        sinew_refuse(&work->model->fault, NULL, "an output that is an expression needs a name, as in 'y=%s'", text);
-    if (!equals) return (sinew_pair){"", text};
-    size_t length = (size_t)(equals - text);
+// NAME=EXPR, unless the sign is part of a comparison.
+static sinew_output_port parse_output(fmu_scope *scope, const char *text) {
+    const char *sign = strchr(text, '=');
+    if (!sign || sign == text || sign[1] == '=' || strchr("<>!", sign[-1])) return (sinew_output_port){"", text};
+    int length = (int)(sign - text);
     while (length > 0 && text[length - 1] == ' ') length--;
-    const char *name = sinew_copy_text(work->arena, text, length), *objection = sinew_objection_to_label(name);
-    if (objection) sinew_refuse(&work->model->fault, NULL, "the name '%s' %s", name, objection);
-    return (sinew_pair){name, equals + 1};
+    return (sinew_output_port){fmu_print(scope, "%.*s", length, text), sign + 1};
 }
 
-static const char *text_of_value(sinew_arena *arena, const sinew_value *value) {
-    if (value->kind == SINEW_TEXT) return sinew_print(arena, "%s", value->text);
-    const char *items = "";
-    for (size_t k = 0; k < value->count; k++)
-        items = sinew_print(arena, "%s%s%s", items, k > 0 ? ", " : "", text_of_value(arena, &value->items[k]));
-    return sinew_print(arena, "[%s]", items);
-}
-
-// Of the modules that write files, those at the top level, whose names mean the same to the outputs.
-static void list_tracked(chooser *work) {
-    SINEW_EACH_NAMED(sinew_declaration, declaration, work->model->declarations)
-        for (size_t k = 0; k < declaration->watches.count; k++) {
-            const sinew_watch *watch = declaration->watches.items[k];
-            if (watch->array != &declaration->array || watch->array->counted ||
-                !sinew_hook_of(watch->array->type->type, SINEW_ON_FLUSH))
-                continue;
-            const sinew_pair output = {sinew_print(work->arena, "%s", watch->named ? watch->probe.name : ""),
-                                       text_of_value(work->arena, watch->value)};
-            SINEW_APPEND(work->arena, work->recipe->outputs, output);
-        }
+static void list_outputs(chooser *work, const char *const *texts) {
+    const sinew_output_port *tracked = NULL;
+    size_t count = 0;
+    work->tracked = !texts;
+    if (work->tracked) insist(work, sinew_list_tracked(work->sim, &tracked, &count));
+    for (size_t k = 0; k < count; k++) FMU_APPEND(work->scope, work->recipe->outputs, tracked[k]);
+    for (; texts && *texts; texts++) FMU_APPEND(work->scope, work->recipe->outputs, parse_output(work->scope, *texts));
 }
 
 // Trackers may repeat each other, and what they track may have become an input.
-static bool is_repeat(const chooser *work, const char *label, uint32_t cell) {
-    const taken_name *other = sinew_names_find(work->names, label);
-    return work->tracked && other && (other->causality == SINEW_FMU_INPUT || other->cell == cell);
+static bool is_repeat(const chooser *work, const sinew_output_info *output) {
+    const taken_name *other = find_name(work, output->label);
+    return work->tracked && other &&
+           (other->causality == SINEW_FMU_INPUT ||
+            (other->causality == SINEW_FMU_OUTPUT && other->variable == output->variable));
 }
 
 static void add_outputs(chooser *work) {
-    const sinew_declaration *outputs = sinew_outputs_module(work->sim);
-    uint32_t source = 0;
-    for (size_t k = 0; k < outputs->watches.count; k++) {
-        sinew_watch *watch = outputs->watches.items[k];
-        for (size_t index = 0; index < sinew_numbers_in(watch); index++, source++) {
-            const uint32_t cell = watch->cells[index];
-            const sinew_fmu_variable output = {.name = sinew_output_label(work->sim, watch, index),
-                                               .causality = SINEW_FMU_OUTPUT,
-                                               .width = 1,
-                                               .source = source,
-                                               .unit = watch->probe.unit,
-                                               .doc = watch->named ? work->recipe->outputs.items[k].text : NULL,
-                                               .cell = cell};
-            if (!is_repeat(work, output.name, cell)) add_variable(work, output, NULL);
-        }
+    sinew_recipe *recipe = work->recipe;
+    const sinew_output_info *outputs = NULL;
+    const sinew_feed_through *inputs = NULL;
+    size_t count = 0;
+    insist(work, sinew_list_outputs(work->sim, &outputs, &count));
+    insist(work, sinew_find_feed_through(work->sim, &inputs));
+    recipe->output_count = (uint32_t)count;
+    recipe->labels = sinew_digest_labels(outputs, count);
+    for (uint32_t k = 0; k < count; k++) {
+        const sinew_output_port *port = &recipe->outputs.items[outputs[k].port];
+        const sinew_fmu_variable output = {.name = outputs[k].label,
+                                           .causality = SINEW_FMU_OUTPUT,
+                                           .width = 1,
+                                           .source = k,
+                                           .unit = outputs[k].unit,
+                                           .doc = *port->name ? port->expression : NULL,
+                                           .inputs = inputs[k]};
+        if (!is_repeat(work, &outputs[k])) add_variable(work, output, NULL)->variable = outputs[k].variable;
     }
 }
 
-void sinew_choose_ports(sinew_sim *sim, sinew_recipe *recipe, const char *const *inputs, const char *const *outputs) {
-    sinew_model *model = &sim->model;
-    chooser work = {.sim = sim, .model = model, .arena = &model->arena, .recipe = recipe};
-    const char *time = sinew_names_find(model->params, "time") ? "t" : "time";
-    add_variable(&work, (sinew_fmu_variable){.name = time, .width = 1, .unit = "s"}, &model->run.start);
-    sinew_evaluate(&sim->plan);
-    for (; inputs && *inputs; inputs++) add_input(&work, *inputs);
-    work.tracked = !outputs;
-    if (work.tracked) list_tracked(&work);
-    for (; outputs && *outputs; outputs++) SINEW_APPEND(work.arena, recipe->outputs, parse_output(&work, *outputs));
-    sinew_add_ports(sim, recipe, recipe->starts.items);
+void sinew_choose_ports(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, const char *const *inputs,
+                        const char *const *outputs) {
+    chooser work = {.scope = scope, .sim = sim, .recipe = recipe};
+    add_time(&work);
+    add_inputs(&work, inputs);
+    list_outputs(&work, outputs);
+    insist(&work,
+           sinew_couple(sim, recipe->inputs.items, recipe->inputs.count, recipe->outputs.items, recipe->outputs.count));
+    insist(&work, sinew_get_settings(sim, &recipe->run));
+    insist(&work, sinew_find_unsaved_type(sim, &recipe->unsaved));
     add_params(&work);
     add_outputs(&work);
-
-    recipe->labels = sinew_digest_labels(sim);
-    recipe->controlled = sim->solver.integrator->controlled;
-    recipe->start = model->run.start;
-    recipe->end = model->run.end;
-    recipe->rtol = model->run.rtol;
 }

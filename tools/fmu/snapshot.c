@@ -1,126 +1,90 @@
-// FMU states. One is kept in its serialized form: the instance's own numbers, and a checkpoint of its simulation.
+// FMU states. One is kept in its serialized form: a heading, the instance's own numbers, and a snapshot of its
+// simulation.
 #include "instance.h"
 
 #include <stdlib.h>
 
 struct sinew_snapshot {
     size_t size;
-    unsigned char bytes[];
+    char bytes[];
 };
 
 // It holds no padding, so it can be kept as it is.
 typedef struct heading {
+    uint64_t digest; // of all that follows
+    uint64_t token;  // a digest of the FMU's
     sinew_fmu_experiment experiment;
-    double time, slack;
-    uint64_t phase, checkpoint_size;
-    uint64_t behind;                // the checkpoint is from the start of the fixed step, or from before the ticks
-    uint64_t brief, expects_change; // as in sinew_lookahead
-    uint64_t stopping;              // a module has asked for a stop
+    double time;
+    uint64_t phase;
 } heading;
 
 typedef struct transfer {
     sinew_fmu *fmu;
-    sinew_archive archive;
-    heading head;
-    const void *bytes; // to restore
+    const char *bytes; // to restore
     size_t size;
-    void *checkpoint; // from malloc
     sinew_snapshot **made;
 } transfer;
 
-static fmi_status perform(const char *action, unsigned phases, void (*work)(void *), transfer job) {
-    if (!job.fmu) return FMI_ERROR;
-    job.archive.arena.fault = &job.fmu->fault;
-    const fmi_status status = sinew_fmu_perform(job.fmu, action, phases, work, &job);
-    free(job.checkpoint);
-    sinew_free_archive(&job.archive);
-    return status;
-}
-
-static void transfer_heading(transfer *job) {
-    const char *token = job->fmu->recipe.token;
-    sinew_expect_record(&job->archive, "fmu", "state");
-    if (!sinew_same_text(sinew_transfer_text(&job->archive, token), token))
-        sinew_refuse(&job->fmu->fault, NULL, "the state is of another FMU");
-    sinew_transfer(&job->archive, &job->head, sizeof job->head);
+static fmi_status perform(const char *action, void (*work)(void *), transfer job) {
+    return sinew_fmu_perform(job.fmu, action, SINEW_FMU_ANY_PHASE, work, &job);
 }
 
 static size_t size_of_numbers(const sinew_fmu *fmu) {
     return fmu->recipe.starts.count * sizeof(double);
 }
 
-static sinew_snapshot *new_snapshot(sinew_fmu *fmu, const void *bytes, size_t size) {
-    sinew_snapshot *snapshot = malloc(sizeof *snapshot + size);
-    if (!snapshot) sinew_out_of_memory(&fmu->fault);
-    snapshot->size = size;
-    memcpy(snapshot->bytes, bytes, size);
-    return snapshot;
+static uint64_t token_of(const sinew_fmu *fmu) {
+    return sinew_fmu_digest(0, fmu->recipe.token, strlen(fmu->recipe.token));
 }
 
-static void catch_up(void *context) {
-    const transfer *job = context;
-    sinew_lookahead *ahead = &job->fmu->ahead;
-    ahead->expects_change = job->head.brief;
-    if (job->head.behind) sinew_advance_to(ahead, job->head.time, job->head.slack);
-    ahead->expects_change = job->head.expects_change;
-}
-
-static void leave_step(void *context) {
-    const transfer *job = context;
-    sinew_leave_open_step(&job->fmu->ahead);
+static uint64_t digest_of(const char *bytes, size_t size) {
+    return sinew_fmu_digest(0, bytes + sizeof(uint64_t), size - sizeof(uint64_t));
 }
 
 // ---- Saving ----
 
-static void *take_checkpoint(transfer *job) {
-    sinew_fmu *fmu = job->fmu;
-    sinew_sim *sim = fmu->sim;
-    size_t size = 0;
-    job->head.behind = fmu->ahead.open && !fmu->recipe.controlled;
-    job->head.brief = fmu->ahead.brief;
-    job->head.expects_change = fmu->ahead.expects_change;
-    job->head.stopping = sim->model.stop_requested;
-    if (sinew_can_untick(&fmu->ahead)) {
-        job->head.behind = true;
-        job->head.checkpoint_size = fmu->ahead.unticked_size;
-        return fmu->ahead.unticked;
-    }
-    sinew_fmu_check(fmu, sinew_guard(sim, leave_step, job));
-    sinew_fmu_check(fmu, sinew_save_to_memory(sim, &job->checkpoint, &size));
-    job->head.checkpoint_size = size;
-    job->head.stopping = sim->model.stop_requested;
-    sinew_fmu_check(fmu, sinew_guard(sim, catch_up, job));
-    return job->checkpoint;
-}
-
 static void save(void *context) {
-    transfer *job = context;
+    const transfer *job = context;
     sinew_fmu *fmu = job->fmu;
-    sinew_archive *archive = &job->archive;
-    if (!job->made) sinew_refuse(&fmu->fault, NULL, "there is no place for the state");
-    job->head = (heading){.experiment = fmu->experiment, .time = fmu->time, .slack = fmu->slack, .phase = fmu->phase};
-    void *checkpoint = fmu->sim && !(fmu->phase & SINEW_FMU_UNSTARTED) ? take_checkpoint(job) : NULL;
-    sinew_begin_saving(archive);
-    transfer_heading(job);
-    sinew_transfer(archive, fmu->origins, size_of_numbers(fmu));
-    sinew_transfer(archive, fmu->numbers, size_of_numbers(fmu));
-    if (checkpoint) sinew_transfer(archive, checkpoint, job->head.checkpoint_size);
-    sinew_finish_saving(archive);
-    sinew_snapshot *snapshot = new_snapshot(fmu, archive->written, archive->position);
+    if (!job->made) fmu_refuse(&fmu->scope, "there is no place for the state");
+    void *inner = NULL;
+    size_t inner_size = 0;
+    if (fmu->sim && !(fmu->phase & SINEW_FMU_UNSTARTED))
+        sinew_fmu_check(fmu, sinew_take_snapshot(fmu->sim, &inner, &inner_size));
+    heading head = {.token = token_of(fmu), .experiment = fmu->experiment, .time = fmu->time, .phase = fmu->phase};
+    const size_t numbers = size_of_numbers(fmu), size = sizeof head + 2 * numbers + inner_size;
+    sinew_snapshot *snapshot = malloc(sizeof *snapshot + size);
+    if (!snapshot) {
+        free(inner);
+        fmu_raise(&fmu->scope, SINEW_FAILED, "out of memory");
+    }
+    snapshot->size = size;
+    char *end = mempcpy(snapshot->bytes, &head, sizeof head);
+    end = mempcpy(mempcpy(end, fmu->origins, numbers), fmu->numbers, numbers);
+    if (inner) memcpy(end, inner, inner_size);
+    free(inner);
+    head.digest = digest_of(snapshot->bytes, size);
+    memcpy(snapshot->bytes, &head, sizeof head);
     free(*job->made);
     *job->made = snapshot;
 }
 
 fmi_status sinew_fmu_save(sinew_fmu *fmu, sinew_snapshot **snapshot) {
-    return perform("give its state", SINEW_FMU_ANY_PHASE, save, (transfer){.fmu = fmu, .made = snapshot});
+    return perform("give its state", save, (transfer){.fmu = fmu, .made = snapshot});
 }
 
 // ---- Restoring ----
 
-static void open_bytes(transfer *job) {
-    if (!job->bytes) sinew_refuse(&job->fmu->fault, NULL, "the state is missing");
-    sinew_begin_restoring(&job->archive, "the state", job->bytes, job->size);
-    transfer_heading(job);
+static heading open_bytes(const transfer *job) {
+    fmu_scope *scope = &job->fmu->scope;
+    heading head = {0};
+    if (!job->bytes) fmu_refuse(scope, "the state is missing");
+    if (job->size >= sizeof head) memcpy(&head, job->bytes, sizeof head);
+    if (job->size < sizeof head || head.digest != digest_of(job->bytes, job->size))
+        fmu_refuse(scope, "the state is cut short or damaged");
+    if (head.token != token_of(job->fmu) || job->size < sizeof head + 2 * size_of_numbers(job->fmu))
+        fmu_refuse(scope, "the state is of another FMU");
+    return head;
 }
 
 static bool same_bytes(const void *a, const void *b, size_t size) {
@@ -128,45 +92,29 @@ static bool same_bytes(const void *a, const void *b, size_t size) {
 }
 
 // The simulation is kept if it was built from the same numbers.
-static void resume(transfer *job, bool alike) {
-    sinew_fmu *fmu = job->fmu;
-    const sinew_archive *archive = &job->archive;
-    if (!alike || !fmu->sim) sinew_fmu_build(fmu);
-    sinew_sim *sim = fmu->sim;
-    sinew_fmu_check(fmu, sinew_guard(sim, leave_step, job));
-    sinew_forget_unticked(&fmu->ahead);
-    sinew_fmu_check(
-        fmu, sinew_resume_from_memory(sim, archive->bytes + archive->position, archive->end - archive->position));
-    sim->model.stop_requested = job->head.stopping;
-    for (sinew_fmu_input *input = fmu->inputs.items; input && input < fmu->inputs.items + fmu->inputs.count; input++)
-        sinew_fmu_check(fmu, sinew_read(sim, input->handle, &input->applied));
-    sinew_fmu_check(fmu, sinew_guard(sim, catch_up, job));
-}
-
 static void restore(void *context) {
-    transfer *job = context;
+    const transfer *job = context;
     sinew_fmu *fmu = job->fmu;
-    open_bytes(job);
-    const size_t size = size_of_numbers(fmu);
-    const void *origins = sinew_duplicate(&job->archive.arena, fmu->origins, size, 1);
-    sinew_transfer(&job->archive, fmu->origins, size);
-    sinew_transfer(&job->archive, fmu->numbers, size);
+    const heading head = open_bytes(job);
+    const size_t size = size_of_numbers(fmu), inner = sizeof head + 2 * size;
+    const char *origins = job->bytes + sizeof head;
     const bool alike = same_bytes(origins, fmu->origins, size) &&
-                       same_bytes(&fmu->experiment, &job->head.experiment, sizeof fmu->experiment);
-    fmu->experiment = job->head.experiment;
-    fmu->time = job->head.time;
-    fmu->slack = job->head.slack;
-    fmu->phase = (sinew_fmu_phase)job->head.phase;
+                       same_bytes(&fmu->experiment, &head.experiment, sizeof fmu->experiment);
+    memcpy(fmu->origins, origins, size);
+    memcpy(fmu->numbers, origins + size, size);
+    fmu->experiment = head.experiment;
+    fmu->time = head.time;
+    fmu->phase = (sinew_fmu_phase)head.phase;
     fmu->outputs_known = false;
-    if (job->head.checkpoint_size > 0)
-        resume(job, alike);
-    else
-        sinew_fmu_drop_sim(fmu);
+    if (!alike || job->size == inner) sinew_fmu_drop_sim(fmu);
+    if (job->size == inner) return;
+    if (!fmu->sim) sinew_fmu_build(fmu);
+    sinew_fmu_check(fmu, sinew_restore_snapshot(fmu->sim, job->bytes + inner, job->size - inner));
 }
 
 fmi_status sinew_fmu_restore(sinew_fmu *fmu, const sinew_snapshot *snapshot) {
     return perform(
-        "take a state", SINEW_FMU_ANY_PHASE, restore,
+        "take a state", restore,
         (transfer){.fmu = fmu, .bytes = snapshot ? snapshot->bytes : NULL, .size = snapshot ? snapshot->size : 0});
 }
 
@@ -193,13 +141,16 @@ fmi_status sinew_fmu_serialize(sinew_fmu *fmu, const sinew_snapshot *snapshot, v
 }
 
 static void deserialize(void *context) {
-    transfer *job = context;
+    const transfer *job = context;
     open_bytes(job);
-    if (!job->made) sinew_refuse(&job->fmu->fault, NULL, "there is no place for the state");
-    *job->made = new_snapshot(job->fmu, job->bytes, job->size);
+    if (!job->made) fmu_refuse(&job->fmu->scope, "there is no place for the state");
+    sinew_snapshot *snapshot = malloc(sizeof *snapshot + job->size);
+    if (!snapshot) fmu_raise(&job->fmu->scope, SINEW_FAILED, "out of memory");
+    snapshot->size = job->size;
+    memcpy(snapshot->bytes, job->bytes, job->size);
+    *job->made = snapshot;
 }
 
 fmi_status sinew_fmu_deserialize(sinew_fmu *fmu, const void *bytes, size_t size, sinew_snapshot **snapshot) {
-    return perform("read a state", SINEW_FMU_ANY_PHASE, deserialize,
-                   (transfer){.fmu = fmu, .bytes = bytes, .size = size, .made = snapshot});
+    return perform("read a state", deserialize, (transfer){.fmu = fmu, .bytes = bytes, .size = size, .made = snapshot});
 }

@@ -99,13 +99,12 @@ static bool read_product(const char **text, measure *product) {
     }
 }
 
-const char *sinew_base_unit(sinew_arena *arena, const char *unit) {
+const char *sinew_base_unit(fmu_scope *scope, const char *unit) {
     static const char *const bases[BASE_COUNT] = {"kg", "m", "s", "A", "K", "mol", "cd", "rad"};
     measure whole;
     if (!read_product(&unit, &whole) || *unit) return NULL;
     const char *attributes = "";
     for (int k = 0; k < BASE_COUNT; k++)
-        if (whole.powers[k] != 0)
-            attributes = sinew_print(arena, "%s %s=\"%d\"", attributes, bases[k], whole.powers[k]);
-    return whole.factor == 1 ? attributes : sinew_print(arena, "%s factor=\"%.16g\"", attributes, whole.factor);
+        if (whole.powers[k] != 0) attributes = fmu_print(scope, "%s %s=\"%d\"", attributes, bases[k], whole.powers[k]);
+    return whole.factor == 1 ? attributes : fmu_print(scope, "%s factor=\"%.16g\"", attributes, whole.factor);
 }

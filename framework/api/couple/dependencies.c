@@ -1,6 +1,6 @@
 // Which inputs reach each output with no time passing: through wires and updates, and through the ticks and events that
 // a new value meets at its own instant. Whatever a parameter could connect counts as connected.
-#include "export.h"
+#include "api/couple/coupling.h"
 
 #include "model/cells.h"
 #include "model/nodes/trigger.h"
@@ -194,38 +194,62 @@ static void spread(const graph *net, uint32_t cell, uint32_t mark, uint32_t *rea
         }
 }
 
-static void list_inputs(sinew_sim *sim, sinew_recipe *recipe, const graph *net) {
+typedef SINEW_LIST_OF(size_t) input_list;
+
+// By output.
+static const input_list *list_inputs(sinew_sim *sim, const graph *net, const uint32_t *input_cells) {
+    const sinew_coupling *coupling = sim->coupling;
     uint32_t *reached_by = SINEW_NEW(net->arena, uint32_t, net->first_edge.count);
     uint32_t *waiting = SINEW_NEW(net->arena, uint32_t, net->first_edge.count);
-    sinew_fmu_variable *first = recipe->variables.items, *end = first + recipe->variables.count;
-    for (const sinew_fmu_variable *input = first; input < end; input++) {
-        if (input->causality != SINEW_FMU_INPUT) continue;
-        spread(net, input->cell, input->first, reached_by, waiting);
-        for (sinew_fmu_variable *output = first; output < end; output++)
-            if (output->causality == SINEW_FMU_OUTPUT &&
-                (net->choices->outputs[output->source] || reached_by[output->cell] == input->first))
-                SINEW_APPEND(&sim->model.arena, output->inputs[net->initial], input->first);
+    input_list *lists = SINEW_NEW(net->arena, input_list, sinew_count_outputs(coupling));
+    for (uint32_t input = 0; input < coupling->input_count; input++) {
+        spread(net, input_cells[input], input + 1, reached_by, waiting);
+        for (size_t port = 0, output = 0; port < coupling->outputs->watches.count; port++) {
+            const sinew_watch *watch = coupling->outputs->watches.items[port];
+            for (size_t index = 0; index < sinew_numbers_in(watch); index++, output++)
+                if (net->choices->outputs[output] || reached_by[watch->cells[index]] == input + 1)
+                    SINEW_APPEND(&sim->model.arena, lists[output], input);
+        }
     }
+    return lists;
 }
 
-void sinew_find_dependencies(sinew_sim *sim, sinew_recipe *recipe) {
+typedef struct inquiry {
+    sinew_sim *sim;
+    sinew_feed_through *by_output;
+} inquiry;
+
+static void find_feed_through(void *context) {
+    inquiry *job = context;
+    sinew_sim *sim = job->sim;
     sinew_model *model = &sim->model;
-    bool has_inputs = false;
-    for (size_t k = 0; k < recipe->variables.count; k++) {
-        sinew_fmu_variable *input = &recipe->variables.items[k];
-        if (input->causality != SINEW_FMU_INPUT) continue;
+    const sinew_coupling *coupling = sinew_coupling_of(sim);
+    sinew_make_ready(sim);
+    const size_t count = sinew_count_outputs(coupling);
+    job->by_output = SINEW_NEW(&model->arena, sinew_feed_through, count);
+    if (coupling->input_count == 0) return;
+    uint32_t *input_cells = SINEW_NEW(&model->scratch, uint32_t, coupling->input_count);
+    for (size_t k = 0; k < coupling->input_count; k++) {
         const uint32_t *cells = NULL;
-        sinew_find_cells(sim, sinew_print(&model->scratch, SINEW_FMU_INPUTS ".u%u", input->source), &cells,
-                         &(size_t){0});
-        input->cell = *cells;
-        has_inputs = true;
+        sinew_find_cells(sim, sinew_print(&model->scratch, SINEW_INPUTS ".u%zu", k), &cells, &(size_t){0});
+        input_cells[k] = *cells;
     }
-    if (!has_inputs) return;
-    const sinew_choices choices = sinew_find_choices(sim, recipe);
+    sim->changed = true; // what follows alters the marks that the plan was made from
+    const sinew_choices choices = sinew_find_choices(sim);
     for (int initial = 0; initial < 2; initial++) {
         const sinew_arena mark = model->scratch;
         const graph net = trace(model, &choices, initial);
-        list_inputs(sim, recipe, &net);
+        const input_list *lists = list_inputs(sim, &net, input_cells);
+        for (size_t k = 0; k < count; k++)
+            *(initial ? &job->by_output[k].at_start : &job->by_output[k].running) =
+                (sinew_input_list){lists[k].items, lists[k].count};
         sinew_rewind(&model->scratch, mark);
     }
+}
+
+sinew_status sinew_find_feed_through(sinew_sim *sim, const sinew_feed_through **by_output) {
+    inquiry job = {.sim = sim};
+    const sinew_status status = sinew_guard(sim, find_feed_through, &job);
+    *by_output = job.by_output;
+    return status;
 }

@@ -1,6 +1,6 @@
 // Where a host's parameters could change the flow of data. A model is bound for the present values of its params, so a
 // branch of an `if` that they rule out leaves no trace in it, nor does another index, count or link.
-#include "export.h"
+#include "api/couple/coupling.h"
 
 #include "model/nodes/trigger.h"
 #include "model/table.h"
@@ -131,17 +131,14 @@ static void list_params(search *work) {
                                 variable->field.name);
 }
 
-sinew_choices sinew_find_choices(sinew_sim *sim, const sinew_recipe *recipe) {
+sinew_choices sinew_find_choices(sinew_sim *sim) {
     sinew_model *model = &sim->model;
-    const sinew_declaration *outputs = sinew_outputs_module(sim);
-    size_t count = 0;
-    for (size_t k = 0; k < outputs->watches.count; k++) count += sinew_numbers_in(outputs->watches.items[k]);
-    bool *chosen = SINEW_NEW(&model->scratch, bool, count);
+    const sinew_declaration *outputs = sim->coupling->outputs;
+    bool *chosen = SINEW_NEW(&model->scratch, bool, sinew_count_outputs(sim->coupling));
     search work = {.model = model, .found.outputs = chosen};
-    bool has_parameters = false;
-    for (size_t k = 0; k < recipe->variables.count; k++)
-        has_parameters |= recipe->variables.items[k].causality == SINEW_FMU_PARAMETER;
-    if (!has_parameters) return work.found;
+    bool has_params = false;
+    SINEW_EACH_NAMED(sinew_variable, param, model->root.table->variable_names) has_params |= param->constant != NULL;
+    if (!has_params) return work.found;
     list_params(&work);
     for (size_t id = 1; id < model->arrays.count; id++) search_array(&work, model->arrays.items[id]);
     for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++)

@@ -1,0 +1,46 @@
+// What the library keeps behind couple.h. offers.c reads the model, ports.c wires it, dependencies.c and choices.c find
+// what feeds through, and exchange.c runs it.
+#ifndef SINEW_API_COUPLE_COUPLING_H
+#define SINEW_API_COUPLE_COUPLING_H
+
+#include "api/lookahead.h"
+#include <sinew/couple.h>
+
+// The module that holds the inputs, as u0, u1 and so on.
+#define SINEW_INPUTS "_coupled_inputs"
+
+typedef struct sinew_coupling {
+    sinew_lookahead ahead;
+    double time, slack; // of the latest advance
+    size_t input_count;
+    sinew_handle *handles;
+    double *applied;                  // the inputs that the model has
+    const sinew_declaration *outputs; // its watches are the ports, in order
+} sinew_coupling;
+
+// Refuses a simulation that has none.
+sinew_coupling *sinew_coupling_of(sinew_sim *sim);
+
+static inline void sinew_pass_on(sinew_sim *sim, sinew_status status) {
+    if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
+}
+
+static inline size_t sinew_numbers_in(const sinew_watch *watch) {
+    return watch->probe.elements * watch->probe.width;
+}
+
+size_t sinew_count_outputs(const sinew_coupling *coupling);
+// The type that adds to a body's sum of this name, or NULL.
+const char *sinew_adder_of(const char *sum);
+
+// What other values of the params could connect to any input.
+typedef struct sinew_choices {
+    SINEW_LIST_OF(uint32_t) cells;
+    const bool *outputs; // by output
+    bool shape;          // they may change a count or a link, and so anything
+} sinew_choices;
+
+// In scratch memory. Where the params decide whether an input feeds through, it is withheld no longer.
+sinew_choices sinew_find_choices(sinew_sim *sim);
+
+#endif
