@@ -26,42 +26,39 @@ static const char *describe_phase(sinew_fmu_phase phase) {
     }
 }
 
-// Only what the instance takes as it opens lasts.
-static bool try_and_tidy(fmu_scope *scope, void (*work)(void *), void *context) {
-    const struct fmu_block *mark = scope->blocks;
-    const sinew_status status = fmu_try(scope, work, context);
-    if (scope->blocks != mark) fmu_release(scope, mark);
-    return status == SINEW_OK;
-}
-
-fmi_status sinew_fmu_perform(sinew_fmu *fmu, const char *action, unsigned phases, void (*work)(void *), void *context) {
-    if (!fmu) return FMI_ERROR;
-    if (!(fmu->phase & phases))
-        snprintf(fmu->scope.message, sizeof fmu->scope.message, "the FMU cannot %s %s", action,
-                 describe_phase(fmu->phase));
-    else if (!work || try_and_tidy(&fmu->scope, work, context))
-        return FMI_OK;
+// For the error that the scope holds.
+static fmi_status fail(sinew_fmu *fmu) {
     fmu->phase = SINEW_FMU_FAILED;
     log_error(fmu);
     return FMI_ERROR;
 }
 
-typedef struct call {
-    sinew_fmu *fmu;
-    const char *text, *resources;
-    const uint32_t *references;
-    size_t count, size;
-    double *gotten;
-    const double *given;
-} call;
+__attribute__((format(printf, 2, 3))) static fmi_status refuse(sinew_fmu *fmu, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fmu_record(&fmu->scope, SINEW_INVALID, format, arguments);
+    va_end(arguments);
+    return fail(fmu);
+}
 
-static void decline(void *context) {
-    const call *asked = context;
-    fmu_refuse(&asked->fmu->scope, "this FMU does not offer %s", asked->text);
+static bool allows(sinew_fmu *fmu, const char *action, unsigned phases) {
+    if (!fmu) return false;
+    if (fmu->phase & phases) return true;
+    refuse(fmu, "the FMU cannot %s %s", action, describe_phase(fmu->phase));
+    return false;
+}
+
+// Only what the instance takes as it opens lasts.
+fmi_status sinew_fmu_perform(sinew_fmu *fmu, const char *action, unsigned phases, void (*work)(void *), void *context) {
+    if (!allows(fmu, action, phases)) return FMI_ERROR;
+    const struct fmu_block *mark = fmu->scope.blocks;
+    const sinew_status status = work ? fmu_try(&fmu->scope, work, context) : SINEW_OK;
+    fmu_release(&fmu->scope, mark);
+    return status == SINEW_OK ? FMI_OK : fail(fmu);
 }
 
 fmi_status sinew_fmu_decline(sinew_fmu *fmu, const char *function) {
-    return sinew_fmu_perform(fmu, "", SINEW_FMU_ANY_PHASE, decline, &(call){.fmu = fmu, .text = function});
+    return fmu ? refuse(fmu, "this FMU does not offer %s", function) : FMI_ERROR;
 }
 
 fmi_status sinew_fmu_set_logging(sinew_fmu *fmu, bool on, const char *const *categories, size_t count) {
@@ -155,13 +152,18 @@ static const char *path_of(fmu_scope *scope, const char *location) {
     return path;
 }
 
+typedef struct opening {
+    sinew_fmu *fmu;
+    const char *token, *resources;
+} opening;
+
 static void open_instance(void *context) {
-    const call *asked = context;
+    const opening *asked = context;
     sinew_fmu *fmu = asked->fmu;
     if (!asked->resources) fmu_refuse(&fmu->scope, "the FMU needs the path of its resources folder");
     fmu->host.name = fmu_print(&fmu->scope, "%s", fmu->host.name);
     fmu->resources = fmu_resolve(&fmu->scope, path_of(&fmu->scope, asked->resources));
-    read_recipe(fmu, asked->text);
+    read_recipe(fmu, asked->token);
     load_objects(fmu);
     lay_out(fmu);
 }
@@ -176,7 +178,7 @@ sinew_fmu *sinew_fmu_open(const sinew_fmu_host *host, const char *token, const c
     fmu->host = *host;
     fmu->logs_errors = true;
     fmu->logs_events = host->logging;
-    if (fmu_try(&fmu->scope, open_instance, &(call){.fmu = fmu, .text = token, .resources = resources}) == SINEW_OK) {
+    if (fmu_try(&fmu->scope, open_instance, &(opening){fmu, token, resources}) == SINEW_OK) {
         sinew_fmu_reset(fmu);
         return fmu;
     }
@@ -255,28 +257,23 @@ fmi_status sinew_fmu_terminate(sinew_fmu *fmu) {
 
 // A host that adds up its steps drifts from the model's instants. The slack is far more than that, and far too little
 // to matter.
-static void step(void *context) {
-    const call *asked = context;
-    sinew_fmu *fmu = asked->fmu;
-    const double from = asked->given[0], length = asked->given[1], to = from + length;
-    const double mismatch = 1e-6 * length + 1e-9 * fabs(to);
-    if (!(length >= 0) || !isfinite(to))
-        fmu_refuse(&fmu->scope, "a step from t = %g must have a positive, finite length, not %g", from, length);
-    if (fabs(from - fmu->time) > mismatch)
-        fmu_refuse(&fmu->scope, "a step cannot begin at t = %.15g, since the FMU is at %.15g", from, fmu->time);
-    if (to > fmu->experiment.stop + mismatch)
-        fmu_refuse(&fmu->scope, "a step cannot end at t = %.15g, past the stop time %.15g", to, fmu->experiment.stop);
-    fmu->time = fmax(to, fmu->time);
-    sinew_fmu_advance(fmu, fmin(1e-6 * length, 1e-10 * fabs(to)));
-}
-
 fmi_status sinew_fmu_step(sinew_fmu *fmu, double from, double length) {
-    const fmi_status status = sinew_fmu_perform(fmu, "step", SINEW_FMU_STEPPING, step,
-                                                &(call){.fmu = fmu, .given = (const double[]){from, length}});
-    if (status == FMI_OK && fmu->phase == SINEW_FMU_STOPPED && fmu->logs_events && fmu->host.logger)
+    if (!allows(fmu, "step", SINEW_FMU_STEPPING)) return FMI_ERROR;
+    const double to = from + length, mismatch = 1e-6 * length + 1e-9 * fabs(to);
+    if (!(length >= 0) || !isfinite(to))
+        return refuse(fmu, "a step from t = %g must have a positive, finite length, not %g", from, length);
+    if (fabs(from - fmu->time) > mismatch)
+        return refuse(fmu, "a step cannot begin at t = %.15g, since the FMU is at %.15g", from, fmu->time);
+    if (to > fmu->experiment.stop + mismatch)
+        return refuse(fmu, "a step cannot end at t = %.15g, past the stop time %.15g", to, fmu->experiment.stop);
+    fmu->time = fmax(to, fmu->time);
+    if (!sinew_fmu_advance(fmu, fmin(1e-6 * length, 1e-10 * fabs(to)))) {
+        fmu->time = from;
+        return fail(fmu);
+    }
+    if (fmu->phase == SINEW_FMU_STOPPED && fmu->logs_events && fmu->host.logger)
         fmu->host.log(&fmu->host, FMI_OK, event_category, "the model has stopped its run");
-    if (status != FMI_OK && fmu) fmu->time = from;
-    return status;
+    return FMI_OK;
 }
 
 bool sinew_fmu_stopped(const sinew_fmu *fmu, double *time) {
@@ -286,17 +283,18 @@ bool sinew_fmu_stopped(const sinew_fmu *fmu, double *time) {
 
 // ---- Variables ----
 
-// Returns how many numbers the reference stands for: in FMI 3.0 a list is one variable.
-static uint32_t width_of(const call *asked, size_t index, size_t done) {
-    sinew_fmu *fmu = asked->fmu;
-    const uint32_t reference = asked->references[index];
+// How many numbers the reference stands for, of which `left` remain; or 0 after a refusal. In FMI 3.0 a list is one
+// variable.
+static inline uint32_t width_of(sinew_fmu *fmu, uint32_t reference, size_t left, bool last) {
     const sinew_fmu_variable *variable = reference < fmu->recipe.starts.count ? fmu->variables[reference] : NULL;
+    const uint32_t width = variable && fmu->recipe.fmi == 3 ? variable->width : 1;
     if (!variable || (fmu->recipe.fmi == 3 && variable->first != reference))
-        fmu_refuse(&fmu->scope, "no variable has the value reference %u", reference);
-    const uint32_t width = fmu->recipe.fmi == 3 ? variable->width : 1;
-    if (index + 1 < asked->count ? done + width > asked->size : done + width != asked->size)
-        fmu_refuse(&fmu->scope, "these variables do not have %zu values in all", asked->size);
-    return width;
+        refuse(fmu, "no variable has the value reference %u", reference);
+    else if (last ? width != left : width > left)
+        refuse(fmu, "these variables do not have as many values as the call says");
+    else
+        return width;
+    return 0;
 }
 
 // For such a variable, the largest double stands for infinity.
@@ -304,52 +302,52 @@ static bool is_unbounded(const sinew_fmu *fmu, uint32_t reference) {
     return isinf(fmu->recipe.starts.items[reference]) && fmu->variables[reference]->causality != SINEW_FMU_CALCULATED;
 }
 
-static void get_numbers(void *context) {
-    const call *asked = context;
-    sinew_fmu *fmu = asked->fmu;
-    for (size_t k = 0, done = 0; k < asked->count; k++) {
-        const uint32_t width = width_of(asked, k, done), first = asked->references[k];
-        const sinew_causality causality = fmu->variables[first]->causality;
-        if (causality == SINEW_FMU_OUTPUT || causality == SINEW_FMU_CALCULATED) sinew_fmu_find_outputs(fmu);
-        if (causality == SINEW_FMU_TIME) fmu->numbers[first] = fmu->time;
-        for (uint32_t reference = first; reference < first + width; reference++)
-            asked->gotten[done++] =
-                is_unbounded(fmu, reference) ? sinew_shown_start(fmu->numbers[reference]) : fmu->numbers[reference];
-    }
+static fmi_status bring_up_to_date(sinew_fmu *fmu, const sinew_fmu_variable *variable) {
+    if (variable->causality == SINEW_FMU_TIME) fmu->numbers[variable->first] = fmu->time;
+    if (variable->causality != SINEW_FMU_OUTPUT && variable->causality != SINEW_FMU_CALCULATED) return FMI_OK;
+    if ((fmu->phase & SINEW_FMU_UNSTARTED) &&
+        sinew_fmu_perform(fmu, "be read", SINEW_FMU_UNSTARTED, start, fmu) != FMI_OK)
+        return FMI_ERROR;
+    return sinew_fmu_find_outputs(fmu) ? FMI_OK : fail(fmu);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): get_numbers() writes them
 fmi_status sinew_fmu_get(sinew_fmu *fmu, const uint32_t *references, size_t count, double *numbers, size_t size) {
-    return sinew_fmu_perform(
-        fmu, "be read", SINEW_FMU_ANY_PHASE, get_numbers,
-        &(call){.fmu = fmu, .references = references, .count = count, .gotten = numbers, .size = size});
+    if (!fmu) return FMI_ERROR;
+    for (size_t k = 0, done = 0; k < count; k++) {
+        const uint32_t first = references[k], width = width_of(fmu, first, size - done, k + 1 == count);
+        if (width == 0 || bring_up_to_date(fmu, fmu->variables[first]) != FMI_OK) return FMI_ERROR;
+        for (uint32_t reference = first; reference < first + width; reference++) {
+            const double number = fmu->numbers[reference];
+            numbers[done++] = is_unbounded(fmu, reference) ? sinew_shown_start(number) : number;
+        }
+    }
+    return FMI_OK;
 }
 
-static void set_number(sinew_fmu *fmu, uint32_t reference, double number) {
+static fmi_status set_number(sinew_fmu *fmu, uint32_t reference, double number) {
     const sinew_fmu_variable *variable = fmu->variables[reference];
     const bool unstarted = fmu->phase & SINEW_FMU_UNSTARTED;
     if (variable->causality == SINEW_FMU_PARAMETER && !unstarted)
-        fmu_refuse(&fmu->scope, "the parameter %s cannot change after initialization; export it with --input",
-                   variable->name);
+        return refuse(fmu, "the parameter %s cannot change after initialization; export it with --input",
+                      variable->name);
     if (variable->causality != SINEW_FMU_PARAMETER && variable->causality != SINEW_FMU_INPUT)
-        fmu_refuse(&fmu->scope, "%s cannot be set: it is neither a parameter nor an input", variable->name);
-    if (isnan(number)) fmu_refuse(&fmu->scope, "%s must be a number", variable->name);
-    if (is_unbounded(fmu, reference) && fabs(number) == DBL_MAX) number *= INFINITY;
-    if (number == fmu->numbers[reference]) return;
+        return refuse(fmu, "%s cannot be set: it is neither a parameter nor an input", variable->name);
+    if (isnan(number)) return refuse(fmu, "%s must be a number", variable->name);
+    if (fabs(number) == DBL_MAX && is_unbounded(fmu, reference)) number *= INFINITY;
+    if (number == fmu->numbers[reference]) return FMI_OK;
     fmu->numbers[reference] = number;
     fmu->outputs_known = false;
     if (unstarted) sinew_fmu_drop_sim(fmu);
-}
-
-static void set_numbers(void *context) {
-    const call *asked = context;
-    for (size_t k = 0, done = 0; k < asked->count; k++)
-        for (uint32_t item = 0, width = width_of(asked, k, done); item < width; item++)
-            set_number(asked->fmu, asked->references[k] + item, asked->given[done++]);
+    return FMI_OK;
 }
 
 fmi_status sinew_fmu_set(sinew_fmu *fmu, const uint32_t *references, size_t count, const double *numbers, size_t size) {
-    return sinew_fmu_perform(
-        fmu, "be given values", SINEW_FMU_UNSTARTED | SINEW_FMU_STEPPING, set_numbers,
-        &(call){.fmu = fmu, .references = references, .count = count, .given = numbers, .size = size});
+    if (!allows(fmu, "be given values", SINEW_FMU_UNSTARTED | SINEW_FMU_STEPPING)) return FMI_ERROR;
+    for (size_t k = 0, done = 0; k < count; k++) {
+        const uint32_t width = width_of(fmu, references[k], size - done, k + 1 == count);
+        if (width == 0) return FMI_ERROR;
+        for (uint32_t item = 0; item < width; item++)
+            if (set_number(fmu, references[k] + item, numbers[done++]) != FMI_OK) return FMI_ERROR;
+    }
+    return FMI_OK;
 }

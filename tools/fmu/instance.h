@@ -57,8 +57,11 @@ void sinew_fmu_build(sinew_fmu *fmu);
 void sinew_fmu_drop_sim(sinew_fmu *fmu);
 // Builds it from the present numbers unless there is one, and lets all happen that belongs to the start.
 void sinew_fmu_start(sinew_fmu *fmu);
+
+// ---- These come at every step, so they set up no jump: they record the error and return false. ----
+
 // Runs to `time` within the slack, with the inputs as they are now, or until the model stops.
-void sinew_fmu_advance(sinew_fmu *fmu, double slack);
-void sinew_fmu_find_outputs(sinew_fmu *fmu);
+bool sinew_fmu_advance(sinew_fmu *fmu, double slack);
+bool sinew_fmu_find_outputs(sinew_fmu *fmu);
 
 #endif

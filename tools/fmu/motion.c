@@ -1,13 +1,15 @@
 // The simulation inside an instance.
 #include "instance.h"
 
-static _Noreturn void give_up(sinew_fmu *fmu) {
+static bool went_well(sinew_fmu *fmu, sinew_status status) {
+    if (status == SINEW_OK) return true;
+    fmu_keep_error(&fmu->scope, fmu->sim, status);
     sinew_fmu_drop_sim(fmu);
-    fmu_raise_again(&fmu->scope);
+    return false;
 }
 
 void sinew_fmu_check(sinew_fmu *fmu, sinew_status status) {
-    if (fmu_failed(&fmu->scope, fmu->sim, status)) give_up(fmu);
+    if (!went_well(fmu, status)) fmu_raise_again(&fmu->scope);
 }
 
 void sinew_fmu_drop_sim(sinew_fmu *fmu) {
@@ -109,50 +111,50 @@ void sinew_fmu_build(sinew_fmu *fmu) {
     sinew_fmu_drop_sim(fmu);
     fmu->sim = sinew_create();
     if (!fmu->sim) fmu_raise(&fmu->scope, SINEW_FAILED, "out of memory");
-    if (fmu_try(&fmu->scope, build, fmu) != SINEW_OK) give_up(fmu);
+    if (fmu_try(&fmu->scope, build, fmu) == SINEW_OK) return;
+    sinew_fmu_drop_sim(fmu);
+    fmu_raise_again(&fmu->scope);
 }
 
 // ---- Running ----
-
-// Returns false if the model stops first.
-static bool go_to(sinew_fmu *fmu, double time, double slack) {
-    bool stopped = false;
-    sinew_fmu_check(fmu, sinew_advance(fmu->sim, &fmu->numbers[SINEW_FMU_FIRST_INPUT], time, slack, &stopped));
-    return !stopped;
-}
 
 void sinew_fmu_start(sinew_fmu *fmu) {
     if (fmu->sim) return;
     memcpy(fmu->origins, fmu->numbers, fmu->recipe.starts.count * sizeof(double));
     sinew_fmu_build(fmu);
-    go_to(fmu, fmu->time, 0);
+    sinew_fmu_check(fmu,
+                    sinew_advance(fmu->sim, NULL, fmu->time, 0, &(bool){false})); // a stop holds until the next step
 }
 
 // The solvers weigh their choices by how much of the run is left, so they get an end that recedes to the stop.
-static bool reach(sinew_fmu *fmu, double slack) {
+static sinew_status reach(sinew_fmu *fmu, double slack, bool *stopped) {
+    const double *inputs = &fmu->numbers[SINEW_FMU_FIRST_INPUT];
     sinew_fmu_experiment *run = &fmu->experiment;
-    while (run->end != run->stop && run->end < fmu->time - slack) {
-        if (!go_to(fmu, run->end, 0)) return false;
+    while (run->end < fmu->time - slack && run->end != run->stop) {
+        sinew_status status = sinew_advance(fmu->sim, inputs, run->end, 0, stopped);
+        if (status != SINEW_OK || *stopped) return status;
         run->end = run->end > run->start ? fmin(run->end + (run->end - run->start), run->stop) : INFINITY;
-        sinew_fmu_check(fmu, sinew_set_number(fmu->sim, "run.end", run->end));
+        if ((status = sinew_set_number(fmu->sim, "run.end", run->end)) != SINEW_OK) return status;
     }
-    return go_to(fmu, fmu->time, slack);
+    return sinew_advance(fmu->sim, inputs, fmu->time, slack, stopped);
 }
 
-void sinew_fmu_advance(sinew_fmu *fmu, double slack) {
+bool sinew_fmu_advance(sinew_fmu *fmu, double slack) {
+    bool stopped = false;
     fmu->outputs_known = false;
-    if (reach(fmu, slack)) return;
+    if (!went_well(fmu, reach(fmu, slack, &stopped))) return false;
+    if (!stopped) return true;
     fmu->phase = SINEW_FMU_STOPPED;
     fmu->time = sinew_get_progress(fmu->sim).time;
+    return true;
 }
 
 // After a failure, the latest that were found stand.
-void sinew_fmu_find_outputs(sinew_fmu *fmu) {
-    if (fmu->phase & SINEW_FMU_UNSTARTED) sinew_fmu_start(fmu);
-    if (fmu->outputs_known || !fmu->sim) return;
-    sinew_fmu_check(fmu, sinew_read_outputs(fmu->sim, &fmu->numbers[SINEW_FMU_FIRST_INPUT], fmu->outputs));
+bool sinew_fmu_find_outputs(sinew_fmu *fmu) {
+    if (fmu->outputs_known || !fmu->sim) return true;
+    if (!went_well(fmu, sinew_read_outputs(fmu->sim, &fmu->numbers[SINEW_FMU_FIRST_INPUT], fmu->outputs))) return false;
     const sinew_fmu_variable *end = fmu->recipe.variables.items + fmu->recipe.variables.count;
     for (const sinew_fmu_variable *output = fmu->first_output; output < end; output++)
         fmu->numbers[output->first] = fmu->outputs[output->source];
-    fmu->outputs_known = true;
+    return fmu->outputs_known = true;
 }

@@ -51,7 +51,7 @@ static void transfer(stream *file, void *bytes, size_t size) {
 
 // A count is checked against what is left, before anything is allocated for it.
 static void *transfer_room(stream *file, void *items, size_t *count, size_t size) {
-    TRANSFER(file, *count);
+    transfer(file, count, sizeof *count);
     expect_bytes(file, *count);
     return file->from ? fmu_take(file->scope, *count + 1, size) : items;
 }

@@ -31,13 +31,17 @@ __attribute__((format(printf, 3, 0))) static size_t format_plainly(char *text, s
     return length < 0 ? 0 : (size_t)length;
 }
 
-void fmu_raise(fmu_scope *scope, sinew_status status, const char *format, ...) {
+void fmu_record(fmu_scope *scope, sinew_status status, const char *format, va_list arguments) {
     char *cause = stpcpy(scope->message, "error: ");
+    format_plainly(cause, sizeof scope->message - strlen(scope->message), format, arguments);
+    scope->status = status;
+}
+
+void fmu_raise(fmu_scope *scope, sinew_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    format_plainly(cause, sizeof scope->message - strlen(scope->message), format, arguments);
+    fmu_record(scope, status, format, arguments);
     va_end(arguments);
-    scope->status = status;
     fmu_raise_again(scope);
 }
 
@@ -45,15 +49,15 @@ void fmu_raise_again(fmu_scope *scope) {
     longjmp(*scope->handler, 1);
 }
 
-bool fmu_failed(fmu_scope *scope, const sinew_sim *sim, sinew_status status) {
-    if (status == SINEW_OK) return false;
-    snprintf(scope->message, sizeof scope->message, "%s", sinew_error(sim));
-    scope->status = status;
-    return true;
+void fmu_insist(fmu_scope *scope, const sinew_sim *sim, sinew_status status) {
+    if (status == SINEW_OK) return;
+    fmu_keep_error(scope, sim, status);
+    fmu_raise_again(scope);
 }
 
-void fmu_insist(fmu_scope *scope, const sinew_sim *sim, sinew_status status) {
-    if (fmu_failed(scope, sim, status)) fmu_raise_again(scope);
+void fmu_keep_error(fmu_scope *scope, const sinew_sim *sim, sinew_status status) {
+    snprintf(scope->message, sizeof scope->message, "%s", sinew_error(sim));
+    scope->status = status;
 }
 
 // ---- Memory ----

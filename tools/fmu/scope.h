@@ -18,9 +18,13 @@ sinew_status fmu_try(fmu_scope *scope, void (*work)(void *), void *context);
 _Noreturn __attribute__((format(printf, 3, 4))) void fmu_raise(fmu_scope *scope, sinew_status status,
                                                                const char *format, ...);
 #define fmu_refuse(scope, ...) fmu_raise(scope, SINEW_INVALID, __VA_ARGS__)
+// Words the error without raising it.
+__attribute__((format(printf, 3, 0))) void fmu_record(fmu_scope *scope, sinew_status status, const char *format,
+                                                      va_list arguments);
 _Noreturn void fmu_raise_again(fmu_scope *scope);
-// Unless the status is SINEW_OK, the first records the simulation's error and the second raises it.
-bool fmu_failed(fmu_scope *scope, const sinew_sim *sim, sinew_status status);
+// Records the simulation's error.
+void fmu_keep_error(fmu_scope *scope, const sinew_sim *sim, sinew_status status);
+// Raises it, unless the status is SINEW_OK.
 void fmu_insist(fmu_scope *scope, const sinew_sim *sim, sinew_status status);
 
 // Zeroed.

@@ -83,7 +83,7 @@ static bool take_sign(sinew_cell *cell) {
 
 // Spells the cell as C would, and reads that.
 static bool read_respelled(sinew_cell cell, char separator, sinew_figure *figure) {
-    char narrowed[LONGEST_FIGURE], plain[LONGEST_FIGURE], *out = plain;
+    char narrowed[LONGEST_FIGURE] = "", plain[LONGEST_FIGURE], *out = plain;
     if (cell.end - cell.start >= LONGEST_FIGURE) return false;
     cell = narrow(cell, narrowed);
     if (take_sign(&cell)) *out++ = '-';
