@@ -95,13 +95,13 @@ Test(couple, other_calls_find_the_run_at_the_time_of_the_host) {
 
 Test(couple, trackers_write_each_row_once) {
     for (size_t k = 0; k < 2; k++) {
-        sinew_sim *sim = coupled(cart(methods[k]));
-        for (int step = 1; step <= 29; step++) position_at(sim, 2 + step % 2 * 1e-13, 0.07 * step);
+        sinew_sim *sim =
+            coupled(format("%s  held: {type: Equations, every: 0.125, vars: {f: push.f}}\n", cart(methods[k])));
+        for (int step = 1; step <= 32; step++) position_at(sim, 2 + step % 2 * 1e-13, 0.0625 * step);
         OK(sim, sinew_flush(sim));
         const table rows = read_table("log.csv");
         cr_assert_eq(rows.rows, 9, "%s", read_file(scratch_path("log.csv")));
         for (long row = 0; row < 9; row++) NEAR(cell(rows, row, "cart.s"), pow(0.25 * (double)row, 2), 1e-10);
-        OK(sim, sinew_remove(sim, "log"));
     }
 }
 
