@@ -37,6 +37,14 @@ Test(headers, a_module_means_the_same_in_both_languages) {
     }
 }
 
+// The command is built with the private headers in reach, and export is a part of it.
+Test(headers, the_fmu_uses_only_the_public_ones) {
+    shell(0, "cc -M -D_GNU_SOURCE -MG -I\"$SINEW_SOURCE/framework/include\" -I\"$SINEW_SOURCE/framework\" "
+             "\"$SINEW_SOURCE\"/tools/fmu/*.c >used\n"
+             "grep -q /framework/include/sinew/couple.h used");
+    cr_assert_str_eq(shell(0, "grep -oP '/(framework/(?!include/)|modules/)[\\w/]+[.]h' used | sort -u"), "");
+}
+
 // AddressSanitizer adds a marker for each exported variable.
 Test(headers, the_libraries_define_only_their_own_names) {
     const char *names = "nm --defined-only --just-symbols -D \"$SINEW_BUILT/libsinew.so\" >names\n"

@@ -32,8 +32,7 @@ endforeach
 engine = shared_library(
   'sinew-engine',
   'instance.c', 'motion.c', 'recipe.c', 'scope.c', 'snapshot.c', 'unload.c',
-  c_args: '-DSINEW_BUILDING_LIBRARY',
-  include_directories: [public_includes, private_includes],
+  include_directories: public_includes,
   link_whole: libsinew.get_static_lib(),
   link_args: [
     inherited, '-static-libstdc++', '-static-libgcc', '-Wl,-Bsymbolic', '-Wl,-soname,$ORIGIN/sinew-engine.so',
