@@ -17,7 +17,8 @@ typedef struct sinew_black_box {
 // Runs it once.
 sinew_black_box sinew_open_black_box(void (*run)(void *, double *), void *context, size_t count, sinew_arena *arena);
 // The slopes of the results by one input, in one run: good enough for Newton's method. The step keeps the input's sign,
-// is in proportion to at least `least`, and turns back at the edge of the domain. A slope that is still not finite is 0.
+// is in proportion to at least `least`, and turns back at the edge of the domain. A slope that is still not finite is
+// 0.
 void sinew_difference_quickly(const sinew_black_box *box, double *input, double least, double *slopes);
 // The same to 1e-7 at any scale, from central differences over 48 steps. It follows the quick ones of all inputs, which
 // tell the sizes. At a kink a slope is the mean of the two, and at a jump or the edge of the domain it is NaN.

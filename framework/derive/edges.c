@@ -44,25 +44,23 @@ static bool add_edges(sinew_linearized *graph, uint32_t target, const uint32_t *
 // ---- What each kind of node reads and writes ----
 
 static sinew_local_function *new_local(sinew_linearized *graph, const sinew_pass *pass, size_t count, size_t inputs,
-                              size_t results) {
+                                       size_t results) {
     sinew_arena *arena = graph->arena;
     sinew_local_function *local = SINEW_NEW(arena, sinew_local_function, 1);
     *local = (sinew_local_function){.pass = pass,
-                           .count = count,
-                           .input_count = inputs,
-                           .result_count = results,
-                           .inputs = SINEW_NEW(arena, double *, count *inputs),
-                           .input_cells = SINEW_NEW(arena, uint32_t, count * inputs),
-                           .targets = SINEW_NEW(arena, uint32_t, count * results),
-                           .dependent = SINEW_NEW(arena, bool, inputs),
-                           .results = SINEW_NEW(arena, uint32_t, results)};
-    for (size_t k = 0; k < count * inputs; k++) local->inputs[k] = sinew_address_of(graph, SINEW_ZERO_CELL);
+                                    .count = count,
+                                    .input_count = inputs,
+                                    .result_count = results,
+                                    .cells = SINEW_NEW(arena, uint32_t, count * inputs),
+                                    .targets = SINEW_NEW(arena, uint32_t, count * results),
+                                    .dependent = SINEW_NEW(arena, bool, inputs),
+                                    .results = SINEW_NEW(arena, uint32_t, results)};
     return local;
 }
 
-static void set_input(const sinew_linearized *graph, sinew_local_function *local, size_t element, size_t input, uint32_t cell) {
-    local->inputs[element * local->input_count + input] = sinew_address_of(graph, cell);
-    local->input_cells[element * local->input_count + input] = cell;
+static void set_input(const sinew_linearized *graph, sinew_local_function *local, size_t element, size_t input,
+                      uint32_t cell) {
+    local->cells[element * local->input_count + input] = cell;
     local->dependent[input] |= is_dependent(graph, cell);
 }
 
@@ -72,14 +70,13 @@ static sinew_local_function *local_of_wire(sinew_linearized *graph, const sinew_
     sinew_local_function *local = new_local(graph, pass, pass->count, wire.inputs.count, node->width);
     local->graph = wire.graph;
     local->results = wire.results;
+    local->data = SINEW_NEW(graph->arena, const double *, wire.inputs.count);
+    for (size_t input = 0; input < wire.inputs.count; input++) local->data[input] = wire.inputs.items[input]->data;
     for (size_t k = 0; k < pass->count; k++) {
         const uint32_t element = sinew_pass_element(pass, k);
         for (size_t input = 0; input < wire.inputs.count; input++) {
             const sinew_term *term = wire.inputs.items[input];
-            if (term->kind == SINEW_LOAD)
-                set_input(graph, local, k, input, sinew_cell_loaded(term, element));
-            else
-                local->inputs[k * local->input_count + input] = (double *)&term->data[element];
+            if (term->kind == SINEW_LOAD) set_input(graph, local, k, input, sinew_cell_loaded(term, element));
         }
         for (uint32_t j = 0; j < node->width; j++)
             local->targets[k * node->width + j] = node->targets[element] + j * node->stride;
@@ -99,16 +96,14 @@ static void list_row(const sinew_linearized *graph, sinew_local_function *local,
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
         uint32_t row = sinew_pass_element(local->pass, element);
         const sinew_variable *variable = sinew_reach_of(graph->plan->model, use, &row);
-        // What the run does not wait for may come later in the order, and is then no source.
-        const bool ignored = use->kind == SINEW_HIDDEN || (node->early && !use->link && variable->withheld &&
-                                                           variable->withheld[row]);
+        // What the run does not wait for may come later in the order, so it reads as zero.
+        const bool ignored =
+            use->kind == SINEW_HIDDEN || (node->early && !use->link && variable->withheld && variable->withheld[row]);
         for (uint32_t k = 0; k < use->width; k++) {
             const uint32_t cell = sinew_cell_of(variable, k, row);
             if (is_wanted(graph, use))
                 *target++ = cell;
-            else if (ignored)
-                local->inputs[element * local->input_count + use->slot + k] = sinew_address_of(graph, cell);
-            else if (use->kind == SINEW_READS)
+            else if (ignored ? !sinew_is_computed(variable) : use->kind == SINEW_READS)
                 set_input(graph, local, element, use->slot + k, cell);
         }
     }
@@ -171,6 +166,27 @@ static void schedule(sinew_linearized *graph, sinew_local_function *local) {
     graph->workspace = sinew_take_aligned(graph->arena, graph->workspace_size, sizeof(double));
 }
 
+static void write_program(sinew_linearized *graph, sinew_local_function *local) {
+    double *values = SINEW_NEW(graph->arena, double, local->schedule.count);
+    const double **places = SINEW_NEW(graph->arena, const double *, local->graph.nodes.count);
+    sinew_instruction *code = SINEW_NEW(graph->arena, sinew_instruction, local->schedule.count + local->partials.count);
+    size_t count = 0;
+    for (size_t k = 0; k < local->schedule.count; k++) {
+        const sinew_graph_node *node = &local->graph.nodes.items[local->schedule.items[k]];
+        const uint32_t *of = node->operands;
+        if (node->kind == SINEW_GRAPH_NUMBER) values[k] = node->number;
+        if (node->kind == SINEW_GRAPH_OPERATION)
+            code[count++] = (sinew_instruction){node->opcode, &values[k], places[of[0]], places[of[1]], places[of[2]]};
+        places[local->schedule.items[k]] =
+            node->kind == SINEW_GRAPH_INPUT ? sinew_input_of(graph, local, 0, node->input) : &values[k];
+    }
+    for (size_t k = 0; k < local->partials.count; k++) {
+        const double *slope = places[local->partials.items[k].node];
+        code[count++] = (sinew_instruction){SINEW_OP_COPY, sinew_weight_at(local, 0, k), slope, slope, slope};
+    }
+    local->program = (sinew_scalar_program){code, count};
+}
+
 static void find_partials(sinew_linearized *graph, sinew_local_function *local) {
     local->own_nodes = local->graph.nodes.count;
     if (local->own_nodes == 0) {
@@ -187,22 +203,38 @@ static void find_partials(sinew_linearized *graph, sinew_local_function *local) 
     schedule(graph, local);
 }
 
+// Most results of a law have the same inputs, and so share their list of sources.
+static const uint32_t *list_sources(sinew_linearized *graph, const sinew_local_function *local,
+                                    const sinew_partial *first, size_t count, const uint32_t *previous,
+                                    size_t previous_count) {
+    size_t same = 0;
+    while (count == previous_count && same < count && first[same].input == (first - count)[same].input) same++;
+    if (same == count) return previous;
+    uint32_t *sources = SINEW_NEW(graph->arena, uint32_t, local->count * count);
+    for (size_t element = 0; element < local->count; element++)
+        for (size_t k = 0; k < count; k++)
+            sources[element * count + k] = local->cells[element * local->input_count + first[k].input];
+    return sources;
+}
+
 static void add_local(sinew_linearized *graph, sinew_local_function *local) {
-    const bool outside = local->result_count > 0 && local->count > 0 && *local->targets >= graph->plan->model->cell_count;
+    const bool outside = local->count * local->result_count > 0 && *local->targets >= graph->plan->model->cell_count;
     if (!outside && !memchr(local->dependent, true, local->input_count)) return;
     find_partials(graph, local);
     const sinew_partial *partials = local->partials.items;
-    const size_t each = local->partials.count;
-    uint32_t *sources = SINEW_NEW(graph->arena, uint32_t, local->count * each);
-    local->weights = SINEW_NEW(graph->arena, double, local->count *each);
-    graph->weight_count += local->count * each;
-    for (size_t element = 0, at = 0; element < local->count; element++, at += each)
-        for (size_t first = 0, end = 0; first < each; first = end) {
-            for (; end < each && partials[end].result == partials[first].result; end++)
-                sources[at + end] = local->input_cells[element * local->input_count + partials[end].input];
+    const uint32_t *sources = NULL;
+    local->weights = SINEW_NEW(graph->arena, sinew_weight_column, local->partials.count);
+    for (size_t first = 0, end = 0, count = 0; first < local->partials.count; count = end - first, first = end) {
+        while (end < local->partials.count && partials[end].result == partials[first].result) end++;
+        const size_t each = end - first;
+        double *weights = SINEW_NEW(graph->arena, double, local->count *each);
+        sources = list_sources(graph, local, &partials[first], each, sources, count);
+        for (size_t k = 0; k < each; k++) local->weights[first + k] = (sinew_weight_column){weights + k, each};
+        for (size_t element = 0; element < local->count; element++)
             add_edges(graph, local->targets[element * local->result_count + partials[first].result],
-                      sources + at + first, local->weights + at + first, end - first);
-        }
+                      sources + element * each, weights + element * each, each);
+    }
+    if (local->count == 1 && local->own_nodes > 0 && !graph->closely) write_program(graph, local);
     SINEW_APPEND(graph->arena, graph->locals, local);
 }
 
@@ -228,8 +260,8 @@ static void add_reduction(sinew_linearized *graph, const sinew_pass *pass) {
         const uint32_t *start = &node->starts[sinew_pass_element(pass, k)];
         total += start[1] - start[0] > graph->widest ? 0 : start[1] - start[0];
     }
-    double *weights = local->weights = SINEW_NEW(graph->arena, double, total);
-    graph->weight_count += total;
+    double *weights = SINEW_NEW(graph->arena, double, total);
+    local->weights = sinew_duplicate(graph->arena, &(sinew_weight_column){weights, 0}, 1, sizeof *local->weights);
     for (size_t k = 0; k < pass->count; k++) {
         const uint32_t element = sinew_pass_element(pass, k), count = node->starts[element + 1] - node->starts[element];
         const bool wide = count > graph->widest;

@@ -53,7 +53,8 @@ static bool differentiate_path(const element *work) {
     for (size_t k = 0; k < local->result_count; k++) results[k] = path.results[local->results[k]];
     sinew_rules *rules = &work->graph->rules;
     const uint32_t boundary = sinew_on_boundary(rules, &path.graph, path.graph.nodes.count, local->dependent);
-    const sinew_partials found = sinew_differentiate(rules, &path.graph, results, local->result_count, local->dependent);
+    const sinew_partials found =
+        sinew_differentiate(rules, &path.graph, results, local->result_count, local->dependent);
     double *values = SINEW_NEW(work->scratch, double, path.graph.nodes.count);
     sinew_evaluate_graph(&path.graph, 0, work->inputs, values);
     double doubt = values[boundary];
@@ -91,7 +92,7 @@ static void difference(element *work, double least) {
     for (int round = 0; round <= closely; round++)
         for (uint32_t input = 0, rank = 0; input < local->input_count; rank += local->dependent[input++]) {
             if (!(work->graph->traits[work->cells[input]] & (closely ? SINEW_MOVING : SINEW_DEPENDENT))) continue;
-            double *place = local->group.run ? local->inputs[input] : &work->inputs[input];
+            double *place = local->group.run ? sinew_address_of(work->graph, work->cells[input]) : &work->inputs[input];
             if (round == 0)
                 sinew_difference_quickly(&box, place, least, slopes);
             else
@@ -109,11 +110,13 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
                     .scratch = scratch,
                     .inputs = SINEW_NEW(scratch, double, local->input_count),
                     .values = SINEW_NEW(scratch, double, local->own_nodes + local->result_count),
-                    .weights = local->weights + index * local->partials.count,
-                    .cells = local->input_cells + index * local->input_count};
-    for (size_t k = 0; k < local->input_count; k++) work.inputs[k] = *local->inputs[index * local->input_count + k];
-    for (size_t k = 0; local->own_nodes == 0 && k < local->partials.count; k++) work.weights[k] = NAN;
+                    .weights = SINEW_NEW(scratch, double, local->partials.count),
+                    .cells = local->cells + index * local->input_count};
+    for (size_t k = 0; k < local->input_count; k++) work.inputs[k] = *sinew_input_of(graph, local, index, k);
+    for (size_t k = 0; k < local->partials.count; k++)
+        work.weights[k] = local->own_nodes > 0 ? *sinew_weight_at(local, index, k) : NAN;
     const bool has_path = graph->closely && table && table->law->opaque && table->law->has_paths;
     if (!has_path || !differentiate_path(&work)) difference(&work, least);
+    for (size_t k = 0; k < local->partials.count; k++) *sinew_weight_at(local, index, k) = work.weights[k];
     sinew_rewind(scratch, mark);
 }

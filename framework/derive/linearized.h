@@ -24,6 +24,10 @@ typedef struct sinew_edges {
 
 typedef SINEW_LIST_OF(uint32_t) sinew_cells;
 
+typedef struct sinew_visit {
+    uint32_t cell, edges;
+} sinew_visit;
+
 typedef struct sinew_linearized {
     sinew_plan *plan;
     sinew_arena *arena;
@@ -39,7 +43,6 @@ typedef struct sinew_linearized {
     SINEW_LIST_OF(struct sinew_local_function *) locals;
     SINEW_LIST_OF(sinew_edges) edges;
     uint32_t *first_edges; // by cell
-    size_t weight_count;
     double *workspace;
     size_t workspace_size;
 
@@ -47,6 +50,7 @@ typedef struct sinew_linearized {
     double *adjoints; // by cell
     bool *is_reached;
     sinew_cells reached, waiting;
+    SINEW_LIST_OF(sinew_visit) visits;
 } sinew_linearized;
 
 // Then mark the independent cells, and add the passes in their order.

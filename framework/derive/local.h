@@ -4,24 +4,42 @@
 
 #include "derive/linearized.h"
 
+// Where the weights of one partial lie. Those of one result are together, element after element, as a walk reads them.
+typedef struct sinew_weight_column {
+    double *first;
+    size_t stride;
+} sinew_weight_column;
+
 typedef struct sinew_local_function {
     const sinew_pass *pass;
     size_t count, input_count, result_count; // an update has an input for each slot
-    double **inputs;                         // [element][input]
-    uint32_t *input_cells, *targets;         // likewise, and [element][result]; the zero cell for none
+    uint32_t *cells, *targets;               // [element][input] and [element][result]; the zero cell for none
+    const double **data;                     // by input of a wire: its numbers by element, in place of cells; or NULL
     bool *dependent;                         // by input: in some element
     uint32_t *results;                       // nodes of the graph, or for an opaque update, slots
 
     sinew_graph graph; // empty if it is opaque
     size_t own_nodes;  // before those of the derivatives
     sinew_partials partials;
-    uint32_t boundary;    // a condition: the chain rule may not hold
-    sinew_cells schedule; // the nodes to compute
-    uint32_t *columns;    // by node: its place in the schedule
+    sinew_weight_column *weights; // by partial; a reduction has one, like its sources
+    uint32_t boundary;            // a condition: the chain rule may not hold
+    sinew_cells schedule;         // the nodes to compute
+    uint32_t *columns;            // by node: its place in the schedule
+    sinew_scalar_program program; // that does the same for a single element, more quickly
 
     sinew_call group;
-    double *weights; // [element][partial]; for a reduction, like its sources
 } sinew_local_function;
+
+static inline double *sinew_input_of(const sinew_linearized *graph, const sinew_local_function *local, size_t element,
+                                     size_t input) {
+    if (local->data && local->data[input])
+        return (double *)&local->data[input][sinew_pass_element(local->pass, element)];
+    return sinew_address_of(graph, local->cells[element * local->input_count + input]);
+}
+
+static inline double *sinew_weight_at(const sinew_local_function *local, size_t element, size_t partial) {
+    return local->weights[partial].first + element * local->weights[partial].stride;
+}
 
 // Elements whose partials are computed together.
 enum { SINEW_LOCAL_CHUNK = 32 };

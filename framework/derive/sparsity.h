@@ -4,23 +4,24 @@
 
 #include "derive/linearized.h"
 
-// The Jacobian's pattern, by column. Rows and columns count from the first state.
+// By column. Rows and columns count from the first state.
 typedef struct sinew_sparsity {
     size_t count;
     const size_t *starts; // by column, and one more
     const uint32_t *rows; // ascending within a column
+    double *values;       // like the rows
     bool complete;        // nothing was left out for being too wide
 
     sinew_linearized *graph;
-    uint32_t *rates; // by row: the cell of its derivative, or the zero cell for padding
-    size_t *cursors; // by column
+    struct sinew_recorded_row *walks; // by row
+    size_t spare_count;               // of values that follow the entries
 } sinew_sparsity;
 
 // Sums over a whole model would make the pattern quadratic. So unless the model has at most `widest` states, a
 // reduction or group that reads more than `widest` numbers counts as a constant, and a derivative that still depends on
 // more than `widest` states keeps only those of its own module.
 sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena *arena);
-// The values of its entries, once the plan is evaluated. `least` is for sinew_difference_quickly().
-void sinew_fill_sparsity(const sinew_sparsity *pattern, double least, double *values);
+// Finds its values, once the plan is evaluated. `least` is for sinew_difference_quickly().
+void sinew_fill_sparsity(const sinew_sparsity *pattern, double least);
 
 #endif

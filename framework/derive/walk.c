@@ -29,15 +29,24 @@ static uint32_t pop(sinew_linearized *graph) {
     return first;
 }
 
-static inline void reach(sinew_linearized *graph, uint32_t cell, double part) {
-    if (graph->is_reached[cell]) {
-        graph->adjoints[cell] += part;
-        return;
-    }
+static void reach(sinew_linearized *graph, uint32_t cell) {
     graph->is_reached[cell] = true;
-    graph->adjoints[cell] = part;
+    graph->adjoints[cell] = 0;
     SINEW_APPEND(graph->arena, graph->reached, cell);
     if (graph->first_edges[cell]) push(graph, cell);
+}
+
+// A jump does not matter where it is multiplied by zero.
+static void pass_back(sinew_linearized *graph, const sinew_edges edges, double adjoint) {
+    const uint8_t *traits = graph->traits, wanted = graph->closely ? SINEW_MOVING : SINEW_DEPENDENT;
+    const bool *is_reached = graph->is_reached;
+    double *adjoints = graph->adjoints;
+    for (uint32_t k = 0; k < edges.count; k++) {
+        const uint32_t source = edges.sources[k];
+        if (!is_reached[source] && !(traits[source] & wanted)) continue;
+        if (!is_reached[source]) reach(graph, source);
+        if (adjoint != 0) adjoints[source] += adjoint * edges.weights[k];
+    }
 }
 
 static bool share_a_module(const sinew_model *model, uint32_t a, uint32_t b) {
@@ -47,21 +56,20 @@ static bool share_a_module(const sinew_model *model, uint32_t a, uint32_t b) {
 }
 
 bool sinew_walk_back(sinew_linearized *graph, uint32_t start, size_t budget) {
-    const uint8_t wanted = graph->closely ? SINEW_MOVING : SINEW_DEPENDENT;
     for (size_t k = 0; k < graph->reached.count; k++) graph->is_reached[graph->reached.items[k]] = false;
-    graph->reached.count = 0;
-    reach(graph, start, 1);
-    size_t visits = 0;
+    graph->reached.count = graph->visits.count = 0;
+    reach(graph, start);
+    graph->adjoints[start] = 1;
+    size_t spent = 0;
     while (graph->waiting.count > 0) {
         const uint32_t cell = pop(graph);
         const double adjoint = graph->adjoints[cell];
         for (uint32_t next = graph->first_edges[cell]; next; next = graph->edges.items[next].next) {
             const sinew_edges *edges = &graph->edges.items[next];
-            if ((visits += edges->count) > budget && !share_a_module(graph->plan->model, cell, start)) break;
-            for (uint32_t k = 0; k < edges->count; k++) // a jump does not matter where it is multiplied by zero
-                if (graph->traits[edges->sources[k]] & wanted)
-                    reach(graph, edges->sources[k], adjoint == 0 ? 0 : adjoint * edges->weights[k]);
+            if ((spent += edges->count) > budget && !share_a_module(graph->plan->model, cell, start)) break;
+            pass_back(graph, *edges, adjoint);
+            SINEW_APPEND(graph->arena, graph->visits, (sinew_visit){cell, next});
         }
     }
-    return visits <= budget;
+    return spent <= budget;
 }

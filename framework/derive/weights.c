@@ -17,7 +17,8 @@ static double *column_of(const chunk *work, uint32_t node) {
     return work->columns + work->local->columns[node] * work->count;
 }
 
-static void compute_columns(const chunk *work, sinew_isa isa) {
+static void compute_columns(const sinew_linearized *graph, const chunk *work) {
+    const sinew_isa isa = graph->plan->isa;
     const sinew_local_function *local = work->local;
     for (size_t k = 0; k < local->schedule.count; k++) {
         const sinew_graph_node *node = &local->graph.nodes.items[local->schedule.items[k]];
@@ -28,7 +29,7 @@ static void compute_columns(const chunk *work, sinew_isa isa) {
                                                         column_of(work, of[1]), column_of(work, of[2]));
         else if (node->kind == SINEW_GRAPH_INPUT)
             for (size_t j = 0; j < work->count; j++)
-                out[j] = *local->inputs[(work->first + j) * local->input_count + node->input];
+                out[j] = *sinew_input_of(graph, local, work->first + j, node->input);
         else
             for (size_t j = 0; j < work->count; j++) out[j] = node->number;
     }
@@ -40,8 +41,8 @@ static void note_motion(sinew_linearized *graph, const sinew_local_function *loc
     for (size_t k = 0; k < local->partials.count; k++) {
         const sinew_partial *partial = &local->partials.items[k];
         const bool taken = work && column_of(work, partial->condition)[element - work->first] != 0;
-        if ((taken || local->weights[element * local->partials.count + k] != 0) &&
-            is_moving(graph, local->input_cells[element * local->input_count + partial->input]) &&
+        if ((taken || *sinew_weight_at(local, element, k) != 0) &&
+            is_moving(graph, local->cells[element * local->input_count + partial->input]) &&
             targets[partial->result] != SINEW_ZERO_CELL)
             graph->traits[targets[partial->result]] |= SINEW_MOVING;
     }
@@ -52,19 +53,26 @@ static void note_motion(sinew_linearized *graph, const sinew_local_function *loc
 
 static void weigh_chunk(sinew_linearized *graph, const chunk *work, double least) {
     const sinew_local_function *local = work->local;
-    const size_t each = local->partials.count;
     double doubts[SINEW_LOCAL_CHUNK]; // zero, unless the chain rule fails
-    compute_columns(work, graph->plan->isa);
+    compute_columns(graph, work);
     memcpy(doubts, column_of(work, local->boundary), work->count * sizeof *doubts);
-    for (size_t k = 0; k < each; k++) {
+    for (size_t k = 0; k < local->partials.count; k++) {
         const double *column = column_of(work, local->partials.items[k].node);
-        double *weights = local->weights + work->first * each + k;
-        for (size_t j = 0; j < work->count; j++) doubts[j] += 0 * (weights[j * each] = column[j]);
+        double *weights = sinew_weight_at(local, work->first, k);
+        const size_t stride = local->weights[k].stride;
+        for (size_t j = 0; j < work->count; j++) doubts[j] += 0 * (weights[j * stride] = column[j]);
     }
     for (size_t j = 0; j < work->count; j++) {
         if (doubts[j] != 0) sinew_difference_element(graph, local, work->first + j, least);
         if (graph->closely) note_motion(graph, local, work->first + j, work);
     }
+}
+
+static void weigh_single(sinew_linearized *graph, const sinew_local_function *local, double least) {
+    double doubt = 0;
+    sinew_run_scalar_program(&local->program);
+    for (size_t k = 0; k < local->partials.count; k++) doubt += 0 * *local->weights[k].first;
+    if (doubt != 0) sinew_difference_element(graph, local, 0, least);
 }
 
 // ---- Of a reduction ----
@@ -90,7 +98,7 @@ static double *weigh_reduced(sinew_linearized *graph, const sinew_node *node, ui
 
 static void weigh(sinew_linearized *graph, const sinew_local_function *local, double least) {
     const sinew_node *node = local->pass->node;
-    double *weights = local->weights;
+    double *weights = node->kind == SINEW_REDUCE_NODE ? local->weights->first : NULL;
     for (size_t k = 0; k < local->count;) {
         const size_t left = local->count - k, count = left < SINEW_LOCAL_CHUNK ? left : SINEW_LOCAL_CHUNK;
         if (local->own_nodes > 0) {
@@ -109,5 +117,6 @@ static void weigh(sinew_linearized *graph, const sinew_local_function *local, do
 void sinew_find_weights_of_edges(sinew_linearized *graph, double least) {
     for (size_t cell = 0; graph->closely && cell < graph->cell_count; cell++)
         if (!(graph->traits[cell] & SINEW_INDEPENDENT)) graph->traits[cell] &= ~SINEW_MOVING;
-    for (size_t k = 0; k < graph->locals.count; k++) weigh(graph, graph->locals.items[k], least);
+    for (size_t k = 0; k < graph->locals.count; k++)
+        (graph->locals.items[k]->program.instructions ? weigh_single : weigh)(graph, graph->locals.items[k], least);
 }

@@ -22,7 +22,8 @@ typedef struct sinew_partial {
 
 typedef SINEW_LIST_OF(sinew_partial) sinew_partials;
 
-// The partials of each result in turn, by those of its inputs that `move`. What lies in a branch that is not taken has no part in them, even if it is NaN.
+// The partials of each result in turn, by those of its inputs that `move`. What lies in a branch that is not taken has
+// no part in them, even if it is NaN.
 sinew_partials sinew_differentiate(sinew_rules *rules, sinew_graph *graph, const uint32_t *results, size_t count,
                                    const bool *move);
 // A condition: one of the first `count` nodes is at a jump or a kink, which the inputs that `move` could take it off.

@@ -42,7 +42,8 @@ static void gather(sinew_group_call *call) {
 static void run_group(const void *data) {
     sinew_group_call *call = (sinew_group_call *)data;
     gather(call);
-    for (size_t k = 0; k < call->results.count; k++) memset(call->results.items[k], 0, call->group.count * sizeof(double));
+    for (size_t k = 0; k < call->results.count; k++)
+        memset(call->results.items[k], 0, call->group.count * sizeof(double));
     (*call->type->group_update)(call->columns, &call->group);
     for (size_t k = 0; k < call->writes.count; k++) {
         const stretch part = call->writes.items[k];

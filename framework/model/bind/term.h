@@ -44,11 +44,11 @@ typedef struct sinew_binder {
     const bool *active; // by element, or NULL for all: false inside a branch that the element does not take
     const char *key;    // of the value, for messages and random draws
     const sinew_variable *defining;
-    bool inside;                 // the array's own names are in scope
-    bool fresh;                  // the value was set since the latest build of a running model
-    bool once;                   // the value is wanted at the start only
-    bool observing;              // the value must not affect the run
-    sinew_nodes *nodes;          // gets the nodes that compute parts of the expression
+    bool inside;         // the array's own names are in scope
+    bool fresh;          // the value was set since the latest build of a running model
+    bool once;           // the value is wanted at the start only
+    bool observing;      // the value must not affect the run
+    sinew_nodes *nodes;  // gets the nodes that compute parts of the expression
     size_t *spare_cells; // if not NULL, counts cells past the model's last, which those nodes get in place of its own
     sinew_variables *unsettled;  // while settling: gets the variables that must be settled first
     struct sinew_spread *spread; // inside sum() and its kin

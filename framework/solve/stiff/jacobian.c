@@ -9,7 +9,7 @@ static const double INCREMENT = 0x1p-25; // relative
 sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest) {
     sinew_arena *build = &solver->plan->model->build;
     sinew_jacobian jacobian = {.solver = solver, .pattern = sinew_find_sparsity(solver->plan, widest, build)};
-    jacobian.values = SINEW_NEW(build, double, jacobian.pattern.starts[solver->count]);
+    jacobian.values = jacobian.pattern.values;
     jacobian.increments = sinew_new_vector(solver);
     jacobian.near = sinew_new_vector(solver);
     jacobian.direction = sinew_new_vector(solver);
@@ -74,7 +74,7 @@ void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point) {
     if (solver->plan->restraint) return;
     sinew_set_plan_time(solver->plan, point->time, solver->stride.held_time);
     sinew_evaluate(solver->plan);
-    sinew_fill_sparsity(&jacobian->pattern, least_size(solver), jacobian->values);
+    sinew_fill_sparsity(&jacobian->pattern, least_size(solver));
     solver->plan->evaluated = false;
 }
 

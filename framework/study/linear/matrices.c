@@ -38,8 +38,8 @@ static void check_width(sinew_model *model, const sinew_pass *pass) {
         const sinew_place *place = NULL;
         const char *name = sinew_node_name(model, pass->node, sinew_pass_element(pass, k), &place);
         if (sinew_group_width(pass->node, sinew_pass_element(pass, k)) > WIDEST_GROUP)
-            sinew_raise(&model->fault, SINEW_FAILED, place, "A would be too dense to find: %s reads more than %d numbers",
-                        name, WIDEST_GROUP);
+            sinew_raise(&model->fault, SINEW_FAILED, place,
+                        "A would be too dense to find: %s reads more than %d numbers", name, WIDEST_GROUP);
     }
 }
 
@@ -96,7 +96,8 @@ static void add_row(rows *work, uint32_t cell, uint32_t row, bool of_output) {
                     MOST_ENTRIES);
     for (size_t k = 0; k < work->row.count;) {
         sinew_matrix_entry entry = work->row.items[k++];
-        while (k < work->row.count && work->row.items[k].column == entry.column) entry.value += work->row.items[k++].value;
+        while (k < work->row.count && work->row.items[k].column == entry.column)
+            entry.value += work->row.items[k++].value;
         const bool of_input = entry.column >= work->job->kept.count;
         entry.column -= of_input ? (uint32_t)work->job->kept.count : 0;
         if (!isfinite(entry.value))

@@ -89,7 +89,8 @@ static void add_output_cells(sinew_ports *ports, const sinew_syntax *syntax) {
     const uint32_t **cells = SINEW_NEW(&model->scratch, const uint32_t *, width);
     for (size_t k = 0; count > 0 && k < width; k++)
         cells[k] = sinew_cells_holding(selected.inner, selected.terms.at[k], syntax->value);
-    for (size_t k = 0; k < count * width; k++) SINEW_APPEND(&model->scratch, ports->outputs, cells[k % width][k / width]);
+    for (size_t k = 0; k < count * width; k++)
+        SINEW_APPEND(&model->scratch, ports->outputs, cells[k % width][k / width]);
 }
 
 static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, sinew_arena *lasting) {

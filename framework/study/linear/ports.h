@@ -15,9 +15,9 @@ typedef struct sinew_disturbance {
 typedef struct sinew_ports {
     sinew_sim *sim;
     SINEW_LIST_OF(sinew_disturbance) inputs;
-    SINEW_LIST_OF(uint32_t) outputs; // their cells
-    sinew_nodes nodes;               // that compute those, outside the plan
-    size_t spare_cells;              // which they write, past the model's last
+    SINEW_LIST_OF(uint32_t) outputs;       // their cells
+    sinew_nodes nodes;                     // that compute those, outside the plan
+    size_t spare_cells;                    // which they write, past the model's last
     sinew_texts input_names, output_names; // an output for each number of each expression
 } sinew_ports;
 
