@@ -320,6 +320,8 @@ struct sinew_model {
     double *zeros;                                // likewise
     SINEW_LIST_OF(sinew_region) regions;
     sinew_nodes nodes;
+    sinew_nodes law_wires;  // the traced laws that have switches or pulses; no plan runs these
+    bool has_unwritten_law; // another has, but is too large
     // Nothing switches with the time in here. It stops short of the switches on either side by more than rounding.
     struct {
         bool known;

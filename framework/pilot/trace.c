@@ -186,7 +186,7 @@ void sinew_inspect_wire(sinew_tracer *work, const sinew_node *node) {
 bool sinew_any_wire_matters(const sinew_tracer *work) {
     for (size_t k = 0; k < work->model->nodes.count; k++)
         if (has_what_matters(work, work->model->nodes.items[k])) return true;
-    return false;
+    return work->model->law_wires.count > 0;
 }
 
 static void note_targets(sinew_tracer *work, const sinew_node *node) {

@@ -152,6 +152,7 @@ bool sinew_trace_states(sinew_signals *signals, sinew_model *model) {
         sinew_note_writers(&work);
         const drivers wires = find_drivers(&work);
         for (size_t k = 0; k < wires.count; k++) sinew_inspect_wire(&work, wires.items[k]);
+        for (size_t k = 0; k < model->law_wires.count; k++) sinew_inspect_wire(&work, model->law_wires.items[k]);
         survey_conditions(&work);
     }
     for (size_t k = 0; k < model->tables.count; k++)
@@ -160,5 +161,5 @@ bool sinew_trace_states(sinew_signals *signals, sinew_model *model) {
         for (size_t k = 0; k < declaration->breaks.count; k++) survey_breaks(&work, declaration->breaks.items[k]);
     sinew_keep_signals(signals);
     sinew_rewind(&model->scratch, mark);
-    return !work.blind;
+    return !work.blind && !model->has_unwritten_law;
 }

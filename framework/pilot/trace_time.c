@@ -75,6 +75,7 @@ static bool worth_tracing(const sinew_tracer *work) {
     bool time = false, operation = sinew_any_wire_matters(work);
     for (size_t k = 0; k < model->nodes.count && operation && !time; k++)
         time = sinew_is_running_wire(model->nodes.items[k]) && reads_time(model->nodes.items[k]);
+    for (size_t k = 0; k < model->law_wires.count && !time; k++) time = reads_time(model->law_wires.items[k]);
     return time;
 }
 
@@ -85,6 +86,7 @@ void sinew_trace_time(sinew_signals *signals, sinew_model *model, bool controlle
     if (worth_tracing(&work)) {
         sinew_note_writers(&work);
         for (size_t k = 0; k < model->nodes.count; k++) sinew_inspect_wire(&work, model->nodes.items[k]);
+        for (size_t k = 0; k < model->law_wires.count; k++) sinew_inspect_wire(&work, model->law_wires.items[k]);
         SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
             for (size_t k = 0; k < declaration->breaks.count; k++) inspect_breaks(&work, declaration->breaks.items[k]);
     }
