@@ -1,19 +1,15 @@
-// Rows as HDF5: one dataset for each entry. The file is opened for each chunk and closed again, so that it is complete
-// on disk nearly all the time, and thousands of Trackers hold no HDF5 caches.
+// Rows as HDF5: one dataset for each entry. The file is opened for each chunk and closed again, so that thousands of
+// Trackers hold no HDF5 caches.
 #include "format.h"
-#include "hdf5_library.h"
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include "hdf5_driver.h"
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_RANK = 3,
     MOST_CHUNK_ROWS = 2048,
     SAMPLED_ROWS = 16,
     BATCH_BYTES = 1 << 20,
-    DATASET_BYTES = 16384, // more than a dataset's header, or than one chunk can add to its index
+    DATASET_BYTES = 16384, // that take about as long to write as a dataset takes to open
 };
 
 typedef struct dataset {
@@ -30,9 +26,7 @@ typedef struct hdf5_writer {
     size_t dataset_count, columns;
     size_t chunk_rows, written_rows, buffered_rows;
     double *rows, *picked; // the buffer, and one dataset's part of it
-    size_t most_growth;    // of the file, in one visit
     bool started;
-    char path[32];
 } hdf5_writer;
 
 // ---- Setting up ----
@@ -67,7 +61,6 @@ static void *create(sinew_module *module, const sinew_row_layout *layout) {
     size_t row_bytes = layout->columns * sizeof(double);
     size_t rows = (BATCH_BYTES + writer->dataset_count * DATASET_BYTES) / row_bytes + 1;
     writer->chunk_rows = rows < MOST_CHUNK_ROWS ? rows : MOST_CHUNK_ROWS;
-    writer->most_growth = writer->chunk_rows * row_bytes + writer->dataset_count * DATASET_BYTES;
     size_t widest = 0, first = 0;
     for (dataset *set = writer->datasets; set < writer->datasets + writer->dataset_count; first += set++->columns) {
         set->first = first;
@@ -79,18 +72,20 @@ static void *create(sinew_module *module, const sinew_row_layout *layout) {
     return writer;
 }
 
-// ---- Calls to HDF5, under sinew_hdf5_try() ----
+// ---- Calls to HDF5, under sinew_hdf5_visit() ----
 
-static void add_units(const sinew_hdf5 *hdf5, hid_t target, const char *unit) {
+static void add_units(const sinew_hdf5 *hdf5, hid_t file, const dataset *set) {
+    hid_t target = hdf5->H5Dopen2(file, set->name, H5P_DEFAULT);
     hid_t text = hdf5->H5Tcopy(*hdf5->H5T_C_S1_g);
     hdf5->H5Tset_size(text, H5T_VARIABLE);
     hdf5->H5Tset_cset(text, H5T_CSET_UTF8);
     hid_t scalar = hdf5->H5Screate(H5S_SCALAR);
     hid_t attribute = hdf5->H5Acreate2(target, "units", text, scalar, H5P_DEFAULT, H5P_DEFAULT);
-    hdf5->H5Awrite(attribute, text, (const void *)&unit);
+    hdf5->H5Awrite(attribute, text, (const void *)&set->unit);
     hdf5->H5Idec_ref(attribute);
     hdf5->H5Idec_ref(scalar);
     hdf5->H5Idec_ref(text);
+    hdf5->H5Dclose(target);
 }
 
 static void create_dataset(const hdf5_writer *writer, hid_t file, const dataset *set) {
@@ -104,7 +99,6 @@ static void create_dataset(const hdf5_writer *writer, hid_t file, const dataset 
     hdf5->H5Pset_obj_track_times(options, false); // the same run gives the same bytes
     hid_t made =
         hdf5->H5Dcreate2(file, set->name, *hdf5->H5T_NATIVE_DOUBLE_g, space, H5P_DEFAULT, options, H5P_DEFAULT);
-    add_units(hdf5, made, set->unit);
     hdf5->H5Dclose(made);
     hdf5->H5Idec_ref(options);
     hdf5->H5Idec_ref(space);
@@ -117,14 +111,14 @@ static const double *pick(const hdf5_writer *writer, const dataset *set) {
     return writer->picked;
 }
 
-static void extend_dataset(const hdf5_writer *writer, hid_t file, const dataset *set) {
+static void resize_dataset(const hdf5_writer *writer, hid_t file, const dataset *set) {
     const sinew_hdf5 *hdf5 = &writer->library;
     const hsize_t first[MAX_RANK] = {writer->written_rows};
     const hsize_t added[MAX_RANK] = {writer->buffered_rows, set->shape[1], set->shape[2]};
     const hsize_t whole[MAX_RANK] = {first[0] + added[0], set->shape[1], set->shape[2]};
     hid_t target = hdf5->H5Dopen2(file, set->name, H5P_DEFAULT);
     hdf5->H5Dset_extent(target, whole);
-    if (set->columns > 0) {
+    if (set->columns > 0 && writer->buffered_rows > 0) {
         hid_t from = hdf5->H5Screate_simple(set->rank, added, NULL),
               to = hdf5->H5Screate_simple(set->rank, whole, NULL);
         hdf5->H5Sselect_hyperslab(to, H5S_SELECT_SET, first, NULL, added, NULL);
@@ -135,49 +129,26 @@ static void extend_dataset(const hdf5_writer *writer, hid_t file, const dataset 
     hdf5->H5Dclose(target);
 }
 
-static hid_t access_options(const sinew_hdf5 *hdf5) {
-    hid_t options = hdf5->H5Pcreate(*hdf5->H5P_CLS_FILE_ACCESS_ID_g);
-    hdf5->H5Pset_file_locking(options, false, true); // or someone who looks at the file would fail the run
-    return options;
+// The units come last, so that their text does not part the datasets' headers.
+static void create_datasets(void *context, hid_t file) {
+    const hdf5_writer *writer = context;
+    for (size_t k = 0; k < writer->dataset_count; k++) create_dataset(writer, file, &writer->datasets[k]);
+    for (size_t k = 0; k < writer->dataset_count; k++) add_units(&writer->library, file, &writer->datasets[k]);
 }
 
-// The first visit makes the datasets, and each later one adds the buffered rows.
-static void visit_file(void *context) {
+// Leaves each with the written rows and then the buffered ones.
+static void resize_datasets(void *context, hid_t file) {
     const hdf5_writer *writer = context;
-    const sinew_hdf5 *hdf5 = &writer->library;
-    hid_t options = access_options(hdf5);
-    hid_t file = writer->started ? hdf5->H5Fopen(writer->path, H5F_ACC_RDWR, options)
-                                 : hdf5->H5Fcreate(writer->path, H5F_ACC_TRUNC, H5P_DEFAULT, options);
-    for (size_t k = 0; file >= 0 && k < writer->dataset_count; k++)
-        (writer->started ? extend_dataset : create_dataset)(writer, file, &writer->datasets[k]);
-    hdf5->H5Fclose(file);
-    hdf5->H5Idec_ref(options);
+    for (size_t k = 0; k < writer->dataset_count; k++) resize_dataset(writer, file, &writer->datasets[k]);
 }
 
 // ---- Writing ----
 
-// A write that fails inside HDF5 leaves the file unreadable, so a full disk has to show itself before.
-// HDF5 cuts off the unused rest when it closes the file.
-static void reserve_room(sinew_module *module, const hdf5_writer *writer, int descriptor) {
-    off_t size = lseek(descriptor, 0, SEEK_END);
-    int error = size < 0 ? errno : EINTR;
-    while (error == EINTR) error = posix_fallocate(descriptor, size, (off_t)writer->most_growth);
-    if (!error) return;
-    if (size >= 0 && ftruncate(descriptor, size) != 0) error = errno;
-    sinew_fail_to_write(module, writer->output, strerror(error));
-}
-
-// HDF5 wants a path. This one leads to the very file that the framework checked.
-static void aim_at(hdf5_writer *writer, int descriptor) {
-    snprintf(writer->path, sizeof writer->path, "/proc/self/fd/%d", descriptor);
-}
-
-static void write_buffer(sinew_module *module, hdf5_writer *writer) {
-    int descriptor = sinew_open_output(module, writer->output);
-    reserve_room(module, writer, descriptor);
-    aim_at(writer, descriptor);
-    const char *error = sinew_hdf5_try(module, &writer->library, visit_file, writer);
-    if (error) sinew_fail_to_write(module, writer->output, error);
+static void change_file(sinew_module *module, hdf5_writer *writer, sinew_hdf5_purpose purpose) {
+    const sinew_hdf5_failure failure =
+        sinew_hdf5_visit(module, &writer->library, sinew_open_output(module, writer->output), purpose,
+                         purpose == SINEW_HDF5_CREATE ? create_datasets : resize_datasets, writer);
+    if (failure.cause) sinew_fail_to_write(module, writer->output, failure.cause);
     sinew_rest_output(writer->output);
     writer->started = true;
     writer->written_rows += writer->buffered_rows;
@@ -188,13 +159,14 @@ static void append(sinew_module *module, void *context, const double *row) {
     hdf5_writer *writer = context;
     bool ends_chunk =
         writer->buffered_rows > 0 && (writer->written_rows + writer->buffered_rows) % writer->chunk_rows == 0;
-    if (!writer->started || ends_chunk) write_buffer(module, writer);
+    if (!writer->started) change_file(module, writer, SINEW_HDF5_CREATE);
+    if (ends_chunk) change_file(module, writer, SINEW_HDF5_EXTEND);
     memcpy(writer->rows + writer->buffered_rows++ * writer->columns, row, writer->columns * sizeof *row);
 }
 
 static void flush(sinew_module *module, void *context) {
     hdf5_writer *writer = context;
-    if (writer->buffered_rows > 0) write_buffer(module, writer);
+    if (writer->buffered_rows > 0) change_file(module, writer, SINEW_HDF5_EXTEND);
 }
 
 // ---- Checkpoints: lengths are in rows, and a digest is of some spread evenly from the first to the last ----
@@ -222,14 +194,10 @@ static void sample_dataset(sampling *sample, hid_t file, const dataset *set) {
     hdf5->H5Dclose(source);
 }
 
-static void sample_file(void *context) {
+static void sample_file(void *context, hid_t file) {
     sampling *sample = context;
-    const hdf5_writer *writer = sample->writer;
-    hid_t options = access_options(&writer->library);
-    hid_t file = writer->library.H5Fopen(writer->path, H5F_ACC_RDONLY, options);
-    for (size_t k = 0; file >= 0 && k < writer->dataset_count; k++) sample_dataset(sample, file, &writer->datasets[k]);
-    writer->library.H5Fclose(file);
-    writer->library.H5Idec_ref(options);
+    for (size_t k = 0; k < sample->writer->dataset_count; k++)
+        sample_dataset(sample, file, &sample->writer->datasets[k]);
 }
 
 static uint64_t length_of(const void *context) {
@@ -240,8 +208,12 @@ static uint64_t length_of(const void *context) {
 static uint64_t digest(sinew_module *module, void *context, int descriptor, uint64_t length) {
     hdf5_writer *writer = context;
     sampling sample = {writer, length, SINEW_EMPTY_DIGEST, sinew_scratch(module, writer->columns, sizeof(double))};
-    aim_at(writer, descriptor);
-    return sinew_hdf5_try(module, &writer->library, sample_file, &sample) ? 0 : sample.digest;
+    if (descriptor < 0) return 0;
+    const sinew_hdf5_failure failure =
+        sinew_hdf5_visit(module, &writer->library, descriptor, SINEW_HDF5_READ, sample_file, &sample);
+    if (failure.of_system)
+        sinew_fail(module, NULL, "cannot read '%s': %s", sinew_output_path(writer->output), failure.cause);
+    return failure.cause ? 0 : sample.digest;
 }
 
 static sinew_file_mark opening(sinew_module *module, void *context, const double *row) {
@@ -250,13 +222,11 @@ static sinew_file_mark opening(sinew_module *module, void *context, const double
     return (sinew_file_mark){1, sinew_digest(SINEW_EMPTY_DIGEST, row, writer->columns * sizeof *row)};
 }
 
-// The next visit sets each dataset's extent, which cuts off the later rows.
 static void rewind_to(sinew_module *module, void *context, uint64_t length) {
-    (void)module;
     hdf5_writer *writer = context;
-    writer->started = length > 0;
     writer->written_rows = length;
     writer->buffered_rows = 0;
+    if (length > 0 || writer->started) change_file(module, writer, SINEW_HDF5_SHRINK);
 }
 
 const sinew_file_format sinew_hdf5_format = {create, append, flush, length_of, digest, opening, rewind_to};

@@ -35,12 +35,12 @@ void sinew_hdf5_load(sinew_module *module, const sinew_place *place, sinew_hdf5 
 typedef struct first_error {
     const sinew_hdf5 *library;
     bool found;
-    char text[400];
+    char *text;
 } first_error;
 
 static herr_t note_cause(unsigned depth, const H5E_error2_t *cause, void *context) {
     first_error *error = context;
-    if (depth == 0 && cause->desc) snprintf(error->text, sizeof error->text, "%s", cause->desc);
+    if (depth == 0 && cause->desc) snprintf(error->text, SINEW_HDF5_COMPLAINT_SIZE, "%s", cause->desc);
     return 0;
 }
 
@@ -52,8 +52,10 @@ static herr_t note_error(hid_t stack, void *context) {
 }
 
 // The handler that prints errors is put back afterwards, as the program may use HDF5 itself.
-const char *sinew_hdf5_try(sinew_module *module, const sinew_hdf5 *library, void (*work)(void *), void *context) {
-    first_error error = {library, false, "unknown error"};
+bool sinew_hdf5_try(const sinew_hdf5 *library, void (*work)(void *), void *context,
+                    char complaint[SINEW_HDF5_COMPLAINT_SIZE]) {
+    snprintf(complaint, SINEW_HDF5_COMPLAINT_SIZE, "unknown error");
+    first_error error = {library, false, complaint};
     H5E_auto2_t handler = NULL;
     void *handler_context = NULL;
     pthread_mutex_lock(&hdf5_lock);
@@ -63,5 +65,5 @@ const char *sinew_hdf5_try(sinew_module *module, const sinew_hdf5 *library, void
     work(context);
     library->H5Eset_auto2(H5E_DEFAULT, handler, handler_context);
     pthread_mutex_unlock(&hdf5_lock);
-    return error.found ? sinew_format(module, "HDF5 reports: %s", error.text) : NULL;
+    return !error.found;
 }

@@ -11,7 +11,8 @@
 // clang-format off
 #define SINEW_HDF5_FUNCTIONS(X) \
     X(H5open) X(H5Eget_auto2) X(H5Eset_auto2) X(H5Ewalk2) X(H5Idec_ref) \
-    X(H5Pcreate) X(H5Pset_chunk) X(H5Pset_file_locking) X(H5Pset_obj_track_times) \
+    X(H5Pcreate) X(H5Pset_chunk) X(H5Pset_obj_track_times) X(H5Pset_libver_bounds) \
+    X(H5FDregister) X(H5Pset_driver) \
     X(H5Fcreate) X(H5Fopen) X(H5Fclose) X(H5Dcreate2) X(H5Dopen2) X(H5Dset_extent) X(H5Dwrite) X(H5Dclose) \
     X(H5Dread) X(H5Dget_space) X(H5Sget_simple_extent_ndims) \
     X(H5Screate) X(H5Screate_simple) X(H5Sselect_hyperslab) \
@@ -31,7 +32,9 @@ typedef struct sinew_hdf5 {
 void sinew_hdf5_load(sinew_module *module, const sinew_place *place, sinew_hdf5 *library);
 
 // Runs `work`, which may call HDF5 without checking the results but must not call a service.
-// Returns the first error that HDF5 met, or NULL.
-const char *sinew_hdf5_try(sinew_module *module, const sinew_hdf5 *library, void (*work)(void *), void *context);
+// Returns false if HDF5 met an error, and then `complaint` describes the first.
+enum { SINEW_HDF5_COMPLAINT_SIZE = 400 };
+bool sinew_hdf5_try(const sinew_hdf5 *library, void (*work)(void *), void *context,
+                    char complaint[SINEW_HDF5_COMPLAINT_SIZE]);
 
 #endif

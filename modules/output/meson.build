@@ -23,7 +23,7 @@ endif
 get_option('hdf5').require(hdf5_path != '', error_message: 'cannot find the shared HDF5 library')
 
 if hdf5_path != ''
-  library_sources += files('hdf5.c', 'hdf5_library.c')
+  library_sources += files('hdf5.c', 'hdf5_driver.c', 'hdf5_library.c')
   library_arguments += '-DSINEW_HDF5_LIBRARY="@0@"'.format(hdf5_path)
   # As flags, since a dependency would be passed on to users by sinew.pc.
   foreach flag : run_command('pkg-config', '--cflags', hdf5.name(), check: true).stdout().split()

@@ -29,7 +29,7 @@ typedef struct tracker {
     sinew_file_mark mark; // just after it; brought up to date only when needed
     bool at_mark;         // no closing row has followed
     bool resumed;         // and no row has been written since
-    bool begins_anew;     // the resumed file is not the one that was being written, and so starts with `row`
+    uint64_t kept_length; // of the resumed file; 0 if it is to be made, and then it starts with `row`
     bool owes_row;        // one is being taken, or else that failed
 } tracker;
 
@@ -160,8 +160,8 @@ SINEW_CONNECT(Tracker) {
 // ---- Rows ----
 
 static void take_up_file(sinew_module *module, tracker *data) {
-    data->format->rewind(module, data->writer, data->begins_anew ? 0 : data->mark.length);
-    if (data->begins_anew) data->format->append(module, data->writer, data->row);
+    data->format->rewind(module, data->writer, data->kept_length);
+    if (data->kept_length == 0 && data->mark.length > 0) data->format->append(module, data->writer, data->row);
     data->at_mark = data->mark.length > 0;
     data->resumed = false;
 }
@@ -205,14 +205,17 @@ static bool holds(sinew_module *module, const tracker *data, int descriptor, sin
     return mark.digest != 0 && data->format->digest(module, data->writer, descriptor, mark.length) == mark.digest;
 }
 
-// A file that begins with the checkpoint's last row was started by an earlier resumption, and is written again.
+// A file that begins with the checkpoint's last row was started by an earlier resumption, and goes on from that row.
 static void examine_file(sinew_module *module, tracker *data) {
     int descriptor = sinew_examine_output(module, data->output);
-    data->begins_anew = descriptor < 0 || !holds(module, data, descriptor, data->mark);
-    bool foreign = descriptor >= 0 && data->begins_anew &&
-                   !holds(module, data, descriptor, data->format->opening(module, data->writer, data->row));
+    if (descriptor < 0) return;
+    const sinew_file_mark opening = data->format->opening(module, data->writer, data->row);
+    if (holds(module, data, descriptor, data->mark))
+        data->kept_length = data->mark.length;
+    else if (holds(module, data, descriptor, opening))
+        data->kept_length = opening.length;
     sinew_rest_output(data->output);
-    if (foreign)
+    if (data->kept_length == 0)
         sinew_fail(module, NULL,
                    "'%s' does not hold the rows that had been written when the checkpoint was saved; move it away, or "
                    "resume into another output folder",
@@ -239,6 +242,7 @@ SINEW_ARCHIVE(Tracker) {
     sinew_keep(module, data->row, data->columns * sizeof *data->row);
     if (!sinew_restoring(module)) return;
     data->resumed = true;
-    data->begins_anew = data->owes_row = false;
+    data->kept_length = 0;
+    data->owes_row = false;
     if (data->mark.length > 0) examine_file(module, data);
 }

@@ -202,7 +202,6 @@ WRAP_DISK(int, mkdirat, (int folder, const char *path, mode_t mode), (folder, pa
 WRAP_DISK(int, renameat, (int from, const char *old, int to, const char *name), (from, old, to, name), -1)
 WRAP_DISK(int, fstat64, (int file, struct stat *status), (file, status), -1)
 WRAP_DISK(int, ftruncate64, (int file, off_t size), (file, size), -1)
-WRAP_DISK(int, posix_fallocate64, (int file, off_t first, off_t size), (file, first, size), EIO)
 WRAP_DISK(FILE *, fdopen, (int file, const char *mode), (file, mode), NULL)
 WRAP_DISK(ssize_t, read, (int file, void *bytes, size_t size), (file, bytes, size), -1)
 WRAP_DISK(ssize_t, pread64, (int file, void *bytes, size_t size, off_t at), (file, bytes, size, at), -1)
