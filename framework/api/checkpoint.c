@@ -109,6 +109,7 @@ sinew_status sinew_save_to_memory(sinew_sim *sim, void **bytes, size_t *size) {
     *bytes = status == SINEW_OK ? job.archive.written : NULL;
     *size = status == SINEW_OK ? job.archive.position : 0;
     if (status == SINEW_OK) job.archive.written = NULL;
+    if (status == SINEW_OK) sinew_files_unlock(sim->model.files); // for a simulation that resumes from here
     sinew_free_archive(&job.archive);
     return status;
 }
@@ -166,6 +167,7 @@ static void save(void *context) {
     pack(job);
     sinew_files_sync(model->files); // or a power cut could leave a checkpoint without the rows that it counts on
     replace(job, path, job->archive.written, job->archive.position);
+    sinew_files_unlock(model->files); // for a simulation that resumes from here
 }
 
 sinew_status sinew_save(sinew_sim *sim, const char *path) {

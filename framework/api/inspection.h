@@ -10,6 +10,12 @@ typedef struct sinew_log_tap {
     double *row;
 } sinew_log_tap;
 
+typedef struct sinew_logs {
+    sinew_log *items;
+    size_t count;
+    sinew_log_tap *taps; // by observer of the timeline
+} sinew_logs;
+
 typedef struct sinew_knob_site {
     const sinew_array *array;
     const sinew_variable *variable;
@@ -18,13 +24,12 @@ typedef struct sinew_knob_site {
 
 typedef struct sinew_inspection {
     sinew_scene scene;
-    sinew_log_tap *taps; // by observer of the timeline
     SINEW_LIST_OF(sinew_knob) knobs;
     SINEW_LIST_OF(sinew_knob_site) knob_sites;
 } sinew_inspection;
 
 // Each fills in its part.
-void sinew_inspect_logs(sinew_sim *sim, sinew_inspection *inspection);
+void sinew_inspect_logs(sinew_sim *sim, sinew_scene *scene);
 void sinew_inspect_graph(sinew_sim *sim, sinew_scene *scene);
 void sinew_inspect_knobs(sinew_model *model, sinew_inspection *inspection);
 

@@ -86,6 +86,8 @@ void sinew_observe(sinew_sim *sim, double time, bool all) {
         if (*due < next) next = *due;
     }
     line->next_observation = sim->spectator.frame ? sinew_show_frame(sim, time, all, next) : next;
+    if (time != sim->time) sim->plan.evaluated = false; // if only by rounding, the next step must not start from it
+    if (sim->flushing.under_way) sinew_flush_if_due(sim);
 }
 
 // Returns false if the pacer ends the step first. `passed` is the latest time that it has let by.

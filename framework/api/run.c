@@ -1,4 +1,4 @@
-// The calls that run a simulation, and flushing.
+// The calls that run a simulation.
 #include "api/sim.h"
 
 typedef struct journey {
@@ -14,30 +14,27 @@ static void travel(void *context) {
     sinew_model *model = &sim->model;
     if (isnan(trip->until)) sinew_refuse(&model->fault, NULL, "the time to run until is not a number");
     sinew_make_ready(sim);
+    sinew_begin_writing(sim);
     sinew_commit(sim);
     sim->stopped = false;
     if (!sim->timeline.settled) sinew_settle_instant(sim);
     if (!sinew_precedes(sim, sim->time, sim->timeline.next_observation)) sinew_observe(sim, sim->time, false);
 
     double until = sinew_precedes(sim, trip->until, model->run.end) ? trip->until : model->run.end;
-    sinew_take_steps(sim, until, trip->steps);
+    sinew_step_and_flush(sim, until, trip->steps);
     sim->stopped = __atomic_load_n(&model->stop_requested, __ATOMIC_RELAXED);
     if (sim->stopped) __atomic_store_n(&model->stop_requested, false, __ATOMIC_RELAXED);
     trip->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);
     if (trip->over) sinew_observe(sim, sim->time, true);
 }
 
-// The rows so far are written even when the run fails, and then its own message is the one to keep.
 static sinew_status go(sinew_sim *sim, double until, uint64_t steps, bool flush) {
     journey trip = {sim, until, steps, false};
     sinew_status status = sinew_guard(sim, travel, &trip);
     if (sim->built) sinew_set_plan_time(&sim->plan, sim->time, sim->time);
-    if (status == SINEW_OK) return flush || trip.over ? sinew_flush(sim) : SINEW_OK;
-    sinew_fault failure = sim->model.fault;
-    sinew_flush(sim);
-    sim->model.fault = failure;
-    sim->plan.evaluated = sim->timeline.settled = false;
-    return status;
+    if (status == SINEW_OK && !trip.over) return flush ? sinew_flush(sim) : SINEW_OK;
+    if (status != SINEW_OK) sim->plan.evaluated = sim->timeline.settled = false;
+    return sinew_end_writing(sim, status);
 }
 
 sinew_status sinew_run(sinew_sim *sim) {
@@ -76,43 +73,4 @@ sinew_progress sinew_get_progress(const sinew_sim *sim) {
                             .finished =
                                 sim->model.running && !sim->changed && !sinew_precedes(sim, sim->time, run->end),
                             .stopped = sim->stopped};
-}
-
-// ---- Flushing ----
-
-static void flush_one(void *context) {
-    sinew_module *module = context;
-    sinew_call_hook(module->model, module->array, module->element, SINEW_ON_FLUSH, NULL);
-}
-
-// One file that cannot be written must not cost the others their rows.
-static sinew_status flush_tree(sinew_sim *sim, sinew_array *array) {
-    sinew_status status = SINEW_OK;
-    for (uint32_t element = 0;
-         sinew_hook_of(array->type->type, SINEW_ON_FLUSH) && !array->members && element < array->count; element++)
-        if (sinew_guard(sim, flush_one, &(sinew_module){&sim->model, array, element, SINEW_ON_FLUSH, NULL}) != SINEW_OK)
-            status = SINEW_FAILED;
-    SINEW_EACH_NAMED(sinew_array, child, array->children)
-        if (flush_tree(sim, child) != SINEW_OK) status = SINEW_FAILED;
-    return status;
-}
-
-void sinew_flush_below(sinew_sim *sim, sinew_array *array) {
-    if (flush_tree(sim, array) != SINEW_OK) sinew_raise_again(&sim->model.fault);
-}
-
-static void confirm_files(void *files) {
-    sinew_files_confirm(files);
-}
-
-// The rows so far are good even if memory has run out since.
-sinew_status sinew_flush(sinew_sim *sim) {
-    const bool exhausted = sim->model.fault.exhausted;
-    if (exhausted) sim->model.fault.exhausted = false;
-    sinew_status status = SINEW_OK;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->model.declarations)
-        if (declaration->running && flush_tree(sim, &declaration->array) != SINEW_OK) status = SINEW_FAILED;
-    if (status == SINEW_OK && sim->model.running) status = sinew_guard(sim, confirm_files, sim->model.files);
-    if (exhausted) sim->model.fault.exhausted = true;
-    return status;
 }

@@ -121,7 +121,7 @@ static void inspect(void *context) {
     inspection->scene.dimensions = model->dimensions;
     inspection->scene.step = sim->solver.integrator->controlled ? 0 : sim->timeline.step;
     inspect_kinds(model, &inspection->scene);
-    sinew_inspect_logs(sim, inspection);
+    sinew_inspect_logs(sim, &inspection->scene);
     sinew_inspect_graph(sim, &inspection->scene);
     sinew_inspect_knobs(model, inspection);
     sim->timeline.inspection = inspection;

@@ -44,7 +44,15 @@ typedef struct sinew_timeline {
     double *before_search;               // for a paced run: the variables, whose memory of conditions a search changes
     bool committed;                      // every module is marked as running
     struct sinew_inspection *inspection; // or NULL
+    struct sinew_logs *logs;             // or NULL
 } sinew_timeline;
+
+typedef struct sinew_flushing {
+    bool under_way;     // a step has been completed
+    bool failed;        // in the latest call that ran, so no old file is replaced
+    double due, looked; // by the wall clock
+    uint64_t steps_between_looks, steps_to_look;
+} sinew_flushing;
 
 struct sinew_sim {
     sinew_model model; // first, so that a service can get from its module to the simulation
@@ -76,6 +84,7 @@ struct sinew_sim {
     bool paused;                     // between two calls of couple.h, where a step may be open
     sinew_spectator spectator;
     double next_frame;
+    sinew_flushing flushing;
 
     double time;
     sinew_statistics statistics;
@@ -101,6 +110,15 @@ const sinew_variable *sinew_find_cells(sinew_sim *sim, const char *path, const u
 // Applies an entry of `set` to a running model with no new build. Returns false, having done nothing, unless it gives
 // a plain number to one state or constant input, and no hook would have to check it.
 bool sinew_set_in_place(sinew_sim *sim, const sinew_value *entry);
+
+// Refuses to run while another is writing one of the files.
+void sinew_begin_writing(sinew_sim *sim);
+// When the run has ended, stopped or failed with `status`: flushes, and frees the files for others. It raises nothing.
+sinew_status sinew_end_writing(sinew_sim *sim, sinew_status status);
+// As sinew_take_steps(), with the flushes that fall due.
+void sinew_step_and_flush(sinew_sim *sim, double until, uint64_t count);
+// Call it only once the run is under way.
+void sinew_flush_if_due(sinew_sim *sim);
 void sinew_flush_below(sinew_sim *sim, sinew_array *array);
 
 void sinew_make_timeline(sinew_sim *sim);

@@ -41,29 +41,36 @@ static void find_watches(sinew_model *model, const sinew_observer *observer, sin
     }
 }
 
-void sinew_inspect_logs(sinew_sim *sim, sinew_inspection *inspection) {
+// They are found when first needed in each build, whether or not anyone has asked for the scene.
+static const sinew_logs *logs_of(sinew_sim *sim) {
+    if (sim->timeline.logs) return sim->timeline.logs;
     sinew_model *model = &sim->model;
     const sinew_timed_observer *observers = sim->timeline.observers.items;
     size_t count = sim->timeline.observers.count, next_watch = 0;
-    sinew_log *logs = SINEW_NEW(&model->build, sinew_log, count);
-    inspection->taps = SINEW_NEW(&model->build, sinew_log_tap, count);
-    inspection->scene.logs = logs;
+    sinew_logs *logs = SINEW_NEW(&model->build, sinew_logs, 1);
+    logs->items = SINEW_NEW(&model->build, sinew_log, count);
+    logs->taps = SINEW_NEW(&model->build, sinew_log_tap, count);
     for (size_t k = 0; k < count; k++) {
         const sinew_observer *observer = observers[k].observer;
-        sinew_log_tap *tap = &inspection->taps[k];
+        sinew_log_tap *tap = &logs->taps[k];
         if (k > 0 && observer->array->declaration != observers[k - 1].observer->array->declaration) next_watch = 0;
         if (writes_files(observer)) find_watches(model, observer, tap, &next_watch);
         if (tap->watches.count == 0) continue;
-        tap->log = inspection->scene.log_count++;
-        logs[tap->log] = label_log(model, observer, tap);
-        tap->row = SINEW_NEW(&model->build, double, logs[tap->log].columns);
+        tap->log = logs->count++;
+        logs->items[tap->log] = label_log(model, observer, tap);
+        tap->row = SINEW_NEW(&model->build, double, logs->items[tap->log].columns);
     }
+    return sim->timeline.logs = logs;
+}
+
+void sinew_inspect_logs(sinew_sim *sim, sinew_scene *scene) {
+    scene->logs = logs_of(sim)->items;
+    scene->log_count = logs_of(sim)->count;
 }
 
 void sinew_observe_with_spectator(sinew_sim *sim, size_t index, double time) {
     const sinew_observer *observer = sim->timeline.observers.items[index].observer;
-    const sinew_inspection *inspection = sim->timeline.inspection;
-    const sinew_log_tap *tap = inspection && sim->spectator.row ? &inspection->taps[index] : NULL;
+    const sinew_log_tap *tap = sim->spectator.row ? &logs_of(sim)->taps[index] : NULL;
     size_t count = tap ? tap->watches.count : 0;
     for (size_t k = 0; k < count; k++) tap->watches.items[k]->computed = false;
     if (!sim->spectator.instead_of_files || !writes_files(observer))
@@ -93,5 +100,5 @@ double sinew_show_frame(sinew_sim *sim, double time, bool closing, double next) 
 void sinew_spectate(sinew_sim *sim, sinew_spectator spectator) {
     sim->spectator = spectator;
     sim->next_frame = -INFINITY;
-    if (spectator.frame) sim->timeline.next_observation = sim->time;
+    if (spectator.frame) sim->timeline.next_observation = fmin(sim->timeline.next_observation, sim->time);
 }

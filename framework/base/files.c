@@ -27,7 +27,8 @@ sinew_files *sinew_files_create(sinew_arena *arena) {
 
 void sinew_files_destroy(sinew_files *files) {
     if (!files) return;
-    for (size_t k = 0; k < files->claimed.count; k++) sinew_close_descriptor(&files->claimed.items[k]->descriptor);
+    for (size_t k = 0; k < files->claimed.count; k++) sinew_close_output(files, files->claimed.items[k]);
+    sinew_close_lock_folders(&files->lock_folders);
     sinew_close_descriptor(&files->folder_descriptor);
 }
 
@@ -39,7 +40,10 @@ static void *find_or_add(sinew_files *files, sinew_name **table, const char *key
 sinew_disk_file *sinew_disk_file_of(sinew_files *files, const struct stat *status) {
     char key[KEY_SIZE];
     snprintf(key, sizeof key, "%jx:%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-    return find_or_add(files, &files->disk_files, key, sizeof(sinew_disk_file));
+    sinew_disk_file *file = find_or_add(files, &files->disk_files, key, sizeof *file);
+    file->device = status->st_dev;
+    file->number = status->st_ino;
+    return file;
 }
 
 const sinew_source *sinew_files_read(sinew_files *files, sinew_arena *arena, const char *path,
@@ -78,7 +82,7 @@ static void locate(sinew_files *files, sinew_output *output) {
 void sinew_files_set_folder(sinew_files *files, const char *folder) {
     size_t length = strlen(folder);
     if (files->folder_descriptor >= 0)
-        sinew_refuse(files->arena->fault, NULL, "the output folder cannot change once a file has been written");
+        sinew_refuse(files->arena->fault, NULL, "the output folder cannot change once the run has begun to write");
     if (length + 1 >= PATH_MAX) sinew_refuse(files->arena->fault, NULL, "the output folder's path is too long");
     if (length == 0 || strcmp(folder, ".") == 0)
         files->folder = "";
@@ -161,6 +165,7 @@ sinew_output *sinew_files_claim(sinew_files *files, const char *name, const sine
     output->place = place ? *place : (sinew_place){0};
     output->claimed = true;
     output->kept = NULL;
+    files->locked = false;
     output->next_in_group = members->first;
     members->first = output;
     return output;
@@ -170,7 +175,7 @@ void sinew_files_release(sinew_files *files, const void *group) {
     output_group *members = group_of(files, group, false);
     if (!members) return;
     for (sinew_output *output = members->first; output; output = output->next_in_group) {
-        sinew_close_descriptor(&output->descriptor);
+        sinew_close_output(files, output);
         output->claimed = false;
         sinew_output *last = files->claimed.items[--files->claimed.count];
         files->claimed.items[output->index] = last;
@@ -183,13 +188,18 @@ const char *sinew_files_output_at(const sinew_files *files, size_t index) {
     return index < files->claimed.count ? files->claimed.items[index]->path : NULL;
 }
 
+bool sinew_files_own_at(const sinew_files *files, size_t index) {
+    const sinew_output *output = files->claimed.items[index];
+    return output->written ? !output->is_draft : output->kept != NULL;
+}
+
 const char *sinew_output_path(const sinew_output *output) {
     return output->path;
 }
 
 // ---- Checking ----
 
-void sinew_attach_output(sinew_files *files, sinew_output *output, sinew_disk_file *file, sinew_status status) {
+void sinew_check_use(sinew_files *files, const sinew_output *output, const sinew_disk_file *file, sinew_status status) {
     const sinew_output *other = file->output;
     if (file->is_input)
         sinew_raise(files->arena->fault, status, &output->place,
@@ -198,6 +208,10 @@ void sinew_attach_output(sinew_files *files, sinew_output *output, sinew_disk_fi
         sinew_raise(files->arena->fault, status, &output->place,
                     "'%s' and '%s' are one file, which %s and %s both write", other->path, output->path, other->owner,
                     output->owner);
+}
+
+void sinew_attach_output(sinew_files *files, sinew_output *output, sinew_disk_file *file, sinew_status status) {
+    sinew_check_use(files, output, file, status);
     file->output = output;
     output->file = file;
 }

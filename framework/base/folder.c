@@ -1,8 +1,9 @@
 #include "base/folder.h"
 
+#include "base/hash.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,7 +32,7 @@ static const char *wrong_kind(mode_t mode, bool last) {
 
 sinew_obstacle sinew_folder_foresee(const char *path, size_t inside, struct stat *status) {
     char part[PATH_MAX];
-    size_t reached = strspn(path, "/");
+    size_t reached = strspn(path, "/"), parent = reached;
     while (path[reached]) {
         size_t end = reached + strspn(path + reached, "/");
         end += strcspn(path + end, "/");
@@ -42,9 +43,11 @@ sinew_obstacle sinew_folder_foresee(const char *path, size_t inside, struct stat
         }
         const char *cause = wrong_kind(status->st_mode, !path[end]);
         if (cause) return (sinew_obstacle){cause, end};
+        parent = reached;
         reached = end;
     }
-    return check_access(path, reached, W_OK);
+    const sinew_obstacle obstacle = check_access(path, reached, W_OK);
+    return obstacle.cause ? obstacle : check_access(path, parent, W_OK | X_OK); // for its replacement
 }
 
 static void close_keeping_errno(int descriptor) {
@@ -72,22 +75,71 @@ int sinew_folder_open(const char *path) {
     return descend(AT_FDCWD, path, strlen(path), 0);
 }
 
-int sinew_folder_open_file(int folder, const char *name, int flags) {
-    flags |= O_NOFOLLOW | O_CLOEXEC | O_NOCTTY;
+static const char *last_part(const char *name) {
     const char *slash = strrchr(name, '/');
-    if (!slash) return openat(folder, name, flags, 0666);
-    int parent = descend(folder, name, (size_t)(slash - name), O_NOFOLLOW);
-    if (parent < 0) return -1;
-    int file = openat(parent, slash + 1, flags, 0666);
-    close_keeping_errno(parent);
-    return file;
+    return slash ? slash + 1 : name;
 }
 
-int sinew_folder_unlink(int folder, const char *name) {
-    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name;
-    int parent = descend(folder, name, (size_t)(last - name), O_NOFOLLOW);
+int sinew_folder_open_parent(int folder, const char *name) {
+    return descend(folder, name, (size_t)(last_part(name) - name), O_NOFOLLOW);
+}
+
+// Calls `act` with the folder that holds `name`, and the last part of that.
+static int in_parent(int folder, const char *name, int (*act)(int parent, const char *last, int flags), int flags) {
+    if (!strchr(name, '/')) return act(folder, name, flags);
+    int parent = sinew_folder_open_parent(folder, name);
     if (parent < 0) return -1;
-    int outcome = unlinkat(parent, last, 0);
+    int outcome = act(parent, last_part(name), flags);
     close_keeping_errno(parent);
     return outcome;
+}
+
+static int open_file(int parent, const char *last, int flags) {
+    return openat(parent, last, flags | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY, 0666);
+}
+
+int sinew_folder_open_file(int folder, const char *name, int flags) {
+    return in_parent(folder, name, open_file, flags);
+}
+
+// ---- Drafts ----
+
+const char *sinew_draft_name(char draft[SINEW_DRAFT_NAME_SIZE], const char *name) {
+    const char *last = last_part(name);
+    snprintf(draft, SINEW_DRAFT_NAME_SIZE, "%.*ssinew-%016" PRIx64 ".part", (int)(last - name), name,
+             sinew_mix_text(0, last));
+    return draft;
+}
+
+static int discard_draft(int parent, const char *last, int flags) {
+    char draft[SINEW_DRAFT_NAME_SIZE];
+    return unlinkat(parent, sinew_draft_name(draft, last), flags);
+}
+
+static int create_draft(int parent, const char *last, int flags) {
+    char name[SINEW_DRAFT_NAME_SIZE];
+    discard_draft(parent, last, 0);
+    const int draft = open_file(parent, sinew_draft_name(name, last), flags | O_CREAT | O_EXCL);
+    struct stat old;
+    if (draft >= 0 && fstatat(parent, last, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
+        fchmod(draft, old.st_mode & 0777);
+    return draft;
+}
+
+static int publish_draft(int parent, const char *last, int flags) {
+    (void)flags;
+    char draft[SINEW_DRAFT_NAME_SIZE];
+    return renameat(parent, sinew_draft_name(draft, last), parent, last);
+}
+
+int sinew_folder_create_draft(int folder, const char *name) {
+    return in_parent(folder, name, create_draft, O_RDWR);
+}
+
+int sinew_folder_publish_draft(int folder, const char *name) {
+    return in_parent(folder, name, publish_draft, 0);
+}
+
+int sinew_folder_discard_draft(int folder, const char *name) {
+    return in_parent(folder, name, discard_draft, 0);
 }

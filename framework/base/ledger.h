@@ -15,15 +15,19 @@ struct sinew_output {
     struct sinew_disk_file *file; // what the name led to, when last checked or opened
     struct sinew_disk_file *kept; // one that was examined, and is to be continued
     size_t index;                 // among the claimed
+    sinew_lock lock;
     int descriptor;
     int loss; // the errno that told of a lost write, or 0
     bool claimed, written;
+    bool is_draft;    // what was written has not yet taken the name
     bool unconfirmed; // opened for writing since sinew_files_confirm()
 };
 
 // A file that exists, whatever its names.
 typedef struct sinew_disk_file {
     sinew_name entry;
+    dev_t device;
+    ino_t number;
     sinew_output *output;
     bool is_input;
 } sinew_disk_file;
@@ -35,12 +39,19 @@ struct sinew_files {
     int folder_descriptor; // held, so that the program may change its current folder during a run
     sinew_name *outputs, *groups, *disk_files, *inputs;
     SINEW_LIST_OF(sinew_output *) claimed;
+    sinew_lock_folders lock_folders;
+    size_t drafts;
+    bool locked; // all that are claimed
     bool muted, sealed;
 };
 
 sinew_disk_file *sinew_disk_file_of(sinew_files *files, const struct stat *status);
-// Ties an output to the file that its name leads to, or raises `status` if that file has another use.
+// Raises `status` if the file that an output's name leads to has another use.
+void sinew_check_use(sinew_files *files, const sinew_output *output, const sinew_disk_file *file, sinew_status status);
+// Also ties the output to that file.
 void sinew_attach_output(sinew_files *files, sinew_output *output, sinew_disk_file *file, sinew_status status);
+// Closes it, discards its draft and drops its lock.
+void sinew_close_output(sinew_files *files, sinew_output *output);
 void sinew_close_descriptor(int *descriptor);
 
 #endif

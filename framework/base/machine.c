@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_CPUS = 8192 };
@@ -130,4 +131,10 @@ size_t sinew_machine_memory(void) {
     if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = lower_of(bytes, limit.rlim_cur);
     if (getrlimit(RLIMIT_DATA, &limit) == 0) bytes = lower_of(bytes, limit.rlim_cur);
     return (size_t)bytes;
+}
+
+double sinew_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

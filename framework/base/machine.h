@@ -10,6 +10,8 @@ sinew_isa sinew_machine_isa(void);
 int sinew_machine_cpus(void);
 // In bytes. Respects resource limits and a control group's.
 size_t sinew_machine_memory(void);
+// Monotonic.
+double sinew_seconds(void);
 
 // The control groups' limits alone, or UINT64_MAX for none. `root` is the folder that holds proc and sys: "" for /.
 uint64_t sinew_group_cpus(const char *root);

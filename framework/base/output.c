@@ -1,10 +1,11 @@
-// Opening the outputs that have been claimed, and learning whether the writes reached them.
+// Locking, opening and publishing the outputs that have been claimed, and learning whether the writes reached them.
 
 #include "base/folder.h"
 #include "base/ledger.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 // Descriptors from PLENTIFUL on are given back between writes, since a process is often allowed only 1024.
@@ -25,41 +26,139 @@ static _Noreturn void fail_to_open(const opening *job, const char *cause) {
                 cause);
 }
 
-// The disk may have changed since the check, so the file is identified before it is emptied. One that has other names
-// too, which may lie outside the folder, is left to them.
-static void open_output(void *context) {
+static int output_folder(const opening *job) {
+    sinew_files *files = job->files;
+    if (files->folder_descriptor < 0) files->folder_descriptor = sinew_folder_open(files->folder);
+    if (files->folder_descriptor < 0) fail_to_open(job, strerror(errno));
+    return files->folder_descriptor;
+}
+
+static const char *present_name(const sinew_output *output, char draft[SINEW_DRAFT_NAME_SIZE]) {
+    return output->is_draft ? sinew_draft_name(draft, output->name) : output->name;
+}
+
+// Whether the name of a written output now leads to another file.
+static bool is_displaced(const sinew_files *files, const sinew_output *output) {
+    char draft[SINEW_DRAFT_NAME_SIZE];
+    struct stat status;
+    return fstatat(files->folder_descriptor, present_name(output, draft), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (status.st_dev != output->file->device || status.st_ino != output->file->number);
+}
+
+// ---- Locks ----
+
+static void check_lock(sinew_fault *fault, int error, const sinew_place *place, const char *path) {
+    if (error == EBUSY)
+        sinew_refuse(fault, place, "another run is writing '%s'; wait for it to end, or write somewhere else", path);
+    if (error) sinew_raise(fault, SINEW_FAILED, place, "cannot write '%s': %s", path, strerror(error));
+}
+
+void sinew_files_lock_output(sinew_files *files, sinew_output *output) {
+    const opening job = {files, output};
+    if (files->muted || output->lock.held) return;
+    const int error = sinew_take_lock(&files->lock_folders, output_folder(&job), output->name, &output->lock);
+    check_lock(files->arena->fault, error, &output->place, output->path);
+    if (!output->written || !is_displaced(files, output)) return;
+    sinew_drop_lock(&output->lock);
+    fail_to_open(&job, "another file has taken its place");
+}
+
+void sinew_files_lock(sinew_files *files) {
+    if (files->locked) return;
+    for (size_t k = 0; k < files->claimed.count; k++) sinew_files_lock_output(files, files->claimed.items[k]);
+    files->locked = true;
+}
+
+void sinew_files_lock_path(sinew_files *files, const char *path, sinew_lock *lock) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char folder_path[PATH_MAX];
+    snprintf(folder_path, sizeof folder_path, "%.*s", (int)(name - path), path);
+    const int folder = sinew_folder_open(folder_path);
+    const int error = folder < 0 ? errno : sinew_take_lock(&files->lock_folders, folder, name, lock);
+    if (folder >= 0) close(folder);
+    check_lock(files->arena->fault, error, NULL, path);
+}
+
+void sinew_files_unlock(sinew_files *files) {
+    for (size_t k = 0; k < files->claimed.count; k++) sinew_drop_lock(&files->claimed.items[k]->lock);
+    files->locked = false;
+}
+
+// ---- Drafts ----
+
+// The disk may have changed since the check, so the old file is identified again. Returns whether it holds anything.
+static bool check_old_file(const opening *job) {
+    struct stat status;
+    if (fstatat(output_folder(job), job->output->name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        if (errno != ENOENT) fail_to_open(job, strerror(errno));
+        return false;
+    }
+    if (!S_ISREG(status.st_mode)) fail_to_open(job, "it is not a regular file");
+    if (status.st_size > 0)
+        sinew_check_use(job->files, job->output, sinew_disk_file_of(job->files, &status), SINEW_FAILED);
+    return status.st_size > 0;
+}
+
+static void create_draft(void *context) {
     const opening *job = context;
     sinew_files *files = job->files;
     sinew_output *output = job->output;
-    if (files->folder_descriptor < 0) files->folder_descriptor = sinew_folder_open(files->folder);
-    if (files->folder_descriptor < 0) fail_to_open(job, strerror(errno));
-    int flags = O_RDWR | (output->written || output->kept ? 0 : O_CREAT);
-    output->descriptor = sinew_folder_open_file(files->folder_descriptor, output->name, flags);
+    sinew_files_lock_output(files, output);
+    check_old_file(job);
+    output->descriptor = sinew_folder_create_draft(files->folder_descriptor, output->name);
     struct stat status;
     if (output->descriptor < 0 || fstat(output->descriptor, &status) != 0) fail_to_open(job, strerror(errno));
-    if (!S_ISREG(status.st_mode)) fail_to_open(job, "it is not a regular file");
+    output->file = sinew_disk_file_of(files, &status);
+    output->file->output = output;
+    output->file->is_input = false; // it may have the number of one that was deleted
+    output->written = output->is_draft = true;
+    files->drafts++;
+}
 
+bool sinew_files_have_drafts(const sinew_files *files) {
+    return files->drafts > 0;
+}
+
+void sinew_files_publish_output(sinew_files *files, sinew_output *output, bool replacing) {
+    const opening job = {files, output};
+    if (!output->is_draft || (check_old_file(&job) && !replacing)) return;
+    sinew_files_lock_output(files, output);
+    if (sinew_folder_publish_draft(files->folder_descriptor, output->name) != 0) fail_to_open(&job, strerror(errno));
+    output->is_draft = false;
+    files->drafts--;
+}
+
+void sinew_files_publish(sinew_files *files, bool replacing) {
+    for (size_t k = 0; files->drafts > 0 && k < files->claimed.count; k++)
+        sinew_files_publish_output(files, files->claimed.items[k], replacing);
+}
+
+void sinew_close_output(sinew_files *files, sinew_output *output) {
+    if (output->is_draft) {
+        if (!is_displaced(files, output)) sinew_folder_discard_draft(files->folder_descriptor, output->name);
+        output->written = output->is_draft = false;
+        files->drafts--;
+    }
+    sinew_close_descriptor(&output->descriptor);
+    sinew_drop_lock(&output->lock);
+}
+
+// ---- Writing ----
+
+// For a file that was written or examined.
+static void open_again(void *context) {
+    const opening *job = context;
+    sinew_files *files = job->files;
+    sinew_output *output = job->output;
+    char draft[SINEW_DRAFT_NAME_SIZE];
+    if (!output->written) sinew_files_lock_output(files, output);
+    output->descriptor = sinew_folder_open_file(output_folder(job), present_name(output, draft), O_RDWR);
+    struct stat status;
+    if (output->descriptor < 0 || fstat(output->descriptor, &status) != 0) fail_to_open(job, strerror(errno));
     sinew_disk_file *file = sinew_disk_file_of(files, &status);
-    if (output->written || output->kept) {
-        if (file != (output->written ? output->file : output->kept))
-            fail_to_open(job, "another file has taken its place");
-        if (lseek(output->descriptor, 0, SEEK_END) < 0) fail_to_open(job, strerror(errno));
-        if (!output->written) sinew_attach_output(files, output, file, SINEW_FAILED);
-        output->written = true;
-        return;
-    }
-    if (status.st_size == 0) { // a new file may have the number of one that was deleted
-        file->is_input = false;
-        if (file->output && file->output->descriptor < 0) file->output = NULL;
-    }
-    sinew_attach_output(files, output, file, SINEW_FAILED);
-    if (status.st_nlink > 1) {
-        sinew_close_descriptor(&output->descriptor);
-        if (sinew_folder_unlink(files->folder_descriptor, output->name) != 0) fail_to_open(job, strerror(errno));
-        open_output(context);
-        return;
-    }
-    if (status.st_size > 0 && ftruncate(output->descriptor, 0) != 0) fail_to_open(job, strerror(errno));
+    if (file != (output->written ? output->file : output->kept)) fail_to_open(job, "another file has taken its place");
+    if (lseek(output->descriptor, 0, SEEK_END) < 0) fail_to_open(job, strerror(errno));
+    if (!output->written) sinew_attach_output(files, output, file, SINEW_FAILED);
     output->written = true;
 }
 
@@ -68,7 +167,9 @@ int sinew_files_open(sinew_files *files, sinew_output *output) {
     if (!output->written) sinew_close_descriptor(&output->descriptor); // it was only examined
     if (files->muted && (output->descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
         fail_to_open(&job, strerror(errno));
-    if (output->descriptor < 0 && sinew_try(files->arena->fault, open_output, &job) != SINEW_OK) {
+    const bool anew = !output->written && !output->kept;
+    if (output->descriptor < 0 && sinew_try(files->arena->fault, anew ? create_draft : open_again, &job) != SINEW_OK) {
+        if (anew && output->descriptor >= 0) sinew_folder_discard_draft(files->folder_descriptor, output->name);
         sinew_close_descriptor(&output->descriptor);
         sinew_raise_again(files->arena->fault);
     }

@@ -30,10 +30,7 @@ const char *sinew_obstacle_to_replacing(sinew_arena *arena, const char *path) {
     sinew_obstacle obstacle = sinew_folder_foresee(path, length, &status);
     if (obstacle.cause && obstacle.length < length)
         return sinew_print(arena, "'%.*s': %s", (int)obstacle.length, path, obstacle.cause);
-    if (obstacle.cause || !status.st_mode) return obstacle.cause;
-    const char *folder = sinew_copy_text(arena, path, folder_length);
-    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0) return NULL;
-    return sinew_print(arena, "'%s': %s", folder, strerror(errno));
+    return obstacle.cause;
 }
 
 int sinew_write_all(int file, const void *bytes, size_t size) {

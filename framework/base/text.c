@@ -42,14 +42,29 @@ sinew_character sinew_decode(const char *text) {
 
 // ---- The names of rows and columns in CSV files ----
 
+static bool starts_formula(const char *text) {
+    text += strspn(text, " \t\r\n\"");
+    return *text && strchr("=+-@", *text);
+}
+
+// An apostrophe of the label's own gets another, so that a reader can always drop the first.
+static bool needs_apostrophe(const char *label) {
+    const char *end = label + strlen(label);
+    if (sinew_scan_number(label, end, &(double){0}) == end) return false;
+    return *label == '\'' || starts_formula(label) || label + strspn(label, "0123456789 ./-:%()") == end;
+}
+
+// Where the list separator is a semicolon, a cell starts after each, whatever the quotes.
 char *sinew_print_label(char *end, const char *label) {
-    if (!strpbrk(label, ",\"")) return stpcpy(end, label);
-    *end++ = '"';
+    const bool quoted = strpbrk(label, ",\"");
+    if (quoted) *end++ = '"';
+    if (needs_apostrophe(label)) *end++ = '\'';
     for (; *label; label++) {
         if (*label == '"') *end++ = '"';
         *end++ = *label;
+        if (*label == ';' && starts_formula(label + 1)) *end++ = '\'';
     }
-    *end++ = '"';
+    if (quoted) *end++ = '"';
     return end;
 }
 

@@ -138,9 +138,10 @@ typedef struct sinew_definition {
     const sinew_value *value;
     const uint32_t *elements; // ascending, or NULL for all
     size_t element_count;
-    int component; // or -1 for all
-    bool inside;   // the array's own names are in scope
-    bool fresh;    // set since the run began, so it replaces the running value
+    int component;  // or -1 for all
+    bool inside;    // the array's own names are in scope
+    bool fresh;     // set since the run began, so it replaces the running value
+    bool overrules; // a structure's template, and whatever `set` adds to that
 } sinew_definition;
 
 struct sinew_array {

@@ -13,13 +13,22 @@
 enum {
     MOST_THREADS = 1024,
     MOST_LANES = 128,
+    MOST_INPUTS_DESCRIBED = 20,
     CELLS_IN_CACHE = 6144, // of all the lanes together
 };
 
+typedef struct taken_name {
+    sinew_name entry;
+    size_t column;
+} taken_name;
+
+// The name is for the next column.
 static void take_name(sinew_experiment *experiment, const char *name, const sinew_place *place) {
     if (sinew_names_find(experiment->taken, name))
         sinew_refuse(experiment->arena->fault, place, "two columns would be named '%s'", name);
-    sinew_names_add(experiment->arena, &experiment->taken, SINEW_NEW(experiment->arena, sinew_name, 1), name);
+    taken_name *taken = SINEW_NEW(experiment->arena, taken_name, 1);
+    taken->column = experiment->columns.count;
+    sinew_names_add(experiment->arena, &experiment->taken, &taken->entry, name);
 }
 
 void sinew_begin_experiment(sinew_experiment *experiment, sinew_sim *sim, const char *const *reserved) {
@@ -47,6 +56,21 @@ sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, s
     SINEW_APPEND(experiment->arena, experiment->columns, value.key);
     SINEW_APPEND(experiment->arena, experiment->inputs, (sinew_input){.given = value});
     return &experiment->inputs.items[experiment->inputs.count - 1];
+}
+
+size_t sinew_add_element_inputs(sinew_experiment *experiment, const char *option, sinew_named_text given) {
+    const sinew_value value = value_of(experiment, option, given);
+    const sinew_selection selection =
+        value.key ? sinew_take_apart(&experiment->sim->model, experiment->arena, &value) : (sinew_selection){0};
+    if (selection.paths.count == 0) {
+        sinew_add_input(experiment, option, given);
+        return 1;
+    }
+    SINEW_APPEND(experiment->arena, experiment->selections, selection);
+    for (size_t k = 0; k < selection.paths.count; k++)
+        sinew_add_input(experiment, option, (sinew_named_text){selection.paths.items[k], given.text})->is_element =
+            true;
+    return selection.paths.count;
 }
 
 // Over one number these would give its final value, where the user meant the whole run.
@@ -102,6 +126,17 @@ static const double *find_valid(rehearsal *trial, const sinew_input *changed, do
     sinew_raise_again(fault);
 }
 
+// The user did not name an element's input, so it gives way to a measure of the same element.
+static void free_name(sinew_experiment *experiment, const char *name, const sinew_place *place) {
+    taken_name *taken = sinew_names_find(experiment->taken, name);
+    if (!taken || taken->column >= experiment->inputs.count) return;
+    const sinew_input *input = &experiment->inputs.items[taken->column];
+    if (!input->is_element || !sinew_same_text(input->given.key, name)) return;
+    sinew_names_remove(&experiment->taken, &taken->entry);
+    experiment->columns.items[taken->column] = sinew_print(experiment->arena, "initial(%s)", name);
+    take_name(experiment, experiment->columns.items[taken->column], place);
+}
+
 static void name_measures(rehearsal *trial) {
     sinew_experiment *experiment = trial->experiment;
     for (size_t k = 0; k < experiment->measures.count; k++) {
@@ -110,6 +145,7 @@ static void name_measures(rehearsal *trial) {
         size_t index = 0;
         for (; (label = sinew_measure_label(&trial->alone, k, index)); index++) {
             label = sinew_print(experiment->arena, "%s", label);
+            free_name(experiment, label, &measure->place);
             take_name(experiment, label, &measure->place);
             SINEW_APPEND(experiment->arena, experiment->columns, label);
         }
@@ -189,6 +225,7 @@ const char *sinew_csv_field(sinew_arena *arena, const char *text) {
 const char *sinew_describe_case(const sinew_experiment *experiment, const double *row) {
     const char *text = "";
     for (size_t k = 0; k < experiment->inputs.count; k++) {
+        if (k == MOST_INPUTS_DESCRIBED) return sinew_print(experiment->arena, "%s, ...", text);
         char number[SINEW_NUMBER_SIZE + 1];
         const sinew_input *input = &experiment->inputs.items[k];
         text = sinew_print(experiment->arena, "%s%s%s=%s", text, k ? ", " : "", input->given.key,

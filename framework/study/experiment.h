@@ -3,11 +3,13 @@
 #define SINEW_STUDY_EXPERIMENT_H
 
 #include "api/sim.h"
+#include "study/selection.h"
 #include <sinew/sweep.h>
 
 typedef struct sinew_input {
     sinew_value given;        // its path is the key
     const sinew_value *texts; // if its values are not plain numbers, their list; a case then holds a place in it
+    bool is_element;          // of a selection
 } sinew_input;
 
 // A case is a row of numbers: the inputs, the measures, and last whether it ran to its end.
@@ -15,6 +17,7 @@ typedef struct sinew_experiment {
     sinew_sim *sim;     // the original, which is only read
     sinew_arena *arena; // for the calling thread
     SINEW_LIST_OF(sinew_input) inputs;
+    SINEW_LIST_OF(sinew_selection) selections; // that were taken apart into inputs
     SINEW_LIST_OF(sinew_value) measures;
     SINEW_LIST_OF(const char *) columns; // the names of the inputs, and of every number that is measured
     sinew_name *taken;                   // names of columns
@@ -36,6 +39,8 @@ static inline bool sinew_case_ok(const sinew_experiment *experiment, const doubl
 void sinew_begin_experiment(sinew_experiment *experiment, sinew_sim *sim, const char *const *reserved);
 // Errors in these blame `option`, such as "--vary".
 sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, sinew_named_text given);
+// Adds an input for each element that the path names, or else one for the path. Returns how many.
+size_t sinew_add_element_inputs(sinew_experiment *experiment, const char *option, sinew_named_text given);
 void sinew_add_measure(sinew_experiment *experiment, const char *option, sinew_named_text given);
 // Names the measured columns and chooses the lanes, from a sample of the cases: `count` rows of inputs alone.
 // Refuses the experiment if the model takes none of them, or none with one of an input's texts.

@@ -1,4 +1,4 @@
-library_sources += files('crew.c', 'dispatch.c', 'eigen.c', 'experiment.c', 'frozen.c', 'replica.c', 'runner.c')
+library_sources += files('crew.c', 'dispatch.c', 'eigen.c', 'experiment.c', 'frozen.c', 'replica.c', 'runner.c', 'selection.c')
 library_sources += files('sweep/axes.c', 'sweep/ledger.c', 'sweep/summary.c', 'sweep/sweep.c')
 library_sources += files('optimize/optimize.c', 'optimize/quest.c')
 

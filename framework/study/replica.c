@@ -221,9 +221,16 @@ void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, s
     sim->changed = true;
 }
 
+static void prepare_cases(void *context) {
+    const sinew_replica *replica = context;
+    sinew_make_ready(replica->sim);
+    for (size_t k = 0; k < replica->experiment->selections.count; k++)
+        sinew_check_selection(&replica->sim->model, &replica->experiment->selections.items[k]);
+}
+
 sinew_status sinew_stage_cases(sinew_replica *replica, const double *rows, size_t count, size_t stride) {
     sinew_set_cases(replica, rows, count, stride);
-    const sinew_status status = sinew_prepare(replica->sim);
+    const sinew_status status = sinew_guard(replica->sim, prepare_cases, replica);
     return status == SINEW_OK && replica->lanes && !sinew_suits_lanes(replica) ? SINEW_INVALID : status;
 }
 

@@ -3,19 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
 enum {
     STEPS_BETWEEN_LOOKS = 64,
     COMPILED_STEPS_BETWEEN_LOOKS = 1024,
     FEWEST_IN_LANES = 3,
 };
-
-double sinew_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 // Writing out a plan and finding its code takes time even when the cache has it, and more for each case. Where cases
 // fail, the end is no guide to how long a run will last.

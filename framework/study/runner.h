@@ -2,6 +2,7 @@
 #ifndef SINEW_STUDY_RUNNER_H
 #define SINEW_STUDY_RUNNER_H
 
+#include "base/machine.h"
 #include "study/replica.h"
 
 #include <stdatomic.h>
@@ -29,7 +30,5 @@ static inline size_t sinew_lot_size(const sinew_experiment *experiment, size_t c
 // Completes the rows, whose inputs are filled in. It raises nothing.
 void sinew_run_lot(sinew_runner *runner, sinew_lot *lot);
 void sinew_close_runner(sinew_runner *runner);
-// Monotonic.
-double sinew_seconds(void);
 
 #endif

@@ -110,3 +110,33 @@ Test(inspect, a_new_param_reaches_the_neighbours_of_what_an_event_set) {
     NEAR(get(after, "b[0].m"), 0.25, 0);
     NEAR(get(after, "b[1].m"), 3, 0);
 }
+
+typedef struct audience {
+    size_t rows[3];
+    double latest[3];
+} audience;
+
+static void count_row(void *context, size_t log, const double *numbers) {
+    audience *seen = context;
+    seen->rows[log]++;
+    seen->latest[log] = numbers[1];
+}
+
+Test(inspect, a_spectator_gets_every_row_with_no_scene_and_across_changes) {
+    for (int instead = 0; instead < 2; instead++) {
+        sinew_sim *sim = load("run: {dt: 0.25, end: 2}\nmodules:\n  body: {type: Body, m: 1, v: 1}\n"
+                              "  log: {type: Tracker, count: 2, every: 0.5/(i + 1), track: {x: body.s + i}}\n");
+        audience seen = {0};
+        sinew_spectate(sim, (sinew_spectator){.row = count_row, .context = &seen, .instead_of_files = instead});
+        OK(sim, sinew_run_until(sim, 0.5));
+        scene_of(sim);
+        OK(sim, sinew_run_until(sim, 1));
+        OK(sim, sinew_add(sim, "late", "Tracker") || sinew_set(sim, "late.track", "body.v"));
+        OK(sim, sinew_run(sim));
+        cr_assert(seen.rows[0] == 5 && seen.rows[1] == 9 && seen.rows[2] == 5, "%zu, %zu and %zu rows", seen.rows[0],
+                  seen.rows[1], seen.rows[2]);
+        NEAR(seen.latest[0], 2, 1e-12);
+        NEAR(seen.latest[1], 3, 1e-12);
+        NEAR(seen.latest[2], 1, 0);
+    }
+}

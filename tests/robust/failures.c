@@ -84,7 +84,7 @@ static bool edit_between_steps(sinew_sim *sim) {
     double number = 0;
     const char *text = NULL;
     TRY(sinew_load_file(sim, "model.yaml"));
-    TRY(sinew_step(sim, 2));
+    TRY(sinew_step(sim, 2 - sinew_get_statistics(sim).steps)); // a second try goes on from the first
     TRY(sinew_set(sim, "spring.k", "50 + t"));
     TRY(sinew_find(sim, "bob.v", &handle));
     TRY(sinew_add(sim, "push", "Force") || sinew_link(sim, "push.body", "bob") || sinew_set(sim, "push.f", "2"));

@@ -1,5 +1,7 @@
 #include "oscillator.h"
 
+#include <sinew/services.h>
+
 static const char *sweep(const char *yaml, int threads, sinew_status expected, sinew_sweep_request request,
                          sinew_sweep_result *result) {
     sinew_sim *sim = load(yaml);
@@ -158,4 +160,68 @@ Test(sweep, wrong_requests_touch_nothing) {
     const char *error = sweep(OSCILLATOR "  data: {type: Table, file: sweep.csv}\n", 1, SINEW_INVALID,
                               (sinew_sweep_request){.vary = LIST({"k", "[1]"})}, &result);
     CONTAINS(error, "is an input");
+}
+
+Test(sweep, a_spreadsheet_keeps_text_as_text) {
+    const char *const cells[][2] = {
+        {"-t+5", "'-t+5"}, {"=1+1", "'=1+1"}, {" +t", "' +t"}, {"@a", "'@a"},      {"1/2", "'1/2"},
+        {"'a", "''a"},     {"a;=1", "a;'=1"}, {"-5", "-5"},    {"+1e-3", "+1e-3"}, {"-f(a, b)", "\"'-f(a, b)\""},
+        {"2*t", "2*t"},    {"", ""}};
+    for (size_t k = 0; k < sizeof cells / sizeof *cells; k++) {
+        char text[32] = "";
+        sinew_print_label(text, cells[k][0]);
+        cr_assert_str_eq(text, cells[k][1]);
+    }
+}
+
+Test(sweep, guarded_text_is_resumed) {
+    const char *model = OSCILLATOR "  push: {type: Force, body: b, f: 0}\nset: {run.end: 0.01}\n";
+    const sinew_sweep_request request = {.vary = LIST({"k", "linspace(1, 500, 500)"}, {"push.f", "[-t+5, -5, t]"}),
+                                         .measure = LIST({"-x", "-1"})};
+    sinew_sweep_result result;
+    const char *text = sweep(model, 2, SINEW_OK, request, &result);
+    CONTAINS(text, "case,k,push.f,'-x,status\n0,1,'-t+5,-1,ok\n1,1,-5,-1,ok\n2,1,t,-1,ok\n");
+    interrupt(model, request);
+    cr_assert_str_eq(sweep(model, 2, SINEW_OK, request, &result), text);
+    cr_assert_geq(result.resumed, 200);
+}
+
+static const char beads[] =
+    "params: {n: 3}\nrun: {dt: 1, end: 1}\nmodules:\n  b: {type: Body, count: n, m: 1, v: 1}\n"
+    "  rope: {type: Chain, bodies: 3, from: 0, to: 1, pin: i == 0, body: {m: 1}, spring: {k: 1}}\n";
+
+Test(sweep, each_element_has_its_own_draw) {
+    const sinew_sweep_request request = {.draw = LIST({"b[*].s", "normal(0, 1)"}),
+                                         .samples = 2000,
+                                         .measure = LIST({NULL, "b[0].s"}, {"total", "sum(b[*].s)"})};
+    sinew_sweep_result result;
+    const char *text = sweep(beads, 1, SINEW_OK, request, &result);
+    CONTAINS(text, "case,initial(b[0].s),b[1].s,b[2].s,b[0].s,total,status\n");
+    NEAR(result.columns[4].deviation, sqrt(3), 0.1);
+    const sinew_sweep_column *columns = result.columns;
+    for (size_t row = 0; row < 2000; row++)
+        NEAR(columns[4].kept[row], columns[0].kept[row] + columns[1].kept[row] + columns[2].kept[row] + 3, 1e-12);
+    cr_assert_str_eq(sweep(beads, 3, SINEW_OK, request, &result), text);
+}
+
+Test(sweep, a_draw_reaches_the_elements_that_set_would) {
+    const char *const headers[][2] = {{"b.m", "case,b[0].m,b[1].m,b[2].m,status"},
+                                      {"b[1:].s.x", "case,b[1].s.x,b[2].s.x,status"},
+                                      {"b[-1].m", "case,b[-1].m,status"},
+                                      {"rope.body.m", "case,rope.body[1].m,rope.body[2].m,status"},
+                                      {"rope.body[:2].m", "case,rope.body[0].m,rope.body[1].m,status"},
+                                      {"run.end", "case,run.end,status"}};
+    sinew_sweep_result result;
+    for (size_t k = 0; k < sizeof headers / sizeof *headers; k++) {
+        const char *text =
+            sweep(beads, 1, SINEW_OK,
+                  (sinew_sweep_request){.draw = LIST({headers[k][0], "uniform(1, 2)"}), .samples = 2}, &result);
+        CONTAINS(text, headers[k][1]);
+    }
+    const char *error = sweep(
+        beads, 1, SINEW_FAILED,
+        (sinew_sweep_request){.vary = LIST({"n", "[3, 4]"}), .draw = LIST({"b[*].m", "uniform(1, 2)"}), .samples = 8},
+        &result);
+    CONTAINS(error, "8 of 16 cases failed");
+    CONTAINS(error, "this case has other elements here");
 }

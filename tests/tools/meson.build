@@ -6,6 +6,7 @@ suites += {
     'test_headers.c',
     'test_install.c',
     'test_links.c',
+    'test_outputs.c',
     'test_plugin.c',
     'test_resume.c',
     'test_schema.c',

@@ -8,7 +8,7 @@
 // A burst is long enough to hide the cost of the clock, and so short that steps may turn a thousand times slower within
 // it before anyone notices.
 static const double burst_seconds = 1e-4;
-static const double draw_seconds = 0.1, flush_seconds = 1, realtime_flush_seconds = 0.01;
+static const double draw_seconds = 0.1, hint_seconds = 1, realtime_flush_seconds = 0.01;
 
 static void draw(driver *run, double now, double time) {
     if (now - run->drawn < draw_seconds) return;
@@ -16,11 +16,10 @@ static void draw(driver *run, double now, double time) {
     show_progress(&run->bar, (time - run->first_time) / (sinew_get_progress(run->sim).end - run->first_time));
 }
 
-// Rows are written now if they would otherwise wait too long, until `next_chance`.
+// In real time, rows are written now if they would otherwise wait too long, until `next_chance`.
 static sinew_status flush_in_time(driver *run, double now, double next_chance) {
-    if (next_chance - run->flushed < (run->realtime ? realtime_flush_seconds : flush_seconds)) return SINEW_OK;
+    if (!run->realtime || next_chance - run->flushed < realtime_flush_seconds) return SINEW_OK;
     run->flushed = now;
-    if (!run->realtime && !run->hinted) run->hinted = hint_at_native(run->sim, &run->bar);
     return sinew_flush(run->sim);
 }
 
@@ -54,6 +53,8 @@ sinew_status drive(driver *run, uint64_t most) {
     double now = seconds_now(), fitting = (double)run->burst * burst_seconds / (now - before);
     run->burst = (uint64_t)fmax(fmin(fitting, 2 * (double)run->burst), 1);
     draw(run, now, sinew_get_progress(run->sim).time);
+    if (!run->realtime && !run->hinted && now - run->bar.started >= hint_seconds)
+        run->hinted = hint_at_native(run->sim, &run->bar);
     return flush_in_time(run, now, now);
 }
 

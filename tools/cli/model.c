@@ -63,6 +63,11 @@ sinew_status open_model(sinew_sim *sim, const request *asked) {
                                                                     : status;
 }
 
+sinew_status reserve_option(sinew_sim *sim, const request *asked, option_id option) {
+    const char *path = option_value(asked, option);
+    return path ? reported(sim, sinew_sim_reserve(sim, path)) : SINEW_OK;
+}
+
 bool hint_at_native(sinew_sim *sim, progress_bar *bar) {
     if (clock() < CLOCKS_PER_SEC) return false;
     if (!sinew_sim_would_gain(sim)) return true;

@@ -75,6 +75,8 @@ const char *advice(const char *wanted, words names);
 sinew_status load_plugins(sinew_sim *sim, const request *asked);
 // Loads the model that the first operand names, applies the options to it, and prepares it.
 sinew_status open_model(sinew_sim *sim, const request *asked);
+// Keeps other runs from writing the file that the option names, if it was given.
+sinew_status reserve_option(sinew_sim *sim, const request *asked, option_id option);
 
 // Suggests --native if it would help. Returns false while it is too early to say.
 bool hint_at_native(sinew_sim *sim, progress_bar *bar);
@@ -82,7 +84,7 @@ bool hint_at_native(sinew_sim *sim, progress_bar *bar);
 // Refuses an --html file that cannot be written, or that is an input or another output.
 sinew_status check_html(sinew_sim *sim, const request *asked);
 // Parts of a verb's last line: the files that modules wrote, "3 steps", and the solver's counts in parentheses.
-const char *files_written(const sinew_sim *sim, const char *page);
+const char *files_written(sinew_sim *sim, const char *page);
 const char *counted(uint64_t count, const char *thing, const char *plural);
 const char *solver_work(sinew_statistics before, sinew_statistics after);
 

@@ -1,13 +1,15 @@
 // `sinew run`.
 #include "../viewer/viewer.h"
+#include "api/host.h"
 #include "drive.h"
 #include "interrupt.h"
 #include "request.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 // The counts are of this run, without those that a checkpoint brought.
-static void print_summary(const sinew_sim *sim, sinew_status status, sinew_statistics before, double seconds,
+static void print_summary(sinew_sim *sim, sinew_status status, sinew_statistics before, double seconds,
                           const char *saved, const char *page) {
     sinew_progress at = sinew_get_progress(sim);
     const char *outcome = at.finished ? "finished" : "stopped";
@@ -41,6 +43,9 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     sinew_status status = open_model(sim, asked);
     if (status == SINEW_OK && save) status = reported(sim, sinew_check_save(sim, save));
     if (status == SINEW_OK) status = check_html(sim, asked);
+    if (status == SINEW_OK) status = reported(sim, sinew_sim_reserve(sim, NULL));
+    if (status == SINEW_OK) status = reserve_option(sim, asked, OPTION_SAVE);
+    if (status == SINEW_OK) status = reserve_option(sim, asked, OPTION_HTML);
     if (option_value(asked, OPTION_NEW_CODE)) sinew_accept_new_code(sim);
     if (status == SINEW_OK && resume) status = reported(sim, sinew_resume(sim, resume));
     if (status == SINEW_OK) status = reported(sim, sinew_prepare(sim)); // which compiles it, if that was asked for
@@ -63,6 +68,7 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     end_driving(&run);
     status = reported(sim, status == SINEW_OK ? SINEW_OK : SINEW_FAILED);
     const char *failure = status == SINEW_OK ? NULL : sinew_error(sim);
+    if (failure && page && !sinew_sim_under_way(sim) && access(page, F_OK) == 0) page = NULL; // it has more to show
     if (record && finish_recording(record, page, asked->operands.items[0], failure) != SINEW_OK) {
         status = SINEW_FAILED;
         page = NULL;

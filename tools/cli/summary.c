@@ -1,18 +1,18 @@
 // The parts of a verb's last line.
 #include "request.h"
 
+#include "api/host.h"
 #include <inttypes.h>
-#include <unistd.h>
 
 enum { MOST_FILES_NAMED = 5 };
 
-const char *files_written(const sinew_sim *sim, const char *page) {
+const char *files_written(sinew_sim *sim, const char *page) {
     words named = {0};
     if (page) append(&named, page);
     size_t count = named.count;
     const char *path = NULL;
     for (size_t k = 0; (path = sinew_output_at(sim, k)); k++)
-        if (access(path, W_OK) == 0 && count++ < MOST_FILES_NAMED) append(&named, path);
+        if (sinew_files_own_at(sinew_sim_files(sim), k) && count++ < MOST_FILES_NAMED) append(&named, path);
     if (count > named.count) return text_of("%s and %zu more", joined(named, ", "), count - named.count);
     return count ? joined(named, ", ") : "no files";
 }

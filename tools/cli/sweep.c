@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_MEASURES_SHOWN = 40, MOST_ENTRIES = 256 };
 
@@ -133,6 +134,8 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
     if (status == SINEW_OK) status = open_model(sim, asked);
     const char *page = option_value(asked, OPTION_HTML);
     if (status == SINEW_OK) status = check_plot(sim, asked, page);
+    if (status == SINEW_OK && !sweep.mpi)
+        status = reserve_option(sim, asked, OPTION_HTML); // ranks would bar each other
     if (status != SINEW_OK) return status;
 
     sinew_sweep_result result;
@@ -141,6 +144,7 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
     end_progress(&bar);
     if (status == SINEW_OK) hint_at_native(sim, &bar);
     reported(sim, status);
+    if (page && result.kept == 0 && access(page, F_OK) == 0) page = NULL; // it has more to show
     if (result.path && page && plot(sim, &result, page, asked->operands.items[0]) != SINEW_OK) {
         status = SINEW_FAILED;
         page = NULL;

@@ -22,7 +22,7 @@ struct recording {
     unsigned char *frames;
     size_t count, capacity; // of frames on the period; there is room for a closing one too
     bool closed;
-    double start, period;
+    double start, period, latest;
 };
 
 sinew_status check_page(sinew_sim *sim, const char *path) {
@@ -38,9 +38,7 @@ static sinew_status write_page(sinew_sim *sim, json *page, const char *path, con
     json_text(page, "title", title);
     json_close(page, '}');
     json_raw(page, (const char *)page_tail);
-    sinew_status status = reported(sim, sinew_write_file(sim, path, page->bytes, page->size));
-    free(page->bytes);
-    return status;
+    return reported(sim, sinew_write_file(sim, path, page->bytes, page->size));
 }
 
 // ---- A run ----
@@ -75,6 +73,9 @@ static double take_frame(void *context, double time) {
     recording *record = context;
     const double *numbers = sinew_look(record->sim);
     if (!numbers) return INFINITY;
+    // A run that ends on the period shows that instant again, as its close.
+    if (record->count > 0 && time - record->latest <= 1e-9 * record->period) return next_due(record);
+    record->latest = time;
     if (record->layout.scene->log_count == 0) add_states(record->plots, time, numbers);
     if (record->count == record->capacity) drop_every_other_frame(record);
     pack_frame(&record->layout, record->frames + record->count * record->layout.size, time, numbers);
@@ -114,7 +115,8 @@ sinew_status finish_recording(recording *record, const char *path, const char *t
     free(record->frames);
     describe_plots(&record->page, record->plots);
     free_plots(record->plots);
-    sinew_status status = write_page(record->sim, &record->page, path, title);
+    sinew_status status = path ? write_page(record->sim, &record->page, path, title) : SINEW_OK;
+    free(record->page.bytes);
     free(record);
     return status;
 }
@@ -133,5 +135,7 @@ sinew_status write_table_page(sinew_sim *sim, const char *path, const char *titl
     describe_numbers(&page, table.numbers, table.rows, table.columns, EXACT);
     json_close(&page, '}');
     json_close(&page, ']');
-    return write_page(sim, &page, path, title);
+    const sinew_status status = write_page(sim, &page, path, title);
+    free(page.bytes);
+    return status;
 }

@@ -14,7 +14,7 @@ typedef struct recording recording;
 
 // Records `sim` from now on, in bounded memory.
 sinew_status begin_recording(sinew_sim *sim, recording **made);
-// Writes the page, whole or not at all, and frees the recording. `failure` is the run's error, or NULL.
+// Writes the page, unless `path` is NULL, and frees the recording. `failure` is the run's error, or NULL.
 sinew_status finish_recording(recording *record, const char *path, const char *title, const char *failure);
 
 // ---- A table ----

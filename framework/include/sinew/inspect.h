@@ -107,7 +107,7 @@ SINEW_API const double *sinew_look(sinew_sim *sim);
 typedef struct sinew_spectator {
     // Called at once, at the time that it returns, and when the run ends or stops. It may call sinew_look().
     double (*frame)(void *context, double time);
-    // Called for each row of a log of the latest scene.
+    // Called for each row of a log of the scene that sinew_inspect() would give, whether or not it was called.
     void (*row)(void *context, size_t log, const double *numbers);
     void *context;
     bool instead_of_files; // the logs' modules get no rows, and so write nothing

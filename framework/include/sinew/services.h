@@ -55,7 +55,8 @@ SINEW_API const char *sinew_scan_number(const char *text, const char *end, doubl
 SINEW_API bool sinew_same_letters(const char *a, const char *b, size_t most);
 // Why a spreadsheet would not keep a name as text, as "must start with a letter or '_'"; or NULL if it would.
 SINEW_API const char *sinew_objection_to_label(const char *label);
-// Writes a CSV cell at `end`, quoted if need be: at most twice the label's length and 3 bytes. Returns its end.
+// Writes a CSV cell at `end`, quoted if need be, and behind an apostrophe if a spreadsheet would take it for a formula
+// or a date: at most twice the label's length and 3 bytes. Returns its end.
 SINEW_API char *sinew_print_label(char *end, const char *label);
 
 // ---- Settings: SINEW_DECLARE, SINEW_BUILD and SINEW_CONNECT ----
@@ -197,7 +198,8 @@ typedef struct sinew_output sinew_output;
 
 // Reserves a file in the output folder without touching it. Refused if it lies outside, is taken, or is an input.
 SINEW_API sinew_output *sinew_claim_output(sinew_module *module, const char *name, const sinew_place *place);
-// Creates or empties the file at the first call, and returns its descriptor. It is closed after SINEW_RELEASE.
+// Returns a descriptor, which is closed after SINEW_RELEASE. The first call makes an empty file, which takes the place
+// of the old one once the run is past its first step.
 SINEW_API int sinew_open_output(sinew_module *module, sinew_output *output);
 // Lets the framework close the descriptor if they are scarce. The next sinew_open_output() goes on at the file's end.
 SINEW_API void sinew_rest_output(sinew_output *output);

@@ -22,7 +22,7 @@ typedef struct sinew_sweep_request {
     // Each name is a path, as sinew_set() takes. The cases are the product of `vary`, the last changing fastest, and
     // `samples` cases for each of those.
     const sinew_named_text *vary; // {"k", "[1, 2, 5]"}, "linspace(1, 5, 9)" or "geomspace(1, 100, 3)"
-    const sinew_named_text *draw; // {"m", "normal(1, 0.1)"}, drawn anew for each case
+    const sinew_named_text *draw; // {"m", "normal(1, 0.1)"}, drawn anew for each case and each element
     uint64_t samples;
     const sinew_named_text *measure; // {"x", "body.s"}, at the end of each case; a variable needs no name
     bool track;                      // modules write their files for each case, in a folder case_N
@@ -44,7 +44,7 @@ typedef struct sinew_sweep_column {
 } sinew_sweep_column;
 
 typedef struct sinew_sweep_result {
-    const char *path;                      // of sweep.csv; NULL if none was begun, as on other ranks
+    const char *path;                      // of sweep.csv; NULL if it was not written, as on other ranks
     uint64_t cases, done, failed, resumed; // `done` includes the failed and the resumed
     int threads, ranks;                    // the threads of all ranks
     int lanes;                             // the most cases that a thread runs side by side
@@ -55,7 +55,7 @@ typedef struct sinew_sweep_result {
 } sinew_sweep_result;
 
 // Writes sweep.csv, or goes on with that of the same sweep if it was interrupted. Returns SINEW_FAILED if a case
-// failed or a stop came, and the result is then filled in too.
+// failed or a stop came, and the result is then filled in too. An old file is replaced only once a case succeeds.
 SINEW_API sinew_status sinew_run_sweep(sinew_sim *sim, const sinew_sweep_request *request, sinew_sweep_result *result);
 
 // ---- Optimising ----

@@ -136,7 +136,8 @@ static void apply(sinew_model *model, sinew_array *array, sinew_pending *pending
                                    .value = pending->override->value,
                                    .component = component,
                                    .inside = sinew_hook_of(array->table->type, SINEW_ON_DECLARE) != NULL,
-                                   .fresh = is_fresh(array, pending->override)};
+                                   .fresh = is_fresh(array, pending->override),
+                                   .overrules = array->template && pending->indexed};
     if (walk->ref_count != array->count) {
         uint32_t *elements = SINEW_NEW(&model->build, uint32_t, walk->ref_count);
         for (size_t k = 0; k < walk->ref_count; k++) elements[k] = walk->refs[k].element;

@@ -135,6 +135,7 @@ static void define_by_rule(sinew_model *model, sinew_array *array, const sinew_r
                                    .elements = elements,
                                    .element_count = count,
                                    .component = -1,
+                                   .overrules = elements != NULL,
                                    .value =
                                        sinew_implied_value(&model->build, array, rule->variable, rule->expression)};
     sinew_add_definition(model, array, definition, sinew_place_of(array), NULL);

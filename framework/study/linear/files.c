@@ -20,6 +20,7 @@ sinew_output **sinew_claim_linear_files(sinew_model *model, const sinew_linear_m
     const char *const *names = is_large(result) ? sparse_names : dense_names;
     for (size_t k = 0; names[k]; k++) outputs[k] = sinew_files_claim(model->files, names[k], NULL, "linearize", result);
     sinew_files_check(model->files);
+    for (size_t k = 0; names[k]; k++) sinew_files_lock_output(model->files, outputs[k]);
     return outputs;
 }
 
@@ -96,21 +97,21 @@ static size_t longest_of(sinew_labels labels, size_t longest) {
     return longest;
 }
 
-// A file that is cut short is emptied, so that it cannot pass for a result.
 static void write_file(sinew_model *model, sinew_output *output, const sinew_linear_model *result, size_t index,
                        char *room) {
-    const int descriptor = sinew_files_open(model->files, output), copy = dup(descriptor);
+    const int copy = dup(sinew_files_open(model->files, output));
     FILE *file = copy >= 0 ? fdopen(copy, "w") : NULL;
     if (file) put_file(file, result, index, room);
     bool written = file && fflush(file) == 0 && !ferror(file);
     int cause = errno;
     if (!file && copy >= 0) close(copy);
     if (file && fclose(file) != 0 && written) written = false, cause = errno;
-    if (written) return;
-    sinew_raise(&model->fault, SINEW_FAILED, NULL, "cannot write '%s': %s%s", sinew_output_path(output),
-                strerror(cause), ftruncate(descriptor, 0) == 0 ? "" : "; it may be cut short");
+    if (!written)
+        sinew_raise(&model->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", sinew_output_path(output),
+                    strerror(cause));
 }
 
+// No old file goes until all the new ones are whole.
 void sinew_write_linear_files(sinew_model *model, sinew_output *const *outputs, sinew_linear_model *result,
                               sinew_arena *lasting) {
     const size_t longest = longest_of(result->a.rows, longest_of(result->d.rows, longest_of(result->d.columns, 0)));
@@ -122,4 +123,5 @@ void sinew_write_linear_files(sinew_model *model, sinew_output *const *outputs, 
         write_file(model, outputs[k], result, k, room);
         paths[result->files.count++] = sinew_print(lasting, "%s", sinew_output_path(outputs[k]));
     }
+    for (size_t k = 0; outputs[k]; k++) sinew_files_publish_output(model->files, outputs[k], true);
 }

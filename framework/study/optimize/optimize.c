@@ -4,7 +4,6 @@
 #include "study/optimize/quest.h"
 
 #include <math.h>
-#include <unistd.h>
 
 enum { CASES_REHEARSED = 64, MOST_FITTED = 100, MOST_SAMPLES = 10000000 };
 
@@ -12,6 +11,7 @@ typedef struct optimiser {
     sinew_sim *sim;
     sinew_quest quest;
     sinew_optimum *optimum;
+    sinew_lock lock;
 } optimiser;
 
 static sinew_fitted read_range(sinew_experiment *experiment, const sinew_value *given) {
@@ -82,7 +82,7 @@ static void run(void *context) {
     sinew_optimum found = {.path = sinew_findings_path(experiment, "optimum.csv"),
                            .fitted = quest->fitted,
                            .count = experiment->inputs.count};
-    unlink(found.path); // or it would pass for the result of a search that fails
+    sinew_files_lock_path(job->sim->model.files, found.path, &job->lock);
 
     quest->cluster = sinew_lone_cluster(experiment);
     quest->crew = sinew_start_crew(experiment, *quest->cluster.threads);
@@ -99,5 +99,6 @@ sinew_status sinew_optimize(sinew_sim *sim, const sinew_optimize_request *reques
     *optimum = (sinew_optimum){0};
     const sinew_status status = sinew_guard(sim, run, &job);
     sinew_end_crew(job.quest.crew);
+    sinew_drop_lock(&job.lock);
     return status;
 }

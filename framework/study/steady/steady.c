@@ -64,12 +64,12 @@ void sinew_move_to_equilibrium(sinew_frozen *frozen) {
 static void find_and_observe(void *context) {
     sinew_sim *sim = context;
     sinew_frozen frozen = sinew_freeze(sim, "steady");
+    sinew_begin_writing(sim);
     sinew_move_to_equilibrium(&frozen);
     for (size_t k = 0; k < sim->timeline.observers.count; k++) sim->timeline.observers.items[k].observer->latest = NAN;
     sinew_observe(sim, sim->time, true);
 }
 
 sinew_status sinew_steady(sinew_sim *sim) {
-    const sinew_status status = sinew_guard(sim, find_and_observe, sim);
-    return status == SINEW_OK ? sinew_flush(sim) : status;
+    return sinew_end_writing(sim, sinew_guard(sim, find_and_observe, sim));
 }

@@ -20,11 +20,10 @@ typedef struct sinew_axis {
 // A draw is an expression of the params as the inputs before it leave them, so it has a model of its own.
 typedef struct sinew_draw {
     sinew_replica replica;
-    const sinew_value *value;
+    size_t first, count; // its inputs: one, or one for each element
     const sinew_syntax *syntax;
     uint64_t index; // of the case
-    const double *row;
-    double number;
+    double *row;
 } sinew_draw;
 
 // ---- Lists and ranges ----
@@ -153,26 +152,26 @@ static bool mentions_name(const sinew_syntax *syntax) {
 }
 
 // Params may be draws themselves, so they are settled under the model's own seed, before the case's takes its place.
-static void draw_number(void *context) {
+// The path salts a draw, so each element gets its own.
+static void draw_numbers(void *context) {
     sinew_draw *draw = context;
     sinew_model *model = &draw->replica.sim->model;
+    const sinew_experiment *experiment = draw->replica.experiment;
     if (!model->arrays.count || draw->replica.input_count > 0) {
         sinew_set_cases(&draw->replica, draw->row, 1, 0);
         sinew_build_root(model);
-        number_of(model, draw->syntax, draw->value);
+        number_of(model, draw->syntax, &experiment->inputs.items[draw->first].given);
     }
-    model->run.seed = sinew_mix(sinew_mix_text(draw->replica.experiment->sim->model.run.seed, "case"), draw->index);
-    draw->number = number_of(model, draw->syntax, draw->value);
+    model->run.seed = sinew_mix(sinew_mix_text(experiment->sim->model.run.seed, "case"), draw->index);
+    for (size_t k = draw->first; k < draw->first + draw->count; k++)
+        draw->row[k] = number_of(model, draw->syntax, &experiment->inputs.items[k].given);
 }
 
-static void open_draw(sinew_axes *axes, size_t column) {
-    sinew_experiment *experiment = axes->experiment;
-    const sinew_value *value = &experiment->inputs.items[column].given;
-    const sinew_syntax *syntax = sinew_parse(experiment->arena, value);
-    number_of(&experiment->sim->model, syntax, value); // so that a wrong one is refused, and fails no case
-    SINEW_APPEND(experiment->arena, axes->drawn, (sinew_draw){.value = value, .syntax = syntax});
-    sinew_open_replica(&axes->drawn.items[axes->drawn.count - 1].replica, experiment,
-                       mentions_name(syntax) ? column : 0, 0);
+static void open_draw(sinew_experiment *experiment, sinew_draw *draw) {
+    const sinew_value *value = &experiment->inputs.items[draw->first].given;
+    draw->syntax = sinew_parse(experiment->arena, value);
+    number_of(&experiment->sim->model, draw->syntax, value); // so that a wrong one is refused, and fails no case
+    sinew_open_replica(&draw->replica, experiment, mentions_name(draw->syntax) ? draw->first : 0, 0);
 }
 
 // ---- Cases ----
@@ -200,10 +199,13 @@ void sinew_open_axes(sinew_axes *axes, sinew_experiment *experiment, const sinew
         const sinew_axis axis = read_axis(experiment, sinew_add_input(experiment, "--vary", *given));
         SINEW_APPEND(experiment->arena, axes->varied, axis);
     }
-    for (const sinew_named_text *given = request->draw; given && given->text; given++)
-        sinew_add_input(experiment, "--draw", *given);
+    for (const sinew_named_text *given = request->draw; given && given->text; given++) {
+        sinew_draw draw = {.first = experiment->inputs.count};
+        draw.count = sinew_add_element_inputs(experiment, "--draw", *given);
+        SINEW_APPEND(experiment->arena, axes->drawn, draw);
+    }
     count_cases(axes, request, experiment->inputs.count > axes->varied.count);
-    for (size_t k = axes->varied.count; k < experiment->inputs.count; k++) open_draw(axes, k);
+    for (size_t k = 0; k < axes->drawn.count; k++) open_draw(experiment, &axes->drawn.items[k]);
     for (size_t k = 0; k < experiment->inputs.count; k++)
         experiment->fingerprint = sinew_mix_text(sinew_mix_text(experiment->fingerprint, experiment->columns.items[k]),
                                                  experiment->inputs.items[k].given.text);
@@ -225,7 +227,7 @@ void sinew_case_inputs(sinew_axes *axes, uint64_t index, double *row) {
         sinew_draw *draw = &axes->drawn.items[k];
         draw->index = index;
         draw->row = row;
-        row[axes->varied.count + k] =
-            sinew_guard(draw->replica.sim, draw_number, draw) == SINEW_OK ? draw->number : NAN;
+        if (sinew_guard(draw->replica.sim, draw_numbers, draw) == SINEW_OK) continue;
+        for (size_t column = draw->first; column < draw->first + draw->count; column++) row[column] = NAN;
     }
 }

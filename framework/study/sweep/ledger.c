@@ -23,6 +23,7 @@ _Noreturn static void fail_to_write(const sinew_ledger *ledger, const char *path
 void sinew_plan_ledger(sinew_ledger *ledger, const sinew_experiment *experiment) {
     sinew_arena *arena = experiment->arena;
     *ledger = (sinew_ledger){.experiment = experiment,
+                             .folder = -1,
                              .path = sinew_findings_path(experiment, file_name),
                              .note_path = sinew_findings_path(experiment, "sweep.unfinished"),
                              .fields = SINEW_NEW(arena, const char **, experiment->inputs.count),
@@ -82,16 +83,6 @@ static void write_out(sinew_ledger *ledger, const char *end) {
         if (written > 0) next += written;
     }
     ledger->length += end - ledger->line;
-}
-
-void sinew_write_rows(sinew_ledger *ledger, uint64_t first, const double *rows, size_t count) {
-    sinew_check_memory(ledger->experiment->arena->fault); // a case that ran out has not failed for good
-    for (size_t k = 0; k < count;) {
-        char *end = ledger->line;
-        for (; k < count && end - ledger->line < BUFFER_SIZE; k++)
-            end = print_row(ledger, end, first + k, rows + k * sinew_row_length(ledger->experiment));
-        write_out(ledger, end);
-    }
 }
 
 // ---- Resuming ----
@@ -160,43 +151,71 @@ void sinew_end_recall(sinew_ledger *ledger) {
 
 // ---- The file ----
 
-static void open_file(sinew_ledger *ledger) {
-    const int folder = sinew_folder_open(sinew_files_folder(ledger->experiment->sim->model.files));
-    const int file = folder < 0 ? -1 : sinew_folder_open_file(folder, file_name, O_RDWR | O_CREAT);
+// The lock on the name keeps out the runs of this machine, and this one the sweeps of others that share the folder.
+static void adopt_file(sinew_ledger *ledger, int file) {
     ledger->file = file < 0 ? NULL : fdopen(file, "r");
     const int error = errno;
-    if (folder >= 0) close(folder);
     if (!ledger->file && file >= 0) close(file);
     if (!ledger->file) fail_to_write(ledger, ledger->path, strerror(error));
     if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         fail_to_write(ledger, ledger->path, "another sweep is writing it");
-    struct stat status;
-    if (fstat(file, &status) != 0 || (status.st_nlink > 1 && unlink(ledger->path) != 0))
-        fail_to_write(ledger, ledger->path, strerror(errno));
-    if (status.st_nlink <= 1) return;
-    fclose(ledger->file); // it is left to its other names, which may lie outside the folder
-    ledger->file = NULL;
-    open_file(ledger);
 }
 
 void sinew_sync_ledger(const sinew_ledger *ledger) {
     if (fdatasync(fileno(ledger->file)) != 0 && errno != EINVAL) fail_to_write(ledger, ledger->path, strerror(errno));
 }
 
-// The old rows are gone from the disk before the new note can vouch for them.
-void sinew_open_ledger(sinew_ledger *ledger) {
+// No note may vouch for the rows of another sweep, so the old one goes first and the new one comes last.
+static void publish(sinew_ledger *ledger) {
     const char *note = note_of(ledger->experiment);
-    open_file(ledger);
-    ledger->resuming = has_note(ledger, note);
-    if (read_line(ledger) && confirm_line(ledger, print_header(ledger, ledger->line))) return;
-    sinew_end_recall(ledger);
-    write_out(ledger, print_header(ledger, ledger->line));
     sinew_sync_ledger(ledger);
+    unlink(ledger->note_path);
+    if (sinew_folder_publish_draft(ledger->folder, file_name) != 0)
+        fail_to_write(ledger, ledger->path, strerror(errno));
+    ledger->is_draft = false;
     const int error = sinew_replace_file(ledger->note_path, note, strlen(note));
     if (error) fail_to_write(ledger, ledger->note_path, strerror(error));
 }
 
+// A file with other names, which may lie outside the folder, is left to them.
+void sinew_open_ledger(sinew_ledger *ledger) {
+    sinew_files *files = ledger->experiment->sim->model.files;
+    sinew_files_lock_path(files, ledger->path, &ledger->lock);
+    ledger->folder = sinew_folder_open(sinew_files_folder(files));
+    if (ledger->folder < 0) fail_to_write(ledger, ledger->path, strerror(errno));
+    struct stat old = {0};
+    if (fstatat(ledger->folder, file_name, &old, AT_SYMLINK_NOFOLLOW) == 0) {
+        adopt_file(ledger, sinew_folder_open_file(ledger->folder, file_name, O_RDWR));
+        ledger->resuming = old.st_nlink == 1 && has_note(ledger, note_of(ledger->experiment));
+        if (read_line(ledger) && confirm_line(ledger, print_header(ledger, ledger->line))) return;
+        fclose(ledger->file);
+    }
+    ledger->is_draft = true;
+    adopt_file(ledger, sinew_folder_create_draft(ledger->folder, file_name));
+    write_out(ledger, print_header(ledger, ledger->line));
+    if (old.st_size == 0) publish(ledger);
+}
+
+void sinew_write_rows(sinew_ledger *ledger, uint64_t first, const double *rows, size_t count) {
+    const sinew_experiment *experiment = ledger->experiment;
+    sinew_check_memory(experiment->arena->fault); // a case that ran out has not failed for good
+    bool succeeded = false;
+    for (size_t k = 0; k < count;) {
+        char *end = ledger->line;
+        for (; k < count && end - ledger->line < BUFFER_SIZE; k++) {
+            const double *row = rows + k * sinew_row_length(experiment);
+            end = print_row(ledger, end, first + k, row);
+            succeeded |= sinew_case_ok(experiment, row);
+        }
+        write_out(ledger, end);
+    }
+    if (ledger->is_draft && succeeded) publish(ledger);
+}
+
 void sinew_close_ledger(sinew_ledger *ledger, bool complete) {
     if (complete) unlink(ledger->note_path);
+    if (ledger->is_draft) sinew_folder_discard_draft(ledger->folder, file_name);
     if (ledger->file) fclose(ledger->file);
+    if (ledger->experiment && ledger->folder >= 0) close(ledger->folder);
+    sinew_drop_lock(&ledger->lock);
 }

@@ -1,4 +1,5 @@
 // sweep.csv. While it is incomplete, a note beside it says which sweep it belongs to, so that only that one resumes it.
+// It is a draft until a case has succeeded, if it would replace another.
 #ifndef SINEW_STUDY_SWEEP_LEDGER_H
 #define SINEW_STUDY_SWEEP_LEDGER_H
 
@@ -9,12 +10,14 @@
 typedef struct sinew_ledger {
     const sinew_experiment *experiment;
     const char *path, *note_path;
+    sinew_lock lock;
+    int folder;
     FILE *file;
     const char ***fields; // by input and place: its texts, quoted
     char *line, *old_line;
     size_t line_size;
     off_t length; // of the rows that are whole
-    bool resuming;
+    bool resuming, is_draft;
 } sinew_ledger;
 
 // Refuses a file that cannot be written, and touches nothing.

@@ -112,12 +112,14 @@ static void recall(sweeper *sweep) {
 static void conclude(const sweeper *sweep) {
     const sinew_sweep_result *result = sweep->result;
     sinew_arena *arena = sweep->experiment.arena;
+    const char *kept = result->path ? "" : sinew_print(arena, " ('%s' is left as it was)", sweep->ledger.path);
     if (result->done < result->cases)
         sinew_raise(arena->fault, SINEW_FAILED, NULL,
-                    "the sweep stopped after %" PRIu64 " of %" PRIu64 " cases; run it again to go on", result->done,
-                    result->cases);
+                    "the sweep stopped after %" PRIu64 " of %" PRIu64 " cases%s; run it again to go on", result->done,
+                    result->cases, kept);
     if (result->failed == 0) return;
-    const char *count = sinew_print(arena, "%" PRIu64 " of %" PRIu64 " cases failed", result->failed, result->cases);
+    const char *count =
+        sinew_print(arena, "%" PRIu64 " of %" PRIu64 " cases failed%s", result->failed, result->cases, kept);
     if (!sweep->failure) sinew_raise(arena->fault, SINEW_FAILED, NULL, "%s, before the sweep was resumed", count);
     sinew_quote_error(
         &sweep->experiment,
@@ -135,7 +137,7 @@ static void lead(sweeper *sweep, sinew_dispatch *dispatch) {
     sinew_dispatch_cases(dispatch);
     sinew_sync_ledger(&sweep->ledger); // before the note goes, which alone says that rows may be missing
     sinew_end_summary(&sweep->summary, experiment->arena, sweep->result);
-    sweep->result->path = sweep->ledger.path;
+    sweep->result->path = sweep->ledger.is_draft ? NULL : sweep->ledger.path;
     conclude(sweep);
 }
 

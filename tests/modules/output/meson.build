@@ -1,4 +1,4 @@
-suites += {'output': files('test_files.c', 'test_hdf5.c', 'test_number.c', 'test_tracker.c')}
+suites += {'output': files('test_files.c', 'test_hdf5.c', 'test_number.c', 'test_replacing.c', 'test_tracker.c')}
 
 # The HDF5 tests read their files back with h5py, and are skipped without it.
 test_environment.set('SINEW_HAS_HDF5', (hdf5_path != '').to_string())

@@ -43,6 +43,7 @@ static sinew_output *claim(const char *name, int group) {
 
 static void put(sinew_output *output, const char *text) {
     cr_assert_eq(write(sinew_files_open(files, output), text, strlen(text)), (ssize_t)strlen(text));
+    sinew_files_publish(files, true);
 }
 
 static void refuses_input(const char *path, size_t limit, const char *words) {
@@ -112,12 +113,14 @@ Test(files, nothing_is_made_until_a_file_is_opened) {
     RAISES(SINEW_INVALID, "cannot change", sinew_files_set_folder(files, "other"));
 }
 
-Test(files, an_old_file_is_emptied_only_when_opened) {
+Test(files, an_old_file_is_replaced_only_when_the_new_is_published) {
     mkdir("real", 0777);
     cr_assert_eq(symlink("real", "out"), 0);
     write_file("real/a.csv", "old rows");
     sinew_output *output = claim("a.csv", 0);
     sinew_files_check(files);
+    sinew_files_open(files, output);
+    sinew_files_publish(files, false);
     cr_assert_str_eq(read_file("real/a.csv"), "old rows");
     put(output, "new");
     sinew_files_check(files);

@@ -65,6 +65,14 @@ Test(hdf5, a_blow_up_keeps_the_rows_so_far) {
     h5py_agrees("out.h5", "assert abs(f['p.x'][50] - 2) < 1e-6 and abs(f['t'][-1] - 1) < 0.05\n");
 }
 
+Test(hdf5, a_failure_at_the_start_leaves_the_old_file) {
+    need_hdf5();
+    run(gliders("out.h5"));
+    sinew_sim *sim = load(format("%s  p: {type: Equations, states: {x: -1}, der: {x: sqrt(x)}}\n", gliders("out.h5")));
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    h5py_agrees("out.h5", format("%sassert len(t) == 5001\n", glider_rows));
+}
+
 Test(hdf5, a_full_disk_leaves_a_readable_file) {
     need_hdf5();
     sinew_sim *sim = load(gliders("out.h5"));

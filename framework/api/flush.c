@@ -1,0 +1,140 @@
+// Getting rows into their files: soon enough that a kill loses few, and in place of old ones only if the run has begun.
+#include "api/sim.h"
+#include "base/machine.h"
+#include "base/replace.h"
+
+#include <time.h>
+
+static const double seconds_between_flushes = 0.75; // which leaves the flush itself time within a second
+// Long enough to hide the cost of the clock, and so short that steps may turn a thousand times slower unnoticed.
+static const double seconds_between_looks = 1e-4;
+
+static void flush_one(void *context) {
+    sinew_module *module = context;
+    sinew_call_hook(module->model, module->array, module->element, SINEW_ON_FLUSH, NULL);
+}
+
+// One file that cannot be written must not cost the others their rows.
+static sinew_status flush_tree(sinew_sim *sim, sinew_array *array) {
+    sinew_status status = SINEW_OK;
+    for (uint32_t element = 0;
+         sinew_hook_of(array->type->type, SINEW_ON_FLUSH) && !array->members && element < array->count; element++)
+        if (sinew_guard(sim, flush_one, &(sinew_module){&sim->model, array, element, SINEW_ON_FLUSH, NULL}) != SINEW_OK)
+            status = SINEW_FAILED;
+    SINEW_EACH_NAMED(sinew_array, child, array->children)
+        if (flush_tree(sim, child) != SINEW_OK) status = SINEW_FAILED;
+    return status;
+}
+
+static void settle_files(void *context) {
+    const sinew_sim *sim = context;
+    sinew_files_confirm(sim->model.files);
+    sinew_files_publish(sim->model.files, !sim->flushing.failed);
+}
+
+static void publish_new_files(void *files) {
+    sinew_files_publish(files, false);
+}
+
+// The rows so far are good even if memory has run out since.
+sinew_status sinew_flush(sinew_sim *sim) {
+    const bool exhausted = sim->model.fault.exhausted;
+    if (exhausted) sim->model.fault.exhausted = false;
+    sinew_status status = SINEW_OK;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->model.declarations)
+        if (declaration->running && flush_tree(sim, &declaration->array) != SINEW_OK) status = SINEW_FAILED;
+    if (status != SINEW_OK) sinew_guard(sim, publish_new_files, sim->model.files);
+    if (status == SINEW_OK && sim->model.running) status = sinew_guard(sim, settle_files, sim);
+    if (exhausted) sim->model.fault.exhausted = true;
+    return status;
+}
+
+// Drafts are published together, and those that are left go with their modules.
+void sinew_flush_below(sinew_sim *sim, sinew_array *array) {
+    if ((sinew_files_have_drafts(sim->model.files) ? sinew_flush(sim) : flush_tree(sim, array)) != SINEW_OK)
+        sinew_raise_again(&sim->model.fault);
+}
+
+// ---- In a run ----
+
+void sinew_begin_writing(sinew_sim *sim) {
+    if (!sim->spectator.instead_of_files) sinew_files_lock(sim->model.files);
+    sim->flushing.failed = false;
+}
+
+// The rows so far are written even when the run fails, and then its own message is the one to keep.
+sinew_status sinew_end_writing(sinew_sim *sim, sinew_status status) {
+    if (status == SINEW_OK) {
+        status = sinew_flush(sim);
+    } else {
+        const sinew_fault failure = sim->model.fault;
+        sim->flushing.failed = true;
+        sinew_flush(sim);
+        sim->model.fault = failure;
+    }
+    sinew_files_unlock(sim->model.files);
+    return status;
+}
+
+// It is read for each row, and costs a fraction of the exact clock.
+static double rough_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void sinew_flush_if_due(sinew_sim *sim) {
+    if (rough_seconds() < sim->flushing.due && !sinew_files_have_drafts(sim->model.files)) return;
+    if (sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
+    sim->flushing.due = rough_seconds() + seconds_between_flushes;
+}
+
+static void look_at_clock(sinew_sim *sim) {
+    sinew_flushing *pace = &sim->flushing;
+    const double now = sinew_seconds(), steps = (double)pace->steps_between_looks;
+    if (!pace->under_way) pace->due = now + seconds_between_flushes;
+    pace->under_way = true;
+    pace->steps_between_looks =
+        (uint64_t)fmax(fmin(steps * seconds_between_looks / (now - pace->looked), 2 * steps), 1);
+    pace->steps_to_look = pace->steps_between_looks;
+    pace->looked = now;
+    sinew_flush_if_due(sim);
+}
+
+void sinew_step_and_flush(sinew_sim *sim, double until, uint64_t count) {
+    sinew_flushing *pace = &sim->flushing;
+    if (!pace->under_way) pace->steps_to_look = sim->model.muted ? UINT64_MAX : 1;
+    while (count > 0) {
+        const uint64_t before = sim->statistics.steps,
+                       asked = count < pace->steps_to_look ? count : pace->steps_to_look;
+        sinew_take_steps(sim, until, asked);
+        const uint64_t taken = sim->statistics.steps - before;
+        pace->steps_to_look -= taken;
+        if (pace->steps_to_look == 0) look_at_clock(sim);
+        count = taken < asked ? 0 : count - taken;
+    }
+}
+
+// ---- For a front end ----
+
+typedef struct reservation {
+    sinew_sim *sim;
+    const char *path;
+} reservation;
+
+static void reserve(void *context) {
+    const reservation *asked = context;
+    if (asked->path)
+        sinew_files_lock_path(asked->sim->model.files, sinew_resolve_path(&asked->sim->model.scratch, asked->path),
+                              &(sinew_lock){0});
+    else
+        sinew_files_lock(asked->sim->model.files);
+}
+
+sinew_status sinew_sim_reserve(sinew_sim *sim, const char *path) {
+    return sinew_guard(sim, reserve, &(reservation){sim, path});
+}
+
+bool sinew_sim_under_way(const sinew_sim *sim) {
+    return sim->flushing.under_way;
+}
