@@ -1,14 +1,14 @@
 // Plays the frames that a file holds.
 import type { FileData, SceneData } from "./data";
 import { button, isTyping, make } from "./dom";
+import { Film } from "./film";
 import { clamp, format, roundUp, search } from "./numbers";
 import { Shell } from "./shell";
-import { decode } from "./unpack";
 import { World } from "./world";
 
 class Player {
   private readonly world: World;
-  private readonly frames: ArrayBuffer;
+  private readonly film: Film;
   readonly times: number[];
   private readonly slider = make("input", { type: "range", ariaLabel: "Time" });
   private readonly toggle = button("Play", () => this.setPlaying(!this.playing), "Space");
@@ -16,8 +16,6 @@ class Player {
   private playing = false;
   private request = 0;
   private time = 0;
-  /** The numbers of two frames in a row, to blend. */
-  private pair?: { index: number; before: Float64Array; after: Float64Array };
 
   constructor(
     private readonly shell: Shell,
@@ -25,13 +23,13 @@ class Player {
     frames: string,
   ) {
     this.world = new World(scene);
-    this.frames = decode(frames);
+    this.film = new Film(this.world, frames);
+    this.times = this.film.times;
     shell.setWorld(this.world);
-    this.times = Array.from({ length: this.frames.byteLength / scene.frameSize }, (_, index) => {
-      this.load(index);
+    for (const index of this.times.keys()) {
+      this.film.load(index);
       shell.stage?.survey.add(this.world);
-      return this.world.time;
-    });
+    }
     if (this.times.length > 0) this.addControls();
   }
 
@@ -59,15 +57,11 @@ class Player {
     if (Number.isNaN(wanted)) this.setPlaying(true);
   }
 
-  private load(index: number): void {
-    this.world.load(this.frames, index * this.world.scene.frameSize);
-  }
-
   private pauseAt(index: number): void {
     index = clamp(index, 0, this.times.length - 1);
     this.playing = false;
     this.toggle.textContent = "Play";
-    this.load(index);
+    this.film.load(index);
     this.show(this.times[index], index);
   }
 
@@ -83,17 +77,6 @@ class Player {
     this.shell.draw(time);
   }
 
-  private blend(time: number): void {
-    const { times, world } = this;
-    const index = Math.min(search(times, time), times.length - 2);
-    const copy = (frame: number) => (this.load(frame), world.values.slice());
-    if (this.pair?.index !== index) this.pair = { index, before: copy(index), after: copy(index + 1) };
-    const { before, after } = this.pair;
-    const share = (time - times[index]) / (times[index + 1] - times[index]);
-    for (let k = 0; k < before.length; k++) world.values[k] = before[k] + share * (after[k] - before[k]);
-    this.show(time, index);
-  }
-
   private setPlaying(playing: boolean): void {
     cancelAnimationFrame(this.request);
     if (!playing || this.times.length < 2) return this.seek(this.time);
@@ -105,7 +88,8 @@ class Player {
       if (!this.playing) return;
       const elapsed = Math.min((now - (before ?? now)) / 1000, 0.25);
       before = now;
-      this.blend(this.time >= last ? first : Math.min(this.time + elapsed * Number(this.speed.value), last));
+      const time = this.time >= last ? first : Math.min(this.time + elapsed * Number(this.speed.value), last);
+      this.show(time, this.film.blend(time));
       if (this.time >= last && this.shell.video.recording) this.shell.video.stop();
       this.request = requestAnimationFrame(tick);
     };

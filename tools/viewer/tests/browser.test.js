@@ -35,6 +35,22 @@ async function downloaded(page, name) {
   return readFileSync(await download.path());
 }
 
+test("a replay that has played to its end is still right", async (t) => {
+  const address = record(folderWith(t, OSCILLATOR), "model.yaml", "--set", "run.end=2");
+  await visit(`${address}#t=1.8`, async (page) => {
+    await chooseBody(page);
+    await press(page, "Play");
+    await until(
+      () => timeOf(page),
+      (time) => time < 1.8,
+    );
+    await press(page, "Pause");
+    near(await variable(page, "s"), 1 + Math.cos(2 * (await timeOf(page))) / 2, 1e-5);
+    assert.equal(await variable(page, "m"), 1);
+    await findBody(page);
+  });
+});
+
 test("a replay plays the motion, and ties the plots to it", async (t) => {
   const address = record(folderWith(t, OSCILLATOR), "model.yaml", "--set", "run.end=20");
   await visit(`${address}#t=0`, async (page) => {
