@@ -74,7 +74,7 @@ data_folder = get_option('datadir') / 'sinew'
 documents_folder = get_option('datadir') / 'doc/sinew'
 install_subdir('models', install_dir: data_folder)
 install_subdir('docs', install_dir: documents_folder)
-install_data('README.md', install_dir: documents_folder)
+install_data('README.md', 'CHANGELOG.md', install_dir: documents_folder)
 install_symlink('models', pointing_to: '../../sinew/models', install_dir: documents_folder) # the manual links to them
 
 subdir('tools')

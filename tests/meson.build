@@ -16,6 +16,7 @@ test_environment = environment({'SINEW_SOURCE': meson.project_source_root()})
 
 subdir('base')
 subdir('expr')
+subdir('law')
 subdir('model')
 subdir('plan')
 subdir('solve')
@@ -40,6 +41,7 @@ foreach name, sources : suites
     'test_' + name,
     sources,
     include_directories: [public_includes, private_includes],
+    cpp_args: trace_flags,
     link_with: support,
     link_args: suite_link_arguments.get(name, []),
     link_whole: libsinew.get_static_lib(),

@@ -5,7 +5,7 @@ suites += {
     'test_examples.c',
     'test_headers.c',
     'test_install.c',
-    'test_links.c',
+    'test_laws.c', 'test_links.c',
     'test_outputs.c',
     'test_plugin.c',
     'test_resume.c',

@@ -37,10 +37,10 @@ Test(headers, a_module_means_the_same_in_both_languages) {
     }
 }
 
-// The command is built with the private headers in reach, and export is a part of it.
-Test(headers, the_fmu_uses_only_the_public_ones) {
+// The command is built with the private headers in reach, and these are parts of it.
+Test(headers, the_fmu_and_the_viewer_use_only_the_public_ones) {
     shell(0, "cc -M -D_GNU_SOURCE -MG -I\"$SINEW_SOURCE/framework/include\" -I\"$SINEW_SOURCE/framework\" "
-             "\"$SINEW_SOURCE\"/tools/fmu/*.c >used\n"
+             "\"$SINEW_SOURCE\"/tools/fmu/*.c \"$SINEW_SOURCE\"/tools/viewer/*.c >used\n"
              "grep -q /framework/include/sinew/couple.h used");
     cr_assert_str_eq(shell(0, "grep -oP '/(framework/(?!include/)|modules/)[\\w/]+[.]h' used | sort -u"), "");
 }
@@ -56,4 +56,15 @@ Test(headers, the_libraries_define_only_their_own_names) {
 Test(headers, the_shared_library_has_a_version) {
     shell(0, "version=$(sinew --version | cut -d' ' -f2); test -f \"$SINEW_BUILT/libsinew.so.$version\"\n"
              "readelf -d \"$SINEW_BUILT/libsinew.so\" | grep -F \"soname: [libsinew.so.${version%%.*}]\"");
+}
+
+// In the order that data flows.
+Test(headers, a_folder_of_the_framework_includes_only_those_before_it) {
+    const char *script = "cd \"$SINEW_SOURCE/framework\"; earlier=sinew\n"
+                         "for folder in base expr law model plan derive solve pilot event native api load study; do\n"
+                         "    earlier=\"$earlier|$folder\"\n"
+                         "    grep -rE '^#include \"' $folder | grep -vE \"include .($earlier)/\"\n"
+                         "done\n"
+                         "ls -d */ | grep -vE \"^(include|$earlier)/\"; echo end";
+    cr_assert_str_eq(shell(0, script), "end\n");
 }

@@ -1,9 +1,8 @@
 #include "session.h"
 
 #include "../cli/text.h"
-#include "api/host.h"
-#include "base/names.h"
 #include <math.h>
+#include <sinew/pack.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,8 +83,7 @@ static sinew_sim *build(session *live, sinew_sim *from) {
     if (status == SINEW_OK) status = make_changes(live, sim, SWITCHED);
     if (status == SINEW_OK) status = make_changes(live, sim, NEW_INPUT);
     if (status == SINEW_OK) status = sinew_inspect(sim, &scene);
-    SINEW_EACH_NAMED(sinew_name, input, unwatched ? sinew_files_inputs(sinew_sim_files(sim)) : NULL)
-        watch(live, input->hh.key);
+    for (size_t k = 0; unwatched && sinew_input_at(sim, k); k++) watch(live, sinew_input_at(sim, k));
     if (succeeded(live, sim, status)) return sim;
     if (opened && !live->sim) reported(sim, status);
     sinew_destroy(sim);

@@ -89,8 +89,9 @@
 #define RATE_OF(input) SINEW_DOT(rate_of) = #input
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
-// All that an output, or a value from SINEW_INIT, depends on: FROM(b0.s, b1.s, l0). The scheduler can then compute it
-// early, so that a model may feed it back into the module's other inputs. Those may hold NaN in the early run.
+// All that a value from SINEW_INIT, or an output of an opaque law, depends on: FROM(b0.s, b1.s, l0). The scheduler can
+// then compute it early, so that a model may feed it back into the module's other inputs. Those may hold NaN in the
+// early run. A traced law shows this by itself.
 #define FROM(...) SINEW_DOT(from) = #__VA_ARGS__
 // A TEMPLATE must give this variable, if the children's type has it.
 #define INSISTS_ON(variable) SINEW_DOT(insists_on) = #variable

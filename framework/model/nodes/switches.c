@@ -18,11 +18,12 @@ typedef struct writing {
 
 static uint32_t translate_operation(sinew_graph *graph, sinew_opcode opcode, const uint32_t at[3]) {
     static const char *const names[SINEW_OP_SQRT] = {
-        [SINEW_OP_C_LESS] = "<",   [SINEW_OP_C_LESS_EQUAL] = "<=", [SINEW_OP_C_EQUAL] = "==",
+        [SINEW_OP_C_LESS] = "<",    [SINEW_OP_C_LESS_EQUAL] = "<=", [SINEW_OP_C_EQUAL] = "==",
         [SINEW_OP_SMALLER] = "min", [SINEW_OP_LARGER] = "max",      [SINEW_OP_SINE] = "sin",
-        [SINEW_OP_COSINE] = "cos", [SINEW_OP_EXPONENTIAL] = "exp", [SINEW_OP_SINE_OF_TURNS] = "sin"};
+        [SINEW_OP_COSINE] = "cos",  [SINEW_OP_EXPONENTIAL] = "exp", [SINEW_OP_SINE_OF_TURNS] = "sin"};
     uint32_t a = at[0];
-    if (opcode == SINEW_OP_SINE_OF_TURNS) a = sinew_graph_operate(graph, SINEW_OP_MULTIPLY, a, sinew_graph_number(graph, 2 * M_PI), 0);
+    if (opcode == SINEW_OP_SINE_OF_TURNS)
+        a = sinew_graph_operate(graph, SINEW_OP_MULTIPLY, a, sinew_graph_number(graph, 2 * M_PI), 0);
     if (opcode == SINEW_OP_ROUGH_INVERSE_ROOT) a = sinew_graph_operate(graph, SINEW_OP_SQRT, a, 0, 0);
     if (opcode >= SINEW_OP_INVERSE && opcode <= SINEW_OP_ROUGH_INVERSE_ROOT)
         return sinew_graph_operate(graph, SINEW_OP_DIVIDE, SINEW_GRAPH_ONE, a, 0);
@@ -45,8 +46,9 @@ static void translate(writing *work) {
                                                         : sinew_graph_number(&whole, node->number);
     }
     for (const sinew_use *use = first; use < end; use++) {
-        const bool matters = use->link ? use->kind == SINEW_ADDS && !use->link->ports[use->port].opposes
-                                       : use->kind == SINEW_WRITES && (use->variable->read || use->variable->is_derivative);
+        const bool matters = use->link
+                                 ? use->kind == SINEW_ADDS && !use->link->ports[use->port].opposes
+                                 : use->kind == SINEW_WRITES && (use->variable->read || use->variable->is_derivative);
         for (uint32_t k = 0; matters && k < use->width; k++)
             SINEW_APPEND(scratch, work->results, places[law->results[use->slot + k]]);
     }
@@ -75,7 +77,8 @@ static bool has_features(const writing *work) {
     for (size_t k = 0; k < work->graph.nodes.count; k++) {
         const sinew_graph_node *node = &work->graph.nodes.items[k];
         const uint32_t *of = node->operands;
-        moves[k] = node->kind == SINEW_GRAPH_INPUT ? may_move(work, node->input) : moves[of[0]] || moves[of[1]] || moves[of[2]];
+        moves[k] = node->kind == SINEW_GRAPH_INPUT ? may_move(work, node->input)
+                                                   : moves[of[0]] || moves[of[1]] || moves[of[2]];
         if (moves[k] && node->kind == SINEW_GRAPH_OPERATION && may_hide_feature(node->opcode)) return true;
     }
     return false;

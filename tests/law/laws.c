@@ -1,0 +1,79 @@
+// Types for the tests of tracing. This file is compiled twice, as a program's own types would be.
+#include <sinew/module.h>
+
+static double stall(double angle) {
+    return angle > 0.3 ? 0.3 : sin(angle) * exp(-angle * angle);
+}
+
+SINEW_MODULE(Wing, "Doubles, a helper, a branch and libm", STATE(real, x, rate, "1", "angle"),
+             OUTPUT(real, rate, "1/s", "its rate"))
+
+SINEW_UPDATE(Wing) {
+    double lift = stall(self->x);
+    self->rate = 1e6 + lift * pow(1 + self->x, 2.5);
+}
+
+SINEW_MODULE(Strut, "A spring to the origin, which also shows the acceleration", INPUT(real, k, "N/m", "stiffness"),
+             OUTPUT(real, reach, "m", "distance"), STATE(real, sum, felt, "m/s", "of the acceleration"),
+             OUTPUT(real, felt, "m/s^2", "acceleration"), LINK(body, READ(vec, s), READ(vec, a), ADD(vec, f)))
+
+SINEW_UPDATE(Strut) {
+    self->reach = norm(self->body.s);
+    self->felt = self->body.a.x;
+    push(&self->body.f, -self->k, self->body.s);
+}
+
+SINEW_MODULE(Limiter, "Its FROM leaves out an input", INPUT(real, u, "1", "value"), INPUT(real, top, "1", "limit"),
+             OUTPUT(real, y, "1", "result", FROM(u)))
+
+SINEW_UPDATE(Limiter) {
+    self->y = smaller(self->u, self->top);
+}
+
+SINEW_MODULE(Lead, "Feeds through unless its gain is 0", INPUT(real, u, "1", "value"), INPUT(real, gain, "1", "direct"),
+             STATE(real, x, u, "1", "integral"), OUTPUT(real, y, "1", "result"))
+
+SINEW_UPDATE(Lead) {
+    self->y = self->x;
+    if (self->gain != 0) self->y += self->gain * self->u;
+}
+
+SINEW_MODULE(Slit, "Is open for a hundredth", INPUT(real, u, "m", "position"), INPUT(real, at, "m", "where it opens"),
+             OUTPUT(real, y, "1", "1 while open"))
+
+SINEW_UPDATE(Slit) {
+    if (self->u >= self->at && self->u < self->at + 0.01) self->y = 1;
+}
+
+SINEW_MODULE(Comb, "Has a thousand paths", INPUT(real, u, "1", "value"), OUTPUT(real, y, "1", "result"))
+
+SINEW_UPDATE(Comb) {
+    for (int k = 0; k < 10; k++)
+        if (sine(k * self->u) > 0) self->y += k * self->u;
+}
+
+SINEW_MODULE(Halver, "Has no last path", INPUT(real, u, "1", "value"), OUTPUT(real, y, "1", "result"))
+
+SINEW_UPDATE(Halver) {
+    self->y = self->u;
+    while (self->y > 1) self->y /= 2;
+}
+
+SINEW_MODULE(Lookup, "Goes through an integer", STATE(real, x, rate, "1", "level"), OUTPUT(real, rate, "1/s", "rate"))
+
+SINEW_UPDATE(Lookup) {
+    static const double gains[] = {3, 5, 7};
+    self->rate = 1e6 + gains[(unsigned)fabs(self->x) % 3] * self->x * self->x;
+}
+
+SINEW_MODULE(Rounder, "Goes through a float", STATE(real, x, rate, "1", "level"), OUTPUT(real, rate, "1/s", "rate"))
+
+SINEW_UPDATE(Rounder) {
+    self->rate = -(double)(float)self->x;
+}
+
+SINEW_MODULE(Twofaced, "Means something else in C++", INPUT(real, u, "1", "value"), OUTPUT(real, y, "1", "result"))
+
+SINEW_UPDATE(Twofaced) {
+    self->y = (int)sizeof(self->u < 0) * self->u; // NOLINT(bugprone-sizeof-expression): an int, or a bool
+}

@@ -1,0 +1,75 @@
+// Tracing through the command: which plugins have a trace, and which are refused as not pure.
+#include "shell.h"
+
+#include <stdlib.h>
+
+static const char *const compilers[] = {"gcc", "clang"};
+
+// Its derivative at x = 2 is -12, of which a difference beside 1e9 keeps few figures.
+static void write_cubic(const char *before, const char *law) {
+    write_file("cubic.c",
+               format("#include <sinew/module.h>\n%s\n"
+                      "SINEW_MODULE(Cubic, \"\", STATE(real, x, rate, \"1\", \"\"), OUTPUT(real, rate, \"1\", \"\"))\n"
+                      "SINEW_UPDATE(Cubic) { double x = self->x; self->rate = 1e9 - x * x * x; %s }\n",
+                      before, law));
+    write_file("model.yaml", "run: {end: 1}\nmodules: {a: {type: Cubic, x: 2}}\n");
+}
+
+static void expect_exact(const char *plugin) {
+    cr_assert_null(strstr(shell(0, format("sinew check model.yaml --plugin %s", plugin)), "opaque"));
+    shell(0, format("sinew linearize model.yaml --plugin %s", plugin));
+    CONTAINS(read_file(scratch_path("A.csv")), "\na.x,-12\n");
+}
+
+Test(laws, a_c_file_is_traced_by_either_compiler_beside_its_hooks) {
+    write_cubic("#include <stdio.h>\n#include <stdlib.h>",
+                "} SINEW_CONNECT(Cubic) { int *new_ = sinew_data(module, 4); *new_ = 1;");
+    for (size_t k = 0; k < 2; k++) {
+        setenv("CC", compilers[k], 1);
+        expect_exact("cubic.c");
+    }
+}
+
+Test(laws, a_shared_object_carries_its_trace_or_is_opaque) {
+    write_cubic("", "");
+    write_file("cubic.trace.cpp", "#include <sinew/trace.h>\nnamespace {\n#include \"cubic.c\"\n}\n");
+    shell(0, "export PKG_CONFIG_PATH=\"$SINEW_BUILT/meson-private\"\n"
+             "flags=\"-fPIC -I$SINEW_SOURCE/framework/include $(pkg-config --cflags-only-other sinew)\"\n"
+             "c++ -c $flags $(pkg-config --variable=trace_flags sinew) cubic.trace.cpp\n"
+             "cc -O1 -shared $flags cubic.c cubic.trace.o -o with.so && cc -shared $flags cubic.c -o without.so");
+    expect_exact("with.so");
+    CONTAINS(shell(0, "sinew check model.yaml --plugin without.so"), "Cubic is opaque: it was built without its trace");
+}
+
+static void expect_opaque(const char *before, const char *law, const char *reason) {
+    write_cubic(before, law);
+    CONTAINS(shell(0, "sinew modules Cubic --plugin cubic.c"), reason);
+    CONTAINS(shell(0, "sinew check model.yaml --plugin cubic.c"), reason); // from the cache
+    shell(0, "sinew linearize model.yaml --plugin cubic.c");
+    NEAR(strtod(strstr(read_file(scratch_path("A.csv")), "\na.x,") + 5, NULL), -12, 1e-5);
+}
+
+Test(laws, c_that_is_no_cpp_is_differenced) {
+    expect_opaque("", "int class = 0; self->rate += class;", "it does not compile as C++: cubic.c:4:");
+}
+
+Test(laws, foreign_code_is_differenced) {
+    expect_opaque("#include <stdio.h>", "if (x == 1234.5) puts(\"here\");",
+                  "it uses 'puts', which is defined elsewhere");
+}
+
+// The trace's copy would never be set.
+Test(laws, a_static_that_a_hook_sets_is_not_taken_for_a_constant) {
+    expect_opaque("static double gain;",
+                  "self->rate = -gain * x; } SINEW_CONNECT(Cubic) { gain = sinew_dimensions(module) * 12;",
+                  "it may read the variable 'gain'");
+}
+
+Test(laws, an_update_that_is_not_pure_is_refused) {
+    write_cubic("static double last;", "self->rate += last > x; last = fmin(last + 1e-9, x);");
+    CONTAINS(shell(2, "sinew run model.yaml --plugin cubic.c"),
+             "Cubic is not pure: it writes the static variable 'last'");
+    write_cubic("#include <stdlib.h>", "self->rate += rand();");
+    CONTAINS(shell(2, "sinew run model.yaml --plugin cubic.c"),
+             "Cubic is not pure: it gives two answers for one input");
+}
