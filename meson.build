@@ -33,6 +33,13 @@ library_dependencies = [
   cc.find_library('m'),
   cc.find_library('dl', required: false),
 ]
+# Sources that need flags of their own, so that a new library recompiles only them. Each has `sources`, and may have
+# `arguments` and `headers`: the pkg-config packages that it includes, but does not link.
+library_parts = {}
+# Options and archives that go before the dependencies in each link, but not into sinew.pc.
+library_link_arguments = []
+# Whether each optional feature is on.
+features = {}
 
 subdir('framework')
 subdir('modules')
@@ -40,17 +47,36 @@ library_sources += custom_target(
   output: 'sources.c', depfile: 'sources.d', command: [embed, '@OUTPUT@', '@DEPFILE@', carried_sources],
 )
 
+library_settings = {
+  'include_directories': [public_includes, private_includes],
+  'dependencies': library_dependencies,
+  'gnu_symbol_visibility': 'hidden',
+}
+library_objects = []
+foreach name, part : library_parts
+  arguments = library_arguments + part.get('arguments', [])
+  foreach package : part.get('headers', [])
+    foreach flag : run_command('pkg-config', '--cflags', package, check: true).stdout().split()
+      arguments += flag.startswith('-I') ? '-isystem' + flag.substring(2) : flag
+    endforeach
+  endforeach
+  compiled = static_library('part_' + name, part['sources'], c_args: arguments, pic: true, build_by_default: false,
+                            kwargs: library_settings)
+  library_objects += compiled.extract_all_objects(recursive: false)
+endforeach
+
 libsinew = both_libraries(
   'sinew',
   library_sources,
-  objects: builtin_traces,
+  objects: library_objects + [builtin_traces],
   c_args: library_arguments,
-  include_directories: [public_includes, private_includes],
-  dependencies: library_dependencies,
-  gnu_symbol_visibility: 'hidden',
+  link_args: library_link_arguments,
   version: meson.project_version(),
   install: true,
+  kwargs: library_settings,
 )
+shared_dependencies = library_dependencies
+library_dependencies = [declare_dependency(link_args: library_link_arguments), shared_dependencies]
 sinew_dependency = declare_dependency(
   link_with: libsinew,
   include_directories: public_includes,
@@ -79,3 +105,4 @@ install_symlink('models', pointing_to: '../../sinew/models', install_dir: docume
 
 subdir('tools')
 subdir('tests')
+summary(features, section: 'Optional features', bool_yn: true)

@@ -3,7 +3,7 @@ if wanted_tests.allowed() or '-fsanitize=fuzzer-no-link' in get_option('c_args')
   subdir('fuzz')
 endif
 
-criterion = dependency('criterion', required: wanted_tests)
+criterion = dependency('criterion', version: '>=2.4', required: wanted_tests)
 if not criterion.found()
   subdir_done()
 endif
@@ -45,7 +45,7 @@ foreach name, sources : suites
     link_with: support,
     link_args: suite_link_arguments.get(name, []),
     link_whole: libsinew.get_static_lib(),
-    dependencies: [criterion, library_dependencies],
+    dependencies: [criterion, suite_dependencies.get(name, library_dependencies)],
     export_dynamic: true,
   )
   test(name, program, env: test_environment, depends: test_depends, timeout: 600)
@@ -54,7 +54,7 @@ endforeach
 subdir('fmu')
 
 # Sanitizers slow the command, and have nothing to say about the page.
-if has_viewer and import('fs').is_dir('../tools/viewer/node_modules/playwright-core')
+if has_viewer and can_bundle and import('fs').is_dir('../tools/viewer/node_modules/playwright-core')
   foreach name : get_option('b_sanitize') == 'none' ? ['command', 'film', 'browser'] : ['command']
     test('viewer_' + name, node, args: ['--test-reporter=tap', files('../tools/viewer/tests/' + name + '.test.js')],
          env: test_environment, depends: test_depends, timeout: 600)

@@ -1,15 +1,12 @@
 #include "base/machine.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { MOST_CPUS = 8192 };
 
 static uint64_t lower_of(uint64_t a, uint64_t b) {
     return a < b ? a : b;
@@ -114,12 +111,45 @@ uint64_t sinew_group_memory(const char *root) {
     return group_limit(root, "memory", read_memory);
 }
 
+// ---- Affinity ----
+
+sinew_cpu_mask sinew_cpus_of(pid_t process) {
+    sinew_cpu_mask mask = {0};
+    sched_getaffinity(process, sizeof mask, mask.sets);
+    return mask;
+}
+
+int sinew_count_cpus(const sinew_cpu_mask *mask) {
+    return CPU_COUNT_S(sizeof *mask, mask->sets);
+}
+
+// Each CPU goes to the process that has fewest of those that may use it, and among equals to that with least choice.
+void sinew_share_cpus(const sinew_cpu_mask *masks, size_t count, uint64_t quota, int *shares) {
+    memset(shares, 0, count * sizeof *shares);
+    uint64_t dealt = 0;
+    for (size_t cpu = 0; cpu < SINEW_MOST_CPUS; cpu++) {
+        size_t taker = count;
+        for (size_t k = 0; k < count; k++) {
+            if (!CPU_ISSET_S(cpu, sizeof *masks, masks[k].sets)) continue;
+            if (taker == count || shares[k] < shares[taker] ||
+                (shares[k] == shares[taker] && sinew_count_cpus(&masks[k]) < sinew_count_cpus(&masks[taker])))
+                taker = k;
+        }
+        if (taker < count) shares[taker]++, dealt++;
+    }
+    for (; dealt > quota; dealt--) {
+        size_t richest = 0;
+        for (size_t k = 1; k < count; k++)
+            if (shares[k] >= shares[richest]) richest = k;
+        shares[richest]--;
+    }
+}
+
 // ---- All limits together ----
 
 int sinew_machine_cpus(void) {
-    cpu_set_t mask[MOST_CPUS / CPU_SETSIZE];
-    long cpus =
-        sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : sysconf(_SC_NPROCESSORS_ONLN);
+    const sinew_cpu_mask mask = sinew_cpus_of(0);
+    const long cpus = sinew_count_cpus(&mask) > 0 ? sinew_count_cpus(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
     return cpus > 1 ? (int)lower_of((uint64_t)cpus, sinew_group_cpus("")) : 1;
 }
 

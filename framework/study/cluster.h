@@ -7,7 +7,10 @@
 typedef struct sinew_cluster {
     int rank, ranks;
     int *threads; // by rank
-    struct sinew_mpi *mpi;
+    const struct sinew_transport *transport;
+    struct sinew_mpi *mpi; // NULL until it is joined
+    const sinew_experiment *experiment;
+    sinew_errand *slots;
 } sinew_cluster;
 
 // Loads MPI, and starts it unless the program has. Refuses ranks whose experiments differ. Even then, leave afterwards.

@@ -1,5 +1,7 @@
 #include "study/dispatch.h"
 
+#include "base/machine.h"
+
 #include <math.h>
 
 enum {
@@ -23,7 +25,7 @@ typedef struct office {
 } office;
 
 sinew_cluster sinew_lone_cluster(const sinew_experiment *experiment) {
-    const int threads = sinew_threads_allowed(experiment, 1);
+    const int threads = sinew_threads_allowed(experiment, sinew_machine_cpus());
     return (sinew_cluster){.ranks = 1, .threads = sinew_duplicate(experiment->arena, &threads, 1, sizeof threads)};
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/folder.h"
 #include "base/hash.h"
-#include "base/machine.h"
 #include "model/bind/bind.h"
 #include "model/declare/value.h"
 #include "study/replica.h"
@@ -195,8 +194,8 @@ void sinew_rehearse(sinew_experiment *experiment, const double *samples, size_t 
 
 // ---- Odds and ends of both studies ----
 
-int sinew_threads_allowed(const sinew_experiment *experiment, int processes) {
-    const int threads = experiment->sim->threads > 0 ? experiment->sim->threads : sinew_machine_cpus() / processes;
+int sinew_threads_allowed(const sinew_experiment *experiment, int cpus) {
+    const int threads = experiment->sim->threads > 0 ? experiment->sim->threads : cpus;
     return threads < 1 ? 1 : threads > MOST_THREADS ? MOST_THREADS : threads;
 }
 

@@ -46,8 +46,8 @@ void sinew_add_measure(sinew_experiment *experiment, const char *option, sinew_n
 // Refuses the experiment if the model takes none of them, or none with one of an input's texts.
 void sinew_rehearse(sinew_experiment *experiment, const double *samples, size_t count);
 
-// The threads that the user allows, or else this process's share of the CPUs.
-int sinew_threads_allowed(const sinew_experiment *experiment, int processes);
+// The threads that the user allows, or else one for each of these CPUs.
+int sinew_threads_allowed(const sinew_experiment *experiment, int cpus);
 // The path of a file in the output folder. Refuses one that is an input, or cannot be written.
 const char *sinew_findings_path(const sinew_experiment *experiment, const char *name);
 // Takes the request that sinew_stop() has left, if any.

@@ -22,13 +22,13 @@ if hdf5.found() and meson.can_run_host_binaries()
 endif
 get_option('hdf5').require(hdf5_path != '', error_message: 'cannot find the shared HDF5 library')
 
-if hdf5_path != ''
-  library_sources += files('hdf5.c', 'hdf5_driver.c', 'hdf5_library.c')
-  library_arguments += '-DSINEW_HDF5_LIBRARY="@0@"'.format(hdf5_path)
-  # As flags, since a dependency would be passed on to users by sinew.pc.
-  foreach flag : run_command('pkg-config', '--cflags', hdf5.name(), check: true).stdout().split()
-    library_arguments += flag.startswith('-I') ? '-isystem' + flag.substring(2) : flag
-  endforeach
+features += {'hdf5': hdf5_path != ''}
+if features['hdf5']
+  library_parts += {'hdf5': {
+    'sources': files('hdf5.c', 'hdf5_driver.c', 'hdf5_library.c'),
+    'arguments': ['-DSINEW_HDF5_LIBRARY="@0@"'.format(hdf5_path)],
+    'headers': [hdf5.name()],
+  }}
 else
   library_sources += files('hdf5_absent.c')
 endif

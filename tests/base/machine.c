@@ -44,6 +44,28 @@ Test(machine, the_affinity_mask_limits_the_cpus) {
     cr_assert_eq(sinew_machine_cpus(), 1);
 }
 
+// A mask is written as bits, and the shares as digits.
+static const char *shares_of(uint64_t quota, size_t count, const unsigned *bits) {
+    sinew_cpu_mask masks[4] = {0};
+    int shares[4];
+    for (size_t k = 0; k < count; k++)
+        for (size_t cpu = 0; cpu < 16; cpu++)
+            if (bits[k] >> cpu & 1) CPU_SET_S(cpu, sizeof *masks, masks[k].sets);
+    sinew_share_cpus(masks, count, quota, shares);
+    const char *digits = "";
+    for (size_t k = 0; k < count; k++) digits = format("%s%d", digits, shares[k]);
+    return digits;
+}
+
+Test(machine, processes_share_every_cpu_once) {
+    cr_assert_str_eq(shares_of(UINT64_MAX, 3, (unsigned[]){0xFF, 0xFF, 0xFF}), "332");
+    cr_assert_str_eq(shares_of(UINT64_MAX, 2, (unsigned[]){0x0F, 0xF0}), "44");
+    cr_assert_str_eq(shares_of(UINT64_MAX, 3, (unsigned[]){0x0F, 0xF0, 0x0F}), "242");
+    cr_assert_str_eq(shares_of(UINT64_MAX, 2, (unsigned[]){0x0F, 0x01}), "31");
+    cr_assert_str_eq(shares_of(UINT64_MAX, 3, (unsigned[]){0x03, 0x03, 0x03}), "110");
+    cr_assert_str_eq(shares_of(3, 2, (unsigned[]){0x0F, 0xF0}), "21");
+}
+
 Test(machine, a_resource_limit_lowers_the_memory) {
     struct rlimit before;
     cr_assert_eq(getrlimit(RLIMIT_AS, &before), 0);

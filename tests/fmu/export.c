@@ -120,6 +120,19 @@ Test(export, an_installed_command_makes_fmus_that_outlive_it) {
     release(self);
 }
 
+Test(export, the_glibc_that_it_names_is_what_its_binaries_ask_for) {
+    write_plugin("source.c", "static double number(void) { return 3; }", "m");
+    write_file("model.yaml", source_model);
+    const char *said = shell(0, "sinew export model.yaml --plugin source.c --output source.y --fmu model.fmu");
+    const char *latest =
+        shell(0, "python3 -m zipfile -e model.fmu unpacked\n"
+                 "find unpacked/binaries -type f | xargs readelf --version-info |\n"
+                 "    sed -n 's/.*Name: GLIBC_\\([0-9.]*\\) .*/\\1/p' | sort -V | tail -n 1 | tr -d '\\n'");
+    CONTAINS(said, format("glibc %s or later", latest));
+    CONTAINS(read_file(scratch_path("unpacked/documentation/externalDependencies.txt")),
+             format("(glibc) %s or later", latest));
+}
+
 Test(export, what_cannot_be_a_port_is_refused) {
     static const char *const cases[][2] = {
         {"", "needs the file to write"},

@@ -9,3 +9,5 @@ wrapped = [
   'read', 'pread64', 'write', 'pwrite64', 'dup', 'close', 'fsync', 'fdatasync',
 ]
 suite_link_arguments = {'failures': ['-Wl,--wrap=' + ',--wrap='.join(wrapped)], 'kills': ['-Wl,--wrap=pwrite64']}
+# It spares other libraries' allocations, which it knows by their files.
+suite_dependencies = {'failures': shared_dependencies}

@@ -8,6 +8,7 @@ suites += {
     'test_laws.c', 'test_links.c',
     'test_outputs.c',
     'test_plugin.c',
+    'test_ranks.c',
     'test_resume.c',
     'test_schema.c',
     'test_shells.c',
@@ -21,4 +22,5 @@ test_depends += [sinew_command, described, libsinew.get_shared_lib(), libsinew.g
 sanitize = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]
 test_environment.set('SINEW_CC', ' '.join(cc.cmd_array() + sanitize))
 test_environment.set('SINEW_BUILT', meson.project_build_root())
+test_environment.set('SINEW_MPIS', ' '.join(mpis))
 test_environment.prepend('PATH', meson.project_build_root() / 'tools')

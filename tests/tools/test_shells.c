@@ -15,8 +15,8 @@ Test(manual, is_sound_and_has_each_command_and_option) {
 static void expect_completions(const char *script) {
     static const char *const cases[][2] = {
         {"sinew sw", "sweep"},
-        {"sinew run --rea", "--realtime"},
-        {"sinew check --rea", ""},
+        {"sinew run --real", "--realtime"},
+        {"sinew check --real", ""},
         {"sinew run --set k=1 mo", "model.yaml"},
         {"sinew run --out r", "results"},
         {"sinew run model.yaml --plugin le", "leash.c"},

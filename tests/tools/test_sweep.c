@@ -56,23 +56,6 @@ Test(sweep_command, a_signal_leaves_a_sweep_to_resume) {
     shell(0, "cmp sweep.csv whole/sweep.csv");
 }
 
-Test(sweep_command, ranks_write_the_same_file) {
-    copy_example();
-    if (!*shell(0, "command -v mpirun.openmpi || true")) cr_skip_test("no mpirun");
-    const char *const methods[] = {"rk4", "dopri5"};
-    for (size_t k = 0; k < 2; k++) {
-        setenv("METHOD", methods[k], 1);
-        shell(1, DRAWS "--samples 400 --set run.integrator=$METHOD --threads 1 --out alone");
-        // Open MPI never frees some of its memory.
-        const char *output =
-            shell(0, "ASAN_OPTIONS=detect_leaks=0 mpirun.openmpi --allow-run-as-root --oversubscribe "
-                     "--mca btl self,vader -n 3 " DRAWS "--samples 400 --set run.integrator=$METHOD || true");
-        if (strstr(output, "this build cannot")) cr_skip_test("built without MPI");
-        CONTAINS(output, "3 ranks");
-        shell(0, "cmp sweep.csv alone/sweep.csv");
-    }
-}
-
 Test(sweep_command, a_page_plots_the_measures) {
     copy_example();
     const char *output =

@@ -4,6 +4,7 @@
 #include "interrupt.h"
 #include "progress.h"
 #include "request.h"
+#include "study/mpi/launcher.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -50,11 +51,6 @@ static void show(void *bar, double fraction) {
 }
 
 // ---- Sweeps ----
-
-static bool is_under_mpirun(void) {
-    const char *ranks = getenv("OMPI_COMM_WORLD_SIZE");
-    return ranks && strcmp(ranks, "1") != 0;
-}
 
 static void print_statistics(const sinew_sweep_result *result) {
     const sinew_sweep_column *measures = result->columns + result->input_count;
@@ -122,7 +118,7 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
                                  .draw = draw,
                                  .measure = measure,
                                  .track = option_value(asked, OPTION_TRACK) != NULL,
-                                 .mpi = is_under_mpirun(),
+                                 .mpi = sinew_launched_with_others(),
                                  .context = &bar,
                                  .on_progress = show};
     sinew_status status =
@@ -138,6 +134,8 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
         status = reserve_option(sim, asked, OPTION_HTML); // ranks would bar each other
     if (status != SINEW_OK) return status;
 
+    const char *threads = option_value(asked, OPTION_THREADS);
+    sinew_unbind_rank(threads ? (int)strtol(threads, NULL, 10) : 0);
     sinew_sweep_result result;
     catch_interrupts(sim);
     status = sinew_run_sweep(sim, &sweep, &result);

@@ -8,7 +8,7 @@
 typedef struct exporting {
     sinew_sim *sim;
     const request *asked;
-    const char *path;
+    const char *path, *glibc;
     size_t first_file;
     sinew_recipe recipe;
     fmu_scope scope;
@@ -26,7 +26,7 @@ static void write_fmu(void *context) {
     }
     sinew_choose_ports(&job->scope, job->sim, recipe, asked->options[OPTION_INPUT].items,
                        asked->options[OPTION_OUTPUT].items);
-    sinew_package_fmu(&job->scope, job->sim, recipe, job->first_file, job->path);
+    job->glibc = sinew_package_fmu(&job->scope, job->sim, recipe, job->first_file, job->path);
 }
 
 static uint32_t version_named(const char *text) {
@@ -80,7 +80,7 @@ sinew_status export_model(sinew_sim *sim, const request *asked) {
                 "they never change\n",
                 job.recipe.unsaved->name, job.recipe.unsaved->name);
     if (status == SINEW_OK)
-        printf("exported for FMI %u.0: %s, %s and %s, wrote %s\n", job.recipe.fmi,
+        printf("exported for FMI %u.0 and glibc %s or later: %s, %s and %s, wrote %s\n", job.recipe.fmi, job.glibc,
                count_of(&job.recipe, SINEW_FMU_PARAMETER, "parameter"), count_of(&job.recipe, SINEW_FMU_INPUT, "input"),
                count_of(&job.recipe, SINEW_FMU_OUTPUT, "output"), job.path);
     fmu_release(&job.scope, NULL);

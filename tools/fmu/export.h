@@ -18,6 +18,8 @@ const char *sinew_describe_fmu(fmu_scope *scope, const sinew_recipe *recipe, con
 const char *sinew_base_unit(fmu_scope *scope, const char *unit);
 
 // Completes the recipe and writes the FMU. The model's files are the inputs of the simulation from `first_file` on.
-void sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, size_t first_file, const char *path);
+// Returns the version of glibc that it needs.
+const char *sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, size_t first_file,
+                              const char *path);
 
 #endif

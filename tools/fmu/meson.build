@@ -1,4 +1,5 @@
-libzip = dependency('libzip', required: get_option('fmu'))
+libzip = dependency('libzip', version: '>=1', required: get_option('fmu'))
+features += {'fmu': libzip.found()}
 fmu_sources = files('command_absent.c')
 fmu_arguments = []
 fmu_parts = []
@@ -14,14 +15,13 @@ inherited = '-Wl,--disable-new-dtags'
 
 # A host may have another SUNDIALS under the same names, so what has a static archive is linked in and hidden. The
 # command packs whichever shared libraries remain.
-archives = []
-linked_in = ['yaml', 'sundials_cvode', 'sundials_kinsol', 'sundials_core', 'amd', 'suitesparseconfig']
-foreach name : linked_in
-  archives += cc.find_library(name, static: true, required: false)
+archives = [cc.find_library('yaml', static: true, required: false)]
+foreach name, arguments : serial_archives
+  archives += declare_dependency(link_args: arguments)
 endforeach
 
 licensed = []
-foreach name : linked_in + 'sleef'
+foreach name : ['yaml', 'sleef'] + (with_sundials ? sundials_names + ['amd', 'suitesparseconfig'] : [])
   path = run_command(cc.cmd_array(), '-print-file-name=lib@0@.so'.format(name), check: true).stdout().strip()
   if path.startswith('/')
     licensed += path
@@ -37,6 +37,7 @@ engine = shared_library(
   link_args: [
     inherited, '-static-libstdc++', '-static-libgcc', '-Wl,-Bsymbolic', '-Wl,-soname,$ORIGIN/sinew-engine.so',
     '-Wl,--version-script,' + meson.current_source_dir() / 'engine.map',
+    '-Wl,--gc-sections', # unused parts of libstdc++ would ask for a later glibc
   ],
   link_depends: 'engine.map',
   dependencies: [archives, library_dependencies],
@@ -71,10 +72,14 @@ from_command = run_command(
   '--relative-to', get_option('prefix') / get_option('bindir'), get_option('prefix') / parts_folder,
   check: true,
 ).stdout().strip()
+
+# FMI 2.0 has names of its own for x86 alone, and refers to those of 3.0 for the rest.
 family = host_machine.cpu_family()
-fmu_sources = files('command.c', 'description.c', 'package.c', 'ports.c', 'recipe.c', 'scope.c', 'units.c')
+fmi3_platform = (family == 'arm' ? 'aarch32' : family) + '-linux'
+fmi2_platform = {'x86': 'linux32', 'x86_64': 'linux64'}.get(family, fmi3_platform)
+fmu_sources = files('command.c', 'description.c', 'glibc.c', 'package.c', 'ports.c', 'recipe.c', 'scope.c', 'units.c')
 fmu_arguments = [
   '-DSINEW_FMU_PARTS="@0@"'.format(from_command),
-  '-DSINEW_FMI3_PLATFORM="@0@-linux"'.format(family == 'arm' ? 'aarch32' : family),
-  '-DSINEW_FMI2_PLATFORM="linux@0@"'.format(8 * cc.sizeof('void *')),
+  '-DSINEW_FMI3_PLATFORM="@0@"'.format(fmi3_platform),
+  '-DSINEW_FMI2_PLATFORM="@0@"'.format(fmi2_platform),
 ]

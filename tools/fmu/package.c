@@ -1,6 +1,7 @@
 // Gathering what goes into an FMU.
 #include "export.h"
 
+#include "glibc.h"
 #include "zipper.h"
 
 #include <ctype.h>
@@ -201,10 +202,22 @@ static sinew_zipper *load_zipper(const package *work) {
     return zip;
 }
 
-void sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, size_t first_file, const char *path) {
-    static const char needs[] =
-        "This FMU needs Linux with the GNU C library, no older than where it was exported, and\n"
-        "libstdc++ if a plugin uses it. Every other library is in its binaries folder.\n";
+// Returns the version of glibc that the binaries need.
+static const char *add_needs(package *work) {
+    const char *glibc = "2.0";
+    for (const sinew_source *file = work->files.items; file < work->files.items + work->files.count; file++)
+        if (strncmp(file->name, work->recipe->binaries, strlen(work->recipe->binaries)) == 0)
+            glibc = sinew_glibc_needed(file->text, file->size, glibc);
+    const char *needs = fmu_print(work->scope,
+                                  "This FMU needs Linux with the GNU C library (glibc) %s or later, and libstdc++\n"
+                                  "if a plugin uses it. Every other library is in its binaries folder.\n",
+                                  glibc);
+    add_bytes(work, "documentation/externalDependencies.txt", needs, strlen(needs));
+    return glibc;
+}
+
+const char *sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, size_t first_file,
+                              const char *path) {
     package work = {.sim = sim, .scope = scope, .recipe = recipe, .parts = find_parts(scope)};
     sinew_zipper *zip = load_zipper(&work);
     const char *identifier = identifier_of(scope, path);
@@ -216,7 +229,7 @@ void sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, s
     add_recipe(&work);
     const char *description = sinew_describe_fmu(scope, recipe, identifier);
     add_bytes(&work, "modelDescription.xml", description, strlen(description));
-    add_bytes(&work, "documentation/externalDependencies.txt", needs, strlen(needs));
+    const char *glibc = add_needs(&work);
     add_file(&work, "documentation/licenses/license.txt", fmu_print(scope, "%s/license.txt", work.parts));
 
     sinew_zipped zipped;
@@ -225,4 +238,5 @@ void sinew_package_fmu(fmu_scope *scope, sinew_sim *sim, sinew_recipe *recipe, s
     const sinew_status status = sinew_write_file(sim, path, zipped.bytes, zipped.size);
     free(zipped.bytes);
     fmu_insist(scope, sim, status);
+    return glibc;
 }

@@ -1,15 +1,15 @@
 # The page is bundled by esbuild, from the packages that `npm ci` puts here, and embedded in the command. A tarball
 # comes with it bundled.
 meson.add_dist_script('../package/bundle-page')
-can_bundle = import('fs').is_dir('node_modules/esbuild')
+node = find_program('node', version: '>=18', required: false)
+can_bundle = node.found() and import('fs').is_dir('node_modules/esbuild')
 wanted = get_option('viewer').require(
   can_bundle or import('fs').is_file('bundled.c'),
-  error_message: 'run "npm ci" in tools/viewer, or build with tools/dev',
+  error_message: 'run "npm ci" in tools/viewer with Node 18 or later, or build with tools/dev',
 )
-node = find_program('node', required: can_bundle ? wanted : false)
 microhttpd = dependency('libmicrohttpd', version: '>=0.9.74', required: wanted)
-has_viewer = (node.found() or not can_bundle) and microhttpd.found()
-summary('viewer', has_viewer, bool_yn: true)
+has_viewer = microhttpd.found()
+features += {'viewer': has_viewer}
 
 viewer_sources = files('absent.c')
 viewer_dependencies = []

@@ -140,7 +140,10 @@ N_Vector sinew_new_cvode_vector(sinew_arena *arena, SUNContext context, size_t c
 
 bool sinew_make_sundials_context(SUNContext *context) {
 #if SUNDIALS_VERSION_MAJOR >= 7
-    return SUNContext_Create(SUN_COMM_NULL, context) == 0 && SUNContext_ClearErrHandlers(*context) == 0;
+    // SUN_COMM_NULL may be a name in MPI, which is not linked. A vector that has no communicator gives the same.
+    struct _generic_N_Vector_Ops none = {0};
+    const SUNComm alone = N_VGetCommunicator(&(struct _generic_N_Vector){.ops = &none});
+    return SUNContext_Create(alone, context) == 0 && SUNContext_ClearErrHandlers(*context) == 0;
 #else
     return SUNContext_Create(NULL, context) == 0;
 #endif
