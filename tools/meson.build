@@ -1,6 +1,12 @@
 subdir('fmu')
 subdir('viewer')
 
+lacking = []
+foreach name, on : features
+  lacking += on ? [] : [name]
+endforeach
+configure_file(output: 'lacking.h', configuration: {'SINEW_LACKING': '"@0@"'.format(' '.join(lacking))})
+
 # The library is linked in whole and exported for plugins. Loading it, or the C++ runtime, would take longer than a
 # small model does.
 sinew_command = executable(
@@ -10,6 +16,7 @@ sinew_command = executable(
     'cli/drive.c',
     'cli/interrupt.c',
     'cli/json.c',
+    'cli/lack.c',
     'cli/linear.c',
     'cli/main.c',
     'cli/manual.c',

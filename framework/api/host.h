@@ -18,6 +18,10 @@ bool sinew_sim_would_gain(sinew_sim *sim);
 sinew_status sinew_sim_reserve(sinew_sim *sim, const char *path);
 // Whether it has completed a step of its own.
 bool sinew_sim_under_way(const sinew_sim *sim);
+// These say how the simulation is slow for want of an optional feature, or return NULL: from the prepared model, and
+// from what its runs have met so far.
+const char *sinew_sim_foresee_lack(const sinew_sim *sim);
+const char *sinew_sim_lack(const sinew_sim *sim);
 // The place to blame for what the model as a whole lacks, such as `run.end`.
 void sinew_sim_set_origin(sinew_sim *sim, sinew_place place);
 

@@ -3,3 +3,4 @@ library_sources += files(
   'sim.c', 'spectate.c', 'steer.c', 'take_over.c', 'timeline.c', 'variables.c',
   'pack.c', 'couple/choices.c', 'couple/dependencies.c', 'couple/exchange.c', 'couple/offers.c', 'couple/ports.c',
 )
+library_sources += files('lack.c')

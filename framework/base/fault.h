@@ -14,6 +14,7 @@ typedef struct sinew_fault {
     // Memory has run out. That can leave any work half done, so it is never forgotten, whoever catches it.
     _Atomic bool exhausted;
     struct sinew_fault *whole; // of the work that this is a part of, which is then exhausted too; or NULL
+    const char *_Atomic lack;  // says that the work is slow for want of an optional feature; or NULL
     char message[4096];
 } sinew_fault;
 
@@ -35,6 +36,11 @@ _Noreturn void sinew_out_of_memory(sinew_fault *fault);
 // For code that must not go on if memory ran out where nothing could be raised, or where the error was caught.
 static inline void sinew_check_memory(sinew_fault *fault) {
     if (fault->exhausted) sinew_out_of_memory(fault);
+}
+
+// Like an error that a missing feature causes, the remark names the option that gives it, as "-Dhdf5=enabled".
+static inline void sinew_note_lack(sinew_fault *fault, const char *remark) {
+    for (; fault; fault = fault->whole) fault->lack = remark;
 }
 
 #define sinew_refuse(fault, place, ...) sinew_raise(fault, SINEW_INVALID, place, __VA_ARGS__)

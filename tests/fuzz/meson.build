@@ -8,8 +8,8 @@ harnesses = {
 for_viewer = []
 if has_viewer
   harnesses += {'viewer': files('viewer.c')}
-  foreach name : ['cli/interrupt', 'cli/progress', 'cli/text', 'viewer/describe', 'viewer/frame', 'cli/json',
-                  'viewer/pacing', 'viewer/pack', 'viewer/plots', 'viewer/protocol', 'viewer/session']
+  foreach name : ['cli/interrupt', 'cli/lack', 'cli/progress', 'cli/text', 'viewer/describe', 'viewer/frame',
+                  'cli/json', 'viewer/pacing', 'viewer/pack', 'viewer/plots', 'viewer/protocol', 'viewer/session']
     for_viewer += files('../../tools' / name + '.c')
   endforeach
 endif
@@ -17,7 +17,7 @@ endif
 # Every build compiles the harnesses. Only that of `tools/dev fuzz` has a libFuzzer to link them with.
 settings = {
   'c_args': '-DSINEW_MODELS="@0@"'.format(meson.project_source_root() / 'models'),
-  'include_directories': [public_includes, private_includes],
+  'include_directories': [public_includes, private_includes, include_directories('../../tools')],
   'dependencies': [library_dependencies, viewer_dependencies],
 }
 shared = static_library('harness', 'harness.c', kwargs: settings)

@@ -1,6 +1,8 @@
 #include "drive.h"
 
+#include "api/host.h"
 #include "interrupt.h"
+#include "lack.h"
 #include "request.h"
 #include <math.h>
 #include <time.h>
@@ -49,6 +51,7 @@ void begin_driving(driver *run, sinew_sim *sim, bool realtime) {
 sinew_status drive(driver *run, uint64_t most) {
     double before = seconds_now();
     sinew_status status = sinew_step(run->sim, run->burst < most ? run->burst : most);
+    if (heed_lack(sinew_sim_lack(run->sim), &run->bar) != SINEW_OK) return SINEW_FAILED;
     if (status != SINEW_OK) return status;
     double now = seconds_now(), fitting = (double)run->burst * burst_seconds / (now - before);
     run->burst = (uint64_t)fmax(fmin(fitting, 2 * (double)run->burst), 1);

@@ -1,4 +1,6 @@
 // The command: finds the verb, and gives it a simulation that knows the plugins' types.
+#include "api/host.h"
+#include "lack.h"
 #include "request.h"
 
 #include <errno.h>
@@ -56,6 +58,7 @@ static void print_help(FILE *stream) {
             "\n'sinew COMMAND --help' lists a command's options, and 'sinew --version' gives the version.\n"
             "Exit status: %s\n",
             exit_statuses);
+    if (*lacking_features) fprintf(stream, "Built without: %s\n", lacking_features);
 }
 
 static sinew_status perform(const verb *chosen, char *const *arguments) {
@@ -70,6 +73,7 @@ static sinew_status perform(const verb *chosen, char *const *arguments) {
     if (!sim) return complain(SINEW_FAILED, "out of memory");
     status = *sinew_error(sim) ? reported(sim, SINEW_FAILED) : load_plugins(sim, &asked);
     if (status == SINEW_OK) status = chosen->perform(sim, &asked);
+    heed_lack(sinew_sim_lack(sim), NULL);
     sinew_destroy(sim);
     return status;
 }
@@ -110,5 +114,5 @@ int main(int count, char **arguments) {
     // A reader that has seen enough, such as `head`, is no failure.
     if (fflush(stdout) != 0 && errno != EPIPE && status == SINEW_OK)
         status = complain(SINEW_FAILED, "cannot write to the standard output: %s", strerror(errno));
-    return (int)status;
+    return (int)(awaits_provider() ? call_provider(arguments + 1) : status);
 }

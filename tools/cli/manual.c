@@ -57,6 +57,8 @@ sinew_status print_manual(sinew_sim *sim, const request *asked) {
     print_entry("CC", NULL, "The C compiler, with any flags; by default cc.");
     print_entry("XDG_CACHE_HOME", NULL, "Compiled code is kept in its folder sinew; by default ~/.cache/sinew.");
     print_entry("SINEW_ISA", NULL, "Narrows the instruction set to baseline or avx2.");
+    print_entry("SINEW_PROVIDER", NULL,
+                "A program that adds a feature that the build lacks, and runs the command again; tools/dev is one.");
     puts(".SH FILES");
     print_entry(SINEW_EXAMPLES, NULL, "Example models.");
     print_entry(SINEW_DOCUMENTS, NULL, "The manual; start with README.md.");

@@ -1,4 +1,5 @@
 // Opening the model of a command line, and `sinew check`.
+#include "lack.h"
 #include "request.h"
 
 #include "api/host.h"
@@ -58,6 +59,7 @@ sinew_status open_model(sinew_sim *sim, const request *asked) {
     if (status == SINEW_OK) status = reported(sim, sinew_load_file(sim, asked->operands.items[0]));
     for (size_t k = 0; status == SINEW_OK && k < sets.count; k++) status = apply_set(sim, sets.items[k]);
     if (status == SINEW_OK) status = reported(sim, sinew_prepare(sim));
+    if (status == SINEW_OK) status = heed_lack(sinew_sim_foresee_lack(sim), NULL);
     // Last, since a study compiles its own copies of the model.
     return status == SINEW_OK && option_value(asked, OPTION_NATIVE) ? reported(sim, sinew_set_native(sim, true))
                                                                     : status;

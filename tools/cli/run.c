@@ -3,6 +3,7 @@
 #include "api/host.h"
 #include "drive.h"
 #include "interrupt.h"
+#include "lack.h"
 #include "request.h"
 
 #include <stdio.h>
@@ -67,6 +68,10 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     while (status == SINEW_OK && !is_over(sim)) status = drive(&run, UINT64_MAX);
     end_driving(&run);
     status = reported(sim, status == SINEW_OK ? SINEW_OK : SINEW_FAILED);
+    if (awaits_provider()) {
+        release_interrupts();
+        return status;
+    }
     const char *failure = status == SINEW_OK ? NULL : sinew_error(sim);
     if (failure && page && !sinew_sim_under_way(sim) && access(page, F_OK) == 0) page = NULL; // it has more to show
     if (record && finish_recording(record, page, asked->operands.items[0], failure) != SINEW_OK) {

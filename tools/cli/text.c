@@ -1,5 +1,6 @@
 #include "text.h"
 
+#include "lack.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,6 +93,7 @@ sinew_status complain(sinew_status status, const char *format, ...) {
 sinew_status reported(const sinew_sim *sim, sinew_status status) {
     if (status == SINEW_OK) return status;
     const char *message = sinew_error(sim);
+    if (leave_to_provider(message)) return status;
     fprintf(stderr, "%s%s\n", strncmp(message, "error:", strlen("error:")) == 0 ? "sinew: " : "", message);
     return status;
 }

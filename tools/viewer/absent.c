@@ -1,10 +1,10 @@
 // Stands in for the viewer in a build without it.
-#include "../cli/text.h"
+#include "../cli/lack.h"
 #include "viewer.h"
 
 static sinew_status refuse(void) {
-    return complain(SINEW_INVALID, "this sinew was built without the viewer; install libmicrohttpd, run 'npm ci' in "
-                                   "tools/viewer and configure with -Dviewer=enabled, or build with tools/dev");
+    return refuse_for_lack("this sinew was built without the viewer; install libmicrohttpd, run 'npm ci' in "
+                           "tools/viewer with Node 18 or later, and build with -Dviewer=enabled");
 }
 
 sinew_status check_page(sinew_sim *sim, const char *path) {

@@ -61,7 +61,6 @@ static void create(sinew_solver *solver) {
     own->evaluation_work = evaluation_work(solver);
     own->patience = FIRST_PATIENCE;
     own->method = solver->count <= SINEW_FEW_STATES ? &sinew_radau : &sinew_bdf;
-    own->wait = own->method->step ? 0 : INFINITY; // bdf may not have been built
     sinew_create_inner_solver(&own->explicit, &sinew_dop853, solver);
 }
 
@@ -113,6 +112,13 @@ static void begin_spell(switcher *own, double time) {
     own->stiff_checks = 0;
     own->explicit_steps = 0;
     sinew_check_memory(&own->explicit.plan->model->fault);
+    if (!own->method->step) {
+        sinew_note_lack(&own->explicit.plan->model->fault,
+                        "this model seems stiff, and at its size the stiff method needs SUNDIALS: install "
+                        "libsundials-dev and libsuitesparse-dev, and build with -Dsundials=enabled");
+        own->wait = INFINITY;
+        return;
+    }
     if (!own->implicit.integrator) sinew_create_inner_solver(&own->implicit, own->method, &own->explicit);
     if (!own->rescued && work_left(own, time) < 2 * start_work(own)) {
         own->wait = work_left(own, time) / 4; // too little to win back the start
