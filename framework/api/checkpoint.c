@@ -61,13 +61,14 @@ static bool is_in_use(const sinew_model *model, const sinew_type *type) {
     return false;
 }
 
-// A plugin is known by its compiled bytes, under the name of each type that the model takes from it.
+// A plugin is known by its compiled bytes, under the name of each type that the model takes from it. Those of another
+// API version cannot be the same, and are not compared.
 static void compare_plugin(sinew_sim *sim, sinew_archive *archive, const sinew_loaded_plugin *plugin) {
     const uint64_t digest = sinew_mix_bytes(0, plugin->object->text, plugin->object->size);
     for (const sinew_type *const *each = plugin->types->first; each < plugin->types->end; each++) {
         const sinew_type *type = *each;
-        const char *form =
-            sinew_print(&archive->arena, "%s %d %s", type->name, type->dimensions, type->key ? type->key : "");
+        const char *form = sinew_print(&archive->arena, "%s %d %s (API %d)", type->name, type->dimensions,
+                                       type->key ? type->key : "", SINEW_API_VERSION);
         if (!is_in_use(&sim->model, type) || !sinew_open_record(archive, "code", form)) continue;
         if (sinew_transfer_whole(archive, digest) != digest && !sim->accepts_new_code)
             sinew_refuse(&sim->model.fault, NULL,

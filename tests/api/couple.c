@@ -63,6 +63,7 @@ Test(couple, an_input_holds_from_the_time_of_the_host) {
         sinew_sim *sim = coupled(cart(methods[k]));
         NEAR(position_at(sim, 2, 0.33), 0.33 * 0.33, 1e-12);
         NEAR(position_at(sim, 0, 1.01), 0.33 * 0.33 + 0.66 * 0.68, 1e-12);
+        OK(sim, sinew_run(sim)); // which gives up its file
     }
 }
 

@@ -90,6 +90,13 @@ Test(plugin, resuming_with_other_code_must_be_asked_for) {
     NEAR(cell(read_table("log.csv"), -1, "clock.y"), 6, 0);
 }
 
+Test(plugin, a_checkpoint_of_an_earlier_module_api_resumes_with_the_rebuilt_code) {
+    write_file("log.csv", "t,clock.y\n0,0\n1,2\n");
+    shell(0, "sinew run clock.yaml --plugin clock.c --resume \"$SINEW_SOURCE/tests/tools/clock_api_2.ckpt\" --set "
+             "run.end=2");
+    cr_assert_str_eq(read_file(scratch_path("log.csv")), "t,clock.y\n0,0\n1,2\n2,4\n");
+}
+
 Test(plugin, a_cached_object_that_is_cut_short_is_compiled_again) {
     expect_run(2, 1);
     shell(0, "truncate -s 5000 cache/sinew/*.so");

@@ -153,6 +153,7 @@ Test(rocket, it_resumes_in_mid_burn_with_the_same_bits) {
     OK(whole, sinew_run_until(whole, 1));
     OK(whole, sinew_save(whole, scratch_path("flight.ckpt")));
     double drift = at(whole, 25, "rocket.body.s.x");
+    OK(whole, sinew_save(whole, scratch_path("later.ckpt"))); // which gives up its file
     OK(resumed, sinew_resume(resumed, scratch_path("flight.ckpt")));
     NEAR(at(resumed, 25, "rocket.body.s.x"), drift, 0);
 }
