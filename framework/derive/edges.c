@@ -281,3 +281,10 @@ void sinew_linearize_pass(sinew_linearized *graph, const sinew_pass *pass) {
     for (size_t k = 0; kind == SINEW_GROUP_NODE && k < pass->count; k++)
         add_group(graph, pass, sinew_pass_element(pass, k));
 }
+
+void sinew_linearize_nodes(sinew_linearized *graph, const sinew_nodes *nodes) {
+    for (size_t k = 0; k < nodes->count; k++) {
+        const sinew_pass pass = {.node = nodes->items[k], .count = nodes->items[k]->count};
+        sinew_linearize_pass(graph, sinew_duplicate(graph->arena, &pass, 1, sizeof pass));
+    }
+}

@@ -60,6 +60,8 @@ static inline void sinew_mark_independent(sinew_linearized *graph, uint32_t cell
     graph->traits[cell] = SINEW_INDEPENDENT | SINEW_DEPENDENT | SINEW_MOVING;
 }
 void sinew_linearize_pass(sinew_linearized *graph, const sinew_pass *pass);
+// Those that are outside the plan, such as a probe's.
+void sinew_linearize_nodes(sinew_linearized *graph, const sinew_nodes *nodes);
 
 // The plan must be evaluated. It also gives the spare cells their values. `least` is for sinew_difference_quickly().
 void sinew_find_weights_of_edges(sinew_linearized *graph, double least);

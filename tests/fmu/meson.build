@@ -5,7 +5,7 @@ endif
 # Unlike the other suites it exports no name, so that plugins must find their services in the FMU, as under any host.
 host = executable(
   'test_fmu',
-  'dependencies.c', 'export.c', 'host.c', 'states.c', 'stepping.c', '../tools/shell.c',
+  'dependencies.c', 'derivatives.c', 'export.c', 'host.c', 'states.c', 'stepping.c', '../tools/shell.c',
   include_directories: public_includes,
   link_with: [support, libsinew.get_static_lib()],
   dependencies: [criterion, library_dependencies],

@@ -54,6 +54,18 @@ class Version3(unittest.TestCase):
         result = fmpy.simulate_fmu(self.export(model, "--input", "motor.load"), output_interval=0.002, input=load)
         self.compare(result, 1e-6, model, "--set", "motor.load=0.05*sin(9*0.002*floor(t/0.002))")
 
+    def test_directional_derivative(self) -> None:
+        model = self.folder / "gain.yaml"
+        model.write_text("params: {u: 2, w: 3}\nrun: {end: 1}\nmodules: {e: {type: Equations, vars: {y: u*u*w}}}\n")
+        path = self.export(model, "--input", "u", "--input", "w", "--output", "e.y")
+        description = fmpy.read_model_description(path)
+        number = {variable.name: variable.valueReference for variable in description.modelVariables}
+        unit = fmpy.instantiate_fmu(fmpy.extract(path, self.folder / "unpacked"), description)
+        self.addCleanup(unit.freeInstance)
+        unit.enterInitializationMode()
+        unit.exitInitializationMode()
+        self.assertEqual(unit.getDirectionalDerivative([number["e.y"]], [number["u"], number["w"]], [1, 10]), [52])
+
     def test_lists_units_and_a_stop(self) -> None:
         model = self.folder / "fall.yaml"
         model.write_text("""

@@ -51,6 +51,9 @@ static void put_capabilities(writer *out, const char *identifier, double fixed_s
     const char *state = out->is_third ? "State" : "state", *can = out->recipe->unsaved ? "false" : "true";
     print(out, " canGetAndSetFMU%s=\"%s\" canSerializeFMU%s=\"%s\"", state, can, state, can);
     put(out, out->is_third ? " mightReturnEarlyFromDoStep=\"true\"" : " canNotUseMemoryManagementFunctions=\"true\"");
+    if (out->recipe->indirect_outputs == 0)
+        put(out, out->is_third ? " providesDirectionalDerivatives=\"true\" providesAdjointDerivatives=\"true\""
+                               : " providesDirectionalDerivative=\"true\"");
     if (out->is_third && fixed_step > 0) put_numbers(out, "fixedInternalStepSize", &fixed_step, 1);
     put(out, "/>\n");
 }

@@ -45,6 +45,16 @@ SINEW_API fmi_status sinew_fmu_get(sinew_fmu *fmu, const uint32_t *references, s
 SINEW_API fmi_status sinew_fmu_set(sinew_fmu *fmu, const uint32_t *references, size_t count, const double *numbers,
                                    size_t size);
 
+// One side of a product with the Jacobian. The variables must have `size` numbers in all.
+typedef struct sinew_fmu_references {
+    const uint32_t *items;
+    size_t count, size;
+} sinew_fmu_references;
+
+// Multiplies the seed by the derivatives of these outputs by these inputs, or with `adjoint` by their transpose.
+SINEW_API fmi_status sinew_fmu_differentiate(sinew_fmu *fmu, sinew_fmu_references outputs, sinew_fmu_references inputs,
+                                             bool adjoint, const double *seed, double *result);
+
 // It replaces any snapshot that is there.
 SINEW_API fmi_status sinew_fmu_save(sinew_fmu *fmu, sinew_snapshot **snapshot);
 SINEW_API fmi_status sinew_fmu_restore(sinew_fmu *fmu, const sinew_snapshot *snapshot);

@@ -63,6 +63,13 @@ FMI_API fmi_status fmi2SetReal(sinew_fmu *fmu, const uint32_t *references, size_
     return sinew_fmu_set(fmu, references, count, values, count);
 }
 
+FMI_API fmi_status fmi2GetDirectionalDerivative(sinew_fmu *fmu, const uint32_t *unknowns, size_t unknown_count,
+                                                const uint32_t *knowns, size_t known_count, const double *seed,
+                                                double *sensitivity) {
+    return sinew_fmu_differentiate(fmu, (sinew_fmu_references){unknowns, unknown_count, unknown_count},
+                                   (sinew_fmu_references){knowns, known_count, known_count}, false, seed, sensitivity);
+}
+
 // The host learns of a stop by asking for the two statuses below.
 FMI_API fmi_status fmi2DoStep(sinew_fmu *fmu, double from, double length, int no_going_back) {
     (void)no_going_back;
@@ -103,7 +110,6 @@ FMI_NO_VARIABLES(fmi2SetBoolean)
 FMI_NO_VARIABLES(fmi2GetString)
 FMI_NO_VARIABLES(fmi2SetString)
 
-FMI_DECLINED(fmi2GetDirectionalDerivative)
 FMI_DECLINED(fmi2SetRealInputDerivatives)
 FMI_DECLINED(fmi2GetRealOutputDerivatives)
 FMI_DECLINED(fmi2CancelStep)

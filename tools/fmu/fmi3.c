@@ -74,6 +74,20 @@ FMI_API fmi_status fmi3DoStep(sinew_fmu *fmu, double from, double length, bool n
     return status;
 }
 
+FMI_API fmi_status fmi3GetDirectionalDerivative(sinew_fmu *fmu, const uint32_t *unknowns, size_t unknown_count,
+                                                const uint32_t *knowns, size_t known_count, const double *seed,
+                                                size_t seed_size, double *sensitivity, size_t size) {
+    return sinew_fmu_differentiate(fmu, (sinew_fmu_references){unknowns, unknown_count, size},
+                                   (sinew_fmu_references){knowns, known_count, seed_size}, false, seed, sensitivity);
+}
+
+FMI_API fmi_status fmi3GetAdjointDerivative(sinew_fmu *fmu, const uint32_t *unknowns, size_t unknown_count,
+                                            const uint32_t *knowns, size_t known_count, const double *seed,
+                                            size_t seed_size, double *sensitivity, size_t size) {
+    return sinew_fmu_differentiate(fmu, (sinew_fmu_references){unknowns, unknown_count, seed_size},
+                                   (sinew_fmu_references){knowns, known_count, size}, true, seed, sensitivity);
+}
+
 FMI_PHASE_FUNCTIONS(fmi3)
 FMI_STATE_FUNCTIONS(fmi3GetFMUState, fmi3SetFMUState, fmi3FreeFMUState, fmi3SerializedFMUStateSize,
                     fmi3SerializeFMUState, fmi3DeserializeFMUState)
@@ -100,8 +114,6 @@ FMI_DECLINED(fmi3EnterConfigurationMode)
 FMI_DECLINED(fmi3ExitConfigurationMode)
 FMI_DECLINED(fmi3GetNumberOfVariableDependencies)
 FMI_DECLINED(fmi3GetVariableDependencies)
-FMI_DECLINED(fmi3GetDirectionalDerivative)
-FMI_DECLINED(fmi3GetAdjointDerivative)
 FMI_DECLINED(fmi3GetOutputDerivatives)
 FMI_DECLINED(fmi3GetIntervalDecimal)
 FMI_DECLINED(fmi3GetIntervalFraction)

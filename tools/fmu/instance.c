@@ -193,6 +193,7 @@ void sinew_fmu_close(sinew_fmu *fmu) {
     for (size_t k = fmu->objects.count; k-- > 0;)
         if (fmu->objects.items[k]) dlclose(fmu->objects.items[k]);
     fmu_release(&fmu->scope, NULL);
+    free(fmu->jacobian);
     free(fmu);
 }
 
@@ -336,7 +337,7 @@ static fmi_status set_number(sinew_fmu *fmu, uint32_t reference, double number) 
     if (fabs(number) == DBL_MAX && is_unbounded(fmu, reference)) number *= INFINITY;
     if (number == fmu->numbers[reference]) return FMI_OK;
     fmu->numbers[reference] = number;
-    fmu->outputs_known = false;
+    fmu->known = SINEW_FMU_NOTHING;
     if (unstarted) sinew_fmu_drop_sim(fmu);
     return FMI_OK;
 }

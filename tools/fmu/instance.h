@@ -1,5 +1,5 @@
-// What an instance holds. instance.c has its life and its variables, motion.c its simulation, and snapshot.c its
-// states.
+// What an instance holds. instance.c has its life and its variables, motion.c its simulation, derivatives.c its
+// Jacobian, and snapshot.c its states.
 #ifndef SINEW_FMU_INSTANCE_H
 #define SINEW_FMU_INSTANCE_H
 
@@ -42,7 +42,8 @@ struct sinew_fmu {
     sinew_sim *sim;  // NULL until it is needed, and again once something that it was built from changes
     double *outputs; // the library's vector, of which `numbers` leaves out repeats
     const sinew_fmu_variable *first_output;
-    bool outputs_known;
+    double *jacobian; // of that vector by the inputs; from malloc, once it is asked for
+    enum { SINEW_FMU_NOTHING, SINEW_FMU_OUTPUTS, SINEW_FMU_JACOBIAN } known; // each with those before it
 };
 
 // Runs `work(context)` as a call of the host's, which is allowed in these phases.

@@ -31,7 +31,7 @@ endforeach
 # Its name holds its folder, or the loader would take the engine of another FMU for it.
 engine = shared_library(
   'sinew-engine',
-  'instance.c', 'motion.c', 'recipe.c', 'scope.c', 'snapshot.c', 'unload.c',
+  'derivatives.c', 'instance.c', 'motion.c', 'recipe.c', 'scope.c', 'snapshot.c', 'unload.c',
   include_directories: public_includes,
   link_whole: libsinew.get_static_lib(),
   link_args: [

@@ -15,7 +15,7 @@ void sinew_fmu_check(sinew_fmu *fmu, sinew_status status) {
 void sinew_fmu_drop_sim(sinew_fmu *fmu) {
     sinew_destroy(fmu->sim);
     fmu->sim = NULL;
-    fmu->outputs_known = false;
+    fmu->known = SINEW_FMU_NOTHING;
 }
 
 // ---- Building ----
@@ -141,7 +141,7 @@ static sinew_status reach(sinew_fmu *fmu, double slack, bool *stopped) {
 
 bool sinew_fmu_advance(sinew_fmu *fmu, double slack) {
     bool stopped = false;
-    fmu->outputs_known = false;
+    fmu->known = SINEW_FMU_NOTHING;
     if (!went_well(fmu, reach(fmu, slack, &stopped))) return false;
     if (!stopped) return true;
     fmu->phase = SINEW_FMU_STOPPED;
@@ -151,10 +151,11 @@ bool sinew_fmu_advance(sinew_fmu *fmu, double slack) {
 
 // After a failure, the latest that were found stand.
 bool sinew_fmu_find_outputs(sinew_fmu *fmu) {
-    if (fmu->outputs_known || !fmu->sim) return true;
+    if (fmu->known >= SINEW_FMU_OUTPUTS || !fmu->sim) return true;
     if (!went_well(fmu, sinew_read_outputs(fmu->sim, &fmu->numbers[SINEW_FMU_FIRST_INPUT], fmu->outputs))) return false;
     const sinew_fmu_variable *end = fmu->recipe.variables.items + fmu->recipe.variables.count;
     for (const sinew_fmu_variable *output = fmu->first_output; output < end; output++)
         fmu->numbers[output->first] = fmu->outputs[output->source];
-    return fmu->outputs_known = true;
+    fmu->known = SINEW_FMU_OUTPUTS;
+    return true;
 }

@@ -144,6 +144,7 @@ static void add_outputs(chooser *work) {
                                            .unit = outputs[k].unit,
                                            .doc = *port->name ? port->expression : NULL,
                                            .inputs = inputs[k]};
+        recipe->indirect_outputs += inputs[k].indirect;
         if (!is_repeat(work, &outputs[k])) add_variable(work, output, NULL)->variable = outputs[k].variable;
     }
 }

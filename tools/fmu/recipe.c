@@ -117,6 +117,7 @@ static void transfer_recipe(stream *file, sinew_recipe *recipe) {
     TRANSFER(file, recipe->fmi);
     TRANSFER(file, recipe->plugin_count);
     TRANSFER(file, recipe->output_count);
+    TRANSFER(file, recipe->indirect_outputs);
     TRANSFER(file, recipe->labels);
     TRANSFER(file, recipe->run.start);
     TRANSFER(file, recipe->run.end);

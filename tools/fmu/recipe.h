@@ -3,7 +3,7 @@
 //     modelDescription.xml               description.c, units.c
 //     resources/recipe, resources/files/ this header; ports.c finds the variables
 //     binaries/PLATFORM/NAME.so          fmi2.c and fmi3.c: the standard's functions, and no other name
-//     binaries/PLATFORM/sinew-engine.so  the library, with instance.c, motion.c and snapshot.c
+//     binaries/PLATFORM/sinew-engine.so  the library, with instance.c, motion.c, derivatives.c and snapshot.c
 //     binaries/PLATFORM/pluginN/         a plugin and its libraries, and bridge.so, which meson.build explains
 //
 // All of it uses the library's public headers alone. The binaries are built with sinew and copied by package.c, so
@@ -58,6 +58,7 @@ typedef struct sinew_recipe {
     const char *model;    // the name of its file
     const char *binaries; // their folder in the FMU
     uint32_t fmi, plugin_count, output_count;
+    uint32_t indirect_outputs; // they rule out derivatives
     sinew_settings run;
     const sinew_type *unsaved; // rules out states; for the description alone
     uint64_t labels;           // a digest of the outputs' labels

@@ -105,7 +105,7 @@ static void restore(void *context) {
     fmu->experiment = head.experiment;
     fmu->time = head.time;
     fmu->phase = (sinew_fmu_phase)head.phase;
-    fmu->outputs_known = false;
+    fmu->known = SINEW_FMU_NOTHING;
     if (!alike || job->size == inner) sinew_fmu_drop_sim(fmu);
     if (job->size == inner) return;
     if (!fmu->sim) sinew_fmu_build(fmu);

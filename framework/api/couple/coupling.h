@@ -1,5 +1,5 @@
 // What the library keeps behind couple.h. offers.c reads the model, ports.c wires it, dependencies.c and choices.c find
-// what feeds through, and exchange.c runs it.
+// what feeds through, jacobian.c by how much, and exchange.c runs it.
 #ifndef SINEW_API_COUPLE_COUPLING_H
 #define SINEW_API_COUPLE_COUPLING_H
 
@@ -30,6 +30,8 @@ static inline size_t sinew_numbers_in(const sinew_watch *watch) {
 }
 
 size_t sinew_count_outputs(const sinew_coupling *coupling);
+const uint32_t *sinew_find_input_cells(sinew_sim *sim, sinew_arena *arena);
+void sinew_differentiate_outputs(sinew_sim *sim, double *jacobian);
 // The type that adds to a body's sum of this name, or NULL.
 const char *sinew_adder_of(const char *sum);
 

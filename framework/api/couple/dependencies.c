@@ -17,13 +17,19 @@ typedef struct graph {
     const sinew_choices *choices;
     SINEW_LIST_OF(uint32_t) first_edge; // by vertex: the cells, and then the pieces of work
     SINEW_LIST_OF(edge) edges;
-    uint32_t any_input, any_rate; // vertices
+    uint32_t any_input, any_rate;  // vertices
+    SINEW_LIST_OF(uint32_t) hooks; // the work that is no wire or update
     sinew_accesses accesses;
 } graph;
 
 static uint32_t new_vertex(graph *net) {
     SINEW_APPEND(net->arena, net->first_edge, 0);
     return (uint32_t)net->first_edge.count - 1;
+}
+
+static uint32_t new_hook(graph *net) {
+    SINEW_APPEND(net->arena, net->hooks, new_vertex(net));
+    return net->hooks.items[net->hooks.count - 1];
 }
 
 static void join(graph *net, uint32_t from, uint32_t to) {
@@ -49,7 +55,7 @@ static bool is_private(const graph *net, uint32_t cell) {
 static void add_node(graph *net, const sinew_node *node) {
     if (node->kind == SINEW_ORDER_NODE) return;
     for (size_t element = 0; element < node->count; element++) {
-        const uint32_t work = new_vertex(net);
+        const uint32_t work = node->once ? new_hook(net) : new_vertex(net);
         const sinew_access *accesses = list_accesses(net, node, element);
         for (size_t k = 0; k < net->accesses.count; k++) {
             const sinew_access access = accesses[k];
@@ -87,7 +93,7 @@ static void add_constraints(graph *net, sinew_table *table) {
     bool has_seldom = false;
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) has_seldom |= variable->field.seldom;
     for (size_t row = 0; row < hook->count; row++) {
-        const uint32_t work = new_vertex(net);
+        const uint32_t work = new_hook(net);
         const sinew_access *accesses = list_accesses(net, hook, row);
         for (size_t k = 0; k < net->accesses.count; k++) {
             const bool moved = accesses[k].kind == SINEW_WRITES;
@@ -128,7 +134,7 @@ static void add_tick_hook(graph *net, const sinew_act *act, uint32_t work, bool 
 }
 
 static uint32_t add_act(graph *net, const sinew_act *act, bool may_rest) {
-    const uint32_t work = new_vertex(net);
+    const uint32_t work = new_hook(net);
     if (net->choices->shape) join(net, net->any_input, work);
     for (size_t k = 0; k < act->target_count; k++) {
         const sinew_target *target = &act->targets[k];
@@ -167,7 +173,7 @@ static graph trace(sinew_model *model, const sinew_choices *choices, bool initia
     SINEW_APPEND(net.arena, net.edges, (edge){0, 0});
     for (size_t k = 0; k < model->cell_count; k++) new_vertex(&net);
     net.any_input = new_vertex(&net);
-    net.any_rate = new_vertex(&net);
+    net.any_rate = new_hook(&net);
     add_model_nodes(&net);
     for (size_t k = 0; k < model->tables.count; k++) add_constraints(&net, model->tables.items[k]);
     if (model->triggers) add_triggers(&net, model->triggers);
@@ -180,38 +186,65 @@ static graph trace(sinew_model *model, const sinew_choices *choices, bool initia
     return net;
 }
 
-// Sets `reached_by` to the mark at every vertex that follows from the cell.
-static void spread(const graph *net, uint32_t cell, uint32_t mark, uint32_t *reached_by, uint32_t *waiting) {
-    size_t count = 0;
-    reached_by[cell] = reached_by[net->any_input] = mark;
-    waiting[count++] = cell;
-    waiting[count++] = net->any_input;
+typedef struct search {
+    uint32_t *marks, *waiting; // by vertex
+    uint32_t mark;
+} search;
+
+static search new_search(const graph *net) {
+    return (search){SINEW_NEW(net->arena, uint32_t, net->first_edge.count),
+                    SINEW_NEW(net->arena, uint32_t, net->first_edge.count), 1};
+}
+
+// Marks the vertex and all that follow from it.
+static void spread(const graph *net, uint32_t vertex, const search *found) {
+    size_t count = found->marks[vertex] != found->mark;
+    found->marks[vertex] = found->mark;
+    found->waiting[0] = vertex;
     while (count > 0)
-        for (uint32_t k = net->first_edge.items[waiting[--count]]; k; k = net->edges.items[k].next) {
+        for (uint32_t k = net->first_edge.items[found->waiting[--count]]; k; k = net->edges.items[k].next) {
             const uint32_t to = net->edges.items[k].to;
-            if (reached_by[to] != mark) waiting[count++] = to;
-            reached_by[to] = mark;
+            if (found->marks[to] != found->mark) found->waiting[count++] = to;
+            found->marks[to] = found->mark;
         }
 }
 
 typedef SINEW_LIST_OF(size_t) input_list;
 
 // By output.
-static const input_list *list_inputs(sinew_sim *sim, const graph *net, const uint32_t *input_cells) {
-    const sinew_coupling *coupling = sim->coupling;
-    uint32_t *reached_by = SINEW_NEW(net->arena, uint32_t, net->first_edge.count);
-    uint32_t *waiting = SINEW_NEW(net->arena, uint32_t, net->first_edge.count);
-    input_list *lists = SINEW_NEW(net->arena, input_list, sinew_count_outputs(coupling));
-    for (uint32_t input = 0; input < coupling->input_count; input++) {
-        spread(net, input_cells[input], input + 1, reached_by, waiting);
-        for (size_t port = 0, output = 0; port < coupling->outputs->watches.count; port++) {
-            const sinew_watch *watch = coupling->outputs->watches.items[port];
-            for (size_t index = 0; index < sinew_numbers_in(watch); index++, output++)
-                if (net->choices->outputs[output] || reached_by[watch->cells[index]] == input + 1)
-                    SINEW_APPEND(&sim->model.arena, lists[output], input);
-        }
+static const input_list *list_inputs(sinew_sim *sim, const graph *net, const uint32_t *input_cells,
+                                     const uint32_t *output_cells) {
+    const size_t count = sinew_count_outputs(sim->coupling);
+    search found = new_search(net);
+    input_list *lists = SINEW_NEW(net->arena, input_list, count);
+    for (uint32_t input = 0; input < sim->coupling->input_count; input++, found.mark++) {
+        spread(net, input_cells[input], &found);
+        spread(net, net->any_input, &found);
+        for (size_t output = 0; output < count; output++)
+            if (net->choices->outputs[output] || found.marks[output_cells[output]] == found.mark)
+                SINEW_APPEND(&sim->model.arena, lists[output], input);
     }
     return lists;
+}
+
+// By vertex: whether an input reaches it through a hook.
+static const uint32_t *mark_indirect(const graph *net, const uint32_t *input_cells, size_t input_count) {
+    const search reached = new_search(net), indirect = new_search(net);
+    spread(net, net->any_input, &reached);
+    for (size_t k = 0; k < input_count; k++) spread(net, input_cells[k], &reached);
+    for (size_t k = 0; k < net->hooks.count; k++)
+        if (reached.marks[net->hooks.items[k]]) spread(net, net->hooks.items[k], &indirect);
+    return indirect.marks;
+}
+
+static const uint32_t *list_output_cells(const sinew_coupling *coupling, sinew_arena *arena) {
+    SINEW_LIST_OF(uint32_t) cells = {0};
+    for (size_t port = 0; port < coupling->outputs->watches.count; port++) {
+        const sinew_watch *watch = coupling->outputs->watches.items[port];
+        for (size_t index = 0; index < sinew_numbers_in(watch); index++)
+            SINEW_APPEND(arena, cells, watch->cells[index]);
+    }
+    return cells.items;
 }
 
 typedef struct inquiry {
@@ -228,21 +261,20 @@ static void find_feed_through(void *context) {
     const size_t count = sinew_count_outputs(coupling);
     job->by_output = SINEW_NEW(&model->arena, sinew_feed_through, count);
     if (coupling->input_count == 0) return;
-    uint32_t *input_cells = SINEW_NEW(&model->scratch, uint32_t, coupling->input_count);
-    for (size_t k = 0; k < coupling->input_count; k++) {
-        const uint32_t *cells = NULL;
-        sinew_find_cells(sim, sinew_print(&model->scratch, SINEW_INPUTS ".u%zu", k), &cells, &(size_t){0});
-        input_cells[k] = *cells;
-    }
+    const uint32_t *input_cells = sinew_find_input_cells(sim, &model->scratch);
+    const uint32_t *output_cells = list_output_cells(coupling, &model->scratch);
     sim->changed = true; // what follows alters the marks that the plan was made from
     const sinew_choices choices = sinew_find_choices(sim);
     for (int initial = 0; initial < 2; initial++) {
         const sinew_arena mark = model->scratch;
         const graph net = trace(model, &choices, initial);
-        const input_list *lists = list_inputs(sim, &net, input_cells);
-        for (size_t k = 0; k < count; k++)
-            *(initial ? &job->by_output[k].at_start : &job->by_output[k].running) =
-                (sinew_input_list){lists[k].items, lists[k].count};
+        const input_list *lists = list_inputs(sim, &net, input_cells, output_cells);
+        const uint32_t *indirect = mark_indirect(&net, input_cells, coupling->input_count);
+        for (size_t k = 0; k < count; k++) {
+            sinew_feed_through *found = &job->by_output[k];
+            *(initial ? &found->at_start : &found->running) = (sinew_input_list){lists[k].items, lists[k].count};
+            found->indirect |= indirect[output_cells[k]] != 0;
+        }
         sinew_rewind(&model->scratch, mark);
     }
 }

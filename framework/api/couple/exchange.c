@@ -117,10 +117,15 @@ sinew_status sinew_advance(sinew_sim *sim, const double *inputs, double time, do
     return status;
 }
 
-static void read_outputs(exchange *job, sinew_coupling *coupling) {
+static void prepare_to_read(const exchange *job, sinew_coupling *coupling) {
     sinew_sim *sim = job->sim;
     apply_inputs(sim, coupling, job->inputs);
     if (!coupling->ahead.open) sinew_set_plan_time(&sim->plan, sim->time, sim->time);
+}
+
+static void read_outputs(exchange *job, sinew_coupling *coupling) {
+    sinew_sim *sim = job->sim;
+    prepare_to_read(job, coupling);
     double *output = job->outputs;
     for (size_t k = 0; k < coupling->outputs->watches.count; k++) {
         sinew_watch *watch = coupling->outputs->watches.items[k];
@@ -133,6 +138,16 @@ static void read_outputs(exchange *job, sinew_coupling *coupling) {
 // NOLINTNEXTLINE(readability-non-const-parameter): read_outputs() writes them
 sinew_status sinew_read_outputs(sinew_sim *sim, const double *inputs, double *outputs) {
     return perform(&(exchange){.sim = sim, .work = read_outputs, .inputs = inputs, .outputs = outputs});
+}
+
+static void read_jacobian(exchange *job, sinew_coupling *coupling) {
+    prepare_to_read(job, coupling);
+    sinew_differentiate_outputs(job->sim, job->outputs);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): read_jacobian() writes it
+sinew_status sinew_read_jacobian(sinew_sim *sim, const double *inputs, double *jacobian) {
+    return perform(&(exchange){.sim = sim, .work = read_jacobian, .inputs = inputs, .outputs = jacobian});
 }
 
 // ---- Snapshots: a checkpoint, and then how to get from it to the host's time ----

@@ -93,6 +93,16 @@ static size_t add_inputs(const wiring *job) {
     return held.count;
 }
 
+const uint32_t *sinew_find_input_cells(sinew_sim *sim, sinew_arena *arena) {
+    uint32_t *input_cells = SINEW_NEW(arena, uint32_t, sim->coupling->input_count);
+    for (size_t k = 0; k < sim->coupling->input_count; k++) {
+        const uint32_t *cells = NULL;
+        sinew_find_cells(sim, sinew_print(arena, SINEW_INPUTS ".u%zu", k), &cells, &(size_t){0});
+        input_cells[k] = *cells;
+    }
+    return input_cells;
+}
+
 // ---- Outputs ----
 
 static void check_output(sinew_model *model, const char *name, const char *expression) {

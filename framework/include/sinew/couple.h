@@ -69,6 +69,7 @@ typedef struct sinew_input_list {
 // the params could connect.
 typedef struct sinew_feed_through {
     sinew_input_list running, at_start;
+    bool indirect; // one does so through a tick, an Event, a constraint or an initial value
 } sinew_feed_through;
 
 // Gives one for each output. The model is planned anew afterwards.
@@ -82,6 +83,9 @@ SINEW_API sinew_status sinew_find_feed_through(sinew_sim *sim, const sinew_feed_
 // later calls go no further.
 SINEW_API sinew_status sinew_advance(sinew_sim *sim, const double *inputs, double time, double slack, bool *stopped);
 SINEW_API sinew_status sinew_read_outputs(sinew_sim *sim, const double *inputs, double *outputs);
+// The derivatives of the outputs by the inputs, one row for each output, with the states and held values fixed. So they
+// leave out what is `indirect`. A kink has the mean of its slopes, and a jump has NaN.
+SINEW_API sinew_status sinew_read_jacobian(sinew_sim *sim, const double *inputs, double *jacobian);
 
 // As sinew_save_to_memory() and sinew_resume_from_memory(), but also within a step. With fixed steps they change no
 // bit, and under error control they end the step. Only the same build of the library can restore one.

@@ -59,10 +59,7 @@ static void linearize_model(rows *work) {
         check_width(plan->model, pass);
         sinew_linearize_pass(work->graph, pass);
     }
-    for (size_t k = 0; k < ports->nodes.count; k++) {
-        const sinew_pass pass = {.node = ports->nodes.items[k], .count = ports->nodes.items[k]->count};
-        sinew_linearize_pass(work->graph, sinew_duplicate(&work->arena, &pass, 1, sizeof pass));
-    }
+    sinew_linearize_nodes(work->graph, &ports->nodes);
     plan->evaluated = false;
     sinew_evaluate(plan);
     sinew_find_weights_of_edges(work->graph, 1e-2);
