@@ -71,15 +71,17 @@ static sinew_course course_of_lookout(const sinew_signal *lookout, const sinew_c
 
 // ---- Operations ----
 
+// So is what is NaN throughout, as in a branch that is not taken.
 static bool is_still(const sinew_course *course) {
-    return course->range.low == course->range.high && course->first == course->last;
+    return (course->range.low == course->range.high && course->first == course->last) ||
+           (isnan(course->range.low) && isnan(course->first) && isnan(course->last));
 }
 
 static sinew_course course_of_operation(const sinew_signal *signal, const sinew_course *courses, double length) {
     const sinew_course *a = &courses[signal->operands[0]], *b = &courses[signal->operands[1]],
                        *c = &courses[signal->operands[2]];
     double (*law)(double, double, double) = sinew_operations[signal->opcode].scalar;
-    if (signal->opcode == SINEW_OP_IF && is_still(a)) return a->first != 0 ? *b : *c;
+    if (signal->opcode == SINEW_OP_IF && is_still(a)) return isnan(a->first) ? *a : a->first != 0 ? *b : *c;
     if (is_still(a) && is_still(b) && is_still(c)) return sinew_still_course(law(a->first, b->first, c->first));
     if (sinew_operations[signal->opcode].enclosure) return sinew_enclose(signal->opcode, a, b, length);
     sinew_course course = {law(a->first, b->first, c->first), law(a->last, b->last, c->last), anything, anything};
