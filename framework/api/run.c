@@ -1,5 +1,6 @@
 // The calls that run a simulation.
 #include "api/sim.h"
+#include "model/nodes/purity.h"
 
 typedef struct journey {
     sinew_sim *sim;
@@ -21,7 +22,9 @@ static void travel(void *context) {
     if (!sinew_precedes(sim, sim->time, sim->timeline.next_observation)) sinew_observe(sim, sim->time, false);
 
     double until = sinew_precedes(sim, trip->until, model->run.end) ? trip->until : model->run.end;
+    sinew_note_statics(model->hookless_statics);
     sinew_step_and_flush(sim, until, trip->steps);
+    sinew_check_statics(model);
     sim->stopped = __atomic_load_n(&model->stop_requested, __ATOMIC_RELAXED);
     if (sim->stopped) __atomic_store_n(&model->stop_requested, false, __ATOMIC_RELAXED);
     trip->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);

@@ -10,6 +10,8 @@ typedef struct sinew_refinement {
     double best, best_error; // the second is 0 while there is none
 } refinement;
 
+static const double PRECISION = 1e-13;
+
 sinew_black_box sinew_open_black_box(void (*run)(void *, double *), void *context, size_t count, sinew_arena *arena) {
     double *vectors = SINEW_NEW(arena, double, 4 * count);
     const sinew_black_box box = {run,
@@ -19,7 +21,8 @@ sinew_black_box sinew_open_black_box(void (*run)(void *, double *), void *contex
                                  vectors + count,
                                  vectors + 2 * count,
                                  vectors + 3 * count,
-                                 SINEW_NEW(arena, refinement, count)};
+                                 SINEW_NEW(arena, refinement, count),
+                                 PRECISION};
     run(context, box.base);
     for (size_t k = 0; k < count; k++) box.sizes[k] = fabs(box.base[k]);
     return box;
@@ -49,19 +52,19 @@ void sinew_difference_quickly(const sinew_black_box *box, double *input, double 
 
 // ---- At any scale ----
 
-enum { STEPS = 48 };
+enum { STEPS = 48, BROAD_STEPS = 9 };
 
 // The ratio is no power of two, so that rounding errors do not agree from step to step.
 static const double RATIO = 4.3, LONGEST = 1e8, SHORTEST = 1e-13, LOOSEST = 1e-3;
 
 // Generously, since constants that cancel each other do not show in the size.
-static double rounding_of(double size) {
-    return 1e-9 + 1e-13 * size;
+static double rounding_of(double size, double precision) {
+    return 1e-9 + precision * size;
 }
 
 // Long steps may agree on a slope that belongs to somewhere else, such as beyond a contact. Shorter ones overrule them
 // by agreeing on another, or by differing by more than rounding can explain.
-static void refine(refinement *own, double rise, double width, double size) {
+static void refine(refinement *own, double rise, double width, double rounding) {
     const double difference = rise / width, before = own->estimate;
     const double estimate = difference + (difference - own->difference) / (RATIO * RATIO - 1);
     const double gap = fabs(estimate - before), widest = gap > own->gap ? gap : own->gap;
@@ -71,7 +74,7 @@ static void refine(refinement *own, double rise, double width, double size) {
     own->gap = gap;
     own->rise = rise;
     const double scale = fabs(own->best), miss = fabs(difference - own->best);
-    if (own->run > 0 && miss > 1e-2 * scale && miss * width > rounding_of(size)) own->best_error = 0;
+    if (own->run > 0 && miss > 1e-2 * scale && miss * width > rounding) own->best_error = 0;
     if (own->run < 4 || !(widest < LOOSEST * fabs(before))) return;
     const double error = widest / fabs(before) + 1e-17, apart = fabs(before - own->best) / fabs(before);
     const bool overrules = apart > 100 * error && (error < 1e-7 || (error < 1e-4 && apart > 1e-2));
@@ -82,17 +85,29 @@ static void refine(refinement *own, double rise, double width, double size) {
 
 static double result_of(const refinement *own, double size) {
     if (own->best_error > 0) return own->best;
-    return own->run == 0 || fabs(own->rise) > 1e3 * rounding_of(size) ? NAN : 0;
+    return own->run == 0 || fabs(own->rise) > 1e3 * rounding_of(size, PRECISION) ? NAN : 0;
 }
 
-void sinew_difference_closely(const sinew_black_box *box, double *input, double *slopes) {
+static void descend(const sinew_black_box *box, double *input, double step, int rounds, double *slopes) {
     memset(box->refinements, 0, box->count * sizeof *box->refinements);
-    double step = LONGEST * fmax(fabs(*input), 1);
-    for (int round = 0; isfinite(*input) && round < STEPS && step >= SHORTEST * fabs(*input); round++) {
+    for (int round = 0; isfinite(*input) && round < rounds && step >= SHORTEST * fabs(*input); round++) {
         const double width = run_moved(box, input, step, box->above) - run_moved(box, input, -step, box->below);
         for (size_t k = 0; k < box->count; k++)
-            refine(&box->refinements[k], box->above[k] - box->below[k], width, box->sizes[k]);
+            refine(&box->refinements[k], box->above[k] - box->below[k], width,
+                   rounding_of(box->sizes[k], box->precision));
         step /= RATIO;
     }
     for (size_t k = 0; k < box->count; k++) slopes[k] = result_of(&box->refinements[k], box->sizes[k]);
+}
+
+void sinew_difference_closely(const sinew_black_box *box, double *input, double *slopes) {
+    descend(box, input, LONGEST * fmax(fabs(*input), 1), STEPS, slopes);
+}
+
+void sinew_difference_broadly(const sinew_black_box *box, double *input, double least, double *slopes, bool *smooth) {
+    descend(box, input, fmax(fabs(*input), least) / RATIO, BROAD_STEPS, slopes);
+    for (size_t k = 0; k < box->count; k++) {
+        const double bend = box->above[k] - 2 * box->base[k] + box->below[k];
+        smooth[k] = box->refinements[k].best_error > 0 && fabs(bend) < LOOSEST * fabs(box->refinements[k].rise);
+    }
 }

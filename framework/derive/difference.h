@@ -12,6 +12,7 @@ typedef struct sinew_black_box {
     double *base, *sizes;  // by result: its value, and the size of the terms that make it up
     double *above, *below; // likewise
     struct sinew_refinement *refinements;
+    double precision; // of the results, relative to their sizes
 } sinew_black_box;
 
 // Runs it once.
@@ -23,5 +24,8 @@ void sinew_difference_quickly(const sinew_black_box *box, double *input, double 
 // The same to 1e-7 at any scale, from central differences over 48 steps. It follows the quick ones of all inputs, which
 // tell the sizes. At a kink a slope is the mean of the two, and at a jump or the edge of the domain it is NaN.
 void sinew_difference_closely(const sinew_black_box *box, double *input, double *slopes);
+// The same from steps of a quarter to a millionth of the input, or of `least`, which reach over an iteration's
+// tolerance. `smooth` says by result whether a slope was found with no kink in reach.
+void sinew_difference_broadly(const sinew_black_box *box, double *input, double least, double *slopes, bool *smooth);
 
 #endif

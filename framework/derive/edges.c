@@ -112,13 +112,14 @@ static void list_row(const sinew_linearized *graph, sinew_local_function *local,
 static sinew_local_function *local_of_update(sinew_linearized *graph, const sinew_pass *pass) {
     const sinew_node *node = pass->node;
     const sinew_law *law = node->table->law;
+    const bool exact = !law->opaque && !law->may_iterate;
     sinew_cells results = {0};
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++)
         for (uint32_t slot = use->slot; is_wanted(graph, use) && slot < use->slot + use->width; slot++)
-            SINEW_APPEND(graph->arena, results, law->opaque ? slot : law->results[slot]);
+            SINEW_APPEND(graph->arena, results, exact ? law->results[slot] : slot);
     sinew_local_function *local = new_local(graph, pass, pass->count, law->type->slot_count, results.count);
     local->results = results.items;
-    if (!law->opaque) local->graph = sinew_extract_graph(&law->graph, results.items, results.count, graph->arena);
+    if (exact) local->graph = sinew_extract_graph(&law->graph, results.items, results.count, graph->arena);
     for (size_t k = 0; k < pass->count; k++) list_row(graph, local, k);
     return local;
 }

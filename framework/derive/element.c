@@ -1,6 +1,8 @@
-// The weights of one element whose law is opaque, or is at a place where the chain rule fails.
+// The weights of one element whose law is opaque or may iterate, or is at a place where the chain rule fails.
 #include "derive/difference.h"
 #include "derive/local.h"
+
+#include <float.h>
 
 typedef struct element {
     sinew_linearized *graph;
@@ -8,6 +10,8 @@ typedef struct element {
     sinew_arena *scratch;
     double *inputs, *values, *weights;
     const uint32_t *cells; // by input
+    bool may_iterate;
+    bool *smooth; // if so, by result
 } element;
 
 // ---- Running it ----
@@ -65,21 +69,27 @@ static bool differentiate_path(const element *work) {
             if (each->result == wanted->result && each->input == wanted->input) work->weights[k] = values[each->node];
         doubt += 0 * work->weights[k];
     }
+    for (size_t k = 0; doubt != 0 && work->may_iterate && k < local->partials.count; k++) work->weights[k] = NAN;
     return doubt == 0;
 }
 
 // ---- Differences ----
 
-// An exact weight stands unless a close difference contradicts it.
+static bool contradicts(const element *work, uint32_t result, double slope, double exact) {
+    if (work->may_iterate) return work->smooth[result] && fabs(slope - exact) > 1e-3 * fabs(exact);
+    return work->graph->closely && !(fabs(slope - exact) <= 1e-6 * fabs(exact));
+}
+
+// An exact weight stands unless a difference contradicts it.
 static void take_slopes(const element *work, uint32_t input, size_t rank, const double *slopes) {
     const sinew_local_function *local = work->local;
     const bool dense = local->own_nodes == 0; // so that `rank`, the input's place among the dependent ones, finds it
     const size_t step = dense ? local->partials.count / local->result_count : 1;
     for (size_t k = dense ? rank : 0; k < local->partials.count; k += step) {
         if (local->partials.items[k].input != input) continue;
-        const double slope = slopes[local->partials.items[k].result], exact = work->weights[k];
-        if (!isfinite(exact) || (work->graph->closely && !(fabs(slope - exact) <= 1e-6 * fabs(exact))))
-            work->weights[k] = slope;
+        const uint32_t result = local->partials.items[k].result;
+        const double slope = slopes[result], exact = work->weights[k];
+        if (!isfinite(exact) || contradicts(work, result, slope, exact)) work->weights[k] = slope;
     }
 }
 
@@ -87,14 +97,18 @@ static void difference(element *work, double least) {
     const sinew_local_function *local = work->local;
     const bool closely = work->graph->closely;
     void (*run)(void *, double *) = local->own_nodes > 0 ? run_graph : local->group.run ? run_group : run_update;
-    const sinew_black_box box = sinew_open_black_box(run, work, local->result_count, work->scratch);
+    sinew_black_box box = sinew_open_black_box(run, work, local->result_count, work->scratch);
+    if (run == run_update) box.precision = 4 * FLT_EPSILON; // nothing says that it works in doubles
     double *slopes = SINEW_NEW(work->scratch, double, local->result_count);
+    work->smooth = SINEW_NEW(work->scratch, bool, local->result_count);
     for (int round = 0; round <= closely; round++)
         for (uint32_t input = 0, rank = 0; input < local->input_count; rank += local->dependent[input++]) {
             if (!(work->graph->traits[work->cells[input]] & (closely ? SINEW_MOVING : SINEW_DEPENDENT))) continue;
             double *place = local->group.run ? sinew_address_of(work->graph, work->cells[input]) : &work->inputs[input];
             if (round == 0)
                 sinew_difference_quickly(&box, place, least, slopes);
+            else if (work->may_iterate)
+                sinew_difference_broadly(&box, place, least, slopes, work->smooth);
             else
                 sinew_difference_closely(&box, place, slopes);
             if (round == closely) take_slopes(work, input, rank, slopes);
@@ -111,12 +125,13 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
                     .inputs = SINEW_NEW(scratch, double, local->input_count),
                     .values = SINEW_NEW(scratch, double, local->own_nodes + local->result_count),
                     .weights = SINEW_NEW(scratch, double, local->partials.count),
-                    .cells = local->cells + index * local->input_count};
+                    .cells = local->cells + index * local->input_count,
+                    .may_iterate = table && table->law->may_iterate};
     for (size_t k = 0; k < local->input_count; k++) work.inputs[k] = *sinew_input_of(graph, local, index, k);
     for (size_t k = 0; k < local->partials.count; k++)
         work.weights[k] = local->own_nodes > 0 ? *sinew_weight_at(local, index, k) : NAN;
-    const bool has_path = graph->closely && table && table->law->opaque && table->law->has_paths;
-    if (!has_path || !differentiate_path(&work)) difference(&work, least);
+    const bool has_path = graph->closely && table && local->own_nodes == 0 && table->law->has_paths;
+    if (!has_path || !differentiate_path(&work) || work.may_iterate) difference(&work, least);
     for (size_t k = 0; k < local->partials.count; k++) *sinew_weight_at(local, index, k) = work.weights[k];
     sinew_rewind(scratch, mark);
 }

@@ -18,7 +18,7 @@ typedef struct sinew_local_function {
     bool *dependent;                         // by input: in some element
     uint32_t *results;                       // nodes of the graph, or for an opaque update, slots
 
-    sinew_graph graph; // empty if it is opaque
+    sinew_graph graph; // empty if it is opaque, or may iterate
     size_t own_nodes;  // before those of the derivatives
     sinew_partials partials;
     sinew_weight_column *weights; // by partial; a reduction has one, like its sources
@@ -45,6 +45,6 @@ static inline double *sinew_weight_at(const sinew_local_function *local, size_t 
 enum { SINEW_LOCAL_CHUNK = 32 };
 
 // Finds the weights of one element by other means than the local's graph, which leaves them as a first guess.
-void sinew_difference_element(sinew_linearized *graph, const sinew_local_function *local, size_t element, double least);
+void sinew_difference_element(sinew_linearized *graph, const sinew_local_function *local, size_t index, double least);
 
 #endif

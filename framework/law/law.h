@@ -13,6 +13,7 @@ typedef struct sinew_law {
     int dimensions;
     const char *opaque; // why there is no graph, to follow "it"; or NULL
     bool has_paths;     // sinew_trace_path() may be tried
+    bool may_iterate;   // to a tolerance, so that the slope of one path need not be that of the function
     sinew_graph graph;
     uint32_t *results; // by slot: what the update leaves in an output, or adds through a link
     bool calls_libm;   // so the graph may round otherwise than the kernels; if not, it has their bits

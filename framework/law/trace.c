@@ -65,13 +65,29 @@ static double operate(sinew_recorder *recorder, const char *name, int arity, dou
     return number_of(work, sinew_graph_operate(&work->law.graph, (sinew_opcode)opcode, x, y, z));
 }
 
+// Whether two comparisons differ only in which results of the same operations they compare.
+static bool are_alike(const sinew_graph *graph, uint32_t first, uint32_t second) {
+    const sinew_graph_node *nodes = graph->nodes.items;
+    bool computed = false;
+    for (size_t k = 0; k < 2; k++) {
+        const sinew_graph_node *a = &nodes[nodes[first].operands[k]], *b = &nodes[nodes[second].operands[k]];
+        if (a != b && (a->kind != SINEW_GRAPH_OPERATION || b->kind != a->kind || b->opcode != a->opcode)) return false;
+        computed |= a != b;
+    }
+    return computed && nodes[first].opcode == nodes[second].opcode;
+}
+
 static bool decide(sinew_recorder *recorder, double number) {
     tracer *work = (tracer *)recorder;
     if (!isnan(number)) return number != 0;
     const uint32_t condition = node_of(work, number);
     if (work->slots) return value_of(work, condition) != 0;
-    for (size_t k = 0; k < work->depth; k++)
+    size_t alike = 0;
+    for (size_t k = 0; k < work->depth; k++) {
         if (work->path[k].condition == condition) return work->path[k].holds;
+        alike += are_alike(&work->law.graph, work->path[k].condition, condition);
+    }
+    work->law.may_iterate |= alike >= 3 || work->depth == MOST_DECISIONS || work->paths == MOST_PATHS;
     if (work->depth == MOST_DECISIONS) give_up(work, "has a loop, or a run of branches, that is too long to follow");
     if (work->depth >= work->prescribed) work->path[work->depth] = (decision){condition, true};
     return work->path[work->depth++].holds;

@@ -41,6 +41,7 @@ typedef struct sinew_static {
     const char *name;
     const void *address;
     size_t size;
+    uint64_t digest; // of its bytes, when they were last noted
 } sinew_static;
 
 typedef SINEW_LIST_OF(sinew_static) sinew_statics;
@@ -278,8 +279,9 @@ struct sinew_model {
     sinew_name *shared_inputs; // what modules have made of files, by the files' contents
 
     sinew_name *types, *params, *declarations;
-    bool has_built_ins;         // so that further types are the user's
-    sinew_declaration *removed; // awaiting the next build to be freed
+    sinew_statics hookless_statics; // of the plugins that have no hooks to write them
+    bool has_built_ins;             // so that further types are the user's
+    sinew_declaration *removed;     // awaiting the next build to be freed
     SINEW_LIST_OF(sinew_ordering) orderings;
     const sinew_value *dimensions_value, *run_values[SINEW_RUN_KEY_COUNT];
     sinew_latest_set latest_set;

@@ -220,10 +220,17 @@ static sinew_statics find_statics(sinew_model *model, const sinew_loaded_plugin 
     dlinfo(plugin->library, RTLD_DI_LINKMAP, &loaded);
     for (const sinew_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives the address as a number
-        const sinew_static found = {symbol->name, (const void *)(loaded->l_addr + symbol->offset), symbol->size};
+        const sinew_static found = {symbol->name, (const void *)(loaded->l_addr + symbol->offset), symbol->size, 0};
         if (symbol->kind == SINEW_VARIABLE) SINEW_APPEND(&model->arena, statics, found);
     }
     return statics;
+}
+
+static bool has_hooks(const sinew_plugin *types) {
+    for (const sinew_type *const *type = types->first; type < types->end; type++)
+        for (sinew_moment moment = 0; moment < SINEW_MOMENT_COUNT; moment++)
+            if (sinew_hook_of(*type, moment)) return true;
+    return false;
 }
 
 void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *path) {
@@ -238,6 +245,8 @@ void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *p
         open_object(&job, strchr(path, '/') ? path : sinew_print(&model->scratch, "./%s", path));
     const sinew_plugin *types = job.plugin->types;
     const sinew_statics statics = find_statics(model, job.plugin);
+    for (size_t k = 0; k < statics.count && !has_hooks(types); k++)
+        SINEW_APPEND(&model->arena, model->hookless_statics, statics.items[k]);
     for (const sinew_type *const *type = types->first; type < types->end; type++) {
         sinew_named_type *named = sinew_register_type(model, *type);
         named->untraced = dlsym(job.plugin->library, "sinew_untraced");

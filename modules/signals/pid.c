@@ -113,6 +113,7 @@ SINEW_INIT(PID) {
 static inline standing standing_of(const void *instance) {
     PID_writable copy = {0};
     const PID_writable *self = (const PID_writable *)memcpy(&copy, instance, sizeof copy);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes the const members to be zero still
     real proportional = self->kp * self->error, lag = self->error - self->data->shift - self->filtered;
     real others = proportional + (self->kd != 0 ? self->kd * lag / self->filter_time : 0);
     const real widening = 1.001; // so that rounding leaves no rate there, to be taken back at every step

@@ -1,6 +1,7 @@
 // Tracing through the command: which plugins have a trace, and which are refused as not pure.
 #include "shell.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const char *const compilers[] = {"gcc", "clang"};
@@ -72,4 +73,35 @@ Test(laws, an_update_that_is_not_pure_is_refused) {
     write_cubic("#include <stdlib.h>", "self->rate += rand();");
     CONTAINS(shell(2, "sinew run model.yaml --plugin cubic.c"),
              "Cubic is not pure: it gives two answers for one input");
+}
+
+Test(laws, an_update_that_writes_a_static_only_later_fails_the_run) {
+    write_cubic("static double peak;", "if (x > 3) peak = x; self->rate = 2 + 1e-9 * peak;");
+    CONTAINS(shell(1, "sinew run model.yaml --plugin cubic.c"), "it has written the static variable 'peak'");
+}
+
+// Of the rate y(x - 2).
+static double slope_of(const char *law) {
+    write_cubic("", format("double u = x - 2, y = u; %s; self->rate = y;", law));
+    shell(0, "sinew linearize model.yaml --plugin cubic.c");
+    return strtod(strstr(read_file(scratch_path("A.csv")), "\na.x,") + 5, NULL);
+}
+
+Test(laws, an_iteration_has_the_slope_of_what_it_converges_to) {
+    NEAR(slope_of("for (int k = 0; k < 20; k++) { double f = y - 0.5 * sin(y) - u; if (fabs(f) < 1e-12) break;"
+                  "y -= f / (1 - 0.5 * cos(y)); }"),
+         2, 1e-6);
+    NEAR(slope_of("y = 1; while (fabs(y * y - (u + 1)) > 1e-12) y = (y + (u + 1) / y) / 2"), 0.5, 1e-6);
+    NEAR(slope_of("double low = 0, high = 3; for (int k = 0; k < 60; k++) { y = (low + high) / 2;"
+                  "if (y * y < x) low = y; else high = y; }"),
+         0.5 / sqrt(2), 1e-6);
+}
+
+Test(laws, a_loop_over_contacts_keeps_the_slope_of_its_own_side) {
+    NEAR(slope_of("y = 0; for (int k = 0; k < 5; k++) if (u + 1e-9 - k * x > 0) y += 7 * (u + 1e-9 - k * x)"), 7,
+         1e-12);
+}
+
+Test(laws, rounding_to_a_float_does_not_flatten_a_slope) {
+    NEAR(slope_of("y = 3 * (float)(x - 1.3)"), 3, 1e-4);
 }

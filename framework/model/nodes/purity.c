@@ -5,8 +5,28 @@
 
 enum { MOST_ROWS = 16 };
 
-static uint64_t digest_of(const sinew_static *variable) {
-    return sinew_mix_bytes(0, variable->address, variable->size);
+static const char advice[] =
+    "An update runs at trial states, on any thread and any number of times, so keep memory in a "
+    "STATE, a HELD or DATA, and change it in a hook";
+
+void sinew_note_statics(sinew_statics statics) {
+    for (size_t k = 0; k < statics.count; k++)
+        statics.items[k].digest = sinew_mix_bytes(0, statics.items[k].address, statics.items[k].size);
+}
+
+// Or NULL.
+static const char *find_written(sinew_statics statics) {
+    for (size_t k = 0; k < statics.count; k++)
+        if (statics.items[k].digest != sinew_mix_bytes(0, statics.items[k].address, statics.items[k].size))
+            return statics.items[k].name;
+    return NULL;
+}
+
+void sinew_check_statics(sinew_model *model) {
+    const char *written = find_written(model->hookless_statics);
+    if (written)
+        sinew_raise(&model->fault, SINEW_FAILED, NULL,
+                    "a plugin's update is not pure: it has written the static variable '%s'. %s", written, advice);
 }
 
 static bool gives_one_answer(sinew_model *model, const sinew_node *update, uint32_t row) {
@@ -25,19 +45,14 @@ void sinew_check_purity(sinew_model *model, sinew_table *table) {
     const sinew_array *array = table->arrays.items[0];
     const sinew_statics statics = array->type->statics;
     const sinew_node *update = sinew_table_node(model, table, SINEW_UPDATE_NODE, NULL);
-    uint64_t *digests = SINEW_NEW(&model->scratch, uint64_t, statics.count);
-    for (size_t k = 0; k < statics.count; k++) digests[k] = digest_of(&statics.items[k]);
+    sinew_note_statics(statics);
     const char *fault = NULL;
     for (uint32_t row = 0; row < table->rows; row += table->rows / MOST_ROWS + 1)
         if (!gives_one_answer(model, update, row)) fault = "gives two answers for one input";
-    for (size_t k = 0; k < statics.count; k++)
-        if (digests[k] != digest_of(&statics.items[k]))
-            fault = sinew_print(&model->scratch, "writes the static variable '%s'", statics.items[k].name);
+    const char *written = find_written(statics);
+    if (written) fault = sinew_print(&model->scratch, "writes the static variable '%s'", written);
     if (fault)
-        sinew_refuse(
-            &model->fault, sinew_place_of(array),
-            "the update of %s is not pure: it %s. An update runs at trial states, on any thread and any number "
-            "of times, so keep memory in a STATE, a HELD or DATA, and change it in a hook",
-            table->name, fault);
+        sinew_refuse(&model->fault, sinew_place_of(array), "the update of %s is not pure: it %s. %s", table->name,
+                     fault, advice);
     sinew_rewind(&model->scratch, mark);
 }

@@ -8,4 +8,8 @@
 // The model must be evaluated.
 void sinew_check_purity(sinew_model *model, sinew_table *table);
 
+// An update may also write a static only later. Between these two calls, that is refused where no hook can be to blame.
+void sinew_note_statics(sinew_statics statics);
+void sinew_check_statics(sinew_model *model);
+
 #endif

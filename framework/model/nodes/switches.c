@@ -124,7 +124,7 @@ static void add_wire(const writing *work, sinew_array *array) {
     for (size_t k = 0; k < work->results.count; k++) wanted[work->results.items[k]] = true;
     sinew_term **terms = sinew_terms_of_graph(&binder, &work->graph, load_inputs(work, &binder), wanted);
     const sinew_terms results = sinew_new_terms(&binder, (uint32_t)work->results.count);
-    for (size_t k = 0; k < results.width; k++) results.at[k] = terms[work->results.items[k]];
+    for (size_t k = 0; k < work->results.count; k++) results.at[k] = terms[work->results.items[k]];
     sinew_add_wire(&binder, results, binder.elements, 0, array->written);
     sinew_rewind(&model->scratch, mark);
 }
