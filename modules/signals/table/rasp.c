@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { HEADER_WORDS = 7, PROPELLANT_WORD = 4, TOTAL_WORD = 5 };
+enum { DIAMETER, LENGTH, DELAYS, PROPELLANT, TOTAL, MAKER }; // the words after the name
 
 static bool next_line(sinew_records *in) {
     if (!sinew_next_row(in)) return false;
@@ -17,10 +17,13 @@ static bool next_line(sinew_records *in) {
     return true;
 }
 
-// The name, diameter, length, delays, propellant mass, total mass and maker.
-static bool is_header(const sinew_records *in) {
-    return in->count >= HEADER_WORDS && sinew_is_figure(in, 1) && sinew_is_figure(in, 2) && sinew_is_figure(in, 4) &&
-           sinew_is_figure(in, 5) && !sinew_is_figure(in, 6);
+// The name, diameter, length, delays, propellant mass, total mass and maker. Returns how many words the name has, or 0.
+static size_t name_length(const sinew_records *in) {
+    for (size_t k = 1; k + MAKER < in->count; k++)
+        if (sinew_is_figure(in, k + DIAMETER) && sinew_is_figure(in, k + LENGTH) &&
+            sinew_is_figure(in, k + PROPELLANT) && sinew_is_figure(in, k + TOTAL) && !sinew_is_figure(in, k + MAKER))
+            return k;
+    return 0;
 }
 
 static bool is_point(const sinew_records *in) {
@@ -33,7 +36,7 @@ bool sinew_is_rasp(sinew_records in) {
     in.separator = ' ';
     if (!next_line(&in)) return false;
     if (extension && sinew_same_letters(extension, ".eng", SIZE_MAX)) return in.count > 2 || is_point(&in);
-    return is_header(&in) && !sinew_is_figure(&in, 0) && next_line(&in) && in.count == 2;
+    return name_length(&in) == 1 && !sinew_is_figure(&in, 0) && next_line(&in) && in.count == 2;
 }
 
 static double read_number(const sinew_records *in, size_t index) {
@@ -45,7 +48,7 @@ static double read_number(const sinew_records *in, size_t index) {
 }
 
 static void read_point(const sinew_records *in, sinew_sheet *sheet) {
-    if (is_header(in)) SINEW_FAIL_AT(in, in->start, "a second motor begins here; give each a file of its own");
+    if (name_length(in)) SINEW_FAIL_AT(in, in->start, "a second motor begins here; give each a file of its own");
     if (in->count != 2) SINEW_FAIL_AT(in, in->start, "a line of a thrust curve holds a time and a thrust");
     double time = read_number(in, 0), thrust = read_number(in, 1), *times = sheet->columns[0].values;
     if (time < times[sheet->rows - 1])
@@ -56,15 +59,16 @@ static void read_point(const sinew_records *in, sinew_sheet *sheet) {
 }
 
 static void read_header(const sinew_records *in, sinew_sheet *sheet) {
-    if (!is_header(in))
+    const size_t name = name_length(in);
+    if (name == 0)
         SINEW_FAIL_AT(in, in->start,
                       "a RASP file begins with the motor's name, diameter, length, delays, propellant mass, total "
-                      "mass and maker");
-    sheet->propellant = read_number(in, PROPELLANT_WORD);
-    if (sheet->propellant > read_number(in, TOTAL_WORD))
-        SINEW_FAIL_AT(in, in->cells[PROPELLANT_WORD].start,
+                      "mass and maker, which is no number");
+    sheet->propellant = read_number(in, name + PROPELLANT);
+    if (sheet->propellant > read_number(in, name + TOTAL))
+        SINEW_FAIL_AT(in, in->cells[name + PROPELLANT].start,
                       "the propellant's mass, %g, is more than the whole motor's, %g; both are in kg",
-                      sheet->propellant, read_number(in, TOTAL_WORD));
+                      sheet->propellant, read_number(in, name + TOTAL));
 }
 
 void sinew_read_rasp(sinew_records *in, sinew_sheet *sheet) {

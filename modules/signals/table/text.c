@@ -33,9 +33,11 @@ static size_t colour_length(const char *escape) {
 
 static void blank_out_controls(sinew_module *module, sinew_source *source) {
     char *copy = NULL;
-    for (size_t at = 0; (at += strcspn(source->text + at, "\033")) < source->size;) {
+    for (size_t at = 0; (at += strcspn(source->text + at, "\032\033")) < source->size;) {
         const char *control = source->text + at;
-        size_t length = *control ? colour_length(control) : padding_length(module, source, control);
+        size_t length = *control == '\032' ? control[1] == '\0' // as DOS ends a file
+                        : *control         ? colour_length(control)
+                                           : padding_length(module, source, control);
         if (!copy) copy = memcpy(sinew_scratch(module, source->size + 1, 1), source->text, source->size);
         memset(copy + at, ' ', length);
         at += length ? length : 1;

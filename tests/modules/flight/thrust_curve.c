@@ -19,6 +19,13 @@ Test(thrust_curve, propellant_goes_in_step_with_the_impulse) {
     NEAR(get(run(burning("motor.eng", triangle, "end: 2", "propellant: 6")), "motor.mass"), 1, 1e-14);
 }
 
+Test(thrust_curve, names_may_have_spaces_and_a_file_may_end_as_under_dos) {
+    sinew_sim *sim =
+        load(burning("motor.eng", "F 10 Blue 29 80 5 0.06 0.1 A Maker\r\n1 30\r\n3 0\r\n\032", "end: 2", ""));
+    NEAR(get(sim, "motor.impulse"), 45, 0);
+    NEAR(get(sim, "motor.propellant"), 0.06, 0);
+}
+
 Test(thrust_curve, there_is_no_thrust_beyond_the_curve) {
     sinew_sim *sim = load(burning("motor.csv", "0,10\n2,10\n", "end: 9, dt: 1", "propellant: 2, u: t - 3.3"));
     NEAR(get(sim, "motor.mass"), 2, 0);
