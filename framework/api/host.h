@@ -12,8 +12,6 @@ sinew_files *sinew_sim_files(sinew_sim *sim);
 const sinew_plugins *sinew_sim_plugins(const sinew_sim *sim);
 // The definitions of the components, then NULL.
 const sinew_value *sinew_sim_component_at(const sinew_sim *sim, size_t index);
-// Whether the prepared model is not compiled, and would gain by it.
-bool sinew_sim_would_gain(sinew_sim *sim);
 // Locks a file against other runs until the simulation is destroyed; or with NULL, the outputs until the run ends.
 sinew_status sinew_sim_reserve(sinew_sim *sim, const char *path);
 // Whether it has completed a step of its own.

@@ -102,28 +102,7 @@ static void plan_anew(sinew_sim *sim) {
 
 void sinew_make_ready(sinew_sim *sim) {
     if (!sim->built || sim->changed || sim->replan) plan_anew(sim);
-    sinew_go_native(sim);
-}
-
-typedef struct prospect {
-    sinew_sim *sim;
-    bool gains;
-} prospect;
-
-static void weigh_prospect(void *context) {
-    prospect *job = context;
-    enum { EVALUATIONS_IN_ROW = 20 }; // that take as long as writing it
-    sinew_sim *sim = job->sim;
-    double rows = 0;
-    for (size_t k = 0; k < sim->timeline.observers.count; k++) rows += sim->timeline.observers.items[k].clock.tick;
-    job->gains =
-        (double)sim->plan.evaluations >= EVALUATIONS_IN_ROW * rows && sinew_would_gain(&sim->native, &sim->plan);
-}
-
-bool sinew_sim_would_gain(sinew_sim *sim) {
-    prospect job = {sim, false};
-    if (sim->built && !sim->native.wanted) sinew_guard(sim, weigh_prospect, &job);
-    return job.gains;
+    if (sim->native.demanded && !sim->native.in_study) sinew_go_native(sim);
 }
 
 static void find_compiler(void *sim) {
@@ -133,9 +112,19 @@ static void find_compiler(void *sim) {
 sinew_status sinew_set_native(sinew_sim *sim, bool native) {
     const sinew_status status = native ? sinew_guard(sim, find_compiler, sim) : SINEW_OK;
     if (status != SINEW_OK) return status;
-    sim->native.wanted = native;
-    sim->replan |= !native && sim->plan.translated;
+    if (native == sim->native.demanded) return SINEW_OK;
+    sinew_dismiss_compiler(&sim->workshop);
+    sim->native.demanded = native;
+    if (sim->plan.translation.next_look == UINT64_MAX)
+        sim->replan = true;
+    else
+        sim->plan.translation.next_look = 0;
     return SINEW_OK;
+}
+
+void sinew_set_auto_native(sinew_sim *sim, bool automatic) {
+    sim->native.automatic = automatic;
+    if (!automatic) sinew_dismiss_compiler(&sim->workshop);
 }
 
 static void prepare(void *sim) {

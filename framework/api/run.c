@@ -54,6 +54,7 @@ sinew_status sinew_step(sinew_sim *sim, uint64_t count) {
 
 void sinew_stop(sinew_sim *sim) {
     __atomic_store_n(&sim->model.stop_requested, true, __ATOMIC_RELAXED);
+    sim->workshop.dismissed = true;
 }
 
 void sinew_set_pacer(sinew_sim *sim, sinew_pacer *pacer, void *context) {

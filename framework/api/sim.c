@@ -28,7 +28,8 @@ static void initialise(void *context) {
     sinew_sim *sim = context;
     sim->plan = (sinew_plan){.model = &sim->model, .isa = sinew_machine_isa()};
     sim->plan.arena.fault = sim->plan.notes.fault = sim->description.fault = sim->findings.fault = &sim->model.fault;
-    sim->native.plugins = &sim->plugins;
+    sim->workshop = (sinew_workshop){.lock = PTHREAD_MUTEX_INITIALIZER};
+    sim->native = (sinew_native){.plugins = &sim->plugins, .workshop = &sim->workshop};
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
     sim->model.scratch.chunk_size = 32768;
@@ -54,7 +55,7 @@ void sinew_destroy(sinew_sim *sim) {
     sinew_clear(&sim->description);
     sinew_clear(&sim->findings);
     sinew_free_modules(&sim->model);
-    sinew_close_native(&sim->native);
+    sinew_close_workshop(&sim->workshop);
     sinew_close_plugins(&sim->plugins);
     sinew_clear(&sim->model.arena);
     free(sim);

@@ -61,6 +61,7 @@ struct sinew_sim {
     sinew_timeline timeline;
     sinew_plugins plugins;
     sinew_native native;
+    sinew_workshop workshop;
     sinew_name *handle_names;
     SINEW_LIST_OF(struct sinew_handle_slot *) handles;
     sinew_arena description;
@@ -99,7 +100,9 @@ void sinew_forget_pause(sinew_sim *sim);
 // These raise faults.
 void sinew_make_ready(sinew_sim *sim);
 static inline void sinew_go_native(sinew_sim *sim) {
-    if (sim->native.wanted && !sim->plan.translated) sinew_translate(&sim->native, &sim->plan);
+    const bool wanted = sim->native.demanded || (sim->native.automatic && !sim->pacer);
+    if (wanted && sim->plan.evaluations >= sim->plan.translation.next_look)
+        sinew_consider_native(&sim->native, &sim->plan, sim->time);
 }
 // From now on the modules keep their running values when the model changes.
 void sinew_commit(sinew_sim *sim);

@@ -10,18 +10,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-typedef struct building {
-    sinew_compiler with;
-    const char *code, *entry;
-    const sinew_loaded_plugin *plugin;
-    void *library;
-} building;
-
-static const char *path_in_cache(const building *job, const char *ending) {
+static const char *path_in_cache(const sinew_build *job, const char *ending) {
     return sinew_print(job->with.arena, "%s.%s", job->entry, ending);
 }
 
@@ -31,7 +25,7 @@ static void *open_library(const char *path) {
 }
 
 // Through a link, so that its name never stands in the code.
-static const char *offer_plugin(const building *job) {
+static const char *offer_plugin(const sinew_build *job) {
     sinew_arena *arena = job->with.arena;
     const char *link = sinew_print(arena, "%s/plugin.c", job->with.folder);
     if (symlink(job->plugin->source, link) != 0)
@@ -40,7 +34,7 @@ static const char *offer_plugin(const building *job) {
 }
 
 static void compile(void *context) {
-    building *job = context;
+    sinew_build *job = context;
     sinew_arena *arena = job->with.arena;
     const char *source = sinew_put_file(&job->with, "plan.c", job->code, strlen(job->code));
     const char *object = sinew_print(arena, "%s/plan.so", job->with.folder);
@@ -74,7 +68,8 @@ static void compile(void *context) {
     if (!job->library) sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot load the compiled plan %s", dlerror());
 }
 
-static bool is_settled(building *job) {
+bool sinew_find_built(sinew_build *job) {
+    if (!job->entry) return false;
     const char *kept = path_in_cache(job, "so");
     if (access(kept, R_OK) == 0 &&
         !sinew_is_cut_short(sinew_read_whole(job->with.arena, kept, NULL, SIZE_MAX, &(struct stat){0})))
@@ -82,25 +77,34 @@ static bool is_settled(building *job) {
     return job->library || access(path_in_cache(job, "clash"), F_OK) == 0;
 }
 
-static void compile_unless_settled(void *context) {
-    building *job = context;
-    if (!is_settled(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
+static void compile_unless_built(void *context) {
+    sinew_build *job = context;
+    if (!sinew_find_built(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
 }
 
-void *sinew_build_plan(sinew_arena *scratch, const char *code, const sinew_loaded_plugin *plugin) {
-    building job = {.with = sinew_find_compiler(scratch, "the model"), .code = code, .plugin = plugin};
-    job.entry = sinew_cache_entry(
-        scratch, sinew_mix_bytes(sinew_mix(job.with.identity, plugin ? plugin->digest : 0), code, strlen(code)));
-    if (!job.entry) sinew_in_fresh_folder(&job.with, NULL, compile, &job);
-    if (!job.entry || is_settled(&job)) return job.library;
+void sinew_prepare_build(sinew_build *job, sinew_arena *arena) {
+    job->with = sinew_find_compiler(arena, "the model");
+    const uint64_t setting = sinew_mix(job->with.identity, job->plugin ? job->plugin->digest : 0);
+    job->entry = sinew_cache_entry(arena, sinew_mix_bytes(setting, job->code, strlen(job->code)));
+}
 
-    // The threads and ranks of a sweep all want the same code at once. One compiles it, and the others wait.
-    const char *lock_path = path_in_cache(&job, "lock");
-    const int lock = open(lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (lock >= 0) flock(lock, LOCK_EX);
-    const sinew_status status = sinew_try(scratch->fault, compile_unless_settled, &job);
+// The ranks of a sweep all want the same code at once. One compiles it, and the others wait.
+static int lock_entry(const sinew_build *job, const char *path) {
+    const int lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !sinew_is_dismissed(&job->with))
+        poll(NULL, 0, SINEW_HEARING_MILLISECONDS);
+    return lock;
+}
+
+void sinew_build_plan(sinew_build *job) {
+    sinew_arena *arena = job->with.arena;
+    if (!job->entry) sinew_in_fresh_folder(&job->with, NULL, compile, job);
+    if (!job->entry || sinew_find_built(job)) return;
+    sinew_prune_cache(arena, job->entry);
+    const char *lock_path = path_in_cache(job, "lock");
+    const int lock = lock_entry(job, lock_path);
+    const sinew_status status = sinew_try(arena->fault, compile_unless_built, job);
     unlink(lock_path);
     if (lock >= 0) close(lock);
-    if (status != SINEW_OK) sinew_raise_again(scratch->fault);
-    return job.library;
+    if (status != SINEW_OK) sinew_raise_again(arena->fault);
 }

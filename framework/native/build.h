@@ -4,8 +4,20 @@
 
 #include "native/plugin.h"
 
-// `plugin` is what the code includes as "plugin.c", or NULL. If that cannot be compiled with the rest, as when they
-// share a name, the result is NULL.
-void *sinew_build_plan(sinew_arena *scratch, const char *code, const sinew_loaded_plugin *plugin);
+typedef struct sinew_build {
+    const char *code;
+    // What the code includes as "plugin.c", or NULL. If that cannot be compiled with the rest, as when they share a
+    // name, the library is NULL.
+    const sinew_loaded_plugin *plugin;
+    sinew_compiler with;
+    const char *entry; // in the cache, or NULL
+    void *library;
+} sinew_build;
+
+// Finds the compiler and the entry for the code. The others need this first.
+void sinew_prepare_build(sinew_build *job, sinew_arena *arena);
+// Loads the library if the cache has it.
+bool sinew_find_built(sinew_build *job);
+void sinew_build_plan(sinew_build *job);
 
 #endif

@@ -1,11 +1,16 @@
 #include "native/cache.h"
 
+#include "native/compiler.h"
+
+#include <dirent.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *sinew_cache_folder(sinew_arena *arena) {
@@ -36,4 +41,19 @@ const char *sinew_cache_entry(sinew_arena *arena, uint64_t hash) {
     if (!realpath(wanted, folder) || access(folder, W_OK) != 0 || !is_private(sinew_print(arena, "%s", folder)))
         return NULL;
     return sinew_print(arena, "%s/%016" PRIx64, folder, hash);
+}
+
+void sinew_prune_cache(sinew_arena *arena, const char *entry) {
+    enum { DAY = 24 * 3600, MONTH = 30 * DAY, HASH_DIGITS = 16 };
+    const char *folder = dirname(sinew_print(arena, "%s", entry));
+    DIR *listing = opendir(folder);
+    for (const struct dirent *item; listing && (item = readdir(listing));) {
+        char path[PATH_MAX];
+        struct stat about;
+        if (strspn(item->d_name, "0123456789abcdef") == HASH_DIGITS &&
+            snprintf(path, sizeof path, "%s/%s", folder, item->d_name) < PATH_MAX && lstat(path, &about) == 0 &&
+            time(NULL) - about.st_mtime > (S_ISDIR(about.st_mode) ? DAY : MONTH))
+            sinew_remove_tree(path);
+    }
+    if (listing) closedir(listing);
 }

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -123,6 +124,10 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return 0;
 }
 
+void sinew_remove_tree(const char *path) {
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
 void sinew_in_fresh_folder(sinew_compiler *with, const char *stem, void (*work)(void *), void *context) {
     sinew_fault *fault = with->arena->fault;
     const char *temporary = environment("TMPDIR", "");
@@ -136,7 +141,7 @@ void sinew_in_fresh_folder(sinew_compiler *with, const char *stem, void (*work)(
     const int cause = errno;
     sinew_status status = with->folder ? sinew_try(fault, put_sources, with) : SINEW_FAILED;
     if (status == SINEW_OK) status = sinew_try(fault, work, context);
-    if (with->folder) nftw(with->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    if (with->folder) sinew_remove_tree(with->folder);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!with->folder)
         sinew_raise(fault, SINEW_FAILED, NULL, "cannot make the folder '%s' to compile in: %s", pattern,
@@ -146,21 +151,57 @@ void sinew_in_fresh_folder(sinew_compiler *with, const char *stem, void (*work)(
 
 // ---- Running it ----
 
-// Returns an errno. The caller holds Ctrl-C back, but the compiler should stop at once.
-static int start(pid_t *child, const char *const *command, const char *log) {
+// The compiler's temporary files go into its folder too, since one that is killed leaves them behind.
+static char **environment_of(const sinew_compiler *with) {
+    sinew_words list = {0};
+    SINEW_APPEND(with->arena, list, sinew_print(with->arena, "TMPDIR=%s", with->folder));
+    for (char **each = environ; *each; each++)
+        if (strncmp(*each, "TMPDIR=", strlen("TMPDIR=")) != 0) SINEW_APPEND(with->arena, list, *each);
+    SINEW_APPEND(with->arena, list, NULL);
+    return (char **)list.items;
+}
+
+// Returns an errno. The caller holds Ctrl-C back, but the compiler should stop at once. One with a `lifeline` leads a
+// process group of its own, in which every process inherits that file.
+static int start(pid_t *child, const char *const *command, char **variables, const char *log, int lifeline) {
+    enum { LIFELINE = STDERR_FILENO + 1 };
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | (lifeline >= 0 ? POSIX_SPAWN_SETPGROUP : 0));
     posix_spawn_file_actions_init(&actions);
-    int failure = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int failure = lifeline >= 0 ? posix_spawn_file_actions_adddup2(&actions, lifeline, LIFELINE) : 0;
+    if (!failure) failure = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (!failure)
+        failure = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     if (!failure) failure = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    if (!failure) failure = posix_spawnp(child, *command, &actions, &attributes, (char **)command, environ);
+    if (!failure) failure = posix_spawnp(child, *command, &actions, &attributes, (char **)command, variables);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+// The child is left to be reaped, so that the number of its group stays its own.
+static bool is_running(pid_t child) {
+    siginfo_t about = {0};
+    return waitid(P_PID, (id_t)child, &about, WEXITED | WNOHANG | WNOWAIT) == 0 && about.si_pid == 0;
+}
+
+// Returns an errno once the compiler has ended or been killed. Only its own parent can wait for a process, but the pipe
+// hangs up when the last of them is gone, and then none can write into the folder any more.
+static int supervise(const sinew_compiler *with, pid_t *child, const char *const *command, const char *log) {
+    enum { DYING_MILLISECONDS = 200 };
+    char **variables = environment_of(with);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return errno;
+    const int failure = start(child, command, variables, log, ends[1]);
+    close(ends[1]);
+    while (!failure && is_running(*child) && !sinew_is_dismissed(with)) poll(NULL, 0, SINEW_HEARING_MILLISECONDS);
+    if (!failure && kill(-*child, SIGKILL) == 0) poll(&(struct pollfd){.fd = ends[0]}, 1, DYING_MILLISECONDS);
+    close(ends[0]);
     return failure;
 }
 
@@ -174,7 +215,8 @@ bool sinew_run_compiler(sinew_compiler *with, const char *const *arguments) {
     while (*arguments++);
 
     pid_t child = 0;
-    int status = 0, failure = start(&child, command.items, log);
+    int status = 0, failure = with->dismissed ? supervise(with, &child, command.items, log)
+                                              : start(&child, command.items, environment_of(with), log, -1);
     while (!failure && waitpid(child, &status, 0) != child) failure = errno == EINTR ? 0 : errno;
     if (failure)
         sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot run the C compiler '%s': %s", *command.items,

@@ -1,4 +1,5 @@
-library_sources += files('build.c', 'cache.c', 'compiler.c', 'native.c', 'object.c', 'plugin.c', 'script.c', 'tracing.c', 'write.c')
+library_sources += files('build.c', 'cache.c', 'compiler.c', 'native.c', 'object.c', 'plugin.c', 'script.c',
+                         'tracing.c', 'workshop.c', 'write.c')
 library_arguments += '-DSINEW_TRACE_FLAGS="@0@"'.format(' '.join(trace_flags))
 library_arguments += '-DSINEW_KERNEL_FLAGS="@0@"'.format(' '.join(kernel_flags))
 

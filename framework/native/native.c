@@ -1,8 +1,7 @@
 #include "native/native.h"
 
-#include "base/hash.h"
+#include "base/machine.h"
 #include "native/binding.h"
-#include "native/build.h"
 #include "native/write.h"
 
 #include <dlfcn.h>
@@ -71,35 +70,13 @@ static translation write_plan(sinew_plan *plan, const sinew_plugins *plugins, bo
     return work;
 }
 
-bool sinew_would_gain(const sinew_native *native, sinew_plan *plan) {
-    const sinew_scribe scribe = sinew_make_scribe(plan, native->plugins);
-    const sinew_program *lean = &plan->lean.calls;
-    size_t weight = 0, inlined = 0;
-    for (size_t k = 0; is_small(plan) && k < lean->count; k++) {
-        const size_t more = sinew_weight_of(&scribe, lean->items[k]);
-        weight += more;
-        inlined += more > 0;
-    }
-    return weight <= MOST_WEIGHT && 2 * inlined >= lean->count && inlined > 0;
-}
-
-// ---- Loading ----
-
-static void *library_for(sinew_native *native, translation *work) {
-    const char *code = sinew_finish_writing(&work->writing);
-    const sinew_loaded_plugin *plugin = work->writing.plugin;
-    const uint64_t hash = sinew_mix_bytes(plugin ? plugin->digest : 0, code, strlen(code));
-    for (size_t k = 0; k < native->shape_count; k++)
-        if (native->shapes[k].hash == hash) return native->shapes[k].library;
-    if (native->shape_count == SINEW_MOST_SHAPES) return NULL;
-    void *library = sinew_build_plan(&work->scribe.plan->model->scratch, code, plugin);
-    native->shapes[native->shape_count].hash = hash;
-    return native->shapes[native->shape_count++].library = library;
-}
-
-void sinew_close_native(sinew_native *native) {
-    for (size_t k = 0; k < native->shape_count; k++)
-        if (native->shapes[k].library) dlclose(native->shapes[k].library);
+// Whether the code takes the place of most of the calls of an evaluation.
+static bool gains(const translation *work) {
+    const sinew_program *lean = &work->scribe.plan->lean.calls;
+    size_t replaced = 0;
+    for (const piece *each = work->pieces.items; each < work->pieces.items + work->pieces.count; each++)
+        if (each->program == lean) replaced += each->end - each->first;
+    return work->rates || (replaced > 0 && 2 * replaced >= lean->count);
 }
 
 // ---- Binding ----
@@ -137,7 +114,7 @@ static bool take_burst(sinew_stepper *stepper, const sinew_burst *burst) {
     plan->stepper = NULL;
     if (outcome == SINEW_OUTDATED) {
         own->native->varying = true;
-        plan->translated = false;
+        plan->translation = (sinew_translation){0};
     }
     return false;
 }
@@ -169,17 +146,59 @@ static void install_pieces(const translation *work, void *library) {
     }
 }
 
-static bool translate(sinew_native *native, sinew_plan *plan, const sinew_plugins *plugins) {
-    translation work = write_plan(plan, plugins, !native->varying && native->shape_count < MOST_FOLDED_SHAPES);
-    void *library = work.weight > 0 ? library_for(native, &work) : NULL;
-    if (library && work.rates) install_steps(native, &work, library);
-    if (library) install_pieces(&work, library);
-    return library || !work.writing.plugin;
+// Returns whether the matter is settled for this plan.
+static bool translate(sinew_native *native, sinew_plan *plan, const sinew_plugins *plugins, sinew_urgency urgency) {
+    sinew_workshop *shop = native->workshop;
+    translation work = write_plan(plan, plugins, !native->varying && shop->shape_count < MOST_FOLDED_SHAPES);
+    if (native->demanded ? work.weight == 0 : !gains(&work)) return true;
+    const char *code = sinew_finish_writing(&work.writing);
+    const sinew_delivery got = sinew_ask_workshop(shop, &plan->model->scratch, code, work.writing.plugin, urgency);
+    if (got.library && work.rates) install_steps(native, &work, got.library);
+    if (got.library) install_pieces(&work, got.library);
+    return got.final && (got.library || !work.writing.plugin || translate(native, plan, NULL, urgency));
 }
 
-void sinew_translate(sinew_native *native, sinew_plan *plan) {
+// ---- When it pays ----
+
+// Roughly, in seconds: writing a plan out and binding its code; finding that in the cache; and compiling it.
+static double binding_time(const sinew_plan *plan) {
+    return 2e-4 + 1e-5 * plan->model->cases;
+}
+
+static const double finding_time = 1e-3;
+
+static double compiling_time(size_t code_size) {
+    return 0.1 + 1e-5 * (double)code_size;
+}
+
+// Whether to ask for the code now, and how urgently. The pace so far foretells the rest of a run, but an event or a
+// failure may end it at any time. So each effort also waits until the work has lasted a while.
+static bool is_due(sinew_native *native, sinew_plan *plan, double time, sinew_urgency *urgency) {
+    const sinew_workshop *shop = native->workshop;
+    sinew_translation *own = &plan->translation;
+    const double now = sinew_seconds();
+    if (!native->began) native->began = now;
+    if (!own->began) own->began = now, own->first_time = time;
+    if (time == own->first_time) return false;
+    const double spent = now - own->began, lasted = now - native->began, binding = binding_time(plan);
+    const double left = spent * (plan->model->run.end - time) / (time - own->first_time);
+    if (left < 2 * binding || (spent < 4 * binding && (native->may_fail || !native->in_study))) return false;
+    if (native->demanded) return true;
+
+    const double ahead = left + (spent + left) * native->runs_to_come, compiling = compiling_time(shop->missing);
+    const bool lasts = shop->missing && ahead > 2 * compiling && lasted > compiling / 8;
+    *urgency = lasts ? SINEW_COMPILE_IN_BACKGROUND : SINEW_DO_WITHOUT;
+    return !shop->busy && !shop->failed && (lasts || (!shop->missing && ahead > 4 * finding_time));
+}
+
+void sinew_consider_native(sinew_native *native, sinew_plan *plan, double time) {
+    enum { EVALUATIONS_BETWEEN_LOOKS = 128 }; // at the clock
+    sinew_urgency urgency = SINEW_COMPILE_NOW;
+    plan->translation.next_look = plan->evaluations + EVALUATIONS_BETWEEN_LOOKS;
+    if ((!native->demanded || native->in_study) && !is_due(native, plan, time, &urgency)) return;
     sinew_arena mark = plan->model->scratch;
-    if (!translate(native, plan, native->plugins)) translate(native, plan, NULL);
+    plan->translation.next_look = 0; // so that a fault comes again
+    const bool settled = translate(native, plan, native->plugins, urgency);
+    plan->translation.next_look = settled ? UINT64_MAX : plan->evaluations + EVALUATIONS_BETWEEN_LOOKS;
     sinew_rewind(&plan->model->scratch, mark);
-    plan->translated = true;
 }

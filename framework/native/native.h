@@ -4,30 +4,29 @@
 // A run of such calls in a program becomes a *piece*; what lies between is called as usual. Where the pieces would be
 // the whole model, and the method is a fixed Runge-Kutta one, a further function takes many whole steps at a time, for
 // one case or for a sweep's cases side by side.
+//
+// The code can take over between any two steps. So the clock may decide when it does, and no result depends on that.
 #ifndef SINEW_NATIVE_NATIVE_H
 #define SINEW_NATIVE_NATIVE_H
 
-#include "native/plugin.h"
+#include "native/workshop.h"
 #include "plan/plan.h"
 
-// A model that keeps changing its shape is not compiled again and again.
-enum { SINEW_MOST_SHAPES = 8 };
-
 typedef struct sinew_native {
-    bool wanted;
+    bool demanded;                // every plan is compiled before it runs, and a failure is an error
+    bool automatic;               // a plan that will last is compiled in the background, and a failure is silent
     bool varying;                 // the program has changed a constant that the code counted on
     const sinew_plugins *plugins; // whose sources may be inlined
-    struct {
-        uint64_t hash;
-        void *library; // NULL if it does not compile
-    } shapes[SINEW_MOST_SHAPES];
-    size_t shape_count;
+    sinew_workshop *workshop;
+
+    // For a study's copy, where even a demand leaves out a case that is too short to repay binding the code.
+    bool in_study;
+    bool may_fail;  // cases have failed, so `run.end` says little of how long one lasts
+    double runs_to_come; // on this thread, after the present one
+    double began;   // by sinew_seconds(), when the first plan began to step; or 0
 } sinew_native;
 
-// Puts compiled code into a plan whose solver is made, and sets `plan->translated`.
-void sinew_translate(sinew_native *native, sinew_plan *plan);
-// Whether that would take the place of most of the plan's work.
-bool sinew_would_gain(const sinew_native *native, sinew_plan *plan);
-void sinew_close_native(sinew_native *native);
+// Puts compiled code into a plan whose solver is made, and which is between two steps at `time`, if it is due.
+void sinew_consider_native(sinew_native *native, sinew_plan *plan, double time);
 
 #endif

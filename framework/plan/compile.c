@@ -119,7 +119,8 @@ void sinew_compile_plan(sinew_plan *plan) {
     sinew_arena mark = model->scratch;
     sinew_clear_plan(plan);
     plan->sums_in_use = true;
-    plan->evaluated = plan->translated = plan->grouped = false;
+    plan->evaluated = plan->grouped = false;
+    plan->translation = (sinew_translation){0};
     plan->stepper = NULL;
     for (size_t k = 0; k < model->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)

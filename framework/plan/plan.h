@@ -41,6 +41,12 @@ typedef struct sinew_slab {
     sinew_sink *sink;
 } sinew_slab;
 
+// How far a plan is on its way to compiled code.
+typedef struct sinew_translation {
+    uint64_t next_look;       // in evaluations; UINT64_MAX once the code has had its chance to take the place of calls
+    double began, first_time; // the clock and the model's time when it began to step, or zeros
+} sinew_translation;
+
 enum { SINEW_COMPANIONS = 2 };
 
 typedef struct sinew_plan {
@@ -70,7 +76,7 @@ typedef struct sinew_plan {
     bool grouped;                                      // a group's update is among the calls, and it may raise a fault
     bool steered;                                      // a wire may move one of these constraints
     struct sinew_stepper *stepper;                     // compiled code that takes whole fixed steps, or NULL
-    bool translated;                                   // compiled code has had its chance to take the place of calls
+    sinew_translation translation;
     bool sums_in_use;                                  // `full` has run since they were zeroed
     bool evaluated; // and every variable still belongs to the present states and time
     bool shown;     // and the restraint has been shown in them

@@ -24,6 +24,8 @@ typedef struct sinew_experiment {
     bool track;
     uint32_t lanes;       // the most cases to run side by side; 0 if they cannot
     int threads_for_case; // at least 1
+    uint64_t cases;       // in all, or 0 if that is not known
+    int threads;          // that share those
     uint64_t fingerprint; // of all that the results depend on
 } sinew_experiment;
 

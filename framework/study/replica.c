@@ -173,7 +173,8 @@ sinew_status sinew_make_replica(sinew_replica *replica, const sinew_experiment *
     sim->model.fault.whole = experiment->arena->fault;
     sim->threads = experiment->threads_for_case;
     sim->model.muted = !folder;
-    sim->native.plugins = &experiment->sim->plugins;
+    sim->native = experiment->sim->native;
+    sim->native.in_study = true;
     if (!folder) sinew_files_mute(sim->model.files);
     const sinew_status status = sinew_guard(sim, fill_replica, replica);
     return status == SINEW_OK && folder ? sinew_guard(sim, direct_files, &(direction){replica, folder}) : status;
@@ -215,7 +216,7 @@ void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, s
             setter->by_case[lane] = rows[(lane < count ? lane : count - 1) * stride + k];
     }
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations) declaration->running = false;
-    model->running = model->stop_requested = sim->stopped = sim->native.wanted = false;
+    model->running = model->stop_requested = sim->stopped = false;
     sim->statistics = (sinew_statistics){0};
     sim->plan.evaluations = 0;
     sim->changed = true;

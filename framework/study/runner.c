@@ -8,19 +8,16 @@ enum {
     STEPS_BETWEEN_LOOKS = 64,
     COMPILED_STEPS_BETWEEN_LOOKS = 1024,
     FEWEST_IN_LANES = 3,
+    CASES_OF_A_SEARCH = 100, // still to come, at a guess
 };
-
-// Writing out a plan and finding its code takes time even when the cache has it, and more for each case. Where cases
-// fail, the end is no guide to how long a run will last.
-static bool repays_native(const sinew_runner *runner, double spent, sinew_progress at, size_t count) {
-    const double cost = 2e-4 + 1e-5 * (double)count;
-    return spent * (at.end - at.time) > (at.time - at.start) * cost && (!runner->has_failed || spent > 8 * cost);
-}
 
 static sinew_status run_staged(sinew_runner *runner, sinew_replica *replica, double *rows, size_t count) {
     sinew_status status = sinew_stage_cases(replica, rows, count, sinew_row_length(runner->experiment));
-    const bool native = runner->experiment->sim->native.wanted;
-    const double started = native ? sinew_seconds() : 0;
+    sinew_native *native = &replica->sim->native;
+    if (!runner->began) runner->began = sinew_seconds();
+    native->began = runner->began;
+    native->may_fail = runner->has_failed;
+    native->runs_to_come = runner->cases_to_come / (double)count;
     for (bool over = false; status == SINEW_OK && !over;) {
         const bool compiled = replica->sim->plan.stepper;
         status = *runner->cancelled
@@ -28,8 +25,6 @@ static sinew_status run_staged(sinew_runner *runner, sinew_replica *replica, dou
                      : sinew_step(replica->sim, compiled ? COMPILED_STEPS_BETWEEN_LOOKS : STEPS_BETWEEN_LOOKS);
         const sinew_progress at = sinew_get_progress(replica->sim);
         over = at.finished || at.stopped;
-        if (native && !replica->sim->native.wanted)
-            replica->sim->native.wanted = repays_native(runner, sinew_seconds() - started, at, count);
     }
     runner->has_failed |= status != SINEW_OK;
     return status == SINEW_OK ? sinew_read_measures(replica, rows, count) : status;
@@ -80,6 +75,9 @@ static void run_some(sinew_runner *runner, sinew_lot *lot, size_t first, size_t 
 
 void sinew_run_lot(sinew_runner *runner, sinew_lot *lot) {
     const double started = sinew_seconds();
+    const sinew_experiment *experiment = runner->experiment;
+    runner->cases_to_come = experiment->cases ? (double)(experiment->cases - lot->first - 1) / experiment->threads
+                                              : CASES_OF_A_SEARCH;
     *lot->error = '\0';
     run_some(runner, lot, 0, lot->count);
     lot->seconds = sinew_seconds() - started;

@@ -12,6 +12,7 @@ typedef struct sinew_runner {
     const atomic_bool *cancelled; // once it is set, the rows are no longer to be trusted
     sinew_replica alone, together;
     bool has_failed;
+    double began, cases_to_come; // on this thread, for judging whether to compile
 } sinew_runner;
 
 // Consecutive cases, in one block of memory that can be sent to another process.

@@ -3,11 +3,13 @@
 #include "api/sim.h"
 
 #include <criterion/parameterized.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <math.h>
 #include <sinew/sweep.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char oscillator[] = "params: {k: 4}\n"
@@ -147,6 +149,78 @@ Test(native, a_damaged_cache_is_made_again) {
     globfree(&found);
     cr_assert(expect_same(NULL, oscillator, "mass.s")->plan.stepper);
     cr_assert_eq(compilations(), 2);
+}
+
+// ---- In the background ----
+
+// Steps until the code has taken over, or it is clear that it never will.
+static sinew_sim *expect_same_unasked(const char *yaml, const char *expression) {
+    sinew_sim *automatic = load_with(NULL, yaml, false), *usual = load_with(NULL, yaml, false);
+    OK(automatic, sinew_set(automatic, "run.end", "1e9"));
+    OK(usual, sinew_set(usual, "run.end", "1e9"));
+    sinew_set_auto_native(automatic, true);
+    for (int after = 0; after < 3;) {
+        OK(automatic, sinew_step(automatic, 777));
+        OK(usual, sinew_step(usual, 777));
+        after += automatic->plan.translation.next_look == UINT64_MAX || automatic->workshop.failed;
+    }
+    NEAR(get(automatic, expression), get(usual, expression), 0);
+    expect_same_counts(usual, automatic);
+    cr_assert_str_empty(sinew_error(automatic));
+    return automatic;
+}
+
+Test(native, a_long_run_changes_over_and_the_next_finds_the_code) {
+    cr_assert(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
+    cr_assert(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
+    cr_assert_eq(compilations(), 1);
+}
+
+Test(native, so_does_one_under_error_control_with_events) {
+    const sinew_sim *sim =
+        expect_same_unasked("run: {end: 1}\n"
+                            "modules:\n"
+                            "  e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: (1 - x^2)*v - x}}\n"
+                            "  kick: {type: Event, when: e.x < 0, set: {e.v: 1.1*e.v}}\n",
+                            "e.x");
+    cr_assert_eq(sim->workshop.shape_count, 1);
+}
+
+Test(native, the_library_compiles_nothing_unasked) {
+    sinew_sim *sim = load(oscillator);
+    OK(sim, sinew_set(sim, "run.end", "1e9"));
+    OK(sim, sinew_step(sim, 1000000));
+    cr_assert_eq(sim->plan.translation.next_look, 0);
+    cr_assert_eq(access(scratch_path("cache"), F_OK), -1);
+}
+
+Test(native, a_missing_or_broken_compiler_costs_only_the_gain) {
+    setenv("CC", "no-such-compiler", 1);
+    cr_assert_null(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
+    setenv("CC", "false", 1);
+    cr_assert_null(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
+}
+
+Test(native, it_compiles_without_a_cache) {
+    setenv("XDG_CACHE_HOME", write_file("no-folder", ""), 1);
+    cr_assert(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
+}
+
+Test(native, compiling_clears_the_cache_of_what_is_old) {
+    static const char *const names[] = {"0123456789abcdef.so", "0123456789abcdef.Xy12Zw", "notes", "fedcba9876543210.so"};
+    static const time_t days[] = {40, 2, 40, 2};
+    mkdir(scratch_path("cache"), 0700);
+    mkdir(scratch_path("cache/sinew"), 0700);
+    for (size_t k = 0; k < 4; k++) {
+        const char *name = format("cache/sinew/%s", names[k]);
+        if (k == 1) mkdir(scratch_path(name), 0700);
+        write_file(k == 1 ? format("%s/plan.c", name) : name, "");
+        const struct timespec then = {time(NULL) - days[k] * 24 * 3600, 0};
+        cr_assert_eq(utimensat(AT_FDCWD, scratch_path(name), (struct timespec[]){then, then}, 0), 0);
+    }
+    run_to_end(load_with(NULL, oscillator, true));
+    for (size_t k = 0; k < 4; k++)
+        cr_assert_eq(access(scratch_path(format("cache/sinew/%s", names[k])), F_OK) == 0, k >= 2, "%s", names[k]);
 }
 
 // ---- Plugins ----

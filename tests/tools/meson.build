@@ -2,6 +2,7 @@ suites += {
   'tools': files(
     'shell.c',
     'test_command.c',
+    'test_compiling.c',
     'test_examples.c',
     'test_headers.c',
     'test_install.c',

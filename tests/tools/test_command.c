@@ -122,10 +122,3 @@ Test(command, a_new_module_needs_a_free_name) {
         cr_assert_not(exists(format("%s.c", names[k])));
     }
 }
-
-Test(command, a_long_run_of_a_small_model_hints_at_native) {
-    const char *script = "timeout 60 sinew run model.yaml --set run.end=1e9 --set b0vsb1.every=1e8 &\n"
-                         "while kill -0 $! && ! grep -q hint stderr; do sleep 0.1; done; kill $!; wait";
-    CONTAINS(shell(0, script), "--native");
-    cr_assert_not(strstr(shell(0, "sinew run model.yaml"), "--native"));
-}

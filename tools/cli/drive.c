@@ -10,7 +10,7 @@
 // A burst is long enough to hide the cost of the clock, and so short that steps may turn a thousand times slower within
 // it before anyone notices.
 static const double burst_seconds = 1e-4;
-static const double draw_seconds = 0.1, hint_seconds = 1, realtime_flush_seconds = 0.01;
+static const double draw_seconds = 0.1, realtime_flush_seconds = 0.01;
 
 static void draw(driver *run, double now, double time) {
     if (now - run->drawn < draw_seconds) return;
@@ -56,8 +56,6 @@ sinew_status drive(driver *run, uint64_t most) {
     double now = seconds_now(), fitting = (double)run->burst * burst_seconds / (now - before);
     run->burst = (uint64_t)fmax(fmin(fitting, 2 * (double)run->burst), 1);
     draw(run, now, sinew_get_progress(run->sim).time);
-    if (!run->realtime && !run->hinted && now - run->bar.started >= hint_seconds)
-        run->hinted = hint_at_native(run->sim, &run->bar);
     return flush_in_time(run, now, now);
 }
 

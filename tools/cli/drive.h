@@ -12,7 +12,6 @@ typedef struct driver {
     double first_time;     // of the simulation, when the bar began
     double drawn, flushed; // by seconds_now()
     uint64_t burst;        // steps between looks at the clock
-    bool hinted;
 } driver;
 
 void begin_driving(driver *run, sinew_sim *sim, bool realtime);

@@ -49,6 +49,7 @@ bool was_interrupted(void) {
 }
 
 void release_interrupts(void) {
+    sinew_set_auto_native(running, false); // a signal that is not caught would leave a compiler behind
     running = NULL;
     if (!caught) return;
     fflush(stdout);

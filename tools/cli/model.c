@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 static sinew_status load_plugin(sinew_sim *sim, const char *path) {
     static const char *const cpp_endings[] = {".cpp", ".cc", ".cxx", ".c++", ".C"};
@@ -54,12 +53,15 @@ static sinew_status apply_set(sinew_sim *sim, const char *assignment) {
 sinew_status open_model(sinew_sim *sim, const request *asked) {
     const char *threads = option_value(asked, OPTION_THREADS), *folder = option_value(asked, OPTION_OUT);
     words sets = asked->options[OPTION_SET];
+    if (option_value(asked, OPTION_NATIVE) && option_value(asked, OPTION_NO_NATIVE))
+        return complain(SINEW_INVALID, "give --native or --no-native, not both");
     sinew_status status = threads ? apply_threads(sim, threads) : SINEW_OK;
     if (status == SINEW_OK && folder) status = reported(sim, sinew_set_output_folder(sim, folder));
     if (status == SINEW_OK) status = reported(sim, sinew_load_file(sim, asked->operands.items[0]));
     for (size_t k = 0; status == SINEW_OK && k < sets.count; k++) status = apply_set(sim, sets.items[k]);
     if (status == SINEW_OK) status = reported(sim, sinew_prepare(sim));
     if (status == SINEW_OK) status = heed_lack(sinew_sim_foresee_lack(sim), NULL);
+    sinew_set_auto_native(sim, !option_value(asked, OPTION_NO_NATIVE));
     // Last, since a study compiles its own copies of the model.
     return status == SINEW_OK && option_value(asked, OPTION_NATIVE) ? reported(sim, sinew_set_native(sim, true))
                                                                     : status;
@@ -68,14 +70,6 @@ sinew_status open_model(sinew_sim *sim, const request *asked) {
 sinew_status reserve_option(sinew_sim *sim, const request *asked, option_id option) {
     const char *path = option_value(asked, option);
     return path ? reported(sim, sinew_sim_reserve(sim, path)) : SINEW_OK;
-}
-
-bool hint_at_native(sinew_sim *sim, progress_bar *bar) {
-    if (clock() < CLOCKS_PER_SEC) return false;
-    if (!sinew_sim_would_gain(sim)) return true;
-    end_progress(bar);
-    fputs("hint: this model is small, so --native should run it faster, with the same results\n", stderr);
-    return true;
 }
 
 sinew_status check_model(sinew_sim *sim, const request *asked) {

@@ -12,6 +12,7 @@ typedef enum option_id {
     OPTION_THREADS,
     OPTION_PLUGIN,
     OPTION_NATIVE,
+    OPTION_NO_NATIVE,
     OPTION_SAVE,
     OPTION_RESUME,
     OPTION_NEW_CODE,
@@ -77,9 +78,6 @@ sinew_status load_plugins(sinew_sim *sim, const request *asked);
 sinew_status open_model(sinew_sim *sim, const request *asked);
 // Keeps other runs from writing the file that the option names, if it was given.
 sinew_status reserve_option(sinew_sim *sim, const request *asked, option_id option);
-
-// Suggests --native if it would help. Returns false while it is too early to say.
-bool hint_at_native(sinew_sim *sim, progress_bar *bar);
 
 // Refuses an --html file that cannot be written, or that is an input or another output.
 sinew_status check_html(sinew_sim *sim, const request *asked);

@@ -140,7 +140,6 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
     catch_interrupts(sim);
     status = sinew_run_sweep(sim, &sweep, &result);
     end_progress(&bar);
-    if (status == SINEW_OK) hint_at_native(sim, &bar);
     reported(sim, status);
     if (page && result.kept == 0 && access(page, F_OK) == 0) page = NULL; // it has more to show
     if (result.path && page && plot(sim, &result, page, asked->operands.items[0]) != SINEW_OK) {
@@ -190,7 +189,6 @@ sinew_status optimize_model(sinew_sim *sim, const request *asked) {
     catch_interrupts(sim);
     status = sinew_optimize(sim, &search, &optimum);
     end_progress(&bar);
-    if (status == SINEW_OK) hint_at_native(sim, &bar);
     if (reported(sim, status) == SINEW_OK) print_optimum(&optimum, seconds_now() - bar.started);
     release_interrupts();
     return status;

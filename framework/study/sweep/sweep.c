@@ -55,6 +55,8 @@ static void start_crew(sweeper *sweep) {
         if ((uint64_t)cluster->threads[rank] > cases) cluster->threads[rank] = (int)cases;
         sweep->result->threads += cluster->threads[rank];
     }
+    sweep->experiment.cases = cases;
+    sweep->experiment.threads = sweep->result->threads;
     sweep->crew = sinew_start_crew(&sweep->experiment, cluster->threads[cluster->rank]);
 }
 
