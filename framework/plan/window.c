@@ -1,5 +1,5 @@
-// Adding streams vector by vector. Several streams reach each vector of the columns, as a cloth's eight do. With
-// AVX-512's masks it can be loaded once, take a window of each stream's buffer, and be stored once.
+// Adding streams vector by vector. Several streams reach each vector of the columns, as a cloth's eight do. With masks
+// it can be loaded once, take a window of each stream's buffer, and be stored once.
 #include "base/sort.h"
 #include "plan/move.h"
 
@@ -19,48 +19,76 @@ typedef struct window {
 
 typedef SINEW_LIST_OF(window) windows;
 
-// The product is exact, so fusing it changes no bit.
-SINEW_TARGET_AVX512 SINEW_INLINE __m512d add_window(__m512d sum, const double *buffer, window step) {
-    static const double signs[] = {1, -1};
-    return _mm512_mask3_fmadd_pd(_mm512_set1_pd(signs[step.negated]), _mm512_loadu_pd(buffer + step.from), sum,
+static const double signs[] = {1, -1}; // a product with these is exact, so fusing it changes no bit
+
+// Each instruction set has a type for SINEW_LANES sums, and functions to load it, add a window to it and store it.
+#define TARGET_avx512 SINEW_TARGET_AVX512
+#define TARGET_avx2 __attribute__((target("avx2,fma")))
+#define load_avx512 _mm512_loadu_pd
+#define store_avx512 _mm512_storeu_pd
+typedef __m512d sums_avx512;
+
+TARGET_avx512 SINEW_INLINE sums_avx512 add_avx512(sums_avx512 sums, const double *buffer, window step) {
+    return _mm512_mask3_fmadd_pd(_mm512_set1_pd(signs[step.negated]), _mm512_loadu_pd(buffer + step.from), sums,
                                  step.lanes);
 }
 
-SINEW_TARGET_AVX512 SINEW_INLINE void add_repeats(sinew_column_pair pair, window first, window second) {
-    for (size_t at = 0; at < (size_t)first.repeats * SINEW_LANES; at += SINEW_LANES) {
-        double *sum = pair.column + first.to + at;
-        _mm512_storeu_pd(
-            sum, add_window(add_window(_mm512_loadu_pd(sum), pair.buffer + at, first), pair.buffer + at, second));
-    }
+typedef struct sums_avx2 {
+    __m256d low, high;
+} sums_avx2;
+
+TARGET_avx2 SINEW_INLINE sums_avx2 load_avx2(const double *from) {
+    return (sums_avx2){_mm256_loadu_pd(from), _mm256_loadu_pd(from + 4)};
 }
 
-SINEW_TARGET_AVX512 SINEW_INLINE void add_windows(const sinew_move *move, size_t columns) {
-    sinew_column_pair pairs[3];
-    __m512d sums[3];
-    for (size_t k = 0; k < columns; k++) pairs[k] = move->pairs[k];
-    for (const window *next = move->steps, *end = next + move->step_count; next < end;) {
-        const size_t to = next->to;
-        if (next->repeats) {
-            for (size_t k = 0; k < columns; k++) add_repeats(pairs[k], next[0], next[1]);
-            next += 2;
-            continue;
-        }
-        for (size_t k = 0; k < columns; k++) sums[k] = _mm512_loadu_pd(pairs[k].column + to);
-        do
-            for (size_t k = 0; k < columns; k++) sums[k] = add_window(sums[k], pairs[k].buffer, *next);
-        while (!next++->closes);
-        for (size_t k = 0; k < columns; k++) _mm512_storeu_pd(pairs[k].column + to, sums[k]);
-    }
+TARGET_avx2 SINEW_INLINE void store_avx2(double *to, sums_avx2 sums) {
+    _mm256_storeu_pd(to, sums.low);
+    _mm256_storeu_pd(to + 4, sums.high);
 }
 
-#define UNROLLED(columns)                                                                                              \
-    SINEW_TARGET_AVX512 static void add_windows_##columns(const void *move) {                                          \
-        add_windows(move, columns);                                                                                    \
-    }
+// A blend looks at the top bit of each lane.
+TARGET_avx2 SINEW_INLINE sums_avx2 add_avx2(sums_avx2 sums, const double *buffer, window step) {
+    const __m256d sign = _mm256_set1_pd(signs[step.negated]);
+    const sums_avx2 more = load_avx2(buffer + step.from);
+    const sums_avx2 all = {_mm256_fmadd_pd(sign, more.low, sums.low), _mm256_fmadd_pd(sign, more.high, sums.high)};
+    if (step.lanes == UINT8_MAX) return all;
+    const __m256i lanes = _mm256_set1_epi8((char)step.lanes);
+    const __m256d low = _mm256_castsi256_pd(_mm256_sllv_epi64(lanes, _mm256_setr_epi64x(63, 62, 61, 60))),
+                  high = _mm256_castsi256_pd(_mm256_sllv_epi64(lanes, _mm256_setr_epi64x(59, 58, 57, 56)));
+    return (sums_avx2){_mm256_blendv_pd(sums.low, all.low, low), _mm256_blendv_pd(sums.high, all.high, high)};
+}
 
-UNROLLED(1)
-UNROLLED(2)
-UNROLLED(3)
+// clang-format off
+#define ADDER(isa, columns) \
+    TARGET_##isa static void add_windows_##isa##_##columns(const void *data) { \
+        const sinew_move *move = data; \
+        sinew_column_pair pairs[columns]; \
+        sums_##isa sums[columns]; \
+        for (size_t k = 0; k < (columns); k++) pairs[k] = move->pairs[k]; \
+        for (const window *next = move->steps, *end = next + move->step_count; next < end;) { \
+            const size_t to = next->to; \
+            if (next->repeats) { \
+                const window first = next[0], second = next[1]; \
+                for (size_t k = 0; k < (columns); k++) \
+                    for (size_t at = 0; at < (size_t)first.repeats * SINEW_LANES; at += SINEW_LANES) { \
+                        const sums_##isa once = add_##isa(load_##isa(pairs[k].column + to + at), pairs[k].buffer + at, first); \
+                        store_##isa(pairs[k].column + to + at, add_##isa(once, pairs[k].buffer + at, second)); \
+                    } \
+                next += 2; \
+                continue; \
+            } \
+            for (size_t k = 0; k < (columns); k++) sums[k] = load_##isa(pairs[k].column + to); \
+            do for (size_t k = 0; k < (columns); k++) sums[k] = add_##isa(sums[k], pairs[k].buffer, *next); \
+            while (!next++->closes); \
+            for (size_t k = 0; k < (columns); k++) store_##isa(pairs[k].column + to, sums[k]); \
+        } \
+    }
+#define ADDERS(isa) ADDER(isa, 1) ADDER(isa, 2) ADDER(isa, 3)
+#define ADDER_NAMES(isa) {add_windows_##isa##_1, add_windows_##isa##_2, add_windows_##isa##_3}
+
+ADDERS(avx2)
+ADDERS(avx512)
+// clang-format on
 
 static void cut_windows(sinew_arena *scratch, windows *list, uint32_t row, uint32_t end, uint32_t place) {
     for (uint32_t to = row - row % SINEW_LANES; to < end; to += SINEW_LANES) {
@@ -96,8 +124,8 @@ static size_t join_repeats(window *list, size_t count) {
 
 bool sinew_plan_windows(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
                         sinew_program *moves) {
-    static sinew_kernel *const adders[] = {add_windows_1, add_windows_2, add_windows_3};
-    if (emitter->isa != SINEW_AVX512 || !traffic->shufflable || traffic->streams.count < 2) return false;
+    static sinew_kernel *const adders[SINEW_ISA_COUNT][3] = {{NULL}, ADDER_NAMES(avx2), ADDER_NAMES(avx512)};
+    if (emitter->isa == SINEW_BASELINE || !traffic->shufflable || traffic->streams.count < 2) return false;
     sinew_arena *scratch = &emitter->model->scratch;
     windows all = {0};
     for (const sinew_block_stream *each = traffic->streams.items;
@@ -120,7 +148,7 @@ bool sinew_plan_windows(sinew_emitter *emitter, const sinew_traffic *traffic, co
     const window *kept = sinew_duplicate(emitter->arena, sorted, count, sizeof *sorted);
     for (size_t left = traffic->pairs.count, columns; left > 0; left -= columns, pairs += columns) {
         columns = left > 3 ? 3 : left;
-        sinew_add_move(emitter, moves, adders[columns - 1], (sinew_move){pairs, columns, kept, count});
+        sinew_add_move(emitter, moves, adders[emitter->isa][columns - 1], (sinew_move){pairs, columns, kept, count});
     }
     return true;
 }
