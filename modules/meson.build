@@ -1,6 +1,11 @@
-# Compiled plans inline these. An update that calls into another file, or into libm for more than a root, stays out.
-inlined_modules = files(
+library_sources += files(
+  'builtin.c',
+  'flight/atmosphere.c',
+  'flight/thrust_curve.c',
   'mechanics/body.c',
+  'mechanics/collide.c',
+  'mechanics/collide_grid.c',
+  'mechanics/collide_near.c',
   'mechanics/damper.c',
   'mechanics/drag.c',
   'mechanics/fin.c',
@@ -11,22 +16,12 @@ inlined_modules = files(
   'mechanics/rigid_body.c',
   'mechanics/spring.c',
   'mechanics/torque.c',
-  'signals/pid.c',
-)
-carried_sources += [inlined_modules, files('mechanics/body.h', 'mechanics/contact.h')]
-
-library_sources += inlined_modules + files(
-  'builtin.c',
-  'flight/atmosphere.c',
-  'flight/thrust_curve.c',
-  'mechanics/collide.c',
-  'mechanics/collide_grid.c',
-  'mechanics/collide_near.c',
   'signals/delay.c',
   'signals/equations.c',
   'signals/event.c',
   'signals/history.c',
   'signals/noise.c',
+  'signals/pid.c',
   'signals/queue.c',
   'signals/recall.c',
   'signals/require.c',

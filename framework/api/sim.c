@@ -29,7 +29,7 @@ static void initialise(void *context) {
     sim->plan = (sinew_plan){.model = &sim->model, .isa = sinew_machine_isa()};
     sim->plan.arena.fault = sim->plan.notes.fault = sim->description.fault = sim->findings.fault = &sim->model.fault;
     sim->workshop = (sinew_workshop){.lock = PTHREAD_MUTEX_INITIALIZER};
-    sim->native = (sinew_native){.plugins = &sim->plugins, .workshop = &sim->workshop};
+    sim->native = (sinew_native){.workshop = &sim->workshop};
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
     sim->model.scratch.chunk_size = 32768;

@@ -290,7 +290,7 @@ static void take_step(sinew_sim *sim, double until) {
 
 // Takes up to `most` whole steps in one go, and stops a step short of anything else to do. Returns how many.
 static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
-    enum { LONGEST_BURST = 1024 }; // so that a stop is heard
+    const double longest = sim->plan.stepper ? 4096 : 1024; // so that a stop is heard
     sinew_timeline *line = &sim->timeline;
     if (line->eventful || sim->pacer || line->bounded_wires.count > 0 || !line->on_grid || !line->horizon_known)
         return 0;
@@ -300,7 +300,7 @@ static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
     const bool checked = sim->plan.limiters.count > 0;
     if (checked && most > line->carefree_steps) most = line->carefree_steps;
     if (most > line->steps_to_audit) most = line->steps_to_audit;
-    const uint64_t room = (uint64_t)fmin((until - line->grid.time) / line->step, LONGEST_BURST);
+    const uint64_t room = (uint64_t)fmin((until - line->grid.time) / line->step, longest);
     sim->solver.stride = next_stride(sim, until);
     const uint64_t steps = sim->solver.integrator->take_burst(&sim->solver, room < most ? room : most,
                                                               sinew_grid_of(&line->grid), line->grid.tick);

@@ -2,13 +2,10 @@
 #ifndef SINEW_NATIVE_BUILD_H
 #define SINEW_NATIVE_BUILD_H
 
-#include "native/plugin.h"
+#include "native/compiler.h"
 
 typedef struct sinew_build {
     const char *code;
-    // What the code includes as "plugin.c", or NULL. If that cannot be compiled with the rest, as when they share a
-    // name, the library is NULL.
-    const sinew_loaded_plugin *plugin;
     sinew_compiler with;
     const char *entry; // in the cache, or NULL
     void *library;

@@ -2,97 +2,108 @@
 
 #include "base/machine.h"
 #include "native/binding.h"
+#include "native/transcribe.h"
 #include "native/write.h"
 
 #include <dlfcn.h>
 
 enum {
-    MOST_WEIGHT = 2200,        // in all, which takes about a second to compile
-    LEAST_ACTIONS = 2,         // in a piece
-    MOST_FOLDED_SHAPES = 3,    // more come of a value that is being varied
-    FEWEST_STEPS_IN_LANES = 8, // to repay gathering the cases
+    MOST_NODES = 4000,          // in all, which take about a second to compile
+    MOST_NODES_IN_LANES = 1500, // beyond which a sweep's cases no longer fit the registers well enough to gain
+    LEAST_WEIGHT = 4,           // of a piece
+    MOST_FOLDED_SHAPES = 3,     // more come of a value that is being varied
+    FEWEST_STEPS_IN_LANES = 8,  // to repay gathering the cases
 };
 
 typedef struct piece {
-    sinew_program *program;
+    sinew_phased_program *program;
     size_t first, end; // the calls that it replaces
     sinew_script script;
 } piece;
 
 typedef struct translation {
-    sinew_scribe scribe;
+    sinew_plan *plan;
     sinew_writing writing;
-    const sinew_script *rates; // by case, or NULL
+    sinew_rates steps;
     SINEW_LIST_OF(piece) pieces;
+    sinew_loops loops;
     size_t weight;
+    size_t replaced; // calls of the lean program
 } translation;
 
 // ---- Choosing and writing ----
 
-static void add_pieces(translation *work, sinew_program *program) {
+static void add_piece(translation *work, piece found) {
+    work->weight += found.script.graph.nodes.count;
+    if (found.program == &work->plan->lean) work->replaced += found.end - found.first;
+    sinew_write_piece(&work->writing, &found.script, work->pieces.count);
+    SINEW_APPEND(&work->plan->model->scratch, work->pieces, found);
+}
+
+static void add_pieces(translation *work, sinew_phased_program *whole) {
+    sinew_model *model = work->plan->model;
+    const sinew_program *program = &whole->calls;
     for (size_t next = 0; next < program->count; next++) {
-        piece found = {.program = program, .first = next, .end = next};
-        for (; next < program->count; found.end = ++next) {
-            const size_t weight = sinew_weight_of(&work->scribe, program->items[next]);
-            if (weight == 0 || work->weight + found.script.weight + weight > MOST_WEIGHT) break;
-            sinew_add_to_script(&work->scribe, &found.script, program->items[next]);
+        piece found = {.program = whole, .first = next, .end = next};
+        size_t weight = 0;
+        for (size_t more; next < program->count; found.end = ++next, weight += more) {
+            more = sinew_weight_of(model, program->items[next]);
+            if (more == 0 || work->weight + weight + more > MOST_NODES) break;
         }
-        if (found.script.actions.count < LEAST_ACTIONS) continue;
-        work->weight += found.script.weight;
-        sinew_write_piece(&work->writing, &found.script, work->pieces.count);
-        SINEW_APPEND(&work->scribe.plan->model->scratch, work->pieces, found);
+        if (weight < LEAST_WEIGHT) continue;
+        found.script = sinew_make_script(model);
+        for (size_t k = found.first; k < found.end; k++) sinew_transcribe_call(&found.script, program->items[k]);
+        add_piece(work, found);
     }
 }
 
-// The compiler would work out a plugin's calls of libm on constants, and might round them otherwise.
-static bool has_plugin(const sinew_script *script) {
-    for (size_t k = 0; k < script->actions.count; k++)
-        if (script->actions.items[k].source && script->actions.items[k].source->plugin) return true;
-    return false;
-}
-
-static bool is_small(const sinew_plan *plan) {
-    return plan->slab_count == 1 && !plan->jobs;
-}
-
-static translation write_plan(sinew_plan *plan, const sinew_plugins *plugins, bool folding) {
-    translation work = {.scribe = sinew_make_scribe(plan, plugins), .writing.plan = plan};
-    const bool in_lanes = plan->model->cases > 0;
-    if (plan->fused_stages > 0)
-        work.rates = sinew_script_rates(&work.scribe, in_lanes ? SINEW_LIGHT_SCRIPT : MOST_WEIGHT);
-    if (work.rates) {
-        work.weight = work.rates->weight;
-        sinew_write_steps(&work.writing, work.rates, folding && !has_plugin(work.rates));
+// Without steps, the rates as one piece gain over the others only by their vectors, and would lose by calling
+// kernels. The finishing is the last call.
+static bool add_rates(translation *work, bool folding) {
+    sinew_plan *plan = work->plan;
+    const sinew_script like = {.stepping = plan->fused_stages > 0, .folding = plan->fused_stages > 0 && folding};
+    if (plan->model->cases && !like.stepping) return false;
+    const sinew_rates rates =
+        sinew_transcribe_rates(plan, &like, plan->model->cases ? MOST_NODES_IN_LANES : MOST_NODES);
+    const sinew_script *script = rates.scripts;
+    if (script && like.stepping) {
+        work->steps = rates;
+        work->weight = script->graph.nodes.count;
+        sinew_write_steps(&work->writing, script, plan->fused_stages);
+    } else if (script && script->kernels.count == 0 && script->wide.count > 0 &&
+               memchr(script->wide.items, true, script->wide.count)) {
+        add_piece(work, (piece){&plan->lean, 0, plan->lean.calls.count - 1, *script});
     }
-    if (in_lanes || !is_small(plan)) return work;
-    if (!work.rates) add_pieces(&work, &plan->lean.calls);
-    add_pieces(&work, &plan->full.calls);
+    return work->weight > 0;
+}
+
+static translation write_plan(sinew_plan *plan, bool folding) {
+    translation work = {.plan = plan, .writing = sinew_begin_code(plan)};
+    const bool whole = add_rates(&work, folding);
+    if (!whole) work.loops = sinew_find_loops(plan, folding, MOST_NODES / 4);
+    for (size_t k = 0; k < work.loops.count; k++)
+        sinew_write_loop(&work.writing, &work.loops.items[k], k, plan->fused_stages);
+    if (plan->model->cases || plan->slab_count > 1 || plan->jobs) return work;
+    if (!whole) add_pieces(&work, &plan->lean);
+    add_pieces(&work, &plan->full);
     return work;
 }
 
-// Whether the code takes the place of most of the calls of an evaluation.
+// Whether the code takes the place of much of an evaluation.
 static bool gains(const translation *work) {
-    const sinew_program *lean = &work->scribe.plan->lean.calls;
-    size_t replaced = 0;
-    for (const piece *each = work->pieces.items; each < work->pieces.items + work->pieces.count; each++)
-        if (each->program == lean) replaced += each->end - each->first;
-    return work->rates || (replaced > 0 && 2 * replaced >= lean->count);
+    return work->steps.count > 0 || work->loops.count > 0 ||
+           (work->replaced > 0 && 2 * work->replaced >= work->plan->lean.calls.count);
 }
 
 // ---- Binding ----
 
-// Cases that are left over in the last group repeat the last one.
-static sinew_binding bind(const translation *work, const sinew_script *scripts, uint32_t cases) {
-    sinew_arena *arena = &work->scribe.plan->arena;
-    const size_t width = cases ? SINEW_CASES_AT_ONCE : 1, groups = cases ? (cases + width - 1) / width : 1;
-    double **homes = SINEW_NEW(arena, double *, groups * scripts->slots.count * width), **next = homes;
-    for (size_t group = 0; group < groups; group++)
-        for (size_t slot = 0; slot < scripts->slots.count; slot++)
-            for (size_t own = group * width; own < (group + 1) * width; own++)
-                *next++ = scripts[own < cases || cases == 0 ? own : cases - 1].slots.items[slot].home;
-    const sinew_writing *writing = &work->writing;
+static sinew_binding bind(sinew_plan *plan, const sinew_script *scripts, size_t groups) {
+    const size_t each = scripts->homes.count;
+    double **homes = SINEW_NEW(&plan->arena, double *, groups *each);
+    for (size_t k = 0; k < groups * each; k++) homes[k] = scripts[k / each].homes.items[k % each];
     return (sinew_binding){
-        homes, groups, sinew_duplicate(arena, writing->kernels.items, writing->kernels.count, sizeof(sinew_kernel *)),
+        homes, groups,
+        sinew_duplicate(&plan->arena, scripts->kernels.items, scripts->kernels.count, sizeof(sinew_kernel *)),
         sinew_operations};
 }
 
@@ -100,6 +111,7 @@ typedef struct compiled_stepper {
     sinew_stepper stepper;
     sinew_compiled_steps *steps;
     sinew_binding binding;
+    sinew_premises premises;
     sinew_native *native;
     sinew_plan *plan;
 } compiled_stepper;
@@ -109,10 +121,10 @@ typedef struct compiled_stepper {
 static bool take_burst(sinew_stepper *stepper, const sinew_burst *burst) {
     const compiled_stepper *own = (const compiled_stepper *)stepper;
     sinew_plan *plan = own->plan;
-    const sinew_burst_outcome outcome = own->steps(&own->binding, burst);
-    if (outcome == SINEW_STEPPED) return true;
+    const bool outdated = !sinew_premises_hold(&own->premises);
+    if (!outdated && own->steps(&own->binding, burst)) return true;
     plan->stepper = NULL;
-    if (outcome == SINEW_OUTDATED) {
+    if (outdated) {
         own->native->varying = true;
         plan->translation = (sinew_translation){0};
     }
@@ -120,55 +132,65 @@ static bool take_burst(sinew_stepper *stepper, const sinew_burst *burst) {
 }
 
 static void install_steps(sinew_native *native, const translation *work, void *library) {
-    sinew_plan *plan = work->scribe.plan;
+    sinew_plan *plan = work->plan;
     compiled_stepper *own = SINEW_NEW(&plan->arena, compiled_stepper, 1);
     const uint32_t cases = plan->model->cases;
     *own = (compiled_stepper){.stepper = {take_burst, cases ? FEWEST_STEPS_IN_LANES : 1},
-                              .binding = bind(work, work->rates, cases),
+                              .binding = bind(plan, work->steps.scripts, work->steps.count),
+                              .premises = sinew_keep_premises(&plan->arena, work->steps.scripts, work->steps.count),
                               .native = native,
                               .plan = plan};
     *(void **)&own->steps = dlsym(library, "sinew_steps");
     plan->stepper = &own->stepper;
 }
 
-// From the last, so that the places of the others hold.
+// From the last, so that the places of the others hold. With one slab, it does no harm that a piece may join two tasks.
 static void install_pieces(const translation *work, void *library) {
-    sinew_plan *plan = work->scribe.plan;
+    sinew_plan *plan = work->plan;
     for (size_t number = work->pieces.count; number-- > 0;) {
         const piece *each = &work->pieces.items[number];
-        const sinew_binding binding = bind(work, &each->script, 0);
-        sinew_call call = {.data = sinew_duplicate(&plan->arena, &binding, 1, sizeof binding)},
-                   *calls = each->program->items;
-        *(void **)&call.run = dlsym(library, sinew_print(&plan->model->scratch, "sinew_piece_%zu", number));
-        calls[each->first] = call;
-        memmove(calls + each->first + 1, calls + each->end, (each->program->count - each->end) * sizeof *calls);
-        each->program->count -= each->end - each->first - 1;
+        const sinew_binding binding = bind(plan, &each->script, 1);
+        sinew_program *program = &each->program->calls;
+        sinew_call *call = &program->items[each->first];
+        const size_t gone = each->end - each->first - 1;
+        call->data = sinew_duplicate(&plan->arena, &binding, 1, sizeof binding);
+        *(void **)&call->run = dlsym(library, sinew_print(&plan->model->scratch, "sinew_piece_%zu", number));
+        memmove(call + 1, call + 1 + gone, (program->count - each->end) * sizeof *call);
+        program->count -= gone;
+        for (size_t k = 0; k < each->program->task_ends.count; k++) {
+            size_t *end = &each->program->task_ends.items[k];
+            if (*end > each->first) *end = *end < each->end ? each->first + 1 : *end - gone;
+        }
     }
 }
 
 // Returns whether the matter is settled for this plan.
-static bool translate(sinew_native *native, sinew_plan *plan, const sinew_plugins *plugins, sinew_urgency urgency) {
+static bool translate(sinew_native *native, sinew_plan *plan, sinew_urgency urgency) {
     sinew_workshop *shop = native->workshop;
-    translation work = write_plan(plan, plugins, !native->varying && shop->shape_count < MOST_FOLDED_SHAPES);
-    if (native->demanded ? work.weight == 0 : !gains(&work)) return true;
-    const char *code = sinew_finish_writing(&work.writing);
-    const sinew_delivery got = sinew_ask_workshop(shop, &plan->model->scratch, code, work.writing.plugin, urgency);
-    if (got.library && work.rates) install_steps(native, &work, got.library);
-    if (got.library) install_pieces(&work, got.library);
-    return got.final && (got.library || !work.writing.plugin || translate(native, plan, NULL, urgency));
+    translation work = write_plan(plan, !native->varying && shop->shape_count < MOST_FOLDED_SHAPES);
+    if (!gains(&work) && !(native->demanded && work.pieces.count > 0)) return true;
+    const sinew_delivery got =
+        sinew_ask_workshop(shop, &plan->model->scratch, sinew_finish_code(&work.writing), urgency);
+    if (!got.library) return got.final;
+    if (work.steps.count > 0) install_steps(native, &work, got.library);
+    install_pieces(&work, got.library);
+    for (size_t k = 0; k < work.loops.count; k++)
+        work.loops.items[k].code = dlsym(got.library, sinew_print(&plan->model->scratch, "sinew_loop_%zu", k));
+    sinew_install_loops(plan, work.loops);
+    return true;
 }
 
 // ---- When it pays ----
 
 // Roughly, in seconds: writing a plan out and binding its code; finding that in the cache; and compiling it.
 static double binding_time(const sinew_plan *plan) {
-    return 2e-4 + 1e-5 * plan->model->cases;
+    return 2e-4 + 5e-6 * plan->model->cases;
 }
 
 static const double finding_time = 1e-3;
 
 static double compiling_time(size_t code_size) {
-    return 0.1 + 1e-5 * (double)code_size;
+    return 0.08 + 1e-5 * (double)code_size;
 }
 
 // Whether to ask for the code now, and how urgently. The pace so far foretells the rest of a run, but an event or a
@@ -186,19 +208,19 @@ static bool is_due(sinew_native *native, sinew_plan *plan, double time, sinew_ur
     if (native->demanded) return true;
 
     const double ahead = left + (spent + left) * native->runs_to_come, compiling = compiling_time(shop->missing);
-    const bool lasts = shop->missing && ahead > 2 * compiling && lasted > compiling / 8;
+    const bool lasts = shop->missing && ahead > 1.5 * compiling && lasted > compiling / 8;
     *urgency = lasts ? SINEW_COMPILE_IN_BACKGROUND : SINEW_DO_WITHOUT;
     return !shop->busy && !shop->failed && (lasts || (!shop->missing && ahead > 4 * finding_time));
 }
 
 void sinew_consider_native(sinew_native *native, sinew_plan *plan, double time) {
-    enum { EVALUATIONS_BETWEEN_LOOKS = 128 }; // at the clock
+    const uint64_t next_look = plan->evaluations + (plan->jobs ? 1 : 128); // a small model would feel the clock
     sinew_urgency urgency = SINEW_COMPILE_NOW;
-    plan->translation.next_look = plan->evaluations + EVALUATIONS_BETWEEN_LOOKS;
+    plan->translation.next_look = next_look;
     if ((!native->demanded || native->in_study) && !is_due(native, plan, time, &urgency)) return;
     sinew_arena mark = plan->model->scratch;
     plan->translation.next_look = 0; // so that a fault comes again
-    const bool settled = translate(native, plan, native->plugins, urgency);
-    plan->translation.next_look = settled ? UINT64_MAX : plan->evaluations + EVALUATIONS_BETWEEN_LOOKS;
+    const bool settled = translate(native, plan, urgency);
+    plan->translation.next_look = settled ? UINT64_MAX : next_look;
     sinew_rewind(&plan->model->scratch, mark);
 }

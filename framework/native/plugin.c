@@ -88,10 +88,6 @@ static uint64_t digest_of(sinew_arena *arena, sinew_words files) {
     return digest;
 }
 
-bool sinew_is_unedited(sinew_arena *arena, const sinew_loaded_plugin *plugin) {
-    return plugin->digest != 0 && digest_of(arena, plugin->files) == plugin->digest;
-}
-
 // Make's syntax: blanks part the names, a backslash continues a line or protects a blank or '#', and "$$" is '$'.
 static char *part_names_by_lines(char *rule) {
     char *out = rule;
@@ -210,7 +206,6 @@ static void open_source(opening *job) {
             &model->arena, "sinew: warning: compiling without a cache, since %s is not writable by you alone\n",
             sinew_cache_folder(scratch));
     if (!job->entry || !is_kept(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
-    if (!dlsym(job->plugin->library, "sinew_untraced")) job->plugin->source = absolute(job, job->name);
 }
 
 static sinew_statics find_statics(sinew_model *model, const sinew_loaded_plugin *plugin) {

@@ -10,8 +10,7 @@ typedef struct sinew_loaded_plugin {
     const sinew_plugin *types;
     const sinew_source *object; // the bytes of the shared object
     const char *remarks;        // the compiler's warnings, and ours about the cache; or empty
-    // For one that came as C, and may be compiled once more as part of a plan; else NULL.
-    const char *source;
+    // For one that came as C.
     sinew_words files; // all that the compiler read, by absolute path
     uint64_t digest;   // of those
 } sinew_loaded_plugin;
@@ -21,7 +20,5 @@ typedef SINEW_LIST_OF(sinew_loaded_plugin) sinew_plugins;
 // Adds it to the list, and its types to the model.
 void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *path);
 void sinew_close_plugins(sinew_plugins *plugins);
-// Whether its files are still as they were compiled.
-bool sinew_is_unedited(sinew_arena *arena, const sinew_loaded_plugin *plugin);
 
 #endif

@@ -1,225 +1,322 @@
 #include "native/script.h"
 
 #include "base/hash.h"
-#include "native/sources.h"
+#include "model/cells.h"
 
-extern const sinew_type *const sinew_builtin_types[];
+typedef struct addition {
+    struct addition *next;
+    sinew_spot number;
+} addition;
 
-// An operation weighs one, and an update one more for each slot of its struct.
-enum { WEIGHT_OF_UPDATE = 10, WEIGHT_OF_FLOW = 8 };
+// What the script knows of one home.
+typedef struct sinew_memory {
+    const double *home;
+    bool written;
+    sinew_spot value;       // if so
+    addition *first, *last; // still to be made
+    uint32_t load;          // the latest dock that begins here, plus one
+} memory;
 
-// ---- Sources ----
-
-static const char *carried_source(const sinew_type *type) {
-    const sinew_type *const *builtin = sinew_builtin_types;
-    while (*builtin && *builtin != type) builtin++;
-    for (const sinew_carried_source *source = sinew_sources; *builtin && source->name; source++) {
-        const char *found = strstr(type->file, source->name);
-        if (found && sinew_same_text(found, source->name)) return source->name;
-    }
-    return NULL;
+sinew_script sinew_make_script(sinew_model *model) {
+    return (sinew_script){.model = model, .graph = sinew_make_graph(&model->scratch)};
 }
 
-static const sinew_loaded_plugin *plugin_source(const sinew_plugins *plugins, const sinew_type *type) {
-    for (size_t k = 0; plugins && k < plugins->count; k++) {
-        const sinew_loaded_plugin *plugin = &plugins->items[k];
-        for (size_t j = 0; plugin->source && plugin->types->first + j < plugin->types->end; j++)
-            if (plugin->types->first[j] == type) return plugin;
-    }
-    return NULL;
+// ---- Nodes ----
+
+static uint32_t note_width(sinew_script *script, uint32_t node, bool wide) {
+    while (script->wide.count <= node) SINEW_APPEND(script->graph.arena, script->wide, false);
+    script->wide.items[node] = wide;
+    return node;
 }
 
-sinew_scribe sinew_make_scribe(sinew_plan *plan, const sinew_plugins *plugins) {
-    sinew_model *model = plan->model;
-    sinew_type_source *sources = SINEW_NEW(&model->scratch, sinew_type_source, model->tables.count);
-    const sinew_loaded_plugin *chosen = NULL;
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_type *type = model->tables.items[k]->type;
-        if (!sinew_has_update(type)) continue;
-        const sinew_loaded_plugin *plugin = plugin_source(plugins, type);
-        if (!chosen) chosen = plugin;
-        sources[k] = (sinew_type_source){type, carried_source(type), plugin == chosen ? plugin : NULL};
-    }
-    return (sinew_scribe){plan, sources};
+uint32_t sinew_add_leaf(sinew_script *script, sinew_leaf leaf, const uint32_t *sources, bool wide) {
+    leaf.first = (uint32_t)script->sources.count;
+    for (size_t k = 0; k < leaf.count; k++) SINEW_APPEND(script->graph.arena, script->sources, sources[k]);
+    SINEW_APPEND(script->graph.arena, script->leaves, leaf);
+    return note_width(script, sinew_graph_input(&script->graph, script->leaves.count - 1), wide);
 }
 
-// ---- Slots ----
+// Whether `a` leaves `b` as it is. A difference from 0 is never -0, which alone would change on being added to 0.
+static bool is_neutral(const sinew_graph *graph, sinew_opcode opcode, uint32_t a, uint32_t b) {
+    const sinew_graph_node *first = &graph->nodes.items[a], *second = &graph->nodes.items[b];
+    if (opcode == SINEW_OP_MULTIPLY) return a == SINEW_GRAPH_ONE;
+    if (opcode != SINEW_OP_ADD || first->kind != SINEW_GRAPH_NUMBER || first->number != 0) return false;
+    return signbit(first->number) || (second->kind == SINEW_GRAPH_OPERATION && second->opcode == SINEW_OP_SUBTRACT &&
+                                      *second->operands == SINEW_GRAPH_ZERO);
+}
 
-static uint32_t *place_in_lookup(const sinew_script *script, const double *home) {
+uint32_t sinew_add_operation(sinew_script *script, sinew_opcode opcode, const uint32_t operands[3]) {
+    const int arity = sinew_operations[opcode].arity;
+    const uint32_t a = operands[0], b = arity > 1 ? operands[1] : 0, c = arity > 2 ? operands[2] : 0;
+    const size_t known = script->graph.nodes.count;
+    if (opcode == SINEW_OP_COPY || is_neutral(&script->graph, opcode, b, a)) return a;
+    if (is_neutral(&script->graph, opcode, a, b)) return b;
+    const uint32_t node = sinew_graph_operate(&script->graph, opcode, a, b, c);
+    if (node < known) return node;
+    return note_width(script, node, sinew_is_wide(script, a) || sinew_is_wide(script, b) || sinew_is_wide(script, c));
+}
+
+const uint32_t *sinew_sources_of(const sinew_script *script, uint32_t node, size_t *count) {
+    const sinew_graph_node *own = &script->graph.nodes.items[node];
+    const sinew_leaf *leaf = sinew_leaf_of(script, node);
+    *count = leaf ? leaf->count : own->kind == SINEW_GRAPH_OPERATION ? (size_t)sinew_operations[own->opcode].arity : 0;
+    return leaf && leaf->count ? &script->sources.items[leaf->first] : own->operands;
+}
+
+void sinew_mark_sources(const sinew_script *script, bool *marks) {
+    for (uint32_t node = (uint32_t)script->graph.nodes.count; node-- > 0;) {
+        size_t count = 0;
+        const uint32_t *sources = sinew_sources_of(script, node, &count);
+        for (size_t k = 0; marks[node] && k < count; k++) marks[sources[k]] = true;
+    }
+}
+
+void sinew_mark_users(const sinew_script *script, bool *marks) {
+    for (uint32_t node = 0; node < script->graph.nodes.count; node++) {
+        size_t count = 0;
+        const uint32_t *sources = sinew_sources_of(script, node, &count);
+        for (size_t k = 0; k < count; k++) marks[node] |= marks[sources[k]];
+    }
+}
+
+// A node with these numbers in its first lanes.
+static uint32_t pick(sinew_script *script, const sinew_spot *spots, size_t count) {
+    sinew_leaf leaf = {.kind = SINEW_PICKED, .count = (uint32_t)count};
+    uint32_t sources[SINEW_LANES];
+    const bool wide = sinew_is_wide(script, spots->node);
+    bool in_place = !wide || count > 1;
+    for (size_t k = 0; k < count; k++) {
+        sources[k] = spots[k].node;
+        leaf.lanes[k] = (uint8_t)(sinew_is_wide(script, sources[k]) ? spots[k].lane : k);
+        in_place &= sources[k] == spots->node && leaf.lanes[k] == k;
+    }
+    return in_place ? spots->node : sinew_add_leaf(script, leaf, sources, count > 1);
+}
+
+// ---- Memory ----
+
+static memory *place_in(memory *table, size_t size, const double *home) {
     for (uint64_t hash = sinew_mix(0, (uintptr_t)home);; hash++) {
-        uint32_t *place = &script->lookup[hash & (script->lookup_size - 1)];
-        if (*place == 0 || script->slots.items[*place - 1].home == home) return place;
+        memory *place = &table[hash & (size - 1)];
+        if (!place->home || place->home == home) return place;
     }
 }
 
-static uint32_t use_slot(const sinew_scribe *scribe, sinew_script *script, const double *home, bool reads,
-                         bool writes) {
-    sinew_model *model = scribe->plan->model;
-    if (2 * script->slots.count >= script->lookup_size) {
-        script->lookup_size = script->lookup_size ? 4 * script->lookup_size : 64;
-        script->lookup = SINEW_NEW(&model->scratch, uint32_t, script->lookup_size);
-        for (uint32_t k = 0; k < script->slots.count; k++)
-            *place_in_lookup(script, script->slots.items[k].home) = k + 1;
+// It lasts until the next call.
+static memory *recall(sinew_script *script, const double *home) {
+    if (2 * script->remembered >= script->memory_size) {
+        const size_t size = script->memory_size ? 4 * script->memory_size : 256;
+        memory *table = SINEW_NEW(script->graph.arena, memory, size);
+        for (size_t k = 0; k < script->memory_size; k++)
+            if (script->memory[k].home) *place_in(table, size, script->memory[k].home) = script->memory[k];
+        script->memory = table;
+        script->memory_size = size;
     }
-    uint32_t *place = place_in_lookup(script, home);
-    if (*place == 0) {
-        SINEW_APPEND(&model->scratch, script->slots,
-                     (sinew_slot){(double *)home, sinew_is_cell(model, home), reads, false});
-        *place = (uint32_t)script->slots.count;
+    memory *place = place_in(script->memory, script->memory_size, home);
+    if (place->home) return place;
+    const sinew_model *model = script->model;
+    const bool is_sum =
+        sinew_is_cell(model, home) && home >= model->cells + model->states_end && home < model->cells + model->sums_end;
+    *place = (memory){.home = home, .written = is_sum && script->of_rates, .value = {SINEW_GRAPH_ZERO, 0}};
+    script->remembered++;
+    return place;
+}
+
+static sinew_dock dock_at(sinew_script *script, double *const *homes, size_t count, uint32_t node) {
+    sinew_dock dock = {
+        .node = node, .first = (uint32_t)script->homes.count, .count = (uint32_t)count, .consecutive = 1};
+    for (size_t k = 0; k < count; k++) {
+        SINEW_APPEND(script->graph.arena, script->homes, homes[k]);
+        dock.consecutive &= (uintptr_t)homes[k] == (uintptr_t)*homes + k * sizeof(double);
     }
-    script->slots.items[*place - 1].written |= writes;
-    return *place - 1;
+    return dock;
 }
 
-// ---- Actions ----
-
-// Its `source` is NULL unless the call runs single rows.
-static sinew_action update_in(const sinew_scribe *scribe, sinew_call call) {
-    const sinew_model *model = scribe->plan->model;
-    for (size_t k = 0; k < model->tables.count; k++)
-        for (int full = 0; scribe->sources[k].type && full < 2; full++)
-            if (scribe->sources[k].type->update->one[model->dimensions - 1][full] == call.run)
-                return (sinew_action){.source = &scribe->sources[k], .full = full};
-    return (sinew_action){0};
+// These three make operations vanish without changing a bit, and are too common to be a value that someone is varying.
+// In a sweep every case must agree.
+static bool is_foldable(const sinew_model *model, const double *home) {
+    if (!sinew_is_cell(model, home) || !(fabs(*home) == 1 || sinew_bits_of(*home) == 0)) return false;
+    const uint32_t cell = (uint32_t)(home - model->cells);
+    if (cell < model->sums_end || cell >= model->variables_end) return cell == SINEW_ZERO_CELL;
+    const sinew_variable *variable = sinew_variable_at(model, cell);
+    if (!sinew_stays_constant(variable) || !model->cases) return sinew_stays_constant(variable);
+    const double *cases = home - sinew_row_of_cell(variable, cell) % model->cases;
+    return memcmp(cases, cases + 1, (model->cases - 1) * sizeof *cases) == 0;
 }
 
-size_t sinew_weight_of(const sinew_scribe *scribe, sinew_call call) {
-    if (call.run == sinew_run_scalar_program) return ((const sinew_scalar_program *)call.data)->count;
-    const sinew_type_source *source = update_in(scribe, call).source;
-    if (!source || !sinew_is_inlined(source)) return 0;
-    return ((const sinew_batch *)call.data)->count * (WEIGHT_OF_UPDATE + source->type->slot_count);
+bool sinew_fold_constant(sinew_script *script, double *const *homes, size_t count, uint32_t *node) {
+    for (size_t k = 0; k < count; k++)
+        if (!script->folding || *homes[k] != **homes || !is_foldable(script->model, homes[k])) return false;
+    *node = sinew_graph_number(&script->graph, **homes);
+    for (size_t k = 0; k < count; k++)
+        SINEW_APPEND(script->graph.arena, script->premises, (sinew_premise){homes[k], sinew_bits_of(*homes[k])});
+    return true;
 }
 
-static bool is_rate(const sinew_type *type, const sinew_field *output) {
-    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
-        if (field->role == SINEW_STATE && sinew_same_text(field->derivative, output->name)) return true;
-    return false;
+sinew_premises sinew_keep_premises(sinew_arena *arena, const sinew_script *scripts, size_t count) {
+    sinew_premises all = {0};
+    for (size_t k = 0; k < count; k++) all.capacity += scripts[k].premises.count;
+    all.items = SINEW_NEW(arena, sinew_premise, all.capacity);
+    for (size_t k = 0; k < count; k++)
+        for (size_t j = 0; j < scripts[k].premises.count; j++) all.items[all.count++] = scripts[k].premises.items[j];
+    return all;
 }
 
-static void add_update(const sinew_scribe *scribe, sinew_script *script, sinew_action action, const double *time,
-                       double *const *columns) {
-    sinew_model *model = scribe->plan->model;
-    const sinew_type *type = action.source->type;
-    uint32_t *slots = SINEW_NEW(&model->scratch, uint32_t, type->slot_count);
-    memset(slots, 0xff, type->slot_count * sizeof *slots);
-    slots[0] = use_slot(scribe, script, time, true, false);
-    for (int outputs = 0; outputs < 2; outputs++) // all is read before anything is written
-        for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
-            if (field->slot == 0 || (field->role == SINEW_OUTPUT) != outputs) continue;
-            if (outputs && !action.full && !is_rate(type, field)) continue;
-            for (uint32_t k = field->slot; k < field->slot + sinew_width_of(field->shape, model->dimensions); k++)
-                slots[k] = use_slot(scribe, script, columns[k], !outputs, outputs || field->role == SINEW_ADD);
+static uint32_t load(sinew_script *script, double *const *homes, size_t count) {
+    const double *cells = script->model->cells;
+    const bool held = *homes == &cells[SINEW_HELD_TIME_CELL];
+    const uint32_t latest = recall(script, *homes)->load;
+    const sinew_dock *known = latest ? &script->loads.items[latest - 1] : NULL;
+    if (known && known->count == count && memcmp(&script->homes.items[known->first], homes, count * sizeof *homes) == 0)
+        return known->node;
+    const sinew_leaf leaf = script->stepping && (held || *homes == &cells[SINEW_TIME_CELL])
+                                ? (sinew_leaf){.kind = SINEW_TIME, .index = held}
+                                : (sinew_leaf){.kind = SINEW_LOADED, .index = (uint32_t)script->loads.count};
+    uint32_t node = 0;
+    if (!sinew_fold_constant(script, homes, count, &node)) node = sinew_add_leaf(script, leaf, NULL, count > 1);
+    const sinew_dock dock = dock_at(script, homes, count, node);
+    SINEW_APPEND(script->graph.arena, script->loads, dock);
+    recall(script, *homes)->load = (uint32_t)script->loads.count;
+    return node;
+}
+
+static void remember(sinew_script *script, double *const *homes, size_t count, uint32_t node) {
+    for (uint32_t lane = 0; lane < count; lane++)
+        *recall(script, homes[lane]) = (memory){.home = homes[lane], .written = true, .value = {node, lane}};
+}
+
+void sinew_assign(sinew_script *script, double *const *homes, size_t count, uint32_t node) {
+    remember(script, homes, count, node);
+    if (!sinew_is_cell(script->model, *homes)) return; // only the cells outlast the script
+    sinew_dock dock = dock_at(script, homes, count, node);
+    dock.since = (uint32_t)script->graph.nodes.count;
+    SINEW_APPEND(script->graph.arena, script->stores, dock);
+}
+
+void sinew_declare_state(sinew_script *script, double *const *homes, size_t count) {
+    const sinew_leaf leaf = {.kind = SINEW_STEPPING, .index = (uint32_t)script->states.count};
+    const uint32_t node = sinew_add_leaf(script, leaf, NULL, count > 1);
+    const sinew_dock dock = dock_at(script, homes, count, node);
+    SINEW_APPEND(script->graph.arena, script->states, dock);
+    remember(script, homes, count, node);
+}
+
+void sinew_add_to_sum(sinew_script *script, double *home, sinew_spot number) {
+    memory *sum = recall(script, home);
+    addition *added = sinew_duplicate(script->graph.arena, &(addition){NULL, number}, 1, sizeof *added);
+    *(sum->first ? &sum->last->next : &sum->first) = added;
+    sum->last = added;
+}
+
+// Each lane gets its own additions in their order. One that has none left adds -0, which changes nothing.
+static uint32_t add_up(sinew_script *script, uint32_t sum, const addition **next, size_t count) {
+    for (;;) {
+        sinew_spot spots[SINEW_LANES];
+        bool any = false;
+        for (size_t k = 0; k < count; k++) {
+            any |= next[k] != NULL;
+            spots[k] = next[k] ? next[k]->number : (sinew_spot){sinew_graph_number(&script->graph, -0.0), 0};
+            if (next[k]) next[k] = next[k]->next;
         }
-    action.slots = slots;
-    SINEW_APPEND(&model->scratch, script->actions, action);
-}
-
-static void add_operation(const sinew_scribe *scribe, sinew_script *script, const sinew_instruction *instruction) {
-    sinew_arena *scratch = &scribe->plan->model->scratch;
-    uint32_t *slots = SINEW_NEW(scratch, uint32_t, 4);
-    slots[1] = use_slot(scribe, script, instruction->a, true, false);
-    slots[2] = use_slot(scribe, script, instruction->b, true, false);
-    slots[3] = use_slot(scribe, script, instruction->c, true, false);
-    slots[0] = use_slot(scribe, script, instruction->out, false, true);
-    SINEW_APPEND(scratch, script->actions, (sinew_action){.opcode = instruction->opcode, .slots = slots});
-}
-
-void sinew_add_to_script(const sinew_scribe *scribe, sinew_script *script, sinew_call call) {
-    const sinew_action update = update_in(scribe, call);
-    const sinew_scalar_program *program = call.data;
-    const sinew_batch *batch = call.data;
-    script->weight += sinew_weight_of(scribe, call);
-    for (size_t k = 0; !update.source && k < program->count; k++)
-        add_operation(scribe, script, &program->instructions[k]);
-    for (size_t k = 0; update.source && k < batch->count; k++)
-        add_update(scribe, script, update, batch->time, batch->columns + k * update.source->type->slot_count);
-}
-
-// ---- All the rates ----
-
-// A whole block is quicker in a vector, and adds to its sums in another order. A case among others has no blocks.
-static bool is_scriptable(const sinew_scribe *scribe, const sinew_pass *pass, uint32_t cases) {
-    const sinew_node *node = pass->node;
-    if (node->kind == SINEW_ORDER_NODE) return true;
-    if (cases == 1 && pass->count >= SINEW_LANES) return false;
-    if (node->kind != SINEW_UPDATE_NODE) return node->kind == SINEW_WIRE_NODE;
-    return cases == 1 || sinew_is_inlined(&scribe->sources[node->table->id]);
-}
-
-static size_t weight_of_pass(const sinew_scribe *scribe, const sinew_pass *pass) {
-    const sinew_node *node = pass->node;
-    size_t each = 0;
-    if (node->table && sinew_is_inlined(&scribe->sources[node->table->id]))
-        each = WEIGHT_OF_UPDATE + node->table->type->slot_count;
-    for (size_t k = 0; k < node->terms.count; k++) each += node->terms.items[k]->kind == SINEW_OPERATION;
-    return pass->count * (each ? each : 1);
-}
-
-static void add_pass(const sinew_scribe *scribe, sinew_script *scripts, uint32_t cases, const sinew_pass *pass,
-                     sinew_emitter *emitter) {
-    const sinew_node *node = pass->node;
-    for (size_t k = 0; node->kind != SINEW_ORDER_NODE && k < pass->count; k++) {
-        const uint32_t element = sinew_pass_element(pass, k);
-        sinew_call calls[2];
-        if (node->table) {
-            sinew_emit_rows(emitter, node, &(sinew_block){element, 0}, 1, calls);
-            sinew_add_to_script(scribe, &scripts[element % cases], calls[pass->full || node->table->roused]);
-        } else {
-            const uint32_t own = cases > 1 ? node->elements[element] / (node->array->count / cases) : 0;
-            sinew_add_to_script(scribe, &scripts[own], sinew_emit_expression(emitter, node, &element, 1));
-        }
+        if (!any) return sum;
+        sum = sinew_add_operation(script, SINEW_OP_ADD, (uint32_t[3]){sum, pick(script, spots, count)});
     }
 }
 
-static void add_flows(const sinew_scribe *scribe, sinew_script *scripts, uint32_t cases, const sinew_variable *state) {
-    sinew_model *model = scribe->plan->model;
-    for (uint32_t component = 0; component < state->width; component++)
-        for (uint32_t row = 0; row < state->table->rows; row++) {
-            sinew_script *script = &scripts[row % cases];
-            const double *rate = &model->cells[sinew_cell_of(state->derivative, component, row)];
-            sinew_state_slots flow = {.rate = use_slot(scribe, script, rate, true, false)};
-            flow.state = use_slot(scribe, script, &model->cells[sinew_cell_of(state, component, row)], true, true);
-            SINEW_APPEND(&model->scratch, script->flows, flow);
-        }
+uint32_t sinew_fetch(sinew_script *script, double *const *homes, size_t count) {
+    if (memcmp(homes, homes + 1, (count - 1) * sizeof *homes) == 0) count = 1;
+    const addition *pending[SINEW_LANES];
+    sinew_spot spots[SINEW_LANES] = {{0}};
+    bool written = false;
+    for (size_t k = 0; k < count; k++) {
+        const memory *known = recall(script, homes[k]);
+        pending[k] = known->first;
+        written |= known->written || (count > 1 && homes[k] < script->model->cells + SINEW_FIRST_STATE &&
+                                      sinew_is_cell(script->model, homes[k])); // the time is never in a vector
+    }
+    for (size_t k = 0; written && k < count; k++) {
+        const memory known = *recall(script, homes[k]);
+        spots[k] = known.written ? known.value : (sinew_spot){load(script, &homes[k], 1), 0};
+    }
+    const uint32_t start = written ? pick(script, spots, count) : load(script, homes, count);
+    const uint32_t sum = add_up(script, start, pending, count);
+    if (sum != start) sinew_assign(script, homes, count, sum);
+    return sum;
 }
 
-static bool are_alike(const sinew_script *a, const sinew_script *b) {
-    if (a->actions.count != b->actions.count || a->slots.count != b->slots.count || a->flows.count != b->flows.count)
-        return false;
-    for (size_t k = 0; k < a->actions.count; k++) {
-        const sinew_action *one = &a->actions.items[k], *other = &b->actions.items[k];
-        if (one->source != other->source || one->full != other->full || one->opcode != other->opcode ||
-            memcmp(one->slots, other->slots, sinew_slot_count_of(one) * sizeof *one->slots) != 0)
-            return false;
-    }
-    return memcmp(a->flows.items, b->flows.items, a->flows.count * sizeof *a->flows.items) == 0;
+// ---- Laws ----
+
+bool *sinew_results_of(sinew_model *model, const sinew_table *table, bool full) {
+    bool *given = SINEW_NEW(&model->scratch, bool, table->type->slot_count);
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+        if (variable->field.role == SINEW_OUTPUT && variable->field.slot && (full || variable->is_derivative))
+            memset(given + variable->field.slot, true, variable->width);
+    for (const sinew_field *field = table->type->fields; field < table->type->fields + table->type->field_count;
+         field++)
+        if (field->role == SINEW_ADD) memset(given + field->slot, true, sinew_slots_of(field, model->dimensions));
+    return given;
 }
 
-sinew_script *sinew_script_rates(const sinew_scribe *scribe, size_t most_weight) {
-    sinew_plan *plan = scribe->plan;
-    sinew_model *model = plan->model;
-    const uint32_t cases = model->cases ? model->cases : 1;
-    const sinew_pass *first = plan->passes.items, *end = first + plan->passes.count;
-    size_t weight = 0, states = 0;
-    for (const sinew_pass *pass = first; pass < end; pass++) {
-        if (pass->needed && !is_scriptable(scribe, pass, cases)) return NULL;
-        if (pass->needed) weight += weight_of_pass(scribe, pass);
-    }
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
-            if (variable->field.role == SINEW_STATE) states += (size_t)variable->width * variable->table->rows;
-    weight = (weight + WEIGHT_OF_FLOW * states) / cases;
-    if (model->tile_count > 1 || weight > most_weight || states == 0) return NULL;
+static uint32_t read_slot(const sinew_table *table, bool full, uint32_t slot, sinew_slot_reader *input, void *context) {
+    const sinew_field *found = NULL;
+    for (const sinew_field *field = table->type->fields; field < table->type->fields + table->type->field_count;
+         field++)
+        if (slot - field->slot < sinew_slots_of(field, table->law->dimensions)) found = field;
+    if (slot > 0 && (!found || sinew_is_result(found) || (found->seldom && !full))) return SINEW_GRAPH_ZERO;
+    return input(context, found, slot);
+}
 
-    sinew_script *scripts = SINEW_NEW(&model->scratch, sinew_script, cases);
-    sinew_emitter emitter = {.model = model, .arena = &plan->arena, .isa = plan->isa};
-    for (const sinew_pass *pass = first; pass < end; pass++)
-        if (pass->needed) add_pass(scribe, scripts, cases, pass, &emitter);
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
-            if (variable->field.role == SINEW_STATE) add_flows(scribe, scripts, cases, variable);
-    scripts->weight = weight;
-    for (uint32_t k = 1; k < cases; k++)
-        if (!are_alike(scripts, &scripts[k])) return NULL;
-    return scripts;
+static uint32_t *call_kernel(sinew_script *script, const sinew_table *table, bool full, sinew_slot_reader *input,
+                             void *context) {
+    const uint32_t slots = table->type->slot_count;
+    const bool *given = sinew_results_of(script->model, table, full);
+    uint32_t *nodes = SINEW_NEW(script->graph.arena, uint32_t, slots);
+    for (uint32_t slot = 0; slot < slots; slot++) // the kernel adds in place
+        nodes[slot] =
+            given[slot] ? sinew_graph_number(&script->graph, -0.0) : read_slot(table, full, slot, input, context);
+    const sinew_leaf leaf = {.kind = SINEW_CALLED, .index = (uint32_t)script->kernels.count, .count = slots};
+    const uint32_t call = sinew_add_leaf(script, leaf, nodes, false);
+    SINEW_APPEND(script->graph.arena, script->kernels, table->type->update->one[table->law->dimensions - 1][full]);
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (given[slot])
+            nodes[slot] =
+                sinew_add_leaf(script, (sinew_leaf){.kind = SINEW_RETURNED, .index = slot, .count = 1}, &call, false);
+    return nodes;
+}
+
+uint32_t *sinew_apply_law(sinew_script *script, const sinew_table *table, bool full, sinew_slot_reader *input,
+                          void *context) {
+    if (!sinew_is_inlinable(table)) return call_kernel(script, table, full, input, context);
+    sinew_arena *scratch = script->graph.arena;
+    const sinew_law *law = table->law;
+    const uint32_t slots = table->type->slot_count;
+    const bool *given = sinew_results_of(script->model, table, full);
+    bool *needed = SINEW_NEW(scratch, bool, law->graph.nodes.count);
+    uint32_t *nodes = SINEW_NEW(scratch, uint32_t, law->graph.nodes.count),
+             *results = SINEW_NEW(scratch, uint32_t, slots);
+    for (uint32_t slot = 0; slot < slots; slot++) needed[law->results[slot]] |= given[slot];
+    sinew_mark_operands(&law->graph, needed);
+    for (size_t k = 0; k < law->graph.nodes.count; k++) {
+        const sinew_graph_node *node = &law->graph.nodes.items[k];
+        const uint32_t *of = node->operands;
+        if (!needed[k]) continue;
+        nodes[k] =
+            node->kind == SINEW_GRAPH_NUMBER ? sinew_graph_number(&script->graph, node->number)
+            : node->kind == SINEW_GRAPH_INPUT
+                ? read_slot(table, full, (uint32_t)node->input, input, context)
+                : sinew_add_operation(script, node->opcode, (uint32_t[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]});
+    }
+    for (uint32_t slot = 0; slot < slots; slot++) results[slot] = nodes[law->results[slot]];
+    return results;
+}
+
+// ---- Comparing ----
+
+#define ARE_EQUAL(list)                                                                                                \
+    (a->list.count == b->list.count &&                                                                                 \
+     (a->list.count == 0 || memcmp(a->list.items, b->list.items, a->list.count * sizeof *a->list.items) == 0))
+
+bool sinew_are_alike(const sinew_script *a, const sinew_script *b) {
+    // None has padding, and numbers must have the same bits.
+    return ARE_EQUAL(graph.nodes) && ARE_EQUAL(leaves) && ARE_EQUAL(sources) && ARE_EQUAL(loads) && ARE_EQUAL(states);
 }

@@ -1,5 +1,5 @@
 // The source files that the library carries, so that it can compile plugins and plans wherever it is installed: the
-// public headers, the built-in modules whose updates can be inlined, and what a compiled plan includes.
+// public headers, and what a compiled plan includes.
 #ifndef SINEW_NATIVE_SOURCES_H
 #define SINEW_NATIVE_SOURCES_H
 

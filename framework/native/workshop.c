@@ -114,12 +114,11 @@ static void serve(void *context) {
         shop->failed = true;
 }
 
-sinew_delivery sinew_ask_workshop(sinew_workshop *shop, sinew_arena *scratch, const char *code,
-                                  const sinew_loaded_plugin *plugin, sinew_urgency urgency) {
+sinew_delivery sinew_ask_workshop(sinew_workshop *shop, sinew_arena *scratch, const char *code, sinew_urgency urgency) {
     request asked = {.shop = shop,
-                     .build = {.with.arena = scratch, .code = code, .plugin = plugin},
+                     .build = {.with.arena = scratch, .code = code},
                      .urgency = urgency,
-                     .hash = sinew_mix_bytes(plugin ? plugin->digest : 0, code, strlen(code))};
+                     .hash = sinew_mix_bytes(0, code, strlen(code))};
     pthread_mutex_lock(&shop->lock);
     const sinew_status status = sinew_try(scratch->fault, serve, &asked);
     pthread_mutex_unlock(&shop->lock);
@@ -132,7 +131,6 @@ sinew_delivery sinew_ask_workshop(sinew_workshop *shop, sinew_arena *scratch, co
 
 void sinew_close_workshop(sinew_workshop *shop) {
     sinew_dismiss_compiler(shop);
-    for (size_t k = 0; k < shop->shape_count; k++)
-        if (shop->shapes[k].library) dlclose(shop->shapes[k].library);
+    for (size_t k = 0; k < shop->shape_count; k++) dlclose(shop->shapes[k].library);
     pthread_mutex_destroy(&shop->lock);
 }

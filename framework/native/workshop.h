@@ -3,7 +3,7 @@
 #ifndef SINEW_NATIVE_WORKSHOP_H
 #define SINEW_NATIVE_WORKSHOP_H
 
-#include "native/plugin.h"
+#include "base/arena.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -34,8 +34,7 @@ typedef struct sinew_delivery {
     bool final;    // asking again would give the same
 } sinew_delivery;
 
-sinew_delivery sinew_ask_workshop(sinew_workshop *shop, sinew_arena *scratch, const char *code,
-                                  const sinew_loaded_plugin *plugin, sinew_urgency urgency);
+sinew_delivery sinew_ask_workshop(sinew_workshop *shop, sinew_arena *scratch, const char *code, sinew_urgency urgency);
 // Kills a compiler that runs in the background, and returns once its processes and files are gone.
 void sinew_dismiss_compiler(sinew_workshop *shop);
 void sinew_close_workshop(sinew_workshop *shop);

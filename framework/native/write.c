@@ -1,211 +1,385 @@
 #include "native/write.h"
 
 #include "model/cells.h"
-#include "native/binding.h"
 
-#include <math.h>
+#include <ctype.h>
+#include <inttypes.h>
 #include <sinew/elementary.h>
 #include <stdio.h>
+
+enum { MOST_UNROLLED = 250 }; // nodes; up to here each stage is written out
+
+static void put(sinew_writing *work, char letter) {
+    SINEW_APPEND(&work->model->scratch, work->text, letter);
+}
 
 __attribute__((format(printf, 2, 3))) static void say(sinew_writing *work, const char *format, ...) {
     char line[512];
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    for (int k = 0; k < length && k < (int)sizeof line - 1; k++)
-        SINEW_APPEND(&work->plan->model->scratch, work->functions, line[k]);
+    for (const char *at = line; *at; at++) put(work, *at);
 }
 
-static bool in_lanes(const sinew_writing *work) {
-    return work->plan->model->cases > 0;
+sinew_writing sinew_begin_code(const sinew_plan *plan) {
+    sinew_writing work = {.model = plan->model, .width = sinew_width_for(plan->isa)};
+    say(&work, "#define PLAN_ISA %d\n#define PLAN_WIDTH %u\n#include \"native/prelude.h\"\n\n", plan->isa, work.width);
+    return work;
 }
 
-// ---- Actions ----
-
-static void note_source(sinew_writing *work, const sinew_type_source *source) {
-    for (size_t k = 0; k < work->inlined.count; k++)
-        if (work->inlined.items[k]->type == source->type) return;
-    SINEW_APPEND(&work->plan->model->scratch, work->inlined, source);
-    if (source->plugin) work->plugin = source->plugin;
+const char *sinew_finish_code(sinew_writing *work) {
+    put(work, '\0');
+    return work->text.items;
 }
 
-static void write_update(sinew_writing *work, const sinew_action *action) {
-    sinew_model *model = work->plan->model;
-    const sinew_type *type = action->source->type;
-    // A plugin may call what cannot be vectorised, and must not hold up the rest.
-    const char *apart = action->source->plugin && in_lanes(work) ? "} PLAN_EACH_CASE {\n" : "";
-    if (sinew_is_inlined(action->source)) {
-        note_source(work, action->source);
-        say(work, "%sPLAN_INLINE_UPDATE(%s, %d, %d", apart, type->tag, model->dimensions, action->full);
-    } else {
-        say(work, "PLAN_CALL_UPDATE(%zu", work->kernels.count);
-        SINEW_APPEND(&model->scratch, work->kernels, type->update->one[model->dimensions - 1][action->full]);
-    }
-    for (uint32_t k = 0; k < type->slot_count; k++)
-        if (action->slots[k] == SINEW_NO_SLOT)
-            say(work, ", 0");
+// ---- Nodes ----
+
+// What compilers make good vector code of without being asked to look at a loop. The others go lane by lane.
+static const char *const wide_laws[SINEW_OP_FIRST_FUNCTION] = {
+    [SINEW_OP_NEGATE] = "-a",
+    [SINEW_OP_ADD] = "a + b",
+    [SINEW_OP_SUBTRACT] = "a - b",
+    [SINEW_OP_MULTIPLY] = "a * b",
+    [SINEW_OP_DIVIDE] = "a / b",
+    [SINEW_OP_SMALLER] = "plan_select(b < a, b, a)",
+    [SINEW_OP_LARGER] = "plan_select(a < b, b, a)",
+    [SINEW_OP_INVERSE] = "plan_select(a == 0, plan_wide(0), 1 / a)",
+    [SINEW_OP_INVERSE_SQUARE] = "plan_select(a < DBL_MIN, plan_wide(0), 1 / a)",
+    [SINEW_OP_SQRT] = "plan_sqrt(a)",
+};
+
+static const char *const conditions[SINEW_OP_FIRST_FUNCTION] = {
+    [SINEW_OP_C_LESS] = "a < b", [SINEW_OP_C_LESS_EQUAL] = "a <= b", [SINEW_OP_C_EQUAL] = "a == b"};
+
+static const char *text_in(const char *const *table, const sinew_graph_node *node) {
+    return node->kind == SINEW_GRAPH_OPERATION && node->opcode < SINEW_OP_FIRST_FUNCTION ? table[node->opcode] : NULL;
+}
+
+static const char *type_of(bool wide) {
+    return wide ? "plan_lanes" : "double";
+}
+
+// As a vector if `wide`.
+static void write_name(sinew_writing *work, const sinew_script *script, uint32_t node, bool wide) {
+    say(work, wide && !sinew_is_wide(script, node) ? "plan_wide(n%u)" : "n%u", node);
+}
+
+// With the node's operands for a, b and c.
+static void write_text(sinew_writing *work, const sinew_script *script, const char *text, const sinew_graph_node *node,
+                       bool wide) {
+    bool in_word = false;
+    for (const char *at = text; *at; at++) {
+        if (!in_word && *at >= 'a' && *at <= 'c' && !isalnum((unsigned char)at[1]) && at[1] != '_')
+            write_name(work, script, node->operands[*at - 'a'], wide);
         else
-            say(work, ", &PLAN_V(%u)", action->slots[k]);
-    say(work, ")\n%s", apart);
-}
-
-static void write_action(sinew_writing *work, const sinew_action *action, bool uniform) {
-    const uint32_t *slots = action->slots;
-    const char *law = sinew_operations[action->opcode].law;
-    if (action->source)
-        write_update(work, action);
-    else if (law)
-        say(work, "PLAN_INLINE_OPERATION(%u, %u, %u, %u, %s)\n", slots[0], slots[1], slots[2], slots[3], law);
-    else
-        say(work, "PLAN_CALL_%s(%u, %u, %u, %u, %d)\n", uniform ? "ONCE" : "OPERATION", slots[0], slots[1], slots[2],
-            slots[3], action->opcode);
-}
-
-// ---- Pieces ----
-
-// A slot lives from its first action to its last, so that few are live at once.
-void sinew_write_piece(sinew_writing *work, const sinew_script *script, size_t number) {
-    size_t *first = SINEW_NEW(&work->plan->model->scratch, size_t, 2 * script->slots.count),
-           *last = first + script->slots.count;
-    for (size_t k = 1; k <= script->actions.count; k++) {
-        const sinew_action *action = &script->actions.items[k - 1];
-        for (const uint32_t *slot = action->slots; slot < action->slots + sinew_slot_count_of(action); slot++) {
-            if (*slot == SINEW_NO_SLOT) continue;
-            first[*slot] = first[*slot] ? first[*slot] : k;
-            last[*slot] = k;
-        }
+            put(work, *at);
+        in_word = isalnum((unsigned char)*at) || *at == '_';
     }
+}
+
+static void write_operation(sinew_writing *work, const sinew_script *script, const sinew_graph_node *node, bool wide) {
+    const char *law = sinew_operations[node->opcode].law;
+    const sinew_graph_node *test = &script->graph.nodes.items[*node->operands];
+    if (node->opcode == SINEW_OP_IF && text_in(conditions, test)) {
+        const bool by_lane = sinew_is_wide(script, *node->operands) || (wide && work->branchless);
+        say(work, by_lane ? "plan_select(" : "(");
+        write_text(work, script, text_in(conditions, test), test, by_lane);
+        write_text(work, script, by_lane ? ", b, c)" : " ? b : c)", node, wide);
+    } else if (wide ? text_in(wide_laws, node) : law) {
+        write_text(work, script, wide ? text_in(wide_laws, node) : law, node, wide);
+    } else {
+        write_text(work, script,
+                   law    ? "PLAN_BY_LANE(a, b, c, "
+                   : wide ? "PLAN_CALL_WIDE(a, b, c, "
+                          : "PLAN_CALL(a, b, c, ",
+                   node, wide);
+        say(work, "%s)", law ? law : sinew_print(script->graph.arena, "%d", node->opcode));
+    }
+}
+
+// Each further source is shuffled into the lanes that are known so far.
+static void write_pick(sinew_writing *work, const sinew_script *script, const sinew_leaf *leaf) {
+    const uint32_t *sources = &script->sources.items[leaf->first];
+    uint32_t distinct[SINEW_LANES] = {*sources}, rank[SINEW_LANES] = {0}, count = 1;
+    for (size_t lane = 1; lane < leaf->count; lane++) {
+        while (rank[lane] < count && distinct[rank[lane]] != sources[lane]) rank[lane]++;
+        if (rank[lane] == count) distinct[count++] = sources[lane];
+    }
+    if (count == 1) distinct[count++] = *sources;
+    for (size_t k = 1; k < count; k++) say(work, "PLAN_SHUFFLE(");
+    write_name(work, script, *sources, true);
+    for (size_t k = 1; k < count; k++) {
+        say(work, ", ");
+        write_name(work, script, distinct[k], true);
+        for (uint32_t lane = 0; lane < work->width; lane++)
+            say(work, ", %u",
+                lane >= leaf->count         ? lane
+                : rank[lane] == k           ? work->width + leaf->lanes[lane]
+                : rank[lane] == 0 && k == 1 ? leaf->lanes[lane]
+                                            : lane);
+        say(work, ")");
+    }
+}
+
+static void write_load(sinew_writing *work, const sinew_dock *dock) {
+    if (dock->count == 1)
+        say(work, "*homes[%u]", dock->first);
+    else if (dock->consecutive && dock->count == work->width)
+        say(work, "PLAN_AT(homes[%u])", dock->first);
+    else
+        say(work, "plan_gather(homes + %u, %u)", dock->first, dock->count);
+}
+
+static void write_leaf(sinew_writing *work, const sinew_script *script, const sinew_leaf *leaf) {
+    switch (leaf->kind) {
+    case SINEW_LOADED: write_load(work, &script->loads.items[leaf->index]); break;
+    case SINEW_STEPPING: say(work, "state%u", leaf->index); break;
+    case SINEW_TIME: say(work, "sinew_time_in_burst(burst, step, stage, %u)", leaf->index); break;
+    case SINEW_RETURNED: say(work, "n%u[%u]", script->sources.items[leaf->first], leaf->index); break;
+    case SINEW_IN_COLUMN: say(work, "PLAN_AT(column%u + PLAN_ROW(%u))", leaf->index, leaf->port); break;
+    case SINEW_OF_ALL_ROWS: say(work, leaf->index ? "*column%u" : "*rows->batch.time", leaf->index); break;
+    default:
+        if (leaf->count == 1)
+            say(work, "n%u[%u]", script->sources.items[leaf->first], *leaf->lanes);
+        else
+            write_pick(work, script, leaf);
+    }
+}
+
+// The slots of a call are an array. What does not `move` is put there once; the kernel changes only its results.
+static void declare_call(sinew_writing *work, const sinew_script *script, uint32_t node, const bool *moves) {
+    const sinew_leaf *leaf = sinew_leaf_of(script, node);
+    const uint32_t *sources = &script->sources.items[leaf->first];
+    say(work, "double n%u[] = {", node);
+    for (size_t slot = 0; slot < leaf->count; slot++)
+        say(work, "n%u, ", moves && moves[sources[slot]] ? 0 : sources[slot]);
+    say(work, "};\nPLAN_BATCH(%u", node);
+    for (size_t slot = 0; slot < leaf->count; slot++) say(work, ", n%u + %zu", node, slot);
+    say(work, ")\n");
+}
+
+static void repeat_call(sinew_writing *work, const sinew_script *script, uint32_t node, const bool *moves) {
+    const sinew_leaf *leaf = sinew_leaf_of(script, node);
+    for (size_t slot = 0; slot < leaf->count; slot++) {
+        const uint32_t source = script->sources.items[leaf->first + slot];
+        const sinew_graph_node *own = &script->graph.nodes.items[source];
+        if (moves[source] || (own->kind == SINEW_GRAPH_NUMBER && sinew_bits_of(own->number) == sinew_bits_of(-0.0)))
+            say(work, "n%u[%zu] = n%u;\n", node, slot, source);
+    }
+    say(work, "PLAN_CALL_KERNEL(%u, %u)\n", leaf->index, node);
+}
+
+static bool is_call(const sinew_script *script, uint32_t node) {
+    return sinew_leaf_of(script, node) && sinew_leaf_of(script, node)->kind == SINEW_CALLED;
+}
+
+// The node 7 becomes the constant `n7`.
+static void write_node(sinew_writing *work, const sinew_script *script, uint32_t node) {
+    const sinew_graph_node *own = &script->graph.nodes.items[node];
+    const sinew_leaf *leaf = sinew_leaf_of(script, node);
+    if (leaf && leaf->kind == SINEW_CALLED) {
+        declare_call(work, script, node, NULL);
+        say(work, "PLAN_CALL_KERNEL(%u, %u)\n", leaf->index, node);
+        return;
+    }
+    say(work, "const %s n%u = ", type_of(sinew_is_wide(script, node)), node);
+    if (leaf)
+        write_leaf(work, script, leaf);
+    else if (own->kind == SINEW_GRAPH_NUMBER)
+        say(work, "sinew_from_bits(%#" PRIx64 "u)", sinew_bits_of(own->number));
+    else
+        write_operation(work, script, own, sinew_is_wide(script, node));
+    say(work, ";\n");
+}
+
+// ---- Functions ----
+
+// Of the variable that `name` and `index` make, at a `distance` in bytes from the homes.
+static void write_store(sinew_writing *work, const sinew_dock *dock, const char *name, uint32_t index, bool wide,
+                        const char *distance) {
+    const char *widen = wide ? "" : "plan_wide";
+    if (dock->count == 1)
+        say(work, "*PLAN_BEYOND(homes[%u], %s) = %s%u;\n", dock->first, distance, name, index);
+    else if (dock->consecutive && dock->count == work->width)
+        say(work, "PLAN_AT(PLAN_BEYOND(homes[%u], %s)) = %s(%s%u);\n", dock->first, distance, widen, name, index);
+    else
+        say(work, "plan_scatter(homes + %u, %u, %s(%s%u), %s);\n", dock->first, dock->count, widen, name, index,
+            distance);
+}
+
+static bool *find_needed(const sinew_script *script, const sinew_docks *stores) {
+    bool *needed = SINEW_NEW(script->graph.arena, bool, script->graph.nodes.count);
+    needed[SINEW_GRAPH_ZERO] = true; // it stands for missing operands
+    for (size_t k = 0; k < stores->count; k++) needed[stores->items[k].node] = true;
+    for (size_t k = 0; k < script->states.count; k++) needed[script->states.items[k].since] = true;
+    sinew_mark_sources(script, needed);
+    return needed;
+}
+
+// Loads and stores keep their places, so that few numbers are live at once.
+void sinew_write_piece(sinew_writing *work, const sinew_script *script, size_t number) {
+    const bool *needed = find_needed(script, &script->stores);
     say(work, "PLAN_PIECE(%zu) {\nPLAN_BEGIN_PIECE\n", number);
-    for (size_t k = 1; k <= script->actions.count; k++) {
-        const sinew_action *action = &script->actions.items[k - 1];
-        const uint32_t *end = action->slots + sinew_slot_count_of(action);
-        for (const uint32_t *slot = action->slots; slot < end; slot++) {
-            if (*slot == SINEW_NO_SLOT || first[*slot] != k) continue;
-            say(work, "PLAN_%s(%u)\n", script->slots.items[*slot].input ? "LOAD" : "LOCAL", *slot);
-            first[*slot] = 0;
-        }
-        write_action(work, action, false);
-        for (const uint32_t *slot = action->slots; slot < end; slot++) {
-            if (*slot == SINEW_NO_SLOT || last[*slot] != k) continue;
-            if (script->slots.items[*slot].written && script->slots.items[*slot].cell)
-                say(work, "PLAN_STORE(%u)\n", *slot);
-            last[*slot] = 0;
+    for (uint32_t node = 0, stored = 0; node < script->graph.nodes.count; node++) {
+        if (needed[node]) write_node(work, script, node);
+        for (; stored < script->stores.count && script->stores.items[stored].since == node + 1; stored++) {
+            const sinew_dock *store = &script->stores.items[stored];
+            write_store(work, store, "n", store->node, sinew_is_wide(script, store->node), "0");
         }
     }
     say(work, "}\n\n");
 }
 
-// ---- Steps ----
-
-typedef enum slot_kind { TIME, STATE, SUM, COMPUTED, TEMPORARY, GIVEN, FOLDED } slot_kind;
-
-static slot_kind kind_of(const sinew_model *model, const sinew_slot *slot) {
-    if (!slot->cell) return slot->written ? TEMPORARY : GIVEN;
-    const ptrdiff_t cell = slot->home - model->cells;
-    if (cell == SINEW_TIME_CELL || cell == SINEW_HELD_TIME_CELL) return TIME;
-    if (cell >= SINEW_FIRST_STATE && cell < model->sums_end) return cell < model->states_end ? STATE : SUM;
-    return slot->written ? COMPUTED : GIVEN;
-}
-
-// These three make operations vanish without changing a bit, and are too common to be a value that someone is varying.
-static bool is_foldable(const sinew_model *model, const sinew_slot *slot) {
-    if (!slot->cell || !(fabs(*slot->home) == 1 || (*slot->home == 0 && !signbit(*slot->home)))) return false;
-    const uint32_t cell = (uint32_t)(slot->home - model->cells);
-    if (cell == SINEW_ZERO_CELL || cell >= model->variables_end) return cell == SINEW_ZERO_CELL;
-    return sinew_stays_constant(sinew_variable_at(model, cell));
-}
-
-static bool is_same_in_all(const sinew_model *model, const sinew_script *rates, size_t slot) {
-    for (size_t other = 1; other < model->cases; other++)
-        if (sinew_bits_of(*rates[other].slots.items[slot].home) != sinew_bits_of(*rates->slots.items[slot].home))
-            return false;
-    return true;
-}
-
-static const slot_kind *kinds_of(sinew_model *model, const sinew_script *rates, bool folding) {
-    slot_kind *kinds = SINEW_NEW(&model->scratch, slot_kind, rates->slots.count);
-    for (size_t k = 0; k < rates->slots.count; k++) {
-        const sinew_slot *slot = &rates->slots.items[k];
-        kinds[k] = kind_of(model, slot);
-        if (folding && kinds[k] == GIVEN && is_foldable(model, slot) && is_same_in_all(model, rates, k))
-            kinds[k] = FOLDED;
+// What is kept of the last evaluation: the wires with bounds, since those are checked after a step.
+static sinew_docks find_kept(const sinew_script *rates) {
+    sinew_docks kept = {0};
+    for (size_t k = 0; !rates->model->cases && k < rates->stores.count; k++) {
+        const sinew_dock *store = &rates->stores.items[k];
+        const uint32_t cell = (uint32_t)(rates->homes.items[store->first] - rates->model->cells);
+        const sinew_variable *variable = sinew_variable_at(rates->model, cell);
+        if (variable && variable->wired && variable->field.bound != SINEW_ANY)
+            SINEW_APPEND(rates->graph.arena, kept, *store);
     }
-    return kinds;
+    return kept;
 }
 
-// A library's function of the time alone is called once for all the cases.
-static void write_rates(sinew_writing *work, const sinew_script *rates, const slot_kind *kinds) {
-    sinew_model *model = work->plan->model;
-    bool *uniform = SINEW_NEW(&model->scratch, bool, rates->slots.count);
-    for (size_t k = 0; k < rates->slots.count; k++)
-        uniform[k] =
-            kinds[k] == TIME || (kinds[k] == GIVEN && !rates->slots.items[k].cell && is_same_in_all(model, rates, k));
-    for (size_t k = 0; k < rates->actions.count; k++) {
-        const sinew_action *action = &rates->actions.items[k];
-        const uint32_t *slots = action->slots;
-        if (!action->source) uniform[*slots] = uniform[slots[1]] && uniform[slots[2]] && uniform[slots[3]];
-        write_action(work, action, in_lanes(work) && !action->source && uniform[*slots]);
+static void write_for_states(sinew_writing *work, const sinew_script *rates, const char *macro) {
+    for (uint32_t k = 0; k < rates->states.count; k++) {
+        const sinew_dock *state = &rates->states.items[k];
+        say(work, "%s(%u, ", macro, k);
+        write_name(work, rates, state->since, state->count > 1);
+        say(work, ", %u)\n", state->count);
     }
 }
 
-static void write_stages(sinew_writing *work, const sinew_script *rates, const slot_kind *kinds) {
-    const double *held_time = &work->plan->model->cells[SINEW_HELD_TIME_CELL];
-    const sinew_slot *slots = rates->slots.items;
-    const uint32_t stages = work->plan->fused_stages;
-    say(work, "PLAN_EACH_STAGE(%u, %u) {\n", stages, rates->weight <= SINEW_LIGHT_SCRIPT ? stages : 1);
-    for (size_t k = 0; k < rates->slots.count; k++)
-        if (kinds[k] == TIME) say(work, "PLAN_TIME(%zu, %d)\n", k, slots[k].home == held_time);
-    say(work, "PLAN_EACH_CASE {\n");
-    for (size_t k = 0; k < rates->slots.count; k++) {
-        if (kinds[k] == TIME) say(work, "PLAN_V(%zu) = time%zu;\n", k, k);
-        if (kinds[k] == SUM || kinds[k] == FOLDED)
-            say(work, "PLAN_V(%zu) = %d;\n", k, kinds[k] == SUM ? 0 : (int)*slots[k].home);
+void sinew_write_steps(sinew_writing *work, const sinew_script *rates, uint32_t stages) {
+    const uint32_t count = (uint32_t)rates->graph.nodes.count;
+    const sinew_docks kept = find_kept(rates);
+    const bool *needed = find_needed(rates, &kept);
+    bool *moves = SINEW_NEW(rates->graph.arena, bool, count);
+    for (uint32_t node = 0; node < count; node++) {
+        const sinew_leaf *leaf = sinew_leaf_of(rates, node);
+        moves[node] = leaf && (leaf->kind == SINEW_STEPPING || leaf->kind == SINEW_TIME);
     }
-    write_rates(work, rates, kinds);
-    for (size_t k = 0; k < rates->flows.count; k++)
-        say(work, "PLAN_ADVANCE(%u, %u)\n", rates->flows.items[k].state, rates->flows.items[k].rate);
-    say(work, "}\n}\nPLAN_END_STAGES\n");
+    sinew_mark_users(rates, moves);
+
+    say(work, "PLAN_STEPS {\nplan_lanes zeros = {0};\nPLAN_EACH_GROUP(%zu) {\n", rates->homes.count);
+    for (uint32_t node = 0; node < count; node++)
+        if (needed[node] && !moves[node]) write_node(work, rates, node);
+    for (uint32_t node = 0; node < count; node++)
+        if (needed[node] && moves[node] && is_call(rates, node)) declare_call(work, rates, node, moves);
+    for (uint32_t k = 0; k < rates->states.count; k++) {
+        say(work, "%s before%u, change%u, state%u = ", type_of(rates->states.items[k].count > 1), k, k, k);
+        write_load(work, &rates->states.items[k]);
+        say(work, ";\n");
+    }
+    say(work, "PLAN_EACH_STEP {\n");
+    write_for_states(work, rates, "PLAN_BEGIN_STEP");
+    say(work, "PLAN_EACH_STAGE(%u, %u) {\n", stages, count <= MOST_UNROLLED ? stages : 1);
+    for (uint32_t node = 0; node < count; node++)
+        if (needed[node] && moves[node] && is_call(rates, node))
+            repeat_call(work, rates, node, moves);
+        else if (needed[node] && moves[node])
+            write_node(work, rates, node);
+    for (size_t k = 0; k < kept.count; k++)
+        write_store(work, &kept.items[k], "n", kept.items[k].node, sinew_is_wide(rates, kept.items[k].node), "0");
+    write_for_states(work, rates, "PLAN_ADVANCE");
+    say(work, "}\n");
+    write_for_states(work, rates, "PLAN_END_STEP");
+    say(work, "} PLAN_UNTIL_LAST_STEP\n");
+    write_for_states(work, rates, "PLAN_CHECK_FINITE");
+    say(work, "PLAN_UNLESS_BROKEN\n");
+    for (uint32_t k = 0; k < rates->states.count; k++) {
+        write_store(work, &rates->states.items[k], "state", k, true, "0");
+        write_store(work, &rates->states.items[k], "before", k, true, "PLAN_TO_BEFORE");
+    }
+    say(work, "}\nreturn true;\n}\n\n");
 }
 
-void sinew_write_steps(sinew_writing *work, const sinew_script *rates, bool folding) {
-    const slot_kind *kinds = kinds_of(work->plan->model, rates, folding);
-    const size_t count = rates->slots.count;
-    say(work, "PLAN_STEPS {\nbool failed = false;\nPLAN_EACH_GROUP(%zu) {\n", count);
-    for (size_t k = 0; k < count; k++) {
-        const sinew_slot *slot = &rates->slots.items[k];
-        const bool loaded = slot->input && kinds[k] != TIME && kinds[k] != SUM;
-        if (kinds[k] == FOLDED)
-            say(work, "PLAN_FOLD(%zu, %d)\n", k, (int)*slot->home);
+// ---- Loops ----
+
+static bool is_follower(const sinew_loop *loop, uint32_t slot) {
+    for (uint32_t other = 0; loop->followers && other < slot; other++)
+        if (loop->followers[other] == slot) return true;
+    return false;
+}
+
+// The vectors that are `chosen`, unless they are among the others; with a macro, only their numbers.
+static void write_vectors(sinew_writing *work, const sinew_loop *loop, const bool *chosen, const bool *others,
+                          const char *macro) {
+    for (uint32_t node = 0; node < loop->script.graph.nodes.count; node++) {
+        if (!chosen[node] || (others && others[node]) || !sinew_is_wide(&loop->script, node)) continue;
+        if (macro)
+            say(work, "%s(%u)\n", macro, node);
         else
-            say(work, "PLAN_%s(%zu)\n", kinds[k] == STATE ? "STATE" : loaded ? "LOAD" : "LOCAL", k);
+            write_node(work, &loop->script, node);
     }
-    say(work, "PLAN_UNLESS_FAILED(SINEW_OUTDATED)\n");
-    write_stages(work, rates, kinds);
-    for (size_t k = 0; k < rates->flows.count; k++) say(work, "PLAN_CHECK_FINITE(%u)\n", rates->flows.items[k].state);
-    say(work, "PLAN_UNLESS_FAILED(SINEW_BLEW_UP)\n");
-    for (size_t k = 0; k < rates->flows.count; k++) say(work, "PLAN_STORE_STATE(%u)\n", rates->flows.items[k].state);
-    for (size_t k = 0; k < count && !in_lanes(work); k++)
-        if (kinds[k] == COMPUTED) say(work, "PLAN_STORE(%zu)\n", k);
-    say(work, "}\nreturn SINEW_STEPPED;\n}\n\n");
 }
 
-// ---- The file ----
-
-// The plugin comes last, where its macros can reach nothing else.
-const char *sinew_finish_writing(sinew_writing *work) {
-    sinew_arena *scratch = &work->plan->model->scratch;
-    const char *functions = sinew_copy_text(scratch, work->functions.items, work->functions.count);
-    work->functions.count = 0;
-    say(work, "#define PLAN_ISA %d\n#define PLAN_IN_LANES %d\n#include \"native/prelude.h\"\n", work->plan->isa,
-        in_lanes(work));
-    for (size_t k = 0; k < work->inlined.count; k++) {
-        const sinew_type_source *source = work->inlined.items[k];
-        bool included = !source->carried;
-        for (size_t j = 0; j < k; j++) included |= work->inlined.items[j]->carried == source->carried;
-        if (!included) say(work, "#include \"%s\"\n", source->carried);
-        if (source->plugin) say(work, "SINEW_DECLARE_ONCE(%s);\n", source->type->tag);
+// Up to the closing brace. `ending` is that of the macros that add.
+static void write_sweep(sinew_writing *work, const sinew_loop *loop, uint32_t sweep, const char *ending) {
+    write_vectors(work, loop, sinew_needed_in_sweep(loop, sweep), loop->ahead, NULL);
+    for (uint32_t slot = 0; slot < loop->table->type->slot_count; slot++) {
+        const bool adds = loop->roles[slot] == SINEW_ADD;
+        if (loop->sweeps[slot] != sweep || is_follower(loop, slot)) continue;
+        const uint32_t follower = loop->followers ? loop->followers[slot] : 0;
+        if (adds)
+            say(work, "PLAN_ADD%s%s(%u, ", follower ? "_PAIR" : "", ending, slot);
+        else
+            say(work, "PLAN_%s(%u, ", loop->roles[slot] == SINEW_STATE ? "ADVANCE_SLOT" : "STORE", slot);
+        write_name(work, &loop->script, loop->nodes[slot], true);
+        if (follower) say(work, ", "), write_name(work, &loop->script, loop->nodes[follower], true);
+        say(work, ")\n");
     }
-    return sinew_print(scratch, "%.*s\n%s%s", (int)work->functions.count, work->functions.items, functions,
-                       work->plugin ? "#include \"plugin.c\"\n" : "");
+    say(work, "}\n");
+}
+
+// The next vector's roots start last, when their operands are ready, and so hold up nothing in the processor's queue.
+static void write_pipeline(sinew_writing *work, const sinew_loop *loop) {
+    bool *first = SINEW_NEW(&work->model->scratch, bool, loop->script.graph.nodes.count);
+    for (size_t node = 0; node < loop->script.graph.nodes.count; node++)
+        first[node] = loop->ahead[node] && !loop->waiting[node];
+    write_vectors(work, loop, loop->ahead, NULL, "PLAN_CARRY");
+    say(work, "{\nPLAN_FIRST_VECTOR\n");
+    write_vectors(work, loop, loop->ahead, NULL, NULL);
+    write_vectors(work, loop, loop->ahead, NULL, "PLAN_HAND_ON");
+    say(work, "}\nPLAN_EACH_IN_BLOCKS {\nPLAN_NEXT_VECTOR\n");
+    write_vectors(work, loop, first, NULL, NULL);
+    say(work, "{\nPLAN_OWN_VECTOR\n");
+    write_vectors(work, loop, loop->ahead, NULL, "PLAN_TAKE_OVER");
+    write_sweep(work, loop, 1, "_LATER");
+    write_vectors(work, loop, loop->ahead, first, NULL);
+    write_vectors(work, loop, loop->ahead, NULL, "PLAN_HAND_ON");
+    say(work, "}\n");
+}
+
+static void write_sweeps(sinew_writing *work, const sinew_loop *loop) {
+    const uint32_t slots = loop->table->type->slot_count;
+    bool *written = SINEW_NEW(&work->model->scratch, bool, slots);
+    for (uint32_t slot = 0; slot < slots; written[loop->sweeps[slot++]] = true) {
+        if (!loop->sweeps[slot] || written[loop->sweeps[slot]]) continue;
+        say(work, "PLAN_EACH_VECTOR {\n");
+        write_sweep(work, loop, loop->sweeps[slot], "");
+    }
+    if (loop->kind != SINEW_ADDING) return;
+    say(work, "PLAN_LAST_VECTOR {\n");
+    write_sweep(work, loop, 1, "_LAST");
+}
+
+void sinew_write_loop(sinew_writing *work, const sinew_loop *loop, size_t number, uint32_t stages) {
+    static const char *const kinds[] = {"STAGING", "ADDING", "PIPELINED"};
+    say(work, "PLAN_%s(%zu, %zu)\n", kinds[loop->kind], number, loop->table->links.count + 1);
+    for (uint32_t slot = 1; slot < loop->table->type->slot_count; slot++)
+        say(work, "PLAN_%s(%u)\n", loop->roles[slot] == SINEW_ADD && loop->kind == SINEW_ADDING ? "SUM" : "COLUMN",
+            slot);
+    for (uint32_t node = 0; node < loop->script.graph.nodes.count; node++)
+        if (!sinew_is_wide(&loop->script, node)) write_node(work, &loop->script, node);
+    work->branchless = loop->kind != SINEW_ADDING;
+    (loop->kind == SINEW_PIPELINED ? write_pipeline : write_sweeps)(work, loop);
+    work->branchless = false;
+    if (loop->kind == SINEW_STAGING)
+        say(work, "PLAN_END_STAGING(%zu, %u)\n\n", number, stages);
+    else
+        say(work, "return false;\n}\n\n");
 }

@@ -5,12 +5,11 @@
 #include "plan/group.h"
 #include "plan/job.h"
 
-// Makes the lean and the full call from the units at `first`, and returns the first that it left.
-static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *first, const sinew_unit *end,
-                                     sinew_call calls[2]) {
+// Returns how many of the units at `first` one call takes.
+static size_t join_units(const sinew_model *model, const sinew_unit *first, const sinew_unit *end,
+                         sinew_block *blocks) {
     const sinew_node *node = first->pass->node;
-    const uint32_t cases = emitter->model->cases;
-    sinew_block blocks[SINEW_MOST_BLOCKS];
+    const uint32_t cases = model->cases;
     size_t count = 0;
     const sinew_unit *unit = first;
     for (; unit < end && count < SINEW_MOST_BLOCKS && sinew_run_together(first, unit) && unit->pass == first->pass;
@@ -23,11 +22,35 @@ static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *f
             break;
         blocks[count++] = (sinew_block){unit->first, unit->repeated};
     }
+    return count;
+}
+
+// Makes the lean and the full call from the units at `first`, and returns the first that it left.
+static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *first, const sinew_unit *end,
+                                     sinew_call calls[2]) {
+    const sinew_node *node = first->pass->node;
+    sinew_block blocks[SINEW_MOST_BLOCKS];
+    const size_t count = join_units(emitter->model, first, end, blocks);
     if (first->count == 1)
         sinew_emit_rows(emitter, node, blocks, count, calls);
     else
         sinew_emit_blocks(emitter, node, blocks, count, first->gathered, first->phase % 2 == 0, calls);
-    return unit;
+    return first + count;
+}
+
+sinew_additions sinew_list_additions(sinew_emitter *emitter, const sinew_pass *pass) {
+    const sinew_units units = sinew_schedule_pass(emitter->model, pass);
+    sinew_additions list = {0};
+    for (size_t first = 0, count = 0; first < units.count; first += count) {
+        const sinew_unit *unit = &units.items[first];
+        sinew_block blocks[SINEW_MOST_BLOCKS];
+        count = unit->count == 1 ? 1 : join_units(emitter->model, unit, units.items + units.count, blocks);
+        if (unit->count == 1)
+            sinew_list_row_additions(emitter->model, pass->node, unit->first, &list);
+        else
+            sinew_list_block_additions(emitter, pass->node, blocks, count, unit->gathered, &list);
+    }
+    return list;
 }
 
 static size_t last_of(const size_t *ends, size_t count) {

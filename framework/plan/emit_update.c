@@ -155,8 +155,7 @@ static void point_link(wiring *work, size_t index, bool gathered) {
 }
 
 static bool is_shared_if_even(const sinew_use *use) {
-    const sinew_field *field = use->link ? NULL : &use->variable->field;
-    return field && (field->role == SINEW_INPUT || field->role == SINEW_HELD) && !field->inferred && !field->seldom;
+    return !use->link && sinew_is_shared_if_even(&use->variable->field);
 }
 
 static bool is_even(const wiring *work, const sinew_variable *variable) {
@@ -183,9 +182,8 @@ static sinew_kernel *lean_kernel(const wiring *work) {
     return kernels->even[isa][dimensions - 1];
 }
 
-void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
-                       uint64_t gathered, bool at_home, sinew_call calls[2]) {
-    sinew_model *model = emitter->model;
+static wiring wire_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
+                          uint64_t gathered, bool at_home) {
     const sinew_table *table = node->table;
     wiring work = {.emitter = emitter,
                    .node = node,
@@ -203,18 +201,94 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count && !use->link; use++)
         point_own(&work, use);
     for (size_t k = 0; k < table->links.count; k++) point_link(&work, k, gathered >> k & 1);
+    return work;
+}
 
-    sinew_batch batch = {work.columns, work.offsets, count, sinew_address_to_read(emitter, SINEW_TIME_CELL)};
+static size_t count_consecutive_rows(const wiring *work, uint64_t gathered) {
+    const sinew_block *last = &work->blocks[work->count - 1];
+    for (size_t block = 0; block < work->count; block++) {
+        const uint32_t repeated = work->blocks[block].repeated, *offsets = &work->offsets[block * work->port_count];
+        if (repeated && (block == 0 || block + 1 < work->count)) return 0;
+        for (size_t port = 0; port < work->port_count; port++)
+            if (offsets[port] + repeated != block * SINEW_LANES || (port > 0 && gathered >> (port - 1) & 1)) return 0;
+    }
+    return work->count * SINEW_LANES - last->repeated;
+}
+
+static double *const *find_sums(const wiring *work) {
+    const sinew_node *node = work->node;
+    sinew_model *model = work->emitter->model;
+    double **sums = NULL;
+    for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
+        if (!use->link || use->link->ports[use->port].role != SINEW_ADD) continue;
+        uint32_t row = work->blocks->row;
+        const sinew_variable *sum = sinew_reach_of(model, use, &row);
+        if (is_dropped(use, sum)) return NULL;
+        if (!sums) sums = SINEW_NEW(work->emitter->arena, double *, node->table->type->slot_count);
+        for (uint32_t k = 0; k < use->width; k++) sums[use->slot + k] = &model->cells[sinew_cell_of(sum, k, row)];
+    }
+    return sums;
+}
+
+void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
+                       uint64_t gathered, bool at_home, sinew_call calls[2]) {
+    sinew_model *model = emitter->model;
+    const sinew_table *table = node->table;
+    const wiring work = wire_blocks(emitter, node, blocks, count, gathered, at_home);
+    sinew_block_batch *batch = SINEW_NEW(emitter->arena, sinew_block_batch, 1);
+    batch->batch = (sinew_batch){work.columns, work.offsets, count, sinew_address_to_read(emitter, SINEW_TIME_CELL)};
+    batch->rows = count_consecutive_rows(&work, gathered);
+    batch->sums = batch->rows ? find_sums(&work) : NULL;
     sinew_program steps = {0};
     plan_moves(&work, &steps, false);
     size_t kernel = steps.count;
-    SINEW_APPEND(&model->scratch, steps, (sinew_call){NULL, sinew_duplicate(emitter->arena, &batch, 1, sizeof batch)});
+    SINEW_APPEND(&model->scratch, steps, (sinew_call){NULL, batch});
     plan_moves(&work, &steps, true);
+    batch->adders = steps.count - kernel - 1;
     for (int full = 0; full < 2; full++) {
         steps.items[kernel].run =
             full ? table->type->update->many[emitter->isa][model->dimensions - 1][true] : lean_kernel(&work);
         sinew_program kept = {sinew_duplicate(emitter->arena, steps.items, steps.count, sizeof *steps.items),
                               steps.count, steps.count};
         calls[full] = (sinew_call){sinew_run_program, sinew_duplicate(emitter->arena, &kept, 1, sizeof kept)};
+    }
+}
+
+// ---- The order of additions ----
+
+void sinew_list_row_additions(sinew_model *model, const sinew_node *node, uint32_t row, sinew_additions *list) {
+    for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
+        uint32_t target = row;
+        const sinew_variable *sum = sinew_reach_of(model, use, &target);
+        for (uint32_t k = 0; use->kind == SINEW_ADDS && !sum->absent && k < use->width; k++)
+            SINEW_APPEND(&model->scratch, *list,
+                         (sinew_addition){&model->cells[sinew_cell_of(sum, k, target)], row, use->slot + k, false});
+    }
+}
+
+static void list_hop(const wiring *work, const sinew_traffic *traffic, sinew_hop hop, sinew_additions *list) {
+    for (size_t k = 0; k < traffic->pairs.count; k++) {
+        const sinew_column_pair pair = traffic->pairs.items[k];
+        const uint32_t offset = (uint32_t)(pair.buffer - work->buffers) + hop.from % SINEW_NEGATED;
+        const uint32_t place = offset % BUFFER_SIZE, row = work->blocks[place / SINEW_LANES].row + place % SINEW_LANES;
+        SINEW_APPEND(&work->emitter->model->scratch, *list,
+                     (sinew_addition){pair.column + hop.to, row, offset / BUFFER_SIZE, hop.from & SINEW_NEGATED});
+    }
+}
+
+void sinew_list_block_additions(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
+                                uint64_t gathered, sinew_additions *list) {
+    const wiring work = wire_blocks(emitter, node, blocks, count, gathered, true);
+    for (size_t index = 0; index < work.traffic.count; index++) {
+        const sinew_traffic *traffic = &work.traffic.items[index];
+        for (size_t k = 0; k < traffic->streams.count; k++) {
+            const sinew_block_stream stream = traffic->streams.items[k];
+            for (uint32_t j = 0; j < (stream.tail ? stream.tail + SINEW_LANES : stream.whole); j++) {
+                const uint32_t repeated = j < stream.whole ? 0 : stream.whole - stream.tail;
+                list_hop(&work, traffic, (sinew_hop){stream.place + j + repeated, stream.row + j}, list);
+            }
+        }
+        for (size_t k = 0; traffic->adding && k < traffic->hops.count; k++)
+            list_hop(&work, traffic, traffic->hops.items[k], list);
     }
 }

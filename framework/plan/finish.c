@@ -2,21 +2,17 @@
 
 #include <sinew/machinery.h>
 
-typedef struct stretch {
-    double *first;
-    size_t count;
-} stretch;
+typedef SINEW_LIST_OF(sinew_segment) segments;
 
 typedef struct finish_call {
     sinew_sink *const *sink;
-    SINEW_LIST_OF(sinew_segment) segments;
-    SINEW_LIST_OF(stretch) sums;
+    segments segments, sums; // a sum is its own rate
 } finish_call;
 
 SINEW_INLINE void finish(const finish_call *call) {
     (*call->sink)->take(*call->sink, call->segments.items, call->segments.count);
     for (size_t k = 0; k < call->sums.count; k++) {
-        double *cell = call->sums.items[k].first;
+        double *cell = call->sums.items[k].states;
         size_t left = call->sums.items[k].count;
         for (; left >= SINEW_LANES; left -= SINEW_LANES, cell += SINEW_LANES) {
             for (size_t lane = 0; lane < SINEW_LANES; lane++) cell[lane] = 0;
@@ -40,12 +36,13 @@ static void add_rows_to_finish(sinew_plan *plan, finish_call *call, const sinew_
     bool packed = count == table->stride; // so the components follow each other
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
         for (uint32_t component = 0; component < (packed ? 1 : variable->width); component++) {
-            stretch own = {&cells[sinew_cell_of(variable, component, first)], packed ? count * variable->width : count};
-            if (variable->field.role == SINEW_SUM) SINEW_APPEND(&plan->arena, call->sums, own);
-            if (variable->field.role == SINEW_STATE)
-                SINEW_APPEND(&plan->arena, call->segments,
-                             (sinew_segment){own.first, &cells[sinew_cell_of(variable->derivative, component, first)],
-                                             own.count});
+            const bool is_state = variable->field.role == SINEW_STATE;
+            if (!is_state && variable->field.role != SINEW_SUM) break;
+            const sinew_segment own = {
+                &cells[sinew_cell_of(variable, component, first)],
+                &cells[sinew_cell_of(is_state ? variable->derivative : variable, component, first)],
+                packed ? count * variable->width : count};
+            SINEW_APPEND(&plan->arena, *(is_state ? &call->segments : &call->sums), own);
         }
 }
 
@@ -64,4 +61,57 @@ const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first
     }
     calls[0] = calls[1] = (sinew_call){finishers[plan->isa], call};
     return unit;
+}
+
+// ---- Leaving some rows to others ----
+
+bool sinew_is_finishing(const sinew_plan *plan, sinew_call call) {
+    return call.run == finishers[plan->isa];
+}
+
+sinew_sink *const *sinew_sink_of_finishing(sinew_call call) {
+    return ((const finish_call *)call.data)->sink;
+}
+
+// Returns whether a segment held them all.
+static bool cut_out(sinew_arena *scratch, segments *list, const double *first, size_t count) {
+    segments left = {0};
+    bool found = false;
+    for (size_t k = 0; k < list->count; k++) {
+        const sinew_segment whole = list->items[k];
+        const bool holds = first >= whole.states && first + count <= whole.states + whole.count;
+        const size_t start = holds ? (size_t)(first - whole.states) : whole.count, end = start + count;
+        if (start > 0) SINEW_APPEND(scratch, left, (sinew_segment){whole.states, whole.rates, start});
+        if (end < whole.count)
+            SINEW_APPEND(scratch, left, (sinew_segment){whole.states + end, whole.rates + end, whole.count - end});
+        found |= holds;
+    }
+    *list = left;
+    return found;
+}
+
+static void keep(sinew_plan *plan, segments *list) {
+    if (list->count > 0) list->items = sinew_duplicate(&plan->arena, list->items, list->count, sizeof *list->items);
+}
+
+bool sinew_finish_others(sinew_plan *plan, sinew_call call, const sinew_table *table, uint32_t first, uint32_t count,
+                         sinew_call *others) {
+    sinew_model *model = plan->model;
+    const sinew_arena mark = model->scratch;
+    finish_call left = *(const finish_call *)call.data;
+    bool found = true;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
+        const sinew_role role = variable->field.role;
+        for (uint32_t k = 0; (role == SINEW_STATE || role == SINEW_SUM) && k < variable->width; k++)
+            found &= cut_out(&model->scratch, role == SINEW_STATE ? &left.segments : &left.sums,
+                             &model->cells[sinew_cell_of(variable, k, first)], count);
+    }
+    *others = (sinew_call){0};
+    if (found && left.segments.count + left.sums.count > 0) {
+        keep(plan, &left.segments);
+        keep(plan, &left.sums);
+        *others = (sinew_call){call.run, sinew_duplicate(&plan->arena, &left, 1, sizeof left)};
+    }
+    sinew_rewind(&model->scratch, mark);
+    return found;
 }

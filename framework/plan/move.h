@@ -43,6 +43,14 @@ typedef struct sinew_traffic {
     SINEW_LIST_OF(sinew_hop) hops;
 } sinew_traffic;
 
+// The data of a kernel for blocks, with what compiled code needs to do without the moves that follow it.
+typedef struct sinew_block_batch {
+    sinew_batch batch;
+    size_t rows;         // if they follow each other in every column; else 0
+    double *const *sums; // then, by slot, where the first row's additions go; NULL if it makes none, or drops some
+    size_t adders;       // the calls that make them
+} sinew_block_batch;
+
 // Adds the ways to or from the targets of some blocks, whose buffers begin at `place`.
 void sinew_route(sinew_arena *scratch, sinew_traffic *traffic, const sinew_row_ref *targets, const sinew_block *blocks,
                  size_t count, uint32_t place, bool consecutive);

@@ -77,9 +77,9 @@ typedef struct sinew_plan {
     bool steered;                                      // a wire may move one of these constraints
     struct sinew_stepper *stepper;                     // compiled code that takes whole fixed steps, or NULL
     sinew_translation translation;
-    bool sums_in_use;                                  // `full` has run since they were zeroed
-    bool evaluated; // and every variable still belongs to the present states and time
-    bool shown;     // and the restraint has been shown in them
+    bool sums_in_use; // `full` has run since they were zeroed
+    bool evaluated;   // and every variable still belongs to the present states and time
+    bool shown;       // and the restraint has been shown in them
     uint64_t evaluations;
 } sinew_plan;
 
@@ -90,6 +90,8 @@ void sinew_compile_plan(sinew_plan *plan);
 
 // Prepares sinew_derive_stages(), for this plan and any compiled later.
 void sinew_fuse_stages(sinew_plan *plan, uint32_t stages);
+// Those of a pass in a model of one tile, in the plan's order for each sum. They are in scratch memory.
+sinew_additions sinew_list_additions(sinew_emitter *emitter, const sinew_pass *pass);
 // For building a program.
 void sinew_append_to_task(sinew_plan *plan, sinew_phased_program *program, sinew_call call);
 void sinew_end_task(sinew_plan *plan, sinew_phased_program *program, bool end_phase);

@@ -76,4 +76,23 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
 void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew_block *rows, size_t count,
                      sinew_call calls[2]);
 
+// Whether an `even` kernel reads it once.
+static inline bool sinew_is_shared_if_even(const sinew_field *field) {
+    return (field->role == SINEW_INPUT || field->role == SINEW_HELD) && !field->inferred && !field->seldom;
+}
+
+// What a row of an update leaves in a slot, on its way to a sum.
+typedef struct sinew_addition {
+    double *sum;
+    uint32_t row, slot;
+    bool negated;
+} sinew_addition;
+
+typedef SINEW_LIST_OF(sinew_addition) sinew_additions;
+
+// Appends those that the calls above make, in an order that is the same as theirs for each sum.
+void sinew_list_block_additions(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
+                                uint64_t gathered, sinew_additions *list);
+void sinew_list_row_additions(sinew_model *model, const sinew_node *node, uint32_t row, sinew_additions *list);
+
 #endif

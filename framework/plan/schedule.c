@@ -153,6 +153,13 @@ static void sort_units(sinew_model *model, sinew_units *units, const sinew_pass 
     *units = (sinew_units){sorted, units->count, units->count};
 }
 
+sinew_units sinew_schedule_pass(sinew_model *model, const sinew_pass *pass) {
+    sinew_units units = {0};
+    sinew_cut(model, pass, &units);
+    sort_units(model, &units, pass);
+    return units;
+}
+
 sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes) {
     sinew_arena *scratch = &model->scratch;
     scheduler work = {.model = model};

@@ -36,6 +36,8 @@ typedef struct sinew_schedule {
 
 // In scratch memory. It adds the passes that finish each table.
 sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes);
+// The units of one pass in that order, for a model of one tile.
+sinew_units sinew_schedule_pass(sinew_model *model, const sinew_pass *pass);
 // Appends the units of a pass, each in its home tile.
 void sinew_cut(sinew_model *model, const sinew_pass *pass, sinew_units *units);
 

@@ -46,16 +46,18 @@ TARGET_avx2 SINEW_INLINE void store_avx2(double *to, sums_avx2 sums) {
     _mm256_storeu_pd(to + 4, sums.high);
 }
 
-// A blend looks at the top bit of each lane.
+// The other lanes add -0, which changes nothing. A blend looks at the top bit of each lane.
 TARGET_avx2 SINEW_INLINE sums_avx2 add_avx2(sums_avx2 sums, const double *buffer, window step) {
-    const __m256d sign = _mm256_set1_pd(signs[step.negated]);
-    const sums_avx2 more = load_avx2(buffer + step.from);
-    const sums_avx2 all = {_mm256_fmadd_pd(sign, more.low, sums.low), _mm256_fmadd_pd(sign, more.high, sums.high)};
-    if (step.lanes == UINT8_MAX) return all;
-    const __m256i lanes = _mm256_set1_epi8((char)step.lanes);
-    const __m256d low = _mm256_castsi256_pd(_mm256_sllv_epi64(lanes, _mm256_setr_epi64x(63, 62, 61, 60))),
-                  high = _mm256_castsi256_pd(_mm256_sllv_epi64(lanes, _mm256_setr_epi64x(59, 58, 57, 56)));
-    return (sums_avx2){_mm256_blendv_pd(sums.low, all.low, low), _mm256_blendv_pd(sums.high, all.high, high)};
+    const __m256d sign = _mm256_set1_pd(signs[step.negated]), nothing = _mm256_andnot_pd(sign, _mm256_set1_pd(-0.0));
+    sums_avx2 more = load_avx2(buffer + step.from);
+    if (__builtin_expect(step.lanes != UINT8_MAX, false)) {
+        const __m256i lanes = _mm256_set1_epi8((char)step.lanes);
+        const __m256i low = _mm256_sllv_epi64(lanes, _mm256_setr_epi64x(63, 62, 61, 60)),
+                      high = _mm256_sllv_epi64(lanes, _mm256_setr_epi64x(59, 58, 57, 56));
+        more = (sums_avx2){_mm256_blendv_pd(nothing, more.low, _mm256_castsi256_pd(low)),
+                           _mm256_blendv_pd(nothing, more.high, _mm256_castsi256_pd(high))};
+    }
+    return (sums_avx2){_mm256_fmadd_pd(sign, more.low, sums.low), _mm256_fmadd_pd(sign, more.high, sums.high)};
 }
 
 // clang-format off
@@ -140,10 +142,13 @@ bool sinew_plan_windows(sinew_emitter *emitter, const sinew_traffic *traffic, co
     for (uint32_t k = 0; k < all.count; k++) order[k] = (sinew_keyed){all.items[k].to, k};
     sinew_sort(scratch, order, all.count);
     window *sorted = SINEW_NEW(scratch, window, all.count);
+    bool shared = false;
     for (size_t k = 0; k < all.count; k++) {
         sorted[k] = all.items[order[k].value];
         sorted[k].closes = k + 1 == all.count || order[k + 1].key != order[k].key;
+        shared |= !sorted[k].closes;
     }
+    if (!shared && emitter->isa == SINEW_AVX2) return false; // its masks are not free
     const size_t count = join_repeats(sorted, all.count);
     const window *kept = sinew_duplicate(emitter->arena, sorted, count, sizeof *sorted);
     for (size_t left = traffic->pairs.count, columns; left > 0; left -= columns, pairs += columns) {

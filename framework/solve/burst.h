@@ -37,7 +37,7 @@ typedef struct sinew_burst {
     sinew_grid grid;
     double tick, length;
     const double *nodes;
-    double weights[SINEW_MOST_CHAINED], advances[SINEW_MOST_CHAINED]; // as in a sinew_stage
+    double weights[SINEW_MOST_CHAINED], advances[SINEW_MOST_CHAINED]; // as in a sinew_advance
     const double *states;
     double *before; // gets the states at the start of the last step
 } sinew_burst;

@@ -14,15 +14,15 @@ typedef struct stepper {
 static void create(sinew_solver *solver) {
     const sinew_tableau *table = solver->integrator->table;
     stepper *own = solver->data = SINEW_NEW(&solver->plan->model->build, stepper, 1);
-    sinew_stage common = {
+    sinew_advance common = {
         .states = solver->states, .before = sinew_new_vector(solver), .change = sinew_new_vector(solver)};
     solver->plan->companions[0] = common.before;
     solver->plan->companions[1] = common.change;
     own->burst = (sinew_burst){.nodes = table->nodes, .states = solver->states, .before = common.before};
     sinew_fuse_stages(solver->plan, (uint32_t)table->stages);
     for (int k = 0; k < table->stages; k++) {
-        own->stages[k] = common;
-        own->stages[k].sink = sinew_stage_sink(solver->plan->isa, k == 0, k + 1 == table->stages);
+        common.first = k == 0, common.last = k + 1 == table->stages;
+        own->stages[k] = (sinew_stage){sinew_stage_sink(solver->plan->isa), common, false};
         own->sinks[k] = &own->stages[k].sink;
     }
 }
@@ -34,7 +34,7 @@ _Noreturn static void report_blow_up(sinew_solver *solver, const sinew_tableau *
     double *slopes = sinew_new_vector(solver);
     size_t found = solver->count;
     bool in_derivative = false;
-    sinew_set_states(solver, own->stages[0].before);
+    sinew_set_states(solver, own->burst.before);
     for (int k = 0; k < stages && found == solver->count; k++) {
         sinew_find_slopes(solver, sinew_time_of_node(&solver->stride, table->nodes[k]), slopes);
         found = sinew_first_not_finite(solver, slopes);
@@ -43,7 +43,7 @@ _Noreturn static void report_blow_up(sinew_solver *solver, const sinew_tableau *
         if (!in_derivative) found = sinew_first_not_finite(solver, solver->states);
     }
     own->stages[stages - 1].blown_up = false;
-    sinew_set_states(solver, own->stages[0].before);
+    sinew_set_states(solver, own->burst.before);
     sinew_blame_not_finite(solver, in_derivative ? "the derivative of " : "", found < solver->count ? found : 0);
 }
 
@@ -60,8 +60,9 @@ static inline void begin_step(sinew_solver *solver, const sinew_tableau *table) 
     own->hermite.ready = false;
     if (length == own->burst.length) return;
     for (int k = 0; k < table->stages; k++) {
-        own->burst.weights[k] = own->stages[k].weight = length * table->rows[table->stages][k];
-        own->burst.advances[k] = own->stages[k].advance = k + 1 < table->stages ? length * table->rows[k + 1][k] : 0;
+        sinew_advance *stage = &own->stages[k].advance;
+        own->burst.weights[k] = stage->weight = length * table->rows[table->stages][k];
+        own->burst.advances[k] = stage->advance = k + 1 < table->stages ? length * table->rows[k + 1][k] : 0;
     }
     own->burst.length = length;
 }
@@ -130,7 +131,7 @@ static void step(sinew_solver *solver) {
 
 static void interpolate(sinew_solver *solver, double time) {
     stepper *own = solver->data;
-    sinew_interpolate_hermite(solver, &own->hermite, own->stages[0].before, time);
+    sinew_interpolate_hermite(solver, &own->hermite, own->burst.before, time);
 }
 
 #define METHOD(name_)                                                                                                  \

@@ -1,6 +1,5 @@
 #include "solve/stage.h"
 
-#include "solve/advance.h"
 #include <sinew/machinery.h>
 
 typedef struct vectors {
@@ -11,12 +10,12 @@ typedef struct vectors {
 
 // Returns zero if the new state is finite, and else NaN.
 SINEW_INLINE double advance_state(vectors at, size_t k, bool first, bool last) {
-    sinew_advance_state(&at.states[k], &at.before[k], &at.change[k], at.rates[k], at.weight, at.advance, first, last);
+    SINEW_ADVANCE_STATE(at.states[k], at.before[k], at.change[k], at.rates[k], at.weight, at.advance, first, last)
     return 0 * at.states[k];
 }
 
 SINEW_INLINE void take_stage(sinew_stage *own, const sinew_segment *segment, size_t segments, bool first, bool last) {
-    const sinew_stage stage = *own;
+    const sinew_advance stage = own->advance;
     int64_t broken = 0;
     for (; segments > 0; segments--, segment++) {
         const ptrdiff_t offset = segment->states - stage.states;
@@ -33,19 +32,26 @@ SINEW_INLINE void take_stage(sinew_stage *own, const sinew_segment *segment, siz
     if (last && broken) __atomic_store_n(&own->blown_up, true, __ATOMIC_RELAXED);
 }
 
-#define STAGE(name, first, last, isa, attributes)                                                                      \
+SINEW_INLINE void take(sinew_stage *own, const sinew_segment *segments, size_t count) {
+    if (own->advance.first && own->advance.last)
+        take_stage(own, segments, count, true, true);
+    else if (own->advance.first)
+        take_stage(own, segments, count, true, false);
+    else if (own->advance.last)
+        take_stage(own, segments, count, false, true);
+    else
+        take_stage(own, segments, count, false, false);
+}
+
+#define TAKER(name, isa, attributes)                                                                                   \
     attributes static void name##_##isa(sinew_sink *sink, const sinew_segment *segments, size_t count) {               \
-        take_stage((sinew_stage *)sink, segments, count, first, last);                                                 \
+        name((sinew_stage *)sink, segments, count);                                                                    \
     }
 
-SINEW_FOR_EACH_ISA(STAGE, take_middle, false, false)
-SINEW_FOR_EACH_ISA(STAGE, take_last, false, true)
-SINEW_FOR_EACH_ISA(STAGE, take_first, true, false)
-SINEW_FOR_EACH_ISA(STAGE, take_only, true, true)
+SINEW_FOR_EACH_ISA(TAKER, take)
 
-sinew_sink sinew_stage_sink(sinew_isa isa, bool first, bool last) {
-    static void (*const takers[][SINEW_ISA_COUNT])(sinew_sink *, const sinew_segment *, size_t) = {
-        SINEW_BY_ISA(SINEW_ISA_NAME, take_middle), SINEW_BY_ISA(SINEW_ISA_NAME, take_last),
-        SINEW_BY_ISA(SINEW_ISA_NAME, take_first), SINEW_BY_ISA(SINEW_ISA_NAME, take_only)};
-    return (sinew_sink){takers[2 * first + last][isa]};
+sinew_sink sinew_stage_sink(sinew_isa isa) {
+    static void (*const takers[SINEW_ISA_COUNT])(sinew_sink *, const sinew_segment *, size_t) =
+        SINEW_BY_ISA(SINEW_ISA_NAME, take);
+    return (sinew_sink){takers[isa]};
 }

@@ -6,7 +6,7 @@
 
 enum {
     STEPS_BETWEEN_LOOKS = 64,
-    COMPILED_STEPS_BETWEEN_LOOKS = 1024,
+    COMPILED_STEPS_BETWEEN_LOOKS = 4096,
     FEWEST_IN_LANES = 3,
     CASES_OF_A_SEARCH = 100, // still to come, at a guess
 };
@@ -76,8 +76,8 @@ static void run_some(sinew_runner *runner, sinew_lot *lot, size_t first, size_t 
 void sinew_run_lot(sinew_runner *runner, sinew_lot *lot) {
     const double started = sinew_seconds();
     const sinew_experiment *experiment = runner->experiment;
-    runner->cases_to_come = experiment->cases ? (double)(experiment->cases - lot->first - 1) / experiment->threads
-                                              : CASES_OF_A_SEARCH;
+    runner->cases_to_come =
+        experiment->cases ? (double)(experiment->cases - lot->first - 1) / experiment->threads : CASES_OF_A_SEARCH;
     *lot->error = '\0';
     run_some(runner, lot, 0, lot->count);
     lot->seconds = sinew_seconds() - started;

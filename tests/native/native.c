@@ -207,7 +207,8 @@ Test(native, it_compiles_without_a_cache) {
 }
 
 Test(native, compiling_clears_the_cache_of_what_is_old) {
-    static const char *const names[] = {"0123456789abcdef.so", "0123456789abcdef.Xy12Zw", "notes", "fedcba9876543210.so"};
+    static const char *const names[] = {"0123456789abcdef.so", "0123456789abcdef.Xy12Zw", "notes",
+                                        "fedcba9876543210.so"};
     static const time_t days[] = {40, 2, 40, 2};
     mkdir(scratch_path("cache"), 0700);
     mkdir(scratch_path("cache/sinew"), 0700);
@@ -236,37 +237,168 @@ static const char *write_pull(const char *name, const char *before, const char *
                                    before, stiffness));
 }
 
-// The usual run has compiled the plugin, so `more` are for the plan.
-static void expect_pull(const char *plugin, size_t more) {
+static void expect_pull(const char *plugin) {
     sinew_sim *sim = expect_same(plugin, pulled, "mass.s");
     NEAR(get(sim, "mass.s"), cos(2 * 5), 1e-10);
     cr_assert(sim->plan.stepper);
-    cr_assert_eq(compilations(), 1 + more);
+    const size_t once = compilations();
     expect_same(plugin, pulled, "mass.s");
-    cr_assert_eq(compilations(), 1 + more);
+    cr_assert_eq(compilations(), once);
 }
 
-Test(native, a_plugin_is_inlined_whatever_its_file_is_called) {
+Test(native, a_plugin_is_compiled_from_its_law) {
     write_file("k.h", "#define K 4\n");
     const char *plugin = write_pull("a \"b\" *$.c", "#include \"k.h\"", "K");
-    expect_pull(plugin, 1);
+    expect_pull(plugin);
     write_file("k.h", "#define K 9\n");
     NEAR(get(expect_same(plugin, pulled, "mass.s"), "mass.s"), cos(3 * 5), 1e-10);
-    cr_assert_eq(compilations(), 4);
 }
 
-Test(native, a_plugin_with_variables_of_its_own_is_called) {
-    expect_pull(write_pull("pull.c", "static double k;\nSINEW_INIT(Pull) { k = 4; }", "k"), 1);
+Test(native, a_law_with_no_graph_is_called) {
+    expect_pull(write_pull("pull.c", "static double k;\nSINEW_INIT(Pull) { k = 4; }", "k"));
 }
 
-Test(native, a_plugin_that_shares_a_name_with_a_built_in_is_called) {
-    expect_pull(write_pull("pull.c", "static int is_rail(void) { return 4; }", "is_rail()"), 2);
+Test(native, so_is_one_that_calls_libm) {
+    const char *plugin = write_pull("pull.c", "", "exp(sin(self->t))");
+    cr_assert(expect_same(plugin, pulled, "mass.s")->plan.stepper);
 }
 
-Test(native, a_plugin_that_was_edited_after_loading_is_called) {
+Test(native, a_plugin_that_was_edited_after_loading_keeps_its_law) {
     sinew_sim *sim = load_with(write_pull("pull.c", "", "4"), pulled, true);
     write_pull("pull.c", "", "9");
     NEAR(get(run_to_end(sim), "mass.s"), cos(2 * 5), 1e-10);
+}
+
+// ---- Arrays ----
+
+// With the widest instruction set, and with the narrowest. Returns the former.
+static sinew_sim *expect_same_states(const char *plugin, const char *yaml) {
+    sinew_sim *native = NULL;
+    for (int narrow = 1; narrow >= 0; narrow--) {
+        sinew_sim *usual = load_with(plugin, yaml, false);
+        native = load_with(plugin, yaml, true);
+        if (narrow) native->plan.isa = SINEW_BASELINE;
+        OK(usual, sinew_set_threads(usual, 1));
+        OK(native, sinew_set_threads(native, 2));
+        run_to_end(usual), run_to_end(native);
+        cr_assert_eq(native->workshop.shape_count, 1, "nothing was compiled of\n%s", yaml);
+        cr_assert(memcmp(usual->solver.states, native->solver.states, usual->solver.count * sizeof(double)) == 0,
+                  "the states differ in\n%s", yaml);
+        expect_same_counts(usual, native);
+    }
+    return native;
+}
+
+static const char *sheet(int dimensions, int rows, int columns, const char *integrator, const char *more) {
+    return format("dimensions: %d\nrun: {dt: 1e-3, end: 0.05, integrator: %s}\nmodules:\n"
+                  "  net: {type: Grid, rows: %d, cols: %d, spacing: 0.1, diagonals: true, pin: i == 0,\n"
+                  "        body: {m: 0.1, v: [sin(i), cos(i)%s]}, spring: {k: 500 + i, c: 0.05}}\n"
+                  "  gravity: {type: Gravity}\n%s",
+                  dimensions, integrator, rows, columns, dimensions == 3 ? ", 1" : "", more);
+}
+
+static const char *chain(int bodies, const char *integrator, const char *more) {
+    return format("params: {n: %d}\nrun: {dt: 1e-3, end: 0.05, integrator: %s}\nmodules:\n"
+                  "  body: {type: Body, count: n, s: i, m: i > 0, v: sin(i)}\n"
+                  "  spring: {type: Spring, count: n - 1, b0: 'body[i]', b1: 'body[i + 1]', k: 100}\n"
+                  "  damper: {type: Damper, count: n - 1, b0: 'body[i]', b1: 'body[i + 1]', c: 0.5}\n%s",
+                  bodies, integrator, more);
+}
+
+Test(native, small_arrays_take_whole_steps_in_lanes) {
+    cr_assert(expect_same_states(NULL, sheet(2, 3, 3, "rk4", ""))->plan.stepper);
+    cr_assert(expect_same_states(NULL, sheet(3, 2, 5, "heun", "  air: {type: Drag, linear: 0.1 + t}\n"))->plan.stepper);
+    cr_assert(expect_same_states(NULL, chain(62, "rk3", ""))->plan.stepper); // by streams, the last with a tail
+    const char *star = "  spoke: {type: Spring, count: 18, b0: 'body[1]', b1: 'body[i + 2]', k: '3 + body[5].s'}\n";
+    cr_assert(expect_same_states(NULL, chain(20, "euler", star))->plan.stepper);
+}
+
+Test(native, under_error_control_their_rates_are_one_call) {
+    cr_assert_eq(expect_same_states(NULL, sheet(2, 3, 3, "dopri5", ""))->plan.lean.calls.count, 2);
+}
+
+Test(native, every_operation_has_its_bits_in_lanes) {
+    const char *rates = "", *states = "";
+    for (size_t k = SINEW_OP_SQRT; k < sinew_operation_count; k++) {
+        static const char *const operands[] = {"", "x", "x, y", "x, y, 2"};
+        if (*sinew_operations[k].name == '(') continue; // models cannot call it
+        const char *call = format("%s(%s)", sinew_operations[k].name, operands[sinew_operations[k].arity]);
+        states = format("%s, z%zu: 0", states, k);
+        rates = format("%s, z%zu: 'if(isfinite(%s), %s, 7)'", rates, k, call, call);
+    }
+    const char *model = format("run: {dt: 0.01, end: 1}\nmodules:\n"
+                               "  e: {type: Equations, count: 8, states: {x: i/2 - 2, y: 1 - i/3%s},\n"
+                               "      der: {x: 'min(y, 0.5) + (x > y or not y >= 0)', y: 'max(-x, y %% 0.3)^3/9'%s}}\n",
+                               states, rates);
+    cr_assert(expect_same_states(NULL, model)->plan.stepper);
+}
+
+Test(native, so_has_every_helper_of_a_law) {
+    const char *plugin =
+        write_pull("pull.c",
+                   "static real stiffness(real x) {\n"
+                   "    real y = x <= 1 ? inverse(x) : x == 2 ? sine(x) : cosine(x) / x;\n"
+                   "    return larger(smaller(y, 3), -2) + exponential(-fabs(x)) + sine_of_turns(x) +\n"
+                   "           inverse_norm((vec){x, x, 0, 2}) / 99 + (x < 0 ? 1 : 0);\n}",
+                   "stiffness(self->body.s.x)");
+    for (int count = 9; count < 1000; count *= 40)
+        expect_same_states(plugin, format("run: {dt: 1e-3, end: 0.2}\nmodules:\n"
+                                          "  mass: {type: Body, count: %d, m: 1, s: i/2 - 1, v: 1}\n"
+                                          "  pull: {type: Pull, count: %d, body: 'mass[i]'}\n",
+                                          count, count));
+}
+
+static size_t calls_without_compiling(const char *yaml) {
+    sinew_sim *sim = load_with(NULL, yaml, false);
+    OK(sim, sinew_prepare(sim));
+    return sim->plan.lean.calls.count;
+}
+
+static void expect_loops(const char *yaml) {
+    cr_assert_lt(expect_same_states(NULL, yaml)->plan.lean.calls.count, calls_without_compiling(yaml));
+}
+
+Test(native, loops_take_runs_of_any_length) {
+    for (int bodies = 296; bodies < 304; bodies++) expect_loops(chain(bodies, "rk4", ""));
+}
+
+Test(native, loops_serve_every_method) {
+    static const char *const methods[] = {"euler", "heun", "verlet", "dopri5"};
+    for (size_t k = 0; k < sizeof methods / sizeof *methods; k++) expect_loops(chain(600, methods[k], ""));
+}
+
+Test(native, loops_keep_the_order_of_additions_whatever_the_links) {
+    expect_loops(chain(600, "rk4",
+                       "  back: {type: Spring, count: n - 1, b0: 'body[i + 1]', b1: 'body[i]', k: 7}\n"
+                       "  far: {type: Damper, count: n/2, b0: 'body[i]', b1: 'body[i + n/2]', c: 0.1}\n"
+                       "  near: {type: Muscle, count: n - 3, b0: 'body[i]', b1: 'body[i + 3]', k: 2,\n"
+                       "         amplitude: 0.1, frequency: 3}\n"
+                       "  felt: {type: Equations, count: n, states: {x: 0}, der: {x: 'body[i].a + body[i].f'}}\n"));
+}
+
+Test(native, loops_serve_threads_and_stages_in_one_sweep) {
+    expect_loops(chain(30000, "rk4", ""));
+    expect_loops(sheet(3, 64, 61, "rk4", "  floor: {type: Ground, k: 1e3, friction: 0.5}\n"));
+}
+
+Test(native, a_constant_that_a_loop_counts_on_may_be_assigned) {
+    expect_loops(chain(600, "rk4", "  damp: {type: Event, at: 0.02, set: {'spring[*].c': 2}}\n"));
+}
+
+Test(native, a_blow_up_in_a_loop_is_reported_as_usual) {
+    const char *model = chain(600, "rk4", "  kick: {type: Force, body: 'body[300]', f: 1/(t < 0.02)}\n");
+    sinew_sim *usual = load_with(NULL, model, false), *native = load_with(NULL, model, true);
+    cr_assert(sinew_run(usual) == SINEW_FAILED && sinew_run(native) == SINEW_FAILED);
+    CONTAINS(sinew_error(native), "body[");
+    cr_assert_str_eq(sinew_error(native), sinew_error(usual));
+}
+
+Test(native, a_wire_that_leaves_its_bounds_fails_alike) {
+    const char *model = "run: {dt: 1e-3, end: 2}\nmodules: {mass: {type: Body, m: 1 - t, v: 1}}";
+    sinew_sim *usual = load_with(NULL, model, false), *native = load_with(NULL, model, true);
+    cr_assert(sinew_run(usual) == SINEW_FAILED && sinew_run(native) == SINEW_FAILED);
+    cr_assert(native->plan.stepper);
+    cr_assert_str_eq(sinew_error(native), sinew_error(usual));
 }
 
 // ---- Sweeps ----

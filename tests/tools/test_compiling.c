@@ -23,8 +23,10 @@ TestSuite(compiling, .init = use_stubborn_compiler);
 
 // The limit on CPU time ends the command if the test itself dies.
 static pid_t start_compiling(const char *command) {
-    const pid_t child = start_shell(format("ulimit -t 60; exec %s --set run.end=1e9 --set b0vsb1.every=1e4", command), NULL);
-    for (; !exists("compilers"); usleep(2000)) cr_assert_eq(waitpid(child, NULL, WNOHANG), 0, "no compiler was started");
+    const pid_t child =
+        start_shell(format("ulimit -t 60; exec %s --set run.end=1e9 --set b0vsb1.every=1e4", command), NULL);
+    for (; !exists("compilers"); usleep(2000))
+        cr_assert_eq(waitpid(child, NULL, WNOHANG), 0, "no compiler was started");
     return child;
 }
 

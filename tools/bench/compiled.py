@@ -1,4 +1,4 @@
-"""The examples with and without --native."""
+"""The examples with --native and with --no-native."""
 
 import statistics
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ def compiled(bench: Bench, rounds: int) -> Iterator[Figure]:
             return bench.execute(bench.sinew, "run", path, "--threads", bench.threads or 1, *options).seconds
 
         first = run("--native")
-        times = [(run(), run("--native")) for _ in range(rounds if first < 0.9 else 1)]
+        times = [(run("--no-native"), run("--native")) for _ in range(rounds if first < 0.9 else 1)]
         usual, native = (min(side) for side in zip(*times))
         compiling[path.stem], ratios[path.stem], delays[path.stem] = first - native, usual / native, native - usual
 

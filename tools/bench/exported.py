@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from timing import HERE, Bench, Figure, Stepper, step_costs, versus
+from timing import HERE, Bench, Figure, Outcome, Stepper, step_costs, versus
 
 STEP = 1e-3
 
@@ -32,7 +32,10 @@ def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Ste
             bench.folder / "cosimulating", next(inside.glob("binaries/*")), description.get("instantiationToken"),
             steps, STEP, references["push.f"], references["s"], manner).processor_seconds
 
-    return host("held"), host("driven"), lambda steps: bench.run(chain(bodies, steps, method)).processor_seconds
+    def command(steps: int) -> Outcome:  # on the kernels, as the FMU is
+        return bench.run(chain(bodies, steps, method), "--no-native")
+
+    return host("held"), host("driven"), lambda steps: command(steps).processor_seconds
 
 
 def fmu(bench: Bench, bodies: int) -> Iterator[Figure]:

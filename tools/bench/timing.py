@@ -49,7 +49,7 @@ class Bench:
     sinew: Path
     folder: Path
     threads: int | None = None
-    native: bool = False
+    compiling: str | None = None  # "--native" or "--no-native"
 
     def execute(self, *command: object) -> Outcome:
         words = [str(word) for word in command]
@@ -85,7 +85,7 @@ class Bench:
         for stale in self.folder.glob("*.csv"):
             stale.unlink()
         threads = ["--threads", self.threads] if self.threads else []
-        return self.execute(self.sinew, verb, "model.yaml", *threads, *["--native"] * self.native, *options)
+        return self.execute(self.sinew, verb, "model.yaml", *threads, *filter(None, [self.compiling]), *options)
 
     def last_row(self) -> dict[str, float]:
         """Of out.csv."""

@@ -55,5 +55,5 @@ def compare(bench: Bench, scene: str, given_size: int | None, least: float | Non
     theirs, ours = step_costs(by_hand, sinew)
     name = f"{scene}:{size}" if given_size else scene
     threads = f"{bench.threads} thread{'s' * (bench.threads > 1)}" if bench.threads else "default threads"
-    return Figure(f"`{name}`, {threads}{', native' * bench.native}",
+    return Figure(f"`{name}`, {threads}" + (f", `{bench.compiling}`" if bench.compiling else ""),
                   theirs / ours, "×", f"{versus(ours, theirs)} by hand", least=least)

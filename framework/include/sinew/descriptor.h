@@ -125,6 +125,7 @@ typedef struct sinew_kernels {
     // Lean, for instances that agree in every input and held variable that is not INFERRED. It reads those once.
     sinew_kernel *even[SINEW_ISA_COUNT][SINEW_MAX_DIMENSIONS];
     sinew_trace *trace; // NULL unless it was linked in
+    sinew_test *idle;   // or NULL; the kernels for blocks skip the update where it holds for all
 } sinew_kernels;
 
 // All members of one instance of a type with a link to many.
@@ -197,7 +198,6 @@ struct sinew_type {
     const sinew_group_check *group_check;
     const sinew_drawn_mark *const *marks;
     const char *const *switch_at_zero;
-    const char *tag, *file; // the name of its struct, and where that is defined
 };
 
 // What a shared object exports under the name `sinew_plugin_types`.

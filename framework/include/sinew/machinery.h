@@ -268,15 +268,6 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 
 // ---- The type ----
 
-// A compiled plan includes a module's file for its update alone, and lets the compiler drop all the rest.
-#ifdef SINEW_INLINING
-#define SINEW_TYPE_LINKAGE static
-#define SINEW_LISTED
-#else
-#define SINEW_TYPE_LINKAGE SINEW_C_LINKAGE
-#define SINEW_LISTED __attribute__((used, section("sinew_types")))
-#endif
-
 #define SINEW_DEFINE_STRUCTS(T, ...) \
     typedef struct T { const real t; SINEW_FIELDS(SINEW_MEMBER, const, __VA_ARGS__) } T; \
     typedef struct { const real t; SINEW_FIELDS(SINEW_MEMBER, , __VA_ARGS__) } T##_writable; \
@@ -307,14 +298,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_PROMISE(sinew_step_limit) T##_step_limit_hook; \
     SINEW_PROMISE(sinew_step_need) T##_step_need_hook; \
     SINEW_PROMISE(sinew_group_check) T##_group_check_hook; \
-    SINEW_TYPE_LINKAGE const sinew_type sinew_type_##T = { \
+    SINEW_C_LINKAGE const sinew_type sinew_type_##T = { \
         SINEW_API_VERSION, sizeof(T) / sizeof(double), name_, doc_, T##_fields, sizeof T##_fields / sizeof *T##_fields, \
         &T##_kernels, \
         {&T##_declare_hook, &T##_build_hook, &T##_connect_hook, &T##_init_hook, &T##_check_hook, &T##_constrain_hook, \
          &T##_step_hook, &T##_tick_hook, &T##_observe_hook, &T##_flush_hook, &T##_archive_hook, &T##_release_hook}, \
         dimensions_, key_, &T##_group_update_hook, &T##_step_limit_hook, &T##_step_need_hook, \
-        &T##_group_check_hook, &T##_marks, &T##_switch, #T, __FILE__}; \
-    static const sinew_type *const T##_listing SINEW_LISTED = &sinew_type_##T;
+        &T##_group_check_hook, &T##_marks, &T##_switch}; \
+    static const sinew_type *const T##_listing __attribute__((used, section("sinew_types"))) = &sinew_type_##T;
 
 #define SINEW_DEFINE_HOOK(T, moment, Self) \
     static void T##_##moment(Self *self, sinew_module *module); \
@@ -391,7 +382,6 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_TRACE_LINKAGE __attribute__((weak, visibility("hidden")))
 #endif
 
-#define SINEW_DECLARE_ONCE(T) SINEW_INLINE void T##_once(double *const *columns, real time, int dimensions, bool full)
 // A helper left as a call keeps the loop scalar, and a compiler leaves one that two types share. Hence `flatten`, which
 // sees only direct calls.
 #define SINEW_DEFINE_UPDATE(T, idle_) \
@@ -401,14 +391,12 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         if (busy) T##_update(&self); \
         T##_store(at, &self); \
     } \
-    SINEW_DECLARE_ONCE(T) { \
-        const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full, NULL}; \
-        T##_run(at, time, true); \
-    } \
     SINEW_INLINE void T##_singly(const sinew_batch *batch, int dimensions, bool full) { \
         double *const *columns = batch->columns; \
-        for (size_t left = batch->count; left > 0; left--, columns += sizeof(T) / sizeof(double)) \
-            T##_once(columns, *batch->time, dimensions, full); \
+        for (size_t left = batch->count; left > 0; left--, columns += sizeof(T) / sizeof(double)) { \
+            const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full, NULL}; \
+            T##_run(at, *batch->time, true); \
+        } \
     } \
     SINEW_INLINE bool T##_all_idle(const sinew_batch *batch, int dimensions, bool full, const T *shared, size_t count, \
                                    bool idle(const T *)) { \
@@ -442,14 +430,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_FOR_EACH_ISA(SINEW_KERNEL_SET, T, in_blocks) \
     SINEW_C_LINKAGE SINEW_TRACE_LINKAGE sinew_trace sinew_trace_##T; \
     SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T), \
-                                              SINEW_BY_ISA(SINEW_EVEN_NAMES, T), sinew_trace_##T}) \
+                                              SINEW_BY_ISA(SINEW_EVEN_NAMES, T), sinew_trace_##T, (sinew_test *)idle_}) \
     SINEW_INLINE __attribute__((flatten)) void T##_update(T *self)
 // clang-format on
 
 // ---- Plugins ----
 
 // The linker brackets the section in which each SINEW_MODULE lists itself, so a plugin needs no entry point.
-#if !defined(SINEW_BUILDING_LIBRARY) && !defined(SINEW_INLINING) && !defined(SINEW_TRACING)
+#if !defined(SINEW_BUILDING_LIBRARY) && !defined(SINEW_TRACING)
 extern const sinew_type *const __start_sinew_types[] __attribute__((weak, visibility("hidden")));
 extern const sinew_type *const __stop_sinew_types[] __attribute__((weak, visibility("hidden")));
 SINEW_C_LINKAGE __attribute__((weak, visibility("default")))

@@ -71,8 +71,8 @@ SINEW_API sinew_status sinew_set_threads(sinew_sim *sim, int threads);
 // It fails if there is no compiler. The next call that prepares the model compiles it, unless the cache has it.
 SINEW_API sinew_status sinew_set_native(sinew_sim *sim, bool native);
 // Compiles when that pays: a run, a sweep or a search that will last starts a thread and the compiler, and changes over
-// to the code when it is ready. No result or count changes, and nothing fails for want of a compiler. It is off at first.
-// Turning it off, sinew_stop() and sinew_destroy() each kill a compiler that is at work, and remove its files.
+// to the code when it is ready. No result or count changes, and nothing fails for want of a compiler. It is off at
+// first. Turning it off, sinew_stop() and sinew_destroy() each kill a compiler that is at work, and remove its files.
 SINEW_API void sinew_set_auto_native(sinew_sim *sim, bool automatic);
 
 // ---- Running ----
