@@ -130,7 +130,7 @@ static packs pack_up(const scribe *work, sinew_pass pass) {
     sinew_model *model = work->model;
     packs all = {0};
     const uint32_t width = pass.count < SINEW_LANES ? 1 : work->width;
-    if (pass.count / width / work->rates.count > work->most_nodes) return all;
+    if (pass.count > work->most_nodes * width * work->rates.count) return all;
     if (model->cases && !(pass.elements = by_case(model, &pass))) return all;
     for (size_t first = 0; first < pass.count; first += width) {
         pack next = {.script = &work->rates.scripts[model->cases ? first % model->cases / work->group_size : 0]};
