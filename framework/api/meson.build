@@ -3,4 +3,5 @@ library_sources += files(
   'prepare.c', 'run.c', 'scene.c', 'sim.c', 'spectate.c', 'steer.c', 'take_over.c', 'timeline.c', 'variables.c',
   'couple/choices.c', 'couple/dependencies.c', 'couple/exchange.c', 'couple/jacobian.c', 'couple/offers.c',
   'couple/ports.c',
+  'audit.c', 'rates.c',
 )

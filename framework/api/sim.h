@@ -2,6 +2,7 @@
 #ifndef SINEW_API_SIM_H
 #define SINEW_API_SIM_H
 
+#include "api/audit.h"
 #include "api/host.h"
 #include "event/events.h"
 #include "model/hooks/hook.h"

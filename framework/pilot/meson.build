@@ -1,5 +1,4 @@
 library_sources += files(
-  'audit.c',
   'course.c',
   'curve.c',
   'features.c',

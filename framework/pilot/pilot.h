@@ -7,13 +7,12 @@
 //           limit   keeps it as short as the groups ask
 //             landmarks   keep an input from passing two at once
 //               the solver's step
-//     audit         now and then, ends a run that has become nonsense
 //
 // The features and the survey share the rest of this folder. trace.h turns the model's wires into signals (signal.h).
 // Those of the time are searched ahead on a tape (search.h, tape.h); those of the states are enclosed over the latest
 // step, a patch at a time (course.h, patch.h).
 //
-// All are made in the model's build. All but the audit are NULL if there is nothing for them to do.
+// All are made in the model's build, and are NULL if there is nothing for them to do.
 #ifndef SINEW_PILOT_PILOT_H
 #define SINEW_PILOT_PILOT_H
 
@@ -82,15 +81,5 @@ void sinew_step_by_landmarks(sinew_landmarks *landmarks);
 double sinew_step_within_limit(sinew_solver *solver, sinew_landmarks *landmarks, double limit);
 // Fails if a group needs the coming fixed step to be shorter. Returns whether none ever will, with its present inputs.
 bool sinew_check_fixed_step(sinew_solver *solver);
-
-// ---- The audit: for a fixed step that is unstable, or an input that should be the rate of another and is not ----
-
-// It decides only whether the run fails, so it changes no result and need not outlive a build.
-typedef struct sinew_audit sinew_audit;
-
-sinew_audit *sinew_make_audit(sinew_solver *solver);
-uint32_t sinew_steps_to_first_audit(const sinew_audit *audit);
-// With the states at `time`, in the latest stride. Returns how many steps may pass until the next.
-uint32_t sinew_audit_step(sinew_audit *audit, double time);
 
 #endif

@@ -16,3 +16,4 @@ library_sources += files(
 )
 
 subdir('stiff')
+library_sources += files('stability.c')

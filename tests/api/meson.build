@@ -1,2 +1,2 @@
 suites += {'checkpoint': files('checkpoint_files.c', 'checkpoint_runs.c')}
-suites += {'api': files('changes.c', 'couple.c', 'inspect.c')}
+suites += {'api': files('audit.c', 'changes.c', 'couple.c', 'inspect.c')}

@@ -1,1 +1,1 @@
-suites += {'features': files('audit.c', 'breaks.c', 'features.c', 'snap.c', 'survey.c')}
+suites += {'features': files('breaks.c', 'features.c', 'snap.c', 'survey.c')}
