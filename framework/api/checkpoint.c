@@ -110,7 +110,7 @@ sinew_status sinew_save_to_memory(sinew_sim *sim, void **bytes, size_t *size) {
     *bytes = status == SINEW_OK ? job.archive.written : NULL;
     *size = status == SINEW_OK ? job.archive.position : 0;
     if (status == SINEW_OK) job.archive.written = NULL;
-    if (status == SINEW_OK) sinew_files_unlock(sim->model.files); // for a simulation that resumes from here
+    if (status == SINEW_OK) sinew_files_unlock(sim->spec.files); // for a simulation that resumes from here
     sinew_free_archive(&job.archive);
     return status;
 }
@@ -122,7 +122,7 @@ static const char *checked_destination(const checkpoint *job) {
     const char *path = sinew_resolve_path(&model->scratch, job->path);
     const char *obstacle = job->path[strlen(job->path) - 1] == '/'
                                ? "it names a folder"
-                               : sinew_files_use_of(model->files, &model->scratch, path);
+                               : sinew_files_use_of(model->spec->files, &model->scratch, path);
     if (!obstacle) obstacle = sinew_obstacle_to_replacing(&model->scratch, path);
     if (obstacle) sinew_refuse(&model->fault, NULL, "cannot save to '%s': %s", job->path, obstacle);
     return path;
@@ -166,9 +166,9 @@ static void save(void *context) {
     sinew_model *model = &job->sim->model;
     const char *path = checked_destination(job);
     pack(job);
-    sinew_files_sync(model->files); // or a power cut could leave a checkpoint without the rows that it counts on
+    sinew_files_sync(model->spec->files); // or a power cut could leave a checkpoint without the rows that it counts on
     replace(job, path, job->archive.written, job->archive.position);
-    sinew_files_unlock(model->files); // for a simulation that resumes from here
+    sinew_files_unlock(model->spec->files); // for a simulation that resumes from here
 }
 
 sinew_status sinew_save(sinew_sim *sim, const char *path) {
@@ -191,7 +191,7 @@ static double checked_time(sinew_sim *sim, sinew_archive *archive) {
     double time = transfer_time(archive, 0);
     if (!isfinite(time) || time < model->run.start) sinew_refuse_as_damaged(archive);
     if (sinew_earlier(model->run.end, time, model->run.start))
-        sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_END]->place,
+        sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_END]->place,
                      "%s is at t = %.15g, past run.end; give a later end", archive->name, time);
     return time;
 }
@@ -224,7 +224,7 @@ static void start_afresh(sinew_sim *sim) {
     sim->model.running = sim->built = false;
     sim->statistics = (sinew_statistics){0};
     sim->time = sim->model.run.start;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->model.declarations) declaration->running = false;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations) declaration->running = false;
 }
 
 // A module may refuse when others have been restored. A run that was under way then goes back to a copy of itself.

@@ -36,7 +36,7 @@ static void say_counts(report *out) {
         if (model->nodes.items[k]->variable && !model->nodes.items[k]->once) wires += model->nodes.items[k]->count;
     say(out, "%zu module%s, %zu state%s and %zu wire%s in %d dimension%s\n", modules, plural(modules), states,
         plural(states), wires, plural(wires), model->dimensions, plural((size_t)model->dimensions));
-    SINEW_EACH_NAMED(sinew_named_type, type, model->types) {
+    SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) {
         size_t count = 0; // of all its forms, listed with the last
         for (size_t id = 1; id < model->arrays.count && !type->next_form; id++) {
             const sinew_array *array = model->arrays.items[id];
@@ -93,7 +93,7 @@ static void say_order(report *out) {
 
 static void say_opaque_laws(report *out) {
     sinew_model *model = &out->sim->model;
-    SINEW_EACH_NAMED(sinew_named_type, type, model->types) {
+    SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) {
         size_t id = 1;
         while (id < model->arrays.count && model->arrays.items[id]->type != type) id++;
         const char *reason = id < model->arrays.count ? sinew_reason_for_opacity(model, type, model->dimensions) : NULL;

@@ -70,7 +70,7 @@ sinew_status sinew_set_entry(sinew_sim *sim, const sinew_value *entry) {
     if (sinew_set_in_place(sim, entry)) return SINEW_OK;
     bool was_sound = sim->model.running && sim->built && !sim->grown;
     sinew_status status = declare(sim, sinew_declare_override, entry);
-    if (status != SINEW_OK || !was_sound || !sim->model.latest_set.is_running) return status;
+    if (status != SINEW_OK || !was_sound || !sim->spec.latest_set.is_running) return status;
     status = sinew_prepare(sim);
     if (status == SINEW_OK) return status;
     sinew_fault refusal = sim->model.fault;
@@ -146,7 +146,7 @@ static void remove_module(void *context) {
                      first_user(declaration)->name);
     if (declaration->running) sinew_flush_below(sim, &declaration->array);
     sinew_release_data(model, &declaration->array);
-    sinew_files_release(model->files, declaration);
+    sinew_files_release(model->spec->files, declaration);
     sinew_undeclare(model, declaration);
     sim->changed = true;
 }
@@ -157,7 +157,7 @@ sinew_status sinew_remove(sinew_sim *sim, const char *name) {
 
 static void set_folder(void *context) {
     const request *setting = context;
-    sinew_files_set_folder(setting->sim->model.files, setting->text);
+    sinew_files_set_folder(setting->sim->spec.files, setting->text);
     setting->sim->changed = true;
 }
 

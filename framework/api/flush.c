@@ -28,8 +28,8 @@ static sinew_status flush_tree(sinew_sim *sim, sinew_array *array) {
 
 static void settle_files(void *context) {
     const sinew_sim *sim = context;
-    sinew_files_confirm(sim->model.files);
-    sinew_files_publish(sim->model.files, !sim->flushing.failed);
+    sinew_files_confirm(sim->spec.files);
+    sinew_files_publish(sim->spec.files, !sim->flushing.failed);
 }
 
 static void publish_new_files(void *files) {
@@ -41,9 +41,9 @@ sinew_status sinew_flush(sinew_sim *sim) {
     const bool exhausted = sim->model.fault.exhausted;
     if (exhausted) sim->model.fault.exhausted = false;
     sinew_status status = SINEW_OK;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->model.declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations)
         if (declaration->running && flush_tree(sim, &declaration->array) != SINEW_OK) status = SINEW_FAILED;
-    if (status != SINEW_OK) sinew_guard(sim, publish_new_files, sim->model.files);
+    if (status != SINEW_OK) sinew_guard(sim, publish_new_files, sim->spec.files);
     if (status == SINEW_OK && sim->model.running) status = sinew_guard(sim, settle_files, sim);
     if (exhausted) sim->model.fault.exhausted = true;
     return status;
@@ -51,14 +51,14 @@ sinew_status sinew_flush(sinew_sim *sim) {
 
 // Drafts are published together, and those that are left go with their modules.
 void sinew_flush_below(sinew_sim *sim, sinew_array *array) {
-    if ((sinew_files_have_drafts(sim->model.files) ? sinew_flush(sim) : flush_tree(sim, array)) != SINEW_OK)
+    if ((sinew_files_have_drafts(sim->spec.files) ? sinew_flush(sim) : flush_tree(sim, array)) != SINEW_OK)
         sinew_raise_again(&sim->model.fault);
 }
 
 // ---- In a run ----
 
 void sinew_begin_writing(sinew_sim *sim) {
-    if (!sim->spectator.instead_of_files) sinew_files_lock(sim->model.files);
+    if (!sim->spectator.instead_of_files) sinew_files_lock(sim->spec.files);
     sim->flushing.failed = false;
 }
 
@@ -72,7 +72,7 @@ sinew_status sinew_end_writing(sinew_sim *sim, sinew_status status) {
         sinew_flush(sim);
         sim->model.fault = failure;
     }
-    sinew_files_unlock(sim->model.files);
+    sinew_files_unlock(sim->spec.files);
     return status;
 }
 
@@ -84,7 +84,7 @@ static double rough_seconds(void) {
 }
 
 void sinew_flush_if_due(sinew_sim *sim) {
-    if (rough_seconds() < sim->flushing.due && !sinew_files_have_drafts(sim->model.files)) return;
+    if (rough_seconds() < sim->flushing.due && !sinew_files_have_drafts(sim->spec.files)) return;
     if (sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
     sim->flushing.due = rough_seconds() + seconds_between_flushes;
 }
@@ -103,7 +103,7 @@ static void look_at_clock(sinew_sim *sim) {
 
 void sinew_step_and_flush(sinew_sim *sim, double until, uint64_t count) {
     sinew_flushing *pace = &sim->flushing;
-    if (!pace->under_way) pace->steps_to_look = sim->model.muted ? UINT64_MAX : 1;
+    if (!pace->under_way) pace->steps_to_look = sim->spec.muted ? UINT64_MAX : 1;
     while (count > 0) {
         const uint64_t before = sim->statistics.steps,
                        asked = count < pace->steps_to_look ? count : pace->steps_to_look;
@@ -125,10 +125,10 @@ typedef struct reservation {
 static void reserve(void *context) {
     const reservation *asked = context;
     if (asked->path)
-        sinew_files_lock_path(asked->sim->model.files, sinew_resolve_path(&asked->sim->model.scratch, asked->path),
+        sinew_files_lock_path(asked->sim->spec.files, sinew_resolve_path(&asked->sim->model.scratch, asked->path),
                               &(sinew_lock){0});
     else
-        sinew_files_lock(asked->sim->model.files);
+        sinew_files_lock(asked->sim->spec.files);
 }
 
 sinew_status sinew_sim_reserve(sinew_sim *sim, const char *path) {

@@ -110,7 +110,7 @@ void sinew_inspect_graph(sinew_sim *sim, sinew_scene *scene) {
     add_vertices(&graph, scene);
     for (size_t id = 1; id < model->arrays.count; id++) add_links(&graph, model->arrays.items[id]);
     add_wires(&graph, &model->nodes);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations) add_watches(&graph, declaration);
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) add_watches(&graph, declaration);
     add_order(&graph, &sim->plan.passes, scene);
     scene->vertices = graph.vertices;
     scene->edges = graph.edges.items;

@@ -27,7 +27,7 @@ void sinew_schedule_observers(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_timeline *line = &sim->timeline;
     line->next_observation = sim->time;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->observers.count; k++) {
             sinew_observer *observer = declaration->observers.items[k];
             if (line->observers.count % BAND == 0) SINEW_APPEND(&model->build, line->bands, sim->time);

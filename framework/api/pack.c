@@ -22,7 +22,7 @@ sinew_status sinew_get_settings(sinew_sim *sim, sinew_settings *settings) {
 }
 
 const char *sinew_input_at(const sinew_sim *sim, size_t index) {
-    SINEW_EACH_NAMED(const sinew_name, input, sinew_files_inputs(sim->model.files))
+    SINEW_EACH_NAMED(const sinew_name, input, sinew_files_inputs(sim->spec.files))
         if (index-- == 0) return input->hh.key;
     return NULL;
 }
@@ -38,7 +38,7 @@ static void substitute(void *context) {
     if (*asked->path != '/')
         sinew_refuse(&model->fault, NULL, "the substitute for '%s' needs an absolute path, not '%s'", asked->name,
                      asked->path);
-    sinew_files_substitute(model->files, asked->name, asked->path);
+    sinew_files_substitute(model->spec->files, asked->name, asked->path);
 }
 
 sinew_status sinew_substitute_file(sinew_sim *sim, const char *name, const char *path) {
@@ -48,11 +48,11 @@ sinew_status sinew_substitute_file(sinew_sim *sim, const char *name, const char 
 static void mute_files(void *context) {
     sinew_sim *sim = context;
     if (sim->builds > 0) sinew_refuse(&sim->model.fault, NULL, "a model can be muted only before it is first prepared");
-    sinew_files_mute(sim->model.files);
+    sinew_files_mute(sim->spec.files);
 }
 
 sinew_status sinew_mute(sinew_sim *sim, sinew_muting muting) {
     const sinew_status status = sinew_guard(sim, mute_files, sim);
-    if (status == SINEW_OK) sim->model.muted = muting == SINEW_SKIP_WRITERS;
+    if (status == SINEW_OK) sim->spec.muted = muting == SINEW_SKIP_WRITERS;
     return status;
 }

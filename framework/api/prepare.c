@@ -24,7 +24,7 @@ static void check_values(sinew_sim *sim) {
         for (uint32_t row = 0; row < table->rows; row++) sinew_run_frame_hook(&frame, row, SINEW_ON_CHECK);
         if (sinew_law_reads_data(table)) sim->plan.evaluated = false;
     }
-    for (size_t k = 0; k < model->tables.count && !model->running && !model->muted; k++) {
+    for (size_t k = 0; k < model->tables.count && !model->running && !model->spec->muted; k++) {
         sinew_table *table = model->tables.items[k];
         if (!table->law || table->law->has_paths) continue;
         sinew_evaluate(&sim->plan);
@@ -36,7 +36,7 @@ static void check_values(sinew_sim *sim) {
 static void compile_watches(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = sim->plan.isa};
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) {
             sinew_watch *watch = declaration->watches.items[k];
             watch->program = sinew_emit_nodes(&emitter, &watch->nodes);
@@ -58,7 +58,7 @@ static void rebuild(sinew_sim *sim) {
     const sinew_integrator *integrator = sinew_choose_integrator(model);
     if (!model->running) sim->time = model->run.start;
     if (sinew_earlier(model->run.end, sim->time, model->run.start))
-        sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_END]->place,
+        sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_END]->place,
                      "the run is already at t = %.15g, past that end", sim->time);
 
     const sinew_orders orders = sinew_order(model);
@@ -73,7 +73,7 @@ static void rebuild(sinew_sim *sim) {
     sinew_make_timeline(sim);
 
     sinew_drop_saved_values(model);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (sinew_override *override = declaration->overrides; override; override = override->next)
             override->fresh = false;
     sim->built = true;
@@ -137,7 +137,7 @@ sinew_status sinew_prepare(sinew_sim *sim) {
 
 void sinew_commit(sinew_sim *sim) {
     if (sim->timeline.committed) return;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->model.declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations)
         declaration->running = declaration->written != NULL;
     sim->timeline.committed = sim->model.running = true;
 }

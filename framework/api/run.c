@@ -22,7 +22,7 @@ static void travel(void *context) {
     if (!sinew_precedes(sim, sim->time, sim->timeline.next_observation)) sinew_observe(sim, sim->time, false);
 
     double until = sinew_precedes(sim, trip->until, model->run.end) ? trip->until : model->run.end;
-    sinew_note_statics(model->hookless_statics);
+    sinew_note_statics(model->spec->hookless_statics);
     sinew_step_and_flush(sim, until, trip->steps);
     sinew_check_statics(model);
     sim->stopped = __atomic_load_n(&model->stop_requested, __ATOMIC_RELAXED);

@@ -30,6 +30,7 @@ static void initialise(void *context) {
     sim->plan.arena.fault = sim->plan.notes.fault = sim->description.fault = sim->findings.fault = &sim->model.fault;
     sim->workshop = (sinew_workshop){.lock = PTHREAD_MUTEX_INITIALIZER};
     sim->native = (sinew_native){.workshop = &sim->workshop};
+    sim->model.spec = &sim->spec;
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
     sim->model.scratch.chunk_size = 32768;
@@ -70,7 +71,7 @@ sinew_arena *sinew_sim_arena(sinew_sim *sim) {
 }
 
 sinew_files *sinew_sim_files(sinew_sim *sim) {
-    return sim->model.files;
+    return sim->spec.files;
 }
 
 const sinew_plugins *sinew_sim_plugins(const sinew_sim *sim) {
@@ -78,11 +79,11 @@ const sinew_plugins *sinew_sim_plugins(const sinew_sim *sim) {
 }
 
 void sinew_sim_set_origin(sinew_sim *sim, sinew_place place) {
-    sim->model.origin = place;
+    sim->spec.origin = place;
 }
 
 const char *sinew_output_at(const sinew_sim *sim, size_t index) {
-    return sinew_files_output_at(sim->model.files, index);
+    return sinew_files_output_at(sim->spec.files, index);
 }
 
 typedef struct type_request {
@@ -110,13 +111,13 @@ sinew_status sinew_load_plugin(sinew_sim *sim, const char *path) {
 }
 
 const sinew_type *sinew_type_at(const sinew_sim *sim, size_t index) {
-    SINEW_EACH_NAMED(sinew_named_type, named, sim->model.types)
+    SINEW_EACH_NAMED(sinew_named_type, named, sim->spec.types)
         if (named->type && !named->hidden && index-- == 0) return named->type;
     return NULL;
 }
 
 const sinew_value *sinew_sim_component_at(const sinew_sim *sim, size_t index) {
-    SINEW_EACH_NAMED(sinew_named_type, named, sim->model.types)
+    SINEW_EACH_NAMED(sinew_named_type, named, sim->spec.types)
         if (named->component && index-- == 0) return named->component;
     return NULL;
 }
@@ -139,7 +140,7 @@ static void find_opacity(void *context) {
     type_request *request = context;
     sinew_model *model = &request->sim->model;
     const int dimensions = request->type->dimensions ? request->type->dimensions : SINEW_MAX_DIMENSIONS;
-    SINEW_EACH_NAMED(sinew_named_type, named, model->types)
+    SINEW_EACH_NAMED(sinew_named_type, named, model->spec->types)
         if (named->type == request->type) request->name = sinew_reason_for_opacity(model, named, dimensions);
 }
 

@@ -65,7 +65,7 @@ static void take_over(void *context) {
     sinew_inventory inventory = sinew_take_inventory(model);
     sinew_begin_restoring(&asked->restored, "the other run", asked->saved.written, asked->saved.position);
     sinew_archive_modules(&inventory, &asked->restored);
-    sinew_files_unlock(old->files);
+    sinew_files_unlock(old->spec->files);
     sinew_commit(sim);
     sinew_make_ready(sim);
 }

@@ -228,7 +228,7 @@ static bool takes_in_place(sinew_model *model, const sinew_handle_slot *slot, do
 // Leaves the model as a new build would have, for the next build and for checkpoints.
 static void define(sinew_model *model, const sinew_handle_slot *slot, const sinew_value *entry) {
     sinew_declare_override(model, entry);
-    sinew_override *override = model->latest_set.declaration->last_override;
+    sinew_override *override = model->spec->latest_set.declaration->last_override;
     sinew_definition definition = {.key = slot->variable->field.name,
                                    .value = override->value,
                                    .elements = sinew_duplicate(&model->build, &slot->element, 1, sizeof slot->element),

@@ -24,32 +24,32 @@ extern const sinew_type *const sinew_builtin_types[];
 
 void sinew_init_model(sinew_model *model) {
     model->arena = model->build = model->carried = model->scratch = (sinew_arena){.fault = &model->fault};
-    model->files = sinew_files_create(&model->arena);
+    model->spec->files = sinew_files_create(&model->arena);
     for (const sinew_type *const *type = sinew_builtin_types; *type; type++) sinew_register_type(model, *type);
-    model->has_built_ins = true;
+    model->spec->has_built_ins = true;
 }
 
 static void drop_build(sinew_model *model) {
-    while (model->removed) {
-        sinew_declaration *declaration = model->removed;
-        model->removed = declaration->next_removed;
+    while (model->spec->removed) {
+        sinew_declaration *declaration = model->spec->removed;
+        model->spec->removed = declaration->next_removed;
         sinew_free_declaration(declaration);
     }
-    SINEW_EACH_NAMED(sinew_named_type, type, model->types) type->table = NULL;
+    SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) type->table = NULL;
     sinew_free_cells(model);
     sinew_clear(&model->build);
     memset(&model->dimensions, 0, sizeof *model - offsetof(sinew_model, dimensions));
 }
 
 void sinew_free_modules(sinew_model *model) {
-    for (sinew_declaration *declaration = (sinew_declaration *)model->declarations, *next; declaration;
+    for (sinew_declaration *declaration = (sinew_declaration *)model->spec->declarations, *next; declaration;
          declaration = next) {
         next = declaration->entry.hh.next;
         sinew_collapse(model, declaration);
         sinew_free_declaration(declaration);
     }
     drop_build(model);
-    if (model->files) sinew_files_destroy(model->files);
+    if (model->spec->files) sinew_files_destroy(model->spec->files);
     sinew_clear(&model->carried);
     sinew_clear(&model->scratch);
 }
@@ -64,29 +64,29 @@ void sinew_check_period(sinew_model *model, double period, const sinew_value *va
 }
 
 static double run_number(sinew_model *model, sinew_run_key key, double fallback) {
-    return model->run_values[key] ? sinew_model_number(model, model->run_values[key]) : fallback;
+    return model->spec->run_values[key] ? sinew_model_number(model, model->spec->run_values[key]) : fallback;
 }
 
 // The seed comes first, since any other value may draw from it. Params that it reads are settled again afterwards.
 static void read_seed(sinew_model *model) {
     double seed = run_number(model, SINEW_RUN_SEED, 0);
     if (!(seed >= 0 && seed <= 0x1p53 && seed == floor(seed)))
-        sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_SEED]->place,
+        sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_SEED]->place,
                      "'seed' must be a whole number from 0 to 2^53");
     model->run.seed = (uint64_t)seed;
     SINEW_EACH_NAMED(sinew_variable, param, model->root.table->variable_names) param->settling = SINEW_UNSETTLED;
 }
 
 static void read_run(sinew_model *model) {
-    const sinew_value *const *values = model->run_values;
-    double dimensions = model->dimensions_value ? sinew_model_number(model, model->dimensions_value) : 1;
+    const sinew_value *const *values = model->spec->run_values;
+    double dimensions = model->spec->dimensions_value ? sinew_model_number(model, model->spec->dimensions_value) : 1;
     if (dimensions != 1 && dimensions != 2 && dimensions != 3)
-        sinew_refuse(&model->fault, &model->dimensions_value->place, "'dimensions' must be 1, 2 or 3");
+        sinew_refuse(&model->fault, &model->spec->dimensions_value->place, "'dimensions' must be 1, 2 or 3");
     model->dimensions = (int)dimensions;
 
     sinew_run_settings *run = &model->run;
     if (!values[SINEW_RUN_END])
-        sinew_refuse(&model->fault, &model->origin,
+        sinew_refuse(&model->fault, &model->spec->origin,
                      "the model needs run.end, the time to stop at, as in run: {end: 10}");
     run->start = run_number(model, SINEW_RUN_START, 0);
     run->end = run_number(model, SINEW_RUN_END, 0);
@@ -132,5 +132,5 @@ void sinew_build_model(sinew_model *model) {
     sinew_judge_feed_through(model);
     sinew_add_table_nodes(model);
     sinew_write_out_laws(model);
-    sinew_files_check(model->files);
+    sinew_files_check(model->spec->files);
 }

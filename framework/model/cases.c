@@ -5,7 +5,7 @@ void sinew_part_cases(sinew_model *model) {
 }
 
 void sinew_settle_cases(sinew_model *model, sinew_variable *param) {
-    const sinew_param_slot *slot = sinew_names_find(model->params, param->field.name);
+    const sinew_param_slot *slot = sinew_names_find(model->spec->params, param->field.name);
     if (slot->by_case) param->constant = slot->by_case;
     param->varies = false;
     for (size_t component = 0; component < param->width; component++) {

@@ -55,7 +55,7 @@ const sinew_array *sinew_largest_array(const sinew_model *model) {
 // Mapped, so that it grows without copying and columns that stay zero take no memory.
 static void grow(sinew_model *model, size_t count) {
     if (count > UINT32_MAX)
-        sinew_refuse(&model->fault, &model->origin, "the model is too large: it has over %u numbers", UINT32_MAX);
+        sinew_refuse(&model->fault, &model->spec->origin, "the model is too large: it has over %u numbers", UINT32_MAX);
     if (count <= model->cell_capacity) return;
     size_t capacity = count + count / 4 + 4096, bytes = capacity * sizeof(double);
     void *cells = model->cells ? mremap(model->cells, model->cell_capacity * sizeof(double), bytes, MREMAP_MAYMOVE)

@@ -269,12 +269,8 @@ typedef struct sinew_latest_set {
     const sinew_value **run_slot, *run_value;
 } sinew_latest_set;
 
-struct sinew_model {
-    sinew_fault fault;
-    sinew_arena arena;   // lives as long as the model
-    sinew_arena build;   // per build
-    sinew_arena carried; // saved values, until a build succeeds
-    sinew_arena scratch;
+// What the user said. Only the user's calls and the building of the model change it, so islands share it.
+typedef struct sinew_spec {
     sinew_files *files;
     sinew_name *shared_inputs; // what modules have made of files, by the files' contents
 
@@ -288,17 +284,26 @@ struct sinew_model {
     sinew_place origin;
     uint64_t serials;
     uint32_t generations;
+    bool wired_params; // the model's own params may be wires, as a component's may
+
+    // For the copies that a study builds again and again.
+    bool muted;              // modules that only write files do nothing, and each input file is shared once for all
+    sinew_name *inputs_kept; // in place of `inputs_seen`, when muted
+} sinew_spec;
+
+struct sinew_model {
+    sinew_spec *spec;
+    sinew_fault fault;
+    sinew_arena arena;   // lives as long as the model, and holds the spec's records
+    sinew_arena build;   // per build
+    sinew_arena carried; // saved values, until a build succeeds
+    sinew_arena scratch;
+
     bool running; // values now come from the run, and no longer from the declarations
     bool stop_requested;
     bool closing;                  // for SINEW_OBSERVE
     struct sinew_archive *archive; // for SINEW_ARCHIVE
-
-    bool wired_params; // the model's own params may be wires, as a component's may
-
-    // For the copies that a study builds again and again.
-    uint32_t cases;          // unless 0, the root has this many elements: a multiple of SINEW_LANES
-    bool muted;              // modules that only write files do nothing, and each input file is shared once for all
-    sinew_name *inputs_kept; // in place of `inputs_seen`, when muted
+    uint32_t cases;                // of a study: unless 0, the root has this many elements, a multiple of SINEW_LANES
 
     // Per build: drop_build() zeroes all from here on.
     int dimensions;
@@ -323,6 +328,8 @@ struct sinew_model {
     double *zeros;                                // likewise
     SINEW_LIST_OF(sinew_region) regions;
     sinew_nodes nodes;
+    SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
+    SINEW_LIST_OF(struct sinew_following *) followings;
     sinew_nodes law_wires;  // the traced laws that have switches or pulses; no plan runs these
     bool has_unwritten_law; // another has, but is too large
     // Nothing switches with the time in here. It stops short of the switches on either side by more than rounding.

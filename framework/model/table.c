@@ -23,7 +23,7 @@ sinew_link_slot *sinew_member_link(const sinew_table *table) {
 
 sinew_array *sinew_child_named(sinew_model *model, const sinew_array *parent, const char *name) {
     if (parent != &model->root) return sinew_names_find(parent->children, name);
-    sinew_declaration *declaration = sinew_names_find(model->declarations, name);
+    sinew_declaration *declaration = sinew_names_find(model->spec->declarations, name);
     return declaration && declaration->written ? &declaration->array : NULL;
 }
 

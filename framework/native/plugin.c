@@ -46,7 +46,8 @@ static void offer_services(void) {
 static void open_object(const opening *job, const char *path) {
     sinew_model *model = job->model;
     sinew_loaded_plugin *plugin = job->plugin;
-    plugin->object = sinew_files_read(model->files, &model->arena, path, NULL, SIZE_MAX); // so no output may replace it
+    plugin->object =
+        sinew_files_read(model->spec->files, &model->arena, path, NULL, SIZE_MAX); // so no output may replace it
     if (sinew_is_cut_short(plugin->object)) sinew_refuse(&model->fault, NULL, "the plugin %s is cut short", job->name);
     offer_services();
     // A symbol that is missing at its first call would end the process.
@@ -197,7 +198,7 @@ static void open_source(opening *job) {
     sinew_model *model = job->model;
     sinew_arena *scratch = &model->scratch;
     char here[PATH_MAX];
-    sinew_files_read(model->files, scratch, job->name, NULL, SIZE_MAX);
+    sinew_files_read(model->spec->files, scratch, job->name, NULL, SIZE_MAX);
     job->here = getcwd(here, sizeof here) ? sinew_print(scratch, "%s", here) : ".";
     job->with = sinew_find_compiler(scratch, job->name);
     job->entry = sinew_cache_entry(scratch, sinew_mix_text(sinew_mix_text(job->with.identity, job->here), job->name));
@@ -241,7 +242,7 @@ void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *p
     const sinew_plugin *types = job.plugin->types;
     const sinew_statics statics = find_statics(model, job.plugin);
     for (size_t k = 0; k < statics.count && !has_hooks(types); k++)
-        SINEW_APPEND(&model->arena, model->hookless_statics, statics.items[k]);
+        SINEW_APPEND(&model->arena, model->spec->hookless_statics, statics.items[k]);
     for (const sinew_type *const *type = types->first; type < types->end; type++) {
         sinew_named_type *named = sinew_register_type(model, *type);
         named->untraced = dlsym(job.plugin->library, "sinew_untraced");

@@ -4,6 +4,7 @@
 
 #include "model/cells.h"
 #include "model/declare/type.h"
+#include "model/hooks/following.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"
 #include "pilot/curve.h"
@@ -20,18 +21,7 @@ enum {
     MOST_RETAKES = 20,
 };
 
-typedef struct sinew_following {
-    sinew_module module;
-    const char **inputs;
-    size_t count;
-    sinew_follower *follower;
-    void *data;
-    bool done;
-} following;
-
-const sinew_module *sinew_follower_module(const following *one) {
-    return &one->module;
-}
+typedef sinew_following following;
 
 struct sinew_followers {
     sinew_solver *solver;
@@ -111,9 +101,7 @@ static void compute_inputs(const sinew_followers *all) {
 sinew_followers *sinew_make_followers(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_followers all = {.solver = solver};
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
-        for (size_t k = 0; k < declaration->followings.count; k++)
-            enlist(model, &all, declaration->followings.items[k]);
+    for (size_t k = 0; k < model->followings.count; k++) enlist(model, &all, model->followings.items[k]);
     if (all.list.count == 0) return NULL;
     const bool controlled = solver->integrator->controlled;
     all.curves = SINEW_NEW(&model->build, sinew_curve, all.cells.count);

@@ -26,13 +26,12 @@ struct sinew_landmarks {
 sinew_landmarks *sinew_make_landmarks(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_landmarks found = {.solver = solver, .stop = -INFINITY};
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
-        for (size_t k = 0; k < declaration->breaks.count; k++) {
-            const sinew_breaks *breaks = declaration->breaks.items[k];
-            if (breaks->followed_cell)
-                SINEW_APPEND(&model->build, found.followers,
-                             (follower){.breaks = breaks, .input = &model->cells[breaks->followed_cell]});
-        }
+    for (size_t k = 0; k < model->breaks.count; k++) {
+        const sinew_breaks *breaks = model->breaks.items[k];
+        if (breaks->followed_cell)
+            SINEW_APPEND(&model->build, found.followers,
+                         (follower){.breaks = breaks, .input = &model->cells[breaks->followed_cell]});
+    }
     return found.followers.count ? sinew_duplicate(&model->build, &found, 1, sizeof found) : NULL;
 }
 

@@ -47,8 +47,6 @@ bool sinew_settle_followers(sinew_followers *all, double time, bool jumped);
 void sinew_step_followed(sinew_followers *all, void (*step)(void *), void *context);
 // With the states at `time`, where the step ends. Returns whether the solver must restart.
 bool sinew_end_followed_step(sinew_followers *all, double time);
-// The instance that asked to follow.
-const sinew_module *sinew_follower_module(const struct sinew_following *one);
 
 // ---- The survey, for features in the states, which nothing foretells ----
 

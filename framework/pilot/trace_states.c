@@ -157,8 +157,7 @@ bool sinew_trace_states(sinew_signals *signals, sinew_model *model) {
     }
     for (size_t k = 0; k < model->tables.count; k++)
         if (switch_of(model->tables.items[k])) survey_switches(&work, model->tables.items[k]);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
-        for (size_t k = 0; k < declaration->breaks.count; k++) survey_breaks(&work, declaration->breaks.items[k]);
+    for (size_t k = 0; k < model->breaks.count; k++) survey_breaks(&work, model->breaks.items[k]);
     sinew_keep_signals(signals);
     sinew_rewind(&model->scratch, mark);
     return !work.blind && !model->has_unwritten_law;

@@ -70,8 +70,7 @@ static bool reads_time(const sinew_node *node) {
 
 static bool worth_tracing(const sinew_tracer *work) {
     const sinew_model *model = work->model;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
-        if (declaration->breaks.count > 0) return true;
+    if (model->breaks.count > 0) return true;
     bool time = false, operation = sinew_any_wire_matters(work);
     for (size_t k = 0; k < model->nodes.count && operation && !time; k++)
         time = sinew_is_running_wire(model->nodes.items[k]) && reads_time(model->nodes.items[k]);
@@ -87,8 +86,7 @@ void sinew_trace_time(sinew_signals *signals, sinew_model *model, bool controlle
         sinew_note_writers(&work);
         for (size_t k = 0; k < model->nodes.count; k++) sinew_inspect_wire(&work, model->nodes.items[k]);
         for (size_t k = 0; k < model->law_wires.count; k++) sinew_inspect_wire(&work, model->law_wires.items[k]);
-        SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
-            for (size_t k = 0; k < declaration->breaks.count; k++) inspect_breaks(&work, declaration->breaks.items[k]);
+        for (size_t k = 0; k < model->breaks.count; k++) inspect_breaks(&work, model->breaks.items[k]);
     }
     sinew_keep_signals(signals);
     sinew_rewind(&model->scratch, mark);

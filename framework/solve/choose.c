@@ -33,17 +33,17 @@ static const sinew_integrator *integrator_named(sinew_model *model, const sinew_
 static void check_tolerances(sinew_model *model) {
     const sinew_run_settings *run = &model->run;
     if (!(run->rtol >= 1e-15 && run->rtol < 1))
-        sinew_refuse(&model->fault, &model->run_values[SINEW_RUN_RTOL]->place,
+        sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_RTOL]->place,
                      "'rtol' must be below 1, and at least 1e-15 since doubles hold no more; it is %g", run->rtol);
     if (!(run->atol > 0 && isfinite(run->atol)))
         sinew_refuse(
-            &model->fault, &model->run_values[SINEW_RUN_ATOL]->place,
+            &model->fault, &model->spec->run_values[SINEW_RUN_ATOL]->place,
             "'atol' must be positive and finite, since it is the error allowed in a state that is zero; it is %g",
             run->atol);
 }
 
 const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
-    const sinew_value *given = model->run.integrator, *const *values = model->run_values;
+    const sinew_value *given = model->run.integrator, *const *values = model->spec->run_values;
     const sinew_integrator *integrator = given                  ? integrator_named(model, given)
                                          : values[SINEW_RUN_DT] ? &sinew_rk4
                                                                 : &sinew_auto;
@@ -52,7 +52,7 @@ const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
         return integrator;
     }
     if (!values[SINEW_RUN_DT])
-        sinew_refuse(&model->fault, given ? &given->place : &model->origin,
+        sinew_refuse(&model->fault, given ? &given->place : &model->spec->origin,
                      "%s takes fixed steps, so the model needs run.dt", integrator->name);
     const sinew_value *tolerance = values[SINEW_RUN_RTOL] ? values[SINEW_RUN_RTOL] : values[SINEW_RUN_ATOL];
     if (tolerance)

@@ -18,7 +18,7 @@ void sinew_follow_scale(sinew_solver *solver) {
 // States that have died away by the time of a new build say nothing of the model's scale.
 static void choose_atol(sinew_solver *solver, double earlier) {
     const sinew_model *model = solver->plan->model;
-    if (!solver->integrator->controlled || model->run_values[SINEW_RUN_ATOL] || solver->count == 0) return;
+    if (!solver->integrator->controlled || model->spec->run_values[SINEW_RUN_ATOL] || solver->count == 0) return;
     const double from_rest = 1e-16; // any less, and the rounding of forces that balance could set the step
     const double scaled = scaled_atol(solver), atol = model->running              ? earlier
                                                       : scaled > SINEW_LEAST_ATOL ? scaled

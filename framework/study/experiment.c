@@ -200,7 +200,7 @@ int sinew_threads_allowed(const sinew_experiment *experiment, int cpus) {
 }
 
 const char *sinew_findings_path(const sinew_experiment *experiment, const char *name) {
-    sinew_files *files = experiment->sim->model.files;
+    sinew_files *files = experiment->sim->spec.files;
     const char *folder = sinew_files_folder(files), *path = sinew_print(experiment->arena, "%s%s", folder, name);
     struct stat status;
     const char *cause = strlen(path) >= PATH_MAX            ? "its path is too long"

@@ -2,6 +2,7 @@
 
 #include "model/cells.h"
 #include "model/declare/type.h"
+#include "model/hooks/following.h"
 #include "model/table.h"
 #include "pilot/pilot.h"
 #include "solve/pairs.h"
@@ -76,16 +77,15 @@ static bool acts_at_once(const sinew_module *module) {
 }
 
 static void check_followers(sinew_frozen *frozen, const char *study) {
-    SINEW_EACH_NAMED(sinew_declaration, declaration, frozen->model->declarations)
-        for (size_t k = 0; k < declaration->followings.count; k++) {
-            const sinew_module *module = sinew_follower_module(declaration->followings.items[k]);
-            if (!looks_back(module->array->table) || acts_at_once(module)) continue;
-            if (!only_watches(&frozen->sim->plan, module->array->table))
-                refuse_module(frozen->model, module->array, module->element, study,
-                              "remembers the past. Put a continuous block in its place: for a delay T, the Padé "
-                              "approximation (1 - sT/2)/(1 + sT/2)");
-            mark_tallies(frozen, module->array, module->element);
-        }
+    for (size_t k = 0; k < frozen->model->followings.count; k++) {
+        const sinew_module *module = &frozen->model->followings.items[k]->module;
+        if (!looks_back(module->array->table) || acts_at_once(module)) continue;
+        if (!only_watches(&frozen->sim->plan, module->array->table))
+            refuse_module(frozen->model, module->array, module->element, study,
+                          "remembers the past. Put a continuous block in its place: for a delay T, the Padé "
+                          "approximation (1 - sT/2)/(1 + sT/2)");
+        mark_tallies(frozen, module->array, module->element);
+    }
 }
 
 // ---- Kinds of states ----

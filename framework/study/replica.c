@@ -44,7 +44,7 @@ static void add_measures(sinew_replica *replica) {
                                   .items = experiment->measures.items}};
     sinew_register_type(model, &measures_type);
     sinew_declare_module(model, &(sinew_value){.key = "sinew_measures", .kind = SINEW_MAP, .count = 2, .items = items});
-    replica->measures = sinew_names_find(model->declarations, "sinew_measures");
+    replica->measures = sinew_names_find(model->spec->declarations, "sinew_measures");
 }
 
 static sinew_module measuring(sinew_replica *replica) {
@@ -103,8 +103,8 @@ const char *sinew_measure_label(sinew_replica *replica, size_t measure, size_t i
 // ---- Copying ----
 
 static void copy_declarations(sinew_model *copy, const sinew_model *model) {
-    size_t built_in = HASH_COUNT(copy->types);
-    SINEW_EACH_NAMED(sinew_named_type, named, model->types) {
+    size_t built_in = HASH_COUNT(copy->spec->types);
+    SINEW_EACH_NAMED(sinew_named_type, named, model->spec->types) {
         if (built_in > 0)
             built_in--;
         else if (named->type)
@@ -112,17 +112,17 @@ static void copy_declarations(sinew_model *copy, const sinew_model *model) {
         else
             sinew_register_component(copy, named->component);
     }
-    SINEW_EACH_NAMED(sinew_param_slot, param, model->params) sinew_declare_param(copy, param->value);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_param_slot, param, model->spec->params) sinew_declare_param(copy, param->value);
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written) sinew_declare_module(copy, declaration->written);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (const sinew_override *override = declaration->overrides; override; override = override->next)
             sinew_declare_override(copy, override->value);
-    for (size_t k = 0; k < model->orderings.count; k++)
-        SINEW_APPEND(&copy->arena, copy->orderings, model->orderings.items[k]);
-    memcpy((void *)copy->run_values, (const void *)model->run_values, sizeof copy->run_values);
-    copy->dimensions_value = model->dimensions_value;
-    copy->origin = model->origin;
+    for (size_t k = 0; k < model->spec->orderings.count; k++)
+        SINEW_APPEND(&copy->arena, copy->spec->orderings, model->spec->orderings.items[k]);
+    memcpy((void *)copy->spec->run_values, (const void *)model->spec->run_values, sizeof copy->spec->run_values);
+    copy->spec->dimensions_value = model->spec->dimensions_value;
+    copy->spec->origin = model->spec->origin;
 }
 
 static void add_setter(sinew_replica *replica, size_t index) {
@@ -133,14 +133,14 @@ static void add_setter(sinew_replica *replica, size_t index) {
     if (replica->lanes) {
         sinew_declare_param(model, &(sinew_value){.key = entry.text, .text = "0"});
         setter->by_case = SINEW_NEW(&model->arena, double, replica->lanes);
-        ((sinew_param_slot *)sinew_names_find(model->params, entry.text))->by_case = setter->by_case;
+        ((sinew_param_slot *)sinew_names_find(model->spec->params, entry.text))->by_case = setter->by_case;
     }
-    model->latest_set = (sinew_latest_set){0};
+    model->spec->latest_set = (sinew_latest_set){0};
     sinew_declare_override(model, &entry);
-    const sinew_latest_set *set = &model->latest_set;
+    const sinew_latest_set *set = &model->spec->latest_set;
     setter->value = (sinew_value *)(set->run_slot      ? *set->run_slot
                                     : set->declaration ? set->declaration->last_override->value
-                                                       : model->dimensions_value);
+                                                       : model->spec->dimensions_value);
 }
 
 static void fill_replica(void *context) {
@@ -159,8 +159,8 @@ typedef struct direction {
 
 static void direct_files(void *context) {
     const direction *to = context;
-    sinew_files *files = to->replica->sim->model.files;
-    sinew_files_set_folder(files, sinew_files_folder(to->replica->experiment->sim->model.files));
+    sinew_files *files = to->replica->sim->spec.files;
+    sinew_files_set_folder(files, sinew_files_folder(to->replica->experiment->sim->spec.files));
     sinew_files_set_subfolder(files, to->subfolder);
 }
 
@@ -172,10 +172,10 @@ sinew_status sinew_make_replica(sinew_replica *replica, const sinew_experiment *
     if (!sim) return SINEW_FAILED;
     sim->model.fault.whole = experiment->arena->fault;
     sim->threads = experiment->threads_for_case;
-    sim->model.muted = !folder;
+    sim->spec.muted = !folder;
     sim->native = experiment->sim->native;
     sim->native.in_study = true;
-    if (!folder) sinew_files_mute(sim->model.files);
+    if (!folder) sinew_files_mute(sim->spec.files);
     const sinew_status status = sinew_guard(sim, fill_replica, replica);
     return status == SINEW_OK && folder ? sinew_guard(sim, direct_files, &(direction){replica, folder}) : status;
 }
@@ -215,7 +215,7 @@ void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, s
         for (size_t lane = 0; lane < model->cases; lane++)
             setter->by_case[lane] = rows[(lane < count ? lane : count - 1) * stride + k];
     }
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations) declaration->running = false;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) declaration->running = false;
     model->running = model->stop_requested = sim->stopped = false;
     sim->statistics = (sinew_statistics){0};
     sim->plan.evaluations = 0;
@@ -268,18 +268,19 @@ static uint64_t mix_value(uint64_t hash, const sinew_value *value) {
 
 uint64_t sinew_replica_fingerprint(const sinew_replica *replica) {
     const sinew_model *model = &replica->sim->model;
-    uint64_t hash = mix_value(0, model->dimensions_value);
-    for (int k = 0; k < SINEW_RUN_KEY_COUNT; k++) hash = mix_value(hash, model->run_values[k]);
-    SINEW_EACH_NAMED(sinew_named_type, named, model->types)
+    uint64_t hash = mix_value(0, model->spec->dimensions_value);
+    for (int k = 0; k < SINEW_RUN_KEY_COUNT; k++) hash = mix_value(hash, model->spec->run_values[k]);
+    SINEW_EACH_NAMED(sinew_named_type, named, model->spec->types)
         hash = mix_value(sinew_mix_text(hash, named->name), named->component);
-    SINEW_EACH_NAMED(sinew_param_slot, param, model->params) hash = mix_value(hash, param->value);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations) {
+    SINEW_EACH_NAMED(sinew_param_slot, param, model->spec->params) hash = mix_value(hash, param->value);
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
         hash = mix_value(hash, declaration->written);
         for (const sinew_override *override = declaration->overrides; override; override = override->next)
             hash = mix_value(hash, override->value);
     }
-    for (size_t k = 0; k < model->orderings.count; k++)
-        hash = mix_value(mix_value(hash, model->orderings.items[k].first), model->orderings.items[k].second);
+    for (size_t k = 0; k < model->spec->orderings.count; k++)
+        hash =
+            mix_value(mix_value(hash, model->spec->orderings.items[k].first), model->spec->orderings.items[k].second);
     for (size_t id = 1; id < model->arrays.count; id++) hash = sinew_mix(hash, model->arrays.items[id]->inputs_hash);
     return hash;
 }

@@ -17,7 +17,7 @@ static bool names_param(const search *work, const sinew_syntax *syntax) {
     if (is_named && sinew_names_find(work->params, syntax->name)) return true;
     for (size_t k = 0; k < syntax->count; k++)
         if (names_param(work, syntax->items[k])) return true;
-    return syntax->kind == SINEW_SYNTAX_CALL && work->model->run_values[SINEW_RUN_SEED] &&
+    return syntax->kind == SINEW_SYNTAX_CALL && work->model->spec->run_values[SINEW_RUN_SEED] &&
            (sinew_same_text(syntax->name, "uniform") || sinew_same_text(syntax->name, "normal"));
 }
 
@@ -25,7 +25,7 @@ static bool names_param(const search *work, const sinew_syntax *syntax) {
 static bool surely_moves(const search *work, const sinew_syntax *syntax) {
     if (syntax->kind == SINEW_SYNTAX_NAME) return sinew_same_text(syntax->name, "t");
     if (syntax->kind == SINEW_SYNTAX_FIELD && syntax->items[0]->kind == SINEW_SYNTAX_NAME) {
-        const sinew_declaration *module = sinew_names_find(work->model->declarations, syntax->items[0]->name);
+        const sinew_declaration *module = sinew_names_find(work->model->spec->declarations, syntax->items[0]->name);
         const sinew_variable *variable = module ? sinew_variable_named(module->array.table, syntax->name) : NULL;
         return variable && variable->field.role != SINEW_INPUT && !sinew_names_find(work->params, syntax->name);
     }

@@ -177,7 +177,7 @@ static graph trace(sinew_model *model, const sinew_choices *choices, bool initia
     add_model_nodes(&net);
     for (size_t k = 0; k < model->tables.count; k++) add_constraints(&net, model->tables.items[k]);
     if (model->triggers) add_triggers(&net, model->triggers);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) add_nodes(&net, &declaration->watches.items[k]->nodes);
     for (size_t k = 0; k < choices->cells.count; k++) {
         const uint32_t cell = choices->cells.items[k];

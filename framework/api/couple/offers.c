@@ -12,7 +12,7 @@
 static bool reads_param(sinew_model *model, const sinew_syntax *syntax) {
     if (!syntax) return false;
     if (syntax->kind == SINEW_SYNTAX_NAME) return sinew_variable_named(model->root.table, syntax->name) != NULL;
-    const sinew_value *seed = model->run_values[SINEW_RUN_SEED];
+    const sinew_value *seed = model->spec->run_values[SINEW_RUN_SEED];
     const bool draws = syntax->kind == SINEW_SYNTAX_CALL &&
                        (sinew_same_text(syntax->name, "uniform") || sinew_same_text(syntax->name, "normal"));
     if (draws && seed && syntax->value != seed && reads_param(model, sinew_parse(&model->scratch, seed))) return true;
@@ -178,7 +178,7 @@ static void list_tracked(void *context) {
     tracked_list *job = context;
     sinew_model *model = &job->sim->model;
     sinew_make_ready(job->sim);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) {
             const sinew_watch *watch = declaration->watches.items[k];
             if (watch->array != &declaration->array || watch->array->counted ||

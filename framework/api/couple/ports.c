@@ -85,7 +85,7 @@ static size_t add_inputs(const wiring *job) {
     }
     if (held.count == 0) return 0;
     add_module(sim, SINEW_INPUTS, "Equations", "vars", held.items, held.count);
-    sim->model.wired_params = true;
+    sim->spec.wired_params = true;
     for (size_t k = 0, first = 0; k < job->input_count; first += job->inputs[k++].width) {
         const sinew_input_port *port = &job->inputs[k];
         set_path(sim, port->sum ? add_adder(sim, port, k) : port->path, wire_from(scratch, first, port->width));
@@ -126,7 +126,7 @@ static const sinew_declaration *add_outputs(const wiring *job) {
     }
     sinew_pass_on(sim, sinew_register(sim, &sinew_type_CoupledOutputs));
     add_module(sim, name, sinew_type_CoupledOutputs.name, "list", items, job->output_count);
-    return sinew_names_find(sim->model.declarations, name);
+    return sinew_names_find(sim->spec.declarations, name);
 }
 
 // ---- The whole ----

@@ -12,24 +12,24 @@ static void refuse_if_running(sinew_model *model, const sinew_value *entry) {
 
 void sinew_declare_param(sinew_model *model, const sinew_value *entry) {
     sinew_check_name(&model->fault, entry->key, &entry->key_place);
-    if (sinew_names_find(model->params, entry->key))
+    if (sinew_names_find(model->spec->params, entry->key))
         sinew_refuse(&model->fault, &entry->key_place, "there is already a param named '%s'", entry->key);
     sinew_param_slot *param = SINEW_NEW(&model->arena, sinew_param_slot, 1);
     param->value = sinew_copy_value(&model->arena, entry, true);
-    sinew_names_add(&model->arena, &model->params, &param->entry, param->value->key);
+    sinew_names_add(&model->arena, &model->spec->params, &param->entry, param->value->key);
 }
 
 // It counts as removed until it is in the table, so that it is freed even if memory runs out in between.
 static void enlist(sinew_model *model, sinew_declaration *declaration) {
-    declaration->next_removed = model->removed;
-    model->removed = declaration;
-    sinew_names_add(&model->arena, &model->declarations, &declaration->entry, declaration->name);
-    model->removed = declaration->next_removed;
+    declaration->next_removed = model->spec->removed;
+    model->spec->removed = declaration;
+    sinew_names_add(&model->arena, &model->spec->declarations, &declaration->entry, declaration->name);
+    model->spec->removed = declaration->next_removed;
 }
 
 // `set` may name a module before it is added, so the first mention of a name makes its declaration.
 static sinew_declaration *mention(sinew_model *model, const char *name) {
-    sinew_declaration *declaration = sinew_names_find(model->declarations, name);
+    sinew_declaration *declaration = sinew_names_find(model->spec->declarations, name);
     if (declaration) return declaration;
     sinew_arena arena = {.fault = &model->fault};
     size_t size = strlen(name) + 1;
@@ -48,9 +48,9 @@ void sinew_declare_module(sinew_model *model, const sinew_value *entry) {
     if (declaration->written)
         sinew_refuse(&model->fault, &entry->key_place, "there is already a module named '%s'", entry->key);
     declaration->written = sinew_copy_value(&declaration->arena, entry, false);
-    declaration->generation = ++model->generations;
+    declaration->generation = ++model->spec->generations;
     if (declaration->entry.hh.next) { // keep the modules in the order they were added
-        sinew_names_remove(&model->declarations, &declaration->entry);
+        sinew_names_remove(&model->spec->declarations, &declaration->entry);
         enlist(model, declaration);
     }
 }
@@ -63,9 +63,9 @@ static void set_run_value(sinew_model *model, const char *key, const sinew_value
         if (k == SINEW_RUN_START || k == SINEW_RUN_SEED) refuse_if_running(model, entry);
         sinew_value *copy = sinew_copy_value(&model->arena, entry, true);
         copy->key = run_keys[k];
-        model->latest_set = (sinew_latest_set){
-            .is_running = true, .run_slot = &model->run_values[k], .run_value = model->run_values[k]};
-        model->run_values[k] = copy;
+        model->spec->latest_set = (sinew_latest_set){
+            .is_running = true, .run_slot = &model->spec->run_values[k], .run_value = model->spec->run_values[k]};
+        model->spec->run_values[k] = copy;
         return;
     }
     sinew_refuse(&model->fault, &entry->key_place, "run has no '%s'%s", key, sinew_advice(&suggestion));
@@ -84,7 +84,7 @@ static size_t parse_path(sinew_arena *arena, const sinew_value *entry, const sin
 }
 
 static bool starts_with(const sinew_model *model, const sinew_syntax **steps, size_t count, const char *section) {
-    const sinew_declaration *module = sinew_names_find(model->declarations, section);
+    const sinew_declaration *module = sinew_names_find(model->spec->declarations, section);
     return count > 1 && steps[1]->kind == SINEW_SYNTAX_FIELD && sinew_same_text(steps[0]->name, section) &&
            !(module && module->written);
 }
@@ -96,8 +96,8 @@ static void append_override(sinew_model *model, const sinew_value *entry, const 
     override->step_count = parse_path(&declaration->arena, override->value, &override->steps) - skipped;
     override->steps += skipped;
     override->fresh = model->running;
-    bool is_running = declaration->running || (!declaration->written && sinew_names_find(model->params, head));
-    model->latest_set = (sinew_latest_set){
+    bool is_running = declaration->running || (!declaration->written && sinew_names_find(model->spec->params, head));
+    model->spec->latest_set = (sinew_latest_set){
         .is_running = is_running, .declaration = declaration, .previous = declaration->last_override};
     *(declaration->overrides ? &declaration->last_override->next : &declaration->overrides) = override;
     declaration->last_override = override;
@@ -108,7 +108,7 @@ void sinew_declare_override(sinew_model *model, const sinew_value *entry) {
     size_t count = parse_path(&model->scratch, entry, &steps);
     if (count == 1 && sinew_same_text(steps[0]->name, "dimensions")) {
         refuse_if_running(model, entry);
-        model->dimensions_value = sinew_copy_value(&model->arena, entry, true);
+        model->spec->dimensions_value = sinew_copy_value(&model->arena, entry, true);
     } else if (count == 2 && starts_with(model, steps, count, "run")) {
         set_run_value(model, steps[1]->name, entry);
     } else {
@@ -121,8 +121,9 @@ void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry) {
     const sinew_syntax **steps = NULL;
     size_t count = parse_path(&model->scratch, entry, &steps);
     sinew_declaration *declaration =
-        sinew_names_find(model->declarations, steps[starts_with(model, steps, count, "params")]->name);
-    if (model->running && declaration && (declaration->running || sinew_names_find(model->params, declaration->name)))
+        sinew_names_find(model->spec->declarations, steps[starts_with(model, steps, count, "params")]->name);
+    if (model->running && declaration &&
+        (declaration->running || sinew_names_find(model->spec->params, declaration->name)))
         refuse_if_running(model, entry);
     sinew_override **next = declaration ? &declaration->overrides : &(sinew_override *){NULL}, *last = NULL;
     bool found = false;
@@ -139,7 +140,7 @@ void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry) {
 }
 
 void sinew_retract_override(sinew_model *model) {
-    sinew_latest_set latest = model->latest_set;
+    sinew_latest_set latest = model->spec->latest_set;
     if (latest.run_slot) {
         *latest.run_slot = latest.run_value;
         return;
@@ -156,16 +157,16 @@ static const sinew_value *copy_path(sinew_model *model, const char *text) {
 
 void sinew_declare_ordering(sinew_model *model, const char *first, const char *second) {
     sinew_ordering ordering = {copy_path(model, first), copy_path(model, second)};
-    SINEW_APPEND(&model->arena, model->orderings, ordering);
+    SINEW_APPEND(&model->arena, model->spec->orderings, ordering);
 }
 
 void sinew_consider_modules(const sinew_model *model, sinew_suggestion *suggestion) {
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written) sinew_consider(suggestion, declaration->name);
 }
 
 sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, const sinew_place *place) {
-    sinew_declaration *found = sinew_names_find(model->declarations, name);
+    sinew_declaration *found = sinew_names_find(model->spec->declarations, name);
     if (found && (found->written || !place)) return found;
     if (strpbrk(name, ".["))
         sinew_refuse(&model->fault, place, "'%s' is a part of a module, and only a whole one will do", name);
@@ -175,19 +176,19 @@ sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, 
 }
 
 void sinew_undeclare(sinew_model *model, sinew_declaration *declaration) {
-    sinew_names_remove(&model->declarations, &declaration->entry);
+    sinew_names_remove(&model->spec->declarations, &declaration->entry);
     declaration->removed = true;
-    declaration->next_removed = model->removed;
-    model->removed = declaration;
+    declaration->next_removed = model->spec->removed;
+    model->spec->removed = declaration;
 
     size_t kept = 0;
-    for (size_t k = 0; k < model->orderings.count; k++) {
-        sinew_ordering ordering = model->orderings.items[k];
+    for (size_t k = 0; k < model->spec->orderings.count; k++) {
+        sinew_ordering ordering = model->spec->orderings.items[k];
         if (!sinew_same_text(ordering.first->key, declaration->name) &&
             !sinew_same_text(ordering.second->key, declaration->name))
-            model->orderings.items[kept++] = ordering;
+            model->spec->orderings.items[kept++] = ordering;
     }
-    model->orderings.count = kept;
+    model->spec->orderings.count = kept;
 }
 
 void sinew_free_declaration(sinew_declaration *declaration) {

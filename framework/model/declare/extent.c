@@ -25,7 +25,7 @@ static sinew_extent measure(sinew_model *model, sinew_named_type *named, const s
 
 static sinew_extent add_module(sinew_model *model, sinew_extent total, const sinew_value *written, int depth) {
     const sinew_value *type = sinew_entry_of(written, "type");
-    sinew_named_type *named = type && type->text ? sinew_names_find(model->types, type->text) : NULL;
+    sinew_named_type *named = type && type->text ? sinew_names_find(model->spec->types, type->text) : NULL;
     sinew_extent more = named && named->component ? measure(model, named, &type->place, depth) : (sinew_extent){1, 0};
     return (sinew_extent){total.arrays + more.arrays, total.text + more.text};
 }
@@ -48,15 +48,15 @@ static sinew_extent measure(sinew_model *model, sinew_named_type *named, const s
 
 void sinew_check_components(sinew_model *model) {
     bool any = false;
-    SINEW_EACH_NAMED(sinew_named_type, named, model->types) {
+    SINEW_EACH_NAMED(sinew_named_type, named, model->spec->types) {
         named->extent = (sinew_extent){0};
         any |= named->component != NULL;
     }
     if (!any) return;
-    SINEW_EACH_NAMED(sinew_named_type, named, model->types)
+    SINEW_EACH_NAMED(sinew_named_type, named, model->spec->types)
         if (named->component) measure(model, named, &named->component->key_place, 0);
     sinew_extent total = {0};
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations) {
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
         if (!declaration->written) continue;
         const sinew_place *place = &declaration->written->key_place;
         total = add_module(model, total, declaration->written, 0);

@@ -11,7 +11,7 @@ static const char *built_in_key(sinew_arena *arena, const char *name) {
 
 static sinew_named_type *built_in_named(sinew_model *model, const char *name) {
     const sinew_arena mark = model->scratch;
-    sinew_named_type *found = sinew_names_find(model->types, built_in_key(&model->scratch, name));
+    sinew_named_type *found = sinew_names_find(model->spec->types, built_in_key(&model->scratch, name));
     sinew_rewind(&model->scratch, mark);
     return found;
 }
@@ -21,12 +21,12 @@ static void hide_built_in(sinew_model *model, const char *name) {
 }
 
 static sinew_named_type *add_type(sinew_model *model, const char *key, const char *name, const sinew_place *place) {
-    if (sinew_names_find(model->types, key))
+    if (sinew_names_find(model->spec->types, key))
         sinew_refuse(&model->fault, place, "there is already a type named '%s'", name);
     sinew_named_type *named = SINEW_NEW(&model->arena, sinew_named_type, 1);
     named->name = name;
-    sinew_names_add(&model->arena, &model->types, &named->entry, key);
-    named->built_in = !model->has_built_ins;
+    sinew_names_add(&model->arena, &model->spec->types, &named->entry, key);
+    named->built_in = !model->spec->has_built_ins;
     return named;
 }
 
@@ -45,9 +45,9 @@ sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type
         sinew_refuse(&model->fault, NULL, "a module was built for API version %u, but this is version %d; rebuild it",
                      type->api_version, SINEW_API_VERSION);
     sinew_check_type(model, type);
-    const char *key = model->has_built_ins ? type->name : built_in_key(&model->arena, type->name);
-    sinew_named_type *first = sinew_names_find(model->types, key), *last = NULL;
-    for (sinew_named_type *form = first; form && form->built_in != model->has_built_ins; form = form->next_form)
+    const char *key = model->spec->has_built_ins ? type->name : built_in_key(&model->arena, type->name);
+    sinew_named_type *first = sinew_names_find(model->spec->types, key), *last = NULL;
+    for (sinew_named_type *form = first; form && form->built_in != model->spec->has_built_ins; form = form->next_form)
         last = form;
     // Further forms too are listed under names that no model can spell.
     if (last && !overlaps_any(first, last->next_form, type))
@@ -57,7 +57,7 @@ sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type
     if (last) last->next_form = named;
     // A user's forms add to the built-in ones, unless one of them serves the same instances. Then they replace them
     // all.
-    sinew_named_type *built_in = model->has_built_ins ? built_in_named(model, type->name) : NULL;
+    sinew_named_type *built_in = model->spec->has_built_ins ? built_in_named(model, type->name) : NULL;
     if (overlaps_any(built_in, NULL, type)) hide_built_in(model, type->name);
     if (built_in && !built_in->hidden) named->next_form = built_in;
     return named;
@@ -96,11 +96,11 @@ sinew_named_type *sinew_type_named_by(sinew_model *model, const sinew_named_type
 }
 
 sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const sinew_place *place) {
-    sinew_named_type *found = sinew_names_find(model->types, name);
+    sinew_named_type *found = sinew_names_find(model->spec->types, name);
     if (!found) found = built_in_named(model, name);
     if (found) return found;
     sinew_suggestion suggestion = {.wanted = name};
-    SINEW_EACH_NAMED(sinew_named_type, known, model->types)
+    SINEW_EACH_NAMED(sinew_named_type, known, model->spec->types)
         if (!known->next_form) sinew_consider(&suggestion, known->name);
     sinew_refuse(&model->fault, place, "unknown type '%s'%s", name,
                  suggestion.best ? sinew_advice(&suggestion)

@@ -50,7 +50,7 @@ static void adopt_order(sinew_model *model, sinew_table *table, uint32_t *instan
 // them.
 static size_t list_edges(const sinew_model *model, const sinew_table *table, sinew_tie *edges) {
     size_t count = 0;
-    SINEW_EACH_NAMED(sinew_named_type, type, model->types) {
+    SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) {
         const sinew_table *linked = type->table;
         for (size_t k = 1; linked && k < linked->links.count; k++) {
             const sinew_row_ref *first = linked->links.items[0].targets, *second = linked->links.items[k].targets;

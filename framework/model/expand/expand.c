@@ -77,7 +77,7 @@ static void give_shape(sinew_model *model, sinew_array *array, const sinew_value
         sinew_refuse(&model->fault, &count->key_place, "a template takes no 'count': the structure decides it");
     if (!array->template) count_elements(model, array, count);
     sinew_index_parents(&array->declaration->expansion, array);
-    array->serial = ++model->serials;
+    array->serial = ++model->spec->serials;
 }
 
 static void make_children(sinew_model *model, sinew_array *array) {
@@ -91,7 +91,7 @@ static void make_children(sinew_model *model, sinew_array *array) {
                                         .declaration = array->declaration,
                                         .parent = array,
                                         .type = array->type,
-                                        .serial = ++model->serials,
+                                        .serial = ++model->spec->serials,
                                         .is_members = true};
     }
     sinew_call_hook_for_each(model, array, SINEW_ON_BUILD);
@@ -146,10 +146,10 @@ void sinew_expand_root(sinew_model *model) {
     begin_build(model, root);
     sinew_assign_table(model, root);
     sinew_add_rows(model, root);
-    SINEW_EACH_NAMED(sinew_param_slot, param, model->params)
+    SINEW_EACH_NAMED(sinew_param_slot, param, model->spec->params)
         sinew_add_named_variable(model, root, SINEW_PARAM, param->value);
 
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations) {
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
         if (!declaration->running) sinew_collapse(model, declaration);
         declaration->array.pending = NULL;
         memset(&declaration->users, 0, sizeof declaration->users);
@@ -159,14 +159,14 @@ void sinew_expand_root(sinew_model *model) {
 }
 
 void sinew_expand_modules(sinew_model *model) {
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written) expand(model, &declaration->array);
 }
 
 void sinew_collapse(sinew_model *model, sinew_declaration *declaration) {
     if (declaration->array.serial) {
         sinew_release_data(model, &declaration->array);
-        sinew_files_release(model->files, declaration);
+        sinew_files_release(model->spec->files, declaration);
     }
     sinew_clear(&declaration->expansion);
     memset(&declaration->watches, 0, sizeof declaration->watches);

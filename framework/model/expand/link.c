@@ -191,7 +191,7 @@ static void add_all_that_fit(membership *group, uint32_t owner, sinew_array *arr
     }
     SINEW_EACH_NAMED(sinew_array, child, array->children) add_all_that_fit(group, owner, child, below(child, range));
     if (array->parent) return;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written)
             add_all_that_fit(group, owner, &declaration->array, below(&declaration->array, range));
 }

@@ -30,7 +30,7 @@ static bool names_variable(const sinew_array *array, const sinew_syntax **steps,
 
 _Noreturn static void refuse_head(sinew_model *model, const sinew_syntax *head) {
     sinew_suggestion suggestion = {.wanted = head->name};
-    SINEW_EACH_NAMED(sinew_param_slot, param, model->params) sinew_consider(&suggestion, param->value->key);
+    SINEW_EACH_NAMED(sinew_param_slot, param, model->spec->params) sinew_consider(&suggestion, param->value->key);
     sinew_consider_modules(model, &suggestion);
     sinew_refuse_at(model, head, "there is no param or module named '%s'%s", head->name, sinew_advice(&suggestion));
 }
@@ -40,7 +40,7 @@ void sinew_route_overrides(sinew_model *model) {
     sinew_ref *root = SINEW_NEW(&model->build, sinew_ref, cases);
     for (uint32_t k = 0; k < cases; k++) root[k] = (sinew_ref){model->root.id, k};
     uint32_t *starts = cases > 1 ? sinew_duplicate(&model->build, all, 2, sizeof *all) : NULL;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (const sinew_override *override = declaration->overrides; override; override = override->next) {
             bool param = names_variable(&model->root, override->steps, override->step_count);
             if (!param && !declaration->written) refuse_head(model, override->steps[0]);
@@ -105,7 +105,7 @@ static void check_empty_slice(sinew_model *model, const sinew_array *array, cons
     const sinew_value *count = sinew_entry_of(array->written, "count");
     const bool reversed = from && to && from->kind == SINEW_SYNTAX_NUMBER && to->kind == SINEW_SYNTAX_NUMBER &&
                           from->number >= to->number;
-    if (reversed || !model->params || (count && sinew_is_plain_number(sinew_parse(&model->scratch, count))))
+    if (reversed || !model->spec->params || (count && sinew_is_plain_number(sinew_parse(&model->scratch, count))))
         sinew_refuse_at(model, slice,
                         "this slice picks no element of %s, so it would set nothing; indices count from 0, and the "
                         "second bound is left out",

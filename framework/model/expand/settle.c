@@ -94,7 +94,7 @@ static sinew_variables try_to_settle(sinew_model *model, sinew_variable *variabl
     sinew_rewind(&model->scratch, mark);
     if (trial.needs.count > 0) return trial.needs;
 
-    if (!trial.constant && array_of(variable) == &model->root && !model->wired_params)
+    if (!trial.constant && array_of(variable) == &model->root && !model->spec->wired_params)
         sinew_refuse(&model->fault, &model->root.values[variable->index]->value->place,
                      "the param '%s' must be constant; for a value that changes, use the vars of an Equations module",
                      variable->field.name);

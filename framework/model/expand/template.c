@@ -161,7 +161,7 @@ static bool names_elements(const sinew_syntax *syntax, bool adjustable) {
 
 // Params may well switch a condition off or empty a range. But an equality names an element that should be there.
 static void check_vain_condition(sinew_model *model, const sinew_array *array, const sinew_value *condition) {
-    bool adjustable = model->params != NULL;
+    bool adjustable = model->spec->params != NULL;
     for (const sinew_array *above = array->parent; above->parent; above = above->parent)
         adjustable |= above->type->component != NULL;
     if (!names_elements(sinew_parse(&model->scratch, condition), adjustable)) return;

@@ -21,7 +21,7 @@ static bool only_writes(const sinew_array *array) {
 
 void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, sinew_moment moment, void *self) {
     sinew_hook hook = array->type ? sinew_hook_of(array->type->type, moment) : NULL;
-    if (!hook || (model->muted && moment >= SINEW_ON_CONNECT && only_writes(array))) return;
+    if (!hook || (model->spec->muted && moment >= SINEW_ON_CONNECT && only_writes(array))) return;
     sinew_arena mark = model->scratch;
     hook(self, &(sinew_module){model, array, element, moment, NULL});
     if (model->scratch.next != mark.next || model->scratch.chunks != mark.chunks) sinew_rewind(&model->scratch, mark);

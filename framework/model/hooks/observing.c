@@ -43,15 +43,15 @@ bool sinew_is_closing(const sinew_module *module) {
 
 sinew_output *sinew_claim_output(sinew_module *module, const char *name, const sinew_place *place) {
     sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
-    return sinew_files_claim(module->model->files, name, place ? place : sinew_place_of(module->array),
+    return sinew_files_claim(module->model->spec->files, name, place ? place : sinew_place_of(module->array),
                              sinew_path(module), module->array->declaration);
 }
 
 int sinew_examine_output(sinew_module *module, sinew_output *output) {
     sinew_expect_moment(module, SINEW_ON_ARCHIVE, __func__);
-    return sinew_files_examine(module->model->files, output);
+    return sinew_files_examine(module->model->spec->files, output);
 }
 
 int sinew_open_output(sinew_module *module, sinew_output *output) {
-    return sinew_files_open(module->model->files, output);
+    return sinew_files_open(module->model->spec->files, output);
 }

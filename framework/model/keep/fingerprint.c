@@ -191,8 +191,8 @@ static void compare_run(const sinew_model *model, sinew_archive *archive, const 
     compare(archive, NULL, "the number of dimensions", (uint64_t)model->dimensions);
     for (size_t key = 0; key < SINEW_RUN_KEY_COUNT; key++)
         if (settings[key].name)
-            compare(archive, model->run_values[key] ? &model->run_values[key]->place : NULL, settings[key].name,
-                    settings[key].hash);
+            compare(archive, model->spec->run_values[key] ? &model->spec->run_values[key]->place : NULL,
+                    settings[key].name, settings[key].hash);
 }
 
 void sinew_archive_fingerprints(const sinew_inventory *inventory, sinew_archive *archive, const char *integrator) {

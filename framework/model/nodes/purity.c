@@ -23,7 +23,7 @@ static const char *find_written(sinew_statics statics) {
 }
 
 void sinew_check_statics(sinew_model *model) {
-    const char *written = find_written(model->hookless_statics);
+    const char *written = find_written(model->spec->hookless_statics);
     if (written)
         sinew_raise(&model->fault, SINEW_FAILED, NULL,
                     "a plugin's update is not pure: it has written the static variable '%s'. %s", written, advice);

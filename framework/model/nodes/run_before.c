@@ -111,6 +111,7 @@ void sinew_add_orderings(sinew_model *model) {
         if (!array->is_members && sinew_first_with_key(array->definitions, "run_before"))
             sinew_each_piece(model, array, array->definitions, "run_before", -1, order_piece, NULL);
     }
-    for (size_t k = 0; k < model->orderings.count; k++) add_called_ordering(model, model->orderings.items[k]);
+    for (size_t k = 0; k < model->spec->orderings.count; k++)
+        add_called_ordering(model, model->spec->orderings.items[k]);
     sinew_rewind(&model->scratch, mark);
 }

@@ -137,11 +137,17 @@ const char *sinew_probe_label(sinew_module *module, const sinew_probe *probe, si
 }
 
 void sinew_connect_all(sinew_model *model) {
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) bind_watch(model, declaration->watches.items[k]);
     for (size_t id = 1; id < model->arrays.count; id++) {
         sinew_array *array = model->arrays.items[id];
         if (array->declaration && !array->declaration->running)
             sinew_call_hook_for_each(model, array, SINEW_ON_CONNECT);
+    }
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
+        for (size_t k = 0; k < declaration->breaks.count; k++)
+            SINEW_APPEND(&model->build, model->breaks, declaration->breaks.items[k]);
+        for (size_t k = 0; k < declaration->followings.count; k++)
+            SINEW_APPEND(&model->build, model->followings, declaration->followings.items[k]);
     }
 }

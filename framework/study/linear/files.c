@@ -18,9 +18,10 @@ static bool is_large(const sinew_linear_model *result) {
 sinew_output **sinew_claim_linear_files(sinew_model *model, const sinew_linear_model *result) {
     sinew_output **outputs = SINEW_NEW(&model->scratch, sinew_output *, MOST_FILES + 1);
     const char *const *names = is_large(result) ? sparse_names : dense_names;
-    for (size_t k = 0; names[k]; k++) outputs[k] = sinew_files_claim(model->files, names[k], NULL, "linearize", result);
-    sinew_files_check(model->files);
-    for (size_t k = 0; names[k]; k++) sinew_files_lock_output(model->files, outputs[k]);
+    for (size_t k = 0; names[k]; k++)
+        outputs[k] = sinew_files_claim(model->spec->files, names[k], NULL, "linearize", result);
+    sinew_files_check(model->spec->files);
+    for (size_t k = 0; names[k]; k++) sinew_files_lock_output(model->spec->files, outputs[k]);
     return outputs;
 }
 
@@ -99,7 +100,7 @@ static size_t longest_of(sinew_labels labels, size_t longest) {
 
 static void write_file(sinew_model *model, sinew_output *output, const sinew_linear_model *result, size_t index,
                        char *room) {
-    const int copy = dup(sinew_files_open(model->files, output));
+    const int copy = dup(sinew_files_open(model->spec->files, output));
     FILE *file = copy >= 0 ? fdopen(copy, "w") : NULL;
     if (file) put_file(file, result, index, room);
     bool written = file && fflush(file) == 0 && !ferror(file);
@@ -123,5 +124,5 @@ void sinew_write_linear_files(sinew_model *model, sinew_output *const *outputs, 
         write_file(model, outputs[k], result, k, room);
         paths[result->files.count++] = sinew_print(lasting, "%s", sinew_output_path(outputs[k]));
     }
-    for (size_t k = 0; outputs[k]; k++) sinew_files_publish_output(model->files, outputs[k], true);
+    for (size_t k = 0; outputs[k]; k++) sinew_files_publish_output(model->spec->files, outputs[k], true);
 }

@@ -127,7 +127,7 @@ static void linearize(void *context) {
     if (sim->plan.restraint)
         sinew_raise(&model->fault, SINEW_FAILED, NULL,
                     "there is no linear model here: an event holds something at rest against its condition");
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->declarations)
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written) keep_below(&work, &declaration->array, 0);
     label(&work);
     sinew_output **outputs = asked->request->write_files ? sinew_claim_linear_files(model, work.result) : NULL;
@@ -140,7 +140,7 @@ static void linearize(void *context) {
 sinew_status sinew_linearize(sinew_sim *sim, const sinew_linear_request *request, sinew_linear_model *result) {
     const sinew_linear_request plain = {0};
     const sinew_status status = sinew_guard(sim, linearize, &(call){sim, request ? request : &plain, result});
-    sinew_files_release(sim->model.files, result);
+    sinew_files_release(sim->spec.files, result);
     if (status != SINEW_OK) *result = (sinew_linear_model){0};
     return status;
 }

@@ -82,7 +82,7 @@ static void run(void *context) {
     sinew_optimum found = {.path = sinew_findings_path(experiment, "optimum.csv"),
                            .fitted = quest->fitted,
                            .count = experiment->inputs.count};
-    sinew_files_lock_path(job->sim->model.files, found.path, &job->lock);
+    sinew_files_lock_path(job->sim->spec.files, found.path, &job->lock);
 
     quest->cluster = sinew_lone_cluster(experiment);
     quest->crew = sinew_start_crew(experiment, *quest->cluster.threads);

@@ -99,7 +99,7 @@ static const char *note_of(const sinew_experiment *experiment) {
     uint64_t hash = mix_file(sinew_mix(experiment->fingerprint, experiment->track), "/proc/self/exe");
     Dl_info program = {0}, found;
     dladdr((const void *)getauxval(AT_PHDR), &program); // NOLINT(performance-no-int-to-ptr)
-    SINEW_EACH_NAMED(sinew_named_type, named, experiment->sim->model.types)
+    SINEW_EACH_NAMED(sinew_named_type, named, experiment->sim->spec.types)
         if (named->type && dladdr(named->type, &found) && found.dli_fbase != program.dli_fbase)
             hash = mix_file(hash, found.dli_fname);
     return sinew_print(experiment->arena, "The same sweep will finish %s.\n%016" PRIx64 "\n", file_name, hash);
@@ -179,7 +179,7 @@ static void publish(sinew_ledger *ledger) {
 
 // A file with other names, which may lie outside the folder, is left to them.
 void sinew_open_ledger(sinew_ledger *ledger) {
-    sinew_files *files = ledger->experiment->sim->model.files;
+    sinew_files *files = ledger->experiment->sim->spec.files;
     sinew_files_lock_path(files, ledger->path, &ledger->lock);
     ledger->folder = sinew_folder_open(sinew_files_folder(files));
     if (ledger->folder < 0) fail_to_write(ledger, ledger->path, strerror(errno));
