@@ -29,7 +29,8 @@ typedef double plan_loose_lanes __attribute__((vector_size(8 * PLAN_WIDTH), alig
 #ifdef __clang__
 #define PLAN_SHUFFLE __builtin_shufflevector
 #else
-#define PLAN_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (plan_mask){__VA_ARGS__})
+// As integers, since gcc 12 takes some shuffles of eight doubles for ones that stay within pairs of lanes.
+#define PLAN_SHUFFLE(a, b, ...) ((plan_lanes)__builtin_shuffle((plan_mask)(a), (plan_mask)(b), (plan_mask){__VA_ARGS__}))
 #endif
 
 #if PLAN_WIDTH == 2

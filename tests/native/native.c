@@ -3,6 +3,7 @@
 #include "api/sim.h"
 
 #include <criterion/parameterized.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <math.h>
@@ -307,10 +308,40 @@ static const char *chain(int bodies, const char *integrator, const char *more) {
 
 Test(native, small_arrays_take_whole_steps_in_lanes) {
     cr_assert(expect_same_states(NULL, sheet(2, 3, 3, "rk4", ""))->plan.stepper);
+    cr_assert(expect_same_states(NULL, sheet(2, 3, 3, "rk4", "set: {net.diagonals: false}"))->plan.stepper);
     cr_assert(expect_same_states(NULL, sheet(3, 2, 5, "heun", "  air: {type: Drag, linear: 0.1 + t}\n"))->plan.stepper);
     cr_assert(expect_same_states(NULL, chain(62, "rk3", ""))->plan.stepper); // by streams, the last with a tail
     const char *star = "  spoke: {type: Spring, count: 18, b0: 'body[1]', b1: 'body[i + 2]', k: '3 + body[5].s'}\n";
     cr_assert(expect_same_states(NULL, chain(20, "euler", star))->plan.stepper);
+}
+
+// Each shuffle takes one lane from elsewhere, and so nearly matches a cheaper instruction.
+Test(native, a_shuffle_takes_the_lanes_that_it_names) {
+    sinew_sim *sim = load_with(NULL, oscillator, false);
+    OK(sim, sinew_prepare(sim));
+    for (sinew_isa isa = SINEW_BASELINE; isa <= sim->plan.isa; isa++) {
+        const int width = 2 << isa, count = 2 * width * width;
+        const char *code = format("#define PLAN_ISA %d\n#define PLAN_WIDTH %d\n#include \"native/prelude.h\"\n"
+                                  "PLAN_ENTRY_POINT void shuffle(double *out, const double *in) {\n",
+                                  isa, width);
+        for (int k = 0; k < count; k++) {
+            const char *lanes = "";
+            for (int lane = 0; lane < width; lane++)
+                lanes = format("%s, %d", lanes, lane == k % width ? k / width : lane);
+            code = format("%sPLAN_AT(out + %d) = PLAN_SHUFFLE(PLAN_AT(in), PLAN_AT(in + %d)%s);\n", code, k * width,
+                          width, lanes);
+        }
+        void *library =
+            sinew_ask_workshop(&sim->workshop, &sim->model.scratch, format("%s}", code), SINEW_COMPILE_NOW).library;
+        void (*shuffle)(double *out, const double *in);
+        *(void **)&shuffle = dlsym(library, "shuffle");
+        double in[2 * SINEW_LANES], out[2 * SINEW_LANES * SINEW_LANES * SINEW_LANES];
+        for (int lane = 0; lane < 2 * width; lane++) in[lane] = lane;
+        shuffle(out, in);
+        for (int k = 0; k < count; k++)
+            for (int lane = 0; lane < width; lane++)
+                NEAR(out[k * width + lane], lane == k % width ? k / width : lane, 0);
+    }
 }
 
 Test(native, under_error_control_their_rates_are_one_call) {
