@@ -3,38 +3,53 @@
 #include "api/rates.h"
 #include "solve/stability.h"
 
-enum { LONGEST_GAP = 127, LONG_RUN = 1 << 18, LONGEST_GAP_IN_LONG_RUN = 1021 };
-enum { MANY_STATES = 20000, FIRST_GAP_OF_MANY = 61 }; // an audit of these takes as long as a few steps
+enum { LONGEST_GAP = 127 }; // between checks of the rates; prime, lest it keep step with a period
 
 struct sinew_audit {
     sinew_solver *solver;
-    sinew_rates *rates;         // or NULL
-    sinew_stability *stability; // or NULL
+    sinew_rates *rates; // or NULL
+    sinew_stability stability;
     uint32_t gap;
+    uint64_t steps, rates_due, stability_due; // the first counts up to the next audit
 };
 
+static uint32_t schedule(sinew_audit *audit) {
+    const uint64_t due = audit->rates_due < audit->stability_due ? audit->rates_due : audit->stability_due;
+    const uint32_t steps = due - audit->steps < UINT32_MAX ? (uint32_t)(due - audit->steps) : UINT32_MAX;
+    audit->steps += steps;
+    return steps;
+}
+
 sinew_audit *sinew_make_audit(sinew_solver *solver) {
-    sinew_arena *build = &solver->plan->model->build;
-    sinew_audit *audit = SINEW_NEW(build, sinew_audit, 1);
-    *audit = (sinew_audit){.solver = solver, .rates = sinew_find_claimed_rates(solver)};
-    if (!solver->integrator->controlled) audit->stability = sinew_make_stability(solver, build);
-    if (solver->count > MANY_STATES && !audit->rates) audit->gap = FIRST_GAP_OF_MANY;
+    sinew_model *model = solver->plan->model;
+    sinew_audit *audit = SINEW_NEW(&model->build, sinew_audit, 1);
+    *audit = (sinew_audit){.solver = solver, .rates = sinew_find_claimed_rates(solver), .stability_due = UINT64_MAX};
+    audit->rates_due = audit->rates ? 1 : UINT64_MAX;
+    if (!solver->integrator->controlled) {
+        audit->stability = sinew_make_stability(solver, &model->build, &model->scratch);
+        audit->stability_due = audit->stability.gap;
+    }
+    schedule(audit);
     return audit;
 }
 
 uint32_t sinew_steps_to_first_audit(const sinew_audit *audit) {
-    return audit->gap > 0 ? audit->gap : 1;
+    return (uint32_t)audit->steps;
 }
 
-// Often at first, and then ever more seldom. The longest gaps are prime, lest they keep step with a period.
+// Often at first, and then ever more seldom.
 uint32_t sinew_audit_step(sinew_audit *audit, double time) {
-    if (audit->rates) sinew_check_rates(audit->rates, time);
     const bool last = time >= audit->solver->plan->model->run.end;
-    const uint32_t most = audit->stability ? sinew_check_stability(audit->stability, time, last) : UINT32_MAX;
-    audit->gap += 1 + audit->gap / 2;
-    const bool is_long = audit->solver->statistics->steps > LONG_RUN && !audit->rates;
-    const uint32_t longest = is_long ? LONGEST_GAP_IN_LONG_RUN : LONGEST_GAP;
-    if (audit->gap > longest) audit->gap = longest;
-    if (audit->gap > most) audit->gap = most;
-    return audit->gap;
+    if (audit->rates && (last || audit->steps == audit->rates_due)) {
+        sinew_check_rates(audit->rates, time);
+        audit->gap += 1 + audit->gap / 2;
+        if (audit->gap > LONGEST_GAP) audit->gap = LONGEST_GAP;
+        audit->rates_due = audit->steps + audit->gap;
+    }
+    if (audit->stability.solver && (last || audit->steps == audit->stability_due)) {
+        const uint64_t evaluations = audit->solver->plan->evaluations; // the count is the method's own
+        audit->stability_due = audit->steps + sinew_check_stability(&audit->stability, time, last);
+        audit->solver->plan->evaluations = evaluations;
+    }
+    return schedule(audit);
 }

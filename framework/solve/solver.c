@@ -137,6 +137,12 @@ void sinew_find_slopes(sinew_solver *solver, double time, double *slopes) {
     sinew_derive(solver->plan, &(copier){{copy_rates}, solver->states, slopes}.sink);
 }
 
+void sinew_derive_into(sinew_solver *solver, double time, sinew_sink *sink) {
+    solver->plan->evaluated = false;
+    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+    sinew_derive(solver->plan, sink);
+}
+
 typedef struct feeding {
     const sinew_solver *solver;
     sinew_sink *sink;

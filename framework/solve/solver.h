@@ -92,6 +92,8 @@ void sinew_set_states(sinew_solver *solver, const double *values);
 void sinew_move_states(sinew_solver *solver, const double *base, double distance, const double *direction);
 // The derivative at the plan's states and `time`. It may skip the padding, which must hold zeros.
 void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
+// The same, given to a sink.
+void sinew_derive_into(sinew_solver *solver, double time, sinew_sink *sink);
 // Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.
 void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates);
 // The largest magnitude in a vector like the states.

@@ -1,144 +1,218 @@
 #include "solve/stability.h"
 
+#include "solve/tableau.h"
+
+#include <complex.h>
 #include <math.h>
 #include <sinew/elementary.h>
 
-enum { ITERATIONS = 8 };
+enum { BISECTIONS = 8, MOST_PRODUCTS = 20, HIT = 8, PROOF = 5 * HIT };
+enum { STATES_FOR_STEP = 256, LONGEST_GAP = 1021 }; // prime, lest it keep step with a period
 
-struct sinew_stability {
-    sinew_solver *solver;
-    double *states, *slopes, *direction; // made when first needed
-    double size;                         // of the largest state, when it had last grown tenfold
-    bool suspect;                        // the step looked too long then
-    uint16_t *sizes;                     // likewise for each state, abridged, and negative if the step looked too long
-};
+// A state is unresolved if its slope turns round within a step, and by enough to move it this share of its size.
+static const double UNRESOLVED = 1.0 / 16;
+// In step*|eigenvalue|. Slower modes are followed, however coarsely, as a vibration is that `euler` slowly feeds. A law
+// that is faster only in a thin layer acts as a switch, and chatter about a switch is the method's own result.
+static const double SLOW = 0.9, SWITCH = 32;
 
-// The sign, the exponent and four more bits.
-static uint16_t abridge(double number) {
-    return (uint16_t)(sinew_bits_of(number) >> 48);
+static uint16_t abridge(double size) {
+    return (uint16_t)(sinew_bits_of(fabs(size)) >> 48);
 }
 
 static double size_of(const sinew_stability *check, size_t state) {
     return sinew_from_bits((uint64_t)check->sizes[state] << 48);
 }
 
-sinew_stability *sinew_make_stability(sinew_solver *solver, sinew_arena *arena) {
-    sinew_stability *check = SINEW_NEW(arena, sinew_stability, 1);
-    *check = (sinew_stability){.solver = solver,
-                               .size = sinew_largest_of(solver, solver->states),
-                               .sizes = SINEW_NEW(arena, uint16_t, solver->count)};
-    for (size_t k = 0; k < solver->count; k++) check->sizes[k] = abridge(fabs(solver->states[k]));
+static void note_sizes(sinew_stability *check) {
+    const double *states = check->solver->states;
+    uint16_t *sizes = check->sizes;
+    for (size_t k = 0, count = check->solver->count; k < count; k++)
+        sizes[k] = abridge(states[k]) > sizes[k] ? abridge(states[k]) : sizes[k];
+}
+
+// A check costs a few steps, which only in a small model is nothing beside loading it.
+sinew_stability sinew_make_stability(sinew_solver *solver, sinew_arena *arena, sinew_arena *scratch) {
+    sinew_stability check = {solver, scratch, SINEW_NEW(arena, uint16_t, solver->count), 0,
+                             (uint32_t)fmin(1 + (double)solver->count / STATES_FOR_STEP, LONGEST_GAP)};
+    note_sizes(&check);
     return check;
 }
 
-static void begin_looking(sinew_stability *check, double time) {
-    sinew_solver *solver = check->solver;
-    if (!check->states) {
-        check->slopes = sinew_new_vector(solver);
-        check->states = sinew_new_vector(solver);
-        check->direction = sinew_new_vector(solver);
+// ---- What the methods do to y' = λy, where z = step*λ ----
+
+static double runge_kutta_gain(const sinew_tableau *table, double complex z) {
+    double complex stages[SINEW_MOST_STAGES];
+    for (int k = 0; k <= table->stages; k++) {
+        stages[k] = 1;
+        for (int j = 0; j < k; j++) stages[k] += z * table->rows[k][j] * stages[j];
     }
-    memcpy(check->states, solver->states, solver->count * sizeof(double));
-    sinew_set_states(solver, check->states);
-    sinew_find_slopes(solver, time, check->slopes);
+    return cabs(stages[table->stages]);
 }
 
-// Multiplies the direction by the Jacobian, and returns by how much that stretched it.
-static double stretch(sinew_stability *check, double time, double distance) {
-    sinew_solver *solver = check->solver;
-    double *direction = check->direction;
-    const double length = sinew_largest_of(solver, direction);
-    if (!(length > 0)) return 0;
-    sinew_move_states(solver, check->states, distance / length, direction);
-    sinew_find_slopes(solver, time, direction);
-    for (size_t k = 0; k < solver->count; k++) direction[k] = (direction[k] - check->slopes[k]) / distance;
-    return sinew_largest_of(solver, direction);
-}
-
-// The rate of the fastest motion, by power iteration; or 0 if a step changes the largest states but little. Positions
-// and velocities swap at each product, so these count in pairs.
-static double find_wild_rate(sinew_stability *check, double time) {
-    sinew_solver *solver = check->solver;
-    memcpy(check->direction, check->slopes, solver->count * sizeof(double));
-    const double step = solver->longest_step, change = step * sinew_largest_of(solver, check->slopes);
-    double latest = stretch(check, time, 1e-7 * check->size), before = 0;
-    if (change * fmax(1, step * latest) < check->size / 2) return 0;
-    for (int k = 1; k < ITERATIONS; k++) before = latest, latest = stretch(check, time, 1e-7 * check->size);
-    return sqrt(before * latest);
-}
-
-_Noreturn static void blame_step(sinew_solver *solver, size_t state, double time, double rate) {
-    sinew_blame_state(solver, "", state,
-                      "has grown to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion to be "
-                      "stable; try a smaller step, such as %.1g, or none",
-                      solver->states[state], time, solver->longest_step, 0.5 / rate);
-}
-
-// States may rightly grow, and a stiff moment may do no harm. It takes both to fail.
-static void check_stability(sinew_stability *check, double time) {
-    sinew_solver *solver = check->solver;
-    const double size = sinew_largest_of(solver, solver->states), step = solver->longest_step;
-    if (!(size > 10 * check->size)) return;
-    const bool from_nothing = check->size == 0;
-    check->size = size;
-    if (from_nothing) return;
-    begin_looking(check, time);
-    const double rate = find_wild_rate(check, time), surely_unstable = 3,
-                 maybe_unstable = solver->integrator == &sinew_abm4 ? 0.9 : 1.9;
-    sinew_set_states(solver, check->states);
-    if (rate * step > (check->suspect ? maybe_unstable : surely_unstable) && isfinite(rate)) {
-        size_t state = 0;
-        while (fabs(solver->states[state]) < size) state++;
-        blame_step(solver, state, time, rate);
+// The largest root of the recurrence, by running it.
+static double adams_gain(double complex z) {
+    enum { STEPS = 400 };
+    double complex y[4] = {1};
+    double growth = 0;
+    for (int k = -STEPS; k < STEPS; k++) {
+        const double complex predicted = y[0] + z * (55 * y[0] - 59 * y[1] + 37 * y[2] - 9 * y[3]) / 24;
+        const double complex next = y[0] + z * (9 * predicted + 19 * y[0] - 5 * y[1] + y[2]) / 24;
+        const double size = cabs(next);
+        y[3] = y[2] / size, y[2] = y[1] / size, y[1] = y[0] / size, y[0] = next / size;
+        if (k >= 0) growth += log(size) / STEPS;
     }
-    check->suspect = rate * step > maybe_unstable;
+    return exp(growth);
 }
 
-static bool has_grown(const sinew_stability *check, size_t state) {
-    return fabs(check->solver->states[state]) > 10 * fabs(size_of(check, state));
-}
-
-// The rate of the fastest motion that a state stirs up, if the method is unstable at it; else 0.
-static double find_unstable_rate(sinew_stability *check, size_t state, double time) {
-    sinew_solver *solver = check->solver;
-    const sinew_integrator *method = solver->integrator;
-    const double reach = method == &sinew_rk4 ? 2.83 : method == &sinew_rk3 ? 2.52 : method == &sinew_abm4 ? 1.3 : 2;
-    const double limit = reach / solver->longest_step, distance = 1e-4 * fabs(solver->states[state]);
-    begin_looking(check, time);
-    memset(check->direction, 0, solver->count * sizeof(double));
-    check->direction[state] = 1;
-    double latest = stretch(check, time, distance), rate = INFINITY;
-    for (int k = 1; k < ITERATIONS && rate > limit / 3; k++) {
-        const double before = latest;
-        latest = stretch(check, time, distance);
-        rate = sqrt(before * latest);
+// For a symplectic method, z and its conjugate are those of x'' = -ω²x - cx'. It is stable while (step*ω)² + 2 step*c
+// is below 4, and `verlet`, whose forces see a predicted velocity, bears half that damping.
+static bool is_amplified(const sinew_integrator *method, double complex z) {
+    if (!(cabs(z) > SLOW)) return false;
+    if (method == &sinew_semi_implicit || method == &sinew_verlet) {
+        const bool pair = cimag(z) != 0;
+        return pair * cabs(z) * cabs(z) - (method == &sinew_verlet ? 4 : 2) * (1 + pair) * creal(z) > 4;
     }
-    sinew_set_states(solver, check->states);
-    return rate > limit && isfinite(rate) ? rate : 0;
+    return (method == &sinew_abm4 ? adams_gain(z) : runge_kutta_gain(method->table, z)) >
+           1.001 * fmax(1, exp(creal(z)));
 }
 
-// A larger state must not hide one that runs away. But small states often grow tenfold, so here it takes a step that
-// is surely unstable, twice running.
-static bool check_smaller_states(sinew_stability *check, double time, bool last) {
+// ---- The state that is least resolved ----
+
+// Two sinks, so that a check which finds nothing needs one vector.
+typedef struct trial {
+    sinew_sink sink;
+    sinew_stability *check;
+    double *start;
+} trial;
+
+static void take_euler_step(sinew_sink *sink, const sinew_segment *segments, size_t count) {
+    const trial *own = (trial *)sink;
+    const sinew_solver *solver = own->check->solver;
+    for (const sinew_segment *at = segments; at < segments + count; at++) {
+        memcpy(own->start + (at->states - solver->states), at->states, at->count * sizeof(double));
+        for (size_t k = 0; k < at->count; k++) at->states[k] += solver->longest_step * at->rates[k];
+    }
+}
+
+// Leaves in each state how far the turn of its slope would move it, or 0 if the slope keeps its sign.
+static void measure_turns(sinew_sink *sink, const sinew_segment *segments, size_t count) {
+    const trial *own = (trial *)sink;
+    const sinew_solver *solver = own->check->solver;
+    for (const sinew_segment *at = segments; at < segments + count; at++) {
+        const double *start = own->start + (at->states - solver->states), step = solver->longest_step;
+        for (size_t k = 0; k < at->count; k++) {
+            const double first = at->states[k] - start[k], second = step * at->rates[k];
+            at->states[k] = (first < 0) != (second < 0) && first != 0 ? fabs(second - first) : 0;
+        }
+    }
+}
+
+// Returns `count` if all are resolved. It saves the states in `start`, and overwrites them.
+static size_t find_unresolved(sinew_stability *check, double time, double *start) {
     sinew_solver *solver = check->solver;
-    int64_t count = 0;
-    for (size_t k = 0; k < solver->count; k++) count += has_grown(check, k);
-    if (count == 0) return false;
-    size_t worst = 0;
-    double size = 0;
-    for (size_t k = 0; k < solver->count; k++)
-        if (has_grown(check, k) && check->sizes[k] != 0 && fabs(solver->states[k]) > size)
-            worst = k, size = fabs(solver->states[k]);
-    const bool can_fail = !last || size_of(check, worst) < 0;
-    const double rate = size > 0 && can_fail ? find_unstable_rate(check, worst, time) : 0;
-    if (rate > 0 && size_of(check, worst) < 0) blame_step(solver, worst, time, rate);
-    for (size_t k = 0; k < solver->count; k++)
-        if (has_grown(check, k)) check->sizes[k] = abridge(copysign(solver->states[k], rate > 0 ? -1 : 1));
-    return rate > 0;
+    sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, start}.sink);
+    sinew_derive_into(solver, time, &(trial){{measure_turns}, check, start}.sink);
+    size_t found = solver->count;
+    double worst = UNRESOLVED;
+    for (size_t k = 0; k < solver->count; k++) {
+        if (solver->states[k] > worst * size_of(check, k) && check->sizes[k] > 0)
+            worst = solver->states[k] / size_of(check, k), found = k;
+    }
+    return found;
+}
+
+// ---- Its fastest mode ----
+
+// The larger root of the recurrence of two terms that four numbers obey (Prony's method).
+static double complex larger_root(const double *terms) {
+    const double determinant = terms[1] * terms[1] - terms[0] * terms[2];
+    if (fabs(determinant) <= 1e-4 * terms[1] * terms[1]) return terms[3] / terms[2];
+    const double mean = (terms[1] * terms[2] - terms[0] * terms[3]) / determinant / 2;
+    const double square = mean * mean - (terms[2] * terms[2] - terms[1] * terms[3]) / determinant;
+    return square < 0 ? mean + I * sqrt(-square) : mean + copysign(sqrt(square), mean);
+}
+
+// By power iteration about the present states, from one state and watching it alone, so that no other's scale matters.
+// Returns step*eigenvalue, or 0 if that does not settle.
+static double complex find_fastest_mode(sinew_stability *check, double time, size_t state) {
+    sinew_solver *solver = check->solver;
+    const double *centre = sinew_duplicate(check->scratch, solver->states, solver->count, sizeof(double));
+    double *slopes = SINEW_NEW(check->scratch, double, solver->count);
+    double *mode = SINEW_NEW(check->scratch, double, solver->count);
+    const double distance = 1e-6 * size_of(check, state);
+    double terms[4] = {0, 0, 0, mode[state] = 1};
+    double complex earlier = NAN;
+    sinew_find_slopes(solver, time, slopes);
+    for (int round = 1; round <= MOST_PRODUCTS; round++) {
+        sinew_move_states(solver, centre, distance, mode);
+        sinew_find_slopes(solver, time, mode);
+        const double gain = solver->longest_step / distance, term = gain * (mode[state] - slopes[state]);
+        const double size = fmax(fabs(term), fabs(terms[3]));
+        if (!isnormal(size)) break;
+        for (size_t k = 0; k < solver->count; k++) mode[k] = (mode[k] - slopes[k]) * (gain / size);
+        for (int k = 0; k < 4; k++) terms[k] = (k < 3 ? terms[k + 1] : term) / size;
+        const double complex root = round >= 3 ? larger_root(terms) : NAN;
+        if (cabs(root - earlier) < 0.01 * cabs(root)) return root;
+        earlier = root;
+    }
+    return 0;
+}
+
+// Where a law saturates, the steps leap over its steep part. So this looks where the state's slope turns, which is
+// where the true solution passes. Returns the mode there if the method amplifies it, or else 0.
+static double complex find_unstable_mode(sinew_stability *check, double time, const double *start, size_t state) {
+    sinew_solver *solver = check->solver;
+    const sinew_arena mark = *check->scratch;
+    double *first = SINEW_NEW(check->scratch, double, solver->count);
+    double *slopes = SINEW_NEW(check->scratch, double, solver->count);
+    const double turn = solver->states[state], step = solver->longest_step;
+    sinew_set_states(solver, start);
+    sinew_find_slopes(solver, time, first);
+    const double secant = turn / fabs(step * first[state]);
+    double reach = step / 2;
+    for (int k = 0; k < BISECTIONS; k++) {
+        sinew_move_states(solver, start, reach, first);
+        sinew_find_slopes(solver, time, slopes);
+        reach += ldexp((slopes[state] < 0) == (first[state] < 0) ? step : -step, -2 - k);
+    }
+    sinew_move_states(solver, start, reach, first);
+    sinew_rewind(check->scratch, mark);
+    const double complex z = find_fastest_mode(check, time, state);
+    sinew_rewind(check->scratch, mark);
+    return cabs(z) < SWITCH + 2 * secant && is_amplified(solver->integrator, z) ? z : 0;
+}
+
+// A vibration that is at its far end reaches the steep part only with the speed that the first step gives it.
+static double find_unstable_rate(sinew_stability *check, double time, const double *start, size_t state) {
+    sinew_solver *solver = check->solver;
+    double complex z = find_unstable_mode(check, time, start, state);
+    if (z == 0) {
+        double *next = SINEW_NEW(check->scratch, double, solver->count);
+        sinew_set_states(solver, start);
+        sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, next}.sink);
+        state = find_unresolved(check, time, next);
+        if (state < solver->count) z = find_unstable_mode(check, time, next, state);
+    }
+    return cabs(z) / solver->longest_step;
 }
 
 uint32_t sinew_check_stability(sinew_stability *check, double time, bool last) {
-    check_stability(check, time);
-    if (check_smaller_states(check, time, last)) return 1;
-    return check->suspect ? 7 : UINT32_MAX;
+    sinew_solver *solver = check->solver;
+    const sinew_arena mark = *check->scratch;
+    double *start = SINEW_NEW(check->scratch, double, solver->count);
+    note_sizes(check);
+    const size_t state = find_unresolved(check, time, start);
+    const double rate = state < solver->count ? find_unstable_rate(check, time, start, state) : 0;
+    sinew_set_states(solver, start);
+    sinew_rewind(check->scratch, mark);
+    if (rate > 0 && ((check->evidence += HIT) >= PROOF || last))
+        sinew_blame_state(solver, "", state,
+                          "has gone astray to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion "
+                          "to be stable; try a smaller step, such as %.1g, or none",
+                          solver->states[state], time, solver->longest_step, 0.5 / rate);
+    if (rate == 0 && check->evidence > 0) check->evidence--;
+    if (check->evidence > 0) return 1;
+    if (state < solver->count) check->sizes[state] = abridge(2 * size_of(check, state)); // so that others get a turn
+    check->gap += 1 + check->gap / 2;
+    return check->gap = check->gap < LONGEST_GAP ? check->gap : LONGEST_GAP;
 }

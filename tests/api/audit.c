@@ -18,7 +18,7 @@ Test(audit, an_unstable_step_fails_long_before_it_overflows) {
     for (size_t m = 0; m < FIXED_COUNT; m++) {
         CONTAINS(failure_with(step_of(m), 0.4, spring_of(1e5)), "run.dt = 0.01 is too long");
         CONTAINS(failure_with(step_of(m), 0.4, "modules:\n  e: {type: Equations, states: {x: 1}, der: {x: -300*x}}"),
-                 "e.x has grown");
+                 "e.x has gone astray");
     }
 }
 
@@ -26,7 +26,7 @@ Test(audit, a_larger_state_hides_no_instability) {
     const char *decay = "modules:\n  e: {type: Equations, states: {x: 1, y: 1e30}, der: {x: -290*x, y: 0}}";
     const char *swing = "modules:\n  e: {type: Equations, states: {x: 1, v: 0, y: 1e30}, der: {x: v, v: -1e5*x, y: 0}}";
     for (size_t m = 0; m < FIXED_COUNT; m++) {
-        CONTAINS(failure_with(step_of(m), 0.4, decay), "e.x has grown");
+        CONTAINS(failure_with(step_of(m), 0.4, decay), "e.x has gone astray");
         CONTAINS(failure_with(step_of(m), 0.4, swing), "run.dt = 0.01 is too long");
     }
 }
@@ -38,6 +38,48 @@ Test(audit, the_edge_of_stability_is_where_it_should_be) {
     CONTAINS(failure_with("dt: 0.01", 20, format(decay, 280.0)), "such as 0.002");
     NEAR(get(run_with("dt: 0.01", 20, spring_of(282 * 282)), "b.s"), 1, 1e-9);
     CONTAINS(failure_with("dt: 0.01", 20, spring_of(284 * 284)), "too long");
+}
+
+static const char *equations(const char *text) {
+    return format("modules:\n  e: {type: Equations, %s}\n  far: {type: Equations, states: {y: 1e9}, der: {y: -y}}",
+                  text);
+}
+
+// Each has a mode of 400/s or more where it would rest, and laws that keep the steps' nonsense bounded.
+Test(audit, growth_that_saturates_fails_too) {
+    const char *const models[] = {
+        "states: {x: 1}, der: {x: -1000*tanh(x)}", "states: {x: 1e-12}, der: {x: -1e-9*tanh(1e12*x)}",
+        "states: {x: 0}, der: {x: 400*sin(1 - x)}", "states: {x: 1}, der: {x: '-500*clamp(x - cos(t), -1, 1)'}",
+        "states: {x: 0.1, v: 0}, der: {x: v, v: -2e5*tanh(x) - 10*v}"};
+    for (size_t m = 0; m < FIXED_COUNT; m++)
+        for (size_t k = 0; k < sizeof models / sizeof *models; k++)
+            CONTAINS(failure_with(step_of(m), 2, equations(models[k])), "is too long");
+    // Here rk4 has a fixed point of its own, at which the model's rate is within its stability.
+    CONTAINS(failure_with("dt: 0.01", 2, equations("states: {x: 0.5}, der: {x: 300*x*(1 - x)}")), "is too long");
+}
+
+// The limits on step*rate for a decay, from each method's characteristic equation.
+Test(audit, each_method_is_held_to_its_own_region) {
+    const double limits[FIXED_COUNT] = {2, 2, 2, 2.5127, 2.7853, 2, 1, 1.2848};
+    const char *decay = "states: {x: 1}, der: {x: -%g*x}";
+    for (size_t m = 0; m < FIXED_COUNT; m++) {
+        NEAR(get(run_with(step_of(m), 20, equations(format(decay, 98 * limits[m]))), "e.x"), 0, 1e-6);
+        CONTAINS(failure_with(step_of(m), 20, equations(format(decay, 102 * limits[m]))), "is too long");
+    }
+    // Between the axes rk4's region is narrower than on either: |R(z)| = 1 at |z| = 2.62, 120 degrees round.
+    const char *spiral = "states: {x: 1, v: 0}, der: {x: v, v: -w*w*x - w*v}, vars: {w: %g}";
+    NEAR(get(run_with("dt: 0.01", 20, equations(format(spiral, 258.0))), "e.x"), 0, 1e-6);
+    CONTAINS(failure_with("dt: 0.01", 20, equations(format(spiral, 268.0))), "is too long");
+}
+
+Test(audit, a_stiff_mode_that_does_no_harm_is_let_be) {
+    const char *const models[] = {
+        "states: {x: 1, y: 2}, der: {x: -x, y: 1e4*(2 - y)}",
+        "states: {x: 1, y: 1}, der: {x: 1e4*(y - x) - x, y: 1e4*(x - y) - y}",
+        "states: {x: 1, y: 1}, der: {x: -x, y: 'if(t > 1 and t < 1.1, 300, 100)*(1 + 1e-4*x - y)'}",
+        "states: {x: 1, y: 1}, der: {x: -x, y: '-2*tanh(y/5e-3)'}"};
+    for (size_t k = 0; k < sizeof models / sizeof *models; k++)
+        NEAR(get(run_with("dt: 0.01", 2, equations(models[k])), "e.x"), exp(-2), 1e-9);
 }
 
 Test(audit, honest_growth_and_chatter_go_on) {
