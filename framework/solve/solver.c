@@ -84,6 +84,10 @@ void sinew_undo_step(sinew_solver *solver, double from) {
     sinew_restart_solver(solver);
 }
 
+double sinew_tolerance_of(const sinew_solver *solver, size_t state) {
+    return sinew_state_atol(solver, state, solver->atol) + solver->rtol * fabs(solver->states[state]);
+}
+
 // Each long vector starts at its own offset in a page, but lines up with the states within a cache line.
 double *sinew_new_vector(sinew_solver *solver) {
     size_t offset = solver->count > 512 ? ++solver->vector_count * 11 % 64 * SINEW_LANES : 0;

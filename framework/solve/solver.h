@@ -66,6 +66,8 @@ void sinew_restart_solver(sinew_solver *solver);
 void sinew_evaluate_within(sinew_solver *solver, double time);
 // Puts the states back to where the latest step began, for another to be taken.
 void sinew_undo_step(sinew_solver *solver, double from);
+// The error that the latest step allowed a state, counted from the first, at about its present value.
+double sinew_tolerance_of(const sinew_solver *solver, size_t state);
 
 // ---- For the methods ----
 
