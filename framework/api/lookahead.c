@@ -54,8 +54,7 @@ static void arrive_early(sinew_lookahead *ahead, double time) {
     sim->time = time;
     arrive(ahead, time);
     memcpy(sim->model.cells + sim->model.sums_end, ahead->before, variables_at_risk(sim) * sizeof(double));
-    sim->plan.evaluated = false;
-    if (sim->timeline.followers) sinew_end_followed_step(sim->timeline.followers, time);
+    sinew_abandon_step(sim);
 }
 
 static void take_back_step(sinew_lookahead *ahead) {

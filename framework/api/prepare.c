@@ -52,6 +52,7 @@ static void rebuild(sinew_sim *sim) {
     sim->mentions_lost = 0;
     sim->timeline = (sinew_timeline){0};
     sim->plan.restraint = NULL;
+    sim->plan.amendment = NULL;
     sinew_release_solver(&sim->solver);
     sinew_clear_plan(&sim->plan);
     sinew_build_model(model);

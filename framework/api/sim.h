@@ -8,8 +8,9 @@
 #include "model/hooks/hook.h"
 #include "model/nodes/watch.h"
 #include "native/native.h"
-#include "pilot/pilot.h"
 #include "solve/clock.h"
+#include "step/follow.h"
+#include "step/locator.h"
 #include <sinew/inspect.h>
 
 typedef struct sinew_timed_observer {
@@ -19,18 +20,17 @@ typedef struct sinew_timed_observer {
 
 // What a run needs of the prepared model, per build.
 typedef struct sinew_timeline {
-    double step;                // run.dt, unless a module has changed it
-    double step_limit;          // what the groups allow from the present states; 0 if they have not been asked
-    uint32_t carefree_steps;    // fixed steps to take before asking the groups what they need
-    uint32_t steps_to_audit;    // at least 1
-    sinew_audit *audit;         // for faults that give finite nonsense
-    sinew_clock grid;           // of fixed steps
-    bool on_grid;               // the time is a tick of it
-    sinew_features *features;   // or NULL
-    sinew_landmarks *landmarks; // or NULL
-    sinew_survey *survey;       // or NULL
-    sinew_events *events;       // or NULL
-    sinew_horizon horizon;      // the next feature, tick or timed event, or else the end
+    double step;                    // run.dt, unless a module has changed it
+    double step_limit;              // what the groups allow from the present states; 0 if they have not been asked
+    uint32_t carefree_steps;        // fixed steps to take before asking the groups what they need
+    uint32_t steps_to_audit;        // at least 1
+    sinew_audit *audit;             // for faults that give finite nonsense
+    sinew_clock grid;               // of fixed steps
+    bool on_grid;                   // the time is a tick of it
+    sinew_breakpoints *breakpoints; // or NULL
+    sinew_locator *locator;         // or NULL
+    sinew_events *events;           // or NULL
+    sinew_horizon horizon;          // the next breakpoint, tick or timed event, or else the end
     bool horizon_known;
     sinew_followers *followers; // or NULL
     bool jumped;                // since they last heard
@@ -135,6 +135,8 @@ void sinew_take_steps(sinew_sim *sim, double until, uint64_t count);
 double sinew_farthest_step_end(sinew_sim *sim);
 void sinew_begin_step(sinew_sim *sim, double until);
 void sinew_finish_step(sinew_sim *sim, bool cut_short);
+// For a step that ends at the simulation's time after all. The instant must then be settled.
+void sinew_abandon_step(sinew_sim *sim);
 
 void sinew_schedule_observers(sinew_sim *sim);
 // Brings the cells of a watch up to date.

@@ -4,6 +4,7 @@
 #include "model/nodes/give.h"
 #include "model/nodes/undecided.h"
 #include "plan/constrain.h"
+#include "step/limit.h"
 
 #include <float.h>
 
@@ -47,16 +48,22 @@ static bool needs_steps(const sinew_table *table) {
     return false;
 }
 
+static void list_switches(sinew_sim *sim) {
+    const sinew_arena mark = sim->model.scratch;
+    sinew_switches *all = sinew_list_switches(&sim->plan, sim->solver.integrator->controlled);
+    if (all) sim->timeline.breakpoints = sinew_make_breakpoints(all);
+    if (all && all->controlled) sim->timeline.locator = sinew_make_locator(all, &sim->solver);
+    sinew_rewind(&sim->model.scratch, mark);
+}
+
 void sinew_make_timeline(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_timeline *line = &sim->timeline;
     follow_step_size(sim);
-    line->features = sinew_make_features(model, sim->solver.integrator->controlled);
-    line->landmarks = sinew_make_landmarks(&sim->solver);
-    line->survey = sinew_make_survey(&sim->solver);
+    list_switches(sim);
     line->audit = sinew_make_audit(&sim->solver);
     line->steps_to_audit = sinew_steps_to_first_audit(line->audit);
-    line->events = sinew_make_events(&sim->solver, line->features, sim->time);
+    line->events = sinew_make_events(&sim->solver, line->breakpoints, sim->time);
     line->followers = sinew_make_followers(&sim->solver);
     sinew_schedule_observers(sim);
     for (size_t k = 0; k < model->tables.count; k++)
@@ -88,10 +95,20 @@ static void jump(sinew_sim *sim) {
 
 static void settle_followers(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
-    sinew_set_plan_time(&sim->plan, sim->time, sinew_time_after(line->features, sim->time));
+    sinew_set_plan_time(&sim->plan, sim->time, sinew_time_after(line->breakpoints, sim->time));
     if (!sinew_settle_followers(line->followers, sim->time, line->jumped)) line->followers = NULL;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     line->jumped = false;
+}
+
+static void settle_switches(sinew_sim *sim) {
+    sinew_timeline *line = &sim->timeline;
+    if (!line->locator) return;
+    sim->plan.evaluated = false;
+    sinew_set_plan_time(&sim->plan, sim->time, sinew_time_after(line->breakpoints, sim->time));
+    if (sinew_settle_switches(line->locator)) jump(sim);
+    sim->plan.evaluated = false;
+    sinew_set_plan_time(&sim->plan, sim->time, sim->time);
 }
 
 static void meet_instant(sinew_sim *sim, sinew_arrival arrival) {
@@ -100,12 +117,14 @@ static void meet_instant(sinew_sim *sim, sinew_arrival arrival) {
     if (sim->before_cues && !sinew_precedes(sim, sim->time, events->agenda.next)) sim->before_cues(sim->cues_context);
     if (!sinew_meet_instant(events, sim->time, arrival)) return;
     jump(sim);
+    settle_switches(sim);
     follow_step_size(sim);
 }
 
 void sinew_settle_instant(sinew_sim *sim) {
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (sinew_constrain(&sim->plan, SINEW_AFTER_CHANGE)) jump(sim);
+    settle_switches(sim);
     meet_instant(sim, SINEW_AFRESH);
     if (sim->timeline.followers) settle_followers(sim);
     sim->timeline.horizon_known = false;
@@ -119,10 +138,10 @@ static void run_step_hooks(sinew_sim *sim) {
     sinew_evaluate_felt(&sim->plan);
     for (size_t k = 0; k < sim->timeline.step_hooks.count; k++)
         changed |= sinew_run_step_hooks(&sim->timeline.step_hooks.items[k]);
-    if (changed && sim->timeline.events)
-        sinew_note_change(sim->timeline.events);
-    else if (changed)
-        jump(sim);
+    if (changed && sim->timeline.events) sinew_note_change(sim->timeline.events);
+    if (!changed || sim->timeline.events) return;
+    jump(sim);
+    settle_switches(sim);
 }
 
 // ---- Steps ----
@@ -132,10 +151,10 @@ static void find_horizon(sinew_sim *sim) {
     double limit = sim->model.run.end;
     if (line->events && sinew_precedes(sim, line->events->agenda.next, limit)) limit = line->events->agenda.next;
     line->horizon =
-        line->features ? sinew_next_horizon(line->features, sim->time, limit) : (sinew_horizon){limit, false};
+        line->breakpoints ? sinew_next_horizon(line->breakpoints, sim->time, limit) : (sinew_horizon){limit, false};
     line->horizon_known = true;
     // A comparison with `t` may read one way at this instant and another way after it.
-    if (line->features) sim->plan.evaluated = false;
+    if (line->breakpoints) sim->plan.evaluated = false;
 }
 
 static sinew_stride next_stride(const sinew_sim *sim, double until) {
@@ -157,6 +176,13 @@ static bool search_step(sinew_sim *sim) {
     return happens;
 }
 
+void sinew_abandon_step(sinew_sim *sim) {
+    sinew_timeline *line = &sim->timeline;
+    sim->plan.evaluated = false;
+    if (line->followers) sinew_close_followed_step(line->followers, sim->time);
+    if (line->locator) sinew_close_located_step(line->locator, sim->time);
+}
+
 // A step that the pacer ends early has already been searched to its end, and must forget what was seen there.
 static bool pace_step(sinew_sim *sim, bool watching) {
     sinew_timeline *line = &sim->timeline;
@@ -172,37 +198,60 @@ static bool pace_step(sinew_sim *sim, bool watching) {
         memcpy(model->cells + model->sums_end, line->before_search, count * sizeof(double));
     }
     if (line->settled) return false;
-    sim->plan.evaluated = false;
-    if (line->followers) sinew_end_followed_step(line->followers, sim->time);
+    sinew_abandon_step(sim);
     sinew_settle_instant(sim);
     return true;
 }
 
-static inline void try_step(sinew_sim *sim) {
+static bool is_limited(const sinew_sim *sim) {
+    return sim->plan.limiters.count > 0 && sim->solver.integrator->controlled;
+}
+
+static void shorten(sinew_sim *sim, double end) {
+    sinew_stride *stride = &sim->solver.stride;
+    end = fmax(end, stride->from + sinew_shortest_step(&sim->solver));
+    if (sinew_precedes(sim, end, stride->to)) stride->to = end, stride->length = end - stride->from;
+}
+
+static void propose(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
-    if (sim->plan.limiters.count > 0 && sim->solver.integrator->controlled)
-        line->step_limit = sinew_step_within_limit(&sim->solver, line->landmarks, line->step_limit);
-    else if (line->landmarks)
-        sinew_step_by_landmarks(line->landmarks);
-    else
-        sim->solver.integrator->step(&sim->solver);
+    if (line->followers) shorten(sim, sinew_open_followed_step(line->followers));
+    if (line->locator) shorten(sim, sinew_open_located_step(line->locator));
+    if (is_limited(sim)) shorten(sim, sinew_end_within_limit(&sim->solver, &line->step_limit));
 }
 
-static void step_surveyed(sinew_sim *sim) {
-    for (const sinew_stride whole = sim->solver.stride;; sim->solver.stride = whole) {
-        sinew_aim_step(sim->timeline.survey);
-        try_step(sim);
-        if (!sinew_take_back_step(sim->timeline.survey)) return;
-        sim->timeline.step_limit = 0;
+// The followers come last, since they keep what they are told.
+static sinew_step_verdict locate(sinew_sim *sim) {
+    sinew_timeline *line = &sim->timeline;
+    const sinew_stride *stride = &sim->solver.stride;
+    const double allowed = is_limited(sim) ? sinew_check_limit(&sim->solver, &line->step_limit) : stride->to;
+    if (allowed < stride->to) return (sinew_step_verdict){allowed, false};
+    const sinew_step_verdict verdict =
+        line->locator ? sinew_locate(line->locator) : (sinew_step_verdict){stride->to, true};
+    if (!verdict.stands || !line->followers) return verdict;
+    const double until =
+        fmax(sinew_pass_curves(line->followers, verdict.end), stride->from + sinew_shortest_step(&sim->solver));
+    return sinew_precedes(sim, until, verdict.end) ? (sinew_step_verdict){until, false} : verdict;
+}
+
+// Returns where it ends, with the states there.
+static double step_until_it_stands(sinew_sim *sim) {
+    enum { PATIENCE = 20 };
+    sinew_solver *solver = &sim->solver;
+    for (int attempts = 1;; attempts++) {
+        propose(sim);
+        solver->integrator->step(solver);
+        const sinew_step_verdict verdict = locate(sim);
+        if (verdict.stands) {
+            solver->integrator->interpolate(solver, verdict.end);
+            sim->plan.evaluated = false;
+            return verdict.end;
+        }
+        sinew_undo_step(solver, solver->stride.from);
+        if (sim->timeline.followers) sinew_close_followed_step(sim->timeline.followers, solver->stride.from);
+        shorten(sim,
+                attempts > PATIENCE ? fmin(verdict.end, solver->stride.from + solver->stride.length / 2) : verdict.end);
     }
-}
-
-static inline void advance_solver(void *context) {
-    sinew_sim *sim = context;
-    if (sim->timeline.survey)
-        step_surveyed(sim);
-    else
-        try_step(sim);
 }
 
 static inline void audit_after(sinew_sim *sim, uint32_t steps) {
@@ -227,11 +276,12 @@ static inline __attribute__((always_inline)) void begin_step(sinew_sim *sim, dou
     if (!line->horizon_known) find_horizon(sim);
     sim->solver.stride = next_stride(sim, until);
     if (sim->plan.limiters.count > 0 && !sim->solver.integrator->controlled) check_fixed_step(sim);
-    if (line->followers)
-        sinew_step_followed(line->followers, advance_solver, sim);
-    else
-        advance_solver(sim);
-    sim->time = sim->solver.stride.to;
+    if (line->followers || line->locator || is_limited(sim)) {
+        sim->time = step_until_it_stands(sim);
+    } else {
+        sim->solver.integrator->step(&sim->solver);
+        sim->time = sim->solver.stride.to;
+    }
     sim->statistics.steps++;
 }
 
@@ -258,8 +308,10 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);
     bool at_jump = !line->horizon_known && line->horizon.jump;
-    if (line->followers) at_jump |= sinew_end_followed_step(line->followers, sim->time);
+    if (line->followers) at_jump |= sinew_close_followed_step(line->followers, sim->time);
+    if (line->locator) at_jump |= sinew_close_located_step(line->locator, sim->time);
     if (at_jump || cut_short) jump(sim);
+    if (at_jump) settle_switches(sim);
 
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (line->eventful) {

@@ -1,6 +1,6 @@
 library_sources += files(
   'archive.c', 'arena.c', 'fault.c', 'files.c', 'folder.c', 'input.c', 'library.c', 'lock.c', 'machine.c',
-  'names.c', 'number.cpp', 'output.c', 'pace.c', 'pool.c', 'replace.c', 'sort.c', 'suggest.c', 'text.c',
+  'names.c', 'number.cpp', 'output.c', 'pace.c', 'pool.c', 'replace.c', 'skyline.c', 'sort.c', 'suggest.c', 'text.c',
 )
 
 if get_option('poison')

@@ -8,7 +8,9 @@
 
 #include "event/agenda.h"
 #include "event/rest.h"
-#include "pilot/pilot.h"
+#include "step/bands.h"
+#include "step/breakpoints/breakpoints.h"
+#include "step/panel.h"
 
 // A condition of one instance that has turned true.
 typedef struct sinew_firing {
@@ -26,11 +28,6 @@ typedef struct sinew_change {
     const sinew_act *act;
     const sinew_value *value; // or NULL, from a hook
 } sinew_change;
-
-// The guards of all conditions at one time.
-typedef struct sinew_reading {
-    double time, *guards;
-} sinew_reading;
 
 // It decides only whether the run fails, so it need not outlive a build.
 typedef struct sinew_chatter {
@@ -59,20 +56,22 @@ typedef struct sinew_roster {
     SINEW_LIST_OF(sinew_instance) marginal; // those that are not at rest, and may have a margin
 } sinew_roster;
 
-enum { SINEW_PANEL_POINTS = 7 };
-
 typedef struct sinew_events {
     sinew_model *model;
     sinew_plan *plan;
     sinew_solver *solver;
-    sinew_features *features; // or NULL
+    sinew_breakpoints *breakpoints; // or NULL
     sinew_triggers *triggers;
     sinew_agenda agenda;
     sinew_contacts contacts;
     sinew_roster roster;
 
-    bool searching; // some condition can change within a step
-    sinew_reading present, panel[SINEW_PANEL_POINTS], bracket[2];
+    bool searching;                    // some condition can change within a step
+    sinew_reading present, bracket[2]; // of the guards
+    sinew_panel panel;
+    sinew_shaker shaker;
+    double *bands;      // by guard
+    bool banded;        // they belong to the present step
     double panel_width; // to try first, since events tend to come at a steady pace
     SINEW_LIST_OF(sinew_firing) firings;
     SINEW_LIST_OF(sinew_instance) sunk; // those whose memory says so
@@ -90,10 +89,10 @@ typedef struct sinew_events {
 } sinew_events;
 
 // NULL if the model has no triggers.
-sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, double time);
+sinew_events *sinew_make_events(sinew_solver *solver, sinew_breakpoints *breakpoints, double time);
 
-// Looks through the solver's latest stride. If something happens in it, returns true and the first such `time`. The
-// caller must then put the states there with the solver's `interpolate`.
+// Looks through the solver's latest stride, up to `time`. If something happens in it, returns true and the first such
+// `time`. The caller must then put the states there with the solver's `interpolate`.
 bool sinew_search_step(sinew_events *events, double *time);
 // Once the states are at the end of the step, or at that time, and before anything else changes them.
 void sinew_end_step(sinew_events *events);
@@ -116,6 +115,7 @@ void sinew_queue_linked(sinew_events *events, sinew_module *module, const char *
 
 // ---- Between the files of this folder ----
 
+void sinew_prepare_search(sinew_events *events);
 void sinew_make_roster(sinew_events *events);
 // Lists the instances that have margins. Whoever reads guards must call this first, if any may have got one since.
 void sinew_find_margins(sinew_events *events);

@@ -5,10 +5,6 @@
 
 enum { MOST_ROUNDS = 10000 };
 
-static sinew_reading new_reading(sinew_model *model) {
-    return (sinew_reading){.guards = SINEW_NEW(&model->build, double, model->triggers->guard_count)};
-}
-
 // Those of conditions, which alone are not `once`, are the roster's.
 static void compile_formulas(sinew_model *model, sinew_isa isa) {
     sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = isa};
@@ -29,7 +25,7 @@ static bool moves_within_steps(const sinew_model *model, const sinew_formula *fo
     return formula->needs_evaluation || formula->nodes.count > 1;
 }
 
-sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, double time) {
+sinew_events *sinew_make_events(sinew_solver *solver, sinew_breakpoints *breakpoints, double time) {
     sinew_model *model = solver->plan->model;
     if (!model->triggers) return NULL;
     compile_formulas(model, solver->plan->isa);
@@ -38,18 +34,15 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, 
     *events = (sinew_events){.model = model,
                              .plan = solver->plan,
                              .solver = solver,
-                             .features = features,
+                             .breakpoints = breakpoints,
                              .triggers = model->triggers,
                              .agenda = sinew_make_agenda(model, time),
-                             .panel_width = INFINITY,
-                             .present = new_reading(model),
-                             .bracket = {new_reading(model), new_reading(model)},
                              .change_of = SINEW_NEW(&model->build, uint32_t, model->variables_end),
                              .tickings = SINEW_NEW(&model->build, struct sinew_ticking *, model->tables.count),
                              .chatter = {.since = time, .origin = time, .pace = INFINITY}};
-    for (size_t k = 1; k < SINEW_PANEL_POINTS; k++) events->panel[k] = new_reading(model);
     for (size_t k = 0; k < model->triggers->conditions.count; k++)
         events->searching |= moves_within_steps(model, model->triggers->conditions.items[k].formula);
+    sinew_prepare_search(events);
     sinew_make_roster(events);
     sinew_make_contacts(&events->contacts, solver);
     sinew_find_sunk(events);
@@ -60,8 +53,8 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_features *features, 
 
 // Comparisons with `t` may read one way at an instant and another way just after it.
 static void hold_time(sinew_events *events, double time, bool after) {
-    double held = after ? sinew_time_after(events->features, time) : time;
-    if (events->features && held != events->model->cells[SINEW_HELD_TIME_CELL]) events->plan->evaluated = false;
+    double held = after ? sinew_time_after(events->breakpoints, time) : time;
+    if (events->breakpoints && held != events->model->cells[SINEW_HELD_TIME_CELL]) events->plan->evaluated = false;
     if (time != events->model->cells[SINEW_TIME_CELL]) events->plan->evaluated = false;
     sinew_set_plan_time(events->plan, time, held);
 }
@@ -74,7 +67,7 @@ static void drop_released(sinew_events *events) {
 
 // Judges the conditions that are in a phase from `first` to `last`.
 static void judge_phases(sinew_events *events, sinew_phase first, sinew_phase last) {
-    double *guards = events->present.guards;
+    double *guards = events->present.values;
     do {
         if (events->released) drop_released(events);
         sinew_find_margins(events);
@@ -146,7 +139,7 @@ static void fire(sinew_events *events, double time) {
 static void fire_until_quiet(sinew_events *events, double time) {
     for (size_t round = 0;; round++) {
         judge_all(events, time, true);
-        sinew_leave_margins(events, events->present.guards);
+        sinew_leave_margins(events, events->present.values);
         if (events->firings.count == 0) return;
         if (round > MOST_ROUNDS + 2 * events->triggers->guard_count)
             sinew_blame_firing(
@@ -198,7 +191,7 @@ static void forget_unfinished(sinew_events *events) {
 // Only once all is quiet, since an event may mend what has just turned NaN.
 static void check_decided(sinew_events *events) {
     sinew_find_margins(events);
-    sinew_read_guards(events, events->bracket[1].guards);
+    sinew_read_guards(events, events->bracket[1].values);
     const sinew_instance found = sinew_find_undecided(events);
     if (found.condition) sinew_blame_undecided(events->model, found.condition->formula->wire, found.element);
 }
@@ -219,7 +212,7 @@ bool sinew_meet_instant(sinew_events *events, double time, sinew_arrival arrival
         judge_phases(events, SINEW_UNSEEN, SINEW_UNSEEN);
     }
     if (watching && (eventful || events->changed)) fire_until_quiet(events, time);
-    if (sinew_any_nan(events, events->present.guards)) check_decided(events);
+    if (sinew_any_nan(events, events->present.values)) check_decided(events);
     if (events->sunk.count > 0) sinew_check_sunk(events);
     if (eventful || events->changed) hold_time(events, time, false);
     sinew_rewind(&events->model->scratch, mark);

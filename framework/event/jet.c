@@ -1,5 +1,6 @@
 #include "event/jet.h"
 
+#include "model/cells.h"
 #include "model/hooks/hook.h"
 
 #include <math.h>
@@ -9,15 +10,10 @@ enum { DEEPEST = 400, MOST_VISITS = 1 << 20 };
 static const sinew_jet unknown = {NAN, NAN, NAN, 0, true};
 
 sinew_flow sinew_make_flow(sinew_model *model) {
-    sinew_flow flow = {.model = model,
-                       .writers = sinew_find_writers(model, &model->build, false),
-                       .rates = SINEW_NEW(&model->build, uint32_t, model->states_end),
-                       .pushes = SINEW_NEW(&model->build, double, model->states_end)};
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
-            for (uint32_t cell = 0; state->derivative && cell < state->width * state->table->stride; cell++)
-                flow.rates[state->cell + cell] = state->derivative->cell + cell;
-    return flow;
+    return (sinew_flow){.model = model,
+                        .writers = sinew_find_writers(model, &model->build, false),
+                        .rates = sinew_find_rate_cells(model, &model->build),
+                        .pushes = SINEW_NEW(&model->build, double, model->states_end)};
 }
 
 static sinew_jet constant(double value) {

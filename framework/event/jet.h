@@ -3,7 +3,7 @@
 #ifndef SINEW_EVENT_JET_H
 #define SINEW_EVENT_JET_H
 
-#include "event/writers.h"
+#include "model/nodes/writers.h"
 
 typedef struct sinew_jet {
     double value, rate, curve;

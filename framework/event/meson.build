@@ -9,9 +9,8 @@ library_sources += files(
   'guard.c',
   'instant.c',
   'jet.c',
-  'lean.c',
   'rank.c',
   'rest.c',
   'search.c',
-  'writers.c',
+  'stack.c',
 )

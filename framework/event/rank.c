@@ -1,7 +1,7 @@
 // The order of ticks. A tick depends on another if it reads what that one writes, directly or through any wires and
 // updates. Where they form a cycle, the samples in it go first, and then the rest together, each reading old values.
 #include "event/agenda.h"
-#include "event/writers.h"
+#include "model/nodes/writers.h"
 
 #define A_TICK UINT32_MAX // in place of a writer's node
 

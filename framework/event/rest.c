@@ -65,20 +65,20 @@ static inline void add_load(sinew_contacts *contacts, sinew_contact *contact, do
 }
 
 static void load_together(sinew_contacts *contacts) {
-    sinew_lean_row *rows = contacts->leaning.rows.items;
+    sinew_skyline_row *rows = contacts->stack.rows.items;
     for (size_t k = 0; k < contacts->list.count; k++) {
-        rows[k].load = excess_of(contacts, &contacts->list.items[rows[k].contact]);
-        if (!isfinite(rows[k].load)) return;
+        rows[k].value = excess_of(contacts, &contacts->list.items[contacts->stacked.items[k]]);
+        if (!isfinite(rows[k].value)) return;
     }
-    sinew_share_loads(&contacts->leaning);
+    sinew_solve_skyline(&contacts->stack);
     for (size_t k = 0; k < contacts->list.count; k++)
-        add_load(contacts, &contacts->list.items[rows[k].contact], rows[k].load);
+        add_load(contacts, &contacts->list.items[contacts->stacked.items[k]], rows[k].value);
 }
 
 // Gauss-Seidel sweeps, since contacts lean on each other in a stack. Where there are factors, those go first, and
 // again for what rounding left.
 static void balance(sinew_contacts *contacts) {
-    for (int pass = 0; pass < 2 && contacts->leaning.rows.count > 0; pass++) load_together(contacts);
+    for (int pass = 0; pass < 2 && contacts->stacked.count > 0; pass++) load_together(contacts);
     sinew_contact *const list = contacts->list.items;
     double largest = 0;
     for (int sweep = 0, settled = 0; sweep < (contacts->apart ? 1 : MOST_SWEEPS) && !settled; sweep++) {
@@ -149,9 +149,9 @@ static void aim_all(sinew_contacts *contacts) {
     }
     if (stale) survey(contacts);
     if (contacts->apart)
-        contacts->leaning.rows.count = 0;
+        contacts->stacked.count = 0;
     else if (stale || turned)
-        sinew_factor_leaning(contacts);
+        sinew_factor_stack(contacts);
     contacts->aimed = contacts->surveyed = true;
 }
 

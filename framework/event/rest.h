@@ -6,8 +6,8 @@
 #ifndef SINEW_EVENT_REST_H
 #define SINEW_EVENT_REST_H
 
+#include "base/skyline.h"
 #include "event/jet.h"
-#include "event/lean.h"
 #include "plan/ripple.h"
 #include "solve/solver.h"
 
@@ -68,7 +68,8 @@ typedef struct sinew_contacts {
     sinew_flow flow;
     SINEW_LIST_OF(sinew_contact) list;
     SINEW_LIST_OF(sinew_plain_contact) plain; // the same in brief, if all are plain and apart; else empty
-    sinew_leaning leaning;
+    SINEW_LIST_OF(size_t) stacked;            // the contacts by the rows of `stack`; empty if that has no factors
+    sinew_skyline stack;
     double *no_pushes;
     sinew_ripple *ripple;      // made when a push is first felt
     const uint32_t *positions; // by the cell of a velocity, or 0
@@ -84,6 +85,8 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver);
 // Evaluates the plan and finds the pushes. Jets need this first.
 void sinew_find_pushes(sinew_contacts *contacts);
 void sinew_clear_pushes(sinew_contacts *contacts);
+// The pushes must be zero. Leaves no factors if the contacts share nothing, are too tangled, or some are redundant.
+void sinew_factor_stack(sinew_contacts *contacts);
 // Whether the model reads an output that is a state's derivative, as a Body's `a` is.
 bool sinew_may_feel_pushes(const sinew_model *model);
 // Brings all that reads such outputs to what it is with the pushes, which must have been found. Those stay unpushed.

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { NEVER = SINEW_GRAPH_ZERO, ALWAYS = SINEW_GRAPH_ONE };
-enum { BOUNDARY = 3, RULES_IN_ROW }; // it follows the three partials
+enum { BOUNDARY = 3, PIECES, RULES_IN_ROW }; // these follow the three partials
 
 // ---- The table's expressions ----
 
@@ -28,12 +28,18 @@ static const sinew_syntax *rule_of(sinew_rules *rules, sinew_opcode opcode, int 
     const sinew_syntax **rule = &rules->parsed[RULES_IN_ROW * opcode + which];
     if (*rule) return *rule;
     sinew_value *text = SINEW_NEW(rules->arena, sinew_value, 1);
-    text->text = which == BOUNDARY ? operation->boundary : operation->partials[which];
+    text->text = which == BOUNDARY ? operation->boundary
+                 : which == PIECES ? operation->pieces
+                                   : operation->partials[which];
     return *rule = sinew_parse(rules->arena, text);
 }
 
 uint32_t sinew_partial_of(sinew_rules *rules, sinew_graph *graph, uint32_t node, int operand) {
     return apply(graph, rule_of(rules, graph->nodes.items[node].opcode, operand), node);
+}
+
+uint32_t sinew_pieces_of(sinew_rules *rules, sinew_graph *graph, uint32_t node) {
+    return apply(graph, rule_of(rules, graph->nodes.items[node].opcode, PIECES), node);
 }
 
 // ---- Conditions ----

@@ -13,6 +13,8 @@ typedef struct sinew_rules {
 sinew_rules sinew_make_rules(sinew_arena *arena);
 // Of an operation, by one of its operands.
 uint32_t sinew_partial_of(sinew_rules *rules, sinew_graph *graph, uint32_t node, int operand);
+// The same operation, written as its `pieces`.
+uint32_t sinew_pieces_of(sinew_rules *rules, sinew_graph *graph, uint32_t node);
 
 typedef struct sinew_partial {
     uint32_t result, input; // the first is a place among the results

@@ -55,6 +55,12 @@ uint32_t sinew_graph_operate(sinew_graph *graph, sinew_opcode opcode, uint32_t a
     return intern(graph, (sinew_graph_node){SINEW_GRAPH_OPERATION, (uint16_t)opcode, {a, b, c}, {0}});
 }
 
+sinew_graph sinew_copy_graph(const sinew_graph *graph, sinew_arena *arena) {
+    sinew_graph copy = {.arena = arena};
+    for (size_t k = 0; k < graph->nodes.count; k++) intern(&copy, graph->nodes.items[k]);
+    return copy;
+}
+
 sinew_graph sinew_extract_graph(const sinew_graph *graph, uint32_t *results, size_t count, sinew_arena *arena) {
     sinew_graph copy = sinew_make_graph(arena);
     bool *needed = SINEW_NEW(graph->arena, bool, graph->nodes.count);

@@ -35,6 +35,8 @@ uint32_t sinew_graph_number(sinew_graph *graph, double number);
 uint32_t sinew_graph_input(sinew_graph *graph, size_t input);
 // What is constant is computed on the spot.
 uint32_t sinew_graph_operate(sinew_graph *graph, sinew_opcode opcode, uint32_t a, uint32_t b, uint32_t c);
+// The same nodes in the same places.
+sinew_graph sinew_copy_graph(const sinew_graph *graph, sinew_arena *arena);
 // A new graph with only what the results need. They are renumbered to suit it.
 sinew_graph sinew_extract_graph(const sinew_graph *graph, uint32_t *results, size_t count, sinew_arena *arena);
 

@@ -58,6 +58,15 @@ typedef enum sinew_jump_kind {
     SINEW_OTHER_JUMP,
 } sinew_jump_kind;
 
+// How a smooth operation can make a narrow pulse, or its edge, out of something broad.
+typedef enum sinew_pulse_kind {
+    SINEW_NO_PULSE,
+    SINEW_PULSE_OF_EXPONENTIAL,
+    SINEW_PULSE_OF_EDGE, // it turns where its operand is small
+    SINEW_PULSE_OF_POWER,
+    SINEW_PULSE_OF_QUOTIENT,
+} sinew_pulse_kind;
+
 // The rule of interval.c that bounds an operation.
 typedef enum sinew_enclosure {
     SINEW_NO_ENCLOSURE,
@@ -88,7 +97,9 @@ typedef struct sinew_operation {
     const char *partials[3];                       // expressions of a, b, c and the result y
     double (*slope)(double a, double b, double c); // the first of those, compiled
     const char *boundary;                          // such an expression, which is zero at a jump or a kink; or NULL
+    const char *pieces; // itself, in comparisons, stairs and operations that have an enclosure; or NULL
     sinew_jump_kind jump;
+    sinew_pulse_kind pulse;
     sinew_enclosure enclosure;
     sinew_interval domain; // for SINEW_ENCLOSE_MONOTONE
 } sinew_operation;

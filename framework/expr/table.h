@@ -1,8 +1,8 @@
 // The table of operations, with one row for each. Only operation.c includes it.
 //
 // A row has the family that its columns come from, a tag, the name, the arity, the value in C, the partial derivatives
-// by a, b and c, and then any other members of sinew_operation. The partials and the boundary are in the language of
-// models, of the operands and the result y. The first partial must be C as well.
+// by a, b and c, and then any other members of sinew_operation. The partials, boundary and pieces are in the language
+// of models, of the operands and the result y. The first partial must be C as well.
 #ifndef SINEW_EXPR_TABLE_H
 #define SINEW_EXPR_TABLE_H
 
@@ -13,6 +13,12 @@
 #define UNBOUNDED .enclosure = SINEW_NO_ENCLOSURE
 #define KINK(where) .boundary = #where
 #define JUMP(kind, where) .jump = SINEW_##kind, .boundary = #where
+#define PIECES(form) .pieces = #form
+#define PULSE(kind) .pulse = SINEW_PULSE_OF_##kind
+#define LEAST KINK(a - b), PIECES(if(b < a, b, a))
+#define MOST KINK(a - b), PIECES(if(a < b, b, a))
+#define MAGNITUDE KINK(a), PIECES(if(a < 0, -a, a))
+#define REMAINDER(rounded) PIECES(if(rounded(a / b), a - b * rounded(a / b), a)) // the divisor may be infinite
 #define COMPARISON(row, tag, name, value) row(VECTOR, tag, name, 2, value, 0, 0, 0, JUMP(COMPARISON, a - b))
 
 #define OPCODES(row) \
@@ -21,9 +27,9 @@
     row(VECTOR, ADD, "+", 2, a + b, 1, 1, 0, SMOOTH(SUM)) \
     row(VECTOR, SUBTRACT, "-", 2, a - b, 1, -1, 0, SMOOTH(DIFFERENCE)) \
     row(VECTOR, MULTIPLY, "*", 2, a * b, b, a, 0, SMOOTH(PRODUCT)) \
-    row(VECTOR, DIVIDE, "/", 2, a / b, 1 / b, -y / b, 0, SMOOTH(QUOTIENT)) \
-    row(LIBM, MODULO, "%", 2, modulo(a, b), 1, rint((y - a) / b), 0, JUMP(SAWTOOTH, y)) \
-    row(LIBM, POWER, "^", 2, pow(a, b), b * pow(a, b - 1), y * log(a), 0, SMOOTH(POWER)) \
+    row(VECTOR, DIVIDE, "/", 2, a / b, 1 / b, -y / b, 0, SMOOTH(QUOTIENT), PULSE(QUOTIENT)) \
+    row(LIBM, MODULO, "%", 2, modulo(a, b), 1, rint((y - a) / b), 0, JUMP(SAWTOOTH, y), REMAINDER(floor)) \
+    row(LIBM, POWER, "^", 2, pow(a, b), b * pow(a, b - 1), y * log(a), 0, SMOOTH(POWER), PULSE(POWER)) \
     COMPARISON(row, LESS, "<", sinew_verdict(a < b, a, b)) \
     COMPARISON(row, LESS_EQUAL, "<=", sinew_verdict(a <= b, a, b)) \
     COMPARISON(row, GREATER, ">", sinew_verdict(a > b, a, b)) \
@@ -34,25 +40,25 @@
     row(VECTOR, OR, "or", 2, sinew_choice(a, 1, sinew_verdict(b != 0, b, b)), 0, 0, 0, JUMP(OTHER_JUMP, y)) \
     row(VECTOR, NOT, "not", 1, sinew_verdict(a == 0, a, a), 0, 0, 0, JUMP(OTHER_JUMP, a)) \
     row(VECTOR, IF, "if", 3, sinew_choice(a, b, c), 0, a != 0, a == 0, JUMP(OTHER_JUMP, a)) \
-    row(VECTOR, MIN, "min", 2, sinew_minimum(a, b), a < b, a >= b, 0, KINK(a - b)) \
-    row(VECTOR, MAX, "max", 2, sinew_maximum(a, b), a >= b, a < b, 0, KINK(a - b)) \
+    row(VECTOR, MIN, "min", 2, sinew_minimum(a, b), a < b, a >= b, 0, LEAST) \
+    row(VECTOR, MAX, "max", 2, sinew_maximum(a, b), a >= b, a < b, 0, MOST) \
     COMPARISON(row, C_LESS, "less", a < b ? 1.0 : 0.0) \
     COMPARISON(row, C_LESS_EQUAL, "less_equal", a <= b ? 1.0 : 0.0) \
     COMPARISON(row, C_EQUAL, "equal", a == b ? 1.0 : 0.0) \
-    row(VECTOR, SMALLER, "smaller", 2, smaller(a, b), a <= b, a > b, 0, KINK(a - b)) \
-    row(VECTOR, LARGER, "larger", 2, larger(a, b), a >= b, a < b, 0, KINK(a - b)) \
-    row(VECTOR, INVERSE, "inverse", 1, inverse(a), -y * y, 0, 0, JUMP(OTHER_JUMP, a)) \
+    row(VECTOR, SMALLER, "smaller", 2, smaller(a, b), a <= b, a > b, 0, LEAST) \
+    row(VECTOR, LARGER, "larger", 2, larger(a, b), a >= b, a < b, 0, MOST) \
+    row(VECTOR, INVERSE, "inverse", 1, inverse(a), -y * y, 0, 0, JUMP(OTHER_JUMP, a), PIECES(if(a != 0, 1 / a, 0))) \
     row(VECTOR, INVERSE_SQUARE, "inverse_of_square", 1, sinew_inverse_of_square(a), -y * y, 0, 0, UNBOUNDED) \
     row(VECTOR, ROUGH_INVERSE_ROOT, "rough_inverse_root", 1, sinew_rough_inverse_root(a), \
         -exp2(logb(y) - logb(a) - 1), 0, 0, UNBOUNDED) \
     row(VECTOR, SINE, "sine", 1, sine(a), cosine(a), 0, 0, SMOOTH(SINE)) \
     row(VECTOR, COSINE, "cosine", 1, cosine(a), -sine(a), 0, 0, SMOOTH(COSINE)) \
     row(VECTOR, SINE_OF_TURNS, "sine_of_turns", 1, sine_of_turns(a), \
-        2 * acos(-1) * sine_of_turns(0.25 - fabs(a - rint(a))), 0, 0, UNBOUNDED) \
-    row(VECTOR, EXPONENTIAL, "exponential", 1, exponential(a), y, 0, 0, MONOTONE) \
+        2 * acos(-1) * sine_of_turns(0.25 - fabs(a - rint(a))), 0, 0, PIECES(sin(2 * acos(-1) * a))) \
+    row(VECTOR, EXPONENTIAL, "exponential", 1, exponential(a), y, 0, 0, MONOTONE, PULSE(EXPONENTIAL)) \
     row(LIBM, DIGAMMA, "digamma", 1, digamma(a), 0.0 / 0.0, 0, 0, UNBOUNDED) \
     row(VECTOR, SQRT, "sqrt", 1, sqrt(a), 0.5 / y, 0, 0, MONOTONE_IN(0, INFINITY)) \
-    row(VECTOR, ABS, "abs", 1, fabs(a), sign(a), 0, 0, SMOOTH(MAGNITUDE), KINK(a))
+    row(VECTOR, ABS, "abs", 1, fabs(a), sign(a), 0, 0, SMOOTH(MAGNITUDE), MAGNITUDE)
 
 #define UNARY(row, family, name, slope, ...) row(family, name, #name, 1, name(a), slope, 0, 0, __VA_ARGS__)
 #define BINARY(row, family, name, by_a, by_b, ...) row(family, name, #name, 2, name(a, b), by_a, by_b, 0, __VA_ARGS__)
@@ -65,28 +71,28 @@
     UNARY(row, SLEEF, tan, 1 + y * y, SMOOTH(TANGENT)) \
     UNARY(row, LIBM, asin, 1 / sqrt((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
     UNARY(row, LIBM, acos, -1 / sqrt((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
-    UNARY(row, SLEEF, atan, 1 / (1 + a * a), MONOTONE) \
+    UNARY(row, SLEEF, atan, 1 / (1 + a * a), MONOTONE, PULSE(EDGE)) \
     BINARY(row, SLEEF, atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), SMOOTH(ANGLE), \
            JUMP(OTHER_JUMP, abs(a) + max(b, 0))) \
     UNARY(row, LIBM, sinh, cosh(a), MONOTONE) \
-    UNARY(row, LIBM, cosh, sinh(a), MONOTONE) \
-    UNARY(row, SLEEF, tanh, 1 / (cosh(a) * cosh(a)), MONOTONE) \
+    UNARY(row, LIBM, cosh, sinh(a), MONOTONE, PULSE(EDGE)) \
+    UNARY(row, SLEEF, tanh, 1 / (cosh(a) * cosh(a)), MONOTONE, PULSE(EDGE)) \
     UNARY(row, LIBM, asinh, 1 / hypot(a, 1), MONOTONE) \
     UNARY(row, LIBM, acosh, 1 / (sqrt(a - 1) * sqrt(a + 1)), MONOTONE_IN(1, INFINITY)) \
     UNARY(row, LIBM, atanh, 1 / ((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
-    UNARY(row, SLEEF, exp, y, MONOTONE) \
-    UNARY(row, LIBM, exp2, y * log(2), MONOTONE) \
-    UNARY(row, LIBM, expm1, exp(a), MONOTONE) \
+    UNARY(row, SLEEF, exp, y, MONOTONE, PULSE(EXPONENTIAL)) \
+    UNARY(row, LIBM, exp2, y * log(2), MONOTONE, PULSE(EXPONENTIAL)) \
+    UNARY(row, LIBM, expm1, exp(a), MONOTONE, PULSE(EXPONENTIAL)) \
     UNARY(row, LIBM, log, 1 / a, MONOTONE_IN(0, INFINITY)) \
     UNARY(row, LIBM, log2, 1 / (a * log(2)), MONOTONE_IN(0, INFINITY)) \
     UNARY(row, LIBM, log10, 1 / (a * log(10)), MONOTONE_IN(0, INFINITY)) \
     UNARY(row, LIBM, log1p, 1 / (1 + a), MONOTONE_IN(-1, INFINITY)) \
     UNARY(row, LIBM, logb, 0, JUMP(OTHER_JUMP, abs(a) - exp2(y))) \
-    BINARY(row, LIBM, pow, b * pow(a, b - 1), y * log(a), UNBOUNDED) \
+    BINARY(row, LIBM, pow, b * pow(a, b - 1), y * log(a), PIECES(a ^ b), PULSE(POWER)) \
     UNARY(row, SLEEF, cbrt, 1 / (3 * y * y), MONOTONE) \
-    BINARY(row, LIBM, hypot, a / y, b / y, UNBOUNDED) \
-    UNARY(row, LIBM, erf, 2 / sqrt(acos(-1)) * exp(-a * a), MONOTONE) \
-    UNARY(row, LIBM, erfc, -2 / sqrt(acos(-1)) * exp(-a * a), MONOTONE) \
+    BINARY(row, LIBM, hypot, a / y, b / y, PIECES(sqrt(a * a + b * b))) \
+    UNARY(row, LIBM, erf, 2 / sqrt(acos(-1)) * exp(-a * a), MONOTONE, PULSE(EDGE)) \
+    UNARY(row, LIBM, erfc, -2 / sqrt(acos(-1)) * exp(-a * a), MONOTONE, PULSE(EDGE)) \
     UNARY(row, LIBM, tgamma, y * digamma(a), UNBOUNDED) \
     UNARY(row, VECTOR, floor, 0, AT_WHOLES) \
     UNARY(row, VECTOR, ceil, 0, AT_WHOLES) \
@@ -94,15 +100,16 @@
     UNARY(row, LIBM, round, 0, AT_HALVES) \
     UNARY(row, LIBM, rint, 0, AT_HALVES) \
     UNARY(row, LIBM, nearbyint, 0, AT_HALVES) \
-    BINARY(row, LIBM, fmod, 1, rint((y - a) / b), JUMP(SAWTOOTH, y)) \
-    BINARY(row, LIBM, remainder, 1, rint((y - a) / b), JUMP(OTHER_JUMP, 2 * abs(y) - abs(b))) \
-    BINARY(row, LIBM, fdim, a > b, -(a > b), KINK(a - b)) \
+    BINARY(row, LIBM, fmod, 1, rint((y - a) / b), JUMP(SAWTOOTH, y), REMAINDER(trunc)) \
+    BINARY(row, LIBM, remainder, 1, rint((y - a) / b), JUMP(OTHER_JUMP, 2 * abs(y) - abs(b)), REMAINDER(rint)) \
+    BINARY(row, LIBM, fdim, a > b, -(a > b), KINK(a - b), PIECES(if(b < a, a - b, 0))) \
     BINARY(row, LIBM, nextafter, 1, 0, UNBOUNDED) \
-    UNARY(row, VECTOR, fabs, sign(a), KINK(a)) \
-    BINARY(row, VECTOR, copysign, sign(a) * sign(y), 0, JUMP(OTHER_JUMP, min(abs(a), abs(b)))) \
-    row(VECTOR, fmin, "fmin", 2, isnan(a) ? b : smaller(a, b), equal(y, a), not equal(y, a), 0, KINK(a - b)) \
-    row(VECTOR, fmax, "fmax", 2, isnan(a) ? b : larger(a, b), equal(y, a), not equal(y, a), 0, KINK(a - b)) \
-    row(LIBM, fma, "fma", 3, fma(a, b, c), b, a, 1, UNBOUNDED) \
+    UNARY(row, VECTOR, fabs, sign(a), MAGNITUDE) \
+    BINARY(row, VECTOR, copysign, sign(a) * sign(y), 0, JUMP(OTHER_JUMP, min(abs(a), abs(b))), \
+           PIECES(if(b < 0, -1, 1) * if(a < 0, -a, a))) \
+    row(VECTOR, fmin, "fmin", 2, isnan(a) ? b : smaller(a, b), equal(y, a), not equal(y, a), 0, LEAST) \
+    row(VECTOR, fmax, "fmax", 2, isnan(a) ? b : larger(a, b), equal(y, a), not equal(y, a), 0, MOST) \
+    row(LIBM, fma, "fma", 3, fma(a, b, c), b, a, 1, PIECES(a * b + c)) \
     row(LIBM, lgamma, "lgamma", 1, log_gamma(a), digamma(a), 0, 0, UNBOUNDED) \
     row(LIBM, ldexp, "ldexp", 2, scale_by_two(a, b), exp2(trunc(b)), 0, 0, JUMP(OTHER_JUMP, b - rint(b))) \
     row(VECTOR, is_nan, "isnan", 1, isnan(a) ? 1.0 : 0.0, 0, 0, 0, .jump = SINEW_OTHER_JUMP) \
@@ -111,7 +118,8 @@
     row(VECTOR, sign, "sign", 1, isnan(a) ? a : (a > 0 ? 1.0 : 0.0) - (a < 0 ? 1.0 : 0.0), 0, 0, 0, JUMP(STAIRS, a)) \
     row(LIBM, draw, "(draw)", 2, fresh_draw(a, b), 0, 0, 0, UNBOUNDED) \
     row(VECTOR, clamp, "clamp", 3, sinew_minimum(sinew_maximum(a, b), c), (a >= b) * (a < c), (a < b) * (b < c), \
-        max(a, b) >= c, KINK(min(abs(a - b), abs(max(a, b) - c))))
+        max(a, b) >= c, KINK(min(abs(a - b), abs(max(a, b) - c))), \
+        PIECES(if(a < b, if(c < b, c, b), if(c < a, c, a))))
 // clang-format on
 
 #endif

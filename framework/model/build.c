@@ -13,7 +13,6 @@
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
 #include "model/nodes/rate.h"
-#include "model/nodes/switches.h"
 #include "model/nodes/trigger.h"
 #include "model/nodes/update.h"
 #include "model/nodes/watch.h"
@@ -131,6 +130,5 @@ void sinew_build_model(sinew_model *model) {
     sinew_find_laws(model);
     sinew_judge_feed_through(model);
     sinew_add_table_nodes(model);
-    sinew_write_out_laws(model);
     sinew_files_check(model->spec->files);
 }

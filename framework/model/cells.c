@@ -139,6 +139,15 @@ size_t sinew_region_of(const sinew_model *model, uint32_t cell) {
     return low;
 }
 
+uint32_t *sinew_find_rate_cells(const sinew_model *model, sinew_arena *arena) {
+    uint32_t *rates = SINEW_NEW(arena, uint32_t, model->states_end);
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
+            for (uint32_t cell = 0; state->derivative && cell < state->width * state->table->stride; cell++)
+                rates[state->cell + cell] = state->derivative->cell + cell;
+    return rates;
+}
+
 bool sinew_holds_still(const sinew_model *model, uint32_t cell) {
     if (cell < SINEW_FIRST_STATE || cell >= model->variables_end) return true;
     if (cell < model->sums_end || model->origins[cell] == SINEW_WIRED) return false;

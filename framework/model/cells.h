@@ -19,6 +19,8 @@ static inline sinew_variable *sinew_variable_at(const sinew_model *model, uint32
     return model->regions.items[sinew_region_of(model, cell)].variable;
 }
 
+// By the cell of a state: that of its derivative.
+uint32_t *sinew_find_rate_cells(const sinew_model *model, sinew_arena *arena);
 // Whether it keeps its value during a step, given that it is no intermediate result of a running wire.
 bool sinew_holds_still(const sinew_model *model, uint32_t cell);
 // "rope.body[3].v.y", for a cell of a variable, and the place of its module.

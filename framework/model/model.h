@@ -330,8 +330,6 @@ struct sinew_model {
     sinew_nodes nodes;
     SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
     SINEW_LIST_OF(struct sinew_following *) followings;
-    sinew_nodes law_wires;  // the traced laws that have switches or pulses; no plan runs these
-    bool has_unwritten_law; // another has, but is too large
     // Nothing switches with the time in here. It stops short of the switches on either side by more than rounding.
     struct {
         bool known;
@@ -432,6 +430,10 @@ static inline sinew_array *sinew_store_of(sinew_array *array) {
 
 static inline const sinew_place *sinew_place_of(const sinew_array *array) {
     return &array->written->key_place;
+}
+
+static inline bool sinew_is_time(uint32_t cell) {
+    return cell == SINEW_TIME_CELL || cell == SINEW_HELD_TIME_CELL;
 }
 
 static inline bool sinew_is_state(const sinew_model *model, uint32_t cell) {

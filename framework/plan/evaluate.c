@@ -58,6 +58,7 @@ __attribute__((noinline)) static void derive_in_general(sinew_plan *plan, sinew_
         derive_restrained(plan, sink);
         return;
     }
+    if (plan->amendment) sinew_evaluate(plan);
     const sinew_phased_program *program = plan->evaluated ? &plan->finishing : &plan->lean;
     if (!plan->evaluated) zero_sums(plan);
     plan->evaluations += !plan->evaluated;
@@ -90,6 +91,7 @@ void sinew_evaluate(sinew_plan *plan) {
     plan->evaluations++;
     plan->sums_in_use = plan->evaluated = true;
     run(plan, &plan->full);
+    if (plan->amendment) plan->amendment->amend(plan->amendment);
 }
 
 void sinew_evaluate_shown(sinew_plan *plan) {

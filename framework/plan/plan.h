@@ -28,6 +28,13 @@ struct sinew_restraint {
     bool felt;                                // the model itself reads such an output, and not only its observers
 };
 
+// Changes some cells, and all that follows from them, as the last part of every evaluation.
+typedef struct sinew_amendment sinew_amendment;
+struct sinew_amendment {
+    void (*amend)(sinew_amendment *amendment);
+    bool slides; // it mixes two sides of a switch, which the graph knows nothing of
+};
+
 // A program in phases, each made of tasks that may run side by side.
 typedef struct sinew_phased_program {
     sinew_program calls;
@@ -71,6 +78,7 @@ typedef struct sinew_plan {
     // Vectors like the states that the sink will touch, to prefetch; or NULL.
     const double *companions[SINEW_COMPANIONS];
     sinew_restraint *restraint;                        // or NULL
+    sinew_amendment *amendment;                        // or NULL
     SINEW_LIST_OF(const sinew_variable *) quaternions; // those that are states
     sinew_nodes constraints;                           // of the CONSTRAIN hooks that may have work to do
     bool grouped;                                      // a group's update is among the calls, and it may raise a fault
@@ -92,6 +100,14 @@ void sinew_compile_plan(sinew_plan *plan);
 void sinew_fuse_stages(sinew_plan *plan, uint32_t stages);
 // Those of a pass in a model of one tile, in the plan's order for each sum. They are in scratch memory.
 sinew_additions sinew_list_additions(sinew_emitter *emitter, const sinew_pass *pass);
+// Marks, by cell, all that the marked cells are computed from. Returns by pass, in scratch memory, whether it has a
+// part.
+bool *sinew_mark_upstream(const sinew_plan *plan, bool *cells);
+
+static inline bool sinew_slides(const sinew_plan *plan) {
+    return plan->amendment && plan->amendment->slides;
+}
+
 // For building a program.
 void sinew_append_to_task(sinew_plan *plan, sinew_phased_program *program, sinew_call call);
 void sinew_end_task(sinew_plan *plan, sinew_phased_program *program, bool end_phase);
@@ -117,7 +133,7 @@ void sinew_derive(sinew_plan *plan, sinew_sink *sink);
 // sinew_derive() does, and leaves it holding.
 static inline bool sinew_derives_plainly(const sinew_plan *plan) {
     return !(plan->evaluated | plan->sums_in_use | (plan->lean.calls.count == 0) |
-             ((uintptr_t)plan->restraint | (uintptr_t)plan->pool | (uintptr_t)plan->jobs));
+             ((uintptr_t)plan->restraint | (uintptr_t)plan->amendment | (uintptr_t)plan->pool | (uintptr_t)plan->jobs));
 }
 
 static inline void sinew_derive_plainly(sinew_plan *plan, sinew_sink *sink) {

@@ -7,17 +7,34 @@ typedef struct sinew_rippled {
     const sinew_frame *frame; // of an update
     uint32_t element;
     bool waiting;
+    int64_t mark;
 } rippled;
+
+typedef struct places {
+    sinew_name entry;
+    const sinew_node *node;
+    uint32_t *by_element;
+} places;
 
 typedef struct sinew_reading_link {
     uint32_t element, next;
 } reading_link;
+
+static uint32_t *places_of(sinew_ripple *ripple, const sinew_node *node) {
+    places *found = sinew_names_find_bytes(ripple->nodes, &node, sizeof(void *));
+    if (found) return found->by_element;
+    found = SINEW_NEW(ripple->arena, places, 1);
+    *found = (places){.node = node, .by_element = SINEW_NEW(ripple->arena, uint32_t, node->count)};
+    sinew_names_add_bytes(ripple->arena, &ripple->nodes, &found->entry, &found->node, sizeof(void *));
+    return found->by_element;
+}
 
 static void add_pass(sinew_ripple *ripple, const sinew_pass *pass) {
     sinew_arena *arena = ripple->arena;
     sinew_frame *frame = pass->node->table ? SINEW_NEW(arena, sinew_frame, 1) : NULL;
     if (frame) *frame = sinew_lasting_frame(ripple->model, pass->node, arena);
     sinew_accesses accesses = {0};
+    uint32_t *by_element = places_of(ripple, pass->node);
     for (size_t k = 0; k < pass->count; k++) {
         accesses.count = 0;
         sinew_list_accesses(ripple->model, pass->node, sinew_pass_element(pass, k), false, arena, &accesses);
@@ -27,7 +44,9 @@ static void add_pass(sinew_ripple *ripple, const sinew_pass *pass) {
             SINEW_APPEND(arena, ripple->links, (reading_link){(uint32_t)ripple->elements.count, *first});
             *first = (uint32_t)ripple->links.count;
         }
-        SINEW_APPEND(arena, ripple->elements, (rippled){pass->node, frame, sinew_pass_element(pass, k), false});
+        by_element[sinew_pass_element(pass, k)] = (uint32_t)ripple->elements.count;
+        SINEW_APPEND(arena, ripple->elements,
+                     (rippled){pass->node, frame, sinew_pass_element(pass, k), false, SINEW_UNMARKED});
     }
 }
 
@@ -42,6 +61,20 @@ sinew_ripple *sinew_make_ripple(const sinew_plan *plan, sinew_arena *arena) {
     for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++)
         if (pass->node->kind != SINEW_ORDER_NODE && pass->node->kind != SINEW_FINISH_NODE) add_pass(ripple, pass);
     return ripple;
+}
+
+void sinew_mark_element(sinew_ripple *ripple, const sinew_node *node, uint32_t element, int64_t mark) {
+    ripple->elements.items[places_of(ripple, node)[element]].mark = mark;
+}
+
+void sinew_list_readers(const sinew_ripple *ripple, uint32_t cell, sinew_arena *arena, sinew_accesses *list) {
+    for (uint32_t link = ripple->first_link[cell]; link; link = ripple->links.items[link - 1].next) {
+        const rippled *reader = &ripple->elements.items[ripple->links.items[link - 1].element];
+        if (reader->node->kind == SINEW_REDUCE_NODE) // whose other items may be many
+            SINEW_APPEND(arena, *list, (sinew_access){reader->node->targets[reader->element], SINEW_WRITES});
+        else
+            sinew_list_accesses(ripple->model, reader->node, reader->element, false, arena, list);
+    }
 }
 
 // ---- The elements that wait ----
@@ -71,6 +104,11 @@ static rippled *dequeue(sinew_ripple *ripple) {
 }
 
 // ---- Changes ----
+
+void sinew_recompute(sinew_ripple *ripple, const sinew_node *node, uint32_t element) {
+    const uint32_t index = places_of(ripple, node)[element];
+    if (!ripple->elements.items[index].waiting) enqueue(ripple, index);
+}
 
 static void change_term(sinew_ripple *ripple, uint32_t sum, double from, double to) {
     const double total = ripple->model->cells[sum];
@@ -106,13 +144,13 @@ static bool run_update(const sinew_ripple *ripple, const rippled *own, bool as_b
         const sinew_variable *variable = read ? sinew_reach_of(model, use, &row) : NULL;
         for (uint32_t k = 0; k < use->width; k++) {
             const uint32_t cell = read ? sinew_cell_of(variable, k, row) : SINEW_ZERO_CELL;
-            own->frame->slots[use->slot + k] =
-                (as_before && ripple->is_reached[cell] ? ripple->before : model->cells)[cell];
+            own->frame->slots[use->slot + k] = as_before ? sinew_value_before(ripple, cell) : model->cells[cell];
         }
         adds |= use->kind == SINEW_ADDS;
     }
     node->table->type->update->one[model->dimensions - 1][true](
         &(sinew_batch){own->frame->columns, NULL, 1, &model->cells[SINEW_TIME_CELL]});
+    if (own->mark != SINEW_UNMARKED) ripple->amend(ripple->context, own->mark, as_before, own->frame->slots);
     return adds;
 }
 
@@ -141,6 +179,19 @@ static double reduce(const sinew_model *model, const sinew_node *node, uint32_t 
     return result;
 }
 
+static void compute_wire(sinew_ripple *ripple, const rippled *own) {
+    sinew_model *model = ripple->model;
+    const sinew_node *wire = own->node;
+    const sinew_arena mark = model->scratch;
+    const double *terms = sinew_evaluate_terms(model, wire, own->element);
+    double *results = SINEW_NEW(&model->scratch, double, wire->width);
+    for (uint32_t k = 0; k < wire->width; k++) results[k] = terms[wire->results[k]->position];
+    if (own->mark != SINEW_UNMARKED) ripple->amend(ripple->context, own->mark, false, results);
+    for (uint32_t k = 0; k < wire->width; k++)
+        sinew_change_cell(ripple, wire->targets[own->element] + k * wire->stride, results[k]);
+    sinew_rewind(&model->scratch, mark);
+}
+
 bool sinew_spread_ripple(sinew_ripple *ripple) {
     sinew_model *model = ripple->model;
     bool whole = true;
@@ -149,10 +200,9 @@ bool sinew_spread_ripple(sinew_ripple *ripple) {
         const sinew_node *node = own->node;
         whole &= !node->member;
         if (node->table) update(ripple, own);
-        for (uint32_t k = 0; !node->table && !node->member && k < node->width; k++)
-            sinew_change_cell(ripple, node->targets[own->element] + k * node->stride,
-                              node->starts ? reduce(model, node, own->element)
-                                           : sinew_evaluate_element(model, node, own->element, k));
+        if (node->kind == SINEW_WIRE_NODE) compute_wire(ripple, own);
+        if (node->kind == SINEW_REDUCE_NODE)
+            sinew_change_cell(ripple, node->targets[own->element], reduce(model, node, own->element));
     }
     return whole;
 }
@@ -160,4 +210,26 @@ bool sinew_spread_ripple(sinew_ripple *ripple) {
 void sinew_end_ripple(sinew_ripple *ripple) {
     for (size_t k = 0; k < ripple->reached.count; k++) ripple->is_reached[ripple->reached.items[k]] = false;
     ripple->reached.count = 0;
+}
+
+// ---- The other way ----
+
+bool *sinew_mark_upstream(const sinew_plan *plan, bool *cells) {
+    sinew_model *model = plan->model;
+    bool *passes = SINEW_NEW(&model->scratch, bool, plan->passes.count);
+    sinew_accesses accesses = {0};
+    for (size_t index = plan->passes.count; index-- > 0;) {
+        const sinew_pass *pass = &plan->passes.items[index];
+        for (size_t k = 0; pass->node->kind != SINEW_ORDER_NODE && k < pass->count; k++) {
+            accesses.count = 0;
+            sinew_list_accesses(model, pass->node, sinew_pass_element(pass, k), false, &model->scratch, &accesses);
+            bool needed = false;
+            for (size_t j = 0; j < accesses.count; j++)
+                needed |= accesses.items[j].kind != SINEW_READS && cells[accesses.items[j].cell];
+            for (size_t j = 0; needed && j < accesses.count; j++)
+                cells[accesses.items[j].cell] |= accesses.items[j].kind == SINEW_READS;
+            passes[index] |= needed;
+        }
+    }
+    return passes;
 }

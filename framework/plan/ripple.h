@@ -5,6 +5,12 @@
 
 #include "plan/plan.h"
 
+enum { SINEW_UNMARKED = -1 };
+
+// May change the `results` of a marked element: the components of a wire, or the slots of an update. With `as_before`,
+// they are those that it gave before this ripple began.
+typedef void sinew_amender(void *context, int64_t mark, bool as_before, double *results);
+
 typedef struct sinew_ripple {
     sinew_model *model;
     sinew_arena *arena;
@@ -16,9 +22,22 @@ typedef struct sinew_ripple {
     reached;        // cells, whether or not their values changed, in an order that values do not affect
     double *before; // by cell, for those
     bool *is_reached;
+    sinew_name *nodes; // their places among the elements
+    sinew_amender *amend;
+    void *context;
 } sinew_ripple;
 
 sinew_ripple *sinew_make_ripple(const sinew_plan *plan, sinew_arena *arena);
+void sinew_mark_element(sinew_ripple *ripple, const sinew_node *node, uint32_t element, int64_t mark);
+// Appends the accesses of all that reads the cell.
+void sinew_list_readers(const sinew_ripple *ripple, uint32_t cell, sinew_arena *arena, sinew_accesses *list);
+
+static inline double sinew_value_before(const sinew_ripple *ripple, uint32_t cell) {
+    return (ripple->is_reached[cell] ? ripple->before : ripple->model->cells)[cell];
+}
+
+// Either of these begins a change.
+void sinew_recompute(sinew_ripple *ripple, const sinew_node *node, uint32_t element);
 void sinew_change_cell(sinew_ripple *ripple, uint32_t cell, double value);
 // Returns false if it came to a group, which cannot be run in part.
 bool sinew_spread_ripple(sinew_ripple *ripple);

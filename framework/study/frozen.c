@@ -4,7 +4,6 @@
 #include "model/declare/type.h"
 #include "model/hooks/following.h"
 #include "model/table.h"
-#include "pilot/pilot.h"
 #include "solve/pairs.h"
 
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state) {
@@ -147,6 +146,7 @@ sinew_frozen sinew_freeze(sinew_sim *sim, const char *study) {
     classify(&frozen);
     check_clocks(&frozen, study);
     check_followers(&frozen, study);
+    if (!sinew_slides(&sim->plan)) sim->plan.amendment = NULL;
     model->unbroken.known = sim->timeline.horizon_known = sim->plan.evaluated = false;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     return frozen;

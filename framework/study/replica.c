@@ -248,7 +248,7 @@ static bool adds_in_order(const sinew_table *table, uint32_t cases) {
 bool sinew_suits_lanes(const sinew_replica *replica) {
     const sinew_sim *sim = replica->sim;
     const sinew_timeline *line = &sim->timeline;
-    if (sim->solver.integrator->controlled || line->eventful || line->features || line->observers.count > 0)
+    if (sim->solver.integrator->controlled || line->eventful || line->breakpoints || line->observers.count > 0)
         return false;
     for (size_t k = 0; k < sim->model.tables.count; k++) {
         const sinew_table *table = sim->model.tables.items[k];

@@ -51,7 +51,7 @@ SINEW_INLINE grip grip_of(contact at) {
     vec sticking = add(scale(-at.k, shear), scale(-square * inverse_damping, at.slip)); // the force that it would take
     vec relaxing = scale(at.k * inverse_damping, shear);
     real needed2 = dot(sticking, sticking) + DBL_MIN;
-    real held = smaller(1, sqrt(needed2) * (at.limit / needed2));
+    real slipping = sqrt(needed2) * (at.limit / needed2), held = needed2 > at.limit * at.limit ? slipping : 1;
     return (grip){scale(held, sticking), sub(scale(held, add(at.slip, relaxing)), relaxing)};
 }
 
@@ -126,11 +126,6 @@ static void check_rise(sinew_module *module, real c) {
         return need_step(&APPROACH(self, up, spin), rates ? &APPROACH(rates, up, NULL) : NULL, group);                 \
     }
 
-// Touching, and slipping. A sliding body's shear is at the limit, so the second is put just beyond, out of its noise.
-#define SWITCHES(up, shear2)                                                                                           \
-    "[height + body.radius - body.s." #up ", k*sqrt(" shear2 ") + 1e-30 - 1.000001*friction*"                          \
-    "(k*(height + body.radius - body.s." #up ") - c*(body.v." #up " - rise))]"
-
 // ---- The forms ----
 
 SINEW_FORM(LineGround, "Ground", 1, NULL, "A compliant floor, which never pulls", FLOOR_FIELDS,
@@ -144,8 +139,6 @@ SINEW_UPDATE(LineGround) {
     self->body.f.x =
         support_of(self->k, self->c, self->height + self->body.radius - self->body.s.x, self->body.v.x - self->rise);
 }
-
-SINEW_SWITCH_AT_ZERO(LineGround, "height + body.radius - body.s.x")
 
 SINEW_FORM(FlatGround, "Ground", 2, NULL, "A compliant floor across y, with friction that sticks", FLOOR_FIELDS,
            SHEAR(x), LINK_ALL(body, SPHERE_PORTS, ROLLING_PORTS))
@@ -165,8 +158,6 @@ SINEW_UPDATE(FlatGround) {
     self->body.f = vec_like(self->body.f, level.force.x, support, 0);
     self->body.couple.x = radius * level.force.x;
 }
-
-SINEW_SWITCH_AT_ZERO(FlatGround, SWITCHES(y, "shear_x*shear_x"))
 
 SINEW_FORM(SolidGround, "Ground", 3, NULL, "A compliant floor across z, with friction that sticks", FLOOR_FIELDS,
            SHEAR(x), SHEAR(y), LINK_ALL(body, SPHERE_PORTS, ROLLING_PORTS))
@@ -193,5 +184,3 @@ SINEW_UPDATE_UNLESS(SolidGround, is_out_of_play) {
     self->body.f = vec_like(v, level.force.x, level.force.y, support);
     self->body.couple = vec_like(v, radius * level.force.y, -radius * level.force.x, 0);
 }
-
-SINEW_SWITCH_AT_ZERO(SolidGround, SWITCHES(z, "shear_x*shear_x + shear_y*shear_y"))

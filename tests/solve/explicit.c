@@ -139,19 +139,6 @@ Test(explicit, a_state_at_the_edge_of_the_domain_is_named) {
              "the derivative of p.x stopped being finite");
 }
 
-Test(explicit, endless_chatter_is_named) {
-    FOR_BOTH(name) {
-        sinew_sim *sim = equations(*name, "end: 5", "states: {x: 0, v: 1}, der: {x: v, v: 0.5 - sign(v)}");
-        CONTAINS(failure(sim), "p.v chatters at t = 2");
-    }
-}
-
-Test(explicit, chatter_is_named_by_the_other_methods_too) {
-    CONTAINS(failure(equations("auto", "end: 100", "states: {y: 1}, der: {y: 0.5 - sign(y)}")), "p.y chatters");
-    if (sinew_bdf.step)
-        CONTAINS(failure(equations("bdf", "end: 100", "states: {y: 1}, der: {y: 0.5 - sign(y)}")), "p.y chatters");
-}
-
 Test(explicit, crawling_on_a_stiff_model_is_no_error) {
     FOR_BOTH(name) {
         sinew_sim *sim = equations(*name, "end: 1e6", "states: {x: 1}, der: {x: 1e6*(cos(t) - x)}");

@@ -113,7 +113,6 @@ Test(stiff, failures_name_the_state_and_the_time) {
         {"states: {y: 1}, der: {y: y^2}", "].y changes too fast to follow at t = "},
         {"states: {y: 1, z: 0}, der: {y: -1, z: sqrt(y)}", "].z stopped being finite at t = "},
         {"states: {y: -1}, der: {y: sqrt(y)}", "].y stopped being finite at t = 0,"},
-        {"states: {y: 1, z: 0}, der: {y: -sign(y), z: 1e7*(cos(t) - z)}", "].y chatters at t = 1.0"},
     };
     FOR_EACH_ROUTE(way)
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {

@@ -15,8 +15,7 @@ typedef struct sinew_breaks {
     size_t count;
     sinew_next_break *next; // instead of the values
     void *data;
-    const char *gap;        // instead of either: an expression, at whose zero the law switches
-    uint32_t followed_cell; // per build: the input of landmarks, if error control must follow it; else 0
+    const char *gap; // instead of either: an expression, at whose zero the law switches
 } sinew_breaks;
 
 // The index of the first value that is NaN or less than the one before, or else `count`.

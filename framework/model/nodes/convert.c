@@ -17,7 +17,7 @@ static size_t input_for(sinew_wire_graph *made, sinew_name **mentions, const sin
     return first->input = made->inputs.count - 1;
 }
 
-sinew_wire_graph sinew_graph_of_wire(const sinew_node *wire, sinew_arena *arena) {
+static sinew_wire_graph convert(const sinew_node *wire, bool exact, sinew_arena *arena) {
     sinew_wire_graph made = {.graph = sinew_make_graph(arena), .results = SINEW_NEW(arena, uint32_t, wire->width)};
     uint32_t *nodes = SINEW_NEW(arena, uint32_t, wire->terms.count + 1); // by position
     sinew_name *mentions = NULL;
@@ -25,7 +25,8 @@ sinew_wire_graph sinew_graph_of_wire(const sinew_node *wire, sinew_arena *arena)
         sinew_term *term = wire->terms.items[k - 1];
         if (term->kind == SINEW_OPERATION) {
             uint32_t at[3] = {0};
-            for (int j = 0; j < sinew_operations[term->opcode].arity; j++) at[j] = nodes[term->operands[j]->position];
+            for (int j = 0; j < sinew_operations[term->opcode].arity; j++)
+                at[j] = nodes[(exact ? sinew_exact_operand(term, j) : term->operands[j])->position];
             nodes[k] = sinew_graph_operate(&made.graph, term->opcode, at[0], at[1], at[2]);
         } else if (term->kind == SINEW_NUMBER) {
             nodes[k] = sinew_graph_number(&made.graph, term->number);
@@ -35,6 +36,14 @@ sinew_wire_graph sinew_graph_of_wire(const sinew_node *wire, sinew_arena *arena)
     }
     for (size_t k = 0; k < wire->width; k++) made.results[k] = nodes[wire->results[k]->position];
     return made;
+}
+
+sinew_wire_graph sinew_graph_of_wire(const sinew_node *wire, sinew_arena *arena) {
+    return convert(wire, false, arena);
+}
+
+sinew_wire_graph sinew_exact_graph_of_wire(const sinew_node *wire, sinew_arena *arena) {
+    return convert(wire, true, arena);
 }
 
 sinew_term **sinew_terms_of_graph(const sinew_binder *binder, const sinew_graph *graph, sinew_term *const *inputs,

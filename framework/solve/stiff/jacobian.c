@@ -49,7 +49,8 @@ static size_t choose_columns(const sinew_jacobian *jacobian, uint32_t *columns, 
     return left;
 }
 
-// The pushes that hold a contact at rest are not in the graph, so while there are any the whole model is differenced.
+// The pushes that hold a contact at rest or a state on a switch are not in the graph, so while there are any the whole
+// model is differenced.
 static void difference_columns(sinew_jacobian *jacobian, const sinew_point *point) {
     const sinew_sparsity *pattern = &jacobian->pattern;
     uint32_t *columns = jacobian->columns;
@@ -68,10 +69,10 @@ static void difference_columns(sinew_jacobian *jacobian, const sinew_point *poin
 
 void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point) {
     sinew_solver *solver = jacobian->solver;
-    if (solver->plan->restraint) difference_columns(jacobian, point);
+    if (solver->plan->restraint || sinew_slides(solver->plan)) difference_columns(jacobian, point);
     sinew_set_states(solver, point->states);
     solver->statistics->jacobians++;
-    if (solver->plan->restraint) return;
+    if (solver->plan->restraint || sinew_slides(solver->plan)) return;
     sinew_set_plan_time(solver->plan, point->time, solver->stride.held_time);
     sinew_evaluate(solver->plan);
     sinew_fill_sparsity(&jacobian->pattern, least_size(solver));

@@ -127,6 +127,8 @@ static void linearize(void *context) {
     if (sim->plan.restraint)
         sinew_raise(&model->fault, SINEW_FAILED, NULL,
                     "there is no linear model here: an event holds something at rest against its condition");
+    if (sinew_slides(&sim->plan))
+        sinew_raise(&model->fault, SINEW_FAILED, NULL, "there is no linear model here: a state slides along a switch");
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written) keep_below(&work, &declaration->array, 0);
     label(&work);

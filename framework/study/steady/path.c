@@ -1,6 +1,6 @@
 // The model's own path, with the time held still. It decides the basin, and the place along any neutral mode.
-#include "pilot/pilot.h"
 #include "solve/stiff/implicit.h"
+#include "step/limit.h"
 #include "study/steady/descent.h"
 
 // The budget is in evaluations times states. Bodies can be damped instead, so they get no more than that, and nothing
@@ -58,10 +58,11 @@ static void travel(void *context) {
             way->mark = memcpy(sinew_new_vector(solver), solver->states, solver->count * sizeof(double));
         memcpy(way->before, solver->states, solver->count * sizeof(double));
         solver->stride = (sinew_stride){solver->stride.to, INFINITY, INFINITY, sim->time};
-        if (sim->plan.limiters.count > 0)
-            limit = sinew_step_within_limit(solver, NULL, limit);
-        else
+        for (const bool limited = sim->plan.limiters.count > 0;; sinew_undo_step(solver, solver->stride.from)) {
+            if (limited) solver->stride.to = sinew_end_within_limit(solver, &limit);
             solver->integrator->step(solver);
+            if (!limited || sinew_check_limit(solver, &limit) == solver->stride.to) break;
+        }
         note_step(way);
     }
 }

@@ -1,0 +1,42 @@
+#include "step/bands.h"
+
+#include "step/panel.h"
+
+// By their tolerances, and by what the rounding of the time makes of them.
+static void choose_moves(sinew_shaker *shaker, double share) {
+    sinew_solver *solver = shaker->solver;
+    const double *cells = solver->plan->model->cells, time = cells[SINEW_TIME_CELL];
+    const double moment = 64 * (sinew_shortest_step(solver) + sinew_resolution_at(&solver->stride, time));
+    const double held_time = solver->stride.held_time;
+    solver->stride.held_time = cells[SINEW_HELD_TIME_CELL];
+    sinew_find_slopes(solver, time, shaker->moves);
+    solver->stride.held_time = held_time;
+    for (size_t k = 0; k < solver->count; k++) {
+        const double size = share * sinew_tolerance_of(solver, k) + moment * fabs(shaker->moves[k]);
+        shaker->moves[k] = size * (2 * sinew_scatter(k) + copysign(1, sinew_scatter(k)));
+    }
+}
+
+// The states move both ways. The smaller change counts, since the other may have passed a jump.
+const double *sinew_find_bands(sinew_shaker *shaker, double share, double *bands) {
+    sinew_solver *solver = shaker->solver;
+    if (!shaker->states) {
+        for (size_t k = 0; k < 2; k++)
+            shaker->values[k] = SINEW_NEW(&solver->plan->model->build, double, shaker->count);
+        shaker->moves = sinew_new_vector(solver), shaker->states = sinew_new_vector(solver);
+    }
+    const double *here = shaker->values[0], *there = shaker->values[1];
+    shaker->compute(shaker->context, shaker->values[0]);
+    memcpy(shaker->states, solver->states, solver->count * sizeof(double));
+    choose_moves(shaker, share);
+    for (int way = -1; way <= 1; way += 2) {
+        sinew_move_states(solver, shaker->states, way, shaker->moves);
+        shaker->compute(shaker->context, shaker->values[1]);
+        for (size_t k = 0; k < shaker->count; k++)
+            bands[k] = fmin(way < 0 ? INFINITY : bands[k], fabs(there[k] - here[k]));
+    }
+    for (size_t k = 0; k < shaker->count; k++) bands[k] = isinf(bands[k]) ? 0 : bands[k];
+    sinew_set_states(solver, shaker->states);
+    memset(shaker->moves, 0, solver->count * sizeof(double));
+    return here;
+}

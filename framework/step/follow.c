@@ -1,0 +1,235 @@
+// The inputs of all followers are sampled together on the solver's dense output, so a step costs a few evaluations
+// however many there are. It is halved, and halved again, until every curve fits.
+#include "step/follow.h"
+
+#include "model/cells.h"
+#include "model/declare/type.h"
+#include "model/hooks/following.h"
+#include "model/hooks/hook.h"
+#include "model/table.h"
+#include "step/curve.h"
+#include "solve/clock.h"
+
+#include <float.h>
+#include <sinew/services.h>
+
+enum {
+    FIXED_DEGREE = 4,
+    FIXED_SPLITS = 8, // in one step
+    CONTROLLED_SPLITS = 400,
+    MOST_DEPTH = 48,
+};
+
+typedef sinew_following following;
+
+struct sinew_followers {
+    sinew_solver *solver;
+    SINEW_LIST_OF(following *) list;
+    SINEW_LIST_OF(uint32_t) cells; // of their inputs; these three are in the same order
+    sinew_curve *curves;
+    double (*samples)[SINEW_HIGHEST_DEGREE + 1];
+    sinew_program *wires; // that give all the inputs from the states alone; or NULL
+    sinew_fitter fitter;
+    sinew_passage common;
+};
+
+void sinew_follow(sinew_module *module, const char *const *inputs, size_t count, sinew_follower *follower, void *data) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    const sinew_type *type = module->array->type->type;
+    if (count == 0) sinew_fail(module, NULL, "sinew_follow() needs an input to follow");
+    for (size_t k = 0; k < count; k++) {
+        const sinew_field *field = sinew_field_named(type, inputs[k]);
+        if (!field || field->role != SINEW_INPUT || field->shape != SINEW_REAL)
+            sinew_fail(module, NULL, "%s has no real INPUT '%s'", type->name, inputs[k]);
+    }
+    sinew_declaration *declaration = module->array->declaration;
+    sinew_arena *arena = &declaration->expansion;
+    following added = {*module, sinew_duplicate(arena, inputs, count, sizeof *inputs), count, follower, data, false};
+    added.module.moment = SINEW_ON_STEP;
+    SINEW_APPEND(arena, declaration->followings, sinew_duplicate(arena, &added, 1, sizeof added));
+}
+
+static void enlist(sinew_model *model, sinew_followers *all, following *one) {
+    const sinew_array *array = one->module.array;
+    SINEW_APPEND(&model->build, all->list, one);
+    for (size_t k = 0; k < one->count; k++)
+        SINEW_APPEND(&model->build, all->cells,
+                     sinew_cell_of(sinew_variable_named(array->table, one->inputs[k]), 0,
+                                   sinew_row_of(array, one->module.element)));
+}
+
+static bool reads_only_states(const sinew_model *model, const sinew_node *wire) {
+    for (size_t k = 0; k < wire->terms.count; k++) {
+        const sinew_term *term = wire->terms.items[k];
+        for (size_t j = 0; j < sinew_load_count(wire, term); j++) {
+            const uint32_t cell = term->cells[j];
+            if (cell >= model->states_end && (cell >= model->variables_end || !sinew_holds_still(model, cell)))
+                return false;
+        }
+    }
+    return true;
+}
+
+// Following one body of a large model need not cost an evaluation of it all for each sample.
+static sinew_program *emit_wires(const sinew_followers *all) {
+    sinew_model *model = all->solver->plan->model;
+    bool *followed = SINEW_NEW(&model->scratch, bool, model->variables_end);
+    for (size_t k = 0; k < all->cells.count; k++) followed[all->cells.items[k]] = true;
+    sinew_nodes wires = {0};
+    for (size_t k = 0; k < model->nodes.count; k++) {
+        sinew_node *node = model->nodes.items[k];
+        if (!node->variable || node->once) continue;
+        bool wanted = node->variable->field.bound != SINEW_ANY; // it is checked after the step
+        for (size_t j = 0; j < node->count && !wanted; j++) wanted = followed[node->targets[j]];
+        if (!wanted) continue;
+        if (!reads_only_states(model, node)) return NULL;
+        SINEW_APPEND(&model->scratch, wires, node);
+    }
+    return sinew_emit_nodes(&(sinew_emitter){.model = model, .arena = &model->build, .isa = all->solver->plan->isa},
+                            &wires);
+}
+
+static void compute_inputs(const sinew_followers *all) {
+    all->solver->plan->evaluated = false;
+    if (all->wires && !all->solver->plan->amendment)
+        sinew_run_program(all->wires);
+    else
+        sinew_evaluate_felt(all->solver->plan);
+}
+
+sinew_followers *sinew_make_followers(sinew_solver *solver) {
+    sinew_model *model = solver->plan->model;
+    sinew_followers all = {.solver = solver};
+    for (size_t k = 0; k < model->followings.count; k++) enlist(model, &all, model->followings.items[k]);
+    if (all.list.count == 0) return NULL;
+    const bool controlled = solver->integrator->controlled;
+    all.curves = SINEW_NEW(&model->build, sinew_curve, all.cells.count);
+    all.samples = sinew_take(&model->build, all.cells.count, sizeof *all.samples);
+    all.wires = emit_wires(&all);
+    all.fitter = sinew_make_fitter(controlled ? SINEW_HIGHEST_DEGREE : FIXED_DEGREE);
+    all.common = (sinew_passage){.controlled = controlled,
+                                 .rtol = fmax(controlled ? solver->rtol : 0, 1e-13),
+                                 .atol = controlled ? model->run.atol : 0};
+    return sinew_duplicate(&model->build, &all, 1, sizeof all);
+}
+
+// Returns the earliest `until` that they ask for, and whether any asks for a jump.
+static sinew_passage tell(sinew_followers *all, sinew_passage_stage stage, double time, double until, bool jump) {
+    sinew_model *model = all->solver->plan->model;
+    sinew_arena mark = model->scratch;
+    sinew_passage told = all->common;
+    told.stage = stage, told.time = time, told.until = until, told.jump = jump, told.curves = all->curves;
+    for (size_t k = 0; k < all->list.count; k++) {
+        following *one = all->list.items[k];
+        sinew_passage own = told;
+        one->follower(&one->module, &own, one->data);
+        if (own.until < until) until = own.until;
+        jump |= own.jump;
+        one->done = own.done;
+        told.curves += one->count;
+    }
+    sinew_rewind(&model->scratch, mark);
+    all->solver->plan->evaluated = false;
+    return (sinew_passage){.until = until, .jump = jump};
+}
+
+// ---- Instants ----
+
+static void hold(sinew_curve *curve, double time, double value) {
+    curve->from = curve->to = time;
+    curve->first = curve->last = curve->terms[0] = value;
+    curve->degree = 0;
+}
+
+static void read_instant(sinew_followers *all, double time) {
+    sinew_plan *plan = all->solver->plan;
+    compute_inputs(all);
+    for (size_t k = 0; k < all->cells.count; k++) hold(&all->curves[k], time, plan->model->cells[all->cells.items[k]]);
+}
+
+bool sinew_settle_followers(sinew_followers *all, double time, bool jumped) {
+    read_instant(all, time);
+    tell(all, SINEW_SETTLING_IN, time, time, jumped);
+    size_t kept = 0, kept_cells = 0;
+    for (size_t k = 0, cell = 0; k < all->list.count; k++) {
+        following *one = all->list.items[kept] = all->list.items[k];
+        memmove(all->cells.items + kept_cells, all->cells.items + cell, one->count * sizeof *all->cells.items);
+        cell += one->count;
+        if (!one->done) kept++, kept_cells += one->count;
+    }
+    all->list.count = kept;
+    all->cells.count = kept_cells;
+    return kept > 0;
+}
+
+bool sinew_close_followed_step(sinew_followers *all, double time) {
+    if (time == all->curves->to) {
+        for (size_t k = 0; k < all->cells.count; k++) hold(&all->curves[k], time, all->curves[k].last);
+    } else {
+        sinew_set_plan_time(all->solver->plan, time, all->solver->stride.held_time);
+        read_instant(all, time);
+    }
+    return tell(all, SINEW_ARRIVING, time, time, false).jump;
+}
+
+// ---- Steps ----
+
+static void take_sample(sinew_followers *all, size_t index, double time) {
+    sinew_solver *solver = all->solver;
+    const double *cells = solver->plan->model->cells;
+    solver->integrator->interpolate(solver, time);
+    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+    compute_inputs(all);
+    for (size_t k = 0; k < all->cells.count; k++) all->samples[k][index] = cells[all->cells.items[k]];
+}
+
+// With fixed steps a smooth curve is as good as the step, and only one with a kink or a jump is worth halving.
+static bool fits(const sinew_followers *all, const sinew_curve *curve) {
+    double sweep = sinew_curve_sweep(curve), size = fabs(curve->terms[0]) + sweep;
+    double blur = 8 * DBL_EPSILON * fabs(curve->to) / (curve->to - curve->from); // from the rounding of the times
+    double share = !all->common.controlled ? 0.01 : blur < 1e-6 ? blur : 1e-6;
+    return !(sinew_curve_tail(&all->fitter, curve) > all->common.atol + all->common.rtol * size + share * sweep);
+}
+
+// The first samples are there already. Returns whether all the curves fit; those that do not are made straight.
+static bool fit_curves(sinew_followers *all, double from, double to) {
+    const sinew_fitter *fitter = &all->fitter;
+    for (size_t index = 1; index <= fitter->degree; index++)
+        take_sample(all, index, index < fitter->degree ? from + (to - from) * fitter->places[index] : to);
+    bool all_fit = true;
+    for (size_t k = 0; k < all->cells.count; k++) {
+        sinew_curve *curve = &all->curves[k];
+        *curve = sinew_fit_curve(fitter, from, to, all->samples[k]);
+        bool good = fits(all, curve);
+        if (!good || sinew_curve_tail(fitter, curve) > 0.1 * sinew_curve_sweep(curve)) sinew_straighten_curve(curve);
+        all_fit &= good;
+    }
+    return all_fit;
+}
+
+double sinew_pass_curves(sinew_followers *all, double end) {
+    const sinew_stride *stride = &all->solver->stride;
+    const double start = all->solver->plan->model->run.start;
+    double ends[MOST_DEPTH] = {end}, from = stride->from, until = end;
+    int splits = all->common.controlled ? CONTROLLED_SPLITS : FIXED_SPLITS;
+    take_sample(all, 0, from);
+    for (size_t depth = 1; depth > 0 && from < until;) {
+        double to = ends[depth - 1], middle = from + (to - from) / 2;
+        if (!fit_curves(all, from, to) && depth < MOST_DEPTH && sinew_earlier(from, middle, start)) {
+            if (splits-- > 0) {
+                ends[depth++] = middle;
+                continue;
+            }
+            if (all->common.controlled) return from;
+        }
+        until = tell(all, SINEW_PASSING, end, until, false).until;
+        for (size_t k = 0; k < all->cells.count; k++) all->samples[k][0] = all->curves[k].last;
+        from = to;
+        depth--;
+    }
+    return until;
+}
+
+double sinew_open_followed_step(sinew_followers *all) {
+    return tell(all, SINEW_DEPARTING, all->solver->stride.from, all->solver->stride.to, false).until;
+}

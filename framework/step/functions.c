@@ -1,0 +1,212 @@
+#include "step/functions.h"
+
+#include "model/nodes/trigger.h"
+
+enum { CHUNK = 64 };
+
+// ---- What drives the states ----
+
+static void mark_sinks(const sinew_model *model, bool *drives) {
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+            if (variable->is_derivative || (variable->wired && !variable->value))
+                memset(drives + variable->cell, true, (size_t)variable->width * variable->table->stride);
+    for (size_t k = 0; model->triggers && k < model->triggers->conditions.count; k++) {
+        const sinew_condition *condition = &model->triggers->conditions.items[k];
+        const sinew_node *wire = condition->formula->wire;
+        for (size_t guard = 0; guard < condition->guards.count; guard++)
+            for (size_t element = 0; element < wire->count; element++)
+                drives[wire->targets[element] + guard * wire->stride] = true;
+    }
+}
+
+// What is only observed must not change the steps.
+static bool *find_drivers(const sinew_plan *plan) {
+    sinew_model *model = plan->model;
+    bool *drives = SINEW_NEW(&model->build, bool, model->cell_count);
+    mark_sinks(model, drives);
+    sinew_mark_upstream(plan, drives);
+    return drives;
+}
+
+// ---- Keeping a source ----
+
+static void schedule(sinew_functions *functions, sinew_kept_source *kept) {
+    sinew_model *model = functions->plan->model;
+    const sinew_graph *graph = &kept->source.pieces.graph;
+    bool *needed = SINEW_NEW(&model->scratch, bool, graph->nodes.count);
+    for (size_t k = kept->first_column; k < functions->columns.count; k++)
+        needed[functions->columns.items[k].own.function] = needed[functions->columns.items[k].own.taken] = true;
+    sinew_mark_operands(graph, needed);
+    kept->chunk = kept->source.count < CHUNK ? kept->source.count : CHUNK;
+    kept->columns = SINEW_NEW(&model->build, double *, graph->nodes.count);
+    for (uint32_t k = 0; k < graph->nodes.count; k++) {
+        const sinew_graph_node *node = &graph->nodes.items[k];
+        if (!needed[k]) continue;
+        kept->columns[k] = SINEW_NEW(&model->build, double, kept->chunk);
+        for (size_t j = 0; node->kind == SINEW_GRAPH_NUMBER && j < kept->chunk; j++) kept->columns[k][j] = node->number;
+        if (node->kind != SINEW_GRAPH_NUMBER) SINEW_APPEND(&model->build, kept->schedule, k);
+    }
+}
+
+static void find_addresses(sinew_functions *functions, const sinew_switches *all, sinew_kept_source *kept) {
+    sinew_model *model = functions->plan->model;
+    const sinew_switched *source = &kept->source;
+    kept->addresses = SINEW_NEW(&model->build, const double *, source->input_count * source->count);
+    for (size_t k = 0; k < source->pieces.graph.nodes.count; k++) {
+        const sinew_graph_node *node = &source->pieces.graph.nodes.items[k];
+        for (size_t element = 0; node->kind == SINEW_GRAPH_INPUT && element < source->count; element++) {
+            const uint32_t cell = sinew_input_cell(model, source, node->input, element);
+            kept->addresses[node->input * source->count + element] =
+                sinew_input_address(model, source, node->input, element);
+            functions->needs_evaluation |=
+                kept->columns[k] && cell >= model->states_end &&
+                (all->ancestry[cell].dependence != SINEW_ON_CONSTANTS || all->ancestry[cell].depth > 0);
+        }
+    }
+}
+
+static sinew_kept_source *keep(sinew_arena *build, const sinew_switched *source) {
+    sinew_kept_source *kept = SINEW_NEW(build, sinew_kept_source, 1);
+    sinew_pieces *pieces = &kept->source.pieces;
+    kept->source = *source;
+    kept->source.wanted = NULL,
+    kept->source.inputs = sinew_duplicate(build, source->inputs, source->input_count, sizeof *source->inputs);
+    *pieces = (sinew_pieces){.graph = sinew_copy_graph(&source->pieces.graph, build),
+                             .results = sinew_duplicate(build, pieces->results, source->result_count, sizeof(uint32_t)),
+                             .own_nodes = pieces->own_nodes};
+    kept->values = SINEW_NEW(build, double, pieces->graph.nodes.count);
+    return kept;
+}
+
+static bool is_located(const sinew_switches *all, const sinew_graph_switch *own, sinew_ancestry function) {
+    const sinew_dependence least = own->kind == SINEW_KINK && all->locates_kinks ? SINEW_ON_TIME : SINEW_ON_STATES;
+    return function.dependence >= least && (!own->faint || (own->exponent == -1 && function.steep));
+}
+
+static bool has_located(const sinew_switches *all, const sinew_switched *source, const sinew_ancestry *ancestry) {
+    const sinew_switch_list *switches = &source->pieces.switches;
+    for (size_t k = 0; k < switches->count; k++)
+        if (is_located(all, &switches->items[k], ancestry[switches->items[k].function])) return true;
+    return false;
+}
+
+// An announced switch has a node that is not its own.
+static void want_drivers(const bool *drives, const sinew_switched *source) {
+    const sinew_node *node = source->node;
+    for (uint32_t k = 0; node->kind == SINEW_WIRE_NODE && k < node->width; k++) {
+        source->wanted[k] = false;
+        for (size_t element = 0; element < node->count; element++)
+            source->wanted[k] |= drives[node->targets[element] + k * node->stride];
+    }
+    if (node->kind != SINEW_REDUCE_NODE) return;
+    *source->wanted = false;
+    for (size_t element = 0; element < node->count; element++) *source->wanted |= drives[node->targets[element]];
+}
+
+static void add_source(sinew_functions *functions, const sinew_switches *all, const sinew_switched *source) {
+    sinew_model *model = functions->plan->model;
+    const sinew_ancestry *ancestry = sinew_find_ancestry(all, source, 0, source->count);
+    if (!has_located(all, source, ancestry)) return;
+    if (!functions->drives) functions->drives = find_drivers(functions->plan);
+    want_drivers(functions->drives, source);
+    const bool *wanted = sinew_find_wanted_nodes(source, &model->scratch);
+    const size_t first_column = functions->columns.count;
+    sinew_kept_source *kept = NULL;
+    for (size_t k = 0; k < source->pieces.switches.count; k++) {
+        const sinew_graph_switch *own = &source->pieces.switches.items[k];
+        if (!wanted[own->node] || !is_located(all, own, ancestry[own->function])) continue;
+        if (!kept) kept = keep(&model->build, source);
+        SINEW_APPEND(&model->build, functions->columns,
+                     (sinew_switch_column){*own, kept, sinew_has_stairs(own), functions->count, 0});
+        functions->count += source->count;
+        functions->has_jumps |= own->kind == SINEW_JUMP && own->holdable;
+    }
+    if (!kept) return;
+    kept->first_column = first_column, kept->column_count = functions->columns.count - first_column;
+    schedule(functions, kept);
+    find_addresses(functions, all, kept);
+    SINEW_APPEND(&model->build, functions->sources, kept);
+}
+
+sinew_functions sinew_keep_functions(sinew_switches *all) {
+    sinew_model *model = all->plan->model;
+    sinew_functions functions = {.plan = all->plan};
+    for (size_t k = 0; k < all->sources.count; k++) {
+        const sinew_arena mark = model->scratch;
+        add_source(&functions, all, &all->sources.items[k]);
+        sinew_rewind(&model->scratch, mark);
+    }
+    functions.length = functions.count;
+    functions.column_of = SINEW_NEW(&model->build, uint32_t, functions.count);
+    for (uint32_t k = 0; k < functions.columns.count; k++) {
+        sinew_switch_column *column = &functions.columns.items[k];
+        const size_t count = column->kept->source.count;
+        for (size_t element = 0; element < count; element++) functions.column_of[column->first + element] = k;
+        if (column->own.taken == SINEW_GRAPH_ONE) continue;
+        column->first_taken = functions.length;
+        functions.length += count;
+    }
+    return functions;
+}
+
+// ---- Values ----
+
+static void compute_chunk(const sinew_kept_source *kept, sinew_isa isa, size_t first, size_t count) {
+    double *const *columns = kept->columns;
+    for (size_t k = 0; k < kept->schedule.count; k++) {
+        const sinew_graph_node *node = &kept->source.pieces.graph.nodes.items[kept->schedule.items[k]];
+        const uint32_t *of = node->operands;
+        double *out = columns[kept->schedule.items[k]];
+        if (node->kind == SINEW_GRAPH_OPERATION)
+            sinew_operations[node->opcode].columns[isa](count, out, columns[of[0]], columns[of[1]], columns[of[2]]);
+        else
+            for (size_t j = 0; j < count; j++) out[j] = *sinew_kept_input(kept, node->input, first + j);
+    }
+}
+
+void sinew_compute_functions(const sinew_functions *functions, double *values) {
+    if (functions->needs_evaluation) sinew_evaluate_felt(functions->plan);
+    for (size_t k = 0; k < functions->sources.count; k++) {
+        const sinew_kept_source *kept = functions->sources.items[k];
+        const sinew_switch_column *columns = &functions->columns.items[kept->first_column];
+        for (size_t first = 0; first < kept->source.count; first += CHUNK) {
+            const size_t left = kept->source.count - first, count = left < CHUNK ? left : CHUNK;
+            compute_chunk(kept, functions->plan->isa, first, count);
+            for (const sinew_switch_column *column = columns; column < columns + kept->column_count; column++) {
+                memcpy(values + column->first + first, kept->columns[column->own.function], count * sizeof *values);
+                if (column->first_taken)
+                    memcpy(values + column->first_taken + first, kept->columns[column->own.taken],
+                           count * sizeof *values);
+            }
+        }
+    }
+}
+
+// A value that is listed twice, for a jump, counts twice.
+static double levels_up_to(const sinew_breaks *levels, double value) {
+    size_t low = 0;
+    for (size_t high = levels->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (levels->values[middle] <= value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return isnan(value) ? value : (double)low;
+}
+
+double sinew_side_of_value(const sinew_switch_column *column, double value) {
+    return column->own.kind == SINEW_LEVELS ? levels_up_to(column->kept->source.levels, value)
+                                            : sinew_operations[column->own.side].scalar(value, 0, 0);
+}
+
+double sinew_level_towards(const sinew_switch_column *column, double from, double to) {
+    if (column->own.kind == SINEW_LEVELS)
+        return column->kept->source.levels->values[(size_t)sinew_side_of_value(column, from) - (to < from)];
+    if (!column->stairs) return 0;
+    const double step = copysign(0.5, to - from), level = (to > from ? ceil(2 * from) : floor(2 * from)) / 2;
+    for (int k = 0; k < 4; k++)
+        if (sinew_changes_sides(column, from, level + (k + 0.5) * step)) return level + k * step;
+    return level;
+}

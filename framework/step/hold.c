@@ -1,0 +1,168 @@
+#include "step/hold.h"
+
+typedef struct place {
+    sinew_kept_source *kept;
+    size_t element;
+} place;
+
+static place place_of(const sinew_holds *holds, size_t index) {
+    const sinew_switch_column *column = sinew_column_of(holds->functions, index);
+    return (place){column->kept, index - column->first};
+}
+
+// ---- One element ----
+
+// The surface `turned` is on its upper side. Returns whether any switch is off its own side.
+static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t turned, bool as_before) {
+    const sinew_model *model = holds->functions->plan->model;
+    const sinew_pieces *pieces = &at.kept->source.pieces;
+    const sinew_switch_column *column = &holds->functions->columns.items[at.kept->first_column],
+                              *end = column + at.kept->column_count;
+    double *values = at.kept->values;
+    bool differs = false;
+    for (size_t k = 0; k < (held ? pieces->own_nodes : pieces->graph.nodes.count); k++) {
+        const sinew_graph_node *node = &pieces->graph.nodes.items[k];
+        const uint32_t *of = node->operands;
+        if (node->kind == SINEW_GRAPH_INPUT) {
+            const double *address = sinew_kept_input(at.kept, node->input, at.element);
+            values[k] = as_before && sinew_is_cell(model, address)
+                            ? sinew_value_before(holds->ripple, (uint32_t)(address - model->cells))
+                            : *address;
+        } else {
+            values[k] = node->kind == SINEW_GRAPH_NUMBER
+                            ? node->number
+                            : sinew_operations[node->opcode].scalar(values[of[0]], values[of[1]], values[of[2]]);
+        }
+        for (; held && column < end && column->own.node == k; column++) {
+            const sinew_hold *hold = sinew_hold_of(holds, column->first + at.element);
+            if (!hold || hold->lapsed) continue;
+            const double side = hold->sides[turned && hold->surface == turned];
+            differs |= side != values[k] || hold->surface; // on which the plan may round otherwise
+            values[k] = side;
+        }
+    }
+    return differs;
+}
+
+void sinew_evaluate_around(const sinew_holds *holds, size_t index) {
+    evaluate(holds, place_of(holds, index), false, 0, false);
+}
+
+// A piece may have no value beyond its switch, as in if(x > 0, sqrt(x), 0). The true one must do there.
+static void amend_element(void *context, int64_t index, bool as_before, double *results) {
+    const sinew_holds *holds = context;
+    const place at = place_of(holds, (size_t)index);
+    if ((as_before && !holds->turned) || !evaluate(holds, at, true, as_before ? 0 : holds->turned, as_before)) return;
+    const sinew_switched *source = &at.kept->source;
+    for (size_t k = 0; k < source->result_count; k++)
+        if (!isfinite(at.kept->values[source->pieces.results[k]]) && isfinite(results[k])) return;
+    for (size_t k = 0; k < source->result_count; k++) results[k] = at.kept->values[source->pieces.results[k]];
+}
+
+sinew_ripple *sinew_ripple_of(sinew_holds *holds) {
+    if (holds->ripple) return holds->ripple;
+    holds->ripple = sinew_make_ripple(holds->functions->plan, &holds->functions->plan->model->build);
+    holds->ripple->amend = amend_element, holds->ripple->context = holds;
+    return holds->ripple;
+}
+
+static void recompute(sinew_holds *holds, uint32_t index) {
+    const place at = place_of(holds, index);
+    sinew_recompute(holds->ripple, at.kept->source.node, (uint32_t)at.element);
+}
+
+// ---- The whole model ----
+
+static bool has_jumped(const sinew_holds *holds, const sinew_hold *hold) {
+    const sinew_switch_column *column = sinew_column_of(holds->functions, hold->index);
+    sinew_evaluate_around(holds, hold->index);
+    return !(fabs(column->kept->values[column->own.function] - hold->value) <= hold->band);
+}
+
+static void amend(sinew_amendment *amendment) {
+    sinew_holds *holds = (sinew_holds *)amendment;
+    holds->turned = 0;
+    for (sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
+        if (!holds->stepping) hold->lapsed = has_jumped(holds, hold);
+        if (!hold->lapsed && evaluate(holds, place_of(holds, hold->index), true, 0, false))
+            recompute(holds, hold->index);
+    }
+    sinew_spread_ripple(holds->ripple);
+    sinew_end_ripple(holds->ripple);
+    if (holds->surface_count > 0) sinew_mix_sides(holds);
+}
+
+void sinew_find_effects(sinew_holds *holds, uint32_t surface) {
+    sinew_model *model = holds->functions->plan->model;
+    sinew_ripple *ripple = holds->ripple;
+    const sinew_surface *own = &holds->surfaces.items[surface];
+    holds->turned = surface + 1;
+    for (size_t k = own->first_member; k < own[1].first_member; k++)
+        recompute(holds, holds->list.items[holds->members.items[k]].index);
+    sinew_spread_ripple(ripple);
+    for (size_t k = 0; k < ripple->reached.count; k++) {
+        const uint32_t cell = ripple->reached.items[k];
+        const double effect = model->cells[cell] - ripple->before[cell];
+        if (effect != 0 && isfinite(effect))
+            SINEW_APPEND(&model->build, holds->effects, (sinew_weighted_cell){cell, effect});
+        model->cells[cell] = ripple->before[cell];
+    }
+    sinew_end_ripple(ripple);
+}
+
+// ---- The list ----
+
+sinew_holds sinew_make_holds(sinew_functions *functions) {
+    return (sinew_holds){.amendment = {amend, false},
+                         .functions = functions,
+                         .hold_of = SINEW_NEW(&functions->plan->model->build, uint32_t, functions->count)};
+}
+
+sinew_hold *sinew_hold_switch(sinew_holds *holds, size_t index, double value) {
+    if (!holds->hold_of[index]) {
+        SINEW_APPEND(&holds->functions->plan->model->build, holds->list, (sinew_hold){0});
+        holds->hold_of[index] = (uint32_t)holds->list.count;
+    }
+    const double side = sinew_side_of_value(sinew_column_of(holds->functions, index), value);
+    sinew_hold *hold = sinew_hold_of(holds, index);
+    *hold = (sinew_hold){.index = (uint32_t)index, .sides = {side, side}, .value = value, .life = SINEW_HOLD_LIFE};
+    return hold;
+}
+
+static void mark_element(sinew_holds *holds, uint32_t index, int64_t mark) {
+    const place at = place_of(holds, index);
+    sinew_mark_element(sinew_ripple_of(holds), at.kept->source.node, (uint32_t)at.element, mark);
+}
+
+// Each surface's members, by counting.
+static void list_members(sinew_holds *holds) {
+    sinew_surface *surfaces = holds->surfaces.items;
+    holds->members.count = 0;
+    for (size_t k = 0; k <= holds->surface_count; k++) surfaces[k].first_member = 0;
+    for (const sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
+        if (!hold->surface) continue;
+        surfaces[hold->surface - 1].first_member++;
+        SINEW_APPEND(&holds->functions->plan->model->build, holds->members, 0);
+    }
+    for (size_t k = 0; k < holds->surface_count; k++) surfaces[k + 1].first_member += surfaces[k].first_member;
+    for (uint32_t k = 0; k < holds->list.count; k++)
+        if (holds->list.items[k].surface)
+            holds->members.items[--surfaces[holds->list.items[k].surface - 1].first_member] = k;
+}
+
+void sinew_renew_holds(sinew_holds *holds) {
+    sinew_plan *plan = holds->functions->plan;
+    size_t kept = 0;
+    for (size_t k = 0; k < holds->list.count; k++) {
+        const sinew_hold hold = holds->list.items[k];
+        mark_element(holds, hold.index, SINEW_UNMARKED);
+        if (!hold.lapsed) holds->list.items[kept++] = hold;
+        holds->hold_of[hold.index] = hold.lapsed ? 0 : (uint32_t)kept;
+    }
+    holds->list.count = kept;
+    for (size_t k = 0; k < kept; k++) mark_element(holds, holds->list.items[k].index, holds->list.items[k].index);
+    if (holds->surface_count > 0) list_members(holds);
+    holds->amendment.slides = holds->surface_count > 0;
+    plan->amendment = kept > 0 ? &holds->amendment : NULL;
+    plan->evaluated = false;
+}

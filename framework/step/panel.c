@@ -1,0 +1,94 @@
+#include "step/panel.h"
+
+#include <float.h>
+#include <sinew/machinery.h>
+
+enum { DEGREE = SINEW_PANEL_POINTS - 1 };
+
+sinew_reading sinew_new_reading(size_t count, sinew_arena *arena) {
+    return (sinew_reading){.values = SINEW_NEW(arena, double, count)};
+}
+
+sinew_panel sinew_make_panel(size_t count, sinew_isa isa, sinew_arena *arena) {
+    sinew_panel panel = {.count = count,
+                         .isa = isa,
+                         .low = SINEW_NEW(arena, double, count),
+                         .high = SINEW_NEW(arena, double, count),
+                         .error = SINEW_NEW(arena, double, count),
+                         .steadiness = SINEW_NEW(arena, double, count)};
+    for (size_t k = 0; k <= DEGREE; k++) panel.at[k] = sinew_new_reading(count, arena);
+    return panel;
+}
+
+// cos(k pi / DEGREE), over a whole period.
+#define ROOT 0.86602540378443864676
+static const double cosines[2 * DEGREE] = {1, ROOT, 0.5, 0, -0.5, -ROOT, -1, -ROOT, -0.5, 0, 0.5, ROOT};
+
+// By Chebyshev series, less the first reading so that a constant comes out exactly. The last terms stand for all that
+// the points have missed, with a wide margin.
+SINEW_INLINE void bound(const sinew_panel *given) {
+    const sinew_panel panel = *given;
+    SINEW_EACH_LANE
+    for (size_t index = 0; index < panel.count; index++) {
+        const double first = panel.at[0].values[index];
+        double terms[SINEW_PANEL_POINTS] = {0};
+#pragma GCC unroll 7
+        for (int k = 1; k <= DEGREE; k++) {
+            const double rise = (panel.at[k].values[index] - first) * (k == DEGREE ? 1.0 / DEGREE : 2.0 / DEGREE);
+#pragma GCC unroll 7
+            for (int degree = 0; degree <= DEGREE; degree++) terms[degree] += cosines[degree * k % (2 * DEGREE)] * rise;
+        }
+        const double middle = first + terms[0] / 2, tail = fabs(terms[4]) + fabs(terms[5]) + fabs(terms[6]) / 2;
+        const double reach = fabs(terms[1]) + fabs(terms[2]) + fabs(terms[3]) + 30 * tail, broken = 0 * reach;
+        panel.low[index] = middle - reach + broken;
+        panel.high[index] = middle + reach + broken;
+        panel.error[index] = 30 * tail;
+        panel.steadiness[index] = fabs(terms[1]) - (4 * fabs(terms[2]) + 9 * fabs(terms[3]) + 300 * tail) + broken;
+    }
+}
+
+#define BOUNDER(name, isa, attributes)                                                                                 \
+    attributes static void name##_##isa(const sinew_panel *panel) {                                                    \
+        name(panel);                                                                                                   \
+    }
+SINEW_FOR_EACH_ISA(BOUNDER, bound)
+
+void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *context) {
+    static void (*const bounders[SINEW_ISA_COUNT])(const sinew_panel *) = SINEW_BY_ISA(SINEW_ISA_NAME, bound);
+    const double from = panel->at[0].time;
+    for (int k = 1; k <= DEGREE; k++)
+        read(context, &panel->at[k], k == DEGREE ? to : from + (to - from) * (1 - cosines[k]) / 2);
+    bounders[panel->isa](panel);
+}
+
+double sinew_resolution_at(const sinew_stride *stride, double time) {
+    return DBL_EPSILON * (fabs(time) + 1e-3 * (stride->to - stride->from));
+}
+
+// Where the parabola through three values rises through zero between the first two; or NaN.
+static double root_of_parabola(double near, double far, double third, double third_place) {
+    const double bend = ((third - near) / third_place - (far - near)) / (third_place - 1), slope = far - near - bend;
+    const double root = sqrt(slope * slope - 4 * bend * near);
+    const double part = slope > 0 ? -2 * near / (slope + root) : (root - slope) / (2 * bend);
+    return part >= 0 && part <= 1 ? part : NAN;
+}
+
+// DBL_MIN gives only a side.
+double sinew_guess_crossing(double near, double far, double third, double third_place) {
+    const double span = fabs(near) + fabs(far), scale = copysign(span, far - near);
+    if (fabs(far) == DBL_MIN || !isfinite(span)) return 0.5;
+    const double part = root_of_parabola(near / scale, far / scale, third / scale, third_place);
+    if (fabs(near) == DBL_MIN) return part > 1e-9 ? part : 0.5;
+    return isnan(part) ? fabs(near) / span : part;
+}
+
+double sinew_next_trial(sinew_narrowing *narrowing, double from, double to, double guess, double resolution) {
+    enum { PATIENCE = 6 };
+    const int round = narrowing->round++;
+    const double width = to - from;
+    if (round > 3 && fmin(guess, 1 - guess) * width > narrowing->moves[round % 2] / 2) guess = 0.5;
+    if (round > 0 && round % PATIENCE == 0 && width > narrowing->former_width / 2) guess = 0.5;
+    if (round % PATIENCE == 0) narrowing->former_width = width;
+    narrowing->moves[round % 2] = fmin(guess, 1 - guess) * width;
+    return from + fmax(resolution, fmin(guess * width, width - resolution));
+}

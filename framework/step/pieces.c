@@ -1,0 +1,189 @@
+#include "step/pieces.h"
+
+enum { ALWAYS = SINEW_GRAPH_ONE };
+
+static bool is_stepped(sinew_opcode opcode) {
+    return sinew_jump_of(opcode) == SINEW_COMPARISON || sinew_jump_of(opcode) == SINEW_STAIRS;
+}
+
+static bool is_logic(sinew_opcode opcode) {
+    return opcode >= SINEW_OP_AND && opcode <= SINEW_OP_NOT;
+}
+
+bool sinew_may_switch(sinew_opcode opcode) {
+    return sinew_operations[opcode].boundary || sinew_operations[opcode].pulse;
+}
+
+static uint32_t operate(sinew_graph *graph, sinew_opcode opcode, uint32_t a, uint32_t b) {
+    return sinew_graph_operate(graph, opcode, a, b, 0);
+}
+
+// ---- Rewriting ----
+
+static uint32_t truth_of(sinew_graph *graph, uint32_t node) {
+    const sinew_graph_node *own = &graph->nodes.items[node];
+    const bool stepped = own->kind == SINEW_GRAPH_OPERATION && (is_stepped(own->opcode) || is_logic(own->opcode));
+    return stepped ? node : operate(graph, SINEW_OP_NOT_EQUAL, node, SINEW_GRAPH_ZERO);
+}
+
+static uint32_t rewrite(sinew_rules *rules, sinew_graph *graph, sinew_opcode opcode, uint32_t at[3]) {
+    if (is_logic(opcode) || opcode == SINEW_OP_IF) at[0] = truth_of(graph, at[0]);
+    if (opcode == SINEW_OP_AND || opcode == SINEW_OP_OR) at[1] = truth_of(graph, at[1]);
+    const uint32_t node = sinew_graph_operate(graph, opcode, at[0], at[1], at[2]);
+    const bool folded = graph->nodes.items[node].kind == SINEW_GRAPH_NUMBER;
+    return sinew_operations[opcode].pieces && !folded ? sinew_pieces_of(rules, graph, node) : node;
+}
+
+// Returns the new place of each node.
+static uint32_t *rewrite_all(sinew_rules *rules, const sinew_graph *whole, sinew_graph *graph) {
+    uint32_t *places = SINEW_NEW(graph->arena, uint32_t, whole->nodes.count);
+    for (size_t k = 0; k < whole->nodes.count; k++) {
+        const sinew_graph_node *node = &whole->nodes.items[k];
+        uint32_t at[3] = {places[node->operands[0]], places[node->operands[1]], places[node->operands[2]]};
+        places[k] = node->kind == SINEW_GRAPH_OPERATION ? rewrite(rules, graph, node->opcode, at)
+                    : node->kind == SINEW_GRAPH_INPUT   ? sinew_graph_input(graph, node->input)
+                                                        : sinew_graph_number(graph, node->number);
+    }
+    return places;
+}
+
+// ---- What each node is for ----
+
+typedef struct role {
+    uint32_t taken; // 0 if no result needs it
+    bool carried;   // a result moves with it, or for a condition, with the branch that it picks
+    bool jumps;     // it does more than pick between the pieces of a continuous operation
+} role;
+
+// The innermost branch that holds both.
+static uint32_t enclosing(const sinew_graph *graph, uint32_t a, uint32_t b) {
+    while (a && a != b) *(a > b ? &a : &b) = graph->nodes.items[a > b ? a : b].operands[0];
+    return b;
+}
+
+static uint32_t branch_of(sinew_graph *graph, uint32_t outer, uint32_t condition, int operand) {
+    if (operand == 0) return outer;
+    return operate(graph, SINEW_OP_AND, outer, operand == 1 ? condition : operate(graph, SINEW_OP_NOT, condition, 0));
+}
+
+static void pass_roles_back(sinew_graph *graph, role *roles, size_t count) {
+    for (size_t k = count; k-- > 0;) {
+        const sinew_graph_node node = graph->nodes.items[k];
+        if (node.kind != SINEW_GRAPH_OPERATION || !roles[k].taken) continue;
+        for (int j = 0; j < sinew_operations[node.opcode].arity; j++) {
+            role *operand = &roles[node.operands[j]];
+            const uint32_t taken =
+                branch_of(graph, roles[k].taken, node.operands[0], node.opcode == SINEW_OP_IF ? j : 0);
+            operand->taken = enclosing(graph, operand->taken, taken);
+            operand->carried |= roles[k].carried && !is_stepped(node.opcode);
+        }
+    }
+}
+
+// `kinks` marks the nodes that were made for continuous operations.
+static void find_jumps(const sinew_graph *graph, const bool *kinks, role *roles, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        for (size_t j = 0; roles[k].taken && !kinks[k] && j < 3; j++)
+            roles[graph->nodes.items[k].operands[j]].jumps = true;
+}
+
+static void mark_choices(const sinew_graph *graph, uint32_t node, const uint32_t operands[3], bool *kinks) {
+    const sinew_graph_node *own = &graph->nodes.items[node];
+    if (own->kind != SINEW_GRAPH_OPERATION || own->opcode != SINEW_OP_IF) return;
+    if (node == operands[0] || node == operands[1] || node == operands[2]) return;
+    kinks[node] = true;
+    mark_choices(graph, own->operands[1], operands, kinks);
+    mark_choices(graph, own->operands[2], operands, kinks);
+}
+
+static bool *find_kinks(const sinew_graph *whole, const uint32_t *places, const sinew_graph *graph) {
+    bool *kinks = SINEW_NEW(graph->arena, bool, graph->nodes.count);
+    for (size_t k = 0; k < whole->nodes.count; k++) {
+        const sinew_graph_node *node = &whole->nodes.items[k];
+        const uint32_t at[3] = {places[node->operands[0]], places[node->operands[1]], places[node->operands[2]]};
+        if (node->kind == SINEW_GRAPH_OPERATION && sinew_operations[node->opcode].pieces &&
+            !sinew_jump_of(node->opcode))
+            mark_choices(graph, places[k], at, kinks);
+    }
+    return kinks;
+}
+
+// ---- The switches ----
+
+static uint32_t difference(sinew_graph *graph, uint32_t a, uint32_t b) {
+    return b == SINEW_GRAPH_ZERO ? a : operate(graph, SINEW_OP_SUBTRACT, a, b);
+}
+
+// Each side rises with its function.
+static sinew_graph_switch switch_of_step(sinew_graph *graph, sinew_graph_node node, sinew_graph_switch found) {
+    const uint32_t a = node.operands[0], b = node.operands[1];
+    found.holdable = true;
+    switch (node.opcode) {
+    case SINEW_OP_LESS:
+    case SINEW_OP_C_LESS: found.side = SINEW_OP_GREATER, found.function = difference(graph, b, a); break;
+    case SINEW_OP_LESS_EQUAL:
+    case SINEW_OP_C_LESS_EQUAL: found.side = SINEW_OP_GREATER_EQUAL, found.function = difference(graph, b, a); break;
+    default: found.side = node.opcode, found.function = difference(graph, a, b);
+    }
+    found.faint |=
+        node.opcode == SINEW_OP_EQUAL || node.opcode == SINEW_OP_NOT_EQUAL || node.opcode == SINEW_OP_C_EQUAL;
+    return found;
+}
+
+static sinew_graph_switch switch_of_power(sinew_graph *graph, sinew_graph_node node, sinew_graph_switch found) {
+    found.exponent = sinew_exponent_of(graph, found.node);
+    found.faint = !sinew_is_high_power(node.opcode, found.exponent);
+    found.kind = isinf(found.exponent) ? SINEW_PEAK : SINEW_POWER;
+    if (found.kind == SINEW_POWER) return found;
+    const uint32_t size =
+        operate(graph, sinew_function_named("log"), operate(graph, SINEW_OP_ABS, found.function, 0), 0);
+    found.function = operate(graph, SINEW_OP_MULTIPLY, node.operands[1], size);
+    return found;
+}
+
+static void add(sinew_pieces *pieces, sinew_graph_switch found, sinew_switch_kind kind) {
+    found.kind = kind;
+    SINEW_APPEND(pieces->graph.arena, pieces->switches, found);
+}
+
+static void add_switches(sinew_pieces *pieces, uint32_t index, role own) {
+    sinew_graph *graph = &pieces->graph;
+    const sinew_graph_node node = graph->nodes.items[index];
+    const sinew_operation *operation = &sinew_operations[node.opcode];
+    sinew_graph_switch found = {
+        .side = SINEW_OP_GREATER, .node = index, .function = node.operands[0], .taken = own.taken};
+    if (is_stepped(node.opcode)) {
+        found.faint = !own.jumps && !own.carried; // a corner in another switching function, as in abs(x) < 1
+        add(pieces, switch_of_step(graph, node, found), own.jumps ? SINEW_JUMP : SINEW_KINK);
+        pieces->switch_of[index] = (uint32_t)pieces->switches.count;
+    } else if (operation->enclosure == SINEW_ENCLOSE_ANGLE) {
+        found.faint = true;
+        add(pieces, found, SINEW_JUMP);
+    } else if (operation->pulse == SINEW_PULSE_OF_POWER) {
+        found = switch_of_power(graph, node, found);
+        add(pieces, found, found.kind);
+    } else if (operation->pulse == SINEW_PULSE_OF_QUOTIENT) {
+        found.function = node.operands[1], found.exponent = -1, found.faint = true;
+        add(pieces, found, SINEW_POWER);
+    } else if (operation->pulse) {
+        if (operation->pulse == SINEW_PULSE_OF_EXPONENTIAL) add(pieces, found, SINEW_PEAK);
+        add(pieces, found, SINEW_EDGE);
+    }
+}
+
+sinew_pieces sinew_cut_into_pieces(sinew_rules *rules, const sinew_graph *whole, const uint32_t *results, size_t count,
+                                   sinew_arena *arena) {
+    sinew_pieces pieces = {.graph = sinew_make_graph(arena), .results = SINEW_NEW(arena, uint32_t, count)};
+    const uint32_t *places = rewrite_all(rules, whole, &pieces.graph);
+    const bool *kinks = find_kinks(whole, places, &pieces.graph);
+    const size_t size = pieces.own_nodes = pieces.graph.nodes.count;
+    role *roles = SINEW_NEW(arena, role, size);
+    for (size_t k = 0; k < count; k++) roles[pieces.results[k] = places[results[k]]] = (role){ALWAYS, true, true};
+    pass_roles_back(&pieces.graph, roles, size);
+    find_jumps(&pieces.graph, kinks, roles, size);
+    pieces.switch_of = SINEW_NEW(arena, uint32_t, size);
+    for (uint32_t k = 0; k < size; k++)
+        if (roles[k].taken && pieces.graph.nodes.items[k].kind == SINEW_GRAPH_OPERATION)
+            add_switches(&pieces, k, roles[k]);
+    return pieces;
+}

@@ -1,0 +1,70 @@
+// A graph written in smooth pieces, and the switching functions that part them.
+//
+// All that is not smooth comes down to operations that are constant between jumps: abs(x) is if(x < 0, -x, x), and
+// x % m is x - m*floor(x/m). Giving those nodes fixed values holds the whole graph on one piece.
+#ifndef SINEW_STEP_PIECES_H
+#define SINEW_STEP_PIECES_H
+
+#include "expr/derivative.h"
+
+typedef enum sinew_switch_kind {
+    // These change sides as their function crosses a level.
+    SINEW_JUMP,
+    SINEW_KINK,   // what it switches is continuous
+    SINEW_LEVELS, // the levels are a module's list
+    // These are smooth, but can make a narrow pulse. The logarithm of its height is:
+    SINEW_PEAK,  // the function, as for exp()
+    SINEW_EDGE,  // minus its magnitude, as for the slope of tanh()
+    SINEW_POWER, // `exponent` times the logarithm of that
+} sinew_switch_kind;
+
+// In the logarithm of a pulse's height: how far a peak must rise and fall, how far below it its flank begins, and what
+// counts as nothing.
+#define SINEW_PROMINENCE 2.0
+#define SINEW_SHOULDER 0.5
+#define SINEW_NEGLIGIBLE (-40.0)
+
+typedef struct sinew_graph_switch {
+    sinew_switch_kind kind;
+    sinew_opcode side; // gives the side from the function and zero
+    uint32_t node;     // whose value is the side, or that makes the pulse
+    uint32_t function;
+    uint32_t taken; // a condition: the branches around it are taken. Its first operand is that for the outer ones.
+    double exponent;
+    bool holdable;
+    bool faint; // it holds at single points, or error control feels it from afar; so it counts only in the time
+} sinew_graph_switch;
+
+// Its levels are whole numbers, or halfway between, and not zero alone.
+static inline bool sinew_has_stairs(const sinew_graph_switch *own) {
+    double (*side)(double, double, double) = sinew_operations[own->side].scalar;
+    return side(2, 0, 0) != side(1, 0, 0);
+}
+
+typedef SINEW_LIST_OF(sinew_graph_switch) sinew_switch_list;
+
+typedef struct sinew_pieces {
+    sinew_graph graph;
+    uint32_t *results;
+    sinew_switch_list switches; // inner ones first
+    size_t own_nodes;           // those after them serve only the switches
+    uint32_t *switch_of;        // by own node that is constant between jumps, from 1
+} sinew_pieces;
+
+// Whether an operation may give a graph a switch.
+bool sinew_may_switch(sinew_opcode opcode);
+
+// An exponent that is not a number of the graph counts as infinite.
+static inline double sinew_exponent_of(const sinew_graph *graph, uint32_t node) {
+    const sinew_graph_node *exponent = &graph->nodes.items[graph->nodes.items[node].operands[1]];
+    return exponent->kind == SINEW_GRAPH_NUMBER ? exponent->number : INFINITY;
+}
+
+static inline bool sinew_is_high_power(sinew_opcode opcode, double exponent) {
+    return sinew_operations[opcode].pulse == SINEW_PULSE_OF_POWER && fabs(exponent) >= 4;
+}
+
+sinew_pieces sinew_cut_into_pieces(sinew_rules *rules, const sinew_graph *whole, const uint32_t *results, size_t count,
+                                   sinew_arena *arena);
+
+#endif

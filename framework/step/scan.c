@@ -1,0 +1,364 @@
+// Going through a step, panel by panel, for the crossings and the peaks of the switching functions.
+#include "step/locator.h"
+
+#include <float.h>
+
+enum { DEGREE = SINEW_PANEL_POINTS - 1 };
+static const double STILL = 100;      // bands; a function that moves less in a step is taken to hold still
+static const double UNDEFINED = 1e-3; // of a step: how closely the edge of a function's domain is looked into
+
+typedef struct scan {
+    sinew_locator *locator;
+    sinew_step_verdict verdict;
+    bool over;
+} scan;
+
+static const sinew_switch_column *column_of(const sinew_locator *locator, size_t index) {
+    return sinew_column_of(&locator->functions, index);
+}
+
+static void end_at(scan *work, double time, bool stands) {
+    const sinew_solver *solver = work->locator->solver;
+    const double margin = 8 * sinew_shortest_step(solver);
+    if (!stands && (time < solver->stride.from + margin || time > solver->stride.to - margin)) return;
+    if (!work->over || time < work->verdict.end) work->verdict = (sinew_step_verdict){time, stands};
+    work->over = true;
+}
+
+// ---- Noise ----
+
+static double band_of(sinew_locator *locator, size_t index) {
+    const sinew_stride *stride = &locator->solver->stride;
+    if (!locator->banded) {
+        sinew_read_functions(locator, &locator->spare[0], stride->from + (stride->to - stride->from) * M_1_PI);
+        sinew_find_bands(&locator->shaker, 1, locator->bands);
+    }
+    locator->banded = true;
+    return locator->bands[index];
+}
+
+// Or has stairs that are finer than the tolerances.
+static bool is_noise(sinew_locator *locator, size_t index) {
+    const double noise = STILL * band_of(locator, index);
+    return locator->spreads[index] <= noise || (column_of(locator, index)->stairs && noise >= 1);
+}
+
+static bool is_still(sinew_locator *locator, size_t index) {
+    return !locator->holds.hold_of[index] && is_noise(locator, index);
+}
+
+// ---- Whether a panel is resolved ----
+
+static double height_of(const sinew_graph_switch *pulse, double value) {
+    if (pulse->kind == SINEW_POWER) return pulse->exponent * log(fabs(value));
+    return fmax(pulse->kind == SINEW_PEAK ? value : -fabs(value), SINEW_NEGLIGIBLE);
+}
+
+// Whether its bounds leave no room for a crossing, or for a peak. Not if they are NaN.
+static bool is_clear(const sinew_switch_column *column, double low, double high) {
+    const sinew_graph_switch *own = &column->own;
+    const bool has_zero = !(low > 0 || high < 0);
+    if (own->kind <= SINEW_KINK && !column->stairs) return !has_zero;
+    if (own->kind < SINEW_PEAK) return sinew_side_of_value(column, low) == sinew_side_of_value(column, high);
+    const double ends[2] = {height_of(own, low), height_of(own, high)}, middle = has_zero ? height_of(own, 0) : ends[0];
+    return !isnan(low) &&
+           fmax(fabs(ends[0] - ends[1]), fmax(fabs(middle - ends[0]), fabs(middle - ends[1]))) <= SINEW_SHOULDER;
+}
+
+static void list_active(sinew_locator *locator) {
+    const sinew_panel *panel = &locator->panel;
+    const sinew_switch_column *column = locator->functions.columns.items,
+                              *end = column + locator->functions.columns.count;
+    locator->active.count = 0;
+    for (; column < end; column++)
+        for (size_t index = column->first, left = column->kept->source.count; left > 0; left--, index++) {
+            if (panel->low[index] == panel->high[index] || is_clear(column, panel->low[index], panel->high[index]))
+                continue;
+            bool taken = locator->holds.hold_of[index] != 0;
+            for (int k = 0; k <= DEGREE && !taken; k++) taken = sinew_is_taken(column, index, &panel->at[k]);
+            if (taken) locator->active.items[locator->active.count++] = (uint32_t)index;
+        }
+}
+
+static double spread_of(const sinew_panel *panel, size_t index) {
+    double low = INFINITY, high = -INFINITY;
+    for (int k = 0; k <= DEGREE; k++) {
+        low = sinew_minimum(low, panel->at[k].values[index]);
+        high = sinew_maximum(high, panel->at[k].values[index]);
+    }
+    return high - low;
+}
+
+static void note_spreads(sinew_locator *locator) {
+    for (size_t k = 0; k < locator->functions.count; k++) locator->spreads[k] = INFINITY;
+    for (size_t k = 0; k < locator->active.count; k++)
+        locator->spreads[locator->active.items[k]] = spread_of(&locator->panel, locator->active.items[k]);
+}
+
+static bool is_monotonic(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
+    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index],
+                 error = panel->error[index];
+    if (!(panel->steadiness[index] >= 0)) return false;
+    if (column->own.kind == SINEW_PEAK)
+        return error <= SINEW_PROMINENCE || fmax(first, last) + error < SINEW_NEGLIGIBLE;
+    if (column->own.kind == SINEW_POWER && first * last > 0) return error <= fmin(fabs(first), fabs(last));
+    return column->stairs || column->own.kind == SINEW_LEVELS || sinew_ends_clearly(panel, index);
+}
+
+// Whether rounding moves it about as much as the panel does. The bands are found anew, as the function may be far
+// larger elsewhere in the step.
+static bool is_rounding(sinew_locator *locator, size_t index) {
+    const sinew_panel *panel = &locator->panel;
+    const double spread = spread_of(panel, index);
+    if (!(STILL * band_of(locator, index) >= spread)) return false;
+    if (locator->rounded_at != panel->at[2].time) {
+        sinew_read_functions(locator, &locator->spare[0], locator->rounded_at = panel->at[2].time);
+        sinew_find_bands(&locator->shaker, fmax(1e-5, 16 * DBL_EPSILON / locator->solver->rtol), locator->rounding);
+    }
+    return STILL * locator->rounding[index] >= spread;
+}
+
+static bool is_resolved(sinew_locator *locator, size_t index) {
+    const sinew_panel *panel = &locator->panel;
+    const sinew_stride *stride = &locator->solver->stride;
+    if (is_monotonic(panel, column_of(locator, index), index)) return true;
+    if (!isnan(panel->low[index])) return is_still(locator, index) || is_rounding(locator, index);
+    bool any_finite = false;
+    for (int k = 0; k <= DEGREE; k++) any_finite |= isfinite(panel->at[k].values[index]) != 0;
+    return !any_finite || panel->at[DEGREE].time - panel->at[0].time < UNDEFINED * (stride->to - stride->from);
+}
+
+// The index of one that is not, or else the count.
+static size_t find_unresolved(sinew_locator *locator, const sinew_crossing *jump) {
+    const sinew_panel *panel = &locator->panel;
+    if (sinew_is_finest(&locator->solver->stride, panel->at[0].time, panel->at[DEGREE].time))
+        return locator->functions.count;
+    for (size_t k = 0; k < locator->active.count; k++) {
+        const uint32_t index = locator->active.items[k];
+        const bool ends_on_jump = panel->at[DEGREE].time == jump->times[0] && index == jump->index;
+        if (!(ends_on_jump && panel->steadiness[index] >= 0) && !is_resolved(locator, index)) return index;
+    }
+    return locator->functions.count;
+}
+
+// ---- Crossings ----
+
+static sinew_crossing crossing_of(uint32_t index, const sinew_reading *a, const sinew_reading *b) {
+    return (sinew_crossing){index, {a->time, b->time}, {a->values[index], b->values[index]}};
+}
+
+static bool crosses(const sinew_locator *locator, uint32_t index, const sinew_reading *a, const sinew_reading *b) {
+    const sinew_switch_column *column = column_of(locator, index);
+    return column->own.kind < SINEW_PEAK && sinew_changes_sides(column, a->values[index], b->values[index]) &&
+           (sinew_is_taken(column, index, a) || sinew_is_taken(column, index, b) || locator->holds.hold_of[index]);
+}
+
+void sinew_narrow_crossing(sinew_locator *locator, sinew_crossing *crossing) {
+    const sinew_switch_column *column = column_of(locator, crossing->index);
+    double *times = crossing->times, *values = crossing->values, third = NAN, third_time = NAN;
+    const double level = sinew_level_towards(column, values[0], values[1]);
+    for (sinew_narrowing narrowing = {0};;) {
+        const double width = times[1] - times[0], least = sinew_resolution_at(&locator->solver->stride, times[1]);
+        if (!(width > 2 * least)) return;
+        const double guess =
+            sinew_guess_crossing(values[0] - level, values[1] - level, third - level, (third_time - times[0]) / width);
+        sinew_read_functions(locator, &locator->spare[0],
+                             sinew_next_trial(&narrowing, times[0], times[1], guess, least));
+        const double value = locator->spare[0].values[crossing->index];
+        const bool passed = sinew_changes_sides(column, values[0], value);
+        third = values[passed], third_time = times[passed];
+        values[passed] = value, times[passed] = locator->spare[0].time;
+    }
+}
+
+// Narrows to the first crossing between two readings, of the switches that are held or else of the jumps. Returns
+// false if there is none.
+static bool find_first(sinew_locator *locator, const sinew_reading *a, const sinew_reading *b, bool held,
+                       sinew_crossing *first) {
+    bool found = false;
+    for (size_t k = 0; k < locator->active.count; k++) {
+        const uint32_t index = locator->active.items[k];
+        if ((held ? !locator->holds.hold_of[index] : column_of(locator, index)->own.kind != SINEW_JUMP) ||
+            !crosses(locator, index, a, b) || is_still(locator, index))
+            continue;
+        *first = crossing_of(index, a, b);
+        sinew_narrow_crossing(locator, first);
+        sinew_read_functions(locator, &locator->spare[1], first->times[0]);
+        b = &locator->spare[1];
+        found = true;
+    }
+    return found;
+}
+
+// A pulse between two crossings may have had no stage of the step in it.
+static void part(scan *work, sinew_crossing first, sinew_crossing second) {
+    sinew_locator *locator = work->locator;
+    const sinew_switch_column *columns[2] = {column_of(locator, first.index), column_of(locator, second.index)};
+    if ((columns[0]->own.holdable || first.times[1] == locator->solver->stride.from) && columns[1]->own.holdable) {
+        if (!sinew_hold_crossings(locator)) return;
+        work->verdict = (sinew_step_verdict){sinew_time_past(&locator->solver->stride, second.times[1]), false};
+        work->over = true;
+        return;
+    }
+    if (first.times[1] == locator->solver->stride.from) {
+        sinew_narrow_crossing(locator, &second);
+        end_at(work, (first.times[1] + second.times[1]) / 2, false);
+        return;
+    }
+    const bool same = first.index == second.index && first.times[0] == second.times[0];
+    sinew_narrow_crossing(locator, &first);
+    if (same) second.times[0] = first.times[1], second.values[0] = first.values[1];
+    if (!sinew_changes_sides(columns[1], second.values[0], second.values[1])) return;
+    sinew_narrow_crossing(locator, &second);
+    const double earlier = fmin(first.times[1], second.times[1]), later = fmax(first.times[1], second.times[1]);
+    if (later - earlier > 1e-9 * locator->solver->stride.length + 32 * sinew_shortest_step(locator->solver))
+        end_at(work, (earlier + later) / 2, false);
+}
+
+static void note_crossing(scan *work, sinew_crossing crossing) {
+    sinew_locator *locator = work->locator;
+    SINEW_APPEND(&locator->functions.plan->model->build, locator->crossings, crossing);
+    const sinew_crossing *partner = sinew_find_partner(locator);
+    if (partner) part(work, *partner, crossing);
+}
+
+static bool passes_several(const sinew_switch_column *column, const sinew_crossing *crossing) {
+    return (column->stairs || column->own.kind == SINEW_LEVELS) &&
+           fabs(sinew_side_of_value(column, crossing->values[1]) - sinew_side_of_value(column, crossing->values[0])) >
+               1;
+}
+
+// A function that begins within the tolerances of its level may waver before it gets clear.
+static bool is_leaving(sinew_locator *locator, const sinew_crossing *crossing) {
+    const sinew_stride *stride = &locator->solver->stride;
+    return crossing->times[1] < stride->from + 0x1p-10 * stride->length && !locator->holds.hold_of[crossing->index] &&
+           fmax(fabs(locator->start.values[crossing->index]), fabs(crossing->values[0])) <
+               band_of(locator, crossing->index);
+}
+
+// Between two readings, no function crosses a level and comes back. It goes through all, so that they are held
+// together.
+static void note_crossings(scan *work, const sinew_reading *a, const sinew_reading *b) {
+    sinew_locator *locator = work->locator;
+    sinew_crossing first;
+    const size_t earlier = locator->crossings.count;
+    const bool lands = locator->holds.list.count > 0 && find_first(locator, a, b, true, &first);
+    if (lands) sinew_read_functions(locator, &locator->spare[1], first.times[1]), b = &locator->spare[1];
+    for (size_t k = 0; k < locator->active.count; k++) {
+        const uint32_t index = locator->active.items[k];
+        if (!crosses(locator, index, a, b)) continue;
+        const sinew_crossing crossing = crossing_of(index, a, b);
+        if (is_still(locator, index) || is_leaving(locator, &crossing)) {
+            locator->hovering |= column_of(locator, index)->own.kind == SINEW_JUMP;
+            continue;
+        }
+        note_crossing(work, crossing);
+        if (passes_several(column_of(locator, index), &crossing)) note_crossing(work, crossing);
+    }
+    if (!lands || work->over) return;
+    end_at(work, locator->landing = first.times[1], true);
+    for (size_t k = earlier; k < locator->crossings.count; k++) {
+        const uint32_t index = locator->crossings.items[k].index;
+        sinew_hold *hold = sinew_hold_of(&locator->holds, index);
+        SINEW_APPEND(&locator->functions.plan->model->build, locator->landed, index);
+        if (hold) hold->life = is_noise(locator, index) ? 0 : SINEW_HOLD_LIFE;
+    }
+}
+
+// ---- Peaks ----
+
+static void climb_to(scan *work, sinew_climb *own, double height, double time) {
+    if (own->crest > fmax(own->valley, height) + SINEW_PROMINENCE) end_at(work, own->summit, false);
+    if (height < own->valley)
+        own->valley = own->crest = height;
+    else if (height > own->crest)
+        own->crest = height, own->summit = time;
+}
+
+// Each height is monotonic between the two readings, or nearly level; but for an edge, whose function passes zero.
+static void follow_climbs(scan *work, const sinew_reading *a, const sinew_reading *b) {
+    sinew_locator *locator = work->locator;
+    const sinew_switch_column *column = locator->functions.columns.items,
+                              *end = column + locator->functions.columns.count;
+    const bool first = a->time == locator->solver->stride.from, last = b->time == locator->solver->stride.to;
+    for (; column < end; column++) {
+        if (column->own.kind < SINEW_PEAK || (first && last && column->own.kind != SINEW_EDGE)) continue;
+        for (uint32_t index = (uint32_t)column->first; index < column->first + column->kept->source.count; index++) {
+            sinew_climb *own = &locator->climbs[index];
+            if (first) own->valley = own->crest = height_of(&column->own, a->values[index]);
+            if (!sinew_is_taken(column, index, b)) own->valley = own->crest = INFINITY;
+            if (column->own.kind == SINEW_EDGE && a->values[index] * b->values[index] < 0 &&
+                own->valley < -SINEW_PROMINENCE) {
+                sinew_crossing zero = crossing_of(index, a, b);
+                sinew_narrow_crossing(locator, &zero);
+                climb_to(work, own, height_of(&column->own, zero.values[1]), zero.times[1]);
+            }
+            climb_to(work, own, height_of(&column->own, b->values[index]), b->time);
+        }
+    }
+}
+
+// ---- The step ----
+
+// One that starts on a level has not crossed it by leaving.
+static void read_start(sinew_locator *locator) {
+    const sinew_stride *stride = &locator->solver->stride;
+    sinew_reading *start = &locator->start, *soon = NULL;
+    sinew_read_functions(locator, start, stride->from);
+    for (size_t index = 0; index < locator->functions.count; index++) {
+        if (start->values[index] != 0) continue;
+        if (!soon)
+            sinew_read_functions(locator, soon = &locator->spare[0],
+                                 stride->from + 0x1p-30 * (stride->to - stride->from));
+        if (!locator->holds.hold_of[index]) start->values[index] = soon->values[index];
+    }
+    locator->panel.at[0].time = start->time;
+    memcpy(locator->panel.at[0].values, start->values, locator->functions.length * sizeof(double));
+}
+
+static void pass_panel(scan *work) {
+    sinew_panel *panel = &work->locator->panel;
+    for (int k = 0; k < DEGREE && !work->over && work->locator->active.count > 0; k++)
+        note_crossings(work, &panel->at[k], &panel->at[k + 1]);
+    for (size_t k = 0; k < work->locator->active.count; k++)
+        work->locator->on_flank |= column_of(work->locator, work->locator->active.items[k])->own.kind >= SINEW_PEAK;
+    follow_climbs(work, &panel->at[0], &panel->at[DEGREE]);
+    sinew_swap_readings(&panel->at[0], &panel->at[DEGREE]);
+}
+
+// A jump in one function is often what keeps another from being resolved, and halving would be slow to get past it.
+static bool find_jump(sinew_locator *locator, sinew_crossing *jump) {
+    for (int k = 0; k < DEGREE; k++)
+        if (find_first(locator, &locator->panel.at[k], &locator->panel.at[k + 1], false, jump)) return true;
+    return false;
+}
+
+sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
+    const sinew_stride *stride = &locator->solver->stride;
+    sinew_panel *panel = &locator->panel;
+    scan work = {.locator = locator, .verdict = {stride->to, true}};
+    sinew_crossing jump = {.times = {-INFINITY, -INFINITY}};
+    double width = INFINITY;
+    read_start(locator);
+    for (size_t panels = 0; !work.over && panel->at[0].time < stride->to; panels++) {
+        const double from = panel->at[0].time;
+        const double limit = from < jump.times[0] ? jump.times[0] : from < jump.times[1] ? jump.times[1] : stride->to;
+        const double to = from + 1.01 * width < limit ? from + width : limit;
+        sinew_read_panel(panel, to, sinew_read_functions, locator);
+        list_active(locator);
+        if (panels == 0) note_spreads(locator);
+        const size_t unresolved = find_unresolved(locator, &jump);
+        if (unresolved == locator->functions.count) {
+            width = fmax(width, 2 * (to - from));
+            pass_panel(&work);
+        } else if (panels > SINEW_MOST_PANELS) {
+            locator->solver->integrator->interpolate(locator->solver, stride->from);
+            sinew_blame_switch(locator, unresolved, stride->from, "cannot be followed",
+                               "a switch in it swings too often within one step; keep the steps short with both "
+                               "run.dt and 'integrator: auto'");
+        } else if (!find_jump(locator, &jump)) {
+            width = (to - from) / 2;
+        }
+    }
+    return work.verdict;
+}

@@ -1,1 +1,0 @@
-suites += {'features': files('breaks.c', 'features.c', 'snap.c', 'survey.c')}

@@ -1,0 +1,191 @@
+// Error control steps over no feature in a state.
+#include "../support.h"
+
+#include <math.h>
+
+static const char *const methods[] = {"auto", "dopri5", "dop853", "bdf"};
+enum { METHOD_COUNT = sizeof methods / sizeof *methods };
+
+static sinew_sim *run_to_100(const char *method, const char *modules) {
+    return run(format("run: {end: 100, integrator: %s}\nmodules:\n%s", method, modules));
+}
+
+static uint64_t steps_with(const char *modules) {
+    return sinew_get_statistics(run_to_100("auto", modules)).steps;
+}
+
+Test(locator, pulses_in_a_state_are_integrated_however_they_are_written) {
+    const double root_pi = sqrt(M_PI);
+    const struct {
+        const char *rate;
+        double exact;
+    } cases[] = {
+        {"c > 50 and c < 51", 1},
+        {"1e3*(c > 50 and c < 50.001)", 1},
+        {"(c > 50) - (c > 51)", 1},
+        {"late*early", 1},
+        {"if(c > 50, if(c < 51, 1, 0), 0)", 1},
+        {"abs(c - 50) < 0.01", 0.02},
+        {"(c - 50)^2 < 1e-4", 0.02},
+        {"c % 10 < 0.1", 1},
+        {"floor(c) == 73", 1},
+        {"sin(c) > 0.9999", 16 * 2 * acos(0.9999)},
+        {"t > c/2 + 25 and t < c/2 + 25.5", 1},
+        {"arc > 2499.99", 0.2},
+        {"max(0, 1 - abs(c - 50))", 1},
+        {"max(0, 1 - (c - 50)^2)", 4.0 / 3},
+        {"clamp(c - 50, 0, 1) - clamp(c - 51, 0, 1)", 1},
+        {"norm([c - 50, 0.3]) < 0.5", 0.8},
+        {"exp(-((c - 50)/0.1)^2)", 0.1 * root_pi},
+        {"1e3*exp(-((c - 61.7)/1e-3)^2)", root_pi},
+        {"exp(-((c % 10 - 5)/0.01)^2)", 0.1 * root_pi},
+        {"exp(-100*abs(c - 50))", 0.02},
+        {"1/cosh(100*(c - 50))", M_PI / 100},
+        {"1/(1 + (10*(c - 50))^20)", 0.2 * (M_PI / 20) / sin(M_PI / 20)},
+        {"1/(1 + (100*(c - 50))^2)", 0.02 * atan(5000)},
+        {"tanh(100*(c - 50)) - tanh(100*(c - 51))", 2},
+    };
+    for (size_t m = 0; m < METHOD_COUNT; m++)
+        for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+            const char *model =
+                "  e: {type: Equations, states: {c: 0, arc: 0, x: 0}, vars: {late: c > 50, early: c < 51},\n"
+                "      der: {c: 1, arc: 100 - 2*c, x: \"%s\"}}\n";
+            double got = get(run_to_100(methods[m], format(model, cases[k].rate)), "e.x");
+            cr_expect(fabs(got / cases[k].exact - 1) < 2e-3, "%s, %s: %.12g, not %.12g", methods[m], cases[k].rate, got,
+                      cases[k].exact);
+        }
+}
+
+Test(locator, a_coasting_body_bounces_off_a_narrow_barrier) {
+    for (size_t m = 0; m < METHOD_COUNT; m++) {
+        sinew_sim *sim =
+            run_to_100(methods[m], "  b: {type: Body, m: 1, v: 1}\n  wall: {type: Body, s: 50}\n"
+                                   "  f: {type: Force, body: b, f: \"-1000*max(0, 1 - abs(b.s - wall.s))\"}\n");
+        NEAR(get(sim, "b.v"), -1, 1e-5);
+        NEAR(get(sim, "b.s"), 49 - (51 - M_PI / sqrt(1000)), 1e-3);
+    }
+}
+
+Test(locator, two_forces_make_one_pulse) {
+    sinew_sim *sim = run_to_100("auto", "  b: {type: Body, m: 1, v: 1}\n"
+                                        "  on: {type: Force, body: b, f: 4*(b.s > 50)}\n"
+                                        "  off: {type: Force, body: b, f: -4*(b.s > 51)}\n");
+    NEAR(get(sim, "b.v"), sqrt(1 + 2 * 4), 1e-5);
+}
+
+Test(locator, a_bump_in_the_ground_throws_a_body_up) {
+    sinew_sim *sim = run("dimensions: 2\nrun: {end: 100}\nmodules:\n  b: {type: Body, m: 1, s: [0, 0.1], v: [1, 0]}\n"
+                         "  g: {type: Ground, body: b, k: 1e4, height: \"0.2*(abs(b.s.x - 50) < 0.5)\"}\n");
+    NEAR(get(sim, "b.v.y"), 0.1 * sqrt(1e4), 1e-4);
+}
+
+// Left alone it would turn 0.1 below the floor, which it meets at a speed of sqrt(2*0.1).
+Test(locator, a_body_that_only_dips_into_the_ground_bounces) {
+    const double speed = sqrt(0.2), flight = 100 - (50 - speed), height = speed * flight + flight * flight / 2;
+    const char *const ups[] = {"%g", "[0, %g]", "[0, 0, %g]"};
+    for (int k = 0; k < 3; k++) {
+        sinew_sim *sim = run(format("dimensions: %d\nrun: {end: 100}\nmodules:\n"
+                                    "  b: {type: Body, m: 1, radius: 1, s: %s, v: %s}\n"
+                                    "  f: {type: Force, body: b, f: %s}\n  g: {type: Ground, height: -1, k: 1e10}\n",
+                                    k + 1, format(ups[k], 1249.9), format(ups[k], -50.0), format(ups[k], 1.0)));
+        NEAR(get(sim, "norm(b.s)"), height, 0.01);
+    }
+}
+
+Test(locator, each_of_a_crowd_meets_its_pulse) {
+    const char *const rates[] = {"c > 50 and c < 50.001", "(c > 50)*(twin < 50.001)", "late*early",
+                                 "max(0, 1 - abs(c - 50)/1e-3)", "exp(-pi*((c - 50)/1e-3)^2)"};
+    for (size_t k = 0; k < sizeof rates / sizeof *rates; k++) {
+        sinew_sim *sim = run_to_100("auto", format("  e: {type: Equations, count: 70, der: {c: 1, twin: 1, x: '%s'},\n"
+                                                   "      states: {c: i/7, twin: i/7, x: 0},\n"
+                                                   "      vars: {late: c > 50, early: c < 50.001}}\n",
+                                                   rates[k]));
+        NEAR(get(sim, "min(e[*].x)"), 1e-3, 3e-8);
+        NEAR(get(sim, "max(e[*].x)"), 1e-3, 3e-8);
+    }
+}
+
+Test(locator, two_arrays_of_forces_make_a_pulse_for_each_body) {
+    sinew_sim *sim =
+        run_to_100("auto", "  b: {type: Body, count: 70, m: 1, s: i/7, v: 1}\n  wall: {type: Body, s: 50}\n"
+                           "  on: {type: Force, body: b, f: 4e3*(body.s > 50)}\n"
+                           "  off: {type: Force, body: b, f: -4e3*(body.s > wall.s + 1e-3)}\n");
+    NEAR(get(sim, "min(b[*].v)"), sqrt(1 + 2 * 4), 1e-4);
+}
+
+// The body flies past the anchor at a distance of 0.003, so that the length turns sharply.
+Test(locator, pulses_in_an_output_are_integrated) {
+    const char *model =
+        "dimensions: 2\nrun: {end: 100, integrator: %s}\nmodules:\n  a: {type: Body}\n"
+        "  b: {type: Body, s: [-50.037, 0.003], v: [1, 0]}\n  link: {type: Spring, b0: a, b1: b, k: 0}\n"
+        "  e: {type: Equations, states: {x: 0, y: 0}, der: {x: link.length < 0.005, y: abs(link.length - 20) < "
+        "1e-3}}\n";
+    for (size_t m = 0; m < METHOD_COUNT; m++) {
+        sinew_sim *sim = run(format(model, methods[m]));
+        NEAR(get(sim, "e.x"), 2 * 0.004, 1e-6);
+        NEAR(get(sim, "e.y"), 2 * 0.002, 1e-6);
+    }
+}
+
+Test(locator, an_event_sees_a_window_that_a_variable_hides) {
+    for (size_t m = 0; m < METHOD_COUNT; m++) {
+        sinew_sim *sim = run_to_100(
+            methods[m], "  e: {type: Equations, states: {c: 0}, der: {c: 1}, vars: {inside: abs(c - 61.73) < 1e-3}}\n"
+                        "  hit: {type: Event, when: e.inside}\n"
+                        "  bump: {type: Event, when: exp(-((e.c - 31.37)/1e-3)^2) > exp(-1)}\n");
+        NEAR(get(sim, "hit.time"), 61.73 - 1e-3, 1e-9);
+        NEAR(get(sim, "bump.time"), 31.37 - 1e-3, 1e-9);
+    }
+}
+
+Test(locator, switches_that_drive_nothing_or_never_cross_cost_no_steps) {
+    const char *model = "  e: {type: Equations, states: {c: 0, twin: 0, x: 0}, der: {c: 1, twin: 1, x: \"%s\"}, vars: "
+                        "{seen: \"%s\"}}\n";
+    const uint64_t plain = steps_with(format(model, "0", "0"));
+    cr_assert(steps_with(format(model, "0", "c % 1 < 0.5")) == plain);
+    cr_assert(steps_with(format(model, "max(0, c - 200) + abs(c - twin)", "0")) == plain);
+}
+
+Test(locator, a_state_that_dies_away_on_a_kink_is_let_be) {
+    const char *model = "  e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -1e4*x - 200*v - %s}}\n";
+    cr_assert(steps_with(format(model, "v*abs(v)")) < 2 * steps_with(format(model, "-v*v")));
+}
+
+// The parabola 1 - 100 u^2 has an area of 2/15 above zero.
+Test(locator, a_pid_that_leaves_its_limit_for_a_moment_is_seen) {
+    static const char *const controllers[] = {"error: 1 - 100*(p.c - 61.73)^2, kp: 1, min: 0",
+                                              "error: 1 - 100*(t - 61.73)^2, kp: 1, min: 0",
+                                              "error: 1 - 100*(p.c - 61.73)^2, kp: -1, max: 0",
+                                              "error: p.c - 100*(p.c - 61.73)^3/3, kd: 1, filter_time: 1e-5, min: 0"};
+    for (size_t k = 0; k < 4; k++)
+        for (size_t method = 0; method < METHOD_COUNT; method++) {
+            if (k == 3 && strncmp(methods[method], "dop", 3) == 0) continue; // it is stiff
+            const char *modules = format("  p: {type: Equations, states: {c: 0, x: 0}, der: {c: 1, x: pid.y}}\n"
+                                         "  pid: {type: PID, %s}\n",
+                                         controllers[k]);
+            NEAR(fabs(get(run_to_100(methods[method], modules), "p.x")), 2.0 / 15, k == 3 ? 1e-3 : 1e-6);
+        }
+}
+
+Test(locator, a_brief_dip_into_the_atmosphere_is_seen) {
+    const char *modules = "  p: {type: Equations, states: {c: 0, x: 0}, der: {c: 1, x: air.density}}\n"
+                          "  air: {type: Atmosphere, altitude: 1e7*(p.c - 61.73)^2}\n";
+    const double expected =
+        get(run(format("run: {start: 61, end: 62.5, dt: 1e-4}\nset: {p.c: 61}\nmodules:\n%s", modules)), "p.x");
+    for (size_t method = 0; method < METHOD_COUNT; method++)
+        NEAR(get(run_to_100(methods[method], modules), "p.x"), expected, 1e-6);
+}
+
+// A force that tops the friction by a - b u^2 moves a unit mass by 9 a^2/(4 b) before it stops.
+Test(locator, a_block_that_slips_for_a_moment_is_seen) {
+    for (int dimensions = 2; dimensions <= 3; dimensions++) {
+        const char *across = dimensions == 3 ? "0, " : "";
+        sinew_sim *sim = run(
+            format("dimensions: %d\nrun: {end: 100, integrator: bdf}\nmodules:\n"
+                   "  gravity: {type: Gravity, g: 10}\n  ground: {type: Ground, k: 1e5, c: 500, friction: 0.5}\n"
+                   "  block: {type: Body, m: 1, s: [0, %s-1e-4]}\n  p: {type: Equations, states: {c: 0}, der: {c: 1}}\n"
+                   "  push: {type: Force, body: block, f: [5.01 - 0.001*(p.c - 61.73)^2, %s0]}\n",
+                   dimensions, across, across));
+        NEAR(get(sim, "block.s.x"), 9 * 0.01 * 0.01 / (4 * 0.001), 1e-4);
+    }
+}

@@ -1,0 +1,176 @@
+// A state that both sides of a jump push onto it stays there, until one side lets go.
+#include "../support.h"
+
+#include <math.h>
+#include <sinew/module.h>
+
+static const char *const methods[] = {"auto", "dopri5", "dop853", "bdf"};
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
+#define EACH_METHOD(method) for (const char *const *method = methods; method < methods + 4; method++)
+
+static sinew_sim *model(const char *method, double end, const char *modules) {
+    return load(format("run: {end: %.17g, integrator: %s}\nmodules:\n%s", end, method, modules));
+}
+
+static sinew_sim *equations(const char *method, double end, const char *fields) {
+    return model(method, end, format("  e: {type: Equations, %s}\n", fields));
+}
+
+static uint64_t steps_of(const sinew_sim *sim) {
+    return sinew_get_statistics(sim).steps;
+}
+
+// Each half swing is shorter by twice the friction: 1.05, -0.85, 0.65, -0.45, 0.25, -0.05.
+Test(sliding, dry_friction_sticks_however_it_is_written) {
+    const char *const frictions[] = {
+        "sign(v)",        "if(v > 0, 1, -1)",   "if(v > 0, 1, if(v < 0, -1, 0))", "((v > 0) - (v < 0))",
+        "copysign(1, v)", "if(forward, 1, -1)", "(sign(2*v) + sign(v/3))/2"};
+    EACH_METHOD(method)
+        for (size_t k = 0; k < sizeof frictions / sizeof *frictions; k++) {
+            sinew_sim *sim = run_to_end(
+                equations(*method, 40,
+                          format("states: {x: 1.05, v: 0}, vars: {forward: v >= 0}, der: {x: v, v: '-x - 0.1*%s'}",
+                                 frictions[k])));
+            NEAR(get(sim, "e.x"), -0.05, 1e-5);
+            NEAR(get(sim, "e.v"), 0, 1e-9);
+            cr_expect_lt(steps_of(sim), 2000, "%s, %s", *method, frictions[k]);
+        }
+}
+
+Test(sliding, a_clutch_shows_the_torque_that_it_carries_and_slips_again) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = equations(*method, 12,
+                                   "states: {w0: 10, w1: 0}, vars: {torque: 2*sign(w0 - w1), load: '5*max(t - 6, 0)'},"
+                                   "der: {w0: -torque, w1: (torque - load)/4}");
+        OK(sim, sinew_run_until(sim, 5));
+        NEAR(get(sim, "e.w0"), 2, 1e-7);
+        NEAR(get(sim, "e.torque"), 0, 1e-9);
+        OK(sim, sinew_run_until(sim, 7));
+        NEAR(get(sim, "e.torque"), 1, 1e-9);
+        NEAR(get(run_to_end(sim), "e.w0"), -8, 1e-6);
+    }
+}
+
+// It breaks free at 2 sin(t) = 1.
+Test(sliding, a_block_at_rest_waits_for_a_force_that_tops_the_friction) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = equations(*method, 2, "states: {v: 0}, der: {v: 2*sin(t) - sign(v)}");
+        OK(sim, sinew_run_until(sim, 0.5));
+        cr_assert_eq(get(sim, "e.v"), 0);
+        NEAR(get(run_to_end(sim), "e.v"), 2 * (cos(M_PI / 6) - cos(2)) - (2 - M_PI / 6), 1e-6);
+    }
+}
+
+Test(sliding, a_relay_follows_a_moving_level_and_a_curved_one) {
+    EACH_METHOD(method) {
+        sinew_sim *sim =
+            run_to_end(equations(*method, 9, "states: {x: 1}, vars: {u: 'if(x > sin(t), -2, 2)'}, der: {x: u}"));
+        NEAR(get(sim, "e.x"), sin(9), 1e-6);
+        NEAR(get(sim, "e.u"), cos(9), 1e-9);
+        sim = run_to_end(
+            equations(*method, 9,
+                      "states: {x: 2, y: 0}, vars: {r: 'hypot(x, y)', u: sign(1 - r)}, der: {x: u*x - y, y: u*y + x}"));
+        NEAR(get(sim, "e.x"), cos(9), 1e-5);
+    }
+}
+
+Test(sliding, a_state_sticks_on_a_stair) {
+    EACH_METHOD(method)
+        NEAR(get(run_to_end(equations(*method, 9, "states: {x: 0.2}, der: {x: 2.5 - floor(x)}")), "e.x"), 3, 1e-7);
+}
+
+Test(sliding, tanks_level_out_and_follow_an_inflow) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = equations(
+            *method, 600,
+            "states: {a: 1, b: 0}, vars: {q: sign(a - b)*sqrt(abs(a - b))}, der: {a: 0.2*(t > 500) - q, b: q}");
+        OK(sim, sinew_run_until(sim, 499));
+        NEAR(get(sim, "e.a"), 0.5, 1e-7);
+        cr_expect_lt(steps_of(sim), 1000, "%s", *method);
+        NEAR(get(run_to_end(sim), "e.a - e.b"), 0.1 * 0.1, 1e-5);
+    }
+}
+
+Test(sliding, beside_a_stiff_state_that_it_drives) {
+    for (int k = 0; k < 4; k += 3) {
+        sinew_sim *sim = run_to_end(
+            equations(methods[k], 5, "states: {y: 1, z: 0}, der: {y: 0.5*z - sign(y), z: 1e7*(cos(t) + y - z)}"));
+        NEAR(get(sim, "e.y"), 0, 1e-7);
+        NEAR(get(sim, "e.z"), cos(5), 1e-6);
+        cr_expect_lt(steps_of(sim), 2000);
+    }
+}
+
+// Thirty discs in a row share the momentum of the first, and then each clutch carries the load of those after it.
+Test(sliding, clutches_in_a_row_lock_together) {
+    sinew_sim *sim = run_to_end(model("auto", 100,
+                                      "  w: {type: Body, count: 30, m: 1, v: 30*(i == 0)}\n"
+                                      "  c: {type: Equations, count: 29, vars: {f: 'sign(w[i].v - w[i + 1].v)'}}\n"
+                                      "  on: {type: Force, count: 29, body: 'w[i + 1]', f: 'c[i].f'}\n"
+                                      "  back: {type: Force, count: 29, body: 'w[i]', f: '-c[i].f'}\n"
+                                      "  push: {type: Force, body: 'w[0]', f: 0.6*(t > 90)}\n"));
+    NEAR(get(sim, "min(w[*].v)"), 1.2, 1e-6);
+    NEAR(get(sim, "max(w[*].v)"), 1.2, 1e-6);
+    NEAR(get(sim, "c[9].f"), 0.6 * 20 / 30, 1e-9);
+}
+
+Test(sliding, three_that_rub_on_each_other_lock_although_their_loads_are_not_determined) {
+    sinew_sim *sim =
+        run_to_end(equations("auto", 20,
+                             "states: {a: 3, b: 0, c: -6}, vars: {ab: sign(a - b), bc: sign(b - c), ca: sign(c - a)},"
+                             "der: {a: ca - ab + 2.7*(t > 10), b: ab - bc, c: bc - ca}"));
+    NEAR(get(sim, "e.a"), -1 + 9, 1e-6);
+    NEAR(get(sim, "e.c"), -1 + 9, 1e-6);
+    cr_expect_lt(steps_of(sim), 200);
+}
+
+Test(sliding, an_event_or_a_program_knocks_it_loose) {
+    sinew_sim *sim = model("auto", 9,
+                           "  e: {type: Equations, states: {x: 0, v: 1}, vars: {f: sign(v)}, der: {x: v, v: -f}}\n"
+                           "  kick: {type: Event, at: 2, set: {e.v: -2}}\n");
+    OK(sim, sinew_run_until(sim, 5));
+    NEAR(get(sim, "e.x"), 0.5 - 2, 1e-9);
+    cr_assert_eq(get(sim, "e.f"), 0);
+    write_number(sim, "e.v", 3);
+    cr_assert_eq(get(sim, "e.f"), 1);
+    NEAR(get(run_to_end(sim), "e.x"), 0.5 - 2 + 4.5, 1e-9);
+}
+
+Test(sliding, a_run_resumes_on_the_switch) {
+    const char *fields = "states: {x: 1, v: 1}, der: {x: v, v: 0.3*sin(t) - sign(v)}";
+    sinew_sim *first = equations("auto", 9, fields), *second = equations("auto", 9, fields);
+    OK(first, sinew_run_until(first, 4));
+    OK(first, sinew_save(first, scratch_path("stuck")));
+    OK(second, sinew_resume(second, scratch_path("stuck")));
+    NEAR(get(run_to_end(second), "e.x"), get(first, "e.x"), 1e-12);
+    cr_expect_lt(steps_of(second), steps_of(first) + 50);
+}
+
+Test(sliding, a_relay_on_a_position_that_switches_ever_faster_is_named) {
+    sinew_sim *sim = equations("auto", 200, "states: {x: 1, v: 0}, der: {x: v, v: -sign(x) - v}");
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "chatters at t = ");
+}
+
+// It chooses by an index, so its law cannot be read.
+SINEW_MODULE(Brake, "Dry friction that hides its switch", INPUT(real, v, "m/s", "speed"), OUTPUT(real, f, "N", "force"))
+
+SINEW_UPDATE(Brake) {
+    static const double forces[] = {1, -1};
+    self->f = forces[self->v > 0];
+}
+
+Test(sliding, chatter_inside_an_opaque_law_is_named) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = new_sim();
+        OK(sim, sinew_register(sim, &sinew_type_Brake));
+        OK(sim, sinew_load_file(
+                    sim, write_file("model.yaml", format("run: {end: 100, integrator: %s, atol: 1e-10}\nmodules:\n"
+                                                         "  e: {type: Equations, states: {v: 1}, der: {v: 0.5 + "
+                                                         "brake.f}}\n  brake: {type: Brake, v: e.v}\n",
+                                                         *method))));
+        cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+        CONTAINS(sinew_error(sim), "e.v chatters at t = 2");
+    }
+}
