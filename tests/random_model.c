@@ -113,6 +113,7 @@ static const char components[] = "components:\n"
 typedef struct maker {
     uint64_t random;
     int dimensions;
+    char initial;       // of the parts' names
     size_t index, size; // of the part
     lines bodies, signals;
 } maker;
@@ -148,7 +149,7 @@ static const char *fill(maker *self, const char *text);
 // Leaves `*text` at the last character of the mark.
 static const char *fill_mark(maker *self, const char **text) { // NOLINT(misc-no-recursion)
     const char mark = **text;
-    if (mark == '@') return format("p%zu", self->index);
+    if (mark == '@') return format("%c%zu", self->initial, self->index);
     if (mark == '~') return format("%zu", self->size);
     if (mark == '$') return self->signals.items[below(&self->random, self->signals.count)];
     if (mark == '!') return self->bodies.items[below(&self->random, self->bodies.count)];
@@ -199,13 +200,18 @@ static void add_part(maker *self, random_model *model, bool large) {
     if (chosen->signal) add_line(&self->signals, fill(self, chosen->signal));
 }
 
+static maker new_maker(uint64_t seed, char initial, const char *wall) {
+    return (maker){
+        .random = seed * 0x9E3779B97F4A7C15U, .initial = initial, .bodies = {{wall}, 1}, .signals = {{"sin(5*t)"}, 1}};
+}
+
 random_model make_random_model(uint64_t seed) {
     static const char *const ups[] = {"1", "[0, 1]", "[0, 0, 1]"};
-    maker self = {.random = seed * 0x9E3779B97F4A7C15U, .bodies = {{"wall"}, 1}, .signals = {{"sin(5*t)"}, 1}};
+    maker self = new_maker(seed, 'p', "wall");
     self.dimensions = 1 + (int)below(&self.random, 3);
     const char *method = fill(&self, "?(?(rk4|rk4|euler|heun|midpoint|rk3|semi_implicit|verlet|abm4), dt: 0.005|"
                                      "?(rk4, dt: 0.004|dopri5|dop853|bdf|auto))");
-    random_model model = {.seed = seed, .fixed_step = strstr(method, "dt:") != NULL};
+    random_model model = {.seed = seed, .dimensions = self.dimensions, .fixed_step = strstr(method, "dt:") != NULL};
     model.head =
         format("dimensions: %d\nrun: {end: 0.26, seed: %d, integrator: %s}\nparams: {stiffness: 20, up: %s}\n%s",
                self.dimensions, (int)(seed % 1000), method, ups[self.dimensions - 1], components);
@@ -214,6 +220,21 @@ random_model make_random_model(uint64_t seed) {
     for (const size_t count = 1 + below(&self.random, 8); self.index < count; self.index++)
         add_part(&self, &model, model.fixed_step || seed % 8 == 0);
     write_file("wave.csv", "t,y\n0,0\n0.04,1\n0.11,-0.5\n0.19,0.3\n1,0\n");
+    return model;
+}
+
+random_model make_random_neighbour(const random_model *first, random_model *both) {
+    maker self = new_maker(~first->seed, 'q', "post");
+    self.dimensions = first->dimensions;
+    random_model model = *first;
+    model.modules.count = model.results.count = 0;
+    add_line(&model.modules, "post: {type: Body, s: -3*up}");
+    for (const size_t count = 1 + below(&self.random, 8); self.index < count; self.index++)
+        add_part(&self, &model, false);
+    *both = *first;
+    for (size_t k = 0; k < model.modules.count; k++) add_line(&both->modules, model.modules.items[k]);
+    for (size_t k = 0; k < model.results.count; k++) add_line(&both->results, model.results.items[k]);
+    if (strstr(first->modules.items[1], "Gravity")) add_line(&model.modules, first->modules.items[1]);
     return model;
 }
 

@@ -15,6 +15,7 @@ typedef struct lines {
 
 typedef struct random_model {
     uint64_t seed;
+    int dimensions;
     bool fixed_step;
     const char *head; // all that comes before `modules`
     lines modules;
@@ -25,6 +26,8 @@ typedef struct random_model {
 struct criterion_test_params random_seeds(const char *usual);
 // It also writes the input files that the model reads, into the temporary folder.
 random_model make_random_model(uint64_t seed);
+// Another with the same settings and Gravity, but with no link or wire to the first. `both` has the modules of the two.
+random_model make_random_neighbour(const random_model *first, random_model *both);
 // The model as YAML. An `order` other than 0 shuffles the modules. A `tracker` other than NULL adds a Tracker of the
 // results, which writes out.csv and has those further keys: "" or "every: 0.013".
 const char *random_model_text(const random_model *model, uint64_t order, const char *tracker);

@@ -1,5 +1,5 @@
 // Saving a run, and resuming it.
-#include "api/sim.h"
+#include "api/islands/islands.h"
 #include "base/hash.h"
 #include "base/input.h"
 #include "base/machine.h"
@@ -92,6 +92,7 @@ static void pack(void *context) {
     sinew_archive *archive = &job->archive;
     sinew_make_ready(sim);
     sinew_check_archivable(&sim->model);
+    sinew_gather_memory(sim);
     if (sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
     sinew_inventory inventory = sinew_take_inventory(&sim->model);
     sinew_begin_saving(archive);
@@ -209,6 +210,7 @@ static void unpack(void *context) {
     compare_model(sim, &inventory, archive);
     sim->time = checked_time(sim, archive);
 
+    sinew_drop_islands(sim);
     job->restored_some = sim->changed = true;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_archive_values(&inventory, archive);
@@ -234,7 +236,8 @@ static void resume(void *context) {
     sinew_fault *fault = &sim->model.fault;
     void *backup = NULL;
     size_t size = 0;
-    if (sim->model.running && sinew_save_to_memory(sim, &backup, &size) != SINEW_OK) sinew_raise_again(fault);
+    const bool sound = sim->model.running && !(sim->islands && sim->islands->torn);
+    if (sound && sinew_save_to_memory(sim, &backup, &size) != SINEW_OK) sinew_raise_again(fault);
     sinew_status status = sinew_try(fault, unpack, job);
     if (status != SINEW_OK && job->restored_some && !fault->exhausted) {
         sinew_fault failure = *fault;

@@ -1,5 +1,5 @@
 // Getting rows into their files: soon enough that a kill loses few, and in place of old ones only if the run has begun.
-#include "api/sim.h"
+#include "api/islands/islands.h"
 #include "base/machine.h"
 #include "base/replace.h"
 
@@ -101,8 +101,21 @@ static void look_at_clock(sinew_sim *sim) {
     sinew_flush_if_due(sim);
 }
 
+static void step_islands(sinew_sim *sim, double until, uint64_t count) {
+    while (count > 0 && sinew_precedes(sim, sim->time, until) &&
+           !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) {
+        const uint64_t taken = sinew_step_islands(sim, until, sim->flushing.under_way || sim->spec.muted ? count : 1);
+        count -= taken < count ? taken : count;
+        if (taken > 0 && !sim->spec.muted) look_at_clock(sim);
+    }
+}
+
 void sinew_step_and_flush(sinew_sim *sim, double until, uint64_t count) {
     sinew_flushing *pace = &sim->flushing;
+    if (sim->islands) {
+        step_islands(sim, until, count);
+        return;
+    }
     if (!pace->under_way) pace->steps_to_look = sim->spec.muted ? UINT64_MAX : 1;
     while (count > 0) {
         const uint64_t before = sim->statistics.steps,

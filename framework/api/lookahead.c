@@ -23,7 +23,13 @@ static void remember(sinew_lookahead *ahead) {
     if (memory) memcpy(ahead->before + count, sim->solver.memory, memory * sizeof(double));
 }
 
-static void open_step(sinew_lookahead *ahead, double until) {
+double sinew_value_before_search(const sinew_lookahead *ahead, uint32_t cell) {
+    const sinew_model *model = &ahead->sim->model;
+    return ahead->open && cell - model->sums_end < variables_at_risk(ahead->sim) ? ahead->before[cell - model->sums_end]
+                                                                                 : model->cells[cell];
+}
+
+void sinew_open_step(sinew_lookahead *ahead, double until) {
     sinew_sim *sim = ahead->sim;
     remember(ahead);
     sinew_begin_step(sim, until);
@@ -33,7 +39,7 @@ static void open_step(sinew_lookahead *ahead, double until) {
     ahead->open = true;
 }
 
-static void show(sinew_lookahead *ahead, double time) {
+void sinew_show_step(sinew_lookahead *ahead, double time) {
     sinew_sim *sim = ahead->sim;
     sim->solver.integrator->interpolate(&sim->solver, time);
     sinew_normalise_quaternions(&sim->plan);
@@ -67,17 +73,17 @@ static void take_back_step(sinew_lookahead *ahead) {
     sinew_settle_instant(sim);
 }
 
-static void close_step(sinew_lookahead *ahead) {
+void sinew_close_step(sinew_lookahead *ahead) {
     arrive(ahead, ahead->end);
     sinew_finish_step(ahead->sim, ahead->happens);
 }
 
 // Returns false, with no step open, if something happens on the way.
 static bool open_brief_step(sinew_lookahead *ahead, double time) {
-    open_step(ahead, time);
+    sinew_open_step(ahead, time);
     ahead->brief = !ahead->happens && ahead->end == time;
     if (ahead->brief)
-        show(ahead, time);
+        sinew_show_step(ahead, time);
     else
         take_back_step(ahead);
     return ahead->brief;
@@ -156,10 +162,10 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
     const double latest = time + slack;
     for (;;) {
         if (ahead->open && sinew_precedes(sim, gets_slack(sim) ? latest : time, sim->time)) {
-            show(ahead, time);
+            sinew_show_step(ahead, time);
             return true;
         }
-        if (ahead->open) close_step(ahead);
+        if (ahead->open) sinew_close_step(ahead);
         if (__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) return false;
         if (has_reached(ahead, time)) return true;
         if (!sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
@@ -167,7 +173,7 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
         else if (briefly && open_brief_step(ahead, time))
             return true;
         else
-            open_step(ahead, sim->model.run.end);
+            sinew_open_step(ahead, sim->model.run.end);
     }
 }
 
@@ -176,7 +182,7 @@ void sinew_end_open_step(sinew_lookahead *ahead) {
     sinew_sim *sim = ahead->sim;
     if (!ahead->open) return;
     if (ahead->brief) {
-        close_step(ahead);
+        sinew_close_step(ahead);
     } else if (sim->solver.integrator->controlled) {
         arrive_early(ahead, ahead->shown);
         sinew_settle_instant(sim);

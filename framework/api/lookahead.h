@@ -31,6 +31,12 @@ typedef struct sinew_lookahead {
 // Puts the states at `time`, at most run.end. A step that ends within `slack` of it counts as ending there. Returns
 // false if a module stops the run first, at the simulation's time.
 bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack);
+// The parts of that. A step opens no further than `until`, and then ends at the simulation's time.
+void sinew_open_step(sinew_lookahead *ahead, double until);
+void sinew_show_step(sinew_lookahead *ahead, double time);
+void sinew_close_step(sinew_lookahead *ahead);
+// A variable's cell, without what the search of an open step has seen ahead.
+double sinew_value_before_search(const sinew_lookahead *ahead, uint32_t cell);
 // Ends the open step, if there is one, at the time shown.
 void sinew_end_open_step(sinew_lookahead *ahead);
 // Leaves no step open, so that the run can be saved. A fixed step is taken back, since that changes no later bit.

@@ -26,7 +26,8 @@ static sinew_clock clock_of(sinew_sim *sim, const sinew_observer *observer) {
 void sinew_schedule_observers(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_timeline *line = &sim->timeline;
-    line->next_observation = sim->time;
+    line->next_observation = model->whole ? INFINITY : sim->time;
+    if (model->whole) return;
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->observers.count; k++) {
             sinew_observer *observer = declaration->observers.items[k];

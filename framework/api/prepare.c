@@ -1,5 +1,5 @@
 // Getting a changed model ready to run.
-#include "api/sim.h"
+#include "api/islands/islands.h"
 #include "base/machine.h"
 #include "model/build.h"
 #include "model/keep/carry.h"
@@ -45,6 +45,8 @@ static void compile_watches(sinew_sim *sim) {
 
 static void rebuild(sinew_sim *sim) {
     sinew_model *model = &sim->model;
+    sinew_gather_memory(sim);
+    sinew_drop_islands(sim);
     if (sim->built && model->running) sinew_save_values(model);
     sim->built = false;
     sim->builds++;

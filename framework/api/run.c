@@ -1,5 +1,5 @@
 // The calls that run a simulation.
-#include "api/sim.h"
+#include "api/islands/islands.h"
 #include "model/nodes/purity.h"
 
 typedef struct journey {
@@ -18,7 +18,11 @@ static void travel(void *context) {
     sinew_begin_writing(sim);
     sinew_commit(sim);
     sim->stopped = false;
-    if (!sim->timeline.settled) sinew_settle_instant(sim);
+    sinew_divide(sim);
+    if (sim->islands)
+        sinew_settle_islands(sim);
+    else if (!sim->timeline.settled)
+        sinew_settle_instant(sim);
     if (!sinew_precedes(sim, sim->time, sim->timeline.next_observation)) sinew_observe(sim, sim->time, false);
 
     double until = sinew_precedes(sim, trip->until, model->run.end) ? trip->until : model->run.end;

@@ -1,5 +1,5 @@
 // Making and freeing a simulation, and its types.
-#include "api/sim.h"
+#include "api/islands/islands.h"
 
 #include "base/arithmetic.h"
 #include "base/machine.h"
@@ -50,6 +50,7 @@ void sinew_destroy(sinew_sim *sim) {
     if (!sim) return;
     sinew_forget_pause(sim);
     sinew_flush(sim);
+    sinew_drop_islands(sim);
     sinew_release_solver(&sim->solver);
     sinew_pool_destroy(sim->plan.pool);
     sinew_clear_plan(&sim->plan);

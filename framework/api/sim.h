@@ -32,6 +32,7 @@ typedef struct sinew_timeline {
     sinew_events *events;           // or NULL
     sinew_horizon horizon;          // the next breakpoint, tick or timed event, or else the end
     bool horizon_known;
+    double inputs_end;          // an island knows what it follows only so far
     sinew_followers *followers; // or NULL
     bool jumped;                // since they last heard
     bool settled;               // all that belongs to the present instant has happened
@@ -83,6 +84,8 @@ struct sinew_sim {
     void *pacer_context;
     void (*before_cues)(void *context); // or NULL: runs at an instant of ticks or timed events, before anything happens
     void *cues_context;
+    struct sinew_islands *islands;   // that step in its place, or NULL
+    uint64_t divided;                // the build in which they were last looked for
     struct sinew_coupling *coupling; // or NULL
     bool paused;                     // between two calls of couple.h, where a step may be open
     sinew_spectator spectator;

@@ -1,6 +1,6 @@
 // Going on from where another simulation is, under other params.
 
-#include "api/sim.h"
+#include "api/islands/islands.h"
 #include "model/keep/carry.h"
 #include "model/keep/records.h"
 #include "model/table.h"
@@ -39,6 +39,7 @@ static void save_private_data(void *context) {
     succession *asked = context;
     sinew_make_ready(asked->from);
     sinew_check_archivable(&asked->from->model);
+    sinew_gather_memory(asked->from);
     sinew_inventory inventory = sinew_take_inventory(&asked->from->model);
     sinew_begin_saving(&asked->saved);
     sinew_archive_modules(&inventory, &asked->saved);

@@ -59,6 +59,7 @@ static void list_switches(sinew_sim *sim) {
 void sinew_make_timeline(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_timeline *line = &sim->timeline;
+    line->inputs_end = INFINITY;
     follow_step_size(sim);
     list_switches(sim);
     line->audit = sinew_make_audit(&sim->solver);
@@ -148,7 +149,7 @@ static void run_step_hooks(sinew_sim *sim) {
 
 static void find_horizon(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
-    double limit = sim->model.run.end;
+    double limit = fmin(sim->model.run.end, line->inputs_end);
     if (line->events && sinew_precedes(sim, line->events->agenda.next, limit)) limit = line->events->agenda.next;
     line->horizon =
         line->breakpoints ? sinew_next_horizon(line->breakpoints, sim->time, limit) : (sinew_horizon){limit, false};

@@ -85,6 +85,9 @@ typedef struct sinew_events {
     bool released; // some contacts have ended, but are still listed
     bool changed;  // the model or its contacts, since the run last heard
 
+    void (*before_ticks)(void *context); // or NULL: runs at an instant, between its timed events and its clocks
+    void *ticks_context;
+
     sinew_chatter chatter;
 } sinew_events;
 

@@ -162,6 +162,7 @@ static void run_cues(sinew_events *events, double time) {
     }
     if (events->firings.count == 0) hold_time(events, time, false);
     fire(events, time);
+    if (events->before_ticks) events->before_ticks(events->ticks_context);
     const sinew_keyed *ticks = agenda->due_ticks.items;
     if (agenda->due_ticks.count > 0) hold_time(events, time, false);
     for (size_t k = 0; k < agenda->due_ticks.count; k++) {

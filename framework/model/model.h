@@ -170,6 +170,10 @@ struct sinew_array {
     sinew_array *members;
     bool is_members, single; // `single`: exactly one member for each element
 
+    // In an island: the array that it has some elements of, and which they are.
+    sinew_array *whole;
+    uint32_t *originals;
+
     // Per build.
     uint32_t id;
     sinew_table *table;
@@ -293,6 +297,7 @@ typedef struct sinew_spec {
 
 struct sinew_model {
     sinew_spec *spec;
+    sinew_model *whole; // that this is an island of, or NULL
     sinew_fault fault;
     sinew_arena arena;   // lives as long as the model, and holds the spec's records
     sinew_arena build;   // per build
@@ -362,6 +367,13 @@ static inline uint32_t sinew_first_child(const sinew_array *array, uint32_t pare
 
 static inline uint32_t sinew_index_of(const sinew_array *array, uint32_t element) {
     return element - sinew_first_child(array, sinew_parent_element(array, element));
+}
+
+// Names, settings and private data stay with the whole.
+static inline sinew_module sinew_in_whole(const sinew_module *module) {
+    const sinew_array *array = module->array;
+    if (!array->whole) return *module;
+    return (sinew_module){module->model->whole, array->whole, array->originals[module->element], module->moment, NULL};
 }
 
 static inline uint32_t sinew_row_of(const sinew_array *array, uint32_t element) {

@@ -8,6 +8,7 @@
 #include <math.h>
 
 static inline uint64_t sinew_mix_path(uint64_t hash, const sinew_array *array, uint32_t element) {
+    if (array->whole) element = array->originals[element], array = array->whole;
     for (; array->parent; element = sinew_parent_element(array, element), array = array->parent)
         if (!array->is_members) hash = sinew_mix(sinew_mix_text(hash, array->name), sinew_index_of(array, element));
     return hash;

@@ -213,6 +213,7 @@ sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row) {
 }
 
 const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, uint32_t element) {
+    if (array->whole) return sinew_instance_path(arena, array->whole, array->originals[element]);
     if (!array->parent) return "";
     const char *outer = sinew_instance_path(arena, array->parent, sinew_parent_element(array, element));
     if (array->is_members) return outer;

@@ -1,5 +1,6 @@
 #include "study/frozen.h"
 
+#include "api/islands/islands.h"
 #include "model/cells.h"
 #include "model/declare/type.h"
 #include "model/hooks/following.h"
@@ -127,6 +128,8 @@ static void classify(sinew_frozen *frozen) {
 
 sinew_frozen sinew_freeze(sinew_sim *sim, const char *study) {
     sinew_model *model = &sim->model;
+    sinew_gather_memory(sim);
+    sinew_drop_islands(sim);
     sinew_make_ready(sim);
     const size_t count = sim->solver.count;
     sinew_frozen frozen = {.sim = sim,

@@ -1,5 +1,6 @@
 #include "study/replica.h"
 
+#include "api/islands/islands.h"
 #include "base/hash.h"
 #include "model/declare/declare.h"
 #include "model/declare/registry.h"
@@ -207,6 +208,7 @@ const char *sinew_input_text(const sinew_input *input, double number, char buffe
 void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, size_t stride) {
     sinew_sim *sim = replica->sim;
     sinew_model *model = &sim->model;
+    sinew_drop_islands(sim);
     model->cases = replica->lanes ? (uint32_t)(count + -count % SINEW_LANES) : 0;
     for (size_t k = 0; k < replica->input_count; k++) {
         sinew_setter *setter = &replica->setters[k];

@@ -125,7 +125,8 @@ static void follow(sinew_module *module, sinew_passage *passage, void *data) {
         search_curve(module, passage, own);
         return;
     }
-    if (passage->stage == SINEW_ARRIVING) own->kept.seen = widened(seen_by(own, passage->time), passage->curves->last);
+    own->kept.seen = seen_by(own, passage->time);
+    if (passage->stage == SINEW_ARRIVING) own->kept.seen = widened(own->kept.seen, passage->curves->last);
     own->records.count = 0;
 }
 
@@ -154,7 +155,9 @@ SINEW_TICK(Stats) {
 
 SINEW_ARCHIVE(Stats) {
     memory *own = sinew_data(module, sizeof *own);
+    if (!sinew_restoring(module)) own->kept.seen = seen_by(own, sinew_time(module)); // a step may be open
     sinew_keep(module, &own->kept, sizeof own->kept);
+    if (sinew_restoring(module)) own->records.count = 0;
 }
 
 SINEW_RELEASE(Stats) {

@@ -47,3 +47,43 @@ ParameterizedTest(const uint64_t *seed, properties, order_threads_tracking_and_r
     expect_same_results("order", &model, plain, finish(&model, prepare(&model, *seed + 1, NULL, 1, "")),
                         model.fixed_step ? 1e-9 : 1e-4);
 }
+
+// ---- Islands ----
+
+static random_model controlled_model(uint64_t seed) {
+    random_model model = make_random_model(seed);
+    for (uint64_t other = 1; model.fixed_step; other++) model = make_random_model(seed + (other << 20));
+    return model;
+}
+
+ParameterizedTestParameters(properties, unrelated_models_in_one_file_give_what_each_gave_alone) {
+    return random_seeds("1:17");
+}
+
+ParameterizedTest(const uint64_t *seed, properties, unrelated_models_in_one_file_give_what_each_gave_alone) {
+    random_model both;
+    const random_model first = controlled_model(*seed), second = make_random_neighbour(&first, &both);
+    sinew_sim *together = finish(&both, prepare(&both, 0, NULL, 1, ""));
+    sinew_sim *alone[] = {finish(&first, prepare(&first, 0, NULL, 1, "")),
+                          finish(&second, prepare(&second, 0, NULL, 1, ""))};
+    expect_same_results("a neighbour", &first, alone[0], together, 1e-5);
+    expect_same_results("a neighbour", &second, alone[1], together, 1e-5);
+    cr_assert_eq(sinew_get_statistics(together).events,
+                 sinew_get_statistics(alone[0]).events + sinew_get_statistics(alone[1]).events, "seed %d", (int)*seed);
+    expect_same_results("threads", &both, together,
+                        finish(&both, prepare(&both, 0, "every: 0.01", 2 + (int)(*seed % 3), "")), 0);
+}
+
+ParameterizedTestParameters(properties, islands_give_what_the_whole_does) {
+    return random_seeds("17:33");
+}
+
+// A model with run_before steps whole.
+ParameterizedTest(const uint64_t *seed, properties, islands_give_what_the_whole_does) {
+    const random_model model = controlled_model(*seed);
+    random_model whole = model;
+    whole.modules.items[whole.modules.count++] = "early: {type: Equations, run_before: late}";
+    whole.modules.items[whole.modules.count++] = "late: {type: Equations}";
+    expect_same_results("islands", &model, finish(&whole, prepare(&whole, 0, NULL, 1, "")),
+                        finish(&model, prepare(&model, 0, NULL, 1, "")), 1e-5);
+}

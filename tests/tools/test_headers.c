@@ -60,11 +60,12 @@ Test(headers, the_shared_library_has_a_version) {
 
 // In the order that data flows.
 Test(headers, a_folder_of_the_framework_includes_only_those_before_it) {
-    const char *script = "cd \"$SINEW_SOURCE/framework\"; earlier=sinew\n"
-                         "for folder in base expr law model plan derive solve step event native api load study; do\n"
-                         "    earlier=\"$earlier|$folder\"\n"
-                         "    grep -rE '^#include \"' $folder | grep -vE \"include .($earlier)/\" || true\n"
-                         "done\n"
-                         "ls -d */ | grep -vE \"^(include|$earlier)/\" || echo end";
+    const char *script =
+        "cd \"$SINEW_SOURCE/framework\"; earlier=sinew\n"
+        "for folder in base expr law model plan derive solve step event island native api load study; do\n"
+        "    earlier=\"$earlier|$folder\"\n"
+        "    grep -rE '^#include \"' $folder | grep -vE \"include .($earlier)/\" || true\n"
+        "done\n"
+        "ls -d */ | grep -vE \"^(include|$earlier)/\" || echo end";
     cr_assert_str_eq(shell(0, script), "end\n");
 }

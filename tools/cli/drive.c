@@ -10,6 +10,7 @@
 // A burst is long enough to hide the cost of the clock, and so short that steps may turn a thousand times slower within
 // it before anyone notices.
 static const double burst_seconds = 1e-4;
+static const uint64_t least_burst_of_islands = 64; // or each would leave the cache after every step
 static const double draw_seconds = 0.1, realtime_flush_seconds = 0.01;
 
 static void draw(driver *run, double now, double time) {
@@ -55,6 +56,8 @@ sinew_status drive(driver *run, uint64_t most) {
     if (status != SINEW_OK) return status;
     double now = seconds_now(), fitting = (double)run->burst * burst_seconds / (now - before);
     run->burst = (uint64_t)fmax(fmin(fitting, 2 * (double)run->burst), 1);
+    if (sinew_sim_is_divided(run->sim) && !run->realtime && run->burst < least_burst_of_islands)
+        run->burst = least_burst_of_islands;
     draw(run, now, sinew_get_progress(run->sim).time);
     return flush_in_time(run, now, now);
 }

@@ -85,6 +85,7 @@ SINEW_API sinew_status sinew_run(sinew_sim *sim);
 // Runs to `time`, at most to `run.end`, shortening one step if need be.
 SINEW_API sinew_status sinew_run_until(sinew_sim *sim, double time);
 // Takes `count` steps, or fewer at the end or a stop. Unlike the two above, it need not flush when it returns.
+// Where parts of the model step apart, it takes about that many in the busiest.
 SINEW_API sinew_status sinew_step(sinew_sim *sim, uint64_t count);
 // Ends the current run, or else the next, at a whole step. Safe in a signal handler and from another thread.
 SINEW_API void sinew_stop(sinew_sim *sim);

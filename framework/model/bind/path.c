@@ -23,6 +23,7 @@ static size_t levels_of(const sinew_binder *binder, const sinew_syntax *name, le
     sinew_array *root = &binder->model->root, *outer = binder->array;
     size_t count = 0;
     if (binder->inside && outer != root) levels[count++] = (level){outer, true};
+    if (binder->model->whole) return count; // an island binds only what modules announce of themselves
     if (name->value->top_level || outer == root) {
         outer = root;
     } else if (!(binder->inside && outer->type->component)) {

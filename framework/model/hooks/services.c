@@ -45,7 +45,8 @@ const char *sinew_format(sinew_module *module, const char *format, ...) {
     return text;
 }
 
-void *sinew_data(sinew_module *module, size_t size) {
+void *sinew_data(sinew_module *given, size_t size) {
+    sinew_module in_whole = sinew_in_whole(given), *module = &in_whole;
     sinew_array *array = module->array;
     if (array->is_members || array->members || module->moment == SINEW_ON_DECLARE)
         sinew_fail(module, NULL, "there is no private data in SINEW_DECLARE, or for a type with a link to many");
@@ -79,7 +80,8 @@ static void expect_cells(sinew_module *module, const char *service) {
         sinew_expect_moment(module, SINEW_ON_INIT, service);
 }
 
-const sinew_value *sinew_given(sinew_module *module, const char *name) {
+const sinew_value *sinew_given(sinew_module *asking, const char *name) {
+    sinew_module in_whole = sinew_in_whole(asking), *module = &in_whole;
     if (module->moment == SINEW_ON_DECLARE) sinew_expect_moment(module, SINEW_ON_BUILD, __func__);
     const sinew_variable *variable = own_variable(module, name);
     const sinew_definition *given = sinew_definition_at(module->model, module->array,

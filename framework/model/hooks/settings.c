@@ -10,7 +10,8 @@
 
 #include <math.h>
 
-const sinew_value *sinew_setting(sinew_module *module, const char *name) {
+const sinew_value *sinew_setting(sinew_module *asking, const char *name) {
+    sinew_module in_whole = sinew_in_whole(asking), *module = &in_whole;
     sinew_array *array = module->array;
     const sinew_field *field = sinew_field_named(array->type->type, name);
     if (!field || field->role != SINEW_SETTING)
@@ -26,8 +27,8 @@ const sinew_value *sinew_setting(sinew_module *module, const char *name) {
 }
 
 static sinew_binder binder_for_setting(sinew_module *module, const sinew_value *value) {
-    sinew_binder binder =
-        sinew_binder_at(module->model, module->array, module->element, value->key ? value->key : "this item");
+    const sinew_module at = sinew_in_whole(module);
+    sinew_binder binder = sinew_binder_at(at.model, at.array, at.element, value->key ? value->key : "this item");
     binder.count = module->array->count > 0;
     return binder;
 }
@@ -38,7 +39,7 @@ size_t sinew_count_numbers(sinew_module *module, const sinew_value *value) {
 }
 
 void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbers, size_t count) {
-    sinew_model *model = module->model;
+    sinew_model *model = sinew_in_whole(module).model;
     sinew_arena mark = model->scratch;
     sinew_binder binder = binder_for_setting(module, value);
     sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count);
@@ -67,10 +68,11 @@ static void try_number(void *context) {
 }
 
 bool sinew_is_number(sinew_module *module, const sinew_value *value) {
-    sinew_fault before = module->model->fault;
-    bool is_number = sinew_try(&module->model->fault, try_number, &(trial){module, value}) == SINEW_OK;
-    sinew_check_memory(&module->model->fault);
-    module->model->fault = before;
+    sinew_module at = sinew_in_whole(module);
+    sinew_fault before = at.model->fault;
+    bool is_number = sinew_try(&at.model->fault, try_number, &(trial){&at, value}) == SINEW_OK;
+    sinew_check_memory(&at.model->fault);
+    at.model->fault = before;
     return is_number;
 }
 

@@ -123,8 +123,9 @@ static void derive_node(deriver *work, const sinew_node *node) {
 
 bool sinew_is_rate_given(sinew_model *model, const sinew_variable *rate, uint32_t row) {
     const sinew_ref ref = sinew_ref_at(rate->table, row);
-    sinew_array *array = model->arrays.items[ref.array];
-    return sinew_definition_at(model, array, array->values[rate->index], rate->field.name, ref.element) != NULL;
+    const sinew_module at = sinew_in_whole(
+        &(sinew_module){.model = model, .array = model->arrays.items[ref.array], .element = ref.element});
+    return sinew_definition_at(at.model, at.array, at.array->values[rate->index], rate->field.name, at.element) != NULL;
 }
 
 static void begin(deriver *work) {

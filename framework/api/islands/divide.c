@@ -1,0 +1,247 @@
+// Making the islands, and choosing where each runs.
+#include "api/islands/islands.h"
+
+#include "base/machine.h"
+#include "model/cells.h"
+#include "model/table.h"
+
+enum {
+    LIGHT = 512,                  // vertices in all, below which threads and windows gain nothing
+    EVALUATIONS_TO_COMPILE = 8192 // of one island, which repay writing its code out
+};
+
+// ---- One island ----
+
+static sinew_island *add_island(sinew_islands *islands) {
+    sinew_sim *whole = islands->whole;
+    sinew_island *island = SINEW_NEW(&islands->arena, sinew_island, 1);
+    sinew_sim *sim = &island->sim;
+    sinew_model *model = &sim->model;
+    model->fault.whole = &whole->model.fault;
+    model->arena = model->build = model->scratch = (sinew_arena){.fault = &model->fault};
+    sim->plan = (sinew_plan){.model = model, .isa = whole->plan.isa, .arena = model->arena, .notes = model->arena};
+    sim->native = whole->native;
+    sim->time = whole->time;
+    sim->builds = 1;
+    island->ahead.sim = sim;
+    island->track.model = model;
+    SINEW_APPEND(&islands->arena, islands->all, island);
+    return island;
+}
+
+typedef struct extraction {
+    sinew_islands *islands;
+    sinew_island *island;
+    sinew_extractor *extractor;
+    const sinew_partition *partition;
+} extraction;
+
+static void extract(void *context) {
+    const extraction *job = context;
+    sinew_island *island = job->island;
+    sinew_model *model = &island->sim.model;
+    const size_t index = job->islands->all.count - 1;
+    model->scratch.chunk_size = 4096; // rewinding keeps this first chunk
+    sinew_take(&model->scratch, 1, 1);
+    island->map = sinew_extract_island(job->extractor, index, model);
+    island->weight = job->partition->islands.items[index].weight;
+    const sinew_indices *rows = &job->partition->islands.items[index].rows;
+    for (size_t k = 0; k < rows->count; k++)
+        island->writes_links |= (job->partition->work.traits[rows->items[k]] & SINEW_HOOK_WRITES) != 0;
+}
+
+static void prepare(void *context) {
+    sinew_island *island = context;
+    sinew_sim *sim = &island->sim;
+    const sinew_sim *whole = (const sinew_sim *)sim->model.whole;
+    sim->plan.passes = sinew_order(&sim->model).running;
+    sinew_set_plan_time(&sim->plan, sim->time, sim->time);
+    sinew_compile_plan(&sim->plan);
+    sim->plan.translation.next_look = sim->native.demanded ? 0 : EVALUATIONS_TO_COMPILE;
+    sinew_create_solver(&sim->solver, whole->solver.integrator, &sim->plan, &sim->statistics);
+    sinew_make_timeline(sim);
+    sinew_begin_track(&island->track);
+    if (sim->timeline.events && island->feeds.count > 0) {
+        sim->timeline.events->before_ticks = sinew_take_inputs_at_ticks;
+        sim->timeline.events->ticks_context = island;
+    }
+    sim->built = sim->timeline.committed = true;
+}
+
+void sinew_raise_from(sinew_islands *islands, const sinew_island *island) {
+    sinew_fault *fault = &islands->whole->model.fault;
+    sinew_check_memory(fault);
+    fault->status = island->sim.model.fault.status;
+    memcpy(fault->message, island->sim.model.fault.message, sizeof fault->message);
+    sinew_raise_again(fault);
+}
+
+void sinew_on_island(sinew_islands *islands, sinew_island *island, void (*work)(void *)) {
+    if (sinew_guard(&island->sim, work, island) != SINEW_OK) sinew_raise_from(islands, island);
+}
+
+// ---- Following ----
+
+static sinew_feed *feed_from(sinew_islands *islands, sinew_island *island, uint32_t source) {
+    for (size_t k = island->feeds.count; k-- > 0;)
+        if (island->feeds.items[k].source == source) return &island->feeds.items[k];
+    SINEW_APPEND(&islands->arena, island->feeds,
+                 (sinew_feed){.track = &islands->all.items[source]->track, .source = source});
+    return &island->feeds.items[island->feeds.count - 1];
+}
+
+static void connect_inputs(sinew_islands *islands) {
+    sinew_model *whole = &islands->whole->model;
+    uint32_t *own_cells = SINEW_NEW(&whole->scratch, uint32_t, whole->variables_end),
+             *columns = SINEW_NEW(&whole->scratch, uint32_t, whole->variables_end); // from 1
+    for (size_t k = 0; k < islands->source_count; k++) {
+        const sinew_island *source = islands->all.items[k];
+        for (uint32_t cell = 0; cell < source->sim.model.variables_end; cell++)
+            own_cells[source->map.origins[cell]] = cell;
+    }
+    for (size_t k = islands->source_count; k < islands->all.count; k++) {
+        sinew_island *island = islands->all.items[k];
+        for (size_t j = 0; j < island->map.inputs.count; j++) {
+            const sinew_island_input *input = &island->map.inputs.items[j];
+            sinew_track *track = &islands->all.items[input->source]->track;
+            uint32_t *column = &columns[input->cell.whole];
+            if (!*column) {
+                SINEW_APPEND(&islands->arena, track->cells, own_cells[input->cell.whole]);
+                *column = (uint32_t)track->cells.count;
+            }
+            sinew_feed *feed = feed_from(islands, island, input->source);
+            SINEW_APPEND(&islands->arena, feed->taps, (sinew_tap_of_feed){input, *column - 1});
+        }
+    }
+}
+
+// ---- Where they run ----
+
+// A built-in hook touches only its own instance, and stops the run only if its input `stop` says so. Nothing is known
+// of any other.
+static bool must_take_turns(const sinew_model *model) {
+    for (size_t k = 0; k < model->tables.count; k++) {
+        const sinew_table *table = model->tables.items[k];
+        const sinew_type *type = table->type;
+        const bool hooked = sinew_hook_of(type, SINEW_ON_STEP) || sinew_hook_of(type, SINEW_ON_TICK) ||
+                            sinew_hook_of(type, SINEW_ON_CONSTRAIN) || sinew_hook_of(type, SINEW_ON_CONNECT) ||
+                            sinew_has_group_update(type);
+        if (hooked && !table->arrays.items[0]->type->built_in) return true;
+        const sinew_variable *stop = hooked ? sinew_variable_named(table, "stop") : NULL;
+        for (uint32_t row = 0; stop && row < table->rows; row++) {
+            const uint32_t cell = stop->cell + row;
+            if (model->cells[cell] != 0 || model->origins[cell] == SINEW_WIRED || sinew_tick_write_of(model, cell))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void choose_threads(sinew_islands *islands) {
+    const int given = islands->whole->threads;
+    size_t most = islands->free_sources.count + islands->free_others.count;
+    for (size_t k = 0; k < islands->all.count; k++)
+        if (islands->all.items[k]->sim.plan.slab_count > most) most = islands->all.items[k]->sim.plan.slab_count;
+    if (given == 0 && most > 1 && islands->cpus == 0) islands->cpus = sinew_machine_cpus();
+    int threads = given > 0 ? given : islands->cpus;
+    if ((size_t)threads > most) threads = (int)most;
+    if (threads != islands->threads) {
+        sinew_pool_destroy(islands->pool);
+        islands->pool = sinew_pool_create(islands->threads = threads);
+    }
+    // One that is most of the model runs by itself, and shares out its own work.
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_island *island = islands->all.items[k];
+        const bool alone = island->takes_turns || 2 * island->weight > islands->weight;
+        island->sim.plan.pool = alone && island->sim.plan.slab_count > 1 ? islands->pool : NULL;
+    }
+}
+
+void sinew_arrange_islands(sinew_islands *islands) {
+    const sinew_sim *whole = islands->whole;
+    sinew_island **all = islands->all.items;
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_island *island = all[k];
+        island->takes_turns = whole->pacer || islands->weight < LIGHT || must_take_turns(&island->sim.model);
+        for (size_t j = 0; island->takes_turns && j < island->feeds.count; j++)
+            all[island->feeds.items[j].source]->takes_turns = true;
+        if (whole->native.demanded && !island->sim.native.demanded &&
+            island->sim.plan.translation.next_look != UINT64_MAX)
+            island->sim.plan.translation.next_look = 0;
+        island->sim.native.demanded = whole->native.demanded;
+        island->sim.native.automatic = whole->native.automatic && !whole->pacer;
+    }
+    islands->in_turn.count = islands->free_sources.count = islands->free_others.count = 0;
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_island_list *list = all[k]->takes_turns         ? &islands->in_turn
+                                  : k < islands->source_count ? &islands->free_sources
+                                                              : &islands->free_others;
+        SINEW_APPEND(&islands->arena, *list, all[k]);
+    }
+    choose_threads(islands);
+}
+
+// ---- All of them ----
+
+static void make_islands(void *context) {
+    sinew_sim *sim = context;
+    sinew_model *model = &sim->model;
+    const sinew_partition partition = sinew_make_partition(&sim->plan);
+    if (partition.islands.count == 0) return;
+    sinew_islands *islands = sim->islands = SINEW_NEW(&model->build, sinew_islands, 1);
+    *islands = (sinew_islands){.restraint.show = sinew_show_restraints, .whole = sim, .arena.fault = &model->fault};
+    extraction job = {islands, NULL, sinew_make_extractor(&partition), &partition};
+    for (size_t k = 0; k < partition.islands.count; k++) {
+        job.island = add_island(islands);
+        if (sinew_try(&job.island->sim.model.fault, extract, &job) != SINEW_OK) sinew_raise_from(islands, job.island);
+        islands->source_count += partition.islands.items[k].is_source;
+        islands->weight += job.island->weight;
+    }
+    connect_inputs(islands);
+}
+
+static void prepare_islands(void *context) {
+    sinew_islands *islands = context;
+    islands->ends = SINEW_NEW(&islands->arena, double, islands->all.count);
+    for (size_t k = 0; k < islands->all.count; k++) sinew_on_island(islands, islands->all.items[k], prepare);
+}
+
+void sinew_divide(sinew_sim *sim) {
+    sinew_model *model = &sim->model;
+    if (sim->divided == sim->builds || !sim->solver.integrator->controlled || sim->coupling) return;
+    const sinew_arena mark = model->scratch;
+    sinew_status status = sinew_try(&model->fault, make_islands, sim);
+    sinew_rewind(&model->scratch, mark);
+    if (status == SINEW_OK && sim->islands) status = sinew_try(&model->fault, prepare_islands, sim->islands);
+    // What a module announces may name more than its island has. The model then steps whole.
+    if (status != SINEW_OK) sinew_drop_islands(sim), sim->changed = false;
+    if (status == SINEW_FAILED) sinew_raise_again(&model->fault);
+    if (status == SINEW_INVALID) *model->fault.message = '\0';
+    sim->divided = sim->builds;
+    if (!sim->islands) return;
+    sim->plan.restraint = NULL, sim->plan.amendment = NULL;
+    model->unbroken.known = sim->timeline.settled = false;
+}
+
+void sinew_drop_islands(sinew_sim *sim) {
+    sinew_islands *islands = sim->islands;
+    if (!islands) return;
+    sinew_pool_destroy(islands->pool);
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_sim *own = &islands->all.items[k]->sim;
+        sinew_release_solver(&own->solver);
+        sinew_clear_plan(&own->plan);
+        sinew_free_cells(&own->model);
+        sinew_clear(&own->model.build);
+        sinew_clear(&own->model.scratch);
+        sinew_clear(&own->model.arena);
+    }
+    sinew_clear(&islands->arena);
+    sim->islands = NULL;
+    if (sim->plan.restraint == &islands->restraint) sim->plan.restraint = NULL;
+    sim->changed = true;
+}
+
+bool sinew_sim_is_divided(const sinew_sim *sim) {
+    return sim->islands;
+}

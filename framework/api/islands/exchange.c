@@ -1,0 +1,215 @@
+// Values between the islands and the whole.
+#include "api/islands/islands.h"
+
+#include "model/cells.h"
+#include "plan/ripple.h"
+
+enum { MOST_ROUNDS = 16 };
+
+// ---- To the whole ----
+
+void sinew_show_island(const sinew_island *island) {
+    const sinew_twins *shown = &island->map.shown;
+    const double *own = island->sim.model.cells;
+    double *whole = island->sim.model.whole->cells;
+    for (const sinew_twin *each = shown->items; each < shown->items + shown->count; each++)
+        whole[each->whole] = own[each->own];
+}
+
+static void show_hook_writes(sinew_sim *whole, const sinew_island *island) {
+    const sinew_model *model = &island->sim.model;
+    bool replan = false;
+    for (const sinew_twin *each = island->map.given.items; each < island->map.given.items + island->map.given.count;
+         each++) {
+        if (each->own >= model->variables_end || !sinew_tick_write_of(model, each->own)) continue;
+        sinew_variable *variable = sinew_variable_at(&whole->model, each->whole);
+        sinew_note_tick_write(&whole->model, variable, each->whole, SINEW_ASSIGNED);
+        replan |= (variable->even || variable->dormant) && whole->model.cells[each->whole] != model->cells[each->own];
+        whole->model.cells[each->whole] = model->cells[each->own];
+    }
+    if (replan) sinew_compile_plan(&whole->plan);
+}
+
+static void raise_to(uint64_t *most, uint64_t count) {
+    if (count > *most) *most = count;
+}
+
+// Each count is that of the island where it is highest, but all events count.
+static void count_work(sinew_islands *islands) {
+    sinew_statistics now = islands->counted;
+    now.events = 0;
+    for (size_t k = 0; k < islands->all.count; k++) {
+        const sinew_island *island = islands->all.items[k];
+        const sinew_statistics *own = &island->sim.statistics;
+        raise_to(&now.steps, own->steps - island->ahead.open);
+        raise_to(&now.rejected_steps, own->rejected_steps);
+        raise_to(&now.evaluations, island->sim.plan.evaluations);
+        raise_to(&now.stiff_steps, own->stiff_steps);
+        raise_to(&now.jacobians, own->jacobians);
+        raise_to(&now.linear_iterations, own->linear_iterations);
+        now.events += own->events;
+    }
+    if (now.stiff_steps > now.steps) now.stiff_steps = now.steps;
+    const sinew_statistics before = islands->counted;
+    sinew_statistics *total = &islands->whole->statistics;
+    total->steps += now.steps - before.steps;
+    total->rejected_steps += now.rejected_steps - before.rejected_steps;
+    islands->whole->plan.evaluations += now.evaluations - before.evaluations;
+    total->stiff_steps += now.stiff_steps - before.stiff_steps;
+    total->jacobians += now.jacobians - before.jacobians;
+    total->linear_iterations += now.linear_iterations - before.linear_iterations;
+    total->events += now.events - before.events;
+    islands->counted = now;
+}
+
+static void trim_tracks(const sinew_islands *islands) {
+    sinew_arena *scratch = &islands->whole->model.scratch, mark = *scratch;
+    size_t *needed =
+        memset(SINEW_NEW(scratch, size_t, islands->source_count), 0xFF, islands->source_count * sizeof(size_t));
+    for (size_t k = islands->source_count; k < islands->all.count; k++) {
+        const sinew_island *island = islands->all.items[k];
+        for (const sinew_feed *feed = island->feeds.items; feed < island->feeds.items + island->feeds.count; feed++)
+            if (feed->next < needed[feed->source]) needed[feed->source] = feed->next;
+    }
+    for (size_t k = 0; k < islands->source_count; k++)
+        if (needed[k] != SIZE_MAX) sinew_trim_track(&islands->all.items[k]->track, needed[k]);
+    sinew_rewind(scratch, mark);
+}
+
+static bool is_restrained(const sinew_island *island) {
+    return island->sim.plan.restraint || sinew_slides(&island->sim.plan);
+}
+
+void sinew_gather_islands(sinew_islands *islands, double time) {
+    sinew_sim *whole = islands->whole;
+    whole->time = time;
+    whole->plan.evaluated = false;
+    whole->plan.restraint = NULL;
+    sinew_set_plan_time(&whole->plan, time, time);
+    for (size_t k = 0; k < islands->all.count; k++) {
+        const sinew_island *island = islands->all.items[k];
+        if (is_restrained(island)) whole->plan.restraint = &islands->restraint;
+        if (island->writes_links) show_hook_writes(whole, island);
+    }
+    count_work(islands);
+    if (islands->source_count > 0) trim_tracks(islands);
+}
+
+static void check_in_one_piece(const sinew_islands *islands) {
+    if (islands->torn)
+        sinew_raise(&islands->whole->model.fault, SINEW_FAILED, NULL,
+                    "the run cannot go on, since other parts of the model had passed the time of this failure:\n%s",
+                    islands->torn);
+}
+
+void sinew_gather_memory(sinew_sim *sim) {
+    if (!sim->islands) return;
+    check_in_one_piece(sim->islands);
+    for (size_t k = 0; k < sim->islands->all.count; k++) {
+        const sinew_island *island = sim->islands->all.items[k];
+        const sinew_twins *hidden = &island->map.hidden;
+        for (const sinew_twin *each = hidden->items; each < hidden->items + hidden->count; each++)
+            sim->model.cells[each->whole] = sinew_value_before_search(&island->ahead, each->own);
+    }
+}
+
+// ---- What rest and sliding change in an evaluation ----
+
+typedef struct correction {
+    uint32_t cell;
+    double value;
+} correction;
+
+typedef struct correcting {
+    sinew_island *island;
+    sinew_arena *arena;
+    SINEW_LIST_OF(correction) found;
+} correcting;
+
+static void find_corrections(void *context) {
+    correcting *job = context;
+    sinew_sim *sim = &job->island->sim;
+    sinew_model *model = &sim->model;
+    const uint32_t *origins = job->island->map.origins;
+    sinew_amendment *amendment = sim->plan.amendment;
+    sim->plan.amendment = NULL, sim->plan.evaluated = false;
+    sinew_evaluate(&sim->plan);
+    sim->plan.amendment = amendment, sim->plan.evaluated = false;
+    const double *plain = sinew_duplicate(&model->scratch, model->cells, model->variables_end, sizeof(double));
+    sinew_evaluate_shown(&sim->plan);
+    for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
+        if (origins[cell] && islessgreater(model->cells[cell], plain[cell]))
+            SINEW_APPEND(job->arena, job->found, (correction){origins[cell], model->cells[cell]});
+    sim->plan.evaluated = false;
+}
+
+// One correction may follow from another, and is then made again.
+void sinew_show_restraints(sinew_restraint *restraint) {
+    sinew_islands *islands = (sinew_islands *)restraint;
+    sinew_model *whole = &islands->whole->model;
+    const sinew_arena mark = whole->scratch;
+    correcting job = {.arena = &whole->scratch};
+    for (size_t k = 0; k < islands->all.count; k++) {
+        job.island = islands->all.items[k];
+        if (is_restrained(job.island) && sinew_guard(&job.island->sim, find_corrections, &job) != SINEW_OK)
+            sinew_raise_from(islands, job.island);
+    }
+    if (job.found.count > 0 && !islands->ripple)
+        islands->ripple = sinew_make_ripple(&islands->whole->plan, &islands->arena);
+    for (int round = 0, changed = job.found.count > 0; changed && round < MOST_ROUNDS; round++) {
+        changed = false;
+        for (const correction *each = job.found.items; each < job.found.items + job.found.count; each++) {
+            if (whole->cells[each->cell] == each->value) continue;
+            sinew_change_cell(islands->ripple, each->cell, each->value);
+            changed = true;
+        }
+        sinew_spread_ripple(islands->ripple);
+        sinew_end_ripple(islands->ripple);
+    }
+    sinew_rewind(&whole->scratch, mark);
+}
+
+// ---- From the whole ----
+
+static void find_writes(sinew_model *whole, const sinew_island *island, const sinew_twins *twins, sinew_twins *writes) {
+    for (const sinew_twin *each = twins->items; each < twins->items + twins->count; each++)
+        if (memcmp(&whole->cells[each->whole], &island->sim.model.cells[each->own], sizeof(double)) != 0)
+            SINEW_APPEND(&whole->scratch, *writes, *each);
+}
+
+static void replan(void *island) {
+    sinew_compile_plan(&((sinew_island *)island)->sim.plan);
+}
+
+static void make_writes(sinew_islands *islands, sinew_island *island, const sinew_twins *writes) {
+    sinew_model *model = &island->sim.model;
+    bool outdated = false;
+    for (const sinew_twin *each = writes->items; each < writes->items + writes->count; each++) {
+        const sinew_variable *variable = sinew_variable_at(model, each->own);
+        outdated |= variable && (variable->even || variable->dormant);
+        model->cells[each->own] = islands->whole->model.cells[each->whole];
+    }
+    if (outdated) sinew_on_island(islands, island, replan);
+    sinew_note_write(&island->sim);
+}
+
+// The steps of the others go on as they were.
+void sinew_pass_writes(sinew_islands *islands) {
+    sinew_model *whole = &islands->whole->model;
+    check_in_one_piece(islands);
+    if (islands->whole->timeline.settled) return;
+    const sinew_arena mark = whole->scratch;
+    bool *written = SINEW_NEW(&whole->scratch, bool, islands->all.count);
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_island *island = islands->all.items[k];
+        sinew_twins writes = {0};
+        find_writes(whole, island, &island->map.shown, &writes);
+        find_writes(whole, island, &island->map.given, &writes);
+        bool touched = written[k] = writes.count > 0;
+        for (size_t j = 0; j < island->feeds.count; j++) touched |= written[island->feeds.items[j].source];
+        if (touched) sinew_on_island(islands, island, sinew_end_island_step);
+        if (written[k]) make_writes(islands, island, &writes);
+        if (touched) sinew_show_island(island);
+    }
+    sinew_rewind(&whole->scratch, mark);
+}

@@ -1,0 +1,89 @@
+// Stepping a model's islands apart, under error control.
+//
+// Each island is a simulation of its own, and none takes notice of a time at which the whole is wanted: the step that
+// passes it stays open, and its dense output is shown. The whole only gathers their memory then, and is evaluated for
+// its observers. So no bit depends on those times, or on the threads.
+//
+// A step that is closed cannot be taken back. So the islands that may stop the run, or that have hooks of the user's,
+// go first and take turns in the order of time. The rest then catch up on threads, a window of steps at a time.
+#ifndef SINEW_API_ISLANDS_ISLANDS_H
+#define SINEW_API_ISLANDS_ISLANDS_H
+
+#include "api/lookahead.h"
+#include "island/track.h"
+
+typedef struct sinew_island {
+    sinew_sim sim;
+    sinew_lookahead ahead;
+    sinew_island_map map;
+    sinew_track track; // with no cells, unless it is a source
+    SINEW_LIST_OF(sinew_feed) feeds;
+    size_t weight;
+    bool takes_turns;
+    bool writes_links; // a hook may write any of its constants
+
+    // Of the present window.
+    uint64_t steps;
+    sinew_status status;
+    double failure_time;
+} sinew_island;
+
+typedef SINEW_LIST_OF(sinew_island *) sinew_island_list;
+
+typedef struct sinew_islands {
+    sinew_restraint restraint; // the whole's, which shows those of the islands
+    sinew_sim *whole;
+    sinew_arena arena;
+    sinew_island_list all; // sources first
+    size_t source_count, weight;
+    sinew_pool *pool;
+    int threads, cpus;
+
+    // Each island is in one of these.
+    sinew_island_list in_turn, free_sources, free_others;
+    double *ends; // of the open steps of the first
+
+    double pace;              // the length of a step in the busiest of those that are free, or 0
+    double effort;            // the weight of all steps in the latest window
+    sinew_statistics counted; // what the whole's counts hold of theirs
+    struct sinew_ripple *ripple;
+    char *torn; // the message of a failure that some had already passed, or NULL
+} sinew_islands;
+
+// ---- For the rest of the library. All but the first do nothing in a model that steps whole ----
+
+// Divides a model that is ready and committed, unless it has been tried since the build.
+void sinew_divide(sinew_sim *sim);
+// In place of sinew_settle_instant().
+void sinew_settle_islands(sinew_sim *sim);
+// Advances to `until`, the next observation or a stop, or until an island has taken about `count` steps. Returns the
+// most that any took.
+uint64_t sinew_step_islands(sinew_sim *sim, double until, uint64_t count);
+// Gives the whole all that the future depends on. Their steps stay open, and no later bit changes.
+void sinew_gather_memory(sinew_sim *sim);
+// Frees them. The whole must then be built again before it runs.
+void sinew_drop_islands(sinew_sim *sim);
+
+// ---- Between the files of this folder ----
+
+// Chooses who takes turns, and the threads.
+void sinew_arrange_islands(sinew_islands *islands);
+// Runs the ticks and events of its present instant, if it has not, and passes jumps on.
+void sinew_settle_island(void *island);
+// Ends an open step at the time shown.
+void sinew_end_island_step(void *island);
+// A callback for its events.
+void sinew_take_inputs_at_ticks(void *island);
+// Runs `work` on an island, and raises its fault as the whole's.
+void sinew_on_island(sinew_islands *islands, sinew_island *island, void (*work)(void *));
+_Noreturn void sinew_raise_from(sinew_islands *islands, const sinew_island *island);
+
+// Gives the whole what its observers can read of an island. It is safe on any thread.
+void sinew_show_island(const sinew_island *island);
+// Once all have been shown at that time.
+void sinew_gather_islands(sinew_islands *islands, double time);
+// Gives the islands what a program has written in the whole.
+void sinew_pass_writes(sinew_islands *islands);
+void sinew_show_restraints(sinew_restraint *restraint);
+
+#endif

@@ -1,0 +1,197 @@
+// From parts to islands.
+#include "base/hash.h"
+#include "base/sort.h"
+#include "island/partition.h"
+#include "model/hooks/following.h"
+#include "model/hooks/hook.h"
+#include "model/nodes/watch.h"
+#include "model/table.h"
+#include "step/switches.h"
+
+#include <math.h>
+
+enum {
+    // In vertices. Each event costs a step of its whole island; smooth parts need only fit in the cache.
+    ROUGH_WEIGHT = 128,
+    ROUGH_PARTS = 8,
+    SMOOTH_WEIGHT = 4096,
+    MOST_ISLANDS = 4096, // roughly; beyond that they grow
+    MOST_KINDS = 32,     // beyond that, modules that were written one by one are alike if their types are
+};
+
+typedef struct part {
+    uint64_t kind, loose_kind; // hashes of its arrays, and of their types
+    size_t weight;
+    uint32_t island;
+    bool rough, is_source;
+} part;
+
+typedef struct batching {
+    sinew_partition *made;
+    sinew_work *work;
+    sinew_arena *scratch;
+    uint32_t *part_of; // by root, from 1
+    SINEW_LIST_OF(part) parts;
+} batching;
+
+// ---- Models that stay whole ----
+
+static bool sees_every_step(const sinew_array *array) {
+    return array->type && !array->type->built_in && sinew_hook_of(array->table->type, SINEW_ON_STEP) &&
+           sinew_needs_steps(array);
+}
+
+// A user's module that sets the step or is told of each one is promised those of the whole model. One that reads probes
+// as it runs may read anything, and run_before orders whole arrays.
+static bool is_divisible(const sinew_model *model) {
+    if (model->triggers && model->triggers->step_settings.count > 0) return false;
+    for (size_t id = 1; id < model->arrays.count; id++)
+        if (model->arrays.items[id]->order_cell || sees_every_step(model->arrays.items[id])) return false;
+    for (size_t k = 0; k < model->followings.count; k++)
+        if (!model->followings.items[k]->module.array->type->built_in) return false;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
+        for (size_t k = 0; k < declaration->watches.count; k++) {
+            const sinew_type *type = declaration->watches.items[k]->array->table->type;
+            if (sinew_hook_of(type, SINEW_ON_STEP) || sinew_hook_of(type, SINEW_ON_TICK)) return false;
+        }
+    return true;
+}
+
+static bool is_one_part(const sinew_work *work) {
+    uint32_t root = UINT32_MAX;
+    for (uint32_t row = 0; row < work->row_count; row++) {
+        if (!(work->traits[row] & SINEW_LIVELY)) continue;
+        if (root != UINT32_MAX && sinew_root_of(work, row) != root) return false;
+        root = sinew_root_of(work, row);
+    }
+    return true;
+}
+
+// ---- Which parts are alike ----
+
+static part *part_at(const batching *job, uint32_t vertex) {
+    const uint32_t index = job->part_of[sinew_root_of(job->work, vertex)];
+    return index && job->work->traits[vertex] & SINEW_NEEDED ? &job->parts.items[index - 1] : NULL;
+}
+
+static bool has_sides(const sinew_pieces *pieces) {
+    for (size_t k = 0; k < pieces->switches.count; k++)
+        if (pieces->switches.items[k].kind <= SINEW_LEVELS && !pieces->switches.items[k].faint) return true;
+    return false;
+}
+
+static void mark_switches(const sinew_work *work, sinew_plan *plan) {
+    const sinew_arena mark = work->model->scratch;
+    const sinew_switches *all = sinew_list_switches(plan, true);
+    for (size_t k = 0; all && k < all->sources.count; k++) {
+        const sinew_switched *source = &all->sources.items[k];
+        const sinew_node *node = source->node;
+        for (size_t own = 0, count = has_sides(&source->pieces) ? source->count : 0; own < count; own++) {
+            const uint32_t element = sinew_node_element(source, own);
+            work->traits[node->table ? work->table_firsts[node->table->id] + element
+                                     : work->writers[node->targets[element]]] |= SINEW_ROUGH;
+        }
+    }
+    sinew_rewind(&work->model->scratch, mark);
+}
+
+static void describe_rows(const batching *job, const sinew_table *table) {
+    const uint64_t type = sinew_mix_text(0, table->name);
+    for (size_t k = 0; k < table->arrays.count; k++) {
+        const sinew_array *array = table->arrays.items[k];
+        for (uint32_t element = 0; element < array->count; element++) {
+            const uint32_t row = sinew_vertex_of(job->work, array, element);
+            part *own = part_at(job, row);
+            if (!own) continue;
+            own->kind += sinew_mix(0, array->id);
+            own->loose_kind |= UINT64_C(1) << type % 64;
+        }
+    }
+}
+
+static void describe_parts(batching *job, const sinew_readings *readings) {
+    const sinew_work *work = job->work;
+    const sinew_model *model = work->model;
+    for (uint32_t row = 0; row < work->row_count; row++) {
+        uint32_t *index = &job->part_of[sinew_root_of(work, row)];
+        if (*index || !(work->traits[row] & SINEW_HAS_MEMORY)) continue;
+        SINEW_APPEND(job->scratch, job->parts, (part){0});
+        *index = (uint32_t)job->parts.count;
+    }
+    for (size_t k = 0; k < model->tables.count; k++) describe_rows(job, model->tables.items[k]);
+    for (uint32_t vertex = 0; vertex < work->count; vertex++) {
+        part *own = part_at(job, vertex);
+        if (own) own->rough |= (work->traits[vertex] & SINEW_ROUGH) != 0, own->weight++;
+    }
+    for (const sinew_reading_of_source *each = readings->items; each < readings->items + readings->count; each++) {
+        part *reader = &job->parts.items[job->part_of[each->reader] - 1];
+        reader->kind += sinew_mix(1, each->source);
+        reader->loose_kind += sinew_mix(1, each->source);
+        job->parts.items[job->part_of[each->source] - 1].is_source = true;
+    }
+}
+
+// Returns how many kinds there are. Sources come first.
+static size_t sort_parts(const batching *job, bool loosely, sinew_keyed *order) {
+    for (uint32_t k = 0; k < job->parts.count; k++) {
+        const part *own = &job->parts.items[k];
+        order[k] =
+            (sinew_keyed){own->is_source ? 0 : sinew_mix(own->rough, loosely ? own->loose_kind : own->kind) | 1, k};
+    }
+    sinew_sort(job->scratch, order, job->parts.count);
+    size_t kinds = 1;
+    for (size_t k = 1; k < job->parts.count; k++) kinds += order[k].key != order[k - 1].key;
+    return kinds;
+}
+
+// ---- Filling the islands ----
+
+// How much of an island it takes.
+static double share_of(const part *own) {
+    if (!own->rough) return (double)own->weight / SMOOTH_WEIGHT;
+    return fmax((double)own->weight / ROUGH_WEIGHT, 1.0 / ROUGH_PARTS);
+}
+
+static void fill_islands(const batching *job) {
+    sinew_partition *made = job->made;
+    sinew_keyed *order = SINEW_NEW(job->scratch, sinew_keyed, job->parts.count);
+    if (sort_parts(job, false, order) > MOST_KINDS) sort_parts(job, true, order);
+    double total = 0, filled = 0;
+    for (size_t k = 0; k < job->parts.count; k++) total += fmin(share_of(&job->parts.items[k]), 1);
+    const double room = exp2(ceil(log2(fmax(total / MOST_ISLANDS, 1))));
+    for (size_t k = 0; k < job->parts.count; k++) {
+        part *own = &job->parts.items[order[k].value];
+        if (k == 0 || own->is_source || order[k].key != order[k - 1].key || filled >= room) {
+            SINEW_APPEND(job->scratch, made->islands, (sinew_batch_of_parts){.is_source = own->is_source});
+            filled = 0;
+        }
+        filled += fmin(share_of(own), 1);
+        own->island = (uint32_t)made->islands.count - 1;
+        made->islands.items[own->island].weight += own->weight;
+    }
+}
+
+sinew_partition sinew_make_partition(sinew_plan *plan) {
+    sinew_model *model = plan->model;
+    sinew_partition made = {0};
+    if (!is_divisible(model)) return made;
+    sinew_work *work = &made.work;
+    *work = sinew_list_work(model);
+    if (is_one_part(work)) return made;
+    sinew_connect_work(work);
+    const sinew_readings readings = sinew_find_parts(work);
+    if (is_one_part(work)) return made;
+
+    batching job = {&made, work, &model->scratch, SINEW_NEW(&model->scratch, uint32_t, work->count), {0}};
+    mark_switches(work, plan);
+    describe_parts(&job, &readings);
+    fill_islands(&job);
+    if (made.islands.count == 1) return (sinew_partition){0};
+    made.island_of = SINEW_NEW(&model->scratch, uint32_t, work->row_count);
+    for (uint32_t row = 0; row < work->row_count; row++) {
+        if (!(work->traits[row] & SINEW_HAS_MEMORY)) continue;
+        made.island_of[row] = part_at(&job, row)->island;
+        SINEW_APPEND(&model->scratch, made.islands.items[made.island_of[row]].rows, row);
+    }
+    return made;
+}

@@ -1,0 +1,66 @@
+// An island is a model of its own, taken out of the built one in time proportional to its size. It has some of the
+// rows, and the elements of the expressions that they need. Plans, solvers and events cannot tell it from a whole.
+//
+// Cells that it reads outside its rows lie among its intermediate results. Those that a source changes are its inputs.
+#ifndef SINEW_ISLAND_EXTRACT_H
+#define SINEW_ISLAND_EXTRACT_H
+
+#include "base/sort.h"
+#include "island/partition.h"
+
+typedef struct sinew_twin {
+    uint32_t own, whole; // cells
+} sinew_twin;
+
+typedef SINEW_LIST_OF(sinew_twin) sinew_twins;
+
+// A followed state is a polynomial in s = (t - from)*rate. These are its cells, with the lowest coefficient first.
+enum { SINEW_FROM, SINEW_RATE, SINEW_COEFFICIENTS, SINEW_CURVE_DEGREE = 8, SINEW_CURVE_SIZE = 11 };
+
+typedef struct sinew_island_input {
+    sinew_twin cell;
+    uint32_t source; // an island
+    uint32_t curve;  // the first of those cells, which lie `curve_stride` apart; 0 for a held value
+} sinew_island_input;
+
+typedef struct sinew_island_map {
+    uint32_t *origins;  // by cell: the whole's, or 0
+    sinew_twins shown;  // its memory that observers can read
+    sinew_twins hidden; // the rest of its memory
+    sinew_twins given;  // the constants that a program may write
+    SINEW_LIST_OF(sinew_island_input) inputs;
+    uint32_t curve_stride;
+} sinew_island_map;
+
+typedef struct sinew_extractor sinew_extractor;
+
+// In the whole's scratch memory.
+sinew_extractor *sinew_make_extractor(const sinew_partition *partition);
+// Fills in the graph of `island`, which has only its arenas, with the whole's present values.
+sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_model *island);
+
+// ---- Between the files of this folder ----
+
+struct sinew_extractor {
+    const sinew_partition *partition;
+    const sinew_work *work;
+    sinew_model *whole, *island;
+    // What the whole's things are in the island. Only `cells` and `formulas` are cleared for the next.
+    uint32_t *cells;
+    uint32_t *taken, *places; // by vertex: the latest island to have it, from 1; and its row or element there
+    uint32_t stamp;
+    sinew_table **tables;
+    sinew_node **nodes; // by node of the work
+    sinew_formula **formulas;
+
+    // Of the present island.
+    SINEW_LIST_OF(sinew_keyed) vertices;
+    sinew_indices origins;
+};
+
+// The island's instance in a row of the whole.
+sinew_ref sinew_extracted_ref(const sinew_extractor *job, const sinew_array *array, uint32_t element);
+// Also the breaks and the followers.
+void sinew_extract_triggers(sinew_extractor *job);
+
+#endif
