@@ -98,8 +98,8 @@ static void say_opaque_laws(report *out) {
         while (id < model->arrays.count && model->arrays.items[id]->type != type) id++;
         const char *reason = id < model->arrays.count ? sinew_reason_for_opacity(model, type, model->dimensions) : NULL;
         if (reason)
-            say(out, "the law of %s is opaque: it %s. Error control sees only the switches that it announces\n",
-                type->name, reason);
+            say(out, "the law of %s is opaque: it %s%s. Error control sees only the switches that it announces\n",
+                type->name, reason, sinew_tangent_of(type->type) ? ", but gives its derivatives" : "");
     }
 }
 

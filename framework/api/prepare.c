@@ -64,7 +64,8 @@ static void rebuild(sinew_sim *sim) {
         sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_END]->place,
                      "the run is already at t = %.15g, past that end", sim->time);
 
-    const sinew_orders orders = sinew_order(model);
+    sinew_orders orders = sinew_order(model);
+    if (sinew_keep_inputs_current(model, orders.running)) orders = sinew_order(model);
     sim->plan.passes = orders.running;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_find_initial_values(model, orders.starting);

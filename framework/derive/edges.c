@@ -97,8 +97,7 @@ static void list_row(const sinew_linearized *graph, sinew_local_function *local,
         uint32_t row = sinew_pass_element(local->pass, element);
         const sinew_variable *variable = sinew_reach_of(graph->plan->model, use, &row);
         // What the run does not wait for may come later in the order, so it reads as zero.
-        const bool ignored =
-            use->kind == SINEW_HIDDEN || (node->early && !use->link && variable->withheld && variable->withheld[row]);
+        const bool ignored = use->kind == SINEW_HIDDEN || (!use->link && sinew_is_spared(node, variable, row, false));
         for (uint32_t k = 0; k < use->width; k++) {
             const uint32_t cell = sinew_cell_of(variable, k, row);
             if (is_wanted(graph, use))
@@ -249,6 +248,8 @@ static void add_group(sinew_linearized *graph, const sinew_pass *pass, uint32_t 
     sinew_emitter emitter = {.model = graph->plan->model, .arena = graph->arena, .isa = graph->plan->isa};
     local->group = sinew_emit_group(&emitter, NULL, pass->node, instance);
     local->targets = targets.items;
+    if (!graph->changes && sinew_tangent_of(pass->node->member->table->type))
+        graph->changes = SINEW_NEW(graph->arena, double, graph->cell_count);
     for (size_t k = 0; k < reads.count; k++) set_input(graph, local, 0, k, reads.items[k]);
     add_local(graph, local);
 }

@@ -1,6 +1,7 @@
 // The weights of one element whose law is opaque or may iterate, or is at a place where the chain rule fails.
 #include "derive/difference.h"
 #include "derive/local.h"
+#include "plan/group.h"
 
 #include <float.h>
 
@@ -44,6 +45,54 @@ static void run_group(void *context, double *results) {
         results[k] = cells[local->targets[k]];
         cells[local->targets[k]] = work->values[k];
     }
+}
+
+// ---- An opaque law that gives its tangents ----
+
+static void find_tangent(const element *work, const double *self, uint32_t input, double *results) {
+    const sinew_law *law = work->local->pass->node->table->law;
+    const sinew_type *type = law->type;
+    double *change = SINEW_NEW(work->scratch, double, type->slot_count);
+    change[input] = 1;
+    sinew_complete_struct(type, law->dimensions, change);
+    sinew_tangent_of(type)(self, change, NULL);
+    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
+        for (uint32_t k = 0; field->opposes && k < sinew_slots_of(field, law->dimensions); k++)
+            change[field->slot + k] = -change[field->opposes + k];
+    for (size_t k = 0; k < work->local->result_count; k++) results[k] = change[work->local->results[k]];
+}
+
+static void find_group_tangent(const element *work, uint32_t input, double *results) {
+    const sinew_local_function *local = work->local;
+    double *changes = work->graph->changes;
+    sinew_run_group_tangent(local->group, work->cells[input], changes);
+    for (size_t k = 0; k < local->result_count; k++) {
+        results[k] = changes[local->targets[k]];
+        changes[local->targets[k]] = 0;
+    }
+}
+
+// Returns whether that settles the weights.
+static bool take_tangents(const element *work) {
+    const sinew_local_function *local = work->local;
+    const sinew_table *table = local->pass->node->table;
+    double *self = sinew_duplicate(work->scratch, work->inputs, local->input_count, sizeof *self);
+    if (table) {
+        sinew_run_update(table->type, table->law->dimensions, self);
+        sinew_complete_struct(table->type, table->law->dimensions, self);
+    }
+    const size_t ranks = local->partials.count / local->result_count;
+    double doubt = 0;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        const uint32_t input = local->partials.items[rank].input;
+        if (table)
+            find_tangent(work, self, input, work->values);
+        else
+            find_group_tangent(work, input, work->values);
+        for (size_t k = 0; k < local->result_count; k++)
+            doubt += 0 * (work->weights[k * ranks + rank] = work->values[k]);
+    }
+    return doubt == 0;
 }
 
 // ---- An opaque law, along the path that these inputs take ----
@@ -118,7 +167,9 @@ static void difference(element *work, double least) {
 void sinew_difference_element(sinew_linearized *graph, const sinew_local_function *local, size_t index, double least) {
     if (local->partials.count == 0) return;
     sinew_arena *scratch = &graph->plan->model->scratch, mark = *scratch;
-    const sinew_table *table = local->pass->node->table;
+    const sinew_node *node = local->pass->node;
+    const sinew_table *table = node->table;
+    const bool has_tangent = local->own_nodes == 0 && sinew_tangent_of((table ? table : node->member->table)->type);
     element work = {.graph = graph,
                     .local = local,
                     .scratch = scratch,
@@ -126,12 +177,14 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
                     .values = SINEW_NEW(scratch, double, local->own_nodes + local->result_count),
                     .weights = SINEW_NEW(scratch, double, local->partials.count),
                     .cells = local->cells + index * local->input_count,
-                    .may_iterate = table && table->law->may_iterate};
+                    .may_iterate = table && table->law->may_iterate && !has_tangent};
     for (size_t k = 0; k < local->input_count; k++) work.inputs[k] = *sinew_input_of(graph, local, index, k);
     for (size_t k = 0; k < local->partials.count; k++)
         work.weights[k] = local->own_nodes > 0 ? *sinew_weight_at(local, index, k) : NAN;
     const bool has_path = graph->closely && table && local->own_nodes == 0 && table->law->has_paths;
-    if (!has_path || !differentiate_path(&work) || work.may_iterate) difference(&work, least);
+    const bool settled =
+        has_tangent ? take_tangents(&work) : has_path && differentiate_path(&work) && !work.may_iterate;
+    if (!settled) difference(&work, least);
     for (size_t k = 0; k < local->partials.count; k++) *sinew_weight_at(local, index, k) = work.weights[k];
     sinew_rewind(scratch, mark);
 }

@@ -1,6 +1,7 @@
 // The model's graph, linearised: an edge from each computed cell to each cell that it reads, weighted with the partial
-// derivative. Wires and traced laws give exact weights, for many elements at a time, and an opaque law is differenced
-// alone. A row of a Jacobian is then one walk back from a cell, so its cost does not depend on the rest of the model.
+// derivative. Wires and traced laws give exact weights, for many elements at a time, and an opaque law gives its
+// tangents or is differenced alone. A row of a Jacobian is then one walk back from a cell, so its cost does not depend
+// on the rest of the model.
 #ifndef SINEW_DERIVE_LINEARIZED_H
 #define SINEW_DERIVE_LINEARIZED_H
 
@@ -45,6 +46,7 @@ typedef struct sinew_linearized {
     uint32_t *first_edges; // by cell
     double *workspace;
     size_t workspace_size;
+    double *changes; // by cell, or NULL: zeros, between the tangents of groups
 
     // Of the latest walk.
     double *adjoints; // by cell

@@ -175,7 +175,7 @@ static double run_update(const void *context, const double *inputs) {
     const sinew_frame *frame = &call->frame;
     for (size_t k = 0; k < call->count; k++) frame->slots[call->slots[k]] = inputs[k];
     frame->node->table->type->update->one[frame->model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, frame->slots});
+        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false});
     return frame->slots[call->result];
 }
 

@@ -1,14 +1,36 @@
 // Questions to a law, and its check against the kernel.
 #include "law/law.h"
 
-#include <string.h>
+#include <sinew/elementary.h>
+#include <sinew/machinery.h>
 
 void sinew_run_update(const sinew_type *type, int dimensions, double *slots) {
     double *columns[SINEW_MOST_SLOTS];
     for (size_t slot = 0; slot < type->slot_count; slot++) columns[slot] = &slots[slot];
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
         if (field->role == SINEW_ADD) memset(&slots[field->slot], 0, sinew_slots_of(field, dimensions) * sizeof *slots);
-    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots});
+    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots, false});
+}
+
+void sinew_complete_struct(const sinew_type *type, int dimensions, double *slots) {
+    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        const int64_t width = sinew_slots_of(field, dimensions);
+        double *own = &slots[field->slot];
+        if (field->role == SINEW_PRIVATE) *own = sinew_from_bits(sinew_bits_of(*own) & ~SINEW_ADDRESS_MARK);
+        if (field->shape != SINEW_VEC && field->shape != SINEW_AXIAL) continue;
+        for (int64_t k = width; k < SINEW_MAX_DIMENSIONS; k++) own[k] = 0;
+        memcpy(&own[SINEW_MAX_DIMENSIONS], &width, sizeof width);
+    }
+}
+
+// A hook that was traced calls no service, and so needs no module.
+static void run_compiled(const sinew_law *law, double *slots) {
+    if (law->subject == SINEW_OF_UPDATE) {
+        sinew_run_update(law->type, law->dimensions, slots);
+        return;
+    }
+    sinew_complete_struct(law->type, law->dimensions, slots);
+    (*law->type->hooks[law->subject == SINEW_OF_INIT ? SINEW_ON_INIT : SINEW_ON_CONSTRAIN])(slots, NULL);
 }
 
 // The table's sin and its kin are not libm's, and a difference can magnify their last bit.
@@ -22,10 +44,10 @@ bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *sc
     double *values = SINEW_NEW(scratch, double, law->graph.nodes.count);
     double *results = sinew_duplicate(scratch, slots, type->slot_count, sizeof *slots);
     sinew_evaluate_graph(&law->graph, 0, slots, values);
-    sinew_run_update(type, law->dimensions, results);
+    run_compiled(law, results);
     bool agrees = true;
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
-        for (uint32_t k = 0; sinew_is_result(field) && k < sinew_slots_of(field, law->dimensions); k++)
+        for (uint32_t k = 0; sinew_law_gives(law, field) && k < sinew_slots_of(field, law->dimensions); k++)
             agrees &= is_near(values[law->results[field->slot + k]], results[field->slot + k], law->calls_libm);
     sinew_rewind(scratch, mark);
     return agrees;
@@ -64,4 +86,22 @@ void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixe
         needed[of[2]] |= !chosen || (values && results[of[0]] == 0);
     }
     sinew_rewind(scratch, mark);
+}
+
+bool sinew_is_idle(const sinew_law *hook, const bool *zero, sinew_arena *scratch) {
+    const sinew_graph_node *nodes = hook->graph.nodes.items;
+    const sinew_arena mark = *scratch;
+    const bool *settled = find_settled(&hook->graph, zero, scratch);
+    double *values = SINEW_NEW(scratch, double, hook->graph.nodes.count);
+    sinew_evaluate_graph(&hook->graph, 0, SINEW_NEW(scratch, double, hook->type->slot_count), values);
+    bool idle = true;
+    for (const sinew_field *field = hook->type->fields; field < hook->type->fields + hook->type->field_count; field++)
+        for (uint32_t k = 0; sinew_law_gives(hook, field) && k < sinew_slots_of(field, hook->dimensions); k++) {
+            const sinew_graph_node *left = &nodes[hook->results[field->slot + k]];
+            while (left->kind == SINEW_GRAPH_OPERATION && left->opcode == SINEW_OP_IF && settled[*left->operands])
+                left = &nodes[left->operands[values[*left->operands] != 0 ? 1 : 2]];
+            idle &= left->kind == SINEW_GRAPH_INPUT && left->input == field->slot + k;
+        }
+    sinew_rewind(scratch, mark);
+    return idle;
 }

@@ -2,20 +2,23 @@
 //
 // It comes from running the update's trace (see sinew/trace.h) down each of its paths. A law that cannot be had so is
 // opaque. If that is only because it needs values, as to index a table, its trace still gives the one path that some
-// values take.
+// values take. SINEW_INIT and SINEW_CONSTRAIN may have laws too.
 #ifndef SINEW_LAW_LAW_H
 #define SINEW_LAW_LAW_H
 
 #include "expr/graph.h"
 
+typedef enum sinew_subject { SINEW_OF_UPDATE, SINEW_OF_INIT, SINEW_OF_CONSTRAINT, SINEW_SUBJECT_COUNT } sinew_subject;
+
 typedef struct sinew_law {
     const sinew_type *type;
+    sinew_subject subject;
     int dimensions;
     const char *opaque; // why there is no graph, to follow "it"; or NULL
     bool has_paths;     // sinew_trace_path() may be tried
     bool may_iterate;   // to a tolerance, so that the slope of one path need not be that of the function
     sinew_graph graph;
-    uint32_t *results; // by slot: what the update leaves in an output, or adds through a link
+    uint32_t *results; // by slot: what the update leaves in an output, or adds through a link; or a hook, anywhere
     bool calls_libm;   // so the graph may round otherwise than the kernels; if not, it has their bits
 } sinew_law;
 
@@ -23,13 +26,16 @@ static inline bool sinew_is_traced(const sinew_law *law) {
     return law && !law->opaque;
 }
 
-// The type must have an update. The law is in `arena`, and has been checked against the kernels.
-sinew_law sinew_trace_law(const sinew_type *type, int dimensions, sinew_arena *arena, sinew_arena *scratch);
+// The type must have an update, or that hook. The law is in `arena`, and has been checked against the compiled C.
+sinew_law sinew_trace_law(const sinew_type *type, sinew_subject subject, int dimensions, sinew_arena *arena,
+                          sinew_arena *scratch);
 // The law as it is near these slots, whose private data are marked as in a cell. Its graph keeps the comparisons too.
 sinew_law sinew_trace_path(const sinew_law *whole, const double *slots, sinew_arena *arena);
 
 // Runs the kernel on the slots, which then hold its results too.
 void sinew_run_update(const sinew_type *type, int dimensions, double *slots);
+// Makes slots into the module's struct: gives each vec its length and its unused zeros, and unmarks the private data.
+void sinew_complete_struct(const sinew_type *type, int dimensions, double *slots);
 // Whether the graph gives what the kernel does for these slots.
 bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *scratch);
 
@@ -38,8 +44,15 @@ bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *sc
 void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixed, const double *values, bool *reads,
                       sinew_arena *scratch);
 
+// Whether a hook leaves every slot as it was, whenever the slots marked in `zero` are.
+bool sinew_is_idle(const sinew_law *hook, const bool *zero, sinew_arena *scratch);
+
 static inline bool sinew_is_result(const sinew_field *field) {
     return field->role == SINEW_OUTPUT || field->role == SINEW_ADD;
+}
+
+static inline bool sinew_law_gives(const sinew_law *law, const sinew_field *field) {
+    return law->subject == SINEW_OF_UPDATE ? sinew_is_result(field) : field->role != SINEW_PRIVATE;
 }
 
 // Settings and links have none.

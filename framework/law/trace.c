@@ -117,12 +117,18 @@ static void fill_field(tracer *work, const sinew_field *field) {
         slots[1] = slots[2] = field->role == SINEW_ADD ? -0.0 : 0;
         memcpy(&slots[3], &width, sizeof width);
     }
+    const bool loaded = work->law.subject != SINEW_OF_UPDATE || !sinew_is_result(field);
     for (uint32_t k = 0; k < width; k++)
-        slots[k] = !sinew_is_result(field)    ? number_of(work, sinew_graph_input(&work->law.graph, field->slot + k))
+        slots[k] = loaded                     ? number_of(work, sinew_graph_input(&work->law.graph, field->slot + k))
                    : field->role == SINEW_ADD ? -0.0
                                               : 0;
     if (field->role == SINEW_PRIVATE && work->slots)
         *slots = sinew_from_bits(sinew_bits_of(work->slots[field->slot]) & ~SINEW_ADDRESS_MARK);
+}
+
+static sinew_trace *trace_of(const sinew_law *law) {
+    if (law->subject == SINEW_OF_UPDATE) return law->type->update->trace;
+    return law->subject == SINEW_OF_INIT ? law->type->init_trace : law->type->constrain_trace;
 }
 
 static uint32_t *run_path(tracer *work) {
@@ -134,12 +140,14 @@ static uint32_t *run_path(tracer *work) {
     for (const sinew_field *field = type->fields; field < end; field++)
         if (field->slot) fill_field(work, field);
     work->depth = 0;
-    type->update->trace(work->self, &work->recorder);
+    trace_of (&work->law)(work->self, &work->recorder);
     uint32_t *results = SINEW_NEW(graph->arena, uint32_t, type->slot_count);
     for (const sinew_field *field = type->fields; field < end; field++)
-        for (uint32_t k = 0; sinew_is_result(field) && k < sinew_slots_of(field, work->law.dimensions); k++) {
-            const uint32_t node = node_of(work, work->self[(field->opposes ? field->opposes : field->slot) + k]);
-            results[field->slot + k] = field->opposes ? sinew_graph_operate(graph, SINEW_OP_NEGATE, node, 0, 0) : node;
+        for (uint32_t k = 0; sinew_law_gives(&work->law, field) && k < sinew_slots_of(field, work->law.dimensions);
+             k++) {
+            const uint32_t opposes = work->law.subject == SINEW_OF_UPDATE ? field->opposes : 0;
+            const uint32_t node = node_of(work, work->self[(opposes ? opposes : field->slot) + k]);
+            results[field->slot + k] = opposes ? sinew_graph_operate(graph, SINEW_OP_NEGATE, node, 0, 0) : node;
         }
     return results;
 }
@@ -184,10 +192,10 @@ static void record(tracer *work) {
     if (setjmp(work->escape) == 0) work->law.results = run_paths(work, 0);
 }
 
-static sinew_law trace(const sinew_type *type, int dimensions, const double *slots, sinew_arena *arena) {
+static sinew_law trace(const sinew_law *of, const double *slots, sinew_arena *arena) {
     tracer work = {.recorder = {operate, decide, reveal, read_data},
-                   .law = {.type = type, .dimensions = dimensions, .has_paths = true, .graph = sinew_make_graph(arena)},
-                   .self = SINEW_NEW(arena, double, type->slot_count),
+                   .law = {of->type, of->subject, of->dimensions, .has_paths = true, .graph = sinew_make_graph(arena)},
+                   .self = SINEW_NEW(arena, double, of->type->slot_count),
                    .slots = slots};
     record(&work);
     return work.law;
@@ -214,11 +222,12 @@ static bool passes_trials(const sinew_law *law, sinew_arena *scratch) {
 
 static const char disagrees[] = "gives other results when compiled as C++";
 
-sinew_law sinew_trace_law(const sinew_type *type, int dimensions, sinew_arena *arena, sinew_arena *scratch) {
-    if (!type->update->trace)
-        return (sinew_law){.type = type, .dimensions = dimensions, .opaque = "was built without its trace"};
+sinew_law sinew_trace_law(const sinew_type *type, sinew_subject subject, int dimensions, sinew_arena *arena,
+                          sinew_arena *scratch) {
+    sinew_law law = {type, subject, dimensions, .opaque = "was built without its trace"};
+    if (!trace_of(&law)) return law;
     const sinew_arena mark = *scratch;
-    sinew_law law = trace(type, dimensions, NULL, scratch);
+    law = trace(&law, NULL, scratch);
     if (!law.opaque) {
         law.results = sinew_duplicate(arena, law.results, type->slot_count, sizeof *law.results);
         law.graph = sinew_extract_graph(&law.graph, law.results, type->slot_count, arena);
@@ -230,7 +239,7 @@ sinew_law sinew_trace_law(const sinew_type *type, int dimensions, sinew_arena *a
 }
 
 sinew_law sinew_trace_path(const sinew_law *whole, const double *slots, sinew_arena *arena) {
-    sinew_law law = trace(whole->type, whole->dimensions, slots, arena);
+    sinew_law law = trace(whole, slots, arena);
     if (!law.opaque && !sinew_law_agrees(&law, slots, arena)) law.opaque = disagrees;
     return law;
 }

@@ -56,7 +56,7 @@ typedef struct sinew_named_type {
     sinew_extent extent;                // of a component, with all inside it; 0 until it is checked
     bool built_in;
     bool hidden; // by a type or a component of the user's with the same name
-    const sinew_law *laws[SINEW_MAX_DIMENSIONS];
+    const sinew_law *laws[SINEW_SUBJECT_COUNT][SINEW_MAX_DIMENSIONS];
     const char *untraced; // why its plugin has no trace, to follow "it"; or NULL
     sinew_statics statics;
 } sinew_named_type;
@@ -83,9 +83,11 @@ typedef struct sinew_variable {
     bool alike;    // the plan counts on every row holding the same constant
     bool even;     // it counts on that, or on stretches of rows that do
     bool absent;   // it stands in for an optional port that the target lacks: all of it is the zero cell
-    bool dormant;  // it is SELDOM, and the plan counts on every row holding zero
+    bool enables;  // while it is zero, the type's CONSTRAIN does nothing
+    bool dormant;  // the plan counts on every row holding zero
 
     bool *withheld; // by row, or NULL: the input does not feed through
+    bool *current;  // likewise: it is computed before the outputs all the same, in the run's evaluations
 
     // Only for variables that the model names, whose width comes from their values.
     const sinew_value *value;
@@ -109,8 +111,9 @@ typedef struct sinew_link_slot {
 struct sinew_table {
     uint32_t id;
     const char *name;
-    const sinew_type *type; // NULL for a component
-    const sinew_law *law;   // NULL without an update
+    const sinew_type *type;    // NULL for a component
+    const sinew_law *law;      // NULL without an update
+    const sinew_law *init_law; // likewise, of SINEW_INIT
     sinew_name *variable_names;
     SINEW_LIST_OF(sinew_variable *) variables;
     SINEW_LIST_OF(sinew_link_slot) links;
@@ -126,7 +129,7 @@ struct sinew_table {
     sinew_node *finishing;  // once a plan needs it
     bool ordered;           // one of its arrays takes part in run_before
     bool off;               // it holds one array, which is switched off
-    bool roused;            // it has a SELDOM input that is not dormant, so its lean kernels will not do
+    bool bare;              // its optional vectors are all dormant
     bool withholds;         // some input does not feed through in some row
 };
 
@@ -406,6 +409,7 @@ static inline sinew_hook sinew_hook_of(const sinew_type *type, sinew_moment mome
 // Unless the program writes it.
 static inline bool sinew_stays_constant(const sinew_variable *variable) {
     const sinew_type *type = variable->table->type;
+    if (variable->field.fixed) return true;
     if (variable->field.role == SINEW_HELD)
         return !sinew_hook_of(type, SINEW_ON_STEP) && !sinew_hook_of(type, SINEW_ON_TICK) && !variable->hidden;
     return variable->field.role == SINEW_INPUT && !variable->wired && !variable->assigned;
@@ -421,6 +425,10 @@ static inline bool sinew_has_update(const sinew_type *type) {
 
 static inline bool sinew_has_group_update(const sinew_type *type) {
     return type && type->group_update && *type->group_update;
+}
+
+static inline sinew_tangent sinew_tangent_of(const sinew_type *type) {
+    return type && type->tangent ? *type->tangent : NULL;
 }
 
 static inline bool sinew_has_law(const sinew_type *type) {

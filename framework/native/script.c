@@ -257,12 +257,13 @@ bool *sinew_results_of(sinew_model *model, const sinew_table *table, bool full) 
     return given;
 }
 
-static uint32_t read_slot(const sinew_table *table, bool full, uint32_t slot, sinew_slot_reader *input, void *context) {
+static uint32_t read_slot(const sinew_table *table, uint32_t slot, sinew_slot_reader *input, void *context) {
     const sinew_field *found = NULL;
     for (const sinew_field *field = table->type->fields; field < table->type->fields + table->type->field_count;
          field++)
         if (slot - field->slot < sinew_slots_of(field, table->law->dimensions)) found = field;
-    if (slot > 0 && (!found || sinew_is_result(found) || (found->seldom && !full))) return SINEW_GRAPH_ZERO;
+    if (slot > 0 && (!found || sinew_is_result(found) || (table->bare && sinew_is_optional_vector(found))))
+        return SINEW_GRAPH_ZERO;
     return input(context, found, slot);
 }
 
@@ -272,8 +273,7 @@ static uint32_t *call_kernel(sinew_script *script, const sinew_table *table, boo
     const bool *given = sinew_results_of(script->model, table, full);
     uint32_t *nodes = SINEW_NEW(script->graph.arena, uint32_t, slots);
     for (uint32_t slot = 0; slot < slots; slot++) // the kernel adds in place
-        nodes[slot] =
-            given[slot] ? sinew_graph_number(&script->graph, -0.0) : read_slot(table, full, slot, input, context);
+        nodes[slot] = given[slot] ? sinew_graph_number(&script->graph, -0.0) : read_slot(table, slot, input, context);
     const sinew_leaf leaf = {.kind = SINEW_CALLED, .index = (uint32_t)script->kernels.count, .count = slots};
     const uint32_t call = sinew_add_leaf(script, leaf, nodes, false);
     SINEW_APPEND(script->graph.arena, script->kernels, table->type->update->one[table->law->dimensions - 1][full]);
@@ -303,7 +303,7 @@ uint32_t *sinew_apply_law(sinew_script *script, const sinew_table *table, bool f
         nodes[k] =
             node->kind == SINEW_GRAPH_NUMBER ? sinew_graph_number(&script->graph, node->number)
             : node->kind == SINEW_GRAPH_INPUT
-                ? read_slot(table, full, (uint32_t)node->input, input, context)
+                ? read_slot(table, (uint32_t)node->input, input, context)
                 : sinew_add_operation(script, node->opcode, (uint32_t[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]});
     }
     for (uint32_t slot = 0; slot < slots; slot++) results[slot] = nodes[law->results[slot]];

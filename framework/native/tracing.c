@@ -38,16 +38,16 @@ static const char *first_error(sinew_arena *arena, const char *output, const cha
     return sinew_replace_text(arena, sinew_copy_text(arena, line, strcspn(line, "\n")), "traced.c", source);
 }
 
-// Through a link, so that the file's name never stands in code.
-static bool compile(sinew_compiler *with, const char *source, const char *trace) {
+static bool compile(sinew_compiler *with, const char *source, const char *trace, bool hooks) {
     static const char wrapper[] = "#include <sinew/trace.h>\nnamespace {\n#include \"traced.c\"\n}\n";
     sinew_arena *arena = with->arena;
-    const char *link = sinew_print(arena, "%s/traced.c", with->folder);
-    if (symlink(source, link) != 0)
-        sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", link, strerror(errno));
-    const char *rest[] = {"-iquote", dirname(sinew_print(arena, "%s", source)),
-                          "-c",      sinew_put_file(with, "trace.cpp", wrapper, sizeof wrapper - 1),
-                          "-o",      trace,
+    const char *rest[] = {"-iquote",
+                          dirname(sinew_print(arena, "%s", source)),
+                          "-c",
+                          sinew_put_file(with, "trace.cpp", wrapper, sizeof wrapper - 1),
+                          "-o",
+                          trace,
+                          hooks ? "-DSINEW_TRACE_HOOKS" : NULL,
                           NULL};
     sinew_words arguments = {0};
     sinew_append_split(arena, &arguments, SINEW_TRACE_FLAGS, " ");
@@ -61,18 +61,28 @@ static bool compile(sinew_compiler *with, const char *source, const char *trace)
     return compiled;
 }
 
-const char *sinew_compile_trace(sinew_compiler *with, const char *source, const char *compiled, const char *trace) {
+static const char *obstacle_to_trace(sinew_compiler *with, const char *source, const char *trace, bool hooks) {
     sinew_arena *arena = with->arena;
-    sinew_symbols symbols = symbols_in(arena, compiled);
-    // The trace would have a copy of its own, which no hook writes.
-    for (const sinew_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
-        if (symbol->kind != SINEW_UNDEFINED) return sinew_print(arena, "may read the variable '%s'", symbol->name);
-    if (!compile(with, source, trace))
+    if (!compile(with, source, trace, hooks))
         return sinew_print(arena, "does not compile as C++: %s",
                            first_error(arena, with->output, strrchr(source, '/') + 1));
-    symbols = symbols_in(arena, trace);
+    const sinew_symbols symbols = symbols_in(arena, trace);
     for (const sinew_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
         if (symbol->kind == SINEW_UNDEFINED && !is_harmless(symbol->name))
             return sinew_print(arena, "uses '%s', which is defined elsewhere", plain_name(arena, symbol->name));
     return NULL;
+}
+
+const char *sinew_compile_trace(sinew_compiler *with, const char *source, const char *compiled, const char *trace) {
+    sinew_arena *arena = with->arena;
+    const sinew_symbols symbols = symbols_in(arena, compiled);
+    // The trace would have a copy of its own, which no hook writes.
+    for (const sinew_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
+        if (symbol->kind != SINEW_UNDEFINED) return sinew_print(arena, "may read the variable '%s'", symbol->name);
+    // Through a link, so that the file's name never stands in code.
+    const char *link = sinew_print(arena, "%s/traced.c", with->folder);
+    if (symlink(source, link) != 0)
+        sinew_raise(arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", link, strerror(errno));
+    // A hook that cannot be traced must not cost the update its trace.
+    return obstacle_to_trace(with, source, trace, true) ? obstacle_to_trace(with, source, trace, false) : NULL;
 }

@@ -87,8 +87,9 @@ void sinew_transcribe_call(sinew_script *script, sinew_call call) {
         sinew_assign(script, &at->out, 1, sinew_add_operation(script, at->opcode, operands));
     }
     for (size_t k = 0; table && k < batch->count; k++)
-        run_instance((instances){script, table, {batch->columns + k * table->type->slot_count, NULL, 1, batch->time}},
-                     full);
+        run_instance(
+            (instances){script, table, {batch->columns + k * table->type->slot_count, NULL, 1, batch->time, false}},
+            full);
 }
 
 // ---- Packs ----
@@ -185,8 +186,8 @@ static void run_rows(scribe *work, const sinew_pass *pass, packs all) {
         if (!has_room(work)) return;
         for (size_t lane = 0; lane < some->count; lane++) rows[lane].row = some->elements[lane];
         sinew_emit_rows(&work->emitter, pass->node, rows, some->count, calls);
-        const uint32_t *results = run_update((instances){some->script, table, *(const sinew_batch *)calls->data},
-                                             pass->full || table->roused);
+        const uint32_t *results =
+            run_update((instances){some->script, table, *(const sinew_batch *)calls->data}, pass->full);
         for (uint32_t lane = 0; lane < some->count; lane++)
             by_row[some->elements[lane]] = (outcome){some->script, results, lane};
     }

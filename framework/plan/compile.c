@@ -5,6 +5,8 @@
 #include "plan/group.h"
 #include "plan/job.h"
 
+#include <sinew/elementary.h>
+
 // Returns how many of the units at `first` one call takes.
 static size_t join_units(const sinew_model *model, const sinew_unit *first, const sinew_unit *end,
                          sinew_block *blocks) {
@@ -84,7 +86,7 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
         calls[0] = calls[1] = sinew_emit_group(emitter, plan, pass->node, unit->first);
     else
         calls[0] = calls[1] = sinew_emit_expression(emitter, pass->node, unit->elements, unit->count);
-    const sinew_call enough = calls[pass->full || (pass->node->table && pass->node->table->roused)];
+    const sinew_call enough = calls[pass->full];
     if (pass->needed && plan->jobs) sinew_add_job(plan, enough, unit, next, data);
     if (pass->needed && !plan->jobs) sinew_append_to_task(plan, &plan->lean, enough);
     sinew_append_to_task(plan, kind == SINEW_FINISH_NODE ? &plan->finishing : &plan->full, calls[1]);
@@ -99,6 +101,26 @@ static bool is_alike(const sinew_model *model, const sinew_variable *variable) {
         if (memcmp(column, column + 1, (table->rows - 1) * sizeof *column) != 0) return false;
     }
     return true;
+}
+
+static bool stays_zero(const sinew_model *model, const sinew_variable *variable) {
+    if (!sinew_stays_constant(variable)) return false;
+    const double *cells = &model->cells[variable->cell];
+    for (size_t k = 0; k < (size_t)variable->width * variable->table->stride; k++)
+        if (sinew_bits_of(cells[k]) != 0) return false;
+    return true;
+}
+
+// Marks those that the plan will count on.
+static void find_constants(const sinew_model *model, sinew_table *table) {
+    table->bare = table->law != NULL;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+        table->bare = table->bare && (!sinew_is_optional_vector(&variable->field) || stays_zero(model, variable));
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
+        variable->even = variable->alike = is_alike(model, variable);
+        variable->dormant = (table->bare && sinew_is_optional_vector(&variable->field)) ||
+                            (variable->enables && stays_zero(model, variable));
+    }
 }
 
 static void emit_units(sinew_plan *plan, const sinew_units *units) {
@@ -145,9 +167,7 @@ void sinew_compile_plan(sinew_plan *plan) {
     plan->evaluated = plan->grouped = false;
     plan->translation = (sinew_translation){0};
     plan->stepper = NULL;
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
-            variable->even = variable->alike = is_alike(model, variable);
+    for (size_t k = 0; k < model->tables.count; k++) find_constants(model, model->tables.items[k]);
     sinew_find_constraints(plan);
 
     sinew_schedule schedule = sinew_make_schedule(model, plan->passes);

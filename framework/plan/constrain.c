@@ -11,26 +11,15 @@ static const double least_part = 1e-12;
 
 // ---- What there is to do ----
 
-static bool is_dormant(const sinew_model *model, const sinew_variable *variable) {
-    if (!variable->field.seldom || variable->wired || variable->assigned) return false;
-    const double *cells = &model->cells[variable->cell];
-    for (size_t k = 0; k < (size_t)variable->width * variable->table->stride; k++)
-        if (cells[k] != 0) return false;
-    return true;
-}
-
 static void find_in_table(sinew_plan *plan, sinew_table *table) {
-    bool has_seldom = false, wired = false;
-    table->roused = false;
+    bool idle = false, wired = false;
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
-        variable->dormant = is_dormant(plan->model, variable);
-        has_seldom |= variable->field.seldom;
-        wired |= variable->field.seldom && variable->wired;
-        table->roused |= variable->field.seldom && !variable->dormant;
+        idle |= variable->enables && variable->dormant;
+        wired |= variable->enables && variable->wired;
         if (variable->field.role == SINEW_STATE && variable->field.shape == SINEW_QUAT)
             SINEW_APPEND(&plan->arena, plan->quaternions, variable);
     }
-    if (!sinew_hook_of(table->type, SINEW_ON_CONSTRAIN) || (has_seldom && !table->roused)) return;
+    if (!sinew_hook_of(table->type, SINEW_ON_CONSTRAIN) || idle) return;
     if (!table->constraint) table->constraint = sinew_table_node(plan->model, table, SINEW_HOOK_NODE, NULL);
     SINEW_APPEND(&plan->arena, plan->constraints, table->constraint);
     plan->steered |= wired;
@@ -102,7 +91,7 @@ static const char *complaint(const sinew_frame *frame, const sinew_use *use, uin
     const sinew_table *table = frame->node->table;
     const char *cause = "its type";
     SINEW_EACH_NAMED(sinew_variable, input, table->variable_names)
-        if (input->field.seldom && !input->dormant) cause = sinew_print(&model->scratch, "its '%s'", input->field.name);
+        if (input->enables) cause = sinew_print(&model->scratch, "its '%s'", input->field.name);
     return sinew_print(&model->scratch, "is %s, but the nearest that %s allows is %s%s",
                        spell(model, &model->cells[sinew_cell_of(use->variable, 0, row)], table->stride, use->width),
                        cause, spell(model, &frame->slots[use->slot], 1, use->width),

@@ -17,7 +17,7 @@ static inline bool sinew_is_far(double move, double size) {
     return move > 0.01 * size + 1e-9;
 }
 
-// Finds which SELDOM inputs are dormant, and what there is to constrain.
+// Finds what there is to constrain, once it is known which inputs are dormant.
 void sinew_find_constraints(sinew_plan *plan);
 // Normalises the quaternions and runs the hooks. Returns whether a hook moved a state.
 bool sinew_constrain(sinew_plan *plan, sinew_occasion occasion);

@@ -9,7 +9,7 @@
 // Members whose numbers lie in consecutive cells.
 typedef struct stretch {
     double *cells, *buffer;
-    uint32_t member, count;
+    uint32_t member, count, slot;
 } stretch;
 
 typedef SINEW_LIST_OF(stretch) stretches;
@@ -25,6 +25,7 @@ typedef struct sinew_group_call {
     double **columns, **rates;
     bool wired, assigned; // is something that it reads
     stretches reads, writes, adds;
+    stretches in_place;              // reads that need no copy
     SINEW_LIST_OF(double *) results; // the columns that it writes or adds to
     void *data;
 } sinew_group_call;
@@ -53,6 +54,34 @@ static void run_group(const void *data) {
         const stretch part = call->adds.items[k];
         for (size_t j = 0; j < part.count; j++) part.cells[j] += part.buffer[j];
     }
+}
+
+static void mark_change(const stretches *reads, const double *input, double **columns) {
+    for (const stretch *part = reads->items; part < reads->items + reads->count; part++)
+        if (input >= part->cells && input < part->cells + part->count)
+            columns[part->slot][part->member + (input - part->cells)] = 1;
+}
+
+static void add_changes(const stretches *results, const double *cells, double *const *columns, double *changes) {
+    for (const stretch *part = results->items; part < results->items + results->count; part++)
+        for (size_t j = 0; j < part->count; j++)
+            changes[part->cells - cells + j] += columns[part->slot][part->member + j];
+}
+
+void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes) {
+    sinew_group_call *call = (sinew_group_call *)whole.data;
+    sinew_model *model = call->model;
+    const sinew_arena mark = model->scratch;
+    double **columns = SINEW_NEW(&model->scratch, double *, call->type->slot_count);
+    for (size_t slot = 0; slot < call->type->slot_count; slot++)
+        if (call->columns[slot]) columns[slot] = SINEW_NEW(&model->scratch, double, call->group.count);
+    gather(call);
+    mark_change(&call->reads, &model->cells[input], columns);
+    mark_change(&call->in_place, &model->cells[input], columns);
+    sinew_tangent_of(call->type)(call->columns, columns, &call->group);
+    add_changes(&call->writes, model->cells, columns, changes);
+    add_changes(&call->adds, model->cells, columns, changes);
+    sinew_rewind(&model->scratch, mark);
 }
 
 // ---- What groups have to say about the step ----
@@ -181,10 +210,12 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
         if (last && last->cells + last->count == cell && last->member + last->count == k)
             last->count++;
         else
-            SINEW_APPEND(call->arena, *list, (stretch){cell, NULL, k, 1});
+            SINEW_APPEND(call->arena, *list, (stretch){cell, NULL, k, 1, use->slot + component});
     }
-    if (use->kind == SINEW_READS && list->count > first && list->items[first].count == count)
-        return list->items[--list->count].cells; // no need to copy
+    if (use->kind == SINEW_READS && list->count > first && list->items[first].count == count) {
+        SINEW_APPEND(call->arena, call->in_place, list->items[--list->count]);
+        return list->items[first].cells;
+    }
     double *column = SINEW_NEW(call->arena, double, count);
     for (size_t k = first; k < list->count; k++) list->items[k].buffer = column + list->items[k].member;
     if (use->kind != SINEW_READS) SINEW_APPEND(call->arena, call->results, column);

@@ -25,6 +25,8 @@ typedef struct sinew_orders {
 
 // A cycle is refused.
 sinew_orders sinew_order(sinew_model *model);
+// Marks as `current` the withheld inputs of opaque laws that close no cycle. If it returns true, order the model again.
+bool sinew_keep_inputs_current(sinew_model *model, sinew_passes running);
 
 // Nodes that seem to form a cycle, since each reads a column that another writes.
 typedef struct sinew_tangle {

@@ -89,6 +89,7 @@ typedef struct sinew_plan {
     bool evaluated;   // and every variable still belongs to the present states and time
     bool shown;       // and the restraint has been shown in them
     uint64_t evaluations;
+    double fastest; // the largest eigenvalue in size, when an implicit method last looked
 } sinew_plan;
 
 // Frees the programs and all that goes with them.

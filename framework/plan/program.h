@@ -78,7 +78,7 @@ void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew
 
 // Whether an `even` kernel reads it once.
 static inline bool sinew_is_shared_if_even(const sinew_field *field) {
-    return (field->role == SINEW_INPUT || field->role == SINEW_HELD) && !field->inferred && !field->seldom;
+    return (field->role == SINEW_INPUT || field->role == SINEW_HELD) && !field->inferred;
 }
 
 // What a row of an update leaves in a slot, on its way to a sum.

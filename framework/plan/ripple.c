@@ -149,7 +149,7 @@ static bool run_update(const sinew_ripple *ripple, const rippled *own, bool as_b
         adds |= use->kind == SINEW_ADDS;
     }
     node->table->type->update->one[model->dimensions - 1][true](
-        &(sinew_batch){own->frame->columns, NULL, 1, &model->cells[SINEW_TIME_CELL]});
+        &(sinew_batch){own->frame->columns, NULL, 1, &model->cells[SINEW_TIME_CELL], false});
     if (own->mark != SINEW_UNMARKED) ripple->amend(ripple->context, own->mark, as_before, own->frame->slots);
     return adds;
 }

@@ -16,7 +16,7 @@ SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propella
              INPUT(real, u, "s", "time since ignition", DEFAULT(t)),
              INPUT(real, propellant, "kg", "mass of all the propellant; a RASP header gives it", NOT_NEGATIVE, INFERRED,
                    FROM(t)),
-             HELD(real, impulse, "N s", "total impulse", FROM(t)),
+             FIXED(real, impulse, "N s", "total impulse"),
              OUTPUT(real, thrust, "N", "thrust; 0 before and after the curve"),
              OUTPUT(real, mass, "kg", "propellant left, which goes in step with the impulse"),
              OUTPUT(real, flow, "kg/s", "rate at which it burns"), DATA(burn))
@@ -36,12 +36,12 @@ SINEW_CONNECT(ThrustCurve) {
 
     burn *data = sinew_data(module, sizeof *data);
     *data = (burn){sheet, times, thrusts, impulses, impulses[last], {times[0], times[last]}};
+    *sinew_own(module, "impulse", 0) = data->total;
     if (thrusts[0] != 0 || thrusts[last] != 0) sinew_break_at_values(module, SINEW_JUMPS, "u", data->ends, 2);
 }
 
 SINEW_INIT(ThrustCurve) {
     self->propellant = self->data->sheet->propellant;
-    self->impulse = self->data->total;
 }
 
 // Returns the impulse that has been delivered.
@@ -61,4 +61,19 @@ SINEW_UPDATE(ThrustCurve) {
     self->thrust = thrust;
     self->mass = self->propellant * (1 - delivered / self->data->total);
     self->flow = self->propellant * thrust / self->data->total;
+}
+
+static double slope_at(const burn *data, double time) {
+    const size_t above = sinew_count_up_to(&data->sheet->index, data->times, time), below = above - 1;
+    if (sinew_is_listed(&data->sheet->index, data->times, time)) return NAN;
+    if (above == 0 || above == data->sheet->rows) return 0;
+    return (data->thrusts[above] - data->thrusts[below]) / (data->times[above] - data->times[below]);
+}
+
+SINEW_TANGENT(ThrustCurve) {
+    const burn *data = self->data;
+    double thrust, delivered = look_up(data, self->u, &thrust);
+    d->thrust = d->u == 0 ? 0 : slope_at(data, self->u) * d->u;
+    d->mass = d->propellant * (1 - delivered / data->total) - self->flow * d->u;
+    d->flow = (d->propellant * thrust + self->propellant * d->thrust) / data->total;
 }

@@ -128,6 +128,47 @@ SINEW_UPDATE_GROUP(Collide) {
         if (!listed || !is_finite_sphere(vec_at(self->body.s, k), self->body.radius[k])) self->body.f[0][k] = NAN;
 }
 
+// ---- Derivatives ----
+
+static real change_of_combined(const real *column, const real *changes, sinew_pair pair) {
+    const real a = column[pair.first], b = column[pair.second], da = changes[pair.first], db = changes[pair.second];
+    return a == b ? (da + db) / 2 : 2 * (b * b * da + a * a * db) / ((a + b) * (a + b));
+}
+
+// NaN where the contact begins or ends, or has no direction.
+static vec change_of_force(const Collide_columns *self, const Collide_columns *d, sinew_pair pair) {
+    const vec gap = difference(self->body.s, pair), v = difference(self->body.v, pair);
+    const real distance = norm(gap), depth = radii_of(self, pair) - distance;
+    const vec u = scale(1 / distance, gap), d_gap = difference(d->body.s, pair);
+    const real k = combined(self->k, pair), c = combined(self->c, pair), force = k * depth - c * dot(v, u);
+    if (depth < 0 || force < 0) return vec_like(gap, 0, 0, 0);
+    if (depth == 0 || force == 0) return vec_like(gap, NAN, NAN, NAN);
+    const vec d_u = scale(1 / distance, sub(d_gap, scale(dot(u, d_gap), u)));
+    const real d_depth = d->body.radius[pair.first] + d->body.radius[pair.second] - dot(u, d_gap);
+    const real d_force = change_of_combined(self->k, d->k, pair) * depth + k * d_depth -
+                         change_of_combined(self->c, d->c, pair) * dot(v, u) -
+                         c * (dot(difference(d->body.v, pair), u) + dot(v, d_u));
+    return add(scale(d_force, u), scale(force, d_u));
+}
+
+static bool is_changed(const Collide_columns *d, size_t member) {
+    const vec s = vec_at(d->body.s, member), v = vec_at(d->body.v, member);
+    return dot(s, s) + dot(v, v) != 0 || d->body.radius[member] != 0 || d->k[member] != 0 || d->c[member] != 0;
+}
+
+SINEW_TANGENT_GROUP(Collide) {
+    const sinew_spheres spheres = {self->body.s, self->body.radius, self->body.radius, self->body.owner};
+    memory *own = memory_of(group);
+    const bool listed = own && sinew_update_near(&own->near, group, &spheres);
+    for (size_t k = 0; !listed && k < group->count; k++) d->body.f[0][k] = NAN;
+    for (size_t k = 0; listed && k < own->near.pairs.count; k++) {
+        const sinew_pair pair = own->near.pairs.items[k];
+        if (!is_changed(d, pair.first) && !is_changed(d, pair.second)) continue;
+        const vec change = change_of_force(self, d, pair);
+        add_forces(d->body.f, &(contact){pair, {change.x, change.y, change.z}}, 1);
+    }
+}
+
 // ---- The limit on the step ----
 
 enum {

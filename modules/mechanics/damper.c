@@ -3,7 +3,7 @@
 SINEW_MODULE(Damper, "Resists motion along the line between two bodies",
              INPUT(real, c, "N s/m", "damping coefficient", REQUIRED),
              OUTPUT(real, f, "N", "force, positive pushing apart"),
-             HELD(real, side, "1", "in one dimension, the sign of the initial separation", FROM(b0.s, b1.s)),
+             HELD(real, side, "1", "in one dimension, the sign of the initial separation"),
              LINK(b0, READ(vec, s), READ(vec, v), REACT(vec, f, b1)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f)))
 
 SINEW_DRAW(Damper, DRAW_DASHPOT(b0.s, b1.s))

@@ -10,7 +10,7 @@
         INPUT(real, c, "N s/m", "damping coefficient", NOT_NEGATIVE),                                                  \
         INPUT(real, friction, "1", "Coulomb's coefficient", NOT_NEGATIVE),                                             \
         INPUT(real, height, "m", "level of the floor"),                                                                \
-        INPUT(real, rise, "m/s", "derivative of a wired height; found from it if left out", RATE_OF(height), SELDOM)
+        INPUT(real, rise, "m/s", "derivative of a wired height; found from it if left out", RATE_OF(height))
 #define SHEAR(axis)                                                                                                    \
     STATE(real, shear_##axis, shearing_##axis, "m", "how far the floor has yielded along " #axis),                     \
         OUTPUT(real, shearing_##axis, "m/s", "change of that")

@@ -26,7 +26,7 @@ SINEW_CHECK(PrescribedPoint) {
         SUM(axial, couple, "N m", "total torque besides that of f, in world axes"), OUTPUT(vec, s, "m", "position"),   \
         OUTPUT(vec, v, "m/s", "velocity"), OUTPUT(axial, spin, "rad/s", "the body's angular velocity, in world axes"), \
         OUTPUT(real, apparent_mass, "kg", "the least mass that a push on its surface can meet"),                       \
-        HELD(real, owner, "1", "a number that the Points of one body share", FROM(t)),                                 \
+        FIXED(real, owner, "1", "a number that the Points of one body share"),                                         \
         LINK(body, NEEDS("a body that can turn, such as a RigidBody"), READ(vec, s), READ(vec, v), READ(axial, omega), \
              READ(shape, attitude), MAY_READ(real, m), MAY_READ(axial, inertia), ADD(vec, f), ADD(axial, torque))
 
@@ -40,8 +40,8 @@ SINEW_FORM(FlatPoint, "Point", 2, "body", "A spot on a rigid body, which passes 
 
 SINEW_DRAW(FlatPoint, DRAW_BALL(s, SIZED_BY(radius)), DRAW_ROD(body.s, s))
 
-SINEW_INIT(FlatPoint) {
-    self->owner = sinew_identify_target(module, "body");
+SINEW_CONNECT(FlatPoint) {
+    *sinew_own(module, "owner", 0) = sinew_identify_target(module, "body");
 }
 
 SINEW_UPDATE(FlatPoint) {
@@ -60,8 +60,8 @@ SINEW_FORM(SolidPoint, "Point", 3, "body", "A spot on a rigid body, which passes
 
 SINEW_DRAW(SolidPoint, DRAW_BALL(s, SIZED_BY(radius)), DRAW_ROD(body.s, s))
 
-SINEW_INIT(SolidPoint) {
-    self->owner = sinew_identify_target(module, "body");
+SINEW_CONNECT(SolidPoint) {
+    *sinew_own(module, "owner", 0) = sinew_identify_target(module, "body");
 }
 
 SINEW_UPDATE(SolidPoint) {

@@ -43,8 +43,7 @@ SINEW_FORM(CompoundBody, "RigidBody", 2, "circles", "A body made of discs, each 
            MASS(DEFAULT(density *area)),
            INPUT(real, inertia, "kg m^2", "moment of inertia about the centre of mass", POSITIVE,
                  DEFAULT(m *gyration ^ 2)),
-           HELD(real, area, "m^2", "of all the discs", FROM(t)),
-           HELD(real, gyration, "m", "radius of gyration", FROM(t)), FLAT_FIELDS)
+           FIXED(real, area, "m^2", "of all the discs"), FIXED(real, gyration, "m", "radius of gyration"), FLAT_FIELDS)
 
 SINEW_DRAW(CompoundBody, DRAW_BALL(s, WEIGHING(m), TURNED_BY(angle)), SINEW_MOTION_MARKS)
 
@@ -106,10 +105,10 @@ SINEW_BUILD(CompoundBody) {
     *(outline *)sinew_data(module, sizeof(outline)) = (outline){M_PI * total, sqrt(spread / total)};
 }
 
-SINEW_INIT(CompoundBody) {
+SINEW_CONNECT(CompoundBody) {
     const outline *shape = sinew_data(module, sizeof *shape);
-    self->area = shape->area;
-    self->gyration = shape->gyration;
+    *sinew_own(module, "area", 0) = shape->area;
+    *sinew_own(module, "gyration", 0) = shape->gyration;
 }
 
 // ---- In three dimensions ----

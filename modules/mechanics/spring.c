@@ -2,11 +2,11 @@
 
 SINEW_MODULE(Spring, "A linear spring between two bodies, with optional damping",
              INPUT(real, k, "N/m", "stiffness", REQUIRED), INPUT(real, c, "N s/m", "damping coefficient"),
-             INPUT(real, l0, "m", "rest length; the initial distance if left out", INFERRED, FROM(b0.s, b1.s)),
+             INPUT(real, l0, "m", "rest length; the initial distance if left out", INFERRED),
              OUTPUT(real, f, "N", "force, positive pushing apart"), OUTPUT(real, length, "m", "present length"),
              OUTPUT(real, strain, "1", "stretch over the present rest length, or 0 if that is 0"),
              OUTPUT(real, potential, "J", "stored energy"),
-             HELD(real, side, "1", "in one dimension, the sign of the initial separation", FROM(b0.s, b1.s)),
+             HELD(real, side, "1", "in one dimension, the sign of the initial separation"),
              LINK(b0, READ(vec, s), READ(vec, v), REACT(vec, f, b1)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f)))
 
 SINEW_DRAW(Spring, DRAW_COIL(b0.s, b1.s, COLOURED_BY(strain)))
@@ -31,14 +31,14 @@ SINEW_UPDATE(Spring) {
 
 SINEW_MODULE(Muscle, "A spring whose rest length is l0 (1 + amplitude sin(2 pi frequency t + phase))",
              INPUT(real, k, "N/m", "stiffness", REQUIRED), INPUT(real, c, "N s/m", "damping coefficient"),
-             INPUT(real, l0, "m", "rest length; the initial distance if left out", INFERRED, FROM(b0.s, b1.s)),
+             INPUT(real, l0, "m", "rest length; the initial distance if left out", INFERRED),
              INPUT(real, amplitude, "1", "swing of the rest length, as a share of l0", REQUIRED),
              INPUT(real, frequency, "Hz", "beats in a second", REQUIRED),
              INPUT(real, phase, "rad", "place in the beat at t = 0"),
              OUTPUT(real, f, "N", "force, positive pushing apart"), OUTPUT(real, length, "m", "present length"),
              OUTPUT(real, strain, "1", "stretch over the present rest length, or 0 if that is 0"),
              OUTPUT(real, potential, "J", "stored energy"),
-             HELD(real, side, "1", "in one dimension, the sign of the initial separation", FROM(b0.s, b1.s)),
+             HELD(real, side, "1", "in one dimension, the sign of the initial separation"),
              LINK(b0, READ(vec, s), READ(vec, v), REACT(vec, f, b1)), LINK(b1, READ(vec, s), READ(vec, v), ADD(vec, f)))
 
 SINEW_DRAW(Muscle, DRAW_SPINDLE(b0.s, b1.s, SIZED_BY(amplitude), COLOURED_BY(strain)))

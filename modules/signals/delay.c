@@ -19,7 +19,20 @@ static bool has_no_delay(void *instance) {
 }
 
 SINEW_UPDATE(Delay) {
-    self->y = self->data->idle ? self->u : sinew_recall(self->data, self->t, self->delay, self->initial);
+    self->y = self->data->idle ? self->u : sinew_recall(self->data, self->t, self->delay, self->initial, self->u);
+}
+
+static real slope_at(const sinew_curve *curve, double time) {
+    const sinew_curve slope = sinew_curve_slope(curve);
+    return sinew_curve_at(&slope, time);
+}
+
+SINEW_TANGENT(Delay) {
+    const sinew_history *own = self->data;
+    const sinew_curve *curve = own->idle ? NULL : sinew_curve_recalled(own, self->t, self->delay);
+    if (!curve) d->y = own->idle ? d->u : d->initial;
+    if (curve) d->y = slope_at(curve, self->t - self->delay) * (d->t - d->delay);
+    if (curve && sinew_is_coupled(own)) d->y += d->u - slope_at(curve, self->t) * d->t;
 }
 
 SINEW_CONNECT(Delay) {

@@ -7,6 +7,8 @@ enum {
     SMOOTH = 3,           // the order of a seam that is not worth landing on
     PLAIN_DEGREE = 5,     // of a polynomial that one step follows with ease
     CHECKS = 8,           // points of a curve that are looked at
+    LEAST_COUPLED = 4,    // delays in a step
+    PAUSE = 100,          // steps
     MOST_SPARE = 1 << 17, // curves that are kept in case a varying delay grows
 };
 
@@ -59,6 +61,7 @@ static void settle_in(sinew_module *module, const sinew_passage *passage, sinew_
     bool jumps = first || fabs(passage->curves[0].last - own->kept.value) > tolerance_of(own, passage);
     bool shifts = fabs(passage->curves[1].last - own->kept.delay) > sinew_rounding_near(own, time, own->kept.delay);
     own->step.under_way = false;
+    own->current = sinew_is_current(module, "u");
     if (!jumps && !shifts && !passage->jump) return;
     if (first) own->kept.start = time;
     note_values(own, passage);
@@ -174,6 +177,18 @@ static double least_step(const sinew_history *own) {
     return 1e-6 * fmin(own->step.until - own->step.from, 1);
 }
 
+// A loop that answers within the delay may ring or run away because of it, which only short steps would show.
+static bool couples(sinew_history *own, const sinew_passage *passage) {
+    const double delay = own->kept.delay;
+    if (own->step.pause > 0)
+        own->step.pause--;
+    else if (own->step.coupled && passage->fastest * delay > 1)
+        own->step.pause = PAUSE;
+    const double latest = fmin(length_of(&own->step.ahead), passage->until - passage->time);
+    return own->current && own->step.pause == 0 && isinf(own->step.high) && own->step.low > -INFINITY &&
+           latest > LEAST_COUPLED * delay;
+}
+
 static void depart(sinew_module *module, sinew_passage *passage, sinew_history *own) {
     const double time = passage->time, delay = own->kept.delay, then = time - delay, wanted = passage->until - time;
     check_kept(module, own, time, delay);
@@ -184,8 +199,10 @@ static void depart(sinew_module *module, sinew_passage *passage, sinew_history *
     own->step.until = passage->until;
     own->step.ahead = *sinew_past_curve(own, own->curves.count - 1);
     if (passage->controlled) drop_noise(&own->step.ahead);
+    own->step.coupled = couples(own, passage);
 
-    double reach = fmin(MOST_REACH * length_of(&own->step.ahead), own->kept.reach);
+    double reach = own->kept.reach;
+    if (!own->step.coupled) reach = fmin(MOST_REACH * length_of(&own->step.ahead), reach);
     double length = fmax(delay + reach, least_step(own));
     if (passage->controlled && own->step.low > -INFINITY) {
         if (place >= own->step.plain || isinf(own->step.plain))
@@ -235,6 +252,16 @@ static void watch_seams(sinew_passage *passage, sinew_history *own) {
     }
 }
 
+// Of the output at that time if the step is coupled, and else of the output a delay later.
+static double error_ahead(const sinew_history *own, const sinew_passage *passage, double time) {
+    const sinew_curve *curve = passage->curves, *ahead = &own->step.ahead;
+    const double error = sinew_curve_at(ahead, time) - sinew_curve_at(curve, time);
+    if (!own->step.coupled) return error;
+    const double then = time - sinew_curve_at(&passage->curves[1], time);
+    const size_t rank = sinew_past_rank(own, then);
+    return sinew_curve_at(ahead, then) - sinew_curve_at(sinew_past_curve(own, rank - (rank > 0)), then) - error;
+}
+
 // Error control cannot see how wrong the extrapolation was, so that is measured here. The error is steepest at the
 // step's end and acts only through an integral, so it may be well over the tolerance there.
 static void check_extrapolation(sinew_passage *passage, sinew_history *own) {
@@ -244,9 +271,11 @@ static void check_extrapolation(sinew_passage *passage, sinew_history *own) {
     const double blur =
         fabs(curve->last - curve->first) / length_of(curve) * sinew_rounding_near(own, passage->time, 0);
     const double allowed = 10 * (tolerance_of(own, passage) + 10 * blur);
+    double worst = 0;
     for (int check = 1; check <= CHECKS; check++) {
         double time = point_of(curve, check);
-        if (fabs(sinew_curve_at(&own->step.ahead, time) - sinew_curve_at(curve, time)) > allowed) {
+        worst = fmax(worst, fabs(error_ahead(own, passage, time)));
+        if (worst > allowed) {
             own->kept.reach = 0.8 * fmax(own->step.trusted - from, length / CHECKS);
             if (passage->time - delay > time && length > 2 * least_step(own))
                 passage->until = fmin(passage->until, from + fmin(delay + own->kept.reach, 0.9 * length));
@@ -256,6 +285,7 @@ static void check_extrapolation(sinew_passage *passage, sinew_history *own) {
     }
     own->kept.reach = fmax(1.05 * own->kept.reach, 1.2 * length);
     if (length > 0 && own->kept.reach > 4 * length) own->kept.reach = 4 * length;
+    if (own->step.coupled && worst < allowed / 100) own->kept.reach = INFINITY;
 }
 
 static void pass(sinew_module *module, sinew_passage *passage, sinew_history *own) {

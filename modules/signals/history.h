@@ -3,6 +3,9 @@
 // It is a list of curves, with seams where the input or one of its first two derivatives jumps. Steps land where a seam
 // comes out, and within a step only the stretch between two seams is read, so that no jump is smeared. A step that is
 // longer than the delay reads ahead of what is known, from the latest curve, and is kept short enough for that to hold.
+//
+// In a step that is far longer, that would make a loop through the delay explicit, however stiff it is. So such a step
+// is *coupled*: the output is the present input, less what the latest curve gains over the delay.
 #ifndef SINEW_MODULES_HISTORY_H
 #define SINEW_MODULES_HISTORY_H
 
@@ -13,8 +16,9 @@
 
 typedef struct sinew_history {
     sinew_queue curves, seams;
-    bool idle;   // the delay is always 0
-    bool varies; // so there is no telling how much will be needed
+    bool idle;    // the delay is always 0
+    bool current; // the update sees the present input
+    bool varies;  // so there is no telling how much will be needed
 
     struct {
         double start;
@@ -35,7 +39,9 @@ typedef struct sinew_history {
         double plain;      // up to where the past holds no pulse, or infinity if that is not known
         size_t cursor;     // a curve near those that are read
         sinew_curve ahead; // that is extrapolated
-        double trusted;    // up to when that has proved right
+        bool coupled;
+        unsigned pause; // steps to take before coupling one again
+        double trusted; // up to when that has proved right
     } step;
 } sinew_history;
 
@@ -59,6 +65,12 @@ static inline double sinew_rounding_near(const sinew_history *own, double time, 
 void sinew_begin_history(sinew_module *module, sinew_history *own);
 void sinew_archive_history(sinew_module *module, sinew_history *own);
 // The input at `time - delay`, or `initial` if that is before the start.
-double sinew_recall(const sinew_history *own, double time, double delay, double initial);
+double sinew_recall(const sinew_history *own, double time, double delay, double initial, double input);
+// The curve that it reads then, or NULL for none.
+const sinew_curve *sinew_curve_recalled(const sinew_history *own, double time, double delay);
+
+static inline bool sinew_is_coupled(const sinew_history *own) {
+    return own->step.under_way && own->step.coupled;
+}
 
 #endif

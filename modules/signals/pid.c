@@ -8,38 +8,28 @@ typedef struct standing {
 } standing;
 
 typedef struct memory {
-    bool sampled, fixed_steps;
+    bool fixed_steps;
     bool limits_jump; // an Event sets them, so those seen after the previous step may be out of date
     standing before;
     struct {
         double time, error, slope;
         uint64_t taken;
-    } latest;     // sample, or for a continuous one, its first look at the error
-    double shift; // of the error, by the ticks and events at the start
+    } latest; // sample, or for a continuous one, the error that its filter began from
 } memory;
 
-static sinew_test acts_at_once;
-
 SINEW_MODULE(PID, "A proportional, integral and derivative controller with anti-windup",
-             INPUT(real, error, "1", "what to drive to zero", REQUIRED, FEEDS_THROUGH_IF(acts_at_once)),
-             INPUT(real, kp, "1", "proportional gain"), INPUT(real, ki, "1/s", "integral gain"),
-             INPUT(real, kd, "s", "derivative gain"),
+             INPUT(real, error, "1", "what to drive to zero", REQUIRED), INPUT(real, kp, "1", "proportional gain"),
+             INPUT(real, ki, "1/s", "integral gain"), INPUT(real, kd, "s", "derivative gain"),
              INPUT(real, filter_time, "s", "time constant of the derivative's filter", NOT_NEGATIVE),
              INPUT(real, min, "1", "lowest output", DEFAULT(-inf)),
              INPUT(real, max, "1", "highest output", DEFAULT(inf)),
-             EVERY(every, "a period, or a Table at whose rows to sample and hold"),
-             OUTPUT(real, y, "1", "output", FROM(error, kp, ki, kd, filter_time, min, max, integral, filtered, held)),
+             EVERY(every, "a period, or a Table at whose rows to sample and hold"), OUTPUT(real, y, "1", "output"),
              STATE(real, integral, integral_rate, "s", "integral of the error"),
-             STATE(real, filtered, filtered_rate, "1", "the error behind the filter", INFERRED, FROM(error)),
+             STATE(real, filtered, filtered_rate, "1", "the error behind the filter", INFERRED),
              OUTPUT(real, integral_rate, "1", "the error, less what anti-windup holds back"),
              OUTPUT(real, filtered_rate, "1/s", "the filtered derivative of the error"),
-             HELD(real, held, "1", "output at the latest sample", FROM(min, max)),
-             HELD(real, sampled, "1", "1 if it samples", FROM(t)), DATA(memory))
-
-static bool acts_at_once(void *instance) {
-    const PID_writable *self = (const PID_writable *)instance;
-    return !self->data->sampled && (self->kp != 0 || self->kd != 0);
-}
+             HELD(real, held, "1", "output at the latest sample"), FIXED(real, sampled, "1", "1 if it samples"),
+             DATA(memory))
 
 // NaN passes, to be reported.
 static inline real limited(real value, real min, real max) {
@@ -58,7 +48,7 @@ static inline real band_of(real proportional, real y) {
 }
 
 SINEW_UPDATE(PID) {
-    real lag = self->error - self->data->shift - self->filtered;
+    real lag = self->error - self->filtered;
     real slope = self->filter_time > 0 ? lag / self->filter_time : 0;
     real proportional = self->kp != 0 ? self->kp * self->error : 0;
     real derivative = self->kd == 0 ? 0 : self->filter_time > 0 ? self->kd * slope : NAN;
@@ -72,9 +62,8 @@ SINEW_UPDATE(PID) {
 
 // The filter got its initial value before anything ticked. What that did to the error must not be a kick either.
 static void settle_in(sinew_module *module, sinew_passage *passage, void *data) {
-    (void)module;
     memory *own = (memory *)data;
-    if (!own->latest.taken) own->shift = passage->curves->last - own->latest.error;
+    if (!own->latest.taken) *sinew_own(module, "filtered", 0) += passage->curves->last - own->latest.error;
     own->latest.taken = passage->done = true;
     own->fixed_steps = !passage->controlled;
 }
@@ -91,21 +80,21 @@ static void announce_limit(sinew_module *module, const char *limit) {
 
 SINEW_CONNECT(PID) {
     memory *own = sinew_data(module, sizeof *own);
-    own->sampled = sinew_setting(module, "every") != NULL;
+    const bool sampled = sinew_setting(module, "every") != NULL;
+    *sinew_own(module, "sampled", 0) = sampled;
     own->before.time = NAN;
     own->limits_jump = sinew_is_assigned(module, "min") || sinew_is_assigned(module, "max");
-    bool winds = !own->sampled && has(module, "ki") && (has(module, "min") || has(module, "max"));
+    bool winds = !sampled && has(module, "ki") && (has(module, "min") || has(module, "max"));
     sinew_need_steps(module, winds);
-    if (winds || (!own->sampled && has(module, "kd")))
-        sinew_follow(module, (const char *[]){"error"}, 1, settle_in, own);
-    if (own->sampled) return;
+    if (winds || (!sampled && has(module, "kd"))) sinew_follow(module, (const char *[]){"error"}, 1, settle_in, own);
+    if (sampled) return;
     announce_limit(module, "min");
     announce_limit(module, "max");
 }
 
+// An output that ignores the present error may be what that error is made from.
 SINEW_INIT(PID) {
-    self->sampled = self->data->sampled;
-    self->filtered = self->data->latest.error = self->data->sampled ? 0 : self->error;
+    self->filtered = self->sampled == 0 && (self->kp != 0 || self->kd != 0) ? self->error : 0;
     self->held = limited(0, self->min, self->max);
 }
 
@@ -114,7 +103,7 @@ static inline standing standing_of(const void *instance) {
     PID_writable copy = {0};
     const PID_writable *self = (const PID_writable *)memcpy(&copy, instance, sizeof copy);
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes the const members to be zero still
-    real proportional = self->kp * self->error, lag = self->error - self->data->shift - self->filtered;
+    real proportional = self->kp * self->error, lag = self->error - self->filtered;
     real others = proportional + (self->kd != 0 ? self->kd * lag / self->filter_time : 0);
     const real widening = 1.001; // so that rounding leaves no rate there, to be taken back at every step
     return (standing){self->t, self->ki * self->error, self->ki * self->integral,
@@ -141,9 +130,12 @@ SINEW_STEP(PID) {
 
 SINEW_CHECK(PID) {
     memory *own = sinew_data(module, sizeof *own);
-    if (isnan(own->before.time)) own->before = standing_of(self);
+    if (isnan(own->before.time)) {
+        own->before = standing_of(self);
+        if (self->sampled == 0) own->latest.error = sinew_given(module, "filtered") ? self->error : self->filtered;
+    }
     if (self->min > self->max) sinew_fail(module, NULL, "'min' is %g, above 'max' at %g", self->min, self->max);
-    if (!self->data->sampled && self->kd != 0 && self->filter_time == 0)
+    if (self->sampled == 0 && self->kd != 0 && self->filter_time == 0)
         sinew_fail(module, NULL, "a continuous 'kd' needs 'filter_time', in seconds, or else 'every' to sample");
 }
 
@@ -168,5 +160,7 @@ SINEW_ARCHIVE(PID) {
     memory *own = sinew_data(module, sizeof *own);
     sinew_keep(module, &own->latest, sizeof own->latest);
     sinew_keep(module, &own->before, sizeof own->before);
-    sinew_keep(module, &own->shift, sizeof own->shift);
+    double shift = 0; // of the filter; the format has it apart from the state
+    sinew_keep(module, &shift, sizeof shift);
+    if (shift != 0) *sinew_own(module, "filtered", 0) += shift;
 }

@@ -37,9 +37,8 @@ SINEW_MODULE(Stats, "Statistics of a value over the run so far, weighted by time
              STATE(real, integral, value, "s", "integral over time"),
              STATE(real, square_integral, square, "s", "integral of the square"),
              OUTPUT(real, value, "1", "u, or its latest sample"), OUTPUT(real, square, "1", "the square of that"),
-             HELD(real, samples, "1", "how many there have been", FROM(t)),
-             HELD(real, latest, "1", "the latest sample", FROM(t)), HELD(real, since, "s", "when it began", FROM(t)),
-             DATA(memory))
+             HELD(real, samples, "1", "how many there have been"), HELD(real, latest, "1", "the latest sample"),
+             HELD(real, since, "s", "when it began"), DATA(memory))
 
 static bool is_continuous(void *self) {
     return !((Stats *)self)->data->sampled;
@@ -67,6 +66,27 @@ SINEW_UPDATE(Stats) {
     self->mean = weight <= 0 ? self->value : (own->sampled ? own->kept.sum : self->integral) / weight;
     self->rms =
         sqrt(weight <= 0 ? self->square : fabs(own->sampled ? own->kept.squares : self->square_integral) / weight);
+}
+
+// Of an extreme, which the value exceeds by `lead`.
+static real change_of_extreme(real lead, real change) {
+    return lead > 0 ? change : lead < 0 || change == 0 ? 0 : (real)NAN;
+}
+
+SINEW_TANGENT(Stats) {
+    const memory *own = self->data;
+    const range seen = seen_by(own, self->t);
+    const real weight = own->sampled ? self->samples : self->t - self->since;
+    const real growth = own->sampled ? d->samples : d->t - d->since;
+    d->value = own->sampled ? d->latest : d->u;
+    d->square = 2 * self->value * d->value;
+    d->min = change_of_extreme(seen.min - self->value, d->value);
+    d->max = change_of_extreme(self->value - seen.max, d->value);
+    const real sum = own->sampled ? 0 : d->integral;
+    const real squares = own->sampled ? 0 : copysign(1, self->square_integral) * d->square_integral;
+    const real mean_square = weight <= 0 ? d->square : (squares - self->rms * self->rms * growth) / weight;
+    d->mean = weight <= 0 ? d->value : (sum - self->mean * growth) / weight;
+    d->rms = mean_square / (2 * self->rms);
 }
 
 // ---- Extremes between steps ----

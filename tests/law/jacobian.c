@@ -27,7 +27,7 @@ static size_t compare_column(const sinew_jacobian *jacobian, const double *at, s
         exact[pattern->rows[k]] = jacobian->values[k];
     size_t compared = 0;
     for (size_t row = 0; row < solver->count; row++) {
-        const double tolerance = 1e-4 * (1 + fabs(narrow[row])); // the opaque laws are differenced
+        const double tolerance = 1e-4 * (1 + fabs(narrow[row]));
         if (fabs(wide[row] - narrow[row]) > tolerance / 100) continue;
         cr_assert(fabs(exact[row] - narrow[row]) <= tolerance, "row %zu, column %zu: %.12g, not %.12g", row, column,
                   exact[row], narrow[row]);

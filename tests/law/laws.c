@@ -77,3 +77,37 @@ SINEW_MODULE(Twofaced, "Means something else in C++", INPUT(real, u, "1", "value
 SINEW_UPDATE(Twofaced) {
     self->y = (int)sizeof(self->u < 0) * self->u; // NOLINT(bugprone-sizeof-expression): an int, or a bool
 }
+
+SINEW_MODULE(Anchor, "Remembers its first input", INPUT(real, u, "1", "value"), INPUT(real, gain, "1", "factor"),
+             HELD(real, first, "1", "u at the start"), OUTPUT(real, y, "1", "result"))
+
+SINEW_INIT(Anchor) {
+    self->first = self->u;
+}
+
+SINEW_UPDATE(Anchor) {
+    self->y = self->gain * self->first;
+}
+
+SINEW_MODULE(Pawl, "Holds its state at a stop, unless that is 0", INPUT(real, stop, "1", "where"),
+             INPUT(real, rate, "1/s", "of x"), STATE(real, x, rate, "1", "level"))
+
+SINEW_CONSTRAIN(Pawl) {
+    if (self->stop != 0) self->x = self->stop;
+}
+
+SINEW_MODULE(Tie, "A spring of no length, which stiffens by the decade", INPUT(real, k, "N/m", "stiffness"),
+             LINK(b0, READ(vec, s), REACT(vec, f, b1)), LINK(b1, READ(vec, s), ADD(vec, f)))
+
+static real decade_of(real k) {
+    return (float)ceil(log10(k));
+}
+
+SINEW_UPDATE(Tie) {
+    self->b1.f = scale(decade_of(self->k) * self->k, sub(self->b0.s, self->b1.s));
+}
+
+SINEW_TANGENT(Tie) {
+    push(&d->b1.f, decade_of(self->k) * self->k, sub(d->b0.s, d->b1.s));
+    push(&d->b1.f, decade_of(self->k) * d->k, sub(self->b0.s, self->b1.s));
+}

@@ -3,4 +3,4 @@ laws_trace = configure_file(
   output: 'laws.trace.cpp',
   configuration: {'INCLUDES': '#include "law/laws.c"'},
 )
-suites += {'law': [files('jacobian.c', 'laws.c', 'trace.c'), laws_trace]}
+suites += {'law': [files('jacobian.c', 'laws.c', 'tangent.c', 'trace.c'), laws_trace]}

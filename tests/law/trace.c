@@ -6,7 +6,8 @@
 #include <sinew/linear.h>
 
 extern const sinew_type sinew_type_Wing, sinew_type_Strut, sinew_type_Limiter, sinew_type_Lead, sinew_type_Slit,
-    sinew_type_Comb, sinew_type_Halver, sinew_type_Lookup, sinew_type_Rounder, sinew_type_Twofaced;
+    sinew_type_Comb, sinew_type_Halver, sinew_type_Lookup, sinew_type_Rounder, sinew_type_Twofaced, sinew_type_Anchor,
+    sinew_type_Pawl;
 
 static sinew_sim *with_laws(const char *settings, const char *modules) {
     static const sinew_type *const types[] = {&sinew_type_Wing,
@@ -19,6 +20,8 @@ static sinew_sim *with_laws(const char *settings, const char *modules) {
                                               &sinew_type_Lookup,
                                               &sinew_type_Rounder,
                                               &sinew_type_Twofaced,
+                                              &sinew_type_Anchor,
+                                              &sinew_type_Pawl,
                                               NULL};
     sinew_sim *sim = load(format("run: {%s}\nmodules: {%s}\n", settings, modules));
     for (const sinew_type *const *type = types; *type; type++) OK(sim, sinew_register(sim, *type));
@@ -45,8 +48,11 @@ Test(trace, the_built_in_laws_are_traced_unless_they_need_data_or_a_group) {
     const char *opaque = "";
     const sinew_type *type = NULL;
     for (size_t k = 0; (type = sinew_type_at(sim, k)); k++)
-        if (*why_opaque(sim, type)) opaque = format("%s %s", opaque, type->name);
-    cr_assert_str_eq(opaque, " Collide Table PID Delay Stats Atmosphere ThrustCurve");
+        if (*why_opaque(sim, type)) {
+            opaque = format("%s %s", opaque, type->name);
+            cr_assert(sinew_tangent_of(type), "%s gives no derivatives", type->name);
+        }
+    cr_assert_str_eq(opaque, " Collide Table Delay Stats ThrustCurve");
 }
 
 Test(trace, an_opaque_law_has_its_reason_and_still_runs) {
@@ -92,6 +98,33 @@ Test(trace, a_true_cycle_is_still_refused) {
     sinew_sim *sim = with_laws("end: 2", "b: {type: Body, m: 1, s: 1}, a: {type: Strut, body: b, k: a.felt}");
     cr_assert_eq(sinew_prepare(sim), SINEW_INVALID);
     CONTAINS(sinew_error(sim), "a.felt");
+}
+
+Test(trace, an_initial_value_may_feed_what_its_hook_does_not_read) {
+    sinew_sim *sim = with_laws("end: 1", "a: {type: Anchor, u: 3, gain: 2*a.first}");
+    NEAR(get(sim, "a.y"), 18, 0);
+    sim = with_laws("end: 1", "a: {type: Anchor, u: 2*a.first, gain: 3}");
+    cr_assert_eq(sinew_prepare(sim), SINEW_INVALID);
+    CONTAINS(sinew_error(sim), "a.u");
+}
+
+Test(trace, a_constraint_is_skipped_while_an_input_makes_it_idle) {
+    sinew_sim *sim = with_laws("end: 1", "a: {type: Pawl, x: 2}");
+    OK(sim, sinew_prepare(sim));
+    cr_assert_eq(sim->plan.constraints.count, 0);
+    write_number(sim, "a.stop", 1.5);
+    NEAR(get(run_to_end(sim), "a.x"), 1.5, 0);
+}
+
+Test(trace, an_optional_vector_may_be_written_at_any_time) {
+    for (int count = 1; count < 100; count *= 20) {
+        sinew_sim *sim = load(format("run: {dt: 1e-3, end: 2}\nmodules:\n  b: {type: Body, count: %d, m: 1, v: 1}\n"
+                                     "  air: {type: Drag, linear: 1}\n",
+                                     count));
+        OK(sim, sinew_step(sim, 1000));
+        write_number(sim, "air.wind", 3);
+        NEAR(get(run_to_end(sim), "b[0].v"), 3 + (exp(-1) - 3) * exp(-1), 1e-12);
+    }
 }
 
 Test(trace, an_instance_whose_constants_rule_an_input_out_breaks_a_cycle) {

@@ -6,7 +6,7 @@ typedef struct gain {
 } gain;
 
 SINEW_MODULE(Leash, "Pulls a body home", INPUT(real, k, "N/m", "stiffness", REQUIRED, POSITIVE),
-             INPUT(vec, home, "m", "the point", SELDOM), INPUT(vec, drift, "m/s", "its velocity", RATE_OF(home)),
+             INPUT(vec, home, "m", "the point"), INPUT(vec, drift, "m/s", "its velocity", RATE_OF(home)),
              INPUT(real, start, "m", "first distance", INFERRED), STATE(real, work, power, "J", "work done"),
              OUTPUT(real, power, "W", "rate of work", FROM(k, body)),
              HELD(real, ticks, "1", "how many there have been"), SETTING(factor, "multiplies k", DEFAULT(2)),

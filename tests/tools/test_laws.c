@@ -31,6 +31,27 @@ Test(laws, a_c_file_is_traced_by_either_compiler_beside_its_hooks) {
     }
 }
 
+Test(laws, its_init_is_traced_too_unless_that_calls_a_service) {
+    static const char *const hooks[] = {"", "(void)sinew_time(module);"};
+    write_file("model.yaml", "run: {end: 1}\nmodules: {a: {type: Mark, u: 3, gain: a.first}}\n");
+    for (int k = 0; k < 2; k++) {
+        write_file("mark.c",
+                   format("#include <sinew/module.h>\n"
+                          "SINEW_MODULE(Mark, \"\", INPUT(real, u, \"1\", \"\"), INPUT(real, gain, \"1\", \"\"),\n"
+                          "             HELD(real, first, \"1\", \"\"), OUTPUT(real, y, \"1\", \"\"))\n"
+                          "SINEW_INIT(Mark) { self->first = self->u; %s }\n"
+                          "SINEW_UPDATE(Mark) { self->y = self->gain; }\n",
+                          hooks[k]));
+        cr_assert_null(strstr(shell(0, "sinew modules Mark --plugin mark.c"), "opaque"));
+        shell(k ? 2 : 0, "sinew check model.yaml --plugin mark.c");
+    }
+}
+
+Test(laws, an_option_that_is_gone_says_what_to_do) {
+    write_cubic("SINEW_MODULE(Old, \"\", INPUT(vec, u, \"1\", \"\", SELDOM))", "");
+    CONTAINS(shell(2, "sinew check model.yaml --plugin cubic.c"), "delete_it_see_CHANGELOG");
+}
+
 Test(laws, a_shared_object_carries_its_trace_or_is_opaque) {
     write_cubic("", "");
     write_file("cubic.trace.cpp", "#include <sinew/trace.h>\nnamespace {\n#include \"cubic.c\"\n}\n");

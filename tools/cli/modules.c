@@ -92,7 +92,9 @@ static const char *why_opaque(sinew_sim *sim, const sinew_type *type) {
 
 static void print_opacity(sinew_sim *sim, const sinew_type *type) {
     const char *reason = why_opaque(sim, type);
-    if (reason) printf("\nIts law is opaque: it %s.\n", reason);
+    if (reason)
+        printf("\nIts law is opaque: it %s%s.\n", reason,
+               type->tangent && *type->tangent ? ", but gives its derivatives" : "");
 }
 
 static void print_plain(const sinew_type *type) {

@@ -86,19 +86,19 @@ static void add_model_nodes(graph *net) {
     model->nodes = planned;
 }
 
-// A constraint moves states when its SELDOM inputs change, or if it has none, when anything does.
+// A constraint moves states when the inputs that enable it change, or if it has none, when anything does.
 static void add_constraints(graph *net, sinew_table *table) {
     if (!sinew_hook_of(table->type, SINEW_ON_CONSTRAIN)) return;
     const sinew_node *hook = sinew_table_node(net->model, table, SINEW_HOOK_NODE, NULL);
-    bool has_seldom = false;
-    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) has_seldom |= variable->field.seldom;
+    bool gated = false;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) gated |= variable->enables;
     for (size_t row = 0; row < hook->count; row++) {
         const uint32_t work = new_hook(net);
         const sinew_access *accesses = list_accesses(net, hook, row);
         for (size_t k = 0; k < net->accesses.count; k++) {
             const bool moved = accesses[k].kind == SINEW_WRITES;
             if (moved) join(net, work, accesses[k].cell);
-            if (moved || !has_seldom || sinew_variable_at(net->model, accesses[k].cell)->field.seldom)
+            if (moved || !gated || sinew_variable_at(net->model, accesses[k].cell)->enables)
                 join(net, accesses[k].cell, work);
         }
     }

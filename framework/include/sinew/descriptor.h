@@ -84,8 +84,14 @@ typedef struct sinew_field {
     bool required;
     bool inferred; // the init hook gives the value when the model does not
     bool optional; // of a port: a target fits without it
-    bool seldom;   // an input that lean kernels take to be zero
+    bool fixed;    // a held variable that only SINEW_CONNECT writes
 } sinew_field;
+
+// Most models leave such an input at zero, so the lean kernels have a form without it.
+static inline bool sinew_is_optional_vector(const sinew_field *field) {
+    return field->role == SINEW_INPUT && (field->shape == SINEW_VEC || field->shape == SINEW_AXIAL) &&
+           !field->required && !field->fallback && !field->inferred;
+}
 
 enum { SINEW_LANES = 8, SINEW_MAX_DIMENSIONS = 3 };
 
@@ -99,6 +105,7 @@ typedef struct sinew_batch {
     const uint32_t *offsets;
     size_t count;
     const double *time;
+    bool bare; // every optional vector is zero
 } sinew_batch;
 
 typedef void sinew_kernel(const void *batch);
@@ -145,6 +152,9 @@ typedef double (*sinew_step_limit)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_need)(const void *columns, sinew_group *group);
 typedef const char *(*sinew_group_check)(const void *columns, sinew_group *group);
 
+// These are two of the module's struct; or with a group, two sets of its columns.
+typedef void (*sinew_tangent)(const void *self, void *change, sinew_group *group);
+
 // `self` is the module's struct for the hooks that module.h gives one, and NULL for the rest.
 typedef void (*sinew_hook)(void *self, sinew_module *module);
 
@@ -188,6 +198,8 @@ struct sinew_type {
     size_t field_count;
     // Pointers, because SINEW_MODULE comes before the definitions. What a type does not define is NULL or zeroed.
     const sinew_kernels *update;
+    const sinew_tangent *tangent;
+    sinew_trace *init_trace, *constrain_trace; // NULL unless they were linked in
     const sinew_hook *hooks[SINEW_MOMENT_COUNT];
     // Several forms may share a name. This one serves these dimensions (0 for any) when this key is given (or NULL).
     int dimensions;

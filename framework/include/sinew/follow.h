@@ -46,6 +46,7 @@ typedef struct sinew_passage {
     bool done; // while settling in: the follower needs no more, until the model is built again
     bool controlled;
     double rtol, atol;         // that the curves meet under error control; else a measure of rounding
+    double fastest;            // the rate of the fastest mode that an implicit method last found, in 1/s; or 0
     const sinew_curve *curves; // one for each input; at an instant they are constant
 } sinew_passage;
 

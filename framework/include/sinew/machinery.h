@@ -27,7 +27,7 @@ typedef struct sinew_cursor {
     const uint32_t *offsets; // NULL in a `one` kernel
     size_t block, lane;
     int dimensions;
-    bool full;
+    bool full, bare;
     const void *shared; // in an `even` kernel, the struct of its first instance; else NULL
 } sinew_cursor;
 
@@ -199,6 +199,17 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_RATE_SETTING(...)
 #define SINEW_RATE_LINK(...)
 
+// Whether a field is as sinew_is_optional_vector() asks, in a form that the compiler folds.
+#define SINEW_IS_OPTIONAL(role, shape, ...) \
+    ((role == SINEW_INPUT) & ((SINEW_SHAPE_##shape == SINEW_VEC) | (SINEW_SHAPE_##shape == SINEW_AXIAL)) && \
+     !SINEW_OPTION(required, __VA_ARGS__) && !SINEW_OPTION(fallback, __VA_ARGS__) && !SINEW_OPTION(inferred, __VA_ARGS__))
+#define SINEW_OPTIONAL_GIVEN(T, role, shape, name, ...) || SINEW_IS_OPTIONAL(role, shape, __VA_ARGS__)
+#define SINEW_OPTIONAL_STATE(...)
+#define SINEW_OPTIONAL_OUTPUT(...)
+#define SINEW_OPTIONAL_SUM(...)
+#define SINEW_OPTIONAL_SETTING(...)
+#define SINEW_OPTIONAL_LINK(...)
+
 #define SINEW_DESCRIBE(role_, name_, ...) \
     SINEW_COMPOSE(sinew_field, SINEW_DOT(name) = name_, SINEW_DOT(role) = role_, __VA_ARGS__),
 #define SINEW_ENTRY(T, role, shape_, name, member, ...) \
@@ -227,9 +238,9 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_LOAD_OWN(T, shape, name) sinew_load_##shape(at, SINEW_SLOT(T, name), 0),
 #define SINEW_OPTION(option, ...) SINEW_LITERAL(sinew_field, SINEW_DOT(unit) = __VA_ARGS__).option
 #define SINEW_LOAD_GIVEN(T, role, shape, name, ...) \
-    !at.full && SINEW_OPTION(seldom, __VA_ARGS__)       ? sinew_fill_##shape(at, 0) \
-    : at.shared && !SINEW_OPTION(inferred, __VA_ARGS__) ? ((const T *)at.shared)->name \
-                                                        : SINEW_LOAD_OWN(T, shape, name)
+    at.bare && SINEW_IS_OPTIONAL(role, shape, __VA_ARGS__) ? sinew_fill_##shape(at, 0) \
+    : at.shared && !SINEW_OPTION(inferred, __VA_ARGS__)    ? ((const T *)at.shared)->name \
+                                                           : SINEW_LOAD_OWN(T, shape, name)
 #define SINEW_LOAD_STATE(T, shape, name, ...) SINEW_LOAD_OWN(T, shape, name)
 #define SINEW_LOAD_OUTPUT(T, shape, name, ...) sinew_fill_##shape(at, 0),
 #define SINEW_LOAD_SUM(T, shape, name, ...) SINEW_LOAD_OWN(T, shape, name)
@@ -260,6 +271,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_COLUMN_PRIVATE(T, type) const void *data;
 #define SINEW_PORT_PRIVATE(...)
 #define SINEW_RATE_PRIVATE(...)
+#define SINEW_OPTIONAL_PRIVATE(...)
 #define SINEW_FIELD_PRIVATE(T, type) \
     SINEW_DESCRIBE(SINEW_PRIVATE, "(data)", SINEW_DOT(unit) = "", SINEW_DOT(slot) = SINEW_SLOT(T, data), \
                    SINEW_DOT(size) = sizeof(type))
@@ -279,6 +291,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     enum { T##_dimensions = dimensions_ }; \
     enum { T##_own_port, SINEW_FIELDS(SINEW_PORT, T, __VA_ARGS__) T##_port_count }; \
     SINEW_INLINE bool T##_is_rate(size_t slot) { return slot == 0 SINEW_FIELDS(SINEW_RATE, T, __VA_ARGS__); } \
+    SINEW_INLINE bool T##_has_optional(void) { return false SINEW_FIELDS(SINEW_OPTIONAL, T, __VA_ARGS__); } \
     SINEW_INLINE T T##_load(sinew_cursor at, real time) { \
         (void)at; \
         T self = {time, SINEW_FIELDS(SINEW_LOAD, T, __VA_ARGS__)}; \
@@ -294,13 +307,16 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     SINEW_PROMISE(const char *) T##_switch; \
     SINEW_PROMISE(sinew_hook) T##_declare_hook, T##_build_hook, T##_connect_hook, T##_init_hook, T##_check_hook, \
         T##_constrain_hook, T##_step_hook, T##_tick_hook, T##_observe_hook, T##_flush_hook, T##_archive_hook, T##_release_hook; \
+    SINEW_PROMISE(sinew_tangent) T##_tangent_hook; \
+    SINEW_C_LINKAGE __attribute__((weak, visibility("hidden"))) sinew_trace sinew_init_trace_##T; \
+    SINEW_C_LINKAGE __attribute__((weak, visibility("hidden"))) sinew_trace sinew_constrain_trace_##T; \
     SINEW_PROMISE(sinew_group_update) T##_group_update_hook; \
     SINEW_PROMISE(sinew_step_limit) T##_step_limit_hook; \
     SINEW_PROMISE(sinew_step_need) T##_step_need_hook; \
     SINEW_PROMISE(sinew_group_check) T##_group_check_hook; \
     SINEW_C_LINKAGE const sinew_type sinew_type_##T = { \
         SINEW_API_VERSION, sizeof(T) / sizeof(double), name_, doc_, T##_fields, sizeof T##_fields / sizeof *T##_fields, \
-        &T##_kernels, \
+        &T##_kernels, &T##_tangent_hook, sinew_init_trace_##T, sinew_constrain_trace_##T, \
         {&T##_declare_hook, &T##_build_hook, &T##_connect_hook, &T##_init_hook, &T##_check_hook, &T##_constrain_hook, \
          &T##_step_hook, &T##_tick_hook, &T##_observe_hook, &T##_flush_hook, &T##_archive_hook, &T##_release_hook}, \
         dimensions_, key_, &T##_group_update_hook, &T##_step_limit_hook, &T##_step_need_hook, \
@@ -318,6 +334,12 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
     static Result T##_call_##name(const void *self, sinew_group *group) { pass_on T##_##name((const T##_columns *)self, group); } \
     SINEW_FULFIL(sinew_##name, T##_##name##_hook, T##_call_##name) \
     static Result T##_##name(const T##_columns *self, sinew_group *group)
+
+#define SINEW_DEFINE_TANGENT(T, Self) \
+    static void T##_tangent(const Self *self, Self *d, sinew_group *group); \
+    static void T##_call_tangent(const void *self, void *d, sinew_group *group) { T##_tangent((const Self *)self, (Self *)d, group); } \
+    SINEW_FULFIL(sinew_tangent, T##_tangent_hook, T##_call_tangent) \
+    static void T##_tangent(const Self *self __attribute__((unused)), Self *d, sinew_group *group __attribute__((unused)))
 
 // ---- The kernels ----
 
@@ -347,8 +369,11 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
 #define SINEW_KEEP_SCALAR(counter) __asm__("" : "+r"(counter))
 
 #define SINEW_KERNEL(T, loop, name, attributes, dimensions, full) \
-    attributes __attribute__((flatten)) static void T##_##name##_##dimensions##_##full(const void *batch) { \
-        if (T##_dimensions == 0 || T##_dimensions == dimensions) T##_##loop((const sinew_batch *)batch, dimensions, full); \
+    attributes __attribute__((flatten)) static void T##_##name##_##dimensions##_##full(const void *data) { \
+        const sinew_batch *batch = (const sinew_batch *)data; \
+        if (T##_dimensions != 0 && T##_dimensions != dimensions) return; \
+        if (!full && T##_has_optional() && batch->bare) T##_##loop(batch, dimensions, false, true); \
+        else T##_##loop(batch, dimensions, full, false); \
     }
 #define SINEW_KERNEL_SET(T, loop, name, attributes) \
     SINEW_KERNEL(T, loop, name, attributes, 1, 0) SINEW_KERNEL(T, loop, name, attributes, 1, 1) \
@@ -369,7 +394,7 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         for (int port = 0; port < T##_port_count; port++) offsets[port] = batch->offsets[block * T##_port_count + port]; \
         SINEW_EACH_LANE \
         for (size_t lane = 0; lane < SINEW_LANES; lane++) { \
-            const sinew_cursor at = {batch->columns, offsets, block, lane, dimensions, full, shared}; \
+            const sinew_cursor at = {batch->columns, offsets, block, lane, dimensions, full, bare, shared}; \
             statement; \
         } \
         after; \
@@ -391,14 +416,14 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         if (busy) T##_update(&self); \
         T##_store(at, &self); \
     } \
-    SINEW_INLINE void T##_singly(const sinew_batch *batch, int dimensions, bool full) { \
+    SINEW_INLINE void T##_singly(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
         double *const *columns = batch->columns; \
         for (size_t left = batch->count; left > 0; left--, columns += sizeof(T) / sizeof(double)) { \
-            const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full, NULL}; \
+            const sinew_cursor at = {columns, NULL, 0, 0, dimensions, full, bare, NULL}; \
             T##_run(at, *batch->time, true); \
         } \
     } \
-    SINEW_INLINE bool T##_all_idle(const sinew_batch *batch, int dimensions, bool full, const T *shared, size_t count, \
+    SINEW_INLINE bool T##_all_idle(const sinew_batch *batch, int dimensions, bool full, bool bare, const T *shared, size_t count, \
                                    bool idle(const T *)) { \
         if (!idle) return false; \
         const real time = *batch->time; \
@@ -408,22 +433,22 @@ SINEW_INLINE void sinew_store_quat(sinew_cursor at, size_t slot, bool adding, qu
         for (size_t lane = 0; lane < SINEW_LANES; lane++) any |= busy[lane]; \
         return !any; \
     } \
-    SINEW_INLINE void T##_in_blocks_with(const sinew_batch *batch, int dimensions, bool full, const T *shared) { \
+    SINEW_INLINE void T##_in_blocks_with(const sinew_batch *batch, int dimensions, bool full, bool bare, const T *shared) { \
         const real time = *batch->time; \
         /* The first block alone gives most busy batches away. */ \
-        if (T##_all_idle(batch, dimensions, full, shared, 1, idle_) && \
-            T##_all_idle(batch, dimensions, full, shared, batch->count, idle_)) \
+        if (T##_all_idle(batch, dimensions, full, bare, shared, 1, idle_) && \
+            T##_all_idle(batch, dimensions, full, bare, shared, batch->count, idle_)) \
             SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, false), ) \
         else \
             SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, true), ) \
     } \
-    SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full) { \
-        T##_in_blocks_with(batch, dimensions, full, NULL); \
+    SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
+        T##_in_blocks_with(batch, dimensions, full, bare, NULL); \
     } \
-    SINEW_INLINE void T##_evenly(const sinew_batch *batch, int dimensions, bool full) { \
-        const sinew_cursor at = {batch->columns, batch->offsets, 0, 0, dimensions, full, NULL}; \
+    SINEW_INLINE void T##_evenly(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
+        const sinew_cursor at = {batch->columns, batch->offsets, 0, 0, dimensions, full, bare, NULL}; \
         const T first = T##_load(at, 0); \
-        T##_in_blocks_with(batch, dimensions, full, &first); \
+        T##_in_blocks_with(batch, dimensions, full, bare, &first); \
     } \
     SINEW_KERNEL_SET(T, singly, one, ) \
     SINEW_FOR_EACH_ISA(SINEW_EVEN_KERNELS, T) \

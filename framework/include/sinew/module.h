@@ -38,6 +38,8 @@
 #define SUM(shape, name, ...) (SUM, shape, name, __VA_ARGS__)
 // Memory, written by SINEW_INIT, SINEW_STEP and SINEW_TICK.
 #define HELD(shape, name, ...) (GIVEN, SINEW_HELD, shape, name, __VA_ARGS__)
+// A number that the module finds for itself: SINEW_CONNECT writes it through sinew_own(), and then it never changes.
+#define FIXED(shape, name, ...) HELD(shape, name, __VA_ARGS__, SINEW_DOT(fixed) = true)
 // `self->data` points to the instance's private data, of this type. Hooks may change it; the update only reads it.
 #define DATA(type) (PRIVATE, type)
 // Text, a list, a map or an unevaluated expression, for sinew_setting(). It takes a description and options.
@@ -82,16 +84,16 @@
 #define STEP_SIZE SINEW_DOT(timing) = SINEW_STEP_SIZE
 // Has `sinew check` list the instances where this input is 0: ZERO_MEANS("fixed").
 #define ZERO_MEANS(word) SINEW_DOT(zero_means) = word
-// This input is zero in most models. While it is zero in every instance, the update is as quick as if it were absent.
-#define SELDOM SINEW_DOT(seldom) = true
+// No longer an option. This names a member that does not exist, so that the compiler's error says what to do.
+#define SELDOM SINEW_DOT(SELDOM_is_found_from_the_law_now_so_delete_it_see_CHANGELOG) = true
 // This input must be the derivative of that one, wherever a wire moves it. The run fails if it is not.
 // A real one that the model leaves out is wired to that derivative, where it is known; ask sinew_is_wired().
 #define RATE_OF(input) SINEW_DOT(rate_of) = #input
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
-// All that a value from SINEW_INIT, or an output of an opaque law, depends on: FROM(b0.s, b1.s, l0). The scheduler can
-// then compute it early, so that a model may feed it back into the module's other inputs. Those may hold NaN in the
-// early run. A traced law shows this by itself.
+// All that an output of an opaque law, or a value from an opaque SINEW_INIT, depends on: FROM(b0.s, b1.s, l0). The
+// scheduler can then compute it early, so that a model may feed it back into the module's other inputs. Those may hold
+// NaN in the early run. A trace shows this by itself.
 #define FROM(...) SINEW_DOT(from) = #__VA_ARGS__
 // A TEMPLATE must give this variable, if the children's type has it.
 #define INSISTS_ON(variable) SINEW_DOT(insists_on) = #variable
@@ -116,6 +118,13 @@
 // axes; those beyond the model's read as zero. It must be pure too, but has services of its own.
 #define SINEW_UPDATE_GROUP(Name) SINEW_DEFINE_FOR_GROUP(Name, group_update, void, )
 
+// The exact derivatives of an opaque update. `self` holds its inputs and results. `d` is the same struct with a change
+// in each input and in `t`; give it the changes of the results, to first order. They start at zero. A NaN, as at a
+// kink, asks for differences in its place.
+#define SINEW_TANGENT(Name) SINEW_DEFINE_TANGENT(Name, Name)
+// The same for a SINEW_UPDATE_GROUP. Both hold columns, and those of `self` only what the update reads.
+#define SINEW_TANGENT_GROUP(Name) SINEW_DEFINE_TANGENT(Name, Name##_columns)
+
 // These three get the same columns, in any type with a link to many, and write none of them.
 
 // Returns how long the members can go on at their present rates with nothing coming and going unseen, or
@@ -139,8 +148,8 @@
 // Once the inputs and states have their first values: may call sinew_fail().
 #define SINEW_CHECK(Name) SINEW_DEFINE_HOOK(Name, check, const Name)
 // Moves the states to the nearest that the inputs allow, after an event or the program has changed something. It is an
-// error if it would move them far at the start, or after a step under a wired SELDOM input. In a type with SELDOM
-// inputs it does not run while they are all zero.
+// error if it would move them far at the start. Its trace may show that it does nothing while some input is zero. It is
+// then skipped while that is so in every instance; and if that input is wired, a far move after a step is an error too.
 #define SINEW_CONSTRAIN(Name) SINEW_DEFINE_HOOK(Name, constrain, Name##_writable)
 // After each accepted step: may write HELD variables and states.
 #define SINEW_STEP(Name) SINEW_DEFINE_HOOK(Name, step, Name##_writable)

@@ -35,7 +35,7 @@ SINEW_API double sinew_time(const sinew_module *module);
 SINEW_API const sinew_value *sinew_given(sinew_module *module, const char *name);
 // Whether any component of an input is a wire. From SINEW_INIT on.
 SINEW_API bool sinew_is_wired(sinew_module *module, const char *name);
-// A positive whole number that tells the target of a link from other modules, in any run. From SINEW_INIT on.
+// A positive whole number that tells the target of a link from other modules, in any run. From SINEW_CONNECT on.
 SINEW_API double sinew_identify_target(sinew_module *module, const char *link);
 // A standard normal number that depends on run.seed, the instance's path and `index` alone.
 SINEW_API double sinew_draw_normal(const sinew_module *module, uint64_t index);
@@ -43,6 +43,12 @@ SINEW_API double sinew_draw_normal(const sinew_module *module, uint64_t index);
 SINEW_API bool sinew_is_read(sinew_module *module, const char *variable);
 // Whether an Event or a tick sets this variable, in any instance of the type. From SINEW_CONNECT on.
 SINEW_API bool sinew_is_assigned(sinew_module *module, const char *variable);
+// Whether updates see the present value of an input although its FEEDS_THROUGH_IF test fails. They do, once the run has
+// begun, unless the input hangs on the module's own output. From SINEW_CHECK on.
+SINEW_API bool sinew_is_current(sinew_module *module, const char *input);
+// Where a number of one of the instance's variables is, until the hook returns. SINEW_CONNECT may write a FIXED one.
+// SINEW_ARCHIVE, and a follower that is settling in for the first time, may write a state.
+SINEW_API double *sinew_own(sinew_module *module, const char *variable, size_t component);
 // Ends the run at the present step.
 SINEW_API void sinew_request_stop(sinew_module *module);
 

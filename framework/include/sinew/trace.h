@@ -8,7 +8,8 @@
 //
 // Here `double` is a class of the same size, whose operators call the recorder. A number that depends on the inputs is
 // a NaN with a node of the graph as its payload. The namespace lets the compiler drop all that the update does not use,
-// and hooks become templates that are never instantiated.
+// and hooks become templates that are never instantiated. With SINEW_TRACE_HOOKS defined, SINEW_INIT and
+// SINEW_CONSTRAIN are traced too; they must then call no service.
 #ifndef SINEW_TRACE_H
 #define SINEW_TRACE_H
 #ifdef SINEW_TRACING // which is among the flags
@@ -134,6 +135,7 @@ static inline sinew_traced fma(sinew_traced a, sinew_traced b, sinew_traced c) {
 #undef SINEW_DEFINE_UPDATE
 #undef SINEW_DEFINE_HOOK
 #undef SINEW_DEFINE_FOR_GROUP
+#undef SINEW_DEFINE_TANGENT
 #undef SINEW_SWITCH_AT_ZERO
 #undef SINEW_DRAW
 
@@ -142,6 +144,7 @@ static inline sinew_traced fma(sinew_traced a, sinew_traced b, sinew_traced c) {
 #define SINEW_DEFINE_HOOK(T, moment, Self) template <typename S, typename M> void T##_##moment(S *self, M *module)
 #define SINEW_DEFINE_FOR_GROUP(T, name, Result, pass_on) template <typename S, typename G> Result T##_##name(S *self, G *group)
 #define SINEW_SWITCH_AT_ZERO(...)
+#define SINEW_DEFINE_TANGENT(T, Self) template <typename S, typename G> void T##_tangent(S *self, S *d, G *group)
 #define SINEW_DRAW(...)
 
 // The update is defined inside the namespace, which is left for a moment to export its trace.
@@ -154,6 +157,22 @@ static inline sinew_traced fma(sinew_traced a, sinew_traced b, sinew_traced c) {
     } \
     namespace { \
     static void T##_update(T *self)
+
+#ifdef SINEW_TRACE_HOOKS
+#undef SINEW_INIT
+#undef SINEW_CONSTRAIN
+#define SINEW_INIT(T) SINEW_TRACE_HOOK(T, init)
+#define SINEW_CONSTRAIN(T) SINEW_TRACE_HOOK(T, constrain)
+#define SINEW_TRACE_HOOK(T, moment) \
+    static void T##_##moment(T##_writable *self, sinew_module *module); \
+    } \
+    extern "C" __attribute__((visibility("hidden"))) void sinew_##moment##_trace_##T(void *self, sinew_recorder *recorder) { \
+        sinew_recording = recorder; \
+        T##_##moment((T##_writable *)self, NULL); \
+    } \
+    namespace { \
+    static void T##_##moment(T##_writable *self, sinew_module *module)
+#endif
 
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier)

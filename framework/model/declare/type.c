@@ -63,7 +63,7 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
         return "is an output, but the type has no SINEW_UPDATE";
     if (field->timing == SINEW_STEP_SIZE && (field->role != SINEW_HELD || field->shape != SINEW_REAL))
         return "is a STEP_SIZE, so it must be a HELD real";
-    if (field->seldom && field->role != SINEW_INPUT) return "is SELDOM, so it must be an INPUT";
+    if (field->fixed && !sinew_hook_of(type, SINEW_ON_CONNECT)) return "is FIXED, but the type has no SINEW_CONNECT";
     if (field->inferred && !sinew_hook_of(type, SINEW_ON_INIT)) return "is INFERRED, but the type has no SINEW_INIT";
     size_t length = 0;
     for (const char *word = next_word(field->from ? field->from : "", &length); length > 0;
@@ -99,6 +99,8 @@ void sinew_check_type(sinew_model *model, const sinew_type *type) {
     if (sinew_has_group_update(type) && (!member_links || sinew_has_update(type)))
         sinew_refuse(&model->fault, NULL, "%s has a SINEW_UPDATE_GROUP, so it needs a link to many and no SINEW_UPDATE",
                      type->name);
+    if (sinew_tangent_of(type) && !sinew_has_law(type))
+        sinew_refuse(&model->fault, NULL, "%s has a SINEW_TANGENT, but no SINEW_UPDATE", type->name);
     if (sinew_has_group_hooks(type) && !member_links)
         sinew_refuse(&model->fault, NULL, "%s has a hook for a group, such as SINEW_LIMIT_STEP, but no link to many",
                      type->name);

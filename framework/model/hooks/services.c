@@ -75,9 +75,8 @@ static const sinew_variable *own_variable(sinew_module *module, const char *name
     return variable;
 }
 
-static void expect_cells(sinew_module *module, const char *service) {
-    if (module->moment < SINEW_ON_INIT || module->moment == SINEW_ON_RELEASE)
-        sinew_expect_moment(module, SINEW_ON_INIT, service);
+static void expect_from(sinew_module *module, sinew_moment first, const char *service) {
+    if (module->moment < first || module->moment == SINEW_ON_RELEASE) sinew_expect_moment(module, first, service);
 }
 
 const sinew_value *sinew_given(sinew_module *asking, const char *name) {
@@ -91,7 +90,7 @@ const sinew_value *sinew_given(sinew_module *asking, const char *name) {
 }
 
 bool sinew_is_wired(sinew_module *module, const char *name) {
-    expect_cells(module, __func__);
+    expect_from(module, SINEW_ON_INIT, __func__);
     const sinew_variable *variable = own_variable(module, name);
     const uint32_t row = sinew_row_of(module->array, module->element);
     for (uint32_t component = 0; component < variable->width; component++)
@@ -99,9 +98,28 @@ bool sinew_is_wired(sinew_module *module, const char *name) {
     return false;
 }
 
+bool sinew_is_current(sinew_module *module, const char *input) {
+    expect_from(module, SINEW_ON_CHECK, __func__);
+    const sinew_variable *variable = own_variable(module, input);
+    const uint32_t row = sinew_row_of(module->array, module->element);
+    return !variable->withheld || !variable->withheld[row] || (variable->current && variable->current[row]);
+}
+
+double *sinew_own(sinew_module *module, const char *name, size_t component) {
+    const sinew_variable *variable = own_variable(module, name);
+    if (!variable->field.fixed && variable->field.role != SINEW_STATE)
+        sinew_fail(module, NULL, "sinew_own() gives a FIXED variable or a state, and '%s' is neither", name);
+    if (variable->field.fixed) sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    if (!variable->field.fixed && module->moment != SINEW_ON_STEP)
+        sinew_expect_moment(module, SINEW_ON_ARCHIVE, __func__);
+    if (component >= variable->width) sinew_fail(module, NULL, "'%s' has no component %zu", name, component);
+    return &module->model
+                ->cells[sinew_cell_of(variable, (uint32_t)component, sinew_row_of(module->array, module->element))];
+}
+
 // From the path, which alone is the same after a new build or in a resumed run.
 double sinew_identify_target(sinew_module *module, const char *link) {
-    expect_cells(module, __func__);
+    expect_from(module, SINEW_ON_CONNECT, __func__);
     const sinew_table *table = module->array->table;
     const sinew_link_slot *slot = sinew_link_named(table, link);
     if (!slot) sinew_fail(module, NULL, "%s has no link '%s'", table->name, link);

@@ -30,6 +30,12 @@ bool sinew_links_alike(const sinew_table *table, uint32_t a, uint32_t b) {
     return true;
 }
 
+bool sinew_is_spared(const sinew_node *node, const sinew_variable *input, uint32_t row, bool starting) {
+    if (!input->withheld || !input->withheld[row]) return false;
+    if (node->kind == SINEW_INIT_NODE) return input->field.feeds_through || sinew_is_traced(node->table->init_law);
+    return node->early && (starting || !input->current || !input->current[row]);
+}
+
 static void list_uses(sinew_model *model, const sinew_node *node, uint32_t own_row, bool starting, sinew_arena *arena,
                       sinew_accesses *list) {
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
@@ -37,8 +43,7 @@ static void list_uses(sinew_model *model, const sinew_node *node, uint32_t own_r
         uint32_t row = own_row;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         if (variable->absent) continue;
-        const bool spared = node->early || (node->kind == SINEW_INIT_NODE && variable->field.feeds_through);
-        if (spared && !use->link && variable->withheld && variable->withheld[row]) continue;
+        if (!use->link && sinew_is_spared(node, variable, row, starting)) continue;
         // A kernel loads the hidden states too, so the solver must not move them meanwhile.
         if (use->kind == SINEW_HIDDEN && (starting || variable->field.role != SINEW_STATE)) continue;
         if (!starting && variable->field.role != SINEW_STATE && !sinew_is_computed(variable)) continue;

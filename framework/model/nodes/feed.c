@@ -1,26 +1,29 @@
 #include "model/nodes/feed.h"
 
 #include "model/hooks/hook.h"
+#include "model/nodes/update.h"
 
 #include <math.h>
 
 static bool stays_constant(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
-    return variable->field.role == SINEW_PRIVATE ||
+    return variable->field.role == SINEW_PRIVATE || variable->field.fixed ||
            (variable->field.role == SINEW_INPUT && !variable->assigned && model->origins[cell] <= SINEW_CONSTANT &&
             !(variable->field.inferred && model->origins[cell] == SINEW_UNGIVEN));
 }
 
 // With NaN for all that may change. Without `values`, what the constants of some row might settle counts as settled.
-static bool law_reads(sinew_model *model, const sinew_variable *input, const double *values) {
+static bool law_reads(sinew_model *model, const sinew_law *law, const sinew_variable *input, const double *values) {
     const sinew_table *table = input->table;
     const size_t count = table->type->slot_count;
     bool *wanted = SINEW_NEW(&model->scratch, bool, 3 * count), *fixed = wanted + count, *reads = fixed + count;
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
         for (uint32_t slot = variable->field.slot; slot > 0 && slot < variable->field.slot + variable->width; slot++) {
-            wanted[slot] = variable->field.role == SINEW_OUTPUT && variable->read;
-            fixed[slot] = values ? !isnan(values[slot]) : variable->field.role == SINEW_INPUT && variable != input;
+            wanted[slot] = law->subject == SINEW_OF_INIT ? sinew_is_initialised(variable)
+                                                         : variable->field.role == SINEW_OUTPUT && variable->read;
+            fixed[slot] = values ? !isnan(values[slot])
+                                 : variable->field.fixed || (variable->field.role == SINEW_INPUT && variable != input);
         }
-    sinew_find_reads(table->law, wanted, fixed, values, reads, &model->scratch);
+    sinew_find_reads(law, wanted, fixed, values, reads, &model->scratch);
     return memchr(reads + input->field.slot, true, input->width) != NULL;
 }
 
@@ -36,7 +39,8 @@ static bool is_withheld(sinew_model *model, const sinew_variable *input, uint32_
         }
     sinew_unmark_address(table, self);
     bool withheld = !input->field.feeds_through || !input->field.feeds_through(self);
-    if (withheld && sinew_is_traced(table->law)) withheld = !law_reads(model, input, self);
+    if (withheld && sinew_is_traced(table->law)) withheld = !law_reads(model, table->law, input, self);
+    if (withheld && sinew_is_traced(table->init_law)) withheld = !law_reads(model, table->init_law, input, self);
     sinew_rewind(&model->scratch, mark);
     return withheld;
 }
@@ -49,7 +53,7 @@ static bool may_be_ruled_out(sinew_model *model, const sinew_variable *input) {
     sinew_arena mark = model->scratch;
     double *unknown = SINEW_NEW(&model->scratch, double, table->type->slot_count);
     for (size_t slot = 0; slot < table->type->slot_count; slot++) unknown[slot] = NAN;
-    const bool may = law_reads(model, input, unknown) && !law_reads(model, input, NULL);
+    const bool may = law_reads(model, table->law, input, unknown) && !law_reads(model, table->law, input, NULL);
     sinew_rewind(&model->scratch, mark);
     return may;
 }

@@ -81,6 +81,8 @@ typedef SINEW_LIST_OF(sinew_access) sinew_accesses;
 // matters at the start, when constants too have writers; otherwise, for what matters during the run.
 void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t element, bool starting, sinew_arena *arena,
                          sinew_accesses *list);
+// Whether a node of a table goes ahead without waiting for one of its own inputs, in this row.
+bool sinew_is_spared(const sinew_node *node, const sinew_variable *input, uint32_t row, bool starting);
 // The variable that a use reaches from one row, and the row that it is in.
 const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, uint32_t *row);
 // Copies what a row of an update reads into the slots of its struct.

@@ -2,37 +2,53 @@
 
 #include "model/declare/type.h"
 
-static const sinew_law *law_of(sinew_model *model, sinew_named_type *named, int dimensions) {
-    const sinew_law **kept = &named->laws[dimensions - 1];
+static const sinew_law *law_of(sinew_model *model, sinew_named_type *named, sinew_subject subject, int dimensions) {
+    const sinew_law **kept = &named->laws[subject][dimensions - 1];
     if (*kept) return *kept;
-    sinew_law law = sinew_trace_law(named->type, dimensions, &model->arena, &model->scratch);
+    sinew_law law = sinew_trace_law(named->type, subject, dimensions, &model->arena, &model->scratch);
     if (named->untraced) law.opaque = named->untraced;
     return *kept = sinew_duplicate(&model->arena, &law, 1, sizeof law);
 }
 
 const char *sinew_reason_for_opacity(sinew_model *model, sinew_named_type *named, int dimensions) {
     if (sinew_has_group_update(named->type)) return "acts on a whole group at once";
-    return sinew_has_update(named->type) ? law_of(model, named, dimensions)->opaque : NULL;
+    return sinew_has_update(named->type) ? law_of(model, named, SINEW_OF_UPDATE, dimensions)->opaque : NULL;
+}
+
+static bool *new_slots(sinew_model *model, const sinew_table *table) {
+    return SINEW_NEW(&model->scratch, bool, table->type->slot_count);
+}
+
+static void find_enabling_inputs(sinew_model *model, const sinew_table *table, const sinew_law *constraint) {
+    const sinew_arena mark = model->scratch;
+    SINEW_EACH_NAMED(sinew_variable, input, table->variable_names) {
+        if (input->field.role != SINEW_INPUT || !input->field.slot) continue;
+        bool *zero = new_slots(model, table);
+        memset(zero + input->field.slot, true, input->width);
+        input->enables = sinew_is_traced(constraint) && sinew_is_idle(constraint, zero, &model->scratch);
+    }
+    sinew_rewind(&model->scratch, mark);
 }
 
 void sinew_find_laws(sinew_model *model) {
     for (size_t k = 0; k < model->tables.count; k++) {
         sinew_table *table = model->tables.items[k];
-        if (table->rows > 0 && sinew_has_update(table->type))
-            table->law = law_of(model, table->arrays.items[0]->type, model->dimensions);
+        if (table->rows == 0 || !table->type) continue;
+        sinew_named_type *named = table->arrays.items[0]->type;
+        if (sinew_has_update(table->type)) table->law = law_of(model, named, SINEW_OF_UPDATE, model->dimensions);
+        if (sinew_hook_of(table->type, SINEW_ON_INIT))
+            table->init_law = law_of(model, named, SINEW_OF_INIT, model->dimensions);
+        if (sinew_hook_of(table->type, SINEW_ON_CONSTRAIN))
+            find_enabling_inputs(model, table, law_of(model, named, SINEW_OF_CONSTRAINT, model->dimensions));
     }
 }
 
 // ---- What a node does with each field ----
 
-static bool is_initialised(const sinew_variable *variable) {
-    return (variable->field.role == SINEW_HELD && !variable->hidden) || variable->field.inferred;
-}
-
 static bool init_depends_on(const sinew_table *table, const char *link, const char *name) {
     bool writes = false;
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
-        if (!is_initialised(variable)) continue;
+        if (!sinew_is_initialised(variable)) continue;
         if (!variable->field.from || sinew_from_lists(variable->field.from, link, name)) return true;
         writes = true;
     }
@@ -40,17 +56,19 @@ static bool init_depends_on(const sinew_table *table, const char *link, const ch
 }
 
 static bool depends_on(const sinew_node *node, const char *link, const char *name) {
-    if (node->kind == SINEW_INIT_NODE) return init_depends_on(node->table, link, name);
+    if (node->kind == SINEW_INIT_NODE)
+        return sinew_is_traced(node->table->init_law) || init_depends_on(node->table, link, name);
     return !node->early || sinew_is_traced(node->table->law) || sinew_from_lists(node->early->field.from, link, name);
 }
 
 static sinew_access_kind own_access(const sinew_node *node, const sinew_variable *variable) {
     sinew_role role = variable->field.role;
-    if (node->kind == SINEW_HOOK_NODE) return role == SINEW_STATE || role == SINEW_HELD ? SINEW_WRITES : SINEW_READS;
+    if (node->kind == SINEW_HOOK_NODE)
+        return role == SINEW_STATE || (role == SINEW_HELD && !variable->field.fixed) ? SINEW_WRITES : SINEW_READS;
     if (node->kind == SINEW_FINISH_NODE)
         return role == SINEW_STATE || role == SINEW_SUM || variable->is_derivative ? SINEW_READS : SINEW_DISCARDED;
     if (role == SINEW_PRIVATE) return SINEW_READS;
-    if (node->kind == SINEW_INIT_NODE && is_initialised(variable)) return SINEW_WRITES;
+    if (node->kind == SINEW_INIT_NODE && sinew_is_initialised(variable)) return SINEW_WRITES;
     if (node->kind == SINEW_INIT_NODE && (role == SINEW_SUM || role == SINEW_OUTPUT)) return SINEW_HIDDEN;
     if (role == SINEW_OUTPUT) return variable->early == node->early ? SINEW_WRITES : SINEW_DISCARDED;
     return depends_on(node, NULL, variable->field.name) ? SINEW_READS : SINEW_HIDDEN;
@@ -97,10 +115,6 @@ static bool any_in(const bool *slots, const sinew_use *use) {
     return memchr(slots + use->slot, true, use->width) != NULL;
 }
 
-static bool *new_slots(sinew_model *model, const sinew_table *table) {
-    return SINEW_NEW(&model->scratch, bool, table->type->slot_count);
-}
-
 bool *sinew_slots_provided(sinew_model *model, const sinew_node *update) {
     bool *slots = new_slots(model, update->table);
     for (const sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++)
@@ -108,27 +122,28 @@ bool *sinew_slots_provided(sinew_model *model, const sinew_node *update) {
     return slots;
 }
 
-static const bool *reads_of(sinew_model *model, const sinew_table *table, const bool *results) {
-    bool *reads = new_slots(model, table);
-    sinew_find_reads(table->law, results, NULL, NULL, reads, &model->scratch);
+static const bool *reads_of(sinew_model *model, const sinew_law *law, const bool *results) {
+    bool *reads = SINEW_NEW(&model->scratch, bool, law->type->slot_count);
+    sinew_find_reads(law, results, NULL, NULL, reads, &model->scratch);
     return reads;
 }
 
 static const bool *reads_of_output(sinew_model *model, const sinew_variable *output) {
     bool *results = new_slots(model, output->table);
     memset(results + output->field.slot, true, output->width);
-    return reads_of(model, output->table, results);
+    return reads_of(model, output->table->law, results);
 }
 
 static void hide_unread(sinew_model *model, sinew_node *update) {
-    const bool *reads = reads_of(model, update->table, sinew_slots_provided(model, update));
+    const sinew_law *law = update->kind == SINEW_INIT_NODE ? update->table->init_law : update->table->law;
+    const bool *reads = reads_of(model, law, sinew_slots_provided(model, update));
     for (sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++)
         if (use->kind == SINEW_READS && !any_in(reads, use)) use->kind = SINEW_HIDDEN;
 }
 
 // Whether anything but the solver writes it, at the start or later.
 static bool has_writer(const sinew_variable *variable) {
-    return sinew_is_computed(variable) || variable->started || variable->assigned || is_initialised(variable);
+    return sinew_is_computed(variable) || variable->started || variable->assigned || sinew_is_initialised(variable);
 }
 
 // By use: whether an update may have to wait for it.
@@ -168,7 +183,7 @@ static void choose_early_outputs(sinew_model *model, const sinew_node *update, c
         if (!may_run_early(output, splitting)) continue;
         output->early = output;
         if (!sinew_is_traced(table->law)) continue;
-        if (!waits) waits = find_waits(model, update), main_reads = reads_of(model, table, kept);
+        if (!waits) waits = find_waits(model, update), main_reads = reads_of(model, table->law, kept);
         const bool *reads = reads_of_output(model, output);
         if (!(output->read && table->withholds) && wait_alike(update, waits, reads, main_reads)) output->early = NULL;
         for (sinew_variable *const *other = table->variables.items; *other != output && output->early; other++)
@@ -246,14 +261,21 @@ static sinew_node *add_update(sinew_model *model, sinew_table *table) {
     return update;
 }
 
+static sinew_node *init_node(sinew_model *model, sinew_table *table) {
+    const sinew_arena mark = model->scratch;
+    sinew_node *init = sinew_table_node(model, table, SINEW_INIT_NODE, NULL);
+    if (sinew_is_traced(table->init_law)) hide_unread(model, init);
+    sinew_rewind(&model->scratch, mark);
+    return init;
+}
+
 // The main updates go first, so that nothing added for an observer can change the order of their additions.
 void sinew_add_table_nodes(sinew_model *model) {
     sinew_nodes nodes = {0};
     for (size_t k = 0; k < model->tables.count; k++) {
         sinew_table *table = model->tables.items[k];
         if (table->rows == 0) continue;
-        if (sinew_hook_of(table->type, SINEW_ON_INIT))
-            SINEW_APPEND(&model->build, model->nodes, sinew_table_node(model, table, SINEW_INIT_NODE, NULL));
+        if (table->init_law) SINEW_APPEND(&model->build, model->nodes, init_node(model, table));
         if (table->law) SINEW_APPEND(&model->build, nodes, add_update(model, table));
         for (size_t j = 0; sinew_has_group_update(table->type) && j < table->arrays.count; j++)
             if (table->arrays.items[j]->count > 0)

@@ -8,7 +8,12 @@
 
 #include "model/nodes/node.h"
 
-// Gives each table its law. A type is traced when a model first needs it.
+static inline bool sinew_is_initialised(const sinew_variable *variable) {
+    return (variable->field.role == SINEW_HELD && !variable->hidden && !variable->field.fixed) ||
+           variable->field.inferred;
+}
+
+// Gives each table its laws. A type is traced when a model first needs it.
 void sinew_find_laws(sinew_model *model);
 // To follow "it"; NULL for a type whose law is traced, or that has none.
 const char *sinew_reason_for_opacity(sinew_model *model, sinew_named_type *named, int dimensions);

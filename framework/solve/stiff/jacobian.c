@@ -110,5 +110,5 @@ void sinew_find_eigenvalue(sinew_jacobian *jacobian, const sinew_point *point, c
         }
         for (size_t k = 0; k < count; k++) mode[k] *= 1 / growth;
     }
-    jacobian->eigenvalue = sqrt(growths[0]) * sqrt(growths[1]);
+    jacobian->solver->plan->fastest = jacobian->eigenvalue = sqrt(growths[0]) * sqrt(growths[1]);
 }

@@ -43,4 +43,9 @@ static inline size_t sinew_count_up_to(const sinew_index *index, const double *v
     return low;
 }
 
+static inline bool sinew_is_listed(const sinew_index *index, const double *values, double u) {
+    const size_t count = sinew_count_up_to(index, values, u);
+    return count > 0 && values[count - 1] == u;
+}
+
 #endif

@@ -41,3 +41,9 @@ SINEW_UPDATE(Table) {
     self->y = interpolate(self->data, self->u, &slope);
     self->slope = slope;
 }
+
+SINEW_TANGENT(Table) {
+    const bool smooth = !sinew_is_listed(&self->data->index, self->data->x, self->u);
+    d->y = smooth ? self->slope * d->u : (real)NAN;
+    d->slope = smooth ? 0 : (real)NAN;
+}

@@ -1,5 +1,6 @@
 #include "blocks.h"
 
+#include <complex.h>
 #include <stdlib.h>
 
 static const char *decay(const char *delay) {
@@ -27,15 +28,50 @@ Test(delay, of_any_length_meets_the_tolerance) {
     }
 }
 
-Test(delay, keeps_the_order_of_rk4) {
-    const double delays[] = {0.777, 0.0031};
+// x' = gain*(sin(t) - x(t - delay)), through two Delays that share the delay.
+static const char *stiff_loop(const char *gain, double delay) {
+    return format("modules:\n  p: {type: Equations, states: {x: 0}, der: {x: %s*(sin(t) - second.y)}}\n"
+                  "  first: {type: Delay, u: p.x, delay: %g}\n  second: {type: Delay, u: first.y, delay: %g}\n",
+                  gain, delay / 4, 3 * delay / 4);
+}
+
+static double settled_loop(double t, double gain, double delay) {
+    return cimag(gain * cexp(I * t) / (I + gain * cexp(-I * delay)));
+}
+
+Test(delay, a_short_one_in_a_stiff_loop_costs_few_steps) {
+    static const char *const methods[] = {"integrator: auto", "integrator: bdf"};
     for (size_t k = 0; k < 2; k++) {
-        double errors[2];
-        for (int fine = 0; fine < 2; fine++)
-            errors[fine] = get(run_with(fine ? "dt: 0.025" : "dt: 0.1", 6, decay(format("%g", delays[k]))), "p.x") -
-                           by_steps(6, delays[k]);
-        cr_assert_gt(fabs(errors[0] / errors[1]), 100, "%g, %g", errors[0], errors[1]);
+        const uint64_t undelayed = sinew_get_statistics(run_with(methods[k], 100, stiff_loop("1e5", 0))).steps;
+        for (int decade = -12; decade <= -6; decade += 3) {
+            sinew_sim *sim = run_with(methods[k], 100, stiff_loop("1e5", pow(10, decade)));
+            CLOSE(sim, "p.x", settled_loop(100, 1e5, pow(10, decade)), 1e-7, methods[k]);
+            cr_assert_lt(sinew_get_statistics(sim).steps, 2 * undelayed, "%s, 1e%d", methods[k], decade);
+        }
     }
+}
+
+Test(delay, nor_does_it_upset_a_fixed_step) {
+    CLOSE(run_with("dt: 1e-3", 2, stiff_loop("1000", 1e-5)), "p.x", settled_loop(2, 1000, 1e-5), 1e-7, "rk4");
+}
+
+// It is unstable once gain*delay passes pi/2, at t = 1.72, and long implicit steps would hide that.
+Test(delay, a_loop_that_it_makes_unstable_runs_away) {
+    sinew_sim *sim = load_with("integrator: auto", 4, stiff_loop("500*exp(2*t)", 1e-4));
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    cr_assert_gt(get(sim, "t"), 1.72);
+    cr_assert_lt(get(sim, "t"), 2.5);
+}
+
+static double error_of_rk4(double dt, double delay) {
+    return fabs(get(run_with(format("dt: %g", dt), 6, decay(format("%g", delay))), "p.x") - by_steps(6, delay));
+}
+
+// With no delay the error is 6 exp(-6) dt^4/120. A short one adds a part of the other sign, so no ratio is steady.
+Test(delay, keeps_the_order_of_rk4) {
+    cr_assert_gt(error_of_rk4(0.1, 0.777) / error_of_rk4(0.025, 0.777), 100);
+    for (int parts = 10; parts <= 40; parts *= 2)
+        cr_assert_lt(error_of_rk4(1.0 / parts, 0.0031), 2 * 6 * exp(-6) * pow(parts, -4) / 120);
 }
 
 Test(delay, works_with_methods_of_low_order) {
