@@ -26,15 +26,19 @@ sinew_extractor *sinew_make_extractor(const sinew_partition *partition) {
     const sinew_work *work = &partition->work;
     sinew_model *whole = work->model;
     sinew_arena *scratch = &whole->scratch;
-    const sinew_extractor job = {.partition = partition,
-                                 .work = work,
-                                 .whole = whole,
-                                 .cells = SINEW_NEW(scratch, uint32_t, whole->cell_count),
-                                 .taken = SINEW_NEW(scratch, uint32_t, work->count),
-                                 .places = SINEW_NEW(scratch, uint32_t, work->count),
-                                 .tables = SINEW_NEW(scratch, sinew_table *, whole->tables.count),
-                                 .nodes = SINEW_NEW(scratch, sinew_node *, work->nodes.count),
-                                 .formulas = SINEW_NEW(scratch, sinew_formula *, work->nodes.count)};
+    sinew_extractor job = {.partition = partition,
+                           .work = work,
+                           .whole = whole,
+                           .most_alternatives = 1,
+                           .cells = SINEW_NEW(scratch, uint32_t, whole->cell_count),
+                           .taken = SINEW_NEW(scratch, uint32_t, work->count),
+                           .places = SINEW_NEW(scratch, uint32_t, work->count),
+                           .tables = SINEW_NEW(scratch, sinew_table *, whole->tables.count),
+                           .nodes = SINEW_NEW(scratch, sinew_node *, work->nodes.count),
+                           .formulas = SINEW_NEW(scratch, sinew_formula *, work->nodes.count)};
+    for (size_t k = 0; whole->triggers && k < whole->triggers->conditions.count; k++)
+        if (whole->triggers->conditions.items[k].alternative_count > job.most_alternatives)
+            job.most_alternatives = whole->triggers->conditions.items[k].alternative_count;
     return sinew_duplicate(scratch, &job, 1, sizeof job);
 }
 
@@ -126,6 +130,12 @@ sinew_ref sinew_extracted_ref(const sinew_extractor *job, const sinew_array *arr
 
 // ---- Tables ----
 
+static bool *flags_of(sinew_arena *build, const bool *whole, run rows) {
+    bool *own = whole ? SINEW_NEW(build, bool, rows.count) : NULL;
+    for (uint32_t row = 0; whole && row < rows.count; row++) own[row] = whole[item_of(rows, row)];
+    return own;
+}
+
 static void add_variables(const sinew_extractor *job, const sinew_table *whole, sinew_table *table, run rows) {
     sinew_arena *build = &job->island->build;
     const size_t count = whole->variables.count;
@@ -137,12 +147,13 @@ static void add_variables(const sinew_extractor *job, const sinew_table *whole, 
         sinew_variable *variable = table->variables.items[k] = &variables[k];
         *variable = *from;
         variable->table = table;
+        if (from->hidden && from->field.timing == SINEW_WHEN)
+            variable->width = job->most_alternatives * SINEW_MEMORY_SLOTS;
         variable->constant = NULL; // its cells have the values
         if (from->derivative) variable->derivative = &variables[from->derivative->index];
         if (from->early) variable->early = &variables[from->early->index];
-        if (from->withheld) variable->withheld = SINEW_NEW(build, bool, rows.count);
-        for (uint32_t row = 0; from->withheld && row < rows.count; row++)
-            variable->withheld[row] = from->withheld[item_of(rows, row)];
+        variable->withheld = flags_of(build, from->withheld, rows);
+        variable->current = flags_of(build, from->current, rows);
         sinew_names_add(build, &table->variable_names, &variable->entry, from->field.name);
     }
 }
@@ -154,6 +165,7 @@ static void add_table(const sinew_extractor *job, const sinew_table *whole, run 
                            .name = whole->name,
                            .type = whole->type,
                            .law = whole->law,
+                           .init_law = whole->init_law,
                            .rows = rows.count,
                            .data_slot = whole->data_slot,
                            .tile_of = SINEW_NEW(&island->build, uint32_t, rows.count),

@@ -45,6 +45,7 @@ struct sinew_extractor {
     const sinew_partition *partition;
     const sinew_work *work;
     sinew_model *whole, *island;
+    uint32_t most_alternatives; // of any condition; the whole has room for more
     // What the whole's things are in the island. Only `cells` and `formulas` are cleared for the next.
     uint32_t *cells;
     uint32_t *taken, *places; // by vertex: the latest island to have it, from 1; and its row or element there

@@ -142,11 +142,15 @@ static void add_step(chunk *work, column_step step) {
     SINEW_APPEND(work->emitter->arena, *work->call, step);
 }
 
+static size_t column_size(size_t count) {
+    return count + -count % SINEW_LANES;
+}
+
 static double *borrow(chunk *work, column *user) {
     user->borrowed = true;
     if (work->returned.count > 0) return work->returned.items[--work->returned.count];
-    work->unused_space += SINEW_WIRE_CHUNK;
-    return work->unused_space - SINEW_WIRE_CHUNK;
+    work->unused_space += column_size(work->count);
+    return work->unused_space - column_size(work->count);
 }
 
 static bool is_run(const chunk *work, const uint32_t *cells) {
@@ -225,7 +229,7 @@ static sinew_call emit_columns(sinew_emitter *emitter, const sinew_node *node, c
                   .count = count,
                   .call = SINEW_NEW(emitter->arena, column_call, 1),
                   .columns = SINEW_NEW(&emitter->model->scratch, column, node->terms.count),
-                  .unused_space = sinew_workspace(emitter, node->terms.count * SINEW_WIRE_CHUNK)};
+                  .unused_space = sinew_workspace(emitter, node->terms.count * column_size(count))};
     for (size_t k = 0; k < node->terms.count; k++) {
         const sinew_term *term = node->terms.items[k];
         if (term->uniform && term->kind != SINEW_OPERATION)

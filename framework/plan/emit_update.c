@@ -13,15 +13,25 @@ static bool is_poisoned(const sinew_use *use, const sinew_variable *variable) {
     return use->kind == SINEW_HIDDEN && sinew_is_computed(variable);
 }
 
+// Of a call's offsets: a row, or a block of a row or more. A model may have thousands of small islands.
+static size_t widest_span(const sinew_model *model) {
+    size_t most = SINEW_LANES;
+    for (size_t k = 0; k < model->tables.count; k++)
+        if (SINEW_LANES * (size_t)model->tables.items[k]->rows > most)
+            most = SINEW_LANES * (size_t)model->tables.items[k]->rows;
+    return most < SINEW_WIDEST_SPAN ? most : SINEW_WIDEST_SPAN;
+}
+
 static double *poison(sinew_model *model) {
     if (model->poison) return model->poison;
-    model->poison = sinew_take_aligned(&model->build, SINEW_WIDEST_SPAN, sizeof(double));
-    for (size_t k = 0; k < SINEW_WIDEST_SPAN; k++) model->poison[k] = NAN;
+    const size_t count = widest_span(model);
+    model->poison = sinew_take_aligned(&model->build, count, sizeof(double));
+    for (size_t k = 0; k < count; k++) model->poison[k] = NAN;
     return model->poison;
 }
 
 static double *zeros(sinew_model *model) {
-    if (!model->zeros) model->zeros = sinew_take_aligned(&model->build, SINEW_WIDEST_SPAN, sizeof(double));
+    if (!model->zeros) model->zeros = sinew_take_aligned(&model->build, widest_span(model), sizeof(double));
     return model->zeros;
 }
 
@@ -59,6 +69,7 @@ typedef struct wiring {
     uint32_t *offsets;
     bool at_home;
     double *discarded, *buffers; // one for each slot
+    uint32_t buffer_size;
     SINEW_LIST_OF(sinew_traffic) traffic;
 } wiring;
 
@@ -134,7 +145,7 @@ static void point_link(wiring *work, size_t index, bool gathered) {
         for (uint32_t component = 0; component < use->width; component++) {
             double **slot = &work->columns[use->slot + component],
                    *column = &model->cells[sinew_cell_of(variable, component, 0)],
-                   *buffer = work->buffers + (size_t)((opposes ? opposes : use->slot) + component) * BUFFER_SIZE;
+                   *buffer = work->buffers + (size_t)((opposes ? opposes : use->slot) + component) * work->buffer_size;
             *slot = is_dropped(use, variable)    ? buffer
                     : is_poisoned(use, variable) ? poison(model)
                     : variable->absent           ? zeros(model)
@@ -193,9 +204,11 @@ static wiring wire_blocks(sinew_emitter *emitter, const sinew_node *node, const 
                    .columns = SINEW_NEW(emitter->arena, double *, table->type->slot_count),
                    .offsets = SINEW_NEW(emitter->arena, uint32_t, count * (table->links.count + 1)),
                    .at_home = at_home,
-                   .discarded =
-                       sinew_workspace(emitter, SINEW_WIDEST_SPAN + (size_t)table->type->slot_count * BUFFER_SIZE)};
-    work.buffers = work.discarded + SINEW_WIDEST_SPAN;
+                   .buffer_size = gathered == UINT64_MAX ? (uint32_t)((count + 1) | 1) * SINEW_LANES : BUFFER_SIZE};
+    const size_t span = table->stride < SINEW_WIDEST_SPAN ? table->stride : SINEW_WIDEST_SPAN;
+    work.discarded = sinew_workspace(
+        emitter, span + (table->links.count > 0 ? (size_t)table->type->slot_count * work.buffer_size : 0));
+    work.buffers = work.discarded + span;
     for (size_t block = 0; block < count; block++)
         work.offsets[block * work.port_count] = blocks[block].row - blocks[0].row;
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count && !use->link; use++)
@@ -271,9 +284,10 @@ static void list_hop(const wiring *work, const sinew_traffic *traffic, sinew_hop
     for (size_t k = 0; k < traffic->pairs.count; k++) {
         const sinew_column_pair pair = traffic->pairs.items[k];
         const uint32_t offset = (uint32_t)(pair.buffer - work->buffers) + hop.from % SINEW_NEGATED;
-        const uint32_t place = offset % BUFFER_SIZE, row = work->blocks[place / SINEW_LANES].row + place % SINEW_LANES;
+        const uint32_t place = offset % work->buffer_size,
+                       row = work->blocks[place / SINEW_LANES].row + place % SINEW_LANES;
         SINEW_APPEND(&work->emitter->model->scratch, *list,
-                     (sinew_addition){pair.column + hop.to, row, offset / BUFFER_SIZE, hop.from & SINEW_NEGATED});
+                     (sinew_addition){pair.column + hop.to, row, offset / work->buffer_size, hop.from & SINEW_NEGATED});
     }
 }
 
