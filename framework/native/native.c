@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "native/binding.h"
 #include "native/transcribe.h"
+#include "native/trial.h"
 #include "native/write.h"
 
 #include <dlfcn.h>
@@ -164,6 +165,40 @@ static void install_pieces(const translation *work, void *library) {
     }
 }
 
+static void install(sinew_native *native, translation *work, void *library) {
+    if (work->steps.count > 0) install_steps(native, work, library);
+    install_pieces(work, library);
+    for (size_t k = 0; k < work->loops.count; k++)
+        work->loops.items[k].code = dlsym(library, sinew_print(&work->plan->model->scratch, "sinew_loop_%zu", k));
+    sinew_install_loops(work->plan, work->loops);
+}
+
+static sinew_phased_program copy_of(sinew_arena *arena, sinew_phased_program program) {
+    program.calls.items = sinew_duplicate(arena, program.calls.items, program.calls.count, sizeof(sinew_call));
+    program.task_ends.items = sinew_duplicate(arena, program.task_ends.items, program.task_ends.count, sizeof(size_t));
+    program.calls.capacity = program.calls.count, program.task_ends.capacity = program.task_ends.count;
+    return program;
+}
+
+static void install_on_trial(sinew_native *native, translation *work, void *library) {
+    sinew_plan *plan = work->plan;
+    const sinew_phased_program usual[] = {copy_of(&plan->arena, plan->lean), copy_of(&plan->arena, plan->full),
+                                          copy_of(&plan->arena, plan->fused)};
+    const uint64_t expected = sinew_try_plan(plan, NULL);
+    install(native, work, library);
+    if (sinew_try_plan(plan, NULL) == expected && (!plan->stepper || sinew_try_plan(plan, plan->stepper) == expected)) {
+        native->proven = library;
+        return;
+    }
+    plan->lean = usual[0], plan->full = usual[1], plan->fused = usual[2];
+    plan->stepper = NULL, plan->evaluated = false;
+    native->workshop->failed = true;
+    if (native->demanded)
+        sinew_raise(&plan->model->fault, SINEW_FAILED, NULL,
+                    "the C compiler made code for the model that gives other results than its kernels; set CC to "
+                    "another compiler, or run without compiling");
+}
+
 // Returns whether the matter is settled for this plan.
 static bool translate(sinew_native *native, sinew_plan *plan, sinew_urgency urgency) {
     sinew_workshop *shop = native->workshop;
@@ -172,11 +207,7 @@ static bool translate(sinew_native *native, sinew_plan *plan, sinew_urgency urge
     const sinew_delivery got =
         sinew_ask_workshop(shop, &plan->model->scratch, sinew_finish_code(&work.writing), urgency);
     if (!got.library) return got.final;
-    if (work.steps.count > 0) install_steps(native, &work, got.library);
-    install_pieces(&work, got.library);
-    for (size_t k = 0; k < work.loops.count; k++)
-        work.loops.items[k].code = dlsym(got.library, sinew_print(&plan->model->scratch, "sinew_loop_%zu", k));
-    sinew_install_loops(plan, work.loops);
+    (got.library == native->proven ? install : install_on_trial)(native, &work, got.library);
     return true;
 }
 

@@ -18,6 +18,7 @@ typedef struct sinew_native {
     bool automatic; // a plan that will last is compiled in the background, and a failure is silent
     bool varying;   // the program has changed a constant that the code counted on
     sinew_workshop *workshop;
+    const void *proven; // the latest code that gave the kernels' bits in a trial
 
     // For a study's copy, where even a demand leaves out a case that is too short to repay binding the code.
     bool in_study;

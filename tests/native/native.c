@@ -202,6 +202,22 @@ Test(native, a_missing_or_broken_compiler_costs_only_the_gain) {
     cr_assert_null(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
 }
 
+// This compiler's products are a little off.
+static void use_faulty_compiler(void) {
+    const char *script = format(
+        "#!/bin/sh\nfor word; do case $word in */plan.c) sed -i 's| \\* n| * 1.0000001 * n|' \"$word\";; esac; done\n"
+        "exec %s \"$@\"\n",
+        getenv("CC"));
+    chmod(write_file("faulty-cc", script), 0700);
+    setenv("CC", scratch_path("faulty-cc"), 1);
+}
+
+Test(native, code_that_gives_other_bits_never_takes_over) {
+    use_faulty_compiler();
+    const sinew_sim *sim = expect_same_unasked(oscillator, "mass.s");
+    cr_assert(sim->workshop.shape_count == 1 && !sim->plan.stepper);
+}
+
 Test(native, it_compiles_without_a_cache) {
     setenv("XDG_CACHE_HOME", write_file("no-folder", ""), 1);
     cr_assert(expect_same_unasked(oscillator, "mass.s")->plan.stepper);
@@ -391,6 +407,20 @@ static void expect_loops(const char *yaml) {
 
 Test(native, loops_take_runs_of_any_length) {
     for (int bodies = 296; bodies < 304; bodies++) expect_loops(chain(bodies, "rk4", ""));
+}
+
+Test(native, a_faulty_compiler_is_found_out_even_at_rest) {
+    use_faulty_compiler();
+    static const char *const runs[] = {"dt: 1e-3", "integrator: dopri5"};
+    for (int k = 0; k < 4; k++) {
+        sinew_sim *sim = load_with(NULL,
+                                   format("run: {%s, end: 1}\nmodules: {rope: {type: Chain, bodies: %d, from: 0, to: "
+                                          "1, body: {m: 1}, spring: {k: 9}}}",
+                                          runs[k % 2], k < 2 ? 12 : 600),
+                                   true);
+        cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+        CONTAINS(sinew_error(sim), "other results than its kernels");
+    }
 }
 
 Test(native, loops_serve_every_method) {
