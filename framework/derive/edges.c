@@ -1,6 +1,7 @@
 // Which edges there are.
 #include "derive/local.h"
 #include "model/nodes/convert.h"
+#include "model/nodes/pairs.h"
 #include "plan/group.h"
 
 sinew_linearized *sinew_begin_linearizing(sinew_plan *plan, size_t spare_cells, size_t widest, bool closely,
@@ -275,11 +276,48 @@ static void add_reduction(sinew_linearized *graph, const sinew_pass *pass) {
     SINEW_APPEND(graph->arena, graph->locals, local);
 }
 
+// Each pair is an element of its own here, which adds to the sum.
+static void add_pairs(sinew_linearized *graph, const sinew_pass *pass) {
+    const sinew_node *node = pass->node;
+    const sinew_pairs *pairs = node->pairs;
+    graph->complete &= pairs->column_length <= graph->widest;
+    if (pairs->column_length > graph->widest) return;
+    sinew_pass each = {.node = pass->node};
+    for (size_t k = 0; k < pass->count; k++)
+        each.count += sinew_end_of_partners(node, sinew_pass_element(pass, k)) -
+                      sinew_first_partner(node, sinew_pass_element(pass, k));
+    uint32_t *elements = SINEW_NEW(graph->arena, uint32_t, each.count);
+    each.elements = elements;
+    sinew_local_function *local = new_local(graph, sinew_duplicate(graph->arena, &each, 1, sizeof each), each.count,
+                                            pairs->input_count, node->width);
+    sinew_graph formula = pairs->graph;
+    formula.arena = graph->arena;
+    memcpy(local->results, pairs->results, node->width * sizeof *local->results);
+    local->graph = sinew_extract_graph(&formula, local->results, node->width, graph->arena);
+    local->data = SINEW_NEW(graph->arena, const double *, pairs->input_count);
+    for (size_t input = 0; input < pairs->input_count; input++) local->data[input] = node->terms.items[input]->data;
+    for (size_t k = 0, pair = 0; k < pass->count; k++) {
+        const uint32_t element = sinew_pass_element(pass, k);
+        for (uint32_t partner = sinew_first_partner(node, element); partner < sinew_end_of_partners(node, element);
+             partner++, pair++) {
+            elements[pair] = element;
+            for (size_t input = 0; input < pairs->input_count; input++)
+                if (!local->data[input])
+                    set_input(graph, local, pair, input,
+                              sinew_cell_loaded(node->terms.items[input], element) + partner * pairs->is_column[input]);
+            for (uint32_t j = 0; j < node->width; j++)
+                local->targets[pair * node->width + j] = node->targets[element] + j * node->stride;
+        }
+    }
+    add_local(graph, local);
+}
+
 void sinew_linearize_pass(sinew_linearized *graph, const sinew_pass *pass) {
     const sinew_node_kind kind = pass->node->kind;
     if (kind == SINEW_WIRE_NODE) add_local(graph, local_of_wire(graph, pass));
     if (kind == SINEW_UPDATE_NODE) add_local(graph, local_of_update(graph, pass));
     if (kind == SINEW_REDUCE_NODE) add_reduction(graph, pass);
+    if (kind == SINEW_PAIRS_NODE) add_pairs(graph, pass);
     for (size_t k = 0; kind == SINEW_GROUP_NODE && k < pass->count; k++)
         add_group(graph, pass, sinew_pass_element(pass, k));
 }

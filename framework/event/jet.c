@@ -235,7 +235,7 @@ static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order) {
 
     const sinew_writer *writer = &flow->writers.list.items[flow->writers.first[cell] - 1];
     const sinew_node *node = flow->writers.nodes.items[writer->node];
-    if (node->member) return (sinew_jet){value, NAN, NAN, fabs(value), true};
+    if (node->member || node->pairs) return (sinew_jet){value, NAN, NAN, fabs(value), true};
     uint32_t component = node->width > 1 ? (cell - node->targets[writer->element]) / node->stride : 0;
     flow->depth++;
     sinew_jet jet = node->table    ? jet_of_output(flow, node, writer->element, cell, order)

@@ -143,6 +143,10 @@ static inline sinew_jump_kind sinew_jump_of(sinew_opcode opcode) {
     return sinew_operations[opcode].jump;
 }
 
+static inline bool sinew_is_high_power(sinew_opcode opcode, double exponent) {
+    return sinew_operations[opcode].pulse == SINEW_PULSE_OF_POWER && fabs(exponent) >= 4;
+}
+
 // One operation on single numbers.
 typedef struct sinew_instruction {
     sinew_opcode opcode;

@@ -312,6 +312,7 @@ struct sinew_model {
     bool closing;                  // for SINEW_OBSERVE
     struct sinew_archive *archive; // for SINEW_ARCHIVE
     uint32_t cases;                // of a study: unless 0, the root has this many elements, a multiple of SINEW_LANES
+    bool shows_switches;           // a sum over pairs that has switches is spelled out, for error control to watch them
 
     // Per build: drop_build() zeroes all from here on.
     int dimensions;
@@ -321,6 +322,7 @@ struct sinew_model {
     SINEW_LIST_OF(sinew_table *) tables;
     double bytes_needed, bytes_available;
     uint32_t bindings_to_follow; // of the value that is being bound, one for each later element of its array
+    bool hides_switches;         // in a sum over pairs
     bool linked;
     bool planned;                // so a further plan is due to a write, and more may follow
     bool snapping;               // all wires are bound, so that an expression can be followed through them

@@ -301,6 +301,7 @@ static void run_reduction(const void *data) {
 
 sinew_call sinew_emit_expression(sinew_emitter *emitter, const sinew_node *node, const uint32_t *elements,
                                  size_t count) {
+    if (node->pairs) return sinew_emit_pairs(emitter, node, elements, count);
     if (node->kind == SINEW_REDUCE_NODE) {
         reduction work = {node, emitter->model->cells,
                           sinew_duplicate(emitter->arena, elements, count, sizeof *elements), count};

@@ -9,7 +9,7 @@ sinew_jobs *sinew_make_jobs(sinew_plan *plan) {
     const sinew_model *model = plan->model;
     if (model->states_end < CACHED_STATES || model->tile_count == 1) return NULL;
     for (size_t k = 0; k < plan->passes.count; k++)
-        if (plan->passes.items[k].node->member) return NULL;
+        if (plan->passes.items[k].node->member || plan->passes.items[k].node->pairs) return NULL; // they read all tiles
     sinew_jobs *jobs = SINEW_NEW(&plan->arena, sinew_jobs, 1);
     jobs->first_patch = SINEW_NEW(&plan->arena, uint32_t, model->regions.count);
     for (size_t k = 0; k < model->regions.count; k++) {

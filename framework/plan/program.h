@@ -52,6 +52,7 @@ double *sinew_workspace(sinew_emitter *emitter, size_t size);
 // A call for up to SINEW_WIRE_CHUNK elements of a wire, or for any number of a reduction.
 sinew_call sinew_emit_expression(sinew_emitter *emitter, const sinew_node *node, const uint32_t *elements,
                                  size_t count);
+sinew_call sinew_emit_pairs(sinew_emitter *emitter, const sinew_node *node, const uint32_t *elements, size_t count);
 // Appends calls for some elements of such a node, or with NULL, for the first `count`.
 void sinew_emit_all(sinew_emitter *emitter, sinew_program *program, const sinew_node *node, const uint32_t *elements,
                     size_t count);

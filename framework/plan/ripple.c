@@ -198,7 +198,7 @@ bool sinew_spread_ripple(sinew_ripple *ripple) {
     while (ripple->waiting.count > 0) {
         const rippled *own = dequeue(ripple);
         const sinew_node *node = own->node;
-        whole &= !node->member;
+        whole &= !node->member && !node->pairs;
         if (node->table) update(ripple, own);
         if (node->kind == SINEW_WIRE_NODE) compute_wire(ripple, own);
         if (node->kind == SINEW_REDUCE_NODE)

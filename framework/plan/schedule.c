@@ -1,6 +1,7 @@
 #include "plan/schedule.h"
 
 #include "base/sort.h"
+#include "model/nodes/pairs.h"
 #include "plan/stamp.h"
 
 #include <math.h>
@@ -168,7 +169,9 @@ sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes) {
     for (size_t k = 0; k < passes.count; k++) {
         sinew_cut(model, &passes.items[k], &schedule->units);
         const sinew_node *node = passes.items[k].node;
-        size_t rows = passes.items[k].count * (node->member ? node->array->count / node->count : 1);
+        size_t rows = passes.items[k].count * (node->member  ? node->array->count / node->count
+                                               : node->pairs ? node->pairs->column_length
+                                                             : 1);
         if (passes.items[k].needed) schedule->work += rows * (uint32_t)model->dimensions;
     }
     schedule->slab_count = count_slabs(model, schedule);

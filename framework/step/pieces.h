@@ -60,10 +60,6 @@ static inline double sinew_exponent_of(const sinew_graph *graph, uint32_t node) 
     return exponent->kind == SINEW_GRAPH_NUMBER ? exponent->number : INFINITY;
 }
 
-static inline bool sinew_is_high_power(sinew_opcode opcode, double exponent) {
-    return sinew_operations[opcode].pulse == SINEW_PULSE_OF_POWER && fabs(exponent) >= 4;
-}
-
 sinew_pieces sinew_cut_into_pieces(sinew_rules *rules, const sinew_graph *whole, const uint32_t *results, size_t count,
                                    sinew_arena *arena);
 

@@ -145,6 +145,8 @@ sinew_terms sinew_bind_postfix(const sinew_binder *binder, sinew_terms terms, co
 }
 
 sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax) {
+    const sinew_terms *apart = binder->pairing ? sinew_stand_ins_for(binder->pairing, syntax) : NULL;
+    if (apart) return *apart;
     if (syntax->kind == SINEW_SYNTAX_NUMBER) return sinew_scalar(binder, sinew_number_term(binder, syntax->number));
     if (syntax->kind == SINEW_SYNTAX_LIST) return bind_list(binder, syntax);
     if (syntax->kind == SINEW_SYNTAX_CALL) return sinew_bind_call(binder, syntax);

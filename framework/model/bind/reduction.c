@@ -47,7 +47,14 @@ static void spread_elements(sinew_binder *inner, sinew_spread *spread) {
     inner->spread = spread;
 }
 
-sinew_selected sinew_bind_selected(const sinew_binder *binder, const sinew_syntax *syntax) {
+bool sinew_varies(const sinew_binder *binder, const sinew_syntax *syntax) {
+    bool varied = false;
+    discover(binder, syntax, &(sinew_spread){.outer = binder, .discovering = true}, &varied);
+    return varied;
+}
+
+// With `adding`, the terms may come back already added up, for the outer elements. There is then no inner binder.
+static sinew_selected bind_over(const sinew_binder *binder, const sinew_syntax *syntax, bool adding) {
     sinew_arena *scratch = &binder->model->scratch;
     sinew_binder *outer = sinew_duplicate(scratch, binder, 1, sizeof *binder);
     sinew_spread *spread = SINEW_NEW(scratch, sinew_spread, 1);
@@ -64,6 +71,9 @@ sinew_selected sinew_bind_selected(const sinew_binder *binder, const sinew_synta
         return (sinew_selected){shape, outer, selects ? empty : NULL, true};
     if (!selects) return (sinew_selected){.terms = sinew_bind(outer, syntax), .inner = outer};
 
+    sinew_selected sums = {0};
+    if (adding && varied && sinew_bind_pairs(spread, syntax, shape.width, &sums)) return sums;
+
     // What is the same for every element is computed once, or an array that reads its own mean would cost its square.
     if (!varied && binder->count > 0) {
         bool any_active = sinew_any_active(binder);
@@ -73,6 +83,10 @@ sinew_selected sinew_bind_selected(const sinew_binder *binder, const sinew_synta
     sinew_binder *inner = sinew_duplicate(scratch, outer, 1, sizeof *outer);
     spread_elements(inner, spread);
     return (sinew_selected){sinew_bind(inner, syntax), inner, spread->starts, outer->count == 1 && !varied};
+}
+
+sinew_selected sinew_bind_selected(const sinew_binder *binder, const sinew_syntax *syntax) {
+    return bind_over(binder, syntax, false);
 }
 
 static sinew_term *fold_constants(const sinew_binder *binder, const sinew_selected *selected, const sinew_term *term,
@@ -174,7 +188,7 @@ sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax 
     bool mean = sinew_same_text(call->name, "mean"), sum = sinew_same_text(call->name, "sum");
     sinew_opcode opcode = sinew_same_text(call->name, "min") ? SINEW_OP_MIN : SINEW_OP_MAX;
     if (sum || mean) opcode = SINEW_OP_ADD;
-    sinew_selected selected = sinew_bind_selected(binder, call->items[0]);
+    sinew_selected selected = bind_over(binder, call->items[0], opcode == SINEW_OP_ADD);
     sinew_terms terms = selected.terms;
     if (terms.unknown) return sinew_unreachable_value(binder, selected.starts ? terms.width : 1);
 
@@ -188,7 +202,7 @@ sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax 
     sinew_term *sizes = sum ? NULL : group_sizes(binder, &selected, call);
     sinew_terms result = sinew_new_terms(binder, terms.width);
     for (size_t k = 0; k < terms.width; k++) {
-        result.at[k] = reduce(binder, &selected, terms.at[k], opcode, call);
+        result.at[k] = selected.inner ? reduce(binder, &selected, terms.at[k], opcode, call) : terms.at[k];
         if (mean) result.at[k] = sinew_operate(binder, SINEW_OP_DIVIDE, result.at[k], sizes, NULL);
     }
     return result;

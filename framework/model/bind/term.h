@@ -50,8 +50,9 @@ typedef struct sinew_binder {
     bool observing;      // the value must not affect the run
     sinew_nodes *nodes;  // gets the nodes that compute parts of the expression
     size_t *spare_cells; // if not NULL, counts cells past the model's last, which those nodes get in place of its own
-    sinew_variables *unsettled;  // while settling: gets the variables that must be settled first
-    struct sinew_spread *spread; // inside sum() and its kin
+    sinew_variables *unsettled;          // while settling: gets the variables that must be settled first
+    struct sinew_spread *spread;         // inside sum() and its kin
+    const struct sinew_pairing *pairing; // inside a sum over pairs
     const sinew_variable *ticks; // if not NULL, counts each element's ticks, and random values are drawn anew at each
     bool *varied;                // if not NULL, set when the value may differ between elements
 } sinew_binder;

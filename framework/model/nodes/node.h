@@ -11,6 +11,7 @@ typedef enum sinew_node_kind {
     SINEW_FINISH_NODE, // hands a table's derivatives to the solver and zeroes its sums
     SINEW_WIRE_NODE,
     SINEW_REDUCE_NODE,
+    SINEW_PAIRS_NODE, // see pairs.h
     SINEW_GROUP_NODE, // a type's update over all members of an instance; its elements are the instances
     SINEW_ORDER_NODE, // run_before: does nothing, but seems to read one cell and write another
 } sinew_node_kind;
@@ -59,6 +60,7 @@ struct sinew_node {
     sinew_term **results;              // by component
     const uint32_t *sources, *starts;  // to reduce, or to order after
     sinew_opcode opcode;
+    const struct sinew_pairs *pairs;
 };
 
 // How many `cells` a term of the node has.

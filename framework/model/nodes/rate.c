@@ -113,7 +113,7 @@ static void note_targets(deriver *work, const sinew_node *node, uint32_t first_r
 
 static void derive_node(deriver *work, const sinew_node *node) {
     note_targets(work, node, UNKNOWN); // in case it reads itself
-    if (work->depth == DEEPEST) return;
+    if (work->depth == DEEPEST || node->pairs) return;
     work->depth++;
     note_targets(work, node, (node->starts ? derive_reduction : derive_wire)(work, node));
     work->depth--;

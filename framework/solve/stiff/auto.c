@@ -3,6 +3,7 @@
 // Stiffness only prompts a trial. The stiff method then lives on credit: it earns what the explicit method would have
 // spent on the same time, and pays for what it does. A trial that ends in a loss makes the next one wait for several
 // times as much explicit work, so that losses stay a small part of any run.
+#include "model/nodes/pairs.h"
 #include "solve/explicit.h"
 #include "solve/stiff/implicit.h"
 
@@ -49,6 +50,7 @@ static double evaluation_work(const sinew_solver *solver) {
         const double count = (double)pass->count;
         if (!pass->needed) continue;
         if (node->member) work += count * node->array->count / (double)node->count * (double)node->member->uses.count;
+        if (node->pairs) work += count * node->pairs->column_length * (double)node->pairs->graph.nodes.count / 8;
         if (node->starts) work += node->starts[node->count] * count / (double)node->count / 2;
         work += count * (double)(node->uses.count + node->terms.count) * (pass->count < SINEW_LANES ? 1 : 0.125);
     }

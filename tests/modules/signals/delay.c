@@ -51,6 +51,16 @@ Test(delay, a_short_one_in_a_stiff_loop_costs_few_steps) {
     }
 }
 
+Test(delay, also_beside_one_that_breaks_a_cycle_in_another_part) {
+    const char *other = "  ring: {type: Delay, u: ring.y/2 + 1, delay: 1}\n"
+                        "  q: {type: Equations, states: {x: 0}, der: {x: ring.y}}\n";
+    const char *loop = stiff_loop("1e5", 1e-9) + strlen("modules:\n");
+    sinew_sim *sim = run_with("integrator: auto", 3, format("modules:\n%s%s", other, loop));
+    CLOSE(sim, "p.x", settled_loop(3, 1e5, 1e-9), 1e-7, "auto");
+    CLOSE(sim, "q.x", 1 + 1.5, 1e-7, "auto");
+    cr_assert_lt(sinew_get_statistics(sim).steps, 1000);
+}
+
 Test(delay, nor_does_it_upset_a_fixed_step) {
     CLOSE(run_with("dt: 1e-3", 2, stiff_loop("1000", 1e-5)), "p.x", settled_loop(2, 1000, 1e-5), 1e-7, "rk4");
 }
