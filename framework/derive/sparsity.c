@@ -76,6 +76,7 @@ static void add_row(recording *work, uint32_t state, uint32_t rate) {
             work->places[*cell] = SPARE | (uint32_t)pattern->spare_count++;
     if (!whole || work->columns.count - first > widest) {
         pattern->complete = false;
+        pattern->is_cut[state - SINEW_FIRST_STATE] = true;
         while (work->columns.count > first)
             work->places[work->columns.items[--work->columns.count] + SINEW_FIRST_STATE] = SPARE | DISCARDED;
         add_own_states(work, state, widest);
@@ -141,6 +142,7 @@ sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena 
         if (plan->passes.items[k].needed) sinew_linearize_pass(graph, &plan->passes.items[k]);
     sinew_sparsity pattern = {.count = count,
                               .complete = graph->complete,
+                              .is_cut = SINEW_NEW(arena, bool, count),
                               .graph = graph,
                               .walks = SINEW_NEW(arena, recorded_row, count),
                               .spare_count = FIRST_ADJOINT};

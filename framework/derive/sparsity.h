@@ -11,6 +11,7 @@ typedef struct sinew_sparsity {
     const uint32_t *rows; // ascending within a column
     double *values;       // like the rows
     bool complete;        // nothing was left out for being too wide
+    bool *is_cut;         // by row: it keeps only the states of its own module
 
     sinew_linearized *graph;
     struct sinew_recorded_row *walks; // by row

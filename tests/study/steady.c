@@ -210,11 +210,60 @@ Test(steady, a_resting_point_that_depends_on_the_path_is_that_of_a_run) {
          2 * log(11), 1e-7);
 }
 
-Test(steady, a_path_that_matters_is_followed_in_a_large_model_or_else_is_a_failure) {
-    const char *modules = "  e: {type: Equations, count: 300, states: {x: 0, y: 1}, der: {x: y^2, y: -y}}";
+Test(steady, a_path_that_matters_is_followed_or_else_is_a_failure) {
+    const char *modules = "  e: {type: Equations, count: 300, states: {x: 0, y: 1}, der: {x: y^2, y: -y}}\n"
+                          "  o: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -1e8*x}}";
     NEAR(get(settled(1, modules), "e[7].x"), 0.5, 1e-7);
-    const char *swinging = "\n  o: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -1e8*x}}";
-    CONTAINS(failure(1, format("%s%s", modules, swinging), SINEW_FAILED), "depends on its path");
+    const char *shaken = "  e: {type: Equations, states: {x: 0, y: 1, s: 1, v: 0},\n"
+                         "      der: {x: y^2*(1 + s^2), y: -y, s: v, v: -1e8*s}}";
+    CONTAINS(failure(1, shaken, SINEW_FAILED), "depends on its path");
+}
+
+// Each of these has many equilibria, and so would show any change in the way to them.
+Test(steady, a_part_ends_on_the_same_bits_beside_anything) {
+    const char *const parts[] = {
+        "  p: {type: Body, m: 1, v: [1, 0]}\n  d: {type: Drag, body: p, linear: 0.1, quadratic: 0.2}\n",
+        "  p: {type: Equations, states: {s: 2.3, v: 0}, der: {s: v, v: s - s^3 - 0.05*v}}\n",
+        "  p: {type: Equations, states: {s: 2.3, v: 0}, der: {s: v, v: -sin(9*s) - s/4}}\n",
+        "  p: {type: Equations, states: {s: 0.99, y: 0.01}, der: {s: -3*s*y, y: 3*s*y - y}}\n"};
+    const char *const neighbours[] = {"  n: {type: Body, count: 3000, m: 1}",
+                                      "  n: {type: Equations, states: {z: 1e9}, der: {z: 0}}",
+                                      "  n: {type: Equations, count: 40, states: {z: 0}, der: {z: 1e6*(1 - z^3)}}",
+                                      "  n: {type: Equations, states: {z: 1e3, v: 0}, der: {z: v, v: -1e8*z}}"};
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
+        const char *name = k == 0 ? "p.s.x" : "p.s";
+        const double alone = get(settled(2, parts[k]), name);
+        for (size_t j = 0; j < sizeof neighbours / sizeof *neighbours; j++)
+            NEAR(get(settled(2, format("%s%s", parts[k], neighbours[j])), name), alone, 0);
+    }
+}
+
+// The momentum of the one that is struck is all spent against the drag, however the springs ring.
+Test(steady, a_chain_of_any_length_coasts_to_where_its_drag_stops_it) {
+    for (int count = 2; count <= 20000; count *= 100) {
+        sinew_sim *sim = settled(1, format("  c: {type: Chain, bodies: %d, from: 0, to: %d, spring: {k: 1e6},\n"
+                                           "      body: {m: 1, v: %d*(i == 0)}}\n  d: {type: Drag, linear: 0.1}",
+                                           count, count - 1, count));
+        NEAR(get(sim, "c.body[0].s"), 10, 1e-5);
+    }
+}
+
+// The derivative of a switch is zero, so the Jacobian shows no link. x gains 1 for each of ln 2 seconds.
+Test(steady, a_switch_joins_a_part) {
+    sinew_sim *sim = settled(1, "  a: {type: Equations, states: {y: 1}, der: {y: -y}}\n"
+                                "  b: {type: Equations, states: {x: 0}, der: {x: a.y > 0.5}}");
+    NEAR(get(sim, "b.x"), log(2), 1e-6);
+}
+
+Test(steady, ends_alike_at_any_scale) {
+    for (int power = -12; power <= 12; power += 12) {
+        const char *modules = format("  e: {type: Equations, vars: {u: 1e%d}, states: {x: 0, y: 1e%d, w: 1e%d/3},\n"
+                                     "      der: {x: y^2/u, y: -y, w: w*(1 - (w/u)^2) + y - y}}",
+                                     power, power, power);
+        sinew_sim *sim = settled(1, modules);
+        NEAR(get(sim, "e.x") / pow(10, power), 0.5, 1e-8);
+        NEAR(get(sim, "e.w") / pow(10, power), 1, 1e-12);
+    }
 }
 
 // The rivals start near the ridge between the two winners, and the bodies swing from well to well before they stay.

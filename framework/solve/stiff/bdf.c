@@ -123,6 +123,7 @@ static void create(sinew_solver *solver) {
 static void release(sinew_solver *solver) {
     stepper *own = solver->data;
     if (!own) return;
+    sinew_release_krylov(&own->newton.krylov);
     CVodeFree(&own->cvode);
     if (own->corrector) SUNNonlinSolFreeEmpty(own->corrector);
     if (own->context) SUNContext_Free(&own->context);

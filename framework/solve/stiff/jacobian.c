@@ -79,6 +79,14 @@ void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point) {
     solver->plan->evaluated = false;
 }
 
+void sinew_multiply_jacobian(const sinew_jacobian *jacobian, const double *restrict vector, double *restrict product) {
+    const sinew_sparsity *pattern = &jacobian->pattern;
+    memset(product, 0, pattern->count * sizeof *product);
+    for (size_t column = 0; column < pattern->count; column++)
+        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
+            product[pattern->rows[k]] += jacobian->values[k] * vector[column];
+}
+
 void sinew_apply_jacobian(const sinew_jacobian *jacobian, const sinew_point *point, const double *vector,
                           double *product) {
     sinew_solver *solver = jacobian->solver;

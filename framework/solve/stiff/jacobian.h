@@ -27,6 +27,8 @@ sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest);
 void sinew_choose_increments(sinew_jacobian *jacobian, const double *states);
 // Fills `values`: exactly, but for opaque laws and resting contacts. An entry that is not finite becomes 0.
 void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point);
+// The `values` times a vector.
+void sinew_multiply_jacobian(const sinew_jacobian *jacobian, const double *vector, double *product);
 // The whole Jacobian, with what the pattern leaves out, times a vector: one evaluation, of first order.
 void sinew_apply_jacobian(const sinew_jacobian *jacobian, const sinew_point *point, const double *vector,
                           double *product);

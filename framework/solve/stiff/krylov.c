@@ -1,98 +1,66 @@
 #include "solve/stiff/krylov.h"
 
+#include "solve/stiff/vector.h"
+
 #include <math.h>
+#include <sunlinsol/sunlinsol_spgmr.h>
 
-// The least-squares problem over the basis so far, kept triangular by plane rotations.
-typedef struct projection {
-    double columns[SINEW_MOST_DIRECTIONS][SINEW_MOST_DIRECTIONS + 1];
-    double cosines[SINEW_MOST_DIRECTIONS], sines[SINEW_MOST_DIRECTIONS];
-    double goal[SINEW_MOST_DIRECTIONS + 1]; // ends in the residual's length
-    size_t size;
-} projection;
+enum { MOST_DIRECTIONS = 30 };
 
-sinew_krylov sinew_make_krylov(const sinew_linear *linear) {
-    sinew_krylov krylov = {.linear = linear, .trial = sinew_new_vector(linear->jacobian->solver)};
-    for (size_t k = 0; k <= SINEW_MOST_DIRECTIONS; k++) krylov.basis[k] = sinew_new_vector(linear->jacobian->solver);
-    return krylov;
+typedef struct sinew_gmres {
+    SUNContext context;
+    SUNLinearSolver solver;
+    N_Vector given, found, weights;
+} sinew_gmres;
+
+static int multiply(void *context, N_Vector vector, N_Vector product) {
+    const sinew_krylov *krylov = context;
+    krylov->multiply(krylov->context, sinew_numbers_of(vector), sinew_numbers_of(product));
+    return 0;
 }
 
-static double dot(const double *a, const double *b, size_t count) {
-    double parts[SINEW_LANES] = {0}, sum = 0;
-    size_t k = 0;
-    for (; k + SINEW_LANES <= count; k += SINEW_LANES)
-        for (size_t lane = 0; lane < SINEW_LANES; lane++) parts[lane] += a[k + lane] * b[k + lane];
-    for (; k < count; k++) sum += a[k] * b[k];
-    for (size_t lane = 0; lane < SINEW_LANES; lane++) sum += parts[lane];
-    return sum;
+static int precondition(void *context, N_Vector given, N_Vector found, double tolerance, int side) {
+    (void)tolerance, (void)side;
+    N_VScale(1, given, found);
+    sinew_solve_linear(((const sinew_krylov *)context)->linear, sinew_numbers_of(found));
+    return 0;
 }
 
-static void add_multiple(double *restrict to, const double *restrict from, double factor, size_t count) {
-    for (size_t k = 0; k < count; k++) to[k] += factor * from[k];
+static bool set_up(sinew_krylov *krylov, sinew_arena *arena) {
+    const sinew_solver *solver = krylov->linear->jacobian->solver;
+    sinew_gmres *own = krylov->gmres;
+    if (!sinew_make_sundials_context(&own->context)) return false;
+    own->given = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
+    if (!own->given) return false;
+    own->found = N_VClone(own->given), own->weights = N_VClone(own->given);
+    own->solver = SUNLinSol_SPGMR(own->given, SUN_PREC_RIGHT, MOST_DIRECTIONS, own->context);
+    return own->solver && SUNLinSolSetATimes(own->solver, krylov, multiply) == 0 &&
+           SUNLinSolSetPreconditioner(own->solver, krylov, NULL, precondition) == 0 &&
+           SUNLinSolSetScalingVectors(own->solver, own->weights, own->weights) == 0 &&
+           SUNLinSolInitialize(own->solver) == 0;
 }
 
-// Returns the length that it had.
-static double normalise(double *vector, size_t count) {
-    const double length = sqrt(dot(vector, vector, count)), inverse = length > 0 ? 1 / length : 0;
-    for (size_t k = 0; k < count; k++) vector[k] *= inverse;
-    return length;
+void sinew_make_krylov(sinew_krylov *krylov, const sinew_linear *linear, sinew_product *product, void *context) {
+    sinew_arena *arena = linear->arena;
+    *krylov = (sinew_krylov){linear, product, context, SINEW_NEW(arena, sinew_gmres, 1)};
+    if (!set_up(krylov, arena) || arena->fault->exhausted) sinew_out_of_memory(arena->fault);
 }
 
-void sinew_orthonormalise(double *const *basis, size_t index, size_t count, double *parts) {
-    for (size_t k = 0; k < index; k++) {
-        parts[k] = dot(basis[index], basis[k], count);
-        add_multiple(basis[index], basis[k], -parts[k], count);
-    }
-    parts[index] = normalise(basis[index], count);
+void sinew_release_krylov(sinew_krylov *krylov) {
+    if (krylov->gmres && krylov->gmres->solver) SUNLinSolFree(krylov->gmres->solver);
+    if (krylov->gmres && krylov->gmres->context) SUNContext_Free(&krylov->gmres->context);
+    krylov->gmres = NULL;
 }
 
-static void rotate(double *pair, double cosine, double sine) {
-    const double first = pair[0];
-    pair[0] = cosine * first + sine * pair[1];
-    pair[1] = cosine * pair[1] - sine * first;
-}
-
-// Takes the next vector of the basis, making it orthogonal to the others.
-static void extend(const sinew_krylov *krylov, projection *small, size_t count) {
-    const size_t last = small->size++;
-    double *column = small->columns[last];
-    sinew_orthonormalise(krylov->basis, last + 1, count, column);
-    for (size_t k = 0; k < last; k++) rotate(column + k, small->cosines[k], small->sines[k]);
-    const double length = hypot(column[last], column[last + 1]);
-    small->cosines[last] = column[last] / length;
-    small->sines[last] = column[last + 1] / length;
-    column[last] = length;
-    rotate(small->goal + last, small->cosines[last], small->sines[last]);
-}
-
-static void precondition(const sinew_krylov *krylov, const double *scaled, const double *weights, double *result) {
-    for (size_t k = 0, count = krylov->linear->jacobian->solver->count; k < count; k++)
-        result[k] = scaled[k] / weights[k];
-    sinew_solve_linear(krylov->linear, result);
-}
-
-bool sinew_solve_krylov(const sinew_krylov *krylov, const sinew_point *point, double gamma, const double *weights,
-                        double tolerance, double *vector) {
-    const sinew_jacobian *jacobian = krylov->linear->jacobian;
-    const size_t count = jacobian->solver->count;
-    for (size_t k = 0; k < count; k++) krylov->basis[0][k] = vector[k] * weights[k];
-    projection small = {.goal = {normalise(krylov->basis[0], count)}};
-    if (small.goal[0] == 0) return true;
-    do {
-        double *next = krylov->basis[small.size + 1];
-        precondition(krylov, krylov->basis[small.size], weights, krylov->trial);
-        sinew_apply_jacobian(jacobian, point, krylov->trial, next);
-        for (size_t k = 0; k < count; k++) next[k] = (krylov->trial[k] - gamma * next[k]) * weights[k];
-        extend(krylov, &small, count);
-    } while (fabs(small.goal[small.size]) > tolerance && small.size < SINEW_MOST_DIRECTIONS);
-    jacobian->solver->statistics->linear_iterations += small.size;
-    if (!(fabs(small.goal[small.size]) <= tolerance)) return false;
-
-    memset(vector, 0, count * sizeof *vector);
-    for (size_t k = small.size; k-- > 0;) {
-        const double share = small.goal[k] / small.columns[k][k];
-        add_multiple(small.goal, small.columns[k], -share, k);
-        add_multiple(vector, krylov->basis[k], share, count);
-    }
-    precondition(krylov, vector, weights, vector);
-    return true;
+bool sinew_solve_krylov(const sinew_krylov *krylov, const double *weights, double tolerance, double *vector) {
+    const sinew_solver *solver = krylov->linear->jacobian->solver;
+    const sinew_gmres *own = krylov->gmres;
+    memcpy(sinew_numbers_of(own->given), vector, solver->count * sizeof *vector);
+    memcpy(sinew_numbers_of(own->weights), weights, solver->count * sizeof *vector);
+    N_VConst(0, own->found);
+    SUNLinSolSetZeroGuess(own->solver, SUNTRUE);
+    const int outcome = SUNLinSolSolve(own->solver, NULL, own->found, own->given, tolerance);
+    solver->statistics->linear_iterations += (uint64_t)SUNLinSolNumIters(own->solver);
+    memcpy(vector, sinew_numbers_of(own->found), solver->count * sizeof *vector);
+    return outcome == 0;
 }

@@ -1,24 +1,26 @@
-// GMRES on (I - gamma J) x = b, for when the factors leave part of the Jacobian out. They precondition from the right,
-// so the residual that it tests is the true one, however poor they are.
+// GMRES, by SUNDIALS, for when the factors are not those of the whole matrix. They precondition from the right, so the
+// residual that it tests is the true one, however poor they are.
 #ifndef SINEW_SOLVE_STIFF_KRYLOV_H
 #define SINEW_SOLVE_STIFF_KRYLOV_H
 
 #include "solve/stiff/linear.h"
 
-enum { SINEW_MOST_DIRECTIONS = 30 };
+// The whole matrix times a vector. It may raise no fault but those that an evaluation does.
+typedef void sinew_product(void *context, const double *vector, double *product);
 
 typedef struct sinew_krylov {
     const sinew_linear *linear;
-    double *basis[SINEW_MOST_DIRECTIONS + 1], *trial; // the basis is scaled by the weights
+    sinew_product *multiply;
+    void *context;
+    struct sinew_gmres *gmres;
 } sinew_krylov;
 
-// From the model's build.
-sinew_krylov sinew_make_krylov(const sinew_linear *linear);
+// Mostly from the model's build. It must not move afterwards, and must be released even if this fails.
+void sinew_make_krylov(sinew_krylov *krylov, const sinew_linear *linear, sinew_product *multiply, void *context);
+// Also for one that is all zeros.
+void sinew_release_krylov(sinew_krylov *krylov);
 // Solves in place, until the length of the residual times `weights` is within `tolerance`. Returns whether it got
 // there.
-bool sinew_solve_krylov(const sinew_krylov *krylov, const sinew_point *point, double gamma, const double *weights,
-                        double tolerance, double *vector);
-// Takes out of a vector of the basis its `parts` along the earlier ones, and then its length, which is the last part.
-void sinew_orthonormalise(double *const *basis, size_t index, size_t count, double *parts);
+bool sinew_solve_krylov(const sinew_krylov *krylov, const double *weights, double tolerance, double *vector);
 
 #endif

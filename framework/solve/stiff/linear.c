@@ -141,12 +141,28 @@ static void solve_sparse(const sinew_linear *linear, double *vector) {
         vector[dependents[k].state] += linear->gains[dependents[k].state] * vector[dependents[k].leader];
 }
 
+bool sinew_is_column_cut(const sinew_linear *linear, size_t state) {
+    const sinew_sparsity *pattern = &linear->jacobian->pattern;
+    for (size_t k = pattern->starts[state]; !linear->sparse.complete && k < pattern->starts[state + 1]; k++)
+        if (linear->slots[k] == linear->sparse.value_count && linear->places[pattern->rows[k]] < linear->sparse.size)
+            return true;
+    return false;
+}
+
+bool sinew_is_pivot_positive(const sinew_linear *linear, size_t state) {
+    const sinew_sparse *sparse = &linear->sparse;
+    const uint32_t pivot = linear->places[state];
+    if (pivot == sparse->size) return true;
+    const sinew_supernode *node = &sparse->nodes[sparse->node_of[pivot]];
+    return sparse->values[node->lower + (size_t)(pivot - node->first) * (node->height + 1)] > 0;
+}
+
 // ---- Either ----
 
 sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian) {
     sinew_model *model = jacobian->solver->plan->model;
     const double entries = (double)jacobian->pattern.starts[jacobian->pattern.count];
-    sinew_linear linear = {.jacobian = jacobian, .exact = jacobian->pattern.complete};
+    sinew_linear linear = {.jacobian = jacobian, .arena = &model->build, .exact = jacobian->pattern.complete};
     const sinew_arena mark = model->scratch;
     lay_out(&linear, model);
     sinew_rewind(&model->scratch, mark);
@@ -163,6 +179,7 @@ sinew_linear sinew_make_linear(const sinew_jacobian *jacobian) {
     const double size = (double)count;
     if (count > SINEW_FEW_STATES) return sinew_make_sparse_linear(jacobian);
     return (sinew_linear){.jacobian = jacobian,
+                          .arena = &model->build,
                           .exact = jacobian->pattern.complete,
                           .dense = SINEW_NEW(&model->build, double, count *count),
                           .pivots = SINEW_NEW(&model->build, uint32_t, count),

@@ -13,6 +13,7 @@ typedef struct sinew_dependent {
 
 typedef struct sinew_linear {
     const sinew_jacobian *jacobian;
+    sinew_arena *arena;
     double gamma; // of the factors
     bool exact;   // otherwise they leave something out, and are only a preconditioner
     double factor_work, solve_work;
@@ -34,5 +35,9 @@ sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian);
 // Call it whenever the Jacobian has changed. Fails if the matrix is singular.
 bool sinew_factor_linear(sinew_linear *linear, double gamma);
 void sinew_solve_linear(const sinew_linear *linear, double *vector);
+
+// Of sparse factors, by state: whether they leave out an entry in its column, and the sign of its pivot if it has one.
+bool sinew_is_column_cut(const sinew_linear *linear, size_t state);
+bool sinew_is_pivot_positive(const sinew_linear *linear, size_t state);
 
 #endif

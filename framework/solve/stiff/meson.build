@@ -15,7 +15,7 @@ if cc.has_header('sundials/sundials_config.h', required: sundials)
   major = cc.get_define('SUNDIALS_VERSION_MAJOR', prefix: sundials_config)
   sundials_version = major == '' ? 0 : major.to_int()
 endif
-sundials_names = ['sundials_cvode', 'sundials_kinsol'] + (sundials_version >= 7 ? ['sundials_core'] : [])
+sundials_names = ['sundials_cvode'] + (sundials_version >= 7 ? ['sundials_core'] : [])
 
 # From version 7, one that was built with MPI includes mpi.h in every header, and links MPI into every program.
 sundials_has_mpi = sundials_version >= 7 and cc.get_define('SUNDIALS_MPI_ENABLED', prefix: sundials_config) == '1'
@@ -32,7 +32,7 @@ foreach name : sundials_names + 'amd'
   stiff_libraries += cc.find_library(name, required: sundials)
   usable = usable and stiff_libraries[-1].found()
 endforeach
-foreach header, symbol : {'cvode/cvode.h': 'sunbooleantype', 'kinsol/kinsol.h': 'KINSetMAA'}
+foreach header, symbol : {'cvode/cvode.h': 'sunbooleantype', 'sunlinsol/sunlinsol_spgmr.h': 'SUNLinSol_SPGMR'}
   usable = usable and cc.has_header_symbol(header, symbol, dependencies: sundials_mpi)
 endforeach
 with_sundials = sundials.require(usable, error_message: 'bdf needs SUNDIALS 6 or 7, and AMD from SuiteSparse').allowed()

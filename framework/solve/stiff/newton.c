@@ -22,10 +22,23 @@ static double size_of(const sinew_newton *newton, const double *values, const si
 
 // ---- The Jacobian ----
 
+// By I - gamma J. What the pattern leaves out takes a difference, at the latest iterate.
+static void multiply(void *context, const double *vector, double *product) {
+    const sinew_newton *newton = context;
+    const sinew_corrector *equation = newton->equation;
+    if (newton->jacobian.pattern.complete)
+        sinew_multiply_jacobian(&newton->jacobian, vector, product);
+    else
+        sinew_apply_jacobian(&newton->jacobian, &(sinew_point){equation->time, newton->states, newton->slopes}, vector,
+                             product);
+    for (size_t k = 0, count = newton->solver->count; k < count; k++)
+        product[k] = vector[k] - equation->gamma * product[k];
+}
+
 void sinew_make_newton(sinew_newton *newton, sinew_solver *solver) {
     *newton = (sinew_newton){.solver = solver, .jacobian = sinew_make_jacobian(solver, WIDEST_ROW)};
     newton->linear = sinew_make_linear(&newton->jacobian);
-    if (!newton->linear.exact) newton->krylov = sinew_make_krylov(&newton->linear);
+    if (!newton->linear.exact) sinew_make_krylov(&newton->krylov, &newton->linear, multiply, newton);
     double **vectors[] = {&newton->states, &newton->slopes, &newton->residual, &newton->earlier,
                           &newton->change, &newton->noise,  &newton->blur};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(solver);
@@ -104,8 +117,7 @@ static bool is_smothered(const sinew_newton *newton, const sinew_corrector *equa
 }
 
 // Returns the size of the change, or NaN.
-static double improve(sinew_newton *newton, const sinew_point *point, const sinew_corrector *equation,
-                      double *correction) {
+static double improve(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
     const size_t count = newton->solver->count;
     const sinew_linear *linear = &newton->linear;
     double *change = memcpy(newton->change, newton->residual, count * sizeof(double)), scale = 1;
@@ -115,9 +127,7 @@ static double improve(sinew_newton *newton, const sinew_point *point, const sine
         newton->work += linear->solve_work;
     } else {
         const uint64_t *counter = &newton->solver->statistics->linear_iterations, before = *counter;
-        if (!sinew_solve_krylov(&newton->krylov, point, equation->gamma, equation->weights, equation->tolerance,
-                                change))
-            scale = NAN;
+        if (!sinew_solve_krylov(&newton->krylov, equation->weights, equation->tolerance, change)) scale = NAN;
         const double rounds = (double)(*counter - before) + 1;
         newton->work += rounds * (linear->solve_work + (double)count * (3 + rounds / 3));
     }
@@ -128,7 +138,7 @@ static double improve(sinew_newton *newton, const sinew_point *point, const sine
 static bool iterate(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
     const sinew_point point = {equation->time, newton->states, newton->slopes};
     sinew_linear *linear = &newton->linear;
-    const bool trusted = newton->life <= 0 || !linear->exact;
+    const bool trusted = newton->life <= 0 || !newton->jacobian.pattern.complete;
     memset(correction, 0, newton->solver->count * sizeof *correction);
     if (!find_residual(newton, equation, correction)) return false;
     if (newton->life <= 0) take_jacobian(newton, &point, equation);
@@ -143,7 +153,7 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
     const bool structure = linear->dependents.count > 0;
     double previous = 0;
     for (int round = 0; round < MOST_ITERATIONS; round++) {
-        const double size = improve(newton, &point, equation, correction);
+        const double size = improve(newton, equation, correction);
         if (!isfinite(size) || (round > 0 && size > 2 * previous && size > equation->tolerance)) break;
         if (round > 0) newton->rate = size >= previous ? 1 : fmax(0.3 * newton->rate, size / previous);
         if (round > 1 && structure) newton->life -= WEAR;
@@ -160,6 +170,7 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
 }
 
 bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
+    newton->equation = equation;
     for (bool fresh = false; !fresh; newton->life = 0) {
         fresh = newton->life <= 0;
         if (!iterate(newton, equation, correction)) continue;

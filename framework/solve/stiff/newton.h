@@ -16,7 +16,8 @@ typedef struct sinew_newton {
     sinew_solver *solver;
     sinew_jacobian jacobian;
     sinew_linear linear;
-    sinew_krylov krylov; // unless `linear` is exact
+    sinew_krylov krylov;             // unless `linear` is exact
+    const sinew_corrector *equation; // the one being solved
     double *states, *slopes, *residual, *earlier, *change;
     double *noise; // in the slopes, from the rounding of the states
     double *blur;  // added to each state's tolerance: what no step can beat, for that noise
@@ -28,7 +29,7 @@ typedef struct sinew_newton {
     bool not_finite; // its slope
 } sinew_newton;
 
-// From the model's build. It must not move afterwards.
+// From the model's build. It must not move afterwards, and its Krylov solver must be released.
 void sinew_make_newton(sinew_newton *newton, sinew_solver *solver);
 // Overwrites the plan's states, and raises nothing. If it fails, a shorter step may do.
 bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double *correction);

@@ -95,6 +95,7 @@ SINEW_INLINE void subtract_multiple(double *restrict to, const double *restrict 
 SINEW_INLINE bool factor_panels(const sinew_sparse *matrix, const sinew_supernode *node, bool wide) {
     double *lower = matrix->values + node->lower, *upper = matrix->values + node->upper;
     const size_t width = node->width, height = node->height;
+    bool sound = true;
     for (size_t pivot = 0; pivot < width; pivot++) {
         const size_t at = pivot * height + pivot, count = height - pivot, within = pivot % COLUMNS_AT_ONCE;
         if (within == 0 && pivot > 0) {
@@ -106,12 +107,11 @@ SINEW_INLINE bool factor_panels(const sinew_sparse *matrix, const sinew_supernod
             subtract_multiple(lower + at, lower + earlier, upper[earlier], count);
             subtract_multiple(upper + at, upper + earlier, lower[earlier], count);
         }
-        const double inverse = 1 / lower[at];
-        if (!isfinite(inverse) || inverse == 0) return false;
-        lower[at] = inverse;
+        const double inverse = lower[at] = isfinite(1 / lower[at]) ? 1 / lower[at] : 0;
+        sound &= inverse != 0;
         for (size_t k = 1; k < count; k++) upper[at + k] *= inverse;
     }
-    return true;
+    return sound;
 }
 
 // Lists a factored supernode with the next one that it updates.
@@ -125,6 +125,7 @@ SINEW_INLINE void pass_on(sinew_sparse *matrix, uint32_t index, uint32_t done) {
 
 SINEW_INLINE bool factor(sinew_sparse *matrix, bool wide) {
     for (size_t k = 0; k < matrix->node_count; k++) matrix->nodes[k].waiting = NONE;
+    bool sound = true;
     for (uint32_t index = 0; index < matrix->node_count; index++) {
         const sinew_supernode *node = &matrix->nodes[index];
         for (uint32_t k = 0; k < node->height; k++) matrix->local[matrix->rows[node->rows + k]] = k;
@@ -136,10 +137,10 @@ SINEW_INLINE bool factor(sinew_sparse *matrix, bool wide) {
             next = source->next;
             pass_on(matrix, waiting, end);
         }
-        if (!factor_panels(matrix, node, wide)) return false;
+        sound &= factor_panels(matrix, node, wide);
         pass_on(matrix, index, node->width);
     }
-    return true;
+    return sound;
 }
 
 // ---- Solving ----

@@ -3,6 +3,9 @@
 // The pattern is made symmetric and ordered by minimum degree. Consecutive pivots with the same rows form a supernode,
 // which is stored as two dense panels by columns: its part of L, and its part of U transposed. U's panels follow all of
 // L's in the opposite order, so that a solve reads straight through the memory.
+//
+// This is kept in place of KLU, which has no supernodes. On the cloths and lattices of `tools/dev bench stiff` it
+// factors 7 to 40 times as fast and solves 3 to 16 times as fast; on the rod, factors and solves together are level.
 #ifndef SINEW_SOLVE_STIFF_SPARSE_H
 #define SINEW_SOLVE_STIFF_SPARSE_H
 
@@ -38,7 +41,7 @@ sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_
 // Where an entry goes in `values`. Those that were dropped go to `value_count`.
 size_t sinew_sparse_slot(const sinew_sparse *matrix, sinew_entry entry);
 
-// Factors `values` in place. Fails if a pivot is zero or not finite.
+// Factors `values` in place. Fails if a pivot is zero or not finite, but goes on, since that spoils no other block.
 bool sinew_factor_sparse(sinew_sparse *matrix);
 // Solves in place. The vector is in the order of `position`.
 void sinew_solve_sparse(const sinew_sparse *matrix, double *vector);

@@ -111,12 +111,14 @@ static double least(N_Vector x) {
     return found;
 }
 
-// ---- What only KINSOL needs ----
+// ---- What only GMRES needs ----
 
 static double dot_product(N_Vector x, N_Vector y) {
-    double sum = 0;
-    for (size_t k = 0; k < count_of(x); k++) sum += sinew_numbers_of(x)[k] * sinew_numbers_of(y)[k];
-    return sum;
+    sinew_quad sums = {0};
+    size_t k = 0;
+    for (; k + SINEW_QUAD <= count_of(x); k += SINEW_QUAD) sums += AT(x, k) * AT(y, k);
+    for (; k < count_of(x); k++) sums[0] += sinew_numbers_of(x)[k] * sinew_numbers_of(y)[k];
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
 #define TABLE(unused, isa)                                                                                             \
@@ -124,9 +126,8 @@ static double dot_product(N_Vector x, N_Vector y) {
         .nvgetvectorid = identify, .nvclone = clone, .nvdestroy = destroy, .nvgetlength = length,                      \
         .nvlinearsum = linear_sum_##isa, .nvconst = fill_##isa, .nvprod = multiply, .nvdiv = divide,                   \
         .nvscale = scale_##isa, .nvabs = absolute, .nvinv = invert, .nvaddconst = add_constant, .nvmaxnorm = largest,  \
-        .nvwrmsnorm = weighted_size, .nvwl2norm = weighted_size, .nvdotprod = dot_product, .nvmin = least,             \
-        .nvlinearcombination = combine_##isa, .nvscaleaddmulti = add_to_each_##isa,                                    \
-        .nvscalevectorarray = scale_each_##isa                                                                         \
+        .nvwrmsnorm = weighted_size, .nvdotprod = dot_product, .nvmin = least, .nvlinearcombination = combine_##isa,   \
+        .nvscaleaddmulti = add_to_each_##isa, .nvscalevectorarray = scale_each_##isa                                   \
     }
 
 N_Vector sinew_new_cvode_vector(sinew_arena *arena, SUNContext context, size_t count, sinew_isa isa) {

@@ -3,6 +3,6 @@
 
 void sinew_search_equilibrium(sinew_frozen *frozen) {
     sinew_refuse(&frozen->model->fault, NULL,
-                 "steady needs SUNDIALS KINSOL and SuiteSparse AMD, and this sinew was built without them. Install "
+                 "steady needs SUNDIALS and SuiteSparse AMD, and this sinew was built without them. Install "
                  "them (libsundials-dev and libsuitesparse-dev on Debian) and build with -Dsundials=enabled");
 }

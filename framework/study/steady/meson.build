@@ -1,8 +1,7 @@
 library_sources += files('steady.c')
 if with_sundials
   library_parts += {'steady': sundials_part + {
-    'sources': files('continuation.c', 'descent.c', 'leap.c', 'oscillation.c', 'path.c', 'polish.c', 'relax.c',
-                     'shortcut.c', 'stability.c'),
+    'sources': files('continuation.c', 'equilibrium.c', 'follow.c', 'parts.c', 'relax.c', 'search.c', 'stability.c'),
   }}
 else
   library_sources += files('absent.c')

@@ -1,157 +1,242 @@
-// Dynamic relaxation with kinetic damping: leapfrog near its limit of stability, stopped dead whenever the motion has
-// passed its peak. It needs no damping coefficient, and one evaluation for each step.
+// Dynamic relaxation with kinetic damping: leapfrog near its limit of stability, stopped dead whenever a part's motion
+// has passed its peak. It needs no damping coefficient, and one evaluation for each step, in which it moves the plan's
+// states tile by tile as their derivatives come out.
 #include "plan/group.h"
-#include "solve/stiff/implicit.h"
-#include "study/steady/descent.h"
-#include "study/steady/leap.h"
+#include "study/steady/search.h"
 
-enum { STEPS_BETWEEN_CHECKS = 200, STIRRED_STOPS = 6, HASTY_STEPS = 4, STEPS_FOR_ROOT = 400, MOST_ROUNDS = 8 };
+#include <sinew/machinery.h>
 
-static const double STEP_TIMES_RATE = 1.5, AT_REST = 1e-7, STIR = 1e-7, FARTHEST = 1e3, CALM = 1e-3, SHIFTING = 1e-6;
-static const double AT_REST_UNAIDED = 1e-11; // without exact factors to finish the job
+enum { FIRST_CHECK = 16, LONGEST_GAP = 256, HASTY_STEPS = 4, HASTY_STOPS = 8, STEPS_FOR_ROOT = 400, MOST_ROUNDS = 8 };
+
+static const double STEP_TIMES_RATE = 1.5, STIR = 1e-7, FARTHEST = 1e3, SHIFTING = 1e-6, CALM = 1e-3;
+static const double AT_REST = 1e-7, AT_REST_UNAIDED = 1e-11; // without whole factors to finish the job
+// A position is led by a share of its kick, which damps the fastest modes. Their rattle would keep a heap creeping, and
+// would pass for a peak, which counts once the energy has fallen to a share of it.
+static const double LEAD = 0.15, PAST_PEAK = 0.8;
+
+typedef struct motion {
+    double kick, step, caution;
+    double energy, latest, highest, peak;
+    size_t since_stop, hasty_stops;
+} motion;
 
 typedef struct relaxation {
-    sinew_descent *descent;
+    sinew_sink sink;
+    sinew_search *search;
     double *states; // the plan's own
-    sinew_leaper *leaper;
-    double step, caution;
-    double longest_step;                        // for contacts, which show in the rate only once they have closed
-    double energy, highest_energy, late_energy; // the last is the highest in a round's final tenth
-    size_t stops, since_stop, hasty_stops;
+    motion *motions;
+    uint32_t *ends;   // by state: of the run of its part and kind, whose partners follow each other too
+    double *energies; // by the first state of each piece of a run that the sink is given; else negative
+    SINEW_LIST_OF(uint32_t) pieces;
+    bool apart; // some position is not in the tile of its velocity, so the two cannot be moved at once
+    size_t steps;
 } relaxation;
 
-static void stop(relaxation *work, double back) {
-    sinew_halt(work->leaper, back);
-    work->energy = 0;
-    work->since_stop = 0;
+static motion *motion_of(const relaxation *work, const sinew_subsystem *part) {
+    return &work->motions[part - work->search->parts];
 }
 
-// Keeps the states as the descent's, and fits the step to the fastest mode there. Fails if they have run away.
-static bool check(relaxation *work) {
-    sinew_descent *descent = work->descent;
-    sinew_solver *solver = &descent->frozen->solver;
-    if (!(sinew_relative_size(descent, work->states) < 1e6)) return false;
-    memcpy(descent->states, work->states, descent->count * sizeof(double));
-    sinew_widen_scales(descent, descent->states);
-    const sinew_point point = {descent->frozen->sim->time, descent->states, descent->slopes};
-    solver->plan->evaluated = false;
-    sinew_find_slopes(solver, point.time, descent->slopes);
-    for (int round = 0; round < (work->step > 0 ? 1 : 5); round++)
-        sinew_find_eigenvalue(&descent->jacobian, &point, descent->weights);
-    if (isnormal(descent->jacobian.eigenvalue)) descent->rate = descent->jacobian.eigenvalue;
-    const double step = fmin(STEP_TIMES_RATE / descent->rate, work->longest_step) / work->caution;
-    work->step = work->step > 0 ? fmin(step, 2 * work->step) : step;
-    sinew_set_states(solver, descent->states);
-    return true;
-}
+// ---- A step ----
 
-// Breaks a symmetry that would hold the model on a ridge. The push is what the model's own forces make of a random
-// displacement, so it keeps momentum, rails and fixed bodies.
-static void stir(relaxation *work) {
-    sinew_descent *descent = work->descent;
-    const sinew_frozen *frozen = descent->frozen;
-    if (!check(work)) return;
-    for (size_t k = 0; k < descent->count; k++)
-        descent->trial[k] = frozen->kinds[k] == SINEW_POSITION ? STIR * sinew_scatter(k) / descent->weights[k] : 0;
-    const sinew_point point = {frozen->sim->time, descent->states, descent->slopes};
-    sinew_apply_jacobian(&descent->jacobian, &point, descent->trial, descent->move);
-    sinew_set_states(&descent->frozen->solver, descent->states);
-    for (size_t k = 0; k < descent->count; k++)
-        if (frozen->kinds[k] == SINEW_VELOCITY) work->states[k] += work->step * descent->move[k];
-}
-
-// Stops that come at once, again and again, mean that the step is unstable. Returns whether all is at rest.
-static bool pass_peak(relaxation *work) {
-    const sinew_descent *descent = work->descent;
-    const double calm = descent->linear.exact ? AT_REST : AT_REST_UNAIDED;
-    const double rounding = 1e-15 * descent->reach * descent->rate;
-    const double least = fmax(calm * calm * work->highest_energy, (double)descent->moving * rounding * rounding);
-    const bool at_rest = work->stops >= STIRRED_STOPS && work->energy <= least;
-    work->hasty_stops = work->since_stop <= HASTY_STEPS ? work->hasty_stops + 1 : 0;
-    stop(work, work->step);
-    if (work->hasty_stops % 8 == 7) {
-        work->caution *= 1.25;
-        work->step /= 1.25;
+SINEW_INLINE double move_bodies(double *restrict positions, double *restrict velocities, const double *rates,
+                                size_t count, double kick, double step) {
+    double parts[SINEW_LANES] = {0}, sum = 0;
+    size_t k = 0;
+    for (; k + SINEW_LANES <= count; k += SINEW_LANES) {
+        SINEW_EACH_LANE
+        for (size_t lane = 0; lane < SINEW_LANES; lane++) {
+            const double change = kick * rates[k + lane], velocity = velocities[k + lane] += change;
+            positions[k + lane] += step * (velocity + LEAD * change);
+            parts[lane] += velocity * velocity;
+        }
     }
-    if (work->stops++ < STIRRED_STOPS) stir(work);
-    return at_rest;
-}
-
-static bool take_step(relaxation *work) {
-    const double energy = sinew_leap(work->leaper, work->since_stop++ == 0 ? work->step / 2 : work->step, work->step);
-    if (energy <= work->energy) return pass_peak(work);
-    work->energy = energy;
-    work->highest_energy = fmax(work->highest_energy, energy);
-    return false;
-}
-
-// Further on, rounding would blur the shape of whatever is falling.
-static void check_distance(const relaxation *work) {
-    const sinew_descent *descent = work->descent;
-    for (size_t k = 0; k < descent->count; k++)
-        if (descent->frozen->kinds[k] == SINEW_POSITION && descent->scales[k] > FARTHEST * descent->reach)
-            sinew_raise(&descent->frozen->model->fault, SINEW_FAILED, NULL,
-                        "found no equilibrium: the model has moved %g times its size, and nothing has stopped it",
-                        FARTHEST);
-}
-
-static void check_or_go_back(relaxation *work) {
-    if (!check(work)) {
-        sinew_set_states(&work->descent->frozen->solver, work->descent->states);
-        stop(work, 0);
-        work->caution *= 2;
-        work->step /= 2;
-        work->highest_energy = 0;
+    for (; k < count; k++) {
+        const double change = kick * rates[k];
+        positions[k] += step * ((velocities[k] += change) + LEAD * change);
+        sum += velocities[k] * velocities[k];
     }
-    check_distance(work);
+    for (size_t lane = 0; lane < SINEW_LANES; lane++) sum += parts[lane];
+    return sum;
 }
 
-// Without exact factors no long steps can follow, and short ones would get nowhere that these have not.
-static void check_calm(const relaxation *work) {
-    sinew_model *model = work->descent->frozen->model;
-    if (!work->descent->linear.exact && work->late_energy > CALM * work->highest_energy)
-        sinew_raise(&model->fault, SINEW_FAILED, NULL,
+SINEW_INLINE void take_segment(relaxation *work, const sinew_segment *segment) {
+    const sinew_frozen *frozen = work->search->frozen;
+    double *states = work->states;
+    const size_t first = (size_t)(segment->states - states), last = first + segment->count;
+    for (size_t at = first, end; at < last; at = end) {
+        const sinew_subsystem *part = work->search->part_of[at];
+        end = work->ends[at] < last ? work->ends[at] : last;
+        if (!part || !part->active) continue;
+        const motion *own = motion_of(work, part);
+        const double *rates = segment->rates + (at - first), step = own->step;
+        if (frozen->kinds[at] == SINEW_VELOCITY)
+            work->energies[at] =
+                move_bodies(states + frozen->partners[at], states + at, rates, end - at, own->kick, step);
+        if (frozen->kinds[at] == SINEW_FIRST_ORDER)
+            for (size_t k = 0; k < end - at; k++) states[at + k] += step * rates[k];
+    }
+}
+
+#define TAKER(name, isa, attributes)                                                                                   \
+    attributes static void name##_##isa(sinew_sink *sink, const sinew_segment *segments, size_t count) {               \
+        for (size_t k = 0; k < count; k++) take_segment((relaxation *)sink, &segments[k]);                             \
+    }
+SINEW_FOR_EACH_ISA(TAKER, take)
+
+// The pieces are the same in every step and on any threads, and so is the sum of their energies.
+static void leap(relaxation *work) {
+    sinew_search *search = work->search;
+    sinew_solver *solver = &search->frozen->solver;
+    if (work->apart) {
+        sinew_frozen_slopes(search->frozen, work->states, search->move);
+        sinew_feed_sink(solver, &work->sink, search->move);
+    } else {
+        sinew_derive_into(solver, search->frozen->sim->time, &work->sink);
+    }
+    for (uint32_t k = 0; work->steps == 0 && k < search->count; k++)
+        if (!(work->energies[k] < 0)) SINEW_APPEND(&search->frozen->model->scratch, work->pieces, k);
+    for (const uint32_t *k = work->pieces.items; k < work->pieces.items + work->pieces.count; k++)
+        motion_of(work, search->part_of[*k])->energy += work->energies[*k];
+    work->steps++;
+}
+
+// ---- When to stop ----
+
+static void stop(const relaxation *work, const sinew_subsystem *part, double back) {
+    const sinew_frozen *frozen = work->search->frozen;
+    for (const uint32_t *first = part->states; first < part->states + part->count; first += work->ends[*first] - *first)
+        for (size_t k = *first, end = work->ends[k], position = frozen->partners[k];
+             frozen->kinds[*first] == SINEW_VELOCITY && k < end; k++, position++)
+            work->states[position] -= back * work->states[k], work->states[k] = 0;
+    motion *own = motion_of(work, part);
+    own->latest = 0, own->since_stop = 0;
+    own->kick = own->step / 2;
+}
+
+// Implicit steps go on from here, unless they would have to do so on partial factors.
+static void leave(const relaxation *work, sinew_subsystem *part, bool at_rest) {
+    const motion *own = motion_of(work, part);
+    if (!at_rest && part->is_partial && fmax(own->peak, own->latest) > CALM * own->highest)
+        sinew_raise(&work->search->frozen->model->fault, SINEW_FAILED, NULL,
                     "found no equilibrium: the model is still moving as the search ends, so it may be falling or "
                     "sliding for ever");
+    stop(work, part, 0);
+    if (isfinite(own->energy)) sinew_place_part(work->search, part, work->states);
+    part->relaxed = at_rest;
+    part->active = false;
 }
 
-static bool is_stopped(const relaxation *work) {
-    return __atomic_load_n(&work->descent->frozen->model->stop_requested, __ATOMIC_RELAXED);
-}
-
-// Returns whether it came to rest. The steps that a sheet needs grow as its width.
-static bool take_round(relaxation *work) {
-    sinew_descent *descent = work->descent;
-    const size_t most = STEPS_FOR_ROOT * (size_t)sqrt((double)descent->moving);
-    work->late_energy = 0;
-    for (size_t steps = 0; steps < most && !is_stopped(work); steps++) {
-        if (steps % STEPS_BETWEEN_CHECKS == 0) check_or_go_back(work);
-        if (take_step(work)) return true;
-        if (steps > most / 10 * 9) work->late_energy = fmax(work->late_energy, work->energy);
+// Stops that come at once, again and again, mean that the step is unstable.
+static void follow_energy(const relaxation *work, sinew_subsystem *part) {
+    motion *own = motion_of(work, part);
+    own->since_stop++;
+    own->kick = own->step;
+    if (!(own->energy <= PAST_PEAK * own->latest)) {
+        own->highest = fmax(own->highest, own->latest = fmax(own->latest, own->energy));
+        return;
     }
-    return false;
+    own->peak = own->latest;
+    own->hasty_stops = own->since_stop <= HASTY_STEPS && own->peak > 0 ? own->hasty_stops + 1 : 0;
+    stop(work, part, own->step);
+    if (own->hasty_stops % HASTY_STOPS == HASTY_STOPS - 1) own->caution *= 1.25, own->step /= 1.25, own->kick /= 1.25;
+    const double share = part->is_partial ? AT_REST_UNAIDED : AT_REST;
+    const double rounding = 1e-15 * part->rate / work->search->weights[part->states[0]];
+    if (own->peak <= fmax(share * share * own->highest, (double)part->count * rounding * rounding) &&
+        (!part->is_partial || work->steps > LONGEST_GAP))
+        leave(work, part, true);
 }
 
-// Wrinkles and heaps go on shifting when all else is still. Implicit steps follow that at far greater cost, so a model
-// that is so nearly at rest, and still passing peaks, gets further rounds.
-bool sinew_relax(sinew_descent *descent) {
-    sinew_frozen *frozen = descent->frozen;
-    if (descent->moving <= SINEW_LARGE_DESCENT) return false;
-    relaxation work = {
-        .descent = descent, .states = frozen->solver.states, .leaper = sinew_make_leaper(frozen), .caution = 1};
-    if (!work.leaper) return false;
-    sinew_set_states(&frozen->solver, descent->states);
-    work.longest_step = sinew_step_for_all(frozen->solver.plan);
-    stop(&work, 0);
-    bool at_rest = false, shifting = true;
-    for (int round = 0; round < MOST_ROUNDS && shifting && !at_rest; round++) {
-        const size_t stops = work.stops;
-        at_rest = take_round(&work);
-        shifting = work.stops > stops && work.late_energy < SHIFTING * work.highest_energy;
+// The steps that a sheet needs grow as its width. Wrinkles and heaps go on shifting when all else is still, and
+// implicit steps follow that at far greater cost.
+static bool has_had_its_steps(const relaxation *work, const sinew_subsystem *part) {
+    const motion *own = motion_of(work, part);
+    const bool shifting = fmax(own->peak, own->latest) < SHIFTING * own->highest;
+    return (double)work->steps > (shifting ? MOST_ROUNDS : 1) * STEPS_FOR_ROOT * sqrt((double)part->count);
+}
+
+// Keeps the states, or goes back if they have run away, and fits each step to the fastest mode there.
+static void check(relaxation *work, double longest_step) {
+    sinew_search *search = work->search;
+    const uint8_t *kinds = search->frozen->kinds;
+    EACH_ACTIVE(search, part) {
+        motion *own = motion_of(work, part);
+        double farthest = 0;
+        EACH_STATE(part, k)
+            if (kinds[k] == SINEW_POSITION && !(fabs(work->states[k]) <= farthest)) farthest = fabs(work->states[k]);
+        if (!(farthest < 1e6 * part->reach) || isnan(sinew_relative_size(search, part, work->states))) {
+            EACH_STATE(part, k) work->states[k] = search->states[k];
+            *own = (motion){.caution = 2 * own->caution, .step = own->step / 2};
+            stop(work, part, 0);
+        }
+        sinew_place_part(search, part, work->states);
+        if ((farthest > FARTHEST * part->reach && own->highest > 0) || has_had_its_steps(work, part))
+            leave(work, part, false);
     }
-    if (at_rest)
-        stop(&work, 0);
-    else if (!is_stopped(&work))
-        check_calm(&work);
-    return check(&work) && at_rest;
+    sinew_examine(search, false);
+    EACH_ACTIVE(search, part) {
+        motion *own = motion_of(work, part);
+        const double step = fmin(STEP_TIMES_RATE / part->rate, part->is_solid ? longest_step : INFINITY) / own->caution;
+        own->step = own->step > 0 ? fmin(step, 2 * own->step) : step;
+        own->kick = own->since_stop > 0 ? own->step : own->step / 2;
+    }
+}
+
+// Breaks a symmetry that would hold a part on a ridge, where its pivots cannot tell. The push is what its own forces
+// make of a random displacement, so it keeps momentum, rails and fixed bodies.
+static void stir(const relaxation *work) {
+    sinew_search *search = work->search;
+    EACH_ACTIVE(search, part) sinew_scatter_part(search, part, part->is_partial * STIR, search->move);
+    sinew_multiply_search(search, search->move, search->move);
+    EACH_ACTIVE(search, part)
+        EACH_STATE(part, k)
+            if (search->frozen->kinds[k] == SINEW_VELOCITY)
+                search->states[k] += motion_of(work, part)->step * search->move[k];
+}
+
+static void find_runs(relaxation *work) {
+    const sinew_search *search = work->search;
+    const sinew_frozen *frozen = search->frozen;
+    for (size_t k = search->count; k-- > 0;) {
+        const bool goes_on = k + 1 < search->count && frozen->kinds[k + 1] == frozen->kinds[k] &&
+                             frozen->partners[k + 1] == frozen->partners[k] + 1 &&
+                             search->part_of[k + 1] == search->part_of[k];
+        work->ends[k] = goes_on ? work->ends[k + 1] : (uint32_t)k + 1;
+        work->energies[k] = -1;
+        if (frozen->kinds[k] != SINEW_VELOCITY) continue;
+        const sinew_variable *a = sinew_variable_of_state(frozen->model, frozen->partners[k]);
+        const sinew_variable *b = sinew_variable_of_state(frozen->model, k);
+        work->apart |= a->table != b->table || frozen->partners[k] - a->cell != k - b->cell;
+    }
+}
+
+void sinew_relax_parts(sinew_search *search) {
+    static void (*const takers[SINEW_ISA_COUNT])(sinew_sink *, const sinew_segment *, size_t) =
+        SINEW_BY_ISA(SINEW_ISA_NAME, take);
+    sinew_solver *solver = &search->frozen->solver;
+    sinew_arena *scratch = &search->frozen->model->scratch;
+    relaxation work = {.sink = {takers[solver->plan->isa]},
+                       .search = search,
+                       .states = solver->states,
+                       .motions = SINEW_NEW(scratch, motion, search->part_count),
+                       .ends = SINEW_NEW(scratch, uint32_t, search->count),
+                       .energies = SINEW_NEW(scratch, double, search->count)};
+    find_runs(&work);
+    EACH_ACTIVE(search, part) {
+        motion_of(&work, part)->caution = 1;
+        sinew_stop_part(search, part);
+    }
+    sinew_set_states(solver, search->states);
+    const double longest_step =
+        sinew_step_for_all(solver->plan); // contacts show in the rate only once they have closed
+    for (size_t next_check = 0; sinew_search_goes_on(search);) {
+        if (work.steps == next_check) {
+            check(&work, longest_step);
+            if (next_check <= LONGEST_GAP) stir(&work);
+            sinew_set_states(solver, search->states);
+            next_check += next_check == 0 ? FIRST_CHECK : next_check < LONGEST_GAP ? 3 * next_check : LONGEST_GAP;
+        }
+        EACH_ACTIVE(search, part) motion_of(&work, part)->energy = 0;
+        leap(&work);
+        EACH_ACTIVE(search, part) follow_energy(&work, part);
+    }
 }

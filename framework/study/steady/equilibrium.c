@@ -1,0 +1,209 @@
+// The stages in their order, and whether the short cuts among them have led where a part's own motion would.
+#include "model/cells.h"
+#include "plan/constrain.h"
+#include "study/steady/search.h"
+
+enum { PROJECTIONS = 4 };
+
+static const double NEUTRAL_STEP = 1e12, NOTICEABLE = 1e-3;
+
+static void check_fixed_bodies(const sinew_search *search) {
+    const sinew_frozen *frozen = search->frozen;
+    for (size_t k = 0; k < frozen->count; k++) {
+        if (frozen->kinds[k] != SINEW_FIXED || search->slopes[k] == 0) continue;
+        const sinew_place *place = NULL;
+        const char *name = sinew_cell_name(frozen->model, (uint32_t)k + SINEW_FIRST_STATE, &place);
+        sinew_raise(&frozen->model->fault, SINEW_FAILED, place,
+                    "there is no equilibrium: %s changes at a rate of %g, and no force can stop it", name,
+                    search->slopes[k]);
+    }
+}
+
+// A linear part has one equilibrium for each value of what it conserves, and any path leads there.
+static void find_who_needs_path(sinew_search *search) {
+    double *near = search->move, *far = search->correction;
+    EACH_PART(search, part) part->active = part->has_bodies;
+    for (int power = -3; power <= 12; power++) {
+        for (int place = 1; place <= 2; place++) {
+            memcpy(search->trial, search->states, search->count * sizeof(double));
+            EACH_PART(search, part) {
+                if (part->active) continue;
+                sinew_scatter_part(search, part, place * pow(-10, power), far);
+                EACH_STATE(part, k) search->trial[k] += far[k];
+            }
+            sinew_frozen_slopes(search->frozen, search->trial, place == 1 ? near : far);
+        }
+        EACH_PART(search, part) {
+            if (part->active) continue;
+            const double change = sinew_relative_size(search, part, far);
+            EACH_STATE(part, k) far[k] += search->slopes[k] - 2 * near[k];
+            part->active = part->needs_path = !(sinew_relative_size(search, part, far) <= 1e-11 * change);
+        }
+    }
+}
+
+static void activate(const sinew_search *search, const bool *chosen) {
+    EACH_PART(search, part) part->active = !chosen || chosen[part - search->parts];
+}
+
+// Leapfrog does not cover an attitude.
+static void settle(sinew_search *search, const bool *chosen) {
+    activate(search, chosen);
+    EACH_ACTIVE(search, part) {
+        if (!part->coasts) sinew_stop_part(search, part);
+        part->relaxed = false;
+        part->active = part->has_bodies && !part->turns && !part->coasts;
+    }
+    if (sinew_search_goes_on(search)) sinew_relax_parts(search);
+    activate(search, chosen);
+    for (sinew_continue_parts(search);; sinew_continue_parts(search)) {
+        EACH_PART(search, part) part->active = part->pushed;
+        if (!sinew_search_goes_on(search)) return;
+        sinew_relax_parts(search);
+        EACH_PART(search, part) part->active = part->pushed;
+    }
+}
+
+// ---- Neutral modes ----
+
+static double size_of_kind(const sinew_search *search, const sinew_subsystem *part, const double *change, int kind) {
+    double size = 0;
+    EACH_STATE(part, k)
+        if (search->frozen->kinds[k] == kind) size = fmax(size, fabs(change[k]) * search->weights[k]);
+    return size;
+}
+
+// A very long implicit step lets through only what lies along the neutral modes. This marks the active parts in which
+// a `share` of the vector comes through, and stays, in the states of one kind.
+static void find_neutral(sinew_search *search, double *vector, int kind, double share, bool *found) {
+    double(*sizes)[2] = sinew_take(&search->frozen->model->scratch, search->part_count, sizeof *sizes);
+    for (int round = 0; round <= PROJECTIONS; round++) {
+        if (round > 0) sinew_solve_search(search, vector);
+        EACH_ACTIVE(search, part) {
+            double *own = sizes[part - search->parts];
+            const double size = size_of_kind(search, part, vector, kind);
+            if (round == 0) own[0] = fmax(size, NOTICEABLE * sinew_relative_size(search, part, vector));
+            if (round == PROJECTIONS)
+                found[part - search->parts] |= size > share * own[0] && fabs(size - own[1]) < 0.01 * size;
+            own[1] = size;
+        }
+    }
+}
+
+static bool factor_long_step(sinew_search *search, double step) {
+    if (!sinew_search_goes_on(search)) return false;
+    sinew_examine(search, true);
+    EACH_ACTIVE(search, part) part->step = step / part->rate;
+    sinew_factor_search(search);
+    return true;
+}
+
+// Those whose speed at `from` would carry them somewhere else, where the model's own drag would stop them.
+static void find_coasting(sinew_search *search, const double *from, bool *found) {
+    EACH_PART(search, part)
+        part->active = !part->is_partial && part->outcome != SINEW_DIED_DOWN &&
+                       size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
+    if (!factor_long_step(search, SINEW_LONG_STEP)) return;
+    for (size_t k = 0; k < search->count; k++)
+        search->move[k] = search->frozen->kinds[k] == SINEW_VELOCITY ? from[k] : 0;
+    find_neutral(search, search->move, SINEW_POSITION, NOTICEABLE, found);
+}
+
+// A conserved sum gets nothing from the slopes anywhere. So if those at `from`, or half way from there, drive a neutral
+// mode, the end depends on the path. Bodies that do not coast are stopped by rule, and an attitude is left out.
+static void find_dependent(sinew_search *search, const double *from, int kind, bool *found) {
+    EACH_PART(search, part) {
+        EACH_STATE(part, k) search->move[k] = from[k] - search->states[k];
+        part->active = !part->is_partial && !part->turns &&
+                       (kind == SINEW_POSITION ? part->coasts : size_of_kind(search, part, search->scales, kind) > 0) &&
+                       sinew_relative_size(search, part, search->move) > NOTICEABLE;
+    }
+    if (!factor_long_step(search, kind == SINEW_POSITION ? SINEW_LONG_STEP : NEUTRAL_STEP)) return;
+    for (int half = 0; half < 2; half++) {
+        for (size_t k = 0; k < search->count; k++)
+            search->trial[k] = half ? (from[k] + search->states[k]) / 2 : from[k];
+        sinew_frozen_slopes(search->frozen, search->trial, search->move);
+        find_neutral(search, search->move, kind, NOTICEABLE, found);
+    }
+}
+
+// ---- The whole search ----
+
+// Where the motion has not died down, damping starts from where that began. Notes in `from` where it does start.
+static void follow(sinew_search *search, double *from) {
+    bool *followed = SINEW_NEW(&search->frozen->model->scratch, bool, search->part_count);
+    EACH_ACTIVE(search, part) followed[part - search->parts] = true;
+    sinew_follow_parts(search);
+    activate(search, followed);
+    EACH_ACTIVE(search, part) {
+        if (part->outcome != SINEW_DIED_DOWN) {
+            EACH_STATE(part, k) search->scales[k] = 0;
+            sinew_place_part(search, part, from);
+        }
+        part->coasts |= part->outcome == SINEW_DIED_DOWN && part->has_bodies;
+        EACH_STATE(part, k) from[k] = search->states[k];
+    }
+    sinew_examine(search, false);
+}
+
+static void find_equilibrium(void *context) {
+    sinew_search *search = context;
+    sinew_model *model = search->frozen->model;
+    sinew_make_search(search, search->frozen);
+    check_fixed_bodies(search);
+    if (search->part_count == 0) return;
+    double *from = sinew_duplicate(&model->scratch, search->start, search->count, sizeof(double));
+    find_who_needs_path(search);
+    activate(search, NULL);
+    follow(search, from);
+    activate(search, NULL);
+    sinew_lay_out_search(search);
+    settle(search, NULL);
+
+    bool *coasts = SINEW_NEW(&model->scratch, bool, search->part_count);
+    bool *again = SINEW_NEW(&model->scratch, bool, search->part_count),
+         *lost = SINEW_NEW(&model->scratch, bool, search->part_count);
+    find_coasting(search, from, coasts);
+    find_dependent(search, from, SINEW_FIRST_ORDER, again);
+    EACH_PART(search, part) {
+        const size_t index = (size_t)(part - search->parts);
+        lost[index] = again[index] && part->needs_path;
+        part->needs_path |= part->active = again[index] && !lost[index];
+        part->coasts = coasts[index];
+        again[index] = part->active || part->coasts;
+        if (again[index]) sinew_place_part(search, part, from);
+    }
+    if (memchr(again, true, search->part_count)) {
+        follow(search, from);
+        activate(search, NULL);
+        sinew_lay_out_search(search);
+        settle(search, again);
+        find_dependent(search, from, SINEW_FIRST_ORDER, lost);
+        find_dependent(search, from, SINEW_POSITION, lost);
+    }
+    activate(search, NULL);
+    sinew_check_oscillations(search);
+    if (memchr(lost, true, search->part_count))
+        sinew_raise(&model->fault, SINEW_FAILED, NULL,
+                    "where this model comes to rest depends on its path, which steady could not follow to the end; "
+                    "run it instead");
+    EACH_PART(search, part) {
+        if (part->outcome == SINEW_STILL_MOVING && part->needs_path && !part->has_bodies)
+            sinew_raise(&model->fault, SINEW_FAILED, NULL,
+                        "this model has an equilibrium, but did not settle for as long as steady followed it from its "
+                        "start; run it instead, or start it nearer");
+        sinew_stop_part(search, part);
+    }
+    sinew_set_states(&search->frozen->solver, search->states);
+    sinew_normalise_quaternions(search->frozen->solver.plan);
+}
+
+void sinew_search_equilibrium(sinew_frozen *frozen) {
+    sinew_model *model = frozen->model;
+    const sinew_arena mark = model->build;
+    sinew_search search = {.frozen = frozen};
+    const sinew_status status = sinew_try(&model->fault, find_equilibrium, &search);
+    sinew_release_krylov(&search.krylov);
+    if (!frozen->sim->plan.restraint) sinew_rewind(&model->build, mark); // contacts grow their lists there
+    if (status != SINEW_OK) sinew_raise_again(&model->fault);
+}

@@ -1,0 +1,170 @@
+// Each part's own motion, with the time held still, by the extrapolated midpoint rule. Where the part is stiff the rule
+// is linearly implicit (Bader and Deuflhard), and an incomplete or old Jacobian costs steps but no accuracy.
+#include "plan/group.h"
+#include "study/steady/search.h"
+
+// Every part is allowed the same work, in steps times states, since bodies can be damped instead. Where the path is all
+// there is, it is also allowed some steps whatever they cost.
+enum { LEVELS = 4, WORK = 500000, OVERHEAD = 30, STEPS_TO_THE_END = 2000, FIRST_WINDOW = 256, LONGEST_WINDOW = 1024 };
+
+static const double TOLERANCE = 1e-9, STIFF_STEP = 3, RESTING_STEP = 1e4, STILL = 1e-10, FADED = 0.03;
+
+typedef struct journey {
+    bool may_factor, implicit;
+    double step, work;
+    size_t steps, window_end;
+    double speed, earlier_speed; // the highest in this window of steps, and in the one before
+    double late, earlier_late;   // likewise, how far it has been from where the window began
+    double whole;                // and from its start
+} journey;
+
+typedef struct follower {
+    sinew_search *search;
+    journey *journeys;
+    double *table[LEVELS]; // of changes over the step, by rising order
+    double *change, *sum, *start, *mark;
+    bool implicit; // for some part
+} follower;
+
+static journey *journey_of(const follower *work, const sinew_subsystem *part) {
+    return &work->journeys[part - work->search->parts];
+}
+
+static double work_of(const sinew_subsystem *part, bool implicit) {
+    return ((double)part->count + OVERHEAD) * (implicit ? 1 + sqrt((double)part->count) / 4 : 1);
+}
+
+// With 2, 6, 10 and 14, the levels would all agree about a jump in the middle of a step.
+static int substeps(int level) {
+    return 2 + 2 * level;
+}
+
+// Leaves the change over the step in `sum`.
+static void take_midpoint_steps(follower *work, int count) {
+    sinew_search *search = work->search;
+    double *placed = search->frozen->solver.states, *move = search->move, *change = work->change, *sum = work->sum;
+    EACH_ACTIVE(search, part) {
+        part->step = journey_of(work, part)->implicit * journey_of(work, part)->step / count;
+        EACH_STATE(part, k) change[k] = sum[k] = 0;
+    }
+    if (work->implicit) sinew_factor_search(search);
+    for (int substep = 0; substep <= count; substep++) {
+        if (substep > 0) sinew_frozen_slopes(search->frozen, placed, move);
+        const double *slopes = substep > 0 ? move : search->slopes, gain = substep > 0 && substep < count ? 2 : 1;
+        EACH_ACTIVE(search, part) {
+            const double step = journey_of(work, part)->step / count;
+            EACH_STATE(part, k) move[k] = step * slopes[k] - change[k];
+        }
+        if (work->implicit) sinew_solve_linear(&search->linear, move);
+        EACH_ACTIVE(search, part)
+            EACH_STATE(part, k) {
+                change[k] = (substep < count ? change[k] : 0) + gain * move[k];
+                placed[k] = search->states[k] + (sum[k] += change[k]);
+            }
+    }
+}
+
+// Neville's scheme, in the square of the substep.
+static void extrapolate(follower *work, int level) {
+    for (int column = 0; column <= level; column++) {
+        const double ratio = column < level ? (double)substeps(level) / substeps(level - 1 - column) : INFINITY;
+        double *older = work->table[column], gain = 1 / (ratio * ratio - 1);
+        EACH_ACTIVE(work->search, part)
+            EACH_STATE(part, k) {
+                const double newer = work->sum[k];
+                if (column < level) work->sum[k] += gain * (newer - older[k]);
+                older[k] = newer;
+            }
+    }
+}
+
+static double distance(sinew_search *search, const sinew_subsystem *part, const double *from) {
+    EACH_STATE(part, k) search->move[k] = search->states[k] - from[k];
+    return sinew_relative_size(search, part, search->move);
+}
+
+static void end_journey(sinew_subsystem *part, sinew_outcome outcome) {
+    part->outcome = outcome;
+    part->active = false;
+}
+
+// Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
+static void note_step(follower *work, sinew_subsystem *part, journey *way) {
+    sinew_search *search = work->search;
+    const double size = sinew_relative_size(search, part, work->table[LEVELS - 1]), length = way->step * part->rate;
+    way->speed = fmax(way->speed, size / way->step);
+    way->whole = fmax(way->whole, distance(search, part, work->start));
+    way->late = fmax(way->late, distance(search, part, work->mark));
+    const bool spent = way->work > WORK && (!part->needs_path || way->steps >= STEPS_TO_THE_END);
+    if (size < STILL && length > (way->implicit ? RESTING_STEP : way->may_factor ? INFINITY : 1)) {
+        end_journey(part, SINEW_DIED_DOWN);
+    } else if (spent) {
+        end_journey(part,
+                    fmax(way->late, way->earlier_late) < FADED * way->whole ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
+    } else if (++way->steps == way->window_end) {
+        if (!part->needs_path && way->speed > 0.9 * way->earlier_speed) end_journey(part, SINEW_STILL_MOVING);
+        way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
+        way->earlier_speed = way->speed, way->earlier_late = way->late;
+        way->speed = way->late = 0;
+        EACH_STATE(part, k) work->mark[k] = search->states[k];
+    }
+}
+
+static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
+    sinew_search *search = work->search;
+    const double *best = work->table[LEVELS - 1], *next_best = work->table[LEVELS - 2];
+    double error = 0;
+    EACH_STATE(part, k) {
+        const double after = search->trial[k] = search->states[k] + best[k];
+        const double size = fmax(fabs(after), fabs(search->states[k])) + 1e-3 / search->weights[k];
+        error = fmax(error, isfinite(after) ? fabs(best[k] - next_best[k]) / size : INFINITY);
+    }
+    error /= fmin(TOLERANCE, search->frozen->solver.rtol / 10) + 1e-13;
+    way->work += work_of(part, way->implicit);
+    if (error <= 1) {
+        sinew_place_part(search, part, search->trial);
+        note_step(work, part, way);
+    }
+    way->step *= fmax(0.1, fmin(0.8 * pow(error, -1.0 / (2 * LEVELS - 1)), 8));
+    const double length = way->step * part->rate;
+    if (part->active && !(length > 1e-14 && length < 1e20)) end_journey(part, SINEW_NOT_FOLLOWED);
+}
+
+// So that no body passes through another unseen.
+static double find_contact_limit(sinew_search *search) {
+    sinew_plan *plan = &search->frozen->sim->plan;
+    if (plan->limiters.count == 0) return INFINITY;
+    sinew_set_states(&search->frozen->solver, search->states);
+    return sinew_limiters_read_wires(plan) ? sinew_step_for_all(plan) : sinew_find_step_limit(plan, 0) / 2;
+}
+
+void sinew_follow_parts(sinew_search *search) {
+    sinew_arena *scratch = &search->frozen->model->scratch;
+    follower work = {.search = search, .journeys = SINEW_NEW(scratch, journey, search->part_count)};
+    double **vectors[] = {work.table,   work.table + 1, work.table + 2, work.table + 3,
+                          &work.change, &work.sum,      &work.start,    &work.mark};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+        *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
+    EACH_ACTIVE(search, part) {
+        journey *way = journey_of(&work, part);
+        *way = (journey){.step = 0.1 / part->rate, .window_end = FIRST_WINDOW, .earlier_speed = INFINITY};
+        part->active = way->may_factor = part->needs_path || FIRST_WINDOW * work_of(part, true) < 2 * WORK;
+    }
+    if (sinew_search_goes_on(search)) sinew_lay_out_search(search);
+    EACH_PART(search, part) part->active = journey_of(&work, part)->window_end > 0;
+    while (sinew_search_goes_on(search)) {
+        const double limit = find_contact_limit(search);
+        work.implicit = false;
+        EACH_ACTIVE(search, part) {
+            journey *way = journey_of(&work, part);
+            if (part->is_solid) way->step = fmin(way->step, limit);
+            work.implicit |= way->implicit = way->may_factor && way->step * part->rate > STIFF_STEP;
+        }
+        sinew_examine(search, work.implicit);
+        for (int level = 0; level < LEVELS; level++) {
+            take_midpoint_steps(&work, substeps(level));
+            extrapolate(&work, level);
+        }
+        EACH_ACTIVE(search, part) judge_step(&work, part, journey_of(&work, part));
+    }
+}

@@ -1,0 +1,135 @@
+// States are in one part if a derivative of one reads the other. That is told from the cells that each element of the
+// plan touches: the Jacobian's pattern would miss a switch, whose derivative is zero, and a sum that is too wide for
+// it. What does not move, such as a shared anchor, joins nothing.
+#include "model/cells.h"
+#include "model/table.h"
+#include "plan/group.h"
+#include "study/steady/search.h"
+
+enum { READ_BY_WIRE = 1, READ_WIDELY = 2 };
+
+// A forest of the cells that move, in which 0 is none of them.
+typedef struct forest {
+    sinew_model *model;
+    uint32_t *parents;
+    uint8_t *marks; // of each tree, at its root
+    bool *needed;   // for the derivative of a moving state
+    sinew_accesses accesses;
+} forest;
+
+static uint32_t root_of(const forest *work, uint32_t cell) {
+    while (work->parents[cell] != cell) cell = work->parents[cell] = work->parents[work->parents[cell]];
+    return cell;
+}
+
+static uint32_t join(const forest *work, uint32_t a, uint32_t b) {
+    a = root_of(work, a), b = root_of(work, b);
+    if (a == 0 || b == 0) return a + b;
+    work->marks[a] = work->marks[b] |= work->marks[a];
+    return work->parents[a > b ? a : b] = a > b ? b : a;
+}
+
+// Lists what the element touches, and returns whether it writes a needed cell.
+static bool is_needed(forest *work, const sinew_node *node, size_t element) {
+    work->accesses.count = 0;
+    sinew_list_accesses(work->model, node, element, false, &work->model->scratch, &work->accesses);
+    for (size_t k = 0; k < work->accesses.count; k++)
+        if (work->accesses.items[k].kind != SINEW_READS && work->needed[work->accesses.items[k].cell]) return true;
+    return false;
+}
+
+static void join_accesses(const forest *work, uint8_t marks) {
+    const sinew_access *first = work->accesses.items, *end = first + work->accesses.count;
+    uint32_t root = 0;
+    for (const sinew_access *at = first; at < end; at++)
+        if (at->kind == SINEW_READS) root = join(work, root, at->cell);
+    work->marks[root] |= marks;
+    for (const sinew_access *at = first; at < end; at++)
+        if (at->kind != SINEW_READS && work->needed[at->cell])
+            work->parents[at->cell] = root = join(work, root, at->cell);
+}
+
+static void join_passes(forest *work, const sinew_passes *passes, bool complete) {
+    for (const sinew_pass *pass = passes->items + passes->count; pass-- > passes->items;)
+        for (size_t k = 0; pass->needed && k < pass->count; k++)
+            for (size_t j = is_needed(work, pass->node, sinew_pass_element(pass, k)) ? work->accesses.count : 0;
+                 j-- > 0;)
+                work->needed[work->accesses.items[j].cell] |= work->accesses.items[j].kind == SINEW_READS;
+    for (const sinew_pass *pass = passes->items; pass < passes->items + passes->count; pass++)
+        for (size_t k = 0; pass->needed && k < pass->count; k++) {
+            const sinew_node *node = pass->node;
+            const size_t element = sinew_pass_element(pass, k);
+            if (!is_needed(work, node, element)) continue;
+            const size_t width = node->member   ? sinew_group_width(node, element)
+                                 : node->starts ? node->starts[element + 1] - node->starts[element]
+                                                : 0;
+            join_accesses(work, (node->kind == SINEW_WIRE_NODE) * READ_BY_WIRE +
+                                    (!complete && width > SINEW_WIDEST_STEADY_ROW) * READ_WIDELY);
+        }
+}
+
+// The push that keeps an event at rest joins what its condition reads.
+static void join_contacts(forest *work) {
+    const sinew_triggers *triggers = work->model->triggers;
+    for (size_t k = 0; triggers && k < triggers->conditions.count; k++)
+        for (sinew_instance at = {&triggers->conditions.items[k], 0}; at.element < at.condition->count; at.element++) {
+            if (*sinew_memory_of(work->model, at, SINEW_PHASE) != SINEW_RESTING) continue;
+            is_needed(work, at.condition->formula->wire, at.element);
+            join_accesses(work, 0);
+        }
+}
+
+static void describe(sinew_search *search, sinew_subsystem *part, size_t state, const sinew_variable *variable) {
+    const sinew_frozen *frozen = search->frozen;
+    const bool velocity = frozen->kinds[state] == SINEW_VELOCITY;
+    part->count++;
+    part->has_bodies |= velocity;
+    part->turns |= velocity && frozen->partners[state] == state;
+    part->is_solid |= variable->field.shape == SINEW_VEC;
+    if (frozen->kinds[state] == SINEW_POSITION) part->reach = fmax(part->reach, fabs(search->start[state]));
+    search->part_of[state] = part;
+    search->variables[state] = variable->cell;
+}
+
+void sinew_find_subsystems(sinew_search *search) {
+    const sinew_frozen *frozen = search->frozen;
+    sinew_model *model = frozen->model;
+    const sinew_arena mark = model->scratch;
+    forest work = {model,
+                   SINEW_NEW(&model->scratch, uint32_t, model->cell_count),
+                   SINEW_NEW(&model->scratch, uint8_t, model->cell_count),
+                   SINEW_NEW(&model->scratch, bool, model->cell_count),
+                   {0}};
+    uint32_t *rates = SINEW_NEW(&model->scratch, uint32_t, search->count);
+    const sinew_variable **variables = SINEW_NEW(&model->scratch, const sinew_variable *, search->count);
+    for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++) {
+        if (!sinew_is_moving(frozen, k)) continue;
+        const sinew_variable *variable = variables[k] = sinew_variable_at(model, cell);
+        rates[k] = sinew_cell_of(variable->derivative, (cell - variable->cell) / variable->table->stride,
+                                 sinew_row_of_cell(variable, cell));
+        work.parents[cell] = cell;
+        work.needed[rates[k]] = true;
+    }
+    join_passes(&work, &frozen->sim->plan.passes, search->jacobian.pattern.complete);
+    join_contacts(&work);
+    for (uint32_t k = 0; k < search->count; k++)
+        if (variables[k]) join(&work, k + SINEW_FIRST_STATE, rates[k]);
+
+    // Each root is the first state of its tree.
+    for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++)
+        search->part_count += work.parents[cell] == cell;
+    sinew_subsystem *next = search->parts = SINEW_NEW(&model->build, sinew_subsystem, search->part_count);
+    for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++) {
+        if (!variables[k]) continue;
+        const uint32_t root = root_of(&work, cell), marks = work.marks[root];
+        if (root == cell)
+            *next = (sinew_subsystem){
+                .has_wires = marks & READ_BY_WIRE, .is_partial = marks & READ_WIDELY, .rate = 1, .reach = 1};
+        describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k, variables[k]);
+    }
+    uint32_t *states = SINEW_NEW(&model->build, uint32_t, search->count);
+    EACH_PART(search, part) part->states = states += part->count;
+    for (size_t k = search->count; k-- > 0;)
+        if (variables[k]) *--search->part_of[k]->states = (uint32_t)k;
+    sinew_rewind(&model->scratch, mark);
+}

@@ -1,0 +1,204 @@
+// What the stages share: scales, rates, and the linear system of a step.
+#include "study/steady/search.h"
+
+#include "solve/stiff/implicit.h"
+
+enum { POWER_ITERATIONS = 4 };
+
+static const double INCREMENT = 0x1p-24;
+static const double NO_SCALE = 1e-3;    // stands in while nothing has moved a state from zero
+static const double LEAST_SHARE = 1e-3; // of what the terms in its slope would move a state: the least scale
+
+bool sinew_search_goes_on(const sinew_search *search) {
+    sinew_model *model = search->frozen->model;
+    if (__atomic_exchange_n(&model->stop_requested, false, __ATOMIC_RELAXED))
+        sinew_raise(&model->fault, SINEW_FAILED, NULL, "the search for an equilibrium was stopped");
+    return sinew_next_active(search, search->parts) != NULL;
+}
+
+void sinew_make_search(sinew_search *search, sinew_frozen *frozen) {
+    sinew_arena *build = &frozen->model->build;
+    const size_t count = frozen->count;
+    *search = (sinew_search){.frozen = frozen,
+                             .count = count,
+                             .part_of = SINEW_NEW(build, sinew_subsystem *, count),
+                             .variables = SINEW_NEW(build, uint32_t, count),
+                             .jacobian = sinew_make_jacobian(&frozen->solver, SINEW_WIDEST_STEADY_ROW)};
+    double **vectors[] = {&search->start, &search->states,  &search->slopes, &search->scales, &search->weights,
+                          &search->terms, &search->fastest, &search->move,   &search->trial,  &search->correction};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(&frozen->solver);
+    memcpy(search->start, frozen->solver.states, count * sizeof(double));
+    memcpy(search->states, search->start, count * sizeof(double));
+    for (size_t k = 0; k < count; k++) search->jacobian.increments[k] = search->weights[k] = 1;
+    sinew_find_subsystems(search);
+    EACH_PART(search, part) {
+        sinew_place_part(search, part, search->start);
+        part->active = true;
+    }
+    for (int round = 0; round < 2; round++) sinew_examine(search, false); // the weights of velocities need a rate
+}
+
+// ---- Scales ----
+
+double sinew_relative_size(const sinew_search *search, const sinew_subsystem *part, const double *change) {
+    double size = 0, spoiled = 0;
+    EACH_STATE(part, k) {
+        const double own = fabs(change[k]) * search->weights[k];
+        size = own > size ? own : size;
+        spoiled += 0 * own;
+    }
+    return size + spoiled;
+}
+
+// A velocity is weighed by how far it moves its position in the time of the fastest mode.
+static void widen_scales(sinew_search *search, const sinew_subsystem *part, const double *values, double factor) {
+    const sinew_frozen *frozen = search->frozen;
+    double *scales = search->scales;
+    for (const uint32_t *first = part->states, *last = first + part->count, *end; first < last; first = end) {
+        double scale = scales[*first];
+        for (end = first; end < last && search->variables[*end] == search->variables[*first]; end++)
+            if (factor * fabs(values[*end]) > scale && isfinite(values[*end])) scale = factor * fabs(values[*end]);
+        for (const uint32_t *k = first; k < end; k++) scales[*k] = scale;
+    }
+    EACH_STATE(part, k) {
+        const bool velocity = frozen->kinds[k] == SINEW_VELOCITY;
+        const size_t gauge = velocity ? frozen->partners[k] : k;
+        const double scale = velocity && gauge == k ? 1 : scales[gauge] > 0 ? scales[gauge] : NO_SCALE;
+        search->weights[k] = 1 / (velocity ? scale * part->rate : scale);
+        search->jacobian.increments[k] = copysign(INCREMENT / search->weights[k], search->states[k]);
+    }
+}
+
+void sinew_place_part(sinew_search *search, sinew_subsystem *part, const double *states) {
+    EACH_STATE(part, k) search->states[k] = states[k];
+    widen_scales(search, part, states, 1);
+}
+
+void sinew_stop_part(sinew_search *search, const sinew_subsystem *part) {
+    EACH_STATE(part, k)
+        if (search->frozen->kinds[k] == SINEW_VELOCITY) search->states[k] = 0;
+}
+
+void sinew_scatter_part(const sinew_search *search, const sinew_subsystem *part, double size, double *vector) {
+    for (size_t k = 0; k < part->count; k++)
+        vector[part->states[k]] = size * sinew_scatter(k) / search->weights[part->states[k]];
+}
+
+// ---- Derivatives ----
+
+void sinew_multiply_search(sinew_search *search, const double *vector, double *product) {
+    sinew_solver *solver = &search->frozen->solver;
+    double *near = search->jacobian.near;
+    sinew_set_states(solver, search->states);
+    EACH_ACTIVE(search, part) {
+        const double distance = INCREMENT / (sinew_relative_size(search, part, vector) + DBL_MIN);
+        EACH_STATE(part, k) solver->states[k] += distance * vector[k];
+    }
+    sinew_frozen_slopes(search->frozen, solver->states, near);
+    EACH_ACTIVE(search, part) {
+        const double gain = sinew_relative_size(search, part, vector) / INCREMENT;
+        EACH_STATE(part, k) product[k] = gain * (near[k] - search->slopes[k]);
+    }
+}
+
+// Power iteration, from the last answer and a little of everything. An oscillation trades position for velocity, so
+// only the growth over two rounds means anything.
+static void find_rates(sinew_search *search) {
+    double *mode = search->fastest, *before = search->correction;
+    EACH_ACTIVE(search, part) {
+        const double size = sinew_relative_size(search, part, mode);
+        sinew_scatter_part(search, part, 1.0 / 8, before);
+        EACH_STATE(part, k) mode[k] = before[k] + (isnormal(size) ? mode[k] / size : 0);
+    }
+    for (int round = 0; round < POWER_ITERATIONS; round++) {
+        if (round == POWER_ITERATIONS - 2) memcpy(before, mode, search->count * sizeof *mode);
+        sinew_multiply_search(search, mode, mode);
+    }
+    EACH_ACTIVE(search, part) {
+        const double rate = sqrt(sinew_relative_size(search, part, mode) / sinew_relative_size(search, part, before));
+        if (isnormal(rate)) part->rate = rate;
+    }
+}
+
+void sinew_examine(sinew_search *search, bool jacobian) {
+    const sinew_sparsity *pattern = &search->jacobian.pattern;
+    sinew_frozen_slopes(search->frozen, search->states, search->slopes);
+    find_rates(search);
+    for (size_t k = 0; k < search->count; k++) search->terms[k] = fabs(search->slopes[k]);
+    if (jacobian)
+        sinew_find_jacobian(&search->jacobian,
+                            &(sinew_point){search->frozen->sim->time, search->states, search->slopes});
+    EACH_ACTIVE(search, part) {
+        EACH_STATE(part, column)
+            for (size_t k = pattern->starts[column]; jacobian && k < pattern->starts[column + 1]; k++)
+                search->terms[pattern->rows[k]] += fabs(pattern->values[k]) * search->scales[column];
+        widen_scales(search, part, search->terms, LEAST_SHARE / part->rate);
+    }
+}
+
+// ---- The linear system of a step ----
+
+static bool is_active(const sinew_search *search, size_t state) {
+    return search->part_of[state] && search->part_of[state]->active;
+}
+
+void sinew_lay_out_search(sinew_search *search) {
+    sinew_arena *build = &search->frozen->model->build;
+    const sinew_sparsity *whole = &search->jacobian.pattern;
+    size_t *starts = SINEW_NEW(build, size_t, search->count + 1), count = 0;
+    uint32_t *rows = SINEW_NEW(build, uint32_t, whole->starts[search->count]);
+    search->sources = SINEW_NEW(build, size_t, whole->starts[search->count]);
+    for (size_t column = 0; column < search->count; starts[++column] = count)
+        for (size_t k = whole->starts[column]; is_active(search, column) && k < whole->starts[column + 1]; k++)
+            if (search->part_of[whole->rows[k]] == search->part_of[column])
+                rows[count] = whole->rows[k], search->sources[count++] = k;
+    search->matrix = (sinew_jacobian){.solver = &search->frozen->solver,
+                                      .pattern = {.count = search->count, .starts = starts, .rows = rows},
+                                      .values = SINEW_NEW(build, double, count)};
+    search->linear = sinew_make_sparse_linear(&search->matrix);
+    EACH_ACTIVE(search, part)
+        EACH_STATE(part, k) part->is_partial |= whole->is_cut[k] || sinew_is_column_cut(&search->linear, k);
+}
+
+void sinew_factor_search(sinew_search *search) {
+    const sinew_sparsity *pattern = &search->matrix.pattern;
+    for (size_t column = 0; column < search->count; column++) {
+        const double step = is_active(search, column) ? search->part_of[column]->step : 0;
+        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
+            search->matrix.values[k] = step * search->jacobian.values[search->sources[k]];
+    }
+    sinew_factor_linear(&search->linear, 1);
+    EACH_ACTIVE(search, part) {
+        part->warned = false;
+        EACH_STATE(part, k) part->warned |= !sinew_is_pivot_positive(&search->linear, k);
+    }
+}
+
+static void multiply_partial(void *context, const double *vector, double *product) {
+    sinew_search *search = context;
+    sinew_multiply_search(search, vector, product);
+    for (size_t k = 0; k < search->count; k++)
+        product[k] = is_active(search, k) && search->part_of[k]->is_partial
+                         ? vector[k] - search->part_of[k]->step * product[k]
+                         : 0;
+}
+
+// GMRES takes the partial parts one at a time, so that each has its own tolerance. They are large, and so few.
+void sinew_solve_search(sinew_search *search, double *vector) {
+    const sinew_arena mark = search->frozen->model->scratch;
+    const double *given = NULL;
+    EACH_ACTIVE(search, part)
+        if (part->is_partial && !given)
+            given = sinew_duplicate(&search->frozen->model->scratch, vector, search->count, sizeof *vector);
+    sinew_solve_linear(&search->linear, vector);
+    EACH_ACTIVE(search, part) {
+        if (!part->is_partial) continue;
+        if (!search->krylov.linear) sinew_make_krylov(&search->krylov, &search->linear, multiply_partial, search);
+        double *own = SINEW_NEW(&search->frozen->model->scratch, double, search->count);
+        EACH_STATE(part, k) own[k] = given[k];
+        const bool solved =
+            sinew_solve_krylov(&search->krylov, search->weights, 1e-4 * sinew_relative_size(search, part, own), own);
+        EACH_STATE(part, k) vector[k] = solved ? own[k] : NAN;
+    }
+    sinew_rewind(&search->frozen->model->scratch, mark);
+}

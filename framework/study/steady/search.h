@@ -1,0 +1,115 @@
+// The search for an equilibrium. Each connected part has its own scales, steps and verdicts, so nothing beside it
+// changes where it ends. The parts take their steps side by side only because an evaluation covers them all.
+//
+//     follow.c        the part's own motion chooses the basin, and the place along any neutral mode
+//     relax.c         bodies that still move are damped, by cheap explicit steps
+//     continuation.c  implicit Euler steps grow without bound, and go down any mode that grows
+//     stability.c     no oscillation may grow
+//     equilibrium.c   does these in turn, and again where a short cut may have changed the end
+//
+// Steps are given in units of 1/rate, and sizes are relative to the scales.
+#ifndef SINEW_STUDY_STEADY_SEARCH_H
+#define SINEW_STUDY_STEADY_SEARCH_H
+
+#include "solve/stiff/krylov.h"
+#include "study/frozen.h"
+
+#include <math.h>
+
+enum { SINEW_WIDEST_STEADY_ROW = 600 };
+
+static const double SINEW_LONG_STEP = 1e6;
+
+typedef enum sinew_outcome { SINEW_NOT_FOLLOWED, SINEW_STILL_MOVING, SINEW_DIED_DOWN } sinew_outcome;
+
+typedef struct sinew_subsystem {
+    uint32_t *states; // those that move, ascending
+    size_t count;
+    bool has_bodies; // or other pairs of position and velocity
+    bool turns;      // an attitude follows a rate of turn
+    bool is_solid;   // it has bodies in space, which may touch
+    bool has_wires;  // that read its states
+    bool is_partial; // the factors leave some of its Jacobian out
+
+    bool active;  // in the present stage
+    double rate;  // of the fastest mode, in 1/s
+    double reach; // of the positions at the start, and at least 1
+    double step;
+    bool warned; // the latest factors have a pivot that is not positive
+
+    bool needs_path; // damping cannot stand in for its motion
+    sinew_outcome outcome;
+    bool relaxed; // all but to rest
+    bool coasts;  // only the model and the steps slow the motion; otherwise it is stopped at each peak
+    bool pushed;  // off an unstable equilibrium, and waiting to be relaxed again
+    int pushes;
+} sinew_subsystem;
+
+typedef struct sinew_search {
+    sinew_frozen *frozen;
+    size_t count, part_count;
+    sinew_subsystem *parts;
+    sinew_subsystem **part_of; // by state; NULL if it does not move
+    uint32_t *variables;       // by state: a number for its variable
+    double *start, *states, *slopes;
+    double *scales;  // by state: the largest that its variable has been in its part
+    double *weights; // make a change of the states relative
+    double *terms;   // by state: the sum of the sizes of the terms in its slope
+    double *fastest; // the mode, as far as it is known
+    double *move, *trial, *correction;
+    sinew_jacobian jacobian;
+    sinew_jacobian matrix; // its entries within the parts that were laid out, times their steps
+    size_t *sources;       // by entry of the matrix: that of the Jacobian
+    sinew_linear linear;
+    sinew_krylov krylov;
+} sinew_search;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared
+#define EACH_PART(search, part)                                                                                        \
+    for (sinew_subsystem *part = (search)->parts; part < (search)->parts + (search)->part_count; part++)
+#define EACH_ACTIVE(search, part)                                                                                      \
+    for (sinew_subsystem *part = sinew_next_active(search, (search)->parts); part;                                     \
+         part = sinew_next_active(search, part + 1))
+#define EACH_STATE(part, k)                                                                                            \
+    for (size_t k##_at = 0, k##_end = (part)->count, k; k##_at < k##_end && (k = (part)->states[k##_at], true);        \
+         k##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static inline sinew_subsystem *sinew_next_active(const sinew_search *search, sinew_subsystem *part) {
+    while (part < search->parts + search->part_count && !part->active) part++;
+    return part < search->parts + search->part_count ? part : NULL;
+}
+
+// Raises a failure if the search has been asked to stop.
+bool sinew_search_goes_on(const sinew_search *search);
+
+// In the model's build, from the plan's states. The Krylov solver must be released.
+void sinew_make_search(sinew_search *search, sinew_frozen *frozen);
+void sinew_find_subsystems(sinew_search *search);
+
+// The largest, or NaN if one is.
+double sinew_relative_size(const sinew_search *search, const sinew_subsystem *part, const double *change);
+// Puts the part at `states`, and widens its scales to cover them.
+void sinew_place_part(sinew_search *search, sinew_subsystem *part, const double *states);
+void sinew_stop_part(sinew_search *search, const sinew_subsystem *part);
+// A little of everything, of this size.
+void sinew_scatter_part(const sinew_search *search, const sinew_subsystem *part, double size, double *vector);
+
+// The rest are for the active parts. This finds the slopes and the rates at the states, and the Jacobian if asked.
+void sinew_examine(sinew_search *search, bool jacobian);
+// The whole Jacobian there times a vector, by a difference.
+void sinew_multiply_search(sinew_search *search, const double *vector, double *product);
+// Prepares the factors. From then on no other part may be factored.
+void sinew_lay_out_search(sinew_search *search);
+// Factors I - step J.
+void sinew_factor_search(sinew_search *search);
+// Solves with the whole Jacobian, in place. A part for which that fails gets NaN.
+void sinew_solve_search(sinew_search *search, double *vector);
+
+// The stages. Each leaves no part active.
+void sinew_follow_parts(sinew_search *search);
+void sinew_relax_parts(sinew_search *search);
+void sinew_continue_parts(sinew_search *search);
+void sinew_check_oscillations(sinew_search *search);
+
+#endif
