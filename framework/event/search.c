@@ -243,7 +243,7 @@ static bool is_instance_resolved(sinew_events *events, sinew_instance instance) 
         const size_t index = sinew_guard_index(instance, guard);
         if (isnan(panel->low[index])) panel->low[index] = -1, panel->high[index] = 1;
         resolved &= panel->low[index] > 0 || panel->high[index] < 0 || isnan(panel->steadiness[index]) ||
-                    (panel->steadiness[index] >= 0 && sinew_ends_clearly(panel, index)) ||
+                    sinew_shows_zeros(panel, index) ||
                     is_noise(events, instance, guard, panel->high[index] - panel->low[index]);
     }
     return resolved || !sinew_may_hold(instance, panel->low, panel->high);

@@ -2,6 +2,8 @@
 
 #include "step/panel.h"
 
+#include <sinew/vec.h>
+
 // By their tolerances, and by what the rounding of the time makes of them.
 static void choose_moves(sinew_shaker *shaker, double share) {
     sinew_solver *solver = shaker->solver;
@@ -33,9 +35,9 @@ const double *sinew_find_bands(sinew_shaker *shaker, double share, double *bands
         sinew_move_states(solver, shaker->states, way, shaker->moves);
         shaker->compute(shaker->context, shaker->values[1]);
         for (size_t k = 0; k < shaker->count; k++)
-            bands[k] = fmin(way < 0 ? INFINITY : bands[k], fabs(there[k] - here[k]));
+            bands[k] = smaller(fabs(there[k] - here[k]), way < 0 ? INFINITY : bands[k]);
     }
-    for (size_t k = 0; k < shaker->count; k++) bands[k] = isinf(bands[k]) ? 0 : bands[k];
+    for (size_t k = 0; k < shaker->count; k++) bands[k] = isfinite(bands[k]) ? bands[k] : 0;
     sinew_set_states(solver, shaker->states);
     memset(shaker->moves, 0, solver->count * sizeof(double));
     return here;

@@ -1,5 +1,6 @@
 #include "step/functions.h"
 
+#include "model/cells.h"
 #include "model/nodes/trigger.h"
 
 enum { CHUNK = 64 };
@@ -31,7 +32,8 @@ static bool *find_drivers(const sinew_plan *plan) {
 
 // ---- Keeping a source ----
 
-static void schedule(sinew_functions *functions, sinew_kept_source *kept) {
+// Returns, by node, whether the functions need it.
+static const bool *schedule(sinew_functions *functions, sinew_kept_source *kept) {
     sinew_model *model = functions->plan->model;
     const sinew_graph *graph = &kept->source.pieces.graph;
     bool *needed = SINEW_NEW(&model->scratch, bool, graph->nodes.count);
@@ -39,31 +41,32 @@ static void schedule(sinew_functions *functions, sinew_kept_source *kept) {
         needed[functions->columns.items[k].own.function] = needed[functions->columns.items[k].own.taken] = true;
     sinew_mark_operands(graph, needed);
     kept->chunk = kept->source.count < CHUNK ? kept->source.count : CHUNK;
-    kept->columns = SINEW_NEW(&model->build, double *, graph->nodes.count);
+    kept->columns = SINEW_NEW(&model->build, const double *, graph->nodes.count);
     for (uint32_t k = 0; k < graph->nodes.count; k++) {
         const sinew_graph_node *node = &graph->nodes.items[k];
-        if (!needed[k]) continue;
-        kept->columns[k] = SINEW_NEW(&model->build, double, kept->chunk);
-        for (size_t j = 0; node->kind == SINEW_GRAPH_NUMBER && j < kept->chunk; j++) kept->columns[k][j] = node->number;
-        if (node->kind != SINEW_GRAPH_NUMBER) SINEW_APPEND(&model->build, kept->schedule, k);
+        if (needed[k] && node->kind != SINEW_GRAPH_NUMBER) SINEW_APPEND(&model->build, kept->schedule, k);
+        if (!needed[k] || node->kind != SINEW_GRAPH_NUMBER) continue;
+        double *numbers = SINEW_NEW(&model->build, double, kept->chunk);
+        for (size_t j = 0; j < kept->chunk; j++) numbers[j] = node->number;
+        kept->columns[k] = numbers;
     }
+    kept->room = sinew_take_aligned(&model->build, kept->schedule.count * kept->chunk, sizeof(double));
+    return needed;
 }
 
-static void find_addresses(sinew_functions *functions, const sinew_switches *all, sinew_kept_source *kept) {
-    sinew_model *model = functions->plan->model;
+// Returns whether any of its cells is computed.
+static bool find_addresses(const sinew_switches *all, sinew_kept_source *kept, size_t input) {
+    sinew_model *model = all->plan->model;
     const sinew_switched *source = &kept->source;
-    kept->addresses = SINEW_NEW(&model->build, const double *, source->input_count * source->count);
-    for (size_t k = 0; k < source->pieces.graph.nodes.count; k++) {
-        const sinew_graph_node *node = &source->pieces.graph.nodes.items[k];
-        for (size_t element = 0; node->kind == SINEW_GRAPH_INPUT && element < source->count; element++) {
-            const uint32_t cell = sinew_input_cell(model, source, node->input, element);
-            kept->addresses[node->input * source->count + element] =
-                sinew_input_address(model, source, node->input, element);
-            functions->needs_evaluation |=
-                kept->columns[k] && cell >= model->states_end &&
-                (all->ancestry[cell].dependence != SINEW_ON_CONSTANTS || all->ancestry[cell].depth > 0);
-        }
+    const double **addresses = &kept->addresses[input * source->count];
+    bool *in_a_row = &kept->in_a_row[input * (source->count / CHUNK + 1)], computed = false;
+    for (size_t k = 0; k < source->count; k++) {
+        const uint32_t cell = sinew_input_cell(model, source, input, k);
+        addresses[k] = sinew_input_address(model, source, input, k);
+        in_a_row[k / CHUNK] = k % CHUNK == 0 || (in_a_row[k / CHUNK] && addresses[k] == addresses[k - 1] + 1);
+        computed |= cell >= model->variables_end || (cell >= model->states_end && !sinew_holds_still(model, cell));
     }
+    return computed;
 }
 
 static sinew_kept_source *keep(sinew_arena *build, const sinew_switched *source) {
@@ -75,6 +78,8 @@ static sinew_kept_source *keep(sinew_arena *build, const sinew_switched *source)
     *pieces = (sinew_pieces){.graph = sinew_copy_graph(&source->pieces.graph, build),
                              .results = sinew_duplicate(build, pieces->results, source->result_count, sizeof(uint32_t)),
                              .own_nodes = pieces->own_nodes};
+    kept->addresses = SINEW_NEW(build, const double *, source->input_count * source->count);
+    kept->in_a_row = SINEW_NEW(build, bool, source->input_count * (source->count / CHUNK + 1));
     kept->values = SINEW_NEW(build, double, pieces->graph.nodes.count);
     return kept;
 }
@@ -124,8 +129,11 @@ static void add_source(sinew_functions *functions, const sinew_switches *all, co
     }
     if (!kept) return;
     kept->first_column = first_column, kept->column_count = functions->columns.count - first_column;
-    schedule(functions, kept);
-    find_addresses(functions, all, kept);
+    const bool *needed = schedule(functions, kept);
+    for (size_t k = 0; k < source->pieces.graph.nodes.count; k++) {
+        const sinew_graph_node *node = &source->pieces.graph.nodes.items[k];
+        if (node->kind == SINEW_GRAPH_INPUT && find_addresses(all, kept, node->input)) functions->needs_evaluation |= needed[k];
+    }
     SINEW_APPEND(&model->build, functions->sources, kept);
 }
 
@@ -152,16 +160,24 @@ sinew_functions sinew_keep_functions(sinew_switches *all) {
 
 // ---- Values ----
 
+// Inputs that lie in a row are read in place.
 static void compute_chunk(const sinew_kept_source *kept, sinew_isa isa, size_t first, size_t count) {
-    double *const *columns = kept->columns;
+    const double **columns = kept->columns;
     for (size_t k = 0; k < kept->schedule.count; k++) {
-        const sinew_graph_node *node = &kept->source.pieces.graph.nodes.items[kept->schedule.items[k]];
+        const uint32_t index = kept->schedule.items[k];
+        const sinew_graph_node *node = &kept->source.pieces.graph.nodes.items[index];
         const uint32_t *of = node->operands;
-        double *out = columns[kept->schedule.items[k]];
-        if (node->kind == SINEW_GRAPH_OPERATION)
+        double *out = kept->room + k * kept->chunk;
+        columns[index] = out;
+        if (node->kind == SINEW_GRAPH_OPERATION) {
             sinew_operations[node->opcode].columns[isa](count, out, columns[of[0]], columns[of[1]], columns[of[2]]);
+            continue;
+        }
+        const double *const *addresses = &kept->addresses[node->input * kept->source.count + first];
+        if (kept->in_a_row[node->input * (kept->source.count / CHUNK + 1) + first / CHUNK])
+            columns[index] = *addresses;
         else
-            for (size_t j = 0; j < count; j++) out[j] = *sinew_kept_input(kept, node->input, first + j);
+            for (size_t j = 0; j < count; j++) out[j] = *addresses[j];
     }
 }
 

@@ -25,7 +25,7 @@ sinew_panel sinew_make_panel(size_t count, sinew_isa isa, sinew_arena *arena) {
 static const double cosines[2 * DEGREE] = {1, ROOT, 0.5, 0, -0.5, -ROOT, -1, -ROOT, -0.5, 0, 0.5, ROOT};
 
 // By Chebyshev series, less the first reading so that a constant comes out exactly. The last terms stand for all that
-// the points have missed, with a wide margin.
+// the points have missed, with a margin that is wider if they do not fall off.
 SINEW_INLINE void bound(const sinew_panel *given) {
     const sinew_panel panel = *given;
     SINEW_EACH_LANE
@@ -38,12 +38,13 @@ SINEW_INLINE void bound(const sinew_panel *given) {
 #pragma GCC unroll 7
             for (int degree = 0; degree <= DEGREE; degree++) terms[degree] += cosines[degree * k % (2 * DEGREE)] * rise;
         }
-        const double middle = first + terms[0] / 2, tail = fabs(terms[4]) + fabs(terms[5]) + fabs(terms[6]) / 2;
-        const double reach = fabs(terms[1]) + fabs(terms[2]) + fabs(terms[3]) + 30 * tail, broken = 0 * reach;
+        const double middle = first + terms[0] / 2, head = fabs(terms[1]) + fabs(terms[2]) + fabs(terms[3]);
+        const double tail = fabs(terms[4]) / 4 + fabs(terms[5]) + fabs(terms[6]) / 2;
+        const double error = (tail < 0.02 * head ? 8 : 40) * tail, reach = head + error, broken = 0 * reach;
         panel.low[index] = middle - reach + broken;
         panel.high[index] = middle + reach + broken;
-        panel.error[index] = 30 * tail;
-        panel.steadiness[index] = fabs(terms[1]) - (4 * fabs(terms[2]) + 9 * fabs(terms[3]) + 300 * tail) + broken;
+        panel.error[index] = error;
+        panel.steadiness[index] = fabs(terms[1]) - (4 * fabs(terms[2]) + 9 * fabs(terms[3]) + 10 * error) + broken;
     }
 }
 
@@ -59,6 +60,44 @@ void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *c
     for (int k = 1; k <= DEGREE; k++)
         read(context, &panel->at[k], k == DEGREE ? to : from + (to - from) * (1 - cosines[k]) / 2);
     bounders[panel->isa](panel);
+}
+
+// The polynomial at a place from 0 to 1, by the barycentric formula. It must be no place of a reading.
+static double polynomial_at(const double *values, double place) {
+    double sum = 0, total = 0;
+    for (int k = 0; k <= DEGREE; k++) {
+        const double weight = (k % DEGREE ? 2 : 1) * (k % 2 ? -1 : 1) / (place - (1 - cosines[k]) / 2);
+        sum += weight * values[k], total += weight;
+    }
+    return sum / total;
+}
+
+// Each turn of the polynomial must be clear of zero, and on the side of a reading next to it.
+static bool shows_turns(const double *values, double error) {
+    enum { PARTS = 4 };
+    double before = values[0], here = values[0];
+    for (int k = 1; k <= DEGREE * PARTS; k++) {
+        const int gap = (k - 1) / PARTS;
+        const double place = (1 - cosines[gap] + (cosines[gap] - cosines[gap + 1]) * (k - gap * PARTS) / PARTS) / 2;
+        const double next = k % PARTS ? polynomial_at(values, place) : values[k / PARTS];
+        const bool turns = k > 1 && (here - before) * (next - here) <= 0;
+        if (turns && (fabs(here) <= error + fabs(here - before) + fabs(next - here) ||
+                      (here * values[gap] <= 0 && here * values[gap + 1] <= 0)))
+            return false;
+        before = here, here = next;
+    }
+    return true;
+}
+
+// A sharp turn just inside an end of the panel barely bends the polynomial, so the ends must be further from zero than
+// its error. But it may begin on zero, as where it has just crossed.
+bool sinew_shows_zeros(const sinew_panel *panel, size_t index) {
+    const double error = panel->error[index];
+    double values[SINEW_PANEL_POINTS];
+    for (int k = 0; k <= DEGREE; k++) values[k] = panel->at[k].values[index];
+    if (fabs(values[DEGREE]) < error || (fabs(values[0]) < error && fabs(values[0]) >= 1e-6 * error)) return false;
+    if (panel->steadiness[index] >= 0) return true;
+    return error <= 0.1 * (panel->high[index] - panel->low[index]) && shows_turns(values, error);
 }
 
 double sinew_resolution_at(const sinew_stride *stride, double time) {

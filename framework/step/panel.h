@@ -42,13 +42,8 @@ typedef void sinew_reader(void *context, sinew_reading *reading, double time);
 // Takes the readings after the first, which is given, and bounds the functions.
 void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *context);
 
-// A sharp turn just inside an end of the panel barely bends the polynomial. So a function that seems monotonic must
-// also end further from zero than the error; but it may begin on zero, as where it has just crossed.
-static inline bool sinew_ends_clearly(const sinew_panel *panel, size_t index) {
-    const double first = fabs(panel->at[0].values[index]), last = fabs(panel->at[SINEW_PANEL_POINTS - 1].values[index]);
-    const double error = panel->error[index];
-    return (first >= error || first < 1e-6 * error) && last >= error;
-}
+// Whether the readings show every time that a function with finite bounds crosses zero.
+bool sinew_shows_zeros(const sinew_panel *panel, size_t index);
 
 // How closely a time in the step can be told.
 double sinew_resolution_at(const sinew_stride *stride, double time);

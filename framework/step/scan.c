@@ -95,14 +95,14 @@ static void note_spreads(sinew_locator *locator) {
         locator->spreads[locator->active.items[k]] = spread_of(&locator->panel, locator->active.items[k]);
 }
 
-static bool is_monotonic(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
-    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index],
-                 error = panel->error[index];
-    if (!(panel->steadiness[index] >= 0)) return false;
-    if (column->own.kind == SINEW_PEAK)
-        return error <= SINEW_PROMINENCE || fmax(first, last) + error < SINEW_NEGLIGIBLE;
-    if (column->own.kind == SINEW_POWER && first * last > 0) return error <= fmin(fabs(first), fabs(last));
-    return column->stairs || column->own.kind == SINEW_LEVELS || sinew_ends_clearly(panel, index);
+static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
+    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index], error = panel->error[index];
+    const sinew_switch_kind kind = column->own.kind;
+    if (kind <= SINEW_KINK && !column->stairs) return sinew_shows_zeros(panel, index);
+    if (panel->steadiness[index] < 0) return false;
+    if (kind == SINEW_PEAK) return error <= SINEW_PROMINENCE || fmax(first, last) + error < SINEW_NEGLIGIBLE;
+    if (kind == SINEW_POWER && first * last > 0) return error <= fmin(fabs(first), fabs(last));
+    return kind < SINEW_PEAK || sinew_shows_zeros(panel, index);
 }
 
 // Whether rounding moves it about as much as the panel does. The bands are found anew, as the function may be far
@@ -121,11 +121,11 @@ static bool is_rounding(sinew_locator *locator, size_t index) {
 static bool is_resolved(sinew_locator *locator, size_t index) {
     const sinew_panel *panel = &locator->panel;
     const sinew_stride *stride = &locator->solver->stride;
-    if (is_monotonic(panel, column_of(locator, index), index)) return true;
-    if (!isnan(panel->low[index])) return is_still(locator, index) || is_rounding(locator, index);
-    bool any_finite = false;
-    for (int k = 0; k <= DEGREE; k++) any_finite |= isfinite(panel->at[k].values[index]) != 0;
-    return !any_finite || panel->at[DEGREE].time - panel->at[0].time < UNDEFINED * (stride->to - stride->from);
+    if (!isnan(panel->low[index]))
+        return is_plain(panel, column_of(locator, index), index) || is_still(locator, index) || is_rounding(locator, index);
+    int undefined = 0;
+    for (int k = 0; k <= DEGREE; k++) undefined += isnan(panel->at[k].values[index]) != 0;
+    return undefined % SINEW_PANEL_POINTS == 0 || panel->at[DEGREE].time - panel->at[0].time < UNDEFINED * (stride->to - stride->from);
 }
 
 // The index of one that is not, or else the count.
