@@ -90,14 +90,15 @@ static bool shows_turns(const double *values, double error) {
 }
 
 // A sharp turn just inside an end of the panel barely bends the polynomial, so the ends must be further from zero than
-// its error. But it may begin on zero, as where it has just crossed.
+// its error. But it may begin on zero, as where it has just crossed; or lie on it, as max(x, 0) does.
 bool sinew_shows_zeros(const sinew_panel *panel, size_t index) {
-    const double error = panel->error[index];
+    const double error = panel->error[index], range = panel->high[index] - panel->low[index];
     double values[SINEW_PANEL_POINTS];
     for (int k = 0; k <= DEGREE; k++) values[k] = panel->at[k].values[index];
-    if (fabs(values[DEGREE]) < error || (fabs(values[0]) < error && fabs(values[0]) >= 1e-6 * error)) return false;
-    if (panel->steadiness[index] >= 0) return true;
-    return error <= 0.1 * (panel->high[index] - panel->low[index]) && shows_turns(values, error);
+    if ((values[0] == 0 && values[1] == 0) || (values[DEGREE] == 0 && values[DEGREE - 1] == 0)) return true;
+    const double first = fabs(values[0]) < 1e-3 * error ? INFINITY : fabs(values[0]);
+    if (fmin(first, fabs(values[DEGREE])) < error && error > 1e-7 * range) return false;
+    return panel->steadiness[index] >= 0 || (error <= 0.1 * range && shows_turns(values, error));
 }
 
 double sinew_resolution_at(const sinew_stride *stride, double time) {

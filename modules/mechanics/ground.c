@@ -19,9 +19,9 @@
 
 // ---- The laws ----
 
-// Capped, not chosen by a condition, or clang would load k and c in a branch and keep the loop scalar.
+// Multiplied, not chosen by a condition, or clang would load k and c in a branch and keep the loop scalar.
 SINEW_INLINE real support_of(real k, real c, real depth, real rise) {
-    return smaller(larger(k * depth - c * rise, 0), depth > 0 ? (real)INFINITY : 0);
+    return larger(k * depth - c * rise, 0) * (depth > 0 ? (real)1 : 0);
 }
 
 // In the air a shear would decay into the subnormal numbers, which are slow.
