@@ -125,7 +125,7 @@ sinew_hold *sinew_hold_switch(sinew_holds *holds, size_t index, double value) {
     }
     const double side = sinew_side_of_value(sinew_column_of(holds->functions, index), value);
     sinew_hold *hold = sinew_hold_of(holds, index);
-    *hold = (sinew_hold){.index = (uint32_t)index, .sides = {side, side}, .value = value, .life = SINEW_HOLD_LIFE};
+    *hold = (sinew_hold){.index = (uint32_t)index, .sides = {side, side}, .value = value};
     return hold;
 }
 

@@ -10,9 +10,6 @@
 #include "plan/ripple.h"
 #include "step/functions.h"
 
-// A switch that has been crossed is likely to be again, but holding it slows each evaluation.
-enum { SINEW_HOLD_LIFE = 32 };
-
 typedef struct sinew_hold {
     uint32_t index;   // of its function
     uint32_t surface; // from 1, if it slides
@@ -21,7 +18,6 @@ typedef struct sinew_hold {
     double offset; // keeps the function on that side, where drift or rounding has left it just off
     double value;  // of the function, after the latest step
     double band;   // how far from that it can be without having jumped
-    int life;      // in steps
     bool lapsed;   // it has jumped, or been carried past its level
 } sinew_hold;
 

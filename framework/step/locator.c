@@ -27,6 +27,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .slopes = sinew_new_vector(solver),
         .sum = sinew_new_vector(solver),
         .stop = -INFINITY,
+.forecast = {.aim = -INFINITY, .since = all->plan->model->cells[SINEW_TIME_CELL]},
         .landing = INFINITY,
         .active = {.items = SINEW_NEW(build, uint32_t, functions.count)},
         .first_mark = 1};
@@ -175,41 +176,16 @@ static sinew_step_verdict take_back(sinew_locator *locator, const sinew_crossing
     return end > stride->from + margin && end < stride->to - margin ? (sinew_step_verdict){end, false} : verdict;
 }
 
-// What lies past a landing has not been looked at, but it shapes the dense output before it.
+// What lies past a landing shapes the dense output before it.
 static sinew_step_verdict check_accuracy(sinew_locator *locator, sinew_step_verdict verdict) {
     const sinew_solver *solver = locator->solver;
     const sinew_crossing *found = first_unheld(locator, true);
     if (found) return take_back(locator, found, verdict);
     found = first_unheld(locator, false);
-    const bool unseen = verdict.end < solver->stride.to && locator->holds.list.count < locator->functions.count;
+    const bool unseen = verdict.end < solver->stride.to && !locator->quiet_beyond;
     const bool implicit = solver->statistics->stiff_steps != locator->stiff_steps;
     if (implicit || !(found || unseen || locator->on_flank) || is_accurate(locator, verdict.end)) return verdict;
     return take_back(locator, found, verdict);
-}
-
-// Where error control has been rejecting steps, it may be creeping up to a switch. The first that the functions'
-// rates lead to is then held, so that one step can pass it.
-static void expect_crossings(sinew_locator *locator) {
-    const sinew_stride *stride = &locator->solver->stride;
-    const double reach = 4 * 64; // in spans between the readings
-    sinew_reading *before = &locator->spare[0], *end = &locator->spare[1];
-    sinew_read_functions(locator, before, stride->to - (stride->to - stride->from) / 64);
-    sinew_read_functions(locator, end, stride->to);
-    double *waits = locator->spreads, soonest = reach;
-    for (size_t index = 0; index < locator->functions.count; index++) {
-        const sinew_switch_column *column = sinew_column_of(&locator->functions, index);
-        const double value = end->values[index], change = value - before->values[index];
-        waits[index] = INFINITY;
-        if (!column->own.holdable || !sinew_is_taken(column, index, end) ||
-            !sinew_changes_sides(column, value, value + reach * change))
-            continue;
-        waits[index] = (sinew_level_towards(column, value, value + change) - value) / change;
-        if (column->stairs && fabs(change) > 1) waits[index] = INFINITY;
-        soonest = fmin(soonest, waits[index]);
-    }
-    for (uint32_t index = 0; index < locator->functions.count; index++)
-        if (waits[index] <= 2 * soonest + 1)
-            SINEW_APPEND(&locator->functions.plan->model->build, locator->expected, index);
 }
 
 double sinew_open_located_step(sinew_locator *locator) {
@@ -219,8 +195,8 @@ double sinew_open_located_step(sinew_locator *locator) {
     locator->stiff_steps = locator->solver->statistics->stiff_steps;
     if (locator->expected.count > 0) hold_expected(locator, locator->start.values);
     for (size_t k = 0; k < locator->holds.list.count; k++) locator->holds.list.items[k].lapsed = false;
-    return locator->stop > locator->solver->stride.from + 4 * sinew_shortest_step(locator->solver) ? locator->stop
-                                                                                                   : INFINITY;
+    const double soon = locator->solver->stride.from + 4 * sinew_shortest_step(locator->solver);
+    return fmin(locator->stop > soon ? locator->stop : INFINITY, locator->forecast.aim > soon ? locator->forecast.aim : INFINITY);
 }
 
 sinew_step_verdict sinew_locate(sinew_locator *locator) {
@@ -238,9 +214,8 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
     sinew_step_verdict verdict = sinew_scan_step(locator);
     if (verdict.stands) verdict = check_accuracy(locator, verdict);
     if (!verdict.stands) locator->stop = verdict.end;
-    const bool struggles = locator->solver->statistics->rejected_steps > locator->rejections;
     if (verdict.stands) locator->expected.count = 0;
-    if (verdict.stands && isinf(locator->landing) && struggles) expect_crossings(locator);
+    if (verdict.stands) sinew_forecast_crossings(locator, verdict.end);
     return verdict;
 }
 
@@ -282,7 +257,7 @@ static void check_drift(sinew_locator *locator, const sinew_hold *hold, double t
                            "an Event at rest pushes it off its switch; use a compliant contact, such as a Ground");
 }
 
-// A switch that has crossed is held on its new side.
+// A hold ends once it changes nothing, unless the crossing that a step was taken back for is still to come.
 static void review_holds(sinew_locator *locator, double time) {
     const sinew_holds *holds = &locator->holds;
     const double *values = locator->spare[1].values;
@@ -292,13 +267,9 @@ static void review_holds(sinew_locator *locator, double time) {
         if (hold->surface && locator->functions.plan->restraint) check_drift(locator, hold, time);
         hold->value = values[hold->index];
         if (hold->surface) continue;
-        if (sinew_side_of_value(column, hold->value) == hold->sides[0]) {
-            hold->offset = 0;
-        } else if (hold->offset == 0) {
-            hold->sides[0] = hold->sides[1] = sinew_side_of_value(column, hold->value);
-        }
-        hold->life -= locator->stop <= time;
-        hold->lapsed = (hold->life < 0 && hold->offset == 0) || isnan(hold->sides[0]);
+        const bool on_its_side = sinew_side_of_value(column, hold->value) == hold->sides[0];
+        if (on_its_side) hold->offset = 0;
+        hold->lapsed = on_its_side ? locator->stop <= time : hold->offset == 0;
     }
     hold_expected(locator, values);
 }
@@ -310,8 +281,9 @@ bool sinew_close_located_step(sinew_locator *locator, double time) {
     locator->began = locator->landed, locator->landed = spare;
     if (!landed) locator->began.count = 0;
     if (landed) locator->stop = -INFINITY;
-    if (time < locator->solver->stride.to) locator->expected.count = 0;
-    for (size_t k = 0; k < locator->expected.count; k++)
+    if (!landed && time < locator->solver->stride.to) locator->expected.count = 0, locator->forecast.aim = -INFINITY;
+    const bool struggled = locator->solver->statistics->rejected_steps > locator->rejections;
+    for (size_t k = 0; struggled && k < locator->expected.count; k++)
         doubtful |= sinew_column_of(&locator->functions, locator->expected.items[k])->own.kind == SINEW_JUMP;
     sinew_set_plan_time(locator->functions.plan, time, locator->solver->stride.held_time);
     if (locator->holds.list.count + locator->expected.count > 0) review_holds(locator, time);

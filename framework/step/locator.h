@@ -42,6 +42,18 @@ typedef struct sinew_climb {
     double valley, crest, summit; // the last is a time
 } sinew_climb;
 
+typedef struct sinew_forecast {
+    double aim;   // where the next step should end, or minus infinity
+    double reach; // how far ahead to look
+    int alert;    // steps for which it goes on looking
+    int misses; // aimed steps since the latest landing
+    // The present trial of the run's pace, with the forecast or without.
+    bool unaided;
+    uint64_t attempts;
+    double since, aided_pace;
+    int landings, wait, patience;
+} sinew_forecast;
+
 struct sinew_locator {
     sinew_solver *solver;
     sinew_functions functions;
@@ -63,10 +75,12 @@ struct sinew_locator {
     bool restarted;                   // something other than a switch jumped at its start
     sinew_cells landed, began;        // the functions that cross at its landing, and at its start
     size_t marked;                    // of the crossings
+    bool quiet_beyond; // the landing
     bool on_flank;                    // of a pulse
     bool hovering;                    // a jump was crossed by no more than the tolerances
     sinew_cells active;               // the functions that are not clear of their levels in the panel
     SINEW_LIST_OF(sinew_crossing) crossings;
+    sinew_forecast forecast;
     sinew_cells expected; // functions that the next step may cross
     // Crossings are numbered through the run, and each marks the cells that it reaches.
     uint64_t *marks, first_mark;
@@ -86,6 +100,8 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator);
 void sinew_narrow_crossing(sinew_locator *locator, sinew_crossing *crossing);
 // An earlier crossing that reaches a cell which the latest does too, so that the two may make a pulse; or NULL.
 const sinew_crossing *sinew_find_partner(sinew_locator *locator);
+// For a step that stands up to `time`: fills `expected`, and aims the next.
+void sinew_forecast_crossings(sinew_locator *locator, double time);
 // Holds the switches that have crossed, and returns false if none was left to hold.
 bool sinew_hold_crossings(sinew_locator *locator);
 _Noreturn void sinew_blame_switch(const sinew_locator *locator, size_t index, double time, const char *deed,

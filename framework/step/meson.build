@@ -8,6 +8,7 @@ library_sources += files(
   'breakpoints/tape.c',
   'curve.c',
   'follow.c',
+  'forecast.c',
   'functions.c',
   'hold.c',
   'limit.c',

@@ -236,6 +236,15 @@ static bool is_leaving(sinew_locator *locator, const sinew_crossing *crossing) {
                band_of(locator, crossing->index);
 }
 
+// Whether no switch that is not held crosses in the rest of the step.
+static bool is_quiet_beyond(const sinew_locator *locator, const sinew_reading *landing) {
+    const sinew_panel *panel = &locator->panel;
+    for (size_t k = 0; k < locator->active.count; k++)
+        for (int j = 1; j <= DEGREE && !locator->holds.hold_of[locator->active.items[k]]; j++)
+            if (panel->at[j].time > landing->time && crosses(locator, locator->active.items[k], landing, &panel->at[j])) return false;
+    return panel->at[DEGREE].time == locator->solver->stride.to;
+}
+
 // Between two readings, no function crosses a level and comes back. It goes through all, so that they are held
 // together.
 static void note_crossings(scan *work, const sinew_reading *a, const sinew_reading *b) {
@@ -259,10 +268,10 @@ static void note_crossings(scan *work, const sinew_reading *a, const sinew_readi
     end_at(work, locator->landing = first.times[1], true);
     for (size_t k = earlier; k < locator->crossings.count; k++) {
         const uint32_t index = locator->crossings.items[k].index;
-        sinew_hold *hold = sinew_hold_of(&locator->holds, index);
         SINEW_APPEND(&locator->functions.plan->model->build, locator->landed, index);
-        if (hold) hold->life = is_noise(locator, index) ? 0 : SINEW_HOLD_LIFE;
+        locator->hovering |= is_noise(locator, index);
     }
+    locator->quiet_beyond = is_quiet_beyond(locator, b);
 }
 
 // ---- Peaks ----

@@ -1,0 +1,79 @@
+// Error control gets past a switch only by creeping up to it. So where it has been rejecting steps, or crossings have
+// been frequent, the first that the functions' rates lead to is held, and the next step is aimed just beyond.
+//
+// This changes only the cost of a run.
+#include "step/locator.h"
+
+enum {
+    ALERT_STEPS = 32, // after a landing
+    SPANS = 64,       // in a step: the rates come from readings one span apart
+    MOST_MISSES = 3, // in a row, as of a function that only tends to its level
+    TRIAL = 32,           // attempts at a step, over which the pace of the run is measured
+    LONGEST_PATIENCE = 64 // in trials
+};
+
+// Where crossings come thick and fast, error control may pass many in a step. That is tried now and then, and goes on
+// for as long as it is quicker.
+static void review_pace(sinew_forecast *own, const sinew_statistics *statistics, double time, bool landed) {
+    const double attempts = (double)(statistics->steps + statistics->rejected_steps - own->attempts);
+    own->landings += landed;
+    if (attempts < TRIAL) return;
+    const double pace = (time - own->since) / (attempts + own->landings);
+    if (own->unaided && pace < own->aided_pace) {
+        own->unaided = false;
+        own->wait = own->patience = own->patience < LONGEST_PATIENCE ? 2 * own->patience + 1 : own->patience;
+    } else if (own->unaided) {
+        own->aided_pace *= 1.1; // which is ever more likely to be out of date
+    } else if (own->landings >= TRIAL / 2 && own->wait-- <= 0) {
+        own->unaided = true;
+        own->aided_pace = pace;
+    }
+    own->attempts = statistics->steps + statistics->rejected_steps;
+    own->since = time;
+    own->landings = 0;
+}
+
+// In spans; infinite if there is no crossing within reach.
+static double wait_for(const sinew_switch_column *column, double value, double change, double reach) {
+    if (!sinew_changes_sides(column, value, value + reach * change) || (column->stairs && fabs(change) > 1)) return INFINITY;
+    return (sinew_level_towards(column, value, value + change) - value) / change;
+}
+
+static double find_waits(sinew_locator *locator, double time, double span, double reach, double *waits) {
+    const sinew_stride *stride = &locator->solver->stride;
+    const sinew_functions *functions = &locator->functions;
+    const bool back = time - span >= stride->from;
+    sinew_reading *other = &locator->spare[0], *end = &locator->spare[1];
+    sinew_read_functions(locator, other, back ? time - span : time + span);
+    sinew_read_functions(locator, end, time);
+    for (size_t k = 0; k < locator->landed.count; k++) end->values[locator->landed.items[k]] = NAN;
+    double soonest = INFINITY;
+    for (const sinew_switch_column *column = functions->columns.items; column < functions->columns.items + functions->columns.count; column++)
+        for (size_t index = column->first; index < column->first + column->kept->source.count; index++) {
+            const double value = end->values[index], change = (value - other->values[index]) * (back ? 1 : -1);
+            const bool near = column->stairs || value * (value + reach * change) <= 0;
+            waits[index] = near && column->own.holdable && sinew_is_taken(column, index, end) ? wait_for(column, value, change, reach) : INFINITY;
+            if (waits[index] < soonest) soonest = waits[index];
+        }
+    return soonest;
+}
+
+void sinew_forecast_crossings(sinew_locator *locator, double time) {
+    sinew_forecast *own = &locator->forecast;
+    const sinew_solver *solver = locator->solver;
+    const bool landed = isfinite(locator->landing);
+    review_pace(own, solver->statistics, time, landed);
+    own->alert = landed ? ALERT_STEPS * !locator->hovering : own->alert - (own->alert > 0);
+    const bool aimed = solver->stride.to == own->aim;
+    own->aim = -INFINITY;
+    own->misses = landed ? 0 : own->misses + aimed;
+    if (own->unaided || (!aimed && own->alert == 0 && solver->statistics->rejected_steps == locator->rejections)) return;
+    // A step that was aimed is no guide to how far the next may reach.
+    const double span = solver->stride.length / SPANS;
+    if (!aimed || solver->stride.length > own->reach / 4) own->reach = 4 * solver->stride.length;
+    double *waits = locator->spreads;
+    const double soonest = find_waits(locator, time, span, own->reach / span, waits), latest = 1.5 * soonest + 1;
+    for (uint32_t index = 0; isfinite(soonest) && index < locator->functions.count; index++)
+        if (waits[index] <= latest) SINEW_APPEND(&locator->functions.plan->model->build, locator->expected, index);
+    if (own->misses < MOST_MISSES) own->aim = time + (1.25 * soonest + 0.5) * span;
+}
