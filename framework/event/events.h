@@ -70,9 +70,10 @@ typedef struct sinew_events {
     sinew_reading present, bracket[2]; // of the guards
     sinew_panel panel;
     sinew_shaker shaker;
-    double *bands;      // by guard
-    bool banded;        // they belong to the present step
-    double panel_width; // to try first, since events tend to come at a steady pace
+    double *bands;       // by guard
+    bool banded;         // they belong to the present step
+    double widest_panel; // as the waves in the latest step need it
+    double panel_width;  // to try first, since events tend to come at a steady pace
     SINEW_LIST_OF(sinew_firing) firings;
     SINEW_LIST_OF(sinew_instance) sunk; // those whose memory says so
     SINEW_LIST_OF(sinew_act *) due;

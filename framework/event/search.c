@@ -30,7 +30,7 @@ void sinew_prepare_search(sinew_events *events) {
     events->present = sinew_new_reading(count, build);
     for (size_t k = 0; k < 2; k++) events->bracket[k] = sinew_new_reading(count, build);
     events->panel = sinew_make_panel(count, events->plan->isa, build);
-    events->panel_width = INFINITY;
+    events->panel_width = events->widest_panel = INFINITY;
     events->shaker =
         (sinew_shaker){.solver = events->solver, .compute = compute_guards, .context = events, .count = count};
     events->bands = SINEW_NEW(build, double, count);
@@ -273,7 +273,7 @@ static bool search_panels(sinew_events *events, double end) {
     double width = fmax(events->panel_width, 1e-6 * (stride->to - stride->from));
     // A narrow bump can leave no trace at the points, so a step over much of the run gets more of them.
     const sinew_run_settings *run = &events->model->run;
-    const double widest = (run->end - run->start) / FEWEST_PANELS;
+    const double widest = fmin((run->end - run->start) / FEWEST_PANELS, events->widest_panel);
     for (size_t panels = 0; events->present.time < end; panels++) {
         width = fmin(width, widest);
         const double from = events->present.time, to = from + 1.01 * width < end ? from + width : end;

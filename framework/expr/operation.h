@@ -65,6 +65,7 @@ typedef enum sinew_pulse_kind {
     SINEW_PULSE_OF_EDGE, // it turns where its operand is small
     SINEW_PULSE_OF_POWER,
     SINEW_PULSE_OF_QUOTIENT,
+    SINEW_PULSE_OF_WAVE, // none, but readings a period apart would not show it
 } sinew_pulse_kind;
 
 // The rule of interval.c that bounds an operation.

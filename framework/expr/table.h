@@ -51,10 +51,10 @@
     row(VECTOR, INVERSE_SQUARE, "inverse_of_square", 1, sinew_inverse_of_square(a), -y * y, 0, 0, UNBOUNDED) \
     row(VECTOR, ROUGH_INVERSE_ROOT, "rough_inverse_root", 1, sinew_rough_inverse_root(a), \
         -exp2(logb(y) - logb(a) - 1), 0, 0, UNBOUNDED) \
-    row(VECTOR, SINE, "sine", 1, sine(a), cosine(a), 0, 0, SMOOTH(SINE)) \
-    row(VECTOR, COSINE, "cosine", 1, cosine(a), -sine(a), 0, 0, SMOOTH(COSINE)) \
+    row(VECTOR, SINE, "sine", 1, sine(a), cosine(a), 0, 0, SMOOTH(SINE), PULSE(WAVE)) \
+    row(VECTOR, COSINE, "cosine", 1, cosine(a), -sine(a), 0, 0, SMOOTH(COSINE), PULSE(WAVE)) \
     row(VECTOR, SINE_OF_TURNS, "sine_of_turns", 1, sine_of_turns(a), \
-        2 * acos(-1) * sine_of_turns(0.25 - fabs(a - rint(a))), 0, 0, PIECES(sin(2 * acos(-1) * a))) \
+        2 * acos(-1) * sine_of_turns(0.25 - fabs(a - rint(a))), 0, 0, PIECES(sin(2 * acos(-1) * a)), PULSE(WAVE)) \
     row(VECTOR, EXPONENTIAL, "exponential", 1, exponential(a), y, 0, 0, MONOTONE, PULSE(EXPONENTIAL)) \
     row(LIBM, DIGAMMA, "digamma", 1, digamma(a), 0.0 / 0.0, 0, 0, UNBOUNDED) \
     row(VECTOR, SQRT, "sqrt", 1, sqrt(a), 0.5 / y, 0, 0, MONOTONE_IN(0, INFINITY)) \
@@ -66,9 +66,9 @@
 #define AT_HALVES JUMP(STAIRS, abs(a - rint(a)) - 0.5)
 
 #define FUNCTIONS(row) \
-    UNARY(row, SLEEF, sin, cos(a), SMOOTH(SINE)) \
-    UNARY(row, SLEEF, cos, -sin(a), SMOOTH(COSINE)) \
-    UNARY(row, SLEEF, tan, 1 + y * y, SMOOTH(TANGENT)) \
+    UNARY(row, SLEEF, sin, cos(a), SMOOTH(SINE), PULSE(WAVE)) \
+    UNARY(row, SLEEF, cos, -sin(a), SMOOTH(COSINE), PULSE(WAVE)) \
+    UNARY(row, SLEEF, tan, 1 + y * y, SMOOTH(TANGENT), PULSE(WAVE)) \
     UNARY(row, LIBM, asin, 1 / sqrt((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
     UNARY(row, LIBM, acos, -1 / sqrt((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
     UNARY(row, SLEEF, atan, 1 / (1 + a * a), MONOTONE, PULSE(EDGE)) \

@@ -5,9 +5,9 @@
 #include "step/locator.h"
 
 enum {
-    ALERT_STEPS = 32, // after a landing
-    SPANS = 64,       // in a step: the rates come from readings one span apart
-    MOST_MISSES = 3, // in a row, as of a function that only tends to its level
+    ALERT_STEPS = 32,     // after a landing
+    SPANS = 64,           // in a step: the rates come from readings one span apart
+    MOST_MISSES = 3,      // in a row, as of a function that only tends to its level
     TRIAL = 32,           // attempts at a step, over which the pace of the run is measured
     LONGEST_PATIENCE = 64 // in trials
 };
@@ -35,7 +35,8 @@ static void review_pace(sinew_forecast *own, const sinew_statistics *statistics,
 
 // In spans; infinite if there is no crossing within reach.
 static double wait_for(const sinew_switch_column *column, double value, double change, double reach) {
-    if (!sinew_changes_sides(column, value, value + reach * change) || (column->stairs && fabs(change) > 1)) return INFINITY;
+    if (!sinew_changes_sides(column, value, value + reach * change) || (column->stairs && fabs(change) > 1))
+        return INFINITY;
     return (sinew_level_towards(column, value, value + change) - value) / change;
 }
 
@@ -48,11 +49,14 @@ static double find_waits(sinew_locator *locator, double time, double span, doubl
     sinew_read_functions(locator, end, time);
     for (size_t k = 0; k < locator->landed.count; k++) end->values[locator->landed.items[k]] = NAN;
     double soonest = INFINITY;
-    for (const sinew_switch_column *column = functions->columns.items; column < functions->columns.items + functions->columns.count; column++)
+    for (const sinew_switch_column *column = functions->columns.items;
+         column < functions->columns.items + functions->columns.count; column++)
         for (size_t index = column->first; index < column->first + column->kept->source.count; index++) {
             const double value = end->values[index], change = (value - other->values[index]) * (back ? 1 : -1);
             const bool near = column->stairs || value * (value + reach * change) <= 0;
-            waits[index] = near && column->own.holdable && sinew_is_taken(column, index, end) ? wait_for(column, value, change, reach) : INFINITY;
+            waits[index] = near && column->own.holdable && sinew_is_taken(column, index, end)
+                               ? wait_for(column, value, change, reach)
+                               : INFINITY;
             if (waits[index] < soonest) soonest = waits[index];
         }
     return soonest;
@@ -67,7 +71,8 @@ void sinew_forecast_crossings(sinew_locator *locator, double time) {
     const bool aimed = solver->stride.to == own->aim;
     own->aim = -INFINITY;
     own->misses = landed ? 0 : own->misses + aimed;
-    if (own->unaided || (!aimed && own->alert == 0 && solver->statistics->rejected_steps == locator->rejections)) return;
+    if (own->unaided || (!aimed && own->alert == 0 && solver->statistics->rejected_steps == locator->rejections))
+        return;
     // A step that was aimed is no guide to how far the next may reach.
     const double span = solver->stride.length / SPANS;
     if (!aimed || solver->stride.length > own->reach / 4) own->reach = 4 * solver->stride.length;

@@ -7,25 +7,27 @@ enum { CHUNK = 64 };
 
 // ---- What drives the states ----
 
-static void mark_sinks(const sinew_model *model, bool *drives) {
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
-            if (variable->is_derivative || (variable->wired && !variable->value))
-                memset(drives + variable->cell, true, (size_t)variable->width * variable->table->stride);
+// Returns whether there are any.
+static bool mark_guards(const sinew_model *model, bool *cells) {
     for (size_t k = 0; model->triggers && k < model->triggers->conditions.count; k++) {
         const sinew_condition *condition = &model->triggers->conditions.items[k];
         const sinew_node *wire = condition->formula->wire;
         for (size_t guard = 0; guard < condition->guards.count; guard++)
             for (size_t element = 0; element < wire->count; element++)
-                drives[wire->targets[element] + guard * wire->stride] = true;
+                cells[wire->targets[element] + guard * wire->stride] = true;
     }
+    return model->triggers && model->triggers->conditions.count > 0;
 }
 
 // What is only observed must not change the steps.
 static bool *find_drivers(const sinew_plan *plan) {
     sinew_model *model = plan->model;
     bool *drives = SINEW_NEW(&model->build, bool, model->cell_count);
-    mark_sinks(model, drives);
+    for (size_t k = 0; k < model->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+            if (variable->is_derivative || (variable->wired && !variable->value))
+                memset(drives + variable->cell, true, (size_t)variable->width * variable->table->stride);
+    mark_guards(model, drives);
     sinew_mark_upstream(plan, drives);
     return drives;
 }
@@ -79,48 +81,75 @@ static sinew_kept_source *keep(sinew_arena *build, const sinew_switched *source)
                              .results = sinew_duplicate(build, pieces->results, source->result_count, sizeof(uint32_t)),
                              .own_nodes = pieces->own_nodes};
     kept->addresses = SINEW_NEW(build, const double *, source->input_count * source->count);
-    kept->in_a_row = SINEW_NEW(build, bool, source->input_count * (source->count / CHUNK + 1));
+    kept->in_a_row = SINEW_NEW(build, bool, source->input_count *(source->count / CHUNK + 1));
     kept->values = SINEW_NEW(build, double, pieces->graph.nodes.count);
     return kept;
 }
 
-static bool is_located(const sinew_switches *all, const sinew_graph_switch *own, sinew_ancestry function) {
+static bool moves(const sinew_switches *all, const sinew_graph_switch *own, const sinew_ancestry *ancestry) {
     const sinew_dependence least = own->kind == SINEW_KINK && all->locates_kinks ? SINEW_ON_TIME : SINEW_ON_STATES;
-    return function.dependence >= least && (!own->faint || (own->exponent == -1 && function.steep));
+    return ancestry[own->function].dependence >= least;
 }
 
-static bool has_located(const sinew_switches *all, const sinew_switched *source, const sinew_ancestry *ancestry) {
+static bool is_sharp(const sinew_switches *all, const sinew_graph_switch *own, const sinew_ancestry *ancestry) {
+    return moves(all, own, ancestry) && (!own->faint || (own->exponent == -1 && ancestry[own->function].steep));
+}
+
+// Marks the nodes that the functions of its sharp switches need. Returns whether there are any.
+static bool mark_sensed_nodes(const sinew_switches *all, const sinew_switched *source, const sinew_ancestry *ancestry,
+                              bool *nodes) {
     const sinew_switch_list *switches = &source->pieces.switches;
+    bool any = false;
     for (size_t k = 0; k < switches->count; k++)
-        if (is_located(all, &switches->items[k], ancestry[switches->items[k].function])) return true;
-    return false;
+        if (is_sharp(all, &switches->items[k], ancestry)) any = nodes[switches->items[k].function] = true;
+    sinew_mark_operands(&source->pieces.graph, nodes);
+    return any;
 }
 
-// An announced switch has a node that is not its own.
-static void want_drivers(const bool *drives, const sinew_switched *source) {
+// By cell: a switching function or a condition reads it. NULL if there is neither.
+static bool *find_sensed_cells(const sinew_switches *all) {
+    sinew_model *model = all->plan->model;
+    bool *cells = SINEW_NEW(&model->scratch, bool, model->cell_count), any = mark_guards(model, cells);
+    for (const sinew_switched *source = all->sources.items; source < all->sources.items + all->sources.count;
+         source++) {
+        const sinew_arena mark = model->scratch;
+        const sinew_graph *graph = &source->pieces.graph;
+        bool *nodes = SINEW_NEW(&model->scratch, bool, graph->nodes.count);
+        any |= mark_sensed_nodes(all, source, sinew_find_ancestry(all, source, 0, source->count), nodes);
+        for (size_t k = 0; k < graph->nodes.count; k++)
+            for (size_t j = 0; nodes[k] && graph->nodes.items[k].kind == SINEW_GRAPH_INPUT && j < source->count; j++)
+                cells[sinew_input_cell(model, source, graph->nodes.items[k].input, j)] = true;
+        sinew_rewind(&model->scratch, mark);
+    }
+    if (any) sinew_mark_upstream(all->plan, cells);
+    return any ? cells : NULL;
+}
+
+// By node: whether one of the marked cells depends on it. A law's results are all that more than observers read.
+static bool *nodes_behind(const bool *cells, const sinew_switched *source, sinew_arena *scratch) {
     const sinew_node *node = source->node;
-    for (uint32_t k = 0; node->kind == SINEW_WIRE_NODE && k < node->width; k++) {
+    for (uint32_t k = 0; !node->table && k < node->width; k++) {
         source->wanted[k] = false;
         for (size_t element = 0; element < node->count; element++)
-            source->wanted[k] |= drives[node->targets[element] + k * node->stride];
+            source->wanted[k] |= cells[node->targets[element] + k * node->stride];
     }
-    if (node->kind != SINEW_REDUCE_NODE) return;
-    *source->wanted = false;
-    for (size_t element = 0; element < node->count; element++) *source->wanted |= drives[node->targets[element]];
+    return sinew_find_wanted_nodes(source, scratch);
 }
 
-static void add_source(sinew_functions *functions, const sinew_switches *all, const sinew_switched *source) {
+static void add_source(sinew_functions *functions, const sinew_switches *all, const sinew_switched *source,
+                       const bool *sensed_cells) {
     sinew_model *model = functions->plan->model;
     const sinew_ancestry *ancestry = sinew_find_ancestry(all, source, 0, source->count);
-    if (!has_located(all, source, ancestry)) return;
-    if (!functions->drives) functions->drives = find_drivers(functions->plan);
-    want_drivers(functions->drives, source);
-    const bool *wanted = sinew_find_wanted_nodes(source, &model->scratch);
+    bool *sensed = source->node->table ? SINEW_NEW(&model->scratch, bool, source->pieces.graph.nodes.count)
+                                       : nodes_behind(sensed_cells, source, &model->scratch);
+    mark_sensed_nodes(all, source, ancestry, sensed);
+    const bool *wanted = nodes_behind(functions->drives, source, &model->scratch);
     const size_t first_column = functions->columns.count;
     sinew_kept_source *kept = NULL;
     for (size_t k = 0; k < source->pieces.switches.count; k++) {
         const sinew_graph_switch *own = &source->pieces.switches.items[k];
-        if (!wanted[own->node] || !is_located(all, own, ancestry[own->function])) continue;
+        const bool bends = sensed[own->node] && own->kind >= SINEW_PEAK && moves(all, own, ancestry);
+        if (!wanted[own->node] || !(bends || is_sharp(all, own, ancestry))) continue;
         if (!kept) kept = keep(&model->build, source);
         SINEW_APPEND(&model->build, functions->columns,
                      (sinew_switch_column){*own, kept, sinew_has_stairs(own), functions->count, 0});
@@ -132,7 +161,8 @@ static void add_source(sinew_functions *functions, const sinew_switches *all, co
     const bool *needed = schedule(functions, kept);
     for (size_t k = 0; k < source->pieces.graph.nodes.count; k++) {
         const sinew_graph_node *node = &source->pieces.graph.nodes.items[k];
-        if (node->kind == SINEW_GRAPH_INPUT && find_addresses(all, kept, node->input)) functions->needs_evaluation |= needed[k];
+        if (node->kind == SINEW_GRAPH_INPUT && find_addresses(all, kept, node->input))
+            functions->needs_evaluation |= needed[k];
     }
     SINEW_APPEND(&model->build, functions->sources, kept);
 }
@@ -140,9 +170,11 @@ static void add_source(sinew_functions *functions, const sinew_switches *all, co
 sinew_functions sinew_keep_functions(sinew_switches *all) {
     sinew_model *model = all->plan->model;
     sinew_functions functions = {.plan = all->plan};
-    for (size_t k = 0; k < all->sources.count; k++) {
+    const bool *sensed = all->sources.count > 0 ? find_sensed_cells(all) : NULL;
+    if (sensed) functions.drives = find_drivers(all->plan);
+    for (size_t k = 0; sensed && k < all->sources.count; k++) {
         const sinew_arena mark = model->scratch;
-        add_source(&functions, all, &all->sources.items[k]);
+        add_source(&functions, all, &all->sources.items[k], sensed);
         sinew_rewind(&model->scratch, mark);
     }
     functions.length = functions.count;

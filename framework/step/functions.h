@@ -12,9 +12,9 @@ typedef struct sinew_kept_source {
     size_t first_column, column_count;
     // To compute the functions of `chunk` elements at a time.
     size_t chunk;
-    bool *in_a_row; // [input][chunk]
+    bool *in_a_row;         // [input][chunk]
     const double **columns; // by node
-    double *room; // for those of the schedule
+    double *room;           // for those of the schedule
     SINEW_LIST_OF(uint32_t) schedule;
     // Of its columns' functions; made when one may first slide.
     sinew_partials partials;

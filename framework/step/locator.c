@@ -27,7 +27,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .slopes = sinew_new_vector(solver),
         .sum = sinew_new_vector(solver),
         .stop = -INFINITY,
-.forecast = {.aim = -INFINITY, .since = all->plan->model->cells[SINEW_TIME_CELL]},
+        .forecast = {.aim = -INFINITY, .since = all->plan->model->cells[SINEW_TIME_CELL]},
         .landing = INFINITY,
         .active = {.items = SINEW_NEW(build, uint32_t, functions.count)},
         .first_mark = 1};
@@ -183,8 +183,8 @@ static sinew_step_verdict check_accuracy(sinew_locator *locator, sinew_step_verd
     if (found) return take_back(locator, found, verdict);
     found = first_unheld(locator, false);
     const bool unseen = verdict.end < solver->stride.to && !locator->quiet_beyond;
-    const bool implicit = solver->statistics->stiff_steps != locator->stiff_steps;
-    if (implicit || !(found || unseen || locator->on_flank) || is_accurate(locator, verdict.end)) return verdict;
+    if (sinew_was_implicit(locator) || !(found || unseen || locator->on_flank) || is_accurate(locator, verdict.end))
+        return verdict;
     return take_back(locator, found, verdict);
 }
 
@@ -196,7 +196,8 @@ double sinew_open_located_step(sinew_locator *locator) {
     if (locator->expected.count > 0) hold_expected(locator, locator->start.values);
     for (size_t k = 0; k < locator->holds.list.count; k++) locator->holds.list.items[k].lapsed = false;
     const double soon = locator->solver->stride.from + 4 * sinew_shortest_step(locator->solver);
-    return fmin(locator->stop > soon ? locator->stop : INFINITY, locator->forecast.aim > soon ? locator->forecast.aim : INFINITY);
+    return fmin(locator->stop > soon ? locator->stop : INFINITY,
+                locator->forecast.aim > soon ? locator->forecast.aim : INFINITY);
 }
 
 sinew_step_verdict sinew_locate(sinew_locator *locator) {
@@ -208,6 +209,7 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
                      (sinew_crossing){locator->began.items[k],
                                       .times = {locator->solver->stride.from, locator->solver->stride.from}});
     locator->landing = INFINITY;
+    locator->half_period = INFINITY;
     locator->rounded_at = NAN;
     locator->banded = false;
     locator->hovering = locator->on_flank = false;

@@ -46,7 +46,7 @@ typedef struct sinew_forecast {
     double aim;   // where the next step should end, or minus infinity
     double reach; // how far ahead to look
     int alert;    // steps for which it goes on looking
-    int misses; // aimed steps since the latest landing
+    int misses;   // aimed steps since the latest landing
     // The present trial of the run's pace, with the forecast or without.
     bool unaided;
     uint64_t attempts;
@@ -75,7 +75,8 @@ struct sinew_locator {
     bool restarted;                   // something other than a switch jumped at its start
     sinew_cells landed, began;        // the functions that cross at its landing, and at its start
     size_t marked;                    // of the crossings
-    bool quiet_beyond; // the landing
+    double half_period;               // at most, of the fastest wave that a function or a condition reads; or infinity
+    bool quiet_beyond;                // the landing
     bool on_flank;                    // of a pulse
     bool hovering;                    // a jump was crossed by no more than the tolerances
     sinew_cells active;               // the functions that are not clear of their levels in the panel
@@ -110,6 +111,10 @@ _Noreturn void sinew_blame_switch(const sinew_locator *locator, size_t index, do
 // Where to end a step that is taken again, for a crossing before `time` to be well inside it.
 static inline double sinew_time_past(const sinew_stride *stride, double time) {
     return fmin(time + (time - stride->from) / 16, stride->to);
+}
+
+static inline bool sinew_was_implicit(const sinew_locator *locator) {
+    return locator->solver->statistics->stiff_steps != locator->stiff_steps;
 }
 
 static inline bool sinew_is_taken(const sinew_switch_column *column, size_t index, const sinew_reading *reading) {

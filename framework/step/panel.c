@@ -72,15 +72,17 @@ static double polynomial_at(const double *values, double place) {
     return sum / total;
 }
 
-// Each turn of the polynomial must be clear of zero, and on the side of a reading next to it.
+// Each turn of the polynomial must be clear of zero, and on the side of a reading next to it. It is followed a little
+// past the ends, lest one lie just inside.
 static bool shows_turns(const double *values, double error) {
     enum { PARTS = 4 };
-    double before = values[0], here = values[0];
-    for (int k = 1; k <= DEGREE * PARTS; k++) {
-        const int gap = (k - 1) / PARTS;
+    const double beyond = (1 - cosines[1]) / 2 / PARTS;
+    double before = polynomial_at(values, -beyond), here = values[0];
+    for (int k = 1; k <= DEGREE * PARTS + 1; k++) {
+        const int gap = k <= DEGREE * PARTS ? (k - 1) / PARTS : DEGREE - 1;
         const double place = (1 - cosines[gap] + (cosines[gap] - cosines[gap + 1]) * (k - gap * PARTS) / PARTS) / 2;
         const double next = k % PARTS ? polynomial_at(values, place) : values[k / PARTS];
-        const bool turns = k > 1 && (here - before) * (next - here) <= 0;
+        const bool turns = (here - before) * (next - here) <= 0;
         if (turns && (fabs(here) <= error + fabs(here - before) + fabs(next - here) ||
                       (here * values[gap] <= 0 && here * values[gap + 1] <= 0)))
             return false;

@@ -51,7 +51,6 @@ static uint32_t *rewrite_all(sinew_rules *rules, const sinew_graph *whole, sinew
 
 typedef struct role {
     uint32_t taken; // 0 if no result needs it
-    bool carried;   // a result moves with it, or for a condition, with the branch that it picks
     bool jumps;     // it does more than pick between the pieces of a continuous operation
 } role;
 
@@ -75,7 +74,6 @@ static void pass_roles_back(sinew_graph *graph, role *roles, size_t count) {
             const uint32_t taken =
                 branch_of(graph, roles[k].taken, node.operands[0], node.opcode == SINEW_OP_IF ? j : 0);
             operand->taken = enclosing(graph, operand->taken, taken);
-            operand->carried |= roles[k].carried && !is_stepped(node.opcode);
         }
     }
 }
@@ -125,8 +123,7 @@ static sinew_graph_switch switch_of_step(sinew_graph *graph, sinew_graph_node no
     case SINEW_OP_C_LESS_EQUAL: found.side = SINEW_OP_GREATER_EQUAL, found.function = difference(graph, b, a); break;
     default: found.side = node.opcode, found.function = difference(graph, a, b);
     }
-    found.faint |=
-        node.opcode == SINEW_OP_EQUAL || node.opcode == SINEW_OP_NOT_EQUAL || node.opcode == SINEW_OP_C_EQUAL;
+    found.faint = node.opcode == SINEW_OP_EQUAL || node.opcode == SINEW_OP_NOT_EQUAL || node.opcode == SINEW_OP_C_EQUAL;
     return found;
 }
 
@@ -153,7 +150,6 @@ static void add_switches(sinew_pieces *pieces, uint32_t index, role own) {
     sinew_graph_switch found = {
         .side = SINEW_OP_GREATER, .node = index, .function = node.operands[0], .taken = own.taken};
     if (is_stepped(node.opcode)) {
-        found.faint = !own.jumps && !own.carried; // a corner in another switching function, as in abs(x) < 1
         add(pieces, switch_of_step(graph, node, found), own.jumps ? SINEW_JUMP : SINEW_KINK);
         pieces->switch_of[index] = (uint32_t)pieces->switches.count;
     } else if (operation->enclosure == SINEW_ENCLOSE_ANGLE) {
@@ -165,6 +161,9 @@ static void add_switches(sinew_pieces *pieces, uint32_t index, role own) {
     } else if (operation->pulse == SINEW_PULSE_OF_QUOTIENT) {
         found.function = node.operands[1], found.exponent = -1, found.faint = true;
         add(pieces, found, SINEW_POWER);
+    } else if (operation->pulse == SINEW_PULSE_OF_WAVE) {
+        found.faint = true;
+        add(pieces, found, SINEW_WAVE);
     } else if (operation->pulse) {
         if (operation->pulse == SINEW_PULSE_OF_EXPONENTIAL) add(pieces, found, SINEW_PEAK);
         add(pieces, found, SINEW_EDGE);
@@ -178,7 +177,7 @@ sinew_pieces sinew_cut_into_pieces(sinew_rules *rules, const sinew_graph *whole,
     const bool *kinks = find_kinks(whole, places, &pieces.graph);
     const size_t size = pieces.own_nodes = pieces.graph.nodes.count;
     role *roles = SINEW_NEW(arena, role, size);
-    for (size_t k = 0; k < count; k++) roles[pieces.results[k] = places[results[k]]] = (role){ALWAYS, true, true};
+    for (size_t k = 0; k < count; k++) roles[pieces.results[k] = places[results[k]]] = (role){ALWAYS, true};
     pass_roles_back(&pieces.graph, roles, size);
     find_jumps(&pieces.graph, kinks, roles, size);
     pieces.switch_of = SINEW_NEW(arena, uint32_t, size);

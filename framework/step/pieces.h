@@ -16,6 +16,7 @@ typedef enum sinew_switch_kind {
     SINEW_PEAK,  // the function, as for exp()
     SINEW_EDGE,  // minus its magnitude, as for the slope of tanh()
     SINEW_POWER, // `exponent` times the logarithm of that
+    SINEW_WAVE,  // This is the angle of a wave, which must be read several times in each period.
 } sinew_switch_kind;
 
 // In the logarithm of a pulse's height: how far a peak must rise and fall, how far below it its flank begins, and what
@@ -32,8 +33,14 @@ typedef struct sinew_graph_switch {
     uint32_t taken; // a condition: the branches around it are taken. Its first operand is that for the outer ones.
     double exponent;
     bool holdable;
-    bool faint; // it holds at single points, or error control feels it from afar; so it counts only in the time
+    // It holds at single points, or error control feels it from afar. So it counts only in the time, or where another
+    // switching function reads it.
+    bool faint;
 } sinew_graph_switch;
+
+static inline bool sinew_is_pulse(const sinew_graph_switch *own) {
+    return own->kind >= SINEW_PEAK && own->kind <= SINEW_POWER;
+}
 
 // Its levels are whole numbers, or halfway between, and not zero alone.
 static inline bool sinew_has_stairs(const sinew_graph_switch *own) {

@@ -4,7 +4,7 @@
 #include <float.h>
 
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
-static const double STILL = 100;      // bands; a function that moves less in a step is taken to hold still
+static const double AMPLE = 100;      // times a band, which is found from one random move
 static const double UNDEFINED = 1e-3; // of a step: how closely the edge of a function's domain is looked into
 
 typedef struct scan {
@@ -37,10 +37,21 @@ static double band_of(sinew_locator *locator, size_t index) {
     return locator->bands[index];
 }
 
-// Or has stairs that are finer than the tolerances.
+// How far rounding moves it in the present panel, as it may be far larger elsewhere in the step.
+static double rounding_of(sinew_locator *locator, size_t index) {
+    if (locator->rounded_at != locator->panel.at[2].time) {
+        sinew_read_functions(locator, &locator->spare[0], locator->rounded_at = locator->panel.at[2].time);
+        sinew_find_bands(&locator->shaker, fmax(1e-5, 16 * DBL_EPSILON / locator->solver->rtol), locator->rounding);
+    }
+    return locator->rounding[index];
+}
+
+// Or has stairs that are finer than the tolerances. An explicit method leaves some tolerances of noise in stiff states,
+// and an implicit one damps it.
 static bool is_noise(sinew_locator *locator, size_t index) {
-    const double noise = STILL * band_of(locator, index);
-    return locator->spreads[index] <= noise || (column_of(locator, index)->stairs && noise >= 1);
+    const double band = band_of(locator, index);
+    return locator->spreads[index] <= (sinew_was_implicit(locator) ? 0.01 : 16) * band ||
+           (column_of(locator, index)->stairs && AMPLE * band >= 1);
 }
 
 static bool is_still(sinew_locator *locator, size_t index) {
@@ -59,6 +70,7 @@ static bool is_clear(const sinew_switch_column *column, double low, double high)
     const sinew_graph_switch *own = &column->own;
     const bool has_zero = !(low > 0 || high < 0);
     if (own->kind <= SINEW_KINK && !column->stairs) return !has_zero;
+    if (own->kind == SINEW_WAVE) return high - low <= M_PI;
     if (own->kind < SINEW_PEAK) return sinew_side_of_value(column, low) == sinew_side_of_value(column, high);
     const double ends[2] = {height_of(own, low), height_of(own, high)}, middle = has_zero ? height_of(own, 0) : ends[0];
     return !isnan(low) &&
@@ -96,36 +108,31 @@ static void note_spreads(sinew_locator *locator) {
 }
 
 static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
-    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index], error = panel->error[index];
+    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index],
+                 error = panel->error[index];
     const sinew_switch_kind kind = column->own.kind;
     if (kind <= SINEW_KINK && !column->stairs) return sinew_shows_zeros(panel, index);
-    if (panel->steadiness[index] < 0) return false;
+    if (panel->steadiness[index] < 0 || kind == SINEW_WAVE) return false;
     if (kind == SINEW_PEAK) return error <= SINEW_PROMINENCE || fmax(first, last) + error < SINEW_NEGLIGIBLE;
     if (kind == SINEW_POWER && first * last > 0) return error <= fmin(fabs(first), fabs(last));
     return kind < SINEW_PEAK || sinew_shows_zeros(panel, index);
 }
 
-// Whether rounding moves it about as much as the panel does. The bands are found anew, as the function may be far
-// larger elsewhere in the step.
 static bool is_rounding(sinew_locator *locator, size_t index) {
-    const sinew_panel *panel = &locator->panel;
-    const double spread = spread_of(panel, index);
-    if (!(STILL * band_of(locator, index) >= spread)) return false;
-    if (locator->rounded_at != panel->at[2].time) {
-        sinew_read_functions(locator, &locator->spare[0], locator->rounded_at = panel->at[2].time);
-        sinew_find_bands(&locator->shaker, fmax(1e-5, 16 * DBL_EPSILON / locator->solver->rtol), locator->rounding);
-    }
-    return STILL * locator->rounding[index] >= spread;
+    const double spread = spread_of(&locator->panel, index);
+    return AMPLE * band_of(locator, index) >= spread && AMPLE * rounding_of(locator, index) >= spread;
 }
 
 static bool is_resolved(sinew_locator *locator, size_t index) {
     const sinew_panel *panel = &locator->panel;
     const sinew_stride *stride = &locator->solver->stride;
     if (!isnan(panel->low[index]))
-        return is_plain(panel, column_of(locator, index), index) || is_still(locator, index) || is_rounding(locator, index);
+        return is_plain(panel, column_of(locator, index), index) || is_still(locator, index) ||
+               is_rounding(locator, index);
     int undefined = 0;
     for (int k = 0; k <= DEGREE; k++) undefined += isnan(panel->at[k].values[index]) != 0;
-    return undefined % SINEW_PANEL_POINTS == 0 || panel->at[DEGREE].time - panel->at[0].time < UNDEFINED * (stride->to - stride->from);
+    return undefined % SINEW_PANEL_POINTS == 0 ||
+           panel->at[DEGREE].time - panel->at[0].time < UNDEFINED * (stride->to - stride->from);
 }
 
 // The index of one that is not, or else the count.
@@ -231,9 +238,11 @@ static bool passes_several(const sinew_switch_column *column, const sinew_crossi
 // A function that begins within the tolerances of its level may waver before it gets clear.
 static bool is_leaving(sinew_locator *locator, const sinew_crossing *crossing) {
     const sinew_stride *stride = &locator->solver->stride;
-    return crossing->times[1] < stride->from + 0x1p-10 * stride->length && !locator->holds.hold_of[crossing->index] &&
-           fmax(fabs(locator->start.values[crossing->index]), fabs(crossing->values[0])) <
-               band_of(locator, crossing->index);
+    const double reached = fmax(fabs(locator->start.values[crossing->index]), fabs(crossing->values[0]));
+    if (crossing->times[1] > stride->from + 0x1p-10 * stride->length || locator->holds.hold_of[crossing->index] ||
+        locator->began.count > 0)
+        return false;
+    return reached < band_of(locator, crossing->index) && reached <= AMPLE * rounding_of(locator, crossing->index);
 }
 
 // Whether no switch that is not held crosses in the rest of the step.
@@ -241,7 +250,8 @@ static bool is_quiet_beyond(const sinew_locator *locator, const sinew_reading *l
     const sinew_panel *panel = &locator->panel;
     for (size_t k = 0; k < locator->active.count; k++)
         for (int j = 1; j <= DEGREE && !locator->holds.hold_of[locator->active.items[k]]; j++)
-            if (panel->at[j].time > landing->time && crosses(locator, locator->active.items[k], landing, &panel->at[j])) return false;
+            if (panel->at[j].time > landing->time && crosses(locator, locator->active.items[k], landing, &panel->at[j]))
+                return false;
     return panel->at[DEGREE].time == locator->solver->stride.to;
 }
 
@@ -291,7 +301,7 @@ static void follow_climbs(scan *work, const sinew_reading *a, const sinew_readin
                               *end = column + locator->functions.columns.count;
     const bool first = a->time == locator->solver->stride.from, last = b->time == locator->solver->stride.to;
     for (; column < end; column++) {
-        if (column->own.kind < SINEW_PEAK || (first && last && column->own.kind != SINEW_EDGE)) continue;
+        if (!sinew_is_pulse(&column->own) || (first && last && column->own.kind != SINEW_EDGE)) continue;
         for (uint32_t index = (uint32_t)column->first; index < column->first + column->kept->source.count; index++) {
             sinew_climb *own = &locator->climbs[index];
             if (first) own->valley = own->crest = height_of(&column->own, a->values[index]);
@@ -330,7 +340,7 @@ static void pass_panel(scan *work) {
     for (int k = 0; k < DEGREE && !work->over && work->locator->active.count > 0; k++)
         note_crossings(work, &panel->at[k], &panel->at[k + 1]);
     for (size_t k = 0; k < work->locator->active.count; k++)
-        work->locator->on_flank |= column_of(work->locator, work->locator->active.items[k])->own.kind >= SINEW_PEAK;
+        work->locator->on_flank |= sinew_is_pulse(&column_of(work->locator, work->locator->active.items[k])->own);
     follow_climbs(work, &panel->at[0], &panel->at[DEGREE]);
     sinew_swap_readings(&panel->at[0], &panel->at[DEGREE]);
 }
@@ -367,6 +377,8 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
                                "run.dt and 'integrator: auto'");
         } else if (!find_jump(locator, &jump)) {
             width = (to - from) / 2;
+            if (column_of(locator, unresolved)->own.kind == SINEW_WAVE)
+                locator->half_period = fmin(locator->half_period, width);
         }
     }
     return work.verdict;

@@ -72,12 +72,6 @@ static bool has(sinew_module *module, const char *input) {
     return sinew_given(module, input) || sinew_is_assigned(module, input);
 }
 
-static void announce_limit(sinew_module *module, const char *limit) {
-    if (has(module, limit))
-        sinew_break_at_zero(module, sinew_format(module, "kp*error + ki*integral%s - %s",
-                                                 has(module, "kd") ? " + kd*filtered_rate" : "", limit));
-}
-
 SINEW_CONNECT(PID) {
     memory *own = sinew_data(module, sizeof *own);
     const bool sampled = sinew_setting(module, "every") != NULL;
@@ -88,8 +82,6 @@ SINEW_CONNECT(PID) {
     sinew_need_steps(module, winds);
     if (winds || (!sampled && has(module, "kd"))) sinew_follow(module, (const char *[]){"error"}, 1, settle_in, own);
     if (sampled) return;
-    announce_limit(module, "min");
-    announce_limit(module, "max");
 }
 
 // An output that ignores the present error may be what that error is made from.

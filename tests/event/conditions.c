@@ -230,5 +230,5 @@ Test(conditions, one_that_swings_too_often_to_search_fails_the_run) {
                           "modules:\n"
                           "  p: {type: Equations, states: {x: 0}, der: {x: 1}}\n"
                           "  top: {type: Event, when: sin(1e6*p.x) > 1.5 - p.x/100, stop: true}\n"),
-             "top cannot be followed");
+             "top.when cannot be followed");
 }

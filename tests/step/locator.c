@@ -189,3 +189,66 @@ Test(locator, a_block_that_slips_for_a_moment_is_seen) {
         NEAR(get(sim, "block.s.x"), 9 * 0.01 * 0.01 / (4 * 0.001), 1e-4);
     }
 }
+
+// A few readings of a step can miss a dip anywhere, so many places and widths are tried.
+Test(locator, pulses_are_found_wherever_they_lie) {
+    uint64_t seed = 16;
+    for (int trial = 0; trial < 12; trial++) {
+        const double at = 20 + 60 * next_random(&seed), width = pow(10, -1 - 2 * next_random(&seed));
+        const double turns = floor(3 + 100 * next_random(&seed));
+        const struct {
+            const char *rate;
+            double exact;
+        } cases[] = {
+            {"abs(u) < 1", 2},
+            {"hypot(u, 1) < 1.25", 1.5},
+            {"u^4 < 1", 2},
+            {"1/(1 + u^2) > 0.5", 2},
+            {"min(abs(u), abs(u - 30)) < 1", 4},
+            {"max(abs(u) - 1, 0) == 0", 2},
+            {"max(p[*].bump) > 0", 2},
+            {"max(0, 1 - u^2)", 4.0 / 3},
+            {"exp(-u^2)", sqrt(M_PI)},
+            {"1/(1 + u^8)", M_PI / 4 / sin(M_PI / 8)},
+            {format("sin(2*pi*%g*c/100) > cos(%.17g)", turns, width), 100 / M_PI},
+        };
+        for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+            const char *model =
+                "  e: {type: Equations, states: {c: 0, x: 0}, vars: {u: (c - %.17g)/%.17g}, der: {c: 1, x: '%s'}}\n"
+                "  p: {type: Equations, count: 70, vars: {bump: 'if(i == 37, 1 - e.u^2, -1 - i)'}}\n";
+            const double got =
+                get(run_to_100(methods[trial % METHOD_COUNT], format(model, at, width, cases[k].rate)), "e.x");
+            cr_expect(fabs(got / width / cases[k].exact - 1) < 1e-3, "%s at %.17g, %.17g wide: %g, not %g",
+                      cases[k].rate, at, width, got / width, cases[k].exact);
+        }
+    }
+}
+
+// Sizes on both sides of a chunk of columns, and of the kinks in the time that are found ahead.
+Test(locator, any_number_of_gates_on_one_track_open) {
+    const int counts[] = {1, 32, 33, 64, 65, 129};
+    for (size_t k = 0; k < sizeof counts / sizeof *counts; k++) {
+        sinew_sim *sim = run_to_100(
+            "auto",
+            format(
+                "  car: {type: Body, v: 1}\n"
+                "  edge: {type: Equations, count: 2*%d, vars: {on: car.s > 5.05 + 0.7*floor(i/2) + 0.01*(i %% 2)}}\n"
+                "  gate: {type: Equations, count: %d, vars: {open: 'edge[2*i].on - edge[2*i + 1].on', tent: 'max(0, 1 "
+                "- ((t - 5 - 0.7*i)/0.01)^2)'}}\n"
+                "  e: {type: Equations, states: {x: 0, y: 0}, der: {x: 'sum(gate[*].open)', y: 'sum(gate[*].tent)'}}\n",
+                counts[k], counts[k]));
+        NEAR(get(sim, "e.x"), 0.01 * counts[k], 1e-8);
+        NEAR(get(sim, "e.y"), 0.04 / 3 * counts[k], 1e-6);
+    }
+}
+
+// Each mass swings freely between its limits, and falls evenly beyond them.
+Test(locator, a_chain_of_clamps_takes_a_step_or_two_for_each_kink) {
+    sinew_sim *sim = run_to_100("auto", "  e: {type: Equations, count: 20, states: {x: 2, v: 0},\n"
+                                        "      der: {x: v, v: '-(1 + i/7)*clamp(x, -1, 1) + 1e-30*e[0].x'}}\n");
+    NEAR(get(sim, "e[19].v^2/2/(1 + 19/7) + if(abs(e[19].x) < 1, e[19].x^2/2, abs(e[19].x) - 0.5)"), 1.5, 1e-6);
+    double kinks = 0;
+    for (int i = 0; i < 20; i++) kinks += 100 * sqrt(1 + i / 7.0) / (sqrt(2) + asin(1 / sqrt(3)));
+    const sinew_statistics counts = sinew_get_statistics(sim);
+    cr_assert_lt(counts.steps + counts.rejected_steps, 2 * kinks);
+}

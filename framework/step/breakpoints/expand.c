@@ -154,7 +154,9 @@ static size_t expand_source(expansion *work, const sinew_switched *source, bool 
         bool added = false;
         for (const sinew_graph_switch *each = switches->items; each < switches->items + switches->count; each++) {
             if (!wanted[each->node] || own.ancestry[each->function].dependence != SINEW_ON_TIME) continue;
-            if (each->kind == SINEW_LEVELS || (each->kind != SINEW_JUMP && !work->all->controlled)) continue;
+            if (each->kind == SINEW_LEVELS || each->kind == SINEW_WAVE ||
+                (each->kind != SINEW_JUMP && !work->all->controlled))
+                continue;
             if ((each->kind == SINEW_KINK) != kinks) continue;
             if (!counting) detect(work, &own, each);
             added = !counting;
