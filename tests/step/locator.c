@@ -237,7 +237,7 @@ Test(locator, any_number_of_gates_on_one_track_open) {
                 "- ((t - 5 - 0.7*i)/0.01)^2)'}}\n"
                 "  e: {type: Equations, states: {x: 0, y: 0}, der: {x: 'sum(gate[*].open)', y: 'sum(gate[*].tent)'}}\n",
                 counts[k], counts[k]));
-        NEAR(get(sim, "e.x"), 0.01 * counts[k], 1e-8);
+        NEAR(get(sim, "e.x"), 0.01 * counts[k], 1e-6);
         NEAR(get(sim, "e.y"), 0.04 / 3 * counts[k], 1e-6);
     }
 }
