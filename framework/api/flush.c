@@ -102,9 +102,9 @@ static void look_at_clock(sinew_sim *sim) {
 }
 
 static void step_islands(sinew_sim *sim, double until, uint64_t count) {
-    while (count > 0 && sinew_precedes(sim, sim->time, until) &&
-           !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) {
-        const uint64_t taken = sinew_step_islands(sim, until, sim->flushing.under_way || sim->spec.muted ? count : 1);
+    while (count > 0 && sinew_precedes(sim, sim->time, until) && !sinew_is_stopping(sim)) {
+        const uint64_t taken =
+            sinew_step_islands(sim, until, until, sim->flushing.under_way || sim->spec.muted ? count : 1);
         count -= taken < count ? taken : count;
         if (taken > 0 && !sim->spec.muted) look_at_clock(sim);
     }

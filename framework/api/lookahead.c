@@ -1,5 +1,6 @@
 #include "api/lookahead.h"
 
+#include "api/islands/islands.h"
 #include "model/keep/records.h"
 #include "plan/constrain.h"
 
@@ -104,18 +105,33 @@ static void set_firing_phases(sinew_sim *sim, sinew_phase phase) {
         *sinew_memory_of(&sim->model, events->firings.items[k].instance, SINEW_PHASE) = phase;
 }
 
+void sinew_keep_unticked(sinew_lookahead *ahead, double time) {
+    sinew_sim *sim = ahead->sim;
+    sinew_forget_unticked(ahead);
+    if (sinew_find_unarchivable(&sim->model)) return;
+    ahead->unticked_time = time;
+    if (sinew_save_to_memory(sim, &ahead->unticked, &ahead->unticked_size) != SINEW_OK)
+        sinew_raise_again(&sim->model.fault);
+}
+
 // A checkpoint has no list of the conditions that are about to fire, so it must find them turning true again.
 static void keep_unticked(void *context) {
     sinew_lookahead *ahead = context;
     sinew_sim *sim = ahead->sim;
     if (sinew_precedes(sim, sim->time, ahead->earliest) || sinew_can_untick(ahead)) return;
-    sinew_forget_unticked(ahead);
-    if (sinew_find_unarchivable(&sim->model)) return;
-    ahead->unticked_time = sim->time;
     set_firing_phases(sim, SINEW_FALSE);
-    if (sinew_save_to_memory(sim, &ahead->unticked, &ahead->unticked_size) != SINEW_OK)
-        sinew_raise_again(&sim->model.fault);
+    sinew_keep_unticked(ahead, sim->time);
     set_firing_phases(sim, SINEW_TRUE);
+}
+
+void sinew_tick_again(sinew_lookahead *ahead) {
+    sinew_sim *sim = ahead->sim;
+    sinew_make_ready(sim);
+    sinew_divide(sim);
+    if (sim->islands || sim->time != ahead->unticked_time)
+        sinew_advance_to(ahead, ahead->unticked_time, 0);
+    else
+        sinew_settle_instant(sim);
 }
 
 bool sinew_untick(sinew_lookahead *ahead) {
@@ -156,6 +172,8 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
     if (ahead->brief) take_back_step(ahead);
     sinew_make_ready(sim);
     sinew_commit(sim);
+    sinew_divide(sim);
+    if (sim->islands) return sinew_advance_islands(ahead, time, slack);
     if (!sim->timeline.settled) sinew_settle_instant(sim);
     if (!ahead->open && !sinew_precedes(sim, sim->time, sim->timeline.next_observation))
         sinew_observe(sim, sim->time, false);
@@ -166,7 +184,7 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
             return true;
         }
         if (ahead->open) sinew_close_step(ahead);
-        if (__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) return false;
+        if (sinew_is_stopping(sim)) return false;
         if (has_reached(ahead, time)) return true;
         if (!sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
             sinew_take_steps(sim, sim->model.run.end, 1);

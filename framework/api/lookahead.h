@@ -43,8 +43,11 @@ void sinew_end_open_step(sinew_lookahead *ahead);
 void sinew_leave_open_step(sinew_lookahead *ahead);
 // Whether `unticked` belongs to the present instant.
 bool sinew_can_untick(const sinew_lookahead *ahead);
-// If so, goes back to it and returns true. The instant is then to be settled again.
+// If so, goes back to it and returns true. The next then runs the instant again.
 bool sinew_untick(sinew_lookahead *ahead);
+void sinew_tick_again(sinew_lookahead *ahead);
+// Saves the run as that of the instant at `time`, if it can be saved.
+void sinew_keep_unticked(sinew_lookahead *ahead, double time);
 void sinew_forget_unticked(sinew_lookahead *ahead);
 
 #endif

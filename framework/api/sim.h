@@ -150,6 +150,10 @@ void sinew_observe(sinew_sim *sim, double time, bool all);
 // A pacer may end the step sooner, which leaves the simulation's time there and the instant not settled.
 void sinew_observe_within(sinew_sim *sim, double end);
 
+static inline bool sinew_is_stopping(const sinew_sim *sim) {
+    return __atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED);
+}
+
 // By more than rounding.
 static inline bool sinew_precedes(const sinew_sim *sim, double a, double b) {
     return sinew_earlier(a, b, sim->model.run.start);

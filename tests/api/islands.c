@@ -2,6 +2,8 @@
 #include "resuming.h"
 
 #include <math.h>
+#include <sinew/couple.h>
+#include <stdlib.h>
 
 static sinew_sim *load_on(int threads, const char *yaml) {
     sinew_sim *sim = load(yaml);
@@ -254,4 +256,54 @@ Test(islands, observers_see_what_slides_at_the_value_that_holds_it) {
             "  all: {type: Equations, vars: {grip: 'sum(e[*].grip)'}}\n");
     NEAR(get(sim, "e[20].grip"), -0.2, 1e-7);
     NEAR(get(sim, "all.grip"), -29 * 30 / 200.0, 1e-6);
+}
+
+// ---- Inside another simulator ----
+
+static const char hosted[] = "  in: {type: Equations, vars: {u: 1}}\n"
+                             "  hold: {type: Equations, every: 0.1, states: {x: 0}, vars: {y: in.u}, der: {x: y}}\n"
+                             "  lorenz: {type: Equations, states: {x: 1, y: 1, z: 1}, der: {x: 10*(y - x), y: x*(28 - "
+                             "z) - y, z: x*y - 8*z/3}}\n";
+
+static sinew_sim *coupled(int count) {
+    sinew_sim *sim = load(balls(count, hosted));
+    sinew_input_port input = {.path = "in.u"};
+    OK(sim, sinew_find_inputs(sim, &input, 1));
+    OK(sim, sinew_couple(sim, &input, 1,
+                         (sinew_output_port[]){{NULL, "hold.x"}, {NULL, "lorenz.x"}, {"h", "ball[7].s"}}, 3));
+    return sim;
+}
+
+static void advance(sinew_sim *sim, double input, double time, double outputs[3]) {
+    bool stopped = false;
+    OK(sim, sinew_advance(sim, &input, time, 1e-9, &stopped));
+    OK(sim, sinew_read_outputs(sim, NULL, outputs));
+    NEAR(outputs[2], height_of(7, time), 1e-8);
+}
+
+Test(islands, a_host_gets_the_bits_of_a_run) {
+    for (int count = 20; count <= 600; count *= 30) {
+        sinew_sim *sim = coupled(count);
+        double outputs[3];
+        for (int k = 1; k <= 60; k++) advance(sim, 1, k / 20.0, outputs);
+        cr_assert_eq(outputs[1], get(run(balls(count, hosted)), "lorenz.x"));
+    }
+}
+
+Test(islands, a_tick_sees_the_input_of_its_instant_though_the_hosts_time_drifts) {
+    for (int count = 20; count <= 600; count *= 30) {
+        sinew_sim *sim = coupled(count);
+        double outputs[3];
+        void *snapshot = NULL;
+        size_t size = 0;
+        for (int k = 0; k < 10; k++) {
+            if (k == 5) OK(sim, sinew_take_snapshot(sim, &snapshot, &size));
+            advance(sim, k, (k + 1) / 10.0 + (k % 3 - 1) * 1e-10, outputs);
+        }
+        NEAR(outputs[0], 4.5, 1e-12);
+        OK(sim, sinew_restore_snapshot(sim, snapshot, size));
+        advance(sim, -1, 1, outputs);
+        NEAR(outputs[0], 1 - 0.5, 1e-12);
+        free(snapshot);
+    }
 }

@@ -93,9 +93,7 @@ static void apply_inputs(sinew_sim *sim, sinew_coupling *coupling, const double 
         sinew_pass_on(sim, sinew_write(sim, coupling->handles[k], inputs[k]));
         sim->timeline.jumped = coupling->ahead.expects_change = true;
     }
-    if (!unticked) return;
-    sinew_make_ready(sim);
-    sinew_settle_instant(sim);
+    if (unticked) sinew_tick_again(&coupling->ahead);
 }
 
 static void advance(exchange *job, sinew_coupling *coupling) {

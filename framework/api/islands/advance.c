@@ -117,10 +117,6 @@ static bool attempt(sinew_island *island, void (*work)(void *), void *context) {
 
 // ---- Those that take turns ----
 
-static bool is_stopping(const sinew_sim *sim) {
-    return __atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED);
-}
-
 // Returns where the first of them ends, or NaN if one fails.
 static double open_all(const sinew_islands *islands, double until) {
     double first = INFINITY;
@@ -140,7 +136,7 @@ static double take_turns(const sinew_islands *islands, double time, double until
     sinew_sim *whole = islands->whole;
     double now = whole->time;
     for (size_t k = 0; k < islands->in_turn.count; k++) islands->ends[k] = NAN;
-    for (bool going = true; going && sinew_precedes(whole, now, time) && !is_stopping(whole);) {
+    for (bool going = true; going && sinew_precedes(whole, now, time) && !sinew_is_stopping(whole);) {
         double next = open_all(islands, until);
         if (isnan(next)) break;
         if (sinew_precedes(whole, time, next)) next = time;
@@ -150,7 +146,7 @@ static double take_turns(const sinew_islands *islands, double time, double until
         for (size_t k = 0; k < islands->in_turn.count; k++) {
             if (sinew_precedes(whole, now, islands->ends[k])) continue;
             sinew_island *island = islands->in_turn.items[k];
-            going &= attempt(island, close_step, island) && island->steps < count && !is_stopping(&island->sim);
+            going &= attempt(island, close_step, island) && island->steps < count && !sinew_is_stopping(&island->sim);
             islands->ends[k] = NAN;
         }
     }
@@ -230,7 +226,7 @@ static void raise_any_failure(sinew_islands *islands) {
 static void heed_stops(sinew_islands *islands) {
     bool stops = false;
     for (size_t k = 0; k < islands->in_turn.count; k++) {
-        stops |= is_stopping(&islands->in_turn.items[k]->sim);
+        stops |= sinew_is_stopping(&islands->in_turn.items[k]->sim);
         islands->in_turn.items[k]->sim.model.stop_requested = false;
     }
     if (!stops) return;
@@ -255,16 +251,16 @@ void sinew_settle_islands(sinew_sim *sim) {
     }
     sinew_gather_islands(islands, sim->time);
     raise_any_failure(islands);
-    sim->timeline.settled = true;
+    sim->timeline.settled = true, sim->timeline.jumped = false;
     heed_stops(islands);
 }
 
-uint64_t sinew_step_islands(sinew_sim *sim, double until, uint64_t count) {
+uint64_t sinew_step_islands(sinew_sim *sim, double goal, double until, uint64_t count) {
     sinew_islands *islands = sim->islands;
     const double from = sim->time, observation = sim->timeline.next_observation;
     if (count > WINDOW) count = WINDOW;
     for (size_t k = 0; k < islands->all.count; k++) islands->all.items[k]->steps = 0;
-    double time = sinew_precedes(sim, observation, until) ? observation : until;
+    double time = sinew_precedes(sim, observation, goal) ? observation : goal;
     const double window_end = end_of_window(islands, count);
     if (sinew_precedes(sim, window_end, time)) time = window_end;
 

@@ -208,7 +208,7 @@ static void prepare_islands(void *context) {
 
 void sinew_divide(sinew_sim *sim) {
     sinew_model *model = &sim->model;
-    if (sim->divided == sim->builds || !sim->solver.integrator->controlled || sim->coupling) return;
+    if (sim->divided == sim->builds || !sim->solver.integrator->controlled) return;
     const sinew_arena mark = model->scratch;
     sinew_status status = sinew_try(&model->fault, make_islands, sim);
     sinew_rewind(&model->scratch, mark);

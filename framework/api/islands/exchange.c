@@ -148,6 +148,7 @@ void sinew_show_restraints(sinew_restraint *restraint) {
     sinew_islands *islands = (sinew_islands *)restraint;
     sinew_model *whole = &islands->whole->model;
     const sinew_arena mark = whole->scratch;
+    if (!islands->torn) sinew_pass_writes(islands);
     correcting job = {.arena = &whole->scratch};
     for (size_t k = 0; k < islands->all.count; k++) {
         job.island = islands->all.items[k];
@@ -191,6 +192,7 @@ static void make_writes(sinew_islands *islands, sinew_island *island, const sine
     }
     if (outdated) sinew_on_island(islands, island, replan);
     sinew_note_write(&island->sim);
+    island->sim.timeline.jumped |= islands->whole->timeline.jumped;
 }
 
 // The steps of the others go on as they were.

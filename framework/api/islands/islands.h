@@ -50,15 +50,17 @@ typedef struct sinew_islands {
     char *torn; // the message of a failure that some had already passed, or NULL
 } sinew_islands;
 
-// ---- For the rest of the library. All but the first do nothing in a model that steps whole ----
+// ---- For the rest of the library ----
 
 // Divides a model that is ready and committed, unless it has been tried since the build.
 void sinew_divide(sinew_sim *sim);
-// In place of sinew_settle_instant().
+// These three are for a model that has islands. The first is in place of sinew_settle_instant().
 void sinew_settle_islands(sinew_sim *sim);
-// Advances to `until`, the next observation or a stop, or until an island has taken about `count` steps. Returns the
-// most that any took.
-uint64_t sinew_step_islands(sinew_sim *sim, double until, uint64_t count);
+// Advances to `goal`, the next observation or a stop, or until an island has taken about `count` steps. No step passes
+// `until`. Returns the most that any took.
+uint64_t sinew_step_islands(sinew_sim *sim, double goal, double until, uint64_t count);
+// The rest of sinew_advance_to().
+bool sinew_advance_islands(sinew_lookahead *ahead, double time, double slack);
 // Gives the whole all that the future depends on. Their steps stay open, and no later bit changes.
 void sinew_gather_memory(sinew_sim *sim);
 // Frees them. The whole must then be built again before it runs.
