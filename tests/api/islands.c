@@ -52,6 +52,13 @@ Test(islands, a_part_has_the_bits_that_it_has_alone_beside_an_unlike_one) {
         cr_assert_eq(get(run(format("%s%s", lorenz, others[k])), "l.x"), alone, "%s", others[k]);
 }
 
+// Each moves towards the mean, which is 49.5.
+Test(islands, a_sum_over_pairs_stays_in_one_piece) {
+    sinew_sim *sim =
+        run(balls(20, "  p: {type: Equations, count: 100, states: {x: i}, der: {x: 'sum(p[*].x - x)/100'}}\n"));
+    NEAR(get(sim, "p[3].x"), 49.5 - 46.5 * exp(-3), 1e-6);
+}
+
 Test(islands, a_support_or_a_signal_that_all_share_does_not_join_them) {
     static const char model[] = "run: {end: 3}\nmodules:\n  hook: {type: Point, s: 0}\n"
                                 "  drive: {type: Equations, vars: {k: 1 + 0*sin(t)}}\n"

@@ -17,6 +17,7 @@ from against_scipy import against_scipy
 from breadth import breadth
 from compiled import compiled
 from exported import fmu
+from growth import growth
 from pile import pile
 from resting import steady
 from scenes import diagram, model
@@ -159,6 +160,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "api": (api, 10_000_000),
     "table": (table, 1_000_000),
     "pile": (pile, 100_000),
+    "growth": (growth, 200),
     "lammps": (against_lammps, 10_000),
     "mujoco": (against_mujoco, 1000),
     "modelica": (against_modelica, 200),
