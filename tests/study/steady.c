@@ -255,6 +255,13 @@ Test(steady, a_switch_joins_a_part) {
     NEAR(get(sim, "b.x"), log(2), 1e-6);
 }
 
+Test(steady, takes_components_too) {
+    sinew_sim *sim = load("run: {end: 1}\ncomponents:\n  Lag: {params: {u: 0}, states: {y: 0}, der: {y: u - y}}\n"
+                          "modules:\n  a: {type: Lag, u: 3}\n  b: {type: Lag, u: a.y^2}");
+    OK(sim, sinew_steady(sim));
+    NEAR(get(sim, "b.y"), 9, 1e-12);
+}
+
 Test(steady, ends_alike_at_any_scale) {
     for (int power = -12; power <= 12; power += 12) {
         const char *modules = format("  e: {type: Equations, vars: {u: 1e%d}, states: {x: 0, y: 1e%d, w: 1e%d/3},\n"

@@ -110,11 +110,12 @@ static void find_coasting(sinew_search *search, const double *from, bool *found)
 }
 
 // A conserved sum gets nothing from the slopes anywhere. So if those at `from`, or half way from there, drive a neutral
-// mode, the end depends on the path. Bodies that do not coast are stopped by rule, and an attitude is left out.
+// mode, the end depends on the path. Bodies that do not coast are stopped by rule, friction may hold anywhere, and an
+// attitude is left out.
 static void find_dependent(sinew_search *search, const double *from, int kind, bool *found) {
     EACH_PART(search, part) {
         EACH_STATE(part, k) search->move[k] = from[k] - search->states[k];
-        part->active = !part->is_partial && !part->turns &&
+        part->active = !part->is_partial && !part->turns && !part->slips &&
                        (kind == SINEW_POSITION ? part->coasts : size_of_kind(search, part, search->scales, kind) > 0) &&
                        sinew_relative_size(search, part, search->move) > NOTICEABLE;
     }

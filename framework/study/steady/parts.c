@@ -85,7 +85,9 @@ static void describe(sinew_search *search, sinew_subsystem *part, size_t state, 
     part->count++;
     part->has_bodies |= velocity;
     part->turns |= velocity && frozen->partners[state] == state;
+    part->slips |= variable->table->type && *variable->table->type->step_limit;
     part->is_solid |= variable->field.shape == SINEW_VEC;
+    part->is_heap = part->is_solid && part->is_partial;
     if (frozen->kinds[state] == SINEW_POSITION) part->reach = fmax(part->reach, fabs(search->start[state]));
     search->part_of[state] = part;
     search->variables[state] = variable->cell;

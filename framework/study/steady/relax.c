@@ -9,10 +9,12 @@
 enum { FIRST_CHECK = 16, LONGEST_GAP = 256, HASTY_STEPS = 4, HASTY_STOPS = 8, STEPS_FOR_ROOT = 400, MOST_ROUNDS = 8 };
 
 static const double STEP_TIMES_RATE = 1.5, STIR = 1e-7, FARTHEST = 1e3, SHIFTING = 1e-6, CALM = 1e-3;
+
 static const double AT_REST = 1e-7, AT_REST_UNAIDED = 1e-11; // without whole factors to finish the job
-// A position is led by a share of its kick, which damps the fastest modes. Their rattle would keep a heap creeping, and
-// would pass for a peak, which counts once the energy has fallen to a share of it.
-static const double LEAD = 0.15, PAST_PEAK = 0.8;
+
+// A position is led by a share of its kick, which damps the fastest modes, and a peak counts once the energy has fallen
+// to a share of it. A heap creeps for as long as it rattles, and slides on best if it is seldom stopped.
+static const struct { double lead, past_peak; } DAMPING[] = {{0, 1}, {0.5, 0.3}}; // by whether the part is a heap
 
 typedef struct motion {
     double kick, step, caution;
@@ -39,20 +41,20 @@ static motion *motion_of(const relaxation *work, const sinew_subsystem *part) {
 // ---- A step ----
 
 SINEW_INLINE double move_bodies(double *restrict positions, double *restrict velocities, const double *rates,
-                                size_t count, double kick, double step) {
+                                size_t count, double kick, double step, double lead) {
     double parts[SINEW_LANES] = {0}, sum = 0;
     size_t k = 0;
     for (; k + SINEW_LANES <= count; k += SINEW_LANES) {
         SINEW_EACH_LANE
         for (size_t lane = 0; lane < SINEW_LANES; lane++) {
             const double change = kick * rates[k + lane], velocity = velocities[k + lane] += change;
-            positions[k + lane] += step * (velocity + LEAD * change);
+            positions[k + lane] += step * (velocity + lead * change);
             parts[lane] += velocity * velocity;
         }
     }
     for (; k < count; k++) {
         const double change = kick * rates[k];
-        positions[k] += step * ((velocities[k] += change) + LEAD * change);
+        positions[k] += step * ((velocities[k] += change) + lead * change);
         sum += velocities[k] * velocities[k];
     }
     for (size_t lane = 0; lane < SINEW_LANES; lane++) sum += parts[lane];
@@ -70,8 +72,8 @@ SINEW_INLINE void take_segment(relaxation *work, const sinew_segment *segment) {
         const motion *own = motion_of(work, part);
         const double *rates = segment->rates + (at - first), step = own->step;
         if (frozen->kinds[at] == SINEW_VELOCITY)
-            work->energies[at] =
-                move_bodies(states + frozen->partners[at], states + at, rates, end - at, own->kick, step);
+            work->energies[at] = move_bodies(states + frozen->partners[at], states + at, rates, end - at, own->kick,
+                                             step, DAMPING[part->is_heap].lead);
         if (frozen->kinds[at] == SINEW_FIRST_ORDER)
             for (size_t k = 0; k < end - at; k++) states[at + k] += step * rates[k];
     }
@@ -131,7 +133,7 @@ static void follow_energy(const relaxation *work, sinew_subsystem *part) {
     motion *own = motion_of(work, part);
     own->since_stop++;
     own->kick = own->step;
-    if (!(own->energy <= PAST_PEAK * own->latest)) {
+    if (!(own->energy <= DAMPING[part->is_heap].past_peak * own->latest)) {
         own->highest = fmax(own->highest, own->latest = fmax(own->latest, own->energy));
         return;
     }
@@ -175,7 +177,8 @@ static void check(relaxation *work, double longest_step) {
     sinew_examine(search, false);
     EACH_ACTIVE(search, part) {
         motion *own = motion_of(work, part);
-        const double step = fmin(STEP_TIMES_RATE / part->rate, part->is_solid ? longest_step : INFINITY) / own->caution;
+        const double stable = STEP_TIMES_RATE / sqrt(1 + 2 * DAMPING[part->is_heap].lead) / part->rate;
+        const double step = fmin(stable, part->is_solid ? longest_step : INFINITY) / own->caution;
         own->step = own->step > 0 ? fmin(step, 2 * own->step) : step;
         own->kick = own->since_stop > 0 ? own->step : own->step / 2;
     }

@@ -28,6 +28,8 @@ typedef struct sinew_subsystem {
     bool has_bodies; // or other pairs of position and velocity
     bool turns;      // an attitude follows a rate of turn
     bool is_solid;   // it has bodies in space, which may touch
+    bool slips;      // a contact has states, and so may hold it in many places
+    bool is_heap;    // of very many that may touch
     bool has_wires;  // that read its states
     bool is_partial; // the factors leave some of its Jacobian out
 
