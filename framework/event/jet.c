@@ -12,6 +12,9 @@ static const sinew_jet unknown = {NAN, NAN, NAN, 0, true};
 sinew_flow sinew_make_flow(sinew_model *model) {
     return (sinew_flow){.model = model,
                         .writers = sinew_find_writers(model, &model->build, false),
+                        .rules = sinew_make_rules(&model->build),
+                        .partials =
+                            SINEW_NEW(&model->build, const struct sinew_operation_partials *, sinew_operation_count),
                         .rates = sinew_find_rate_cells(model, &model->build),
                         .pushes = SINEW_NEW(&model->build, double, model->states_end)};
 }
@@ -20,22 +23,24 @@ static sinew_jet constant(double value) {
     return (sinew_jet){.value = value, .size = fabs(value)};
 }
 
-// ---- Functions known only by their values ----
+// ---- Laws that cannot be read ----
 
 typedef struct black_box {
-    double (*run)(const void *context, const double *inputs);
-    const void *context;
-    const sinew_jet *inputs;
-    double *moved;
+    sinew_frame frame;
+    const sinew_jet *inputs; // by slot
     size_t count;
+    uint32_t result;
 } black_box;
 
 static double moved_value(const black_box *box, bool along_curves, double step) {
+    const sinew_frame *frame = &box->frame;
     for (size_t k = 0; k < box->count; k++) {
         const sinew_jet *input = &box->inputs[k];
-        box->moved[k] = input->value + (step == 0 ? 0 : step * (along_curves ? input->curve : input->rate));
+        frame->slots[k] = input->value + (step == 0 ? 0 : step * (along_curves ? input->curve : input->rate));
     }
-    return box->run(box->context, box->moved);
+    frame->node->table->type->update->one[frame->model->dimensions - 1][true](
+        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false});
+    return frame->slots[box->result];
 }
 
 // The first or second central difference along the inputs' rates or curves.
@@ -61,58 +66,62 @@ static sinew_jet jet_of_box(const black_box *box, int order) {
     return jet;
 }
 
-static double run_operation(const void *operation, const double *inputs) {
-    return ((const sinew_operation *)operation)->scalar(inputs[0], inputs[1], inputs[2]);
-}
-
 // ---- Operations ----
 
-static sinew_jet add(sinew_jet a, double sign, sinew_jet b) {
-    return (sinew_jet){a.value + sign * b.value, a.rate + sign * b.rate, a.curve + sign * b.curve, a.size + b.size,
-                       a.moves || b.moves};
+// The first and second partials of one operation, from the table.
+typedef struct sinew_operation_partials {
+    sinew_graph graph;
+    uint32_t firsts[3];
+    sinew_partials seconds;
+    double *values; // by node
+} partials;
+
+static const partials *partials_of(sinew_flow *flow, sinew_opcode opcode) {
+    sinew_arena *build = &flow->model->build;
+    if (flow->partials[opcode]) return flow->partials[opcode];
+    partials made = {.graph = sinew_make_graph(build)};
+    const int arity = sinew_operations[opcode].arity;
+    uint32_t at[3] = {0};
+    for (int k = 0; k < arity; k++) at[k] = sinew_graph_input(&made.graph, (size_t)k);
+    const uint32_t result = sinew_graph_operate(&made.graph, opcode, at[0], at[1], at[2]);
+    for (int k = 0; k < arity; k++) made.firsts[k] = sinew_partial_of(&flow->rules, &made.graph, result, k);
+    made.seconds = sinew_differentiate(&flow->rules, &made.graph, made.firsts, 3, (bool[]){true, true, true});
+    made.values = SINEW_NEW(build, double, made.graph.nodes.count);
+    return flow->partials[opcode] = sinew_duplicate(build, &made, 1, sizeof made);
 }
 
-static sinew_jet multiply(sinew_jet a, sinew_jet b) {
-    return (sinew_jet){a.value * b.value, a.rate * b.value + a.value * b.rate,
-                       a.curve * b.value + 2 * a.rate * b.rate + a.value * b.curve,
-                       a.size * fabs(b.value) + fabs(a.value) * b.size, a.moves || b.moves};
+// What is not there counts for nothing, even beside a rate that is unknown.
+static double product(double a, double b) {
+    return a == 0 || b == 0 ? 0 : a * b;
 }
 
-// f(a), from f and its two derivatives there.
-static sinew_jet chain(sinew_jet a, double value, double slope, double bend) {
-    return (sinew_jet){value, slope * a.rate, slope * a.curve + bend * a.rate * a.rate,
-                       fabs(value) + fabs(slope) * a.size, a.moves};
+// On a kink, the slopes are those of the side that the operands are moving to.
+static void leave_kink(const sinew_jet at[3], double inputs[3]) {
+    const double speed = fmax(fabs(at[0].rate), fabs(at[1].rate));
+    if (!(speed > 0) || (inputs[0] != inputs[1] && inputs[0] != 0)) return;
+    const double moment = (0x1p-40 * fabs(inputs[0]) + 1e-200) / speed;
+    for (size_t k = 0; k < 2; k++) inputs[k] += moment * at[k].rate;
 }
 
-// At a tie, the one that is about to be larger.
-static sinew_jet extreme(sinew_jet a, sinew_jet b, bool largest) {
-    return (a.value != b.value ? a.value > b.value : a.rate > b.rate) == largest ? a : b;
-}
-
-static sinew_jet apply(sinew_opcode opcode, const sinew_jet at[3], int order) {
+static sinew_jet apply(sinew_flow *flow, sinew_opcode opcode, const sinew_jet at[3]) {
     const sinew_operation *operation = &sinew_operations[opcode];
-    const sinew_jet a = at[0], b = at[1];
-    const double value = operation->scalar(a.value, b.value, at[2].value);
-    switch (opcode) {
-    case SINEW_OP_COPY: return a;
-    case SINEW_OP_NEGATE: return add(constant(0), -1, a);
-    case SINEW_OP_ADD: return add(a, 1, b);
-    case SINEW_OP_SUBTRACT: return add(a, -1, b);
-    case SINEW_OP_MULTIPLY: return multiply(a, b);
-    case SINEW_OP_DIVIDE:
-        return multiply(a, chain(b, 1 / b.value, -1 / (b.value * b.value), 2 / (b.value * b.value * b.value)));
-    case SINEW_OP_MIN:
-    case SINEW_OP_MAX: return extreme(a, b, opcode == SINEW_OP_MAX);
-    case SINEW_OP_ABS: return extreme(a, add(constant(0), -1, a), true);
-    case SINEW_OP_SQRT: return chain(a, value, 0.5 / value, -0.25 / (value * a.value));
-    case SINEW_OP_IF: return a.value != 0 ? b : at[2];
-    default: break;
+    double inputs[3] = {at[0].value, at[1].value, at[2].value};
+    sinew_jet jet = constant(operation->scalar(inputs[0], inputs[1], inputs[2]));
+    if (!at[0].moves && !at[1].moves && !at[2].moves) return jet;
+    if (operation->boundary && !operation->jump) leave_kink(at, inputs);
+    const partials *own = partials_of(flow, opcode);
+    sinew_evaluate_graph(&own->graph, 0, inputs, own->values);
+    double size = 0;
+    for (size_t k = 0; k < 3; k++) {
+        const double slope = own->values[own->firsts[k]];
+        jet.rate += product(slope, at[k].rate), jet.curve += product(slope, at[k].curve);
+        size += isfinite(slope) ? fabs(slope) * at[k].size : 0;
     }
-    if (opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT) return (sinew_jet){.value = value, .moves = true};
-    if (sinew_same_text(operation->name, "sin")) return chain(a, value, cos(a.value), -value);
-    if (sinew_same_text(operation->name, "cos")) return chain(a, value, -sin(a.value), -value);
-    double moved[3];
-    return jet_of_box(&(black_box){run_operation, operation, at, moved, 3}, order);
+    for (const sinew_partial *second = own->seconds.items; second < own->seconds.items + own->seconds.count; second++)
+        jet.curve += product(own->values[second->node], product(at[second->result].rate, at[second->input].rate));
+    jet.size = fmax(jet.size, size);
+    jet.moves = true;
+    return jet;
 }
 
 static bool is_linear(sinew_opcode opcode, const sinew_jet at[3]) {
@@ -145,11 +154,9 @@ static sinew_jet jet_of_term(sinew_flow *flow, const sinew_term *term, uint32_t 
     flow->depth++;
     for (size_t k = 0; k < 3 && term->operands[k]; k++) at[k] = jet_of_term(flow, term->operands[k], element, order);
     flow->depth--;
-    if (!at[0].moves && !at[1].moves && !at[2].moves)
-        return constant(sinew_operations[term->opcode].scalar(at[0].value, at[1].value, at[2].value));
-    flow->bent |= !is_linear(term->opcode, at);
+    flow->bent |= (at[0].moves || at[1].moves || at[2].moves) && !is_linear(term->opcode, at);
     flow->chose |= is_choice(term->opcode, at[0], at[1]);
-    return apply(term->opcode, at, order);
+    return apply(flow, term->opcode, at);
 }
 
 static sinew_jet jet_of_reduction(sinew_flow *flow, const sinew_node *node, uint32_t element, int order) {
@@ -158,48 +165,45 @@ static sinew_jet jet_of_reduction(sinew_flow *flow, const sinew_node *node, uint
     for (uint32_t first = node->starts[element], k = first; k < node->starts[element + 1]; k++) {
         sinew_jet item = jet_of_cell(flow, node->sources[k], order);
         flow->chose |= is_choice(node->opcode, total, item);
-        total = k == first ? item : apply(node->opcode, (sinew_jet[3]){total, item}, order);
+        total = k == first ? item : apply(flow, node->opcode, (sinew_jet[3]){total, item});
     }
     return total;
 }
 
-typedef struct update_call {
-    sinew_frame frame;
-    const uint32_t *slots; // of the inputs
-    size_t count;
-    uint32_t result;
-} update_call;
-
-static double run_update(const void *context, const double *inputs) {
-    const update_call *call = context;
-    const sinew_frame *frame = &call->frame;
-    for (size_t k = 0; k < call->count; k++) frame->slots[call->slots[k]] = inputs[k];
-    frame->node->table->type->update->one[frame->model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false});
-    return frame->slots[call->result];
+static sinew_jet jet_of_law(sinew_flow *flow, const sinew_law *law, const sinew_jet *inputs, uint32_t slot) {
+    const uint32_t result = law->results[slot];
+    sinew_jet *jets = SINEW_NEW(&flow->model->scratch, sinew_jet, result + 1);
+    for (size_t k = 0; k <= result; k++) {
+        const sinew_graph_node *node = &law->graph.nodes.items[k];
+        const uint32_t *of = node->operands;
+        jets[k] = node->kind == SINEW_GRAPH_OPERATION
+                      ? apply(flow, node->opcode, (sinew_jet[]){jets[of[0]], jets[of[1]], jets[of[2]]})
+                  : node->kind == SINEW_GRAPH_INPUT ? inputs[node->input]
+                                                    : constant(node->number);
+    }
+    return jets[result];
 }
 
 static sinew_jet jet_of_output(sinew_flow *flow, const sinew_node *node, uint32_t own_row, uint32_t cell, int order) {
     sinew_model *model = flow->model;
-    sinew_arena mark = model->scratch;
-    size_t most = node->table->type->slot_count;
-    sinew_jet *inputs = SINEW_NEW(&model->scratch, sinew_jet, most);
-    uint32_t *slots = SINEW_NEW(&model->scratch, uint32_t, most);
-    update_call call = {.frame = sinew_new_frame(model, node), .slots = slots, .count = 1};
+    const sinew_arena mark = model->scratch;
+    const sinew_law *law = node->table->law;
+    const size_t count = node->table->type->slot_count;
+    sinew_jet *inputs = SINEW_NEW(&model->scratch, sinew_jet, count);
+    uint32_t result = 0;
     inputs[0] = jet_of_cell(flow, SINEW_TIME_CELL, order);
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
         uint32_t row = own_row;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         for (uint32_t component = 0; component < use->width; component++) {
-            uint32_t reached = sinew_cell_of(variable, component, row);
-            if (reached == cell) call.result = use->slot + component;
-            if (use->kind != SINEW_READS) continue;
-            slots[call.count] = use->slot + component;
-            inputs[call.count++] = jet_of_cell(flow, reached, order);
+            const uint32_t reached = sinew_cell_of(variable, component, row);
+            if (reached == cell) result = use->slot + component;
+            if (use->kind == SINEW_READS) inputs[use->slot + component] = jet_of_cell(flow, reached, order);
         }
     }
-    double *moved = SINEW_NEW(&model->scratch, double, most);
-    sinew_jet jet = jet_of_box(&(black_box){run_update, &call, inputs, moved, call.count}, order);
+    const sinew_jet jet = sinew_is_traced(law) && !law->may_iterate
+                              ? jet_of_law(flow, law, inputs, result)
+                              : jet_of_box(&(black_box){sinew_new_frame(model, node), inputs, count, result}, order);
     sinew_rewind(&model->scratch, mark);
     flow->bent = true;
     return jet;
@@ -230,17 +234,16 @@ static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     if (cell < SINEW_FIRST_STATE) return constant(value);
     if (cell < model->states_end) return jet_of_state(flow, cell, order);
     if (cell < model->sums_end) return (sinew_jet){value, NAN, NAN, fabs(value), true};
-    if (!flow->writers.first[cell]) return constant(value);
+    const sinew_cell_writer writer = sinew_writer_of(&flow->writers, cell);
+    const sinew_node *node = writer.node;
+    if (!node) return constant(value);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
 
-    const sinew_writer *writer = &flow->writers.list.items[flow->writers.first[cell] - 1];
-    const sinew_node *node = flow->writers.nodes.items[writer->node];
     if (node->member || node->pairs) return (sinew_jet){value, NAN, NAN, fabs(value), true};
-    uint32_t component = node->width > 1 ? (cell - node->targets[writer->element]) / node->stride : 0;
     flow->depth++;
-    sinew_jet jet = node->table    ? jet_of_output(flow, node, writer->element, cell, order)
-                    : node->starts ? jet_of_reduction(flow, node, writer->element, order)
-                                   : jet_of_term(flow, node->results[component], writer->element, order);
+    sinew_jet jet = node->table    ? jet_of_output(flow, node, writer.element, cell, order)
+                    : node->starts ? jet_of_reduction(flow, node, writer.element, order)
+                                   : jet_of_term(flow, node->results[writer.component], writer.element, order);
     flow->depth--;
     return jet;
 }

@@ -3,6 +3,7 @@
 #ifndef SINEW_EVENT_JET_H
 #define SINEW_EVENT_JET_H
 
+#include "expr/derivative.h"
 #include "model/nodes/writers.h"
 
 typedef struct sinew_jet {
@@ -17,10 +18,12 @@ enum { SINEW_MOST_MET = 4 };
 typedef struct sinew_flow {
     sinew_model *model;
     sinew_writers writers;
-    uint32_t *rates;              // by the cell of a state: that of its derivative
-    double *pushes;               // likewise: what is added to its derivative
-    bool frozen;                  // time stands still, and the pushes alone move the states
-    bool bent;                    // set when a jet is not linear in the states
+    sinew_rules rules;
+    const struct sinew_operation_partials **partials; // by opcode, made when first needed
+    uint32_t *rates;                                  // by the cell of a state: that of its derivative
+    double *pushes;                                   // likewise: what is added to its derivative
+    bool frozen;                                      // time stands still, and the pushes alone move the states
+    bool bent;                                        // set when a jet is not linear in the states
     bool chose;                   // set when a jet follows one of several moving items of a min() or max()
     uint32_t met[SINEW_MOST_MET]; // the first states, or the time, that jets have come to
     size_t met_count;

@@ -105,7 +105,7 @@ static void close_component(ranking *work, uint32_t root) {
 
 static uint32_t level_of(ranking *work, uint32_t tick) {
     vertex *vertices = work->vertices;
-    if (!vertices[work->first_tick + tick].index) enter(work, (sinew_writer){A_TICK, tick, work->first_tick + tick});
+    if (!vertices[work->first_tick + tick].index) enter(work, (sinew_writer){A_TICK, tick, 0, work->first_tick + tick});
     while (work->path.count > 0) {
         visit here = work->path.items[work->path.count - 1];
         if (work->edges.count > here.first_edge) {
@@ -129,7 +129,7 @@ static void number_vertices(ranking *work, uint32_t tick_count) {
         list_act(work, act_of(work, tick));
         for (size_t k = 0; k < work->accesses.count; k++)
             if (work->accesses.items[k].kind == SINEW_WRITES)
-                sinew_add_writer(&work->writers, work->accesses.items[k].cell, A_TICK, tick);
+                sinew_add_writer(&work->writers, work->accesses.items[k].cell, A_TICK, tick, 0);
     }
     work->first_tick = (uint32_t)work->model->cell_count;
     work->vertex_count = work->first_tick + tick_count;

@@ -345,9 +345,9 @@ struct sinew_model {
         bool known;
         double from, to;
     } unbroken;
-    struct sinew_cell_writer *writers; // by cell of a variable, made when first needed
-    struct sinew_triggers *triggers;   // or NULL
-    uint8_t *tick_writes;              // a sinew_tick_write for each cell of a variable, or NULL
+    struct sinew_writers *writers;   // for binding, made when first needed
+    struct sinew_triggers *triggers; // or NULL
+    uint8_t *tick_writes;            // a sinew_tick_write for each cell of a variable, or NULL
 };
 
 struct sinew_module {

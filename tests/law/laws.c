@@ -111,3 +111,26 @@ SINEW_TANGENT(Tie) {
     push(&d->b1.f, decade_of(self->k) * self->k, sub(d->b0.s, d->b1.s));
     push(&d->b1.f, decade_of(self->k) * d->k, sub(self->b0.s, self->b1.s));
 }
+
+SINEW_MODULE(Rubber, "Dry friction between two bodies", INPUT(real, limit, "N", "the most that it holds"),
+             OUTPUT(real, f, "N", "force on b1"), LINK(b0, READ(vec, v), REACT(vec, f, b1)),
+             LINK(b1, READ(vec, v), ADD(vec, f)))
+
+SINEW_UPDATE(Rubber) {
+    const double slip = self->b0.v.x - self->b1.v.x;
+    if (slip > 0)
+        self->f = self->limit;
+    else if (slip < 0)
+        self->f = -self->limit;
+    self->b1.f.x = self->f;
+}
+
+SINEW_MODULE(Tether, "Pulls a body back to within 1 of the origin", INPUT(real, k, "N/m", "stiffness"),
+             OUTPUT(real, pull, "N", "tension"), LINK(body, READ(vec, s), READ(vec, v), ADD(vec, f)))
+
+SINEW_UPDATE(Tether) {
+    const double length = norm(self->body.s);
+    if (length <= 1) return;
+    self->pull = fmax(self->k * (length - 1) + dot(self->body.s, self->body.v) / length, 0);
+    push(&self->body.f, -self->pull / length, self->body.s);
+}

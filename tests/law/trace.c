@@ -7,22 +7,13 @@
 
 extern const sinew_type sinew_type_Wing, sinew_type_Strut, sinew_type_Limiter, sinew_type_Lead, sinew_type_Slit,
     sinew_type_Comb, sinew_type_Halver, sinew_type_Lookup, sinew_type_Rounder, sinew_type_Twofaced, sinew_type_Anchor,
-    sinew_type_Pawl;
+    sinew_type_Pawl, sinew_type_Rubber, sinew_type_Tether;
 
 static sinew_sim *with_laws(const char *settings, const char *modules) {
-    static const sinew_type *const types[] = {&sinew_type_Wing,
-                                              &sinew_type_Strut,
-                                              &sinew_type_Limiter,
-                                              &sinew_type_Lead,
-                                              &sinew_type_Slit,
-                                              &sinew_type_Comb,
-                                              &sinew_type_Halver,
-                                              &sinew_type_Lookup,
-                                              &sinew_type_Rounder,
-                                              &sinew_type_Twofaced,
-                                              &sinew_type_Anchor,
-                                              &sinew_type_Pawl,
-                                              NULL};
+    static const sinew_type *const types[] = {
+        &sinew_type_Wing,   &sinew_type_Strut,  &sinew_type_Limiter, &sinew_type_Lead,    &sinew_type_Slit,
+        &sinew_type_Comb,   &sinew_type_Halver, &sinew_type_Lookup,  &sinew_type_Rounder, &sinew_type_Twofaced,
+        &sinew_type_Anchor, &sinew_type_Pawl,   &sinew_type_Rubber,  &sinew_type_Tether,  NULL};
     sinew_sim *sim = load(format("run: {%s}\nmodules: {%s}\n", settings, modules));
     for (const sinew_type *const *type = types; *type; type++) OK(sim, sinew_register(sim, *type));
     return sim;
@@ -164,5 +155,36 @@ Test(trace, a_narrow_window_is_found_in_a_state_and_in_the_time) {
                              "e: {type: Equations, states: {q: 0}, der: {q: 'sum(slit[*].y)'}}",
                              cases[k][1]));
         NEAR(get(run_to_end(sim), "e.q"), 0.03, 1e-6);
+    }
+}
+
+// The cart's 1 kg m/s is shared among 4 kg. Then 3 N accelerate both, of which the box needs a quarter.
+Test(trace, friction_in_c_sticks_and_shows_what_it_carries) {
+    sinew_sim *sim = run_to_end(with_laws("end: 10", "cart: {type: Body, m: 3, v: 1/3}, box: {type: Body, m: 1},"
+                                                     "rub: {type: Rubber, b0: cart, b1: box, limit: 1},"
+                                                     "push: {type: Force, body: cart, f: 3*(t > 8)}"));
+    NEAR(get(sim, "box.v"), 0.25 + 2 * 0.75, 1e-9);
+    NEAR(get(sim, "rub.f"), 0.75, 1e-12);
+    cr_assert_lt(sinew_get_statistics(sim).steps, 50);
+}
+
+Test(trace, a_law_in_c_and_in_yaml_fires_the_same_events) {
+    const char *const laws[] = {
+        "rope: {type: Tether, body: b, k: k.y}",
+        "rope: {type: Equations, vars: {pull: 'if(abs(b.s) > 1, max(k.y*(abs(b.s) - 1) + b.v*sign(b.s), 0), 0)'}},"
+        "pull: {type: Force, body: b, f: -rope.pull*sign(b.s)}"};
+    uint64_t seed = 15;
+    for (int trial = 0; trial < 8; trial++) {
+        const double stiffness = 50 * pow(100, next_random(&seed)), speed = 1 + 4 * next_random(&seed);
+        sinew_sim *sims[2];
+        for (size_t k = 0; k < 2; k++)
+            sims[k] = run_to_end(
+                with_laws("end: 20", format("k: {type: Equations, vars: {y: %.17g}}, b: {type: Body, m: 1, v: %.17g},"
+                                            "taut: {type: Event, when: rope.pull > 0}, %s",
+                                            stiffness, speed, laws[k])));
+        cr_assert_geq(get(sims[0], "taut.fired"), 3);
+        cr_assert_eq(get(sims[0], "taut.fired"), get(sims[1], "taut.fired"));
+        NEAR(get(sims[0], "taut.time"), get(sims[1], "taut.time"), 1e-5);
+        NEAR((double)sinew_get_statistics(sims[0]).steps / (double)sinew_get_statistics(sims[1]).steps, 1, 0.5);
     }
 }

@@ -1,16 +1,13 @@
 #include "model/bind/blur.h"
 
 #include "model/cells.h"
-#include "model/nodes/trigger.h"
+#include "model/nodes/writers.h"
 
 #include <math.h>
 
 enum { MOST_TERMS = 1000, MOST_SAMPLES = 8 }; // that are followed for one value; a sample may read itself
 
-typedef struct sinew_cell_writer {
-    const sinew_node *wire;
-    uint32_t element, component;
-} writer;
+typedef sinew_cell_writer writer;
 
 typedef struct estimator {
     sinew_binder binder;
@@ -27,18 +24,16 @@ static const sinew_blurred untimely = {.motion = SINEW_UNTIMELY};
 
 // ---- Who writes a cell ----
 
+// A sample counts as the writer of the variable that it sets.
 static void list_writers(sinew_model *model) {
-    writer *writers = model->writers = SINEW_NEW(&model->build, writer, model->variables_end);
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        const sinew_node *node = model->nodes.items[k];
-        for (uint32_t component = 0; node->variable && !node->once && component < node->width; component++)
-            for (uint32_t element = 0; element < node->count; element++)
-                writers[node->targets[element] + component * node->stride] = (writer){node, element, component};
-    }
+    sinew_writers *writers = model->writers = SINEW_NEW(&model->build, sinew_writers, 1);
+    *writers = sinew_find_writers(model, &model->build, false);
     for (size_t k = 0; model->triggers && k < model->triggers->samples.count; k++) {
         const sinew_act *act = model->triggers->samples.items[k];
-        for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++)
-            writers[at->cell] = (writer){at->formula->wire, at->element, at->component};
+        for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++) {
+            const sinew_node *wire = at->formula->wire;
+            writers->first[at->cell] = writers->first[wire->targets[at->element] + at->component * wire->stride];
+        }
     }
 }
 
@@ -47,7 +42,8 @@ static writer writer_of(sinew_model *model, uint32_t cell) {
     if (model->origins[cell] != SINEW_WIRED && !(model->triggers && model->triggers->samples.count > 0))
         return (writer){0};
     if (!model->writers) list_writers(model);
-    return model->writers[cell];
+    const writer found = sinew_writer_of(model->writers, cell);
+    return found.node && found.node->kind == SINEW_WIRE_NODE ? found : (writer){0};
 }
 
 // ---- Loads ----
@@ -72,10 +68,10 @@ static sinew_blurred follow_wire(estimator *work, const uint32_t *cells, bool un
     uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, count);
     for (size_t k = 0; k < count; k++) {
         writer own = cells[k] == SINEW_ZERO_CELL ? first : writer_of(model, cells[k]);
-        if (own.wire != first.wire || own.component != first.component) return untimely;
+        if (own.node != first.node || own.component != first.component) return untimely;
         elements[k] = own.element;
     }
-    return estimate(work, first.wire->results[first.component], &(view){elements, uniform});
+    return estimate(work, first.node->results[first.component], &(view){elements, uniform});
 }
 
 static sinew_blurred estimate_load(estimator *work, const sinew_term *term, const uint32_t *cells, bool uniform) {
@@ -86,12 +82,12 @@ static sinew_blurred estimate_load(estimator *work, const sinew_term *term, cons
     if (cells[first] == SINEW_TIME_CELL || cells[first] == SINEW_HELD_TIME_CELL)
         return (sinew_blurred){SINEW_RUNNING, value, rounding_of(work, value, model->run.start)};
     writer source = writer_of(model, cells[first]);
-    if (source.wire && !source.wire->once) return follow_wire(work, cells, uniform, source);
+    if (source.node && !source.node->once) return follow_wire(work, cells, uniform, source);
 
     for (size_t k = 0; k < count; k++)
         if (cells[k] >= model->variables_end ? term->live : !sinew_holds_still(model, cells[k])) return untimely;
     sinew_blurred sample =
-        source.wire && work->samples++ < MOST_SAMPLES ? follow_wire(work, cells, uniform, source) : untimely;
+        source.node && work->samples++ < MOST_SAMPLES ? follow_wire(work, cells, uniform, source) : untimely;
     if (sample.motion == SINEW_UNTIMELY || !sample.blur) return (sinew_blurred){SINEW_STILL, value, NULL};
     return (sinew_blurred){SINEW_SAMPLED, value, sample.blur};
 }

@@ -1,7 +1,7 @@
 #include "model/nodes/writers.h"
 
-void sinew_add_writer(sinew_writers *writers, uint32_t cell, uint32_t node, uint32_t element) {
-    SINEW_APPEND(writers->arena, writers->list, (sinew_writer){node, element, writers->first[cell]});
+void sinew_add_writer(sinew_writers *writers, uint32_t cell, uint32_t node, uint32_t element, uint32_t component) {
+    SINEW_APPEND(writers->arena, writers->list, (sinew_writer){node, element, component, writers->first[cell]});
     writers->first[cell] = (uint32_t)writers->list.count;
 }
 
@@ -18,9 +18,10 @@ static void add_node(sinew_model *model, sinew_writers *writers, sinew_node *nod
     for (uint32_t element = 0; element < node->count; element++) {
         accesses->count = 0;
         sinew_list_accesses(model, node, element, false, &model->scratch, accesses);
-        for (size_t k = 0; k < accesses->count; k++)
+        for (uint32_t k = 0, component = 0; k < accesses->count; k++)
             if (accesses->items[k].kind == SINEW_WRITES || (sums && accesses->items[k].kind == SINEW_ADDS))
-                sinew_add_writer(writers, accesses->items[k].cell, (uint32_t)writers->nodes.count - 1, element);
+                sinew_add_writer(writers, accesses->items[k].cell, (uint32_t)writers->nodes.count - 1, element,
+                                 component++);
     }
 }
 

@@ -89,7 +89,7 @@ static uint32_t signal_of_items(expansion *work, sinew_opcode opcode, const uint
     return sinew_operation_signal(work->signals, SINEW_OP_IF, leads, a, b);
 }
 
-static uint32_t signal_of_writer(expansion *work, sinew_writer writer, uint32_t cell) {
+static uint32_t signal_of_writer(expansion *work, sinew_writer writer) {
     const sinew_node *node = work->writers.nodes.items[writer.node];
     if (node->starts) {
         const uint32_t *start = &node->starts[writer.element];
@@ -101,8 +101,7 @@ static uint32_t signal_of_writer(expansion *work, sinew_writer writer, uint32_t 
         *(*source = SINEW_NEW(&work->signals->model->scratch, sinew_switched, 1)) =
             sinew_source_of_wire(work->all, node);
     const instance own = instance_of(work, *source, writer.element);
-    const uint32_t component = node->width > 1 ? (cell - node->targets[writer.element]) / node->stride : 0;
-    return signal_of_node(work, &own, (*source)->pieces.results[component]);
+    return signal_of_node(work, &own, (*source)->pieces.results[writer.component]);
 }
 
 static uint32_t signal_of_cell(expansion *work, uint32_t cell) {
@@ -117,7 +116,7 @@ static uint32_t signal_of_cell(expansion *work, uint32_t cell) {
     const uint32_t first = work->writers.first[cell];
     if (!first) return sinew_cell_signal(work->signals, cell);
     if (!work->cell_signals[cell])
-        work->cell_signals[cell] = signal_of_writer(work, work->writers.list.items[first - 1], cell) + 1;
+        work->cell_signals[cell] = signal_of_writer(work, work->writers.list.items[first - 1]) + 1;
     return work->cell_signals[cell] - 1;
 }
 
