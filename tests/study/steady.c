@@ -255,6 +255,21 @@ Test(steady, a_switch_joins_a_part) {
     NEAR(get(sim, "b.x"), log(2), 1e-6);
 }
 
+// The Jacobian leaves out a mean of over 600.
+Test(steady, a_sum_too_wide_for_the_jacobian_changes_no_answer) {
+    const struct {
+        const char *equations;
+        double x;
+    } cases[] = {{"states: {x: 0}, der: {x: '2*mean(e[*].x) - x - x^3'}", 1},
+                 {"states: {x: 2*(i % 2)}, der: {x: '1e6*(mean(e[*].x) - x)'}", 1},
+                 {"states: {x: 0}, der: {x: '1e4*(mean(e[*].x) - x) + 1e-3*(1 - x^3)'}", 1},
+                 {"states: {x: 0, v: 2*(i % 2)}, der: {x: v, v: '100*(mean(e[*].x) - x) - 0.1*v'}", 10}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++)
+        for (int count = 20; count < 1000; count += 590)
+            NEAR(get(settled(1, format("  e: {type: Equations, count: %d, %s}", count, cases[k].equations)), "e[0].x"),
+                 cases[k].x, 1e-5);
+}
+
 Test(steady, takes_components_too) {
     sinew_sim *sim = load("run: {end: 1}\ncomponents:\n  Lag: {params: {u: 0}, states: {y: 0}, der: {y: u - y}}\n"
                           "modules:\n  a: {type: Lag, u: 3}\n  b: {type: Lag, u: a.y^2}");

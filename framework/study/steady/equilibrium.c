@@ -5,7 +5,7 @@
 
 enum { PROJECTIONS = 4 };
 
-static const double NEUTRAL_STEP = 1e12, NOTICEABLE = 1e-3;
+static const double NEUTRAL_STEP = 1e12, NOTICEABLE = 1e-3, NUDGE = 1e-6;
 
 static void check_fixed_bodies(const sinew_search *search) {
     const sinew_frozen *frozen = search->frozen;
@@ -74,8 +74,8 @@ static double size_of_kind(const sinew_search *search, const sinew_subsystem *pa
 }
 
 // A very long implicit step lets through only what lies along the neutral modes. This marks the active parts in which
-// a `share` of the vector comes through, and stays, in the states of one kind.
-static void find_neutral(sinew_search *search, double *vector, int kind, double share, bool *found) {
+// some of the vector comes through, and stays, in the states of one kind.
+static void find_neutral(sinew_search *search, double *vector, int kind, bool *found) {
     double(*sizes)[2] = sinew_take(&search->frozen->model->scratch, search->part_count, sizeof *sizes);
     for (int round = 0; round <= PROJECTIONS; round++) {
         if (round > 0) sinew_solve_search(search, vector);
@@ -84,7 +84,7 @@ static void find_neutral(sinew_search *search, double *vector, int kind, double 
             const double size = size_of_kind(search, part, vector, kind);
             if (round == 0) own[0] = fmax(size, NOTICEABLE * sinew_relative_size(search, part, vector));
             if (round == PROJECTIONS)
-                found[part - search->parts] |= size > share * own[0] && fabs(size - own[1]) < 0.01 * size;
+                found[part - search->parts] |= size > NOTICEABLE * own[0] && fabs(size - own[1]) < 0.01 * size;
             own[1] = size;
         }
     }
@@ -101,12 +101,12 @@ static bool factor_long_step(sinew_search *search, double step) {
 // Those whose speed at `from` would carry them somewhere else, where the model's own drag would stop them.
 static void find_coasting(sinew_search *search, const double *from, bool *found) {
     EACH_PART(search, part)
-        part->active = !part->is_partial && part->outcome != SINEW_DIED_DOWN &&
-                       size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
+        part->active =
+            !part->is_heap && part->outcome != SINEW_DIED_DOWN && size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
     if (!factor_long_step(search, SINEW_LONG_STEP)) return;
     for (size_t k = 0; k < search->count; k++)
         search->move[k] = search->frozen->kinds[k] == SINEW_VELOCITY ? from[k] : 0;
-    find_neutral(search, search->move, SINEW_POSITION, NOTICEABLE, found);
+    find_neutral(search, search->move, SINEW_POSITION, found);
 }
 
 // A conserved sum gets nothing from the slopes anywhere. So if those at `from`, or half way from there, drive a neutral
@@ -115,7 +115,7 @@ static void find_coasting(sinew_search *search, const double *from, bool *found)
 static void find_dependent(sinew_search *search, const double *from, int kind, bool *found) {
     EACH_PART(search, part) {
         EACH_STATE(part, k) search->move[k] = from[k] - search->states[k];
-        part->active = !part->is_partial && !part->turns && !part->slips &&
+        part->active = !part->is_heap && !part->turns && !part->slips &&
                        (kind == SINEW_POSITION ? part->coasts : size_of_kind(search, part, search->scales, kind) > 0) &&
                        sinew_relative_size(search, part, search->move) > NOTICEABLE;
     }
@@ -124,11 +124,24 @@ static void find_dependent(sinew_search *search, const double *from, int kind, b
         for (size_t k = 0; k < search->count; k++)
             search->trial[k] = half ? (from[k] + search->states[k]) / 2 : from[k];
         sinew_frozen_slopes(search->frozen, search->trial, search->move);
-        find_neutral(search, search->move, kind, NOTICEABLE, found);
+        find_neutral(search, search->move, kind, found);
     }
 }
 
 // ---- The whole search ----
+
+// Without whole factors no pivot tells of a ridge, so a part that starts exactly at rest is moved as its own slopes
+// would move it from somewhere near, and then followed.
+static void unbalance(sinew_search *search, double *from) {
+    EACH_PART(search, part) {
+        const bool still =
+            part->is_partial && part->needs_path && sinew_relative_size(search, part, search->slopes) == 0;
+        EACH_STATE(part, k) search->move[k] = still * NUDGE * (1 + sinew_scatter(k_at)) / search->weights[k];
+    }
+    sinew_multiply_search(search, search->move, search->move);
+    EACH_PART(search, part)
+        EACH_STATE(part, k) from[k] = search->states[k] += search->move[k] / part->rate;
+}
 
 // Where the motion has not died down, damping starts from where that began. Notes in `from` where it does start.
 static void follow(sinew_search *search, double *from) {
@@ -156,6 +169,7 @@ static void find_equilibrium(void *context) {
     double *from = sinew_duplicate(&model->scratch, search->start, search->count, sizeof(double));
     find_who_needs_path(search);
     activate(search, NULL);
+    unbalance(search, from);
     follow(search, from);
     activate(search, NULL);
     sinew_lay_out_search(search);

@@ -1,5 +1,5 @@
 // Each part's own motion, with the time held still, by the extrapolated midpoint rule. Where the part is stiff the rule
-// is linearly implicit (Bader and Deuflhard), and an incomplete or old Jacobian costs steps but no accuracy.
+// is linearly implicit (Bader and Deuflhard).
 #include "plan/group.h"
 #include "study/steady/search.h"
 
@@ -55,7 +55,7 @@ static void take_midpoint_steps(follower *work, int count) {
             const double step = journey_of(work, part)->step / count;
             EACH_STATE(part, k) move[k] = step * slopes[k] - change[k];
         }
-        if (work->implicit) sinew_solve_linear(&search->linear, move);
+        if (work->implicit) sinew_solve_search(search, move);
         EACH_ACTIVE(search, part)
             EACH_STATE(part, k) {
                 change[k] = (substep < count ? change[k] : 0) + gain * move[k];
@@ -113,13 +113,15 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
 static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
     sinew_search *search = work->search;
     const double *best = work->table[LEVELS - 1], *next_best = work->table[LEVELS - 2];
+    const double tolerance = fmin(TOLERANCE, search->frozen->solver.rtol / 10) + 1e-13;
     double error = 0;
     EACH_STATE(part, k) {
         const double after = search->trial[k] = search->states[k] + best[k];
         const double size = fmax(fabs(after), fabs(search->states[k])) + 1e-3 / search->weights[k];
-        error = fmax(error, isfinite(after) ? fabs(best[k] - next_best[k]) / size : INFINITY);
+        const double rounding = way->implicit * 1e-15 * way->step * search->terms[k];
+        error = fmax(error, isfinite(after) ? fabs(best[k] - next_best[k]) / (tolerance * size + rounding) : INFINITY);
     }
-    error /= fmin(TOLERANCE, search->frozen->solver.rtol / 10) + 1e-13;
+
     way->work += work_of(part, way->implicit);
     if (error <= 1) {
         sinew_place_part(search, part, search->trial);

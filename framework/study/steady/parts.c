@@ -2,11 +2,12 @@
 // plan touches: the Jacobian's pattern would miss a switch, whose derivative is zero, and a sum that is too wide for
 // it. What does not move, such as a shared anchor, joins nothing.
 #include "model/cells.h"
+#include "model/nodes/pairs.h"
 #include "model/table.h"
 #include "plan/group.h"
 #include "study/steady/search.h"
 
-enum { READ_BY_WIRE = 1, READ_WIDELY = 2 };
+enum { READ_BY_WIRE = 1, READ_WIDELY = 2, IN_HEAP = 4 };
 
 // A forest of the cells that move, in which 0 is none of them.
 typedef struct forest {
@@ -61,10 +62,12 @@ static void join_passes(forest *work, const sinew_passes *passes, bool complete)
             const size_t element = sinew_pass_element(pass, k);
             if (!is_needed(work, node, element)) continue;
             const size_t width = node->member   ? sinew_group_width(node, element)
+                                 : node->pairs  ? node->pairs->column_length
                                  : node->starts ? node->starts[element + 1] - node->starts[element]
                                                 : 0;
-            join_accesses(work, (node->kind == SINEW_WIRE_NODE) * READ_BY_WIRE +
-                                    (!complete && width > SINEW_WIDEST_STEADY_ROW) * READ_WIDELY);
+            const bool wide = !complete && width > SINEW_WIDEST_STEADY_ROW;
+            join_accesses(work, (node->terms.count > 0) * READ_BY_WIRE +
+                                    wide * (READ_WIDELY + (node->member != NULL) * IN_HEAP));
         }
 }
 
@@ -87,7 +90,7 @@ static void describe(sinew_search *search, sinew_subsystem *part, size_t state, 
     part->turns |= velocity && frozen->partners[state] == state;
     part->slips |= variable->table->type && *variable->table->type->step_limit;
     part->is_solid |= variable->field.shape == SINEW_VEC;
-    part->is_heap = part->is_solid && part->is_partial;
+
     if (frozen->kinds[state] == SINEW_POSITION) part->reach = fmax(part->reach, fabs(search->start[state]));
     search->part_of[state] = part;
     search->variables[state] = variable->cell;
@@ -125,8 +128,11 @@ void sinew_find_subsystems(sinew_search *search) {
         if (!variables[k]) continue;
         const uint32_t root = root_of(&work, cell), marks = work.marks[root];
         if (root == cell)
-            *next = (sinew_subsystem){
-                .has_wires = marks & READ_BY_WIRE, .is_partial = marks & READ_WIDELY, .rate = 1, .reach = 1};
+            *next = (sinew_subsystem){.has_wires = marks & READ_BY_WIRE,
+                                      .is_partial = marks & READ_WIDELY,
+                                      .is_heap = marks & IN_HEAP,
+                                      .rate = 1,
+                                      .reach = 1};
         describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k, variables[k]);
     }
     uint32_t *states = SINEW_NEW(&model->build, uint32_t, search->count);

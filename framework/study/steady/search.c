@@ -5,7 +5,7 @@
 
 enum { POWER_ITERATIONS = 4 };
 
-static const double INCREMENT = 0x1p-24;
+static const double INCREMENT = 0x1p-24, CENTRAL_INCREMENT = 0x1p-16;
 static const double NO_SCALE = 1e-3;    // stands in while nothing has moved a state from zero
 static const double LEAST_SHARE = 1e-3; // of what the terms in its slope would move a state: the least scale
 
@@ -86,19 +86,25 @@ void sinew_scatter_part(const sinew_search *search, const sinew_subsystem *part,
 
 // ---- Derivatives ----
 
-void sinew_multiply_search(sinew_search *search, const double *vector, double *product) {
+// Makes a `share` of the product the difference over a move of this relative size.
+static void add_difference(sinew_search *search, const double *vector, double size, double share, double *product) {
     sinew_solver *solver = &search->frozen->solver;
     double *near = search->jacobian.near;
     sinew_set_states(solver, search->states);
     EACH_ACTIVE(search, part) {
-        const double distance = INCREMENT / (sinew_relative_size(search, part, vector) + DBL_MIN);
+        const double distance = size / (sinew_relative_size(search, part, vector) + DBL_MIN);
         EACH_STATE(part, k) solver->states[k] += distance * vector[k];
     }
     sinew_frozen_slopes(search->frozen, solver->states, near);
     EACH_ACTIVE(search, part) {
-        const double gain = sinew_relative_size(search, part, vector) / INCREMENT;
-        EACH_STATE(part, k) product[k] = gain * (near[k] - search->slopes[k]);
+        const double gain = sinew_relative_size(search, part, vector) / size;
+        EACH_STATE(part, k)
+            product[k] = (share < 1 ? (1 - share) * product[k] : 0) + share * gain * (near[k] - search->slopes[k]);
     }
+}
+
+void sinew_multiply_search(sinew_search *search, const double *vector, double *product) {
+    add_difference(search, vector, INCREMENT, 1, product);
 }
 
 // Power iteration, from the last answer and a little of everything. An oscillation trades position for velocity, so
@@ -174,9 +180,11 @@ void sinew_factor_search(sinew_search *search) {
     }
 }
 
+// Long steps magnify the error of a difference, so this one is central.
 static void multiply_partial(void *context, const double *vector, double *product) {
     sinew_search *search = context;
-    sinew_multiply_search(search, vector, product);
+    add_difference(search, vector, CENTRAL_INCREMENT, 1, product);
+    add_difference(search, vector, -CENTRAL_INCREMENT, 0.5, product);
     for (size_t k = 0; k < search->count; k++)
         product[k] = is_active(search, k) && search->part_of[k]->is_partial
                          ? vector[k] - search->part_of[k]->step * product[k]
@@ -188,16 +196,18 @@ void sinew_solve_search(sinew_search *search, double *vector) {
     const sinew_arena mark = search->frozen->model->scratch;
     const double *given = NULL;
     EACH_ACTIVE(search, part)
-        if (part->is_partial && !given)
+        if (part->is_partial && part->step > 0 && !given)
             given = sinew_duplicate(&search->frozen->model->scratch, vector, search->count, sizeof *vector);
     sinew_solve_linear(&search->linear, vector);
     EACH_ACTIVE(search, part) {
-        if (!part->is_partial) continue;
+        if (!part->is_partial || part->step == 0) continue;
         if (!search->krylov.linear) sinew_make_krylov(&search->krylov, &search->linear, multiply_partial, search);
         double *own = SINEW_NEW(&search->frozen->model->scratch, double, search->count);
         EACH_STATE(part, k) own[k] = given[k];
+        // A wide sum adds few directions, so there accuracy is cheap.
+        const double share = search->linear.sparse.complete && !part->is_heap ? 1e-8 : 1e-4;
         const bool solved =
-            sinew_solve_krylov(&search->krylov, search->weights, 1e-4 * sinew_relative_size(search, part, own), own);
+            sinew_solve_krylov(&search->krylov, search->weights, share * sinew_relative_size(search, part, own), own);
         EACH_STATE(part, k) vector[k] = solved ? own[k] : NAN;
     }
     sinew_rewind(&search->frozen->model->scratch, mark);
