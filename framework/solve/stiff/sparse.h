@@ -4,8 +4,8 @@
 // which is stored as two dense panels by columns: its part of L, and its part of U transposed. U's panels follow all of
 // L's in the opposite order, so that a solve reads straight through the memory.
 //
-// This is kept in place of KLU, which has no supernodes. On the cloths and lattices of `tools/dev bench stiff` it
-// factors 7 to 40 times as fast and solves 3 to 16 times as fast; on the rod, factors and solves together are level.
+// This is kept in place of KLU, which has no supernodes: on cloths and lattices it factors 7 to 40 times as fast, and
+// solves 3 to 16 times as fast. On a rod KLU factors faster but solves slower, which over a run gains nothing.
 #ifndef SINEW_SOLVE_STIFF_SPARSE_H
 #define SINEW_SOLVE_STIFF_SPARSE_H
 
