@@ -143,7 +143,7 @@ static void number_vertices(ranking *work, uint32_t tick_count) {
 void sinew_rank_ticks(sinew_model *model) {
     sinew_cue *ticks = model->triggers->ticks.items;
     uint32_t count = (uint32_t)model->triggers->ticks.count;
-    if (count < 2) return;
+    if (count < 2 || model->whole) return; // an island keeps the ranks of the whole
     sinew_arena mark = model->scratch;
     ranking work = {.model = model, .writers = sinew_find_writers(model, &model->scratch, true)};
     number_vertices(&work, count);

@@ -1,5 +1,6 @@
 // From parts to islands.
 #include "base/hash.h"
+#include "base/machine.h"
 #include "base/sort.h"
 #include "island/partition.h"
 #include "model/hooks/following.h"
@@ -16,11 +17,15 @@ enum {
     ROUGH_PARTS = 8,
     SMOOTH_WEIGHT = 4096,
     MOST_ISLANDS = 4096, // roughly; beyond that they grow
-    MOST_KINDS = 32,     // beyond that, modules that were written one by one are alike if their types are
 };
 
+// Parts are alike if they are of the same arrays. If that makes too many kinds, as among modules that were written one
+// by one, the same types and formulas will do; and failing that, anything.
+enum { BY_ARRAYS, BY_FORM, BY_NOTHING, LIKENESS_COUNT };
+static const size_t most_kinds[LIKENESS_COUNT] = {32, 1024, SIZE_MAX};
+
 typedef struct part {
-    uint64_t kind, loose_kind; // hashes of its arrays, and of their types
+    uint64_t kinds[LIKENESS_COUNT]; // hashes
     size_t weight;
     uint32_t island;
     bool rough, is_source;
@@ -42,11 +47,11 @@ static bool sees_every_step(const sinew_array *array) {
 }
 
 // A user's module that sets the step or is told of each one is promised those of the whole model. One that reads probes
-// as it runs may read anything, and run_before orders whole arrays.
+// as it runs may read anything.
 static bool is_divisible(const sinew_model *model) {
     if (model->triggers && model->triggers->step_settings.count > 0) return false;
     for (size_t id = 1; id < model->arrays.count; id++)
-        if (model->arrays.items[id]->order_cell || sees_every_step(model->arrays.items[id])) return false;
+        if (sees_every_step(model->arrays.items[id])) return false;
     for (size_t k = 0; k < model->followings.count; k++)
         if (!model->followings.items[k]->module.array->type->built_in) return false;
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
@@ -55,6 +60,12 @@ static bool is_divisible(const sinew_model *model) {
             if (sinew_hook_of(type, SINEW_ON_STEP) || sinew_hook_of(type, SINEW_ON_TICK)) return false;
         }
     return true;
+}
+
+static bool has_room(const sinew_model *model) {
+    static const double copies = 3, always_available = 256e6;
+    const double bytes = copies * model->bytes_needed;
+    return bytes < always_available || bytes < (double)sinew_machine_memory();
 }
 
 static bool is_one_part(const sinew_work *work) {
@@ -95,6 +106,26 @@ static void mark_switches(const sinew_work *work, sinew_plan *plan) {
     sinew_rewind(&work->model->scratch, mark);
 }
 
+static void count_in(const batching *job, part *own, uint32_t vertex) {
+    own->rough |= (job->work->traits[vertex] & SINEW_ROUGH) != 0;
+    own->weight++;
+}
+
+static void describe_elements(const batching *job, size_t index) {
+    const sinew_node *node = job->work->nodes.items[index];
+    uint64_t form = sinew_mix(node->kind, node->width);
+    for (size_t k = 0; k < node->terms.count; k++) {
+        const sinew_term *term = node->terms.items[k];
+        form = sinew_mix(form, term->kind == SINEW_OPERATION ? 2 + term->opcode : term->kind == SINEW_LOAD);
+    }
+    for (uint32_t vertex = job->work->node_firsts[index]; vertex < job->work->node_firsts[index + 1]; vertex++) {
+        part *own = part_at(job, vertex);
+        if (!own) continue;
+        own->kinds[BY_FORM] += form;
+        count_in(job, own, vertex);
+    }
+}
+
 static void describe_rows(const batching *job, const sinew_table *table) {
     const uint64_t type = sinew_mix_text(0, table->name);
     for (size_t k = 0; k < table->arrays.count; k++) {
@@ -103,8 +134,9 @@ static void describe_rows(const batching *job, const sinew_table *table) {
             const uint32_t row = sinew_vertex_of(job->work, array, element);
             part *own = part_at(job, row);
             if (!own) continue;
-            own->kind += sinew_mix(0, array->id);
-            own->loose_kind |= UINT64_C(1) << type % 64;
+            own->kinds[BY_ARRAYS] += sinew_mix(0, array->id);
+            own->kinds[BY_FORM] += type;
+            count_in(job, own, row);
         }
     }
 }
@@ -119,24 +151,19 @@ static void describe_parts(batching *job, const sinew_readings *readings) {
         *index = (uint32_t)job->parts.count;
     }
     for (size_t k = 0; k < model->tables.count; k++) describe_rows(job, model->tables.items[k]);
-    for (uint32_t vertex = 0; vertex < work->count; vertex++) {
-        part *own = part_at(job, vertex);
-        if (own) own->rough |= (work->traits[vertex] & SINEW_ROUGH) != 0, own->weight++;
-    }
+    for (size_t k = 0; k < work->nodes.count; k++) describe_elements(job, k);
     for (const sinew_reading_of_source *each = readings->items; each < readings->items + readings->count; each++) {
         part *reader = &job->parts.items[job->part_of[each->reader] - 1];
-        reader->kind += sinew_mix(1, each->source);
-        reader->loose_kind += sinew_mix(1, each->source);
+        for (int k = 0; k < BY_NOTHING; k++) reader->kinds[k] += sinew_mix(1, each->source);
         job->parts.items[job->part_of[each->source] - 1].is_source = true;
     }
 }
 
 // Returns how many kinds there are. Sources come first.
-static size_t sort_parts(const batching *job, bool loosely, sinew_keyed *order) {
+static size_t sort_parts(const batching *job, int likeness, sinew_keyed *order) {
     for (uint32_t k = 0; k < job->parts.count; k++) {
         const part *own = &job->parts.items[k];
-        order[k] =
-            (sinew_keyed){own->is_source ? 0 : sinew_mix(own->rough, loosely ? own->loose_kind : own->kind) | 1, k};
+        order[k] = (sinew_keyed){own->is_source ? 0 : sinew_mix(own->rough, own->kinds[likeness]) | 1, k};
     }
     sinew_sort(job->scratch, order, job->parts.count);
     size_t kinds = 1;
@@ -155,7 +182,9 @@ static double share_of(const part *own) {
 static void fill_islands(const batching *job) {
     sinew_partition *made = job->made;
     sinew_keyed *order = SINEW_NEW(job->scratch, sinew_keyed, job->parts.count);
-    if (sort_parts(job, false, order) > MOST_KINDS) sort_parts(job, true, order);
+    size_t kinds = 0;
+    for (int likeness = 0; (kinds = sort_parts(job, likeness, order)) > most_kinds[likeness];) likeness++;
+    if (kinds == 1 && !job->parts.items->rough) return; // the whole has the same lanes and threads, with no copy
     double total = 0, filled = 0;
     for (size_t k = 0; k < job->parts.count; k++) total += fmin(share_of(&job->parts.items[k]), 1);
     const double room = exp2(ceil(log2(fmax(total / MOST_ISLANDS, 1))));
@@ -177,7 +206,7 @@ sinew_partition sinew_make_partition(sinew_plan *plan) {
     if (!is_divisible(model)) return made;
     sinew_work *work = &made.work;
     *work = sinew_list_work(model);
-    if (is_one_part(work)) return made;
+    if (is_one_part(work) || !has_room(model)) return made;
     sinew_connect_work(work);
     const sinew_readings readings = sinew_find_parts(work);
     if (is_one_part(work)) return made;
@@ -186,7 +215,7 @@ sinew_partition sinew_make_partition(sinew_plan *plan) {
     mark_switches(work, plan);
     describe_parts(&job, &readings);
     fill_islands(&job);
-    if (made.islands.count == 1) return (sinew_partition){0};
+    if (made.islands.count < 2) return (sinew_partition){0};
     made.island_of = SINEW_NEW(&model->scratch, uint32_t, work->row_count);
     for (uint32_t row = 0; row < work->row_count; row++) {
         if (!(work->traits[row] & SINEW_HAS_MEMORY)) continue;

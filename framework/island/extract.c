@@ -4,6 +4,8 @@
 #include "model/hooks/instants.h"
 #include "model/table.h"
 
+#include <sinew/elementary.h>
+
 enum { ROWS_IN_TILE = 256 };
 
 // Some of the island's vertices, which belong to one table or node.
@@ -238,16 +240,16 @@ static void fill_variable(sinew_extractor *job, const sinew_variable *from, run 
     sinew_variable *variable = job->tables[from->table->id]->variables.items[from->index];
     for (uint32_t component = 0; component < variable->width; component++)
         for (uint32_t row = 0; row < rows.count; row++) {
-            const sinew_twin cell = {sinew_cell_of(variable, component, row),
-                                     sinew_cell_of(from, component, item_of(rows, row))};
-            const sinew_tick_write write = sinew_tick_write_of(whole, cell.whole);
-            pair_cells(job, cell.own, cell.whole);
-            island->origins[cell.own] = whole->origins[cell.whole];
-            if (write) sinew_note_tick_write(island, variable, cell.own, write);
-            if (from->field.role == SINEW_STATE || sinew_is_held(job->work, from, cell.whole))
-                SINEW_APPEND(&island->build, *(from->hidden ? &map->hidden : &map->shown), cell);
-            else if (sinew_is_writable(whole, from, cell.whole))
-                SINEW_APPEND(&island->build, map->given, cell);
+            const uint32_t own = sinew_cell_of(variable, component, row),
+                           cell = sinew_cell_of(from, component, item_of(rows, row));
+            const sinew_tick_write write = sinew_tick_write_of(whole, cell);
+            pair_cells(job, own, cell);
+            island->origins[own] = whole->origins[cell];
+            if (write) sinew_note_tick_write(island, variable, own, write);
+            if (from->field.role == SINEW_STATE || sinew_is_held(job->work, from, cell))
+                SINEW_APPEND(&job->whole->scratch, *(from->hidden ? &map->hidden : &map->shown), own);
+            else if (sinew_is_writable(whole, from, cell))
+                SINEW_APPEND(&job->whole->scratch, map->given, own);
         }
 }
 
@@ -255,12 +257,18 @@ static void fill_variables(sinew_extractor *job, const sinew_table *whole, run r
     for (size_t k = 0; k < whole->variables.count; k++) fill_variable(job, whole->variables.items[k], rows, map);
 }
 
+static void lay_out(sinew_extractor *job) {
+    sinew_lay_out(job->island);
+    const size_t count = job->island->cell_count, room = count + count / 4;
+    job->origins = (sinew_indices){SINEW_NEW(&job->whole->scratch, uint32_t, room), count, room};
+}
+
 // Returns how many of the vertices are rows.
 static size_t add_tables(sinew_extractor *job, sinew_island_map *map) {
     const sinew_work *work = job->work;
     size_t next = 0;
     for (int pass = 0; pass < 2; pass++) {
-        if (pass == 1) sinew_lay_out(job->island);
+        if (pass == 1) lay_out(job);
         for (next = 0; next < job->vertices.count && job->vertices.items[next].key < work->row_count;) {
             const uint32_t id = sinew_row_at(work, (uint32_t)job->vertices.items[next].key).table;
             const run rows = run_at(job, next, work->table_firsts[id], work->table_firsts[id + 1]);
@@ -436,8 +444,8 @@ static void add_curves(sinew_model *island, sinew_island_map *map) {
     for (sinew_island_input *input = map->inputs.items; input < map->inputs.items + map->inputs.count; input++) {
         if (!input->curve) continue;
         input->curve = first + next;
-        island->cells[input->curve + SINEW_COEFFICIENTS * count] = island->cells[input->cell.own];
-        targets[next++] = input->cell.own;
+        island->cells[input->curve + SINEW_COEFFICIENTS * count] = island->cells[input->cell];
+        targets[next++] = input->cell;
     }
     const sinew_binder binder = {.model = island,
                                  .mode = SINEW_FOR_WIRE,
@@ -460,19 +468,23 @@ static void add_curves(sinew_model *island, sinew_island_map *map) {
 static void sort_loose_cells(const sinew_extractor *job, sinew_island_map *map) {
     sinew_model *island = job->island;
     for (uint32_t own = island->variables_end; own < job->origins.count; own++) {
-        const sinew_twin cell = {own, job->origins.items[own]};
-        if (!cell.whole || cell.whole >= job->whole->variables_end || job->work->writers[cell.whole]) continue;
-        const sinew_variable *variable = sinew_variable_at(job->whole, cell.whole);
+        const uint32_t cell = job->origins.items[own];
+        if (!cell || cell >= job->whole->variables_end || job->work->writers[cell]) continue;
+        const sinew_variable *variable = sinew_variable_at(job->whole, cell);
         const bool is_state = variable->field.role == SINEW_STATE;
         map->curve_stride += is_state;
-        if (is_state || sinew_is_held(job->work, variable, cell.whole))
-            SINEW_APPEND(
-                &island->build, map->inputs,
-                (sinew_island_input){
-                    cell, job->partition->island_of[sinew_row_holding(job->work, variable, cell.whole)], is_state});
+        if (is_state || sinew_is_held(job->work, variable, cell))
+            SINEW_APPEND(&island->build, map->inputs,
+                         (sinew_island_input){
+                             own, job->partition->island_of[sinew_row_holding(job->work, variable, cell)], is_state});
         else
-            SINEW_APPEND(&island->build, map->given, cell);
+            SINEW_APPEND(&job->whole->scratch, map->given, own);
     }
+}
+
+static void keep(sinew_arena *build, sinew_indices *list) {
+    *list = (sinew_indices){sinew_duplicate(build, list->items, list->count, sizeof *list->items), list->count,
+                            list->count};
 }
 
 sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_model *island) {
@@ -490,11 +502,13 @@ sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_
     gather_vertices(job, &job->partition->islands.items[index].rows);
     add_nodes(job, add_tables(job, &map));
     for (size_t own = 0; own < job->origins.count; own++)
-        if (job->origins.items[own]) island->cells[own] = whole->cells[job->origins.items[own]];
+        if (sinew_bits_of(whole->cells[job->origins.items[own]])) // a column of zeros takes no memory
+            island->cells[own] = whole->cells[job->origins.items[own]];
     sinew_extract_triggers(job);
     sort_loose_cells(job, &map);
     if (map.curve_stride > 0) add_curves(island, &map);
 
+    keep(&island->build, &map.shown), keep(&island->build, &map.hidden), keep(&island->build, &map.given);
     map.origins = SINEW_NEW(&island->build, uint32_t, island->cell_count);
     for (size_t own = 0; own < job->origins.count; own++)
         if (job->origins.items[own]) job->cells[map.origins[own] = job->origins.items[own]] = 0;

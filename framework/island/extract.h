@@ -8,26 +8,20 @@
 #include "base/sort.h"
 #include "island/partition.h"
 
-typedef struct sinew_twin {
-    uint32_t own, whole; // cells
-} sinew_twin;
-
-typedef SINEW_LIST_OF(sinew_twin) sinew_twins;
-
 // A followed state is a polynomial in s = (t - from)*rate. These are its cells, with the lowest coefficient first.
 enum { SINEW_FROM, SINEW_RATE, SINEW_COEFFICIENTS, SINEW_CURVE_DEGREE = 8, SINEW_CURVE_SIZE = 11 };
 
 typedef struct sinew_island_input {
-    sinew_twin cell;
+    uint32_t cell;
     uint32_t source; // an island
     uint32_t curve;  // the first of those cells, which lie `curve_stride` apart; 0 for a held value
 } sinew_island_input;
 
 typedef struct sinew_island_map {
-    uint32_t *origins;  // by cell: the whole's, or 0
-    sinew_twins shown;  // its memory that observers can read
-    sinew_twins hidden; // the rest of its memory
-    sinew_twins given;  // the constants that a program may write
+    uint32_t *origins;    // by cell: the whole's, or 0
+    sinew_indices shown;  // its memory that observers can read
+    sinew_indices hidden; // the rest of its memory
+    sinew_indices given;  // the constants that a program may write
     SINEW_LIST_OF(sinew_island_input) inputs;
     uint32_t curve_stride;
 } sinew_island_map;

@@ -89,7 +89,6 @@ static sinew_act *own_act(const sinew_extractor *job, sinew_act **acts, const si
 static sinew_cue own_cue(const sinew_extractor *job, sinew_act **acts, sinew_cue cue) {
     cue.act = own_act(job, acts, cue.act);
     cue.memory = job->cells[cue.memory];
-    cue.rank = 0;
     if (cue.naming)
         cue.source = sinew_extracted_ref(job, job->whole->arrays.items[cue.source.array], cue.source.element);
     return cue;

@@ -46,7 +46,8 @@ static void number_vertices(sinew_work *work) {
     for (size_t k = 0; k < model->tables.count; k++)
         work->table_firsts[k + 1] = work->row_count += model->tables.items[k]->rows;
     for (size_t k = 0; k < model->nodes.count; k++)
-        if (!model->nodes.items[k]->once) SINEW_APPEND(&model->scratch, work->nodes, model->nodes.items[k]);
+        if (!model->nodes.items[k]->once && model->nodes.items[k]->kind != SINEW_ORDER_NODE)
+            SINEW_APPEND(&model->scratch, work->nodes, model->nodes.items[k]);
     work->planned_count = work->nodes.count;
     for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++) {
         const sinew_formula *formula = model->triggers->formulas.items[k];
@@ -111,6 +112,20 @@ static void mark_triggers(const sinew_work *work, const sinew_triggers *triggers
             mark_act(work, act_of(&triggers->conditions.items[k], j), true);
 }
 
+// Updates are pure, so run_before matters only to ticks, which keep their ranks.
+static void join_ordered(const sinew_work *work) {
+    uint32_t first = UINT32_MAX;
+    for (size_t id = 1; id < work->model->arrays.count; id++) {
+        const sinew_array *array = work->model->arrays.items[id];
+        for (uint32_t k = 0; array->order_cell && !array->members && k < array->count; k++) {
+            const uint32_t row = sinew_vertex_of(work, array, k);
+            if (!(work->traits[row] & SINEW_TRIGGERED)) continue;
+            if (first == UINT32_MAX) first = row;
+            sinew_unite(work, first, row);
+        }
+    }
+}
+
 static bool adds_through(const sinew_table *table, const sinew_link_slot *link) {
     for (uint32_t port = 0; link->targets && !table->off && port < link->port_count; port++)
         if (link->ports[port].role == SINEW_ADD) return true;
@@ -132,6 +147,7 @@ sinew_work sinew_list_work(sinew_model *model) {
     for (uint32_t vertex = 0; vertex < work.count; vertex++) work.joined[vertex] = vertex;
     for (size_t k = 0; k < model->tables.count; k++) mark_table(&work, model->tables.items[k]);
     if (model->triggers) mark_triggers(&work, model->triggers);
+    join_ordered(&work);
     for (size_t k = 0; k < model->followings.count; k++) {
         const sinew_module *module = &model->followings.items[k]->module;
         work.traits[sinew_vertex_of(&work, module->array, module->element)] |= ACTIVE;

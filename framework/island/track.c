@@ -90,7 +90,7 @@ static void load(sinew_feed *feed, sinew_model *island, uint32_t stride) {
     for (const sinew_tap_of_feed *tap = feed->taps.items; tap < feed->taps.items + feed->taps.count; tap++) {
         const double *terms = entry + HEAD + (size_t)tap->column * TERMS;
         double *curve = island->cells + tap->input->curve;
-        island->cells[tap->input->cell.own] = *terms;
+        island->cells[tap->input->cell] = *terms;
         if (!tap->input->curve) continue;
         curve[SINEW_FROM * (size_t)stride] = entry[FROM], curve[SINEW_RATE * (size_t)stride] = entry[RATE];
         for (size_t k = 0; k < TERMS; k++) curve[(SINEW_COEFFICIENTS + k) * stride] = terms[k];

@@ -72,6 +72,17 @@ Test(islands, a_support_or_a_signal_that_all_share_does_not_join_them) {
     cr_assert_lt(steps_of(sim), 100);
 }
 
+Test(islands, run_before_joins_only_the_clocks_that_it_orders) {
+    sinew_sim *sim = run(balls(400, "  a: {type: Equations, every: 1, vars: {y: b.y + 1}, run_before: [b, gravity]}\n"
+                                    "  b: {type: Equations, every: 1, vars: {y: t}}\n"));
+    const double whole =
+        get(run("run: {end: 3, dt: 1}\nmodules:\n  a: {type: Equations, every: 1, vars: {y: b.y + 1}, run_before: b}\n"
+                "  b: {type: Equations, every: 1, vars: {y: t}}\n"),
+            "a.y");
+    cr_assert_eq(get(sim, "a.y"), whole);
+    cr_assert_lt(steps_of(sim), 100);
+}
+
 Test(islands, draws_and_names_are_those_of_the_whole) {
     static const char noise[] =
         "run: {end: 1%s}\nmodules:\n  n: {type: Noise, count: 50, sigma: 1, every: 0.1 + i/100}\n";

@@ -1,6 +1,7 @@
 // What must leave the result of any model alone.
 #include "../api/resuming.h"
 #include "../random_model.h"
+#include "api/sim.h"
 
 #include <criterion/parameterized.h>
 
@@ -78,12 +79,10 @@ ParameterizedTestParameters(properties, islands_give_what_the_whole_does) {
     return random_seeds("17:33");
 }
 
-// A model with run_before steps whole.
 ParameterizedTest(const uint64_t *seed, properties, islands_give_what_the_whole_does) {
     const random_model model = controlled_model(*seed);
-    random_model whole = model;
-    whole.modules.items[whole.modules.count++] = "early: {type: Equations, run_before: late}";
-    whole.modules.items[whole.modules.count++] = "late: {type: Equations}";
-    expect_same_results("islands", &model, finish(&whole, prepare(&whole, 0, NULL, 1, "")),
-                        finish(&model, prepare(&model, 0, NULL, 1, "")), 1e-5);
+    sinew_sim *whole = prepare(&model, 0, NULL, 1, "");
+    whole->divided = whole->builds; // as if no islands had been found
+    expect_same_results("islands", &model, finish(&model, whole), finish(&model, prepare(&model, 0, NULL, 1, "")),
+                        1e-5);
 }

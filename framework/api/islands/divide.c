@@ -104,9 +104,10 @@ static void connect_inputs(sinew_islands *islands) {
         for (size_t j = 0; j < island->map.inputs.count; j++) {
             const sinew_island_input *input = &island->map.inputs.items[j];
             sinew_track *track = &islands->all.items[input->source]->track;
-            uint32_t *column = &columns[input->cell.whole];
+            const uint32_t cell = island->map.origins[input->cell];
+            uint32_t *column = &columns[cell];
             if (!*column) {
-                SINEW_APPEND(&islands->arena, track->cells, own_cells[input->cell.whole]);
+                SINEW_APPEND(&islands->arena, track->cells, own_cells[cell]);
                 *column = (uint32_t)track->cells.count;
             }
             sinew_feed *feed = feed_from(islands, island, input->source);

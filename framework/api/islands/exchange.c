@@ -9,23 +9,24 @@ enum { MOST_ROUNDS = 16 };
 // ---- To the whole ----
 
 void sinew_show_island(const sinew_island *island) {
-    const sinew_twins *shown = &island->map.shown;
+    const sinew_indices *shown = &island->map.shown;
     const double *own = island->sim.model.cells;
     double *whole = island->sim.model.whole->cells;
-    for (const sinew_twin *each = shown->items; each < shown->items + shown->count; each++)
-        whole[each->whole] = own[each->own];
+    for (const uint32_t *each = shown->items; each < shown->items + shown->count; each++)
+        whole[island->map.origins[*each]] = own[*each];
 }
 
 static void show_hook_writes(sinew_sim *whole, const sinew_island *island) {
     const sinew_model *model = &island->sim.model;
     bool replan = false;
-    for (const sinew_twin *each = island->map.given.items; each < island->map.given.items + island->map.given.count;
+    for (const uint32_t *each = island->map.given.items; each < island->map.given.items + island->map.given.count;
          each++) {
-        if (each->own >= model->variables_end || !sinew_tick_write_of(model, each->own)) continue;
-        sinew_variable *variable = sinew_variable_at(&whole->model, each->whole);
-        sinew_note_tick_write(&whole->model, variable, each->whole, SINEW_ASSIGNED);
-        replan |= (variable->even || variable->dormant) && whole->model.cells[each->whole] != model->cells[each->own];
-        whole->model.cells[each->whole] = model->cells[each->own];
+        if (*each >= model->variables_end || !sinew_tick_write_of(model, *each)) continue;
+        sinew_variable *variable = sinew_variable_at(&whole->model, island->map.origins[*each]);
+        sinew_note_tick_write(&whole->model, variable, island->map.origins[*each], SINEW_ASSIGNED);
+        replan |= (variable->even || variable->dormant) &&
+                  whole->model.cells[island->map.origins[*each]] != model->cells[*each];
+        whole->model.cells[island->map.origins[*each]] = model->cells[*each];
     }
     if (replan) sinew_compile_plan(&whole->plan);
 }
@@ -107,9 +108,9 @@ void sinew_gather_memory(sinew_sim *sim) {
     check_in_one_piece(sim->islands);
     for (size_t k = 0; k < sim->islands->all.count; k++) {
         const sinew_island *island = sim->islands->all.items[k];
-        const sinew_twins *hidden = &island->map.hidden;
-        for (const sinew_twin *each = hidden->items; each < hidden->items + hidden->count; each++)
-            sim->model.cells[each->whole] = sinew_value_before_search(&island->ahead, each->own);
+        const sinew_indices *hidden = &island->map.hidden;
+        for (const uint32_t *each = hidden->items; each < hidden->items + hidden->count; each++)
+            sim->model.cells[island->map.origins[*each]] = sinew_value_before_search(&island->ahead, *each);
     }
 }
 
@@ -172,9 +173,10 @@ void sinew_show_restraints(sinew_restraint *restraint) {
 
 // ---- From the whole ----
 
-static void find_writes(sinew_model *whole, const sinew_island *island, const sinew_twins *twins, sinew_twins *writes) {
-    for (const sinew_twin *each = twins->items; each < twins->items + twins->count; each++)
-        if (memcmp(&whole->cells[each->whole], &island->sim.model.cells[each->own], sizeof(double)) != 0)
+static void find_writes(sinew_model *whole, const sinew_island *island, const sinew_indices *cells,
+                        sinew_indices *writes) {
+    for (const uint32_t *each = cells->items; each < cells->items + cells->count; each++)
+        if (memcmp(&whole->cells[island->map.origins[*each]], &island->sim.model.cells[*each], sizeof(double)) != 0)
             SINEW_APPEND(&whole->scratch, *writes, *each);
 }
 
@@ -182,13 +184,13 @@ static void replan(void *island) {
     sinew_compile_plan(&((sinew_island *)island)->sim.plan);
 }
 
-static void make_writes(sinew_islands *islands, sinew_island *island, const sinew_twins *writes) {
+static void make_writes(sinew_islands *islands, sinew_island *island, const sinew_indices *writes) {
     sinew_model *model = &island->sim.model;
     bool outdated = false;
-    for (const sinew_twin *each = writes->items; each < writes->items + writes->count; each++) {
-        const sinew_variable *variable = sinew_variable_at(model, each->own);
+    for (const uint32_t *each = writes->items; each < writes->items + writes->count; each++) {
+        const sinew_variable *variable = sinew_variable_at(model, *each);
         outdated |= variable && (variable->even || variable->dormant);
-        model->cells[each->own] = islands->whole->model.cells[each->whole];
+        model->cells[*each] = islands->whole->model.cells[island->map.origins[*each]];
     }
     if (outdated) sinew_on_island(islands, island, replan);
     sinew_note_write(&island->sim);
@@ -204,7 +206,7 @@ void sinew_pass_writes(sinew_islands *islands) {
     bool *written = SINEW_NEW(&whole->scratch, bool, islands->all.count);
     for (size_t k = 0; k < islands->all.count; k++) {
         sinew_island *island = islands->all.items[k];
-        sinew_twins writes = {0};
+        sinew_indices writes = {0};
         find_writes(whole, island, &island->map.shown, &writes);
         find_writes(whole, island, &island->map.given, &writes);
         bool touched = written[k] = writes.count > 0;
