@@ -86,6 +86,7 @@ struct sinew_sim {
     void *cues_context;
     struct sinew_islands *islands;   // that step in its place, or NULL
     uint64_t divided;                // the build in which they were last looked for
+    bool moves_fixtures;             // the program has written to a wall or the like, so islands may not count on any
     struct sinew_coupling *coupling; // or NULL
     bool paused;                     // between two calls of couple.h, where a step may be open
     sinew_spectator spectator;

@@ -200,12 +200,12 @@ static void fill_islands(const batching *job) {
     }
 }
 
-sinew_partition sinew_make_partition(sinew_plan *plan) {
+sinew_partition sinew_make_partition(sinew_plan *plan, bool with_fixtures) {
     sinew_model *model = plan->model;
     sinew_partition made = {0};
     if (!is_divisible(model)) return made;
     sinew_work *work = &made.work;
-    *work = sinew_list_work(model);
+    *work = sinew_list_work(model, with_fixtures);
     if (is_one_part(work) || !has_room(model)) return made;
     sinew_connect_work(work);
     const sinew_readings readings = sinew_find_parts(work);

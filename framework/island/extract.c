@@ -246,7 +246,7 @@ static void fill_variable(sinew_extractor *job, const sinew_variable *from, run 
             pair_cells(job, own, cell);
             island->origins[own] = whole->origins[cell];
             if (write) sinew_note_tick_write(island, variable, own, write);
-            if (from->field.role == SINEW_STATE || sinew_is_held(job->work, from, cell))
+            if (sinew_moves(job->work, from, cell) || sinew_is_held(job->work, from, cell))
                 SINEW_APPEND(&job->whole->scratch, *(from->hidden ? &map->hidden : &map->shown), own);
             else if (sinew_is_writable(whole, from, cell))
                 SINEW_APPEND(&job->whole->scratch, map->given, own);
@@ -471,7 +471,7 @@ static void sort_loose_cells(const sinew_extractor *job, sinew_island_map *map) 
         const uint32_t cell = job->origins.items[own];
         if (!cell || cell >= job->whole->variables_end || job->work->writers[cell]) continue;
         const sinew_variable *variable = sinew_variable_at(job->whole, cell);
-        const bool is_state = variable->field.role == SINEW_STATE;
+        const bool is_state = sinew_moves(job->work, variable, cell);
         map->curve_stride += is_state;
         if (is_state || sinew_is_held(job->work, variable, cell))
             SINEW_APPEND(&island->build, map->inputs,

@@ -62,10 +62,15 @@ static void number_vertices(sinew_work *work) {
 
 // ---- Memory ----
 
-static void mark_table(const sinew_work *work, const sinew_table *table) {
+static bool has_states(const sinew_table *table) {
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
-        if (variable->field.role == SINEW_STATE)
-            memset(work->traits + work->table_firsts[table->id], SINEW_HAS_MEMORY | SINEW_LIVELY, table->rows);
+        if (variable->field.role == SINEW_STATE) return true;
+    return false;
+}
+
+static void mark_table(const sinew_work *work, const sinew_table *table) {
+    for (uint32_t row = 0, rows = has_states(table) ? table->rows : 0; row < rows; row++)
+        work->traits[work->table_firsts[table->id] + row] = SINEW_HAS_MEMORY | SINEW_LIVELY;
     for (size_t k = 0; k < table->arrays.count; k++) {
         const sinew_array *array = table->arrays.items[k];
         const bool steps = sinew_hook_of(table->type, SINEW_ON_STEP) && sinew_needs_steps(array),
@@ -83,7 +88,7 @@ static void mark_table(const sinew_work *work, const sinew_table *table) {
 static void mark_act(const sinew_work *work, const sinew_act *act, bool conditional) {
     const uint32_t vertex = sinew_vertex_of(work, act->array, act->element);
     const sinew_table *table = act->array->table;
-    bool moves = false;
+    bool moves = conditional && has_states(table);
     for (const sinew_target *target = act->targets; target < act->targets + act->target_count; target++) {
         const uint32_t written = sinew_row_holding(work, target->variable, target->cell);
         work->traits[written] |= SINEW_HAS_MEMORY;
@@ -95,7 +100,6 @@ static void mark_act(const sinew_work *work, const sinew_act *act, bool conditio
         work->traits[linked] |= SINEW_HAS_MEMORY | SINEW_HOOK_WRITES;
         sinew_unite(work, vertex, linked);
     }
-    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) moves |= variable->field.role == SINEW_STATE;
     work->traits[vertex] |= ACTIVE | SINEW_TRIGGERED;
     if (conditional) work->traits[vertex] |= SINEW_UNFORESEEN | (moves || table->links.count > 0 ? SINEW_BOUNCES : 0);
 }
@@ -139,10 +143,10 @@ static void join_adders(const sinew_work *work, const sinew_table *table) {
                 sinew_unite(work, work->table_firsts[table->id] + row, target_of(work, link, row));
 }
 
-sinew_work sinew_list_work(sinew_model *model) {
+sinew_work sinew_list_work(sinew_model *model, bool with_fixtures) {
     sinew_work work = {.model = model};
     number_vertices(&work);
-    work.traits = SINEW_NEW(&model->scratch, uint8_t, work.count);
+    work.traits = SINEW_NEW(&model->scratch, uint16_t, work.count);
     work.joined = SINEW_NEW(&model->scratch, uint32_t, work.count);
     for (uint32_t vertex = 0; vertex < work.count; vertex++) work.joined[vertex] = vertex;
     for (size_t k = 0; k < model->tables.count; k++) mark_table(&work, model->tables.items[k]);
@@ -152,6 +156,7 @@ sinew_work sinew_list_work(sinew_model *model) {
         const sinew_module *module = &model->followings.items[k]->module;
         work.traits[sinew_vertex_of(&work, module->array, module->element)] |= ACTIVE;
     }
+    if (with_fixtures) sinew_find_fixtures(&work);
     for (size_t k = 0; k < model->tables.count; k++) join_adders(&work, model->tables.items[k]);
     return work;
 }
@@ -217,6 +222,7 @@ static void attach_adders(sinew_work *work) {
         for (const sinew_link_slot *link = table->links.items; link < table->links.items + table->links.count; link++)
             for (uint32_t row = 0, rows = adds_through(table, link) ? table->rows : 0; row < rows; row++) {
                 const uint32_t target = target_of(work, link, row);
+                if (work->traits[target] & SINEW_FIXTURE) continue;
                 if (heeds[link->targets[row].table] || work->traits[target] & SINEW_HAS_MEMORY)
                     attach(work, target, SINEW_ALSO_NEEDS, work->table_firsts[k] + row);
             }
@@ -270,7 +276,7 @@ static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs)
     const sinew_role role = variable->field.role;
     if (role == SINEW_SUM || role == SINEW_OUTPUT || (role == SINEW_INPUT && work->traits[row] & SINEW_HOOK_WRITES))
         need(work, row, false, needs);
-    else if (role == SINEW_STATE || sinew_is_held(work, variable, cell))
+    else if (sinew_moves(work, variable, cell) || sinew_is_held(work, variable, cell))
         need(work, row, true, needs);
 }
 

@@ -16,6 +16,7 @@ enum {
     SINEW_BOUNCES = 32,     // it may set a state on a condition, and so come to rest
     SINEW_HOOK_WRITES = 64, // a TICK hook may write its inputs through a link
     SINEW_NEEDED = 128,
+    SINEW_FIXTURE = 256,
 };
 
 typedef enum sinew_attachment_kind {
@@ -50,15 +51,17 @@ typedef struct sinew_work {
     size_t planned_count;       // of the model's
     uint32_t *node_firsts;      // by those, and one more; a table's node has no vertices of its own
     sinew_indices *table_nodes; // by table
-    uint8_t *traits;            // by vertex
+    uint16_t *traits;           // by vertex
     uint32_t *joined;           // by vertex: a forest of those that must be in one island
     uint32_t *writers;          // by cell: the expression's vertex, or 0
     uint32_t *first_attachment; // by row
     SINEW_LIST_OF(sinew_attachment) attachments;
+    sinew_indices fixed_cells; // the states and inputs of the fixtures, which must keep their values
 } sinew_work;
 
 // Marks the rows with memory, and joins those that a glance shows to be connected. It costs little.
-sinew_work sinew_list_work(sinew_model *model);
+sinew_work sinew_list_work(sinew_model *model, bool with_fixtures);
+void sinew_find_fixtures(sinew_work *work);
 // Prepares the next.
 void sinew_connect_work(sinew_work *work);
 void sinew_append_needs(const sinew_work *work, uint32_t vertex, sinew_needs *needs);
@@ -67,6 +70,11 @@ sinew_row_ref sinew_row_at(const sinew_work *work, uint32_t vertex);
 // The index in `nodes`.
 uint32_t sinew_node_at(const sinew_work *work, uint32_t vertex);
 uint32_t sinew_row_holding(const sinew_work *work, const sinew_variable *variable, uint32_t cell);
+static inline bool sinew_moves(const sinew_work *work, const sinew_variable *variable, uint32_t cell) {
+    return variable->field.role == SINEW_STATE &&
+           work->traits[sinew_row_holding(work, variable, cell)] & SINEW_HAS_MEMORY;
+}
+
 // Whether it changes at instants: by a tick, or by a hook.
 bool sinew_is_held(const sinew_work *work, const sinew_variable *variable, uint32_t cell);
 

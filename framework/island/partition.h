@@ -23,7 +23,7 @@ typedef struct sinew_partition {
     uint32_t *island_of;                         // by row with memory
 } sinew_partition;
 
-sinew_partition sinew_make_partition(sinew_plan *plan);
+sinew_partition sinew_make_partition(sinew_plan *plan, bool with_fixtures);
 
 // ---- Between the files of this folder ----
 

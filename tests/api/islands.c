@@ -59,17 +59,32 @@ Test(islands, a_sum_over_pairs_stays_in_one_piece) {
     NEAR(get(sim, "p[3].x"), 49.5 - 46.5 * exp(-3), 1e-6);
 }
 
+static const char *hanging_from(const char *support) {
+    return format("run: {end: 3}\nmodules:\n  hook: {type: %s, s: 0}\n"
+                  "  drive: {type: Equations, vars: {k: 1 + 0*sin(t)}}\n"
+                  "  bob: {type: Body, count: 400, m: 1, s: 5, v: 1}\n"
+                  "  tie: {type: Spring, count: 400, b0: hook, b1: 'bob[i]', k: drive.k}\n"
+                  "  look: {type: Event, count: 400, when: 'bob[i].s - hook.s > 5 + (i + 1)/1000'}\n",
+                  support);
+}
+
 Test(islands, a_support_or_a_signal_that_all_share_does_not_join_them) {
-    static const char model[] = "run: {end: 3}\nmodules:\n  hook: {type: Point, s: 0}\n"
-                                "  drive: {type: Equations, vars: {k: 1 + 0*sin(t)}}\n"
-                                "  bob: {type: Body, count: %d, m: 1, s: 5, v: 1}\n"
-                                "  tie: {type: Spring, count: %d, b0: hook, b1: 'bob[i]', k: drive.k}\n"
-                                "  look: {type: Event, count: %d, when: 'bob[i].s > 5 + (i + 1)/1000'}\n";
-    sinew_sim *sim = run(format(model, 400, 400, 400));
-    NEAR(get(sim, "bob[399].s"), 5 + sin(3), 1e-7);
-    NEAR(get(sim, "look[399].time"), asin(0.4), 1e-7);
-    NEAR(get(sim, "hook.f"), 400 * sin(3), 1e-4);
-    cr_assert_lt(steps_of(sim), 100);
+    for (int fixed_body = 0; fixed_body < 2; fixed_body++) {
+        sinew_sim *sim = run(hanging_from(fixed_body ? "Body" : "Point"));
+        NEAR(get(sim, "bob[399].s"), 5 + sin(3), 1e-7);
+        NEAR(get(sim, "look[399].time"), asin(0.4), 1e-7);
+        NEAR(get(sim, "hook.f"), 400 * sin(3), 1e-4);
+        cr_assert_lt(steps_of(sim), 100);
+    }
+}
+
+// The centre of mass keeps its speed.
+Test(islands, a_support_that_is_given_a_mass_joins_them) {
+    NEAR(get(run(hanging_from("Body, m: 400")), "hook.s + mean(bob[*].s)"), 5 + 3, 1e-7);
+    sinew_sim *sim = load(hanging_from("Body"));
+    OK(sim, sinew_run_until(sim, 1));
+    write_number(sim, "hook.m", 400);
+    NEAR(get(run_to_end(sim), "hook.s + mean(bob[*].s)"), 5 + sin(1) + 2 * cos(1), 1e-7);
 }
 
 Test(islands, run_before_joins_only_the_clocks_that_it_orders) {
@@ -324,4 +339,15 @@ Test(islands, a_tick_sees_the_input_of_its_instant_though_the_hosts_time_drifts)
         NEAR(outputs[0], 1 - 0.5, 1e-12);
         free(snapshot);
     }
+}
+
+Test(islands, idle_parts_may_run_without_end) {
+    sinew_sim *sim =
+        load(balls(600, "  idle: {type: Equations, states: {x: 1}, der: {x: 0}}\n  never: {type: Event, at: 1}\n"
+                        "  halt: {type: Event, when: 'bounce[0].fired > 1', stop: true}\n"));
+    OK(sim, sinew_set(sim, "run.end", "inf"));
+    OK(sim, sinew_run(sim));
+    NEAR(sinew_get_progress(sim).time, 3, 1e-9);
+    expect_heights(sim, 600, 3);
+    cr_assert_eq(get(sim, "idle.x + never.fired"), 2);
 }

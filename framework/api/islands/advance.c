@@ -234,6 +234,7 @@ static void heed_stops(sinew_islands *islands) {
     for (size_t k = 0; k < islands->all.count; k++) { // as in one model, so that their last steps are checked
         sinew_on_island(islands, islands->all.items[k], sinew_end_island_step);
         sinew_show_island(islands->all.items[k]);
+        islands->all.items[k]->sim.model.stop_requested = false;
     }
     sinew_gather_islands(islands, islands->whole->time);
 }

@@ -187,7 +187,7 @@ void sinew_arrange_islands(sinew_islands *islands) {
 static void make_islands(void *context) {
     sinew_sim *sim = context;
     sinew_model *model = &sim->model;
-    const sinew_partition partition = sinew_make_partition(&sim->plan);
+    const sinew_partition partition = sinew_make_partition(&sim->plan, !sim->moves_fixtures);
     if (partition.islands.count == 0) return;
     sinew_islands *islands = sim->islands = SINEW_NEW(&model->build, sinew_islands, 1);
     *islands = (sinew_islands){.restraint.show = sinew_show_restraints, .whole = sim, .arena.fault = &model->fault};
@@ -199,6 +199,10 @@ static void make_islands(void *context) {
         islands->weight += job.island->weight;
     }
     connect_inputs(islands);
+    for (size_t k = 0; k < partition.work.fixed_cells.count; k++) {
+        const uint32_t cell = partition.work.fixed_cells.items[k];
+        SINEW_APPEND(&islands->arena, islands->fixed, (sinew_cell_value){cell, model->cells[cell]});
+    }
 }
 
 static void prepare_islands(void *context) {
@@ -207,8 +211,19 @@ static void prepare_islands(void *context) {
     for (size_t k = 0; k < islands->all.count; k++) sinew_on_island(islands, islands->all.items[k], prepare);
 }
 
+// A program that has moved one may well do so at every step.
+static void rebuild_if_fixture_moved(sinew_sim *sim) {
+    for (size_t k = 0; k < sim->islands->fixed.count; k++)
+        sim->changed |= sim->model.cells[sim->islands->fixed.items[k].cell] != sim->islands->fixed.items[k].value;
+    if (!sim->changed) return;
+    sim->moves_fixtures = true;
+    sinew_make_ready(sim);
+    sinew_commit(sim);
+}
+
 void sinew_divide(sinew_sim *sim) {
     sinew_model *model = &sim->model;
+    if (sim->islands && !sim->timeline.settled) rebuild_if_fixture_moved(sim);
     if (sim->divided == sim->builds || !sim->solver.integrator->controlled) return;
     const sinew_arena mark = model->scratch;
     sinew_status status = sinew_try(&model->fault, make_islands, sim);

@@ -116,15 +116,10 @@ void sinew_gather_memory(sinew_sim *sim) {
 
 // ---- What rest and sliding change in an evaluation ----
 
-typedef struct correction {
-    uint32_t cell;
-    double value;
-} correction;
-
 typedef struct correcting {
     sinew_island *island;
     sinew_arena *arena;
-    SINEW_LIST_OF(correction) found;
+    SINEW_LIST_OF(sinew_cell_value) found;
 } correcting;
 
 static void find_corrections(void *context) {
@@ -140,7 +135,7 @@ static void find_corrections(void *context) {
     sinew_evaluate_shown(&sim->plan);
     for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
         if (origins[cell] && islessgreater(model->cells[cell], plain[cell]))
-            SINEW_APPEND(job->arena, job->found, (correction){origins[cell], model->cells[cell]});
+            SINEW_APPEND(job->arena, job->found, (sinew_cell_value){origins[cell], model->cells[cell]});
     sim->plan.evaluated = false;
 }
 
@@ -160,7 +155,7 @@ void sinew_show_restraints(sinew_restraint *restraint) {
         islands->ripple = sinew_make_ripple(&islands->whole->plan, &islands->arena);
     for (int round = 0, changed = job.found.count > 0; changed && round < MOST_ROUNDS; round++) {
         changed = false;
-        for (const correction *each = job.found.items; each < job.found.items + job.found.count; each++) {
+        for (const sinew_cell_value *each = job.found.items; each < job.found.items + job.found.count; each++) {
             if (whole->cells[each->cell] == each->value) continue;
             sinew_change_cell(islands->ripple, each->cell, each->value);
             changed = true;

@@ -28,6 +28,11 @@ typedef struct sinew_island {
     double failure_time;
 } sinew_island;
 
+typedef struct sinew_cell_value {
+    uint32_t cell;
+    double value;
+} sinew_cell_value;
+
 typedef SINEW_LIST_OF(sinew_island *) sinew_island_list;
 
 typedef struct sinew_islands {
@@ -36,6 +41,7 @@ typedef struct sinew_islands {
     sinew_arena arena;
     sinew_island_list all; // sources first
     size_t source_count, weight;
+    SINEW_LIST_OF(sinew_cell_value) fixed; // what the fixtures hold, in the whole
     sinew_pool *pool;
     int threads, cpus;
 
