@@ -15,9 +15,10 @@
 #define JUMP(kind, where) .jump = SINEW_##kind, .boundary = #where
 #define PIECES(form) .pieces = #form
 #define PULSE(kind) .pulse = SINEW_PULSE_OF_##kind
-#define LEAST KINK(a - b), PIECES(if(b < a, b, a))
-#define MOST KINK(a - b), PIECES(if(a < b, b, a))
-#define MAGNITUDE KINK(a), PIECES(if(a < 0, -a, a))
+// A third operand marks a comparison that only picks between the pieces of something continuous.
+#define LEAST KINK(a - b), PIECES(if(less(b, a, 1), b, a))
+#define MOST KINK(a - b), PIECES(if(less(a, b, 1), b, a))
+#define MAGNITUDE KINK(a), PIECES(if(less(a, 0, 1), -a, a))
 #define REMAINDER(rounded) PIECES(if(rounded(a / b), a - b * rounded(a / b), a)) // the divisor may be infinite
 #define COMPARISON(row, tag, name, value) row(VECTOR, tag, name, 2, value, 0, 0, 0, JUMP(COMPARISON, a - b))
 
@@ -102,11 +103,11 @@
     UNARY(row, LIBM, nearbyint, 0, AT_HALVES) \
     BINARY(row, LIBM, fmod, 1, rint((y - a) / b), JUMP(SAWTOOTH, y), REMAINDER(trunc)) \
     BINARY(row, LIBM, remainder, 1, rint((y - a) / b), JUMP(OTHER_JUMP, 2 * abs(y) - abs(b)), REMAINDER(rint)) \
-    BINARY(row, LIBM, fdim, a > b, -(a > b), KINK(a - b), PIECES(if(b < a, a - b, 0))) \
+    BINARY(row, LIBM, fdim, a > b, -(a > b), KINK(a - b), PIECES(if(less(b, a, 1), a - b, 0))) \
     BINARY(row, LIBM, nextafter, 1, 0, UNBOUNDED) \
     UNARY(row, VECTOR, fabs, sign(a), MAGNITUDE) \
     BINARY(row, VECTOR, copysign, sign(a) * sign(y), 0, JUMP(OTHER_JUMP, min(abs(a), abs(b))), \
-           PIECES(if(b < 0, -1, 1) * if(a < 0, -a, a))) \
+           PIECES(if(b < 0, -1, 1) * if(less(a, 0, 1), -a, a))) \
     row(VECTOR, fmin, "fmin", 2, isnan(a) ? b : smaller(a, b), equal(y, a), not equal(y, a), 0, LEAST) \
     row(VECTOR, fmax, "fmax", 2, isnan(a) ? b : larger(a, b), equal(y, a), not equal(y, a), 0, MOST) \
     row(LIBM, fma, "fma", 3, fma(a, b, c), b, a, 1, PIECES(a * b + c)) \
@@ -119,7 +120,7 @@
     row(LIBM, draw, "(draw)", 2, fresh_draw(a, b), 0, 0, 0, UNBOUNDED) \
     row(VECTOR, clamp, "clamp", 3, sinew_minimum(sinew_maximum(a, b), c), (a >= b) * (a < c), (a < b) * (b < c), \
         max(a, b) >= c, KINK(min(abs(a - b), abs(max(a, b) - c))), \
-        PIECES(if(a < b, if(c < b, c, b), if(c < a, c, a))))
+        PIECES(if(less(a, b, 1), if(less(c, b, 1), c, b), if(less(c, a, 1), c, a))))
 // clang-format on
 
 #endif

@@ -12,6 +12,15 @@ static place place_of(const sinew_holds *holds, size_t index) {
 
 // ---- One element ----
 
+// A piece may have no value beyond its switch, as in if(x > 0, sqrt(x), 0). It then keeps the one at its edge.
+static double operate(const sinew_operation *operation, double a, double b, double c, bool held) {
+    const double value = operation->scalar(a, b, c);
+    if (!held || !isnan(value) || isnan(a)) return value;
+    if (operation->enclosure == SINEW_ENCLOSE_MONOTONE)
+        return operation->scalar(fmin(fmax(a, operation->domain.low), operation->domain.high), b, c);
+    return operation->enclosure == SINEW_ENCLOSE_POWER ? operation->scalar(0, b, c) : value;
+}
+
 // The surface `turned` is on its upper side. Returns whether any switch is off its own side.
 static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t turned, bool as_before) {
     const sinew_model *model = holds->functions->plan->model;
@@ -29,9 +38,9 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t tur
                             ? sinew_value_before(holds->ripple, (uint32_t)(address - model->cells))
                             : *address;
         } else {
-            values[k] = node->kind == SINEW_GRAPH_NUMBER
-                            ? node->number
-                            : sinew_operations[node->opcode].scalar(values[of[0]], values[of[1]], values[of[2]]);
+            values[k] = node->kind == SINEW_GRAPH_NUMBER ? node->number
+                                                         : operate(&sinew_operations[node->opcode], values[of[0]],
+                                                                   values[of[1]], values[of[2]], held);
         }
         for (; held && column < end && column->own.node == k; column++) {
             const sinew_hold *hold = sinew_hold_of(holds, column->first + at.element);
@@ -48,14 +57,14 @@ void sinew_evaluate_around(const sinew_holds *holds, size_t index) {
     evaluate(holds, place_of(holds, index), false, 0, false);
 }
 
-// A piece may have no value beyond its switch, as in if(x > 0, sqrt(x), 0). The true one must do there.
+// Where either the held piece or the true one is not finite, the true one stands.
 static void amend_element(void *context, int64_t index, bool as_before, double *results) {
     const sinew_holds *holds = context;
     const place at = place_of(holds, (size_t)index);
     if ((as_before && !holds->turned) || !evaluate(holds, at, true, as_before ? 0 : holds->turned, as_before)) return;
     const sinew_switched *source = &at.kept->source;
     for (size_t k = 0; k < source->result_count; k++)
-        if (!isfinite(at.kept->values[source->pieces.results[k]]) && isfinite(results[k])) return;
+        if (isfinite(at.kept->values[source->pieces.results[k]]) != isfinite(results[k])) return;
     for (size_t k = 0; k < source->result_count; k++) results[k] = at.kept->values[source->pieces.results[k]];
 }
 

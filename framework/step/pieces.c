@@ -47,12 +47,7 @@ static uint32_t *rewrite_all(sinew_rules *rules, const sinew_graph *whole, sinew
     return places;
 }
 
-// ---- What each node is for ----
-
-typedef struct role {
-    uint32_t taken; // 0 if no result needs it
-    bool jumps;     // it does more than pick between the pieces of a continuous operation
-} role;
+// ---- The branches that each node lies in ----
 
 // The innermost branch that holds both.
 static uint32_t enclosing(const sinew_graph *graph, uint32_t a, uint32_t b) {
@@ -65,45 +60,16 @@ static uint32_t branch_of(sinew_graph *graph, uint32_t outer, uint32_t condition
     return operate(graph, SINEW_OP_AND, outer, operand == 1 ? condition : operate(graph, SINEW_OP_NOT, condition, 0));
 }
 
-static void pass_roles_back(sinew_graph *graph, role *roles, size_t count) {
+// `taken` is by node, and stays 0 where no result needs it.
+static void pass_branches_back(sinew_graph *graph, uint32_t *taken, size_t count) {
     for (size_t k = count; k-- > 0;) {
         const sinew_graph_node node = graph->nodes.items[k];
-        if (node.kind != SINEW_GRAPH_OPERATION || !roles[k].taken) continue;
+        if (node.kind != SINEW_GRAPH_OPERATION || !taken[k]) continue;
         for (int j = 0; j < sinew_operations[node.opcode].arity; j++) {
-            role *operand = &roles[node.operands[j]];
-            const uint32_t taken =
-                branch_of(graph, roles[k].taken, node.operands[0], node.opcode == SINEW_OP_IF ? j : 0);
-            operand->taken = enclosing(graph, operand->taken, taken);
+            const uint32_t branch = branch_of(graph, taken[k], node.operands[0], node.opcode == SINEW_OP_IF ? j : 0);
+            taken[node.operands[j]] = enclosing(graph, taken[node.operands[j]], branch);
         }
     }
-}
-
-// `kinks` marks the nodes that were made for continuous operations.
-static void find_jumps(const sinew_graph *graph, const bool *kinks, role *roles, size_t count) {
-    for (size_t k = 0; k < count; k++)
-        for (size_t j = 0; roles[k].taken && !kinks[k] && j < 3; j++)
-            roles[graph->nodes.items[k].operands[j]].jumps = true;
-}
-
-static void mark_choices(const sinew_graph *graph, uint32_t node, const uint32_t operands[3], bool *kinks) {
-    const sinew_graph_node *own = &graph->nodes.items[node];
-    if (own->kind != SINEW_GRAPH_OPERATION || own->opcode != SINEW_OP_IF) return;
-    if (node == operands[0] || node == operands[1] || node == operands[2]) return;
-    kinks[node] = true;
-    mark_choices(graph, own->operands[1], operands, kinks);
-    mark_choices(graph, own->operands[2], operands, kinks);
-}
-
-static bool *find_kinks(const sinew_graph *whole, const uint32_t *places, const sinew_graph *graph) {
-    bool *kinks = SINEW_NEW(graph->arena, bool, graph->nodes.count);
-    for (size_t k = 0; k < whole->nodes.count; k++) {
-        const sinew_graph_node *node = &whole->nodes.items[k];
-        const uint32_t at[3] = {places[node->operands[0]], places[node->operands[1]], places[node->operands[2]]};
-        if (node->kind == SINEW_GRAPH_OPERATION && sinew_operations[node->opcode].pieces &&
-            !sinew_jump_of(node->opcode))
-            mark_choices(graph, places[k], at, kinks);
-    }
-    return kinks;
 }
 
 // ---- The switches ----
@@ -143,14 +109,13 @@ static void add(sinew_pieces *pieces, sinew_graph_switch found, sinew_switch_kin
     SINEW_APPEND(pieces->graph.arena, pieces->switches, found);
 }
 
-static void add_switches(sinew_pieces *pieces, uint32_t index, role own) {
+static void add_switches(sinew_pieces *pieces, uint32_t index, uint32_t taken) {
     sinew_graph *graph = &pieces->graph;
     const sinew_graph_node node = graph->nodes.items[index];
     const sinew_operation *operation = &sinew_operations[node.opcode];
-    sinew_graph_switch found = {
-        .side = SINEW_OP_GREATER, .node = index, .function = node.operands[0], .taken = own.taken};
+    sinew_graph_switch found = {.side = SINEW_OP_GREATER, .node = index, .function = node.operands[0], .taken = taken};
     if (is_stepped(node.opcode)) {
-        add(pieces, switch_of_step(graph, node, found), own.jumps ? SINEW_JUMP : SINEW_KINK);
+        add(pieces, switch_of_step(graph, node, found), node.operands[2] ? SINEW_KINK : SINEW_JUMP);
         pieces->switch_of[index] = (uint32_t)pieces->switches.count;
     } else if (operation->enclosure == SINEW_ENCLOSE_ANGLE) {
         found.faint = true;
@@ -174,15 +139,12 @@ sinew_pieces sinew_cut_into_pieces(sinew_rules *rules, const sinew_graph *whole,
                                    sinew_arena *arena) {
     sinew_pieces pieces = {.graph = sinew_make_graph(arena), .results = SINEW_NEW(arena, uint32_t, count)};
     const uint32_t *places = rewrite_all(rules, whole, &pieces.graph);
-    const bool *kinks = find_kinks(whole, places, &pieces.graph);
     const size_t size = pieces.own_nodes = pieces.graph.nodes.count;
-    role *roles = SINEW_NEW(arena, role, size);
-    for (size_t k = 0; k < count; k++) roles[pieces.results[k] = places[results[k]]] = (role){ALWAYS, true};
-    pass_roles_back(&pieces.graph, roles, size);
-    find_jumps(&pieces.graph, kinks, roles, size);
+    uint32_t *taken = SINEW_NEW(arena, uint32_t, size);
+    for (size_t k = 0; k < count; k++) taken[pieces.results[k] = places[results[k]]] = ALWAYS;
+    pass_branches_back(&pieces.graph, taken, size);
     pieces.switch_of = SINEW_NEW(arena, uint32_t, size);
     for (uint32_t k = 0; k < size; k++)
-        if (roles[k].taken && pieces.graph.nodes.items[k].kind == SINEW_GRAPH_OPERATION)
-            add_switches(&pieces, k, roles[k]);
+        if (taken[k] && pieces.graph.nodes.items[k].kind == SINEW_GRAPH_OPERATION) add_switches(&pieces, k, taken[k]);
     return pieces;
 }

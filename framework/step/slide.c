@@ -288,13 +288,14 @@ static double excess_of(const sinew_surface *surface) {
 
 static void let_go(sinew_holds *holds, const sinew_surface *surface) {
     const bool unsure = !(surface->response <= 0 && islessgreater(surface->share, 0.5));
+    const bool rests = fabs(surface->margin) <= NOISE; // on one side, where it may as well be already
     for (size_t k = surface->first_member; k < surface[1].first_member; k++) {
         sinew_hold *hold = &holds->list.items[holds->members.items[k]];
         const sinew_switch_column *column = sinew_column_of(holds->functions, hold->index);
         const double level = sinew_level_near(column, hold->value), side = hold->sides[surface->share > 0.5];
         const double target = level + copysign(fmax(hold->band, 4 * DBL_EPSILON * fabs(level)) + 1e-300,
                                                side == side_beside(column, level, true) ? 1 : -1);
-        hold->lapsed = hold->offset == 0 || unsure;
+        hold->lapsed = (hold->offset == 0 && !rests) || unsure;
         hold->sides[0] = hold->sides[1] = side;
         hold->offset = target - hold->value;
     }

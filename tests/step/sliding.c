@@ -92,6 +92,18 @@ Test(sliding, tanks_level_out_and_follow_an_inflow) {
     }
 }
 
+Test(sliding, a_flow_comes_to_rest_at_zero_however_it_is_written) {
+    const char *const flows[] = {"sign(x)*sqrt(abs(x))", "copysign(sqrt(abs(x)), x)", "if(x < 0, -1, 1)*sqrt(abs(x))",
+                                 "if(x > 0, sqrt(x), -sqrt(-x))"};
+    EACH_METHOD(method)
+        for (size_t k = 0; k < sizeof flows / sizeof *flows; k++) {
+            sinew_sim *sim = equations(*method, 9, format("states: {x: 1}, der: {x: '0.1*(t > 5) - %s'}", flows[k]));
+            OK(sim, sinew_step(sim, 3000));
+            cr_assert_eq(get(sim, "t"), 9, "%s, %s", *method, flows[k]);
+            NEAR(get(sim, "e.x"), 0.01, 1e-8);
+        }
+}
+
 Test(sliding, beside_a_stiff_state_that_it_drives) {
     for (int k = 0; k < 4; k += 3) {
         sinew_sim *sim = run_to_end(
