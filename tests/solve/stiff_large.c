@@ -196,3 +196,16 @@ Test(stiff_large, a_cloth_that_starts_from_rest_keeps_its_long_steps) {
     OK(sim, sinew_step(sim, 1500));
     cr_assert(sinew_get_progress(sim).finished);
 }
+
+// Each derivative reads all the states before it, so GMRES takes over, and often finds a small residual.
+Test(stiff_large, a_corrector_that_starts_within_its_tolerance_still_corrects) {
+    static const char model[] = "run: {end: 0.26, integrator: %s}\nmodules:\n  wall: {type: Body, s: -2}\n  bob: "
+                                "{type: Body, m: 1.91, s: 3.738, v: 1}\n"
+                                "  gravity: {type: Gravity, g: 2}\n"
+                                "  tie: {type: Spring, b0: wall, b1: bob, k: '18*(2 + sin(sin(5*t)))', c: 0.24}\n"
+                                "  e: {type: Equations, count: 257, states: {x: 0}, der: {x: cos(u)},\n"
+                                "      vars: {u: 'if(i == 0, tie.length/100, e[i - 1].u/2) + x'}}\n";
+    sinew_sim *sim = run(format(model, "bdf"));
+    NEAR(get(sim, "e[-1].x"), get(run(format(model, "dop853")), "e[-1].x"), 1e-6);
+    cr_assert_lt(sinew_get_statistics(sim).rejected_steps, 20);
+}

@@ -57,6 +57,10 @@ bool sinew_solve_krylov(const sinew_krylov *krylov, const double *weights, doubl
     const sinew_gmres *own = krylov->gmres;
     memcpy(sinew_numbers_of(own->given), vector, solver->count * sizeof *vector);
     memcpy(sinew_numbers_of(own->weights), weights, solver->count * sizeof *vector);
+    // A residual within the tolerance would get no iteration, and a correction of zero would hide the step's error.
+    N_VProd(own->given, own->weights, own->found);
+    const double length = sqrt(N_VDotProd(own->found, own->found));
+    if (length > 0) tolerance = fmin(tolerance, length / 2);
     N_VConst(0, own->found);
     SUNLinSolSetZeroGuess(own->solver, SUNTRUE);
     const int outcome = SUNLinSolSolve(own->solver, NULL, own->found, own->given, tolerance);
