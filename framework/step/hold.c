@@ -124,6 +124,7 @@ void sinew_find_effects(sinew_holds *holds, uint32_t surface) {
 sinew_holds sinew_make_holds(sinew_functions *functions) {
     return (sinew_holds){.amendment = {amend, false},
                          .functions = functions,
+                         .matrix = {.arena = &functions->plan->model->build},
                          .hold_of = SINEW_NEW(&functions->plan->model->build, uint32_t, functions->count)};
 }
 

@@ -10,6 +10,8 @@
 #include "plan/ripple.h"
 #include "step/functions.h"
 
+#include <float.h>
+
 typedef struct sinew_hold {
     uint32_t index;   // of its function
     uint32_t surface; // from 1, if it slides
@@ -18,7 +20,8 @@ typedef struct sinew_hold {
     double offset; // keeps the function on that side, where drift or rounding has left it just off
     double value;  // of the function, after the latest step
     double band;   // how far from that it can be without having jumped
-    bool lapsed;   // it has jumped, or been carried past its level
+    bool needs_side; // if it cannot slide: it did, or its own value does not tell where it is going
+    bool lapsed;     // it has jumped, or been carried past its level
 } sinew_hold;
 
 typedef struct sinew_weighted_cell {
@@ -54,6 +57,7 @@ typedef struct sinew_holds {
     sinew_cells members;           // holds
     sinew_weighted_cells terms;    // the leaders' rates, as sums over the cells of derivatives
     sinew_weighted_cells effects;  // what turning each surface adds to cells
+    sinew_skyline matrix;          // of what each effect does to each rate
     struct sinew_sliding *sliding; // made when first needed
 } sinew_holds;
 
@@ -69,10 +73,14 @@ sinew_hold *sinew_hold_switch(sinew_holds *holds, size_t index, double value);
 // After any change to the list: takes out those that have lapsed, and has the plan amended while any are left.
 void sinew_renew_holds(sinew_holds *holds);
 
-// ---- Between hold.c and slide.c ----
+// ---- Between the files of this folder ----
+
+#define SINEW_SUM_NOISE (16 * DBL_EPSILON) // against its terms
 
 // Leaves the nodes of the function's element in its source's `values`, with no switch held.
 void sinew_evaluate_around(const sinew_holds *holds, size_t index);
+// Leaves the function's rate as the only `terms`. `first` says that it is the first since an evaluation.
+void sinew_find_gradient(sinew_holds *holds, size_t index, bool first);
 // Appends what turning a surface would add to the cells.
 void sinew_find_effects(sinew_holds *holds, uint32_t surface);
 // With all surfaces on their lower sides: finds their shares, and mixes the cells.

@@ -92,11 +92,15 @@ struct sinew_locator {
     } landings; // in the present window; and the longest that a window has taken
 };
 
+// Puts the states and the time at a place in the latest stride.
+void sinew_move_within(sinew_locator *locator, double time);
 // As the locator sees them: a held function has its offset, and one that slides is above its level while it does.
 void sinew_read_functions(void *locator, sinew_reading *reading, double time);
 
 // Fills `crossings` in their order, up to the landing. Returns early with a verdict that does not stand.
 sinew_step_verdict sinew_scan_step(sinew_locator *locator);
+// Of a step that has passed that: the same verdict, or that it is to be taken again.
+sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verdict verdict);
 // Closes its two times in on the first change of sides.
 void sinew_narrow_crossing(sinew_locator *locator, sinew_crossing *crossing);
 // An earlier crossing that reaches a cell which the latest does too, so that the two may make a pulse; or NULL.

@@ -11,11 +11,13 @@ library_sources += files(
   'forecast.c',
   'functions.c',
   'hold.c',
+  'judge.c',
   'limit.c',
   'locator.c',
   'panel.c',
   'pieces.c',
   'scan.c',
   'slide.c',
+  'surfaces.c',
   'switches.c',
 )

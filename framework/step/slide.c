@@ -2,12 +2,7 @@
 // adds to them. The shares of those effects that keep every switching function still solve one linear system.
 #include "step/hold.h"
 
-#include "base/sort.h"
 #include "model/cells.h"
-
-#include <float.h>
-
-static const double NOISE = 16 * DBL_EPSILON; // of a sum, against its terms
 
 typedef struct coupling {
     uint32_t surface, next; // of the same cell, from 1
@@ -21,11 +16,17 @@ typedef struct sinew_sliding {
     bool weighed;                 // in this evaluation
     uint32_t *first_coupling;     // by cell, from 1
     SINEW_LIST_OF(coupling) couplings;
-    sinew_skyline matrix;
 } sliding;
 
 static sinew_model *model_of(const sinew_holds *holds) {
     return holds->functions->plan->model;
+}
+
+static sliding *make_sliding(sinew_model *model) {
+    const sliding made = {.rules = sinew_make_rules(&model->build),
+                          .rates = sinew_find_rate_cells(model, &model->build),
+                          .first_coupling = SINEW_NEW(&model->build, uint32_t, model->cell_count)};
+    return sinew_duplicate(&model->build, &made, 1, sizeof made);
 }
 
 // ---- The rates of the switching functions ----
@@ -106,6 +107,13 @@ static void add_terms(sinew_holds *holds, size_t index) {
     }
 }
 
+void sinew_find_gradient(sinew_holds *holds, size_t index, bool first) {
+    if (!holds->sliding) holds->sliding = make_sliding(model_of(holds));
+    holds->sliding->weighed &= !first;
+    holds->terms.count = 0;
+    add_terms(holds, index);
+}
+
 // Zero if it is only rounding.
 static double rate_of(const sinew_holds *holds, const sinew_surface *surface) {
     double rate = 0, size = 0;
@@ -114,7 +122,7 @@ static double rate_of(const sinew_holds *holds, const sinew_surface *surface) {
         const double part = term.weight * (term.cell == SINEW_TIME_CELL ? 1 : model_of(holds)->cells[term.cell]);
         rate += part, size += fabs(part);
     }
-    return fabs(rate) <= NOISE * size ? 0 : rate;
+    return fabs(rate) <= SINEW_SUM_NOISE * size ? 0 : rate;
 }
 
 // ---- The shares ----
@@ -143,12 +151,12 @@ static void fill_matrix(sinew_holds *holds) {
                          (coupling){k, own->first_coupling[effect.cell], effect.weight});
             own->first_coupling[effect.cell] = (uint32_t)own->couplings.count;
         }
-    sinew_begin_skyline(&own->matrix, holds->surface_count);
+    sinew_begin_skyline(&holds->matrix, holds->surface_count);
     for (uint32_t k = 0; k < holds->surface_count; k++)
         for (size_t j = surfaces[k].first_term; j < surfaces[k + 1].first_term; j++) {
             const sinew_weighted_cell term = holds->terms.items[j];
             for (uint32_t next = own->first_coupling[term.cell]; next; next = own->couplings.items[next - 1].next)
-                sinew_add_to_skyline(&own->matrix, k, own->couplings.items[next - 1].surface,
+                sinew_add_to_skyline(&holds->matrix, k, own->couplings.items[next - 1].surface,
                                      term.weight * own->couplings.items[next - 1].effect);
         }
     for (size_t k = 0; k < holds->effects.count; k++) own->first_coupling[holds->effects.items[k].cell] = 0;
@@ -160,13 +168,13 @@ static void add_effects(sinew_holds *holds, const sinew_surface *surface, double
         const sinew_weighted_cell effect = holds->effects.items[k];
         double *cell = &model_of(holds)->cells[effect.cell];
         *cell += share * effect.weight;
-        if (fabs(*cell) <= NOISE * fabs(effect.weight)) *cell = 0;
+        if (fabs(*cell) <= SINEW_SUM_NOISE * fabs(effect.weight)) *cell = 0;
     }
 }
 
 // A surface that adds nothing to the others stays halfway between its sides, and slides while they hold it too.
 void sinew_mix_sides(sinew_holds *holds) {
-    sinew_skyline *matrix = &holds->sliding->matrix;
+    sinew_skyline *matrix = &holds->matrix;
     sinew_surface *const first = holds->surfaces.items, *const end = first + holds->surface_count;
     find_terms_and_effects(holds);
     fill_matrix(holds);
@@ -182,184 +190,4 @@ void sinew_mix_sides(sinew_holds *holds) {
         first[k].share = left != 0 ? 0.5 + copysign(1, left) : 0.5 + rows[k].value;
         first[k].margin = first[k].share * (1 - first[k].share);
     }
-}
-
-// ---- Finding the surfaces ----
-
-typedef struct candidate {
-    uint32_t index;
-    double level;
-    double tilt; // the same for functions whose gradients are parallel
-    bool reversed;
-    bool slid;
-} candidate;
-
-typedef SINEW_LIST_OF(candidate) candidates;
-
-static double side_beside(const sinew_switch_column *column, double level, bool above) {
-    return sinew_side_of_value(column, level + (above ? 0.25 : -0.25));
-}
-
-static candidates find_candidates(const sinew_holds *holds, const double *values, const double *bands) {
-    const sinew_functions *functions = holds->functions;
-    candidates found = {0};
-    for (const sinew_switch_column *column = functions->columns.items;
-         column < functions->columns.items + functions->columns.count; column++)
-        for (size_t k = 0; column->own.kind == SINEW_JUMP && column->own.holdable && k < column->kept->source.count;
-             k++) {
-            const size_t index = column->first + k;
-            const sinew_hold *hold = sinew_hold_of(holds, index);
-            const double level = sinew_level_near(column, values[index]);
-            const bool slid = hold && hold->surface && !hold->lapsed,
-                       carried = hold && !hold->lapsed && hold->offset != 0;
-            if (!(slid || carried || fabs(values[index] - level) <= bands[index]) ||
-                (column->first_taken && values[column->first_taken + k] == 0) ||
-                side_beside(column, level, false) == side_beside(column, level, true) ||
-                (column->stairs && bands[index] > 0.01))
-                continue;
-            SINEW_APPEND(&model_of(holds)->scratch, found,
-                         (candidate){.index = (uint32_t)index, .level = level, .slid = slid});
-        }
-    return found;
-}
-
-// From two sums over the gradient, with weights that are as good as random.
-static void find_tilt(sinew_holds *holds, candidate *own) {
-    double sums[2] = {0};
-    holds->terms.count = 0;
-    add_terms(holds, own->index);
-    for (size_t k = 0; k < holds->terms.count; k++) {
-        const sinew_weighted_cell term = holds->terms.items[k];
-        sums[0] += term.weight * cos(term.cell), sums[1] += term.weight * sin(M_SQRT2 * term.cell);
-    }
-    own->tilt = sums[1] / sums[0];
-    own->reversed = sums[0] < 0;
-}
-
-// Switches on one surface, as `v > 0` and `v < 0` are, turn together. Returns the leader of each, by candidate.
-static const uint32_t *find_leaders(sinew_holds *holds, candidates *found) {
-    sinew_arena *scratch = &model_of(holds)->scratch;
-    sinew_keyed *order = SINEW_NEW(scratch, sinew_keyed, found->count);
-    uint32_t *leaders = SINEW_NEW(scratch, uint32_t, found->count);
-    holds->sliding->weighed = false;
-    for (uint32_t k = 0; k < found->count; k++) {
-        find_tilt(holds, &found->items[k]);
-        order[k] = (sinew_keyed){sinew_key_of_number(found->items[k].tilt), k};
-    }
-    sinew_sort(scratch, order, found->count);
-    for (size_t first = 0, end = 0; first < found->count; first = end) {
-        const double tilt = found->items[order[first].value].tilt;
-        uint32_t leader = order[end++].value;
-        for (; end < found->count && fabs(found->items[order[end].value].tilt - tilt) <= 1e-11 * fabs(tilt); end++)
-            if (order[end].value < leader) leader = order[end].value;
-        for (size_t k = first; k < end; k++) leaders[order[k].value] = leader;
-    }
-    return leaders;
-}
-
-static void add_surface(sinew_holds *holds, uint32_t leader) {
-    holds->surfaces.count = holds->surface_count++;
-    SINEW_APPEND(&model_of(holds)->build, holds->surfaces, (sinew_surface){.leader = leader});
-    SINEW_APPEND(&model_of(holds)->build, holds->surfaces, (sinew_surface){0});
-}
-
-// One that is only near a level, and does not slide, is not held at all: its `offset` says so meanwhile.
-static void make_surfaces(sinew_holds *holds, candidates *found, const double *values, const double *bands) {
-    const uint32_t *leaders = find_leaders(holds, found);
-    for (uint32_t k = 0; k < found->count; k++) {
-        const candidate *own = &found->items[k], *leader = &found->items[leaders[k]];
-        const sinew_switch_column *column = sinew_column_of(holds->functions, own->index);
-        const sinew_hold *former = sinew_hold_of(holds, own->index);
-        const bool needs_side =
-            own->slid || values[own->index] == own->level || (former && !former->lapsed && former->offset != 0);
-        if (own == leader) add_surface(holds, own->index);
-        sinew_hold *hold = sinew_hold_switch(holds, own->index, values[own->index]);
-        hold->surface = own == leader ? (uint32_t)holds->surface_count : sinew_hold_of(holds, leader->index)->surface;
-        hold->band = bands[own->index], hold->offset = needs_side;
-        for (int upper = 0; upper < 2; upper++)
-            hold->sides[upper] = side_beside(column, own->level, upper != (own->reversed != leader->reversed));
-    }
-}
-
-// How far it is from sliding. One that neither side leads onto goes first.
-static double excess_of(const sinew_surface *surface) {
-    return !(surface->response < 0) || isnan(surface->share) ? INFINITY : fabs(surface->share - 0.5) - (0.5 - NOISE);
-}
-
-static void let_go(sinew_holds *holds, const sinew_surface *surface) {
-    const bool unsure = !(surface->response <= 0 && islessgreater(surface->share, 0.5));
-    const bool rests = fabs(surface->margin) <= NOISE; // on one side, where it may as well be already
-    for (size_t k = surface->first_member; k < surface[1].first_member; k++) {
-        sinew_hold *hold = &holds->list.items[holds->members.items[k]];
-        const sinew_switch_column *column = sinew_column_of(holds->functions, hold->index);
-        const double level = sinew_level_near(column, hold->value), side = hold->sides[surface->share > 0.5];
-        const double target = level + copysign(fmax(hold->band, 4 * DBL_EPSILON * fabs(level)) + 1e-300,
-                                               side == side_beside(column, level, true) ? 1 : -1);
-        hold->lapsed = (hold->offset == 0 && !rests) || unsure;
-        hold->sides[0] = hold->sides[1] = side;
-        hold->offset = target - hold->value;
-    }
-}
-
-// Letting one go changes the loads on its neighbours, so they wait for the next round.
-static bool is_worst_nearby(const sinew_holds *holds, size_t index, const double *excesses) {
-    const sinew_skyline *matrix = &holds->sliding->matrix;
-    bool worst = true;
-    for (size_t k = matrix->rows.items[index].first; k < index; k++) worst &= excesses[k] < excesses[index];
-    for (size_t k = index + 1; k < holds->surface_count && matrix->rows.items[k].first <= index; k++)
-        worst &= excesses[k] <= excesses[index];
-    return worst || isinf(excesses[index]);
-}
-
-// Returns whether any was let go.
-static bool let_go_of_worst(sinew_holds *holds) {
-    sinew_model *model = model_of(holds);
-    sinew_surface *surfaces = holds->surfaces.items;
-    const size_t count = holds->surface_count;
-    double *excesses = SINEW_NEW(&model->scratch, double, count);
-    uint32_t *numbers = SINEW_NEW(&model->scratch, uint32_t, count + 1), kept = 0;
-    bool repels = false;
-    for (size_t k = 0; k < count; k++) repels |= isinf(excesses[k] = excess_of(&surfaces[k])) != 0;
-    for (size_t k = 0; k < count; k++)
-        if (repels ? isinf(excesses[k]) : excesses[k] > 0 && is_worst_nearby(holds, k, excesses))
-            let_go(holds, &surfaces[k]);
-        else
-            numbers[k + 1] = ++kept;
-    for (size_t k = 0; k < count; k++)
-        if (numbers[k + 1]) surfaces[numbers[k + 1] - 1].leader = surfaces[k].leader;
-    for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].surface = numbers[holds->list.items[k].surface];
-    holds->surface_count = kept;
-    return kept < count;
-}
-
-static sliding *make_sliding(sinew_model *model) {
-    const sliding made = {.rules = sinew_make_rules(&model->build),
-                          .rates = sinew_find_rate_cells(model, &model->build),
-                          .first_coupling = SINEW_NEW(&model->build, uint32_t, model->cell_count),
-                          .matrix = {.arena = &model->build}};
-    return sinew_duplicate(&model->build, &made, 1, sizeof made);
-}
-
-bool sinew_find_surfaces(sinew_holds *holds, const double *values, const double *bands) {
-    sinew_plan *plan = holds->functions->plan;
-    const sinew_arena mark = plan->model->scratch;
-    candidates found = find_candidates(holds, values, bands);
-    const size_t former_count = holds->surface_count;
-    if (found.count > 0) sinew_evaluate(plan);
-    if (found.count > 0 && !holds->sliding) holds->sliding = make_sliding(plan->model);
-    holds->surface_count = 0;
-    for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].lapsed |= holds->list.items[k].surface != 0;
-    if (found.count > 0) make_surfaces(holds, &found, values, bands);
-    do {
-        sinew_renew_holds(holds);
-        if (holds->surface_count > 0) sinew_evaluate(plan);
-    } while (holds->surface_count > 0 && let_go_of_worst(holds));
-    bool changed = holds->surface_count != former_count;
-    for (size_t k = 0; k < found.count; k++) {
-        sinew_hold *hold = sinew_hold_of(holds, found.items[k].index);
-        if (hold && hold->surface) hold->offset = 0;
-        changed |= hold ? !hold->surface || !found.items[k].slid : found.items[k].slid;
-    }
-    sinew_rewind(&plan->model->scratch, mark);
-    return changed;
 }

@@ -1,0 +1,176 @@
+// Deciding which jumps slide. All that lie on a level are made to, and then those that cannot are let go.
+#include "step/hold.h"
+
+#include "base/sort.h"
+
+typedef struct candidate {
+    uint32_t index;
+    double level;
+    double tilts[2]; // the same for functions whose gradients are parallel
+    bool reversed;
+    bool slid;
+} candidate;
+
+typedef SINEW_LIST_OF(candidate) candidates;
+
+static double side_beside(const sinew_switch_column *column, double level, bool above) {
+    return sinew_side_of_value(column, level + (above ? 0.25 : -0.25));
+}
+
+static candidates find_candidates(const sinew_holds *holds, const double *values, const double *bands) {
+    const sinew_functions *functions = holds->functions;
+    candidates found = {0};
+    for (const sinew_switch_column *column = functions->columns.items;
+         column < functions->columns.items + functions->columns.count; column++)
+        for (size_t k = 0; column->own.kind == SINEW_JUMP && column->own.holdable && k < column->kept->source.count;
+             k++) {
+            const size_t index = column->first + k;
+            const sinew_hold *hold = sinew_hold_of(holds, index);
+            const double level = sinew_level_near(column, values[index]);
+            const bool slid = hold && hold->surface && !hold->lapsed,
+                       carried = hold && !hold->lapsed && hold->offset != 0;
+            if (!(slid || carried || fabs(values[index] - level) <= bands[index]) ||
+                side_beside(column, level, false) == side_beside(column, level, true) ||
+                (column->stairs && bands[index] > 0.01))
+                continue;
+            SINEW_APPEND(&holds->functions->plan->model->scratch, found,
+                         (candidate){.index = (uint32_t)index, .level = level, .slid = slid});
+        }
+    return found;
+}
+
+// From sums over the gradient, with weights that are as good as random. One that has no gradient is dropped.
+static void find_tilts(sinew_holds *holds, candidates *found) {
+    size_t kept = 0;
+    for (size_t k = 0; k < found->count; k++) {
+        candidate own = found->items[k];
+        double sums[3] = {0};
+        sinew_find_gradient(holds, own.index, k == 0);
+        for (size_t j = 0; j < 3 * holds->terms.count; j++)
+            sums[j % 3] +=
+                holds->terms.items[j / 3].weight * cos(sqrt(1 + (double)(j % 3)) * holds->terms.items[j / 3].cell);
+        own.tilts[0] = sums[1] / sums[0], own.tilts[1] = sums[2] / sums[0];
+        own.reversed = sums[0] < 0;
+        if (isfinite(own.tilts[0])) found->items[kept++] = own;
+    }
+    found->count = kept;
+}
+
+static bool are_parallel(const candidate *a, const candidate *b) {
+    return fabs(a->tilts[0] - b->tilts[0]) + fabs(a->tilts[1] - b->tilts[1]) <=
+           1e-11 * (fabs(a->tilts[0]) + fabs(a->tilts[1]));
+}
+
+// Switches on one surface, as `v > 0` and `v < 0` are, turn together. Returns the leader of each, by candidate.
+static const uint32_t *find_leaders(const candidates *found, sinew_arena *scratch) {
+    sinew_keyed *order = SINEW_NEW(scratch, sinew_keyed, found->count);
+    uint32_t *leaders = SINEW_NEW(scratch, uint32_t, found->count);
+    for (uint32_t k = 0; k < found->count; k++)
+        order[k] = (sinew_keyed){sinew_key_of_number(found->items[k].tilts[0]), k};
+    sinew_sort(scratch, order, found->count);
+    for (size_t first = 0, end = 0; first < found->count; first = end) {
+        uint32_t leader = order[end++].value;
+        for (; end < found->count && are_parallel(&found->items[leader], &found->items[order[end].value]); end++)
+            if (order[end].value < leader) leader = order[end].value;
+        for (size_t k = first; k < end; k++) leaders[order[k].value] = leader;
+    }
+    return leaders;
+}
+
+static void add_surface(sinew_holds *holds, uint32_t leader) {
+    holds->surfaces.count = holds->surface_count++;
+    SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){.leader = leader});
+    SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){0});
+}
+
+static void make_surfaces(sinew_holds *holds, candidates *found, const double *values, const double *bands) {
+    const uint32_t *leaders = find_leaders(found, &holds->functions->plan->model->scratch);
+    for (uint32_t k = 0; k < found->count; k++) {
+        const candidate *own = &found->items[k], *leader = &found->items[leaders[k]];
+        const sinew_switch_column *column = sinew_column_of(holds->functions, own->index);
+        const sinew_hold *former = sinew_hold_of(holds, own->index);
+        const bool needs_side =
+            own->slid || values[own->index] == own->level || (former && !former->lapsed && former->offset != 0);
+        if (own == leader) add_surface(holds, own->index);
+        sinew_hold *hold = sinew_hold_switch(holds, own->index, values[own->index]);
+        hold->surface = own == leader ? (uint32_t)holds->surface_count : sinew_hold_of(holds, leader->index)->surface;
+        hold->band = bands[own->index], hold->needs_side = needs_side;
+        for (int upper = 0; upper < 2; upper++)
+            hold->sides[upper] = side_beside(column, own->level, upper != (own->reversed != leader->reversed));
+    }
+}
+
+// How far it is from sliding. One that neither side leads onto goes first.
+static double excess_of(const sinew_surface *surface) {
+    return !(surface->response < 0) || isnan(surface->share) ? INFINITY
+                                                             : fabs(surface->share - 0.5) - (0.5 - SINEW_SUM_NOISE);
+}
+
+static void let_go(sinew_holds *holds, const sinew_surface *surface) {
+    const bool unsure = !(surface->response <= 0 && islessgreater(surface->share, 0.5));
+    const bool rests = fabs(surface->margin) <= SINEW_SUM_NOISE; // on one side, where it may as well be already
+    for (size_t k = surface->first_member; k < surface[1].first_member; k++) {
+        sinew_hold *hold = &holds->list.items[holds->members.items[k]];
+        const sinew_switch_column *column = sinew_column_of(holds->functions, hold->index);
+        const double level = sinew_level_near(column, hold->value), side = hold->sides[surface->share > 0.5];
+        const double target = level + copysign(fmax(hold->band, 4 * DBL_EPSILON * fabs(level)) + 1e-300,
+                                               side == side_beside(column, level, true) ? 1 : -1);
+        hold->lapsed = !(hold->needs_side || rests) || unsure;
+        hold->sides[0] = hold->sides[1] = side;
+        hold->offset = target - hold->value;
+    }
+}
+
+// Letting one go changes the loads on its neighbours, so they wait for the next round.
+static bool is_worst_nearby(const sinew_holds *holds, size_t index, const double *excesses) {
+    const sinew_skyline *matrix = &holds->matrix;
+    bool worst = true;
+    for (size_t k = matrix->rows.items[index].first; k < index; k++) worst &= excesses[k] < excesses[index];
+    for (size_t k = index + 1; k < holds->surface_count && matrix->rows.items[k].first <= index; k++)
+        worst &= excesses[k] <= excesses[index];
+    return worst || isinf(excesses[index]);
+}
+
+// Returns whether any was let go.
+static bool let_go_of_worst(sinew_holds *holds) {
+    sinew_model *model = holds->functions->plan->model;
+    sinew_surface *surfaces = holds->surfaces.items;
+    const size_t count = holds->surface_count;
+    double *excesses = SINEW_NEW(&model->scratch, double, count);
+    uint32_t *numbers = SINEW_NEW(&model->scratch, uint32_t, count + 1), kept = 0;
+    bool repels = false;
+    for (size_t k = 0; k < count; k++) repels |= isinf(excesses[k] = excess_of(&surfaces[k])) != 0;
+    for (size_t k = 0; k < count; k++)
+        if (repels ? isinf(excesses[k]) : excesses[k] > 0 && is_worst_nearby(holds, k, excesses))
+            let_go(holds, &surfaces[k]);
+        else
+            numbers[k + 1] = ++kept;
+    for (size_t k = 0; k < count; k++)
+        if (numbers[k + 1]) surfaces[numbers[k + 1] - 1].leader = surfaces[k].leader;
+    for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].surface = numbers[holds->list.items[k].surface];
+    holds->surface_count = kept;
+    return kept < count;
+}
+
+bool sinew_find_surfaces(sinew_holds *holds, const double *values, const double *bands) {
+    sinew_plan *plan = holds->functions->plan;
+    const sinew_arena mark = plan->model->scratch;
+    candidates found = find_candidates(holds, values, bands);
+    const size_t former_count = holds->surface_count;
+    if (found.count > 0) sinew_evaluate(plan);
+    find_tilts(holds, &found);
+    holds->surface_count = 0;
+    for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].lapsed |= holds->list.items[k].surface != 0;
+    if (found.count > 0) make_surfaces(holds, &found, values, bands);
+    do {
+        sinew_renew_holds(holds);
+        if (holds->surface_count > 0) sinew_evaluate(plan);
+    } while (holds->surface_count > 0 && let_go_of_worst(holds));
+    bool changed = holds->surface_count != former_count;
+    for (size_t k = 0; k < found.count; k++) {
+        const sinew_hold *hold = sinew_hold_of(holds, found.items[k].index);
+        changed |= hold ? !hold->surface || !found.items[k].slid : found.items[k].slid;
+    }
+    sinew_rewind(&plan->model->scratch, mark);
+    return changed;
+}
