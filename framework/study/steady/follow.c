@@ -3,14 +3,24 @@
 #include "plan/group.h"
 #include "study/steady/search.h"
 
+#include <sinew/machinery.h>
+
 // Every part is allowed the same work, in steps times states, since bodies can be damped instead. Where the path is all
 // there is, it is also allowed some steps whatever they cost.
-enum { LEVELS = 4, WORK = 500000, OVERHEAD = 30, STEPS_TO_THE_END = 2000, FIRST_WINDOW = 256, LONGEST_WINDOW = 1024 };
+enum {
+    LEVELS = 4,
+    WORK = 500000,
+    OVERHEAD = 30,
+    STEPS_TO_THE_END = 2000,
+    UNDAMPED_STEPS = 48,
+    FIRST_WINDOW = 256,
+    LONGEST_WINDOW = 1024
+};
 
 static const double TOLERANCE = 1e-9, STIFF_STEP = 3, RESTING_STEP = 1e4, STILL = 1e-10, FADED = 0.03;
 
 typedef struct journey {
-    bool may_factor, implicit;
+    bool may_factor, implicit, damped;
     double step, work;
     size_t steps, window_end;
     double speed, earlier_speed; // the highest in this window of steps, and in the one before
@@ -23,6 +33,7 @@ typedef struct follower {
     journey *journeys;
     double *table[LEVELS]; // of changes over the step, by rising order
     double *change, *sum, *start, *mark;
+    double *steps; // by state
     bool implicit; // for some part
 } follower;
 
@@ -43,24 +54,22 @@ static int substeps(int level) {
 static void take_midpoint_steps(follower *work, int count) {
     sinew_search *search = work->search;
     double *placed = search->frozen->solver.states, *move = search->move, *change = work->change, *sum = work->sum;
-    EACH_ACTIVE(search, part) {
-        part->step = journey_of(work, part)->implicit * journey_of(work, part)->step / count;
-        EACH_STATE(part, k) change[k] = sum[k] = 0;
+    const double *steps = work->steps, *states = search->states, share = 1.0 / count;
+    const size_t size = search->count;
+    memset(change, 0, size * sizeof *change), memset(sum, 0, size * sizeof *sum);
+    if (work->implicit) {
+        EACH_ACTIVE(search, part) part->step = journey_of(work, part)->implicit * journey_of(work, part)->step * share;
+        sinew_factor_search(search);
     }
-    if (work->implicit) sinew_factor_search(search);
     for (int substep = 0; substep <= count; substep++) {
-        if (substep > 0) sinew_frozen_slopes(search->frozen, placed, move);
-        const double *slopes = substep > 0 ? move : search->slopes, gain = substep > 0 && substep < count ? 2 : 1;
-        EACH_ACTIVE(search, part) {
-            const double step = journey_of(work, part)->step / count;
-            EACH_STATE(part, k) move[k] = step * slopes[k] - change[k];
-        }
+        if (substep > 0) sinew_frozen_slopes(search->frozen, placed, search->trial);
+        const double *slopes = substep > 0 ? search->trial : search->slopes;
+        const double kept = substep<count, gain = substep> 0 && substep < count ? 2 : 1;
+        for (size_t k = 0; k < size; k++) move[k] = steps[k] > 0 ? share * steps[k] * slopes[k] - change[k] : 0;
         if (work->implicit) sinew_solve_search(search, move);
-        EACH_ACTIVE(search, part)
-            EACH_STATE(part, k) {
-                change[k] = (substep < count ? change[k] : 0) + gain * move[k];
-                placed[k] = search->states[k] + (sum[k] += change[k]);
-            }
+        SINEW_EACH_LANE
+        for (size_t k = 0; k < size; k++)
+            placed[k] = states[k] + (sum[k] += change[k] = kept * change[k] + gain * move[k]);
     }
 }
 
@@ -68,14 +77,26 @@ static void take_midpoint_steps(follower *work, int count) {
 static void extrapolate(follower *work, int level) {
     for (int column = 0; column <= level; column++) {
         const double ratio = column < level ? (double)substeps(level) / substeps(level - 1 - column) : INFINITY;
-        double *older = work->table[column], gain = 1 / (ratio * ratio - 1);
-        EACH_ACTIVE(work->search, part)
-            EACH_STATE(part, k) {
-                const double newer = work->sum[k];
-                if (column < level) work->sum[k] += gain * (newer - older[k]);
-                older[k] = newer;
-            }
+        double *older = work->table[column], *sum = work->sum, gain = 1 / (ratio * ratio - 1);
+        for (size_t k = 0, size = work->search->count; k < size; k++) {
+            const double newer = sum[k];
+            if (column < level) sum[k] += gain * (newer - older[k]);
+            older[k] = newer;
+        }
     }
+}
+
+// Marks the parts whose forces differ if their velocities are reversed. The others have nothing to slow them.
+static void find_damped(follower *work) {
+    sinew_search *search = work->search;
+    const uint8_t *kinds = search->frozen->kinds;
+    for (size_t k = 0; k < search->count; k++)
+        search->trial[k] = (kinds[k] == SINEW_VELOCITY ? -1 : 1) * search->states[k];
+    sinew_frozen_slopes(search->frozen, search->trial, search->move);
+    EACH_ACTIVE(search, part)
+        EACH_STATE(part, k)
+            journey_of(work, part)->damped |=
+                kinds[k] == SINEW_FIRST_ORDER || (kinds[k] == SINEW_VELOCITY && search->move[k] != search->slopes[k]);
 }
 
 static double distance(sinew_search *search, const sinew_subsystem *part, const double *from) {
@@ -101,7 +122,10 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     } else if (spent) {
         end_journey(part,
                     fmax(way->late, way->earlier_late) < FADED * way->whole ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
-    } else if (++way->steps == way->window_end) {
+    } else if (++way->steps == UNDAMPED_STEPS && !way->damped &&
+               !(part->is_solid && search->frozen->sim->plan.limiters.count > 0)) {
+        end_journey(part, SINEW_STILL_MOVING);
+    } else if (way->steps == way->window_end) {
         if (!part->needs_path && way->speed > 0.9 * way->earlier_speed) end_journey(part, SINEW_STILL_MOVING);
         way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
         way->earlier_speed = way->speed, way->earlier_late = way->late;
@@ -143,8 +167,8 @@ static double find_contact_limit(sinew_search *search) {
 void sinew_follow_parts(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch;
     follower work = {.search = search, .journeys = SINEW_NEW(scratch, journey, search->part_count)};
-    double **vectors[] = {work.table,   work.table + 1, work.table + 2, work.table + 3,
-                          &work.change, &work.sum,      &work.start,    &work.mark};
+    double **vectors[] = {work.table, work.table + 1, work.table + 2, work.table + 3, &work.change,
+                          &work.sum,  &work.start,    &work.mark,     &work.steps};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
     EACH_ACTIVE(search, part) {
@@ -157,12 +181,15 @@ void sinew_follow_parts(sinew_search *search) {
     while (sinew_search_goes_on(search)) {
         const double limit = find_contact_limit(search);
         work.implicit = false;
+        memset(work.steps, 0, search->count * sizeof(double));
         EACH_ACTIVE(search, part) {
             journey *way = journey_of(&work, part);
             if (part->is_solid) way->step = fmin(way->step, limit);
+            EACH_STATE(part, k) work.steps[k] = way->step;
             work.implicit |= way->implicit = way->may_factor && way->step * part->rate > STIFF_STEP;
         }
         sinew_examine(search, work.implicit);
+        find_damped(&work);
         for (int level = 0; level < LEVELS; level++) {
             take_midpoint_steps(&work, substeps(level));
             extrapolate(&work, level);
