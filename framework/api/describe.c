@@ -48,7 +48,8 @@ static void say_counts(report *out) {
     }
     const sinew_solver *solver = &out->sim->solver;
     say(out, "%s from t = %.15g to %.15g ", solver->integrator->name, model->run.start, model->run.end);
-    if (solver->integrator->controlled) say(out, "with rtol %g and atol %g", solver->rtol, solver->atol);
+    if (solver->integrator->controlled) say(out, "with rtol %g", solver->rtol);
+    if (solver->atol > 0) say(out, " and atol %g", solver->atol);
     if (model->run.dt > 0)
         say(out, "%s %.15g", solver->integrator->controlled ? ", in steps of at most" : "in steps of", model->run.dt);
     say(out, "\n");

@@ -305,7 +305,6 @@ static inline void check_handed_wires(sinew_sim *sim) {
 static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bool cut_short) {
     sinew_timeline *line = &sim->timeline;
     audit_after(sim, 1);
-    if (sim->solver.atol < sim->model.run.atol) sinew_follow_scale(&sim->solver);
     pass_grid(sim);
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);

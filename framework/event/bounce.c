@@ -18,10 +18,13 @@ static void note_approach(sinew_events *events, sinew_firing *firing) {
         if (known ? guard != sinew_boundary_of(model, instance) : !sinew_is_inequality(instance.condition, guard))
             continue;
         sinew_jet jet = sinew_guard_jet(&events->contacts, instance, guard, 1);
-        double reach = known ? *margin + overshoot_of(events, jet) + events->solver->atol : 0;
+        double reach =
+            known ? *margin + overshoot_of(events, jet) + sinew_negligible_gap(&events->contacts, instance, jet) : 0;
         if (!jet.moves || !(fabs(jet.value) <= reach)) continue;
         *sinew_memory_of(model, instance, SINEW_BOUNDARY) = guard;
         *firing = (sinew_firing){instance, firing->located, true, jet, false};
+        double *impact = sinew_impact_of(&events->contacts, instance);
+        if (events->solver->integrator->controlled) *impact = fmax(*impact, fabs(jet.rate));
     }
     *margin = *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = *sinew_memory_of(model, instance, SINEW_SUNK) = 0;
 }
@@ -31,14 +34,24 @@ void sinew_note_approaches(sinew_events *events) {
     for (size_t k = 0; k < events->firings.count; k++) note_approach(events, &events->firings.items[k]);
 }
 
+// Under error control: a share of the highest that the fastest impact could throw it, unless the run gives an `atol`.
+static double negligible_height(const sinew_events *events, sinew_instance instance, sinew_jet after) {
+    const sinew_solver *solver = events->solver;
+    const double impact = *sinew_impact_of(&events->contacts, instance);
+    const double still = sinew_negligible_rate(&events->contacts, instance, after);
+    if (solver->atol > 0) return solver->atol;
+    return (SINEW_NEGLIGIBLE_SHARE * solver->rtol * impact * impact + still * still) / fabs(2 * after.curve) +
+           sinew_negligible_gap(&events->contacts, instance, after);
+}
+
 // Whether the next bounce is too small for the solver to follow.
-static bool is_last_bounce(const sinew_events *events, sinew_jet before, sinew_jet after) {
+static bool is_last_bounce(const sinew_events *events, sinew_instance instance, sinew_jet before, sinew_jet after) {
     const sinew_solver *solver = events->solver;
     double height = after.rate * after.rate / (2 * after.curve), flight = 2 * fabs(after.rate) / after.curve;
     double loss = before.rate * before.rate - after.rate * after.rate;
     if (height <= 64 * overshoot_of(events, before)) return true;
     if (loss <= 1e-9 * before.rate * before.rate) return false;
-    if (solver->integrator->controlled) return height <= solver->atol;
+    if (solver->integrator->controlled) return height <= negligible_height(events, instance, after);
     // Euler's method adds energy in every flight, and in the end as much as a bounce takes.
     if (solver->integrator == &sinew_euler && flight < 50 * solver->longest_step)
         return loss <= 4 * after.curve * solver->longest_step * (fabs(after.rate) + after.curve * solver->longest_step);
@@ -54,7 +67,8 @@ double sinew_gentle_speed(sinew_events *events) {
         const uint32_t guard = sinew_boundary_of(events->model, firing->instance);
         sinew_jet rebound = sinew_guard_jet(&events->contacts, firing->instance, guard, 2);
         rebound.rate = firing->approach.rate / 2;
-        if (rebound.curve > 0 && is_last_bounce(events, firing->approach, rebound)) speed = firing->approach.rate;
+        if (rebound.curve > 0 && is_last_bounce(events, firing->instance, firing->approach, rebound))
+            speed = firing->approach.rate;
     }
     return speed;
 }
@@ -68,7 +82,7 @@ static bool comes_to_rest(const sinew_events *events, const sinew_contact *conta
     if (contact->order == 1) return after.rate > 0;
     if (before.rate > 0)
         return after.curve > 0 && is_turned_back(events, contact, before, after) &&
-               is_last_bounce(events, before, after);
+               is_last_bounce(events, contact->instance, before, after);
     // It crossed with no speed to reverse: it began there, or the bounce was lost in the solver's error.
     return sinew_stops(contact);
 }
@@ -77,8 +91,9 @@ static bool comes_to_rest(const sinew_events *events, const sinew_contact *conta
 static void check_equality(sinew_events *events, sinew_instance instance, sinew_jet before, sinew_jet after) {
     const sinew_solver *solver = events->solver;
     if (!(before.rate * after.rate <= 0 && before.rate * after.curve > 0)) return;
-    if (solver->integrator->controlled ? after.rate * after.rate <= 2e3 * solver->atol * fabs(after.curve)
-                                       : fabs(after.rate) <= solver->longest_step * fabs(after.curve))
+    if (solver->integrator->controlled
+            ? after.rate * after.rate <= 2e3 * negligible_height(events, instance, after) * fabs(after.curve)
+            : fabs(after.rate) <= solver->longest_step * fabs(after.curve))
         sinew_blame_firing(events, instance, "for a bounce to come to rest, write its condition with < or >, not ==");
 }
 
@@ -100,8 +115,9 @@ _Noreturn static void blame_crowd(sinew_events *events, sinew_instance instance)
 
 // A bounce that fires as the states leave its boundary throws them through it, and its condition then stays true.
 static void check_leaving(sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
-    if (contact->order != 2 || !(before.rate < 0 && after.rate > events->solver->atol) || !(after.curve >= 0) ||
-        !sinew_reverses(contact))
+    if (contact->order != 2 ||
+        !(before.rate < 0 && after.rate > sinew_negligible_rate(&events->contacts, contact->instance, after)) ||
+        !(after.curve >= 0) || !sinew_reverses(contact))
         return;
     sinew_blame_event(events, contact->instance, "bounces the wrong way",
                       "its condition is true on the boundary although the motion leads away, so the body would pass "
@@ -121,21 +137,22 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
     if (instance.condition->guards.items[guard] == SINEW_ZERO) check_equality(events, instance, before, after);
     bool holds =
         sinew_is_inequality(instance.condition, guard) && sinew_plan_contact(&events->contacts, instance, contact);
-    bool rests = holds && (firing->located || before.rate >= -events->solver->atol) &&
-                 comes_to_rest(events, contact, before, after);
+    const double still = sinew_negligible_rate(&events->contacts, instance, after);
+    bool rests = holds && (firing->located || before.rate >= -still) && comes_to_rest(events, contact, before, after);
     if (holds && !firing->located) check_leaving(events, contact, before, after);
     if (rests && (instance.condition->crowded || (chose && has_idle_state(contact)))) blame_crowd(events, instance);
     if (contact->overflows && before.rate > 0 && after.rate <= 0 && after.curve > 0 &&
-        is_last_bounce(events, before, after))
+        is_last_bounce(events, instance, before, after))
         blame_crowd(events, instance);
     bool put_back = after.value <= 0 && after.value != before.value && after.rate > 0;
     if (rests || (before.rate > 0 && !put_back) || instance.condition->guards.items[guard] == SINEW_ZERO)
-        *sinew_memory_of(model, instance, SINEW_MARGIN) = margin + (rests ? events->solver->atol : 0);
+        *sinew_memory_of(model, instance, SINEW_MARGIN) =
+            margin + (rests ? sinew_negligible_gap(&events->contacts, instance, before) : 0);
     if (rests) {
         *sinew_memory_of(model, instance, SINEW_PHASE) = SINEW_RESTING;
     } else if (holds && is_turned_back(events, contact, before, after)) {
         *sinew_memory_of(model, instance, SINEW_PHASE) = SINEW_FALSE;
-        *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = fmax(events->solver->atol, 2 * after.rate);
+        *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = fmax(still, 2 * after.rate);
     }
     firing->dying = holds && fabs(after.rate) < (1 - 1e-9) * before.rate;
     return rests;

@@ -13,8 +13,10 @@ static bool is_bounce(sinew_events *events, sinew_instance instance, uint32_t gu
 // ---- By rounding ----
 
 // Of a start such as 0.3 - 0.1 - 0.2 only the small result is left, so the rounding of numbers near 1 is allowed too.
-static bool touches(const sinew_events *events, sinew_jet jet) {
-    return jet.moves && jet.value >= 0 && jet.value <= sinew_noise_of(jet) + fmax(events->solver->atol, SINEW_ROUNDING);
+static bool touches(const sinew_events *events, sinew_instance instance, sinew_jet jet) {
+    return jet.moves && jet.value >= 0 &&
+           jet.value <=
+               sinew_noise_of(jet) + fmax(sinew_negligible_gap(&events->contacts, instance, jet), SINEW_ROUNDING);
 }
 
 static void give_margin(const sinew_model *model, sinew_instance instance, sinew_jet jet) {
@@ -30,7 +32,7 @@ static bool forgive(sinew_events *events, sinew_instance instance) {
         if (!sinew_is_inequality(condition, guard)) continue;
         const sinew_jet jet = sinew_guard_jet(&events->contacts, instance, guard, 1);
         sinew_contact contact;
-        if (!touches(events, jet) || !is_bounce(events, instance, guard, &contact)) continue;
+        if (!touches(events, instance, jet) || !is_bounce(events, instance, guard, &contact)) continue;
         give_margin(events->model, instance, jet);
         return jet.value > 0 && (condition->guards.items[guard] == SINEW_ABOVE ? jet.rate <= 0 : jet.rate < 0);
     }
@@ -70,7 +72,7 @@ void sinew_note_depth(sinew_events *events, sinew_instance instance) {
     const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
     sinew_contact contact;
     if (!(after.value > 0) || !sinew_plan_contact(&events->contacts, instance, &contact)) return;
-    if (touches(events, after)) { // `set` has put it back, but for rounding
+    if (touches(events, instance, after)) { // `set` has put it back, but for rounding
         give_margin(events->model, instance, after);
         *sinew_memory_of(events->model, instance, SINEW_PHASE) = SINEW_FALSE;
         return;
@@ -94,8 +96,8 @@ void sinew_find_sunk(sinew_events *events) {
 static bool is_still_sunk(sinew_events *events, sinew_instance instance) {
     if (*sinew_memory_of(events->model, instance, SINEW_PHASE) != SINEW_TRUE) return false;
     sinew_find_pushes(&events->contacts);
-    const sinew_jet jet = sinew_guard_jet(&events->contacts, instance, 0, 1);
-    if (!(jet.rate > events->solver->atol)) return true;
+    const sinew_jet jet = sinew_guard_jet(&events->contacts, instance, 0, 2);
+    if (!(jet.rate > sinew_negligible_rate(&events->contacts, instance, jet))) return true;
     sinew_contact contact;
     if (*sinew_memory_of(events->model, instance, SINEW_SUNK) == BOUNCES ||
         (is_bounce(events, instance, 0, &contact) && sinew_reverses(&contact)))

@@ -1,6 +1,7 @@
 #include "event/rest.h"
 
 #include "solve/pairs.h"
+#include "solve/tolerance.h"
 
 #include <float.h>
 #include <sinew/vec.h>
@@ -259,6 +260,7 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
     if (model->triggers->conditions.count == 0) return;
     contacts->flow = sinew_make_flow(model);
     contacts->positions = find_positions(model);
+    contacts->impacts = SINEW_NEW(&model->build, double, model->triggers->guard_count);
     contacts->no_pushes = SINEW_NEW(&model->build, double, model->states_end);
     for (size_t k = 0; k < model->triggers->conditions.count; k++)
         for (sinew_instance instance = {&model->triggers->conditions.items[k], 0};
@@ -278,13 +280,52 @@ double sinew_speed_scale(const sinew_contacts *contacts, const sinew_contact *co
     return scale;
 }
 
-// A guard that moves faster than this has been knocked; one that is slower has drifted with the solver's error.
-static double drift_limit(const sinew_contacts *contacts, const sinew_contact *contact) {
-    return 1000 * contacts->solver->atol + 100 * contacts->solver->rtol * sinew_speed_scale(contacts, contact);
+// A time that counts as none.
+static double negligible_time(const sinew_contacts *contacts) {
+    const sinew_model *model = contacts->flow.model;
+    const sinew_solver *solver = contacts->solver;
+    return 64 * SINEW_ROUNDING * (fabs(model->cells[SINEW_TIME_CELL]) + fabs(model->run.start)) +
+           solver->rtol * (solver->integrator->controlled
+                               ? SINEW_NEGLIGIBLE_SHARE * fmin(model->run.end - model->run.start, 1)
+                               : solver->longest_step);
 }
 
-static double gap_limit(const sinew_contacts *contacts, sinew_jet jet) {
-    return 1000 * contacts->solver->atol + 10 * contacts->solver->rtol * jet.size;
+double sinew_negligible_gap(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet) {
+    const sinew_solver *solver = contacts->solver;
+    const double impact =
+        solver->integrator->controlled ? *sinew_impact_of(contacts, instance) : fabs(jet.curve) * solver->longest_step;
+    const double speed = fmax(impact, fabs(jet.rate));
+    if (solver->atol > 0) return solver->atol;
+    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * jet.size + speed * negligible_time(contacts);
+}
+
+double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet) {
+    const sinew_solver *solver = contacts->solver;
+    const double curve = fmax(fabs(jet.curve), 0), speed = *sinew_impact_of(contacts, instance);
+    if (solver->atol > 0) return solver->atol;
+    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * (speed + 10 * jet.size) + curve * negligible_time(contacts);
+}
+
+// With the contact's load, as it would move if it were let go.
+static sinew_jet unloaded(const sinew_contact *contact, sinew_jet jet) {
+    *(contact->order == 1 ? &jet.rate : &jet.curve) = contact->load;
+    return jet;
+}
+
+static double gap_of(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+    return sinew_negligible_gap(contacts, contact->instance, unloaded(contact, jet));
+}
+
+// A guard that moves faster than this has been knocked; one that is slower has drifted with the solver's error.
+static double drift_limit(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+    const double least = contact->order == 1
+                             ? gap_of(contacts, contact, jet)
+                             : sinew_negligible_rate(contacts, contact->instance, unloaded(contact, jet));
+    return 1000 * least + 100 * contacts->solver->rtol * sinew_speed_scale(contacts, contact);
+}
+
+static double gap_limit(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+    return 1000 * gap_of(contacts, contact, jet) + 10 * contacts->solver->rtol * jet.size;
 }
 
 // An alternative of the same event may have the same boundary, where its guard's sign is only noise.
@@ -295,16 +336,16 @@ static void share_margin(sinew_contacts *contacts, const sinew_contact *contact,
             !(fabs(model->cells[sinew_guard_cell(other, guard)]) <= margin))
             continue;
         sinew_jet jet = sinew_guard_jet(contacts, other, guard, 1);
-        if (!jet.moves || (contact->order == 2 && !(fabs(jet.rate) <= drift_limit(contacts, contact)))) continue;
+        if (!jet.moves || (contact->order == 2 && !(fabs(jet.rate) <= drift_limit(contacts, contact, jet)))) continue;
         *sinew_memory_of(model, other, SINEW_BOUNDARY) = guard;
         *sinew_memory_of(model, other, SINEW_MARGIN) = margin;
-        *sinew_memory_of(model, other, SINEW_RATE_MARGIN) = drift_limit(contacts, contact) / 2;
+        *sinew_memory_of(model, other, SINEW_RATE_MARGIN) = drift_limit(contacts, contact, jet) / 2;
     }
 }
 
 static void share_margins(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
     const sinew_model *model = contacts->flow.model;
-    const double margin = model->cells[contact->margin] + gap_limit(contacts, jet);
+    const double margin = model->cells[contact->margin] + gap_limit(contacts, contact, jet);
     const sinew_condition *own = contact->instance.condition, *first = own - own->alternative;
     for (sinew_instance other = {first, contact->instance.element}; other.condition < first + own->alternative_count;
          other.condition++)
@@ -313,7 +354,8 @@ static void share_margins(sinew_contacts *contacts, const sinew_contact *contact
 }
 
 static void set_margin(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
-    contacts->flow.model->cells[contact->margin] = 2 * fabs(jet.value) + sinew_noise_of(jet) + contacts->solver->atol;
+    double *margin = &contacts->flow.model->cells[contact->margin]; // it must not fade with the load
+    *margin = fmax(*margin, 2 * fabs(jet.value) + sinew_noise_of(jet) + gap_of(contacts, contact, jet));
     if (contact->instance.condition->alternative_count > 1) share_margins(contacts, contact, jet);
 }
 
@@ -327,8 +369,8 @@ void sinew_stop_contacts(sinew_contacts *contacts) {
     }
 }
 
-static double allowed_speed(const sinew_contacts *contacts, const sinew_contact *contact, double span) {
-    return drift_limit(contacts, contact) + contacts->tolerated_speed +
+static double allowed_speed(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet, double span) {
+    return drift_limit(contacts, contact, jet) + contacts->tolerated_speed +
            (contacts->solver->integrator->controlled ? 0 : fabs(contact->load) * span);
 }
 
@@ -336,8 +378,8 @@ static inline bool is_in_place(const sinew_contacts *contacts, const sinew_conta
                                double span) {
     double margin = contacts->flow.model->cells[contact->margin];
     if (fabs(jet.value) <= margin) return true;
-    if (span > 0) margin += gap_limit(contacts, jet);
-    return fabs(jet.value) <= margin + allowed_speed(contacts, contact, span) * (contact->order == 1 ? 1 : span);
+    if (span > 0) margin += gap_limit(contacts, contact, jet);
+    return fabs(jet.value) <= margin + allowed_speed(contacts, contact, jet, span) * (contact->order == 1 ? 1 : span);
 }
 
 void sinew_drop_released(sinew_contacts *contacts) {
@@ -354,11 +396,29 @@ void sinew_drop_released(sinew_contacts *contacts) {
         }
         sinew_jet jet = jet_of(contacts, contact, 1);
         if (is_in_place(contacts, contact, jet, stride->to - stride->from)) set_margin(contacts, contact, jet);
-        *sinew_memory_of(model, contact->instance, SINEW_RATE_MARGIN) = drift_limit(contacts, contact) / 2;
+        // The load is gone by now, but the margin remembers it.
+        const double remembered = contacts->solver->integrator->controlled
+                                      ? 0
+                                      : model->cells[contact->margin] / contacts->solver->longest_step;
+        *sinew_memory_of(model, contact->instance, SINEW_RATE_MARGIN) =
+            drift_limit(contacts, contact, jet) / 2 + remembered;
     }
     contacts->list.count = kept;
     contacts->surveyed = false;
     if (kept == 0) contacts->solver->plan->restraint = NULL;
+}
+
+// What a push leaves of a state that it holds at zero is noise, the more so where the guard is differenced.
+static void declare_noise(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+    for (const sinew_pushed *pushed = contact->pushed; pushed < contact->pushed + contact->count; pushed++) {
+        const uint32_t position = contact->order == 2 ? contacts->positions[pushed->state] : 0;
+        if (pushed->gradient == 0) continue;
+        sinew_declare_noise(contacts->solver, pushed->state - SINEW_FIRST_STATE,
+                            drift_limit(contacts, contact, jet) / (1000 * fabs(pushed->gradient)));
+        if (position)
+            sinew_declare_noise(contacts->solver, position - SINEW_FIRST_STATE,
+                                gap_of(contacts, contact, jet) / fabs(pushed->gradient));
+    }
 }
 
 bool sinew_correct_drift(sinew_contacts *contacts) {
@@ -369,10 +429,11 @@ bool sinew_correct_drift(sinew_contacts *contacts) {
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
         sinew_jet jet = jet_of(contacts, contact, 1);
-        drifted |= fabs(lower_of(contact, jet)) > drift_limit(contacts, contact) * part;
-        misplaced |= contact->order == 2 && fabs(jet.value) > gap_limit(contacts, jet) * part &&
+        drifted |= fabs(lower_of(contact, jet)) > drift_limit(contacts, contact, jet) * part;
+        misplaced |= contact->order == 2 && fabs(jet.value) > gap_limit(contacts, contact, jet) * part &&
                      contacts->positions[contact->pushed[0].state];
         set_margin(contacts, contact, jet);
+        if (contacts->solver->tolerance && contact->term_count == 0) declare_noise(contacts, contact, jet);
     }
     if (misplaced) project(contacts, true);
     if (drifted || misplaced) project(contacts, false);
@@ -391,8 +452,9 @@ void sinew_guard_contacts(sinew_contacts *contacts, double *guards, double span)
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
         sinew_jet jet = jet_of(contacts, contact, 1);
-        bool still = is_in_place(contacts, contact, jet, span) &&
-                     (contact->order == 1 || jet.rate == 0 || fabs(jet.rate) <= allowed_speed(contacts, contact, span));
+        bool still =
+            is_in_place(contacts, contact, jet, span) &&
+            (contact->order == 1 || jet.rate == 0 || fabs(jet.rate) <= allowed_speed(contacts, contact, jet, span));
         put_guards(contact, guards, !still ? -1 : contact->load == 0 ? DBL_MIN : contact->load);
     }
 }

@@ -19,6 +19,8 @@ typedef struct sinew_instance {
 
 enum { SINEW_MOST_PUSHED = 12 };
 
+static const double SINEW_NEGLIGIBLE_SHARE = 0.01; // times rtol: the share of a guard's scale that counts as none
+
 // What a guard's rate and curve get from the derivative of one state.
 typedef struct sinew_linear_term {
     uint32_t state, rate; // cells
@@ -73,6 +75,7 @@ typedef struct sinew_contacts {
     double *no_pushes;
     sinew_ripple *ripple;      // made when a push is first felt
     const uint32_t *positions; // by the cell of a velocity, or 0
+    double *impacts;           // by guard: the fastest that it has been crossed, under error control
     double tolerated_speed;    // a knock up to this ends no contact
     uint64_t solved_for;       // the plan's evaluation that the pushes belong to
     bool aimed;                // no input has changed since the directions were found
@@ -103,6 +106,10 @@ bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, sinew
 // Whether the event's jump takes all of the guard's rate or more, and whether it takes more.
 bool sinew_stops(const sinew_contact *contact);
 bool sinew_reverses(const sinew_contact *contact);
+// A distance from a guard's zero, and a rate, that count as none. Each is the run's `atol`, or else follows the guard's
+// own scale: the size of its terms, its impacts so far, and the acceleration that presses on it.
+double sinew_negligible_gap(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet);
+double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet);
 // The size of the velocities in the guard's rate.
 double sinew_speed_scale(const sinew_contacts *contacts, const sinew_contact *contact);
 void sinew_add_contact(sinew_contacts *contacts, const sinew_contact *contact);
@@ -126,6 +133,10 @@ static inline double *sinew_memory_of(const sinew_model *model, sinew_instance i
 
 static inline size_t sinew_guard_index(sinew_instance instance, size_t guard) {
     return instance.condition->first + guard * instance.condition->count + instance.element;
+}
+
+static inline double *sinew_impact_of(const sinew_contacts *contacts, sinew_instance instance) {
+    return &contacts->impacts[sinew_guard_index(instance, 0)];
 }
 
 // Where an evaluation leaves a guard.

@@ -16,9 +16,9 @@ typedef struct terms {
     const double *older[MOST_OLDER];
     double weights[2][MOST_OLDER + 1];
     double *newest, *before;
-    const double *blur;
-    double length, rtol, atol;
-    int64_t largest[2];
+    const double *floors;
+    double length, rtol;
+    int64_t largest[SINEW_READINGS];
 } terms;
 
 // As integers, sizes keep their order and NaN is the largest of all.
@@ -45,9 +45,15 @@ SINEW_INLINE void blend_one(terms *own, double *state, double rate, size_t at, i
         return;
     }
     double was = fabs(own->before[at]), is = fabs(*state);
-    double scale = own->length / (own->atol + own->blur[at] + own->rtol * (was > is ? was : is)) + 0 * is;
-    own->largest[0] = larger_size(own->largest[0], scale * first);
-    own->largest[1] = larger_size(own->largest[1], scale * second);
+    double scale = 1 / (own->floors[at] + own->rtol * (was > is ? was : is)) + 0 * is;
+    own->largest[0] = larger_size(own->largest[0], own->length * first * scale);
+    own->largest[1] = larger_size(own->largest[1], own->length * second * scale);
+    if (count == 0) return;
+    const double gap = fabs(own->length * (rate - own->older[count - 1][at]) * scale);
+    const double motion =
+        (own->length * (fabs(own->older[0][at]) + fabs(rate)) + fabs(*state - own->before[at])) * scale;
+    own->largest[SINEW_GAP] = larger_size(own->largest[SINEW_GAP], gap);
+    own->largest[SINEW_BARE_GAP] = larger_size(own->largest[SINEW_BARE_GAP], gap * gap / (1e-100 + gap / 2 + motion));
 }
 
 static inline void raise_to(int64_t *shared, int64_t value) { // NOLINT(readability-non-const-parameter)
@@ -66,9 +72,9 @@ SINEW_INLINE void take(sinew_blend *blend, const sinew_segment *segment, size_t 
         own.weights[0][k] = blend->weights[0][k];
         own.weights[1][k] = blend->weights[1][k];
     }
-    own.newest = slopes->at[blend->which[count]], own.before = slopes->before, own.blur = slopes->blur;
-    own.length = slopes->length, own.rtol = slopes->rtol, own.atol = slopes->atol;
-    own.largest[0] = own.largest[1] = 0;
+    own.newest = slopes->at[blend->which[count]], own.before = slopes->before, own.floors = slopes->floors;
+    own.length = slopes->length, own.rtol = slopes->rtol;
+    memset(own.largest, 0, sizeof own.largest);
 
     for (; segments > 0; segments--, segment++) {
         double *states = segment->states;
@@ -81,7 +87,8 @@ SINEW_INLINE void take(sinew_blend *blend, const sinew_segment *segment, size_t 
         SINEW_EACH_LANE
         for (size_t k = 0; k < size; k++) blend_one(&own, &states[k], rates[k], offset + k, count, aim);
     }
-    for (int k = 0; aim >= SINEW_ENDING && k < 2; k++) raise_to(&blend->largest[k], own.largest[k]);
+    for (int k = 0; k < (aim == SINEW_GAUGING ? SINEW_READINGS : aim == SINEW_ENDING); k++)
+        raise_to(&blend->largest[k], own.largest[k]);
 }
 
 // A loop for each number of slopes, so that the sum stays in registers.
@@ -132,11 +139,11 @@ void sinew_make_gauge(sinew_blend *blend, const sinew_solver *solver, const sine
                       const double *first, const double *second) {
     list_terms(blend, slopes, newest, first, second);
     blend->sink = sinks[solver->plan->isa][SINEW_GAUGING][blend->count];
-    blend->largest[0] = blend->largest[1] = 0;
+    memset(blend->largest, 0, sizeof blend->largest);
 }
 
-void sinew_read_gauge(sinew_blend *gauge, double readings[2]) {
-    for (int k = 0; k < 2; k++) {
+void sinew_read_gauge(sinew_blend *gauge, double readings[SINEW_READINGS]) {
+    for (int k = 0; k < SINEW_READINGS; k++) {
         memcpy(&readings[k], &gauge->largest[k], sizeof(double));
         gauge->largest[k] = 0;
     }
@@ -146,6 +153,49 @@ static const double *newest_of(const sinew_blend *blend) {
     return blend->slopes->at[blend->which[blend->count]];
 }
 
+SINEW_INLINE void read_by_part(const sinew_blend *gauge, size_t count, const uint32_t *parts,
+                               double (*readings)[SINEW_READINGS]) {
+    enum { CHUNK = 128 };
+    const sinew_slopes *slopes = gauge->slopes;
+    for (size_t first = 0; first < count; first += CHUNK) {
+        const size_t size = count - first < CHUNK ? count - first : CHUNK;
+        const double *newest = newest_of(gauge) + first, *older = slopes->at[gauge->which[gauge->count - 1]] + first;
+        double sums[SINEW_GAP + 1][CHUNK];
+        for (size_t k = 0; k < size; k++) sums[0][k] = sums[1][k] = 0, sums[2][k] = newest[k] - older[k];
+        for (int term = 0; term <= gauge->count; term++) {
+            const double *slope = slopes->at[gauge->which[term]] + first;
+            const double weights[] = {gauge->weights[0][term], gauge->weights[1][term]};
+            for (size_t k = 0; k < size; k++) sums[0][k] += weights[0] * slope[k], sums[1][k] += weights[1] * slope[k];
+        }
+        for (size_t k = 0, at = first; k < size; k++, at++) {
+            const double was = fabs(slopes->before[at]), is = fabs(slopes->states[at]);
+            const double scale = 1 / (slopes->floors[at] + slopes->rtol * (was > is ? was : is));
+            for (int which = 0; which <= SINEW_GAP; which++)
+                sums[which][k] = fabs(slopes->length * sums[which][k] * scale);
+        }
+        for (size_t k = 0; k < size; k++) {
+            double *largest = readings[parts[first + k]];
+            for (int which = 0; which <= SINEW_GAP; which++)
+                largest[which] = sums[which][k] > largest[which] ? sums[which][k] : largest[which];
+        }
+    }
+}
+
+#define READER(name, isa, attributes)                                                                                  \
+    attributes static void name##_##isa(const sinew_blend *gauge, size_t count, const uint32_t *parts,                 \
+                                        double(*readings)[SINEW_READINGS]) {                                           \
+        name(gauge, count, parts, readings);                                                                           \
+    }
+SINEW_FOR_EACH_ISA(READER, read_by_part)
+
+void sinew_read_gauge_by_part(const sinew_blend *gauge, const sinew_solver *solver, const uint32_t *parts,
+                              size_t part_count, double (*readings)[SINEW_READINGS]) {
+    static void (*const readers[SINEW_ISA_COUNT])(const sinew_blend *, size_t, const uint32_t *,
+                                                  double(*)[SINEW_READINGS]) =
+        SINEW_BY_ISA(SINEW_ISA_NAME, read_by_part);
+    readers[solver->plan->isa](gauge, solver->count, parts, memset(readings, 0, part_count * sizeof *readings));
+}
+
 size_t sinew_worst_state(sinew_blend *gauge, const sinew_solver *solver) {
     size_t worst = 0;
     for (size_t k = 0; k < solver->count; k++) {
@@ -153,7 +203,7 @@ size_t sinew_worst_state(sinew_blend *gauge, const sinew_solver *solver) {
         gauge->sink.take(&gauge->sink, &(sinew_segment){solver->states + k, newest_of(gauge) + k, 1}, 1);
         if (gauge->largest[0] > largest) worst = k;
     }
-    gauge->largest[0] = gauge->largest[1] = 0;
+    memset(gauge->largest, 0, sizeof gauge->largest);
     return worst;
 }
 

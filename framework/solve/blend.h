@@ -10,9 +10,13 @@ typedef struct sinew_slopes {
     const double *states;
     double *before; // the states at the start of the step
     double *at[SINEW_MOST_STAGES];
-    const double *blur; // added to each state's tolerance
-    double length, rtol, atol;
+    const double *floors; // of the tolerances
+    double length, rtol;
 } sinew_slopes;
+
+// What a gauge reads: its two blends; the gap between the last two slopes; and that gap again, but scaled down by as
+// much as it is less than the state's own motion.
+enum { SINEW_FIRST_BLEND, SINEW_SECOND_BLEND, SINEW_GAP, SINEW_BARE_GAP, SINEW_READINGS };
 
 typedef struct sinew_blend {
     sinew_sink sink;
@@ -20,7 +24,7 @@ typedef struct sinew_blend {
     int count;                            // of older slopes; the newest follows them in these lists
     uint8_t which[SINEW_MOST_STAGES];     // in slopes->at
     double weights[2][SINEW_MOST_STAGES]; // only a gauge has the second set
-    int64_t largest[2];                   // a gauge's readings, as the bits of doubles
+    int64_t largest[SINEW_READINGS];      // a gauge's readings, as the bits of doubles
 } sinew_blend;
 
 typedef enum sinew_blend_aim {
@@ -36,12 +40,15 @@ void sinew_make_mover(sinew_blend *blend, const sinew_solver *solver, const sine
                       const double *weights, sinew_blend_aim aim);
 // Whether an ending mover has left a state that is not finite, since this was last asked.
 bool sinew_blew_up(sinew_blend *mover);
-// This finds the largest size of two blends among the states, each measured in its own tolerance. The largest, unlike
+// This finds the largest of each reading among the states, each measured in its own tolerance. The largest, unlike
 // a mean, does not depend on the order of the tiles, nor lose one moving state among many quiet ones.
 void sinew_make_gauge(sinew_blend *blend, const sinew_solver *solver, const sinew_slopes *slopes, int newest,
                       const double *first, const double *second);
 // Takes the readings and clears them. They are not finite if a state or a slope was not.
-void sinew_read_gauge(sinew_blend *gauge, double readings[2]);
+void sinew_read_gauge(sinew_blend *gauge, double readings[SINEW_READINGS]);
+// Runs a gauge whose newest slope is stored, and takes its readings but the last for each part of the states by itself.
+void sinew_read_gauge_by_part(const sinew_blend *gauge, const sinew_solver *solver, const uint32_t *parts,
+                              size_t part_count, double (*readings)[SINEW_READINGS]);
 // The state with the largest first reading. This is slow.
 size_t sinew_worst_state(sinew_blend *gauge, const sinew_solver *solver);
 // Runs a blend whose newest slope is already stored.

@@ -1,21 +1,19 @@
 // Explicit Runge-Kutta methods that choose their steps to meet the tolerances.
 #include "solve/explicit.h"
 
+#include "plan/peers.h"
 #include "solve/blend.h"
-#include "solve/remnant.h"
 #include "solve/stall.h"
+#include "solve/tolerance.h"
 
 #include <float.h>
-#include <math.h>
+#include <sinew/vec.h>
 
 static const double SAFETY = 0.9, MOST_GROWTH = 10, MOST_SHRINKAGE = 0.2, LEAST_LOG_ERROR = -9;
 static const double MEMORY = 0.04; // how much the previous step's error counts in choosing the next
 
-enum { STEPS_FOR_BLUR = 64 };
-static const double BLUR_GAIN = 48;   // on one rounding
-static const double MOST_BLUR = 100;  // times `atol`
-static const double BLUR_KEPT = 0.75; // of the last finding, since a random shake misses some states
-static const double SHAKE = 0x1p-30;  // relative
+static const double NUDGE = 0x1p-12; // of a step's length, to round it anew
+static const double NEAR_MISS = 30;  // in tolerances
 
 typedef struct stepper {
     const sinew_tableau *table;
@@ -23,8 +21,10 @@ typedef struct stepper {
     sinew_blend stages[SINEW_MOST_STAGES]; // the one after the result gauges the error
     sinew_sink *sinks[SINEW_MOST_STAGES];
     sinew_blend stiffness, dense_start;
-    double *after, *blur, *atols;
-    size_t steps;
+    double *after;
+    const uint32_t *parts; // by state, if the estimates are tempered and there are several
+    size_t part_count;
+    double (*readings)[SINEW_READINGS]; // by part
     sinew_stall stall;
 
     double next_length;              // or 0
@@ -52,11 +52,11 @@ static void create(sinew_solver *solver) {
     stepper *own = solver->data = SINEW_NEW(&solver->plan->model->build, stepper, 1);
     const sinew_tableau *table = own->table = solver->integrator->table;
     const int last = table->stages, count = last + 1 + table->dense_stages;
-    own->slopes = (sinew_slopes){
-        .states = solver->states, .before = sinew_new_vector(solver), .rtol = solver->rtol, .atol = solver->atol};
+    own->slopes = (sinew_slopes){.states = solver->states,
+                                 .before = sinew_new_vector(solver),
+                                 .rtol = solver->rtol,
+                                 .floors = solver->tolerance->floors};
     own->after = sinew_new_vector(solver);
-    if (solver->remnants) own->atols = sinew_new_vector(solver);
-    own->slopes.blur = own->blur = sinew_new_vector(solver);
     for (int k = 0; k < count; k++) {
         own->slopes.at[k] = sinew_new_vector(solver);
         own->sinks[k] = &own->stages[k].sink;
@@ -65,6 +65,8 @@ static void create(sinew_solver *solver) {
                              table->rows[k + 1], k == 0 ? SINEW_STARTING : SINEW_MOVING);
     }
     make_gauges(solver, own);
+    if (table->crude_result[0] != 0) own->parts = sinew_find_state_parts(solver->plan->model, &own->part_count);
+    own->readings = sinew_take(&solver->plan->model->build, own->part_count, sizeof *own->readings);
     own->log_error = LEAST_LOG_ERROR;
 }
 
@@ -88,12 +90,12 @@ static void find_first_slope(sinew_solver *solver, stepper *own) {
     own->continuing = false;
 }
 
-// The largest of a - b, or of a alone, measured in the tolerances.
+// The largest of a - b, or of a alone, measured in the tolerances. Without an `atol`, a state at zero has none yet.
 static double size_of(const sinew_solver *solver, const sinew_slopes *slopes, const double *a, const double *b) {
     double size = 0;
     for (size_t k = 0; k < solver->count; k++) {
-        double part = fabs(a[k] - (b ? b[k] : 0)) / (solver->atol + slopes->rtol * fabs(slopes->before[k]));
-        if (part > size) size = part;
+        const double allowed = solver->atol + slopes->rtol * fabs(slopes->before[k]), gap = fabs(a[k] - (b ? b[k] : 0));
+        if (allowed > 0 && gap > size * allowed) size = gap / allowed;
     }
     return size;
 }
@@ -110,52 +112,44 @@ static double first_length(sinew_solver *solver, stepper *own) {
     sinew_find_slopes(solver, from + probe, slopes->at[1]);
     sinew_set_states(solver, slopes->before);
     const double change = fmax(speed, size_of(solver, slopes, slopes->at[1], first) / probe);
-    const double length = fmin(100 * guess, pow(0.01 / change, 1.0 / own->table->order));
-    return length > 0 ? length : 1e-6;
-}
-
-// Rounding the positions shakes the velocities on stiff springs, and among many states the worst of that noise would
-// set the step. So this finds how far a random rounding moves each state in a step, and allows it that much. It
-// compares two shakes in one direction, so that a jump on which the states sit does not pass for noise.
-static void find_blur(sinew_solver *solver, stepper *own) {
-    double *states = solver->states, *const *slopes = own->slopes.at;
-    const double *before = memcpy(own->slopes.before, states, solver->count * sizeof(double));
-    for (int shake = 1; shake <= 2; shake++) {
-        for (size_t k = 0; k < solver->count; k++)
-            states[k] = before[k] * (1 + shake * SHAKE * sinew_scatter(k + own->steps));
-        solver->plan->evaluated = false;
-        sinew_find_slopes(solver, solver->stride.from, slopes[shake]);
-    }
-    sinew_set_states(solver, before);
-    const double gain = BLUR_GAIN * DBL_EPSILON / SHAKE * own->latest_length, most = MOST_BLUR * solver->atol;
-    for (size_t k = 0; k < solver->count; k++) {
-        const double found = gain * fabs(slopes[2][k] - slopes[1][k]), kept = BLUR_KEPT * own->blur[k];
-        own->blur[k] = found > kept ? (found < most ? found : most) : kept > DBL_EPSILON * most ? kept : 0;
-    }
+    const double length = fmin(speed < 1e-5 ? 1e-3 : 100 * guess, pow(0.01 / change, 1.0 / own->table->order));
+    return fmax(length, 1e-6 * fmin(solver->stride.to - from, 1)); // a state near zero would ask for far too little
 }
 
 // ---- Stepping ----
 
-static void set_tolerances(const sinew_solver *solver, stepper *own) {
-    const bool followed = solver->remnants && solver->remnants->any;
-    own->slopes.atol = followed ? 0 : solver->atol;
-    own->slopes.blur = followed ? own->atols : own->blur;
-    for (size_t k = 0; followed && k < solver->count; k++)
-        own->atols[k] = sinew_state_atol(solver, k, solver->atol + own->blur[k]);
+// The estimate of order 5 is tempered by the crude one. Beyond step*|eigenvalue| = 4 that falls a hundred times short
+// of the error in the dense output, which the gap between the last two slopes then shows, tempered in the same way.
+static double tempered(const double readings[SINEW_READINGS]) {
+    const double fine = readings[SINEW_FIRST_BLEND], crude = readings[SINEW_SECOND_BLEND], gap = readings[SINEW_GAP];
+    const double at_end = fine > 0 ? fine / sqrt(1 + 0.01 * (crude / fine) * (crude / fine)) : fine;
+    const double within = gap > 0 ? gap / (0.5 + 30 * crude / gap) : 0;
+    return within > at_end ? within : at_end;
 }
 
-// Returns the error in tolerances, which is not finite if a stage was not.
+// Returns the error in tolerances, which is not finite if a stage was not. One part must not temper another's.
 static double try_step(sinew_solver *solver, stepper *own) {
     const int last = own->table->stages;
+    sinew_blend *gauge = &own->stages[last];
     own->slopes.length = solver->stride.length;
-    set_tolerances(solver, own);
     sinew_apply_blend(solver, &own->stages[0]);
     sinew_take_stages(solver, own->table, own->sinks, 1, last + 1);
-    double errors[2];
-    sinew_read_gauge(&own->stages[last], errors);
-    if (errors[1] == 0 || errors[0] == 0) return errors[0];
-    const double ratio = errors[1] / errors[0];
-    return errors[0] / sqrt(1 + 0.01 * ratio * ratio);
+    double readings[SINEW_READINGS];
+    sinew_read_gauge(gauge, readings);
+    if (solver->tolerance->stale) {
+        sinew_update_floors(solver, own->slopes.before, solver->states,
+                            (const double *[]){own->slopes.at[0], own->slopes.at[last]}, own->slopes.length);
+        sinew_apply_blend(solver, gauge);
+        sinew_read_gauge(gauge, readings);
+    }
+    if (own->table->crude_result[0] == 0 || !isfinite(readings[0])) return readings[0];
+    double error = readings[SINEW_BARE_GAP];
+    if (!own->parts) return larger(tempered(readings), error);
+    sinew_read_gauge_by_part(gauge, solver, own->parts, own->part_count, own->readings);
+    for (size_t k = 0; k < own->part_count; k++)
+        if (own->readings[k][0] > error || 2 * own->readings[k][SINEW_GAP] > error)
+            error = larger(tempered(own->readings[k]), error);
+    return error;
 }
 
 _Noreturn static void give_up(sinew_solver *solver, stepper *own, double error) {
@@ -196,39 +190,76 @@ static void choose_next_length(stepper *own, double length, double error, bool w
     own->log_error = log_error > LEAST_LOG_ERROR ? log_error : LEAST_LOG_ERROR;
 }
 
-static void take_step(void *context) {
-    sinew_solver *solver = context;
+// ---- Noise ----
+
+static double estimate_of(const stepper *own, size_t state) {
+    double sum = 0;
+    for (int k = 0; k <= own->table->stages; k++)
+        if (own->table->error[k] != 0) sum += own->table->error[k] * own->slopes.at[k][state];
+    return own->slopes.length * sum;
+}
+
+// Takes the step once more than is needed, rounded differently, and leaves its estimates of the error in `after`.
+static void rehearse(sinew_solver *solver, stepper *own) {
+    const sinew_stride stride = solver->stride;
+    const size_t count = solver->count, draw = solver->tolerance->steps;
+    solver->stride.to -= NUDGE * stride.length;
+    own->slopes.length = solver->stride.length = solver->stride.to - stride.from;
+    sinew_apply_blend(solver, &own->stages[0]);
+    for (int stage = 1; stage <= own->table->stages; stage++) {
+        sinew_jitter_states(solver, own->slopes.at[0], draw + (size_t)stage * count);
+        sinew_take_stages(solver, own->table, own->sinks, stage, stage + 1);
+    }
+    sinew_read_gauge(&own->stages[own->table->stages], (double[SINEW_READINGS]){0});
+    sinew_set_states(solver, own->slopes.before);
+    for (size_t k = 0; k < solver->count; k++) own->after[k] = estimate_of(own, k);
+    solver->stride = stride;
+}
+
+// An estimate of a true error barely differs between the two, and one that is noise differs by as much as itself.
+static void compare_with_rehearsal(sinew_solver *solver, stepper *own) {
+    for (size_t k = 0; k < solver->count; k++) {
+        const double estimate = estimate_of(own, k), gap = fabs(estimate - own->after[k]);
+        own->after[k] = gap < fabs(estimate) / 4 ? 0 : gap;
+    }
+    sinew_note_noise(solver, own->slopes.before, solver->states, own->after);
+}
+
+// ---- A step ----
+
+static void step(sinew_solver *solver) {
     stepper *own = solver->data;
     const double horizon = solver->stride.to < DBL_MAX ? solver->stride.to : DBL_MAX;
     const double shortest = sinew_shortest_step(solver);
     sinew_watch_for_stall(solver, &own->stall);
     find_first_slope(solver, own);
-    if (solver->count > SINEW_FEW_STATES && ++own->steps % STEPS_FOR_BLUR == 0) find_blur(solver, own);
     if (own->next_length == 0) own->next_length = first_length(solver, own);
-    for (bool was_rejected = false;; was_rejected = true) {
+    for (bool was_rejected = false, hopeless = false;; was_rejected = true) {
         if (own->next_length < shortest) own->next_length = shortest;
         fit_stride(solver, own->next_length, horizon, !was_rejected);
-        const double length = solver->stride.length, error = try_step(solver, own);
+        const double length = solver->stride.length;
+        // What a step that is far too long fails to resolve would pass for noise.
+        const bool rehearsed = sinew_wants_noise(solver, length) && !hopeless &&
+                               (solver->tolerance->noise || was_rejected || own->log_error > LEAST_LOG_ERROR);
+        if (rehearsed) rehearse(solver, own);
+        const double error = try_step(solver, own);
+        hopeless = !(error < NEAR_MISS);
+        if (rehearsed && !hopeless) compare_with_rehearsal(solver, own);
         if (error <= 1) {
             choose_next_length(own, length, error, was_rejected);
             break;
         }
-        solver->statistics->rejected_steps++;
-        if (own->next_length <= shortest) {
-            if (solver->atol >= solver->plan->model->run.atol) give_up(solver, own, error);
-            solver->atol = solver->plan->model->run.atol; // the model is not so tiny after all
-        }
+        const bool eased = sinew_reject_step(solver, length);
+        if (!eased && own->next_length <= shortest) give_up(solver, own, error);
         sinew_set_states(solver, own->slopes.before);
-        own->next_length =
-            fmin(length, own->next_length) * fmax(SAFETY * pow(error, -1.0 / own->table->order), MOST_SHRINKAGE);
+        if (!eased)
+            own->next_length =
+                fmin(length, own->next_length) * fmax(SAFETY * pow(error, -1.0 / own->table->order), MOST_SHRINKAGE);
     }
+    sinew_accept_step(solver, own->slopes.before, solver->states, solver->stride.length);
     own->continuing = true;
     own->after_saved = false;
     own->dense_rows = -1;
-}
-
-static void step(sinew_solver *solver) {
-    sinew_step_with_remnants(solver, take_step);
 }
 
 // ---- Dense output ----
@@ -270,7 +301,7 @@ static void interpolate(sinew_solver *solver, double time) {
 double sinew_explicit_eigenvalue(sinew_solver *solver) {
     stepper *own = solver->data;
     const bool evaluated = solver->plan->evaluated;
-    double gaps[2];
+    double gaps[SINEW_READINGS];
     sinew_apply_blend(solver, &own->stiffness);
     sinew_read_gauge(&own->stiffness, gaps);
     solver->plan->evaluated = evaluated; // a gauge moves nothing

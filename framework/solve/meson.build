@@ -12,7 +12,7 @@ library_sources += files(
   'stall.c',
   'symplectic.c',
   'tableau.c',
-  'remnant.c',
+  'tolerance.c',
 )
 
 subdir('stiff')

@@ -2,44 +2,22 @@
 
 #include "model/cells.h"
 #include "model/nodes/undecided.h"
-#include "solve/remnant.h"
+#include "solve/tolerance.h"
 
-#include <math.h>
-#include <sinew/vec.h>
-
-static double scaled_atol(const sinew_solver *solver) {
-    return fmin(SINEW_ATOL_SHARE * sinew_largest_of(solver, solver->states), solver->plan->model->run.atol);
-}
-
-void sinew_follow_scale(sinew_solver *solver) {
-    solver->atol = fmax(solver->atol, scaled_atol(solver));
-}
-
-// States that have died away by the time of a new build say nothing of the model's scale.
-static void choose_atol(sinew_solver *solver, double earlier) {
-    const sinew_model *model = solver->plan->model;
-    if (!solver->integrator->controlled || model->spec->run_values[SINEW_RUN_ATOL] || solver->count == 0) return;
-    const double from_rest = 1e-16; // any less, and the rounding of forces that balance could set the step
-    const double scaled = scaled_atol(solver), atol = model->running              ? earlier
-                                                      : scaled > SINEW_LEAST_ATOL ? scaled
-                                                                                  : from_rest;
-    if (atol > 0 && atol < solver->atol) solver->atol = atol;
-    solver->remnants = sinew_make_remnants(solver);
-}
+#include <float.h>
 
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
                          sinew_statistics *statistics) {
     const sinew_model *model = plan->model;
-    const double earlier_atol = solver->atol;
     *solver = (sinew_solver){.integrator = integrator,
                              .plan = plan,
                              .states = model->cells + SINEW_FIRST_STATE,
                              .count = model->states_end - SINEW_FIRST_STATE,
                              .rtol = model->run.rtol,
-                             .atol = model->run.atol,
+                             .atol = model->spec->run_values[SINEW_RUN_ATOL] ? model->run.atol : 0,
                              .longest_step = model->run.dt > 0 ? model->run.dt : INFINITY,
                              .statistics = statistics};
-    choose_atol(solver, earlier_atol);
+    if (integrator->controlled) solver->tolerance = sinew_make_tolerance(solver);
     if (integrator->create) integrator->create(solver);
 }
 
@@ -51,7 +29,7 @@ void sinew_create_inner_solver(sinew_solver *solver, const sinew_integrator *int
                              .rtol = whole->rtol,
                              .atol = whole->atol,
                              .longest_step = whole->longest_step,
-                             .remnants = whole->remnants,
+                             .tolerance = whole->tolerance,
                              .statistics = whole->statistics};
     integrator->create(solver);
 }
@@ -67,6 +45,7 @@ void sinew_release_solver(sinew_solver *solver) {
 }
 
 void sinew_restart_solver(sinew_solver *solver) {
+    if (solver->tolerance) sinew_restart_tolerance(solver);
     if (solver->integrator->restart) solver->integrator->restart(solver);
 }
 
@@ -85,7 +64,8 @@ void sinew_undo_step(sinew_solver *solver, double from) {
 }
 
 double sinew_tolerance_of(const sinew_solver *solver, size_t state) {
-    return sinew_state_atol(solver, state, solver->atol) + solver->rtol * fabs(solver->states[state]);
+    return solver->tolerance ? sinew_allowed_error(solver, state, solver->states[state], 0)
+                             : solver->rtol * fabs(solver->states[state]);
 }
 
 // Each long vector starts at its own offset in a page, but lines up with the states within a cache line.
@@ -168,16 +148,6 @@ void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates
     else
         sinew_pool_run(solver->plan->pool, (solver->count + SINEW_SHARE - 1) / SINEW_SHARE, feed_share,
                        &(feeding){solver, sink, rates});
-}
-
-double sinew_largest_of(const sinew_solver *solver, const double *values) {
-    double largest[SINEW_LANES] = {0};
-    const size_t whole = solver->count / SINEW_LANES * SINEW_LANES;
-    for (size_t k = 0; k < whole; k += SINEW_LANES)
-        for (size_t lane = 0; lane < SINEW_LANES; lane++) largest[lane] = larger(fabs(values[k + lane]), largest[lane]);
-    for (size_t k = whole; k < solver->count; k++) largest[0] = larger(fabs(values[k]), largest[0]);
-    for (size_t lane = 1; lane < SINEW_LANES; lane++) largest[0] = larger(largest[lane], largest[0]);
-    return largest[0];
 }
 
 size_t sinew_first_not_finite(const sinew_solver *solver, const double *values) {

@@ -7,7 +7,7 @@
 #include <sinew/sinew.h>
 
 typedef struct sinew_solver sinew_solver;
-typedef struct sinew_remnants sinew_remnants;
+typedef struct sinew_tolerance sinew_tolerance;
 
 // A method. Any function but `step` and `interpolate` may be NULL.
 typedef struct sinew_integrator {
@@ -35,12 +35,9 @@ struct sinew_solver {
     sinew_plan *plan;
     double *states; // with some padding, which stays zero and has no derivative
     size_t count, vector_count;
-    double rtol, atol, longest_step;
-    double *nudge[2]; // the states and their slopes, while a limit on the step looks at rates; or NULL
-    // For the stiff methods, by state: its own atol, and its largest value so far, which is infinite once it has
-    // changed sign.
-    double *atols, *peaks;
-    sinew_remnants *remnants; // under error control with no `atol` given; else NULL
+    double rtol, atol, longest_step; // `atol` is 0 unless the run gives one
+    double *nudge[2];                // the states and their slopes, while a limit on the step looks at rates; or NULL
+    sinew_tolerance *tolerance;      // under error control; else NULL
     sinew_stride stride;
     sinew_statistics *statistics;
     void *data;
@@ -55,9 +52,6 @@ const sinew_integrator *sinew_integrator_at(size_t index);
 const sinew_integrator *sinew_choose_integrator(sinew_model *model);
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
                          sinew_statistics *statistics);
-// The default `atol` would swamp a model whose states are all tiny. So under error control it starts in proportion to
-// the largest state, and this raises it with that until it is the run's.
-void sinew_follow_scale(sinew_solver *solver);
 // For a method that takes some of the steps of `whole`.
 void sinew_create_inner_solver(sinew_solver *solver, const sinew_integrator *integrator, const sinew_solver *whole);
 void sinew_release_solver(sinew_solver *solver);
@@ -75,9 +69,6 @@ enum {
     SINEW_SHARE = 4096,    // states that make a task for a thread
     SINEW_FEW_STATES = 32, // dense matrices suit these
 };
-
-// The automatic `atol`, as a share of a size; and the least that leaves room above underflow.
-static const double SINEW_ATOL_SHARE = 1e-7, SINEW_LEAST_ATOL = 1e-290;
 
 // From -0.5 to 0.5, and as good as random from one index to the next.
 static inline double sinew_scatter(size_t index) {
@@ -98,8 +89,6 @@ void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
 void sinew_derive_into(sinew_solver *solver, double time, sinew_sink *sink);
 // Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.
 void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates);
-// The largest magnitude in a vector like the states.
-double sinew_largest_of(const sinew_solver *solver, const double *values);
 // The index of the first, or `count`.
 size_t sinew_first_not_finite(const sinew_solver *solver, const double *values);
 // Ends the run with "<before><the state's path> <the rest>".

@@ -18,18 +18,14 @@ static void look_ahead(sinew_solver *solver, sinew_stall *stall, double length) 
     sinew_set_states(solver, stall->here);
 }
 
-static double tolerance_of(const sinew_solver *solver, size_t state) {
-    return solver->atol + solver->rtol * fabs(solver->states[state]);
-}
-
 // In tolerances per second.
 static double change_of(const sinew_solver *solver, const sinew_stall *stall, size_t state) {
-    return fabs(stall->ahead[state] - stall->slopes[state]) / tolerance_of(solver, state);
+    return fabs(stall->ahead[state] - stall->slopes[state]) / sinew_tolerance_of(solver, state);
 }
 
 static bool stands_still(const sinew_solver *solver, const sinew_stall *stall, double step) {
     for (size_t k = 0; k < solver->count; k++)
-        if (step * fabs(stall->slopes[k]) > 0.01 * tolerance_of(solver, k)) return false;
+        if (step * fabs(stall->slopes[k]) > 0.01 * sinew_tolerance_of(solver, k)) return false;
     return true;
 }
 

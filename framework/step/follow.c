@@ -107,9 +107,8 @@ sinew_followers *sinew_make_followers(sinew_solver *solver) {
     all.samples = sinew_take(&model->build, all.cells.count, sizeof *all.samples);
     all.wires = emit_wires(&all);
     all.fitter = sinew_make_fitter(controlled ? SINEW_HIGHEST_DEGREE : FIXED_DEGREE);
-    all.common = (sinew_passage){.controlled = controlled,
-                                 .rtol = fmax(controlled ? solver->rtol : 0, 1e-13),
-                                 .atol = controlled ? model->run.atol : 0};
+    all.common = (sinew_passage){
+        .controlled = controlled, .rtol = fmax(controlled ? solver->rtol : 0, 1e-13), .atol = solver->atol};
     return sinew_duplicate(&model->build, &all, 1, sizeof all);
 }
 

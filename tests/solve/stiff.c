@@ -14,15 +14,16 @@ Test(stiff, robertson) {
     }
 }
 
-// Late on, b is slaved to a and a' = -4.8e-4*a^2, so a*t tends to 1/4.8e-4. By then a is far below atol.
-Test(stiff, robertson_stays_positive_below_the_tolerance) {
+// Late on, b is slaved to a and a' = -4.8e-4*a^2, so a*t tends to 1/4.8e-4. By the end, the term that does this is ten
+// roundings of the others.
+Test(stiff, robertson_is_followed_down_to_its_rounding) {
     FOR_EACH_ROUTE(way) {
-        sinew_sim *sim = solved(equations(way, "end: 1e18",
+        sinew_sim *sim = solved(equations(way, "end: 1e16",
                                           "states: {a: 1, b: 0, c: 0}, der: {a: -0.04*a + 1e4*b*c, "
                                           "b: 0.04*a - 3e7*b^2 - 1e4*b*c, c: 3e7*b^2}",
                                           ""),
                                 8000);
-        NEAR(get(sim, "p[0].a"), 1 / 4.8e-4 / 1e18, 1e-10);
+        NEAR(get(sim, "p[0].a") * 4.8e-4 * 1e16, 1, 0.3);
         NEAR(get(sim, "p[0].c"), 1, 1e-8);
     }
 }

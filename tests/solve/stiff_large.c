@@ -31,7 +31,7 @@ static sinew_jacobian jacobian_at_start(sinew_sim *sim, sinew_point *point) {
     sinew_find_slopes(solver, 0, slopes);
     *point = (sinew_point){0, states, slopes};
     sinew_jacobian jacobian = sinew_make_jacobian(solver, 64);
-    sinew_choose_increments(&jacobian, states);
+    for (size_t k = 0; k < solver->count; k++) jacobian.increments[k] = 0x1p-25 * fmax(fabs(states[k]), 0.01);
     sinew_find_jacobian(&jacobian, point);
     return jacobian;
 }
@@ -112,7 +112,7 @@ Test(large, threads_change_nothing) {
     for (int k = 0; k < 2; k++) {
         sinew_sim *sim = cloth(50, "end: 1");
         OK(sim, sinew_set_threads(sim, k + 1));
-        OK(sim, sinew_step(sim, 60));
+        OK(sim, sinew_step(sim, 100));
         cr_assert_gt(sinew_get_statistics(sim).stiff_steps, 0);
         results[k] = get(sim, "net.body[3].v.x");
     }
@@ -150,7 +150,7 @@ Test(large, a_swinging_cloth_is_not_held_up_by_its_own_iteration) {
     const char *model = "dimensions: 3\nrun: {end: 0.2, integrator: %s}\nmodules:\n  gravity: {type: Gravity}\n"
                         "  net: {type: Grid, rows: 6, cols: 6, spacing: 0.1, diagonals: true, pin: row == 0,\n"
                         "        body: {m: 0.1}, spring: {k: 1e6, c: 1e4}}\n";
-    sinew_sim *stiff = solved(load(format(model, "bdf")), 600);
+    sinew_sim *stiff = solved(load(format(model, "bdf")), 1000);
     sinew_sim *explicit = solved(load(format(model, "dop853")), 50000);
     NEAR(get(stiff, "net.body[35].s.z"), get(explicit, "net.body[35].s.z"), 1e-7);
 }

@@ -205,7 +205,7 @@ Test(breakpoints, each_element_has_its_own_instant) {
 }
 
 Test(breakpoints, a_crowd_of_kinks_or_pulses_shares_steps_and_loses_none) {
-    sinew_sim *sim = array_of(2000, "end: 10, integrator: dopri5", "exp(-((t - 4 - i*0.001)/0.5)^2)");
+    sinew_sim *sim = array_of(2000, "end: 10, integrator: dopri5, atol: 1e-10", "exp(-((t - 4 - i*0.001)/0.5)^2)");
     cr_assert_lt(steps_of(sim), 300);
     NEAR(get(sim, "min(p[*].x)"), 0.5 * sqrt(M_PI), 1e-6);
     sim = array_of(2000, "end: 2*pi, integrator: dopri5, rtol: 1e-5, atol: 1e-5", "max(0, sin(t + i))");

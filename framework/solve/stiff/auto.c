@@ -74,7 +74,8 @@ static void release(sinew_solver *solver) {
 }
 
 static void restart(sinew_solver *solver) {
-    sinew_restart_solver(((switcher *)solver->data)->current);
+    sinew_solver *current = ((switcher *)solver->data)->current;
+    current->integrator->restart(current);
 }
 
 static void take_step(void *solver) {
@@ -129,7 +130,7 @@ static void begin_spell(switcher *own, double time) {
     own->current = &own->implicit;
     own->profit = 0;
     grant_credit(own, time);
-    sinew_restart_solver(own->current);
+    own->current->integrator->restart(own->current);
 }
 
 static void end_spell(switcher *own) {
@@ -138,7 +139,7 @@ static void end_spell(switcher *own) {
     own->patience = paid ? FIRST_PATIENCE : 2 * own->patience;
     own->rescued &= !paid;
     own->current = &own->explicit;
-    sinew_restart_solver(own->current);
+    own->current->integrator->restart(own->current);
     sinew_set_explicit_step_size(own->current, 0);
 }
 
@@ -219,11 +220,9 @@ static void step(sinew_solver *solver) {
     if (own->stiff_checks >= STIFF_CHECKS) begin_spell(own, time);
     for (bool done = false; !done;) {
         own->current->longest_step = solver->longest_step;
-        own->current->atol = solver->atol;
         done = (own->current == &own->implicit ? step_implicitly : step_explicitly)(own, solver->stride);
     }
     solver->stride = own->current->stride;
-    solver->atol = own->current->atol;
 }
 
 static void interpolate(sinew_solver *solver, double time) {

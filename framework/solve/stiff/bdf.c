@@ -3,6 +3,7 @@
 #include "solve/stall.h"
 #include "solve/stiff/implicit.h"
 #include "solve/stiff/newton.h"
+#include "solve/stiff/review.h"
 #include "solve/stiff/vector.h"
 
 #include <cvode/cvode.h>
@@ -15,16 +16,21 @@ enum {
     STARTING_FACTORS = 25,
 };
 
+static const double GROWTH_REACH = 0.1; // step*|eigenvalue| that follows a growing mode
+
 typedef struct stepper {
     sinew_solver *solver;
     SUNContext context;
     void *cvode;
     SUNNonlinearSolver corrector;
     N_Vector before, after, between;
+    double *start; // of CVODE's own step: a stride takes several if they are too short to move the time
+    sinew_review review;
     sinew_newton newton;
     sinew_stall stall;
     // CVODE counts time from the latest restart, where its steps are shortest, so that they do not drown in rounding.
     double origin, reached;
+    double tried_length; // in the present step, or 0
     bool running;
     uint64_t attempts, edge_attempt; // the latest to meet a slope that was not finite, or 0
     size_t edge_state;               // whose slope it was
@@ -44,13 +50,11 @@ static int find_slopes(double time, N_Vector states, N_Vector slopes, void *data
     return 1; // asks for a shorter step
 }
 
+// The corrector finds them anew in each attempt, since they depend on where it ends.
 static int find_weights(N_Vector states, N_Vector weights, void *data) {
     const stepper *own = data;
-    const double *restrict from = sinew_numbers_of(states), *restrict blur = own->newton.blur;
-    const double rtol = own->solver->rtol, *restrict atols = own->solver->atols;
-    double *restrict to = sinew_numbers_of(weights);
-    for (size_t k = 0, count = own->solver->count; k < count; k++)
-        to[k] = 1 / (sinew_state_atol(own->solver, k, atols[k]) + DBL_MIN + rtol * fabs(from[k]) + blur[k]);
+    const double *numbers = sinew_numbers_of(states);
+    if (own->reached == 0) sinew_find_weights(own->solver, numbers, numbers, 1, sinew_numbers_of(weights));
     return 0;
 }
 
@@ -58,11 +62,14 @@ static int correct(SUNNonlinearSolver corrector, N_Vector guess, N_Vector correc
                    double tolerance, sunbooleantype set_up, void *cvode) {
     (void)guess, (void)set_up;
     stepper *own = corrector->content;
-    sinew_corrector equation = {.weights = sinew_numbers_of(weights), .tolerance = tolerance};
+    sinew_corrector equation = {.before = own->start, .weights = sinew_numbers_of(weights), .tolerance = tolerance};
     N_Vector predicted, history, unused;
     void *data;
     CVodeGetNonlinearSystemData(cvode, &equation.time, &predicted, &unused, &unused, &equation.gamma, &equation.share,
                                 &history, &data);
+    equation.length = equation.gamma / equation.share;
+    if (own->tried_length > 0) sinew_reject_step(own->solver, equation.length);
+    own->tried_length = equation.length;
     equation.time += own->origin;
     if (equation.time > own->solver->stride.to) equation.time = own->solver->stride.to;
     equation.predicted = sinew_numbers_of(predicted);
@@ -115,8 +122,9 @@ static void create(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     stepper *own = solver->data = SINEW_NEW(&model->build, stepper, 1);
     own->solver = solver;
-    sinew_begin_fading(solver);
+    own->start = sinew_new_vector(solver);
     sinew_make_newton(&own->newton, solver);
+    own->review = sinew_make_review(&own->newton.jacobian);
     if (!set_up(own) || model->fault.exhausted) sinew_out_of_memory(&model->fault);
 }
 
@@ -160,7 +168,7 @@ static void start(stepper *own) {
     own->origin = solver->stride.from;
     own->reached = 0;
     own->newton.life = 0;
-    memset(own->newton.blur, 0, solver->count * sizeof(double));
+    own->review.checked_length = 0;
     memcpy(sinew_numbers_of(own->before), solver->states, solver->count * sizeof(double));
     if (find_slopes(0, own->before, own->between, own)) give_up(own, CV_RHSFUNC_FAIL);
     find_weights(own->before, own->after, own);
@@ -168,23 +176,40 @@ static void start(stepper *own) {
     const double length =
         fmin(sqrt(solver->rtol) * span, 0.1 / sqrt(solver->rtol) / N_VWrmsNorm(own->between, own->after));
     CVodeReInit(own->cvode, 0, own->before);
-    CVodeSetInitStep(own->cvode, fmax(length, 1e-150));
+    CVodeSetInitStep(own->cvode, fmax(length, solver->rtol * span));
     own->running = true;
+}
+
+static void resolve(void *method, double *vector) {
+    sinew_resolve_newton(&((stepper *)method)->newton, vector);
+}
+
+static void go_back(void *method, double part) {
+    const stepper *own = method;
+    const bool found = CVodeGetDky(own->cvode, own->reached - part * own->tried_length, 0, own->between) == CV_SUCCESS;
+    sinew_set_states(own->solver, sinew_numbers_of(found ? own->between : own->after));
 }
 
 // Returns whether it reached the horizon, which is in CVODE's time.
 static bool advance(stepper *own, double horizon) {
-    const double from = own->reached;
-    const uint64_t attempts = own->attempts;
-    int flag = CVode(own->cvode, horizon, own->after, &own->reached, CV_ONE_STEP);
-    if (own->attempts > attempts) own->solver->statistics->rejected_steps += own->attempts - attempts - 1;
-    if (flag == CV_TSTOP_RETURN) return true;
-    if (flag < 0 || own->reached - from <= 2 * DBL_EPSILON * from) give_up(own, flag);
-    return false;
+    sinew_solver *solver = own->solver;
+    const double from = own->reached, longest = fmin(solver->longest_step, GROWTH_REACH / own->review.growing);
+    CVodeSetMaxStep(own->cvode, isfinite(longest) ? longest : 0);
+    memcpy(own->start, solver->states, solver->count * sizeof(double));
+    own->tried_length = 0;
+    const int flag = CVode(own->cvode, horizon, own->after, &own->reached, CV_ONE_STEP);
+    if (flag < 0 || (flag != CV_TSTOP_RETURN && own->reached - from <= 2 * DBL_EPSILON * from)) give_up(own, flag);
+    if (own->tried_length > 0)
+        sinew_review_step(
+            &own->review,
+            &(sinew_taken){own->start, sinew_numbers_of(own->after), own->newton.equation.time, own->tried_length,
+                           own->newton.linear.exact ? own->newton.linear.gamma : own->newton.equation.gamma, own,
+                           resolve, go_back});
+    sinew_set_states(solver, sinew_numbers_of(own->after));
+    return flag == CV_TSTOP_RETURN;
 }
 
-static void take_step(void *context) {
-    sinew_solver *solver = context;
+static void step(sinew_solver *solver) {
     stepper *own = solver->data;
     sinew_stride *stride = &solver->stride;
     sinew_watch_for_stall(solver, &own->stall);
@@ -195,7 +220,6 @@ static void take_step(void *context) {
     const double horizon = stride->to < DBL_MAX / 4 ? stride->to - own->origin : DBL_MAX / 4;
     const double earliest = stride->from + sinew_shortest_step(solver);
     CVodeSetStopTime(own->cvode, horizon);
-    CVodeSetMaxStep(own->cvode, isfinite(solver->longest_step) ? solver->longest_step : 0); // a module may change it
     for (int unseen = 0; !advance(own, horizon) && own->origin + own->reached < stride->to; unseen++) {
         if (own->origin + own->reached >= earliest) {
             stride->to = own->origin + own->reached;
@@ -204,13 +228,7 @@ static void take_step(void *context) {
         if (unseen == SINEW_MOST_UNSEEN_STEPS) give_up(own, CV_ERR_FAILURE);
     }
     stride->length = stride->to - stride->from;
-    sinew_set_states(solver, sinew_numbers_of(own->after));
-    sinew_follow_fading(solver, sinew_numbers_of(own->before));
     solver->statistics->stiff_steps++;
-}
-
-static void step(sinew_solver *solver) {
-    sinew_step_with_remnants(solver, take_step);
 }
 
 // CVODE refuses a time before its latest step, which can then only be within rounding of the stride's start.

@@ -57,8 +57,7 @@ bool sinew_gain_foothold(sinew_collocation *work, sinew_foothold *at) {
     sinew_set_states(solver, at->states);
     find_slopes(work, at->time, at->slopes);
     if (!all_finite(work, at->slopes)) return false;
-    sinew_find_weights(solver, at->states, at->weights);
-    sinew_choose_increments(&work->jacobian, at->states);
+    sinew_choose_increments(&work->jacobian, at->states, work->weights);
     sinew_find_jacobian(&work->jacobian, &(sinew_point){at->time, at->states, at->slopes});
     work->factored_length = 0;
     return true;
@@ -98,7 +97,7 @@ SINEW_INLINE double improve(sinew_collocation *work, const sinew_foothold *start
         changes[k].real = residual.real, changes[k].imaginary = residual.imaginary;
     }
     sinew_solve_shifted(&work->matrix, changes);
-    double size = 0;
+    double size = 0, totals[SINEW_FEW_STATES], ends[SINEW_FEW_STATES];
     for (size_t k = 0; k < count; k++) {
         double total = 0;
         for (int stage = 0; stage < STAGES; stage++) {
@@ -108,8 +107,10 @@ SINEW_INLINE double improve(sinew_collocation *work, const sinew_foothold *start
             curve->stages[k][stage] += change;
             total += fabs(change);
         }
-        weigh(work, &size, total * start->weights[k] * (1.0 / STAGES), k);
+        totals[k] = total * (1.0 / STAGES), ends[k] = start->states[k] + curve->stages[k][STAGES - 1];
     }
+    sinew_find_weights(work->solver, start->states, ends, curve->length, work->weights);
+    for (size_t k = 0; k < count; k++) weigh(work, &size, totals[k] * work->weights[k], k);
     return size;
 }
 
@@ -161,7 +162,8 @@ static bool converge(sinew_collocation *work, const sinew_foothold *start, sinew
 // How far the states are off, where the model's slopes and the curve's differ by two sets of defects. For a slow state
 // that is the defect times a part of the step; for a stiff one, the move that would cancel it. The real eigenvalue's
 // lane does both sets at once, as real and imaginary parts.
-static double error_of(sinew_collocation *work, const double *weights, sinew_complexes *defects) {
+static double error_of(sinew_collocation *work, sinew_complexes *defects) {
+    const double *weights = work->weights;
     double size = 0;
     work->solves++;
     sinew_solve_shifted(&work->matrix, defects);
@@ -178,18 +180,16 @@ double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, con
     sinew_solver *solver = work->solver;
     guess(curve, previous, solver->count);
     if (!factor_for(work, curve->length) || !converge(work, start, curve)) return NAN;
-    double slopes[SINEW_FEW_STATES], weights[SINEW_FEW_STATES] = {0};
+    double slopes[SINEW_FEW_STATES];
     sinew_complexes defects[SINEW_FEW_STATES];
     sinew_polynomial_at(curve, start, MIDDLE, solver->count, solver->states);
-    sinew_find_weights(solver, solver->states, weights);
     find_slopes(work, start->time + MIDDLE * curve->length, slopes);
     if (!all_finite(work, slopes)) return NAN;
     for (size_t k = 0; k < solver->count; k++) {
         defects[k].real = (sinew_quad){start->slopes[k] - blend(SLOPE_AT_START, curve->stages[k]) / curve->length};
         defects[k].imaginary = (sinew_quad){slopes[k] - blend(SLOPE_AT_MIDDLE, curve->stages[k]) / curve->length};
-        if (start->weights[k] < weights[k]) weights[k] = start->weights[k];
     }
-    return error_of(work, weights, defects);
+    return error_of(work, defects);
 }
 
 double sinew_end_error(sinew_collocation *work, const sinew_foothold *end, const sinew_polynomial *curve,
@@ -200,5 +200,18 @@ double sinew_end_error(sinew_collocation *work, const sinew_foothold *end, const
         defects[k].real = (sinew_quad){end->slopes[k] - blend(SLOPE_AT_END, curve->stages[k]) / curve->length};
         defects[k].imaginary = (sinew_quad){0};
     }
-    return error_of(work, end->weights, defects);
+    return error_of(work, defects);
+}
+
+double sinew_gamma_of(const sinew_collocation *work) {
+    return work->factored_length / EIGENVALUES.real[0];
+}
+
+void sinew_resolve_collocation(sinew_collocation *work, double *vector) {
+    sinew_complexes lanes[SINEW_FEW_STATES];
+    for (size_t k = 0; k < work->solver->count; k++)
+        lanes[k].real = (sinew_quad){vector[k]}, lanes[k].imaginary = (sinew_quad){0};
+    work->solves++;
+    sinew_solve_shifted(&work->matrix, lanes);
+    for (size_t k = 0; k < work->solver->count; k++) vector[k] = lanes[k].real[0] / sinew_gamma_of(work);
 }

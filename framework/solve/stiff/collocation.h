@@ -9,7 +9,7 @@ enum { SINEW_RADAU_STAGES = 5 };
 
 // Where a step starts or ends.
 typedef struct sinew_foothold {
-    double time, states[SINEW_FEW_STATES], slopes[SINEW_FEW_STATES], weights[SINEW_FEW_STATES];
+    double time, states[SINEW_FEW_STATES], slopes[SINEW_FEW_STATES];
 } sinew_foothold;
 
 typedef struct sinew_polynomial {
@@ -21,15 +21,17 @@ typedef struct sinew_collocation {
     sinew_solver *solver;
     sinew_jacobian jacobian;
     sinew_shifted matrix;
-    double factored_length; // or 0
-    double caution;         // the error that Newton's method left lately, over its last change
-    int iterations;         // in the latest step
+    double weights[SINEW_FEW_STATES]; // of the latest attempt
+    double factored_length;           // or 0
+    double caution;                   // the error that Newton's method left lately, over its last change
+    int iterations;                   // in the latest step
     uint64_t factorings, solves;
     size_t suspect;  // the state that the latest failure points to
     bool not_finite; // its slope
 } sinew_collocation;
 
-// Fills in the rest from the time and the states, and takes the Jacobian there. Fails if a slope is not finite.
+// Fills in the rest from the time and the states, and takes the Jacobian there, with `weights` as they are. Fails if a
+// slope is not finite.
 bool sinew_gain_foothold(sinew_collocation *work, sinew_foothold *at);
 // Solves for `curve` over its length, guessing from the step that ended at `start` unless that is NULL. Returns its
 // error in tolerances, or NaN if there is no solution.
@@ -38,6 +40,9 @@ double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, con
 // The same for the curve's end, judged by the Jacobian there, which it factors for a step of `next_length`.
 double sinew_end_error(sinew_collocation *work, const sinew_foothold *end, const sinew_polynomial *curve,
                        double next_length);
+// Multiplies by the inverse of I - gamma J, for the gamma of the present factors.
+void sinew_resolve_collocation(sinew_collocation *work, double *vector);
+double sinew_gamma_of(const sinew_collocation *work);
 // The states at a part of the step, from 0 to 1.
 void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
                          double *states);

@@ -35,21 +35,9 @@ size_t sinew_heaviest_state(const double *values, const double *weights, size_t 
     return found;
 }
 
-void sinew_begin_fading(sinew_solver *solver) {
-    solver->peaks = sinew_new_vector(solver);
-    solver->atols = sinew_new_vector(solver);
-    for (size_t k = 0; k < solver->count; k++) solver->atols[k] = solver->atol;
-}
-
-void sinew_follow_fading(sinew_solver *solver, const double *before) {
-    const sinew_stride *stride = &solver->stride;
-    const double atol = solver->atol, ages = (stride->to - solver->plan->model->run.start) / stride->length;
-    double *restrict peaks = solver->peaks, *restrict atols = solver->atols;
-    for (size_t k = 0, count = solver->count; k < count; k++) {
-        const double state = solver->states[k], size = fabs(state), peak = fabs(peaks[k]);
-        // The second term lets a state through that is making for zero at a steady pace.
-        const double fading = 1e-3 * size + 1e-5 * ages * fabs(state - before[k]) + 1e-22 * peak;
-        peaks[k] = state * peaks[k] < 0 && peak > atol ? INFINITY : size > peak ? state : peaks[k];
-        atols[k] = peak > 1e3 * atol && fading < atol ? fading : atol;
-    }
+void sinew_find_weights(sinew_solver *solver, const double *before, const double *after, double length,
+                        double *restrict weights) {
+    sinew_update_floors(solver, before, after, NULL, length);
+    for (size_t k = 0, count = solver->count; k < count; k++)
+        weights[k] = 1 / sinew_allowed_error(solver, k, before[k], after[k]);
 }

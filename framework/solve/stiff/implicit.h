@@ -2,7 +2,7 @@
 #ifndef SINEW_SOLVE_STIFF_IMPLICIT_H
 #define SINEW_SOLVE_STIFF_IMPLICIT_H
 
-#include "solve/remnant.h"
+#include "solve/tolerance.h"
 
 #include <float.h>
 #include <math.h>
@@ -25,18 +25,9 @@ typedef struct sinew_implicit {
 // For models of at most SINEW_FEW_STATES.
 extern const sinew_integrator sinew_radau;
 
-// A state that dies away without changing sign is followed below `atol`. Left to noise it could cross zero, and beyond
-// zero a concentration or its like may run away. Call the first when a method is created, the second after each step.
-void sinew_begin_fading(sinew_solver *solver);
-void sinew_follow_fading(sinew_solver *solver, const double *before);
-
-// The inverses of the states' tolerances.
-static inline void sinew_find_weights(const sinew_solver *solver, const double *restrict states,
-                                      double *restrict weights) {
-    const double rtol = solver->rtol, *restrict atols = solver->atols;
-    for (size_t k = 0, count = solver->count; k < count; k++)
-        weights[k] = 1 / (sinew_state_atol(solver, k, atols[k]) + rtol * fabs(states[k]) + DBL_MIN);
-}
+// The inverses of the states' tolerances, in an attempt at a step.
+void sinew_find_weights(sinew_solver *solver, const double *before, const double *after, double length,
+                        double *weights);
 
 // The largest of |values*weights|, or NaN if one is; and where it is.
 double sinew_weighted_size(sinew_isa isa, const double *values, const double *weights, size_t count);

@@ -18,16 +18,16 @@ sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest) {
     return jacobian;
 }
 
-// That is a guide to how far a number may move.
+// For the differences of opaque laws: a guide to how far a number may move.
 static double least_size(const sinew_solver *solver) {
-    return (solver->atol < solver->rtol ? solver->atol / solver->rtol : 1) + 1e-200;
+    return solver->atol > 0 ? fmin(solver->atol / solver->rtol, 1) + 1e-200 : 0.01;
 }
 
-void sinew_choose_increments(sinew_jacobian *jacobian, const double *states) {
+void sinew_choose_increments(sinew_jacobian *jacobian, const double *states, const double *weights) {
     const sinew_solver *solver = jacobian->solver;
-    const double least = least_size(solver);
     for (size_t k = 0; k < solver->count; k++) {
-        const double size = fabs(states[k]), increment = INCREMENT * (size > least ? size : least);
+        const double size = fabs(states[k]), guide = 1 / (weights[k] * solver->rtol);
+        const double least = size + least_size(solver), increment = INCREMENT * (guide < least ? guide : least);
         jacobian->increments[k] = states[k] < 0 ? -increment : increment;
     }
 }
@@ -108,7 +108,10 @@ void sinew_find_eigenvalue(sinew_jacobian *jacobian, const sinew_point *point, c
     double *mode = jacobian->mode, growths[2] = {0};
     for (size_t k = 0; k < count; k++) mode[k] += sinew_scatter(k) / 8 / weights[k];
     for (int round = 0; round < POWER_ITERATIONS; round++) {
-        sinew_apply_jacobian(jacobian, point, mode, mode);
+        if (jacobian->pattern.complete)
+            sinew_multiply_jacobian(jacobian, memcpy(jacobian->near, mode, count * sizeof *mode), mode);
+        else
+            sinew_apply_jacobian(jacobian, point, mode, mode);
         const double growth = growths[round % 2] =
             sinew_weighted_size(jacobian->solver->plan->isa, mode, weights, count);
         if (!isnormal(growth)) {

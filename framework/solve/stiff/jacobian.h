@@ -23,8 +23,8 @@ typedef struct sinew_jacobian {
 
 // From the model's build.
 sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest);
-// Sets increments that suit the solver's tolerances.
-void sinew_choose_increments(sinew_jacobian *jacobian, const double *states);
+// Sets increments that suit the tolerances, of which `weights` are the inverses.
+void sinew_choose_increments(sinew_jacobian *jacobian, const double *states, const double *weights);
 // Fills `values`: exactly, but for opaque laws and resting contacts. An entry that is not finite becomes 0.
 void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point);
 // The `values` times a vector.

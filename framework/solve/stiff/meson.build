@@ -1,4 +1,4 @@
-library_sources += files('auto.c', 'collocation.c', 'implicit.c', 'jacobian.c', 'radau.c', 'shifted.c')
+library_sources += files('auto.c', 'collocation.c', 'implicit.c', 'jacobian.c', 'radau.c', 'review.c', 'shifted.c')
 
 # Neither SUNDIALS nor SuiteSparse before version 7 has a pkg-config file, and each system puts amd.h somewhere else.
 sundials = get_option('sundials')

@@ -9,7 +9,6 @@ enum {
     WEAR = 8, // of a structure's Jacobian's life, for each iteration after the second
 };
 
-static const double BLUR_GAIN = 30;    // by which the differences that estimate an error amplify noise
 static const double GAMMA_DRIFT = 0.3; // that sparse factors put up with
 // What the iteration leaves is noise to the estimate of the error, and stiff springs amplify it. In a large structure
 // the worst of it would set the step, so there the iteration aims for this share of the tolerance while it makes
@@ -25,7 +24,7 @@ static double size_of(const sinew_newton *newton, const double *values, const si
 // By I - gamma J. What the pattern leaves out takes a difference, at the latest iterate.
 static void multiply(void *context, const double *vector, double *product) {
     const sinew_newton *newton = context;
-    const sinew_corrector *equation = newton->equation;
+    const sinew_corrector *equation = &newton->equation;
     if (newton->jacobian.pattern.complete)
         sinew_multiply_jacobian(&newton->jacobian, vector, product);
     else
@@ -39,8 +38,8 @@ void sinew_make_newton(sinew_newton *newton, sinew_solver *solver) {
     *newton = (sinew_newton){.solver = solver, .jacobian = sinew_make_jacobian(solver, WIDEST_ROW)};
     newton->linear = sinew_make_linear(&newton->jacobian);
     if (!newton->linear.exact) sinew_make_krylov(&newton->krylov, &newton->linear, multiply, newton);
-    double **vectors[] = {&newton->states, &newton->slopes, &newton->residual, &newton->earlier,
-                          &newton->change, &newton->noise,  &newton->blur};
+    double **vectors[] = {&newton->states,  &newton->slopes, &newton->residual,
+                          &newton->earlier, &newton->change, &newton->noise};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(solver);
 }
 
@@ -48,7 +47,7 @@ static void take_jacobian(sinew_newton *newton, const sinew_point *point, const 
     sinew_solver *solver = newton->solver;
     sinew_jacobian *jacobian = &newton->jacobian;
     const sinew_sparsity *pattern = &jacobian->pattern;
-    sinew_choose_increments(jacobian, point->states);
+    sinew_choose_increments(jacobian, point->states, equation->weights);
     sinew_find_jacobian(jacobian, point);
     memset(newton->noise, 0, solver->count * sizeof(double));
     for (size_t column = 0; column < solver->count; column++)
@@ -58,24 +57,6 @@ static void take_jacobian(sinew_newton *newton, const sinew_point *point, const 
     newton->work += 3 * (double)pattern->starts[solver->count];
     newton->life = JACOBIAN_LIFE;
     newton->linear.gamma = 0;
-}
-
-// Rounding a position shakes the velocity of a body on a stiff spring, perhaps by more than `atol`. Steps that tried to
-// follow that would stay short for ever. So this finds how far a random rounding of the states moves a step's result,
-// and allows that much to the states whose own slopes are noisy enough to account for it.
-static void find_blur(sinew_newton *newton, const sinew_corrector *equation) {
-    const sinew_sparsity *pattern = &newton->jacobian.pattern;
-    double *shake = memset(newton->change, 0, pattern->count * sizeof(double));
-    for (size_t column = 0; column < pattern->count; column++) {
-        const double rounding = equation->gamma * DBL_EPSILON * sinew_scatter(column) * newton->states[column];
-        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
-            shake[pattern->rows[k]] += newton->jacobian.values[k] * rounding;
-    }
-    sinew_solve_linear(&newton->linear, shake);
-    const double level = BLUR_GAIN * size_of(newton, shake, equation);
-    for (size_t k = 0; k < pattern->count; k++)
-        newton->blur[k] = fmin(level / equation->weights[k], equation->gamma * newton->noise[k]);
-    newton->work += newton->linear.solve_work;
 }
 
 // ---- Iterating ----
@@ -132,6 +113,12 @@ static double improve(sinew_newton *newton, const sinew_corrector *equation, dou
         newton->work += rounds * (linear->solve_work + (double)count * (3 + rounds / 3));
     }
     for (size_t k = 0; k < count; k++) correction[k] += scale * change[k];
+    const double size = scale * size_of(newton, change, equation);
+    if (!(size * newton->solver->rtol > 0.1)) return size;
+    // The prediction was no guide to the size of some state, as when it leaves zero.
+    double *corrected = newton->solver->states;
+    for (size_t k = 0; k < count; k++) corrected[k] = equation->predicted[k] + correction[k];
+    sinew_find_weights(newton->solver, equation->before, corrected, equation->length, equation->weights);
     return scale * size_of(newton, change, equation);
 }
 
@@ -140,13 +127,13 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
     sinew_linear *linear = &newton->linear;
     const bool trusted = newton->life <= 0 || !newton->jacobian.pattern.complete;
     memset(correction, 0, newton->solver->count * sizeof *correction);
+    sinew_find_weights(newton->solver, equation->before, equation->predicted, equation->length, equation->weights);
     if (!find_residual(newton, equation, correction)) return false;
     if (newton->life <= 0) take_jacobian(newton, &point, equation);
     if (fabs(equation->gamma - linear->gamma) > (linear->dense ? 0 : GAMMA_DRIFT * linear->gamma)) {
         newton->work += linear->factor_work;
         newton->rate = 1;
         if (!sinew_factor_linear(linear, equation->gamma)) return false;
-        find_blur(newton, equation);
     }
     const double least_rate =
         linear->exact ? fabs(equation->gamma - linear->gamma) / (equation->gamma + linear->gamma) : 0;
@@ -170,7 +157,7 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
 }
 
 bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
-    newton->equation = equation;
+    newton->equation = *equation;
     for (bool fresh = false; !fresh; newton->life = 0) {
         fresh = newton->life <= 0;
         if (!iterate(newton, equation, correction)) continue;
@@ -178,4 +165,13 @@ bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double
         return true;
     }
     return false;
+}
+
+void sinew_resolve_newton(sinew_newton *newton, double *vector) {
+    const sinew_corrector *equation = &newton->equation;
+    newton->work += newton->linear.solve_work;
+    if (newton->linear.exact)
+        sinew_solve_linear(&newton->linear, vector);
+    else if (!sinew_solve_krylov(&newton->krylov, equation->weights, 0.01 * size_of(newton, vector, equation), vector))
+        memset(vector, 0, newton->solver->count * sizeof *vector);
 }

@@ -6,21 +6,20 @@
 
 // correction + share*history = gamma*slopes(time, predicted + correction)
 typedef struct sinew_corrector {
-    double time, gamma, share;
-    const double *predicted, *history;
-    const double *weights; // the inverses of the states' tolerances
-    double tolerance;      // for the correction's error times the weights
+    double time, length, gamma, share;
+    const double *before, *predicted, *history;
+    double *weights;  // get the inverses of the states' tolerances
+    double tolerance; // for the correction's error times the weights
 } sinew_corrector;
 
 typedef struct sinew_newton {
     sinew_solver *solver;
     sinew_jacobian jacobian;
     sinew_linear linear;
-    sinew_krylov krylov;             // unless `linear` is exact
-    const sinew_corrector *equation; // the one being solved
+    sinew_krylov krylov;      // unless `linear` is exact
+    sinew_corrector equation; // the latest
     double *states, *slopes, *residual, *earlier, *change;
     double *noise; // in the slopes, from the rounding of the states
-    double *blur;  // added to each state's tolerance: what no step can beat, for that noise
     int life;      // solves that the Jacobian has left
     double rate;   // of convergence with these factors
 
@@ -33,5 +32,7 @@ typedef struct sinew_newton {
 void sinew_make_newton(sinew_newton *newton, sinew_solver *solver);
 // Overwrites the plan's states, and raises nothing. If it fails, a shorter step may do.
 bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double *correction);
+// Multiplies by the inverse of I - gamma J, for the gamma of `linear` if that is exact, or else of the latest equation.
+void sinew_resolve_newton(sinew_newton *newton, double *vector);
 
 #endif

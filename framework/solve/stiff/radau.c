@@ -2,6 +2,7 @@
 // after an event. Each step has a fresh Jacobian, which at this size costs about as much as an iteration.
 #include "solve/stall.h"
 #include "solve/stiff/collocation.h"
+#include "solve/stiff/review.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,14 +10,15 @@
 enum { ERROR_ORDER = 6, STEPS_FOR_EIGENVALUE = 4, STARTING_STEPS = 20 };
 
 static const double MOST_GROWTH = 6, MOST_SHRINKAGE = 0.1, SHRINKAGE_UNSOLVED = 0.4, LEAST_LENGTH = 1e-140;
-static const double ROUNDING_GAIN = 30; // leaves the steps room to grow
-static const double POLE_ERROR = 0.1;   // in tolerances
+static const double GROWTH_REACH = 1; // step*|eigenvalue| that follows a growing mode
+static const double POLE_ERROR = 0.1; // in tolerances
 
 typedef struct stepper {
     sinew_collocation work;
     sinew_foothold footholds[2], *start, *end; // of the latest step
     sinew_polynomial curves[2], *curve, *trial;
     double before[SINEW_FEW_STATES];
+    sinew_review review;
     sinew_stall stall;
     double next_length, log_error; // 0 at first
     double elapsed;                // of the stride: it takes several steps if they are too short to move the time
@@ -25,10 +27,10 @@ typedef struct stepper {
 } stepper;
 
 static void create(sinew_solver *solver) {
-    sinew_begin_fading(solver);
     stepper *own = solver->data = SINEW_NEW(&solver->plan->model->build, stepper, 1);
     own->work = (sinew_collocation){.solver = solver, .jacobian = sinew_make_jacobian(solver, SINEW_FEW_STATES)};
     own->work.matrix = sinew_make_shifted(&own->work.jacobian);
+    own->review = sinew_make_review(&own->work.jacobian);
     own->start = own->footholds, own->end = own->footholds + 1;
     own->curve = own->curves, own->trial = own->curves + 1;
 }
@@ -97,6 +99,15 @@ static bool try_step(sinew_solver *solver, stepper *own, double most_growth) {
     return false;
 }
 
+static void resolve(void *method, double *vector) {
+    sinew_resolve_collocation(&((stepper *)method)->work, vector);
+}
+
+static void go_back(void *method, double part) {
+    const stepper *own = method;
+    sinew_polynomial_at(own->curve, own->start, 1 - part, own->work.solver->count, own->work.solver->states);
+}
+
 // Returns the time that it reached, as fit_step() does.
 static double advance(sinew_solver *solver, stepper *own) {
     sinew_foothold *start = own->end;
@@ -105,11 +116,11 @@ static double advance(sinew_solver *solver, stepper *own) {
     start->time = solver->stride.from + own->elapsed;
     if (own->steps++ % STEPS_FOR_EIGENVALUE == 0)
         sinew_find_eigenvalue(&own->work.jacobian, &(sinew_point){start->time, start->states, start->slopes},
-                              start->weights);
+                              own->work.weights);
     if (own->next_length == 0) own->next_length = fmin(1 / own->work.jacobian.eigenvalue, 1e-3);
     double to = fit_step(solver, own);
     for (int failures = 0; !try_step(solver, own, failures > 0 ? 1 : MOST_GROWTH); failures++) {
-        solver->statistics->rejected_steps++;
+        sinew_reject_step(solver, own->trial->length);
         if (own->next_length < LEAST_LENGTH + DBL_EPSILON * own->elapsed) give_up(solver, own);
         to = fit_step(solver, own);
     }
@@ -118,24 +129,11 @@ static double advance(sinew_solver *solver, stepper *own) {
     own->trial = spare;
     own->has_curve = true;
     own->elapsed += own->curve->length;
+    sinew_review_step(&own->review,
+                      &(sinew_taken){start->states, own->end->states, fmin(own->end->time, solver->stride.to),
+                                     own->curve->length, sinew_gamma_of(&own->work), own, resolve, go_back});
+    if (own->review.growing > 0) own->next_length = fmin(own->next_length, GROWTH_REACH / own->review.growing);
     return to;
-}
-
-// A fading state is followed no further down than the rounding of the others moves it. The slip under a rolling wheel,
-// say, is the difference of two large speeds, and steps that tried to follow its noise would stay short for ever.
-static void allow_for_rounding(sinew_solver *solver, const sinew_jacobian *jacobian) {
-    const sinew_sparsity *pattern = &jacobian->pattern;
-    double noise[SINEW_FEW_STATES], damping[SINEW_FEW_STATES];
-    for (size_t k = 0; k < solver->count; k++) noise[k] = 0, damping[k] = 1 / solver->stride.length;
-    for (size_t column = 0; column < solver->count; column++)
-        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++) {
-            if (pattern->rows[k] == column) damping[column] += fabs(jacobian->values[k]);
-            noise[pattern->rows[k]] += fabs(jacobian->values[k] * solver->states[column]);
-        }
-    for (size_t k = 0; k < solver->count; k++) {
-        const double blur = ROUNDING_GAIN * DBL_EPSILON * noise[k] / damping[k];
-        if (blur > solver->atols[k]) solver->atols[k] = fmin(blur, solver->atol);
-    }
 }
 
 // Steps too short for the time suit a fast transient. But they would carry a state through a pole in time, as of
@@ -147,7 +145,7 @@ static bool outruns_time(sinew_solver *solver, stepper *own) {
     sinew_set_states(solver, own->end->states);
     for (int k = 0; k < 3; k++) sinew_find_slopes(solver, solver->stride.to - k * tick, slopes[k]);
     for (size_t k = 0; k < solver->count; k++) {
-        const double least = POLE_ERROR / (span * own->end->weights[k]);
+        const double least = POLE_ERROR / (span * own->work.weights[k]);
         if (!(fabs(slopes[0][k] - slopes[1][k]) > least && fabs(slopes[1][k] - slopes[2][k]) > least)) continue;
         own->work.suspect = k;
         own->work.not_finite = false;
@@ -156,8 +154,7 @@ static bool outruns_time(sinew_solver *solver, stepper *own) {
     return false;
 }
 
-static void take_step(void *context) {
-    sinew_solver *solver = context;
+static void step(sinew_solver *solver) {
     stepper *own = solver->data;
     sinew_stride *stride = &solver->stride;
     sinew_watch_for_stall(solver, &own->stall);
@@ -165,6 +162,8 @@ static void take_step(void *context) {
     if (!own->running) {
         own->end->time = stride->from;
         memcpy(own->end->states, solver->states, solver->count * sizeof(double));
+        sinew_find_weights(solver, own->before, own->before, 1, own->work.weights);
+        own->review.checked_length = 0;
         if (!sinew_gain_foothold(&own->work, own->end)) give_up(solver, own);
         own->running = true;
         own->has_curve = false;
@@ -180,13 +179,7 @@ static void take_step(void *context) {
     stride->length = to - stride->from;
     if (stride->length < 16 * sinew_shortest_step(solver) && outruns_time(solver, own)) give_up(solver, own);
     sinew_set_states(solver, own->end->states);
-    sinew_follow_fading(solver, own->before);
-    allow_for_rounding(solver, &own->work.jacobian);
     solver->statistics->stiff_steps++;
-}
-
-static void step(sinew_solver *solver) {
-    sinew_step_with_remnants(solver, take_step);
 }
 
 static void interpolate(sinew_solver *solver, double time) {
