@@ -17,7 +17,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .spare = {sinew_new_reading(functions.length, build), sinew_new_reading(functions.length, build)},
         .bands = SINEW_NEW(build, double, functions.length),
         .rounding = SINEW_NEW(build, double, functions.length),
-        .shaker = {solver, compute_functions, &locator->functions, functions.length},
+        .shaker = {solver, compute_functions, &locator->functions, .count = functions.length},
         .spreads = SINEW_NEW(build, double, functions.count),
         .climbs = SINEW_NEW(build, sinew_climb, functions.count),
         .slopes = sinew_new_vector(solver),

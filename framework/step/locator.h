@@ -95,7 +95,7 @@ struct sinew_locator {
 // Puts the states and the time at a place in the latest stride.
 void sinew_move_within(sinew_locator *locator, double time);
 // As the locator sees them: a held function has its offset, and one that slides is above its level while it does.
-void sinew_read_functions(void *locator, sinew_reading *reading, double time);
+void sinew_read_functions(void *context, sinew_reading *reading, double time);
 
 // Fills `crossings` in their order, up to the landing. Returns early with a verdict that does not stand.
 sinew_step_verdict sinew_scan_step(sinew_locator *locator);

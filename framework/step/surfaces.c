@@ -46,9 +46,9 @@ static void find_tilts(sinew_holds *holds, candidates *found) {
         candidate own = found->items[k];
         double sums[3] = {0};
         sinew_find_gradient(holds, own.index, k == 0);
-        for (size_t j = 0; j < 3 * holds->terms.count; j++)
-            sums[j % 3] +=
-                holds->terms.items[j / 3].weight * cos(sqrt(1 + (double)(j % 3)) * holds->terms.items[j / 3].cell);
+        for (const sinew_weighted_cell *term = holds->terms.items; term < holds->terms.items + holds->terms.count;
+             term++)
+            for (int j = 0; j < 3; j++) sums[j] += term->weight * cos(sqrt(1 + j) * term->cell);
         own.tilts[0] = sums[1] / sums[0], own.tilts[1] = sums[2] / sums[0];
         own.reversed = sums[0] < 0;
         if (isfinite(own.tilts[0])) found->items[kept++] = own;

@@ -27,9 +27,11 @@ bool *sinew_find_wanted_nodes(const sinew_switched *source, sinew_arena *arena) 
     return wanted;
 }
 
-static sinew_switched new_source(sinew_model *model, const sinew_node *node, size_t results, size_t inputs) {
+static sinew_switched new_source(sinew_model *model, const sinew_node *node, sinew_pieces pieces, size_t results,
+                                 size_t inputs) {
     return (sinew_switched){.node = node,
                             .count = node->count,
+                            .pieces = pieces,
                             .result_count = results,
                             .wanted = SINEW_NEW(&model->scratch, bool, results),
                             .inputs = SINEW_NEW(&model->scratch, sinew_source_input, inputs),
@@ -41,8 +43,9 @@ static sinew_switched new_source(sinew_model *model, const sinew_node *node, siz
 sinew_switched sinew_source_of_wire(sinew_switches *all, const sinew_node *wire) {
     sinew_model *model = all->plan->model;
     const sinew_wire_graph whole = sinew_exact_graph_of_wire(wire, &model->scratch);
-    sinew_switched source = new_source(model, wire, wire->width, whole.inputs.count);
-    source.pieces = sinew_cut_into_pieces(&all->rules, &whole.graph, whole.results, wire->width, &model->scratch);
+    const sinew_pieces pieces =
+        sinew_cut_into_pieces(&all->rules, &whole.graph, whole.results, wire->width, &model->scratch);
+    sinew_switched source = new_source(model, wire, pieces, wire->width, whole.inputs.count);
     for (size_t k = 0; k < whole.inputs.count; k++) source.inputs[k].term = whole.inputs.items[k];
     memset(source.wanted, true, wire->width);
     return source;
@@ -88,16 +91,20 @@ static void add_law(sinew_switches *all, const sinew_node *update) {
     sinew_model *model = all->plan->model;
     const sinew_law *law = update->table->law;
     const size_t slots = law->type->slot_count;
-    sinew_switched source = new_source(model, update, slots, slots);
     uint32_t *results = SINEW_NEW(&model->scratch, uint32_t, slots);
-    for (const sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++)
-        for (uint32_t k = 0, slot = use->slot; k < use->width; k++, slot++) {
-            source.inputs[slot] = (sinew_source_input){.use = use, .component = k};
-            if (use->kind != SINEW_WRITES && use->kind != SINEW_ADDS) continue;
-            results[slot] = law->results[slot];
-            source.wanted[slot] = use->kind == SINEW_ADDS || use->variable->read || use->variable->is_derivative;
+    const sinew_use *first = update->uses.items, *end = first + update->uses.count;
+    for (const sinew_use *use = first; use < end; use++)
+        if (use->kind == SINEW_WRITES || use->kind == SINEW_ADDS)
+            memcpy(results + use->slot, law->results + use->slot, use->width * sizeof *results);
+    const sinew_pieces pieces = sinew_cut_into_pieces(&all->rules, &law->graph, results, slots, &model->scratch);
+    const sinew_switched source = new_source(model, update, pieces, slots, slots);
+    for (const sinew_use *use = first; use < end; use++)
+        for (uint32_t k = 0; k < use->width; k++) {
+            source.inputs[use->slot + k] = (sinew_source_input){.use = use, .component = k};
+            source.wanted[use->slot + k] =
+                use->kind == SINEW_ADDS ||
+                (use->kind == SINEW_WRITES && (use->variable->read || use->variable->is_derivative));
         }
-    source.pieces = sinew_cut_into_pieces(&all->rules, &law->graph, results, slots, &model->scratch);
     if (may_cross(all, &source)) SINEW_APPEND(&model->scratch, all->sources, source);
 }
 

@@ -10,7 +10,8 @@
 pid_t start_shell(const char *script, const char *terminal) {
     cr_assert(getenv("SINEW_BUILT"), "run these tests through meson");
     setenv("XDG_CACHE_HOME", scratch_path("cache"), 1);
-    signal(SIGINT, SIG_DFL); // a runner in the background ignores it, and the command would too
+    signal(SIGINT, SIG_DFL); // a runner in the background ignores these, and the command would too
+    signal(SIGHUP, SIG_DFL);
     int flags = O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
