@@ -50,6 +50,11 @@ PLAN_INLINE plan_lanes plan_select(plan_mask mask, plan_lanes yes, plan_lanes no
     return (plan_lanes)((mask & (plan_mask)yes) | (~mask & (plan_mask)no));
 }
 
+// As a choice of zero. Written as that, gcc computes the numbers twice with AVX-512, once with the mask.
+PLAN_INLINE plan_lanes plan_unless(plan_mask mask, plan_lanes numbers) {
+    return (plan_lanes)(~mask & (plan_mask)numbers);
+}
+
 // The header of the intrinsics would take longer to read than a plan does to compile.
 PLAN_INLINE plan_lanes plan_sqrt(plan_lanes a) {
 #if PLAN_ISA > 0

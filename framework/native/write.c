@@ -44,8 +44,8 @@ static const char *const wide_laws[SINEW_OP_FIRST_FUNCTION] = {
     [SINEW_OP_DIVIDE] = "a / b",
     [SINEW_OP_SMALLER] = "plan_select(b < a, b, a)",
     [SINEW_OP_LARGER] = "plan_select(a < b, b, a)",
-    [SINEW_OP_INVERSE] = "plan_select(a == 0, plan_wide(0), 1 / a)",
-    [SINEW_OP_INVERSE_SQUARE] = "plan_select(a < DBL_MIN, plan_wide(0), 1 / a)",
+    [SINEW_OP_INVERSE] = "plan_unless(a == 0, 1 / a)",
+    [SINEW_OP_INVERSE_SQUARE] = "plan_unless(a < DBL_MIN, 1 / a)",
     [SINEW_OP_SQRT] = "plan_sqrt(a)",
 };
 
@@ -83,9 +83,10 @@ static void write_operation(sinew_writing *work, const sinew_script *script, con
     const sinew_graph_node *test = &script->graph.nodes.items[*node->operands];
     if (node->opcode == SINEW_OP_IF && text_in(conditions, test)) {
         const bool by_lane = sinew_is_wide(script, *node->operands) || (wide && work->branchless);
-        say(work, by_lane ? "plan_select(" : "(");
+        const bool masks = by_lane && node->operands[1] == SINEW_GRAPH_ZERO;
+        say(work, masks ? "plan_unless(" : by_lane ? "plan_select(" : "(");
         write_text(work, script, text_in(conditions, test), test, by_lane);
-        write_text(work, script, by_lane ? ", b, c)" : " ? b : c)", node, wide);
+        write_text(work, script, masks ? ", c)" : by_lane ? ", b, c)" : " ? b : c)", node, wide);
     } else if (wide ? text_in(wide_laws, node) : law) {
         write_text(work, script, wide ? text_in(wide_laws, node) : law, node, wide);
     } else {
