@@ -136,7 +136,7 @@ PLAN_INLINE bool plan_has_nan(plan_lanes numbers) {
 // ---- Loops ----
 
 #define PLAN_COLUMN(slot) double *const column##slot = rows->batch.columns[slot];
-#define PLAN_EACH_VECTOR for (size_t row = 0; row < whole; row += PLAN_WIDTH)
+#define PLAN_EACH_VECTOR(unrolled) PLAN_PRAGMA(GCC unroll unrolled) for (size_t row = 0; row < whole; row += PLAN_WIDTH)
 #define PLAN_ROW(port) (ports ? offsets[block * ports + port] + row : row)
 #define PLAN_CONSECUTIVE enum { ports = 0, block = 0 }; const uint32_t *const offsets = NULL;
 #define PLAN_STORE(slot, numbers) PLAN_AT(column##slot + PLAN_ROW(0)) = numbers;

@@ -7,7 +7,10 @@
 #include <sinew/elementary.h>
 #include <stdio.h>
 
-enum { MOST_UNROLLED = 250 }; // nodes; up to here each stage is written out
+enum {
+    MOST_UNROLLED = 250, // nodes; up to here each stage is written out
+    SHORT_LOOP = 60,     // up to here a loop's own counting is felt
+};
 
 static void put(sinew_writing *work, char letter) {
     SINEW_APPEND(&work->model->scratch, work->text, letter);
@@ -360,7 +363,7 @@ static void write_sweeps(sinew_writing *work, const sinew_loop *loop) {
     bool *written = SINEW_NEW(&work->model->scratch, bool, slots);
     for (uint32_t slot = 0; slot < slots; written[loop->sweeps[slot++]] = true) {
         if (!loop->sweeps[slot] || written[loop->sweeps[slot]]) continue;
-        say(work, "PLAN_EACH_VECTOR {\n");
+        say(work, "PLAN_EACH_VECTOR(%d) {\n", loop->script.graph.nodes.count <= SHORT_LOOP ? 4 : 1);
         write_sweep(work, loop, loop->sweeps[slot], "");
     }
     if (loop->kind != SINEW_ADDING) return;
