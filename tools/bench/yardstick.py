@@ -1,6 +1,7 @@
 """Times a scene beside by_hand.cpp, and checks that both did the same work."""
 
 import csv
+import os
 import sys
 from pathlib import Path
 
@@ -14,7 +15,8 @@ CHAOTIC = {"lorenz", "grid", "cloth", "mesh"}  # rounding decides their long run
 def build_baseline(bench: Bench) -> Path:
     program = bench.folder / "by_hand"
     if not program.exists():
-        bench.execute("g++", "-std=c++17", "-O3", "-march=native", "-fno-math-errno", HERE / "by_hand.cpp",
+        narrowed = ["-mno-avx512f"] if os.environ.get("SINEW_ISA") == "avx2" else []  # as sinew then is
+        bench.execute("g++", "-std=c++17", "-O3", "-march=native", *narrowed, "-fno-math-errno", HERE / "by_hand.cpp",
                       "-o", program)
     return program
 
