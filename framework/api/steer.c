@@ -66,7 +66,8 @@ static void turn_knob(void *context) {
     for (uint32_t element = 0; element < site.array->count; element++) {
         double *number = &model->cells[cell_at(site, element)];
         *number = knob->uneven ? *number / knob->value * asked->value : asked->value;
-        sim->changed |= sinew_feed_through_changed(model, site.variable, cell_at(site, element));
+        sim->changed |=
+            site.variable->settles || sinew_feed_through_changed(model, site.variable, cell_at(site, element));
     }
     knob->value = asked->value;
     sim->replan |= site.variable->dormant || (site.variable->even && site.array->count < site.variable->table->rows);

@@ -172,6 +172,7 @@ static void store(sinew_sim *sim, const sinew_handle_slot *slot, double number) 
     const sinew_variable *variable = slot->variable;
     sim->replan |= (variable->dormant || (variable->even && slot->count < variable->table->rows)) &&
                    model->cells[*slot->cells] != number;
+    sim->changed |= variable->settles && model->cells[*slot->cells] != number;
     for (size_t k = 0; k < slot->count; k++) model->cells[slot->cells[k]] = number;
     sim->changed |= sinew_feed_through_changed(model, variable, *slot->cells);
     sinew_note_write(sim);
@@ -221,7 +222,7 @@ static bool takes_in_place(sinew_model *model, const sinew_handle_slot *slot, do
     const sinew_variable *variable = slot->variable;
     const sinew_type *type = variable->table->type;
     return sinew_is_writable(model, variable, *slot->cells) && !sinew_objection_to(variable, number) &&
-           !slot->array->is_members && !variable->is_derivative && !variable->table->withholds &&
+           !slot->array->is_members && !variable->is_derivative && !variable->table->withholds && !variable->settles &&
            !sinew_hook_of(type, SINEW_ON_CHECK) && spells_out(model, slot);
 }
 

@@ -167,6 +167,7 @@ static void add_table(const sinew_extractor *job, const sinew_table *whole, run 
                            .name = whole->name,
                            .type = whole->type,
                            .law = whole->law,
+                           .special_law = whole->special_law,
                            .init_law = whole->init_law,
                            .rows = rows.count,
                            .data_slot = whole->data_slot,

@@ -105,3 +105,31 @@ bool sinew_is_idle(const sinew_law *hook, const bool *zero, sinew_arena *scratch
     sinew_rewind(scratch, mark);
     return idle;
 }
+
+static bool is_number(const sinew_graph *graph, uint32_t node, double number) {
+    return graph->nodes.items[node].kind == SINEW_GRAPH_NUMBER && graph->nodes.items[node].number == number;
+}
+
+sinew_law sinew_specialize_law(const sinew_law *whole, const bool *fixed, const double *values, sinew_arena *arena,
+                               sinew_arena *scratch) {
+    sinew_law law = *whole;
+    sinew_graph graph = sinew_make_graph(scratch);
+    uint32_t *places = SINEW_NEW(scratch, uint32_t, whole->graph.nodes.count);
+    for (size_t k = 0; k < whole->graph.nodes.count; k++) {
+        const sinew_graph_node *node = &whole->graph.nodes.items[k];
+        const uint32_t a = places[node->operands[0]], b = places[node->operands[1]], c = places[node->operands[2]];
+        if (node->kind == SINEW_GRAPH_NUMBER)
+            places[k] = sinew_graph_number(&graph, node->number);
+        else if (node->kind == SINEW_GRAPH_INPUT)
+            places[k] = fixed[node->input] ? sinew_graph_number(&graph, values[node->input])
+                                           : sinew_graph_input(&graph, node->input);
+        else if (node->opcode == SINEW_OP_C_LESS && (is_number(&graph, a, INFINITY) || is_number(&graph, b, -INFINITY)))
+            places[k] = SINEW_GRAPH_ZERO;
+        else
+            places[k] = sinew_graph_operate(&graph, node->opcode, a, b, c);
+    }
+    law.results = SINEW_NEW(arena, uint32_t, law.type->slot_count);
+    for (size_t slot = 0; slot < law.type->slot_count; slot++) law.results[slot] = places[whole->results[slot]];
+    law.graph = sinew_extract_graph(&graph, law.results, law.type->slot_count, arena);
+    return law;
+}

@@ -44,6 +44,9 @@ bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *sc
 void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixed, const double *values, bool *reads,
                       sinew_arena *scratch);
 
+// The law with the `values` of its `fixed` slots put in, and so without the branches that they rule out.
+sinew_law sinew_specialize_law(const sinew_law *whole, const bool *fixed, const double *values, sinew_arena *arena,
+                               sinew_arena *scratch);
 // Whether a hook leaves every slot as it was, whenever the slots marked in `zero` are.
 bool sinew_is_idle(const sinew_law *hook, const bool *zero, sinew_arena *scratch);
 

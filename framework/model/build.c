@@ -13,6 +13,7 @@
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
 #include "model/nodes/rate.h"
+#include "model/nodes/specialize.h"
 #include "model/nodes/trigger.h"
 #include "model/nodes/update.h"
 #include "model/nodes/watch.h"
@@ -128,6 +129,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_connect_all(model);
     sinew_point_to_data(model);
     sinew_find_laws(model);
+    sinew_specialize_laws(model);
     sinew_judge_feed_through(model);
     sinew_add_table_nodes(model);
     sinew_files_check(model->spec->files);

@@ -84,6 +84,7 @@ typedef struct sinew_variable {
     bool even;     // it counts on that, or on stretches of rows that do
     bool absent;   // it stands in for an optional port that the target lacks: all of it is the zero cell
     bool enables;  // while it is zero, the type's CONSTRAIN does nothing
+    bool settles;  // the table's special law counts on its value
     bool dormant;  // the plan counts on every row holding zero
 
     bool *withheld; // by row, or NULL: the input does not feed through
@@ -111,9 +112,10 @@ typedef struct sinew_link_slot {
 struct sinew_table {
     uint32_t id;
     const char *name;
-    const sinew_type *type;    // NULL for a component
-    const sinew_law *law;      // NULL without an update
-    const sinew_law *init_law; // likewise, of SINEW_INIT
+    const sinew_type *type;       // NULL for a component
+    const sinew_law *law;         // NULL without an update
+    const sinew_law *init_law;    // likewise, of SINEW_INIT
+    const sinew_law *special_law; // the update's, without the switches that constants rule out
     sinew_name *variable_names;
     SINEW_LIST_OF(sinew_variable *) variables;
     SINEW_LIST_OF(sinew_link_slot) links;

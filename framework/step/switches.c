@@ -89,7 +89,7 @@ static bool may_cross(const sinew_switches *all, const sinew_switched *source) {
 
 static void add_law(sinew_switches *all, const sinew_node *update) {
     sinew_model *model = all->plan->model;
-    const sinew_law *law = update->table->law;
+    const sinew_law *law = update->table->special_law;
     const size_t slots = law->type->slot_count;
     uint32_t *results = SINEW_NEW(&model->scratch, uint32_t, slots);
     const sinew_use *first = update->uses.items, *end = first + update->uses.count;

@@ -54,7 +54,9 @@ SINEW_UPDATE(PID) {
     real derivative = self->kd == 0 ? 0 : self->filter_time > 0 ? self->kd * slope : NAN;
     real wanted = proportional + self->ki * self->integral + derivative;
     real y = limited(wanted, self->min, self->max);
-    real rate = unwound(self->error, self->ki * self->error, wanted - y, band_of(proportional, y));
+    real rate = wanted < self->min || wanted > self->max
+                    ? unwound(self->error, self->ki * self->error, wanted - y, band_of(proportional, y))
+                    : self->error;
     self->y = self->sampled != 0 ? self->held : y;
     self->integral_rate = self->sampled == 0 && self->ki != 0 ? rate : 0;
     self->filtered_rate = self->sampled == 0 ? slope : 0;

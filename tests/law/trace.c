@@ -146,6 +146,18 @@ Test(trace, a_jump_in_an_opaque_law_has_no_linear_model) {
 
 // ---- Switches ----
 
+Test(trace, a_switch_that_constants_rule_out_is_not_watched_until_they_change) {
+    sinew_sim *sim =
+        load("run: {end: 1000}\nmodules:\n  e: {type: Equations, states: {x: 0, y: 0}, der: {x: 1, y: pid.y}}\n"
+             "  pid: {type: PID, error: 1e-4 - (e.x - 500)^2, kp: 1}\n");
+    OK(sim, sinew_prepare(sim));
+    SINEW_EACH_NAMED(sinew_named_type, type, sim->spec.types)
+        for (size_t k = 0; type->table && type->table->law && k < type->table->special_law->graph.nodes.count; k++)
+            cr_assert_neq(type->table->special_law->graph.nodes.items[k].opcode, SINEW_OP_C_LESS);
+    write_number(sim, "pid.min", 0);
+    NEAR(get(run_to_end(sim), "e.y"), 4e-6 / 3, 1e-11);
+}
+
 Test(trace, a_narrow_window_is_found_in_a_state_and_in_the_time) {
     static const char *const cases[][2] = {{"", "car.s"}, {"", "t"}, {"dt: 0.7, ", "t"}};
     for (size_t k = 0; k < 3; k++) {

@@ -212,14 +212,14 @@ static bool may_jump_with_time(const pairing *work, const sinew_wire_graph *form
     return false;
 }
 
-// Quotients and low powers are broad.
+// Quotients, waves and low powers are broad.
 static bool has_switches(const sinew_graph *graph) {
     for (const sinew_graph_node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++) {
         const sinew_operation *operation = &sinew_operations[node->opcode];
         const sinew_graph_node *exponent = &graph->nodes.items[node->operands[1]];
         const bool low = exponent->kind == SINEW_GRAPH_NUMBER && !sinew_is_high_power(node->opcode, exponent->number);
-        const bool broad =
-            operation->pulse == SINEW_PULSE_OF_QUOTIENT || (operation->pulse == SINEW_PULSE_OF_POWER && low);
+        const bool broad = operation->pulse == SINEW_PULSE_OF_QUOTIENT || operation->pulse == SINEW_PULSE_OF_WAVE ||
+                           (operation->pulse == SINEW_PULSE_OF_POWER && low);
         if (node->kind == SINEW_GRAPH_OPERATION && (operation->boundary || (operation->pulse && !broad))) return true;
     }
     return false;
