@@ -89,6 +89,11 @@ typedef struct sinew_interval {
     double low, high;
 } sinew_interval;
 
+// A unit, as powers of two free ones. A power of NaN stands for the value of the second operand.
+typedef struct sinew_unit_powers {
+    double of_first, of_second;
+} sinew_unit_powers;
+
 typedef struct sinew_operation {
     const char *name; // "+", "atan2"
     int arity;
@@ -98,7 +103,8 @@ typedef struct sinew_operation {
     const char *partials[3];                       // expressions of a, b, c and the result y
     double (*slope)(double a, double b, double c); // the first of those, compiled
     const char *boundary;                          // such an expression, which is zero at a jump or a kink; or NULL
-    const char *pieces; // itself, in comparisons, stairs and operations that have an enclosure; or NULL
+    const char *pieces;         // itself, in comparisons, stairs and operations that have an enclosure; or NULL
+    sinew_unit_powers units[4]; // of the result, and then of a, b and c
     sinew_jump_kind jump;
     sinew_pulse_kind pulse;
     sinew_enclosure enclosure;
