@@ -16,8 +16,8 @@ const sinew_value *sinew_sim_component_at(const sinew_sim *sim, size_t index);
 sinew_status sinew_sim_reserve(sinew_sim *sim, const char *path);
 // Whether it has completed a step of its own.
 bool sinew_sim_under_way(const sinew_sim *sim);
-// Whether islands step in its place. Each call that runs it then ends by visiting them all.
-bool sinew_sim_is_divided(const sinew_sim *sim);
+// Those that step in its place, or 0. Each call that runs it ends by visiting them all.
+size_t sinew_sim_island_count(const sinew_sim *sim);
 // These say how the simulation is slow for want of an optional feature, or return NULL: from the prepared model, and
 // from what its runs have met so far.
 const char *sinew_sim_foresee_lack(const sinew_sim *sim);

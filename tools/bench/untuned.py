@@ -138,7 +138,7 @@ CASES: dict[str, Case] = {
         + each(n, "    x@: x@+ - x@") + f"      x{n}: 0\n")),
     **both_ways("when_quiet", 500, LAG, "alarm@: {type: Event, when: 'lag@.x > 5'}"),
     **both_ways("when", 100, *BALL, shared=GRAVITY, steps=300, square=STOPS),
-    **both_ways("when_auto", 100, *BALL, shared=GRAVITY, steps=300, fixed=False, square=STOPS),
+    **both_ways("when_auto", 100, *BALL, shared=GRAVITY, steps=300, fixed=False),
     **both_ways("at", 300, LAG, "kick@: {type: Event, at: '0.09*~', set: {'lag@.x': 1}}", square=STOPS),
     **both_ways("every", 1000, LAG, "kick@: {type: Event, every: 0.01, set: {'lag@.x': 'lag@.x + 1'}}"),
     **both_ways("switches", 300, "lag@: {type: Equations, states: {x: 0}, der: {x: '(t > 0.09*~) - x'}}",
@@ -216,7 +216,7 @@ CASES: dict[str, Case] = {
     "dominoes": Case(300, lambda n: model(each(n, "fall@+: {type: Event, when: fall@.fired > 0}")
                                           + "  fall0: {type: Event, at: 0.1}\n"), square="each round judges all"),
     "switches_auto": Case(100, lambda n: model(
-        each(n, "lag@: {type: Equations, states: {x: 0}, der: {x: '(t > 0.09*~) - x'}}"), fixed=False), square=STOPS),
+        each(n, "lag@: {type: Equations, states: {x: 0}, der: {x: '(t > 0.09*~) - x'}}"), fixed=False)),
     "sums": Case(1000, lambda n: rope(n, more=each(
         n - 5, "sum@: {type: Equations, states: {x: 0}, der: {x: 'sum(rope.body[@:@ + 5].kinetic)'}}"))),
     "mean_field": Case(1000, lambda n: model(

@@ -56,7 +56,7 @@ sinew_status drive(driver *run, uint64_t most) {
     if (status != SINEW_OK) return status;
     double now = seconds_now(), fitting = (double)run->burst * burst_seconds / (now - before);
     run->burst = (uint64_t)fmax(fmin(fitting, 2 * (double)run->burst), 1);
-    if (sinew_sim_is_divided(run->sim) && !run->realtime && run->burst < least_burst_of_islands)
+    if (sinew_sim_island_count(run->sim) > 0 && !run->realtime && run->burst < least_burst_of_islands)
         run->burst = least_burst_of_islands;
     draw(run, now, sinew_get_progress(run->sim).time);
     return flush_in_time(run, now, now);

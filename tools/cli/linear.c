@@ -13,9 +13,8 @@ sinew_status find_steady_state(sinew_sim *sim, const request *asked) {
     sinew_status status = open_model(sim, asked);
     if (status == SINEW_OK) status = reported(sim, sinew_steady(sim));
     if (status != SINEW_OK) return status;
-    const sinew_statistics work = sinew_get_statistics(sim);
     printf("found the equilibrium at t = %.10g in %s%s, wrote %s\n", sinew_get_progress(sim).time,
-           describe_duration(seconds_now() - started).text, solver_work((sinew_statistics){0}, work),
+           describe_duration(seconds_now() - started).text, solver_work(sim, (sinew_statistics){0}),
            files_written(sim, NULL));
     return SINEW_OK;
 }

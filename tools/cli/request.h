@@ -84,7 +84,7 @@ sinew_status check_html(sinew_sim *sim, const request *asked);
 // Parts of a verb's last line: the files that modules wrote, "3 steps", and the solver's counts in parentheses.
 const char *files_written(sinew_sim *sim, const char *page);
 const char *counted(uint64_t count, const char *thing, const char *plural);
-const char *solver_work(sinew_statistics before, sinew_statistics after);
+const char *solver_work(const sinew_sim *sim, sinew_statistics before);
 
 // "RigidBody with circles in 2D", and a field's meaning, unit and default in one line.
 const char *title_of(const sinew_type *type);

@@ -17,9 +17,8 @@ static void print_summary(sinew_sim *sim, sinew_status status, sinew_statistics 
     if (was_interrupted() && !at.finished) outcome = "interrupted";
     if (status != SINEW_OK) outcome = "failed";
     printf("%s at t = %.10g: %s in %s%s, wrote %s%s%s\n", outcome, at.time,
-           counted(at.steps - before.steps, "step", "s"), describe_duration(seconds).text,
-           solver_work(before, sinew_get_statistics(sim)), files_written(sim, page), saved ? ", saved " : "",
-           saved ? saved : "");
+           counted(at.steps - before.steps, "step", "s"), describe_duration(seconds).text, solver_work(sim, before),
+           files_written(sim, page), saved ? ", saved " : "", saved ? saved : "");
 }
 
 static bool is_over(const sinew_sim *sim) {

@@ -21,7 +21,8 @@ const char *counted(uint64_t count, const char *thing, const char *plural) {
     return text_of("%" PRIu64 " %s%s", count, thing, count == 1 ? "" : plural);
 }
 
-const char *solver_work(sinew_statistics before, sinew_statistics after) {
+const char *solver_work(const sinew_sim *sim, sinew_statistics before) {
+    const sinew_statistics after = sinew_get_statistics(sim);
     const struct {
         uint64_t count;
         const char *thing, *plural;
@@ -30,7 +31,8 @@ const char *solver_work(sinew_statistics before, sinew_statistics after) {
                   {after.evaluations - before.evaluations, "evaluation", "s"},
                   {after.jacobians - before.jacobians, "Jacobian", "s"},
                   {after.linear_iterations - before.linear_iterations, "linear iteration", "s"},
-                  {after.events - before.events, "event", "s"}};
+                  {after.events - before.events, "event", "s"},
+                  {sinew_sim_island_count(sim), "island", "s"}};
     words parts = {0};
     for (size_t k = 0; k < LENGTH(counts); k++)
         if (counts[k].count > 0) append(&parts, counted(counts[k].count, counts[k].thing, counts[k].plural));

@@ -258,6 +258,6 @@ void sinew_drop_islands(sinew_sim *sim) {
     sim->changed = true;
 }
 
-bool sinew_sim_is_divided(const sinew_sim *sim) {
-    return sim->islands;
+size_t sinew_sim_island_count(const sinew_sim *sim) {
+    return sim->islands ? sim->islands->all.count : 0;
 }

@@ -4,6 +4,8 @@
 #include "model/cells.h"
 #include "plan/ripple.h"
 
+#include <sinew/elementary.h>
+
 enum { MOST_ROUNDS = 16 };
 
 // ---- To the whole ----
@@ -171,7 +173,7 @@ void sinew_show_restraints(sinew_restraint *restraint) {
 static void find_writes(sinew_model *whole, const sinew_island *island, const sinew_indices *cells,
                         sinew_indices *writes) {
     for (const uint32_t *each = cells->items; each < cells->items + cells->count; each++)
-        if (memcmp(&whole->cells[island->map.origins[*each]], &island->sim.model.cells[*each], sizeof(double)) != 0)
+        if (sinew_bits_of(whole->cells[island->map.origins[*each]]) != sinew_bits_of(island->sim.model.cells[*each]))
             SINEW_APPEND(&whole->scratch, *writes, *each);
 }
 

@@ -76,12 +76,13 @@ void sinew_drop_islands(sinew_sim *sim);
 
 // Chooses who takes turns, and the threads.
 void sinew_arrange_islands(sinew_islands *islands);
-// Runs the ticks and events of its present instant, if it has not, and passes jumps on.
-void sinew_settle_island(void *island);
+// The context of these three is an island. The first runs the ticks and events of its present instant, if it has not,
+// and passes jumps on.
+void sinew_settle_island(void *context);
 // Ends an open step at the time shown.
-void sinew_end_island_step(void *island);
+void sinew_end_island_step(void *context);
 // A callback for its events.
-void sinew_take_inputs_at_ticks(void *island);
+void sinew_take_inputs_at_ticks(void *context);
 // Runs `work` on an island, and raises its fault as the whole's.
 void sinew_on_island(sinew_islands *islands, sinew_island *island, void (*work)(void *));
 _Noreturn void sinew_raise_from(sinew_islands *islands, const sinew_island *island);
