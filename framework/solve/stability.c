@@ -108,6 +108,7 @@ static void measure_turns(sinew_sink *sink, const sinew_segment *segments, size_
 }
 
 // Returns `count` if all are resolved. It saves the states in `start`, and overwrites them.
+// NOLINTNEXTLINE(readability-non-const-parameter): the sink writes them
 static size_t find_unresolved(sinew_stability *check, double time, double *start) {
     sinew_solver *solver = check->solver;
     sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, start}.sink);

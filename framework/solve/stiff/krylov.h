@@ -16,7 +16,7 @@ typedef struct sinew_krylov {
 } sinew_krylov;
 
 // Mostly from the model's build. It must not move afterwards, and must be released even if this fails.
-void sinew_make_krylov(sinew_krylov *krylov, const sinew_linear *linear, sinew_product *multiply, void *context);
+void sinew_make_krylov(sinew_krylov *krylov, const sinew_linear *linear, sinew_product *product, void *context);
 // Also for one that is all zeros.
 void sinew_release_krylov(sinew_krylov *krylov);
 // Solves in place, until the length of the residual times `weights` is within `tolerance`. Returns whether it got

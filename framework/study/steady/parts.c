@@ -138,6 +138,6 @@ void sinew_find_subsystems(sinew_search *search) {
     uint32_t *states = SINEW_NEW(&model->build, uint32_t, search->count);
     EACH_PART(search, part) part->states = states += part->count;
     for (size_t k = search->count; k-- > 0;)
-        if (variables[k]) *--search->part_of[k]->states = (uint32_t)k;
+        if (search->part_of[k]) *--search->part_of[k]->states = (uint32_t)k;
     sinew_rewind(&model->scratch, mark);
 }

@@ -200,7 +200,7 @@ void sinew_solve_search(sinew_search *search, double *vector) {
             given = sinew_duplicate(&search->frozen->model->scratch, vector, search->count, sizeof *vector);
     sinew_solve_linear(&search->linear, vector);
     EACH_ACTIVE(search, part) {
-        if (!part->is_partial || part->step == 0) continue;
+        if (!given || !part->is_partial || part->step == 0) continue;
         if (!search->krylov.linear) sinew_make_krylov(&search->krylov, &search->linear, multiply_partial, search);
         double *own = SINEW_NEW(&search->frozen->model->scratch, double, search->count);
         EACH_STATE(part, k) own[k] = given[k];
