@@ -23,7 +23,8 @@ static void check_fixed_bodies(const sinew_search *search) {
 static void find_who_needs_path(sinew_search *search) {
     double *near = search->move, *far = search->correction;
     EACH_PART(search, part) part->active = part->has_bodies;
-    for (int power = -3; power <= 12; power++) {
+    for (int power = -3, undecided = 1; power <= 12 && undecided > 0; power++) {
+        undecided = 0;
         for (int place = 1; place <= 2; place++) {
             memcpy(search->trial, search->states, search->count * sizeof(double));
             EACH_PART(search, part) {
@@ -38,6 +39,7 @@ static void find_who_needs_path(sinew_search *search) {
             const double change = sinew_relative_size(search, part, far);
             EACH_STATE(part, k) far[k] += search->slopes[k] - 2 * near[k];
             part->active = part->needs_path = !(sinew_relative_size(search, part, far) <= 1e-11 * change);
+            undecided += !part->active;
         }
     }
 }

@@ -13,6 +13,8 @@ enum {
     OVERHEAD = 30,
     STEPS_TO_THE_END = 2000,
     UNDAMPED_STEPS = 48,
+    FEWEST_STEPS = 16, // in which a motion could die down
+
     FIRST_WINDOW = 256,
     LONGEST_WINDOW = 1024
 };
@@ -177,7 +179,9 @@ void sinew_follow_parts(sinew_search *search) {
         part->active = way->may_factor = part->needs_path || FIRST_WINDOW * work_of(part, true) < 2 * WORK;
     }
     if (sinew_search_goes_on(search)) sinew_lay_out_search(search);
-    EACH_PART(search, part) part->active = journey_of(&work, part)->window_end > 0;
+    EACH_PART(search, part)
+        part->active =
+            journey_of(&work, part)->window_end > 0 && (part->needs_path || FEWEST_STEPS * work_of(part, false) < WORK);
     while (sinew_search_goes_on(search)) {
         const double limit = find_contact_limit(search);
         work.implicit = false;

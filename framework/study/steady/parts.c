@@ -136,8 +136,10 @@ void sinew_find_subsystems(sinew_search *search) {
         describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k, variables[k]);
     }
     uint32_t *states = SINEW_NEW(&model->build, uint32_t, search->count);
-    EACH_PART(search, part) part->states = states += part->count;
-    for (size_t k = search->count; k-- > 0;)
-        if (search->part_of[k]) *--search->part_of[k]->states = (uint32_t)k;
+    EACH_PART(search, part) part->states = states, states += part->count, part->count = 0;
+    for (uint32_t k = 0; k < search->count; k++) {
+        sinew_subsystem *part = search->part_of[k];
+        if (part && part->states) part->states[part->count++] = k;
+    }
     sinew_rewind(&model->scratch, mark);
 }

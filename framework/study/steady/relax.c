@@ -8,13 +8,15 @@
 
 enum { FIRST_CHECK = 16, LONGEST_GAP = 256, HASTY_STEPS = 4, HASTY_STOPS = 8, STEPS_FOR_ROOT = 400, MOST_ROUNDS = 8 };
 
-static const double STEP_TIMES_RATE = 1.5, STIR = 1e-7, FARTHEST = 1e3, SHIFTING = 1e-6, CALM = 1e-3;
+static const double STIR = 1e-7, FARTHEST = 1e3, SHIFTING = 1e-6, CALM = 1e-3;
 
 static const double AT_REST = 1e-7, AT_REST_UNAIDED = 1e-11; // without whole factors to finish the job
 
 // A position is led by a share of its kick, which damps the fastest modes, and a peak counts once the energy has fallen
 // to a share of it. A heap creeps for as long as it rattles, and slides on best if it is seldom stopped.
-static const struct { double lead, past_peak; } DAMPING[] = {{0, 1}, {0.5, 0.3}}; // by whether the part is a heap
+static const struct {
+    double lead, past_peak, step;
+} DAMPING[] = {{0, 1, 1.5}, {0.5, 0.3, 1.17}}; // by whether the part is a heap
 
 typedef struct motion {
     double kick, step, caution;
@@ -177,7 +179,7 @@ static void check(relaxation *work, double longest_step) {
     sinew_examine(search, false);
     EACH_ACTIVE(search, part) {
         motion *own = motion_of(work, part);
-        const double stable = STEP_TIMES_RATE / sqrt(1 + 2 * DAMPING[part->is_heap].lead) / part->rate;
+        const double stable = DAMPING[part->is_heap].step / part->rate;
         const double step = fmin(stable, part->is_solid ? longest_step : INFINITY) / own->caution;
         own->step = own->step > 0 ? fmin(step, 2 * own->step) : step;
         own->kick = own->since_stop > 0 ? own->step : own->step / 2;
