@@ -35,8 +35,10 @@ static uint64_t hash_of_variables(const sinew_model *model, bool states_only) {
 }
 
 // By no method in particular, and with the time standing still. Returns false if the stepper met a blow-up.
-static bool take_step(sinew_plan *plan, sinew_stepper *stepper, double *before, double *change) {
-    const sinew_model *model = plan->model;
+static bool take_step(sinew_plan *plan, sinew_stepper *stepper) {
+    sinew_model *model = plan->model;
+    double *before = SINEW_NEW(&model->scratch, double, model->states_end),
+           *change = SINEW_NEW(&model->scratch, double, model->states_end);
     const uint32_t count = plan->fused_stages ? plan->fused_stages : 1;
     const double length = model->run.dt > 0 ? model->run.dt : 1e-3;
     sinew_burst burst = {.steps = 1,
@@ -69,13 +71,11 @@ uint64_t sinew_try_plan(sinew_plan *plan, sinew_stepper *stepper) {
     const size_t count = model->states_end - SINEW_FIRST_STATE;
     double *states = model->cells + SINEW_FIRST_STATE;
     const double *kept = sinew_duplicate(&model->scratch, states, count, sizeof *states);
-    double *before = SINEW_NEW(&model->scratch, double, count + SINEW_LANES),
-           *change = SINEW_NEW(&model->scratch, double, count + SINEW_LANES);
     plan->restraint = NULL, plan->amendment = NULL, plan->evaluated = false;
     disturb_states(model);
     sinew_evaluate(plan);
     const uint64_t evaluated = hash_of_variables(model, false);
-    const uint64_t stepped = take_step(plan, stepper, before, change) ? hash_of_variables(model, true) : 0;
+    const uint64_t stepped = take_step(plan, stepper) ? hash_of_variables(model, true) : 0;
 
     memcpy(states, kept, count * sizeof *states);
     plan->restraint = was.restraint, plan->amendment = was.amendment, plan->stepper = was.stepper,

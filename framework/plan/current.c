@@ -9,7 +9,7 @@ static bool is_undecided(const sinew_variable *input, uint32_t row) {
 }
 
 static bool list_candidates(sinew_model *model, sinew_passes passes, sinew_variables *inputs) {
-    for (const sinew_pass *pass = passes.items; pass < passes.items + passes.count; pass++) {
+    for (const sinew_pass *pass = passes.items; pass && pass < passes.items + passes.count; pass++) {
         const sinew_table *table = pass->node->early && pass->needed ? pass->node->table : NULL;
         if (!table || !table->withholds || sinew_is_traced(table->law)) continue;
         SINEW_EACH_NAMED(sinew_variable, input, table->variable_names) {
@@ -24,7 +24,7 @@ static bool list_candidates(sinew_model *model, sinew_passes passes, sinew_varia
 // Marks the cells that hang on the output of an instance with an undecided input.
 static void mark_doubtful(sinew_model *model, sinew_passes passes, bool *doubtful) {
     sinew_accesses accesses = {0};
-    for (const sinew_pass *pass = passes.items; pass < passes.items + passes.count; pass++)
+    for (const sinew_pass *pass = passes.items; pass && pass < passes.items + passes.count; pass++)
         for (size_t k = 0; k < pass->count; k++) {
             const uint32_t element = sinew_pass_element(pass, k);
             bool doubt = false;

@@ -57,13 +57,13 @@ static void run_group(const void *data) {
 }
 
 static void mark_change(const stretches *reads, const double *input, double **columns) {
-    for (const stretch *part = reads->items; part < reads->items + reads->count; part++)
+    for (const stretch *part = reads->items; part && part < reads->items + reads->count; part++)
         if (input >= part->cells && input < part->cells + part->count)
             columns[part->slot][part->member + (input - part->cells)] = 1;
 }
 
 static void add_changes(const stretches *results, const double *cells, double *const *columns, double *changes) {
-    for (const stretch *part = results->items; part < results->items + results->count; part++)
+    for (const stretch *part = results->items; part && part < results->items + results->count; part++)
         for (size_t j = 0; j < part->count; j++)
             changes[part->cells - cells + j] += columns[part->slot][part->member + j];
 }

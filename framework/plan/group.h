@@ -8,7 +8,7 @@
 // emitter's arena.
 sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sinew_node *node, uint32_t instance);
 // Gives the results of such a call's SINEW_TANGENT_GROUP, for a change of 1 in the cell `input`, to `changes`, by cell.
-void sinew_run_group_tangent(sinew_call call, uint32_t input, double *changes);
+void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes);
 // How many numbers the group reads.
 size_t sinew_group_width(const sinew_node *node, size_t instance);
 

@@ -44,7 +44,7 @@ bool sinew_varies(const sinew_binder *binder, const sinew_syntax *syntax);
 // how many terms they have. Returns false if the pairs must be spelled out.
 bool sinew_bind_pairs(const sinew_spread *spread, const sinew_syntax *syntax, uint32_t width, sinew_selected *sums);
 // NULL unless that part of the formula has been bound apart.
-const sinew_terms *sinew_stand_ins_for(const struct sinew_pairing *pairing, const sinew_syntax *syntax);
+const sinew_terms *sinew_stand_ins_for(const struct sinew_pairing *work, const sinew_syntax *syntax);
 sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax *call);
 sinew_terms sinew_bind_call(const sinew_binder *binder, const sinew_syntax *call);
 sinew_terms sinew_bind_path(const sinew_binder *binder, const sinew_syntax **steps, size_t count);

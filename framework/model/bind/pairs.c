@@ -84,7 +84,7 @@ static const sinew_syntax *unsliced(const pairing *work, const sinew_syntax *pat
     const sinew_syntax *whole = steps[place - 1];
     for (size_t k = place; k < count; k++) {
         sinew_syntax *step = sinew_duplicate(scratch, steps[k], 1, sizeof *step);
-        step->items = sinew_duplicate(scratch, step->items, step->count, sizeof *step->items);
+        step->items = sinew_duplicate(scratch, step->items, step->count, sizeof(sinew_syntax *));
         step->items[0] = whole;
         if (k == place) step->items[1] = step->items[2] = NULL;
         whole = step;
@@ -152,10 +152,12 @@ static sinew_term *stand_in_for(pairing *work, sinew_term *term, bool is_column)
     sinew_arena *scratch = &work->outer->model->scratch;
     if (term->kind == SINEW_NUMBER || (term->kind == SINEW_LOAD && term->uniform && *term->cells == SINEW_TIME_CELL))
         return term;
-    for (const input *known = work->inputs.items; known < work->inputs.items + work->inputs.count; known++)
+    for (size_t k = 0; k < work->inputs.count; k++) {
+        const input *known = &work->inputs.items[k];
         if (known->is_column == is_column &&
             load_alike(known->term, term, is_column ? work->columns.count : work->outer->count))
             return known->stand_in;
+    }
     const uint32_t mark = UINT32_MAX - (uint32_t)work->inputs.count;
     sinew_term *stand_in = sinew_load_term(work->outer, sinew_duplicate(scratch, &mark, 1, sizeof mark), true);
     SINEW_APPEND(scratch, work->inputs, (input){term, is_column, stand_in});
