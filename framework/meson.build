@@ -1,12 +1,12 @@
 cc.has_header('uthash.h', required: true)
 
 subdir('base')
+subdir('solve')
 subdir('expr')
 subdir('law')
 subdir('model')
 subdir('plan')
 subdir('derive')
-subdir('solve')
 subdir('step')
 subdir('event')
 subdir('island')

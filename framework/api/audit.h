@@ -3,7 +3,7 @@
 #ifndef SINEW_API_AUDIT_H
 #define SINEW_API_AUDIT_H
 
-#include "solve/solver.h"
+#include "step/problem.h"
 
 typedef struct sinew_audit sinew_audit;
 

@@ -2,7 +2,7 @@
 #ifndef SINEW_API_RATES_H
 #define SINEW_API_RATES_H
 
-#include "solve/solver.h"
+#include "step/problem.h"
 
 typedef struct sinew_rates sinew_rates;
 

@@ -8,7 +8,7 @@
 #include "model/hooks/hook.h"
 #include "model/nodes/watch.h"
 #include "native/native.h"
-#include "solve/clock.h"
+#include "step/clock.h"
 #include "step/follow.h"
 #include "step/locator.h"
 #include <sinew/inspect.h>

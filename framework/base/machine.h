@@ -5,6 +5,9 @@
 #include <sched.h>
 #include <sinew/descriptor.h>
 
+// Instants this close, relative to their size, differ only by rounding and are one instant.
+#define SINEW_ROUNDING 0x1p-50
+
 // The widest instruction set that runs here, or a narrower one named by SINEW_ISA: baseline, avx2 or avx512.
 sinew_isa sinew_machine_isa(void);
 // At least 1. Respects the affinity mask and a control group's quota.

@@ -21,6 +21,12 @@ typedef struct sinew_recorded_row {
     uint32_t count, destination_count;
 } recorded_row;
 
+typedef struct sinew_walks {
+    sinew_linearized *graph;
+    recorded_row *rows;
+    size_t spare_count; // of values that follow the entries
+} walks;
+
 typedef struct recording {
     sinew_sparsity *pattern;
     sinew_model *model;
@@ -44,7 +50,7 @@ static void add_own_states(recording *work, uint32_t state, size_t most) {
 }
 
 static void record(const recording *work, recorded_row *row, uint32_t from, sinew_edges edges) {
-    const bool *is_reached = work->pattern->graph->is_reached;
+    const bool *is_reached = work->pattern->walks->graph->is_reached;
     row->accumulations[row->count++] = (accumulation){edges.weights, edges.count, from};
     for (const uint32_t *source = edges.sources; source < edges.sources + edges.count; source++)
         row->destinations[row->destination_count++] = is_reached[*source] ? work->places[*source] : SPARE | DISCARDED;
@@ -52,7 +58,7 @@ static void record(const recording *work, recorded_row *row, uint32_t from, sine
 
 static recorded_row record_walk(const recording *work, uint32_t rate) {
     static const double one = 1;
-    const sinew_linearized *graph = work->pattern->graph;
+    const sinew_linearized *graph = work->pattern->walks->graph;
     const sinew_visit *first = graph->visits.items;
     size_t edge_count = 1;
     for (size_t k = 0; k < graph->visits.count; k++) edge_count += graph->edges.items[first[k].edges].count;
@@ -66,14 +72,14 @@ static recorded_row record_walk(const recording *work, uint32_t rate) {
 
 static void add_row(recording *work, uint32_t state, uint32_t rate) {
     sinew_sparsity *pattern = work->pattern;
-    sinew_linearized *graph = pattern->graph;
+    sinew_linearized *graph = pattern->walks->graph;
     const size_t widest = graph->widest, first = work->columns.count;
     bool whole = sinew_walk_back(graph, rate, widest == SIZE_MAX ? SIZE_MAX : EDGES_FOR_STATE * widest);
     for (const uint32_t *cell = graph->reached.items; cell < graph->reached.items + graph->reached.count; cell++)
         if (graph->traits[*cell] & SINEW_INDEPENDENT)
             add_entry(work, *cell);
         else
-            work->places[*cell] = SPARE | (uint32_t)pattern->spare_count++;
+            work->places[*cell] = SPARE | (uint32_t)pattern->walks->spare_count++;
     if (!whole || work->columns.count - first > widest) {
         pattern->complete = false;
         pattern->is_cut[state - SINEW_FIRST_STATE] = true;
@@ -81,8 +87,8 @@ static void add_row(recording *work, uint32_t state, uint32_t rate) {
             work->places[work->columns.items[--work->columns.count] + SINEW_FIRST_STATE] = SPARE | DISCARDED;
         add_own_states(work, state, widest);
     }
-    if (work->columns.count + pattern->spare_count >= SPARE) sinew_out_of_memory(&work->model->fault);
-    pattern->walks[state - SINEW_FIRST_STATE] = record_walk(work, rate);
+    if (work->columns.count + pattern->walks->spare_count >= SPARE) sinew_out_of_memory(&work->model->fault);
+    pattern->walks->rows[state - SINEW_FIRST_STATE] = record_walk(work, rate);
 }
 
 // Returns where each entry went.
@@ -108,13 +114,13 @@ static uint32_t final_place(const recording *work, const uint32_t *moved, uint32
 static void keep(const recording *work, sinew_arena *arena) {
     sinew_sparsity *pattern = work->pattern;
     const uint32_t *moved = transpose(work, arena);
-    for (const recorded_row *row = pattern->walks; row < pattern->walks + pattern->count; row++) {
+    for (const recorded_row *row = pattern->walks->rows; row < pattern->walks->rows + pattern->count; row++) {
         for (size_t k = 0; k < row->count; k++)
             row->accumulations[k].from = final_place(work, moved, row->accumulations[k].from);
         for (size_t k = 0; k < row->destination_count; k++)
             row->destinations[k] = final_place(work, moved, row->destinations[k]);
     }
-    pattern->values = SINEW_NEW(arena, double, work->columns.count + pattern->spare_count);
+    pattern->values = SINEW_NEW(arena, double, work->columns.count + pattern->walks->spare_count);
 }
 
 // By state: the cell of its derivative, or the zero cell for padding.
@@ -143,9 +149,8 @@ sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena 
     sinew_sparsity pattern = {.count = count,
                               .complete = graph->complete,
                               .is_cut = SINEW_NEW(arena, bool, count),
-                              .graph = graph,
-                              .walks = SINEW_NEW(arena, recorded_row, count),
-                              .spare_count = FIRST_ADJOINT};
+                              .walks = SINEW_NEW(arena, walks, 1)};
+    *pattern.walks = (walks){graph, SINEW_NEW(arena, recorded_row, count), FIRST_ADJOINT};
     recording work = {.pattern = &pattern,
                       .model = model,
                       .places = SINEW_NEW(&model->scratch, uint32_t, model->cell_count),
@@ -163,10 +168,10 @@ sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena 
 
 void sinew_fill_sparsity(const sinew_sparsity *pattern, double least) {
     const size_t count = pattern->starts[pattern->count];
-    double *values = memset(pattern->values, 0, (count + pattern->spare_count) * sizeof *values);
+    double *values = memset(pattern->values, 0, (count + pattern->walks->spare_count) * sizeof *values);
     values[count + ONE] = 1;
-    sinew_find_weights_of_edges(pattern->graph, least);
-    for (const recorded_row *row = pattern->walks; row < pattern->walks + pattern->count; row++) {
+    sinew_find_weights_of_edges(pattern->walks->graph, least);
+    for (const recorded_row *row = pattern->walks->rows; row < pattern->walks->rows + pattern->count; row++) {
         const uint32_t *destination = row->destinations;
         for (size_t k = 0; k < row->count; k++) {
             const accumulation next = row->accumulations[k];

@@ -4,20 +4,6 @@
 
 #include "derive/linearized.h"
 
-// By column. Rows and columns count from the first state.
-typedef struct sinew_sparsity {
-    size_t count;
-    const size_t *starts; // by column, and one more
-    const uint32_t *rows; // ascending within a column
-    double *values;       // like the rows
-    bool complete;        // nothing was left out for being too wide
-    bool *is_cut;         // by row: it keeps only the states of its own module
-
-    sinew_linearized *graph;
-    struct sinew_recorded_row *walks; // by row
-    size_t spare_count;               // of values that follow the entries
-} sinew_sparsity;
-
 // Sums over a whole model would make the pattern quadratic. So unless the model has at most `widest` states, a
 // reduction or group that reads more than `widest` numbers counts as a constant, and a derivative that still depends on
 // more than `widest` states keeps only those of its own module.

@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 #include "model/nodes/trigger.h"
-#include "solve/clock.h"
+#include "step/clock.h"
 
 // One clock serves every tick of its period.
 typedef struct sinew_ticker {

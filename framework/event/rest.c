@@ -1,6 +1,6 @@
 #include "event/rest.h"
 
-#include "solve/pairs.h"
+#include "plan/velocities.h"
 #include "solve/tolerance.h"
 
 #include <float.h>

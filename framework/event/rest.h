@@ -9,7 +9,7 @@
 #include "base/skyline.h"
 #include "event/jet.h"
 #include "plan/ripple.h"
-#include "solve/solver.h"
+#include "step/problem.h"
 
 // One element of a condition.
 typedef struct sinew_instance {

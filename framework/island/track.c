@@ -1,6 +1,6 @@
 #include "island/track.h"
 
-#include "solve/clock.h"
+#include "step/clock.h"
 
 // An entry starts with these, and then has the coefficients of each cell.
 enum { FROM, TO, RATE, HEAD, TERMS = SINEW_CURVE_DEGREE + 1 };

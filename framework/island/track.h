@@ -6,7 +6,7 @@
 #define SINEW_ISLAND_TRACK_H
 
 #include "island/extract.h"
-#include "solve/solver.h"
+#include "step/problem.h"
 
 typedef struct sinew_track {
     sinew_model *model;  // the source

@@ -9,6 +9,7 @@
 #define SINEW_MODEL_MODEL_H
 
 #include "base/files.h"
+#include "base/machine.h"
 #include "base/names.h"
 #include "expr/syntax.h"
 #include "law/law.h"
@@ -228,9 +229,6 @@ enum {
     SINEW_HELD_TIME_CELL, // what comparisons with `t` see: the middle of the step, so that they hold still within it
     SINEW_FIRST_STATE = 8,
 };
-
-// Instants this close, relative to their size, differ only by rounding and are one instant.
-#define SINEW_ROUNDING 0x1p-50
 
 typedef enum sinew_origin { SINEW_UNGIVEN, SINEW_CONSTANT, SINEW_FROM_START, SINEW_WIRED } sinew_origin;
 

@@ -5,20 +5,7 @@
 #include "base/pool.h"
 #include "plan/order.h"
 #include "plan/program.h"
-
-// Consecutive states, whose derivatives are final and which nothing else in this evaluation will read.
-typedef struct sinew_segment {
-    double *states;
-    const double *rates;
-    size_t count;
-} sinew_segment;
-
-// Takes the derivatives while they are still in the cache, on any thread. It may overwrite the states, segment by
-// segment in the order given: a rate can be a state of a later segment.
-typedef struct sinew_sink sinew_sink;
-struct sinew_sink {
-    void (*take)(sinew_sink *sink, const sinew_segment *segments, size_t count);
-};
+#include "solve/problem.h"
 
 // Changes some derivatives between an evaluation and the sink, and then puts back what must not stay changed.
 typedef struct sinew_restraint sinew_restraint;
@@ -89,7 +76,6 @@ typedef struct sinew_plan {
     bool evaluated;   // and every variable still belongs to the present states and time
     bool shown;       // and the restraint has been shown in them
     uint64_t evaluations;
-    double fastest; // the largest eigenvalue in size, when an implicit method last looked
 } sinew_plan;
 
 // Frees the programs and all that goes with them.

@@ -1,6 +1,6 @@
 // abm4: the Adams-Bashforth predictor and Adams-Moulton corrector of order 4. They need three earlier slopes, each a
 // step apart. Until there are, and whenever the step's length changes, rk4 takes the step.
-#include "solve/blend.h"
+#include "solve/combination.h"
 #include "solve/hermite.h"
 
 enum { PAST = 3, RING = PAST + 1, RK4_STAGES = 4 };
@@ -17,7 +17,7 @@ typedef struct scheme {
     const sinew_tableau *table;
     int present; // the index of the slope at the step's start
     sinew_slopes slopes;
-    sinew_blend stages[RK4_STAGES];
+    sinew_combination stages[RK4_STAGES];
     sinew_sink *sinks[RK4_STAGES];
 } scheme;
 
@@ -27,13 +27,15 @@ typedef struct stepper {
 } stepper;
 
 static void add_stage(const sinew_solver *solver, scheme *way, int stage, const double *weights) {
-    sinew_blend_aim aim = stage == 0 ? SINEW_STARTING : stage + 1 == way->table->stages ? SINEW_ENDING : SINEW_MOVING;
-    sinew_make_mover(&way->stages[stage], solver, &way->slopes, way->present + stage, weights, aim);
+    sinew_combination_aim aim = stage == 0                        ? SINEW_STARTING
+                                : stage + 1 == way->table->stages ? SINEW_ENDING
+                                                                  : SINEW_MOVING;
+    sinew_make_update(&way->stages[stage], solver, &way->slopes, way->present + stage, weights, aim);
     way->sinks[stage] = &way->stages[stage].sink;
 }
 
 static void create(sinew_solver *solver) {
-    stepper *own = solver->data = SINEW_NEW(&solver->plan->model->build, stepper, 1);
+    stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
     const sinew_slopes common = {.states = solver->states, .before = sinew_new_vector(solver)};
     sinew_make_memory(solver, RING);
     own->starter = (scheme){.table = &sinew_rk4_table, .slopes = common};

@@ -1,8 +1,7 @@
 // Explicit Runge-Kutta methods that choose their steps to meet the tolerances.
 #include "solve/explicit.h"
 
-#include "plan/peers.h"
-#include "solve/blend.h"
+#include "solve/combination.h"
 #include "solve/stall.h"
 #include "solve/tolerance.h"
 
@@ -18,9 +17,9 @@ static const double NEAR_MISS = 30;  // in tolerances
 typedef struct stepper {
     const sinew_tableau *table;
     sinew_slopes slopes;
-    sinew_blend stages[SINEW_MOST_STAGES]; // the one after the result gauges the error
+    sinew_combination stages[SINEW_MOST_STAGES]; // the one after the result estimates the error
     sinew_sink *sinks[SINEW_MOST_STAGES];
-    sinew_blend stiffness, dense_start;
+    sinew_combination stiffness, dense_start;
     double *after;
     const uint32_t *parts; // by state, if the estimates are tempered and there are several
     size_t part_count;
@@ -34,7 +33,7 @@ typedef struct stepper {
     int dense_rows; // that are fit for use, or -1 until the latest step's dense stages are taken
 } stepper;
 
-static void make_gauges(sinew_solver *solver, stepper *own) {
+static void make_norms(sinew_solver *solver, stepper *own) {
     const sinew_tableau *table = own->table;
     const int last = table->stages;
     double crude_error[SINEW_MOST_STAGES] = {0}, slope_gap[SINEW_MOST_STAGES] = {0}, state_gap[SINEW_MOST_STAGES] = {0};
@@ -42,14 +41,14 @@ static void make_gauges(sinew_solver *solver, stepper *own) {
         if (table->crude_result[0] != 0) crude_error[k] = table->rows[last][k] - table->crude_result[k];
         state_gap[k] = table->rows[last][k] - table->rows[last - 1][k];
     }
-    sinew_make_gauge(&own->stages[last], solver, &own->slopes, last, table->error, crude_error);
+    sinew_make_norm(&own->stages[last], solver, &own->slopes, last, table->error, crude_error);
     // The last two stages share their time, so their slopes differ only because their states do.
     slope_gap[last] = 1, slope_gap[last - 1] = -1;
-    sinew_make_gauge(&own->stiffness, solver, &own->slopes, last, slope_gap, state_gap);
+    sinew_make_norm(&own->stiffness, solver, &own->slopes, last, slope_gap, state_gap);
 }
 
 static void create(sinew_solver *solver) {
-    stepper *own = solver->data = SINEW_NEW(&solver->plan->model->build, stepper, 1);
+    stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
     const sinew_tableau *table = own->table = solver->integrator->table;
     const int last = table->stages, count = last + 1 + table->dense_stages;
     own->slopes = (sinew_slopes){.states = solver->states,
@@ -61,12 +60,12 @@ static void create(sinew_solver *solver) {
         own->slopes.at[k] = sinew_new_vector(solver);
         own->sinks[k] = &own->stages[k].sink;
         if (k + 1 < count)
-            sinew_make_mover(k == last ? &own->dense_start : &own->stages[k], solver, &own->slopes, k,
-                             table->rows[k + 1], k == 0 ? SINEW_STARTING : SINEW_MOVING);
+            sinew_make_update(k == last ? &own->dense_start : &own->stages[k], solver, &own->slopes, k,
+                              table->rows[k + 1], k == 0 ? SINEW_STARTING : SINEW_MOVING);
     }
-    make_gauges(solver, own);
-    if (table->crude_result[0] != 0) own->parts = sinew_find_state_parts(solver->plan->model, &own->part_count);
-    own->readings = sinew_take(&solver->plan->model->build, own->part_count, sizeof *own->readings);
+    make_norms(solver, own);
+    if (table->crude_result[0] != 0) own->parts = solver->problem.calls->find_parts(solver, &own->part_count);
+    own->readings = sinew_take(solver->problem.arena, own->part_count, sizeof *own->readings);
     own->log_error = LEAST_LOG_ERROR;
 }
 
@@ -84,7 +83,7 @@ static void find_first_slope(sinew_solver *solver, stepper *own) {
         *first = *last;
         *last = spare;
     } else {
-        solver->plan->evaluated = false;
+        sinew_note_move(solver);
         sinew_find_slopes(solver, solver->stride.from, *first);
     }
     own->continuing = false;
@@ -100,7 +99,8 @@ static double size_of(const sinew_solver *solver, const sinew_slopes *slopes, co
     return size;
 }
 
-// Hairer's rule: a small Euler step gauges the second derivative, which with the first stands in for the error's term.
+// Hairer's rule: a small Euler step estimates the second derivative, which with the first stands in for the error's
+// term.
 static double first_length(sinew_solver *solver, stepper *own) {
     sinew_slopes *slopes = &own->slopes;
     const double from = solver->stride.from, *first = slopes->at[0];
@@ -121,7 +121,7 @@ static double first_length(sinew_solver *solver, stepper *own) {
 // The estimate of order 5 is tempered by the crude one. Beyond step*|eigenvalue| = 4 that falls a hundred times short
 // of the error in the dense output, which the gap between the last two slopes then shows, tempered in the same way.
 static double tempered(const double readings[SINEW_READINGS]) {
-    const double fine = readings[SINEW_FIRST_BLEND], crude = readings[SINEW_SECOND_BLEND], gap = readings[SINEW_GAP];
+    const double fine = readings[SINEW_FIRST_SUM], crude = readings[SINEW_SECOND_SUM], gap = readings[SINEW_GAP];
     const double at_end = fine > 0 ? fine / sqrt(1 + 0.01 * (crude / fine) * (crude / fine)) : fine;
     const double within = gap > 0 ? gap / (0.5 + 30 * crude / gap) : 0;
     return within > at_end ? within : at_end;
@@ -130,22 +130,22 @@ static double tempered(const double readings[SINEW_READINGS]) {
 // Returns the error in tolerances, which is not finite if a stage was not. One part must not temper another's.
 static double try_step(sinew_solver *solver, stepper *own) {
     const int last = own->table->stages;
-    sinew_blend *gauge = &own->stages[last];
+    sinew_combination *norm = &own->stages[last];
     own->slopes.length = solver->stride.length;
-    sinew_apply_blend(solver, &own->stages[0]);
+    sinew_apply_combination(solver, &own->stages[0]);
     sinew_take_stages(solver, own->table, own->sinks, 1, last + 1);
     double readings[SINEW_READINGS];
-    sinew_read_gauge(gauge, readings);
+    sinew_read_norm(norm, readings);
     if (solver->tolerance->stale) {
         sinew_update_floors(solver, own->slopes.before, solver->states,
                             (const double *[]){own->slopes.at[0], own->slopes.at[last]}, own->slopes.length);
-        sinew_apply_blend(solver, gauge);
-        sinew_read_gauge(gauge, readings);
+        sinew_apply_combination(solver, norm);
+        sinew_read_norm(norm, readings);
     }
     if (own->table->crude_result[0] == 0 || !isfinite(readings[0])) return readings[0];
     double error = readings[SINEW_BARE_GAP];
     if (!own->parts) return larger(tempered(readings), error);
-    sinew_read_gauge_by_part(gauge, solver, own->parts, own->part_count, own->readings);
+    sinew_read_norm_by_part(norm, solver, own->parts, own->part_count, own->readings);
     for (size_t k = 0; k < own->part_count; k++)
         if (own->readings[k][0] > error || 2 * own->readings[k][SINEW_GAP] > error)
             error = larger(tempered(own->readings[k]), error);
@@ -205,12 +205,12 @@ static void rehearse(sinew_solver *solver, stepper *own) {
     const size_t count = solver->count, draw = solver->tolerance->steps;
     solver->stride.to -= NUDGE * stride.length;
     own->slopes.length = solver->stride.length = solver->stride.to - stride.from;
-    sinew_apply_blend(solver, &own->stages[0]);
+    sinew_apply_combination(solver, &own->stages[0]);
     for (int stage = 1; stage <= own->table->stages; stage++) {
         sinew_jitter_states(solver, own->slopes.at[0], draw + (size_t)stage * count);
         sinew_take_stages(solver, own->table, own->sinks, stage, stage + 1);
     }
-    sinew_read_gauge(&own->stages[own->table->stages], (double[SINEW_READINGS]){0});
+    sinew_read_norm(&own->stages[own->table->stages], (double[SINEW_READINGS]){0});
     sinew_set_states(solver, own->slopes.before);
     for (size_t k = 0; k < solver->count; k++) own->after[k] = estimate_of(own, k);
     solver->stride = stride;
@@ -269,7 +269,7 @@ static int take_dense_stages(sinew_solver *solver, stepper *own) {
     const sinew_tableau *table = own->table;
     const int first = table->stages + 1, last = table->stages + table->dense_stages;
     if (last < first) return 1;
-    sinew_apply_blend(solver, &own->dense_start);
+    sinew_apply_combination(solver, &own->dense_start);
     sinew_take_stages(solver, table, own->sinks, first, last);
     sinew_find_slopes(solver, sinew_time_of_node(&solver->stride, table->nodes[last]), own->slopes.at[last]);
     for (int k = first; k <= last; k++)
@@ -290,21 +290,21 @@ static void interpolate(sinew_solver *solver, double time) {
     if (own->dense_rows < 0) own->dense_rows = take_dense_stages(solver, own);
     double weights[SINEW_MOST_STAGES];
     sinew_dense_weights(own->table, own->dense_rows, (time - stride->from) / own->slopes.length, weights);
-    sinew_blend blend;
+    sinew_combination combination;
     const int newest = own->table->stages + (own->dense_rows > 0 ? own->table->dense_stages : 0);
-    sinew_make_mover(&blend, solver, &own->slopes, newest, weights, SINEW_MOVING);
-    sinew_apply_blend(solver, &blend);
+    sinew_make_update(&combination, solver, &own->slopes, newest, weights, SINEW_MOVING);
+    sinew_apply_combination(solver, &combination);
 }
 
 // ---- For a solver that switches methods ----
 
 double sinew_explicit_eigenvalue(sinew_solver *solver) {
     stepper *own = solver->data;
-    const bool evaluated = solver->plan->evaluated;
+    const bool evaluated = *solver->problem.evaluated;
     double gaps[SINEW_READINGS];
-    sinew_apply_blend(solver, &own->stiffness);
-    sinew_read_gauge(&own->stiffness, gaps);
-    solver->plan->evaluated = evaluated; // a gauge moves nothing
+    sinew_apply_combination(solver, &own->stiffness);
+    sinew_read_norm(&own->stiffness, gaps);
+    *solver->problem.evaluated = evaluated; // a norm moves nothing
     return gaps[1] > 0 ? gaps[0] / (gaps[1] * own->slopes.length) : 0;
 }
 

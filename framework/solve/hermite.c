@@ -6,7 +6,7 @@ static void prepare_hermite(sinew_solver *solver, sinew_hermite *hermite, const 
     if (!hermite->after)
         *hermite =
             (sinew_hermite){sinew_new_vector(solver), {sinew_new_vector(solver), sinew_new_vector(solver)}, false};
-    solver->plan->evaluated = false;
+    sinew_note_move(solver);
     sinew_find_slopes(solver, solver->stride.to, hermite->slopes[1]);
     memcpy(hermite->after, solver->states, solver->count * sizeof(double));
     sinew_set_states(solver, before);
@@ -45,9 +45,9 @@ void sinew_interpolate_hermite(sinew_solver *solver, sinew_hermite *hermite, con
         return;
     }
     const double step = stride->to - stride->from, part = (time - stride->from) / step, rest = 1 - part;
-    tracers[solver->plan->isa](solver->states, solver->count,
-                               &(cubic){before, hermite->after, hermite->slopes[0], hermite->slopes[1],
-                                        part * part * (3 - 2 * part), step * part * rest * rest,
-                                        -step * part * part * rest});
-    solver->plan->evaluated = false;
+    tracers[solver->problem.isa](solver->states, solver->count,
+                                 &(cubic){before, hermite->after, hermite->slopes[0], hermite->slopes[1],
+                                          part * part * (3 - 2 * part), step * part * rest * rest,
+                                          -step * part * part * rest});
+    sinew_note_move(solver);
 }

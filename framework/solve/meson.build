@@ -1,13 +1,11 @@
 library_sources += files(
   'adams.c',
-  'blend.c',
-  'choose.c',
-  'clock.c',
+  'combination.c',
   'explicit.c',
   'fixed.c',
   'hermite.c',
-  'pairs.c',
   'solver.c',
+  'stability.c',
   'stage.c',
   'stall.c',
   'symplectic.c',
@@ -16,4 +14,3 @@ library_sources += files(
 )
 
 subdir('stiff')
-library_sources += files('stability.c')

@@ -1,12 +1,11 @@
-// Solvers advance the plan's states. They see a flat vector and its derivative, never a module.
+// Solvers advance a flat vector of states, and know the model only as a sinew_problem.
 #ifndef SINEW_SOLVE_SOLVER_H
 #define SINEW_SOLVE_SOLVER_H
 
-#include "plan/plan.h"
-#include "solve/burst.h"
+#include "solve/problem.h"
 #include <sinew/sinew.h>
+#include <string.h>
 
-typedef struct sinew_solver sinew_solver;
 typedef struct sinew_tolerance sinew_tolerance;
 
 // A method. Any function but `step` and `interpolate` may be NULL.
@@ -15,14 +14,14 @@ typedef struct sinew_integrator {
     bool controlled; // it chooses its steps to meet the tolerances
     const void *table;
     void (*create)(sinew_solver *solver);
-    // Frees what did not come from the model's build. It may follow a `create` that failed part of the way.
+    // Frees what did not come from the problem's arena. It may follow a `create` that failed part of the way.
     void (*release)(sinew_solver *solver);
     // Forgets the past, because the states, an input or a comparison with `t` jumped.
     void (*restart)(sinew_solver *solver);
     // Advances the states over `solver->stride`. A controlled method takes one step, never past `to` (which may be
     // infinite), and shortens the stride to it. A failure is raised with the states back at `from`.
     void (*step)(sinew_solver *solver);
-    // Puts the states at a time within the latest stride into the plan; at its two ends, exactly as they were. It must
+    // Sets the states to a time within the latest stride; at its two ends, exactly as they were. It must
     // not change any later step. The caller ends with a call at `to`, or else restarts.
     void (*interpolate)(sinew_solver *solver, double time);
     // Takes `solver->stride`, which ends at `tick`, and then more whole steps of the grid, with nothing in between. It
@@ -32,13 +31,15 @@ typedef struct sinew_integrator {
 
 struct sinew_solver {
     const sinew_integrator *integrator;
-    sinew_plan *plan;
-    double *states; // with some padding, which stays zero and has no derivative
+    sinew_problem problem;
+    struct sinew_plan *plan; // for the callbacks and the caller; no method looks into it
+    double *states;          // with some padding, which stays zero and has no derivative
     size_t count, vector_count;
     double rtol, atol, longest_step; // `atol` is 0 unless the run gives one
     double *nudge[2];                // the states and their slopes, while a limit on the step looks at rates; or NULL
     sinew_tolerance *tolerance;      // under error control; else NULL
     sinew_stride stride;
+    double fastest; // the largest eigenvalue in size, when an implicit method last looked
     sinew_statistics *statistics;
     void *data;
     // Everything that a fixed-step method remembers from one step to the next, for checkpoints.
@@ -46,18 +47,12 @@ struct sinew_solver {
     size_t memory_size; // in doubles
 };
 
-// The methods, then NULL.
-const sinew_integrator *sinew_integrator_at(size_t index);
-// Chooses the method from the model's run settings, and refuses those that do not fit it.
-const sinew_integrator *sinew_choose_integrator(sinew_model *model);
-void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
-                         sinew_statistics *statistics);
+// Gives a method to a solver that has its problem, states and tolerances.
+void sinew_start_solver(sinew_solver *solver, const sinew_integrator *integrator);
 // For a method that takes some of the steps of `whole`.
 void sinew_create_inner_solver(sinew_solver *solver, const sinew_integrator *integrator, const sinew_solver *whole);
 void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
-// Evaluates the whole model at a time within the latest stride, as `interpolate` allows.
-void sinew_evaluate_within(sinew_solver *solver, double time);
 // Puts the states back to where the latest step began, for another to be taken.
 void sinew_undo_step(sinew_solver *solver, double from);
 // The error that the latest step allowed a state, counted from the first, at about its present value.
@@ -75,7 +70,11 @@ static inline double sinew_scatter(size_t index) {
     return (uint32_t)((index + 1) * (index + 7) * 2654435761U) * 0x1p-32 - 0.5;
 }
 
-// A zeroed vector like the states, from the model's build.
+static inline void sinew_note_move(const sinew_solver *solver) {
+    *solver->problem.evaluated = false;
+}
+
+// A zeroed vector like the states, from the problem's arena.
 double *sinew_new_vector(sinew_solver *solver);
 // Makes the solver's memory: SINEW_LANES numbers for the method's own use, then some vectors. All start at zero.
 void sinew_make_memory(sinew_solver *solver, size_t vectors);
@@ -83,11 +82,11 @@ double *sinew_remembered_vector(const sinew_solver *solver, size_t index);
 void sinew_set_states(sinew_solver *solver, const double *values);
 // To base + distance*direction.
 void sinew_move_states(sinew_solver *solver, const double *base, double distance, const double *direction);
-// The derivative at the plan's states and `time`. It may skip the padding, which must hold zeros.
+// The derivative at the present states and `time`. It may skip the padding, which must hold zeros.
 void sinew_find_slopes(sinew_solver *solver, double time, double *slopes);
 // The same, given to a sink.
 void sinew_derive_into(sinew_solver *solver, double time, sinew_sink *sink);
-// Gives `sink` stored rates as sinew_derive would, on the plan's threads but with no evaluation.
+// Gives `sink` stored rates as the model would, on its threads but with no evaluation.
 void sinew_feed_sink(sinew_solver *solver, sinew_sink *sink, const double *rates);
 // The index of the first, or `count`.
 size_t sinew_first_not_finite(const sinew_solver *solver, const double *values);

@@ -3,8 +3,8 @@
 #ifndef SINEW_SOLVE_STAGE_H
 #define SINEW_SOLVE_STAGE_H
 
-#include "plan/plan.h"
 #include "solve/advance.h"
+#include "solve/problem.h"
 
 typedef struct sinew_stage {
     sinew_sink sink;

@@ -54,7 +54,7 @@ static bool faces_wall(sinew_solver *solver, sinew_stall *stall, double step) {
     }
     const double reach = fmin(STEPS_AHEAD * step, solver->stride.to - solver->stride.from);
     memcpy(stall->here, solver->states, solver->count * sizeof(double));
-    solver->plan->evaluated = false;
+    sinew_note_move(solver);
     sinew_find_slopes(solver, solver->stride.from, stall->slopes);
     look_ahead(solver, stall, reach);
     if (sinew_first_not_finite(solver, stall->ahead) < solver->count) return stands_still(solver, stall, step);
@@ -71,7 +71,7 @@ void sinew_watch_for_stall(sinew_solver *solver, sinew_stall *stall) {
     // Steps can also settle into a cycle around the wall in which none is rejected.
     const bool by_need = solver->statistics->rejected_steps - stall->rejections >= FEWEST_REJECTIONS ||
                          STEPS_AHEAD * step < fmin(solver->stride.to - time, solver->longest_step);
-    const bool crawls = by_need && step > 0 && solver->plan->model->run.end - time > HOPELESS_STEPS * step;
+    const bool crawls = by_need && step > 0 && solver->problem.end - time > HOPELESS_STEPS * step;
     stall->steps = 0;
     stall->rejections = solver->statistics->rejected_steps;
     stall->since = time;

@@ -1,6 +1,5 @@
 // semi_implicit and verlet. Positions drift at their velocities; every other state is kicked by its derivative.
 #include "solve/hermite.h"
-#include "solve/pairs.h"
 
 #include <sinew/machinery.h>
 
@@ -72,13 +71,12 @@ SINEW_FOR_EACH_ISA(TASK, move_share)
 static sinew_task *const movers[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, move_share);
 
 static void move_states(sinew_solver *solver, const stretches *which, law kind, double length) {
-    sinew_plan *plan = solver->plan;
     move work = {solver->data, solver->states, which, 1 + solver->count / (2 * (size_t)SINEW_SHARE), kind, length};
-    plan->evaluated = false;
+    sinew_note_move(solver);
     if (work.tasks == 1)
-        movers[plan->isa](&work, 0);
+        movers[solver->problem.isa](&work, 0);
     else
-        sinew_pool_run(plan->pool, work.tasks, movers[plan->isa], &work);
+        sinew_pool_run(*solver->problem.pool, work.tasks, movers[solver->problem.isa], &work);
 }
 
 // ---- Setting up ----
@@ -92,23 +90,21 @@ static void add_state(sinew_arena *arena, stretches *list, size_t state, const d
 }
 
 static void create_with(sinew_solver *solver, double *slopes) {
-    sinew_model *model = solver->plan->model;
-    stepper *own = solver->data = SINEW_NEW(&model->build, stepper, 1);
+    stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
     own->slopes = slopes;
     own->before = sinew_new_vector(solver);
     own->fresh = sinew_new_vector(solver);
-    sinew_arena mark = model->scratch;
-    const sinew_velocity *velocities = sinew_find_velocities(model);
+    sinew_arena mark = *solver->problem.scratch;
+    const sinew_position *positions = solver->problem.calls->find_positions(solver);
     for (size_t k = 0; k < solver->count; k++) {
-        const sinew_velocity velocity = velocities[k];
-        own->indirect |= velocity.cell && !velocity.direct;
-        if (velocity.cell)
-            add_state(&model->build, &own->positions, k,
-                      velocity.direct ? &model->cells[velocity.cell] : &own->fresh[k]);
+        const double *velocity = positions[k].velocity;
+        own->indirect |= positions[k].is_position && !velocity;
+        if (positions[k].is_position)
+            add_state(solver->problem.arena, &own->positions, k, velocity ? velocity : &own->fresh[k]);
         else
-            add_state(&model->build, &own->others, k, &slopes[k]);
+            add_state(solver->problem.arena, &own->others, k, &slopes[k]);
     }
-    sinew_rewind(&model->scratch, mark);
+    sinew_rewind(solver->problem.scratch, mark);
 }
 
 static void create_semi_implicit(sinew_solver *solver) {

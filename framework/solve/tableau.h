@@ -29,11 +29,8 @@ extern const sinew_tableau sinew_euler_table, sinew_heun_table, sinew_midpoint_t
 // Takes the stages from `first` to before `end`. Each one's sink moves the states on to the next.
 static inline void sinew_take_stages(sinew_solver *solver, const sinew_tableau *table, sinew_sink *const *sinks,
                                      int first, int end) {
-    for (int k = first; k < end; k++) {
-        sinew_set_plan_time(solver->plan, sinew_time_of_node(&solver->stride, table->nodes[k]),
-                            solver->stride.held_time);
-        sinew_derive(solver->plan, sinks[k]);
-    }
+    for (int k = first; k < end; k++)
+        solver->problem.calls->derive(solver, sinew_time_of_node(&solver->stride, table->nodes[k]), sinks[k]);
 }
 
 // The weight of each slope in the dense output at a part of the step. Only `rows` of the table's `dense` count.

@@ -1,6 +1,6 @@
 #include "solve/tolerance.h"
 
-#include "plan/peers.h"
+#include "base/machine.h"
 
 #include <float.h>
 #include <sinew/elementary.h>
@@ -43,11 +43,10 @@ static bool is_dying_away(past *seen, double state) {
 }
 
 sinew_tolerance *sinew_make_tolerance(sinew_solver *solver) {
-    sinew_model *model = solver->plan->model;
-    sinew_tolerance *own = SINEW_NEW(&model->build, sinew_tolerance, 1);
+    sinew_tolerance *own = SINEW_NEW(solver->problem.arena, sinew_tolerance, 1);
     *own = (sinew_tolerance){.floors = sinew_new_vector(solver),
                              .stale = true,
-                             .pasts = SINEW_NEW(&model->build, past, solver->count),
+                             .pasts = SINEW_NEW(solver->problem.arena, past, solver->count),
                              .wait = NOISY_WAIT};
     for (size_t k = 0; k < solver->count; k++) {
         own->floors[k] = solver->atol + LEAST_FLOOR;
@@ -55,8 +54,8 @@ sinew_tolerance *sinew_make_tolerance(sinew_solver *solver) {
         own->pasts[k].peak = leading_bits(solver->states[k]);
     }
     if (solver->atol > 0) return own;
-    own->peers = sinew_find_peers(model);
-    own->linear = sinew_find_linear_states(model);
+    own->peers = solver->problem.calls->find_peers(solver);
+    own->linear = solver->problem.calls->find_linear_states(solver);
     if (own->linear) own->peaks = sinew_new_vector(solver);
     return own;
 }
@@ -66,6 +65,10 @@ void sinew_restart_tolerance(sinew_solver *solver) {
     if (own->peaks) memset(own->peaks, 0, solver->count * sizeof *own->peaks);
     own->stale |= own->peers || own->peaks;
     own->runs_away = false;
+}
+
+double sinew_peak_of(const sinew_solver *solver, size_t state) {
+    return sinew_from_bits((uint64_t)solver->tolerance->pasts[state].peak << 48);
 }
 
 // ---- The floors ----
@@ -116,8 +119,8 @@ void sinew_update_floors(sinew_solver *solver, const double *before, const doubl
 
 // At t = 0 there is none, and a state that rises as a high power of t would meet no step short enough.
 static double time_rounding(const sinew_solver *solver) {
-    const sinew_run_settings *run = &solver->plan->model->run;
-    return larger(sinew_shortest_step(solver), SINEW_ROUNDING * smaller(run->end - run->start, 1));
+    return larger(sinew_shortest_step(solver),
+                  SINEW_ROUNDING * smaller(solver->problem.end - solver->problem.start, 1));
 }
 
 static bool has_grown(const sinew_solver *solver, const double *before, const double *after) {
@@ -169,7 +172,7 @@ void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw
     double *states = solver->states;
     for (size_t k = 0, count = solver->count; k < count; k++)
         states[k] += slopes[k] != 0 ? states[k] * (0x1p-51 * sinew_scatter(draw + k)) : 0;
-    solver->plan->evaluated = false;
+    sinew_note_move(solver);
 }
 
 // Noise counts once it shows twice in a row, which a jump or a kink does not. Short steps can hide it, so it is

@@ -37,6 +37,8 @@ struct sinew_tolerance {
 
 sinew_tolerance *sinew_make_tolerance(sinew_solver *solver);
 void sinew_restart_tolerance(sinew_solver *solver);
+// Roughly the largest that the state has been, from a look now and then.
+double sinew_peak_of(const sinew_solver *solver, size_t state);
 
 // Finds the floors for an attempt at a step, if they are stale. An explicit method also gives the slopes at its ends.
 void sinew_update_floors(sinew_solver *solver, const double *before, const double *after, const double *const slopes[2],

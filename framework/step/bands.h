@@ -3,7 +3,7 @@
 #ifndef SINEW_STEP_BANDS_H
 #define SINEW_STEP_BANDS_H
 
-#include "solve/solver.h"
+#include "step/problem.h"
 
 // Start it with the first four members.
 typedef struct sinew_shaker {

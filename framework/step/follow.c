@@ -7,7 +7,7 @@
 #include "model/hooks/following.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"
-#include "solve/clock.h"
+#include "step/clock.h"
 #include "step/curve.h"
 
 #include <float.h>
@@ -118,7 +118,7 @@ static sinew_passage tell(sinew_followers *all, sinew_passage_stage stage, doubl
     sinew_arena mark = model->scratch;
     sinew_passage told = all->common;
     told.stage = stage, told.time = time, told.until = until, told.jump = jump, told.curves = all->curves;
-    told.fastest = all->solver->plan->fastest;
+    told.fastest = all->solver->fastest;
     for (size_t k = 0; k < all->list.count; k++) {
         following *one = all->list.items[k];
         sinew_passage own = told;

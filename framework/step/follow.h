@@ -2,7 +2,7 @@
 #ifndef SINEW_STEP_FOLLOW_H
 #define SINEW_STEP_FOLLOW_H
 
-#include "solve/solver.h"
+#include "step/problem.h"
 
 typedef struct sinew_followers sinew_followers;
 

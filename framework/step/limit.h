@@ -2,7 +2,7 @@
 #ifndef SINEW_STEP_LIMIT_H
 #define SINEW_STEP_LIMIT_H
 
-#include "solve/solver.h"
+#include "step/problem.h"
 
 // `limit` is the one at the present states, or 0 to find that out. The first returns the latest time at which the
 // solver's stride should end, and the second, once it has been taken, where it should have.

@@ -5,7 +5,7 @@
 #include "model/declare/type.h"
 #include "model/hooks/following.h"
 #include "model/table.h"
-#include "solve/pairs.h"
+#include "plan/velocities.h"
 
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state) {
     return sinew_variable_at(model, (uint32_t)state + SINEW_FIRST_STATE);
@@ -134,16 +134,12 @@ sinew_frozen sinew_freeze(sinew_sim *sim, const char *study) {
     const size_t count = sim->solver.count;
     sinew_frozen frozen = {.sim = sim,
                            .model = model,
-                           .solver = {.plan = &sim->plan,
-                                      .states = sim->solver.states,
-                                      .count = count,
-                                      .rtol = model->run.rtol,
-                                      .atol = model->run.atol,
-                                      .stride = {sim->time, sim->time, 0, sim->time},
-                                      .statistics = &sim->statistics},
+                           .solver = sinew_pose_problem(&sim->plan, &sim->statistics),
                            .count = count,
                            .kinds = SINEW_NEW(&model->scratch, uint8_t, count),
                            .partners = SINEW_NEW(&model->scratch, uint32_t, count)};
+    frozen.solver.atol = model->run.atol;
+    frozen.solver.stride = (sinew_stride){sim->time, sim->time, 0, sim->time};
     sinew_commit(sim);
     if (!sim->timeline.settled) sinew_settle_instant(sim);
     classify(&frozen);

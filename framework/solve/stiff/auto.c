@@ -3,7 +3,6 @@
 // Stiffness only prompts a trial. The stiff method then lives on credit: it earns what the explicit method would have
 // spent on the same time, and pays for what it does. A trial that ends in a loss makes the next one wait for several
 // times as much explicit work, so that losses stay a small part of any run.
-#include "model/nodes/pairs.h"
 #include "solve/explicit.h"
 #include "solve/stiff/implicit.h"
 
@@ -40,27 +39,10 @@ typedef struct switcher {
     double granted_at, steps_since; // the latest grant of credit
 } switcher;
 
-// One evaluation, with the arithmetic on vectors that goes with it in either kind of method.
-static double evaluation_work(const sinew_solver *solver) {
-    const sinew_passes *passes = &solver->plan->passes;
-    double work = 20 + (double)solver->count;
-    for (size_t index = 0; index < passes->count; index++) {
-        const sinew_pass *pass = &passes->items[index];
-        const sinew_node *node = pass->node;
-        const double count = (double)pass->count;
-        if (!pass->needed) continue;
-        if (node->member) work += count * node->array->count / (double)node->count * (double)node->member->uses.count;
-        if (node->pairs) work += count * node->pairs->column_length * (double)node->pairs->graph.nodes.count / 8;
-        if (node->starts) work += node->starts[node->count] * count / (double)node->count / 2;
-        work += count * (double)(node->uses.count + node->terms.count) * (pass->count < SINEW_LANES ? 1 : 0.125);
-    }
-    return work;
-}
-
 static void create(sinew_solver *solver) {
-    switcher *own = solver->data = SINEW_NEW(&solver->plan->model->build, switcher, 1);
+    switcher *own = solver->data = SINEW_NEW(solver->problem.arena, switcher, 1);
     own->current = &own->explicit;
-    own->evaluation_work = evaluation_work(solver);
+    own->evaluation_work = solver->problem.calls->count_work(solver);
     own->patience = FIRST_PATIENCE;
     own->method = solver->count <= SINEW_FEW_STATES ? &sinew_radau : &sinew_bdf;
     sinew_create_inner_solver(&own->explicit, &sinew_dop853, solver);
@@ -94,7 +76,7 @@ static double start_work(const switcher *own) {
 
 // For the explicit method, at its latest pace.
 static double work_left(const switcher *own, double time) {
-    return (own->explicit.plan->model->run.end - time) * own->pace;
+    return (own->explicit.problem.end - time) * own->pace;
 }
 
 static void grant_credit(switcher *own, double time) {
@@ -114,9 +96,9 @@ static bool shows_promise(const switcher *own, double time) {
 static void begin_spell(switcher *own, double time) {
     own->stiff_checks = 0;
     own->explicit_steps = 0;
-    sinew_check_memory(&own->explicit.plan->model->fault);
+    sinew_check_memory(own->explicit.problem.fault);
     if (!own->method->step) {
-        sinew_note_lack(&own->explicit.plan->model->fault,
+        sinew_note_lack(own->explicit.problem.fault,
                         "this model seems stiff, and at its size the stiff method needs SUNDIALS: install "
                         "libsundials-dev and libsuitesparse-dev, and build with -Dsundials=enabled");
         own->wait = INFINITY;
@@ -146,10 +128,10 @@ static void end_spell(switcher *own) {
 // If it fails, the explicit method gets a turn, unless it has failed already.
 static bool step_implicitly(switcher *own, sinew_stride stride) {
     sinew_solver *solver = &own->implicit;
-    const uint64_t evaluations = solver->plan->evaluations;
+    const uint64_t evaluations = *solver->problem.evaluations;
     solver->stride = stride;
-    if (sinew_try(&solver->plan->model->fault, take_step, solver) != SINEW_OK) {
-        if (own->rescued || solver->plan->model->fault.exhausted) sinew_raise_again(&solver->plan->model->fault);
+    if (sinew_try(solver->problem.fault, take_step, solver) != SINEW_OK) {
+        if (own->rescued || solver->problem.fault->exhausted) sinew_raise_again(solver->problem.fault);
         end_spell(own);
         own->rescued = true;
         return false;
@@ -160,7 +142,7 @@ static bool step_implicitly(switcher *own, sinew_stride stride) {
         own->reach = fmax(own->reach, fmin(report.eigenvalue * sinew_explicit_step_size(&own->explicit),
                                            sinew_explicit_stability_limit(&own->explicit)));
     const double explicit_steps = solver->stride.length * report.eigenvalue / own->reach;
-    const double spared = explicit_steps * EXPLICIT_EVALUATIONS - (double)(solver->plan->evaluations - evaluations);
+    const double spared = explicit_steps * EXPLICIT_EVALUATIONS - (double)(*solver->problem.evaluations - evaluations);
     const double gain = spared * own->evaluation_work - (report.work - own->counted), most = start_work(own);
     own->counted = report.work;
     own->profit += gain;
@@ -178,7 +160,7 @@ static void check_stiffness(switcher *own) {
     const double age = own->explicit_steps / STEPS_TO_HALVE_IT;
     const bool cut_short = length < sinew_explicit_step_size(solver) / 4;
     if (reach * (1 + age * age) > STIFF_SHARE * limit &&
-        solver->plan->model->run.end - solver->stride.to > LEAST_STEPS_LEFT * length) {
+        solver->problem.end - solver->stride.to > LEAST_STEPS_LEFT * length) {
         own->stiff_checks++;
         own->pace = EXPLICIT_EVALUATIONS * own->evaluation_work / length;
         own->reach = own->stiff_checks == 1 ? fmin(reach, limit) : 0.75 * own->reach + 0.25 * fmin(reach, limit);
@@ -191,18 +173,18 @@ static void check_stiffness(switcher *own) {
 // A model can be so stiff that no explicit step moves the time, so a failure gives the stiff method one chance.
 static bool step_explicitly(switcher *own, sinew_stride stride) {
     sinew_solver *solver = &own->explicit;
-    const uint64_t evaluations = solver->plan->evaluations;
+    const uint64_t evaluations = *solver->problem.evaluations;
     solver->stride = stride;
     if (own->rescued || isinf(own->wait)) {
         take_step(solver);
-    } else if (sinew_try(&solver->plan->model->fault, take_step, solver) != SINEW_OK) {
+    } else if (sinew_try(solver->problem.fault, take_step, solver) != SINEW_OK) {
         own->rescued = true;
         own->reach = sinew_explicit_stability_limit(solver);
         begin_spell(own, stride.from);
         return false;
     }
     own->explicit_steps++;
-    own->wait -= (double)(solver->plan->evaluations - evaluations) * own->evaluation_work;
+    own->wait -= (double)(*solver->problem.evaluations - evaluations) * own->evaluation_work;
     if (own->wait <= 0 && (own->stiff_checks > 0 || ++own->unchecked == CALM_STEPS)) check_stiffness(own);
     return true;
 }
@@ -223,6 +205,7 @@ static void step(sinew_solver *solver) {
         done = (own->current == &own->implicit ? step_implicitly : step_explicitly)(own, solver->stride);
     }
     solver->stride = own->current->stride;
+    solver->fastest = own->implicit.fastest;
 }
 
 static void interpolate(sinew_solver *solver, double time) {

@@ -95,16 +95,16 @@ static int ignore_residual(SUNNonlinearSolver corrector, SUNNonlinSolSysFn resid
 
 static bool set_up(stepper *own) {
     const sinew_solver *solver = own->solver;
-    sinew_arena *arena = &solver->plan->model->build;
+    sinew_arena *arena = solver->problem.arena;
     if (!sinew_make_sundials_context(&own->context)) return false;
     own->cvode = CVodeCreate(CV_BDF, own->context);
     if (!own->cvode) return false;
 #if SUNDIALS_VERSION_MAJOR < 7
     CVodeSetErrFile(own->cvode, NULL);
 #endif
-    own->before = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
-    own->after = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
-    own->between = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
+    own->before = sinew_new_cvode_vector(arena, own->context, solver->count, solver->problem.isa);
+    own->after = sinew_new_cvode_vector(arena, own->context, solver->count, solver->problem.isa);
+    own->between = sinew_new_cvode_vector(arena, own->context, solver->count, solver->problem.isa);
     own->corrector = SUNNonlinSolNewEmpty(own->context);
     if (!own->before || !own->after || !own->between || !own->corrector) return false;
     own->corrector->content = own;
@@ -119,13 +119,12 @@ static bool set_up(stepper *own) {
 }
 
 static void create(sinew_solver *solver) {
-    sinew_model *model = solver->plan->model;
-    stepper *own = solver->data = SINEW_NEW(&model->build, stepper, 1);
+    stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
     own->solver = solver;
     own->start = sinew_new_vector(solver);
     sinew_make_newton(&own->newton, solver);
     own->review = sinew_make_review(&own->newton.jacobian);
-    if (!set_up(own) || model->fault.exhausted) sinew_out_of_memory(&model->fault);
+    if (!set_up(own) || solver->problem.fault->exhausted) sinew_out_of_memory(solver->problem.fault);
 }
 
 static void release(sinew_solver *solver) {

@@ -15,16 +15,16 @@ static void find_shares(double part, double shares[STAGES]) {
     for (int k = STAGES; k-- > 0;) shares[k] *= after, after *= part - NODES[k];
 }
 
-static double blend(const double shares[STAGES], const double stages[STAGES]) {
+static double combine(const double shares[STAGES], const double stages[STAGES]) {
     return (shares[0] * stages[0] + shares[1] * stages[1]) + (shares[2] * stages[2] + shares[3] * stages[3]) +
            shares[4] * stages[4];
 }
 
-void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
+void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_endpoint *start, double part, size_t count,
                          double *states) {
     double shares[STAGES];
     find_shares(part, shares);
-    for (size_t k = 0; k < count; k++) states[k] = start->states[k] + blend(shares, curve->stages[k]);
+    for (size_t k = 0; k < count; k++) states[k] = start->states[k] + combine(shares, curve->stages[k]);
 }
 
 static void guess(sinew_polynomial *curve, const sinew_polynomial *previous, size_t count) {
@@ -33,7 +33,7 @@ static void guess(sinew_polynomial *curve, const sinew_polynomial *previous, siz
         double shares[STAGES];
         find_shares(1 + NODES[stage] * (curve->length / previous->length), shares);
         shares[STAGES - 1] -= 1;
-        for (size_t k = 0; k < count; k++) curve->stages[k][stage] = blend(shares, previous->stages[k]);
+        for (size_t k = 0; k < count; k++) curve->stages[k][stage] = combine(shares, previous->stages[k]);
     }
 }
 
@@ -41,7 +41,7 @@ static void guess(sinew_polynomial *curve, const sinew_polynomial *previous, siz
 
 static void find_slopes(const sinew_collocation *work, double time, double *slopes) {
     memset(slopes, 0, work->solver->count * sizeof *slopes); // for the states' padding
-    work->solver->plan->evaluated = false;
+    sinew_note_move(work->solver);
     sinew_find_slopes(work->solver, time < work->solver->stride.to ? time : work->solver->stride.to, slopes);
 }
 
@@ -52,7 +52,7 @@ static bool all_finite(sinew_collocation *work, const double *slopes) {
     return !work->not_finite;
 }
 
-bool sinew_gain_foothold(sinew_collocation *work, sinew_foothold *at) {
+bool sinew_evaluate_endpoint(sinew_collocation *work, sinew_endpoint *at) {
     sinew_solver *solver = work->solver;
     sinew_set_states(solver, at->states);
     find_slopes(work, at->time, at->slopes);
@@ -79,7 +79,7 @@ SINEW_INLINE void weigh(sinew_collocation *work, double *size, double part, size
 // ---- Newton's method ----
 
 // In the coordinates of the eigenvectors, the stages' equations come apart. Returns the size of the change.
-SINEW_INLINE double improve(sinew_collocation *work, const sinew_foothold *start, sinew_polynomial *curve,
+SINEW_INLINE double improve(sinew_collocation *work, const sinew_endpoint *start, sinew_polynomial *curve,
                             double slopes[STAGES][SINEW_FEW_STATES]) {
     const size_t count = work->solver->count;
     const sinew_complexes shifts = {EIGENVALUES.real * (1 / curve->length),
@@ -115,14 +115,14 @@ SINEW_INLINE double improve(sinew_collocation *work, const sinew_foothold *start
 }
 
 #define IMPROVER(name, isa, attributes)                                                                                \
-    attributes static double name##_##isa(sinew_collocation *work, const sinew_foothold *start,                        \
+    attributes static double name##_##isa(sinew_collocation *work, const sinew_endpoint *start,                        \
                                           sinew_polynomial *curve, double slopes[STAGES][SINEW_FEW_STATES]) {          \
         return name(work, start, curve, slopes);                                                                       \
     }
 SINEW_FOR_EACH_ISA(IMPROVER, improve)
 
-static double iterate(sinew_collocation *work, const sinew_foothold *start, sinew_polynomial *curve) {
-    static double (*const improvers[SINEW_ISA_COUNT])(sinew_collocation *, const sinew_foothold *, sinew_polynomial *,
+static double iterate(sinew_collocation *work, const sinew_endpoint *start, sinew_polynomial *curve) {
+    static double (*const improvers[SINEW_ISA_COUNT])(sinew_collocation *, const sinew_endpoint *, sinew_polynomial *,
                                                       double[STAGES][SINEW_FEW_STATES]) =
         SINEW_BY_ISA(SINEW_ISA_NAME, improve);
     sinew_solver *solver = work->solver;
@@ -132,7 +132,7 @@ static double iterate(sinew_collocation *work, const sinew_foothold *start, sine
         find_slopes(work, start->time + NODES[stage] * curve->length, slopes[stage]);
     }
     work->solves++;
-    const double size = improvers[solver->plan->isa](work, start, curve, slopes);
+    const double size = improvers[solver->problem.isa](work, start, curve, slopes);
     work->not_finite = false;
     for (int stage = 0; !isfinite(size) && stage < STAGES && all_finite(work, slopes[stage]);) stage++;
     return size;
@@ -140,7 +140,7 @@ static double iterate(sinew_collocation *work, const sinew_foothold *start, sine
 
 // The step's end is far more accurate than its inside, which the tolerances are for. So the iteration aims well below
 // them, though it settles for less where rounding stops it.
-static bool converge(sinew_collocation *work, const sinew_foothold *start, sinew_polynomial *curve) {
+static bool converge(sinew_collocation *work, const sinew_endpoint *start, sinew_polynomial *curve) {
     const double goal = 0.003 + 4 * DBL_EPSILON / work->solver->rtol, enough = 10 * goal;
     double previous = INFINITY;
     work->caution = sqrt(work->caution + DBL_EPSILON);
@@ -175,7 +175,7 @@ static double error_of(sinew_collocation *work, sinew_complexes *defects) {
 }
 
 // The usual estimate, from the start alone, would let a stiff state take steps that are right only at their nodes.
-double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, const sinew_polynomial *previous,
+double sinew_collocate(sinew_collocation *work, const sinew_endpoint *start, const sinew_polynomial *previous,
                        sinew_polynomial *curve) {
     sinew_solver *solver = work->solver;
     guess(curve, previous, solver->count);
@@ -186,18 +186,18 @@ double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, con
     find_slopes(work, start->time + MIDDLE * curve->length, slopes);
     if (!all_finite(work, slopes)) return NAN;
     for (size_t k = 0; k < solver->count; k++) {
-        defects[k].real = (sinew_quad){start->slopes[k] - blend(SLOPE_AT_START, curve->stages[k]) / curve->length};
-        defects[k].imaginary = (sinew_quad){slopes[k] - blend(SLOPE_AT_MIDDLE, curve->stages[k]) / curve->length};
+        defects[k].real = (sinew_quad){start->slopes[k] - combine(SLOPE_AT_START, curve->stages[k]) / curve->length};
+        defects[k].imaginary = (sinew_quad){slopes[k] - combine(SLOPE_AT_MIDDLE, curve->stages[k]) / curve->length};
     }
     return error_of(work, defects);
 }
 
-double sinew_end_error(sinew_collocation *work, const sinew_foothold *end, const sinew_polynomial *curve,
+double sinew_end_error(sinew_collocation *work, const sinew_endpoint *end, const sinew_polynomial *curve,
                        double next_length) {
     sinew_complexes defects[SINEW_FEW_STATES];
     if (!factor_for(work, next_length)) return NAN;
     for (size_t k = 0; k < work->solver->count; k++) {
-        defects[k].real = (sinew_quad){end->slopes[k] - blend(SLOPE_AT_END, curve->stages[k]) / curve->length};
+        defects[k].real = (sinew_quad){end->slopes[k] - combine(SLOPE_AT_END, curve->stages[k]) / curve->length};
         defects[k].imaginary = (sinew_quad){0};
     }
     return error_of(work, defects);

@@ -8,9 +8,9 @@
 enum { SINEW_RADAU_STAGES = 5 };
 
 // Where a step starts or ends.
-typedef struct sinew_foothold {
+typedef struct sinew_endpoint {
     double time, states[SINEW_FEW_STATES], slopes[SINEW_FEW_STATES];
-} sinew_foothold;
+} sinew_endpoint;
 
 typedef struct sinew_polynomial {
     double length;
@@ -32,19 +32,19 @@ typedef struct sinew_collocation {
 
 // Fills in the rest from the time and the states, and takes the Jacobian there, with `weights` as they are. Fails if a
 // slope is not finite.
-bool sinew_gain_foothold(sinew_collocation *work, sinew_foothold *at);
+bool sinew_evaluate_endpoint(sinew_collocation *work, sinew_endpoint *at);
 // Solves for `curve` over its length, guessing from the step that ended at `start` unless that is NULL. Returns its
 // error in tolerances, or NaN if there is no solution.
-double sinew_collocate(sinew_collocation *work, const sinew_foothold *start, const sinew_polynomial *previous,
+double sinew_collocate(sinew_collocation *work, const sinew_endpoint *start, const sinew_polynomial *previous,
                        sinew_polynomial *curve);
 // The same for the curve's end, judged by the Jacobian there, which it factors for a step of `next_length`.
-double sinew_end_error(sinew_collocation *work, const sinew_foothold *end, const sinew_polynomial *curve,
+double sinew_end_error(sinew_collocation *work, const sinew_endpoint *end, const sinew_polynomial *curve,
                        double next_length);
 // Multiplies by the inverse of I - gamma J, for the gamma of the present factors.
 void sinew_resolve_collocation(sinew_collocation *work, double *vector);
 double sinew_gamma_of(const sinew_collocation *work);
 // The states at a part of the step, from 0 to 1.
-void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_foothold *start, double part, size_t count,
+void sinew_polynomial_at(const sinew_polynomial *curve, const sinew_endpoint *start, double part, size_t count,
                          double *states);
 
 #endif

@@ -7,8 +7,8 @@ enum { POWER_ITERATIONS = 4 };
 static const double INCREMENT = 0x1p-25; // relative
 
 sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest) {
-    sinew_arena *build = &solver->plan->model->build;
-    sinew_jacobian jacobian = {.solver = solver, .pattern = sinew_find_sparsity(solver->plan, widest, build)};
+    sinew_arena *build = solver->problem.arena;
+    sinew_jacobian jacobian = {.solver = solver, .pattern = solver->problem.calls->find_sparsity(solver, widest)};
     jacobian.values = jacobian.pattern.values;
     jacobian.increments = sinew_new_vector(solver);
     jacobian.near = sinew_new_vector(solver);
@@ -26,8 +26,10 @@ static double least_size(const sinew_solver *solver) {
 void sinew_choose_increments(sinew_jacobian *jacobian, const double *states, const double *weights) {
     const sinew_solver *solver = jacobian->solver;
     for (size_t k = 0; k < solver->count; k++) {
-        const double size = fabs(states[k]), guide = 1 / (weights[k] * solver->rtol);
-        const double least = size + least_size(solver), increment = INCREMENT * (guide < least ? guide : least);
+        // A state that is held at zero must still move by enough to show beside the others.
+        const double peak = sinew_peak_of(solver, k), most = fabs(states[k]) + least_size(solver);
+        const double guide = 1 / (weights[k] * solver->rtol) + (peak > 0 ? 1e-3 * peak : states[k] == 0 ? most : 0);
+        const double increment = INCREMENT * (guide < most ? guide : most);
         jacobian->increments[k] = states[k] < 0 ? -increment : increment;
     }
 }
@@ -49,8 +51,7 @@ static size_t choose_columns(const sinew_jacobian *jacobian, uint32_t *columns, 
     return left;
 }
 
-// The pushes that hold a contact at rest or a state on a switch are not in the graph, so while there are any the whole
-// model is differenced.
+// For when the model cannot give its Jacobian.
 static void difference_columns(sinew_jacobian *jacobian, const sinew_point *point) {
     const sinew_sparsity *pattern = &jacobian->pattern;
     uint32_t *columns = jacobian->columns;
@@ -69,14 +70,11 @@ static void difference_columns(sinew_jacobian *jacobian, const sinew_point *poin
 
 void sinew_find_jacobian(sinew_jacobian *jacobian, const sinew_point *point) {
     sinew_solver *solver = jacobian->solver;
-    if (solver->plan->restraint || sinew_slides(solver->plan)) difference_columns(jacobian, point);
-    sinew_set_states(solver, point->states);
     solver->statistics->jacobians++;
-    if (solver->plan->restraint || sinew_slides(solver->plan)) return;
-    sinew_set_plan_time(solver->plan, point->time, solver->stride.held_time);
-    sinew_evaluate(solver->plan);
-    sinew_fill_sparsity(&jacobian->pattern, least_size(solver));
-    solver->plan->evaluated = false;
+    sinew_set_states(solver, point->states);
+    if (solver->problem.calls->find_jacobian(solver, point->time, &jacobian->pattern, least_size(solver))) return;
+    difference_columns(jacobian, point);
+    sinew_set_states(solver, point->states);
 }
 
 void sinew_multiply_jacobian(const sinew_jacobian *jacobian, const double *restrict vector, double *restrict product) {
@@ -113,7 +111,7 @@ void sinew_find_eigenvalue(sinew_jacobian *jacobian, const sinew_point *point, c
         else
             sinew_apply_jacobian(jacobian, point, mode, mode);
         const double growth = growths[round % 2] =
-            sinew_weighted_size(jacobian->solver->plan->isa, mode, weights, count);
+            sinew_weighted_size(jacobian->solver->problem.isa, mode, weights, count);
         if (!isnormal(growth)) {
             memset(mode, 0, count * sizeof *mode);
             if (growth == 0) jacobian->eigenvalue = 0;
@@ -121,5 +119,5 @@ void sinew_find_eigenvalue(sinew_jacobian *jacobian, const sinew_point *point, c
         }
         for (size_t k = 0; k < count; k++) mode[k] *= 1 / growth;
     }
-    jacobian->solver->plan->fastest = jacobian->eigenvalue = sqrt(growths[0]) * sqrt(growths[1]);
+    jacobian->solver->fastest = jacobian->eigenvalue = sqrt(growths[0]) * sqrt(growths[1]);
 }

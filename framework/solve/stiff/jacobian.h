@@ -2,10 +2,9 @@
 #ifndef SINEW_SOLVE_STIFF_JACOBIAN_H
 #define SINEW_SOLVE_STIFF_JACOBIAN_H
 
-#include "derive/sparsity.h"
 #include "solve/solver.h"
 
-// Where to differentiate. None of these vectors may be the plan's states, which are overwritten.
+// Where to differentiate. None of these vectors may be the solver's states, which are overwritten.
 typedef struct sinew_point {
     double time;
     const double *states, *slopes;
@@ -21,7 +20,7 @@ typedef struct sinew_jacobian {
     double eigenvalue, *mode; // the largest in size, as far as it is known
 } sinew_jacobian;
 
-// From the model's build.
+// From the problem's arena.
 sinew_jacobian sinew_make_jacobian(sinew_solver *solver, size_t widest);
 // Sets increments that suit the tolerances, of which `weights` are the inverses.
 void sinew_choose_increments(sinew_jacobian *jacobian, const double *states, const double *weights);

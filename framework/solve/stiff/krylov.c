@@ -30,7 +30,7 @@ static bool set_up(sinew_krylov *krylov, sinew_arena *arena) {
     const sinew_solver *solver = krylov->linear->jacobian->solver;
     sinew_gmres *own = krylov->gmres;
     if (!sinew_make_sundials_context(&own->context)) return false;
-    own->given = sinew_new_cvode_vector(arena, own->context, solver->count, solver->plan->isa);
+    own->given = sinew_new_cvode_vector(arena, own->context, solver->count, solver->problem.isa);
     if (!own->given) return false;
     own->found = N_VClone(own->given), own->weights = N_VClone(own->given);
     own->solver = SUNLinSol_SPGMR(own->given, SUN_PREC_RIGHT, MOST_DIRECTIONS, own->context);

@@ -15,7 +15,7 @@ typedef struct sinew_krylov {
     struct sinew_gmres *gmres;
 } sinew_krylov;
 
-// Mostly from the model's build. It must not move afterwards, and must be released even if this fails.
+// Mostly from the problem's arena. It must not move afterwards, and must be released even if this fails.
 void sinew_make_krylov(sinew_krylov *krylov, const sinew_linear *linear, sinew_product *product, void *context);
 // Also for one that is all zeros.
 void sinew_release_krylov(sinew_krylov *krylov);

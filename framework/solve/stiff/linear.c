@@ -58,10 +58,10 @@ static void solve_dense(const sinew_linear *linear, double *vector) {
 
 typedef enum part { PLAIN, LEADS, DEPENDS } part;
 
-static const uint8_t *find_dependents(sinew_linear *linear, sinew_model *model) {
+static const uint8_t *find_dependents(sinew_linear *linear, const sinew_problem *problem) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
-    uint32_t *lengths = SINEW_NEW(&model->scratch, uint32_t, pattern->count);
-    uint8_t *parts = SINEW_NEW(&model->scratch, uint8_t, pattern->count);
+    uint32_t *lengths = SINEW_NEW(problem->scratch, uint32_t, pattern->count);
+    uint8_t *parts = SINEW_NEW(problem->scratch, uint8_t, pattern->count);
     for (size_t k = 0; k < pattern->starts[pattern->count]; k++) lengths[pattern->rows[k]]++;
     for (uint32_t column = 0; column < pattern->count; column++)
         for (size_t k = pattern->starts[column]; parts[column] != DEPENDS && k < pattern->starts[column + 1]; k++) {
@@ -69,37 +69,37 @@ static const uint8_t *find_dependents(sinew_linear *linear, sinew_model *model) 
             if (lengths[row] > 1 || row == column || parts[row] != PLAIN) continue;
             parts[row] = DEPENDS;
             parts[column] = LEADS;
-            SINEW_APPEND(&model->build, linear->dependents, (sinew_dependent){row, column, k});
+            SINEW_APPEND(problem->arena, linear->dependents, (sinew_dependent){row, column, k});
         }
     return parts;
 }
 
-static void lay_out(sinew_linear *linear, sinew_model *model) {
+static void lay_out(sinew_linear *linear, const sinew_problem *problem) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
     const size_t count = pattern->count, entry_count = pattern->starts[count];
-    const uint8_t *parts = find_dependents(linear, model);
-    uint32_t *unknowns = SINEW_NEW(&model->scratch, uint32_t, count), size = 0;
+    const uint8_t *parts = find_dependents(linear, problem);
+    uint32_t *unknowns = SINEW_NEW(problem->scratch, uint32_t, count), size = 0;
     for (size_t k = 0; k < count; k++)
         if (parts[k] != DEPENDS) unknowns[k] = size++;
     for (size_t k = 0; k < linear->dependents.count; k++)
         unknowns[linear->dependents.items[k].state] = unknowns[linear->dependents.items[k].leader];
     // A dependent's own entry lands on its leader's diagonal, and so adds nothing to the pattern.
-    sinew_entry *entries = SINEW_NEW(&model->scratch, sinew_entry, entry_count);
+    sinew_entry *entries = SINEW_NEW(problem->scratch, sinew_entry, entry_count);
     for (size_t column = 0; column < count; column++)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
             entries[k] = (sinew_entry){unknowns[pattern->rows[k]], unknowns[column]};
 
     const sinew_sparse *sparse = &linear->sparse;
-    linear->sparse = sinew_lay_out_sparse(size, entries, entry_count, linear->jacobian->solver->plan->isa,
-                                          &model->build, &model->scratch);
-    linear->slots = SINEW_NEW(&model->build, size_t, entry_count + size);
+    linear->sparse = sinew_lay_out_sparse(size, entries, entry_count, linear->jacobian->solver->problem.isa,
+                                          problem->arena, problem->scratch);
+    linear->slots = SINEW_NEW(problem->arena, size_t, entry_count + size);
     for (size_t k = 0; k < entry_count; k++)
         linear->slots[k] =
             parts[pattern->rows[k]] == DEPENDS ? sparse->value_count : sinew_sparse_slot(sparse, entries[k]);
     for (uint32_t k = 0; k < size; k++) linear->slots[entry_count + k] = sinew_sparse_slot(sparse, (sinew_entry){k, k});
-    linear->places = SINEW_NEW(&model->build, uint32_t, count);
-    linear->gains = SINEW_NEW(&model->build, double, count);
-    linear->reduced = SINEW_NEW(&model->build, double, size + 1);
+    linear->places = SINEW_NEW(problem->arena, uint32_t, count);
+    linear->gains = SINEW_NEW(problem->arena, double, count);
+    linear->reduced = SINEW_NEW(problem->arena, double, size + 1);
     for (size_t k = 0; k < count; k++) {
         linear->places[k] = parts[k] == DEPENDS ? size : sparse->position[unknowns[k]];
         linear->gains[k] = 1;
@@ -160,12 +160,12 @@ bool sinew_is_pivot_positive(const sinew_linear *linear, size_t state) {
 // ---- Either ----
 
 sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian) {
-    sinew_model *model = jacobian->solver->plan->model;
+    const sinew_problem *problem = &jacobian->solver->problem;
     const double entries = (double)jacobian->pattern.starts[jacobian->pattern.count];
-    sinew_linear linear = {.jacobian = jacobian, .arena = &model->build, .exact = jacobian->pattern.complete};
-    const sinew_arena mark = model->scratch;
-    lay_out(&linear, model);
-    sinew_rewind(&model->scratch, mark);
+    sinew_linear linear = {.jacobian = jacobian, .arena = problem->arena, .exact = jacobian->pattern.complete};
+    const sinew_arena mark = *problem->scratch;
+    lay_out(&linear, problem);
+    sinew_rewind(problem->scratch, mark);
     const double nodes = (double)linear.sparse.node_count, values = (double)linear.sparse.value_count;
     linear.exact &= linear.sparse.complete;
     linear.factor_work = linear.sparse.products / 8 + 2 * values + entries + 20 * nodes;
@@ -174,15 +174,15 @@ sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian) {
 }
 
 sinew_linear sinew_make_linear(const sinew_jacobian *jacobian) {
-    sinew_model *model = jacobian->solver->plan->model;
+    const sinew_problem *problem = &jacobian->solver->problem;
     const size_t count = jacobian->pattern.count;
     const double size = (double)count;
     if (count > SINEW_FEW_STATES) return sinew_make_sparse_linear(jacobian);
     return (sinew_linear){.jacobian = jacobian,
-                          .arena = &model->build,
+                          .arena = problem->arena,
                           .exact = jacobian->pattern.complete,
-                          .dense = SINEW_NEW(&model->build, double, count *count),
-                          .pivots = SINEW_NEW(&model->build, uint32_t, count),
+                          .dense = SINEW_NEW(problem->arena, double, count *count),
+                          .pivots = SINEW_NEW(problem->arena, uint32_t, count),
                           .factor_work = size * size * (size / 8 + 2),
                           .solve_work = size * (size / 2 + 5)};
 }

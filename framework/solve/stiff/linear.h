@@ -28,7 +28,7 @@ typedef struct sinew_linear {
     double *gains, *reduced; // by state: how far it moves with the unknown that stands for it
 } sinew_linear;
 
-// From the model's build.
+// From the problem's arena.
 sinew_linear sinew_make_linear(const sinew_jacobian *jacobian);
 // The same, but sparse at any size, so that the pivots lie on the diagonal.
 sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian);

@@ -16,7 +16,7 @@ static const double GAMMA_DRIFT = 0.3; // that sparse factors put up with
 static const double AIM = 0.02;
 
 static double size_of(const sinew_newton *newton, const double *values, const sinew_corrector *equation) {
-    return sinew_weighted_size(newton->solver->plan->isa, values, equation->weights, newton->solver->count);
+    return sinew_weighted_size(newton->solver->problem.isa, values, equation->weights, newton->solver->count);
 }
 
 // ---- The Jacobian ----
@@ -67,7 +67,7 @@ static bool find_residual(sinew_newton *newton, const sinew_corrector *equation,
     const size_t count = solver->count;
     double *restrict states = newton->states, *restrict placed = solver->states, *restrict residual = newton->earlier;
     for (size_t k = 0; k < count; k++) placed[k] = states[k] = equation->predicted[k] + correction[k];
-    solver->plan->evaluated = false;
+    sinew_note_move(solver);
     sinew_find_slopes(solver, equation->time, newton->slopes);
     const double gamma = equation->gamma, share = equation->share, *slopes = newton->slopes;
     for (size_t k = 0; k < count; k++) residual[k] = gamma * slopes[k] - share * equation->history[k] - correction[k];

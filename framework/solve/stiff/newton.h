@@ -28,9 +28,9 @@ typedef struct sinew_newton {
     bool not_finite; // its slope
 } sinew_newton;
 
-// From the model's build. It must not move afterwards, and its Krylov solver must be released.
+// From the problem's arena. It must not move afterwards, and its Krylov solver must be released.
 void sinew_make_newton(sinew_newton *newton, sinew_solver *solver);
-// Overwrites the plan's states, and raises nothing. If it fails, a shorter step may do.
+// Overwrites the solver's states, and raises nothing. If it fails, a shorter step may do.
 bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double *correction);
 // Multiplies by the inverse of I - gamma J, for the gamma of `linear` if that is exact, or else of the latest equation.
 void sinew_resolve_newton(sinew_newton *newton, double *vector);

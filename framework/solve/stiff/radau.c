@@ -15,7 +15,7 @@ static const double POLE_ERROR = 0.1; // in tolerances
 
 typedef struct stepper {
     sinew_collocation work;
-    sinew_foothold footholds[2], *start, *end; // of the latest step
+    sinew_endpoint endpoints[2], *start, *end; // of the latest step
     sinew_polynomial curves[2], *curve, *trial;
     double before[SINEW_FEW_STATES];
     sinew_review review;
@@ -27,11 +27,11 @@ typedef struct stepper {
 } stepper;
 
 static void create(sinew_solver *solver) {
-    stepper *own = solver->data = SINEW_NEW(&solver->plan->model->build, stepper, 1);
+    stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
     own->work = (sinew_collocation){.solver = solver, .jacobian = sinew_make_jacobian(solver, SINEW_FEW_STATES)};
     own->work.matrix = sinew_make_shifted(&own->work.jacobian);
     own->review = sinew_make_review(&own->work.jacobian);
-    own->start = own->footholds, own->end = own->footholds + 1;
+    own->start = own->endpoints, own->end = own->endpoints + 1;
     own->curve = own->curves, own->trial = own->curves + 1;
 }
 
@@ -88,13 +88,13 @@ static bool try_step(sinew_solver *solver, stepper *own, double most_growth) {
     own->end->time = own->start->time + length;
     for (size_t k = 0; k < solver->count; k++)
         own->end->states[k] = own->start->states[k] + own->trial->stages[k][SINEW_RADAU_STAGES - 1];
-    const bool finite = sinew_gain_foothold(work, own->end);
+    const bool finite = sinew_evaluate_endpoint(work, own->end);
     if (finite && sinew_end_error(work, own->end, own->trial, fmin(next, MOST_GROWTH * length)) <= 1) {
         own->next_length = next;
         own->log_error = log_error;
         return true;
     }
-    if (finite) sinew_gain_foothold(work, own->start);
+    if (finite) sinew_evaluate_endpoint(work, own->start);
     own->next_length = asked * SHRINKAGE_UNSOLVED;
     return false;
 }
@@ -110,7 +110,7 @@ static void go_back(void *method, double part) {
 
 // Returns the time that it reached, as fit_step() does.
 static double advance(sinew_solver *solver, stepper *own) {
-    sinew_foothold *start = own->end;
+    sinew_endpoint *start = own->end;
     own->end = own->start;
     own->start = start;
     start->time = solver->stride.from + own->elapsed;
@@ -164,7 +164,7 @@ static void step(sinew_solver *solver) {
         memcpy(own->end->states, solver->states, solver->count * sizeof(double));
         sinew_find_weights(solver, own->before, own->before, 1, own->work.weights);
         own->review.checked_length = 0;
-        if (!sinew_gain_foothold(&own->work, own->end)) give_up(solver, own);
+        if (!sinew_evaluate_endpoint(&own->work, own->end)) give_up(solver, own);
         own->running = true;
         own->has_curve = false;
         own->work.caution = 1;

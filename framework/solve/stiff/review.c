@@ -17,7 +17,7 @@ typedef struct sinew_products {
 
 sinew_review sinew_make_review(const sinew_jacobian *jacobian) {
     sinew_solver *solver = jacobian->solver;
-    sinew_arena *arena = &solver->plan->model->build;
+    sinew_arena *arena = solver->problem.arena;
     const sinew_sparsity *pattern = &jacobian->pattern;
     sinew_review own = {.solver = solver, .parts = sinew_new_sets(arena, solver->count)};
     for (int k = 0; k < 3; k++) own.vectors[k] = sinew_new_vector(solver);
@@ -43,7 +43,7 @@ static void sample_noise(const sinew_review *own, const sinew_taken *step) {
         const double back = (double)point * cbrt(solver->rtol) / 8;
         step->go_back(step->method, back);
         if (point > 0) sinew_jitter_states(solver, slopes, draw + point * count);
-        solver->plan->evaluated = false;
+        sinew_note_move(solver);
         sinew_find_slopes(solver, step->time - back * step->length, memset(slopes, 0, count * sizeof *slopes));
         for (size_t k = 0; k < count; k++) sample[k] += step->gamma * weights[point] * slopes[k];
     }
@@ -95,7 +95,7 @@ static double find_growing(const sinew_review *own, const sinew_taken *step) {
         const double misfit = sums->of[2][2] > 0 ? fit_modes(sums, roots) : NAN;
         for (int k = 0; k < 2 && misfit < MOST_MISFIT; k++) {
             const double complex mode = roots[k] / (1 + roots[k]) / step->gamma;
-            if (creal(mode) > 4 * misfit * cabs(mode) && creal(mode) * (solver->plan->model->run.end - step->time) > 1)
+            if (creal(mode) > 4 * misfit * cabs(mode) && creal(mode) * (solver->problem.end - step->time) > 1)
                 fastest = fmax(fastest, cabs(mode));
         }
     }

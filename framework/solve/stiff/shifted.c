@@ -3,7 +3,7 @@
 #include <math.h>
 
 sinew_shifted sinew_make_shifted(const sinew_jacobian *jacobian) {
-    sinew_arena *build = &jacobian->solver->plan->model->build;
+    sinew_arena *build = jacobian->solver->problem.arena;
     const size_t size = jacobian->pattern.count;
     return (sinew_shifted){jacobian, sinew_take_aligned(build, size * size, sizeof(sinew_complexes)),
                            SINEW_NEW(build, uint32_t, size)};
@@ -97,11 +97,11 @@ SINEW_FOR_EACH_ISA(KERNELS, _)
 bool sinew_factor_shifted(const sinew_shifted *matrix, const sinew_complexes *shifts) {
     static bool (*const kernels[SINEW_ISA_COUNT])(const sinew_shifted *, const sinew_complexes *) =
         SINEW_BY_ISA(SINEW_ISA_NAME, factor);
-    return kernels[matrix->jacobian->solver->plan->isa](matrix, shifts);
+    return kernels[matrix->jacobian->solver->problem.isa](matrix, shifts);
 }
 
 void sinew_solve_shifted(const sinew_shifted *matrix, sinew_complexes *vector) {
     static void (*const kernels[SINEW_ISA_COUNT])(const sinew_shifted *, sinew_complexes *) =
         SINEW_BY_ISA(SINEW_ISA_NAME, solve);
-    kernels[matrix->jacobian->solver->plan->isa](matrix, vector);
+    kernels[matrix->jacobian->solver->problem.isa](matrix, vector);
 }

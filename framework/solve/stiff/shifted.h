@@ -15,7 +15,7 @@ typedef struct sinew_shifted {
     uint32_t *pivots;
 } sinew_shifted;
 
-// From the model's build.
+// From the problem's arena.
 sinew_shifted sinew_make_shifted(const sinew_jacobian *jacobian);
 // Fails if a matrix is singular.
 bool sinew_factor_shifted(const sinew_shifted *matrix, const sinew_complexes *shifts);

@@ -5,7 +5,7 @@
 
 #include "model/hooks/hook.h"
 #include "model/table.h"
-#include "solve/clock.h"
+#include "step/clock.h"
 
 enum { MOST_SPANS = 400 }; // in one search
 

@@ -1,7 +1,7 @@
 // The sections of a model, and the verb.
 #include "schema.h"
 
-#include "solve/solver.h"
+#include "step/problem.h"
 
 // clang-format off
 static const char *scalar(const char *description, const char *constraints) {

@@ -1,5 +1,5 @@
 // The list of methods, and the choice among them.
-#include "solve/solver.h"
+#include "step/problem.h"
 
 #include "base/suggest.h"
 #include "model/declare/value.h"
@@ -47,6 +47,11 @@ const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
     const sinew_integrator *integrator = given                  ? integrator_named(model, given)
                                          : values[SINEW_RUN_DT] ? &sinew_rk4
                                                                 : &sinew_auto;
+    if (given && !integrator->step)
+        sinew_refuse(
+            &model->fault, &given->place,
+            "bdf needs SUNDIALS CVODE and SuiteSparse AMD, and this sinew was built without them. Install them "
+            "(libsundials-dev and libsuitesparse-dev on Debian) and build with -Dsundials=enabled, or use auto");
     if (integrator->controlled) {
         check_tolerances(model);
         return integrator;

@@ -1,6 +1,6 @@
 // Which states are positions: those whose derivative is another state, their velocity, or a function of it alone.
-#ifndef SINEW_SOLVE_PAIRS_H
-#define SINEW_SOLVE_PAIRS_H
+#ifndef SINEW_PLAN_VELOCITIES_H
+#define SINEW_PLAN_VELOCITIES_H
 
 #include "model/model.h"
 

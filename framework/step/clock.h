@@ -1,6 +1,6 @@
 // Evenly spaced instants, start + n*period, which never drift and read as they were typed; or a module's list.
-#ifndef SINEW_SOLVE_CLOCK_H
-#define SINEW_SOLVE_CLOCK_H
+#ifndef SINEW_STEP_CLOCK_H
+#define SINEW_STEP_CLOCK_H
 
 #include "model/hooks/instants.h"
 #include "solve/burst.h"

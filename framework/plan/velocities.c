@@ -1,4 +1,4 @@
-#include "solve/pairs.h"
+#include "plan/velocities.h"
 
 #include "model/cells.h"
 #include "model/nodes/node.h"

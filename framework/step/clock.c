@@ -1,4 +1,4 @@
-#include "solve/clock.h"
+#include "step/clock.h"
 
 static bool is_whole(double number) {
     return fabs(number - round(number)) <= fabs(number) * 0x1p-51 && fabs(number) < 0x1p44;
