@@ -30,12 +30,14 @@ const double *sinew_find_bands(sinew_shaker *shaker, double share, double *bands
     const double *here = shaker->values[0], *there = shaker->values[1];
     shaker->compute(shaker->context, shaker->values[0]);
     memcpy(shaker->states, solver->states, solver->count * sizeof(double));
-    choose_moves(shaker, share);
+    choose_moves(shaker, share * (1 + sinew_scatter(shaker->draws++) / 4));
     for (int way = -1; way <= 1; way += 2) {
         sinew_move_states(solver, shaker->states, way, shaker->moves);
         shaker->compute(shaker->context, shaker->values[1]);
-        for (size_t k = 0; k < shaker->count; k++)
-            bands[k] = smaller(fabs(there[k] - here[k]), way < 0 ? INFINITY : bands[k]);
+        for (size_t k = 0; k < shaker->count; k++) {
+            const double change = fabs(there[k] - here[k]);
+            bands[k] = way < 0 ? change : shaker->generous ? larger(change, bands[k]) : smaller(change, bands[k]);
+        }
     }
     for (size_t k = 0; k < shaker->count; k++) bands[k] = isfinite(bands[k]) ? bands[k] : 0;
     sinew_set_states(solver, shaker->states);

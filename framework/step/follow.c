@@ -7,6 +7,7 @@
 #include "model/hooks/following.h"
 #include "model/hooks/hook.h"
 #include "model/table.h"
+#include "step/bands.h"
 #include "step/clock.h"
 #include "step/curve.h"
 
@@ -17,6 +18,7 @@ enum {
     FIXED_DEGREE = 4,
     FIXED_SPLITS = 8, // in one step
     CONTROLLED_SPLITS = 400,
+    DOUBTFUL_DEPTH = 4,
     MOST_DEPTH = 48,
 };
 
@@ -31,6 +33,8 @@ struct sinew_followers {
     sinew_program *wires; // that give all the inputs from the states alone; or NULL
     sinew_fitter fitter;
     sinew_passage common;
+    sinew_shaker shaker;
+    double *bands, *noise; // by input
 };
 
 void sinew_follow(sinew_module *module, const char *const *inputs, size_t count, sinew_follower *follower, void *data) {
@@ -97,6 +101,12 @@ static void compute_inputs(const sinew_followers *all) {
         sinew_evaluate_felt(all->solver->plan);
 }
 
+static void read_inputs(void *context, double *values) {
+    const sinew_followers *all = context;
+    compute_inputs(all);
+    for (size_t k = 0; k < all->cells.count; k++) values[k] = all->solver->plan->model->cells[all->cells.items[k]];
+}
+
 sinew_followers *sinew_make_followers(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_followers all = {.solver = solver};
@@ -109,7 +119,11 @@ sinew_followers *sinew_make_followers(sinew_solver *solver) {
     all.fitter = sinew_make_fitter(controlled ? SINEW_HIGHEST_DEGREE : FIXED_DEGREE);
     all.common = (sinew_passage){
         .controlled = controlled, .rtol = fmax(controlled ? solver->rtol : 0, 1e-13), .atol = solver->atol};
-    return sinew_duplicate(&model->build, &all, 1, sizeof all);
+    all.noise = SINEW_NEW(&model->build, double, all.cells.count);
+    all.bands = SINEW_NEW(&model->build, double, all.cells.count);
+    sinew_followers *made = sinew_duplicate(&model->build, &all, 1, sizeof all);
+    made->shaker = (sinew_shaker){solver, read_inputs, made, all.cells.count, .generous = true};
+    return made;
 }
 
 // Returns the earliest `until` that they ask for, and whether any asks for a jump.
@@ -122,6 +136,7 @@ static sinew_passage tell(sinew_followers *all, sinew_passage_stage stage, doubl
     for (size_t k = 0; k < all->list.count; k++) {
         following *one = all->list.items[k];
         sinew_passage own = told;
+        for (size_t j = 0; j < one->count; j++) own.atol = fmax(own.atol, all->noise[told.curves - all->curves + j]);
         one->follower(&one->module, &own, one->data);
         if (own.until < until) until = own.until;
         jump |= own.jump;
@@ -174,21 +189,53 @@ bool sinew_close_followed_step(sinew_followers *all, double time) {
 
 // ---- Steps ----
 
-static void take_sample(sinew_followers *all, size_t index, double time) {
+// Or the states that the followers drive would chase it.
+static double unless_noise(const sinew_followers *all, size_t input, double value) {
+    return fabs(value) < all->noise[input] ? 0 : value;
+}
+
+static void move_to(const sinew_followers *all, double time) {
     sinew_solver *solver = all->solver;
-    const double *cells = solver->plan->model->cells;
     solver->integrator->interpolate(solver, time);
     sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+}
+
+static void take_sample(sinew_followers *all, size_t index, double time) {
+    const double *cells = all->solver->plan->model->cells;
+    move_to(all, time);
     compute_inputs(all);
-    for (size_t k = 0; k < all->cells.count; k++) all->samples[k][index] = cells[all->cells.items[k]];
+    for (size_t k = 0; k < all->cells.count; k++)
+        all->samples[k][index] = unless_noise(all, k, cells[all->cells.items[k]]);
 }
 
 // With fixed steps a smooth curve is as good as the step, and only one with a kink or a jump is worth halving.
-static bool fits(const sinew_followers *all, const sinew_curve *curve) {
-    double sweep = sinew_curve_sweep(curve), size = fabs(curve->terms[0]) + sweep;
-    double blur = 8 * DBL_EPSILON * fabs(curve->to) / (curve->to - curve->from); // from the rounding of the times
-    double share = !all->common.controlled ? 0.01 : blur < 1e-6 ? blur : 1e-6;
-    return !(sinew_curve_tail(&all->fitter, curve) > all->common.atol + all->common.rtol * size + share * sweep);
+static bool fits(const sinew_followers *all, size_t input) {
+    const sinew_curve *curve = &all->curves[input];
+    const double sweep = sinew_curve_sweep(curve), size = fabs(curve->terms[0]) + sweep;
+    const double rounding = 8 * DBL_EPSILON * fabs(curve->to) / (curve->to - curve->from); // of the times
+    const double share = all->common.controlled ? fmin(rounding, 1e-4) : 0.01;
+    return !(sinew_curve_tail(&all->fitter, curve) >
+             all->common.atol + all->noise[input] + all->common.rtol * size + share * sweep);
+}
+
+// No halving makes a curve fit an input that is rounding noise, as a difference of two equal states is. That is
+// measured at a few places, before the halving can have closed in on a jump.
+static void measure_noise(sinew_followers *all, double from, double to) {
+    for (int place = 1; place <= 3 && to - from > 1e7 * sinew_shortest_step(all->solver); place++) {
+        move_to(all, from + (to - from) * place * M_1_PI);
+        sinew_find_bands(&all->shaker, sinew_rounding_share(all->solver), all->bands);
+        for (size_t k = 0; k < all->cells.count; k++) all->noise[k] = fmax(all->noise[k], 16 * all->bands[k]);
+    }
+}
+
+// It is measured in each step for as long as it matters.
+static void renew_noise(sinew_followers *all, double from, double to) {
+    bool matters = false;
+    for (size_t k = 0; k < all->cells.count; k++) {
+        all->noise[k] = all->noise[k] > all->common.rtol * fabs(all->curves[k].last) ? all->noise[k] / 2 : 0;
+        matters |= all->noise[k] > 0;
+    }
+    if (matters) measure_noise(all, from, to);
 }
 
 // The first samples are there already. Returns whether all the curves fit; those that do not are made straight.
@@ -200,7 +247,7 @@ static bool fit_curves(sinew_followers *all, double from, double to) {
     for (size_t k = 0; k < all->cells.count; k++) {
         sinew_curve *curve = &all->curves[k];
         *curve = sinew_fit_curve(fitter, from, to, all->samples[k]);
-        bool good = fits(all, curve);
+        bool good = fits(all, k);
         if (!good || sinew_curve_tail(fitter, curve) > 0.1 * sinew_curve_sweep(curve)) sinew_straighten_curve(curve);
         all_fit &= good;
     }
@@ -212,10 +259,12 @@ double sinew_pass_curves(sinew_followers *all, double end) {
     const double start = all->solver->plan->model->run.start;
     double ends[MOST_DEPTH] = {end}, from = stride->from, until = end;
     int splits = all->common.controlled ? CONTROLLED_SPLITS : FIXED_SPLITS;
+    renew_noise(all, from, end);
     take_sample(all, 0, from);
     for (size_t depth = 1; depth > 0 && from < until;) {
         double to = ends[depth - 1], middle = from + (to - from) / 2;
         if (!fit_curves(all, from, to) && depth < MOST_DEPTH && sinew_earlier(from, middle, start)) {
+            if (all->common.controlled && depth == DOUBTFUL_DEPTH) measure_noise(all, from, to);
             if (splits-- > 0) {
                 ends[depth++] = middle;
                 continue;

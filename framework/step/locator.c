@@ -18,6 +18,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .bands = SINEW_NEW(build, double, functions.length),
         .rounding = SINEW_NEW(build, double, functions.length),
         .shaker = {solver, compute_functions, &locator->functions, .count = functions.length},
+        .floors = SINEW_NEW(build, double, functions.count),
         .spreads = SINEW_NEW(build, double, functions.count),
         .climbs = SINEW_NEW(build, sinew_climb, functions.count),
         .slopes = sinew_new_vector(solver),

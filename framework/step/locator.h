@@ -62,6 +62,7 @@ struct sinew_locator {
     sinew_reading start, spare[2];
     double *bands;              // by function: how far the tolerances of the states move it
     double *rounding, *spreads; // likewise, how far rounding and the step do
+    double *floors;             // likewise: what has proved to be rounding in the present step
     sinew_shaker shaker;
     sinew_climb *climbs;
     double *slopes, *sum; // like the states

@@ -1,8 +1,6 @@
 // Going through a step, panel by panel, for the crossings and the peaks of the switching functions.
 #include "step/locator.h"
 
-#include <float.h>
-
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
 static const double AMPLE = 100;      // times a band, which is found from one random move
 static const double UNDEFINED = 1e-3; // of a step: how closely the edge of a function's domain is looked into
@@ -41,7 +39,7 @@ static double band_of(sinew_locator *locator, size_t index) {
 static double rounding_of(sinew_locator *locator, size_t index) {
     if (locator->rounded_at != locator->panel.at[2].time) {
         sinew_read_functions(locator, &locator->spare[0], locator->rounded_at = locator->panel.at[2].time);
-        sinew_find_bands(&locator->shaker, fmax(1e-5, 16 * DBL_EPSILON / locator->solver->rtol), locator->rounding);
+        sinew_find_bands(&locator->shaker, sinew_rounding_share(locator->solver), locator->rounding);
     }
     return locator->rounding[index];
 }
@@ -50,7 +48,7 @@ static double rounding_of(sinew_locator *locator, size_t index) {
 // and an implicit one damps it.
 static bool is_noise(sinew_locator *locator, size_t index) {
     const double band = band_of(locator, index);
-    return locator->spreads[index] <= (sinew_was_implicit(locator) ? 0.01 : 16) * band ||
+    return locator->spreads[index] <= locator->floors[index] + (sinew_was_implicit(locator) ? 0.01 : 16) * band ||
            (column_of(locator, index)->stairs && AMPLE * band >= 1);
 }
 
@@ -102,7 +100,7 @@ static double spread_of(const sinew_panel *panel, size_t index) {
 }
 
 static void note_spreads(sinew_locator *locator) {
-    for (size_t k = 0; k < locator->functions.count; k++) locator->spreads[k] = INFINITY;
+    for (size_t k = 0; k < locator->functions.count; k++) locator->spreads[k] = INFINITY, locator->floors[k] = 0;
     for (size_t k = 0; k < locator->active.count; k++)
         locator->spreads[locator->active.items[k]] = spread_of(&locator->panel, locator->active.items[k]);
 }
@@ -118,9 +116,18 @@ static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column
     return kind < SINEW_PEAK || sinew_shows_zeros(panel, index);
 }
 
+// Where terms cancel, the bands may be zero by chance. So a short panel is looked into anyway, and what has proved to
+// be rounding once counts as that for the rest of the step.
 static bool is_rounding(sinew_locator *locator, size_t index) {
-    const double spread = spread_of(&locator->panel, index);
-    return AMPLE * band_of(locator, index) >= spread && AMPLE * rounding_of(locator, index) >= spread;
+    const sinew_panel *panel = &locator->panel;
+    const double spread = spread_of(panel, index), width = panel->at[DEGREE].time - panel->at[0].time;
+    if (spread <= locator->floors[index]) return true;
+    if (AMPLE * band_of(locator, index) < spread &&
+        (width > locator->solver->stride.length / 16 || panel->error[index] < spread))
+        return false;
+    if (AMPLE * rounding_of(locator, index) < spread) return false;
+    locator->floors[index] = 4 * spread;
+    return true;
 }
 
 static bool is_resolved(sinew_locator *locator, size_t index) {

@@ -254,3 +254,15 @@ Test(locator, a_chain_of_clamps_takes_a_step_or_two_for_each_kink) {
     const sinew_statistics counts = sinew_get_statistics(sim);
     cr_assert_lt(counts.steps + counts.rejected_steps, 2 * kinks);
 }
+
+Test(locator, a_function_that_is_only_rounding_is_let_be) {
+    const char *const rates[] = {"abs(gap)", "max(gap, 0)", "1e-30*sign(gap)", "abs(x*0.1*10 - x)"};
+    for (size_t k = 0; k < sizeof rates / sizeof *rates; k++) {
+        const char *model =
+            "  e: {type: Equations, states: {x: 1, v: 0}, vars: {gap: (x + 0.3) - 0.3 - x}, der: {x: v, v: '%s - x'}}\n"
+            "  never: {type: Event, when: abs(e.gap) > 1e-10}\n";
+        sinew_sim *sim = run_to_100("auto", format(model, rates[k]));
+        NEAR(get(sim, "e.x"), cos(100), 1e-6);
+        cr_expect_lt(sinew_get_statistics(sim).steps, 1000, "%s", rates[k]);
+    }
+}

@@ -191,3 +191,14 @@ Test(delay, an_event_sees_a_brief_pulse_come_out) {
                        "  seen: {type: Event, when: d.y > 0.5}\n"),
               "seen.time", 2.00031, 1e-12, *method);
 }
+
+Test(delay, an_input_that_is_rounding_noise_costs_few_steps) {
+    sinew_sim *sim = load("run: {end: 10}\nmodules:\n"
+                          "  e: {type: Equations, states: {x: 1, v: 0, z: 0}, vars: {gap: (x + 0.3) - 0.3 - x},\n"
+                          "      der: {x: v, v: -x, z: late.y}}\n"
+                          "  late: {type: Delay, u: e.gap, delay: 0.5}\n  s: {type: Stats, u: e.x^2 + e.v^2 - 1}\n");
+    OK(sim, sinew_step(sim, 1000));
+    cr_assert_eq(get(sim, "t"), 10);
+    NEAR(get(sim, "e.z"), 0, 1e-14);
+    NEAR(get(sim, "s.max"), 0, 1e-6);
+}
