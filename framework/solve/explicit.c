@@ -239,8 +239,9 @@ static void step(sinew_solver *solver) {
         fit_stride(solver, own->next_length, horizon, !was_rejected);
         const double length = solver->stride.length;
         // What a step that is far too long fails to resolve would pass for noise.
-        const bool rehearsed = sinew_wants_noise(solver, length) && !hopeless &&
-                               (solver->tolerance->noise || was_rejected || own->log_error > LEAST_LOG_ERROR);
+        const bool rehearsed =
+            sinew_wants_noise(solver, length) && !hopeless &&
+            (solver->tolerance->noise || solver->tolerance->troubled || own->log_error > LEAST_LOG_ERROR);
         if (rehearsed) rehearse(solver, own);
         const double error = try_step(solver, own);
         hopeless = !(error < NEAR_MISS);

@@ -125,7 +125,7 @@ static double time_rounding(const sinew_solver *solver) {
 
 static bool has_grown(const sinew_solver *solver, const double *before, const double *after) {
     for (size_t k = 0; k < solver->count; k++)
-        if (before[k] != 0 && after[k] / before[k] > 1 + 1e-6) return true;
+        if (before[k] != 0 && after[k] / before[k] > 1 + 1e-5) return true;
     return false;
 }
 
@@ -155,9 +155,10 @@ bool sinew_reject_step(sinew_solver *solver, double length) {
 
 // ---- Noise ----
 
+// Near a pole the rounding of the time would pass for noise, and carry the steps through.
 bool sinew_wants_noise(const sinew_solver *solver, double length) {
-    return solver->tolerance->wait <= 0 &&
-           (solver->tolerance->time_error > 0 || length > BRIEF * time_rounding(solver));
+    const sinew_tolerance *own = solver->tolerance;
+    return own->wait <= 0 && (!own->runs_away || length > BRIEF * sinew_shortest_step(solver));
 }
 
 void sinew_declare_noise(sinew_solver *solver, size_t state, double noise) {

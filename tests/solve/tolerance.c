@@ -182,6 +182,34 @@ Test(tolerance, rounding_is_not_chased) {
     }
 }
 
+// At first x moves so slowly that its roundings come one at a time, and each looks like a jump.
+Test(tolerance, nor_is_it_chased_from_rest) {
+    EACH_METHOD(method)
+        for (int start = 0; start < 2; start++) {
+            sinew_sim *sim = load(format("run: {start: %d, end: 10, integrator: %s}\nmodules:\n"
+                                         "  e: {type: Equations, states: {x: 1, v: 0, z: 0},\n"
+                                         "      der: {x: v, v: -x, z: (x + 0.1) - 0.1 - x}}\n",
+                                         start, *method));
+            OK(sim, sinew_step(sim, 3000));
+            cr_assert(sinew_get_progress(sim).finished, "%s from %d", *method, start);
+            NEAR(get(sim, "e.z"), 0, 1e-13);
+        }
+}
+
+Test(tolerance, nor_is_it_chased_in_a_delay) {
+    static const char *const inputs[] = {"(e.x + 0.1) - 0.1 - e.x", "exp(-5*t) + 1 - 1 + 0*e.x",
+                                         "max(e.x - 0.5, 0)^1.5"};
+    for (size_t k = 0; k < 3; k++) {
+        sinew_sim *sim = load(format("run: {end: 10}\nmodules:\n"
+                                     "  e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -x}}\n"
+                                     "  d: {type: Delay, u: '%s', delay: 1}\n",
+                                     inputs[k]));
+        OK(sim, sinew_step(sim, 1000));
+        cr_assert(sinew_get_progress(sim).finished, "%s", inputs[k]);
+        NEAR(get(sim, "d.y"), 0, 1e-15);
+    }
+}
+
 // After a kick to one of an endless row of masses, the velocity of the one n places on is J_2n(2t).
 Test(tolerance, a_wave_front_runs_into_resting_bodies) {
     const char *model =

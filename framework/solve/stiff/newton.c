@@ -74,7 +74,8 @@ static bool find_residual(sinew_newton *newton, const sinew_corrector *equation,
     newton->earlier = newton->residual;
     newton->residual = residual;
     newton->not_finite = !isfinite(size_of(newton, residual, equation));
-    if (newton->not_finite) newton->suspect = sinew_first_not_finite(solver, residual) % count;
+    const size_t found = newton->not_finite ? sinew_first_not_finite(solver, residual) : 0;
+    if (newton->not_finite) newton->suspect = found < count ? found : 0;
     return !newton->not_finite;
 }
 

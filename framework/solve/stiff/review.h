@@ -28,6 +28,6 @@ typedef struct sinew_review {
 
 sinew_review sinew_make_review(const sinew_jacobian *jacobian);
 // It overwrites the states, and tells the tolerance that the step is accepted.
-void sinew_review_step(sinew_review *review, const sinew_taken *step);
+void sinew_review_step(sinew_review *own, const sinew_taken *step);
 
 #endif
