@@ -19,6 +19,7 @@ enum {
     FIXED_SPLITS = 8, // in one step
     CONTROLLED_SPLITS = 400,
     DOUBTFUL_DEPTH = 4,
+    ROUGH_DEPTH = 10,
     MOST_DEPTH = 48,
 };
 
@@ -34,7 +35,7 @@ struct sinew_followers {
     sinew_fitter fitter;
     sinew_passage common;
     sinew_shaker shaker;
-    double *bands, *noise; // by input
+    double *bands, *noise, *peaks; // by input
 };
 
 void sinew_follow(sinew_module *module, const char *const *inputs, size_t count, sinew_follower *follower, void *data) {
@@ -120,6 +121,7 @@ sinew_followers *sinew_make_followers(sinew_solver *solver) {
     all.common = (sinew_passage){
         .controlled = controlled, .rtol = fmax(controlled ? solver->rtol : 0, 1e-13), .atol = solver->atol};
     all.noise = SINEW_NEW(&model->build, double, all.cells.count);
+    all.peaks = SINEW_NEW(&model->build, double, all.cells.count);
     all.bands = SINEW_NEW(&model->build, double, all.cells.count);
     sinew_followers *made = sinew_duplicate(&model->build, &all, 1, sizeof all);
     made->shaker = (sinew_shaker){solver, read_inputs, made, all.cells.count, .generous = true};
@@ -228,6 +230,14 @@ static void measure_noise(sinew_followers *all, double from, double to) {
     }
 }
 
+// A sum with a large constant rounds to stairs that so small a move does not show. They are slight beside the input's
+// peak, and no halving smooths them.
+static void note_stairs(sinew_followers *all, size_t input) {
+    const double tail = sinew_curve_tail(&all->fitter, &all->curves[input]);
+    if (tail <= 1e-4 * all->common.rtol * all->peaks[input] && !fits(all, input))
+        all->noise[input] = fmax(all->noise[input], 16 * tail);
+}
+
 // It is measured in each step for as long as it matters.
 static void renew_noise(sinew_followers *all, double from, double to) {
     bool matters = false;
@@ -239,7 +249,7 @@ static void renew_noise(sinew_followers *all, double from, double to) {
 }
 
 // The first samples are there already. Returns whether all the curves fit; those that do not are made straight.
-static bool fit_curves(sinew_followers *all, double from, double to) {
+static bool fit_curves(sinew_followers *all, double from, double to, size_t depth) {
     const sinew_fitter *fitter = &all->fitter;
     for (size_t index = 1; index <= fitter->degree; index++)
         take_sample(all, index, index < fitter->degree ? from + (to - from) * fitter->places[index] : to);
@@ -247,6 +257,8 @@ static bool fit_curves(sinew_followers *all, double from, double to) {
     for (size_t k = 0; k < all->cells.count; k++) {
         sinew_curve *curve = &all->curves[k];
         *curve = sinew_fit_curve(fitter, from, to, all->samples[k]);
+        all->peaks[k] = fmax(all->peaks[k], fabs(curve->first));
+        if (all->common.controlled && depth > ROUGH_DEPTH) note_stairs(all, k);
         bool good = fits(all, k);
         if (!good || sinew_curve_tail(fitter, curve) > 0.1 * sinew_curve_sweep(curve)) sinew_straighten_curve(curve);
         all_fit &= good;
@@ -263,7 +275,7 @@ double sinew_pass_curves(sinew_followers *all, double end) {
     take_sample(all, 0, from);
     for (size_t depth = 1; depth > 0 && from < until;) {
         double to = ends[depth - 1], middle = from + (to - from) / 2;
-        if (!fit_curves(all, from, to) && depth < MOST_DEPTH && sinew_earlier(from, middle, start)) {
+        if (!fit_curves(all, from, to, depth) && depth < MOST_DEPTH && sinew_earlier(from, middle, start)) {
             if (all->common.controlled && depth == DOUBTFUL_DEPTH) measure_noise(all, from, to);
             if (splits-- > 0) {
                 ends[depth++] = middle;
