@@ -425,6 +425,7 @@ static void add_nodes(sinew_extractor *job, size_t row_count) {
         }
     }
     const size_t first_loose = island->cell_count + -island->cell_count % SINEW_LANES;
+    island->border.first_foreign = (uint32_t)first_loose;
     while (job->origins.count < first_loose) SINEW_APPEND(scratch, job->origins, 0);
     for (size_t k = 0; k < made.count; k++) copy_reads(job, made.items[k]);
     if (job->origins.count > first_loose) sinew_add_cells(island, job->origins.count - first_loose + SINEW_LANES, NULL);
@@ -439,7 +440,9 @@ static sinew_term *load_curves(const sinew_binder *binder, uint32_t first, uint3
 
 // As a wire of the time, a followed state has derivatives and bounds like any other.
 static void add_curves(sinew_model *island, sinew_island_map *map) {
-    const uint32_t count = map->curve_stride, first = sinew_add_cells(island, (size_t)count * SINEW_CURVE_SIZE, NULL);
+    const uint32_t count = island->border.count,
+                   first = sinew_add_cells(island, (size_t)count * SINEW_CURVE_SIZE, NULL);
+    island->border.offsets = first + SINEW_OFFSET * count, island->border.errors = first + SINEW_ERROR * count;
     const sinew_arena mark = island->scratch;
     uint32_t *targets = SINEW_NEW(&island->scratch, uint32_t, count), next = 0;
     for (sinew_island_input *input = map->inputs.items; input < map->inputs.items + map->inputs.count; input++) {
@@ -462,7 +465,8 @@ static void add_curves(sinew_model *island, sinew_island_map *map) {
     for (uint32_t slot = SINEW_CURVE_SIZE - 2; slot >= SINEW_COEFFICIENTS; slot--)
         sum = sinew_operate(&binder, SINEW_OP_ADD, sinew_operate(&binder, SINEW_OP_MULTIPLY, sum, place, NULL),
                             load_curves(&binder, first, slot), NULL);
-    sinew_add_wire(&binder, sinew_scalar(&binder, sum), targets, 0, binder.array->written);
+    sum = sinew_operate(&binder, SINEW_OP_ADD, sum, load_curves(&binder, first, SINEW_OFFSET), NULL);
+    sinew_add_wire(&binder, sinew_scalar(&binder, sum), targets, 0, binder.array->written)->gives_states = true;
     sinew_rewind(&island->scratch, mark);
 }
 
@@ -473,7 +477,7 @@ static void sort_loose_cells(const sinew_extractor *job, sinew_island_map *map) 
         if (!cell || cell >= job->whole->variables_end || job->work->writers[cell]) continue;
         const sinew_variable *variable = sinew_variable_at(job->whole, cell);
         const bool is_state = sinew_moves(job->work, variable, cell);
-        map->curve_stride += is_state;
+        island->border.count += is_state;
         if (is_state || sinew_is_held(job->work, variable, cell))
             SINEW_APPEND(&island->build, map->inputs,
                          (sinew_island_input){
@@ -507,7 +511,7 @@ sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_
             island->cells[own] = whole->cells[job->origins.items[own]];
     sinew_extract_triggers(job);
     sort_loose_cells(job, &map);
-    if (map.curve_stride > 0) add_curves(island, &map);
+    if (island->border.count > 0) add_curves(island, &map);
 
     keep(&island->build, &map.shown), keep(&island->build, &map.hidden), keep(&island->build, &map.given);
     map.origins = SINEW_NEW(&island->build, uint32_t, island->cell_count);

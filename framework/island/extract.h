@@ -9,12 +9,20 @@
 #include "island/partition.h"
 
 // A followed state is a polynomial in s = (t - from)*rate. These are its cells, with the lowest coefficient first.
-enum { SINEW_FROM, SINEW_RATE, SINEW_COEFFICIENTS, SINEW_CURVE_DEGREE = 8, SINEW_CURVE_SIZE = 11 };
+enum {
+    SINEW_FROM,
+    SINEW_RATE,
+    SINEW_ERROR,
+    SINEW_OFFSET,
+    SINEW_COEFFICIENTS,
+    SINEW_CURVE_DEGREE = 8,
+    SINEW_CURVE_SIZE = 13
+};
 
 typedef struct sinew_island_input {
     uint32_t cell;
     uint32_t source; // an island
-    uint32_t curve;  // the first of those cells, which lie `curve_stride` apart; 0 for a held value
+    uint32_t curve;  // the first of those cells, which lie the border's `count` apart; 0 for a held value
 } sinew_island_input;
 
 typedef struct sinew_island_map {
@@ -23,7 +31,6 @@ typedef struct sinew_island_map {
     sinew_indices hidden; // the rest of its memory
     sinew_indices given;  // the constants that a program may write
     SINEW_LIST_OF(sinew_island_input) inputs;
-    uint32_t curve_stride;
 } sinew_island_map;
 
 typedef struct sinew_extractor sinew_extractor;

@@ -2,16 +2,24 @@
 
 #include "step/clock.h"
 
-// An entry starts with these, and then has the coefficients of each cell.
-enum { FROM, TO, RATE, HEAD, TERMS = SINEW_CURVE_DEGREE + 1 };
+// An entry starts with these, and then has the coefficients and the tolerance of each cell.
+enum { FROM, TO, RATE, HEAD, TERMS = SINEW_CURVE_DEGREE + 1, COLUMN = TERMS + 1 };
 
 // The extrema of the Chebyshev polynomial of that degree, from 0 to 1.
 static const double places[TERMS] = {0,   0.03806023374435663, 0.14644660940672624, 0.30865828381745514,
                                      0.5, 0.6913417161825449,  0.8535533905932737,  0.9619397662556434,
                                      1};
 
+static size_t width_of(const sinew_track *track) {
+    return track->model->border.followed.count;
+}
+
+static uint32_t cell_of(const sinew_track *track, size_t column) {
+    return track->model->border.followed.items[column];
+}
+
 static size_t entry_size(const sinew_track *track) {
-    return HEAD + TERMS * track->cells.count;
+    return HEAD + COLUMN * width_of(track);
 }
 
 static size_t entry_count(const sinew_track *track) {
@@ -25,8 +33,8 @@ static double *entry_at(const sinew_track *track, size_t index) {
 // ---- The source ----
 
 void sinew_begin_track(sinew_track *track) {
-    track->latest = SINEW_NEW(&track->model->build, double, track->cells.count);
-    for (size_t k = 0; k < track->cells.count; k++) track->latest[k] = track->model->cells[track->cells.items[k]];
+    track->latest = SINEW_NEW(&track->model->build, double, width_of(track));
+    for (size_t k = 0; k < width_of(track); k++) track->latest[k] = track->model->cells[cell_of(track, k)];
 }
 
 static double *add_entry(sinew_track *track, double from, double to) {
@@ -53,11 +61,16 @@ void sinew_record_step(sinew_track *track, sinew_solver *solver, double end) {
         at[sample] = (time - from) * entry[RATE]; // as rounding has left it
         distinct &= sample == 0 || at[sample] > at[sample - 1];
         solver->integrator->interpolate(solver, time);
-        for (size_t k = 0; k < track->cells.count; k++)
-            entry[HEAD + k * TERMS + sample] = track->latest[k] = track->model->cells[track->cells.items[k]];
+        for (size_t k = 0; k < width_of(track); k++)
+            entry[HEAD + k * COLUMN + sample] = track->latest[k] = track->model->cells[cell_of(track, k)];
     }
     solver->plan->evaluated = false;
-    for (double *terms = entry + HEAD; terms < entry + entry_size(track); terms += TERMS) {
+    for (size_t k = 0; k < width_of(track); k++) {
+        const uint32_t cell = cell_of(track, k);
+        if (sinew_is_state(track->model, cell))
+            entry[HEAD + k * COLUMN + TERMS] = sinew_tolerance_of(solver, cell - SINEW_FIRST_STATE);
+    }
+    for (double *terms = entry + HEAD; terms < entry + entry_size(track); terms += COLUMN) {
         const double rise = terms[TERMS - 1] - terms[0];
         if (distinct) interpolate(at, terms);
         for (int k = 1; !distinct && k < TERMS; k++) terms[k] = k == 1 ? rise : 0;
@@ -69,11 +82,10 @@ void sinew_record_instant(sinew_track *track, double time) {
     double *last = track->entries.count > 0 ? entry_at(track, entry_count(track) - 1) : NULL;
     if (last && last[TO] > time) last[TO] = time;
     bool jumps = false;
-    for (size_t k = 0; k < track->cells.count; k++) jumps |= cells[track->cells.items[k]] != track->latest[k];
+    for (size_t k = 0; k < width_of(track); k++) jumps |= cells[cell_of(track, k)] != track->latest[k];
     if (!jumps) return;
     double *entry = add_entry(track, time, time);
-    for (size_t k = 0; k < track->cells.count; k++)
-        entry[HEAD + k * TERMS] = track->latest[k] = cells[track->cells.items[k]];
+    for (size_t k = 0; k < width_of(track); k++) entry[HEAD + k * COLUMN] = track->latest[k] = cells[cell_of(track, k)];
 }
 
 void sinew_trim_track(sinew_track *track, size_t next) {
@@ -85,33 +97,35 @@ void sinew_trim_track(sinew_track *track, size_t next) {
 
 // ---- A follower ----
 
-static void load(sinew_feed *feed, sinew_model *island, uint32_t stride) {
+static void load(sinew_feed *feed, sinew_model *island) {
+    const size_t stride = island->border.count;
     const double *entry = entry_at(feed->track, feed->next);
     for (const sinew_tap_of_feed *tap = feed->taps.items; tap < feed->taps.items + feed->taps.count; tap++) {
-        const double *terms = entry + HEAD + (size_t)tap->column * TERMS;
+        const double *terms = entry + HEAD + (size_t)tap->column * COLUMN;
         double *curve = island->cells + tap->input->curve;
         island->cells[tap->input->cell] = *terms;
         if (!tap->input->curve) continue;
-        curve[SINEW_FROM * (size_t)stride] = entry[FROM], curve[SINEW_RATE * (size_t)stride] = entry[RATE];
+        curve[SINEW_FROM * stride] = entry[FROM], curve[SINEW_RATE * stride] = entry[RATE];
+        curve[SINEW_ERROR * stride] = terms[TERMS];
         for (size_t k = 0; k < TERMS; k++) curve[(SINEW_COEFFICIENTS + k) * stride] = terms[k];
     }
     feed->loaded = feed->next + 1;
 }
 
-bool sinew_take_jumps(sinew_feed *feed, sinew_model *island, uint32_t curve_stride, double time) {
+bool sinew_take_jumps(sinew_feed *feed, sinew_model *island, double time) {
     bool jumped = false;
     for (; feed->next < entry_count(feed->track); feed->next++) {
         const double *entry = entry_at(feed->track, feed->next);
         if (sinew_earlier(time, entry[TO], island->run.start)) break;
         if (entry[RATE] != 0) continue;
-        load(feed, island, curve_stride);
+        load(feed, island);
         jumped = true;
     }
     return jumped;
 }
 
-double sinew_take_curves(sinew_feed *feed, sinew_model *island, uint32_t curve_stride, bool *changed) {
+double sinew_take_curves(sinew_feed *feed, sinew_model *island, bool *changed) {
     if (feed->next == entry_count(feed->track)) return -INFINITY;
-    if (feed->loaded != feed->next + 1) load(feed, island, curve_stride), *changed = true;
+    if (feed->loaded != feed->next + 1) load(feed, island), *changed = true;
     return entry_at(feed->track, feed->next)[TO];
 }

@@ -9,16 +9,15 @@
 #include "step/problem.h"
 
 typedef struct sinew_track {
-    sinew_model *model;  // the source
-    sinew_indices cells; // that are followed
-    double *latest;      // their values where the latest entry ends
+    sinew_model *model; // the source
+    double *latest;     // the values of its followed cells where the latest entry ends
     SINEW_LIST_OF(double) entries;
     size_t dropped; // entries, from the front
 } sinew_track;
 
 typedef struct sinew_tap_of_feed {
     const sinew_island_input *input;
-    uint32_t column; // in the track's cells
+    uint32_t column; // among the followed cells
 } sinew_tap_of_feed;
 
 // What one island takes from one track.
@@ -39,8 +38,8 @@ void sinew_record_instant(sinew_track *track, double time);
 void sinew_trim_track(sinew_track *track, size_t next);
 
 // Gives the island the values that have jumped by `time`. Returns whether there were any.
-bool sinew_take_jumps(sinew_feed *feed, sinew_model *island, uint32_t curve_stride, double time);
+bool sinew_take_jumps(sinew_feed *feed, sinew_model *island, double time);
 // After that: gives it the curves that go on from there, and returns where they end. `changed` is set if they are new.
-double sinew_take_curves(sinew_feed *feed, sinew_model *island, uint32_t curve_stride, bool *changed);
+double sinew_take_curves(sinew_feed *feed, sinew_model *island, bool *changed);
 
 #endif

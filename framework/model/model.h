@@ -298,6 +298,14 @@ typedef struct sinew_spec {
     sinew_name *inputs_kept; // in place of `inputs_seen`, when muted
 } sinew_spec;
 
+// Where an island meets the rest of its model.
+typedef struct sinew_border {
+    uint32_t first_foreign; // the cells from here on hold what it reads outside its rows
+    uint32_t count, offsets,
+        errors; // of the states that it follows: a run of cells that add to them, and their tolerances
+    SINEW_LIST_OF(uint32_t) followed; // its own cells that others follow
+} sinew_border;
+
 struct sinew_model {
     sinew_spec *spec;
     sinew_model *whole; // that this is an island of, or NULL
@@ -337,6 +345,7 @@ struct sinew_model {
     double *poison;                               // NaNs, made when first needed
     double *zeros;                                // likewise
     SINEW_LIST_OF(sinew_region) regions;
+    sinew_border border; // all zero in a whole model
     sinew_nodes nodes;
     SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
     SINEW_LIST_OF(struct sinew_following *) followings;

@@ -52,6 +52,18 @@ static void join_by_node(const network *net, const sinew_node *node) {
     }
 }
 
+// In an island, what its parts share has no row.
+static void mark_shared_cells(const network *net) {
+    const sinew_model *model = net->model;
+    for (uint32_t cell = model->border.first_foreign; cell < model->cell_count; cell++)
+        net->lone[member_of(net, cell)] = true;
+    for (size_t k = 0; k < model->nodes.count; k++) {
+        const sinew_node *node = model->nodes.items[k];
+        for (uint32_t j = 0; node->count == 1 && j < node->width && *node->targets >= model->variables_end; j++)
+            net->lone[member_of(net, *node->targets + j * node->stride)] = true;
+    }
+}
+
 static network find_network(sinew_model *model, bool of_neighbours) {
     network net = {model, .first_rows = SINEW_NEW(&model->scratch, uint32_t, model->tables.count + 1)};
     for (size_t k = 0; k < model->tables.count; k++)
@@ -64,6 +76,7 @@ static network find_network(sinew_model *model, bool of_neighbours) {
         if (array->table && array->count == 1)
             net.lone[net.first_rows[array->table->id] + sinew_row_of(array, 0)] = true;
     }
+    if (net.lone && model->whole) mark_shared_cells(&net);
     for (size_t id = 0; id < model->tables.count; id++) {
         const sinew_table *table = model->tables.items[id];
         for (size_t k = 0; k < table->links.count; k++)
@@ -232,6 +245,7 @@ const bool *sinew_find_linear_states(sinew_model *model) {
     if (join_by_modules(&all)) join_by_nodes(&all, &model->nodes, false);
     for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++)
         join_by_nodes(&all, &model->triggers->formulas.items[k]->nodes, true);
+    join_cells(&all, model->border.followed.items, model->border.followed.count, all.other);
     for (uint32_t k = 0; k < all.other; k++) {
         const sinew_variable *state = model->regions.items[k].variable;
         if (!state || !state->derivative || sinew_set_of(all.sets, k) == sinew_set_of(all.sets, all.other)) continue;

@@ -212,6 +212,7 @@ static void rehearse(sinew_solver *solver, stepper *own) {
     }
     sinew_read_norm(&own->stages[own->table->stages], (double[SINEW_READINGS]){0});
     sinew_set_states(solver, own->slopes.before);
+    sinew_shake_followed(solver, 0, 0);
     for (size_t k = 0; k < solver->count; k++) own->after[k] = estimate_of(own, k);
     solver->stride = stride;
 }

@@ -86,6 +86,12 @@ typedef struct sinew_problem {
     sinew_pool *const *pool; // points to NULL for one thread
     bool *evaluated;         // the model may reuse an evaluation until this is cleared
     const uint64_t *evaluations;
+    // States that are solved elsewhere: a number that is added to each, and its tolerance.
+    struct {
+        size_t count;
+        double *offsets;
+        const double *errors;
+    } followed;
 } sinew_problem;
 
 #endif

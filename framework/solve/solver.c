@@ -75,6 +75,15 @@ void sinew_move_states(sinew_solver *solver, const double *base, double distance
     sinew_note_move(solver);
 }
 
+void sinew_shake_followed(sinew_solver *solver, double share, size_t draw) {
+    const sinew_problem *problem = &solver->problem;
+    for (size_t k = 0; k < problem->followed.count; k++) {
+        const double scatter = sinew_scatter(draw + solver->count + k);
+        problem->followed.offsets[k] = share * problem->followed.errors[k] * (2 * scatter + copysign(1, scatter));
+        sinew_note_move(solver);
+    }
+}
+
 typedef struct copier {
     sinew_sink sink;
     const double *states;

@@ -52,7 +52,7 @@ bool sinew_wants_noise(const sinew_solver *solver, double length);
 void sinew_note_noise(sinew_solver *solver, const double *before, const double *after, const double *sample);
 // For noise that the caller knows of.
 void sinew_declare_noise(sinew_solver *solver, size_t state, double noise);
-// Draws the last digit of each state anew, unless it has no slope.
+// Draws the last digit of each state anew, unless it has no slope. It shakes those that are followed too.
 void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw);
 
 static inline double sinew_allowed_error(const sinew_solver *solver, size_t state, double before, double after) {

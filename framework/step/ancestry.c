@@ -67,7 +67,7 @@ void sinew_trace_ancestry(sinew_switches *all) {
             trace_wire(cells, node, sinew_pass_element(pass, k), terms);
         for (size_t k = 0; node->kind == SINEW_REDUCE_NODE && k < pass->count; k++)
             trace_reduction(cells, node, sinew_pass_element(pass, k));
-        for (size_t k = 0; node->pairs && k < node->count * node->width; k++)
+        for (size_t k = 0; (node->pairs || node->gives_states) && k < node->count * node->width; k++)
             cells[node->targets[k % node->count] + k / node->count * node->stride] = moving;
         sinew_rewind(&model->scratch, mark);
     }

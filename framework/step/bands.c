@@ -33,6 +33,7 @@ const double *sinew_find_bands(sinew_shaker *shaker, double share, double *bands
     choose_moves(shaker, share * (1 + sinew_scatter(shaker->draws++) / 4));
     for (int way = -1; way <= 1; way += 2) {
         sinew_move_states(solver, shaker->states, way, shaker->moves);
+        sinew_shake_followed(solver, way * share, 0);
         shaker->compute(shaker->context, shaker->values[1]);
         for (size_t k = 0; k < shaker->count; k++) {
             const double change = fabs(there[k] - here[k]);
@@ -41,6 +42,7 @@ const double *sinew_find_bands(sinew_shaker *shaker, double share, double *bands
     }
     for (size_t k = 0; k < shaker->count; k++) bands[k] = isfinite(bands[k]) ? bands[k] : 0;
     sinew_set_states(solver, shaker->states);
+    sinew_shake_followed(solver, 0, 0);
     memset(shaker->moves, 0, solver->count * sizeof(double));
     return here;
 }

@@ -133,6 +133,32 @@ Test(islands, a_reader_lands_on_the_jumps_of_its_source) {
     cr_assert_lt(steps_of(sim), 150);
 }
 
+static const char *read_by_many(const char *source, const char *derivative) {
+    return format("run: {end: 4}\nmodules:\n  s: {type: Equations, %s}\n"
+                  "  r: {type: Equations, count: 24, states: {x: 0}, der: {x: '%s'}}\n",
+                  source, derivative);
+}
+
+Test(islands, a_source_keeps_the_digits_that_its_readers_need) {
+    sinew_sim *sim = run(read_by_many("states: {x: 1}, der: {x: -20*x}", "min(log(s.x), i)"));
+    NEAR(get(sim, "r[20].x"), -160, 1e-5);
+}
+
+Test(islands, the_noise_of_a_source_is_not_chased) {
+    sinew_sim *sim = run(read_by_many("states: {x: 0}, der: {x: 50*(1 - x)}", "max(s.x - 1, 0)"));
+    NEAR(get(sim, "r[20].x"), 0, 1e-7);
+    cr_assert_lt(steps_of(sim), 2000);
+}
+
+// The source is too quick for it at first, so it catches up at t = 1, and slides until the source speeds up again.
+Test(islands, a_reader_slides_along_its_source_only_while_it_can_keep_up) {
+    sinew_sim *sim = load(read_by_many("states: {x: 0}, der: {x: '1 - t + 3*(t > 1.2)'}", "-0.5*sign(x - s.x)"));
+    OK(sim, sinew_run_until(sim, 0.9));
+    NEAR(get(sim, "r[20].x"), 0.45, 1e-8);
+    OK(sim, sinew_run_until(sim, 2));
+    NEAR(get(sim, "r[20].x"), 0.48 + 0.4, 1e-7);
+}
+
 Test(islands, at_a_shared_instant_events_read_the_old_value_and_clocks_the_new) {
     sinew_sim *sim =
         run(readers("  s: {type: Equations, vars: {y: 1}}\n  step: {type: Event, at: 4, set: {s.y: 2}}\n",

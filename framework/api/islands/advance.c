@@ -11,8 +11,7 @@ enum {
 static bool take_jumps(sinew_island *island) {
     bool jumped = false;
     for (size_t k = 0; k < island->feeds.count; k++)
-        jumped |=
-            sinew_take_jumps(&island->feeds.items[k], &island->sim.model, island->map.curve_stride, island->sim.time);
+        jumped |= sinew_take_jumps(&island->feeds.items[k], &island->sim.model, island->sim.time);
     return jumped;
 }
 
@@ -32,7 +31,7 @@ void sinew_settle_island(void *context) {
         sim->timeline.jumped = true;
         sinew_settle_instant(sim);
     }
-    if (island->track.cells.count > 0) sinew_record_instant(&island->track, sim->time);
+    if (island->sim.model.border.followed.count > 0) sinew_record_instant(&island->track, sim->time);
 }
 
 static void open_step(sinew_island *island, double until) {
@@ -43,12 +42,15 @@ static void open_step(sinew_island *island, double until) {
     sim->timeline.inputs_end = INFINITY;
     for (size_t k = 0; k < island->feeds.count; k++)
         sim->timeline.inputs_end =
-            fmin(sim->timeline.inputs_end,
-                 sinew_take_curves(&island->feeds.items[k], &sim->model, island->map.curve_stride, &changed));
+            fmin(sim->timeline.inputs_end, sinew_take_curves(&island->feeds.items[k], &sim->model, &changed));
     if (changed) sim->plan.evaluated = sim->timeline.horizon_known = false;
+    if (changed && sinew_slides(&sim->plan)) { // whether it still does depends on the slopes of the curves
+        sinew_restart_solver(&sim->solver);
+        sinew_settle_instant(sim);
+    }
     sinew_go_native(sim);
     sinew_open_step(&island->ahead, until);
-    if (island->track.cells.count > 0) sinew_record_step(&island->track, &sim->solver, island->ahead.end);
+    if (island->sim.model.border.followed.count > 0) sinew_record_step(&island->track, &sim->solver, island->ahead.end);
 }
 
 static void close_step(void *context) {

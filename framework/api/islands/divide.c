@@ -103,12 +103,12 @@ static void connect_inputs(sinew_islands *islands) {
         sinew_island *island = islands->all.items[k];
         for (size_t j = 0; j < island->map.inputs.count; j++) {
             const sinew_island_input *input = &island->map.inputs.items[j];
-            sinew_track *track = &islands->all.items[input->source]->track;
+            sinew_border *source = &islands->all.items[input->source]->sim.model.border;
             const uint32_t cell = island->map.origins[input->cell];
             uint32_t *column = &columns[cell];
             if (!*column) {
-                SINEW_APPEND(&islands->arena, track->cells, own_cells[cell]);
-                *column = (uint32_t)track->cells.count;
+                SINEW_APPEND(&islands->arena, source->followed, own_cells[cell]);
+                *column = (uint32_t)source->followed.count;
             }
             sinew_feed *feed = feed_from(islands, island, input->source);
             SINEW_APPEND(&islands->arena, feed->taps, (sinew_tap_of_feed){input, *column - 1});

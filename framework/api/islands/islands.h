@@ -16,7 +16,7 @@ typedef struct sinew_island {
     sinew_sim sim;
     sinew_lookahead ahead;
     sinew_island_map map;
-    sinew_track track; // with no cells, unless it is a source
+    sinew_track track; // empty, unless it is a source
     SINEW_LIST_OF(sinew_feed) feeds;
     size_t weight;
     bool takes_turns;

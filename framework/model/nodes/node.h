@@ -37,8 +37,9 @@ typedef struct sinew_use {
 struct sinew_node {
     sinew_node_kind kind;
     size_t count;
-    bool once;       // it runs at the start only
-    bool stops_time; // initial(): its result does not move with what it reads
+    bool once;         // it runs at the start only
+    bool gives_states; // those of another island, from the time; their switches are located as any state's are
+    bool stops_time;   // initial(): its result does not move with what it reads
 
     // A node of a table, whose elements are rows.
     sinew_table *table;

@@ -47,6 +47,7 @@ static void sample_noise(const sinew_review *own, const sinew_taken *step) {
         sinew_find_slopes(solver, step->time - back * step->length, memset(slopes, 0, count * sizeof *slopes));
         for (size_t k = 0; k < count; k++) sample[k] += step->gamma * weights[point] * slopes[k];
     }
+    sinew_shake_followed(solver, 0, 0);
     if (sinew_first_not_finite(solver, sample) < count) memset(sample, 0, count * sizeof *sample);
     step->resolve(step->method, sample);
     sinew_note_noise(solver, before, after, sample);
