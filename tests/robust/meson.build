@@ -1,4 +1,5 @@
-suites += {'properties': files('locale.c', 'properties.c'), 'failures': files('failures.c', 'mishap.c', 'ordeal.c')}
+suites += {'properties': files('locale.c', 'properties.c', 'sizes.c')}
+suites += {'failures': files('failures.c', 'mishap.c', 'ordeal.c')}
 suites += {'kills': files('kills.c')}
 
 wrapped = [
