@@ -9,7 +9,6 @@ enum {
     CELLS_IN_LINE = 8,
     ALIGNED_FROM = 8,      // rows; smaller tables are packed
     STAGGERED_FROM = 2048, // rows
-    MOST_INSTANCES = 1000000000,
     // Bytes, generously: an instance with its links, cells, solver storage and plan; and one pair in an expression.
     BYTES_FOR_INSTANCE = 160,
     BYTES_FOR_PAIR = 48,
@@ -25,9 +24,9 @@ static void check_memory(sinew_model *model, double bytes, double count, const c
             &model->fault, place,
             "the model is too large: with these %.15g %s it needs about %.3g GB of memory, and there is %.3g GB", count,
             things, bytes / 1e9, model->bytes_available / 1e9);
-    if (count > MOST_INSTANCES)
+    if (count > SINEW_MOST_INSTANCES)
         sinew_refuse(&model->fault, place, "the model is too large: %.15g %s, and the limit is %d", count, things,
-                     MOST_INSTANCES);
+                     SINEW_MOST_INSTANCES);
 }
 
 void sinew_reserve_instances(sinew_model *model, const sinew_array *array, double count, const sinew_place *place) {

@@ -26,6 +26,8 @@ bool sinew_holds_still(const sinew_model *model, uint32_t cell);
 // "rope.body[3].v.y", for a cell of a variable, and the place of its module.
 const char *sinew_cell_name(sinew_model *model, uint32_t cell, const sinew_place **place);
 
+enum { SINEW_MOST_INSTANCES = 1000000000 }; // of an array, or pairs in an expression
+
 // These refuse what the machine could not hold, before anything is allocated for it.
 void sinew_reserve_instances(sinew_model *model, const sinew_array *array, double count, const sinew_place *place);
 void sinew_check_size(sinew_model *model, double count, const sinew_place *place);

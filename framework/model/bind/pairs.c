@@ -131,7 +131,8 @@ static bool bind_leaves(pairing *work) {
     leaf *const first = work->leaves.items, *const end = first + work->leaves.count;
     for (leaf *own = first; own < end; own++)
         if (own->selects && !bind_selection(work, own)) return false;
-    if (work->columns.count < FEWEST_ON_A_SIDE || work->columns.count * work->outer->count < FEWEST_PAIRS) return false;
+    const size_t pairs = work->columns.count * work->outer->count;
+    if (work->columns.count < FEWEST_ON_A_SIDE || pairs < FEWEST_PAIRS || pairs > SINEW_MOST_INSTANCES) return false;
     bool moves = false;
     for (leaf *own = first; own < end; own++) {
         if (!own->selects) own->terms = sinew_bind(work->outer, own->syntax);
