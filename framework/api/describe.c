@@ -112,7 +112,7 @@ static bool was_inferred(const sinew_model *model, const sinew_variable *variabl
 
 static bool is_zero(const sinew_model *model, const sinew_variable *variable, uint32_t row) {
     uint32_t cell = sinew_cell_of(variable, 0, row);
-    return model->origins[cell] != SINEW_WIRED && model->cells[cell] == 0;
+    return model->origins[cell] != SINEW_WIRED && model->state.cells[cell] == 0;
 }
 
 static void say_rows(report *out, const sinew_variable *variable, row_test *test, const char *heading) {
@@ -128,7 +128,8 @@ static void say_rows(report *out, const sinew_variable *variable, row_test *test
                      test == is_zero ? sinew_instance_path(&model->scratch, array, element)
                                      : sinew_variable_path(&model->scratch, array, element, variable->field.name));
             for (uint32_t component = 0; test == was_inferred && component < variable->width; component++)
-                say(out, "%s%.9g", component == 0 ? " = " : " ", model->cells[sinew_cell_of(variable, component, row)]);
+                say(out, "%s%.9g", component == 0 ? " = " : " ",
+                    model->state.cells[sinew_cell_of(variable, component, row)]);
         }
     }
     if (count > 0) end_names(out, count);

@@ -48,7 +48,7 @@ void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *nu
     if (module->moment != SINEW_ON_STEP && module->moment != SINEW_ON_TICK)
         sinew_expect_moment(module, SINEW_ON_OBSERVE, __func__);
     sinew_compute_watch((sinew_sim *)module->model, watch);
-    const double *cells = module->model->cells;
+    const double *cells = module->model->state.cells;
     bool any_nan = false;
     for (size_t k = 0, count = probe->elements * probe->width; k < count; k++)
         any_nan |= isnan(numbers[k] = cells[watch->cells[k]]) != 0;

@@ -58,7 +58,7 @@ static const double *evaluate_at(sinew_rates *rates, double time, double nudge) 
     sinew_move_states(rates->solver, rates->states, -nudge, rates->slopes);
     sinew_set_plan_time(plan, time - nudge, rates->solver->stride.held_time);
     sinew_evaluate(plan);
-    return plan->model->cells;
+    return plan->model->state.cells;
 }
 
 // A constant may stand in for a rate that nothing uses, as with a spring that has no damping.
@@ -68,12 +68,12 @@ static bool is_any_used(sinew_rates *rates, const claim *claims, size_t count, d
     const double *before =
         sinew_duplicate(&model->scratch, evaluate_at(rates, time, 0), model->variables_end, sizeof(double));
     for (size_t k = 0; k < count; k++)
-        if (claims[k].is_false) model->cells[claims[k].rate_cell] = claims[k].found[0];
+        if (claims[k].is_false) model->state.cells[claims[k].rate_cell] = claims[k].found[0];
     evaluate_at(rates, time, 0);
-    for (size_t k = 0; k < count; k++) model->cells[claims[k].rate_cell] = claims[k].rate;
+    for (size_t k = 0; k < count; k++) model->state.cells[claims[k].rate_cell] = claims[k].rate;
     bool used = false;
     for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
-        used |= model->cells[cell] != before[cell] && !isnan(before[cell]);
+        used |= model->state.cells[cell] != before[cell] && !isnan(before[cell]);
     sinew_rewind(&model->scratch, mark);
     return used;
 }

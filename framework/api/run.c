@@ -29,8 +29,8 @@ static void travel(void *context) {
     sinew_note_statics(model->spec->hookless_statics);
     sinew_step_and_flush(sim, until, trip->steps);
     sinew_check_statics(model);
-    sim->stopped = __atomic_load_n(&model->stop_requested, __ATOMIC_RELAXED);
-    if (sim->stopped) __atomic_store_n(&model->stop_requested, false, __ATOMIC_RELAXED);
+    sim->stopped = __atomic_load_n(&model->state.stop_requested, __ATOMIC_RELAXED);
+    if (sim->stopped) __atomic_store_n(&model->state.stop_requested, false, __ATOMIC_RELAXED);
     trip->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);
     if (trip->over) sinew_observe(sim, sim->time, true);
 }
@@ -57,7 +57,7 @@ sinew_status sinew_step(sinew_sim *sim, uint64_t count) {
 }
 
 void sinew_stop(sinew_sim *sim) {
-    __atomic_store_n(&sim->model.stop_requested, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&sim->model.state.stop_requested, true, __ATOMIC_RELAXED);
     sim->workshop.dismissed = true;
 }
 

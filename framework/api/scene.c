@@ -140,5 +140,5 @@ static void look(void *context) {
 }
 
 const double *sinew_look(sinew_sim *sim) {
-    return sinew_guard(sim, look, sim) == SINEW_OK ? sim->model.cells : NULL;
+    return sinew_guard(sim, look, sim) == SINEW_OK ? sim->model.state.cells : NULL;
 }

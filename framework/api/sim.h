@@ -152,7 +152,7 @@ void sinew_observe(sinew_sim *sim, double time, bool all);
 void sinew_observe_within(sinew_sim *sim, double end);
 
 static inline bool sinew_is_stopping(const sinew_sim *sim) {
-    return __atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED);
+    return __atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED);
 }
 
 // By more than rounding.
@@ -166,7 +166,7 @@ static inline void sinew_arrive(sinew_sim *sim, double time, bool paced) {
         sinew_observe_within(sim, time);
     else
         sim->solver.integrator->interpolate(&sim->solver, time);
-    if (sim->model.cells[SINEW_TIME_CELL] != time) sim->plan.evaluated = false;
+    if (sim->model.state.cells[SINEW_TIME_CELL] != time) sim->plan.evaluated = false;
     sinew_set_plan_time(&sim->plan, time, sim->solver.stride.held_time);
 }
 

@@ -83,7 +83,7 @@ void sinew_observe_with_spectator(sinew_sim *sim, size_t index, double time) {
         sinew_watch *watch = tap->watches.items[k];
         if (!watch->computed) sinew_compute_watch(sim, watch);
         for (size_t j = 0, size = watch->probe.elements * watch->probe.width; j < size; j++)
-            *number++ = sim->model.cells[watch->cells[j]];
+            *number++ = sim->model.state.cells[watch->cells[j]];
     }
     sim->spectator.row(sim->spectator.context, tap->log, tap->row);
 }

@@ -15,7 +15,7 @@ static void add_knob(sinew_model *model, sinew_inspection *inspection, sinew_kno
     sinew_knob knob = {.unit = variable->field.unit ? variable->field.unit : "", .is_param = variable->constant};
     for (uint32_t element = 0; element < site.array->count; element++) {
         if (!knob.is_param && !sinew_is_writable(model, variable, cell_at(site, element))) return;
-        double number = knob.is_param ? variable->constant[element] : model->cells[cell_at(site, element)];
+        double number = knob.is_param ? variable->constant[element] : model->state.cells[cell_at(site, element)];
         knob.uneven |= element > 0 && number != knob.value;
         if (fabs(number) > fabs(knob.value)) knob.value = number;
     }
@@ -64,7 +64,7 @@ static void turn_knob(void *context) {
                                 : sinew_objection_to(site.variable, asked->value);
     if (objection) sinew_refuse(&model->fault, NULL, "%s %s", knob->path, objection);
     for (uint32_t element = 0; element < site.array->count; element++) {
-        double *number = &model->cells[cell_at(site, element)];
+        double *number = &model->state.cells[cell_at(site, element)];
         *number = knob->uneven ? *number / knob->value * asked->value : asked->value;
         sim->changed |=
             site.variable->settles || sinew_feed_through_changed(model, site.variable, cell_at(site, element));

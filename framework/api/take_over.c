@@ -24,7 +24,7 @@ static bool copy_history(sinew_model *model, const sinew_model *old, size_t id) 
                 const uint32_t cell = sinew_cell_of(theirs, component, sinew_row_of(source, k));
                 if (!has_history(old, theirs, cell)) continue;
                 if (theirs->width != variable->width) return false;
-                model->cells[sinew_cell_of(variable, component, sinew_row_of(array, k))] = old->cells[cell];
+                model->state.cells[sinew_cell_of(variable, component, sinew_row_of(array, k))] = old->state.cells[cell];
             }
     }
     return true;

@@ -20,7 +20,7 @@ static double wanted_step(sinew_sim *sim) {
     for (size_t k = 0; model->triggers && k < model->triggers->step_settings.count; k++) {
         const sinew_variable *variable = model->triggers->step_settings.items[k];
         for (uint32_t cell = variable->cell; cell < variable->cell + variable->table->rows; cell++) {
-            double step = model->cells[cell];
+            double step = model->state.cells[cell];
             if (step > 0 && !sinew_precedes(sim, sim->time, sim->time + step / 16))
                 sinew_raise(&model->fault, SINEW_FAILED, NULL, "%s asks for steps of %g, which are lost in t = %.15g",
                             sinew_cell_name(model, cell, NULL), step, sim->time);
@@ -193,10 +193,10 @@ static bool pace_step(sinew_sim *sim, bool watching) {
         sinew_observe_within(sim, sim->time);
     } else {
         if (!line->before_search) line->before_search = SINEW_NEW(&model->build, double, count);
-        memcpy(line->before_search, model->cells + model->sums_end, count * sizeof(double));
+        memcpy(line->before_search, model->state.cells + model->sums_end, count * sizeof(double));
         bool happens = search_step(sim);
         if (line->settled) return happens;
-        memcpy(model->cells + model->sums_end, line->before_search, count * sizeof(double));
+        memcpy(model->state.cells + model->sums_end, line->before_search, count * sizeof(double));
     }
     if (line->settled) return false;
     sinew_abandon_step(sim);
@@ -370,7 +370,7 @@ static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
 
 void sinew_take_steps(sinew_sim *sim, double until, uint64_t count) {
     while (count > 0 && sinew_precedes(sim, sim->time, until) &&
-           !__atomic_load_n(&sim->model.stop_requested, __ATOMIC_RELAXED)) {
+           !__atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED)) {
         sinew_go_native(sim); // an event may have had the plan made anew
         const uint64_t taken = count > 1 && sim->solver.integrator->take_burst ? take_burst(sim, until, count) : 0;
         if (taken == 0) take_step(sim, until);

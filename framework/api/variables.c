@@ -142,7 +142,7 @@ static void read_number(void *context) {
     query *asked = context;
     const sinew_handle_slot *slot = slot_of(asked);
     if (slot->computed) sinew_evaluate_shown(&asked->sim->plan);
-    *asked->numbers = slot->generation ? asked->sim->model.cells[*slot->cells] : slot->constant;
+    *asked->numbers = slot->generation ? asked->sim->model.state.cells[*slot->cells] : slot->constant;
 }
 
 // NULL if reading it takes any work.
@@ -151,7 +151,7 @@ static const double *cell_at_hand(const sinew_sim *sim, sinew_handle handle) {
     const sinew_handle_slot *slot = sim->handles.items[handle.index - 1];
     bool valid = slot->build == sim->builds && slot->generation == handle.generation && slot->generation;
     const bool current = sim->plan.evaluated && (sim->plan.shown || !sim->plan.restraint);
-    return valid && (!slot->computed || current) ? &sim->model.cells[*slot->cells] : NULL;
+    return valid && (!slot->computed || current) ? &sim->model.state.cells[*slot->cells] : NULL;
 }
 
 sinew_status sinew_read(sinew_sim *sim, sinew_handle handle, double *number) {
@@ -171,9 +171,9 @@ static void store(sinew_sim *sim, const sinew_handle_slot *slot, double number) 
     sinew_model *model = &sim->model;
     const sinew_variable *variable = slot->variable;
     sim->replan |= (variable->dormant || (variable->even && slot->count < variable->table->rows)) &&
-                   model->cells[*slot->cells] != number;
-    sim->changed |= variable->settles && model->cells[*slot->cells] != number;
-    for (size_t k = 0; k < slot->count; k++) model->cells[slot->cells[k]] = number;
+                   model->state.cells[*slot->cells] != number;
+    sim->changed |= variable->settles && model->state.cells[*slot->cells] != number;
+    for (size_t k = 0; k < slot->count; k++) model->state.cells[slot->cells[k]] = number;
     sim->changed |= sinew_feed_through_changed(model, variable, *slot->cells);
     sinew_note_write(sim);
 }

@@ -35,7 +35,7 @@ static void run_update(void *context, double *results) {
 static void run_group(void *context, double *results) {
     const element *work = context;
     const sinew_local_function *local = work->local;
-    double *cells = work->graph->plan->model->cells;
+    double *cells = work->graph->plan->model->state.cells;
     for (size_t k = 0; k < local->result_count; k++) {
         work->values[k] = cells[local->targets[k]];
         cells[local->targets[k]] = 0;

@@ -30,7 +30,7 @@ static double value_for(sinew_events *events, const sinew_act *act, const sinew_
         sinew_run_calls(formula->program->items, formula->program->count);
         formula->batch = events->batches;
     }
-    return events->model->cells[wire->targets[target->element] + target->component * wire->stride];
+    return events->model->state.cells[wire->targets[target->element] + target->component * wire->stride];
 }
 
 static void queue_change(sinew_events *events, sinew_change change) {
@@ -79,7 +79,7 @@ static void run_hook(sinew_events *events, const sinew_act *act) {
     for (size_t k = 0; k < frame->written_count; k++) {
         const uint32_t cell = frame->own[k].cell + row;
         const double number = frame->slots[frame->own[k].slot];
-        if (number != model->cells[cell])
+        if (number != model->state.cells[cell])
             queue_change(events, (sinew_change){cell, number, shared->written[k], act, NULL});
     }
 }
@@ -96,7 +96,7 @@ static const sinew_place *place_of(const sinew_change *change) {
 
 static void check_change(sinew_events *events, const sinew_change *change) {
     sinew_model *model = events->model;
-    double time = model->cells[SINEW_TIME_CELL], number = change->number;
+    double time = model->state.cells[SINEW_TIME_CELL], number = change->number;
     if (change->variable->field.role == SINEW_HELD) return;
     const char *objection = sinew_objection_to(change->variable, number);
     if (objection)
@@ -128,15 +128,15 @@ void sinew_note_change(sinew_events *events) {
 static void check_kept(sinew_events *events, const sinew_change *change) {
     sinew_model *model = events->model;
     if (change->variable->field.role != SINEW_STATE || change->variable->field.shape == SINEW_QUAT ||
-        !sinew_is_far(fabs(model->cells[change->cell] - change->number), fabs(change->number)))
+        !sinew_is_far(fabs(model->state.cells[change->cell] - change->number), fabs(change->number)))
         return;
     uint32_t cells[SINEW_WIDEST_SHAPE];
     for (uint32_t left = sinew_constrained_cells(events->plan, change->cell, cells); left > 0; left--)
-        if (!events->change_of[cells[left - 1]] && model->cells[cells[left - 1]] != 0)
+        if (!events->change_of[cells[left - 1]] && model->state.cells[cells[left - 1]] != 0)
             sinew_raise(&model->fault, SINEW_FAILED, place_of(change),
                         "at t = %.15g, %s sets %s alone, but a constraint ties it to the other components; set the "
                         "whole of '%s'",
-                        model->cells[SINEW_TIME_CELL], name_of(model, change->act),
+                        model->state.cells[SINEW_TIME_CELL], name_of(model, change->act),
                         sinew_cell_name(model, change->cell, NULL), change->variable->field.name);
 }
 
@@ -150,7 +150,7 @@ static void make_changes(sinew_events *events) {
     }
     for (; events->changes_made < events->changes.count; events->changes_made++) {
         const sinew_change *change = &changes[events->changes_made];
-        double *cell = &events->model->cells[change->cell];
+        double *cell = &events->model->state.cells[change->cell];
         if (*cell != change->number && affects_run(change->variable)) {
             bool aimed = events->contacts.aimed && change->variable->field.role == SINEW_STATE;
             sinew_note_change(events);
@@ -174,7 +174,7 @@ void sinew_run_due(sinew_events *events) {
             queue_change(events, (sinew_change){target->cell, value_for(events, act, target), target->variable, act,
                                                 target->formula->wire->value});
         }
-        if (act->tally) events->model->cells[act->tally]++;
+        if (act->tally) events->model->state.cells[act->tally]++;
         if (act->hook) run_hook(events, act);
         law_changed |= act->hook && sinew_law_reads_data(act->hook->table);
         events->solver->statistics->events += act->is_event;

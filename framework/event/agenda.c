@@ -77,13 +77,13 @@ sinew_agenda sinew_make_agenda(sinew_model *model, double time) {
 
 // A model that is built again, or resumed, finds the cues of the present instant a second time.
 static void take(sinew_model *model, const sinew_cue *cues, uint32_t index, double time, sinew_cue_list *due) {
-    double latest = model->cells[cues[index].memory];
+    double latest = model->state.cells[cues[index].memory];
     if (isnan(latest) || sinew_earlier(latest, time, model->run.start))
         SINEW_APPEND(&model->build, *due, (sinew_keyed){cues[index].rank, index});
 }
 
 static void remember(sinew_model *model, const sinew_cue *cues, const sinew_cue_list *due, double time) {
-    for (size_t k = 0; k < due->count; k++) model->cells[cues[due->items[k].value].memory] = time;
+    for (size_t k = 0; k < due->count; k++) model->state.cells[cues[due->items[k].value].memory] = time;
 }
 
 void sinew_take_due(sinew_agenda *agenda, double time) {

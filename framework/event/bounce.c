@@ -4,7 +4,7 @@
 // How far past zero a guard may be at the instant that is taken for its crossing.
 static double overshoot_of(const sinew_events *events, sinew_jet jet) {
     const sinew_model *model = events->model;
-    double blur = 4 * SINEW_ROUNDING * (fabs(model->cells[SINEW_TIME_CELL]) + fabs(model->run.start));
+    double blur = 4 * SINEW_ROUNDING * (fabs(model->state.cells[SINEW_TIME_CELL]) + fabs(model->run.start));
     return sinew_noise_of(jet) + fabs(jet.rate) * blur;
 }
 

@@ -8,8 +8,8 @@ void sinew_blame_event(sinew_events *events, sinew_instance instance, const char
     sinew_model *model = events->model;
     const sinew_act *act = sinew_act_of(instance);
     sinew_raise(&model->fault, SINEW_FAILED, &instance.condition->formula->wire->value->place, "%s %s at t = %.9g: %s",
-                sinew_instance_path(&model->scratch, act->array, act->element), deed, model->cells[SINEW_TIME_CELL],
-                problem);
+                sinew_instance_path(&model->scratch, act->array, act->element), deed,
+                model->state.cells[SINEW_TIME_CELL], problem);
 }
 
 void sinew_blame_firing(sinew_events *events, sinew_instance instance, const char *problem) {

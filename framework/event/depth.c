@@ -67,7 +67,8 @@ _Noreturn static void blame_depth(sinew_events *events, sinew_instance instance,
 
 void sinew_note_depth(sinew_events *events, sinew_instance instance) {
     const sinew_condition *condition = instance.condition;
-    if (condition->guards.count != 1 || !sinew_is_inequality(condition, 0) || events->model->stop_requested) return;
+    if (condition->guards.count != 1 || !sinew_is_inequality(condition, 0) || events->model->state.stop_requested)
+        return;
     sinew_find_pushes(&events->contacts);
     const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
     sinew_contact contact;

@@ -28,7 +28,7 @@ static double shown_rate(const sinew_flow *flow, const sinew_pushed *pushed) {
 
 static void note_unpushed(sinew_contacts *contacts) {
     const sinew_flow *flow = &contacts->flow;
-    EACH_PUSHED(contact, pushed) pushed->unpushed = flow->model->cells[flow->rates[pushed->state]];
+    EACH_PUSHED(contact, pushed) pushed->unpushed = flow->model->state.cells[flow->rates[pushed->state]];
 }
 
 _Noreturn static void refuse(sinew_model *model, const sinew_contact *contact) {
@@ -37,7 +37,7 @@ _Noreturn static void refuse(sinew_model *model, const sinew_contact *contact) {
         &model->fault, SINEW_FAILED, sinew_place_of(act->array),
         "at t = %.15g, %s has come to rest, and an acceleration at rest is wired back into what rests or into a "
         "group; use a compliant contact, such as a Ground",
-        model->cells[SINEW_TIME_CELL], sinew_instance_path(&model->scratch, act->array, act->element));
+        model->state.cells[SINEW_TIME_CELL], sinew_instance_path(&model->scratch, act->array, act->element));
 }
 
 static bool differ(double a, double b) {
@@ -63,9 +63,9 @@ void sinew_spread_pushes(sinew_contacts *contacts) {
     sinew_end_ripple(contacts->ripple);
     // The pushes were found without the ripple, so it must not change what they answer to.
     EACH_PUSHED(contact, pushed)
-        if (!whole || differ(model->cells[flow->rates[pushed->state]], shown_rate(flow, pushed)))
+        if (!whole || differ(model->state.cells[flow->rates[pushed->state]], shown_rate(flow, pushed)))
             refuse(model, contact);
-    EACH_PUSHED(contact, pushed) model->cells[flow->rates[pushed->state]] = pushed->unpushed;
+    EACH_PUSHED(contact, pushed) model->state.cells[flow->rates[pushed->state]] = pushed->unpushed;
     EACH_CONTACT(contact)
         if (differ(top_now(contacts, contact), contact->top)) refuse(model, contact);
 }
@@ -75,5 +75,5 @@ void sinew_show_pushes(sinew_restraint *restraint) {
     const sinew_flow *flow = &contacts->flow;
     sinew_find_pushes(contacts);
     (restraint->felt ? sinew_spread_pushes : note_unpushed)(contacts);
-    EACH_PUSHED(contact, pushed) flow->model->cells[flow->rates[pushed->state]] = shown_rate(flow, pushed);
+    EACH_PUSHED(contact, pushed) flow->model->state.cells[flow->rates[pushed->state]] = shown_rate(flow, pushed);
 }

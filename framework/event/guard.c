@@ -53,7 +53,7 @@ void sinew_make_roster(sinew_events *events) {
 
 void sinew_find_margins(sinew_events *events) {
     sinew_roster *roster = &events->roster;
-    const double *cells = events->model->cells;
+    const double *cells = events->model->state.cells;
     const sinew_watched *watched = roster->watched.items;
     size_t count = 0;
     for (size_t left = roster->watched.count; left > 0; left--, watched++)
@@ -76,9 +76,9 @@ void sinew_read_guards(sinew_events *events, double *guards) {
     if (roster->needs_evaluation) sinew_evaluate_felt(events->plan);
     sinew_run_calls(roster->program.items, roster->program.count);
     if (events->triggers->conditions.count == 1)
-        memcpy(guards, &model->cells[*roster->cells], count * sizeof *guards);
+        memcpy(guards, &model->state.cells[*roster->cells], count * sizeof *guards);
     else
-        for (size_t k = 0; k < count; k++) guards[k] = model->cells[roster->cells[k]];
+        for (size_t k = 0; k < count; k++) guards[k] = model->state.cells[roster->cells[k]];
     if (roster->needs_evaluation) sinew_evaluate(events->plan); // jets add the pushes for themselves
     for (size_t k = 0; k < roster->marginal.count; k++) {
         const sinew_instance instance = roster->marginal.items[k];
@@ -100,7 +100,7 @@ sinew_instance sinew_find_undecided(const sinew_events *events) {
     for (size_t k = 0; k < events->roster.watched.count; k++) {
         const sinew_instance instance = events->roster.watched.items[k].instance;
         if (instance.condition->alternative == 0 &&
-            isnan(events->model->cells[sinew_guard_cell(instance, (uint32_t)instance.condition->guards.count)]))
+            isnan(events->model->state.cells[sinew_guard_cell(instance, (uint32_t)instance.condition->guards.count)]))
             return instance;
     }
     return (sinew_instance){0};
@@ -160,7 +160,7 @@ bool sinew_judge(sinew_events *events, sinew_instance instance, const double *gu
 }
 
 void sinew_judge_phases(sinew_events *events, const double *guards, sinew_phase first, sinew_phase last) {
-    const double *cells = events->model->cells;
+    const double *cells = events->model->state.cells;
     const sinew_watched *watched = events->roster.watched.items;
     for (size_t left = events->roster.watched.count; left > 0; left--, watched++) {
         const double phase = cells[watched->phase];

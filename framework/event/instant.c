@@ -54,8 +54,9 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_breakpoints *breakpo
 // Comparisons with `t` may read one way at an instant and another way just after it.
 static void hold_time(sinew_events *events, double time, bool after) {
     double held = after ? sinew_time_after(events->breakpoints, time) : time;
-    if (events->breakpoints && held != events->model->cells[SINEW_HELD_TIME_CELL]) events->plan->evaluated = false;
-    if (time != events->model->cells[SINEW_TIME_CELL]) events->plan->evaluated = false;
+    if (events->breakpoints && held != events->model->state.cells[SINEW_HELD_TIME_CELL])
+        events->plan->evaluated = false;
+    if (time != events->model->state.cells[SINEW_TIME_CELL]) events->plan->evaluated = false;
     sinew_set_plan_time(events->plan, time, held);
 }
 
@@ -122,8 +123,8 @@ static void fire(sinew_events *events, double time) {
     sinew_forgive_rounding(events);
     defer_shared_bounces(events);
     sinew_note_approaches(events);
-    if (events->model->cells[SINEW_TIME_CELL] != time) sinew_evaluate(events->plan); // just past a switch
-    events->model->cells[SINEW_TIME_CELL] = time;
+    if (events->model->state.cells[SINEW_TIME_CELL] != time) sinew_evaluate(events->plan); // just past a switch
+    events->model->state.cells[SINEW_TIME_CELL] = time;
     for (size_t k = 0; k < events->firings.count; k++) {
         sinew_instance instance = events->firings.items[k].instance;
         sinew_make_due(events, sinew_act_of(instance), instance.condition->field);

@@ -217,7 +217,7 @@ static void meet(sinew_flow *flow, uint32_t cell) {
 }
 
 static sinew_jet jet_of_state(sinew_flow *flow, uint32_t cell, int order) {
-    const double *cells = flow->model->cells;
+    const double *cells = flow->model->state.cells;
     sinew_jet jet = {.value = cells[cell], .rate = flow->pushes[cell], .size = fabs(cells[cell]), .moves = true};
     if (flow->frozen) return jet;
     jet.rate += cells[flow->rates[cell]];
@@ -227,7 +227,7 @@ static sinew_jet jet_of_state(sinew_flow *flow, uint32_t cell, int order) {
 
 static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     const sinew_model *model = flow->model;
-    const double value = model->cells[cell];
+    const double value = model->state.cells[cell];
     if (cell == SINEW_TIME_CELL || sinew_is_state(model, cell)) meet(flow, cell);
     if (cell == SINEW_TIME_CELL) return (sinew_jet){value, !flow->frozen, 0, fabs(value), true};
     flow->bent |= cell == SINEW_HELD_TIME_CELL || (cell >= model->states_end && cell < model->sums_end);

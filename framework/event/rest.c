@@ -10,7 +10,7 @@ enum { MOST_SWEEPS = 10000 };
 
 static inline sinew_jet jet_of(sinew_contacts *contacts, const sinew_contact *contact, int order) {
     if (contact->term_count == 0) return sinew_guard_jet(contacts, contact->instance, contact->guard, order);
-    const double *cells = contacts->flow.model->cells;
+    const double *cells = contacts->flow.model->state.cells;
     sinew_jet jet = {.value = cells[contact->cell], .size = contact->size};
     for (const sinew_linear_term *term = contact->terms; term < contact->terms + contact->term_count; term++) {
         double rate = cells[term->rate] + contacts->flow.pushes[term->state];
@@ -127,7 +127,7 @@ static void survey(sinew_contacts *contacts) {
 }
 
 static void balance_plainly(sinew_contacts *contacts) {
-    const double *cells = contacts->flow.model->cells;
+    const double *cells = contacts->flow.model->state.cells;
     const sinew_plain_contact *plain = contacts->plain.items;
     sinew_contact *contact = contacts->list.items;
     double *pushes = contacts->flow.pushes;
@@ -168,7 +168,7 @@ void sinew_find_pushes(sinew_contacts *contacts) {
 static void push_rates(sinew_restraint *restraint) {
     sinew_contacts *contacts = (sinew_contacts *)restraint;
     const sinew_flow *flow = &contacts->flow;
-    double *cells = flow->model->cells;
+    double *cells = flow->model->state.cells;
     sinew_find_pushes(contacts);
     if (restraint->felt) sinew_spread_pushes(contacts);
     for (size_t k = 0; k < contacts->plain.count; k++) {
@@ -193,12 +193,12 @@ static void restore_rates(sinew_restraint *restraint) {
     const sinew_flow *flow = &contacts->flow;
     for (size_t k = 0; k < contacts->plain.count; k++)
         if (contacts->plain.items[k].rate >= flow->model->sums_end)
-            flow->model->cells[contacts->plain.items[k].rate] = contacts->plain.items[k].unpushed;
+            flow->model->state.cells[contacts->plain.items[k].rate] = contacts->plain.items[k].unpushed;
     for (size_t k = 0; contacts->plain.count == 0 && k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
         for (size_t j = 0; j < contact->count; j++)
             if (flow->rates[contact->pushed[j].state] >= flow->model->sums_end)
-                flow->model->cells[flow->rates[contact->pushed[j].state]] = contact->pushed[j].unpushed;
+                flow->model->state.cells[flow->rates[contact->pushed[j].state]] = contact->pushed[j].unpushed;
     }
 }
 
@@ -217,7 +217,7 @@ static void project(sinew_contacts *contacts, bool placing) {
     for (const sinew_contact *contact = list; contact < end; contact++)
         for (size_t k = 0; k < contact->count; k++) {
             uint32_t moved = placing ? contacts->positions[contact->pushed[k].state] : contact->pushed[k].state;
-            if (moved) plan->model->cells[moved] += contacts->flow.pushes[contact->pushed[k].state];
+            if (moved) plan->model->state.cells[moved] += contacts->flow.pushes[contact->pushed[k].state];
             contacts->flow.pushes[contact->pushed[k].state] = 0;
         }
     plan->evaluated = false;
@@ -276,7 +276,7 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
 double sinew_speed_scale(const sinew_contacts *contacts, const sinew_contact *contact) {
     double scale = 0;
     for (size_t k = 0; k < contact->count; k++)
-        scale += fabs(contact->pushed[k].gradient * contacts->flow.model->cells[contact->pushed[k].state]);
+        scale += fabs(contact->pushed[k].gradient * contacts->flow.model->state.cells[contact->pushed[k].state]);
     return scale;
 }
 
@@ -284,7 +284,7 @@ double sinew_speed_scale(const sinew_contacts *contacts, const sinew_contact *co
 static double negligible_time(const sinew_contacts *contacts) {
     const sinew_model *model = contacts->flow.model;
     const sinew_solver *solver = contacts->solver;
-    return 64 * SINEW_ROUNDING * (fabs(model->cells[SINEW_TIME_CELL]) + fabs(model->run.start)) +
+    return 64 * SINEW_ROUNDING * (fabs(model->state.cells[SINEW_TIME_CELL]) + fabs(model->run.start)) +
            solver->rtol * (solver->integrator->controlled
                                ? SINEW_NEGLIGIBLE_SHARE * fmin(model->run.end - model->run.start, 1)
                                : solver->longest_step);
@@ -333,7 +333,7 @@ static void share_margin(sinew_contacts *contacts, const sinew_contact *contact,
     const sinew_model *model = contacts->flow.model;
     for (uint32_t guard = 0; guard < other.condition->guards.count; guard++) {
         if (other.condition->guards.items[guard] > SINEW_NOT_BELOW ||
-            !(fabs(model->cells[sinew_guard_cell(other, guard)]) <= margin))
+            !(fabs(model->state.cells[sinew_guard_cell(other, guard)]) <= margin))
             continue;
         sinew_jet jet = sinew_guard_jet(contacts, other, guard, 1);
         if (!jet.moves || (contact->order == 2 && !(fabs(jet.rate) <= drift_limit(contacts, contact, jet)))) continue;
@@ -345,7 +345,7 @@ static void share_margin(sinew_contacts *contacts, const sinew_contact *contact,
 
 static void share_margins(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
     const sinew_model *model = contacts->flow.model;
-    const double margin = model->cells[contact->margin] + gap_limit(contacts, contact, jet);
+    const double margin = model->state.cells[contact->margin] + gap_limit(contacts, contact, jet);
     const sinew_condition *own = contact->instance.condition, *first = own - own->alternative;
     for (sinew_instance other = {first, contact->instance.element}; other.condition < first + own->alternative_count;
          other.condition++)
@@ -354,7 +354,7 @@ static void share_margins(sinew_contacts *contacts, const sinew_contact *contact
 }
 
 static void set_margin(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
-    double *margin = &contacts->flow.model->cells[contact->margin]; // it must not fade with the load
+    double *margin = &contacts->flow.model->state.cells[contact->margin]; // it must not fade with the load
     *margin = fmax(*margin, 2 * fabs(jet.value) + sinew_noise_of(jet) + gap_of(contacts, contact, jet));
     if (contact->instance.condition->alternative_count > 1) share_margins(contacts, contact, jet);
 }
@@ -376,7 +376,7 @@ static double allowed_speed(const sinew_contacts *contacts, const sinew_contact 
 
 static inline bool is_in_place(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet,
                                double span) {
-    double margin = contacts->flow.model->cells[contact->margin];
+    double margin = contacts->flow.model->state.cells[contact->margin];
     if (fabs(jet.value) <= margin) return true;
     if (span > 0) margin += gap_limit(contacts, contact, jet);
     return fabs(jet.value) <= margin + allowed_speed(contacts, contact, jet, span) * (contact->order == 1 ? 1 : span);
@@ -399,7 +399,7 @@ void sinew_drop_released(sinew_contacts *contacts) {
         // The load is gone by now, but the margin remembers it.
         const double remembered = contacts->solver->integrator->controlled
                                       ? 0
-                                      : model->cells[contact->margin] / contacts->solver->longest_step;
+                                      : model->state.cells[contact->margin] / contacts->solver->longest_step;
         *sinew_memory_of(model, contact->instance, SINEW_RATE_MARGIN) =
             drift_limit(contacts, contact, jet) / 2 + remembered;
     }

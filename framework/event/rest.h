@@ -128,7 +128,7 @@ static inline uint32_t sinew_memory_cell(sinew_instance instance, sinew_memory_s
 }
 
 static inline double *sinew_memory_of(const sinew_model *model, sinew_instance instance, sinew_memory_slot slot) {
-    return &model->cells[sinew_memory_cell(instance, slot)];
+    return &model->state.cells[sinew_memory_cell(instance, slot)];
 }
 
 static inline size_t sinew_guard_index(sinew_instance instance, size_t guard) {

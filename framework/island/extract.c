@@ -448,7 +448,7 @@ static void add_curves(sinew_model *island, sinew_island_map *map) {
     for (sinew_island_input *input = map->inputs.items; input < map->inputs.items + map->inputs.count; input++) {
         if (!input->curve) continue;
         input->curve = first + next;
-        island->cells[input->curve + SINEW_COEFFICIENTS * count] = island->cells[input->cell];
+        island->state.cells[input->curve + SINEW_COEFFICIENTS * count] = island->state.cells[input->cell];
         targets[next++] = input->cell;
     }
     const sinew_binder binder = {.model = island,
@@ -507,8 +507,8 @@ sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_
     gather_vertices(job, &job->partition->islands.items[index].rows);
     add_nodes(job, add_tables(job, &map));
     for (size_t own = 0; own < job->origins.count; own++)
-        if (sinew_bits_of(whole->cells[job->origins.items[own]])) // a column of zeros takes no memory
-            island->cells[own] = whole->cells[job->origins.items[own]];
+        if (sinew_bits_of(whole->state.cells[job->origins.items[own]])) // a column of zeros takes no memory
+            island->state.cells[own] = whole->state.cells[job->origins.items[own]];
     sinew_extract_triggers(job);
     sort_loose_cells(job, &map);
     if (island->border.count > 0) add_curves(island, &map);

@@ -13,8 +13,8 @@ static bool load_constants(const sinew_work *work, const sinew_table *table, uin
         for (uint32_t k = 0; role != SINEW_SUM && role != SINEW_OUTPUT && k < variable->width; k++) {
             const uint32_t cell = sinew_cell_of(variable, k, row);
             if (model->origins[cell] == SINEW_WIRED || sinew_is_held(work, variable, cell)) return false;
-            if (variable->is_derivative && model->cells[cell] != 0) return false;
-            slots[variable->field.slot + k] = model->cells[cell];
+            if (variable->is_derivative && model->state.cells[cell] != 0) return false;
+            slots[variable->field.slot + k] = model->state.cells[cell];
             known[variable->field.slot + k] = true;
         }
     }

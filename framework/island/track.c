@@ -34,7 +34,7 @@ static double *entry_at(const sinew_track *track, size_t index) {
 
 void sinew_begin_track(sinew_track *track) {
     track->latest = SINEW_NEW(&track->model->build, double, width_of(track));
-    for (size_t k = 0; k < width_of(track); k++) track->latest[k] = track->model->cells[cell_of(track, k)];
+    for (size_t k = 0; k < width_of(track); k++) track->latest[k] = track->model->state.cells[cell_of(track, k)];
 }
 
 static double *add_entry(sinew_track *track, double from, double to) {
@@ -62,7 +62,7 @@ void sinew_record_step(sinew_track *track, sinew_solver *solver, double end) {
         distinct &= sample == 0 || at[sample] > at[sample - 1];
         solver->integrator->interpolate(solver, time);
         for (size_t k = 0; k < width_of(track); k++)
-            entry[HEAD + k * COLUMN + sample] = track->latest[k] = track->model->cells[cell_of(track, k)];
+            entry[HEAD + k * COLUMN + sample] = track->latest[k] = track->model->state.cells[cell_of(track, k)];
     }
     solver->plan->evaluated = false;
     for (size_t k = 0; k < width_of(track); k++) {
@@ -78,7 +78,7 @@ void sinew_record_step(sinew_track *track, sinew_solver *solver, double end) {
 }
 
 void sinew_record_instant(sinew_track *track, double time) {
-    const double *cells = track->model->cells;
+    const double *cells = track->model->state.cells;
     double *last = track->entries.count > 0 ? entry_at(track, entry_count(track) - 1) : NULL;
     if (last && last[TO] > time) last[TO] = time;
     bool jumps = false;
@@ -102,8 +102,8 @@ static void load(sinew_feed *feed, sinew_model *island) {
     const double *entry = entry_at(feed->track, feed->next);
     for (const sinew_tap_of_feed *tap = feed->taps.items; tap < feed->taps.items + feed->taps.count; tap++) {
         const double *terms = entry + HEAD + (size_t)tap->column * COLUMN;
-        double *curve = island->cells + tap->input->curve;
-        island->cells[tap->input->cell] = *terms;
+        double *curve = island->state.cells + tap->input->curve;
+        island->state.cells[tap->input->cell] = *terms;
         if (!tap->input->curve) continue;
         curve[SINEW_FROM * stride] = entry[FROM], curve[SINEW_RATE * stride] = entry[RATE];
         curve[SINEW_ERROR * stride] = terms[TERMS];

@@ -37,6 +37,7 @@ static void drop_build(sinew_model *model) {
     }
     SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) type->table = NULL;
     sinew_free_cells(model);
+    model->state.unbroken.known = false;
     sinew_clear(&model->build);
     memset(&model->dimensions, 0, sizeof *model - offsetof(sinew_model, dimensions));
 }

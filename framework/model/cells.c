@@ -57,17 +57,18 @@ static void grow(sinew_model *model, size_t count) {
         sinew_refuse(&model->fault, &model->spec->origin, "the model is too large: it has over %u numbers", UINT32_MAX);
     if (count <= model->cell_capacity) return;
     size_t capacity = count + count / 4 + 4096, bytes = capacity * sizeof(double);
-    void *cells = model->cells ? mremap(model->cells, model->cell_capacity * sizeof(double), bytes, MREMAP_MAYMOVE)
-                               : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *cells = model->state.cells
+                      ? mremap(model->state.cells, model->cell_capacity * sizeof(double), bytes, MREMAP_MAYMOVE)
+                      : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (cells == MAP_FAILED) sinew_out_of_memory(&model->fault);
     sinew_prefer_huge_pages(cells, bytes);
-    model->cells = cells;
+    model->state.cells = cells;
     model->cell_capacity = capacity;
 }
 
 void sinew_free_cells(sinew_model *model) {
-    if (model->cells) munmap(model->cells, model->cell_capacity * sizeof(double));
-    model->cells = NULL;
+    if (model->state.cells) munmap(model->state.cells, model->cell_capacity * sizeof(double));
+    model->state.cells = NULL;
     model->cell_count = model->cell_capacity = 0;
 }
 

@@ -306,8 +306,21 @@ typedef struct sinew_border {
     SINEW_LIST_OF(uint32_t) followed; // its own cells that others follow
 } sinew_border;
 
+// What a step changes, beside the modules' private data and the solver's memory.
+typedef struct sinew_state {
+    double *cells; // the time, the states and every other number
+    bool stop_requested;
+    // Nothing switches with the time in here. It stops short of the switches on either side by more than rounding.
+    struct {
+        bool known;
+        double from, to;
+    } unbroken;
+} sinew_state;
+
+// The graph of a spec, or of an island of it, and its state.
 struct sinew_model {
     sinew_spec *spec;
+    sinew_state state;
     sinew_model *whole; // that this is an island of, or NULL
     sinew_fault fault;
     sinew_arena arena;   // lives as long as the model, and holds the spec's records
@@ -315,8 +328,7 @@ struct sinew_model {
     sinew_arena carried; // saved values, until a build succeeds
     sinew_arena scratch;
 
-    bool running; // values now come from the run, and no longer from the declarations
-    bool stop_requested;
+    bool running;                  // values now come from the run, and no longer from the declarations
     bool closing;                  // for SINEW_OBSERVE
     struct sinew_archive *archive; // for SINEW_ARCHIVE
     uint32_t cases;                // of a study: unless 0, the root has this many elements, a multiple of SINEW_LANES
@@ -338,7 +350,6 @@ struct sinew_model {
     sinew_name *reductions;      // the wide ones, by a hash, for other values to share
     sinew_name *inputs_seen;     // the shared inputs, by the files' names
     uint32_t tile_count;
-    double *cells;
     size_t cell_count, cell_capacity;
     uint32_t states_end, sums_end, variables_end; // states come first, then sums, then the other variables
     uint8_t *origins;                             // a sinew_origin for each cell of a variable
@@ -349,11 +360,6 @@ struct sinew_model {
     sinew_nodes nodes;
     SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
     SINEW_LIST_OF(struct sinew_following *) followings;
-    // Nothing switches with the time in here. It stops short of the switches on either side by more than rounding.
-    struct {
-        bool known;
-        double from, to;
-    } unbroken;
     struct sinew_writers *writers;   // for binding, made when first needed
     struct sinew_triggers *triggers; // or NULL
     uint8_t *tick_writes;            // a sinew_tick_write for each cell of a variable, or NULL
@@ -427,7 +433,7 @@ static inline bool sinew_stays_constant(const sinew_variable *variable) {
 }
 
 static inline bool sinew_is_cell(const sinew_model *model, const double *address) {
-    return (uintptr_t)address - (uintptr_t)model->cells < model->cell_count * sizeof(double);
+    return (uintptr_t)address - (uintptr_t)model->state.cells < model->cell_count * sizeof(double);
 }
 
 static inline bool sinew_has_update(const sinew_type *type) {

@@ -11,7 +11,7 @@ static uint32_t read_column(void *context, const sinew_field *field, uint32_t sl
     sinew_loop *loop = context;
     const bool once = !field || (loop->even && sinew_is_shared_if_even(field));
     const sinew_variable *variable = field && once ? sinew_names_find(loop->table->variable_names, field->name) : NULL;
-    double *home = variable ? &loop->script.model->cells[sinew_cell_of(variable, slot - field->slot, 0)] : NULL;
+    double *home = variable ? &loop->script.model->state.cells[sinew_cell_of(variable, slot - field->slot, 0)] : NULL;
     uint32_t number = 0;
     if (variable && variable->alike && sinew_fold_constant(&loop->script, &home, 1, &number)) return number;
     sinew_leaf leaf = {.kind = once ? SINEW_OF_ALL_ROWS : SINEW_IN_COLUMN, .index = slot};
@@ -218,7 +218,7 @@ static uint32_t first_row_of(const sinew_model *model, const sinew_table *table,
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
         const double *column = batch->columns[variable->field.slot];
         if (takes_part_in_stage(variable) && !sinew_is_cell(model, column)) return UINT32_MAX;
-        if (variable->field.role == SINEW_STATE) row = (uint32_t)(column - model->cells) - variable->cell;
+        if (variable->field.role == SINEW_STATE) row = (uint32_t)(column - model->state.cells) - variable->cell;
     }
     return row;
 }

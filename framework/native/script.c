@@ -115,8 +115,8 @@ static memory *recall(sinew_script *script, const double *home) {
     memory *place = place_in(script->memory, script->memory_size, home);
     if (place->home) return place;
     const sinew_model *model = script->model;
-    const bool is_sum =
-        sinew_is_cell(model, home) && home >= model->cells + model->states_end && home < model->cells + model->sums_end;
+    const bool is_sum = sinew_is_cell(model, home) && home >= model->state.cells + model->states_end &&
+                        home < model->state.cells + model->sums_end;
     *place = (memory){.home = home, .written = is_sum && script->of_rates, .value = {SINEW_GRAPH_ZERO, 0}};
     script->remembered++;
     return place;
@@ -136,7 +136,7 @@ static sinew_dock dock_at(sinew_script *script, double *const *homes, size_t cou
 // In a sweep every case must agree.
 static bool is_foldable(const sinew_model *model, const double *home) {
     if (!sinew_is_cell(model, home) || !(fabs(*home) == 1 || sinew_bits_of(*home) == 0)) return false;
-    const uint32_t cell = (uint32_t)(home - model->cells);
+    const uint32_t cell = (uint32_t)(home - model->state.cells);
     if (cell < model->sums_end || cell >= model->variables_end) return cell == SINEW_ZERO_CELL;
     const sinew_variable *variable = sinew_variable_at(model, cell);
     if (!sinew_stays_constant(variable) || !model->cases) return sinew_stays_constant(variable);
@@ -163,7 +163,7 @@ sinew_premises sinew_keep_premises(sinew_arena *arena, const sinew_script *scrip
 }
 
 static uint32_t load(sinew_script *script, double *const *homes, size_t count) {
-    const double *cells = script->model->cells;
+    const double *cells = script->model->state.cells;
     const bool held = *homes == &cells[SINEW_HELD_TIME_CELL];
     const uint32_t latest = recall(script, *homes)->load;
     const sinew_dock *known = latest ? &script->loads.items[latest - 1] : NULL;
@@ -231,7 +231,7 @@ uint32_t sinew_fetch(sinew_script *script, double *const *homes, size_t count) {
     for (size_t k = 0; k < count; k++) {
         const memory *known = recall(script, homes[k]);
         pending[k] = known->first;
-        written |= known->written || (count > 1 && homes[k] < script->model->cells + SINEW_FIRST_STATE &&
+        written |= known->written || (count > 1 && homes[k] < script->model->state.cells + SINEW_FIRST_STATE &&
                                       sinew_is_cell(script->model, homes[k])); // the time is never in a vector
     }
     for (size_t k = 0; written && k < count; k++) {

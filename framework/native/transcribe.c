@@ -150,7 +150,7 @@ static bool has_room(const scribe *work) {
 
 static void run_wire(const sinew_node *wire, const pack *some) {
     sinew_script *script = some->script;
-    double *cells = script->model->cells, *homes[SINEW_LANES];
+    double *cells = script->model->state.cells, *homes[SINEW_LANES];
     uint32_t *nodes = SINEW_NEW(script->graph.arena, uint32_t, wire->terms.count);
     for (size_t k = 0; k < wire->terms.count; k++) {
         sinew_term *term = wire->terms.items[k];
@@ -224,8 +224,8 @@ static bool visit_states(const scribe *work, sinew_table *table, size_t *visited
             sinew_script *script = some->script;
             double *homes[SINEW_LANES];
             for (size_t lane = 0; lane < some->count; lane++)
-                homes[lane] = &work->model->cells[sinew_cell_of(at_end ? state->derivative : state,
-                                                                (uint32_t)(k / all.count), some->elements[lane])];
+                homes[lane] = &work->model->state.cells[sinew_cell_of(at_end ? state->derivative : state,
+                                                                      (uint32_t)(k / all.count), some->elements[lane])];
             const uint32_t rate = at_end ? sinew_fetch(script, homes, some->count) : 0;
             if (script->stepping && !at_end) sinew_declare_state(script, homes, some->count);
             if (script->stepping && at_end) script->states.items[visited[script - work->rates.scripts]++].since = rate;

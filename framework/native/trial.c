@@ -12,8 +12,8 @@ static void disturb_states(sinew_model *model) {
         SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
             for (uint32_t at = 0; state->field.role == SINEW_STATE && at < state->width * state->table->rows; at++) {
                 const uint32_t cell = sinew_cell_of(state, at / state->table->rows, at % state->table->rows);
-                const double share = 1e-6 * sinew_uniform_from(sinew_mix(0, cell)), number = model->cells[cell];
-                model->cells[cell] = number == 0 ? share : number * (1 + share);
+                const double share = 1e-6 * sinew_uniform_from(sinew_mix(0, cell)), number = model->state.cells[cell];
+                model->state.cells[cell] = number == 0 ? share : number * (1 + share);
             }
 }
 
@@ -24,7 +24,7 @@ static uint64_t hash_of_variables(const sinew_model *model, bool states_only) {
         SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
             const bool is_state = variable->field.role == SINEW_STATE;
             for (uint32_t j = 0; (states_only ? is_state : sinew_is_computed(variable)) && j < variable->width; j++) {
-                const double *column = &model->cells[sinew_cell_of(variable, j, 0)];
+                const double *column = &model->state.cells[sinew_cell_of(variable, j, 0)];
                 for (size_t row = 0; row < variable->table->rows; row++) {
                     if (is_state && !isfinite(column[row])) return 0;
                     hash = sinew_mix(hash, isnan(column[row]) ? 1 : sinew_bits_of(column[row]));
@@ -42,13 +42,13 @@ static bool take_step(sinew_plan *plan, sinew_stepper *stepper) {
     const uint32_t count = plan->fused_stages ? plan->fused_stages : 1;
     const double length = model->run.dt > 0 ? model->run.dt : 1e-3;
     sinew_burst burst = {.steps = 1,
-                         .first_held_time = model->cells[SINEW_HELD_TIME_CELL],
-                         .states = model->cells + SINEW_FIRST_STATE,
+                         .first_held_time = model->state.cells[SINEW_HELD_TIME_CELL],
+                         .states = model->state.cells + SINEW_FIRST_STATE,
                          .before = before};
     sinew_stage stages[SINEW_MOST_CHAINED];
     sinew_sink *sinks[SINEW_MOST_CHAINED];
     for (uint32_t k = 0; k < count; k++) {
-        burst.first_times[k] = model->cells[SINEW_TIME_CELL];
+        burst.first_times[k] = model->state.cells[SINEW_TIME_CELL];
         burst.weights[k] = length / (count + k), burst.advances[k] = length / (2 + k);
         const sinew_advance advance = {burst.states,      before, change,        burst.weights[k],
                                        burst.advances[k], k == 0, k + 1 == count};
@@ -69,7 +69,7 @@ uint64_t sinew_try_plan(sinew_plan *plan, sinew_stepper *stepper) {
     const sinew_plan was = *plan;
     const sinew_arena mark = model->scratch;
     const size_t count = model->states_end - SINEW_FIRST_STATE;
-    double *states = model->cells + SINEW_FIRST_STATE;
+    double *states = model->state.cells + SINEW_FIRST_STATE;
     const double *kept = sinew_duplicate(&model->scratch, states, count, sizeof *states);
     plan->restraint = NULL, plan->amendment = NULL, plan->evaluated = false;
     disturb_states(model);

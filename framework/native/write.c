@@ -240,7 +240,7 @@ static sinew_docks find_kept(const sinew_script *rates) {
     sinew_docks kept = {0};
     for (size_t k = 0; !rates->model->cases && k < rates->stores.count; k++) {
         const sinew_dock *store = &rates->stores.items[k];
-        const uint32_t cell = (uint32_t)(rates->homes.items[store->first] - rates->model->cells);
+        const uint32_t cell = (uint32_t)(rates->homes.items[store->first] - rates->model->state.cells);
         const sinew_variable *variable = sinew_variable_at(rates->model, cell);
         if (variable && variable->wired && variable->field.bound != SINEW_ANY)
             SINEW_APPEND(rates->graph.arena, kept, *store);

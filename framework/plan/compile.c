@@ -97,7 +97,7 @@ static bool is_alike(const sinew_model *model, const sinew_variable *variable) {
     const sinew_table *table = variable->table;
     if (!sinew_stays_constant(variable) || table->rows <= SINEW_LANES || !sinew_has_update(table->type)) return false;
     for (uint32_t component = 0; component < variable->width; component++) {
-        const double *column = &model->cells[sinew_cell_of(variable, component, 0)];
+        const double *column = &model->state.cells[sinew_cell_of(variable, component, 0)];
         if (memcmp(column, column + 1, (table->rows - 1) * sizeof *column) != 0) return false;
     }
     return true;
@@ -105,7 +105,7 @@ static bool is_alike(const sinew_model *model, const sinew_variable *variable) {
 
 static bool stays_zero(const sinew_model *model, const sinew_variable *variable) {
     if (!sinew_stays_constant(variable)) return false;
-    const double *cells = &model->cells[variable->cell];
+    const double *cells = &model->state.cells[variable->cell];
     for (size_t k = 0; k < (size_t)variable->width * variable->table->stride; k++)
         if (sinew_bits_of(cells[k]) != 0) return false;
     return true;

@@ -38,7 +38,7 @@ _Noreturn static void blame(sinew_model *model, const sinew_variable *state, uin
     const sinew_array *array = model->arrays.items[ref.array];
     const bool running = occasion != SINEW_AT_START;
     sinew_raise(&model->fault, running ? SINEW_FAILED : SINEW_INVALID, sinew_place_of(array), "%s%s %s",
-                running ? sinew_print(&model->scratch, "at t = %.15g, ", model->cells[SINEW_TIME_CELL]) : "",
+                running ? sinew_print(&model->scratch, "at t = %.15g, ", model->state.cells[SINEW_TIME_CELL]) : "",
                 sinew_variable_path(&model->scratch, array, ref.element, state->field.name), problem);
 }
 
@@ -46,7 +46,7 @@ _Noreturn static void blame(sinew_model *model, const sinew_variable *state, uin
 
 static void normalise(sinew_model *model, const sinew_variable *state, sinew_occasion occasion) {
     const size_t stride = state->table->stride, rows = state->table->rows;
-    double *w = &model->cells[state->cell], *x = w + stride, *y = x + stride, *z = y + stride;
+    double *w = &model->state.cells[state->cell], *x = w + stride, *y = x + stride, *z = y + stride;
     int64_t lost = 0;
     SINEW_EACH_LANE
     for (size_t k = 0; k < rows; k++) {
@@ -92,16 +92,17 @@ static const char *complaint(const sinew_frame *frame, const sinew_use *use, uin
     const char *cause = "its type";
     SINEW_EACH_NAMED(sinew_variable, input, table->variable_names)
         if (input->enables) cause = sinew_print(&model->scratch, "its '%s'", input->field.name);
-    return sinew_print(&model->scratch, "is %s, but the nearest that %s allows is %s%s",
-                       spell(model, &model->cells[sinew_cell_of(use->variable, 0, row)], table->stride, use->width),
-                       cause, spell(model, &frame->slots[use->slot], 1, use->width),
-                       occasion == SINEW_AFTER_STEP ? "; a wire cannot steer it, but an Event can" : "");
+    return sinew_print(
+        &model->scratch, "is %s, but the nearest that %s allows is %s%s",
+        spell(model, &model->state.cells[sinew_cell_of(use->variable, 0, row)], table->stride, use->width), cause,
+        spell(model, &frame->slots[use->slot], 1, use->width),
+        occasion == SINEW_AFTER_STEP ? "; a wire cannot steer it, but an Event can" : "");
 }
 
 static bool move_state(const sinew_frame *frame, const sinew_use *use, uint32_t row, sinew_occasion occasion) {
     const size_t stride = frame->node->table->stride;
     const double *allowed = &frame->slots[use->slot];
-    double *state = &frame->model->cells[sinew_cell_of(use->variable, 0, row)], size = 0, move = 0;
+    double *state = &frame->model->state.cells[sinew_cell_of(use->variable, 0, row)], size = 0, move = 0;
     for (uint32_t k = 0; k < use->width; k++) {
         size = larger(size, fabs(state[k * stride]));
         move = larger(move, fabs(allowed[k] - state[k * stride]));

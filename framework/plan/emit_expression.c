@@ -39,7 +39,7 @@ static void add_instruction(sinew_arena *arena, scalar_call *call, sinew_instruc
 
 static void emit_element(sinew_emitter *emitter, scalar_call *call, const sinew_node *node, uint32_t element,
                          const double **values) {
-    double *cells = emitter->model->cells, *target = cells + node->targets[element];
+    double *cells = emitter->model->state.cells, *target = cells + node->targets[element];
     for (size_t k = 0; k < node->terms.count; k++) {
         const sinew_term *term = node->terms.items[k];
         if (term->kind == SINEW_NUMBER) values[k] = sinew_duplicate(emitter->arena, &term->number, 1, sizeof(double));
@@ -182,7 +182,7 @@ static const double *constant_column(const chunk *work, sinew_term *term) {
 
 static const double *values_of(chunk *work, sinew_term *term) {
     column *held = &work->columns[term->position - 1];
-    double *cells = work->emitter->model->cells;
+    double *cells = work->emitter->model->state.cells;
     if (held->values) return held->values;
     if (sinew_is_constant(term)) return held->values = constant_column(work, term);
     if (!term->uniform && is_run(work, term->cells)) return held->values = &cells[term->cells[work->elements[0]]];
@@ -208,7 +208,7 @@ static void emit_operation(chunk *work, const sinew_term *term, bool targets_run
         term->uniform ? SINEW_NEW(work->emitter->arena, double, 1)
         : component < 0
             ? borrow(work, own)
-            : &work->emitter->model->cells[node->targets[work->elements[0]] + (size_t)component * node->stride];
+            : &work->emitter->model->state.cells[node->targets[work->elements[0]] + (size_t)component * node->stride];
     add_step(work, (column_step){sinew_operations[term->opcode].columns[work->emitter->isa],
                                  term->uniform ? 1 : work->count, out, operands[0], operands[1], operands[2]});
     *(term->uniform ? &own->single : &own->values) = out;
@@ -222,7 +222,7 @@ static void emit_operation(chunk *work, const sinew_term *term, bool targets_run
 }
 
 static sinew_call emit_columns(sinew_emitter *emitter, const sinew_node *node, const uint32_t *elements, size_t count) {
-    double *cells = emitter->model->cells;
+    double *cells = emitter->model->state.cells;
     chunk work = {.emitter = emitter,
                   .node = node,
                   .elements = elements,
@@ -303,7 +303,7 @@ sinew_call sinew_emit_expression(sinew_emitter *emitter, const sinew_node *node,
                                  size_t count) {
     if (node->pairs) return sinew_emit_pairs(emitter, node, elements, count);
     if (node->kind == SINEW_REDUCE_NODE) {
-        reduction work = {node, emitter->model->cells,
+        reduction work = {node, emitter->model->state.cells,
                           sinew_duplicate(emitter->arena, elements, count, sizeof *elements), count};
         return (sinew_call){run_reduction, sinew_duplicate(emitter->arena, &work, 1, sizeof work)};
     }

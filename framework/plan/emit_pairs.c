@@ -86,7 +86,7 @@ sinew_call sinew_emit_pairs(sinew_emitter *emitter, const sinew_node *node, cons
     const pair_sums work = {.node = node,
                             .elements = sinew_duplicate(emitter->arena, elements, count, sizeof *elements),
                             .count = count,
-                            .cells = emitter->model->cells,
+                            .cells = emitter->model->state.cells,
                             .chunks = sinew_workspace(emitter, nodes * SINEW_WIRE_CHUNK + 4 * (size_t)node->width),
                             .values = SINEW_NEW(emitter->arena, const double *, nodes),
                             .time = sinew_address_to_read(emitter, SINEW_TIME_CELL),

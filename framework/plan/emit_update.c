@@ -52,7 +52,7 @@ void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew
                 columns[k * type->slot_count + use->slot + component] =
                     is_dropped(use, variable)    ? sinew_workspace(emitter, 1)
                     : is_poisoned(use, variable) ? poison(model)
-                                                 : &model->cells[sinew_cell_of(variable, component, row)];
+                                                 : &model->state.cells[sinew_cell_of(variable, component, row)];
         }
     sinew_batch *batch = SINEW_NEW(emitter->arena, sinew_batch, 1);
     *batch = (sinew_batch){columns, NULL, count, sinew_address_to_read(emitter, SINEW_TIME_CELL), node->table->bare};
@@ -81,7 +81,7 @@ static void point_own(wiring *work, const sinew_use *use) {
         work->columns[use->slot + component] = use->kind == SINEW_DISCARDED ? work->discarded
                                                : is_poisoned(use, use->variable)
                                                    ? poison(model)
-                                                   : &model->cells[sinew_cell_of(use->variable, component, row)];
+                                                   : &model->state.cells[sinew_cell_of(use->variable, component, row)];
 }
 
 // Poison and zeros are short columns, which only small offsets may index.
@@ -144,7 +144,7 @@ static void point_link(wiring *work, size_t index, bool gathered) {
         sinew_traffic *traffic = use->kind != SINEW_ADDS ? &reads : opposes ? &reactions : &adds;
         for (uint32_t component = 0; component < use->width; component++) {
             double **slot = &work->columns[use->slot + component],
-                   *column = &model->cells[sinew_cell_of(variable, component, 0)],
+                   *column = &model->state.cells[sinew_cell_of(variable, component, 0)],
                    *buffer = work->buffers + (size_t)((opposes ? opposes : use->slot) + component) * work->buffer_size;
             *slot = is_dropped(use, variable)    ? buffer
                     : is_poisoned(use, variable) ? poison(model)
@@ -174,7 +174,7 @@ static bool is_even(const wiring *work, const sinew_variable *variable) {
     if (variable->alike) return true;
     if (model->planned || !sinew_stays_constant(variable)) return false;
     for (uint32_t component = 0; component < variable->width; component++) {
-        const double *column = &model->cells[sinew_cell_of(variable, component, 0)];
+        const double *column = &model->state.cells[sinew_cell_of(variable, component, 0)];
         for (const sinew_block *block = work->blocks; block < work->blocks + work->count; block++)
             for (uint32_t row = block->row; row < block->row + SINEW_LANES; row++)
                 if (sinew_bits_of(column[row]) != sinew_bits_of(column[work->blocks->row])) return false;
@@ -238,7 +238,7 @@ static double *const *find_sums(const wiring *work) {
         const sinew_variable *sum = sinew_reach_of(model, use, &row);
         if (is_dropped(use, sum)) return NULL;
         if (!sums) sums = SINEW_NEW(work->emitter->arena, double *, node->table->type->slot_count);
-        for (uint32_t k = 0; k < use->width; k++) sums[use->slot + k] = &model->cells[sinew_cell_of(sum, k, row)];
+        for (uint32_t k = 0; k < use->width; k++) sums[use->slot + k] = &model->state.cells[sinew_cell_of(sum, k, row)];
     }
     return sums;
 }
@@ -275,8 +275,9 @@ void sinew_list_row_additions(sinew_model *model, const sinew_node *node, uint32
         uint32_t target = row;
         const sinew_variable *sum = sinew_reach_of(model, use, &target);
         for (uint32_t k = 0; use->kind == SINEW_ADDS && !sum->absent && k < use->width; k++)
-            SINEW_APPEND(&model->scratch, *list,
-                         (sinew_addition){&model->cells[sinew_cell_of(sum, k, target)], row, use->slot + k, false});
+            SINEW_APPEND(
+                &model->scratch, *list,
+                (sinew_addition){&model->state.cells[sinew_cell_of(sum, k, target)], row, use->slot + k, false});
     }
 }
 

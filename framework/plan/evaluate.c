@@ -24,7 +24,7 @@ static void run_phases(sinew_pool *pool, const sinew_phased_program *program, bo
 }
 
 static void run_large(sinew_plan *plan, const sinew_phased_program *program) {
-    const double *time = &plan->model->cells[SINEW_TIME_CELL];
+    const double *time = &plan->model->state.cells[SINEW_TIME_CELL];
     for (size_t k = 0; k < plan->slab_count; k++) plan->slabs[k] = (sinew_slab){*time, plan->sink};
     plan->stage_times = time;
     plan->stage_sinks = &plan->sink;
@@ -41,7 +41,7 @@ static inline void run(sinew_plan *plan, const sinew_phased_program *program) {
 static inline void zero_sums(sinew_plan *plan) {
     sinew_model *model = plan->model;
     if (plan->sums_in_use)
-        memset(model->cells + model->states_end, 0, (model->sums_end - model->states_end) * sizeof(double));
+        memset(model->state.cells + model->states_end, 0, (model->sums_end - model->states_end) * sizeof(double));
 }
 
 static void derive_restrained(sinew_plan *plan, sinew_sink *sink) {

@@ -30,7 +30,7 @@ static sinew_kernel *const finishers[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_N
 
 static void add_rows_to_finish(sinew_plan *plan, finish_call *call, const sinew_table *table, uint32_t first,
                                uint32_t count) {
-    double *cells = plan->model->cells;
+    double *cells = plan->model->state.cells;
     if (first + count == table->rows && first % SINEW_LANES == 0 && table->rows >= SINEW_LANES)
         count += -count % SINEW_LANES;    // take in the padding, to end on a whole vector
     bool packed = count == table->stride; // so the components follow each other
@@ -104,7 +104,7 @@ bool sinew_finish_others(sinew_plan *plan, sinew_call call, const sinew_table *t
         const sinew_role role = variable->field.role;
         for (uint32_t k = 0; (role == SINEW_STATE || role == SINEW_SUM) && k < variable->width; k++)
             found &= cut_out(&model->scratch, role == SINEW_STATE ? &left.segments : &left.sums,
-                             &model->cells[sinew_cell_of(variable, k, first)], count);
+                             &model->state.cells[sinew_cell_of(variable, k, first)], count);
     }
     *others = (sinew_call){0};
     if (found && left.segments.count + left.sums.count > 0) {

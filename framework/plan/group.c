@@ -33,7 +33,7 @@ typedef struct sinew_group_call {
 // ---- Running ----
 
 static void gather(sinew_group_call *call) {
-    call->group.time = call->model->cells[SINEW_TIME_CELL];
+    call->group.time = call->model->state.cells[SINEW_TIME_CELL];
     for (size_t k = 0; k < call->reads.count; k++) {
         const stretch part = call->reads.items[k];
         for (size_t j = 0; j < part.count; j++) part.buffer[j] = part.cells[j];
@@ -76,11 +76,11 @@ void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes) 
     for (size_t slot = 0; slot < call->type->slot_count; slot++)
         if (call->columns[slot]) columns[slot] = SINEW_NEW(&model->scratch, double, call->group.count);
     gather(call);
-    mark_change(&call->reads, &model->cells[input], columns);
-    mark_change(&call->in_place, &model->cells[input], columns);
+    mark_change(&call->reads, &model->state.cells[input], columns);
+    mark_change(&call->in_place, &model->state.cells[input], columns);
     sinew_tangent_of(call->type)(call->columns, columns, &call->group);
-    add_changes(&call->writes, model->cells, columns, changes);
-    add_changes(&call->adds, model->cells, columns, changes);
+    add_changes(&call->writes, model->state.cells, columns, changes);
+    add_changes(&call->adds, model->state.cells, columns, changes);
     sinew_rewind(&model->scratch, mark);
 }
 
@@ -205,7 +205,7 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
         if (variable->absent || use->kind == SINEW_DISCARDED) continue;
         call->wired |= use->kind == SINEW_READS && variable->wired;
         call->assigned |= use->kind == SINEW_READS && variable->assigned;
-        double *cell = &call->model->cells[sinew_cell_of(variable, component, row)];
+        double *cell = &call->model->state.cells[sinew_cell_of(variable, component, row)];
         stretch *last = list->count > first ? &list->items[list->count - 1] : NULL;
         if (last && last->cells + last->count == cell && last->member + last->count == k)
             last->count++;
@@ -280,7 +280,7 @@ void sinew_add_plain_limiters(sinew_plan *plan) {
 void *sinew_group_allocate(sinew_group *group, size_t count, size_t size) {
     sinew_group_call *call = (sinew_group_call *)group;
     void *memory = sinew_take_or_null(call->arena, count, size);
-    if (!memory) __atomic_store_n(&call->model->stop_requested, true, __ATOMIC_RELAXED);
+    if (!memory) __atomic_store_n(&call->model->state.stop_requested, true, __ATOMIC_RELAXED);
     return memory;
 }
 

@@ -102,16 +102,19 @@ void sinew_end_task(sinew_plan *plan, sinew_phased_program *program, bool end_ph
 // At an end of a step, where something may switch, the time moves a few roundings inward, so that every expression and
 // module sees the step's own side of the switch.
 static inline double sinew_time_within(const sinew_model *model, double time, double held_time) {
-    if (!model->unbroken.known || held_time < model->unbroken.from || held_time > model->unbroken.to) return time;
-    return time < model->unbroken.from ? model->unbroken.from : time > model->unbroken.to ? model->unbroken.to : time;
+    if (!model->state.unbroken.known || held_time < model->state.unbroken.from || held_time > model->state.unbroken.to)
+        return time;
+    return time < model->state.unbroken.from ? model->state.unbroken.from
+           : time > model->state.unbroken.to ? model->state.unbroken.to
+                                             : time;
 }
 
 // Comparisons with `t` see `held_time`.
 static inline void sinew_set_plan_time(sinew_plan *plan, double time, double held_time) {
     const double within = sinew_time_within(plan->model, time, held_time);
     if (within != time) plan->evaluated = false;
-    plan->model->cells[SINEW_TIME_CELL] = within;
-    plan->model->cells[SINEW_HELD_TIME_CELL] = held_time;
+    plan->model->state.cells[SINEW_TIME_CELL] = within;
+    plan->model->state.cells[SINEW_HELD_TIME_CELL] = held_time;
 }
 
 // Gives `sink` the derivatives at the present states and time.

@@ -33,7 +33,7 @@ typedef struct prefetch_call {
 static void prefetch(const void *data) {
     const prefetch_call *call = data;
     const sinew_plan *plan = call->plan;
-    const char *states = (const char *)(plan->model->cells + SINEW_FIRST_STATE);
+    const char *states = (const char *)(plan->model->state.cells + SINEW_FIRST_STATE);
     for (const wish *next = call->wishes; next < call->wishes + call->count; next++) {
         const char *address = next->address;
         if (next->companion && !plan->companions[next->companion - 1]) continue;
@@ -53,10 +53,10 @@ static void wish_for_patch(sinew_prefetcher *prefetcher, const sinew_touch *touc
     for (int companion = 0; companion <= (variable && variable->field.role == SINEW_STATE ? SINEW_COMPANIONS : 0);
          companion++)
         for (size_t component = 0; component < (variable ? variable->width : 1); component++)
-            add_wish(
-                prefetcher,
-                &prefetcher->plan->model->cells[touch->cell + (variable ? component * variable->table->stride : 0)],
-                SINEW_PATCH_ROWS * sizeof(double), due, companion);
+            add_wish(prefetcher,
+                     &prefetcher->plan->model->state
+                          .cells[touch->cell + (variable ? component * variable->table->stride : 0)],
+                     SINEW_PATCH_ROWS * sizeof(double), due, companion);
 }
 
 sinew_prefetcher *sinew_make_prefetcher(sinew_plan *plan, const sinew_turn *turns, size_t count) {

@@ -44,7 +44,7 @@ enum {
 };
 
 static inline const double *sinew_address_to_read(const sinew_emitter *emitter, uint32_t cell) {
-    return cell == SINEW_TIME_CELL && emitter->time ? emitter->time : &emitter->model->cells[cell];
+    return cell == SINEW_TIME_CELL && emitter->time ? emitter->time : &emitter->model->state.cells[cell];
 }
 
 double *sinew_workspace(sinew_emitter *emitter, size_t size);

@@ -111,13 +111,13 @@ void sinew_recompute(sinew_ripple *ripple, const sinew_node *node, uint32_t elem
 }
 
 static void change_term(sinew_ripple *ripple, uint32_t sum, double from, double to) {
-    const double total = ripple->model->cells[sum];
+    const double total = ripple->model->state.cells[sum];
     sinew_change_cell(ripple, sum, from == to ? total : total - from + to);
 }
 
 void sinew_change_cell(sinew_ripple *ripple, uint32_t cell, double value) {
-    const double previous = ripple->model->cells[cell];
-    ripple->model->cells[cell] = value;
+    const double previous = ripple->model->state.cells[cell];
+    ripple->model->state.cells[cell] = value;
     if (!ripple->is_reached[cell]) {
         ripple->is_reached[cell] = true;
         ripple->before[cell] = previous;
@@ -144,12 +144,12 @@ static bool run_update(const sinew_ripple *ripple, const rippled *own, bool as_b
         const sinew_variable *variable = read ? sinew_reach_of(model, use, &row) : NULL;
         for (uint32_t k = 0; k < use->width; k++) {
             const uint32_t cell = read ? sinew_cell_of(variable, k, row) : SINEW_ZERO_CELL;
-            own->frame->slots[use->slot + k] = as_before ? sinew_value_before(ripple, cell) : model->cells[cell];
+            own->frame->slots[use->slot + k] = as_before ? sinew_value_before(ripple, cell) : model->state.cells[cell];
         }
         adds |= use->kind == SINEW_ADDS;
     }
     node->table->type->update->one[model->dimensions - 1][true](
-        &(sinew_batch){own->frame->columns, NULL, 1, &model->cells[SINEW_TIME_CELL], false});
+        &(sinew_batch){own->frame->columns, NULL, 1, &model->state.cells[SINEW_TIME_CELL], false});
     if (own->mark != SINEW_UNMARKED) ripple->amend(ripple->context, own->mark, as_before, own->frame->slots);
     return adds;
 }
@@ -173,9 +173,9 @@ static void update(sinew_ripple *ripple, const rippled *own) {
 }
 
 static double reduce(const sinew_model *model, const sinew_node *node, uint32_t element) {
-    double result = model->cells[node->sources[node->starts[element]]];
+    double result = model->state.cells[node->sources[node->starts[element]]];
     for (uint32_t k = node->starts[element] + 1; k < node->starts[element + 1]; k++)
-        result = sinew_operations[node->opcode].scalar(result, model->cells[node->sources[k]], 0);
+        result = sinew_operations[node->opcode].scalar(result, model->state.cells[node->sources[k]], 0);
     return result;
 }
 

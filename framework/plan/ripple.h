@@ -33,7 +33,7 @@ void sinew_mark_element(sinew_ripple *ripple, const sinew_node *node, uint32_t e
 void sinew_list_readers(const sinew_ripple *ripple, uint32_t cell, sinew_arena *arena, sinew_accesses *list);
 
 static inline double sinew_value_before(const sinew_ripple *ripple, uint32_t cell) {
-    return (ripple->is_reached[cell] ? ripple->before : ripple->model->cells)[cell];
+    return (ripple->is_reached[cell] ? ripple->before : ripple->model->state.cells)[cell];
 }
 
 // Either of these begins a change.

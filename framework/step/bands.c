@@ -7,7 +7,7 @@
 // By their tolerances, and by what the rounding of the time makes of them.
 static void choose_moves(sinew_shaker *shaker, double share) {
     sinew_solver *solver = shaker->solver;
-    const double *cells = solver->plan->model->cells, time = cells[SINEW_TIME_CELL];
+    const double *cells = solver->plan->model->state.cells, time = cells[SINEW_TIME_CELL];
     const double moment = 64 * (sinew_shortest_step(solver) + sinew_resolution_at(&solver->stride, time));
     const double held_time = solver->stride.held_time;
     solver->stride.held_time = cells[SINEW_HELD_TIME_CELL];

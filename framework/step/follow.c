@@ -105,7 +105,8 @@ static void compute_inputs(const sinew_followers *all) {
 static void read_inputs(void *context, double *values) {
     const sinew_followers *all = context;
     compute_inputs(all);
-    for (size_t k = 0; k < all->cells.count; k++) values[k] = all->solver->plan->model->cells[all->cells.items[k]];
+    for (size_t k = 0; k < all->cells.count; k++)
+        values[k] = all->solver->plan->model->state.cells[all->cells.items[k]];
 }
 
 sinew_followers *sinew_make_followers(sinew_solver *solver) {
@@ -161,7 +162,8 @@ static void hold(sinew_curve *curve, double time, double value) {
 static void read_instant(sinew_followers *all, double time) {
     sinew_plan *plan = all->solver->plan;
     compute_inputs(all);
-    for (size_t k = 0; k < all->cells.count; k++) hold(&all->curves[k], time, plan->model->cells[all->cells.items[k]]);
+    for (size_t k = 0; k < all->cells.count; k++)
+        hold(&all->curves[k], time, plan->model->state.cells[all->cells.items[k]]);
 }
 
 bool sinew_settle_followers(sinew_followers *all, double time, bool jumped) {
@@ -203,7 +205,7 @@ static void move_to(const sinew_followers *all, double time) {
 }
 
 static void take_sample(sinew_followers *all, size_t index, double time) {
-    const double *cells = all->solver->plan->model->cells;
+    const double *cells = all->solver->plan->model->state.cells;
     move_to(all, time);
     compute_inputs(all);
     for (size_t k = 0; k < all->cells.count; k++)

@@ -35,7 +35,7 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t tur
         if (node->kind == SINEW_GRAPH_INPUT) {
             const double *address = sinew_kept_input(at.kept, node->input, at.element);
             values[k] = as_before && sinew_is_cell(model, address)
-                            ? sinew_value_before(holds->ripple, (uint32_t)(address - model->cells))
+                            ? sinew_value_before(holds->ripple, (uint32_t)(address - model->state.cells))
                             : *address;
         } else {
             values[k] = node->kind == SINEW_GRAPH_NUMBER ? node->number
@@ -111,10 +111,10 @@ void sinew_find_effects(sinew_holds *holds, uint32_t surface) {
     sinew_spread_ripple(ripple);
     for (size_t k = 0; k < ripple->reached.count; k++) {
         const uint32_t cell = ripple->reached.items[k];
-        const double effect = model->cells[cell] - ripple->before[cell];
+        const double effect = model->state.cells[cell] - ripple->before[cell];
         if (effect != 0 && isfinite(effect))
             SINEW_APPEND(&model->build, holds->effects, (sinew_weighted_cell){cell, effect});
-        model->cells[cell] = ripple->before[cell];
+        model->state.cells[cell] = ripple->before[cell];
     }
     sinew_end_ripple(ripple);
 }

@@ -24,7 +24,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .slopes = sinew_new_vector(solver),
         .sum = sinew_new_vector(solver),
         .stop = -INFINITY,
-        .forecast = {.aim = -INFINITY, .since = all->plan->model->cells[SINEW_TIME_CELL]},
+        .forecast = {.aim = -INFINITY, .since = all->plan->model->state.cells[SINEW_TIME_CELL]},
         .landing = INFINITY,
         .active = {.items = SINEW_NEW(build, uint32_t, functions.count)},
         .first_mark = 1};

@@ -56,7 +56,8 @@ static const sinew_position *find_positions(sinew_solver *solver) {
     sinew_position *positions = SINEW_NEW(&model->scratch, sinew_position, solver->count);
     for (size_t k = 0; k < solver->count; k++)
         if (velocities[k].cell)
-            positions[k] = (sinew_position){true, velocities[k].direct ? &model->cells[velocities[k].cell] : NULL};
+            positions[k] =
+                (sinew_position){true, velocities[k].direct ? &model->state.cells[velocities[k].cell] : NULL};
     return positions;
 }
 
@@ -105,7 +106,7 @@ static size_t take_plain_steps(sinew_solver *solver, const sinew_chain *chain) {
     const sinew_burst *burst = &chain->burst;
     const int stages = chain->stages;
     sinew_plan *plan = solver->plan;
-    double *cells = plan->model->cells;
+    double *cells = plan->model->state.cells;
     for (size_t step = 0; step < burst->steps; step++) {
         double times[SINEW_MOST_CHAINED];
         for (int k = 0; k < SINEW_MOST_CHAINED; k++) times[k] = sinew_time_in_burst(burst, step, k, false);
@@ -213,10 +214,10 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) 
                                       .pool = &plan->pool,
                                       .evaluated = &plan->evaluated,
                                       .evaluations = &plan->evaluations,
-                                      .followed = {model->border.count, model->cells + model->border.offsets,
-                                                   model->cells + model->border.errors}},
+                                      .followed = {model->border.count, model->state.cells + model->border.offsets,
+                                                   model->state.cells + model->border.errors}},
                           .plan = plan,
-                          .states = model->cells + SINEW_FIRST_STATE,
+                          .states = model->state.cells + SINEW_FIRST_STATE,
                           .count = model->states_end - SINEW_FIRST_STATE,
                           .rtol = model->run.rtol,
                           .atol = model->spec->run_values[SINEW_RUN_ATOL] ? model->run.atol : 0,

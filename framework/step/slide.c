@@ -34,7 +34,7 @@ static sliding *make_sliding(sinew_model *model) {
 static void mark_inputs(const sinew_model *model, const sinew_kept_source *kept, bool *needed) {
     for (size_t k = 0; k < kept->source.input_count * kept->source.count; k++)
         if (kept->addresses[k] && sinew_is_cell(model, kept->addresses[k]))
-            needed[kept->addresses[k] - model->cells] = true;
+            needed[kept->addresses[k] - model->state.cells] = true;
 }
 
 // Of the passes that the switching functions read.
@@ -100,7 +100,7 @@ static void add_terms(sinew_holds *holds, size_t index) {
         const sinew_partial *partial = &kept->partials.items[k];
         const double *address = sinew_kept_input(kept, partial->input, index - column->first);
         if (!sinew_is_cell(model, address)) continue;
-        const uint32_t cell = (uint32_t)(address - model->cells);
+        const uint32_t cell = (uint32_t)(address - model->state.cells);
         const bool computed =
             cell >= model->variables_end || (cell >= model->states_end && !sinew_holds_still(model, cell));
         (computed ? add_terms_through : add_term)(holds, cell, kept->values[partial->node]);
@@ -119,7 +119,7 @@ static double rate_of(const sinew_holds *holds, const sinew_surface *surface) {
     double rate = 0, size = 0;
     for (size_t k = surface->first_term; k < surface[1].first_term; k++) {
         const sinew_weighted_cell term = holds->terms.items[k];
-        const double part = term.weight * (term.cell == SINEW_TIME_CELL ? 1 : model_of(holds)->cells[term.cell]);
+        const double part = term.weight * (term.cell == SINEW_TIME_CELL ? 1 : model_of(holds)->state.cells[term.cell]);
         rate += part, size += fabs(part);
     }
     return fabs(rate) <= SINEW_SUM_NOISE * size ? 0 : rate;
@@ -166,7 +166,7 @@ static void fill_matrix(sinew_holds *holds) {
 static void add_effects(sinew_holds *holds, const sinew_surface *surface, double share) {
     for (size_t k = surface->first_effect; k < surface[1].first_effect; k++) {
         const sinew_weighted_cell effect = holds->effects.items[k];
-        double *cell = &model_of(holds)->cells[effect.cell];
+        double *cell = &model_of(holds)->state.cells[effect.cell];
         *cell += share * effect.weight;
         if (fabs(*cell) <= SINEW_SUM_NOISE * fabs(effect.weight)) *cell = 0;
     }

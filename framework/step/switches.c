@@ -17,7 +17,7 @@ uint32_t sinew_input_cell(sinew_model *model, const sinew_switched *source, size
 const double *sinew_input_address(sinew_model *model, const sinew_switched *source, size_t input, size_t element) {
     const sinew_term *term = source->inputs[input].term;
     return term && term->kind == SINEW_DATA ? &term->data[element]
-                                            : &model->cells[sinew_input_cell(model, source, input, element)];
+                                            : &model->state.cells[sinew_input_cell(model, source, input, element)];
 }
 
 bool *sinew_find_wanted_nodes(const sinew_switched *source, sinew_arena *arena) {

@@ -211,7 +211,7 @@ const char *sinew_findings_path(const sinew_experiment *experiment, const char *
 }
 
 bool sinew_take_stop(const sinew_experiment *experiment) {
-    return __atomic_exchange_n(&experiment->sim->model.stop_requested, false, __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&experiment->sim->model.state.stop_requested, false, __ATOMIC_RELAXED);
 }
 
 const char *sinew_csv_field(sinew_arena *arena, const char *text) {

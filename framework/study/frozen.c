@@ -102,7 +102,7 @@ static void classify_variable(sinew_frozen *frozen, const sinew_variable *variab
     const sinew_state_kind kind = variable->field.shape == SINEW_AXIAL ? SINEW_VELOCITY : SINEW_FIRST_ORDER;
     for (uint32_t component = 0; component < variable->width; component++)
         for (uint32_t row = 0; row < variable->table->rows; row++) {
-            const bool fixed = mass && frozen->model->cells[sinew_cell_of(mass, 0, row)] == 0;
+            const bool fixed = mass && frozen->model->state.cells[sinew_cell_of(mass, 0, row)] == 0;
             frozen->kinds[sinew_cell_of(variable, component, row) - SINEW_FIRST_STATE] = fixed ? SINEW_FIXED : kind;
         }
 }
@@ -146,7 +146,7 @@ sinew_frozen sinew_freeze(sinew_sim *sim, const char *study) {
     check_clocks(&frozen, study);
     check_followers(&frozen, study);
     if (!sinew_slides(&sim->plan)) sim->plan.amendment = NULL;
-    model->unbroken.known = sim->timeline.horizon_known = sim->plan.evaluated = false;
+    model->state.unbroken.known = sim->timeline.horizon_known = sim->plan.evaluated = false;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     return frozen;
 }

@@ -218,7 +218,7 @@ void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, s
             setter->by_case[lane] = rows[(lane < count ? lane : count - 1) * stride + k];
     }
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) declaration->running = false;
-    model->running = model->stop_requested = sim->stopped = false;
+    model->running = model->state.stop_requested = sim->stopped = false;
     sim->statistics = (sinew_statistics){0};
     sim->plan.evaluations = 0;
     sim->changed = true;

@@ -129,7 +129,7 @@ static void read_outputs(exchange *job, sinew_coupling *coupling) {
         sinew_watch *watch = coupling->outputs->watches.items[k];
         sinew_compute_watch(sim, watch);
         for (size_t index = 0; index < sinew_numbers_in(watch); index++)
-            *output++ = sim->model.cells[watch->cells[index]];
+            *output++ = sim->model.state.cells[watch->cells[index]];
     }
 }
 
@@ -184,7 +184,7 @@ static void take_snapshot(exchange *job, sinew_coupling *coupling) {
     bookmark mark = mark_place(coupling);
     const bool unticked = sinew_can_untick(ahead);
     if (!unticked) sinew_leave_open_step(ahead);
-    mark.stopping = sim->model.stop_requested;
+    mark.stopping = sim->model.state.stop_requested;
     mark.check = check_of(&mark);
     const sinew_status status = unticked ? SINEW_OK : sinew_save_to_memory(sim, &job->made, &job->size);
     if (!unticked) catch_up(ahead, &mark);
@@ -219,7 +219,7 @@ static void restore_snapshot(exchange *job, sinew_coupling *coupling) {
     sinew_pass_on(sim, status);
 
     sinew_forget_unticked(&coupling->ahead);
-    sim->model.stop_requested = mark.stopping;
+    sim->model.state.stop_requested = mark.stopping;
     coupling->time = mark.time;
     coupling->slack = mark.slack;
     read_inputs(sim, coupling);

@@ -229,14 +229,14 @@ static void heed_stops(sinew_islands *islands) {
     bool stops = false;
     for (size_t k = 0; k < islands->in_turn.count; k++) {
         stops |= sinew_is_stopping(&islands->in_turn.items[k]->sim);
-        islands->in_turn.items[k]->sim.model.stop_requested = false;
+        islands->in_turn.items[k]->sim.model.state.stop_requested = false;
     }
     if (!stops) return;
-    __atomic_store_n(&islands->whole->model.stop_requested, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&islands->whole->model.state.stop_requested, true, __ATOMIC_RELAXED);
     for (size_t k = 0; k < islands->all.count; k++) { // as in one model, so that their last steps are checked
         sinew_on_island(islands, islands->all.items[k], sinew_end_island_step);
         sinew_show_island(islands->all.items[k]);
-        islands->all.items[k]->sim.model.stop_requested = false;
+        islands->all.items[k]->sim.model.state.stop_requested = false;
     }
     sinew_gather_islands(islands, islands->whole->time);
 }

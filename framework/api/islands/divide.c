@@ -131,7 +131,8 @@ static bool must_take_turns(const sinew_model *model) {
         const sinew_variable *stop = hooked ? sinew_variable_named(table, "stop") : NULL;
         for (uint32_t row = 0; stop && row < table->rows; row++) {
             const uint32_t cell = stop->cell + row;
-            if (model->cells[cell] != 0 || model->origins[cell] == SINEW_WIRED || sinew_tick_write_of(model, cell))
+            if (model->state.cells[cell] != 0 || model->origins[cell] == SINEW_WIRED ||
+                sinew_tick_write_of(model, cell))
                 return true;
         }
     }
@@ -201,7 +202,7 @@ static void make_islands(void *context) {
     connect_inputs(islands);
     for (size_t k = 0; k < partition.work.fixed_cells.count; k++) {
         const uint32_t cell = partition.work.fixed_cells.items[k];
-        SINEW_APPEND(&islands->arena, islands->fixed, (sinew_cell_value){cell, model->cells[cell]});
+        SINEW_APPEND(&islands->arena, islands->fixed, (sinew_cell_value){cell, model->state.cells[cell]});
     }
 }
 
@@ -214,7 +215,7 @@ static void prepare_islands(void *context) {
 // A program that has moved one may well do so at every step.
 static void rebuild_if_fixture_moved(sinew_sim *sim) {
     for (size_t k = 0; k < sim->islands->fixed.count; k++)
-        sim->changed |= sim->model.cells[sim->islands->fixed.items[k].cell] != sim->islands->fixed.items[k].value;
+        sim->changed |= sim->model.state.cells[sim->islands->fixed.items[k].cell] != sim->islands->fixed.items[k].value;
     if (!sim->changed) return;
     sim->moves_fixtures = true;
     sinew_make_ready(sim);
@@ -236,7 +237,7 @@ void sinew_divide(sinew_sim *sim) {
     sim->divided = sim->builds;
     if (!sim->islands) return;
     sim->plan.restraint = NULL, sim->plan.amendment = NULL;
-    model->unbroken.known = sim->timeline.settled = false;
+    model->state.unbroken.known = sim->timeline.settled = false;
 }
 
 void sinew_drop_islands(sinew_sim *sim) {

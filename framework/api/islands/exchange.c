@@ -12,8 +12,8 @@ enum { MOST_ROUNDS = 16 };
 
 void sinew_show_island(const sinew_island *island) {
     const sinew_indices *shown = &island->map.shown;
-    const double *own = island->sim.model.cells;
-    double *whole = island->sim.model.whole->cells;
+    const double *own = island->sim.model.state.cells;
+    double *whole = island->sim.model.whole->state.cells;
     for (const uint32_t *each = shown->items; each < shown->items + shown->count; each++)
         whole[island->map.origins[*each]] = own[*each];
 }
@@ -27,8 +27,8 @@ static void show_hook_writes(sinew_sim *whole, const sinew_island *island) {
         sinew_variable *variable = sinew_variable_at(&whole->model, island->map.origins[*each]);
         sinew_note_tick_write(&whole->model, variable, island->map.origins[*each], SINEW_ASSIGNED);
         replan |= (variable->even || variable->dormant) &&
-                  whole->model.cells[island->map.origins[*each]] != model->cells[*each];
-        whole->model.cells[island->map.origins[*each]] = model->cells[*each];
+                  whole->model.state.cells[island->map.origins[*each]] != model->state.cells[*each];
+        whole->model.state.cells[island->map.origins[*each]] = model->state.cells[*each];
     }
     if (replan) sinew_compile_plan(&whole->plan);
 }
@@ -112,7 +112,7 @@ void sinew_gather_memory(sinew_sim *sim) {
         const sinew_island *island = sim->islands->all.items[k];
         const sinew_indices *hidden = &island->map.hidden;
         for (const uint32_t *each = hidden->items; each < hidden->items + hidden->count; each++)
-            sim->model.cells[island->map.origins[*each]] = sinew_value_before_search(&island->ahead, *each);
+            sim->model.state.cells[island->map.origins[*each]] = sinew_value_before_search(&island->ahead, *each);
     }
 }
 
@@ -133,11 +133,11 @@ static void find_corrections(void *context) {
     sim->plan.amendment = NULL, sim->plan.evaluated = false;
     sinew_evaluate(&sim->plan);
     sim->plan.amendment = amendment, sim->plan.evaluated = false;
-    const double *plain = sinew_duplicate(&model->scratch, model->cells, model->variables_end, sizeof(double));
+    const double *plain = sinew_duplicate(&model->scratch, model->state.cells, model->variables_end, sizeof(double));
     sinew_evaluate_shown(&sim->plan);
     for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
-        if (origins[cell] && islessgreater(model->cells[cell], plain[cell]))
-            SINEW_APPEND(job->arena, job->found, (sinew_cell_value){origins[cell], model->cells[cell]});
+        if (origins[cell] && islessgreater(model->state.cells[cell], plain[cell]))
+            SINEW_APPEND(job->arena, job->found, (sinew_cell_value){origins[cell], model->state.cells[cell]});
     sim->plan.evaluated = false;
 }
 
@@ -158,7 +158,7 @@ void sinew_show_restraints(sinew_restraint *restraint) {
     for (int round = 0, changed = job.found.count > 0; changed && round < MOST_ROUNDS; round++) {
         changed = false;
         for (const sinew_cell_value *each = job.found.items; each < job.found.items + job.found.count; each++) {
-            if (whole->cells[each->cell] == each->value) continue;
+            if (whole->state.cells[each->cell] == each->value) continue;
             sinew_change_cell(islands->ripple, each->cell, each->value);
             changed = true;
         }
@@ -173,7 +173,8 @@ void sinew_show_restraints(sinew_restraint *restraint) {
 static void find_writes(sinew_model *whole, const sinew_island *island, const sinew_indices *cells,
                         sinew_indices *writes) {
     for (const uint32_t *each = cells->items; each < cells->items + cells->count; each++)
-        if (sinew_bits_of(whole->cells[island->map.origins[*each]]) != sinew_bits_of(island->sim.model.cells[*each]))
+        if (sinew_bits_of(whole->state.cells[island->map.origins[*each]]) !=
+            sinew_bits_of(island->sim.model.state.cells[*each]))
             SINEW_APPEND(&whole->scratch, *writes, *each);
 }
 
@@ -187,7 +188,7 @@ static void make_writes(sinew_islands *islands, sinew_island *island, const sine
     for (const uint32_t *each = writes->items; each < writes->items + writes->count; each++) {
         const sinew_variable *variable = sinew_variable_at(model, *each);
         outdated |= variable && (variable->even || variable->dormant);
-        model->cells[*each] = islands->whole->model.cells[island->map.origins[*each]];
+        model->state.cells[*each] = islands->whole->model.state.cells[island->map.origins[*each]];
     }
     if (outdated) sinew_on_island(islands, island, replan);
     sinew_note_write(&island->sim);

@@ -42,7 +42,7 @@ sinew_term *sinew_data_term(const sinew_binder *binder, const double *data) {
 }
 
 static sinew_term *present_values(const sinew_binder *binder, const uint32_t *cells, bool uniform) {
-    const double *values = binder->model->cells;
+    const double *values = binder->model->state.cells;
     if (uniform) return sinew_number_term(binder, values[*cells]);
     double *data = SINEW_NEW(&binder->model->scratch, double, binder->count);
     for (size_t k = 0; k < binder->count; k++) data[k] = values[cells[k]];

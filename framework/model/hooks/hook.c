@@ -41,7 +41,7 @@ void sinew_point_to_data(sinew_model *model) {
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names)
             for (uint32_t k = 0; variable->field.role == SINEW_PRIVATE && k < array->count; k++) {
                 void *data = sinew_data(&(sinew_module){model, array, k, SINEW_ON_CONNECT, NULL}, variable->field.size);
-                model->cells[sinew_cell_of(variable, 0, sinew_row_of(array, k))] =
+                model->state.cells[sinew_cell_of(variable, 0, sinew_row_of(array, k))] =
                     sinew_from_bits((uintptr_t)data | SINEW_ADDRESS_MARK);
             }
     }
@@ -121,7 +121,7 @@ static inline void put(const sinew_frame *frame, uint32_t slot, double number) {
 
 void sinew_load_frame(const sinew_frame *frame, uint32_t own_row) {
     const sinew_node *node = frame->node;
-    const double *cells = frame->model->cells;
+    const double *cells = frame->model->state.cells;
     frame->slots[0] = cells[SINEW_TIME_CELL];
     for (const sinew_own_slot *own = frame->own; own < frame->own + frame->own_count; own++)
         put(frame, own->slot, cells[own->cell + own_row]);
@@ -145,8 +145,8 @@ static bool store_own(const sinew_frame *frame, uint32_t row) {
     bool changed = false;
     for (const sinew_own_slot *own = frame->own; own < frame->own + frame->written_count; own++) {
         if (initial && model->origins[own->cell + row] != SINEW_UNGIVEN) continue;
-        changed |= model->cells[own->cell + row] != frame->slots[own->slot];
-        model->cells[own->cell + row] = frame->slots[own->slot];
+        changed |= model->state.cells[own->cell + row] != frame->slots[own->slot];
+        model->state.cells[own->cell + row] = frame->slots[own->slot];
     }
     return changed;
 }
@@ -158,7 +158,7 @@ static void add_through_links(const sinew_frame *frame, uint32_t own_row) {
         uint32_t row = own_row;
         const sinew_variable *variable = sinew_reach_of(frame->model, use, &row);
         for (uint32_t component = 0; component < use->width && !variable->absent; component++)
-            frame->model->cells[sinew_cell_of(variable, component, row)] += frame->slots[use->slot + component];
+            frame->model->state.cells[sinew_cell_of(variable, component, row)] += frame->slots[use->slot + component];
     }
 }
 
@@ -167,7 +167,7 @@ static void check_inferred(const sinew_frame *frame, sinew_array *array, uint32_
     const sinew_node *node = frame->node;
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++)
         for (uint32_t component = 0; use->kind == SINEW_WRITES && component < use->width; component++)
-            if (isnan(model->cells[sinew_cell_of(use->variable, component, row)]))
+            if (isnan(model->state.cells[sinew_cell_of(use->variable, component, row)]))
                 sinew_refuse(&model->fault, sinew_place_of(array),
                              "SINEW_INIT left %s not a number; it can read only what FROM lists, and no sum or output",
                              sinew_variable_path(&model->scratch, array, element, use->variable->field.name));
@@ -209,7 +209,7 @@ static uint64_t results_of(const sinew_frame *frame, uint32_t row) {
     const sinew_type *type = frame->node->table->type;
     sinew_load_frame(frame, row);
     type->update->one[model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, &model->cells[SINEW_TIME_CELL], false});
+        &(sinew_batch){frame->columns, NULL, 1, &model->state.cells[SINEW_TIME_CELL], false});
     return sinew_mix_bytes(0, frame->slots, type->slot_count * sizeof(double));
 }
 
@@ -246,7 +246,7 @@ static size_t count_nans(const sinew_frame *frame, uint32_t row, double time) {
 
 bool sinew_run_frame_update(const sinew_frame *frame, uint32_t row) {
     size_t without_time = count_nans(frame, row, NAN);
-    bool timed = without_time > count_nans(frame, row, frame->model->cells[SINEW_TIME_CELL]);
+    bool timed = without_time > count_nans(frame, row, frame->model->state.cells[SINEW_TIME_CELL]);
     store_own(frame, row);
     add_through_links(frame, row);
     return timed;

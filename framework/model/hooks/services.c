@@ -66,7 +66,7 @@ int sinew_dimensions(const sinew_module *module) {
 }
 
 double sinew_time(const sinew_module *module) {
-    return module->model->cells ? module->model->cells[SINEW_TIME_CELL] : module->model->run.start;
+    return module->model->state.cells ? module->model->state.cells[SINEW_TIME_CELL] : module->model->run.start;
 }
 
 static const sinew_variable *own_variable(sinew_module *module, const char *name) {
@@ -113,8 +113,8 @@ double *sinew_own(sinew_module *module, const char *name, size_t component) {
     if (!variable->field.fixed && module->moment != SINEW_ON_STEP)
         sinew_expect_moment(module, SINEW_ON_ARCHIVE, __func__);
     if (component >= variable->width) sinew_fail(module, NULL, "'%s' has no component %zu", name, component);
-    return &module->model
-                ->cells[sinew_cell_of(variable, (uint32_t)component, sinew_row_of(module->array, module->element))];
+    return &module->model->state
+                .cells[sinew_cell_of(variable, (uint32_t)component, sinew_row_of(module->array, module->element))];
 }
 
 // From the path, which alone is the same after a new build or in a resumed run.
@@ -149,7 +149,7 @@ bool sinew_is_assigned(sinew_module *module, const char *variable) {
 }
 
 void sinew_request_stop(sinew_module *module) {
-    __atomic_store_n(&module->model->stop_requested, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&module->model->state.stop_requested, true, __ATOMIC_RELAXED);
 }
 
 // ---- Variables that the model names ----

@@ -85,7 +85,7 @@ static saved_column save_variable(sinew_model *model, const sinew_array *array, 
     for (uint32_t component = 0, k = 0; component < variable->width; component++)
         for (uint32_t element = 0; element < array->count; element++, k++) {
             uint32_t cell = sinew_cell_of(variable, component, sinew_row_of(array, element));
-            saved.numbers[k] = model->cells[cell];
+            saved.numbers[k] = model->state.cells[cell];
             saved.origins[k] = model->origins[cell];
         }
     return saved;
@@ -102,7 +102,7 @@ static sinew_saved *save_array(sinew_model *model, const sinew_array *array) {
     for (const sinew_initial *initial = array->initials; initial; initial = initial->next) {
         const sinew_node *node = initial->node;
         saved_column column = {identify(model, array, node->elements, node->count), node->count, node->width,
-                               sinew_duplicate(&model->carried, &model->cells[node->targets[0]],
+                               sinew_duplicate(&model->carried, &model->state.cells[node->targets[0]],
                                                node->width * node->count, sizeof(double)),
                                NULL};
         sinew_initial copy = {.next = saved->initials,
@@ -132,7 +132,7 @@ static void restore_variable(sinew_model *model, const sinew_array *array, const
             size_t from = component * saved->count + places[element];
             if (places[element] == UINT32_MAX || saved->origins[from] == SINEW_WIRED) continue;
             uint32_t cell = sinew_cell_of(variable, component, sinew_row_of(array, element));
-            model->cells[cell] = saved->numbers[from];
+            model->state.cells[cell] = saved->numbers[from];
             model->origins[cell] = SINEW_CONSTANT;
         }
 }

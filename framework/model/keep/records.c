@@ -67,7 +67,7 @@ static void transfer_variables(const sinew_inventory *inventory, sinew_archive *
             continue;
         for (uint32_t component = 0; component < variable->width; component++) {
             uint32_t first = sinew_cell_of(variable, component, 0);
-            transfer_column(archive, vector ? vector + (first - SINEW_FIRST_STATE) : model->cells + first,
+            transfer_column(archive, vector ? vector + (first - SINEW_FIRST_STATE) : model->state.cells + first,
                             vector ? NULL : model->origins + first, rows, array->count);
         }
     }
@@ -88,7 +88,7 @@ static void transfer_initial(const sinew_inventory *inventory, sinew_archive *ar
     const char *name = sinew_print(&model->scratch, "%s.%s %016" PRIx64, named->path, node->key ? node->key : "", hash);
     if (!sinew_open_record(archive, "initial", name)) return;
     for (size_t component = 0; component < node->width; component++)
-        transfer_column(archive, model->cells + component * node->stride, NULL, places, node->count);
+        transfer_column(archive, model->state.cells + component * node->stride, NULL, places, node->count);
 }
 
 void sinew_archive_values(const sinew_inventory *inventory, sinew_archive *archive) {

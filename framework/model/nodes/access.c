@@ -13,12 +13,12 @@ const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, u
 }
 
 void sinew_load_slots(sinew_model *model, const sinew_node *update, uint32_t own_row, double *slots) {
-    slots[0] = model->cells[SINEW_TIME_CELL];
+    slots[0] = model->state.cells[SINEW_TIME_CELL];
     for (const sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++) {
         uint32_t row = own_row;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         for (uint32_t k = 0; (use->kind == SINEW_READS || use->kind == SINEW_HIDDEN) && k < use->width; k++)
-            slots[use->slot + k] = model->cells[sinew_cell_of(variable, k, row)];
+            slots[use->slot + k] = model->state.cells[sinew_cell_of(variable, k, row)];
     }
 }
 

@@ -35,7 +35,8 @@ static bool is_withheld(sinew_model *model, const sinew_variable *input, uint32_
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
         for (uint32_t component = 0; variable->field.slot > 0 && component < variable->width; component++) {
             uint32_t cell = sinew_cell_of(variable, component, row);
-            if (stays_constant(model, variable, cell)) self[variable->field.slot + component] = model->cells[cell];
+            if (stays_constant(model, variable, cell))
+                self[variable->field.slot + component] = model->state.cells[cell];
         }
     sinew_unmark_address(table, self);
     bool withheld = !input->field.feeds_through || !input->field.feeds_through(self);

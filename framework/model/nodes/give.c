@@ -24,11 +24,12 @@ const char *sinew_objection_to(const sinew_variable *variable, double number) {
 
 static void check_cell(sinew_model *model, const sinew_variable *variable, uint32_t cell, const sinew_value *value,
                        sinew_status status) {
-    double number = model->cells[cell];
+    double number = model->state.cells[cell];
     const char *objection = sinew_objection_to(variable, number);
     if (!objection) return;
-    const char *when =
-        status == SINEW_FAILED ? sinew_print(&model->scratch, " at t = %.15g", model->cells[SINEW_TIME_CELL]) : "";
+    const char *when = status == SINEW_FAILED
+                           ? sinew_print(&model->scratch, " at t = %.15g", model->state.cells[SINEW_TIME_CELL])
+                           : "";
     sinew_raise(&model->fault, status, &value->place, "%s %s, but it is %g%s", sinew_cell_name(model, cell, NULL),
                 objection, isnan(number) ? NAN : number, when);
 }
@@ -65,7 +66,7 @@ static void store_constants(const giving *work, const sinew_binder *binder, sine
     for (uint32_t component = 0; component < terms.width; component++)
         for (size_t k = 0; k < binder->count; k++) {
             uint32_t cell = target_of(work, binder, k) + component * work->variable->table->stride;
-            model->cells[cell] = sinew_constant_at(terms.at[component], k);
+            model->state.cells[cell] = sinew_constant_at(terms.at[component], k);
             model->origins[cell] = SINEW_CONSTANT;
             check_cell(model, work->variable, cell, value, SINEW_INVALID);
         }

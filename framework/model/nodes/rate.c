@@ -132,7 +132,7 @@ static void begin(deriver *work) {
     sinew_model *model = work->model;
     work->rules = sinew_make_rules(&model->scratch);
     work->one = sinew_add_cells(model, 1, NULL);
-    model->cells[work->one] = 1;
+    model->state.cells[work->one] = 1;
     work->cells = SINEW_NEW(&model->scratch, written_cell, model->cell_count);
     for (size_t k = 0; k < model->nodes.count; k++)
         if (!model->nodes.items[k]->once) note_targets(work, model->nodes.items[k], 0);

@@ -15,12 +15,12 @@ static size_t count_switches(const sinew_graph *graph) {
 static bool is_settled(const sinew_model *model, const sinew_variable *variable) {
     const sinew_field *field = &variable->field;
     if (!field->slot || field->shape != SINEW_REAL) return false;
-    const double number = model->cells[variable->cell];
+    const double number = model->state.cells[variable->cell];
     const bool plain =
         field->role == SINEW_INPUT && !field->inferred && !variable->started && sinew_stays_constant(variable);
     bool settled = field->fixed || (plain && (number == 0 || isinf(number)));
     for (uint32_t row = 0; settled && row < variable->table->rows; row++)
-        settled = sinew_bits_of(model->cells[variable->cell + row]) == sinew_bits_of(number);
+        settled = sinew_bits_of(model->state.cells[variable->cell + row]) == sinew_bits_of(number);
     return settled;
 }
 
@@ -37,7 +37,7 @@ static void specialize(sinew_model *model, sinew_table *table) {
     double *values = SINEW_NEW(&model->scratch, double, law->type->slot_count);
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
         if (is_settled(model, variable))
-            fixed[variable->field.slot] = true, values[variable->field.slot] = model->cells[variable->cell];
+            fixed[variable->field.slot] = true, values[variable->field.slot] = model->state.cells[variable->cell];
     const size_t fewest = switches_left(model, law, fixed, values);
     if (fewest == count_switches(&law->graph)) return;
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {

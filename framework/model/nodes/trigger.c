@@ -89,7 +89,7 @@ static uint32_t field_number(const binding *work) {
 
 static sinew_cue new_cue(const binding *work, uint32_t element, double time) {
     uint32_t memory = memory_cell(work, element);
-    if (work->model->origins[memory] == SINEW_UNGIVEN) work->model->cells[memory] = NAN;
+    if (work->model->origins[memory] == SINEW_UNGIVEN) work->model->state.cells[memory] = NAN;
     return (sinew_cue){.act = &work->acts[element], .time = time, .memory = memory, .field = field_number(work)};
 }
 

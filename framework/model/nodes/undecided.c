@@ -15,7 +15,7 @@ bool sinew_gives_nan(const sinew_model *model, const sinew_node *wire) {
     bool found = false;
     for (uint32_t component = 0; component < wire->width; component++)
         for (size_t k = 0; k < wire->count; k++)
-            found |= isnan(model->cells[wire->targets[k] + component * wire->stride]) != 0;
+            found |= isnan(model->state.cells[wire->targets[k] + component * wire->stride]) != 0;
     return found;
 }
 
@@ -44,7 +44,7 @@ void sinew_check_decided(sinew_model *model, const sinew_nodes *nodes) {
         for (uint32_t component = 0; wire->kind == SINEW_WIRE_NODE && !wire->once && component < wire->width;
              component++)
             for (uint32_t element = 0; element < wire->count; element++) {
-                if (!isnan(model->cells[wire->targets[element] + component * wire->stride])) continue;
+                if (!isnan(model->state.cells[wire->targets[element] + component * wire->stride])) continue;
                 const sinew_arena mark = model->scratch;
                 if (is_undecided(model, wire, element, component)) sinew_blame_undecided(model, wire, element);
                 sinew_rewind(&model->scratch, mark);
@@ -58,5 +58,5 @@ void sinew_blame_undecided(sinew_model *model, const sinew_node *wire, uint32_t 
     sinew_raise(&model->fault, SINEW_FAILED, place,
                 "a condition in %s is NaN at t = %.15g, so it is neither true nor false; look for 0/0 or a root of a "
                 "negative number, and guard it as in x > 0 and sqrt(x) > 1",
-                name, model->cells[SINEW_TIME_CELL]);
+                name, model->state.cells[SINEW_TIME_CELL]);
 }

@@ -109,7 +109,7 @@ static void forget_all(sinew_breakpoints *breakpoints) {
         breakpoints->posts[k] = (post){.key = -INFINITY, .counted_from = -INFINITY};
         put(breakpoints, k, k);
     }
-    breakpoints->signals.model->unbroken.from = -INFINITY;
+    breakpoints->signals.model->state.unbroken.from = -INFINITY;
 }
 
 sinew_breakpoints *sinew_make_breakpoints(sinew_switches *all) {
@@ -157,8 +157,8 @@ static void search_anew(sinew_breakpoints *breakpoints, uint32_t index, double t
         own->next = forecast.next;
         if (detector->breaks && detector->breaks->kind == SINEW_KINKS)
             own->next.crossing = false; // a table has many, and the solver need not restart at them
-        else if (forecast.settled > model->unbroken.from)
-            model->unbroken.from = forecast.settled;
+        else if (forecast.settled > model->state.unbroken.from)
+            model->state.unbroken.from = forecast.settled;
         update(breakpoints, detector->signal, forecast.value);
     }
     double soonest = time + 2 * sinew_rounding_near(&breakpoints->searcher, time);
@@ -173,15 +173,15 @@ sinew_horizon sinew_next_horizon(sinew_breakpoints *breakpoints, double time, do
     breakpoints->latest = time;
     for (size_t k = 0; k < breakpoints->cells.count; k++) {
         uint32_t signal = breakpoints->cells.items[k];
-        update(breakpoints, signal, model->cells[breakpoints->signals.all.items[signal].detail]);
+        update(breakpoints, signal, model->state.cells[breakpoints->signals.all.items[signal].detail]);
     }
 
     const post *first = &breakpoints->posts[breakpoints->heap[0]];
     for (; first->key == -INFINITY || first->next.opens <= time; first = &breakpoints->posts[breakpoints->heap[0]])
         search_anew(breakpoints, breakpoints->heap[0], time);
     sinew_window next = first->next;
-    model->unbroken.to = next.crossing ? next.opens : INFINITY;
-    model->unbroken.known = true;
+    model->state.unbroken.to = next.crossing ? next.opens : INFINITY;
+    model->state.unbroken.known = true;
     if (!next.crossing) return (sinew_horizon){next.closes < limit ? next.closes : limit, false};
     if (limit < next.opens) return (sinew_horizon){limit, false};
     return (sinew_horizon){limit - next.closes <= next.closes - next.opens ? limit : next.closes, true};

@@ -16,8 +16,8 @@ typedef struct sinew_horizon {
 sinew_breakpoints *sinew_make_breakpoints(sinew_switches *all);
 
 // The first horizon later than `time` by more than rounding, or else `limit`. Everything that switches with time holds
-// still before it, as this also sets `model->unbroken`. Constant inputs count at their present values, so ask again
-// when one has changed. Raises a fault if the switches come too thick to follow.
+// still before it, as this also sets `model->state.unbroken`. Constant inputs count at their present values, so ask
+// again when one has changed. Raises a fault if the switches come too thick to follow.
 sinew_horizon sinew_next_horizon(sinew_breakpoints *breakpoints, double time, double limit);
 
 // A time for comparisons with `t` to see, so that they read as they do just after `time`. `breakpoints` may be NULL.

@@ -53,7 +53,7 @@ static uint32_t detect(expansion *work, const instance *own, const sinew_graph_s
 static uint32_t signal_of_input(expansion *work, const instance *own, size_t input) {
     sinew_model *model = work->signals->model;
     const double *address = sinew_input_address(model, own->source, input, own->element);
-    return sinew_is_cell(model, address) ? signal_of_cell(work, (uint32_t)(address - model->cells))
+    return sinew_is_cell(model, address) ? signal_of_cell(work, (uint32_t)(address - model->state.cells))
                                          : sinew_number_signal(work->signals, *address);
 }
 
