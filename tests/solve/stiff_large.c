@@ -129,6 +129,16 @@ Test(large, a_hub_shares_its_momentum) {
     NEAR(get(solved(star(2000), 500), "hub.v"), 0.5, 1e-6);
 }
 
+// The wall's row is too wide for the Jacobian, and each `lag` leaves zero with no slope.
+Test(large, states_that_leave_zero_do_not_hold_up_gmres) {
+    sinew_sim *sim = load("run: {end: 1, integrator: bdf}\nmodules:\n  wall: {type: Body, s: -2}\n"
+                          "  bob: {type: Body, count: 300, m: 1, s: -1, v: 0.5}\n"
+                          "  tie: {type: Spring, count: 300, b0: wall, b1: 'bob[i]', k: 1}\n"
+                          "  lag: {type: Equations, count: 300, states: {x: 0}, der: {x: 'tie[i].strain'}}\n");
+    NEAR(get(solved(sim, 1000), "lag[7].x"), 0.5 * (1 - cos(1)), 1e-6);
+    cr_assert_gt(sinew_get_statistics(sim).linear_iterations, 0);
+}
+
 // Neighbours at random would fill the factors. Each cell has as many takers as givers, so the mean decays alone.
 Test(large, a_tangled_network_is_solved_in_clusters) {
     sinew_sim *sim = load("params: {n: 20011}\nrun: {end: 1e-3, integrator: bdf, rtol: 1e-4, atol: 1e-6}\nmodules:\n"

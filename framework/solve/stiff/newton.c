@@ -98,6 +98,24 @@ static bool is_smothered(const sinew_newton *newton, const sinew_corrector *equa
     return stuck;
 }
 
+// The prediction was no guide to the size of some state, as when it leaves zero.
+static bool outweighs_states(const sinew_newton *newton, double size) {
+    return size * newton->solver->rtol > 0.1;
+}
+
+// Returns whether `change` is of use. GMRES works in units of the weights, which a state that leaves zero makes absurd;
+// the preconditioner's answer then gives that state its size.
+static bool solve_inexactly(sinew_newton *newton, const sinew_corrector *equation, double *change) {
+    const size_t count = newton->solver->count;
+    const uint64_t *counter = &newton->solver->statistics->linear_iterations, before = *counter;
+    const bool solved = sinew_solve_krylov(&newton->krylov, equation->weights, equation->tolerance, change);
+    const double rounds = (double)(*counter - before) + 1;
+    newton->work += rounds * (newton->linear.solve_work + (double)count * (3 + rounds / 3));
+    if (solved) return true;
+    sinew_solve_linear(&newton->linear, memcpy(change, newton->residual, count * sizeof *change));
+    return outweighs_states(newton, size_of(newton, change, equation));
+}
+
 // Returns the size of the change, or NaN.
 static double improve(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
     const size_t count = newton->solver->count;
@@ -107,16 +125,12 @@ static double improve(sinew_newton *newton, const sinew_corrector *equation, dou
         sinew_solve_linear(linear, change);
         scale = 2 * linear->gamma / (linear->gamma + equation->gamma); // between what slow and stiff states need
         newton->work += linear->solve_work;
-    } else {
-        const uint64_t *counter = &newton->solver->statistics->linear_iterations, before = *counter;
-        if (!sinew_solve_krylov(&newton->krylov, equation->weights, equation->tolerance, change)) scale = NAN;
-        const double rounds = (double)(*counter - before) + 1;
-        newton->work += rounds * (linear->solve_work + (double)count * (3 + rounds / 3));
+    } else if (!solve_inexactly(newton, equation, change)) {
+        scale = NAN;
     }
     for (size_t k = 0; k < count; k++) correction[k] += scale * change[k];
     const double size = scale * size_of(newton, change, equation);
-    if (!(size * newton->solver->rtol > 0.1)) return size;
-    // The prediction was no guide to the size of some state, as when it leaves zero.
+    if (!outweighs_states(newton, size)) return size;
     double *corrected = newton->solver->states;
     for (size_t k = 0; k < count; k++) corrected[k] = equation->predicted[k] + correction[k];
     sinew_find_weights(newton->solver, equation->before, corrected, equation->length, equation->weights);
