@@ -118,7 +118,7 @@ sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verd
     if (found) return take_back(locator, found, verdict);
     found = first_unheld(locator, false);
     const bool unseen = verdict.end < solver->stride.to && !locator->quiet_beyond;
-    if (sinew_was_implicit(locator) || !(found || unseen || locator->on_flank) || is_accurate(locator, verdict.end))
+    if (sinew_was_implicit(locator) || !(found || unseen || locator->in_doubt) || is_accurate(locator, verdict.end))
         return verdict;
     return take_back(locator, found, verdict);
 }

@@ -91,7 +91,7 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
     locator->half_period = INFINITY;
     locator->rounded_at = NAN;
     locator->banded = false;
-    locator->hovering = locator->on_flank = false;
+    locator->hovering = locator->in_doubt = false;
     sinew_step_verdict verdict = sinew_scan_step(locator);
     if (verdict.stands) verdict = sinew_judge_crossings(locator, verdict);
     if (!verdict.stands) locator->stop = verdict.end;

@@ -78,7 +78,7 @@ struct sinew_locator {
     size_t marked;                    // of the crossings
     double half_period;               // at most, of the fastest wave that a function or a condition reads; or infinity
     bool quiet_beyond;                // the landing
-    bool on_flank;                    // of a pulse
+    bool in_doubt;                    // it met the flank of a pulse, or a listed kink
     bool hovering;                    // a jump was crossed by no more than the tolerances
     sinew_cells active;               // the functions that are not clear of their levels in the panel
     SINEW_LIST_OF(sinew_crossing) crossings;

@@ -242,6 +242,11 @@ static bool passes_several(const sinew_switch_column *column, const sinew_crossi
                1;
 }
 
+// A step may pass any number of a table's rows, as long as the second estimate of its error agrees.
+static bool has_listed_kinks(const sinew_switch_column *column) {
+    return column->own.kind == SINEW_LEVELS && column->kept->source.levels->kind == SINEW_KINKS;
+}
+
 // A function that begins within the tolerances of its level may waver before it gets clear.
 static bool is_leaving(sinew_locator *locator, const sinew_crossing *crossing) {
     const sinew_stride *stride = &locator->solver->stride;
@@ -273,6 +278,10 @@ static void note_crossings(scan *work, const sinew_reading *a, const sinew_readi
     for (size_t k = 0; k < locator->active.count; k++) {
         const uint32_t index = locator->active.items[k];
         if (!crosses(locator, index, a, b)) continue;
+        if (has_listed_kinks(column_of(locator, index))) {
+            locator->in_doubt = true;
+            continue;
+        }
         const sinew_crossing crossing = crossing_of(index, a, b);
         if (is_still(locator, index) || is_leaving(locator, &crossing)) {
             locator->hovering |= column_of(locator, index)->own.kind == SINEW_JUMP;
@@ -347,7 +356,7 @@ static void pass_panel(scan *work) {
     for (int k = 0; k < DEGREE && !work->over && work->locator->active.count > 0; k++)
         note_crossings(work, &panel->at[k], &panel->at[k + 1]);
     for (size_t k = 0; k < work->locator->active.count; k++)
-        work->locator->on_flank |= sinew_is_pulse(&column_of(work->locator, work->locator->active.items[k])->own);
+        work->locator->in_doubt |= sinew_is_pulse(&column_of(work->locator, work->locator->active.items[k])->own);
     follow_climbs(work, &panel->at[0], &panel->at[DEGREE]);
     sinew_swap_readings(&panel->at[0], &panel->at[DEGREE]);
 }

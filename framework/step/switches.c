@@ -177,8 +177,7 @@ static void add_announced_by_type(sinew_switches *all, const sinew_table *table)
 }
 
 static void add_announced_by_instance(sinew_switches *all, const sinew_breaks *breaks) {
-    if (sinew_is_traced(breaks->array->table->law) || !(breaks->gap || (breaks->input && breaks->kind != SINEW_KINKS)))
-        return;
+    if (sinew_is_traced(breaks->array->table->law) || !(breaks->gap || breaks->input)) return;
     const sinew_binder binder =
         sinew_binder_at(all->plan->model, breaks->array, breaks->element, "sinew_break_at_zero()");
     if (breaks->gap)

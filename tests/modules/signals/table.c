@@ -78,6 +78,18 @@ Test(table, nor_is_one_that_a_state_comes_upon) {
         }
 }
 
+// At some places in a step, an explicit method's own estimate is blind to a kink.
+Test(table, a_row_that_a_state_passes_costs_no_accuracy) {
+    write_file("data.csv", "-9,-9\n0,0\n9,27\n");
+    for (int k = 1; k < 200; k++) {
+        const double level = k / 200.0;
+        sinew_sim *sim = run(format("run: {end: 2*pi}\nmodules:\n  f: {type: Table, file: data.csv, u: p.x - %g}\n"
+                                    "  p: {type: Equations, states: {x: 0, v: 1, y: 0}, der: {x: v, v: -x, y: f.y}}\n",
+                                    level));
+        NEAR(get(sim, "p.y"), 4 * (sqrt(1 - level * level) - level * acos(level)) - 2 * M_PI * level, 3e-6);
+    }
+}
+
 Test(table, nor_is_one_that_a_swing_passes_again_and_again) {
     write_file("data.csv", "0,0\n50,0\n50.01,5\n50.02,0\n1000,0\n");
     sinew_sim *sim = run("run: {end: 20*pi}\nmodules:\n  car: {type: Body, v: 1}\n"
