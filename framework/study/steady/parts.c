@@ -51,11 +51,13 @@ static void join_accesses(const forest *work, uint8_t marks) {
 }
 
 static void join_passes(forest *work, const sinew_passes *passes, bool complete) {
-    for (const sinew_pass *pass = passes->items + passes->count; pass-- > passes->items;)
+    for (size_t left = passes->count; left > 0; left--) {
+        const sinew_pass *pass = &passes->items[left - 1];
         for (size_t k = 0; pass->needed && k < pass->count; k++)
             for (size_t j = is_needed(work, pass->node, sinew_pass_element(pass, k)) ? work->accesses.count : 0;
                  j-- > 0;)
                 work->needed[work->accesses.items[j].cell] |= work->accesses.items[j].kind == SINEW_READS;
+    }
     for (const sinew_pass *pass = passes->items; pass < passes->items + passes->count; pass++)
         for (size_t k = 0; pass->needed && k < pass->count; k++) {
             const sinew_node *node = pass->node;
