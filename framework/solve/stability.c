@@ -134,7 +134,7 @@ static double complex larger_root(const double *terms) {
 }
 
 // By power iteration about the present states, from one state and watching it alone, so that no other's scale matters.
-// Returns step*eigenvalue, or 0 if that does not settle.
+// Returns step*eigenvalue, or 0 if that is small or does not settle.
 static double complex find_fastest_mode(sinew_stability *check, double time, size_t state) {
     sinew_solver *solver = check->solver;
     const double *centre = sinew_duplicate(check->scratch, solver->states, solver->count, sizeof(double));
@@ -154,6 +154,7 @@ static double complex find_fastest_mode(sinew_stability *check, double time, siz
         for (int k = 0; k < 4; k++) terms[k] = (k < 3 ? terms[k + 1] : term) / size;
         const double complex root = round >= 3 ? larger_root(terms) : NAN;
         if (cabs(root - earlier) < 0.01 * cabs(root)) return root;
+        if (cabs(root) < SLOW / 2 && cabs(earlier) < SLOW / 2) break; // a mode that is to blame would show by now
         earlier = root;
     }
     return 0;
