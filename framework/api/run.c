@@ -29,7 +29,7 @@ static void travel(void *context) {
     sinew_note_statics(model->spec->hookless_statics);
     sinew_step_and_flush(sim, until, trip->steps);
     sinew_check_statics(model);
-    sim->stopped = __atomic_load_n(&model->state.stop_requested, __ATOMIC_RELAXED);
+    sim->stopped = sinew_is_stopping(sim);
     if (sim->stopped) __atomic_store_n(&model->state.stop_requested, false, __ATOMIC_RELAXED);
     trip->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);
     if (trip->over) sinew_observe(sim, sim->time, true);

@@ -369,8 +369,7 @@ static uint64_t take_burst(sinew_sim *sim, double until, uint64_t most) {
 }
 
 void sinew_take_steps(sinew_sim *sim, double until, uint64_t count) {
-    while (count > 0 && sinew_precedes(sim, sim->time, until) &&
-           !__atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED)) {
+    while (count > 0 && sinew_precedes(sim, sim->time, until) && !sinew_is_stopping(sim)) {
         sinew_go_native(sim); // an event may have had the plan made anew
         const uint64_t taken = count > 1 && sim->solver.integrator->take_burst ? take_burst(sim, until, count) : 0;
         if (taken == 0) take_step(sim, until);

@@ -2,6 +2,7 @@
 //
 // Sweeps pass a load on by one contact at a time, so a stack of n needs about n^2 of them. This factors the matrix of
 // what each contact's load does to each guard, which for a stack is a narrow band.
+#include "base/sets.h"
 #include "event/rest.h"
 
 enum { WIDEST_BAND = 64 }; // on average; beyond it, sweeps are likely to be quicker
@@ -14,33 +15,23 @@ static size_t claim(sinew_contacts *contacts, const sinew_pushed *pushed, size_t
     return (size_t)*owner - 1;
 }
 
-static size_t root_of(size_t *parents, size_t contact) {
-    while (parents[contact] != contact) {
-        parents[contact] = parents[parents[contact]];
-        contact = parents[contact];
-    }
-    return contact;
-}
-
 // Gives each pile a run of rows, since piles that are listed layer by layer would make a wide band.
 static void order_contacts(sinew_contacts *contacts) {
     sinew_model *model = contacts->flow.model;
     const sinew_contact *list = contacts->list.items;
     const size_t count = contacts->list.count;
-    size_t *parents = SINEW_NEW(&model->scratch, size_t, count), *ends = SINEW_NEW(&model->scratch, size_t, count);
+    uint32_t *piles = sinew_new_sets(&model->scratch, count);
+    size_t *ends = SINEW_NEW(&model->scratch, size_t, count);
     contacts->stacked.count = 0;
-    for (size_t k = 0; k < count; k++) {
+    for (uint32_t k = 0; k < count; k++) {
         SINEW_APPEND(&model->build, contacts->stacked, 0);
-        parents[k] = k;
-        for (size_t j = 0; j < list[k].count; j++) {
-            const size_t other = root_of(parents, claim(contacts, &list[k].pushed[j], k));
-            parents[root_of(parents, k)] = other;
-        }
+        for (size_t j = 0; j < list[k].count; j++)
+            sinew_join_sets(piles, k, (uint32_t)claim(contacts, &list[k].pushed[j], k));
     }
     sinew_clear_pushes(contacts);
-    for (size_t k = 0; k < count; k++) ends[root_of(parents, k)]++;
+    for (uint32_t k = 0; k < count; k++) ends[sinew_set_of(piles, k)]++;
     for (size_t k = 1; k < count; k++) ends[k] += ends[k - 1];
-    for (size_t k = count; k-- > 0;) contacts->stacked.items[--ends[root_of(parents, k)]] = k;
+    for (size_t k = count; k-- > 0;) contacts->stacked.items[--ends[sinew_set_of(piles, (uint32_t)k)]] = k;
 }
 
 static const sinew_contact *contact_in(const sinew_contacts *contacts, size_t row) {

@@ -147,8 +147,7 @@ sinew_work sinew_list_work(sinew_model *model, bool with_fixtures) {
     sinew_work work = {.model = model};
     number_vertices(&work);
     work.traits = SINEW_NEW(&model->scratch, uint16_t, work.count);
-    work.joined = SINEW_NEW(&model->scratch, uint32_t, work.count);
-    for (uint32_t vertex = 0; vertex < work.count; vertex++) work.joined[vertex] = vertex;
+    work.joined = sinew_new_sets(&model->scratch, work.count);
     for (size_t k = 0; k < model->tables.count; k++) mark_table(&work, model->tables.items[k]);
     if (model->triggers) mark_triggers(&work, model->triggers);
     join_ordered(&work);

@@ -5,6 +5,7 @@
 #ifndef SINEW_ISLAND_NEEDS_H
 #define SINEW_ISLAND_NEEDS_H
 
+#include "base/sets.h"
 #include "model/nodes/trigger.h"
 
 enum {
@@ -83,9 +84,7 @@ static inline uint32_t sinew_vertex_of(const sinew_work *work, const sinew_array
 }
 
 static inline uint32_t sinew_root_of(const sinew_work *work, uint32_t vertex) {
-    uint32_t *up = work->joined;
-    while (up[vertex] != vertex) vertex = up[vertex] = up[up[vertex]];
-    return vertex;
+    return sinew_set_of(work->joined, vertex);
 }
 
 // The lowest vertex stays the root. Returns whether they were apart.

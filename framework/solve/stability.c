@@ -1,10 +1,10 @@
 #include "solve/stability.h"
 
+#include "solve/leading_bits.h"
 #include "solve/tableau.h"
 
 #include <complex.h>
 #include <math.h>
-#include <sinew/elementary.h>
 
 enum { BISECTIONS = 8, MOST_PRODUCTS = 20, HIT = 8, PROOF = 5 * HIT };
 enum { STATES_FOR_STEP = 256, LONGEST_GAP = 1021 }; // prime, lest it keep step with a period
@@ -15,19 +15,15 @@ static const double UNRESOLVED = 1.0 / 16;
 // that is faster only in a thin layer acts as a switch, and chatter about a switch is the method's own result.
 static const double SLOW = 0.9, SWITCH = 32;
 
-static uint16_t abridge(double size) {
-    return (uint16_t)(sinew_bits_of(fabs(size)) >> 48);
-}
-
 static double size_of(const sinew_stability *check, size_t state) {
-    return sinew_from_bits((uint64_t)check->sizes[state] << 48);
+    return sinew_from_leading_bits(check->sizes[state]);
 }
 
 static void note_sizes(sinew_stability *check) {
     const double *states = check->solver->states;
     uint16_t *sizes = check->sizes;
     for (size_t k = 0, count = check->solver->count; k < count; k++)
-        sizes[k] = abridge(states[k]) > sizes[k] ? abridge(states[k]) : sizes[k];
+        sizes[k] = sinew_leading_bits(states[k]) > sizes[k] ? sinew_leading_bits(states[k]) : sizes[k];
 }
 
 // A check costs a few steps, which only in a small model is nothing beside loading it.
@@ -214,7 +210,8 @@ uint32_t sinew_check_stability(sinew_stability *check, double time, bool last) {
                           solver->states[state], time, solver->longest_step, 0.5 / rate);
     if (rate == 0 && check->evidence > 0) check->evidence--;
     if (check->evidence > 0) return 1;
-    if (state < solver->count) check->sizes[state] = abridge(2 * size_of(check, state)); // so that others get a turn
+    if (state < solver->count)
+        check->sizes[state] = sinew_leading_bits(2 * size_of(check, state)); // so that others get a turn
     check->gap += 1 + check->gap / 2;
     return check->gap = check->gap < LONGEST_GAP ? check->gap : LONGEST_GAP;
 }

@@ -1,9 +1,9 @@
 #include "solve/tolerance.h"
 
 #include "base/machine.h"
+#include "solve/leading_bits.h"
 
 #include <float.h>
-#include <sinew/elementary.h>
 #include <sinew/vec.h>
 
 enum { STEPS_FOR_FLOORS = 4, NOISY_WAIT = 16, QUIET_WAIT = 64, WAIT_FOR_REJECTION = 4 };
@@ -23,10 +23,6 @@ typedef struct sinew_past {
     bool suspect : 1;                          // the latest sample showed noise
 } past;
 
-static uint16_t leading_bits(double size) {
-    return (uint16_t)(sinew_bits_of(fabs(size)) >> 48);
-}
-
 static void note_sign(past *seen, double state) {
     seen->positive |= state > 0, seen->negative |= state < 0, seen->zero |= state == 0;
 }
@@ -39,7 +35,7 @@ static bool has_met_zero(past *seen, double state) {
 
 static bool is_dying_away(past *seen, double state) {
     note_sign(seen, state);
-    return !(seen->positive && seen->negative) && leading_bits(100 * state) < seen->peak;
+    return !(seen->positive && seen->negative) && sinew_leading_bits(100 * state) < seen->peak;
 }
 
 sinew_tolerance *sinew_make_tolerance(sinew_solver *solver) {
@@ -51,7 +47,7 @@ sinew_tolerance *sinew_make_tolerance(sinew_solver *solver) {
     for (size_t k = 0; k < solver->count; k++) {
         own->floors[k] = solver->atol + LEAST_FLOOR;
         note_sign(&own->pasts[k], solver->states[k]);
-        own->pasts[k].peak = leading_bits(solver->states[k]);
+        own->pasts[k].peak = sinew_leading_bits(solver->states[k]);
     }
     if (solver->atol > 0) return own;
     own->peers = solver->problem.calls->find_peers(solver);
@@ -68,7 +64,7 @@ void sinew_restart_tolerance(sinew_solver *solver) {
 }
 
 double sinew_peak_of(const sinew_solver *solver, size_t state) {
-    return sinew_from_bits((uint64_t)solver->tolerance->pasts[state].peak << 48);
+    return sinew_from_leading_bits(solver->tolerance->pasts[state].peak);
 }
 
 // ---- The floors ----
@@ -191,7 +187,7 @@ void sinew_note_noise(sinew_solver *solver, const double *before, const double *
         suspected |= shows && !counts && found > allowed;
         seen->suspect = shows;
         note_sign(seen, before[k]);
-        if (leading_bits(before[k]) > seen->peak) seen->peak = leading_bits(before[k]);
+        if (sinew_leading_bits(before[k]) > seen->peak) seen->peak = sinew_leading_bits(before[k]);
         if (!counts && old == 0) continue;
         if (!own->noise) own->noise = sinew_new_vector(solver);
         if (counts)

@@ -230,10 +230,3 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
     *solver = sinew_pose_problem(plan, statistics);
     sinew_start_solver(solver, integrator);
 }
-
-void sinew_evaluate_within(sinew_solver *solver, double time) {
-    solver->integrator->interpolate(solver, time);
-    solver->plan->evaluated = false;
-    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
-    sinew_evaluate(solver->plan);
-}

@@ -14,7 +14,5 @@ const sinew_integrator *sinew_choose_integrator(sinew_model *model);
 sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics);
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
                          sinew_statistics *statistics);
-// Evaluates the whole model at a time within the latest stride, as `interpolate` allows.
-void sinew_evaluate_within(sinew_solver *solver, double time);
 
 #endif

@@ -1,6 +1,7 @@
 // States are in one part if a derivative of one reads the other. That is told from the cells that each element of the
 // plan touches: the Jacobian's pattern would miss a switch, whose derivative is zero, and a sum that is too wide for
 // it. What does not move, such as a shared anchor, joins nothing.
+#include "base/sets.h"
 #include "model/cells.h"
 #include "model/nodes/pairs.h"
 #include "model/table.h"
@@ -19,8 +20,7 @@ typedef struct forest {
 } forest;
 
 static uint32_t root_of(const forest *work, uint32_t cell) {
-    while (work->parents[cell] != cell) cell = work->parents[cell] = work->parents[work->parents[cell]];
-    return cell;
+    return sinew_set_of(work->parents, cell);
 }
 
 static uint32_t join(const forest *work, uint32_t a, uint32_t b) {
