@@ -56,8 +56,8 @@ static void transfer_solver(sinew_sim *sim, sinew_archive *archive) {
 }
 
 static bool is_in_use(const sinew_model *model, const sinew_type *type) {
-    for (size_t k = 0; k < model->tables.count; k++)
-        if (model->tables.items[k]->type == type) return true;
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        if (model->graph->tables.items[k]->type == type) return true;
     return false;
 }
 

@@ -28,18 +28,19 @@ static size_t instances_in(const sinew_array *array) {
 static void say_counts(report *out) {
     sinew_model *model = &out->sim->model;
     size_t modules = 0, states = 0, wires = 0;
-    for (size_t id = 1; id < model->arrays.count; id++) modules += instances_in(model->arrays.items[id]);
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+    for (size_t id = 1; id < model->graph->arrays.count; id++) modules += instances_in(model->graph->arrays.items[id]);
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
             if (variable->field.role == SINEW_STATE) states += (size_t)variable->width * variable->table->rows;
-    for (size_t k = 0; k < model->nodes.count; k++)
-        if (model->nodes.items[k]->variable && !model->nodes.items[k]->once) wires += model->nodes.items[k]->count;
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        if (model->graph->nodes.items[k]->variable && !model->graph->nodes.items[k]->once)
+            wires += model->graph->nodes.items[k]->count;
     say(out, "%zu module%s, %zu state%s and %zu wire%s in %d dimension%s\n", modules, plural(modules), states,
         plural(states), wires, plural(wires), model->dimensions, plural((size_t)model->dimensions));
     SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) {
         size_t count = 0; // of all its forms, listed with the last
-        for (size_t id = 1; id < model->arrays.count && !type->next_form; id++) {
-            const sinew_array *array = model->arrays.items[id];
+        for (size_t id = 1; id < model->graph->arrays.count && !type->next_form; id++) {
+            const sinew_array *array = model->graph->arrays.items[id];
             const sinew_named_type *last = array->type;
             while (last && last->next_form) last = last->next_form;
             if (last == type) count += instances_in(array);
@@ -96,8 +97,9 @@ static void say_opaque_laws(report *out) {
     sinew_model *model = &out->sim->model;
     SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) {
         size_t id = 1;
-        while (id < model->arrays.count && model->arrays.items[id]->type != type) id++;
-        const char *reason = id < model->arrays.count ? sinew_reason_for_opacity(model, type, model->dimensions) : NULL;
+        while (id < model->graph->arrays.count && model->graph->arrays.items[id]->type != type) id++;
+        const char *reason =
+            id < model->graph->arrays.count ? sinew_reason_for_opacity(model, type, model->dimensions) : NULL;
         if (reason)
             say(out, "the law of %s is opaque: it %s%s. Error control sees only the switches that it announces\n",
                 type->name, reason, sinew_tangent_of(type->type) ? ", but gives its derivatives" : "");
@@ -107,12 +109,12 @@ static void say_opaque_laws(report *out) {
 typedef bool row_test(const sinew_model *model, const sinew_variable *variable, uint32_t row);
 
 static bool was_inferred(const sinew_model *model, const sinew_variable *variable, uint32_t row) {
-    return model->origins[sinew_cell_of(variable, 0, row)] == SINEW_UNGIVEN;
+    return model->graph->origins[sinew_cell_of(variable, 0, row)] == SINEW_UNGIVEN;
 }
 
 static bool is_zero(const sinew_model *model, const sinew_variable *variable, uint32_t row) {
     uint32_t cell = sinew_cell_of(variable, 0, row);
-    return model->origins[cell] != SINEW_WIRED && model->state.cells[cell] == 0;
+    return model->graph->origins[cell] != SINEW_WIRED && model->state.cells[cell] == 0;
 }
 
 static void say_rows(report *out, const sinew_variable *variable, row_test *test, const char *heading) {
@@ -143,8 +145,8 @@ static void describe(void *context) {
     say_counts(out);
     say_order(out);
     say_opaque_laws(out);
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             if (variable->field.inferred) say_rows(out, variable, was_inferred, "inferred");
             if (variable->field.zero_means)
                 say_rows(

@@ -13,8 +13,8 @@ typedef struct tracing {
 
 static void add_vertices(tracing *graph, sinew_scene *scene) {
     sinew_model *model = graph->model;
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         graph->vertex_of[id] = array->parent ? graph->vertex_of[array->parent->id] : SIZE_MAX;
         if (!array->parent || array->is_members) continue;
         graph->vertices[scene->vertex_count] = (sinew_vertex){.path = sinew_array_path(&model->build, array),
@@ -45,7 +45,7 @@ static void add_links(tracing *graph, const sinew_array *array) {
 static void add_reads(tracing *graph, const sinew_array *user, const uint32_t *cells, size_t count) {
     const sinew_model *model = graph->model;
     for (size_t k = 0; k < count; k++) {
-        if (cells[k] < SINEW_FIRST_STATE || cells[k] >= model->variables_end) continue;
+        if (cells[k] < SINEW_FIRST_STATE || cells[k] >= model->graph->variables_end) continue;
         const sinew_variable *variable = sinew_variable_at(model, cells[k]);
         if (!variable) continue;
         uint32_t row = sinew_row_of_cell(variable, cells[k]);
@@ -104,12 +104,12 @@ static void add_order(const tracing *graph, const sinew_passes *passes, sinew_sc
 void sinew_inspect_graph(sinew_sim *sim, sinew_scene *scene) {
     sinew_model *model = &sim->model;
     tracing graph = {.model = model,
-                     .vertices = SINEW_NEW(&model->build, sinew_vertex, model->arrays.count),
-                     .vertex_of = SINEW_NEW(&model->scratch, size_t, model->arrays.count),
-                     .latest = SINEW_NEW(&model->scratch, size_t, model->arrays.count)};
+                     .vertices = SINEW_NEW(&model->build, sinew_vertex, model->graph->arrays.count),
+                     .vertex_of = SINEW_NEW(&model->scratch, size_t, model->graph->arrays.count),
+                     .latest = SINEW_NEW(&model->scratch, size_t, model->graph->arrays.count)};
     add_vertices(&graph, scene);
-    for (size_t id = 1; id < model->arrays.count; id++) add_links(&graph, model->arrays.items[id]);
-    add_wires(&graph, &model->nodes);
+    for (size_t id = 1; id < model->graph->arrays.count; id++) add_links(&graph, model->graph->arrays.items[id]);
+    add_wires(&graph, &model->graph->nodes);
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) add_watches(&graph, declaration);
     add_order(&graph, &sim->plan.passes, scene);
     scene->vertices = graph.vertices;

@@ -17,8 +17,8 @@ static bool gains_by_sleef(const sinew_term *term) {
 
 const char *sinew_sim_foresee_lack(const sinew_sim *sim) {
     enum { LARGE_ARRAY = 256 };
-    for (size_t index = 0; lacks_sleef && index < sim->model.nodes.count; index++) {
-        const sinew_node *node = sim->model.nodes.items[index];
+    for (size_t index = 0; lacks_sleef && index < sim->model.graph->nodes.count; index++) {
+        const sinew_node *node = sim->model.graph->nodes.items[index];
         for (size_t k = 0; !node->once && node->count >= LARGE_ARRAY && k < node->terms.count; k++)
             if (gains_by_sleef(node->terms.items[k]))
                 return "sin, exp and their kin are quicker in large arrays with SLEEF: install libsleef-dev, and build "

@@ -12,7 +12,7 @@ static bool is_watching(const sinew_sim *sim) {
 
 // A search changes the variables that remember conditions, and a fixed step the solver's memory.
 static size_t variables_at_risk(const sinew_sim *sim) {
-    return is_watching(sim) ? sim->model.variables_end - sim->model.sums_end : 0;
+    return is_watching(sim) ? sim->model.graph->variables_end - sim->model.graph->sums_end : 0;
 }
 
 static void remember(sinew_lookahead *ahead) {
@@ -20,14 +20,15 @@ static void remember(sinew_lookahead *ahead) {
     const size_t count = variables_at_risk(sim), memory = sim->solver.memory_size;
     if (ahead->build != sim->builds) ahead->before = SINEW_NEW(&sim->model.build, double, count + memory);
     ahead->build = sim->builds;
-    memcpy(ahead->before, sim->model.state.cells + sim->model.sums_end, count * sizeof(double));
+    memcpy(ahead->before, sim->model.state.cells + sim->model.graph->sums_end, count * sizeof(double));
     if (memory) memcpy(ahead->before + count, sim->solver.memory, memory * sizeof(double));
 }
 
 double sinew_value_before_search(const sinew_lookahead *ahead, uint32_t cell) {
     const sinew_model *model = &ahead->sim->model;
-    return ahead->open && cell - model->sums_end < variables_at_risk(ahead->sim) ? ahead->before[cell - model->sums_end]
-                                                                                 : model->state.cells[cell];
+    return ahead->open && cell - model->graph->sums_end < variables_at_risk(ahead->sim)
+               ? ahead->before[cell - model->graph->sums_end]
+               : model->state.cells[cell];
 }
 
 void sinew_open_step(sinew_lookahead *ahead, double until) {
@@ -60,7 +61,7 @@ static void arrive_early(sinew_lookahead *ahead, double time) {
     sinew_sim *sim = ahead->sim;
     sim->time = time;
     arrive(ahead, time);
-    memcpy(sim->model.state.cells + sim->model.sums_end, ahead->before, variables_at_risk(sim) * sizeof(double));
+    memcpy(sim->model.state.cells + sim->model.graph->sums_end, ahead->before, variables_at_risk(sim) * sizeof(double));
     sinew_abandon_step(sim);
 }
 

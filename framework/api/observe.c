@@ -52,7 +52,7 @@ void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *nu
     bool any_nan = false;
     for (size_t k = 0, count = probe->elements * probe->width; k < count; k++)
         any_nan |= isnan(numbers[k] = cells[watch->cells[k]]) != 0;
-    if (any_nan && watch->needs_evaluation) sinew_check_decided(module->model, &module->model->nodes);
+    if (any_nan && watch->needs_evaluation) sinew_check_decided(module->model, &module->model->graph->nodes);
     if (any_nan) sinew_check_decided(module->model, &watch->nodes);
 }
 

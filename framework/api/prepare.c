@@ -10,22 +10,22 @@
 
 static void check_values(sinew_sim *sim) {
     sinew_model *model = &sim->model;
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        const sinew_node *node = model->nodes.items[k];
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        const sinew_node *node = model->graph->nodes.items[k];
         if (!node->variable || (!node->once && node->variable->field.bound == SINEW_ANY)) continue;
         if (!node->once) sinew_evaluate(&sim->plan);
         sinew_check_wire(model, node, SINEW_INVALID);
     }
-    for (size_t k = 0; k < model->tables.count; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         if (!sinew_hook_of(table->type, SINEW_ON_CHECK)) continue;
         sinew_evaluate(&sim->plan);
         sinew_frame frame = sinew_new_frame(model, sinew_table_node(model, table, SINEW_HOOK_NODE, NULL));
         for (uint32_t row = 0; row < table->rows; row++) sinew_run_frame_hook(&frame, row, SINEW_ON_CHECK);
         if (sinew_law_reads_data(table)) sim->plan.evaluated = false;
     }
-    for (size_t k = 0; k < model->tables.count && !model->running && !model->spec->muted; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count && !model->running && !model->spec->muted; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         if (!table->law || table->law->has_paths) continue;
         sinew_evaluate(&sim->plan);
         sinew_check_purity(model, table);

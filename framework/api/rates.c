@@ -35,7 +35,7 @@ static void add_claims(sinew_rates *rates, const sinew_variable *rate) {
         for (uint32_t row = 0; row < moved->table->rows; row++) {
             const claim added = {.cell = sinew_cell_of(moved, component, row),
                                  .rate_cell = sinew_cell_of(rate, component, row)};
-            if (model->origins[added.cell] == SINEW_WIRED &&
+            if (model->graph->origins[added.cell] == SINEW_WIRED &&
                 (rate->field.shape != SINEW_REAL || sinew_is_rate_given(model, rate, row)))
                 SINEW_APPEND(&model->build, rates->claims, added);
         }
@@ -45,8 +45,8 @@ sinew_rates *sinew_find_claimed_rates(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_rates *rates = SINEW_NEW(&model->build, sinew_rates, 1);
     rates->solver = solver;
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
             if (variable->field.rate_of) add_claims(rates, variable);
     if (rates->claims.count == 0) return NULL;
     rates->states = sinew_new_vector(solver), rates->slopes = sinew_new_vector(solver);
@@ -66,13 +66,13 @@ static bool is_any_used(sinew_rates *rates, const claim *claims, size_t count, d
     sinew_model *model = rates->solver->plan->model;
     sinew_arena mark = model->scratch;
     const double *before =
-        sinew_duplicate(&model->scratch, evaluate_at(rates, time, 0), model->variables_end, sizeof(double));
+        sinew_duplicate(&model->scratch, evaluate_at(rates, time, 0), model->graph->variables_end, sizeof(double));
     for (size_t k = 0; k < count; k++)
         if (claims[k].is_false) model->state.cells[claims[k].rate_cell] = claims[k].found[0];
     evaluate_at(rates, time, 0);
     for (size_t k = 0; k < count; k++) model->state.cells[claims[k].rate_cell] = claims[k].rate;
     bool used = false;
-    for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
+    for (uint32_t cell = model->graph->states_end; cell < model->graph->variables_end; cell++)
         used |= model->state.cells[cell] != before[cell] && !isnan(before[cell]);
     sinew_rewind(&model->scratch, mark);
     return used;
@@ -127,7 +127,7 @@ void sinew_check_rates(sinew_rates *rates, double time) {
     bool any_false = false;
     for (claim *own = claims; own < end; own++) {
         any_false |= own->is_false = is_false(own, least);
-        if (own->is_false && model->origins[own->rate_cell] == SINEW_WIRED) blame_claim(rates, own, time);
+        if (own->is_false && model->graph->origins[own->rate_cell] == SINEW_WIRED) blame_claim(rates, own, time);
     }
     if (any_false) check_constants(rates, claims, rates->claims.count, now);
     sinew_set_states(rates->solver, rates->states);

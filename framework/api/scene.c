@@ -98,16 +98,16 @@ static void list_drawings(sinew_model *model, const sinew_table *table, sinew_ki
 }
 
 static void inspect_kinds(sinew_model *model, sinew_scene *scene) {
-    sinew_kind *kinds = SINEW_NEW(&model->build, sinew_kind, model->tables.count);
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    sinew_kind *kinds = SINEW_NEW(&model->build, sinew_kind, model->graph->tables.count);
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         kinds[k] = (sinew_kind){.type = table->name, .rows = table->rows, .instances = table->instance_of};
         list_columns(model, table, &kinds[k]);
         list_namings(model, table, &kinds[k]);
     }
-    for (size_t k = 0; k < model->tables.count; k++) list_drawings(model, model->tables.items[k], kinds);
+    for (size_t k = 0; k < model->graph->tables.count; k++) list_drawings(model, model->graph->tables.items[k], kinds);
     scene->kinds = kinds;
-    scene->kind_count = model->tables.count;
+    scene->kind_count = model->graph->tables.count;
 }
 
 // ---- The calls ----

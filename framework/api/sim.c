@@ -31,6 +31,7 @@ static void initialise(void *context) {
     sim->workshop = (sinew_workshop){.lock = PTHREAD_MUTEX_INITIALIZER};
     sim->native = (sinew_native){.workshop = &sim->workshop};
     sim->model.spec = &sim->spec;
+    sim->model.graph = &sim->graph;
     sinew_init_model(&sim->model);
     // Rewinding keeps this first chunk, so small calls need not allocate.
     sim->model.scratch.chunk_size = 32768;

@@ -59,6 +59,7 @@ typedef struct sinew_flushing {
 struct sinew_sim {
     sinew_model model; // first, so that a service can get from its module to the simulation
     sinew_spec spec;
+    sinew_model_graph graph;
     sinew_plan plan;
     sinew_solver solver;
     sinew_timeline timeline;

@@ -29,8 +29,8 @@ static void add_knob(sinew_model *model, sinew_inspection *inspection, sinew_kno
 }
 
 void sinew_inspect_knobs(sinew_model *model, sinew_inspection *inspection) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         if (array->members || array->count == 0) continue;
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) {
             bool is_input = variable->field.role == SINEW_INPUT && !variable->hidden && !variable->is_derivative;
@@ -92,8 +92,8 @@ static void flip(void *context) {
     sinew_sim *sim = asked->sim;
     sinew_model *model = &sim->model;
     sinew_make_ready(sim);
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         if (!sinew_is_switchable(array) || !sinew_same_text(sinew_array_path(&model->scratch, array), asked->path))
             continue;
         sinew_commit(sim); // or the next build would make the array anew

@@ -13,7 +13,7 @@ static bool has_history(const sinew_model *model, const sinew_variable *variable
 }
 
 static bool copy_history(sinew_model *model, const sinew_model *old, size_t id) {
-    const sinew_array *array = model->arrays.items[id], *source = old->arrays.items[id];
+    const sinew_array *array = model->graph->arrays.items[id], *source = old->graph->arrays.items[id];
     if (array->count != source->count || !sinew_same_text(array->table->name, source->table->name)) return false;
     SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) {
         if (array->members || !sinew_is_carried(variable)) continue;
@@ -54,8 +54,9 @@ static void take_over(void *context) {
     sinew_make_ready(sim);
     if (sinew_guard(asked->from, save_private_data, asked) != SINEW_OK)
         sinew_refuse(&model->fault, NULL, "the other run cannot be copied: %s", old->fault.message);
-    bool alike = !model->running && model->arrays.count == old->arrays.count && model->run.start == old->run.start;
-    for (size_t id = 1; alike && id < model->arrays.count; id++) alike = copy_history(model, old, id);
+    bool alike =
+        !model->running && model->graph->arrays.count == old->graph->arrays.count && model->run.start == old->run.start;
+    for (size_t id = 1; alike && id < model->graph->arrays.count; id++) alike = copy_history(model, old, id);
     if (!alike) sinew_refuse(&model->fault, NULL, "the two models differ in more than their values");
 
     sim->time = asked->from->time;

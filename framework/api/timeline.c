@@ -17,8 +17,8 @@ static void pass_grid(sinew_sim *sim) {
 static double wanted_step(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     double shortest = INFINITY;
-    for (size_t k = 0; model->triggers && k < model->triggers->step_settings.count; k++) {
-        const sinew_variable *variable = model->triggers->step_settings.items[k];
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->step_settings.count; k++) {
+        const sinew_variable *variable = model->graph->triggers->step_settings.items[k];
         for (uint32_t cell = variable->cell; cell < variable->cell + variable->table->rows; cell++) {
             double step = model->state.cells[cell];
             if (step > 0 && !sinew_precedes(sim, sim->time, sim->time + step / 16))
@@ -67,15 +67,15 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->events = sinew_make_events(&sim->solver, line->breakpoints, sim->time);
     line->followers = sinew_make_followers(&sim->solver);
     sinew_schedule_observers(sim);
-    for (size_t k = 0; k < model->tables.count; k++)
-        if (needs_steps(model->tables.items[k]))
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        if (needs_steps(model->graph->tables.items[k]))
             SINEW_APPEND(&model->build, line->step_hooks,
-                         sinew_lasting_frame(model,
-                                             sinew_table_node(model, model->tables.items[k], SINEW_HOOK_NODE, NULL),
-                                             &model->build));
-    const bool conditional = sinew_has_conditions(&model->nodes);
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        sinew_node *node = model->nodes.items[k];
+                         sinew_lasting_frame(
+                             model, sinew_table_node(model, model->graph->tables.items[k], SINEW_HOOK_NODE, NULL),
+                             &model->build));
+    const bool conditional = sinew_has_conditions(&model->graph->nodes);
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        sinew_node *node = model->graph->nodes.items[k];
         if (node->once || !node->variable) continue;
         if (node->variable->field.bound != SINEW_ANY) SINEW_APPEND(&model->build, line->bounded_wires, node);
         if (conditional && !node->variable->value) SINEW_APPEND(&model->build, line->handed_wires, node);
@@ -188,15 +188,15 @@ void sinew_abandon_step(sinew_sim *sim) {
 static bool pace_step(sinew_sim *sim, bool watching) {
     sinew_timeline *line = &sim->timeline;
     sinew_model *model = &sim->model;
-    const size_t count = model->variables_end - model->sums_end;
+    const size_t count = model->graph->variables_end - model->graph->sums_end;
     if (!watching) {
         sinew_observe_within(sim, sim->time);
     } else {
         if (!line->before_search) line->before_search = SINEW_NEW(&model->build, double, count);
-        memcpy(line->before_search, model->state.cells + model->sums_end, count * sizeof(double));
+        memcpy(line->before_search, model->state.cells + model->graph->sums_end, count * sizeof(double));
         bool happens = search_step(sim);
         if (line->settled) return happens;
-        memcpy(model->state.cells + model->sums_end, line->before_search, count * sizeof(double));
+        memcpy(model->state.cells + model->graph->sums_end, line->before_search, count * sizeof(double));
     }
     if (line->settled) return false;
     sinew_abandon_step(sim);
@@ -298,7 +298,7 @@ static inline void check_handed_wires(sinew_sim *sim) {
         if (!sinew_gives_nan(&sim->model, sim->timeline.handed_wires.items[k])) continue;
         sinew_evaluate(&sim->plan);
         if (sinew_gives_nan(&sim->model, sim->timeline.handed_wires.items[k]))
-            sinew_check_decided(&sim->model, &sim->model.nodes);
+            sinew_check_decided(&sim->model, &sim->model.graph->nodes);
     }
 }
 

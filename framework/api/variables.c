@@ -36,7 +36,7 @@ static void get(void *context) {
     sinew_model *model = &asked->sim->model;
     sinew_make_ready(asked->sim);
     sinew_evaluate_shown(&asked->sim->plan);
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "sinew_get");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "sinew_get");
     binder.mode = SINEW_FOR_NOW;
     const sinew_value value = {.text = asked->text, .top_level = true};
     sinew_selected selected = sinew_bind_selected(&binder, sinew_parse(&model->scratch, &value));
@@ -63,7 +63,7 @@ static uint32_t component_of(const sinew_binder *binder, const sinew_path_walk *
 
 static void locate(sinew_sim *sim, sinew_handle_slot *slot, sinew_arena *arena) {
     sinew_model *model = &sim->model;
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "sinew_find");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "sinew_find");
     const sinew_syntax **steps = NULL, *syntax = sinew_parse(&model->scratch, &slot->path);
     size_t step_count = sinew_path_steps(&model->scratch, syntax, &steps);
     if (step_count == 0)
@@ -81,7 +81,7 @@ static void locate(sinew_sim *sim, sinew_handle_slot *slot, sinew_arena *arena) 
     slot->cells = cells;
     slot->element = first;
     slot->component = component;
-    slot->computed = *cells >= model->states_end && model->origins[*cells] != SINEW_CONSTANT;
+    slot->computed = *cells >= model->graph->states_end && model->graph->origins[*cells] != SINEW_CONSTANT;
     slot->generation = array->declaration ? array->declaration->generation : 0;
     slot->constant = array->declaration ? 0 : slot->variable->constant[component];
     slot->build = sim->builds;
@@ -243,7 +243,7 @@ static void set_in_place(void *context) {
     setting *change = context;
     sinew_sim *sim = change->sim;
     sinew_model *model = &sim->model;
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "set");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "set");
     const sinew_syntax *syntax = sinew_parse(&model->scratch, change->entry);
     if (!sinew_is_plain_number(syntax)) return;
     const double number = sinew_constant_at(sinew_bind_constant(&binder, change->entry, 1).at[0], 0);

@@ -6,7 +6,7 @@
 
 sinew_linearized *sinew_begin_linearizing(sinew_plan *plan, size_t spare_cells, size_t widest, bool closely,
                                           sinew_arena *arena) {
-    const size_t count = plan->model->cell_count + spare_cells;
+    const size_t count = plan->model->graph->cell_count + spare_cells;
     sinew_linearized *graph = SINEW_NEW(arena, sinew_linearized, 1);
     *graph = (sinew_linearized){.plan = plan,
                                 .arena = arena,
@@ -219,7 +219,8 @@ static const uint32_t *list_sources(sinew_linearized *graph, const sinew_local_f
 }
 
 static void add_local(sinew_linearized *graph, sinew_local_function *local) {
-    const bool outside = local->count * local->result_count > 0 && *local->targets >= graph->plan->model->cell_count;
+    const bool outside =
+        local->count * local->result_count > 0 && *local->targets >= graph->plan->model->graph->cell_count;
     if (!outside && !memchr(local->dependent, true, local->input_count)) return;
     find_partials(graph, local);
     const sinew_partial *partials = local->partials.items;

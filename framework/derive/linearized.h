@@ -74,7 +74,8 @@ bool sinew_walk_back(sinew_linearized *graph, uint32_t cell, size_t budget);
 
 static inline double *sinew_address_of(const sinew_linearized *graph, uint32_t cell) {
     const sinew_model *model = graph->plan->model;
-    return cell < model->cell_count ? &model->state.cells[cell] : &graph->spare_cells[cell - model->cell_count];
+    return cell < model->graph->cell_count ? &model->state.cells[cell]
+                                           : &graph->spare_cells[cell - model->graph->cell_count];
 }
 
 #endif

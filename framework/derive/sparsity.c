@@ -127,8 +127,8 @@ static void keep(const recording *work, sinew_arena *arena) {
 static const uint32_t *mark_states(sinew_linearized *graph, size_t count) {
     sinew_model *model = graph->plan->model;
     uint32_t *rates = SINEW_NEW(&model->scratch, uint32_t, count);
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names)
             for (uint32_t component = 0; state->derivative && component < state->width; component++)
                 for (uint32_t row = 0; row < state->table->rows; row++) {
                     const uint32_t cell = sinew_cell_of(state, component, row);
@@ -141,7 +141,7 @@ static const uint32_t *mark_states(sinew_linearized *graph, size_t count) {
 sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena *arena) {
     sinew_model *model = plan->model;
     const sinew_arena mark = model->scratch;
-    const size_t count = model->states_end - SINEW_FIRST_STATE;
+    const size_t count = model->graph->states_end - SINEW_FIRST_STATE;
     sinew_linearized *graph = sinew_begin_linearizing(plan, 0, count <= widest ? SIZE_MAX : widest, false, arena);
     const uint32_t *rates = mark_states(graph, count);
     for (size_t k = 0; k < plan->passes.count; k++)
@@ -153,7 +153,7 @@ sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena 
     *pattern.walks = (walks){graph, SINEW_NEW(arena, recorded_row, count), FIRST_ADJOINT};
     recording work = {.pattern = &pattern,
                       .model = model,
-                      .places = SINEW_NEW(&model->scratch, uint32_t, model->cell_count),
+                      .places = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count),
                       .row_starts = SINEW_NEW(&model->scratch, size_t, count + 1)};
     for (uint32_t row = 0; row < count; row++) {
         if (rates[row] != SINEW_ZERO_CELL) add_row(&work, row + SINEW_FIRST_STATE, rates[row]);

@@ -50,7 +50,7 @@ static void pass_back(sinew_linearized *graph, const sinew_edges edges, double a
 }
 
 static bool share_a_module(const sinew_model *model, uint32_t a, uint32_t b) {
-    if (a >= model->variables_end || b >= model->variables_end) return false;
+    if (a >= model->graph->variables_end || b >= model->graph->variables_end) return false;
     const sinew_variable *first = sinew_variable_at(model, a), *second = sinew_variable_at(model, b);
     return first->table == second->table && sinew_row_of_cell(first, a) == sinew_row_of_cell(second, b);
 }

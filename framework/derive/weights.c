@@ -47,7 +47,7 @@ static void note_motion(sinew_linearized *graph, const sinew_local_function *loc
             graph->traits[targets[partial->result]] |= SINEW_MOVING;
     }
     for (size_t k = 0; work && k < local->result_count; k++)
-        if (targets[k] >= graph->plan->model->cell_count)
+        if (targets[k] >= graph->plan->model->graph->cell_count)
             *sinew_address_of(graph, targets[k]) = column_of(work, local->results[k])[element - work->first];
 }
 
@@ -82,7 +82,7 @@ static double *weigh_reduced(sinew_linearized *graph, const sinew_node *node, ui
     const uint32_t *sources = node->sources + node->starts[element], target = node->targets[element];
     const size_t count = node->starts[element + 1] - node->starts[element];
     double *result = sinew_address_of(graph, target), ties = 0;
-    for (size_t k = 0; target >= graph->plan->model->cell_count && k < count; k++) {
+    for (size_t k = 0; target >= graph->plan->model->graph->cell_count && k < count; k++) {
         const double item = *sinew_address_of(graph, sources[k]);
         *result = k == 0 ? item : sinew_operations[node->opcode].scalar(*result, item, 0);
     }

@@ -29,8 +29,9 @@ static double next_tick(const sinew_agenda *agenda) {
 }
 
 static double next_alarm(const sinew_agenda *agenda) {
-    return agenda->alarms < agenda->alarms_end ? agenda->model->triggers->alarms.items[agenda->alarms->value].time
-                                               : INFINITY;
+    return agenda->alarms < agenda->alarms_end
+               ? agenda->model->graph->triggers->alarms.items[agenda->alarms->value].time
+               : INFINITY;
 }
 
 // Statistics of no samples would pass for a perfect fit.
@@ -48,7 +49,7 @@ static void expect_instant_in_run(sinew_model *model, sinew_instants instants, c
 }
 
 sinew_agenda sinew_make_agenda(sinew_model *model, double time) {
-    const sinew_triggers *triggers = model->triggers;
+    const sinew_triggers *triggers = model->graph->triggers;
     const size_t count = triggers->ticks.count;
     const sinew_keyed *ticks = sort_cues(model, triggers->ticks.items, count);
     SINEW_LIST_OF(sinew_ticker) tickers = {0};
@@ -88,7 +89,7 @@ static void remember(sinew_model *model, const sinew_cue *cues, const sinew_cue_
 
 void sinew_take_due(sinew_agenda *agenda, double time) {
     sinew_model *model = agenda->model;
-    const sinew_cue *ticks = model->triggers->ticks.items, *alarms = model->triggers->alarms.items;
+    const sinew_cue *ticks = model->graph->triggers->ticks.items, *alarms = model->graph->triggers->alarms.items;
     agenda->due_ticks.count = agenda->due_alarms.count = 0;
     if (sinew_earlier(time, agenda->next, model->run.start)) return;
     size_t clocks = 0;

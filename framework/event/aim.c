@@ -112,7 +112,7 @@ bool sinew_aim(sinew_contacts *contacts, sinew_contact *contact) {
 // A state whose derivative is another state cannot be pushed: that one must be.
 static bool add_state(const sinew_contacts *contacts, sinew_contact *contact, uint32_t cell,
                       const sinew_target *source) {
-    uint32_t states_end = contacts->flow.model->states_end;
+    uint32_t states_end = contacts->flow.model->graph->states_end;
     if (cell >= states_end || contacts->flow.rates[cell] < states_end) return true;
     if (pushed_at(contact, cell)) return true;
     contact->overflows = contact->count == SINEW_MOST_PUSHED;

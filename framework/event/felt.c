@@ -13,8 +13,8 @@
 // NOLINTEND(bugprone-macro-parentheses)
 
 bool sinew_may_feel_pushes(const sinew_model *model) {
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
             if (variable->is_derivative && variable->field.role == SINEW_OUTPUT && variable->read) return true;
     return false;
 }
@@ -22,7 +22,8 @@ bool sinew_may_feel_pushes(const sinew_model *model) {
 // Any other derivative is the model's own formula, and stays as that gives it.
 static double shown_rate(const sinew_flow *flow, const sinew_pushed *pushed) {
     const sinew_model *model = flow->model;
-    const sinew_variable *rate = model->regions.items[sinew_region_of(model, flow->rates[pushed->state])].variable;
+    const sinew_variable *rate =
+        model->graph->regions.items[sinew_region_of(model, flow->rates[pushed->state])].variable;
     return pushed->unpushed + (rate->field.role == SINEW_OUTPUT && !rate->value ? flow->pushes[pushed->state] : 0);
 }
 

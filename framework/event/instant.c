@@ -8,8 +8,8 @@ enum { MOST_ROUNDS = 10000 };
 // Those of conditions, which alone are not `once`, are the roster's.
 static void compile_formulas(sinew_model *model, sinew_isa isa) {
     sinew_emitter emitter = {.model = model, .arena = &model->build, .isa = isa};
-    for (size_t k = 0; k < model->triggers->formulas.count; k++) {
-        sinew_formula *formula = model->triggers->formulas.items[k];
+    for (size_t k = 0; k < model->graph->triggers->formulas.count; k++) {
+        sinew_formula *formula = model->graph->triggers->formulas.items[k];
         if (formula->wire->once) formula->program = sinew_emit_nodes(&emitter, &formula->nodes);
     }
 }
@@ -27,7 +27,7 @@ static bool moves_within_steps(const sinew_model *model, const sinew_formula *fo
 
 sinew_events *sinew_make_events(sinew_solver *solver, sinew_breakpoints *breakpoints, double time) {
     sinew_model *model = solver->plan->model;
-    if (!model->triggers) return NULL;
+    if (!model->graph->triggers) return NULL;
     compile_formulas(model, solver->plan->isa);
     sinew_rank_ticks(model);
     sinew_events *events = SINEW_NEW(&model->build, sinew_events, 1);
@@ -35,13 +35,13 @@ sinew_events *sinew_make_events(sinew_solver *solver, sinew_breakpoints *breakpo
                              .plan = solver->plan,
                              .solver = solver,
                              .breakpoints = breakpoints,
-                             .triggers = model->triggers,
+                             .triggers = model->graph->triggers,
                              .agenda = sinew_make_agenda(model, time),
-                             .change_of = SINEW_NEW(&model->build, uint32_t, model->variables_end),
-                             .tickings = SINEW_NEW(&model->build, struct sinew_ticking *, model->tables.count),
+                             .change_of = SINEW_NEW(&model->build, uint32_t, model->graph->variables_end),
+                             .tickings = SINEW_NEW(&model->build, struct sinew_ticking *, model->graph->tables.count),
                              .chatter = {.since = time, .origin = time, .pace = INFINITY}};
-    for (size_t k = 0; k < model->triggers->conditions.count; k++)
-        events->searching |= moves_within_steps(model, model->triggers->conditions.items[k].formula);
+    for (size_t k = 0; k < model->graph->triggers->conditions.count; k++)
+        events->searching |= moves_within_steps(model, model->graph->triggers->conditions.items[k].formula);
     sinew_prepare_search(events);
     sinew_make_roster(events);
     sinew_make_contacts(&events->contacts, solver);

@@ -16,7 +16,7 @@ sinew_flow sinew_make_flow(sinew_model *model) {
                         .partials =
                             SINEW_NEW(&model->build, const struct sinew_operation_partials *, sinew_operation_count),
                         .rates = sinew_find_rate_cells(model, &model->build),
-                        .pushes = SINEW_NEW(&model->build, double, model->states_end)};
+                        .pushes = SINEW_NEW(&model->build, double, model->graph->states_end)};
 }
 
 static sinew_jet constant(double value) {
@@ -230,10 +230,10 @@ static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     const double value = model->state.cells[cell];
     if (cell == SINEW_TIME_CELL || sinew_is_state(model, cell)) meet(flow, cell);
     if (cell == SINEW_TIME_CELL) return (sinew_jet){value, !flow->frozen, 0, fabs(value), true};
-    flow->bent |= cell == SINEW_HELD_TIME_CELL || (cell >= model->states_end && cell < model->sums_end);
+    flow->bent |= cell == SINEW_HELD_TIME_CELL || (cell >= model->graph->states_end && cell < model->graph->sums_end);
     if (cell < SINEW_FIRST_STATE) return constant(value);
-    if (cell < model->states_end) return jet_of_state(flow, cell, order);
-    if (cell < model->sums_end) return (sinew_jet){value, NAN, NAN, fabs(value), true};
+    if (cell < model->graph->states_end) return jet_of_state(flow, cell, order);
+    if (cell < model->graph->sums_end) return (sinew_jet){value, NAN, NAN, fabs(value), true};
     const sinew_cell_writer writer = sinew_writer_of(&flow->writers, cell);
     const sinew_node *node = writer.node;
     if (!node) return constant(value);

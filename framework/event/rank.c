@@ -30,7 +30,7 @@ typedef struct ranking {
 } ranking;
 
 static const sinew_act *act_of(const ranking *work, uint32_t tick) {
-    return work->model->triggers->ticks.items[tick].act;
+    return work->model->graph->triggers->ticks.items[tick].act;
 }
 
 // What a hook may write it may also read, and is listed once as written.
@@ -131,7 +131,7 @@ static void number_vertices(ranking *work, uint32_t tick_count) {
             if (work->accesses.items[k].kind == SINEW_WRITES)
                 sinew_add_writer(&work->writers, work->accesses.items[k].cell, A_TICK, tick, 0);
     }
-    work->first_tick = (uint32_t)work->model->cell_count;
+    work->first_tick = (uint32_t)work->model->graph->cell_count;
     work->vertex_count = work->first_tick + tick_count;
     work->node_firsts = SINEW_NEW(&work->model->scratch, uint32_t, work->writers.nodes.count);
     for (size_t k = 0; k < work->writers.nodes.count; k++) {
@@ -141,8 +141,8 @@ static void number_vertices(ranking *work, uint32_t tick_count) {
 }
 
 void sinew_rank_ticks(sinew_model *model) {
-    sinew_cue *ticks = model->triggers->ticks.items;
-    uint32_t count = (uint32_t)model->triggers->ticks.count;
+    sinew_cue *ticks = model->graph->triggers->ticks.items;
+    uint32_t count = (uint32_t)model->graph->triggers->ticks.count;
     if (count < 2 || model->whole) return; // an island keeps the ranks of the whole
     sinew_arena mark = model->scratch;
     ranking work = {.model = model, .writers = sinew_find_writers(model, &model->scratch, true)};

@@ -192,12 +192,12 @@ static void restore_rates(sinew_restraint *restraint) {
     const sinew_contacts *contacts = (sinew_contacts *)restraint;
     const sinew_flow *flow = &contacts->flow;
     for (size_t k = 0; k < contacts->plain.count; k++)
-        if (contacts->plain.items[k].rate >= flow->model->sums_end)
+        if (contacts->plain.items[k].rate >= flow->model->graph->sums_end)
             flow->model->state.cells[contacts->plain.items[k].rate] = contacts->plain.items[k].unpushed;
     for (size_t k = 0; contacts->plain.count == 0 && k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
         for (size_t j = 0; j < contact->count; j++)
-            if (flow->rates[contact->pushed[j].state] >= flow->model->sums_end)
+            if (flow->rates[contact->pushed[j].state] >= flow->model->graph->sums_end)
                 flow->model->state.cells[flow->rates[contact->pushed[j].state]] = contact->pushed[j].unpushed;
     }
 }
@@ -245,9 +245,9 @@ static void check_memory(sinew_model *model, sinew_instance instance) {
 
 static const uint32_t *find_positions(sinew_model *model) {
     sinew_arena mark = model->scratch;
-    uint32_t *positions = SINEW_NEW(&model->build, uint32_t, model->states_end);
+    uint32_t *positions = SINEW_NEW(&model->build, uint32_t, model->graph->states_end);
     const sinew_velocity *velocity = sinew_find_velocities(model);
-    for (uint32_t state = SINEW_FIRST_STATE; state < model->states_end; state++, velocity++)
+    for (uint32_t state = SINEW_FIRST_STATE; state < model->graph->states_end; state++, velocity++)
         if (velocity->cell && velocity->direct) positions[velocity->cell] = state;
     sinew_rewind(&model->scratch, mark);
     return positions;
@@ -257,13 +257,13 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     *contacts = (sinew_contacts){
         .restraint = {push_rates, restore_rates, sinew_show_pushes, sinew_may_feel_pushes(model)}, .solver = solver};
-    if (model->triggers->conditions.count == 0) return;
+    if (model->graph->triggers->conditions.count == 0) return;
     contacts->flow = sinew_make_flow(model);
     contacts->positions = find_positions(model);
-    contacts->impacts = SINEW_NEW(&model->build, double, model->triggers->guard_count);
-    contacts->no_pushes = SINEW_NEW(&model->build, double, model->states_end);
-    for (size_t k = 0; k < model->triggers->conditions.count; k++)
-        for (sinew_instance instance = {&model->triggers->conditions.items[k], 0};
+    contacts->impacts = SINEW_NEW(&model->build, double, model->graph->triggers->guard_count);
+    contacts->no_pushes = SINEW_NEW(&model->build, double, model->graph->states_end);
+    for (size_t k = 0; k < model->graph->triggers->conditions.count; k++)
+        for (sinew_instance instance = {&model->graph->triggers->conditions.items[k], 0};
              instance.element < instance.condition->count; instance.element++) {
             check_memory(model, instance);
             sinew_contact contact;

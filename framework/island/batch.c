@@ -49,11 +49,11 @@ static bool sees_every_step(const sinew_array *array) {
 // A user's module that sets the step or is told of each one is promised those of the whole model. One that reads probes
 // as it runs may read anything.
 static bool is_divisible(const sinew_model *model) {
-    if (model->triggers && model->triggers->step_settings.count > 0) return false;
-    for (size_t id = 1; id < model->arrays.count; id++)
-        if (sees_every_step(model->arrays.items[id])) return false;
-    for (size_t k = 0; k < model->followings.count; k++)
-        if (!model->followings.items[k]->module.array->type->built_in) return false;
+    if (model->graph->triggers && model->graph->triggers->step_settings.count > 0) return false;
+    for (size_t id = 1; id < model->graph->arrays.count; id++)
+        if (sees_every_step(model->graph->arrays.items[id])) return false;
+    for (size_t k = 0; k < model->graph->followings.count; k++)
+        if (!model->graph->followings.items[k]->module.array->type->built_in) return false;
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) {
             const sinew_type *type = declaration->watches.items[k]->array->table->type;
@@ -150,7 +150,7 @@ static void describe_parts(batching *job, const sinew_readings *readings) {
         SINEW_APPEND(job->scratch, job->parts, (part){0});
         *index = (uint32_t)job->parts.count;
     }
-    for (size_t k = 0; k < model->tables.count; k++) describe_rows(job, model->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count; k++) describe_rows(job, model->graph->tables.items[k]);
     for (size_t k = 0; k < work->nodes.count; k++) describe_elements(job, k);
     for (const sinew_reading_of_source *each = readings->items; each < readings->items + readings->count; each++) {
         part *reader = &job->parts.items[job->part_of[each->reader] - 1];

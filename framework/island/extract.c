@@ -32,15 +32,15 @@ sinew_extractor *sinew_make_extractor(const sinew_partition *partition) {
                            .work = work,
                            .whole = whole,
                            .most_alternatives = 1,
-                           .cells = SINEW_NEW(scratch, uint32_t, whole->cell_count),
+                           .cells = SINEW_NEW(scratch, uint32_t, whole->graph->cell_count),
                            .taken = SINEW_NEW(scratch, uint32_t, work->count),
                            .places = SINEW_NEW(scratch, uint32_t, work->count),
-                           .tables = SINEW_NEW(scratch, sinew_table *, whole->tables.count),
+                           .tables = SINEW_NEW(scratch, sinew_table *, whole->graph->tables.count),
                            .nodes = SINEW_NEW(scratch, sinew_node *, work->nodes.count),
                            .formulas = SINEW_NEW(scratch, sinew_formula *, work->nodes.count)};
-    for (size_t k = 0; whole->triggers && k < whole->triggers->conditions.count; k++)
-        if (whole->triggers->conditions.items[k].alternative_count > job.most_alternatives)
-            job.most_alternatives = whole->triggers->conditions.items[k].alternative_count;
+    for (size_t k = 0; whole->graph->triggers && k < whole->graph->triggers->conditions.count; k++)
+        if (whole->graph->triggers->conditions.items[k].alternative_count > job.most_alternatives)
+            job.most_alternatives = whole->graph->triggers->conditions.items[k].alternative_count;
     return sinew_duplicate(scratch, &job, 1, sizeof job);
 }
 
@@ -77,11 +77,11 @@ static sinew_array *add_array(const sinew_extractor *job, sinew_array *whole, si
                            .needs_steps = whole->needs_steps,
                            .is_members = whole->is_members,
                            .single = whole->single,
-                           .id = (uint32_t)island->arrays.count,
+                           .id = (uint32_t)island->graph->arrays.count,
                            .table = table,
                            .whole = whole,
                            .originals = SINEW_NEW(&island->build, uint32_t, room)};
-    SINEW_APPEND(&island->build, island->arrays, array);
+    SINEW_APPEND(&island->build, island->graph->arrays, array);
     return array;
 }
 
@@ -111,7 +111,8 @@ static void add_arrays(const sinew_extractor *job, const sinew_table *whole, sin
     for (uint32_t k = 0; whole->row_of && k < rows.count; k++)
         table->instance_of[table->row_of[k] = instances[k].value] = k;
     for (uint32_t first = 0, end = 0; first < rows.count; first = end) {
-        sinew_array *from = job->whole->arrays.items[sinew_ref_at(whole, item_of(rows, instances[first].value)).array];
+        sinew_array *from =
+            job->whole->graph->arrays.items[sinew_ref_at(whole, item_of(rows, instances[first].value)).array];
         while (end < rows.count && instances[end].key < from->first + from->count) end++;
         sinew_array *array = add_array(job, from, table, end - first);
         array->first = first;
@@ -163,7 +164,7 @@ static void add_variables(const sinew_extractor *job, const sinew_table *whole, 
 static void add_table(const sinew_extractor *job, const sinew_table *whole, run rows) {
     sinew_model *island = job->island;
     sinew_table *table = job->tables[whole->id] = SINEW_NEW(&island->build, sinew_table, 1);
-    *table = (sinew_table){.id = (uint32_t)island->tables.count,
+    *table = (sinew_table){.id = (uint32_t)island->graph->tables.count,
                            .name = whole->name,
                            .type = whole->type,
                            .law = whole->law,
@@ -174,7 +175,7 @@ static void add_table(const sinew_extractor *job, const sinew_table *whole, run 
                            .tile_of = SINEW_NEW(&island->build, uint32_t, rows.count),
                            .off = whole->off,
                            .withholds = whole->withholds};
-    SINEW_APPEND(&island->build, island->tables, table);
+    SINEW_APPEND(&island->build, island->graph->tables, table);
     for (uint32_t row = 0; row < rows.count; row++) {
         job->places[rows.vertices[row].key] = row;
         table->tile_of[row] = whole->tile_of[item_of(rows, row)];
@@ -205,7 +206,7 @@ static void add_links(const sinew_extractor *job, const sinew_table *whole, run 
             array->links[j] = SINEW_NEW(&island->build, sinew_ref, array->count);
             for (uint32_t element = 0; element < array->count; element++) {
                 const sinew_row_ref target = table->links.items[j].targets[sinew_row_of(array, element)];
-                array->links[j][element] = sinew_ref_at(island->tables.items[target.table], target.row);
+                array->links[j][element] = sinew_ref_at(island->graph->tables.items[target.table], target.row);
             }
         }
     }
@@ -215,16 +216,18 @@ static void add_links(const sinew_extractor *job, const sinew_table *whole, run 
 static void merge_tiles(const sinew_extractor *job) {
     sinew_model *island = job->island;
     uint32_t low = UINT32_MAX, high = 0, most = 0;
-    for (sinew_table **table = island->tables.items; table < island->tables.items + island->tables.count; table++) {
+    for (sinew_table **table = island->graph->tables.items;
+         table < island->graph->tables.items + island->graph->tables.count; table++) {
         if ((*table)->tile_of[0] < low) low = (*table)->tile_of[0];
         if ((*table)->tile_of[(*table)->rows - 1] > high) high = (*table)->tile_of[(*table)->rows - 1];
         if ((*table)->rows > most && (*table)->links.count == 0) most = (*table)->rows;
     }
     const uint32_t span = high - low + 1, full = most * (island->dimensions == 1 ? 1 : 2) / ROWS_IN_TILE + 1;
-    island->tile_count = span < full ? span : full;
-    for (sinew_table **table = island->tables.items; table < island->tables.items + island->tables.count; table++)
+    island->graph->tile_count = span < full ? span : full;
+    for (sinew_table **table = island->graph->tables.items;
+         table < island->graph->tables.items + island->graph->tables.count; table++)
         for (uint32_t *tile = (*table)->tile_of; tile < (*table)->tile_of + (*table)->rows; tile++)
-            *tile = (uint32_t)((uint64_t)(*tile - low) * island->tile_count / span);
+            *tile = (uint32_t)((uint64_t)(*tile - low) * island->graph->tile_count / span);
 }
 
 // ---- Cells ----
@@ -245,7 +248,7 @@ static void fill_variable(sinew_extractor *job, const sinew_variable *from, run 
                            cell = sinew_cell_of(from, component, item_of(rows, row));
             const sinew_tick_write write = sinew_tick_write_of(whole, cell);
             pair_cells(job, own, cell);
-            island->origins[own] = whole->origins[cell];
+            island->graph->origins[own] = whole->graph->origins[cell];
             if (write) sinew_note_tick_write(island, variable, own, write);
             if (sinew_moves(job->work, from, cell) || sinew_is_held(job->work, from, cell))
                 SINEW_APPEND(&job->whole->scratch, *(from->hidden ? &map->hidden : &map->shown), own);
@@ -260,7 +263,7 @@ static void fill_variables(sinew_extractor *job, const sinew_table *whole, run r
 
 static void lay_out(sinew_extractor *job) {
     sinew_lay_out(job->island);
-    const size_t count = job->island->cell_count, room = count + count / 4;
+    const size_t count = job->island->graph->cell_count, room = count + count / 4;
     job->origins = (sinew_indices){SINEW_NEW(&job->whole->scratch, uint32_t, room), count, room};
 }
 
@@ -273,7 +276,7 @@ static size_t add_tables(sinew_extractor *job, sinew_island_map *map) {
         for (next = 0; next < job->vertices.count && job->vertices.items[next].key < work->row_count;) {
             const uint32_t id = sinew_row_at(work, (uint32_t)job->vertices.items[next].key).table;
             const run rows = run_at(job, next, work->table_firsts[id], work->table_firsts[id + 1]);
-            const sinew_table *whole = job->whole->tables.items[id];
+            const sinew_table *whole = job->whole->graph->tables.items[id];
             (pass == 0 ? add_table : add_links)(job, whole, rows);
             if (pass == 1) fill_variables(job, whole, rows, map);
             next += rows.count;
@@ -337,7 +340,7 @@ static piece place_elements(sinew_extractor *job, const sinew_node *from, run al
     uint32_t *chosen = SINEW_NEW(&job->whole->scratch, uint32_t, all.count), count = 0;
     for (uint32_t k = 0; k < all.count; k++) {
         const uint32_t target = job->cells[from->targets[item_of(all, k)]];
-        if ((target && target < island->variables_end) != inside) continue;
+        if ((target && target < island->graph->variables_end) != inside) continue;
         job->places[all.vertices[k].key] = count;
         chosen[count++] = item_of(all, k);
     }
@@ -400,8 +403,9 @@ static void add_nodes(sinew_extractor *job, size_t row_count) {
     sinew_model *island = job->island;
     sinew_arena *scratch = &job->whole->scratch;
     SINEW_LIST_OF(sinew_keyed) order = {0}; // the node, and where its vertices start
-    for (size_t k = 0; k < island->tables.count; k++) {
-        const sinew_indices *nodes = &work->table_nodes[island->tables.items[k]->arrays.items[0]->whole->table->id];
+    for (size_t k = 0; k < island->graph->tables.count; k++) {
+        const sinew_indices *nodes =
+            &work->table_nodes[island->graph->tables.items[k]->arrays.items[0]->whole->table->id];
         for (size_t j = 0; j < nodes->count; j++) SINEW_APPEND(scratch, order, (sinew_keyed){nodes->items[j], 0});
     }
     for (size_t next = row_count; next < job->vertices.count;) {
@@ -420,12 +424,12 @@ static void add_nodes(sinew_extractor *job, size_t row_count) {
                 each->value ? place_elements(job, from, all, inside) : (piece){.node = copy_table_node(job, from)};
             if (!some.node) continue;
             job->nodes[each->key] = some.node;
-            if (each->key < work->planned_count) SINEW_APPEND(&island->build, island->nodes, some.node);
+            if (each->key < work->planned_count) SINEW_APPEND(&island->build, island->graph->nodes, some.node);
             if (some.from) SINEW_APPEND(scratch, made, some);
         }
     }
-    const size_t first_loose = island->cell_count + -island->cell_count % SINEW_LANES;
-    island->border.first_foreign = (uint32_t)first_loose;
+    const size_t first_loose = island->graph->cell_count + -island->graph->cell_count % SINEW_LANES;
+    island->graph->border.first_foreign = (uint32_t)first_loose;
     while (job->origins.count < first_loose) SINEW_APPEND(scratch, job->origins, 0);
     for (size_t k = 0; k < made.count; k++) copy_reads(job, made.items[k]);
     if (job->origins.count > first_loose) sinew_add_cells(island, job->origins.count - first_loose + SINEW_LANES, NULL);
@@ -440,9 +444,10 @@ static sinew_term *load_curves(const sinew_binder *binder, uint32_t first, uint3
 
 // As a wire of the time, a followed state has derivatives and bounds like any other.
 static void add_curves(sinew_model *island, sinew_island_map *map) {
-    const uint32_t count = island->border.count,
+    const uint32_t count = island->graph->border.count,
                    first = sinew_add_cells(island, (size_t)count * SINEW_CURVE_SIZE, NULL);
-    island->border.offsets = first + SINEW_OFFSET * count, island->border.errors = first + SINEW_ERROR * count;
+    island->graph->border.offsets = first + SINEW_OFFSET * count,
+    island->graph->border.errors = first + SINEW_ERROR * count;
     const sinew_arena mark = island->scratch;
     uint32_t *targets = SINEW_NEW(&island->scratch, uint32_t, count), next = 0;
     for (sinew_island_input *input = map->inputs.items; input < map->inputs.items + map->inputs.count; input++) {
@@ -453,11 +458,11 @@ static void add_curves(sinew_model *island, sinew_island_map *map) {
     }
     const sinew_binder binder = {.model = island,
                                  .mode = SINEW_FOR_WIRE,
-                                 .array = island->arrays.items[1],
+                                 .array = island->graph->arrays.items[1],
                                  .elements = SINEW_NEW(&island->scratch, uint32_t, count),
                                  .count = count,
                                  .key = "(what it reads)",
-                                 .nodes = &island->nodes};
+                                 .nodes = &island->graph->nodes};
     sinew_term *place = sinew_time_term(&binder, SINEW_TIME_CELL),
                *sum = load_curves(&binder, first, SINEW_CURVE_SIZE - 1);
     place = sinew_operate(&binder, SINEW_OP_SUBTRACT, place, load_curves(&binder, first, SINEW_FROM), NULL);
@@ -472,12 +477,12 @@ static void add_curves(sinew_model *island, sinew_island_map *map) {
 
 static void sort_loose_cells(const sinew_extractor *job, sinew_island_map *map) {
     sinew_model *island = job->island;
-    for (uint32_t own = island->variables_end; own < job->origins.count; own++) {
+    for (uint32_t own = island->graph->variables_end; own < job->origins.count; own++) {
         const uint32_t cell = job->origins.items[own];
-        if (!cell || cell >= job->whole->variables_end || job->work->writers[cell]) continue;
+        if (!cell || cell >= job->whole->graph->variables_end || job->work->writers[cell]) continue;
         const sinew_variable *variable = sinew_variable_at(job->whole, cell);
         const bool is_state = sinew_moves(job->work, variable, cell);
-        island->border.count += is_state;
+        island->graph->border.count += is_state;
         if (is_state || sinew_is_held(job->work, variable, cell))
             SINEW_APPEND(&island->build, map->inputs,
                          (sinew_island_input){
@@ -498,11 +503,12 @@ sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_
     sinew_island_map map = {0};
     job->island = island;
     job->stamp++;
-    island->whole = whole, island->spec = whole->spec, island->run = whole->run, island->root = whole->root;
+    island->whole = whole, island->spec = whole->spec, island->run = whole->run,
+    island->graph->root = whole->graph->root;
     island->dimensions = whole->dimensions;
     island->running = island->linked = island->snapping = true;
     island->bytes_available = whole->bytes_available;
-    SINEW_APPEND(&island->build, island->arrays, NULL);
+    SINEW_APPEND(&island->build, island->graph->arrays, NULL);
 
     gather_vertices(job, &job->partition->islands.items[index].rows);
     add_nodes(job, add_tables(job, &map));
@@ -511,10 +517,10 @@ sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_
             island->state.cells[own] = whole->state.cells[job->origins.items[own]];
     sinew_extract_triggers(job);
     sort_loose_cells(job, &map);
-    if (island->border.count > 0) add_curves(island, &map);
+    if (island->graph->border.count > 0) add_curves(island, &map);
 
     keep(&island->build, &map.shown), keep(&island->build, &map.hidden), keep(&island->build, &map.given);
-    map.origins = SINEW_NEW(&island->build, uint32_t, island->cell_count);
+    map.origins = SINEW_NEW(&island->build, uint32_t, island->graph->cell_count);
     for (size_t own = 0; own < job->origins.count; own++)
         if (job->origins.items[own]) job->cells[map.origins[own] = job->origins.items[own]] = 0;
     memset(&job->vertices, 0, sizeof job->vertices);

@@ -15,7 +15,7 @@ static uint32_t vertex_of(const sinew_extractor *job, const sinew_node *node, ui
 // In the island a wire computes those.
 static bool loads_followed(const sinew_extractor *job, const uint32_t *cells, size_t count) {
     for (size_t k = 0; k < count; k++)
-        if (cells[k] >= job->island->variables_end && sinew_is_state(job->whole, job->origins.items[cells[k]]))
+        if (cells[k] >= job->island->graph->variables_end && sinew_is_state(job->whole, job->origins.items[cells[k]]))
             return true;
     return false;
 }
@@ -54,7 +54,7 @@ static sinew_formula *own_formula(const sinew_extractor *job, const sinew_formul
         SINEW_APPEND(build, formula->nodes, node);
         formula->needs_evaluation |= reads_followed(job, node);
     }
-    SINEW_APPEND(build, job->island->triggers->formulas, formula);
+    SINEW_APPEND(build, job->island->graph->triggers->formulas, formula);
     return formula;
 }
 
@@ -64,7 +64,7 @@ static sinew_formula *own_formula(const sinew_extractor *job, const sinew_formul
 static sinew_act *own_act(const sinew_extractor *job, sinew_act **acts, const sinew_act *from) {
     sinew_model *island = job->island;
     const sinew_ref ref = sinew_extracted_ref(job, from->array, from->element);
-    sinew_array *array = island->arrays.items[ref.array];
+    sinew_array *array = island->graph->arrays.items[ref.array];
     sinew_table *table = array->table;
     if (!from->is_sample && !acts[ref.array]) acts[ref.array] = SINEW_NEW(&island->build, sinew_act, array->count);
     sinew_act *act = from->is_sample ? SINEW_NEW(&island->build, sinew_act, 1) : &acts[ref.array][ref.element];
@@ -82,7 +82,7 @@ static sinew_act *own_act(const sinew_extractor *job, sinew_act **acts, const si
     act->array = array, act->element = ref.element, act->targets = targets, act->causes = 0;
     act->hook = from->hook ? table->tick : NULL;
     act->tally = job->cells[from->tally];
-    if (act->is_sample) SINEW_APPEND(&island->build, island->triggers->samples, act);
+    if (act->is_sample) SINEW_APPEND(&island->build, island->graph->triggers->samples, act);
     return act;
 }
 
@@ -90,7 +90,7 @@ static sinew_cue own_cue(const sinew_extractor *job, sinew_act **acts, sinew_cue
     cue.act = own_act(job, acts, cue.act);
     cue.memory = job->cells[cue.memory];
     if (cue.naming)
-        cue.source = sinew_extracted_ref(job, job->whole->arrays.items[cue.source.array], cue.source.element);
+        cue.source = sinew_extracted_ref(job, job->whole->graph->arrays.items[cue.source.array], cue.source.element);
     return cue;
 }
 
@@ -109,11 +109,11 @@ static void add_condition(const sinew_extractor *job, sinew_act **acts, const si
         elements[k] = act->element;
         wire->array = act->array;
     }
-    condition.count = wire->count, condition.first = island->triggers->guard_count;
+    condition.count = wire->count, condition.first = island->graph->triggers->guard_count;
     condition.acts = acts[wire->array->id];
     condition.memory = memory, condition.memory_stride = wire->array->table->stride;
-    island->triggers->guard_count += condition.guards.count * condition.count;
-    SINEW_APPEND(&island->build, island->triggers->conditions, condition);
+    island->graph->triggers->guard_count += condition.guards.count * condition.count;
+    SINEW_APPEND(&island->build, island->graph->triggers->conditions, condition);
 }
 
 // ---- All that is attached to the rows ----
@@ -121,30 +121,31 @@ static void add_condition(const sinew_extractor *job, sinew_act **acts, const si
 static void add_breaks(const sinew_extractor *job, sinew_breaks breaks) {
     sinew_model *island = job->island;
     const sinew_ref ref = sinew_extracted_ref(job, breaks.array, breaks.element);
-    breaks.array = island->arrays.items[ref.array], breaks.element = ref.element;
-    SINEW_APPEND(&island->build, island->breaks, sinew_duplicate(&island->build, &breaks, 1, sizeof breaks));
+    breaks.array = island->graph->arrays.items[ref.array], breaks.element = ref.element;
+    SINEW_APPEND(&island->build, island->graph->breaks, sinew_duplicate(&island->build, &breaks, 1, sizeof breaks));
 }
 
 static void add_following(const sinew_extractor *job, sinew_following following) {
     sinew_model *island = job->island;
     sinew_module *module = &following.module;
     const sinew_ref ref = sinew_extracted_ref(job, module->array, module->element);
-    module->model = island, module->array = island->arrays.items[ref.array], module->element = ref.element;
-    SINEW_APPEND(&island->build, island->followings, sinew_duplicate(&island->build, &following, 1, sizeof following));
+    module->model = island, module->array = island->graph->arrays.items[ref.array], module->element = ref.element;
+    SINEW_APPEND(&island->build, island->graph->followings,
+                 sinew_duplicate(&island->build, &following, 1, sizeof following));
 }
 
 static void add_attached(const sinew_extractor *job, sinew_act **acts, sinew_attachment_kind kind, uint32_t index) {
     const sinew_model *whole = job->whole;
     sinew_arena *build = &job->island->build;
-    if (kind == SINEW_HAS_BREAKS) add_breaks(job, *whole->breaks.items[index]);
-    if (kind == SINEW_HAS_FOLLOWING) add_following(job, *whole->followings.items[index]);
+    if (kind == SINEW_HAS_BREAKS) add_breaks(job, *whole->graph->breaks.items[index]);
+    if (kind == SINEW_HAS_FOLLOWING) add_following(job, *whole->graph->followings.items[index]);
     if (kind > SINEW_HAS_CONDITION) return;
     sinew_triggers *triggers = sinew_triggers_of(job->island);
     if (kind == SINEW_HAS_TICK)
-        SINEW_APPEND(build, triggers->ticks, own_cue(job, acts, whole->triggers->ticks.items[index]));
+        SINEW_APPEND(build, triggers->ticks, own_cue(job, acts, whole->graph->triggers->ticks.items[index]));
     if (kind == SINEW_HAS_ALARM)
-        SINEW_APPEND(build, triggers->alarms, own_cue(job, acts, whole->triggers->alarms.items[index]));
-    if (kind == SINEW_HAS_CONDITION) add_condition(job, acts, &whole->triggers->conditions.items[index]);
+        SINEW_APPEND(build, triggers->alarms, own_cue(job, acts, whole->graph->triggers->alarms.items[index]));
+    if (kind == SINEW_HAS_CONDITION) add_condition(job, acts, &whole->graph->triggers->conditions.items[index]);
 }
 
 void sinew_extract_triggers(sinew_extractor *job) {
@@ -159,7 +160,7 @@ void sinew_extract_triggers(sinew_extractor *job) {
             next = each->next;
         }
     sinew_sort(scratch, found.items, found.count);
-    sinew_act **acts = SINEW_NEW(scratch, sinew_act *, job->island->arrays.count);
+    sinew_act **acts = SINEW_NEW(scratch, sinew_act *, job->island->graph->arrays.count);
     for (size_t k = 0; k < found.count; k++)
         if (k == 0 || found.items[k].key != found.items[k - 1].key)
             add_attached(job, acts, (sinew_attachment_kind)(found.items[k].key >> 32), (uint32_t)found.items[k].key);

@@ -12,7 +12,7 @@ static bool load_constants(const sinew_work *work, const sinew_table *table, uin
         if (!variable->field.slot || (role == SINEW_SUM && variable->read)) return false;
         for (uint32_t k = 0; role != SINEW_SUM && role != SINEW_OUTPUT && k < variable->width; k++) {
             const uint32_t cell = sinew_cell_of(variable, k, row);
-            if (model->origins[cell] == SINEW_WIRED || sinew_is_held(work, variable, cell)) return false;
+            if (model->graph->origins[cell] == SINEW_WIRED || sinew_is_held(work, variable, cell)) return false;
             if (variable->is_derivative && model->state.cells[cell] != 0) return false;
             slots[variable->field.slot + k] = model->state.cells[cell];
             known[variable->field.slot + k] = true;
@@ -47,8 +47,8 @@ static bool is_fixture(const sinew_work *work, const sinew_table *table, uint32_
 static const uint8_t *count_links(const sinew_work *work) {
     const sinew_model *model = work->model;
     uint8_t *counts = SINEW_NEW(&work->model->scratch, uint8_t, work->row_count);
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         for (const sinew_link_slot *link = table->links.items; link < table->links.items + table->links.count; link++)
             for (uint32_t row = 0; link->targets && row < table->rows; row++) {
                 uint8_t *count = &counts[work->table_firsts[link->targets[row].table] + link->targets[row].row];
@@ -69,8 +69,8 @@ static void release(sinew_work *work, const sinew_table *table, uint32_t row) {
 void sinew_find_fixtures(sinew_work *work) {
     sinew_model *model = work->model;
     const uint8_t *counts = count_links(work);
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         if (!sinew_is_traced(table->law) || table->links.count > 0 || table->data_slot) continue;
         for (uint32_t row = 0, vertex = work->table_firsts[k]; row < table->rows; row++, vertex++) {
             if (counts[vertex] < FEWEST_LINKS || work->traits[vertex] != (SINEW_HAS_MEMORY | SINEW_LIVELY)) continue;

@@ -20,7 +20,7 @@ static uint32_t last_not_above(const uint32_t *firsts, size_t count, uint32_t ve
 }
 
 sinew_row_ref sinew_row_at(const sinew_work *work, uint32_t vertex) {
-    const uint32_t table = last_not_above(work->table_firsts, work->model->tables.count, vertex);
+    const uint32_t table = last_not_above(work->table_firsts, work->model->graph->tables.count, vertex);
     return (sinew_row_ref){table, vertex - work->table_firsts[table]};
 }
 
@@ -42,15 +42,15 @@ static bool is_expression(const sinew_node *node) {
 
 static void number_vertices(sinew_work *work) {
     sinew_model *model = work->model;
-    work->table_firsts = SINEW_NEW(&model->scratch, uint32_t, model->tables.count + 1);
-    for (size_t k = 0; k < model->tables.count; k++)
-        work->table_firsts[k + 1] = work->row_count += model->tables.items[k]->rows;
-    for (size_t k = 0; k < model->nodes.count; k++)
-        if (!model->nodes.items[k]->once && model->nodes.items[k]->kind != SINEW_ORDER_NODE)
-            SINEW_APPEND(&model->scratch, work->nodes, model->nodes.items[k]);
+    work->table_firsts = SINEW_NEW(&model->scratch, uint32_t, model->graph->tables.count + 1);
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        work->table_firsts[k + 1] = work->row_count += model->graph->tables.items[k]->rows;
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        if (!model->graph->nodes.items[k]->once && model->graph->nodes.items[k]->kind != SINEW_ORDER_NODE)
+            SINEW_APPEND(&model->scratch, work->nodes, model->graph->nodes.items[k]);
     work->planned_count = work->nodes.count;
-    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++) {
-        const sinew_formula *formula = model->triggers->formulas.items[k];
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++) {
+        const sinew_formula *formula = model->graph->triggers->formulas.items[k];
         for (size_t j = 0; formula->wire->once && j < formula->nodes.count; j++)
             SINEW_APPEND(&model->scratch, work->nodes, formula->nodes.items[j]);
     }
@@ -119,8 +119,8 @@ static void mark_triggers(const sinew_work *work, const sinew_triggers *triggers
 // Updates are pure, so run_before matters only to ticks, which keep their ranks.
 static void join_ordered(const sinew_work *work) {
     uint32_t first = UINT32_MAX;
-    for (size_t id = 1; id < work->model->arrays.count; id++) {
-        const sinew_array *array = work->model->arrays.items[id];
+    for (size_t id = 1; id < work->model->graph->arrays.count; id++) {
+        const sinew_array *array = work->model->graph->arrays.items[id];
         for (uint32_t k = 0; array->order_cell && !array->members && k < array->count; k++) {
             const uint32_t row = sinew_vertex_of(work, array, k);
             if (!(work->traits[row] & SINEW_TRIGGERED)) continue;
@@ -148,15 +148,15 @@ sinew_work sinew_list_work(sinew_model *model, bool with_fixtures) {
     number_vertices(&work);
     work.traits = SINEW_NEW(&model->scratch, uint16_t, work.count);
     work.joined = sinew_new_sets(&model->scratch, work.count);
-    for (size_t k = 0; k < model->tables.count; k++) mark_table(&work, model->tables.items[k]);
-    if (model->triggers) mark_triggers(&work, model->triggers);
+    for (size_t k = 0; k < model->graph->tables.count; k++) mark_table(&work, model->graph->tables.items[k]);
+    if (model->graph->triggers) mark_triggers(&work, model->graph->triggers);
     join_ordered(&work);
-    for (size_t k = 0; k < model->followings.count; k++) {
-        const sinew_module *module = &model->followings.items[k]->module;
+    for (size_t k = 0; k < model->graph->followings.count; k++) {
+        const sinew_module *module = &model->graph->followings.items[k]->module;
         work.traits[sinew_vertex_of(&work, module->array, module->element)] |= ACTIVE;
     }
     if (with_fixtures) sinew_find_fixtures(&work);
-    for (size_t k = 0; k < model->tables.count; k++) join_adders(&work, model->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count; k++) join_adders(&work, model->graph->tables.items[k]);
     return work;
 }
 
@@ -182,7 +182,7 @@ static void attach_cues(sinew_work *work, const sinew_cue *cues, size_t count, s
         attach(work, row, kind, k);
         if (cues[k].naming)
             attach(work, row, SINEW_ALSO_NEEDS,
-                   sinew_vertex_of(work, work->model->arrays.items[source.array], source.element));
+                   sinew_vertex_of(work, work->model->graph->arrays.items[source.array], source.element));
     }
 }
 
@@ -214,10 +214,10 @@ static bool heeds_sums(const sinew_work *work, const sinew_table *table) {
 
 static void attach_adders(sinew_work *work) {
     const sinew_model *model = work->model;
-    bool *heeds = SINEW_NEW(&work->model->scratch, bool, model->tables.count);
-    for (size_t k = 0; k < model->tables.count; k++) heeds[k] = heeds_sums(work, model->tables.items[k]);
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    bool *heeds = SINEW_NEW(&work->model->scratch, bool, model->graph->tables.count);
+    for (size_t k = 0; k < model->graph->tables.count; k++) heeds[k] = heeds_sums(work, model->graph->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         for (const sinew_link_slot *link = table->links.items; link < table->links.items + table->links.count; link++)
             for (uint32_t row = 0, rows = adds_through(table, link) ? table->rows : 0; row < rows; row++) {
                 const uint32_t target = target_of(work, link, row);
@@ -230,9 +230,9 @@ static void attach_adders(sinew_work *work) {
 
 void sinew_connect_work(sinew_work *work) {
     sinew_model *model = work->model;
-    work->writers = SINEW_NEW(&model->scratch, uint32_t, model->cell_count);
+    work->writers = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
     work->first_attachment = SINEW_NEW(&model->scratch, uint32_t, work->row_count);
-    work->table_nodes = SINEW_NEW(&model->scratch, sinew_indices, model->tables.count);
+    work->table_nodes = SINEW_NEW(&model->scratch, sinew_indices, model->graph->tables.count);
     for (uint32_t k = 0; k < work->nodes.count; k++) {
         const sinew_node *node = work->nodes.items[k];
         if (!is_expression(node))
@@ -242,15 +242,15 @@ void sinew_connect_work(sinew_work *work) {
                 work->writers[node->targets[element] + component * node->stride] = work->node_firsts[k] + element;
     }
     attach_adders(work);
-    if (model->triggers) attach_triggers(work, model->triggers);
-    for (size_t k = 0; k < model->breaks.count; k++) {
-        const sinew_breaks *breaks = model->breaks.items[k];
+    if (model->graph->triggers) attach_triggers(work, model->graph->triggers);
+    for (size_t k = 0; k < model->graph->breaks.count; k++) {
+        const sinew_breaks *breaks = model->graph->breaks.items[k];
         const uint32_t row = sinew_vertex_of(work, breaks->array, breaks->element);
         work->traits[row] |= SINEW_ROUGH;
         attach(work, row, SINEW_HAS_BREAKS, k);
     }
-    for (size_t k = 0; k < model->followings.count; k++) {
-        const sinew_module *module = &model->followings.items[k]->module;
+    for (size_t k = 0; k < model->graph->followings.count; k++) {
+        const sinew_module *module = &model->graph->followings.items[k]->module;
         attach(work, sinew_vertex_of(work, module->array, module->element), SINEW_HAS_FOLLOWING, k);
     }
 }
@@ -269,7 +269,7 @@ static void need(const sinew_work *work, uint32_t vertex, bool memory, sinew_nee
 
 static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs) {
     if (work->writers[cell]) need(work, work->writers[cell], false, needs);
-    if (work->writers[cell] || cell < SINEW_FIRST_STATE || cell >= work->model->variables_end) return;
+    if (work->writers[cell] || cell < SINEW_FIRST_STATE || cell >= work->model->graph->variables_end) return;
     const sinew_variable *variable = sinew_variable_at(work->model, cell);
     const uint32_t row = sinew_row_holding(work, variable, cell);
     const sinew_role role = variable->field.role;
@@ -281,7 +281,7 @@ static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs)
 
 static void append_for_row(const sinew_work *work, uint32_t vertex, sinew_needs *needs) {
     const sinew_row_ref at = sinew_row_at(work, vertex);
-    const sinew_table *table = work->model->tables.items[at.table];
+    const sinew_table *table = work->model->graph->tables.items[at.table];
     for (size_t k = 0; k < table->links.count; k++)
         if (table->links.items[k].targets) need(work, target_of(work, &table->links.items[k], at.row), false, needs);
     for (size_t k = 0; k < table->variables.count; k++) {

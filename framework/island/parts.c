@@ -54,7 +54,7 @@ static void mark_needed(finder *job) {
     sinew_work *work = job->work;
     for (uint32_t row = 0; row < work->row_count; row++)
         if (work->traits[row] & SINEW_HAS_MEMORY) reach_from(job, row);
-    const bool conditional = sinew_has_conditions(&work->model->nodes);
+    const bool conditional = sinew_has_conditions(&work->model->graph->nodes);
     for (size_t k = 0; k < work->planned_count; k++) {
         const sinew_node *wire = work->nodes.items[k];
         const sinew_variable *variable = wire->variable;

@@ -11,11 +11,11 @@ static const double places[TERMS] = {0,   0.03806023374435663, 0.146446609406726
                                      1};
 
 static size_t width_of(const sinew_track *track) {
-    return track->model->border.followed.count;
+    return track->model->graph->border.followed.count;
 }
 
 static uint32_t cell_of(const sinew_track *track, size_t column) {
-    return track->model->border.followed.items[column];
+    return track->model->graph->border.followed.items[column];
 }
 
 static size_t entry_size(const sinew_track *track) {
@@ -98,7 +98,7 @@ void sinew_trim_track(sinew_track *track, size_t next) {
 // ---- A follower ----
 
 static void load(sinew_feed *feed, sinew_model *island) {
-    const size_t stride = island->border.count;
+    const size_t stride = island->graph->border.count;
     const double *entry = entry_at(feed->track, feed->next);
     for (const sinew_tap_of_feed *tap = feed->taps.items; tap < feed->taps.items + feed->taps.count; tap++) {
         const double *terms = entry + HEAD + (size_t)tap->column * COLUMN;

@@ -39,6 +39,7 @@ static void drop_build(sinew_model *model) {
     sinew_free_cells(model);
     model->state.unbroken.known = false;
     sinew_clear(&model->build);
+    *model->graph = (sinew_model_graph){0};
     memset(&model->dimensions, 0, sizeof *model - offsetof(sinew_model, dimensions));
 }
 
@@ -75,7 +76,7 @@ static void read_seed(sinew_model *model) {
         sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_SEED]->place,
                      "'seed' must be a whole number from 0 to 2^53");
     model->run.seed = (uint64_t)seed;
-    SINEW_EACH_NAMED(sinew_variable, param, model->root.table->variable_names) param->settling = SINEW_UNSETTLED;
+    SINEW_EACH_NAMED(sinew_variable, param, model->graph->root.table->variable_names) param->settling = SINEW_UNSETTLED;
 }
 
 static void read_run(sinew_model *model) {

@@ -44,10 +44,10 @@ void sinew_check_beside(sinew_model *model, double bytes, double count, const ch
 }
 
 const sinew_array *sinew_largest_array(const sinew_model *model) {
-    const sinew_array *largest = &model->root;
-    for (size_t id = 1; id < model->arrays.count; id++)
-        if (largest == &model->root || model->arrays.items[id]->count > largest->count)
-            largest = model->arrays.items[id];
+    const sinew_array *largest = &model->graph->root;
+    for (size_t id = 1; id < model->graph->arrays.count; id++)
+        if (largest == &model->graph->root || model->graph->arrays.items[id]->count > largest->count)
+            largest = model->graph->arrays.items[id];
     return largest;
 }
 
@@ -55,29 +55,29 @@ const sinew_array *sinew_largest_array(const sinew_model *model) {
 static void grow(sinew_model *model, size_t count) {
     if (count > UINT32_MAX)
         sinew_refuse(&model->fault, &model->spec->origin, "the model is too large: it has over %u numbers", UINT32_MAX);
-    if (count <= model->cell_capacity) return;
+    if (count <= model->state.cell_capacity) return;
     size_t capacity = count + count / 4 + 4096, bytes = capacity * sizeof(double);
     void *cells = model->state.cells
-                      ? mremap(model->state.cells, model->cell_capacity * sizeof(double), bytes, MREMAP_MAYMOVE)
+                      ? mremap(model->state.cells, model->state.cell_capacity * sizeof(double), bytes, MREMAP_MAYMOVE)
                       : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (cells == MAP_FAILED) sinew_out_of_memory(&model->fault);
     sinew_prefer_huge_pages(cells, bytes);
     model->state.cells = cells;
-    model->cell_capacity = capacity;
+    model->state.cell_capacity = capacity;
 }
 
 void sinew_free_cells(sinew_model *model) {
-    if (model->state.cells) munmap(model->state.cells, model->cell_capacity * sizeof(double));
+    if (model->state.cells) munmap(model->state.cells, model->state.cell_capacity * sizeof(double));
     model->state.cells = NULL;
-    model->cell_count = model->cell_capacity = 0;
+    model->graph->cell_count = model->state.cell_capacity = 0;
 }
 
 uint32_t sinew_add_cells(sinew_model *model, size_t count, sinew_variable *variable) {
-    size_t first = model->cell_count;
+    size_t first = model->graph->cell_count;
     if (count >= ALIGNED_FROM) first += -first % CELLS_IN_LINE;
     grow(model, first + count);
-    model->cell_count = first + count;
-    if (count > 0) SINEW_APPEND(&model->build, model->regions, (sinew_region){(uint32_t)first, variable});
+    model->graph->cell_count = first + count;
+    if (count > 0) SINEW_APPEND(&model->build, model->graph->regions, (sinew_region){(uint32_t)first, variable});
     return (uint32_t)first;
 }
 
@@ -96,22 +96,22 @@ static uint32_t stride_for(uint32_t rows) {
 }
 
 static uint32_t lay_out_role(sinew_model *model, bool states, bool sums) {
-    for (size_t k = 0; k < model->tables.count; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         table->stride = stride_for(table->rows);
         SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
             if ((variable->field.role == SINEW_STATE) == states && (variable->field.role == SINEW_SUM) == sums)
                 variable->cell = sinew_add_cells(model, (size_t)variable->width * table->stride, variable);
     }
-    return (uint32_t)model->cell_count;
+    return (uint32_t)model->graph->cell_count;
 }
 
 // Now that the widths are known, the estimate can be closer: the cells, two more vectors of states, and the rest.
 static void check_layout_size(sinew_model *model) {
     double bytes = 0;
     const sinew_array *largest = sinew_largest_array(model);
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         if (array->members) continue;
         bytes += (double)array->count * (double)(BYTES_FOR_LINK * (array->table->links.count + 1));
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names)
@@ -124,33 +124,33 @@ static void check_layout_size(sinew_model *model) {
 void sinew_lay_out(sinew_model *model) {
     check_layout_size(model);
     sinew_add_cells(model, SINEW_FIRST_STATE, NULL);
-    model->states_end = lay_out_role(model, true, false);
-    model->sums_end = lay_out_role(model, false, true);
-    model->variables_end = lay_out_role(model, false, false);
-    model->origins = SINEW_NEW(&model->build, uint8_t, model->variables_end);
+    model->graph->states_end = lay_out_role(model, true, false);
+    model->graph->sums_end = lay_out_role(model, false, true);
+    model->graph->variables_end = lay_out_role(model, false, false);
+    model->graph->origins = SINEW_NEW(&model->build, uint8_t, model->graph->variables_end);
 }
 
 size_t sinew_region_of(const sinew_model *model, uint32_t cell) {
-    size_t low = 0, high = model->regions.count;
+    size_t low = 0, high = model->graph->regions.count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(model->regions.items[middle].first <= cell ? &low : &high) = middle;
+        *(model->graph->regions.items[middle].first <= cell ? &low : &high) = middle;
     }
     return low;
 }
 
 uint32_t *sinew_find_rate_cells(const sinew_model *model, sinew_arena *arena) {
-    uint32_t *rates = SINEW_NEW(arena, uint32_t, model->states_end);
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
+    uint32_t *rates = SINEW_NEW(arena, uint32_t, model->graph->states_end);
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names)
             for (uint32_t cell = 0; state->derivative && cell < state->width * state->table->stride; cell++)
                 rates[state->cell + cell] = state->derivative->cell + cell;
     return rates;
 }
 
 bool sinew_holds_still(const sinew_model *model, uint32_t cell) {
-    if (cell < SINEW_FIRST_STATE || cell >= model->variables_end) return true;
-    if (cell < model->sums_end || model->origins[cell] == SINEW_WIRED) return false;
+    if (cell < SINEW_FIRST_STATE || cell >= model->graph->variables_end) return true;
+    if (cell < model->graph->sums_end || model->graph->origins[cell] == SINEW_WIRED) return false;
     return sinew_variable_at(model, cell)->field.role != SINEW_OUTPUT;
 }
 
@@ -158,7 +158,7 @@ const char *sinew_cell_name(sinew_model *model, uint32_t cell, const sinew_place
     const sinew_variable *variable = sinew_variable_at(model, cell);
     uint32_t offset = cell - variable->cell, stride = variable->table->stride;
     sinew_ref ref = sinew_ref_at(variable->table, offset % stride);
-    const sinew_array *array = model->arrays.items[ref.array];
+    const sinew_array *array = model->graph->arrays.items[ref.array];
     if (place) *place = sinew_place_of(array);
     return sinew_print(
         &model->scratch, "%s%s", sinew_variable_path(&model->scratch, array, ref.element, variable->field.name),

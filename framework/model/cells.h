@@ -16,7 +16,7 @@ size_t sinew_region_of(const sinew_model *model, uint32_t cell);
 
 // NULL for the time and for intermediate results.
 static inline sinew_variable *sinew_variable_at(const sinew_model *model, uint32_t cell) {
-    return model->regions.items[sinew_region_of(model, cell)].variable;
+    return model->graph->regions.items[sinew_region_of(model, cell)].variable;
 }
 
 // By the cell of a state: that of its derivative.

@@ -21,7 +21,7 @@ typedef struct sinew_node sinew_node;
 typedef struct sinew_declaration sinew_declaration;
 typedef SINEW_LIST_OF(sinew_node *) sinew_nodes;
 
-// An instance: an element of model->arrays[array]. Array 0 is no array.
+// An instance: an element of model->graph->arrays[array]. Array 0 is no array.
 typedef struct sinew_ref {
     uint32_t array, element;
 } sinew_ref;
@@ -306,9 +306,29 @@ typedef struct sinew_border {
     SINEW_LIST_OF(uint32_t) followed; // its own cells that others follow
 } sinew_border;
 
+// Every law and wire of a spec, or of an island of it, as nodes on the cells of tables. Each build makes it anew.
+typedef struct sinew_model_graph {
+    sinew_array root;
+    SINEW_LIST_OF(sinew_array *) arrays;
+    SINEW_LIST_OF(sinew_table *) tables;
+    uint32_t tile_count;
+    size_t cell_count;
+    uint32_t states_end, sums_end, variables_end; // states come first, then sums, then the other variables
+    uint8_t *origins;                             // a sinew_origin for each cell of a variable
+    uint8_t *tick_writes;                         // likewise a sinew_tick_write, or NULL
+    SINEW_LIST_OF(sinew_region) regions;
+    sinew_border border; // all zero in a whole model
+    sinew_nodes nodes;
+    struct sinew_writers *writers;               // made when first needed
+    struct sinew_triggers *triggers;             // or NULL
+    SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
+    SINEW_LIST_OF(struct sinew_following *) followings;
+} sinew_model_graph;
+
 // What a step changes, beside the modules' private data and the solver's memory.
 typedef struct sinew_state {
     double *cells; // the time, the states and every other number
+    size_t cell_capacity;
     bool stop_requested;
     // Nothing switches with the time in here. It stops short of the switches on either side by more than rounding.
     struct {
@@ -317,9 +337,10 @@ typedef struct sinew_state {
     } unbroken;
 } sinew_state;
 
-// The graph of a spec, or of an island of it, and its state.
+// A spec, the graph that is built from it, and a state.
 struct sinew_model {
     sinew_spec *spec;
+    sinew_model_graph *graph;
     sinew_state state;
     sinew_model *whole; // that this is an island of, or NULL
     sinew_fault fault;
@@ -334,12 +355,9 @@ struct sinew_model {
     uint32_t cases;                // of a study: unless 0, the root has this many elements, a multiple of SINEW_LANES
     bool shows_switches;           // a sum over pairs that has switches is spelled out, for error control to watch them
 
-    // Per build: drop_build() zeroes all from here on.
+    // What a build reads first, and its notes on the way: drop_build() zeroes all from here on.
     int dimensions;
     sinew_run_settings run;
-    sinew_array root;
-    SINEW_LIST_OF(sinew_array *) arrays;
-    SINEW_LIST_OF(sinew_table *) tables;
     double bytes_needed, bytes_available;
     uint32_t bindings_to_follow; // of the value that is being bound, one for each later element of its array
     bool hides_switches;         // in a sum over pairs
@@ -349,20 +367,8 @@ struct sinew_model {
     sinew_name *ascending_lists; // the long ones that modules have announced, by address
     sinew_name *reductions;      // the wide ones, by a hash, for other values to share
     sinew_name *inputs_seen;     // the shared inputs, by the files' names
-    uint32_t tile_count;
-    size_t cell_count, cell_capacity;
-    uint32_t states_end, sums_end, variables_end; // states come first, then sums, then the other variables
-    uint8_t *origins;                             // a sinew_origin for each cell of a variable
-    double *poison;                               // NaNs, made when first needed
-    double *zeros;                                // likewise
-    SINEW_LIST_OF(sinew_region) regions;
-    sinew_border border; // all zero in a whole model
-    sinew_nodes nodes;
-    SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
-    SINEW_LIST_OF(struct sinew_following *) followings;
-    struct sinew_writers *writers;   // for binding, made when first needed
-    struct sinew_triggers *triggers; // or NULL
-    uint8_t *tick_writes;            // a sinew_tick_write for each cell of a variable, or NULL
+    double *poison;              // NaNs, made when first needed
+    double *zeros;               // likewise
 };
 
 struct sinew_module {
@@ -433,7 +439,7 @@ static inline bool sinew_stays_constant(const sinew_variable *variable) {
 }
 
 static inline bool sinew_is_cell(const sinew_model *model, const double *address) {
-    return (uintptr_t)address - (uintptr_t)model->state.cells < model->cell_count * sizeof(double);
+    return (uintptr_t)address - (uintptr_t)model->state.cells < model->graph->cell_count * sizeof(double);
 }
 
 static inline bool sinew_has_update(const sinew_type *type) {
@@ -474,7 +480,7 @@ static inline bool sinew_is_time(uint32_t cell) {
 }
 
 static inline bool sinew_is_state(const sinew_model *model, uint32_t cell) {
-    return cell >= SINEW_FIRST_STATE && cell < model->states_end;
+    return cell >= SINEW_FIRST_STATE && cell < model->graph->states_end;
 }
 
 #endif

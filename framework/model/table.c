@@ -22,7 +22,7 @@ sinew_link_slot *sinew_member_link(const sinew_table *table) {
 }
 
 sinew_array *sinew_child_named(sinew_model *model, const sinew_array *parent, const char *name) {
-    if (parent != &model->root) return sinew_names_find(parent->children, name);
+    if (parent != &model->graph->root) return sinew_names_find(parent->children, name);
     sinew_declaration *declaration = sinew_names_find(model->spec->declarations, name);
     return declaration && declaration->written ? &declaration->array : NULL;
 }
@@ -180,11 +180,11 @@ void sinew_assign_table(sinew_model *model, sinew_array *array) {
     if (array->table) return;
 
     sinew_table *table = array->table = SINEW_NEW(&model->build, sinew_table, 1);
-    table->id = (uint32_t)model->tables.count;
+    table->id = (uint32_t)model->graph->tables.count;
     table->name = named ? named->name : "the model";
     table->type = named ? named->type : NULL;
     table->off = array->off;
-    SINEW_APPEND(&model->build, model->tables, table);
+    SINEW_APPEND(&model->build, model->graph->tables, table);
     if (table->type) add_fields(model, table, table->type);
     if (named && named->component) add_component_fields(model, array, named->component);
     if (table->type && !table->off && !sinew_hook_of(table->type, SINEW_ON_DECLARE)) named->table = table;
@@ -222,12 +222,12 @@ const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, ui
 }
 
 const char *sinew_ref_path(sinew_model *model, sinew_ref ref) {
-    return sinew_instance_path(&model->scratch, model->arrays.items[ref.array], ref.element);
+    return sinew_instance_path(&model->scratch, model->graph->arrays.items[ref.array], ref.element);
 }
 
 const char *sinew_member_path(sinew_model *model, const sinew_table *table, uint32_t row) {
     const sinew_row_ref target = sinew_member_link(table)->targets[row];
-    return sinew_ref_path(model, sinew_ref_at(model->tables.items[target.table], target.row));
+    return sinew_ref_path(model, sinew_ref_at(model->graph->tables.items[target.table], target.row));
 }
 
 const char *sinew_array_path(sinew_arena *arena, const sinew_array *array) {

@@ -116,8 +116,8 @@ static bool can_stage(const sinew_plan *plan, const sinew_table *table) {
 static sinew_loops list_candidates(sinew_plan *plan) {
     sinew_model *model = plan->model;
     sinew_loops loops = {0};
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         if (table->rows < SINEW_LANES || !sinew_is_inlinable(table) || table->type->update->idle) continue;
         sinew_kernel *const *many = table->type->update->many[plan->isa][model->dimensions - 1];
         sinew_kernel *even = table->type->update->even[plan->isa][model->dimensions - 1];

@@ -115,8 +115,8 @@ static memory *recall(sinew_script *script, const double *home) {
     memory *place = place_in(script->memory, script->memory_size, home);
     if (place->home) return place;
     const sinew_model *model = script->model;
-    const bool is_sum = sinew_is_cell(model, home) && home >= model->state.cells + model->states_end &&
-                        home < model->state.cells + model->sums_end;
+    const bool is_sum = sinew_is_cell(model, home) && home >= model->state.cells + model->graph->states_end &&
+                        home < model->state.cells + model->graph->sums_end;
     *place = (memory){.home = home, .written = is_sum && script->of_rates, .value = {SINEW_GRAPH_ZERO, 0}};
     script->remembered++;
     return place;
@@ -137,7 +137,7 @@ static sinew_dock dock_at(sinew_script *script, double *const *homes, size_t cou
 static bool is_foldable(const sinew_model *model, const double *home) {
     if (!sinew_is_cell(model, home) || !(fabs(*home) == 1 || sinew_bits_of(*home) == 0)) return false;
     const uint32_t cell = (uint32_t)(home - model->state.cells);
-    if (cell < model->sums_end || cell >= model->variables_end) return cell == SINEW_ZERO_CELL;
+    if (cell < model->graph->sums_end || cell >= model->graph->variables_end) return cell == SINEW_ZERO_CELL;
     const sinew_variable *variable = sinew_variable_at(model, cell);
     if (!sinew_stays_constant(variable) || !model->cases) return sinew_stays_constant(variable);
     const double *cases = home - sinew_row_of_cell(variable, cell) % model->cases;

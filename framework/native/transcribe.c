@@ -42,8 +42,8 @@ static const uint32_t *run_update(instances some, bool full) {
 
 // NULL unless the call runs single rows of an inlinable law.
 static const sinew_table *table_run_by(const sinew_model *model, sinew_call call, bool *full) {
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         if (!sinew_is_inlinable(table)) continue;
         sinew_kernel *const *kernels = table->type->update->one[model->dimensions - 1];
         *full = call.run == kernels[true];
@@ -235,8 +235,8 @@ static bool visit_states(const scribe *work, sinew_table *table, size_t *visited
 
 static bool visit_all_states(const scribe *work, bool at_end) {
     size_t *visited = SINEW_NEW(&work->model->scratch, size_t, work->rates.count);
-    for (size_t k = 0; k < work->model->tables.count; k++) {
-        sinew_table *table = work->model->tables.items[k];
+    for (size_t k = 0; k < work->model->graph->tables.count; k++) {
+        sinew_table *table = work->model->graph->tables.items[k];
         if (table->finishing && !visit_states(work, table, visited, at_end)) return false;
     }
     return true;
@@ -284,7 +284,7 @@ sinew_rates sinew_transcribe_rates(sinew_plan *plan, const sinew_script *like, s
     const sinew_model *model = plan->model;
     const uint32_t width = sinew_width_for(plan->isa);
     sinew_rates rates = {0};
-    if (model->tile_count > 1 || model->states_end == SINEW_FIRST_STATE) return rates;
+    if (model->graph->tile_count > 1 || model->graph->states_end == SINEW_FIRST_STATE) return rates;
     for (uint32_t vectors = model->cases ? MOST_VECTORS : 1; vectors > 0 && rates.count == 0; vectors /= 2)
         if (model->cases % (vectors * width) == 0)
             rates = transcribe(plan, like, vectors * width, most_nodes / vectors);

@@ -8,8 +8,8 @@
 
 // At rest, or in a regular layout, a number from the wrong place may well be the right one.
 static void disturb_states(sinew_model *model) {
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names)
             for (uint32_t at = 0; state->field.role == SINEW_STATE && at < state->width * state->table->rows; at++) {
                 const uint32_t cell = sinew_cell_of(state, at / state->table->rows, at % state->table->rows);
                 const double share = 1e-6 * sinew_uniform_from(sinew_mix(0, cell)), number = model->state.cells[cell];
@@ -20,8 +20,8 @@ static void disturb_states(sinew_model *model) {
 // Padding may differ, and so may the bits of a NaN. Returns 0 if a state is not finite.
 static uint64_t hash_of_variables(const sinew_model *model, bool states_only) {
     uint64_t hash = 0;
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             const bool is_state = variable->field.role == SINEW_STATE;
             for (uint32_t j = 0; (states_only ? is_state : sinew_is_computed(variable)) && j < variable->width; j++) {
                 const double *column = &model->state.cells[sinew_cell_of(variable, j, 0)];
@@ -37,8 +37,8 @@ static uint64_t hash_of_variables(const sinew_model *model, bool states_only) {
 // By no method in particular, and with the time standing still. Returns false if the stepper met a blow-up.
 static bool take_step(sinew_plan *plan, sinew_stepper *stepper) {
     sinew_model *model = plan->model;
-    double *before = SINEW_NEW(&model->scratch, double, model->states_end),
-           *change = SINEW_NEW(&model->scratch, double, model->states_end);
+    double *before = SINEW_NEW(&model->scratch, double, model->graph->states_end),
+           *change = SINEW_NEW(&model->scratch, double, model->graph->states_end);
     const uint32_t count = plan->fused_stages ? plan->fused_stages : 1;
     const double length = model->run.dt > 0 ? model->run.dt : 1e-3;
     sinew_burst burst = {.steps = 1,
@@ -68,7 +68,7 @@ uint64_t sinew_try_plan(sinew_plan *plan, sinew_stepper *stepper) {
     sinew_model *model = plan->model;
     const sinew_plan was = *plan;
     const sinew_arena mark = model->scratch;
-    const size_t count = model->states_end - SINEW_FIRST_STATE;
+    const size_t count = model->graph->states_end - SINEW_FIRST_STATE;
     double *states = model->state.cells + SINEW_FIRST_STATE;
     const double *kept = sinew_duplicate(&model->scratch, states, count, sizeof *states);
     plan->restraint = NULL, plan->amendment = NULL, plan->evaluated = false;

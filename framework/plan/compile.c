@@ -167,12 +167,13 @@ void sinew_compile_plan(sinew_plan *plan) {
     plan->evaluated = plan->grouped = false;
     plan->translation = (sinew_translation){0};
     plan->stepper = NULL;
-    for (size_t k = 0; k < model->tables.count; k++) find_constants(model, model->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count; k++) find_constants(model, model->graph->tables.items[k]);
     sinew_find_constraints(plan);
 
     sinew_schedule schedule = sinew_make_schedule(model, plan->passes);
     plan->slab_count = schedule.slab_count;
-    plan->slab_of = sinew_duplicate(&plan->arena, schedule.slab_of, model->tile_count + 1, sizeof *schedule.slab_of);
+    plan->slab_of =
+        sinew_duplicate(&plan->arena, schedule.slab_of, model->graph->tile_count + 1, sizeof *schedule.slab_of);
     plan->slabs = sinew_take_aligned(&plan->arena, plan->slab_count, sizeof *plan->slabs);
     plan->jobs = sinew_make_jobs(plan);
     emit_units(plan, &schedule.units);

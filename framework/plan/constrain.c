@@ -29,13 +29,14 @@ void sinew_find_constraints(sinew_plan *plan) {
     memset(&plan->quaternions, 0, sizeof plan->quaternions);
     plan->constraints = (sinew_nodes){0};
     plan->steered = false;
-    for (size_t k = 0; k < plan->model->tables.count; k++) find_in_table(plan, plan->model->tables.items[k]);
+    for (size_t k = 0; k < plan->model->graph->tables.count; k++)
+        find_in_table(plan, plan->model->graph->tables.items[k]);
 }
 
 _Noreturn static void blame(sinew_model *model, const sinew_variable *state, uint32_t row, sinew_occasion occasion,
                             const char *problem) {
     const sinew_ref ref = sinew_ref_at(state->table, row);
-    const sinew_array *array = model->arrays.items[ref.array];
+    const sinew_array *array = model->graph->arrays.items[ref.array];
     const bool running = occasion != SINEW_AT_START;
     sinew_raise(&model->fault, running ? SINEW_FAILED : SINEW_INVALID, sinew_place_of(array), "%s%s %s",
                 running ? sinew_print(&model->scratch, "at t = %.15g, ", model->state.cells[SINEW_TIME_CELL]) : "",
@@ -116,7 +117,8 @@ static bool move_state(const sinew_frame *frame, const sinew_use *use, uint32_t 
 
 static void call_hook(const sinew_frame *frame, uint32_t row) {
     const sinew_ref ref = sinew_ref_at(frame->node->table, row);
-    sinew_call_hook(frame->model, frame->model->arrays.items[ref.array], ref.element, SINEW_ON_CONSTRAIN, frame->slots);
+    sinew_call_hook(frame->model, frame->model->graph->arrays.items[ref.array], ref.element, SINEW_ON_CONSTRAIN,
+                    frame->slots);
 }
 
 static bool run_hooks(sinew_plan *plan, const sinew_node *node, sinew_occasion occasion) {

@@ -57,7 +57,7 @@ bool sinew_keep_inputs_current(sinew_model *model, sinew_passes passes) {
     sinew_variables inputs = {0};
     int rounds = 0;
     for (bool more = list_candidates(model, passes, &inputs); more && rounds < MOST_IN_SERIES; rounds += more) {
-        bool *doubtful = SINEW_NEW(&model->scratch, bool, model->cell_count);
+        bool *doubtful = SINEW_NEW(&model->scratch, bool, model->graph->cell_count);
         mark_doubtful(model, passes, doubtful);
         more = false;
         for (size_t k = 0; k < inputs.count; k++) more |= decide(inputs.items[k], doubtful);

@@ -16,9 +16,9 @@ static bool is_poisoned(const sinew_use *use, const sinew_variable *variable) {
 // Of a call's offsets: a row, or a block of a row or more. A model may have thousands of small islands.
 static size_t widest_span(const sinew_model *model) {
     size_t most = SINEW_LANES;
-    for (size_t k = 0; k < model->tables.count; k++)
-        if (SINEW_LANES * (size_t)model->tables.items[k]->rows > most)
-            most = SINEW_LANES * (size_t)model->tables.items[k]->rows;
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        if (SINEW_LANES * (size_t)model->graph->tables.items[k]->rows > most)
+            most = SINEW_LANES * (size_t)model->graph->tables.items[k]->rows;
     return most < SINEW_WIDEST_SPAN ? most : SINEW_WIDEST_SPAN;
 }
 
@@ -126,7 +126,7 @@ static sinew_range span_of(const wiring *work, const sinew_link_slot *link) {
 static void point_link(wiring *work, size_t index, bool gathered) {
     sinew_model *model = work->emitter->model;
     const sinew_link_slot *link = &work->node->table->links.items[index];
-    const sinew_table *reached = model->tables.items[link->targets[work->blocks[0].row].table];
+    const sinew_table *reached = model->graph->tables.items[link->targets[work->blocks[0].row].table];
     const sinew_range span = span_of(work, link);
     gathered |= span.end - span.first > SINEW_WIDEST_SPAN && reads_short_column(work, link);
     for (uint32_t block = 0; block < work->count; block++)

@@ -41,7 +41,8 @@ static inline void run(sinew_plan *plan, const sinew_phased_program *program) {
 static inline void zero_sums(sinew_plan *plan) {
     sinew_model *model = plan->model;
     if (plan->sums_in_use)
-        memset(model->state.cells + model->states_end, 0, (model->sums_end - model->states_end) * sizeof(double));
+        memset(model->state.cells + model->graph->states_end, 0,
+               (model->graph->sums_end - model->graph->states_end) * sizeof(double));
 }
 
 static void derive_restrained(sinew_plan *plan, sinew_sink *sink) {

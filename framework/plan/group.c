@@ -263,8 +263,8 @@ sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sine
 void sinew_add_plain_limiters(sinew_plan *plan) {
     sinew_model *model = plan->model;
     sinew_emitter emitter = {.model = model, .arena = &plan->arena, .isa = plan->isa};
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        const sinew_node *node = model->nodes.items[k];
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        const sinew_node *node = model->graph->nodes.items[k];
         if (node->kind != SINEW_UPDATE_NODE || node->early || !sinew_has_group_hooks(node->table->type)) continue;
         for (size_t j = 0; j < node->table->arrays.count; j++) {
             const sinew_node group = {.array = node->table->arrays.items[j], .member = node};

@@ -7,14 +7,14 @@ enum { CACHED_STATES = 20000 }; // with their columns and a solver's vectors, ab
 
 sinew_jobs *sinew_make_jobs(sinew_plan *plan) {
     const sinew_model *model = plan->model;
-    if (model->states_end < CACHED_STATES || model->tile_count == 1) return NULL;
+    if (model->graph->states_end < CACHED_STATES || model->graph->tile_count == 1) return NULL;
     for (size_t k = 0; k < plan->passes.count; k++)
         if (plan->passes.items[k].node->member || plan->passes.items[k].node->pairs) return NULL; // they read all tiles
     sinew_jobs *jobs = SINEW_NEW(&plan->arena, sinew_jobs, 1);
-    jobs->first_patch = SINEW_NEW(&plan->arena, uint32_t, model->regions.count);
-    for (size_t k = 0; k < model->regions.count; k++) {
-        const sinew_region *region = &model->regions.items[k];
-        size_t end = k + 1 < model->regions.count ? region[1].first : model->cell_count;
+    jobs->first_patch = SINEW_NEW(&plan->arena, uint32_t, model->graph->regions.count);
+    for (size_t k = 0; k < model->graph->regions.count; k++) {
+        const sinew_region *region = &model->graph->regions.items[k];
+        size_t end = k + 1 < model->graph->regions.count ? region[1].first : model->graph->cell_count;
         jobs->first_patch[k] = jobs->patch_count;
         jobs->patch_count +=
             (uint32_t)((region->variable ? region->variable->table->rows : end - region->first) / SINEW_PATCH_ROWS + 1);
@@ -30,7 +30,7 @@ typedef struct footprint {
 static void touch_cell(footprint *print, uint32_t cell, sinew_access_kind kind) {
     sinew_model *model = print->plan->model;
     size_t index = sinew_region_of(model, cell);
-    sinew_region region = model->regions.items[index];
+    sinew_region region = model->graph->regions.items[index];
     uint32_t offset = region.variable ? (cell - region.first) % region.variable->table->stride : cell - region.first;
     uint32_t patch = offset / SINEW_PATCH_ROWS;
     sinew_touch touch = {print->plan->jobs->first_patch[index] + patch, region.first + patch * SINEW_PATCH_ROWS,

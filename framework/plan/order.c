@@ -37,14 +37,14 @@ static void note(graph *net, uint32_t node, size_t region, bool writes) {
 }
 
 static bool lies_in(const sinew_model *model, size_t region, uint32_t cell) {
-    return cell >= model->regions.items[region].first &&
-           (region + 1 == model->regions.count || cell < model->regions.items[region + 1].first);
+    return cell >= model->graph->regions.items[region].first &&
+           (region + 1 == model->graph->regions.count || cell < model->graph->regions.items[region + 1].first);
 }
 
 static void add_edges(graph *net, uint32_t index, sinew_accesses *accesses) {
     enum { REMEMBERED = 16 };
     sinew_model *model = net->model;
-    const sinew_node *node = model->nodes.items[index];
+    const sinew_node *node = model->graph->nodes.items[index];
     size_t recent[REMEMBERED] = {0};
     for (uint32_t element = 0; element < node->count; element++) {
         if (node->table && element > 0 && !node->table->ordered && !node->table->withholds &&
@@ -67,10 +67,10 @@ static void add_edges(graph *net, uint32_t index, sinew_accesses *accesses) {
 
 static void connect(graph *net) {
     sinew_arena *scratch = &net->model->scratch;
-    net->noted = SINEW_NEW(scratch, uint32_t, 2 * net->model->regions.count);
+    net->noted = SINEW_NEW(scratch, uint32_t, 2 * net->model->graph->regions.count);
     sinew_accesses accesses = {0};
     for (uint32_t k = 0; k < net->node_count; k++)
-        if (takes_part(net, net->model->nodes.items[k])) add_edges(net, k, &accesses);
+        if (takes_part(net, net->model->graph->nodes.items[k])) add_edges(net, k, &accesses);
 
     vertex *vertices = net->vertices = SINEW_NEW(scratch, vertex, net->vertex_count + 1);
     net->targets = SINEW_NEW(scratch, uint32_t, net->edges.count);
@@ -83,11 +83,11 @@ static void connect(graph *net) {
 }
 
 static const sinew_variable *variable_at(const graph *net, uint32_t index) {
-    return index < net->node_count ? NULL : net->model->regions.items[index - net->node_count].variable;
+    return index < net->node_count ? NULL : net->model->graph->regions.items[index - net->node_count].variable;
 }
 
 static bool is_goal(const graph *net, uint32_t index) {
-    if (index < net->node_count) return net->starting && net->model->nodes.items[index]->once;
+    if (index < net->node_count) return net->starting && net->model->graph->nodes.items[index]->once;
     const sinew_variable *variable = variable_at(net, index);
     return !net->starting && variable && (variable->is_derivative || variable->field.bound != SINEW_ANY);
 }
@@ -137,14 +137,14 @@ static void close_component(search *walk, uint32_t root) {
         index = walk->open[--walk->open_count];
         net->vertices[index].open = false;
         if (index >= net->node_count) continue;
-        sinew_node *node = model->nodes.items[index];
+        sinew_node *node = model->graph->nodes.items[index];
         walk->members[count++] = (sinew_pass){node, NULL, node->count, net->vertices[index].needed, net->full[index]};
     }
     if (size == 1 && count == 1) SINEW_APPEND(&model->build, walk->passes, walk->members[0]);
     if (size == 1) return;
     if (!walk->tangle.writers_left) {
-        walk->tangle.writers_left = SINEW_NEW(&model->scratch, uint32_t, model->cell_count);
-        walk->tangle.first_reader = SINEW_NEW(&model->scratch, uint32_t, model->cell_count);
+        walk->tangle.writers_left = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
+        walk->tangle.first_reader = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
     }
     walk->tangle.count = count;
     sinew_untangle(&walk->tangle, &walk->passes);
@@ -176,8 +176,8 @@ static sinew_passes order(sinew_model *model, bool starting) {
     sinew_arena *scratch = &model->scratch, mark = *scratch;
     graph net = {.model = model,
                  .starting = starting,
-                 .node_count = (uint32_t)model->nodes.count,
-                 .vertex_count = (uint32_t)(model->nodes.count + model->regions.count)};
+                 .node_count = (uint32_t)model->graph->nodes.count,
+                 .vertex_count = (uint32_t)(model->graph->nodes.count + model->graph->regions.count)};
     connect(&net);
     mark_needed(&net);
     search walk = {.net = &net,
@@ -186,7 +186,8 @@ static sinew_passes order(sinew_model *model, bool starting) {
                    .members = SINEW_NEW(scratch, sinew_pass, net.node_count)};
     walk.tangle = (sinew_tangle){.model = model, .starting = starting, .members = walk.members};
     for (uint32_t k = 0; k < net.node_count; k++)
-        if (!net.vertices[k].index && takes_part(&net, model->nodes.items[k]) && (net.vertices[k].needed || !starting))
+        if (!net.vertices[k].index && takes_part(&net, model->graph->nodes.items[k]) &&
+            (net.vertices[k].needed || !starting))
             search_from(&walk, k);
     sinew_rewind(scratch, mark);
     return walk.passes;

@@ -15,7 +15,8 @@ typedef struct network {
 
 static uint32_t member_of(const network *net, uint32_t cell) {
     const sinew_model *model = net->model;
-    if (cell >= model->variables_end) return net->first_rows[model->tables.count] + cell - model->variables_end;
+    if (cell >= model->graph->variables_end)
+        return net->first_rows[model->graph->tables.count] + cell - model->graph->variables_end;
     const sinew_variable *variable = sinew_variable_at(model, cell);
     return net->first_rows[variable->table->id] + sinew_row_of_cell(variable, cell);
 }
@@ -55,49 +56,50 @@ static void join_by_node(const network *net, const sinew_node *node) {
 // In an island, what its parts share has no row.
 static void mark_shared_cells(const network *net) {
     const sinew_model *model = net->model;
-    for (uint32_t cell = model->border.first_foreign; cell < model->cell_count; cell++)
+    for (uint32_t cell = model->graph->border.first_foreign; cell < model->graph->cell_count; cell++)
         net->lone[member_of(net, cell)] = true;
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        const sinew_node *node = model->nodes.items[k];
-        for (uint32_t j = 0; node->count == 1 && j < node->width && *node->targets >= model->variables_end; j++)
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        const sinew_node *node = model->graph->nodes.items[k];
+        for (uint32_t j = 0; node->count == 1 && j < node->width && *node->targets >= model->graph->variables_end; j++)
             net->lone[member_of(net, *node->targets + j * node->stride)] = true;
     }
 }
 
 static network find_network(sinew_model *model, bool of_neighbours) {
-    network net = {model, .first_rows = SINEW_NEW(&model->scratch, uint32_t, model->tables.count + 1)};
-    for (size_t k = 0; k < model->tables.count; k++)
-        net.first_rows[k + 1] = net.first_rows[k] + model->tables.items[k]->stride;
-    const size_t count = net.first_rows[model->tables.count] + model->cell_count - model->variables_end;
+    network net = {model, .first_rows = SINEW_NEW(&model->scratch, uint32_t, model->graph->tables.count + 1)};
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        net.first_rows[k + 1] = net.first_rows[k] + model->graph->tables.items[k]->stride;
+    const size_t count =
+        net.first_rows[model->graph->tables.count] + model->graph->cell_count - model->graph->variables_end;
     net.sets = sinew_new_sets(&model->scratch, count);
     net.lone = of_neighbours ? SINEW_NEW(&model->scratch, bool, count) : NULL;
-    for (size_t id = 1; net.lone && id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; net.lone && id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         if (array->table && array->count == 1)
             net.lone[net.first_rows[array->table->id] + sinew_row_of(array, 0)] = true;
     }
     if (net.lone && model->whole) mark_shared_cells(&net);
-    for (size_t id = 0; id < model->tables.count; id++) {
-        const sinew_table *table = model->tables.items[id];
+    for (size_t id = 0; id < model->graph->tables.count; id++) {
+        const sinew_table *table = model->graph->tables.items[id];
         for (size_t k = 0; k < table->links.count; k++)
             for (uint32_t row = 0; table->links.items[k].targets && row < table->rows; row++) {
                 const sinew_row_ref target = table->links.items[k].targets[row];
                 join_neighbours(&net, net.first_rows[id] + row, net.first_rows[target.table] + target.row);
             }
     }
-    for (size_t k = 0; k < model->nodes.count; k++)
-        if (!model->nodes.items[k]->once) join_by_node(&net, model->nodes.items[k]);
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        if (!model->graph->nodes.items[k]->once) join_by_node(&net, model->graph->nodes.items[k]);
     return net;
 }
 
 const uint32_t *sinew_find_state_parts(sinew_model *model, size_t *count) {
     const sinew_arena mark = model->scratch;
-    const size_t state_count = model->states_end - SINEW_FIRST_STATE;
+    const size_t state_count = model->graph->states_end - SINEW_FIRST_STATE;
     const network net = find_network(model, false);
-    uint32_t *numbers = SINEW_NEW(&model->scratch, uint32_t, net.first_rows[model->tables.count]), *parts = NULL;
+    uint32_t *numbers = SINEW_NEW(&model->scratch, uint32_t, net.first_rows[model->graph->tables.count]), *parts = NULL;
     *count = 0;
-    for (size_t id = 0; id < model->tables.count; id++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[id]->variable_names)
+    for (size_t id = 0; id < model->graph->tables.count; id++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[id]->variable_names)
             for (uint32_t row = 0; state->derivative && row < state->table->rows; row++) {
                 uint32_t *number = &numbers[sinew_set_of(net.sets, net.first_rows[id] + row)];
                 if (*number == 0) *number = (uint32_t)++ * count;
@@ -147,15 +149,16 @@ static bool list_peers(const network *net, const sinew_array *array, members *by
 
 const uint32_t *sinew_find_peers(sinew_model *model) {
     size_t id = 1;
-    while (id < model->arrays.count && !has_many_states(model->arrays.items[id])) id++;
-    if (id == model->arrays.count) return NULL;
-    uint32_t *peers = sinew_new_sets(&model->build, model->states_end - SINEW_FIRST_STATE);
+    while (id < model->graph->arrays.count && !has_many_states(model->graph->arrays.items[id])) id++;
+    if (id == model->graph->arrays.count) return NULL;
+    uint32_t *peers = sinew_new_sets(&model->build, model->graph->states_end - SINEW_FIRST_STATE);
     const sinew_arena mark = model->scratch;
     const network net = find_network(model, true);
-    members *by_set = SINEW_NEW(&model->scratch, members, net.first_rows[model->tables.count]);
+    members *by_set = SINEW_NEW(&model->scratch, members, net.first_rows[model->graph->tables.count]);
     bool any = false;
-    for (; id < model->arrays.count; id++)
-        if (has_many_states(model->arrays.items[id])) any |= list_peers(&net, model->arrays.items[id], by_set, peers);
+    for (; id < model->graph->arrays.count; id++)
+        if (has_many_states(model->graph->arrays.items[id]))
+            any |= list_peers(&net, model->graph->arrays.items[id], by_set, peers);
     sinew_rewind(&model->scratch, mark);
     return any ? peers : NULL;
 }
@@ -219,15 +222,15 @@ static void join_by_nodes(const equations *all, const sinew_nodes *nodes, bool o
 // A module's code may do anything with its variables, and with those of the modules that it links to.
 static bool join_by_modules(const equations *all) {
     sinew_model *model = all->model;
-    bool *linked = SINEW_NEW(&model->scratch, bool, model->tables.count), any = false;
-    for (size_t id = 0; id < model->tables.count; id++) {
-        const sinew_table *table = model->tables.items[id];
+    bool *linked = SINEW_NEW(&model->scratch, bool, model->graph->tables.count), any = false;
+    for (size_t id = 0; id < model->graph->tables.count; id++) {
+        const sinew_table *table = model->graph->tables.items[id];
         for (size_t k = 0; k < table->links.count; k++)
             for (uint32_t row = 0; table->links.items[k].targets && row < table->rows; row++)
                 linked[table->links.items[k].targets[row].table] = true;
     }
     for (uint32_t k = 0; k < all->other; k++) {
-        const sinew_variable *variable = model->regions.items[k].variable;
+        const sinew_variable *variable = model->graph->regions.items[k].variable;
         if (!variable || variable->is_derivative) continue;
         const bool plain = variable->value && !linked[variable->table->id];
         if (!plain) sinew_join_sets(all->sets, k, all->other);
@@ -239,17 +242,17 @@ static bool join_by_modules(const equations *all) {
 
 const bool *sinew_find_linear_states(sinew_model *model) {
     const sinew_arena mark = model->scratch;
-    const equations all = {model, sinew_new_sets(&model->scratch, model->regions.count + 1),
-                           (uint32_t)model->regions.count};
+    const equations all = {model, sinew_new_sets(&model->scratch, model->graph->regions.count + 1),
+                           (uint32_t)model->graph->regions.count};
     bool *linear = NULL;
-    if (join_by_modules(&all)) join_by_nodes(&all, &model->nodes, false);
-    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++)
-        join_by_nodes(&all, &model->triggers->formulas.items[k]->nodes, true);
-    join_cells(&all, model->border.followed.items, model->border.followed.count, all.other);
+    if (join_by_modules(&all)) join_by_nodes(&all, &model->graph->nodes, false);
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++)
+        join_by_nodes(&all, &model->graph->triggers->formulas.items[k]->nodes, true);
+    join_cells(&all, model->graph->border.followed.items, model->graph->border.followed.count, all.other);
     for (uint32_t k = 0; k < all.other; k++) {
-        const sinew_variable *state = model->regions.items[k].variable;
+        const sinew_variable *state = model->graph->regions.items[k].variable;
         if (!state || !state->derivative || sinew_set_of(all.sets, k) == sinew_set_of(all.sets, all.other)) continue;
-        if (!linear) linear = SINEW_NEW(&model->build, bool, model->states_end - SINEW_FIRST_STATE);
+        if (!linear) linear = SINEW_NEW(&model->build, bool, model->graph->states_end - SINEW_FIRST_STATE);
         memset(linear + (state->cell - SINEW_FIRST_STATE), true, (size_t)state->width * state->table->stride);
     }
     sinew_rewind(&model->scratch, mark);

@@ -61,7 +61,7 @@ static void wish_for_patch(sinew_prefetcher *prefetcher, const sinew_touch *touc
 
 sinew_prefetcher *sinew_make_prefetcher(sinew_plan *plan, const sinew_turn *turns, size_t count) {
     sinew_arena *scratch = &plan->model->scratch;
-    if (plan->model->states_end < CACHED_STATES || count == 0) return NULL;
+    if (plan->model->graph->states_end < CACHED_STATES || count == 0) return NULL;
     sinew_prefetcher *prefetcher = SINEW_NEW(scratch, sinew_prefetcher, 1);
     prefetcher->plan = plan;
     uint32_t *touched = SINEW_NEW(scratch, uint32_t, plan->jobs->patch_count); // the latest turn, from 1

@@ -51,7 +51,7 @@ static void add_pass(sinew_ripple *ripple, const sinew_pass *pass) {
 }
 
 sinew_ripple *sinew_make_ripple(const sinew_plan *plan, sinew_arena *arena) {
-    const size_t count = plan->model->cell_count;
+    const size_t count = plan->model->graph->cell_count;
     sinew_ripple *ripple = SINEW_NEW(arena, sinew_ripple, 1);
     *ripple = (sinew_ripple){.model = plan->model,
                              .arena = arena,

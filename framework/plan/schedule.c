@@ -29,7 +29,7 @@ static bool adds_anywhere(const scheduler *work, const sinew_unit *unit, uint32_
         adds = true;
         for (uint32_t row = unit->first; row < unit->first + unit->count; row++) {
             sinew_row_ref target = use->link->targets[row];
-            *abroad |= work->schedule.slab_of[work->model->tables.items[target.table]->tile_of[target.row]] !=
+            *abroad |= work->schedule.slab_of[work->model->graph->tables.items[target.table]->tile_of[target.row]] !=
                        work->schedule.slab_of[home];
         }
     }
@@ -56,7 +56,7 @@ static inline void note_accesses(const scheduler *work, sinew_stamp when) {
         const sinew_access access = work->accesses.items[k];
         if (access.kind != SINEW_READS)
             sinew_note_stamp(work->schedule.slab_of, &work->written[access.cell], when);
-        else if (access.cell < work->model->sums_end)
+        else if (access.cell < work->model->graph->sums_end)
             sinew_note_stamp(work->schedule.slab_of, &work->read[access.cell], when);
     }
 }
@@ -64,7 +64,7 @@ static inline void note_accesses(const scheduler *work, sinew_stamp when) {
 // Once placed, a group counts as every slab, so that whatever waits for it goes to the next phase.
 static void place_group(scheduler *work, sinew_unit *unit) {
     unit->phase = SINEW_FIRST_PHASE - 1;
-    unit->tile = work->model->tile_count;
+    unit->tile = work->model->graph->tile_count;
     for (size_t k = 0; k < work->accesses.count; k++) {
         const sinew_access access = work->accesses.items[k];
         if (access.kind == SINEW_READS && work->written[access.cell].phase > unit->phase)
@@ -90,9 +90,9 @@ static void place(scheduler *work, sinew_unit *unit) {
     const sinew_access *first = work->accesses.items, *end = first + work->accesses.count;
     sinew_stamp when = {SINEW_FIRST_PHASE, home, false};
     for (const sinew_access *access = first; access < end; access++) {
-        if (access->kind == SINEW_READS && access->cell >= model->states_end)
+        if (access->kind == SINEW_READS && access->cell >= model->graph->states_end)
             sinew_wait_for(slab_of, &when, home, work->written[access->cell]);
-        if (node->kind == SINEW_FINISH_NODE && access->cell < model->sums_end)
+        if (node->kind == SINEW_FINISH_NODE && access->cell < model->graph->sums_end)
             sinew_wait_for(slab_of, &when, home, work->read[access->cell]);
     }
     unit->phase = when.phase;
@@ -104,8 +104,8 @@ static void place(scheduler *work, sinew_unit *unit) {
 static sinew_passes with_finishing(sinew_model *model, sinew_passes passes) {
     sinew_passes all = {sinew_duplicate(&model->scratch, passes.items, passes.count, sizeof *passes.items),
                         passes.count, passes.count};
-    for (size_t k = 0; k < model->tables.count; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         bool finishes = false;
         SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
             finishes |= variable->field.role == SINEW_STATE || variable->field.role == SINEW_SUM;
@@ -123,8 +123,8 @@ static double mean_reach(const sinew_model *model, const sinew_units *units) {
         const sinew_table *table = unit->pass->node->table;
         if (unit->pass->node->kind != SINEW_UPDATE_NODE || table->links.count < 2) continue;
         sinew_row_ref a = table->links.items[0].targets[unit->first], b = table->links.items[1].targets[unit->first];
-        total +=
-            fabs((double)model->tables.items[a.table]->tile_of[a.row] - model->tables.items[b.table]->tile_of[b.row]);
+        total += fabs((double)model->graph->tables.items[a.table]->tile_of[a.row] -
+                      model->graph->tables.items[b.table]->tile_of[b.row]);
         count++;
     }
     return total / count;
@@ -133,8 +133,8 @@ static double mean_reach(const sinew_model *model, const sinew_units *units) {
 // The seams between slabs cost time, so their number grows only as the root of the work, and they stay far apart.
 static uint32_t count_slabs(const sinew_model *model, const sinew_schedule *schedule) {
     double widest =
-        fmax(FEW_SLABS, model->tile_count / (REACHES_IN_SLAB * fmax(mean_reach(model, &schedule->units), 0.25)));
-    uint32_t slabs = 1, most = (uint32_t)fmin(fmin(widest, MOST_SLABS), model->tile_count);
+        fmax(FEW_SLABS, model->graph->tile_count / (REACHES_IN_SLAB * fmax(mean_reach(model, &schedule->units), 0.25)));
+    uint32_t slabs = 1, most = (uint32_t)fmin(fmin(widest, MOST_SLABS), model->graph->tile_count);
     for (size_t enough = WORK_FOR_TWO_SLABS; schedule->work >= enough && 2 * slabs <= most; enough *= 4) slabs *= 2;
     return slabs;
 }
@@ -176,16 +176,16 @@ sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes) {
     }
     schedule->slab_count = count_slabs(model, schedule);
 
-    schedule->slab_of = SINEW_NEW(scratch, uint32_t, model->tile_count + 1);
-    for (uint32_t tile = 0; tile <= model->tile_count; tile++)
-        schedule->slab_of[tile] = (uint32_t)((uint64_t)tile * schedule->slab_count / model->tile_count);
+    schedule->slab_of = SINEW_NEW(scratch, uint32_t, model->graph->tile_count + 1);
+    for (uint32_t tile = 0; tile <= model->graph->tile_count; tile++)
+        schedule->slab_of[tile] = (uint32_t)((uint64_t)tile * schedule->slab_count / model->graph->tile_count);
 
     sinew_arena mark = *scratch;
-    work.written = SINEW_NEW(scratch, sinew_stamp, model->cell_count);
-    work.read = SINEW_NEW(scratch, sinew_stamp, model->sums_end);
+    work.written = SINEW_NEW(scratch, sinew_stamp, model->graph->cell_count);
+    work.read = SINEW_NEW(scratch, sinew_stamp, model->graph->sums_end);
     for (size_t k = 0; k < schedule->units.count; k++) {
         schedule->units.items[k].phase = SINEW_FIRST_PHASE;
-        if (model->tile_count > 1) place(&work, &schedule->units.items[k]);
+        if (model->graph->tile_count > 1) place(&work, &schedule->units.items[k]);
     }
     sinew_rewind(scratch, mark);
     sort_units(model, &schedule->units, passes.items);

@@ -57,7 +57,7 @@ static void run_passes(void *context) {
     sinew_model *model = work->model;
     const sinew_passes passes = work->passes;
     sinew_emitter emitter = {.model = model, .arena = &work->arena, .isa = sinew_machine_isa()};
-    work->moving = SINEW_NEW(&model->scratch, bool, model->cell_count);
+    work->moving = SINEW_NEW(&model->scratch, bool, model->graph->cell_count);
     work->moving[SINEW_TIME_CELL] = work->moving[SINEW_HELD_TIME_CELL] = true;
     for (size_t k = 0; k < passes.count; k++) {
         const sinew_pass *pass = &passes.items[k];

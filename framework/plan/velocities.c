@@ -19,8 +19,8 @@ typedef struct tracer {
 } tracer;
 
 static void note_wires(const tracer *work) {
-    for (size_t k = 0; k < work->model->nodes.count; k++) {
-        const sinew_node *node = work->model->nodes.items[k];
+    for (size_t k = 0; k < work->model->graph->nodes.count; k++) {
+        const sinew_node *node = work->model->graph->nodes.items[k];
         for (uint32_t element = 0; node->kind == SINEW_WIRE_NODE && !node->once && element < node->count; element++)
             for (uint32_t component = 0; component < node->width; component++)
                 work->origins[node->targets[element] + component * node->stride] =
@@ -68,10 +68,10 @@ static sinew_velocity trace(const tracer *work, uint32_t cell, int depth) {
 
 // By state: the one other state that its derivative depends on, if there is one.
 static void find_sources(sinew_model *model, sinew_velocity *sources, sinew_velocity *chosen) {
-    tracer work = {model, SINEW_NEW(&model->scratch, origin, model->cell_count)};
+    tracer work = {model, SINEW_NEW(&model->scratch, origin, model->graph->cell_count)};
     note_wires(&work);
-    for (size_t k = 0; k < model->regions.count; k++) {
-        const sinew_variable *state = model->regions.items[k].variable;
+    for (size_t k = 0; k < model->graph->regions.count; k++) {
+        const sinew_variable *state = model->graph->regions.items[k].variable;
         if (!state || state->field.role != SINEW_STATE) continue;
         for (uint32_t component = 0; component < state->width; component++)
             for (uint32_t row = 0; row < state->table->rows; row++) {
@@ -87,7 +87,7 @@ static void find_sources(sinew_model *model, sinew_velocity *sources, sinew_velo
 // Pairs at the end of a chain of derivatives are chosen first, so that integrating a position does not turn it into a
 // velocity. Then direct ones come first, since they cost less.
 const sinew_velocity *sinew_find_velocities(sinew_model *model) {
-    const size_t count = model->states_end - SINEW_FIRST_STATE;
+    const size_t count = model->graph->states_end - SINEW_FIRST_STATE;
     sinew_velocity *chosen = SINEW_NEW(&model->scratch, sinew_velocity, count);
     sinew_arena mark = model->scratch;
     sinew_velocity *sources = SINEW_NEW(&model->scratch, sinew_velocity, count);

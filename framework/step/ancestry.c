@@ -49,10 +49,10 @@ static void trace_reduction(sinew_ancestry *cells, const sinew_node *node, uint3
 
 void sinew_trace_ancestry(sinew_switches *all) {
     sinew_model *model = all->plan->model;
-    sinew_ancestry *cells = all->ancestry = SINEW_NEW(&model->scratch, sinew_ancestry, model->cell_count);
+    sinew_ancestry *cells = all->ancestry = SINEW_NEW(&model->scratch, sinew_ancestry, model->graph->cell_count);
     cells[SINEW_TIME_CELL] = cells[SINEW_HELD_TIME_CELL] = (sinew_ancestry){SINEW_ON_TIME, false, 0};
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             const sinew_role role = variable->field.role;
             if (role != SINEW_STATE && role != SINEW_SUM && role != SINEW_OUTPUT) continue;
             for (uint32_t cell = 0; cell < variable->width * variable->table->stride; cell++)

@@ -68,7 +68,8 @@ static bool reads_only_states(const sinew_model *model, const sinew_node *wire) 
         const sinew_term *term = wire->terms.items[k];
         for (size_t j = 0; j < sinew_load_count(wire, term); j++) {
             const uint32_t cell = term->cells[j];
-            if (cell >= model->states_end && (cell >= model->variables_end || !sinew_holds_still(model, cell)))
+            if (cell >= model->graph->states_end &&
+                (cell >= model->graph->variables_end || !sinew_holds_still(model, cell)))
                 return false;
         }
     }
@@ -78,11 +79,11 @@ static bool reads_only_states(const sinew_model *model, const sinew_node *wire) 
 // Following one body of a large model need not cost an evaluation of it all for each sample.
 static sinew_program *emit_wires(const sinew_followers *all) {
     sinew_model *model = all->solver->plan->model;
-    bool *followed = SINEW_NEW(&model->scratch, bool, model->variables_end);
+    bool *followed = SINEW_NEW(&model->scratch, bool, model->graph->variables_end);
     for (size_t k = 0; k < all->cells.count; k++) followed[all->cells.items[k]] = true;
     sinew_nodes wires = {0};
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        sinew_node *node = model->nodes.items[k];
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        sinew_node *node = model->graph->nodes.items[k];
         if (!node->variable || node->once) continue;
         bool wanted = node->variable->field.bound != SINEW_ANY; // it is checked after the step
         for (size_t j = 0; j < node->count && !wanted; j++) wanted = followed[node->targets[j]];
@@ -112,7 +113,7 @@ static void read_inputs(void *context, double *values) {
 sinew_followers *sinew_make_followers(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
     sinew_followers all = {.solver = solver};
-    for (size_t k = 0; k < model->followings.count; k++) enlist(model, &all, model->followings.items[k]);
+    for (size_t k = 0; k < model->graph->followings.count; k++) enlist(model, &all, model->graph->followings.items[k]);
     if (all.list.count == 0) return NULL;
     const bool controlled = solver->integrator->controlled;
     all.curves = SINEW_NEW(&model->build, sinew_curve, all.cells.count);

@@ -9,22 +9,22 @@ enum { CHUNK = 64 };
 
 // Returns whether there are any.
 static bool mark_guards(const sinew_model *model, bool *cells) {
-    for (size_t k = 0; model->triggers && k < model->triggers->conditions.count; k++) {
-        const sinew_condition *condition = &model->triggers->conditions.items[k];
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->conditions.count; k++) {
+        const sinew_condition *condition = &model->graph->triggers->conditions.items[k];
         const sinew_node *wire = condition->formula->wire;
         for (size_t guard = 0; guard < condition->guards.count; guard++)
             for (size_t element = 0; element < wire->count; element++)
                 cells[wire->targets[element] + guard * wire->stride] = true;
     }
-    return model->triggers && model->triggers->conditions.count > 0;
+    return model->graph->triggers && model->graph->triggers->conditions.count > 0;
 }
 
 // What is only observed must not change the steps.
 static bool *find_drivers(const sinew_plan *plan) {
     sinew_model *model = plan->model;
-    bool *drives = SINEW_NEW(&model->build, bool, model->cell_count);
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+    bool *drives = SINEW_NEW(&model->build, bool, model->graph->cell_count);
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
             if (variable->is_derivative || (variable->wired && !variable->value))
                 memset(drives + variable->cell, true, (size_t)variable->width * variable->table->stride);
     mark_guards(model, drives);
@@ -66,7 +66,8 @@ static bool find_addresses(const sinew_switches *all, sinew_kept_source *kept, s
         const uint32_t cell = sinew_input_cell(model, source, input, k);
         addresses[k] = sinew_input_address(model, source, input, k);
         in_a_row[k / CHUNK] = k % CHUNK == 0 || (in_a_row[k / CHUNK] && addresses[k] == addresses[k - 1] + 1);
-        computed |= cell >= model->variables_end || (cell >= model->states_end && !sinew_holds_still(model, cell));
+        computed |= cell >= model->graph->variables_end ||
+                    (cell >= model->graph->states_end && !sinew_holds_still(model, cell));
     }
     return computed;
 }
@@ -109,7 +110,7 @@ static bool mark_sensed_nodes(const sinew_switches *all, const sinew_switched *s
 // By cell: a switching function or a condition reads it. NULL if there is neither.
 static bool *find_sensed_cells(const sinew_switches *all) {
     sinew_model *model = all->plan->model;
-    bool *cells = SINEW_NEW(&model->scratch, bool, model->cell_count), any = mark_guards(model, cells);
+    bool *cells = SINEW_NEW(&model->scratch, bool, model->graph->cell_count), any = mark_guards(model, cells);
     for (const sinew_switched *source = all->sources.items; source < all->sources.items + all->sources.count;
          source++) {
         const sinew_arena mark = model->scratch;

@@ -34,7 +34,7 @@ const sinew_crossing *sinew_find_partner(sinew_locator *locator) {
     sinew_model *model = locator->functions.plan->model;
     const size_t count = locator->crossings.count;
     if (count < 2) return NULL;
-    if (!locator->marks) locator->marks = SINEW_NEW(&model->build, uint64_t, model->cell_count);
+    if (!locator->marks) locator->marks = SINEW_NEW(&model->build, uint64_t, model->graph->cell_count);
     uint64_t met = 0;
     while (locator->marked < count) met = spread_mark(locator, locator->marked++);
     return met ? &locator->crossings.items[met - locator->first_mark] : NULL;

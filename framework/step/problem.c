@@ -162,13 +162,13 @@ static const char *name_state(sinew_solver *solver, size_t state, const sinew_pl
 }
 
 static void check_decided(void *model) {
-    sinew_check_decided(model, &((sinew_model *)model)->nodes);
+    sinew_check_decided(model, &((sinew_model *)model)->graph->nodes);
 }
 
 // The step's later stages are NaN throughout. So this goes straight ahead from its start, to where the first appears.
 static void explain_not_finite(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
-    if (!sinew_has_conditions(&model->nodes)) return;
+    if (!sinew_has_conditions(&model->graph->nodes)) return;
     const size_t count = solver->count;
     const double *here = sinew_duplicate(&model->scratch, solver->states, count, sizeof(double));
     double *slopes = SINEW_NEW(&model->scratch, double, count), *ahead = SINEW_NEW(&model->scratch, double, count);
@@ -204,25 +204,26 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) 
                                           .name_state = name_state,
                                           .explain_not_finite = explain_not_finite};
     sinew_model *model = plan->model;
-    return (sinew_solver){.problem = {.calls = &calls,
-                                      .start = model->run.start,
-                                      .end = model->run.end,
-                                      .isa = plan->isa,
-                                      .arena = &model->build,
-                                      .scratch = &model->scratch,
-                                      .fault = &model->fault,
-                                      .pool = &plan->pool,
-                                      .evaluated = &plan->evaluated,
-                                      .evaluations = &plan->evaluations,
-                                      .followed = {model->border.count, model->state.cells + model->border.offsets,
-                                                   model->state.cells + model->border.errors}},
-                          .plan = plan,
-                          .states = model->state.cells + SINEW_FIRST_STATE,
-                          .count = model->states_end - SINEW_FIRST_STATE,
-                          .rtol = model->run.rtol,
-                          .atol = model->spec->run_values[SINEW_RUN_ATOL] ? model->run.atol : 0,
-                          .longest_step = model->run.dt > 0 ? model->run.dt : INFINITY,
-                          .statistics = statistics};
+    return (sinew_solver){
+        .problem = {.calls = &calls,
+                    .start = model->run.start,
+                    .end = model->run.end,
+                    .isa = plan->isa,
+                    .arena = &model->build,
+                    .scratch = &model->scratch,
+                    .fault = &model->fault,
+                    .pool = &plan->pool,
+                    .evaluated = &plan->evaluated,
+                    .evaluations = &plan->evaluations,
+                    .followed = {model->graph->border.count, model->state.cells + model->graph->border.offsets,
+                                 model->state.cells + model->graph->border.errors}},
+        .plan = plan,
+        .states = model->state.cells + SINEW_FIRST_STATE,
+        .count = model->graph->states_end - SINEW_FIRST_STATE,
+        .rtol = model->run.rtol,
+        .atol = model->spec->run_values[SINEW_RUN_ATOL] ? model->run.atol : 0,
+        .longest_step = model->run.dt > 0 ? model->run.dt : INFINITY,
+        .statistics = statistics};
 }
 
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,

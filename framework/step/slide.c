@@ -25,7 +25,7 @@ static sinew_model *model_of(const sinew_holds *holds) {
 static sliding *make_sliding(sinew_model *model) {
     const sliding made = {.rules = sinew_make_rules(&model->build),
                           .rates = sinew_find_rate_cells(model, &model->build),
-                          .first_coupling = SINEW_NEW(&model->build, uint32_t, model->cell_count)};
+                          .first_coupling = SINEW_NEW(&model->build, uint32_t, model->graph->cell_count)};
     return sinew_duplicate(&model->build, &made, 1, sizeof made);
 }
 
@@ -42,12 +42,13 @@ static sinew_linearized *linearize(const sinew_functions *functions) {
     sinew_plan *plan = functions->plan;
     sinew_model *model = plan->model;
     const sinew_arena mark = model->scratch;
-    bool *cells = SINEW_NEW(&model->scratch, bool, model->cell_count);
+    bool *cells = SINEW_NEW(&model->scratch, bool, model->graph->cell_count);
     for (size_t k = 0; k < functions->sources.count; k++) mark_inputs(model, functions->sources.items[k], cells);
     const bool *passes = sinew_mark_upstream(plan, cells);
     sinew_linearized *graph = sinew_begin_linearizing(plan, 0, SIZE_MAX, false, &model->build);
     sinew_mark_independent(graph, SINEW_TIME_CELL);
-    for (uint32_t cell = SINEW_FIRST_STATE; cell < model->states_end; cell++) sinew_mark_independent(graph, cell);
+    for (uint32_t cell = SINEW_FIRST_STATE; cell < model->graph->states_end; cell++)
+        sinew_mark_independent(graph, cell);
     for (size_t k = 0; k < plan->passes.count; k++)
         if (passes[k]) sinew_linearize_pass(graph, &plan->passes.items[k]);
     sinew_rewind(&model->scratch, mark);
@@ -101,8 +102,8 @@ static void add_terms(sinew_holds *holds, size_t index) {
         const double *address = sinew_kept_input(kept, partial->input, index - column->first);
         if (!sinew_is_cell(model, address)) continue;
         const uint32_t cell = (uint32_t)(address - model->state.cells);
-        const bool computed =
-            cell >= model->variables_end || (cell >= model->states_end && !sinew_holds_still(model, cell));
+        const bool computed = cell >= model->graph->variables_end ||
+                              (cell >= model->graph->states_end && !sinew_holds_still(model, cell));
         (computed ? add_terms_through : add_term)(holds, cell, kept->values[partial->node]);
     }
 }

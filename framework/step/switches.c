@@ -202,20 +202,21 @@ sinew_switches *sinew_list_switches(sinew_plan *plan, bool controlled) {
     sinew_switches *all = SINEW_NEW(&model->scratch, sinew_switches, 1);
     *all = (sinew_switches){.plan = plan, .controlled = controlled, .rules = sinew_make_rules(&model->scratch)};
     bool wires_matter = controlled;
-    for (size_t k = 0; k < model->nodes.count && !wires_matter; k++)
-        wires_matter = !model->nodes.items[k]->once && reads_time(model->nodes.items[k]);
-    for (size_t k = 0; k < model->nodes.count; k++) {
-        const sinew_node *node = model->nodes.items[k];
+    for (size_t k = 0; k < model->graph->nodes.count && !wires_matter; k++)
+        wires_matter = !model->graph->nodes.items[k]->once && reads_time(model->graph->nodes.items[k]);
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        const sinew_node *node = model->graph->nodes.items[k];
         if (node->once) continue;
         if (node->kind == SINEW_WIRE_NODE && wires_matter && has_switch(all, node))
             SINEW_APPEND(&model->scratch, all->sources, sinew_source_of_wire(all, node));
         if (node->kind == SINEW_REDUCE_NODE && controlled && node->opcode != SINEW_OP_ADD) add_extreme(all, node);
         if (node->kind == SINEW_UPDATE_NODE && sinew_is_traced(node->table->law)) add_law(all, node);
     }
-    for (size_t k = 0; controlled && k < model->tables.count; k++) add_announced_by_type(all, model->tables.items[k]);
-    for (size_t k = 0; controlled && k < model->breaks.count; k++)
-        add_announced_by_instance(all, model->breaks.items[k]);
-    if (all->sources.count == 0 && model->breaks.count == 0) return NULL;
+    for (size_t k = 0; controlled && k < model->graph->tables.count; k++)
+        add_announced_by_type(all, model->graph->tables.items[k]);
+    for (size_t k = 0; controlled && k < model->graph->breaks.count; k++)
+        add_announced_by_instance(all, model->graph->breaks.items[k]);
+    if (all->sources.count == 0 && model->graph->breaks.count == 0) return NULL;
     sinew_trace_ancestry(all);
     return all;
 }

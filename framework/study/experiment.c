@@ -79,7 +79,7 @@ static void check_reductions(sinew_model *model, const sinew_syntax *syntax) {
     if (syntax->kind != SINEW_SYNTAX_CALL || syntax->count != 1) return;
     const char *name = syntax->name;
     if (!sinew_same_text(name, "min") && !sinew_same_text(name, "max") && !sinew_same_text(name, "mean")) return;
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, syntax->value->key);
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, syntax->value->key);
     binder.mode = SINEW_FOR_SHAPE;
     const sinew_selected selected = sinew_bind_selected(&binder, syntax->items[0]);
     if (!selected.starts && !selected.terms.unknown && selected.terms.width == 1)
@@ -155,7 +155,7 @@ static void name_measures(rehearsal *trial) {
 // Lanes are tried with valid cases from all over the sample, so that a sweep of run.dt, say, is seen to need none.
 static uint32_t choose_lanes(rehearsal *trial) {
     sinew_experiment *experiment = trial->experiment;
-    const size_t inputs = experiment->inputs.count, cells = trial->alone.sim->model.cell_count;
+    const size_t inputs = experiment->inputs.count, cells = trial->alone.sim->model.graph->cell_count;
     if (experiment->track || !sinew_suits_lanes(&trial->alone)) return 0;
     for (size_t k = 0; k < inputs; k++)
         if (experiment->inputs.items[k].texts) return 0;

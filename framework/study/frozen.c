@@ -54,7 +54,7 @@ static void mark_tallies(sinew_frozen *frozen, const sinew_array *array, uint32_
 
 // A clocked module that reads nothing, such as a source of noise, is only a function of the time.
 static void check_clocks(sinew_frozen *frozen, const char *study) {
-    const sinew_triggers *triggers = frozen->model->triggers;
+    const sinew_triggers *triggers = frozen->model->graph->triggers;
     for (size_t k = 0; triggers && k < triggers->ticks.count; k++) {
         const sinew_act *act = triggers->ticks.items[k].act;
         const sinew_table *table = act->array->table;
@@ -77,8 +77,8 @@ static bool acts_at_once(const sinew_module *module) {
 }
 
 static void check_followers(sinew_frozen *frozen, const char *study) {
-    for (size_t k = 0; k < frozen->model->followings.count; k++) {
-        const sinew_module *module = &frozen->model->followings.items[k]->module;
+    for (size_t k = 0; k < frozen->model->graph->followings.count; k++) {
+        const sinew_module *module = &frozen->model->graph->followings.items[k]->module;
         if (!looks_back(module->array->table) || acts_at_once(module)) continue;
         if (!only_watches(&frozen->sim->plan, module->array->table))
             refuse_module(frozen->model, module->array, module->element, study,
@@ -109,8 +109,8 @@ static void classify_variable(sinew_frozen *frozen, const sinew_variable *variab
 
 static void classify(sinew_frozen *frozen) {
     sinew_model *model = frozen->model;
-    for (size_t k = 0; k < model->regions.count; k++) {
-        const sinew_variable *variable = model->regions.items[k].variable;
+    for (size_t k = 0; k < model->graph->regions.count; k++) {
+        const sinew_variable *variable = model->graph->regions.items[k].variable;
         if (variable && variable->field.role == SINEW_STATE) classify_variable(frozen, variable);
     }
     const sinew_velocity *velocities = sinew_find_velocities(model);

@@ -252,9 +252,9 @@ bool sinew_suits_lanes(const sinew_replica *replica) {
     const sinew_timeline *line = &sim->timeline;
     if (sim->solver.integrator->controlled || line->eventful || line->breakpoints || line->observers.count > 0)
         return false;
-    for (size_t k = 0; k < sim->model.tables.count; k++) {
-        const sinew_table *table = sim->model.tables.items[k];
-        if (table->ordered || !adds_in_order(table, sim->model.root.count)) return false;
+    for (size_t k = 0; k < sim->model.graph->tables.count; k++) {
+        const sinew_table *table = sim->model.graph->tables.items[k];
+        if (table->ordered || !adds_in_order(table, sim->model.graph->root.count)) return false;
     }
     return true;
 }
@@ -283,6 +283,7 @@ uint64_t sinew_replica_fingerprint(const sinew_replica *replica) {
     for (size_t k = 0; k < model->spec->orderings.count; k++)
         hash =
             mix_value(mix_value(hash, model->spec->orderings.items[k].first), model->spec->orderings.items[k].second);
-    for (size_t id = 1; id < model->arrays.count; id++) hash = sinew_mix(hash, model->arrays.items[id]->inputs_hash);
+    for (size_t id = 1; id < model->graph->arrays.count; id++)
+        hash = sinew_mix(hash, model->graph->arrays.items[id]->inputs_hash);
     return hash;
 }

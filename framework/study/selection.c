@@ -8,10 +8,10 @@
 
 // Follows the path as `set` does, down to its last module. `root` is a case's element of the root.
 static sinew_path_walk follow(sinew_model *model, const sinew_selection *selection, sinew_ref *root) {
-    const sinew_binder binder = sinew_binder_at(model, &model->root, root->element, "set");
+    const sinew_binder binder = sinew_binder_at(model, &model->graph->root, root->element, "set");
     sinew_path_walk walk = {.steps = selection->steps,
                             .step_count = selection->step_count,
-                            .array = &model->root,
+                            .array = &model->graph->root,
                             .refs = root,
                             .ref_count = 1,
                             .uniform = true};
@@ -59,7 +59,7 @@ sinew_selection sinew_take_apart(sinew_model *model, sinew_arena *arena, const s
     *path = (sinew_value){.text = entry->key, .place = entry->key_place, .top_level = true};
     sinew_selection selection = {0};
     selection.step_count = sinew_path_steps(arena, sinew_parse(arena, path), &selection.steps);
-    sinew_ref root = {model->root.id, 0};
+    sinew_ref root = {model->graph->root.id, 0};
     const sinew_path_walk walk = follow(model, &selection, &root);
     if (!is_of_elements(&walk)) return selection;
     const sinew_definition *rivals = rivals_of(&selection, &walk);
@@ -73,7 +73,7 @@ sinew_selection sinew_take_apart(sinew_model *model, sinew_arena *arena, const s
 }
 
 void sinew_check_selection(sinew_model *model, const sinew_selection *selection) {
-    for (sinew_ref root = {model->root.id, 0}; root.element < model->root.count; root.element++) {
+    for (sinew_ref root = {model->graph->root.id, 0}; root.element < model->graph->root.count; root.element++) {
         const sinew_path_walk walk = follow(model, selection, &root);
         if (digest_of(model, selection, &walk) != selection->digest)
             sinew_refuse_at(model, selection->steps[0],

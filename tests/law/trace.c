@@ -63,7 +63,7 @@ Test(trace, an_opaque_law_has_its_reason_and_still_runs) {
 Test(trace, the_graph_grows_as_the_branches_and_not_as_the_paths) {
     sinew_sim *sim = with_laws("end: 1", "a: {type: Comb}");
     OK(sim, sinew_prepare(sim));
-    const sinew_law *law = sim->model.tables.items[sim->model.tables.count - 1]->law;
+    const sinew_law *law = sim->model.graph->tables.items[sim->model.graph->tables.count - 1]->law;
     cr_assert(sinew_is_traced(law) && law->type == &sinew_type_Comb);
     cr_assert_lt(law->graph.nodes.count, 100);
 }

@@ -25,7 +25,7 @@ static sinew_sim *stars(int count, const char *settings, const char *sum, bool s
 }
 
 static size_t cells_for(int count, const char *settings, const char *sum) {
-    return stars(count, settings, sum, false, "")->model.cell_count;
+    return stars(count, settings, sum, false, "")->model.graph->cell_count;
 }
 
 Test(pairs, the_force_is_that_of_a_plain_loop) {
@@ -50,7 +50,7 @@ Test(pairs, they_have_the_bits_of_those_spelled_out_on_any_threads) {
         sinew_sim *plain = stars(k ? 131 : 402, "dt: 1e-3, end: 0.003", sums[k], true, "");
         sinew_sim *kept = stars(k ? 131 : 402, "dt: 1e-3, end: 0.003", sums[k], false, "");
         OK(kept, sinew_set_threads(kept, 2));
-        cr_assert_lt(4 * kept->model.cell_count, plain->model.cell_count);
+        cr_assert_lt(4 * kept->model.graph->cell_count, plain->model.graph->cell_count);
         run_to_end(plain), run_to_end(kept);
         cr_assert_arr_eq(kept->solver.states, plain->solver.states, plain->solver.count * sizeof(double));
     }
@@ -86,7 +86,7 @@ Test(pairs, their_jacobian_is_exact) {
              "  e: {type: Equations, count: 130, states: {x: 1 + i/100}, der: {x: 'sum(i*x*e[:i].x^2)'}}\n");
     sinew_linear_model linear;
     OK(sim, sinew_linearize(sim, NULL, &linear));
-    cr_assert_lt(sim->model.cell_count, 130 * 50);
+    cr_assert_lt(sim->model.graph->cell_count, 130 * 50);
     cr_assert_eq(linear.a.entry_count, 130 * 131 / 2 - 1);
     for (size_t k = 0; k < linear.a.entry_count; k++) {
         const double row = (double)linear.a.entries[k].row, column = (double)linear.a.entries[k].column;

@@ -124,8 +124,8 @@ static void search_wire(search *work, const sinew_node *wire) {
 
 static void list_params(search *work) {
     const sinew_model *model = work->model;
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names)
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
             if (variable->constant && !sinew_names_find(work->params, variable->field.name))
                 sinew_names_add(&work->model->scratch, &work->params, SINEW_NEW(&work->model->scratch, sinew_name, 1),
                                 variable->field.name);
@@ -137,17 +137,19 @@ sinew_choices sinew_find_choices(sinew_sim *sim) {
     bool *chosen = SINEW_NEW(&model->scratch, bool, sinew_count_outputs(sim->coupling));
     search work = {.model = model, .found.outputs = chosen};
     bool has_params = false;
-    SINEW_EACH_NAMED(sinew_variable, param, model->root.table->variable_names) has_params |= param->constant != NULL;
+    SINEW_EACH_NAMED(sinew_variable, param, model->graph->root.table->variable_names)
+        has_params |= param->constant != NULL;
     if (!has_params) return work.found;
     list_params(&work);
-    for (size_t id = 1; id < model->arrays.count; id++) search_array(&work, model->arrays.items[id]);
-    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++)
-        search_wire(&work, model->triggers->formulas.items[k]->wire);
+    for (size_t id = 1; id < model->graph->arrays.count; id++) search_array(&work, model->graph->arrays.items[id]);
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++)
+        search_wire(&work, model->graph->triggers->formulas.items[k]->wire);
     for (size_t k = 0; k < outputs->watches.count; k++) {
         const sinew_watch *watch = outputs->watches.items[k];
         memset(chosen, holds(&work, watch->value, has_choice), sinew_numbers_in(watch));
         chosen += sinew_numbers_in(watch);
     }
-    for (uint32_t cell = SINEW_FIRST_STATE; work.found.shape && cell < model->cell_count; cell++) doubt(&work, cell);
+    for (uint32_t cell = SINEW_FIRST_STATE; work.found.shape && cell < model->graph->cell_count; cell++)
+        doubt(&work, cell);
     return work.found;
 }

@@ -73,17 +73,17 @@ static void add_nodes(graph *net, const sinew_nodes *nodes) {
 // The plan's updates leave out what only observers read. So these are made anew, as if every output were read.
 static void add_model_nodes(graph *net) {
     sinew_model *model = net->model;
-    const sinew_nodes planned = model->nodes;
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) variable->read = true;
-    model->nodes = (sinew_nodes){0};
+    const sinew_nodes planned = model->graph->nodes;
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) variable->read = true;
+    model->graph->nodes = (sinew_nodes){0};
     sinew_add_table_nodes(model);
     for (size_t k = 0; k < planned.count; k++)
         if (!planned.items[k]->table && !planned.items[k]->member)
-            SINEW_APPEND(&model->build, model->nodes, planned.items[k]);
-    for (size_t k = 0; k < model->nodes.count; k++)
-        if (net->initial || !model->nodes.items[k]->once) add_node(net, model->nodes.items[k]);
-    model->nodes = planned;
+            SINEW_APPEND(&model->build, model->graph->nodes, planned.items[k]);
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        if (net->initial || !model->graph->nodes.items[k]->once) add_node(net, model->graph->nodes.items[k]);
+    model->graph->nodes = planned;
 }
 
 // A constraint moves states when the inputs that enable it change, or if it has none, when anything does.
@@ -160,7 +160,7 @@ static void add_triggers(graph *net, const sinew_triggers *triggers) {
     for (size_t k = 0; k < triggers->ticks.count; k++) add_act(net, triggers->ticks.items[k].act, false);
     for (size_t k = 0; k < triggers->alarms.count; k++) add_act(net, triggers->alarms.items[k].act, false);
     for (size_t k = 0; k < triggers->conditions.count; k++) add_condition(net, &triggers->conditions.items[k]);
-    for (uint32_t cell = SINEW_FIRST_STATE; cell < net->model->variables_end; cell++) {
+    for (uint32_t cell = SINEW_FIRST_STATE; cell < net->model->graph->variables_end; cell++) {
         const sinew_variable *variable = sinew_variable_at(net->model, cell);
         if (variable && variable->is_derivative) join(net, cell, net->any_rate);
     }
@@ -171,17 +171,17 @@ static void add_triggers(graph *net, const sinew_triggers *triggers) {
 static graph trace(sinew_model *model, const sinew_choices *choices, bool initial) {
     graph net = {.model = model, .arena = &model->scratch, .initial = initial, .choices = choices};
     SINEW_APPEND(net.arena, net.edges, (edge){0, 0});
-    for (size_t k = 0; k < model->cell_count; k++) new_vertex(&net);
+    for (size_t k = 0; k < model->graph->cell_count; k++) new_vertex(&net);
     net.any_input = new_vertex(&net);
     net.any_rate = new_hook(&net);
     add_model_nodes(&net);
-    for (size_t k = 0; k < model->tables.count; k++) add_constraints(&net, model->tables.items[k]);
-    if (model->triggers) add_triggers(&net, model->triggers);
+    for (size_t k = 0; k < model->graph->tables.count; k++) add_constraints(&net, model->graph->tables.items[k]);
+    if (model->graph->triggers) add_triggers(&net, model->graph->triggers);
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) add_nodes(&net, &declaration->watches.items[k]->nodes);
     for (size_t k = 0; k < choices->cells.count; k++) {
         const uint32_t cell = choices->cells.items[k];
-        if (initial || cell >= model->states_end) join(&net, net.any_input, cell);
+        if (initial || cell >= model->graph->states_end) join(&net, net.any_input, cell);
     }
     return net;
 }

@@ -11,7 +11,7 @@
 // A random draw reads the seed.
 static bool reads_param(sinew_model *model, const sinew_syntax *syntax) {
     if (!syntax) return false;
-    if (syntax->kind == SINEW_SYNTAX_NAME) return sinew_variable_named(model->root.table, syntax->name) != NULL;
+    if (syntax->kind == SINEW_SYNTAX_NAME) return sinew_variable_named(model->graph->root.table, syntax->name) != NULL;
     const sinew_value *seed = model->spec->run_values[SINEW_RUN_SEED];
     const bool draws = syntax->kind == SINEW_SYNTAX_CALL &&
                        (sinew_same_text(syntax->name, "uniform") || sinew_same_text(syntax->name, "normal"));
@@ -23,7 +23,7 @@ static bool reads_param(sinew_model *model, const sinew_syntax *syntax) {
 
 // A host that passes every start value back would otherwise cut such a param off from those that it follows.
 static bool is_calculated(sinew_model *model, const sinew_variable *param) {
-    for (const sinew_definition *given = model->root.values[param->index]; given; given = given->older) {
+    for (const sinew_definition *given = model->graph->root.values[param->index]; given; given = given->older) {
         if (reads_param(model, sinew_parse(&model->scratch, given->value))) return true;
         if (given->component < 0) break;
     }
@@ -39,7 +39,7 @@ static void list_params(void *context) {
     param_list *job = context;
     sinew_model *model = &job->sim->model;
     sinew_make_ready(job->sim);
-    SINEW_EACH_NAMED(sinew_variable, param, model->root.table->variable_names) {
+    SINEW_EACH_NAMED(sinew_variable, param, model->graph->root.table->variable_names) {
         if (!param->constant || param->width == 0) continue;
         const sinew_param_info info = {sinew_print(&model->arena, "%s", param->field.name),
                                        sinew_duplicate(&model->arena, param->constant, param->width, sizeof(double)),
@@ -117,7 +117,7 @@ static void find_input(const input_search *job, sinew_input_port *port) {
     const sinew_value value = {.text = path, .top_level = true, .place = {.source = &origin}};
     const sinew_syntax **steps = NULL, *syntax = sinew_parse(&model->scratch, &value);
     const size_t step_count = sinew_path_steps(&model->scratch, syntax, &steps);
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "export");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "export");
     binder.mode = SINEW_FOR_NOW;
     const sinew_selected selected = sinew_bind_selected(&binder, syntax);
     if (step_count == 0 || selected.terms.unknown || selected.inner->count == 0 ||
@@ -150,7 +150,7 @@ static void find_inputs(void *context) {
     input_search *job = context;
     sinew_make_ready(job->sim);
     sinew_evaluate(&job->sim->plan);
-    job->driven = SINEW_NEW(&job->sim->model.scratch, const sinew_input_port *, job->sim->model.cell_count);
+    job->driven = SINEW_NEW(&job->sim->model.scratch, const sinew_input_port *, job->sim->model.graph->cell_count);
     for (size_t k = 0; k < job->count; k++) find_input(job, &job->ports[k]);
 }
 
@@ -214,8 +214,8 @@ static bool may_ask_for_data(sinew_sim *sim, const sinew_type *type) {
 }
 
 static const sinew_type *first_unsaved_type(sinew_sim *sim) {
-    for (size_t id = 1; id < sim->model.arrays.count; id++) {
-        const sinew_array *array = sim->model.arrays.items[id];
+    for (size_t id = 1; id < sim->model.graph->arrays.count; id++) {
+        const sinew_array *array = sim->model.graph->arrays.items[id];
         const sinew_type *type = array->table->type;
         if (sinew_would_lose_data(type) && (array->data || may_ask_for_data(sim, type))) return type;
     }

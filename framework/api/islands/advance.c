@@ -31,7 +31,7 @@ void sinew_settle_island(void *context) {
         sim->timeline.jumped = true;
         sinew_settle_instant(sim);
     }
-    if (island->sim.model.border.followed.count > 0) sinew_record_instant(&island->track, sim->time);
+    if (island->sim.model.graph->border.followed.count > 0) sinew_record_instant(&island->track, sim->time);
 }
 
 static void open_step(sinew_island *island, double until) {
@@ -50,7 +50,8 @@ static void open_step(sinew_island *island, double until) {
     }
     sinew_go_native(sim);
     sinew_open_step(&island->ahead, until);
-    if (island->sim.model.border.followed.count > 0) sinew_record_step(&island->track, &sim->solver, island->ahead.end);
+    if (island->sim.model.graph->border.followed.count > 0)
+        sinew_record_step(&island->track, &sim->solver, island->ahead.end);
 }
 
 static void close_step(void *context) {

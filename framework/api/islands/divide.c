@@ -17,6 +17,7 @@ static sinew_island *add_island(sinew_islands *islands) {
     sinew_island *island = SINEW_NEW(&islands->arena, sinew_island, 1);
     sinew_sim *sim = &island->sim;
     sinew_model *model = &sim->model;
+    model->graph = &sim->graph;
     model->fault.whole = &whole->model.fault;
     model->arena = model->build = model->scratch = (sinew_arena){.fault = &model->fault};
     sim->plan = (sinew_plan){.model = model, .isa = whole->plan.isa, .arena = model->arena, .notes = model->arena};
@@ -92,18 +93,18 @@ static sinew_feed *feed_from(sinew_islands *islands, sinew_island *island, uint3
 
 static void connect_inputs(sinew_islands *islands) {
     sinew_model *whole = &islands->whole->model;
-    uint32_t *own_cells = SINEW_NEW(&whole->scratch, uint32_t, whole->variables_end),
-             *columns = SINEW_NEW(&whole->scratch, uint32_t, whole->variables_end); // from 1
+    uint32_t *own_cells = SINEW_NEW(&whole->scratch, uint32_t, whole->graph->variables_end),
+             *columns = SINEW_NEW(&whole->scratch, uint32_t, whole->graph->variables_end); // from 1
     for (size_t k = 0; k < islands->source_count; k++) {
         const sinew_island *source = islands->all.items[k];
-        for (uint32_t cell = 0; cell < source->sim.model.variables_end; cell++)
+        for (uint32_t cell = 0; cell < source->sim.model.graph->variables_end; cell++)
             own_cells[source->map.origins[cell]] = cell;
     }
     for (size_t k = islands->source_count; k < islands->all.count; k++) {
         sinew_island *island = islands->all.items[k];
         for (size_t j = 0; j < island->map.inputs.count; j++) {
             const sinew_island_input *input = &island->map.inputs.items[j];
-            sinew_border *source = &islands->all.items[input->source]->sim.model.border;
+            sinew_border *source = &islands->all.items[input->source]->sim.model.graph->border;
             const uint32_t cell = island->map.origins[input->cell];
             uint32_t *column = &columns[cell];
             if (!*column) {
@@ -121,8 +122,8 @@ static void connect_inputs(sinew_islands *islands) {
 // A built-in hook touches only its own instance, and stops the run only if its input `stop` says so. Nothing is known
 // of any other.
 static bool must_take_turns(const sinew_model *model) {
-    for (size_t k = 0; k < model->tables.count; k++) {
-        const sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
         const sinew_type *type = table->type;
         const bool hooked = sinew_hook_of(type, SINEW_ON_STEP) || sinew_hook_of(type, SINEW_ON_TICK) ||
                             sinew_hook_of(type, SINEW_ON_CONSTRAIN) || sinew_hook_of(type, SINEW_ON_CONNECT) ||
@@ -131,7 +132,7 @@ static bool must_take_turns(const sinew_model *model) {
         const sinew_variable *stop = hooked ? sinew_variable_named(table, "stop") : NULL;
         for (uint32_t row = 0; stop && row < table->rows; row++) {
             const uint32_t cell = stop->cell + row;
-            if (model->state.cells[cell] != 0 || model->origins[cell] == SINEW_WIRED ||
+            if (model->state.cells[cell] != 0 || model->graph->origins[cell] == SINEW_WIRED ||
                 sinew_tick_write_of(model, cell))
                 return true;
         }

@@ -23,7 +23,7 @@ static void show_hook_writes(sinew_sim *whole, const sinew_island *island) {
     bool replan = false;
     for (const uint32_t *each = island->map.given.items; each < island->map.given.items + island->map.given.count;
          each++) {
-        if (*each >= model->variables_end || !sinew_tick_write_of(model, *each)) continue;
+        if (*each >= model->graph->variables_end || !sinew_tick_write_of(model, *each)) continue;
         sinew_variable *variable = sinew_variable_at(&whole->model, island->map.origins[*each]);
         sinew_note_tick_write(&whole->model, variable, island->map.origins[*each], SINEW_ASSIGNED);
         replan |= (variable->even || variable->dormant) &&
@@ -133,9 +133,10 @@ static void find_corrections(void *context) {
     sim->plan.amendment = NULL, sim->plan.evaluated = false;
     sinew_evaluate(&sim->plan);
     sim->plan.amendment = amendment, sim->plan.evaluated = false;
-    const double *plain = sinew_duplicate(&model->scratch, model->state.cells, model->variables_end, sizeof(double));
+    const double *plain =
+        sinew_duplicate(&model->scratch, model->state.cells, model->graph->variables_end, sizeof(double));
     sinew_evaluate_shown(&sim->plan);
-    for (uint32_t cell = model->states_end; cell < model->variables_end; cell++)
+    for (uint32_t cell = model->graph->states_end; cell < model->graph->variables_end; cell++)
         if (origins[cell] && islessgreater(model->state.cells[cell], plain[cell]))
             SINEW_APPEND(job->arena, job->found, (sinew_cell_value){origins[cell], model->state.cells[cell]});
     sim->plan.evaluated = false;

@@ -199,7 +199,7 @@ sinew_binder sinew_binder_at(sinew_model *model, sinew_array *array, uint32_t el
 }
 
 double sinew_model_number(sinew_model *model, const sinew_value *value) {
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, value->key);
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, value->key);
     double number = sinew_constant_at(sinew_bind_constant(&binder, value, 1).at[0], 0);
     if (isnan(number)) sinew_refuse(&model->fault, &value->place, "'%s' is not a number", value->key);
     return number;

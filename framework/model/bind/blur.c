@@ -26,10 +26,10 @@ static const sinew_blurred untimely = {.motion = SINEW_UNTIMELY};
 
 // A sample counts as the writer of the variable that it sets.
 static void list_writers(sinew_model *model) {
-    sinew_writers *writers = model->writers = SINEW_NEW(&model->build, sinew_writers, 1);
+    sinew_writers *writers = model->graph->writers = SINEW_NEW(&model->build, sinew_writers, 1);
     *writers = sinew_find_writers(model, &model->build, false);
-    for (size_t k = 0; model->triggers && k < model->triggers->samples.count; k++) {
-        const sinew_act *act = model->triggers->samples.items[k];
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->samples.count; k++) {
+        const sinew_act *act = model->graph->triggers->samples.items[k];
         for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++) {
             const sinew_node *wire = at->formula->wire;
             writers->first[at->cell] = writers->first[wire->targets[at->element] + at->component * wire->stride];
@@ -38,11 +38,12 @@ static void list_writers(sinew_model *model) {
 }
 
 static writer writer_of(sinew_model *model, uint32_t cell) {
-    if (cell < model->sums_end || cell >= model->variables_end) return (writer){0};
-    if (model->origins[cell] != SINEW_WIRED && !(model->triggers && model->triggers->samples.count > 0))
+    if (cell < model->graph->sums_end || cell >= model->graph->variables_end) return (writer){0};
+    if (model->graph->origins[cell] != SINEW_WIRED &&
+        !(model->graph->triggers && model->graph->triggers->samples.count > 0))
         return (writer){0};
-    if (!model->writers) list_writers(model);
-    const writer found = sinew_writer_of(model->writers, cell);
+    if (!model->graph->writers) list_writers(model);
+    const writer found = sinew_writer_of(model->graph->writers, cell);
     return found.node && found.node->kind == SINEW_WIRE_NODE ? found : (writer){0};
 }
 
@@ -85,7 +86,7 @@ static sinew_blurred estimate_load(estimator *work, const sinew_term *term, cons
     if (source.node && !source.node->once) return follow_wire(work, cells, uniform, source);
 
     for (size_t k = 0; k < count; k++)
-        if (cells[k] >= model->variables_end ? term->live : !sinew_holds_still(model, cells[k])) return untimely;
+        if (cells[k] >= model->graph->variables_end ? term->live : !sinew_holds_still(model, cells[k])) return untimely;
     sinew_blurred sample =
         source.node && work->samples++ < MOST_SAMPLES ? follow_wire(work, cells, uniform, source) : untimely;
     if (sample.motion == SINEW_UNTIMELY || !sample.blur) return (sinew_blurred){SINEW_STILL, value, NULL};

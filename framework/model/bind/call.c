@@ -91,7 +91,7 @@ static sinew_terms bind_initial(const sinew_binder *binder, const sinew_syntax *
     if (binder->spare_cells) at_start.mode = SINEW_FOR_NOW;
     at_start.once = true;
     at_start.ticks = NULL;
-    at_start.nodes = &model->nodes;
+    at_start.nodes = &model->graph->nodes;
     sinew_terms terms = sinew_bind(&at_start, call->items[0]);
     if (binder->mode != SINEW_FOR_WIRE || terms.unknown || sinew_all_constant(terms)) return terms;
 
@@ -118,7 +118,7 @@ static uint64_t draw_for(const sinew_binder *binder, uint64_t hash, uint32_t ele
     for (size_t k = 0; array->is_members && k < array->table->links.count; k++) {
         if (array->table->links.items[k].field.reach == SINEW_ONE) continue;
         sinew_ref member = array->links[k][element];
-        hash = sinew_mix_path(hash, binder->model->arrays.items[member.array], member.element);
+        hash = sinew_mix_path(hash, binder->model->graph->arrays.items[member.array], member.element);
     }
     return hash;
 }

@@ -113,7 +113,7 @@ static sinew_terms load_variable(const sinew_binder *binder, const sinew_path_wa
     size_t count = walk->ref_count;
     uint32_t *cells = SINEW_NEW(&model->scratch, uint32_t, width * count);
     for (size_t k = 0; k < count; k++) {
-        sinew_array *array = model->arrays.items[walk->refs[k].array];
+        sinew_array *array = model->graph->arrays.items[walk->refs[k].array];
         if (!array) continue;
         if (array->table != variable->table) variable = sinew_variable_named(array->table, name->name);
         if (!variable || array->members) sinew_refuse_unknown_member(model, array, name);

@@ -281,7 +281,7 @@ static bool may_pair(const sinew_binder *outer) {
     const sinew_model *model = outer->model;
     if (outer->count < FEWEST_ON_A_SIDE || outer->active || model->snapping) return false;
     return outer->mode == SINEW_FOR_SHAPE ||
-           (outer->mode == SINEW_FOR_WIRE && outer->nodes == &model->nodes && !outer->spare_cells);
+           (outer->mode == SINEW_FOR_WIRE && outer->nodes == &model->graph->nodes && !outer->spare_cells);
 }
 
 bool sinew_bind_pairs(const sinew_spread *spread, const sinew_syntax *syntax, uint32_t width, sinew_selected *sums) {

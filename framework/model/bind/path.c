@@ -20,7 +20,7 @@ enum { MOST_LEVELS = 3 };
 
 // Innermost first: the array itself, the component that it is written in, and the model.
 static size_t levels_of(const sinew_binder *binder, const sinew_syntax *name, level levels[MOST_LEVELS]) {
-    sinew_array *root = &binder->model->root, *outer = binder->array;
+    sinew_array *root = &binder->model->graph->root, *outer = binder->array;
     size_t count = 0;
     if (binder->inside && outer != root) levels[count++] = (level){outer, true};
     if (binder->model->whole) return count; // an island binds only what modules announce of themselves
@@ -83,14 +83,14 @@ static void enter_link(const sinew_binder *binder, sinew_path_walk *walk) {
     const sinew_array *sample = walk->array;
     sinew_ref example = sample->count ? targets_of(model, sample, name)[0] : (sinew_ref){0, 0};
     for (size_t k = 0; k < walk->ref_count; k++) {
-        sinew_array *array = model->arrays.items[walk->refs[k].array];
+        sinew_array *array = model->graph->arrays.items[walk->refs[k].array];
         if (!array) continue;
         if (array != last) targets = targets_of(model, array, name);
         walk->refs[k] = targets[walk->refs[k].element];
         if (!last) example = walk->refs[k];
         last = array;
     }
-    walk->array = model->arrays.items[example.array];
+    walk->array = model->graph->arrays.items[example.array];
     take_steps(walk, 1);
 }
 
@@ -196,7 +196,7 @@ static size_t descend_group(descent *down, const sinew_path_walk *walk, size_t g
         sinew_range range = {0, 0};
         uint32_t first = 0;
         if (ref.array) {
-            const sinew_array *child = child_of(down, down->binder->model->arrays.items[ref.array]);
+            const sinew_array *child = child_of(down, down->binder->model->graph->arrays.items[ref.array]);
             first = sinew_first_child(child, ref.element);
             range.end = sinew_first_child(child, ref.element + 1) - first;
             if (down->subscript) range = sinew_pick(down->binder, down->subscript, group, range.end, strict);
@@ -242,7 +242,7 @@ static void note_use(const sinew_binder *binder, sinew_declaration *used) {
 void sinew_enter_child(const sinew_binder *binder, sinew_path_walk *walk, sinew_path_goal goal) {
     descent down = {.binder = binder, .name = walk->steps[0]};
     const sinew_array *child = sinew_child_named(binder->model, walk->array, down.name->name);
-    if (walk->array == &binder->model->root) note_use(binder, child->declaration);
+    if (walk->array == &binder->model->graph->root) note_use(binder, child->declaration);
     down.selecting = child->counted && goal == SINEW_TO_MODULES;
     sinew_subscript subscript;
     if (walk->step_count > 1 && walk->steps[1]->kind != SINEW_SYNTAX_FIELD) {
@@ -314,14 +314,14 @@ static void consider_members(sinew_model *model, sinew_suggestion *suggestion, l
     if (!scope.modules) return;
     for (size_t k = 0; k < table->links.count; k++) sinew_consider(suggestion, table->links.items[k].field.name);
     SINEW_EACH_NAMED(sinew_array, child, scope.array->children) sinew_consider(suggestion, child->name);
-    if (scope.array == &model->root) sinew_consider_modules(model, suggestion);
+    if (scope.array == &model->graph->root) sinew_consider_modules(model, suggestion);
 }
 
 void sinew_refuse_unknown_name(const sinew_binder *binder, const sinew_syntax *name, sinew_path_goal goal) {
     sinew_model *model = binder->model;
     const char *text = name->name;
     bool value = goal == SINEW_TO_VARIABLE;
-    if (sinew_child_named(model, &model->root, text))
+    if (sinew_child_named(model, &model->graph->root, text))
         sinew_refuse_at(model, name, "a component sees the model's '%s' only through one of its links", text);
     if (value && sinew_same_text(text, "i"))
         sinew_refuse_at(model, name, "'i' is known only in a module that has 'count'");
@@ -342,7 +342,7 @@ void sinew_refuse_unknown_name(const sinew_binder *binder, const sinew_syntax *n
 
 void sinew_refuse_unknown_member(sinew_model *model, const sinew_array *array, const sinew_syntax *name) {
     sinew_suggestion suggestion = {.wanted = name->name};
-    consider_members(model, &suggestion, (level){model->arrays.items[array->id], true}, true);
+    consider_members(model, &suggestion, (level){model->graph->arrays.items[array->id], true}, true);
     sinew_refuse_at(model, name, "%s, of type %s, has no variable '%s'%s", sinew_array_path(&model->scratch, array),
                     array->table->name, name->name, sinew_advice(&suggestion));
 }

@@ -143,7 +143,7 @@ static shared_reduction *find_shared(const sinew_binder *binder, const sinew_sel
                                      sinew_opcode opcode) {
     sinew_model *model = binder->model;
     const size_t count = selected->inner->count;
-    if (!selected->uniform || count < SHARED_FROM || binder->once || binder->nodes != &model->nodes) return NULL;
+    if (!selected->uniform || count < SHARED_FROM || binder->once || binder->nodes != &model->graph->nodes) return NULL;
     spelling words = {0};
     SINEW_APPEND(&model->scratch, words, count << 16 | opcode);
     if (!spell(&model->scratch, &words, term, count, &(int){MOST_SPELLED_TERMS})) return NULL;

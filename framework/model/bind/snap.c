@@ -103,9 +103,9 @@ static void snap_wire(sinew_model *model, sinew_node *node) {
 }
 
 void sinew_snap_wires(sinew_model *model) {
-    for (size_t k = 0; k < model->nodes.count; k++) snap_wire(model, model->nodes.items[k]);
-    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++) {
-        const sinew_nodes *nodes = &model->triggers->formulas.items[k]->nodes;
+    for (size_t k = 0; k < model->graph->nodes.count; k++) snap_wire(model, model->graph->nodes.items[k]);
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++) {
+        const sinew_nodes *nodes = &model->graph->triggers->formulas.items[k]->nodes;
         for (size_t j = 0; j < nodes->count; j++) snap_wire(model, nodes->items[j]);
     }
     model->snapping = true;

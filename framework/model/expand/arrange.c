@@ -18,7 +18,7 @@ static bool has_links(const sinew_table *table) {
 }
 
 static sinew_row_ref locate(const sinew_model *model, sinew_ref ref) {
-    const sinew_array *array = model->arrays.items[ref.array];
+    const sinew_array *array = model->graph->arrays.items[ref.array];
     return (sinew_row_ref){array->table->id, sinew_row_of(array, ref.element)};
 }
 
@@ -100,7 +100,7 @@ static uint32_t tiles_of(const sinew_model *model, const sinew_table *table) {
 static void cut_into_tiles(sinew_model *model, sinew_table *table) {
     table->tile_of = SINEW_NEW(&model->build, uint32_t, table->rows);
     for (uint32_t row = 0, size = rows_in_tile(model), tiles = tiles_of(model, table); row < table->rows; row += size) {
-        uint32_t tile = (uint32_t)((uint64_t)(row / size) * model->tile_count / tiles);
+        uint32_t tile = (uint32_t)((uint64_t)(row / size) * model->graph->tile_count / tiles);
         for (uint32_t k = row; k < row + size && k < table->rows; k++) table->tile_of[k] = tile;
     }
 }
@@ -111,7 +111,7 @@ static uint32_t first_tile_reached(const sinew_model *model, const sinew_table *
     uint32_t best = UINT32_MAX, fallback = 0;
     for (size_t k = 0; k < table->links.count; k++) {
         sinew_row_ref target = table->links.items[k].targets[row];
-        const sinew_table *reached = model->tables.items[target.table];
+        const sinew_table *reached = model->graph->tables.items[target.table];
         if (!reached->tile_of) continue;
         fallback = reached->tile_of[target.row];
         if (!(reached->hubs && reached->hubs[reached->instance_of ? reached->instance_of[target.row] : target.row]) &&
@@ -172,14 +172,14 @@ static void follow_targets(sinew_model *model, sinew_table *table) {
     sinew_arena mark = model->scratch;
     locate_targets(model, table);
     uint32_t *tiles = SINEW_NEW(&model->scratch, uint32_t, table->rows),
-             *ends = SINEW_NEW(&model->scratch, uint32_t, model->tile_count + 1);
+             *ends = SINEW_NEW(&model->scratch, uint32_t, model->graph->tile_count + 1);
     for (uint32_t row = 0; row < table->rows; row++) ends[(tiles[row] = first_tile_reached(model, table, row)) + 1]++;
-    for (uint32_t tile = 0; tile < model->tile_count; tile++) ends[tile + 1] += ends[tile];
+    for (uint32_t tile = 0; tile < model->graph->tile_count; tile++) ends[tile + 1] += ends[tile];
     uint32_t *order = SINEW_NEW(&model->build, uint32_t, table->rows);
     for (uint32_t row = 0; row < table->rows; row++) order[ends[tiles[row]]++] = row;
 
     table->tile_of = SINEW_NEW(&model->build, uint32_t, table->rows);
-    for (uint32_t tile = 0, start = 0; tile < model->tile_count; start = ends[tile++]) {
+    for (uint32_t tile = 0, start = 0; tile < model->graph->tile_count; start = ends[tile++]) {
         if (ends[tile] - start >= SINEW_LANES) order_tile(model, table, order + start, ends[tile] - start);
         for (uint32_t row = start; row < ends[tile]; row++) table->tile_of[row] = tile;
     }
@@ -190,7 +190,7 @@ static void follow_targets(sinew_model *model, sinew_table *table) {
 static bool reaches_only_arranged(const sinew_model *model, const sinew_table *table) {
     for (size_t k = 0; k < table->links.count; k++)
         for (uint32_t row = 0; row < table->rows; row++) {
-            const sinew_table *reached = model->tables.items[table->links.items[k].targets[row].table];
+            const sinew_table *reached = model->graph->tables.items[table->links.items[k].targets[row].table];
             if (reached != table && !reached->tile_of) return false;
         }
     return true;
@@ -199,8 +199,8 @@ static bool reaches_only_arranged(const sinew_model *model, const sinew_table *t
 static void arrange_tiles(sinew_model *model, sinew_table **tables, size_t count) {
     for (size_t k = 0; k < count; k++) {
         locate_targets(model, tables[k]);
-        if (!has_links(tables[k]) && tiles_of(model, tables[k]) > model->tile_count)
-            model->tile_count = tiles_of(model, tables[k]);
+        if (!has_links(tables[k]) && tiles_of(model, tables[k]) > model->graph->tile_count)
+            model->graph->tile_count = tiles_of(model, tables[k]);
     }
     for (size_t k = 0; k < count; k++) {
         if (has_links(tables[k])) continue;
@@ -215,9 +215,9 @@ static void arrange_tiles(sinew_model *model, sinew_table **tables, size_t count
 }
 
 void sinew_arrange(sinew_model *model) {
-    sinew_table **tables = model->tables.items;
-    size_t count = model->tables.count;
-    model->tile_count = 1;
+    sinew_table **tables = model->graph->tables.items;
+    size_t count = model->graph->tables.count;
+    model->graph->tile_count = 1;
     for (size_t k = 0; model->cases && k < count; k++) sinew_arrange_cases(model, tables[k]);
     if (!model->cases) arrange_tiles(model, tables, count);
     for (size_t k = 0; k < count; k++) locate_targets(model, tables[k]);

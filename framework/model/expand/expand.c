@@ -98,14 +98,14 @@ static void make_children(sinew_model *model, sinew_array *array) {
 }
 
 static void begin_build(sinew_model *model, sinew_array *array) {
-    array->id = (uint32_t)model->arrays.count;
+    array->id = (uint32_t)model->graph->arrays.count;
     array->definitions = NULL;
     array->links = NULL;
     array->initials = NULL;
     array->choices = NULL;
     array->streams = NULL;
     array->order_cell = 0;
-    SINEW_APPEND(&model->build, model->arrays, array);
+    SINEW_APPEND(&model->build, model->graph->arrays, array);
 }
 
 static void check_required_settings(sinew_model *model, const sinew_array *array) {
@@ -140,9 +140,9 @@ static void expand(sinew_model *model, sinew_array *array) {
 
 void sinew_expand_root(sinew_model *model) {
     static const sinew_value nothing = {.key = "", .kind = SINEW_MAP};
-    sinew_array *root = &model->root;
+    sinew_array *root = &model->graph->root;
     *root = (sinew_array){.name = "the model", .written = &nothing, .count = model->cases ? model->cases : 1};
-    SINEW_APPEND(&model->build, model->arrays, NULL);
+    SINEW_APPEND(&model->build, model->graph->arrays, NULL);
     begin_build(model, root);
     sinew_assign_table(model, root);
     sinew_add_rows(model, root);
@@ -173,6 +173,8 @@ void sinew_collapse(sinew_model *model, sinew_declaration *declaration) {
     memset(&declaration->observers, 0, sizeof declaration->observers);
     memset(&declaration->followings, 0, sizeof declaration->followings);
     memset(&declaration->breaks, 0, sizeof declaration->breaks);
-    declaration->array = (sinew_array){
-        .name = declaration->name, .written = declaration->written, .declaration = declaration, .parent = &model->root};
+    declaration->array = (sinew_array){.name = declaration->name,
+                                       .written = declaration->written,
+                                       .declaration = declaration,
+                                       .parent = &model->graph->root};
 }

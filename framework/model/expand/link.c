@@ -29,7 +29,7 @@ static const char *misfit_of(sinew_model *model, sinew_link_slot *link, const si
 
 static void check_fit(sinew_model *model, const sinew_array *array, sinew_link_slot *link, sinew_ref ref,
                       const sinew_place *place) {
-    const sinew_array *target = model->arrays.items[ref.array];
+    const sinew_array *target = model->graph->arrays.items[ref.array];
     if (fits(link, target)) return;
     sinew_refuse(&model->fault, place, "%s cannot be the '%s' of a %s: %s%s", sinew_ref_path(model, ref),
                  link->field.name, array->table->name, misfit_of(model, link, target),
@@ -296,7 +296,7 @@ static void check_found_once(sinew_model *model, const sinew_table *table) {
     const sinew_keyed *pair = find_pair(model, found, count);
     if (!pair) return;
     sinew_ref first = sinew_ref_at(table, pair[0].value), second = sinew_ref_at(table, pair[1].value);
-    sinew_refuse(&model->fault, sinew_place_of(model->arrays.items[second.array]),
+    sinew_refuse(&model->fault, sinew_place_of(model->graph->arrays.items[second.array]),
                  "%s and %s would both act on %s; remove one %s, or give each its '%s'", sinew_ref_path(model, first),
                  sinew_ref_path(model, second),
                  sinew_ref_path(model, (sinew_ref){(uint32_t)(pair->key >> 32), (uint32_t)pair->key}), table->name,
@@ -305,9 +305,9 @@ static void check_found_once(sinew_model *model, const sinew_table *table) {
 
 // Parents come before their children, whose links may go through theirs.
 void sinew_link_all(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_arena mark = model->scratch;
-        sinew_array *array = model->arrays.items[id];
+        sinew_array *array = model->graph->arrays.items[id];
         sinew_table *table = array->table;
         if (array->members) link_to_many(model, array);
         if (!array->links) array->links = SINEW_NEW(&model->build, sinew_ref *, table->links.count);
@@ -318,12 +318,12 @@ void sinew_link_all(sinew_model *model) {
         if (!array->members) check_ends(model, array);
         sinew_rewind(&model->scratch, mark);
     }
-    for (size_t k = 0; k < model->tables.count; k++) check_found_once(model, model->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count; k++) check_found_once(model, model->graph->tables.items[k]);
     model->linked = true;
 }
 
 static void check_widths(sinew_model *model, const sinew_array *array, sinew_link_slot *link, sinew_ref target) {
-    sinew_variable *const *variables = sinew_fit(link, model->arrays.items[target.array]->table);
+    sinew_variable *const *variables = sinew_fit(link, model->graph->arrays.items[target.array]->table);
     for (size_t k = 0; k < link->port_count; k++) {
         uint32_t width = sinew_width_of(link->ports[k].shape, model->dimensions);
         variables[k]->read |= link->ports[k].role == SINEW_READ;
@@ -336,8 +336,8 @@ static void check_widths(sinew_model *model, const sinew_array *array, sinew_lin
 }
 
 void sinew_check_link_widths(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         for (size_t k = 0; !array->members && k < array->table->links.count; k++) {
             const sinew_ref *targets = array->links[k];
             for (uint32_t element = 0; element < array->count; element++)

@@ -36,22 +36,22 @@ _Noreturn static void refuse_head(sinew_model *model, const sinew_syntax *head) 
 }
 
 void sinew_route_overrides(sinew_model *model) {
-    const uint32_t cases = model->root.count, all[2] = {0, cases};
+    const uint32_t cases = model->graph->root.count, all[2] = {0, cases};
     sinew_ref *root = SINEW_NEW(&model->build, sinew_ref, cases);
-    for (uint32_t k = 0; k < cases; k++) root[k] = (sinew_ref){model->root.id, k};
+    for (uint32_t k = 0; k < cases; k++) root[k] = (sinew_ref){model->graph->root.id, k};
     uint32_t *starts = cases > 1 ? sinew_duplicate(&model->build, all, 2, sizeof *all) : NULL;
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (const sinew_override *override = declaration->overrides; override; override = override->next) {
-            bool param = names_variable(&model->root, override->steps, override->step_count);
+            bool param = names_variable(&model->graph->root, override->steps, override->step_count);
             if (!param && !declaration->written) refuse_head(model, override->steps[0]);
             sinew_path_walk walk = {.steps = override->steps,
                                     .step_count = override->step_count,
-                                    .array = &model->root,
+                                    .array = &model->graph->root,
                                     .refs = root,
                                     .ref_count = cases,
                                     .starts = starts,
                                     .uniform = true};
-            queue(model, param ? &model->root : &declaration->array, override, walk);
+            queue(model, param ? &model->graph->root : &declaration->array, override, walk);
         }
 }
 
@@ -116,7 +116,7 @@ static void check_empty_slice(sinew_model *model, const sinew_array *array, cons
 static void arrive(sinew_model *model, sinew_pending *pending) {
     sinew_arena mark = model->scratch;
     sinew_path_walk *walk = &pending->walk;
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "set");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "set");
     const size_t before = walk->step_count, parents = walk->ref_count;
     sinew_enter_child(&binder, walk, SINEW_TO_MODULES);
     pending->indexed = before - walk->step_count == 2;
@@ -213,7 +213,7 @@ static void apply_to_setting(sinew_model *model, sinew_array *array, sinew_pendi
 static int component_of(sinew_model *model, const sinew_array *array, const sinew_syntax **steps) {
     const sinew_syntax *step = steps[1];
     if (step->kind == SINEW_SYNTAX_FIELD) return axis_of(array, steps);
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "set");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "set");
     sinew_subscript subscript = sinew_bind_subscript(&binder, step);
     if (subscript.from_end[0]) sinew_refuse_at(model, step, "to set one item of a list, count from its start");
     return (int)sinew_pick(&binder, &subscript, 0, INT32_MAX, true).first;

@@ -82,7 +82,7 @@ const bool *sinew_each_piece(sinew_model *model, sinew_array *array, const sinew
                                .defining = sinew_variable_named(array->table, key),
                                .inside = list->inside,
                                .fresh = list->fresh,
-                               .nodes = &model->nodes};
+                               .nodes = &model->graph->nodes};
         if (count > 0) visit(context, list, &binder);
         sinew_rewind(&model->scratch, mark);
     }

@@ -94,14 +94,14 @@ static sinew_variables try_to_settle(sinew_model *model, sinew_variable *variabl
     sinew_rewind(&model->scratch, mark);
     if (trial.needs.count > 0) return trial.needs;
 
-    if (!trial.constant && array_of(variable) == &model->root && !model->spec->wired_params)
-        sinew_refuse(&model->fault, &model->root.values[variable->index]->value->place,
+    if (!trial.constant && array_of(variable) == &model->graph->root && !model->spec->wired_params)
+        sinew_refuse(&model->fault, &model->graph->root.values[variable->index]->value->place,
                      "the param '%s' must be constant; for a value that changes, use the vars of an Equations module",
                      variable->field.name);
     variable->settling = SINEW_SETTLED;
     variable->provisional = trial.unknown;
     variable->constant = trial.constant;
-    if (model->cases && array_of(variable) == &model->root) sinew_settle_cases(model, variable);
+    if (model->cases && array_of(variable) == &model->graph->root) sinew_settle_cases(model, variable);
     return trial.needs;
 }
 
@@ -147,15 +147,15 @@ static bool settle_again(sinew_model *model, const sinew_variables *guessed) {
 
 void sinew_settle_all(sinew_model *model) {
     sinew_variables guessed = {0};
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             if (variable->settling != SINEW_SETTLED) settle(model, variable);
             if (variable->provisional) SINEW_APPEND(&model->build, guessed, variable);
         }
     for (int pass = 0; pass < MOST_PASSES && settle_again(model, &guessed);) pass++;
     for (size_t k = 0; k < guessed.count; k++) guessed.items[k]->provisional = false;
 
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->tables.items[k]->variable_names)
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names)
             if (state->derivative) state->derivative->width = state->width;
 }

@@ -36,8 +36,8 @@ void sinew_call_hook_for_each(sinew_model *model, sinew_array *array, sinew_mome
 }
 
 void sinew_point_to_data(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names)
             for (uint32_t k = 0; variable->field.role == SINEW_PRIVATE && k < array->count; k++) {
                 void *data = sinew_data(&(sinew_module){model, array, k, SINEW_ON_CONNECT, NULL}, variable->field.size);
@@ -144,7 +144,7 @@ static bool store_own(const sinew_frame *frame, uint32_t row) {
     const bool initial = frame->node->kind == SINEW_INIT_NODE;
     bool changed = false;
     for (const sinew_own_slot *own = frame->own; own < frame->own + frame->written_count; own++) {
-        if (initial && model->origins[own->cell + row] != SINEW_UNGIVEN) continue;
+        if (initial && model->graph->origins[own->cell + row] != SINEW_UNGIVEN) continue;
         changed |= model->state.cells[own->cell + row] != frame->slots[own->slot];
         model->state.cells[own->cell + row] = frame->slots[own->slot];
     }
@@ -194,7 +194,7 @@ void sinew_call_frame_hook(const sinew_frame *frame, sinew_array *array, uint32_
 
 bool sinew_run_frame_hook(const sinew_frame *frame, uint32_t row, sinew_moment moment) {
     sinew_ref ref = sinew_ref_at(frame->node->table, row);
-    sinew_array *array = frame->model->arrays.items[ref.array];
+    sinew_array *array = frame->model->graph->arrays.items[ref.array];
     if (moment == SINEW_ON_INIT && array->saved && !array->is_members) return false;
     sinew_load_frame(frame, row);
     sinew_call_frame_hook(frame, array, ref.element, moment);

@@ -39,7 +39,7 @@ const sinew_ref *sinew_bind_instants(const sinew_binder *binder, const sinew_val
 }
 
 sinew_instants sinew_instants_of(sinew_model *model, sinew_ref source, const sinew_value *value) {
-    const sinew_array *array = model->arrays.items[source.array];
+    const sinew_array *array = model->graph->arrays.items[source.array];
     if (!array->instants || !array->instants[source.element].times)
         sinew_refuse(&model->fault, &value->place,
                      "'%s' takes a period, or a module that lists instants, as a Table over time does; %s lists none",

@@ -94,7 +94,7 @@ bool sinew_is_wired(sinew_module *module, const char *name) {
     const sinew_variable *variable = own_variable(module, name);
     const uint32_t row = sinew_row_of(module->array, module->element);
     for (uint32_t component = 0; component < variable->width; component++)
-        if (module->model->origins[sinew_cell_of(variable, component, row)] == SINEW_WIRED) return true;
+        if (module->model->graph->origins[sinew_cell_of(variable, component, row)] == SINEW_WIRED) return true;
     return false;
 }
 

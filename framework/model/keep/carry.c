@@ -34,7 +34,7 @@ static identity *identify(sinew_model *model, const sinew_array *array, const ui
         uint32_t element = elements ? elements[k] : k;
         identities[k].owner = targets ? sinew_parent_element(array, element) : element;
         if (!targets) continue;
-        identities[k].target_array = model->arrays.items[targets[element].array]->serial;
+        identities[k].target_array = model->graph->arrays.items[targets[element].array]->serial;
         identities[k].target_element = targets[element].element;
     }
     return identities;
@@ -86,7 +86,7 @@ static saved_column save_variable(sinew_model *model, const sinew_array *array, 
         for (uint32_t element = 0; element < array->count; element++, k++) {
             uint32_t cell = sinew_cell_of(variable, component, sinew_row_of(array, element));
             saved.numbers[k] = model->state.cells[cell];
-            saved.origins[k] = model->origins[cell];
+            saved.origins[k] = model->graph->origins[cell];
         }
     return saved;
 }
@@ -114,8 +114,8 @@ static sinew_saved *save_array(sinew_model *model, const sinew_array *array) {
 }
 
 void sinew_save_values(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         if (array->declaration && array->declaration->running && !array->declaration->removed && !array->members)
             array->saved = save_array(model, array);
     }
@@ -133,7 +133,7 @@ static void restore_variable(sinew_model *model, const sinew_array *array, const
             if (places[element] == UINT32_MAX || saved->origins[from] == SINEW_WIRED) continue;
             uint32_t cell = sinew_cell_of(variable, component, sinew_row_of(array, element));
             model->state.cells[cell] = saved->numbers[from];
-            model->origins[cell] = SINEW_CONSTANT;
+            model->graph->origins[cell] = SINEW_CONSTANT;
         }
 }
 
@@ -149,8 +149,8 @@ static const uint32_t *match_owners(sinew_model *model, const saved_column *save
 }
 
 void sinew_restore_values(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         if (!array->saved) continue;
         sinew_arena mark = model->scratch;
         const uint32_t *places = NULL;
@@ -168,7 +168,7 @@ void sinew_restore_values(sinew_model *model) {
 }
 
 void sinew_drop_saved_values(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) model->arrays.items[id]->saved = NULL;
+    for (size_t id = 1; id < model->graph->arrays.count; id++) model->graph->arrays.items[id]->saved = NULL;
     sinew_clear(&model->carried);
 }
 

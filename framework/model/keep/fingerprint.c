@@ -11,10 +11,10 @@ static int compare_paths(const void *a, const void *b) {
 }
 
 sinew_inventory sinew_take_inventory(sinew_model *model) {
-    sinew_inventory all = {model, SINEW_NEW(&model->scratch, sinew_named_array, model->arrays.count), 0,
-                           SINEW_NEW(&model->scratch, uint32_t, model->arrays.count)};
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    sinew_inventory all = {model, SINEW_NEW(&model->scratch, sinew_named_array, model->graph->arrays.count), 0,
+                           SINEW_NEW(&model->scratch, uint32_t, model->graph->arrays.count)};
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         if (array->parent && !array->is_members)
             all.items[all.count++] = (sinew_named_array){sinew_array_path(&model->scratch, array), array};
     }
@@ -32,7 +32,7 @@ static uint64_t of_number(double number) {
 
 // The name is kept beside a param's numbers, because something nearer may hide the param.
 static uint64_t of_name(const sinew_model *model, const char *name) {
-    const sinew_variable *param = sinew_variable_named(model->root.table, name);
+    const sinew_variable *param = sinew_variable_named(model->graph->root.table, name);
     uint64_t hash = sinew_mix_text(0, name);
     return param && param->constant ? sinew_mix_bytes(hash, param->constant, param->width * sizeof(double)) : hash;
 }

@@ -68,7 +68,7 @@ static void transfer_variables(const sinew_inventory *inventory, sinew_archive *
         for (uint32_t component = 0; component < variable->width; component++) {
             uint32_t first = sinew_cell_of(variable, component, 0);
             transfer_column(archive, vector ? vector + (first - SINEW_FIRST_STATE) : model->state.cells + first,
-                            vector ? NULL : model->origins + first, rows, array->count);
+                            vector ? NULL : model->graph->origins + first, rows, array->count);
         }
     }
 }
@@ -170,7 +170,7 @@ void sinew_archive_modules(const sinew_inventory *inventory, sinew_archive *arch
     sinew_model *model = inventory->model;
     for (const sinew_named_array *named = inventory->items; named < inventory->items + inventory->count; named++) {
         transfer_data(model, archive, named);
-        if (named->array->parent == &model->root) transfer_observers(model, archive, named->array->declaration);
+        if (named->array->parent == &model->graph->root) transfer_observers(model, archive, named->array->declaration);
     }
 }
 
@@ -181,8 +181,8 @@ bool sinew_would_lose_data(const sinew_type *type) {
 }
 
 const sinew_array *sinew_find_unarchivable(const sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        const sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
         if (array->data && sinew_would_lose_data(array->table->type)) return array;
     }
     return NULL;

@@ -5,7 +5,7 @@
 const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, uint32_t *row) {
     if (!use->link) return use->variable;
     sinew_row_ref target = use->link->targets[*row];
-    const sinew_table *table = model->tables.items[target.table];
+    const sinew_table *table = model->graph->tables.items[target.table];
     const sinew_variable *variable =
         (use->link->fitted_table == table ? use->link->fitted : sinew_fit(use->link, table))[use->port];
     *row = variable->absent ? 0 : target.row;
@@ -51,14 +51,15 @@ static void list_uses(sinew_model *model, const sinew_node *node, uint32_t own_r
             continue;
         for (uint32_t component = 0; component < use->width; component++) {
             uint32_t cell = sinew_cell_of(variable, component, row);
-            if (use->kind == SINEW_WRITES && node->kind == SINEW_INIT_NODE && model->origins[cell] != SINEW_UNGIVEN)
+            if (use->kind == SINEW_WRITES && node->kind == SINEW_INIT_NODE &&
+                model->graph->origins[cell] != SINEW_UNGIVEN)
                 continue;
             SINEW_APPEND(arena, *list, (sinew_access){cell, use->kind == SINEW_HIDDEN ? SINEW_READS : use->kind});
         }
     }
     if (!node->table->ordered || node->kind != SINEW_UPDATE_NODE || node->early || starting) return;
     sinew_ref ref = sinew_ref_at(node->table, own_row);
-    const sinew_array *array = model->arrays.items[ref.array];
+    const sinew_array *array = model->graph->arrays.items[ref.array];
     if (!array->order_cell) return;
     SINEW_APPEND(arena, *list, (sinew_access){array->order_cell + ref.element, SINEW_READS});
     SINEW_APPEND(arena, *list, (sinew_access){array->order_cell + array->count + ref.element, SINEW_WRITES});
@@ -96,7 +97,7 @@ const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t e
         return sinew_variable_path(scratch, node->array, node->elements[element], node->key);
     }
     sinew_ref ref = sinew_ref_at(node->table, (uint32_t)element);
-    const sinew_array *array = model->arrays.items[ref.array];
+    const sinew_array *array = model->graph->arrays.items[ref.array];
     *place = sinew_place_of(array);
     if (node->early) return sinew_variable_path(scratch, array, ref.element, node->early->field.name);
     return sinew_instance_path(scratch, array, ref.element);

@@ -34,7 +34,7 @@ _Noreturn static void refuse_target(sinew_model *model, const sinew_value *entry
 static sinew_variable *writable_at(sinew_model *model, uint32_t cell, const sinew_value *entry) {
     if (cell < SINEW_FIRST_STATE) refuse_target(model, entry, entry->key, "not a variable");
     sinew_variable *variable = sinew_variable_at(model, cell);
-    if (cell >= model->variables_end) refuse_target(model, entry, entry->key, "not a variable");
+    if (cell >= model->graph->variables_end) refuse_target(model, entry, entry->key, "not a variable");
     if (sinew_is_writable(model, variable, cell)) return variable;
     sinew_role role = variable->field.role;
     refuse_target(model, entry, sinew_cell_name(model, cell, NULL),
@@ -56,7 +56,7 @@ static void add_cell(assigning *work, const assignment *own, uint32_t owner, sin
     target.variable = variable;
     uint32_t row = sinew_row_of_cell(variable, target.cell), column = target.cell - row;
     sinew_ref ref = sinew_ref_at(variable->table, row);
-    const sinew_array *array = model->arrays.items[ref.array];
+    const sinew_array *array = model->graph->arrays.items[ref.array];
     bool shared = array->is_members && array != work->binder->array && !array->single &&
                   sinew_shared_by_members(model, array->parent, variable->field.name);
     uint32_t end = shared ? sinew_first_child(array, sinew_parent_element(array, ref.element) + 1) : ref.element + 1;

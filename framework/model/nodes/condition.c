@@ -23,7 +23,7 @@ static const sinew_logic *add_guard(splitting *work, sinew_logic_kind kind, sine
 static bool is_always_finite(const sinew_binder *binder, const sinew_term *term) {
     for (size_t k = 0; k < (term->uniform ? 1 : binder->count); k++)
         if (sinew_is_constant(term) ? !isfinite(sinew_constant_at(term, k))
-                                    : term->kind != SINEW_LOAD || term->cells[k] >= binder->model->states_end)
+                                    : term->kind != SINEW_LOAD || term->cells[k] >= binder->model->graph->states_end)
             return false;
     return true;
 }
@@ -157,10 +157,10 @@ static void add_alternative(const splitting *all, const sinew_logic *logic, sine
     if (condition.alternative == 0) SINEW_APPEND(&model->scratch, part.guards, truth);
     condition.formula =
         sinew_add_formula(&binder, (sinew_terms){.at = part.guards.items, .width = (uint32_t)part.guards.count}, value);
-    if (binder.count > 0 && nodes.items) SINEW_APPEND(&model->build, model->nodes, nodes.items[nodes.count - 1]);
-    condition.first = model->triggers->guard_count;
-    model->triggers->guard_count += condition.guards.count * condition.count;
-    SINEW_APPEND(&model->build, model->triggers->conditions, condition);
+    if (binder.count > 0 && nodes.items) SINEW_APPEND(&model->build, model->graph->nodes, nodes.items[nodes.count - 1]);
+    condition.first = model->graph->triggers->guard_count;
+    model->graph->triggers->guard_count += condition.guards.count * condition.count;
+    SINEW_APPEND(&model->build, model->graph->triggers->conditions, condition);
 }
 
 void sinew_bind_condition(sinew_binder binder, const sinew_value *value, sinew_condition common) {
@@ -178,7 +178,7 @@ void sinew_bind_condition(sinew_binder binder, const sinew_value *value, sinew_c
         work = (splitting){.binder = &binder};
         logic = split(&work, truth.at[0], false);
     }
-    for (size_t k = 0; k < nodes.count; k++) SINEW_APPEND(&model->build, model->nodes, nodes.items[k]);
+    for (size_t k = 0; k < nodes.count; k++) SINEW_APPEND(&model->build, model->graph->nodes, nodes.items[k]);
     common.crowded = count_alternatives(logic) == WHOLE;
     common.alternative_count = common.crowded ? 1 : count_alternatives(logic);
     for (; common.alternative < common.alternative_count; common.alternative++) {

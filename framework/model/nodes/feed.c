@@ -7,8 +7,9 @@
 
 static bool stays_constant(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
     return variable->field.role == SINEW_PRIVATE || variable->field.fixed ||
-           (variable->field.role == SINEW_INPUT && !variable->assigned && model->origins[cell] <= SINEW_CONSTANT &&
-            !(variable->field.inferred && model->origins[cell] == SINEW_UNGIVEN));
+           (variable->field.role == SINEW_INPUT && !variable->assigned &&
+            model->graph->origins[cell] <= SINEW_CONSTANT &&
+            !(variable->field.inferred && model->graph->origins[cell] == SINEW_UNGIVEN));
 }
 
 // With NaN for all that may change. Without `values`, what the constants of some row might settle counts as settled.
@@ -60,8 +61,8 @@ static bool may_be_ruled_out(sinew_model *model, const sinew_variable *input) {
 }
 
 void sinew_judge_feed_through(sinew_model *model) {
-    for (size_t k = 0; k < model->tables.count; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         SINEW_EACH_NAMED(sinew_variable, input, table->variable_names) {
             if (!input->field.feeds_through && !may_be_ruled_out(model, input)) continue;
             input->withheld = SINEW_NEW(&model->build, bool, table->rows);

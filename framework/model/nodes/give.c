@@ -67,7 +67,7 @@ static void store_constants(const giving *work, const sinew_binder *binder, sine
         for (size_t k = 0; k < binder->count; k++) {
             uint32_t cell = target_of(work, binder, k) + component * work->variable->table->stride;
             model->state.cells[cell] = sinew_constant_at(terms.at[component], k);
-            model->origins[cell] = SINEW_CONSTANT;
+            model->graph->origins[cell] = SINEW_CONSTANT;
             check_cell(model, work->variable, cell, value, SINEW_INVALID);
         }
 }
@@ -102,7 +102,7 @@ static void add_wire(const giving *work, const sinew_definition *definition, sin
     for (size_t k = 0; k < binder.count; k++) {
         targets[k] = target_of(work, &binder, k);
         for (uint32_t component = 0; component < terms.width; component++)
-            model->origins[targets[k] + component * stride] = binder.once ? SINEW_FROM_START : SINEW_WIRED;
+            model->graph->origins[targets[k] + component * stride] = binder.once ? SINEW_FROM_START : SINEW_WIRED;
     }
     sinew_add_wire(&binder, terms, targets, stride, definition->value)->variable = work->variable;
 }
@@ -112,7 +112,7 @@ static void leave_out_carried(const giving *work, sinew_binder *binder) {
     uint32_t *elements = SINEW_NEW(&binder->model->scratch, uint32_t, binder->count);
     size_t count = 0;
     for (size_t k = 0; k < binder->count; k++)
-        if (binder->model->origins[target_of(work, binder, k)] == SINEW_UNGIVEN)
+        if (binder->model->graph->origins[target_of(work, binder, k)] == SINEW_UNGIVEN)
             elements[count++] = binder->elements[k];
     binder->elements = elements;
     binder->count = count;
@@ -169,8 +169,8 @@ static void give_variable(sinew_model *model, sinew_array *array, sinew_variable
 }
 
 void sinew_give_values(sinew_model *model) {
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         if (array->members) continue;
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) give_variable(model, array, variable);
     }

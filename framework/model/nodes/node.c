@@ -56,7 +56,7 @@ sinew_node *sinew_add_wire(const sinew_binder *binder, sinew_terms terms, const 
 static uint32_t take_cells(const sinew_binder *binder, size_t count) {
     if (!binder->spare_cells) return sinew_add_cells(binder->model, count, NULL);
     *binder->spare_cells += count;
-    return (uint32_t)(binder->model->cell_count + *binder->spare_cells - count);
+    return (uint32_t)(binder->model->graph->cell_count + *binder->spare_cells - count);
 }
 
 const uint32_t *sinew_cells_holding(const sinew_binder *binder, sinew_term *term, const sinew_value *value) {

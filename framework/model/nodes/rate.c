@@ -34,7 +34,7 @@ static uint32_t rate_of_cell(deriver *work, uint32_t cell) {
     if (written->node && !written->rate) derive_node(work, written->node);
     if (written->node) return written->rate;
     if (sinew_holds_still(model, cell)) return SINEW_ZERO_CELL;
-    const sinew_variable *state = model->regions.items[sinew_region_of(model, cell)].variable;
+    const sinew_variable *state = model->graph->regions.items[sinew_region_of(model, cell)].variable;
     // What an update computes may well depend on the rate that is being found.
     if (!state->derivative || state->derivative->field.role == SINEW_OUTPUT) return UNKNOWN;
     state->derivative->read = true;
@@ -58,7 +58,7 @@ static sinew_binder binder_like(sinew_model *model, const sinew_node *node) {
                           .elements = node->elements,
                           .count = node->count,
                           .key = node->key,
-                          .nodes = &model->nodes};
+                          .nodes = &model->graph->nodes};
 }
 
 // A slope is infinite only at the edge of a domain, as that of a root is at zero, where it must not spoil the run.
@@ -124,7 +124,7 @@ static void derive_node(deriver *work, const sinew_node *node) {
 bool sinew_is_rate_given(sinew_model *model, const sinew_variable *rate, uint32_t row) {
     const sinew_ref ref = sinew_ref_at(rate->table, row);
     const sinew_module at = sinew_in_whole(
-        &(sinew_module){.model = model, .array = model->arrays.items[ref.array], .element = ref.element});
+        &(sinew_module){.model = model, .array = model->graph->arrays.items[ref.array], .element = ref.element});
     return sinew_definition_at(at.model, at.array, at.array->values[rate->index], rate->field.name, at.element) != NULL;
 }
 
@@ -133,9 +133,9 @@ static void begin(deriver *work) {
     work->rules = sinew_make_rules(&model->scratch);
     work->one = sinew_add_cells(model, 1, NULL);
     model->state.cells[work->one] = 1;
-    work->cells = SINEW_NEW(&model->scratch, written_cell, model->cell_count);
-    for (size_t k = 0; k < model->nodes.count; k++)
-        if (!model->nodes.items[k]->once) note_targets(work, model->nodes.items[k], 0);
+    work->cells = SINEW_NEW(&model->scratch, written_cell, model->graph->cell_count);
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        if (!model->graph->nodes.items[k]->once) note_targets(work, model->graph->nodes.items[k], 0);
 }
 
 static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rate) {
@@ -151,7 +151,7 @@ static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rat
         if (sinew_is_rate_given(model, rate, row)) continue;
         if (!work->cells) begin(work);
         if ((sources[binder.count] = rate_of_cell(work, wire->targets[k])) == UNKNOWN) return;
-        model->origins[targets[binder.count] = rate->cell + row] = SINEW_WIRED;
+        model->graph->origins[targets[binder.count] = rate->cell + row] = SINEW_WIRED;
         elements[binder.count++] = wire->elements[k];
     }
     if (binder.count == 0) return;
@@ -163,8 +163,8 @@ static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rat
 void sinew_derive_rates(sinew_model *model) {
     const sinew_arena mark = model->scratch;
     deriver work = {.model = model};
-    for (size_t k = 0, count = model->nodes.count; k < count; k++) {
-        const sinew_node *wire = model->nodes.items[k];
+    for (size_t k = 0, count = model->graph->nodes.count; k < count; k++) {
+        const sinew_node *wire = model->graph->nodes.items[k];
         if (wire->once || !wire->variable || wire->variable->value) continue;
         SINEW_EACH_NAMED(sinew_variable, rate, wire->variable->table->variable_names)
             if (rate->field.rate_of && rate->field.shape == SINEW_REAL &&

@@ -19,7 +19,7 @@ static void enlist(sinew_model *model, sinew_array *array, const sinew_value *va
 static void enlist_child(sinew_model *model, sinew_array *child, const sinew_value *value) {
     enlist(model, child, value);
     sinew_binder binder = sinew_binder_for(model, child, "run_before");
-    binder.nodes = &model->nodes;
+    binder.nodes = &model->graph->nodes;
     uint32_t *waits = SINEW_NEW(&model->scratch, uint32_t, child->count),
              *ends = SINEW_NEW(&model->scratch, uint32_t, child->count);
     for (uint32_t k = 0; k < child->count; k++) {
@@ -40,7 +40,7 @@ static void enlist(sinew_model *model, sinew_array *array, const sinew_value *va
     if (sinew_has_update(array->table->type) && !array->members) return;
 
     sinew_binder binder = sinew_binder_for(model, array, "run_before");
-    binder.nodes = &model->nodes;
+    binder.nodes = &model->graph->nodes;
     const uint32_t *ends = sinew_cell_run(model, done_cell(array, 0), array->count);
     add_edges(&binder, sinew_cell_run(model, array->order_cell, array->count), ends, value);
     SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) {
@@ -68,7 +68,7 @@ static void order(const sinew_binder *binder, const sinew_path_walk *later, cons
     }
     for (uint32_t group = 0; group < groups; group++)
         for (size_t k = sinew_group_start(later, group); k < sinew_group_start(later, group + 1); k++, count++) {
-            sinew_array *array = model->arrays.items[later->refs[k].array];
+            sinew_array *array = model->graph->arrays.items[later->refs[k].array];
             enlist(model, array, value);
             elements[count] = binder->elements[group];
             sources[count] = between + group;
@@ -91,7 +91,7 @@ static void order_piece(void *context, const sinew_definition *definition, sinew
 }
 
 static void add_called_ordering(sinew_model *model, sinew_ordering ordering) {
-    sinew_binder top = sinew_binder_at(model, &model->root, 0, "run_before");
+    sinew_binder top = sinew_binder_at(model, &model->graph->root, 0, "run_before");
     sinew_path_walk first = sinew_find_modules(&top, ordering.first), later = sinew_find_modules(&top, ordering.second);
     uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, first.ref_count);
     for (size_t k = 0; k < first.ref_count; k++) elements[k] = first.refs[k].element;
@@ -100,14 +100,14 @@ static void add_called_ordering(sinew_model *model, sinew_ordering ordering) {
                            .elements = elements,
                            .count = first.ref_count,
                            .key = "run_before",
-                           .nodes = &model->nodes};
+                           .nodes = &model->graph->nodes};
     if (binder.count > 0) order(&binder, &later, ordering.second);
 }
 
 void sinew_add_orderings(sinew_model *model) {
     sinew_arena mark = model->scratch;
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         if (!array->is_members && sinew_first_with_key(array->definitions, "run_before"))
             sinew_each_piece(model, array, array->definitions, "run_before", -1, order_piece, NULL);
     }

@@ -51,6 +51,6 @@ static void specialize(sinew_model *model, sinew_table *table) {
 
 void sinew_specialize_laws(sinew_model *model) {
     const sinew_arena mark = model->scratch;
-    for (size_t k = 0; k < model->tables.count; k++) specialize(model, model->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count; k++) specialize(model, model->graph->tables.items[k]);
     sinew_rewind(&model->scratch, mark);
 }

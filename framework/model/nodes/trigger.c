@@ -13,8 +13,8 @@
 #include <math.h>
 
 sinew_triggers *sinew_triggers_of(sinew_model *model) {
-    if (!model->triggers) model->triggers = SINEW_NEW(&model->build, sinew_triggers, 1);
-    return model->triggers;
+    if (!model->graph->triggers) model->graph->triggers = SINEW_NEW(&model->build, sinew_triggers, 1);
+    return model->graph->triggers;
 }
 
 sinew_formula *sinew_add_formula(const sinew_binder *binder, sinew_terms terms, const sinew_value *value) {
@@ -41,8 +41,9 @@ bool sinew_is_sampled(const sinew_array *array) {
 }
 
 void sinew_note_tick_write(sinew_model *model, sinew_variable *variable, uint32_t cell, sinew_tick_write write) {
-    if (!model->tick_writes) model->tick_writes = SINEW_NEW(&model->build, uint8_t, model->variables_end);
-    model->tick_writes[cell] = (uint8_t)write;
+    if (!model->graph->tick_writes)
+        model->graph->tick_writes = SINEW_NEW(&model->build, uint8_t, model->graph->variables_end);
+    model->graph->tick_writes[cell] = (uint8_t)write;
     variable->assigned = true;
 }
 
@@ -89,7 +90,7 @@ static uint32_t field_number(const binding *work) {
 
 static sinew_cue new_cue(const binding *work, uint32_t element, double time) {
     uint32_t memory = memory_cell(work, element);
-    if (work->model->origins[memory] == SINEW_UNGIVEN) work->model->state.cells[memory] = NAN;
+    if (work->model->graph->origins[memory] == SINEW_UNGIVEN) work->model->state.cells[memory] = NAN;
     return (sinew_cue){.act = &work->acts[element], .time = time, .memory = memory, .field = field_number(work)};
 }
 
@@ -104,7 +105,7 @@ static void bind_periods(binding *work, const sinew_binder *binder, const sinew_
         else
             sinew_check_period(model, cue.time, value);
         work->clocks[binder->elements[k]] = cue;
-        if (cue.act->hook || cue.act->is_event) SINEW_APPEND(&model->build, model->triggers->ticks, cue);
+        if (cue.act->hook || cue.act->is_event) SINEW_APPEND(&model->build, model->graph->triggers->ticks, cue);
     }
 }
 
@@ -122,7 +123,7 @@ static void bind_times(binding *work, const sinew_binder *binder, const sinew_va
             double time = sinew_constant_at(times.at[item], k);
             if (isnan(time)) sinew_refuse(&model->fault, &value->place, "'%s' is not a number", binder->key);
             if (isfinite(time))
-                SINEW_APPEND(&model->build, model->triggers->alarms, new_cue(work, binder->elements[k], time));
+                SINEW_APPEND(&model->build, model->graph->triggers->alarms, new_cue(work, binder->elements[k], time));
         }
 }
 
@@ -210,21 +211,21 @@ static const sinew_cue *bind_array(sinew_model *model, sinew_array *array) {
 // ---- The whole model ----
 
 static void clock_samples(sinew_model *model, const sinew_cue *const *clocks) {
-    for (size_t k = 0; k < model->triggers->samples.count; k++) {
-        sinew_act *act = model->triggers->samples.items[k];
+    for (size_t k = 0; k < model->graph->triggers->samples.count; k++) {
+        sinew_act *act = model->graph->triggers->samples.items[k];
         sinew_cue cue = clocks[act->array->id][act->element];
         if (!cue.act)
             sinew_refuse(&model->fault, sinew_place_of(act->array),
                          "some elements of %s sample and hold, so %s needs a period too", act->array->name,
                          sinew_instance_path(&model->scratch, act->array, act->element));
         cue.act = act;
-        SINEW_APPEND(&model->build, model->triggers->ticks, cue);
+        SINEW_APPEND(&model->build, model->graph->triggers->ticks, cue);
     }
 }
 
 static void find_step_settings(sinew_model *model) {
-    for (size_t k = 0; k < model->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, variable, model->tables.items[k]->variable_names) {
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             if (variable->field.timing != SINEW_STEP_SIZE) continue;
             sinew_triggers *triggers = sinew_triggers_of(model);
             variable->read = true;
@@ -234,19 +235,19 @@ static void find_step_settings(sinew_model *model) {
 
 bool sinew_is_writable(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
     return variable->field.role == SINEW_STATE ||
-           (variable->field.role == SINEW_INPUT && model->origins[cell] != SINEW_WIRED &&
+           (variable->field.role == SINEW_INPUT && model->graph->origins[cell] != SINEW_WIRED &&
             sinew_tick_write_of(model, cell) != SINEW_SAMPLE);
 }
 
 void sinew_add_triggers(sinew_model *model) {
     sinew_arena mark = model->scratch;
     find_step_settings(model);
-    const sinew_cue **clocks = SINEW_NEW(&model->scratch, const sinew_cue *, model->arrays.count);
-    for (size_t id = 1; id < model->arrays.count; id++)
-        if (!model->arrays.items[id]->is_members) clocks[id] = bind_array(model, model->arrays.items[id]);
-    if (model->triggers) clock_samples(model, clocks);
-    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++) {
-        sinew_formula *formula = model->triggers->formulas.items[k];
+    const sinew_cue **clocks = SINEW_NEW(&model->scratch, const sinew_cue *, model->graph->arrays.count);
+    for (size_t id = 1; id < model->graph->arrays.count; id++)
+        if (!model->graph->arrays.items[id]->is_members) clocks[id] = bind_array(model, model->graph->arrays.items[id]);
+    if (model->graph->triggers) clock_samples(model, clocks);
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++) {
+        sinew_formula *formula = model->graph->triggers->formulas.items[k];
         formula->needs_evaluation = sinew_reads_computed(model, &formula->nodes);
     }
     sinew_rewind(&model->scratch, mark);

@@ -109,7 +109,7 @@ void sinew_add_sample(const sinew_binder *binder, sinew_terms terms, const uint3
 void sinew_note_tick_write(sinew_model *model, sinew_variable *variable, uint32_t cell, sinew_tick_write write);
 
 static inline sinew_tick_write sinew_tick_write_of(const sinew_model *model, uint32_t cell) {
-    return model->tick_writes ? (sinew_tick_write)model->tick_writes[cell] : SINEW_UNWRITTEN;
+    return model->graph->tick_writes ? (sinew_tick_write)model->graph->tick_writes[cell] : SINEW_UNWRITTEN;
 }
 
 // Whether a tick or a program may write the cell: it is a state or a constant input.

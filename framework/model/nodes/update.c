@@ -31,8 +31,8 @@ static void find_enabling_inputs(sinew_model *model, const sinew_table *table, c
 }
 
 void sinew_find_laws(sinew_model *model) {
-    for (size_t k = 0; k < model->tables.count; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         if (table->rows == 0 || !table->type) continue;
         sinew_named_type *named = table->arrays.items[0]->type;
         if (sinew_has_update(table->type)) table->law = law_of(model, named, SINEW_OF_UPDATE, model->dimensions);
@@ -202,7 +202,7 @@ static bool add_early_runs(sinew_model *model, sinew_node *update) {
         if (use->variable->early != use->variable) continue;
         sinew_node *node = sinew_table_node(model, update->table, SINEW_UPDATE_NODE, use->variable);
         if (sinew_is_traced(update->table->law)) hide_unread(model, node);
-        SINEW_APPEND(&model->build, model->nodes, node);
+        SINEW_APPEND(&model->build, model->graph->nodes, node);
         update->table->variables.items[use->variable->index]->provided = added = true;
     }
     return added;
@@ -228,8 +228,8 @@ static bool split_update(sinew_model *model, sinew_node *update) {
 bool sinew_split_updates(sinew_model *model) {
     const sinew_arena mark = model->scratch;
     bool split = false;
-    for (size_t k = 0, count = model->nodes.count; k < count; k++) {
-        sinew_node *node = model->nodes.items[k];
+    for (size_t k = 0, count = model->graph->nodes.count; k < count; k++) {
+        sinew_node *node = model->graph->nodes.items[k];
         // Under run_before, the main run stands for the whole module.
         if (node->kind == SINEW_UPDATE_NODE && !node->early && sinew_is_traced(node->table->law) &&
             !node->table->ordered)
@@ -272,15 +272,16 @@ static sinew_node *init_node(sinew_model *model, sinew_table *table) {
 // The main updates go first, so that nothing added for an observer can change the order of their additions.
 void sinew_add_table_nodes(sinew_model *model) {
     sinew_nodes nodes = {0};
-    for (size_t k = 0; k < model->tables.count; k++) {
-        sinew_table *table = model->tables.items[k];
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        sinew_table *table = model->graph->tables.items[k];
         if (table->rows == 0) continue;
-        if (table->init_law) SINEW_APPEND(&model->build, model->nodes, init_node(model, table));
+        if (table->init_law) SINEW_APPEND(&model->build, model->graph->nodes, init_node(model, table));
         if (table->law) SINEW_APPEND(&model->build, nodes, add_update(model, table));
         for (size_t j = 0; sinew_has_group_update(table->type) && j < table->arrays.count; j++)
             if (table->arrays.items[j]->count > 0)
                 SINEW_APPEND(&model->build, nodes, group_node(model, table->arrays.items[j]));
     }
-    for (size_t k = 0; k < model->nodes.count; k++) SINEW_APPEND(&model->build, nodes, model->nodes.items[k]);
-    model->nodes = nodes;
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        SINEW_APPEND(&model->build, nodes, model->graph->nodes.items[k]);
+    model->graph->nodes = nodes;
 }

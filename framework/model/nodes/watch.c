@@ -44,8 +44,8 @@ static void find_labels(sinew_watch *watch, const sinew_binder *binder, const si
 }
 
 static bool is_computed(const sinew_model *model, uint32_t cell) {
-    if (cell < model->states_end || cell >= model->variables_end) return false;
-    if (model->origins[cell] != SINEW_UNGIVEN) return model->origins[cell] == SINEW_WIRED;
+    if (cell < model->graph->states_end || cell >= model->graph->variables_end) return false;
+    if (model->graph->origins[cell] != SINEW_UNGIVEN) return model->graph->origins[cell] == SINEW_WIRED;
     return sinew_is_computed(sinew_variable_at(model, cell));
 }
 
@@ -123,7 +123,7 @@ const char *sinew_probe_label(sinew_module *module, const sinew_probe *probe, si
     sinew_model *model = module->model;
     size_t element = index / probe->width;
     const char *label = watch->named ? probe->name : watch->tail;
-    const sinew_array *array = watch->refs ? model->arrays.items[watch->refs[element].array] : NULL;
+    const sinew_array *array = watch->refs ? model->graph->arrays.items[watch->refs[element].array] : NULL;
     if (array)
         label = sinew_print(&model->scratch, "%s%s",
                             sinew_instance_path(&model->scratch, array, watch->refs[element].element), label);
@@ -139,15 +139,15 @@ const char *sinew_probe_label(sinew_module *module, const sinew_probe *probe, si
 void sinew_connect_all(sinew_model *model) {
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         for (size_t k = 0; k < declaration->watches.count; k++) bind_watch(model, declaration->watches.items[k]);
-    for (size_t id = 1; id < model->arrays.count; id++) {
-        sinew_array *array = model->arrays.items[id];
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
         if (array->declaration && !array->declaration->running)
             sinew_call_hook_for_each(model, array, SINEW_ON_CONNECT);
     }
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
         for (size_t k = 0; k < declaration->breaks.count; k++)
-            SINEW_APPEND(&model->build, model->breaks, declaration->breaks.items[k]);
+            SINEW_APPEND(&model->build, model->graph->breaks, declaration->breaks.items[k]);
         for (size_t k = 0; k < declaration->followings.count; k++)
-            SINEW_APPEND(&model->build, model->followings, declaration->followings.items[k]);
+            SINEW_APPEND(&model->build, model->graph->followings, declaration->followings.items[k]);
     }
 }

@@ -26,12 +26,13 @@ static void add_node(sinew_model *model, sinew_writers *writers, sinew_node *nod
 }
 
 sinew_writers sinew_find_writers(sinew_model *model, sinew_arena *arena, bool sums) {
-    sinew_writers writers = {.arena = arena, .first = SINEW_NEW(arena, uint32_t, model->cell_count)};
+    sinew_writers writers = {.arena = arena, .first = SINEW_NEW(arena, uint32_t, model->graph->cell_count)};
     sinew_accesses accesses = {0};
-    for (size_t k = 0; k < model->nodes.count; k++)
-        if (!model->nodes.items[k]->once) add_node(model, &writers, model->nodes.items[k], sums, &accesses);
-    for (size_t k = 0; model->triggers && k < model->triggers->formulas.count; k++) {
-        const sinew_formula *formula = model->triggers->formulas.items[k];
+    for (size_t k = 0; k < model->graph->nodes.count; k++)
+        if (!model->graph->nodes.items[k]->once)
+            add_node(model, &writers, model->graph->nodes.items[k], sums, &accesses);
+    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++) {
+        const sinew_formula *formula = model->graph->triggers->formulas.items[k];
         // Those of conditions are among the model's.
         for (size_t j = 0; formula->wire->once && j < formula->nodes.count; j++)
             add_node(model, &writers, formula->nodes.items[j], sums, &accesses);

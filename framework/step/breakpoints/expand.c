@@ -111,7 +111,7 @@ static uint32_t signal_of_cell(expansion *work, uint32_t cell) {
     if (!work->sources) {
         work->writers = sinew_find_writers(model, &model->scratch, false);
         work->sources = SINEW_NEW(&model->scratch, sinew_switched *, work->writers.nodes.count);
-        work->cell_signals = SINEW_NEW(&model->scratch, uint32_t, model->cell_count);
+        work->cell_signals = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
     }
     const uint32_t first = work->writers.first[cell];
     if (!first) return sinew_cell_signal(work->signals, cell);
@@ -214,7 +214,7 @@ void sinew_expand_switches(sinew_signals *signals, sinew_switches *all) {
     all->locates_kinks = kinks > MOST_KINKS;
     for (size_t k = 0; kinks > 0 && !all->locates_kinks && k < all->sources.count; k++)
         expand_source(&work, &all->sources.items[k], true, false);
-    for (size_t k = 0; k < model->breaks.count; k++) expand_breaks(&work, model->breaks.items[k]);
+    for (size_t k = 0; k < model->graph->breaks.count; k++) expand_breaks(&work, model->graph->breaks.items[k]);
     signals->all.items = sinew_duplicate(&model->build, signals->all.items, signals->all.count, sizeof(sinew_signal));
     signals->detectors.items =
         sinew_duplicate(&model->build, signals->detectors.items, signals->detectors.count, sizeof(sinew_detector));

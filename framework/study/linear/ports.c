@@ -12,7 +12,7 @@ static const sinew_syntax *parse(sinew_model *model, const char *text, const sin
 
 // The binder must outlive the result.
 static sinew_selected bind_now(sinew_binder *binder, sinew_model *model, const sinew_syntax *syntax) {
-    *binder = sinew_binder_at(model, &model->root, 0, "linearize");
+    *binder = sinew_binder_at(model, &model->graph->root, 0, "linearize");
     binder->mode = SINEW_FOR_NOW;
     return sinew_bind_selected(binder, syntax);
 }
@@ -71,7 +71,7 @@ static const char *element_name(const sinew_binder *binder, const sinew_path_wal
     sinew_model *model = binder->model;
     const sinew_ref ref = walk->refs[element];
     const char *name =
-        sinew_variable_path(&model->scratch, model->arrays.items[ref.array], ref.element, walk->steps[0]->name);
+        sinew_variable_path(&model->scratch, model->graph->arrays.items[ref.array], ref.element, walk->steps[0]->name);
     for (size_t k = 1; k < walk->step_count; k++)
         name = walk->steps[k]->name ? sinew_print(&model->scratch, "%s.%s", name, walk->steps[k]->name) : name;
     return name;
@@ -79,7 +79,7 @@ static const char *element_name(const sinew_binder *binder, const sinew_path_wal
 
 static void add_output_cells(sinew_ports *ports, const sinew_syntax *syntax) {
     sinew_model *model = &ports->sim->model;
-    sinew_binder binder = sinew_binder_at(model, &model->root, 0, "linearize");
+    sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "linearize");
     binder.mode = SINEW_FOR_WIRE;
     binder.observing = true;
     binder.nodes = &ports->nodes;

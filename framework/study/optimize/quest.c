@@ -198,7 +198,7 @@ static void weigh(sinew_errand *errand, sinew_runner *runner) {
         survey_point(own->quest, k, own->minimizer.point);
         if (!isfinite(cost_at(own, own->minimizer.point))) continue;
         const sinew_sim *sim = runner->alone.sim;
-        own->minimizer.cost = (double)sim->plan.evaluations * (double)(sim->model.cell_count + 100);
+        own->minimizer.cost = (double)sim->plan.evaluations * (double)(sim->model.graph->cell_count + 100);
     }
 }
 

@@ -75,7 +75,7 @@ static void join_passes(forest *work, const sinew_passes *passes, bool complete)
 
 // The push that keeps an event at rest joins what its condition reads.
 static void join_contacts(forest *work) {
-    const sinew_triggers *triggers = work->model->triggers;
+    const sinew_triggers *triggers = work->model->graph->triggers;
     for (size_t k = 0; triggers && k < triggers->conditions.count; k++)
         for (sinew_instance at = {&triggers->conditions.items[k], 0}; at.element < at.condition->count; at.element++) {
             if (*sinew_memory_of(work->model, at, SINEW_PHASE) != SINEW_RESTING) continue;
@@ -103,9 +103,9 @@ void sinew_find_subsystems(sinew_search *search) {
     sinew_model *model = frozen->model;
     const sinew_arena mark = model->scratch;
     forest work = {model,
-                   SINEW_NEW(&model->scratch, uint32_t, model->cell_count),
-                   SINEW_NEW(&model->scratch, uint8_t, model->cell_count),
-                   SINEW_NEW(&model->scratch, bool, model->cell_count),
+                   SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count),
+                   SINEW_NEW(&model->scratch, uint8_t, model->graph->cell_count),
+                   SINEW_NEW(&model->scratch, bool, model->graph->cell_count),
                    {0}};
     uint32_t *rates = SINEW_NEW(&model->scratch, uint32_t, search->count);
     const sinew_variable **variables = SINEW_NEW(&model->scratch, const sinew_variable *, search->count);

@@ -10,10 +10,10 @@
 static void check_conditions(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     if (!sim->timeline.events) return;
-    double *guards = SINEW_NEW(&model->scratch, double, model->triggers->guard_count);
+    double *guards = SINEW_NEW(&model->scratch, double, model->graph->triggers->guard_count);
     sinew_read_guards(sim->timeline.events, guards);
-    for (size_t k = 0; k < model->triggers->conditions.count; k++) {
-        const sinew_condition *condition = &model->triggers->conditions.items[k];
+    for (size_t k = 0; k < model->graph->triggers->conditions.count; k++) {
+        const sinew_condition *condition = &model->graph->triggers->conditions.items[k];
         for (uint32_t element = 0; element < condition->count; element++) {
             const sinew_instance instance = {condition, element};
             if (*sinew_memory_of(model, instance, SINEW_PHASE) != SINEW_FALSE ||
@@ -41,7 +41,7 @@ static void search_and_check(void *context) {
     sinew_fault *fault = &sim->model.fault;
     if (sinew_try(fault, search, frozen) != SINEW_OK) {
         const size_t length = strlen(fault->message);
-        if (has_events(sim->model.triggers))
+        if (has_events(sim->model.graph->triggers))
             snprintf(fault->message + length, sizeof fault->message - length,
                      "\nsteady ignores Events after the start; if they bring this model to rest, run it instead");
         sinew_raise_again(fault);

@@ -29,7 +29,7 @@ typedef struct sinew_draw {
 // ---- Lists and ranges ----
 
 static sinew_terms bind_constant(sinew_model *model, const sinew_syntax *syntax, const sinew_value *whole) {
-    const sinew_binder binder = sinew_binder_at(model, &model->root, 0, whole->key);
+    const sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, whole->key);
     const sinew_terms terms = sinew_bind(&binder, syntax);
     if (terms.unknown || !sinew_all_constant(terms))
         sinew_refuse(&model->fault, &whole->place,
@@ -157,7 +157,7 @@ static void draw_numbers(void *context) {
     sinew_draw *draw = context;
     sinew_model *model = &draw->replica.sim->model;
     const sinew_experiment *experiment = draw->replica.experiment;
-    if (!model->arrays.count || draw->replica.input_count > 0) {
+    if (!model->graph->arrays.count || draw->replica.input_count > 0) {
         sinew_set_cases(&draw->replica, draw->row, 1, 0);
         sinew_build_root(model);
         number_of(model, draw->syntax, &experiment->inputs.items[draw->first].given);
