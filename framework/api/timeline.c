@@ -136,7 +136,7 @@ void sinew_settle_instant(sinew_sim *sim) {
 
 static void run_step_hooks(sinew_sim *sim) {
     bool changed = false;
-    sinew_evaluate_felt(&sim->plan);
+    sinew_evaluate_for_model(&sim->plan);
     for (size_t k = 0; k < sim->timeline.step_hooks.count; k++)
         changed |= sinew_run_step_hooks(&sim->timeline.step_hooks.items[k]);
     if (changed && sim->timeline.events) sinew_note_change(sim->timeline.events);

@@ -24,7 +24,7 @@ static double value_for(sinew_events *events, const sinew_act *act, const sinew_
     sinew_formula *formula = target->formula;
     const sinew_node *wire = formula->wire;
     if (formula->batch != events->batches) {
-        if (formula->needs_evaluation) sinew_evaluate_felt(events->plan);
+        if (formula->needs_evaluation) sinew_evaluate_for_model(events->plan);
         if (formula->nodes.count == 1 && wire->count > COLUMN_GAIN * events->due.count * act->target_count)
             return sinew_evaluate_element(events->model, wire, target->element, target->component);
         sinew_run_calls(formula->program->items, formula->program->count);
@@ -72,7 +72,7 @@ static void run_hook(sinew_events *events, const sinew_act *act) {
     // Those that tick with it must read what the old private data gave.
     if ((events->due.count > 1 && sinew_law_reads_data(act->hook->table)) ||
         (frame->all_own ? shared->reads_computed : reads_computed(model, act->hook, row)))
-        sinew_evaluate_felt(events->plan);
+        sinew_evaluate_for_model(events->plan);
     sinew_load_frame(frame, row);
     events->acting = act;
     sinew_call_frame_hook(frame, act->array, act->element, SINEW_ON_TICK);

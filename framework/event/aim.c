@@ -15,13 +15,13 @@ static double share_of(double bumped) {
 // How the guard's rate or curve depends on the derivative of each state. Velocities go before positions.
 static void find_gradient(sinew_contacts *contacts, sinew_contact *contact) {
     sinew_flow *flow = &contacts->flow;
-    const sinew_jet free = sinew_guard_jet(contacts, contact->instance, contact->guard, 2);
+    const sinew_series free = sinew_guard_series(contacts, contact->instance, contact->guard, 2);
     double of_curve[SINEW_MOST_PUSHED] = {0};
     contact->order = 1;
     for (size_t k = 0; k < contact->count; k++) {
         uint32_t state = contact->pushed[k].state;
         flow->pushes[state] = bump;
-        sinew_jet bumped = sinew_guard_jet(contacts, contact->instance, contact->guard, 2);
+        sinew_series bumped = sinew_guard_series(contacts, contact->instance, contact->guard, 2);
         flow->pushes[state] = 0;
         contact->pushed[k].gradient = (bumped.rate - free.rate) / bump;
         if (contact->pushed[k].gradient == 0 && isfinite(bumped.curve))
@@ -40,23 +40,23 @@ static void find_direction(sinew_contacts *contacts, sinew_contact *contact) {
     for (size_t k = 0; k < contact->count; k++) {
         const sinew_target *source = contact->pushed[k].source;
         double kept =
-            source ? sinew_jet_of(flow, source->formula->wire, source->component, source->element, 1).rate : 0;
+            source ? sinew_series_of(flow, source->formula->wire, source->component, source->element, 1).rate : 0;
         contact->pushed[k].direction = kept - contact->pushed[k].gradient;
     }
     contact->own_guards = 0;
     for (uint32_t guard = 0; guard < contact->instance.condition->guards.count && guard < 64; guard++)
-        if (guard != contact->guard && fabs(sinew_guard_jet(contacts, contact->instance, guard, 1).rate) > 0)
+        if (guard != contact->guard && fabs(sinew_guard_series(contacts, contact->instance, guard, 1).rate) > 0)
             contact->own_guards |= UINT64_C(1) << guard;
     for (size_t k = 0; k < contact->count; k++) flow->pushes[contact->pushed[k].state] = 0;
     flow->frozen = false;
 }
 
-// A guard that is linear in a few states needs no jets: its rate and curve are sums over their derivatives.
+// A guard that is linear in a few states needs no series: its rate and curve are sums over their derivatives.
 static void find_terms(sinew_contacts *contacts, sinew_contact *contact) {
     sinew_flow *flow = &contacts->flow;
     flow->bent = false;
     flow->met_count = 0;
-    contact->size = sinew_guard_jet(contacts, contact->instance, contact->guard, contact->order).size;
+    contact->size = sinew_guard_series(contacts, contact->instance, contact->guard, contact->order).size;
     contact->term_count = 0;
     if (flow->bent || flow->met_count > SINEW_MOST_MET) return;
     for (size_t k = 0, count = flow->met_count; k < count; k++) {
@@ -66,7 +66,7 @@ static void find_terms(sinew_contacts *contacts, sinew_contact *contact) {
             return;
         }
         flow->pushes[state] = bump;
-        sinew_jet bumped = sinew_guard_jet(contacts, contact->instance, contact->guard, contact->order);
+        sinew_series bumped = sinew_guard_series(contacts, contact->instance, contact->guard, contact->order);
         flow->pushes[state] = 0;
         contact->terms[contact->term_count++] =
             (sinew_linear_term){state, flow->rates[state], share_of(bumped.rate), share_of(bumped.curve)};

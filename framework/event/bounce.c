@@ -2,10 +2,10 @@
 #include "event/events.h"
 
 // How far past zero a guard may be at the instant that is taken for its crossing.
-static double overshoot_of(const sinew_events *events, sinew_jet jet) {
+static double overshoot_of(const sinew_events *events, sinew_series series) {
     const sinew_model *model = events->model;
-    double blur = 4 * SINEW_ROUNDING * (fabs(model->state.cells[SINEW_TIME_CELL]) + fabs(model->run.start));
-    return sinew_noise_of(jet) + fabs(jet.rate) * blur;
+    double rounding = 4 * SINEW_ROUNDING * (fabs(model->state.cells[SINEW_TIME_CELL]) + fabs(model->run.start));
+    return sinew_noise_of(series) + fabs(series.rate) * rounding;
 }
 
 // A condition that fires between steps is on a boundary only if it is within its margin, or exactly at zero.
@@ -17,14 +17,15 @@ static void note_approach(sinew_events *events, sinew_firing *firing) {
     for (uint32_t guard = 0; guard < instance.condition->guards.count && !firing->on_boundary; guard++) {
         if (known ? guard != sinew_boundary_of(model, instance) : !sinew_is_inequality(instance.condition, guard))
             continue;
-        sinew_jet jet = sinew_guard_jet(&events->contacts, instance, guard, 1);
+        sinew_series series = sinew_guard_series(&events->contacts, instance, guard, 1);
         double reach =
-            known ? *margin + overshoot_of(events, jet) + sinew_negligible_gap(&events->contacts, instance, jet) : 0;
-        if (!jet.moves || !(fabs(jet.value) <= reach)) continue;
+            known ? *margin + overshoot_of(events, series) + sinew_negligible_gap(&events->contacts, instance, series)
+                  : 0;
+        if (!series.moves || !(fabs(series.value) <= reach)) continue;
         *sinew_memory_of(model, instance, SINEW_BOUNDARY) = guard;
-        *firing = (sinew_firing){instance, firing->located, true, jet, false};
+        *firing = (sinew_firing){instance, firing->located, true, series, false};
         double *impact = sinew_impact_of(&events->contacts, instance);
-        if (events->solver->integrator->controlled) *impact = fmax(*impact, fabs(jet.rate));
+        if (events->solver->integrator->controlled) *impact = fmax(*impact, fabs(series.rate));
     }
     *margin = *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = *sinew_memory_of(model, instance, SINEW_SUNK) = 0;
 }
@@ -35,7 +36,7 @@ void sinew_note_approaches(sinew_events *events) {
 }
 
 // Under error control: a share of the highest that the fastest impact could throw it, unless the run gives an `atol`.
-static double negligible_height(const sinew_events *events, sinew_instance instance, sinew_jet after) {
+static double negligible_height(const sinew_events *events, sinew_instance instance, sinew_series after) {
     const sinew_solver *solver = events->solver;
     const double impact = *sinew_impact_of(&events->contacts, instance);
     const double still = sinew_negligible_rate(&events->contacts, instance, after);
@@ -45,7 +46,8 @@ static double negligible_height(const sinew_events *events, sinew_instance insta
 }
 
 // Whether the next bounce is too small for the solver to follow.
-static bool is_last_bounce(const sinew_events *events, sinew_instance instance, sinew_jet before, sinew_jet after) {
+static bool is_last_bounce(const sinew_events *events, sinew_instance instance, sinew_series before,
+                           sinew_series after) {
     const sinew_solver *solver = events->solver;
     double height = after.rate * after.rate / (2 * after.curve), flight = 2 * fabs(after.rate) / after.curve;
     double loss = before.rate * before.rate - after.rate * after.rate;
@@ -65,7 +67,7 @@ double sinew_gentle_speed(sinew_events *events) {
         if (!firing->on_boundary || !(firing->approach.rate > speed)) continue;
         sinew_find_pushes(&events->contacts);
         const uint32_t guard = sinew_boundary_of(events->model, firing->instance);
-        sinew_jet rebound = sinew_guard_jet(&events->contacts, firing->instance, guard, 2);
+        sinew_series rebound = sinew_guard_series(&events->contacts, firing->instance, guard, 2);
         rebound.rate = firing->approach.rate / 2;
         if (rebound.curve > 0 && is_last_bounce(events, firing->instance, firing->approach, rebound))
             speed = firing->approach.rate;
@@ -73,12 +75,13 @@ double sinew_gentle_speed(sinew_events *events) {
     return speed;
 }
 
-static bool is_turned_back(const sinew_events *events, const sinew_contact *contact, sinew_jet before,
-                           sinew_jet after) {
+static bool is_turned_back(const sinew_events *events, const sinew_contact *contact, sinew_series before,
+                           sinew_series after) {
     return before.rate > 0 && after.rate <= 1e-9 * before.rate + 1e-14 * sinew_speed_scale(&events->contacts, contact);
 }
 
-static bool comes_to_rest(const sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
+static bool comes_to_rest(const sinew_events *events, const sinew_contact *contact, sinew_series before,
+                          sinew_series after) {
     if (contact->order == 1) return after.rate > 0;
     if (before.rate > 0)
         return after.curve > 0 && is_turned_back(events, contact, before, after) &&
@@ -88,7 +91,7 @@ static bool comes_to_rest(const sinew_events *events, const sinew_contact *conta
 }
 
 // An equality has no side to stay on, so its bounces cannot be followed to their end.
-static void check_equality(sinew_events *events, sinew_instance instance, sinew_jet before, sinew_jet after) {
+static void check_equality(sinew_events *events, sinew_instance instance, sinew_series before, sinew_series after) {
     const sinew_solver *solver = events->solver;
     if (!(before.rate * after.rate <= 0 && before.rate * after.curve > 0)) return;
     if (solver->integrator->controlled
@@ -114,7 +117,7 @@ _Noreturn static void blame_crowd(sinew_events *events, sinew_instance instance)
 }
 
 // A bounce that fires as the states leave its boundary throws them through it, and its condition then stays true.
-static void check_leaving(sinew_events *events, const sinew_contact *contact, sinew_jet before, sinew_jet after) {
+static void check_leaving(sinew_events *events, const sinew_contact *contact, sinew_series before, sinew_series after) {
     if (contact->order != 2 ||
         !(before.rate < 0 && after.rate > sinew_negligible_rate(&events->contacts, contact->instance, after)) ||
         !(after.curve >= 0) || !sinew_reverses(contact))
@@ -130,7 +133,7 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
     sinew_instance instance = firing->instance;
     uint32_t guard = sinew_boundary_of(model, instance);
     events->contacts.flow.chose = false;
-    sinew_jet before = firing->approach, after = sinew_guard_jet(&events->contacts, instance, guard, 2);
+    sinew_series before = firing->approach, after = sinew_guard_series(&events->contacts, instance, guard, 2);
     const bool chose = events->contacts.flow.chose;
     double margin = 2 * fabs(before.value) + overshoot_of(events, before);
     if (!(fabs(after.value) <= margin) || instance.condition->guards.items[guard] == SINEW_NOT_ZERO) return false;

@@ -13,14 +13,14 @@ static bool is_bounce(sinew_events *events, sinew_instance instance, uint32_t gu
 // ---- By rounding ----
 
 // Of a start such as 0.3 - 0.1 - 0.2 only the small result is left, so the rounding of numbers near 1 is allowed too.
-static bool touches(const sinew_events *events, sinew_instance instance, sinew_jet jet) {
-    return jet.moves && jet.value >= 0 &&
-           jet.value <=
-               sinew_noise_of(jet) + fmax(sinew_negligible_gap(&events->contacts, instance, jet), SINEW_ROUNDING);
+static bool touches(const sinew_events *events, sinew_instance instance, sinew_series series) {
+    return series.moves && series.value >= 0 &&
+           series.value <=
+               sinew_noise_of(series) + fmax(sinew_negligible_gap(&events->contacts, instance, series), SINEW_ROUNDING);
 }
 
-static void give_margin(const sinew_model *model, sinew_instance instance, sinew_jet jet) {
-    *sinew_memory_of(model, instance, SINEW_MARGIN) = 2 * jet.value + sinew_noise_of(jet);
+static void give_margin(const sinew_model *model, sinew_instance instance, sinew_series series) {
+    *sinew_memory_of(model, instance, SINEW_MARGIN) = 2 * series.value + sinew_noise_of(series);
     *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = 0;
 }
 
@@ -30,11 +30,11 @@ static bool forgive(sinew_events *events, sinew_instance instance) {
     sinew_find_pushes(&events->contacts);
     for (uint32_t guard = 0; guard < condition->guards.count; guard++) {
         if (!sinew_is_inequality(condition, guard)) continue;
-        const sinew_jet jet = sinew_guard_jet(&events->contacts, instance, guard, 1);
+        const sinew_series series = sinew_guard_series(&events->contacts, instance, guard, 1);
         sinew_contact contact;
-        if (!touches(events, instance, jet) || !is_bounce(events, instance, guard, &contact)) continue;
-        give_margin(events->model, instance, jet);
-        return jet.value > 0 && (condition->guards.items[guard] == SINEW_ABOVE ? jet.rate <= 0 : jet.rate < 0);
+        if (!touches(events, instance, series) || !is_bounce(events, instance, guard, &contact)) continue;
+        give_margin(events->model, instance, series);
+        return series.value > 0 && (condition->guards.items[guard] == SINEW_ABOVE ? series.rate <= 0 : series.rate < 0);
     }
     return false;
 }
@@ -70,7 +70,7 @@ void sinew_note_depth(sinew_events *events, sinew_instance instance) {
     if (condition->guards.count != 1 || !sinew_is_inequality(condition, 0) || events->model->state.stop_requested)
         return;
     sinew_find_pushes(&events->contacts);
-    const sinew_jet after = sinew_guard_jet(&events->contacts, instance, 0, 2);
+    const sinew_series after = sinew_guard_series(&events->contacts, instance, 0, 2);
     sinew_contact contact;
     if (!(after.value > 0) || !sinew_plan_contact(&events->contacts, instance, &contact)) return;
     if (touches(events, instance, after)) { // `set` has put it back, but for rounding
@@ -97,12 +97,12 @@ void sinew_find_sunk(sinew_events *events) {
 static bool is_still_sunk(sinew_events *events, sinew_instance instance) {
     if (*sinew_memory_of(events->model, instance, SINEW_PHASE) != SINEW_TRUE) return false;
     sinew_find_pushes(&events->contacts);
-    const sinew_jet jet = sinew_guard_jet(&events->contacts, instance, 0, 2);
-    if (!(jet.rate > sinew_negligible_rate(&events->contacts, instance, jet))) return true;
+    const sinew_series series = sinew_guard_series(&events->contacts, instance, 0, 2);
+    if (!(series.rate > sinew_negligible_rate(&events->contacts, instance, series))) return true;
     sinew_contact contact;
     if (*sinew_memory_of(events->model, instance, SINEW_SUNK) == BOUNCES ||
         (is_bounce(events, instance, 0, &contact) && sinew_reverses(&contact)))
-        blame_depth(events, instance, jet.value);
+        blame_depth(events, instance, series.value);
     return false;
 }
 

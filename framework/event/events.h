@@ -17,8 +17,8 @@ typedef struct sinew_firing {
     sinew_instance instance;
     bool located; // within a step, at the zero of its boundary guard
     bool on_boundary;
-    sinew_jet approach; // of that guard, before anything was written
-    bool dying;         // it is a bounce that loses speed, and so will come to rest
+    sinew_series approach; // of that guard, before anything was written
+    bool dying;            // it is a bounce that loses speed, and so will come to rest
 } sinew_firing;
 
 typedef struct sinew_change {

@@ -14,7 +14,7 @@ static double read_in_margin(sinew_events *events, sinew_instance instance, doub
     if (!sinew_is_inequality(instance.condition, guard)) return 0;
     if (!held && value < 0) return value;
     sinew_find_pushes(&events->contacts);
-    double rate = sinew_guard_jet(&events->contacts, instance, guard, 1).rate;
+    double rate = sinew_guard_series(&events->contacts, instance, guard, 1).rate;
     if (held) return rate < 0 ? -DBL_MIN : fmax(value, DBL_MIN);
     return rate <= *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) ? -DBL_MIN : value;
 }
@@ -73,13 +73,13 @@ void sinew_read_guards(sinew_events *events, double *guards) {
     const sinew_model *model = events->model;
     const sinew_roster *roster = &events->roster;
     const size_t count = events->triggers->guard_count;
-    if (roster->needs_evaluation) sinew_evaluate_felt(events->plan);
+    if (roster->needs_evaluation) sinew_evaluate_for_model(events->plan);
     sinew_run_calls(roster->program.items, roster->program.count);
     if (events->triggers->conditions.count == 1)
         memcpy(guards, &model->state.cells[*roster->cells], count * sizeof *guards);
     else
         for (size_t k = 0; k < count; k++) guards[k] = model->state.cells[roster->cells[k]];
-    if (roster->needs_evaluation) sinew_evaluate(events->plan); // jets add the pushes for themselves
+    if (roster->needs_evaluation) sinew_evaluate(events->plan); // series add the pushes for themselves
     for (size_t k = 0; k < roster->marginal.count; k++) {
         const sinew_instance instance = roster->marginal.items[k];
         double margin = margin_of(model, instance),

@@ -8,25 +8,25 @@
 
 enum { MOST_SWEEPS = 10000 };
 
-static inline sinew_jet jet_of(sinew_contacts *contacts, const sinew_contact *contact, int order) {
-    if (contact->term_count == 0) return sinew_guard_jet(contacts, contact->instance, contact->guard, order);
+static inline sinew_series series_of(sinew_contacts *contacts, const sinew_contact *contact, int order) {
+    if (contact->term_count == 0) return sinew_guard_series(contacts, contact->instance, contact->guard, order);
     const double *cells = contacts->flow.model->state.cells;
-    sinew_jet jet = {.value = cells[contact->cell], .size = contact->size};
+    sinew_series series = {.value = cells[contact->cell], .size = contact->size};
     for (const sinew_linear_term *term = contact->terms; term < contact->terms + contact->term_count; term++) {
         double rate = cells[term->rate] + contacts->flow.pushes[term->state];
-        jet.rate += term->of_rate * rate;
-        jet.curve += term->of_curve * rate;
+        series.rate += term->of_rate * rate;
+        series.curve += term->of_curve * rate;
     }
-    return jet;
+    return series;
 }
 
 // The derivative of the guard that the push acts on, and the one below it.
-static double top_of(const sinew_contact *contact, sinew_jet jet) {
-    return contact->order == 1 ? jet.rate : jet.curve;
+static double top_of(const sinew_contact *contact, sinew_series series) {
+    return contact->order == 1 ? series.rate : series.curve;
 }
 
-static double lower_of(const sinew_contact *contact, sinew_jet jet) {
-    return contact->order == 1 ? jet.value : jet.rate;
+static double lower_of(const sinew_contact *contact, sinew_series series) {
+    return contact->order == 1 ? series.value : series.rate;
 }
 
 void sinew_clear_pushes(sinew_contacts *contacts) {
@@ -56,7 +56,7 @@ static bool are_apart(sinew_contacts *contacts) {
 }
 
 static inline double excess_of(sinew_contacts *contacts, const sinew_contact *contact) {
-    return top_of(contact, jet_of(contacts, contact, contact->order)) + contact->offset;
+    return top_of(contact, series_of(contacts, contact, contact->order)) + contact->offset;
 }
 
 static inline void add_load(sinew_contacts *contacts, sinew_contact *contact, double load) {
@@ -76,7 +76,7 @@ static void load_together(sinew_contacts *contacts) {
         add_load(contacts, &contacts->list.items[contacts->stacked.items[k]], rows[k].value);
 }
 
-// Gauss-Seidel sweeps, since contacts lean on each other in a stack. Where there are factors, those go first, and
+// Gauss-Seidel sweeps, since contacts rest on each other in a stack. Where there are factors, those go first, and
 // again for what rounding left.
 static void balance(sinew_contacts *contacts) {
     for (int pass = 0; pass < 2 && contacts->stacked.count > 0; pass++) load_together(contacts);
@@ -115,7 +115,7 @@ static bool abridge(const sinew_contacts *contacts, const sinew_contact *contact
     return pushes == 1 && terms == 1 && plain->weight != 0 && contact->gain < 0;
 }
 
-static void survey(sinew_contacts *contacts) {
+static void classify(sinew_contacts *contacts) {
     contacts->apart = are_apart(contacts);
     contacts->plain.count = 0;
     for (size_t k = 0; contacts->apart && k < contacts->list.count; k++) {
@@ -139,7 +139,7 @@ static void balance_plainly(sinew_contacts *contacts) {
 }
 
 static void aim_all(sinew_contacts *contacts) {
-    const bool stale = !contacts->aimed || !contacts->surveyed;
+    const bool stale = !contacts->aimed || !contacts->classified;
     bool turned = false;
     sinew_clear_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
@@ -148,19 +148,19 @@ static void aim_all(sinew_contacts *contacts) {
         if (!contacts->aimed || !contact->straight) sinew_aim(contacts, contact);
         contact->offset = contact->load = 0;
     }
-    if (stale) survey(contacts);
+    if (stale) classify(contacts);
     if (contacts->apart)
         contacts->stacked.count = 0;
     else if (stale || turned)
         sinew_factor_stack(contacts);
-    contacts->aimed = contacts->surveyed = true;
+    contacts->aimed = contacts->classified = true;
 }
 
 void sinew_find_pushes(sinew_contacts *contacts) {
     sinew_plan *plan = contacts->solver->plan;
     sinew_evaluate(plan);
     if (contacts->list.count == 0 || contacts->solved_for == plan->evaluations) return;
-    if (!contacts->aimed || !contacts->surveyed || contacts->plain.count == 0) aim_all(contacts);
+    if (!contacts->aimed || !contacts->classified || contacts->plain.count == 0) aim_all(contacts);
     (contacts->plain.count > 0 ? balance_plainly : balance)(contacts);
     contacts->solved_for = plan->evaluations;
 }
@@ -170,7 +170,7 @@ static void push_rates(sinew_restraint *restraint) {
     const sinew_flow *flow = &contacts->flow;
     double *cells = flow->model->state.cells;
     sinew_find_pushes(contacts);
-    if (restraint->felt) sinew_spread_pushes(contacts);
+    if (restraint->read_back) sinew_spread_pushes(contacts);
     for (size_t k = 0; k < contacts->plain.count; k++) {
         sinew_plain_contact *plain = &contacts->plain.items[k];
         plain->unpushed = cells[plain->rate];
@@ -210,7 +210,7 @@ static void project(sinew_contacts *contacts, bool placing) {
     aim_all(contacts);
     sinew_contact *const list = contacts->list.items, *const end = list + contacts->list.count;
     for (sinew_contact *contact = list; contact < end; contact++) {
-        sinew_jet free = jet_of(contacts, contact, contact->order);
+        sinew_series free = series_of(contacts, contact, contact->order);
         contact->offset = (placing ? free.value : lower_of(contact, free)) - top_of(contact, free);
     }
     balance(contacts);
@@ -232,7 +232,7 @@ void sinew_add_contact(sinew_contacts *contacts, const sinew_contact *contact) {
     for (; place > contacts->list.items && comes_before(contact, place - 1); place--) *place = place[-1];
     *place = *contact;
     contacts->solver->plan->restraint = &contacts->restraint;
-    contacts->surveyed = false;
+    contacts->classified = false;
     contacts->solved_for = UINT64_MAX;
 }
 
@@ -255,8 +255,8 @@ static const uint32_t *find_positions(sinew_model *model) {
 
 void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
-    *contacts = (sinew_contacts){
-        .restraint = {push_rates, restore_rates, sinew_show_pushes, sinew_may_feel_pushes(model)}, .solver = solver};
+    *contacts = (sinew_contacts){.restraint = {push_rates, restore_rates, sinew_show_pushes, sinew_reads_pushes(model)},
+                                 .solver = solver};
     if (model->graph->triggers->conditions.count == 0) return;
     contacts->flow = sinew_make_flow(model);
     contacts->positions = find_positions(model);
@@ -290,42 +290,42 @@ static double negligible_time(const sinew_contacts *contacts) {
                                : solver->longest_step);
 }
 
-double sinew_negligible_gap(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet) {
+double sinew_negligible_gap(const sinew_contacts *contacts, sinew_instance instance, sinew_series series) {
     const sinew_solver *solver = contacts->solver;
-    const double impact =
-        solver->integrator->controlled ? *sinew_impact_of(contacts, instance) : fabs(jet.curve) * solver->longest_step;
-    const double speed = fmax(impact, fabs(jet.rate));
+    const double impact = solver->integrator->controlled ? *sinew_impact_of(contacts, instance)
+                                                         : fabs(series.curve) * solver->longest_step;
+    const double speed = fmax(impact, fabs(series.rate));
     if (solver->atol > 0) return solver->atol;
-    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * jet.size + speed * negligible_time(contacts);
+    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * series.size + speed * negligible_time(contacts);
 }
 
-double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet) {
+double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance instance, sinew_series series) {
     const sinew_solver *solver = contacts->solver;
-    const double curve = fmax(fabs(jet.curve), 0), speed = *sinew_impact_of(contacts, instance);
+    const double curve = fmax(fabs(series.curve), 0), speed = *sinew_impact_of(contacts, instance);
     if (solver->atol > 0) return solver->atol;
-    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * (speed + 10 * jet.size) + curve * negligible_time(contacts);
+    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * (speed + 10 * series.size) + curve * negligible_time(contacts);
 }
 
 // With the contact's load, as it would move if it were let go.
-static sinew_jet unloaded(const sinew_contact *contact, sinew_jet jet) {
-    *(contact->order == 1 ? &jet.rate : &jet.curve) = contact->load;
-    return jet;
+static sinew_series unloaded(const sinew_contact *contact, sinew_series series) {
+    *(contact->order == 1 ? &series.rate : &series.curve) = contact->load;
+    return series;
 }
 
-static double gap_of(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
-    return sinew_negligible_gap(contacts, contact->instance, unloaded(contact, jet));
+static double gap_of(const sinew_contacts *contacts, const sinew_contact *contact, sinew_series series) {
+    return sinew_negligible_gap(contacts, contact->instance, unloaded(contact, series));
 }
 
 // A guard that moves faster than this has been knocked; one that is slower has drifted with the solver's error.
-static double drift_limit(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+static double drift_limit(const sinew_contacts *contacts, const sinew_contact *contact, sinew_series series) {
     const double least = contact->order == 1
-                             ? gap_of(contacts, contact, jet)
-                             : sinew_negligible_rate(contacts, contact->instance, unloaded(contact, jet));
+                             ? gap_of(contacts, contact, series)
+                             : sinew_negligible_rate(contacts, contact->instance, unloaded(contact, series));
     return 1000 * least + 100 * contacts->solver->rtol * sinew_speed_scale(contacts, contact);
 }
 
-static double gap_limit(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
-    return 1000 * gap_of(contacts, contact, jet) + 10 * contacts->solver->rtol * jet.size;
+static double gap_limit(const sinew_contacts *contacts, const sinew_contact *contact, sinew_series series) {
+    return 1000 * gap_of(contacts, contact, series) + 10 * contacts->solver->rtol * series.size;
 }
 
 // An alternative of the same event may have the same boundary, where its guard's sign is only noise.
@@ -335,17 +335,18 @@ static void share_margin(sinew_contacts *contacts, const sinew_contact *contact,
         if (other.condition->guards.items[guard] > SINEW_NOT_BELOW ||
             !(fabs(model->state.cells[sinew_guard_cell(other, guard)]) <= margin))
             continue;
-        sinew_jet jet = sinew_guard_jet(contacts, other, guard, 1);
-        if (!jet.moves || (contact->order == 2 && !(fabs(jet.rate) <= drift_limit(contacts, contact, jet)))) continue;
+        sinew_series series = sinew_guard_series(contacts, other, guard, 1);
+        if (!series.moves || (contact->order == 2 && !(fabs(series.rate) <= drift_limit(contacts, contact, series))))
+            continue;
         *sinew_memory_of(model, other, SINEW_BOUNDARY) = guard;
         *sinew_memory_of(model, other, SINEW_MARGIN) = margin;
-        *sinew_memory_of(model, other, SINEW_RATE_MARGIN) = drift_limit(contacts, contact, jet) / 2;
+        *sinew_memory_of(model, other, SINEW_RATE_MARGIN) = drift_limit(contacts, contact, series) / 2;
     }
 }
 
-static void share_margins(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+static void share_margins(sinew_contacts *contacts, const sinew_contact *contact, sinew_series series) {
     const sinew_model *model = contacts->flow.model;
-    const double margin = model->state.cells[contact->margin] + gap_limit(contacts, contact, jet);
+    const double margin = model->state.cells[contact->margin] + gap_limit(contacts, contact, series);
     const sinew_condition *own = contact->instance.condition, *first = own - own->alternative;
     for (sinew_instance other = {first, contact->instance.element}; other.condition < first + own->alternative_count;
          other.condition++)
@@ -353,10 +354,10 @@ static void share_margins(sinew_contacts *contacts, const sinew_contact *contact
             share_margin(contacts, contact, other, margin);
 }
 
-static void set_margin(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+static void set_margin(sinew_contacts *contacts, const sinew_contact *contact, sinew_series series) {
     double *margin = &contacts->flow.model->state.cells[contact->margin]; // it must not fade with the load
-    *margin = fmax(*margin, 2 * fabs(jet.value) + sinew_noise_of(jet) + gap_of(contacts, contact, jet));
-    if (contact->instance.condition->alternative_count > 1) share_margins(contacts, contact, jet);
+    *margin = fmax(*margin, 2 * fabs(series.value) + sinew_noise_of(series) + gap_of(contacts, contact, series));
+    if (contact->instance.condition->alternative_count > 1) share_margins(contacts, contact, series);
 }
 
 void sinew_stop_contacts(sinew_contacts *contacts) {
@@ -365,21 +366,23 @@ void sinew_stop_contacts(sinew_contacts *contacts) {
         const sinew_contact *contact = &contacts->list.items[k];
         if (contact->instance.condition->alternative_count == 1) continue;
         sinew_evaluate(contacts->solver->plan);
-        share_margins(contacts, contact, jet_of(contacts, contact, 1));
+        share_margins(contacts, contact, series_of(contacts, contact, 1));
     }
 }
 
-static double allowed_speed(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet, double span) {
-    return drift_limit(contacts, contact, jet) + contacts->tolerated_speed +
+static double allowed_speed(const sinew_contacts *contacts, const sinew_contact *contact, sinew_series series,
+                            double span) {
+    return drift_limit(contacts, contact, series) + contacts->tolerated_speed +
            (contacts->solver->integrator->controlled ? 0 : fabs(contact->load) * span);
 }
 
-static inline bool is_in_place(const sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet,
+static inline bool is_in_place(const sinew_contacts *contacts, const sinew_contact *contact, sinew_series series,
                                double span) {
     double margin = contacts->flow.model->state.cells[contact->margin];
-    if (fabs(jet.value) <= margin) return true;
-    if (span > 0) margin += gap_limit(contacts, contact, jet);
-    return fabs(jet.value) <= margin + allowed_speed(contacts, contact, jet, span) * (contact->order == 1 ? 1 : span);
+    if (fabs(series.value) <= margin) return true;
+    if (span > 0) margin += gap_limit(contacts, contact, series);
+    return fabs(series.value) <=
+           margin + allowed_speed(contacts, contact, series, span) * (contact->order == 1 ? 1 : span);
 }
 
 void sinew_drop_released(sinew_contacts *contacts) {
@@ -394,30 +397,30 @@ void sinew_drop_released(sinew_contacts *contacts) {
             contacts->list.items[kept++] = *contact;
             continue;
         }
-        sinew_jet jet = jet_of(contacts, contact, 1);
-        if (is_in_place(contacts, contact, jet, stride->to - stride->from)) set_margin(contacts, contact, jet);
+        sinew_series series = series_of(contacts, contact, 1);
+        if (is_in_place(contacts, contact, series, stride->to - stride->from)) set_margin(contacts, contact, series);
         // The load is gone by now, but the margin remembers it.
         const double remembered = contacts->solver->integrator->controlled
                                       ? 0
                                       : model->state.cells[contact->margin] / contacts->solver->longest_step;
         *sinew_memory_of(model, contact->instance, SINEW_RATE_MARGIN) =
-            drift_limit(contacts, contact, jet) / 2 + remembered;
+            drift_limit(contacts, contact, series) / 2 + remembered;
     }
     contacts->list.count = kept;
-    contacts->surveyed = false;
+    contacts->classified = false;
     if (kept == 0) contacts->solver->plan->restraint = NULL;
 }
 
 // What a push leaves of a state that it holds at zero is noise, the more so where the guard is differenced.
-static void declare_noise(sinew_contacts *contacts, const sinew_contact *contact, sinew_jet jet) {
+static void declare_noise(sinew_contacts *contacts, const sinew_contact *contact, sinew_series series) {
     for (const sinew_pushed *pushed = contact->pushed; pushed < contact->pushed + contact->count; pushed++) {
         const uint32_t position = contact->order == 2 ? contacts->positions[pushed->state] : 0;
         if (pushed->gradient == 0) continue;
         sinew_declare_noise(contacts->solver, pushed->state - SINEW_FIRST_STATE,
-                            drift_limit(contacts, contact, jet) / (1000 * fabs(pushed->gradient)));
+                            drift_limit(contacts, contact, series) / (1000 * fabs(pushed->gradient)));
         if (position)
             sinew_declare_noise(contacts->solver, position - SINEW_FIRST_STATE,
-                                gap_of(contacts, contact, jet) / fabs(pushed->gradient));
+                                gap_of(contacts, contact, series) / fabs(pushed->gradient));
     }
 }
 
@@ -428,12 +431,12 @@ bool sinew_correct_drift(sinew_contacts *contacts) {
     sinew_evaluate(contacts->solver->plan);
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
-        sinew_jet jet = jet_of(contacts, contact, 1);
-        drifted |= fabs(lower_of(contact, jet)) > drift_limit(contacts, contact, jet) * part;
-        misplaced |= contact->order == 2 && fabs(jet.value) > gap_limit(contacts, contact, jet) * part &&
+        sinew_series series = series_of(contacts, contact, 1);
+        drifted |= fabs(lower_of(contact, series)) > drift_limit(contacts, contact, series) * part;
+        misplaced |= contact->order == 2 && fabs(series.value) > gap_limit(contacts, contact, series) * part &&
                      contacts->positions[contact->pushed[0].state];
-        set_margin(contacts, contact, jet);
-        if (contacts->solver->tolerance && contact->term_count == 0) declare_noise(contacts, contact, jet);
+        set_margin(contacts, contact, series);
+        if (contacts->solver->tolerance && contact->term_count == 0) declare_noise(contacts, contact, series);
     }
     if (misplaced) project(contacts, true);
     if (drifted || misplaced) project(contacts, false);
@@ -451,10 +454,10 @@ void sinew_guard_contacts(sinew_contacts *contacts, double *guards, double span)
     sinew_find_pushes(contacts);
     for (size_t k = 0; k < contacts->list.count; k++) {
         const sinew_contact *contact = &contacts->list.items[k];
-        sinew_jet jet = jet_of(contacts, contact, 1);
-        bool still =
-            is_in_place(contacts, contact, jet, span) &&
-            (contact->order == 1 || jet.rate == 0 || fabs(jet.rate) <= allowed_speed(contacts, contact, jet, span));
+        sinew_series series = series_of(contacts, contact, 1);
+        bool still = is_in_place(contacts, contact, series, span) &&
+                     (contact->order == 1 || series.rate == 0 ||
+                      fabs(series.rate) <= allowed_speed(contacts, contact, series, span));
         put_guards(contact, guards, !still ? -1 : contact->load == 0 ? DBL_MIN : contact->load);
     }
 }

@@ -1,15 +1,15 @@
 // Rest: the limit of an event that fires ever faster.
 //
-// Such an event throws the states back from the zero of a guard, by less each time. In the limit its jumps blur into a
+// Such an event throws the states back from the zero of a guard, by less each time. In the limit its jumps merge into a
 // steady push in the same direction, just strong enough to keep the guard at zero. A contact is a condition in that
 // phase. Its push is added to the derivatives in every evaluation, and it ends when it would have to pull.
 #ifndef SINEW_EVENT_REST_H
 #define SINEW_EVENT_REST_H
 
 #include "base/skyline.h"
-#include "event/jet.h"
-#include "plan/ripple.h"
+#include "plan/propagation.h"
 #include "step/problem.h"
+#include "step/series.h"
 
 // One element of a condition.
 typedef struct sinew_instance {
@@ -73,25 +73,25 @@ typedef struct sinew_contacts {
     SINEW_LIST_OF(size_t) stacked;            // the contacts by the rows of `stack`; empty if that has no factors
     sinew_skyline stack;
     double *no_pushes;
-    sinew_ripple *ripple;      // made when a push is first felt
-    const uint32_t *positions; // by the cell of a velocity, or 0
-    double *impacts;           // by guard: the fastest that it has been crossed, under error control
-    double tolerated_speed;    // a knock up to this ends no contact
-    uint64_t solved_for;       // the plan's evaluation that the pushes belong to
-    bool aimed;                // no input has changed since the directions were found
-    bool apart;                // none feels another's push
-    bool surveyed;             // `apart` was found for the present list
+    sinew_propagation *propagation; // made when a push is first read back
+    const uint32_t *positions;      // by the cell of a velocity, or 0
+    double *impacts;                // by guard: the fastest that it has been crossed, under error control
+    double tolerated_speed;         // a knock up to this ends no contact
+    uint64_t solved_for;            // the plan's evaluation that the pushes belong to
+    bool aimed;                     // no input has changed since the directions were found
+    bool apart;                     // none feels another's push
+    bool classified;                // `apart` was found for the present list
 } sinew_contacts;
 
 // Finds those that the conditions' memories say are resting.
 void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver);
-// Evaluates the plan and finds the pushes. Jets need this first.
+// Evaluates the plan and finds the pushes. Series need this first.
 void sinew_find_pushes(sinew_contacts *contacts);
 void sinew_clear_pushes(sinew_contacts *contacts);
 // The pushes must be zero. Leaves no factors if the contacts share nothing, are too tangled, or some are redundant.
 void sinew_factor_stack(sinew_contacts *contacts);
 // Whether the model reads an output that is a state's derivative, as a Body's `a` is.
-bool sinew_may_feel_pushes(const sinew_model *model);
+bool sinew_reads_pushes(const sinew_model *model);
 // Brings all that reads such outputs to what it is with the pushes, which must have been found. Those stay unpushed.
 void sinew_spread_pushes(sinew_contacts *contacts);
 // As a restraint's `show`.
@@ -108,8 +108,8 @@ bool sinew_stops(const sinew_contact *contact);
 bool sinew_reverses(const sinew_contact *contact);
 // A distance from a guard's zero, and a rate, that count as none. Each is the run's `atol`, or else follows the guard's
 // own scale: the size of its terms, its impacts so far, and the acceleration that presses on it.
-double sinew_negligible_gap(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet);
-double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance instance, sinew_jet jet);
+double sinew_negligible_gap(const sinew_contacts *contacts, sinew_instance instance, sinew_series series);
+double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance instance, sinew_series series);
 // The size of the velocities in the guard's rate.
 double sinew_speed_scale(const sinew_contacts *contacts, const sinew_contact *contact);
 void sinew_add_contact(sinew_contacts *contacts, const sinew_contact *contact);
@@ -149,13 +149,14 @@ static inline sinew_act *sinew_act_of(sinew_instance instance) {
     return &instance.condition->acts[instance.condition->formula->wire->elements[instance.element]];
 }
 
-static inline sinew_jet sinew_guard_jet(sinew_contacts *contacts, sinew_instance instance, uint32_t guard, int order) {
-    return sinew_jet_of(&contacts->flow, instance.condition->formula->wire, guard, instance.element, order);
+static inline sinew_series sinew_guard_series(sinew_contacts *contacts, sinew_instance instance, uint32_t guard,
+                                              int order) {
+    return sinew_series_of(&contacts->flow, instance.condition->formula->wire, guard, instance.element, order);
 }
 
 // How far from zero rounding alone may put a guard.
-static inline double sinew_noise_of(sinew_jet jet) {
-    return 4 * SINEW_ROUNDING * jet.size + 1e-300;
+static inline double sinew_noise_of(sinew_series series) {
+    return 4 * SINEW_ROUNDING * series.size + 1e-300;
 }
 
 #endif

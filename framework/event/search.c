@@ -233,7 +233,7 @@ static bool is_noise(sinew_events *events, sinew_instance instance, uint32_t gua
     events->banded = true;
     if (spread <= events->bands[sinew_guard_index(instance, guard)]) return true;
     sinew_find_pushes(&events->contacts);
-    return spread < 1e-3 && spread <= 64 * sinew_noise_of(sinew_guard_jet(&events->contacts, instance, guard, 1));
+    return spread < 1e-3 && spread <= 64 * sinew_noise_of(sinew_guard_series(&events->contacts, instance, guard, 1));
 }
 
 static bool is_instance_resolved(sinew_events *events, sinew_instance instance) {

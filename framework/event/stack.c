@@ -1,4 +1,4 @@
-// Contacts that lean on each other, as in a stack, solved together.
+// Contacts that rest on each other, as in a stack, solved together.
 //
 // Sweeps pass a load on by one contact at a time, so a stack of n needs about n^2 of them. This factors the matrix of
 // what each contact's load does to each guard, which for a stack is a narrow band.

@@ -12,7 +12,7 @@ typedef struct sinew_restraint sinew_restraint;
 struct sinew_restraint {
     void (*apply)(sinew_restraint *restraint), (*undo)(sinew_restraint *restraint);
     void (*show)(sinew_restraint *restraint); // changes those that are outputs, and all that follows from them
-    bool felt;                                // the model itself reads such an output, and not only its observers
+    bool read_back;                           // the model itself reads such an output, and not only its observers
 };
 
 // Changes some cells, and all that follows from them, as the last part of every evaluation.
@@ -144,8 +144,8 @@ void sinew_evaluate(sinew_plan *plan);
 // The same with the restraint's changes, which is how an observer must see them.
 void sinew_evaluate_shown(sinew_plan *plan);
 // Likewise for a part of the model, which in most models cannot tell the difference.
-static inline void sinew_evaluate_felt(sinew_plan *plan) {
-    (plan->restraint && plan->restraint->felt ? sinew_evaluate_shown : sinew_evaluate)(plan);
+static inline void sinew_evaluate_for_model(sinew_plan *plan) {
+    (plan->restraint && plan->restraint->read_back ? sinew_evaluate_shown : sinew_evaluate)(plan);
 }
 
 #endif

@@ -100,7 +100,7 @@ static void compute_inputs(const sinew_followers *all) {
     if (all->wires && !all->solver->plan->amendment)
         sinew_run_program(all->wires);
     else
-        sinew_evaluate_felt(all->solver->plan);
+        sinew_evaluate_for_model(all->solver->plan);
 }
 
 static void read_inputs(void *context, double *values) {

@@ -215,7 +215,7 @@ static void compute_chunk(const sinew_kept_source *kept, sinew_isa isa, size_t f
 }
 
 void sinew_compute_functions(const sinew_functions *functions, double *values) {
-    if (functions->needs_evaluation) sinew_evaluate_felt(functions->plan);
+    if (functions->needs_evaluation) sinew_evaluate_for_model(functions->plan);
     for (size_t k = 0; k < functions->sources.count; k++) {
         const sinew_kept_source *kept = functions->sources.items[k];
         const sinew_switch_column *columns = &functions->columns.items[kept->first_column];

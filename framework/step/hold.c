@@ -35,7 +35,7 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t tur
         if (node->kind == SINEW_GRAPH_INPUT) {
             const double *address = sinew_kept_input(at.kept, node->input, at.element);
             values[k] = as_before && sinew_is_cell(model, address)
-                            ? sinew_value_before(holds->ripple, (uint32_t)(address - model->state.cells))
+                            ? sinew_value_before(holds->propagation, (uint32_t)(address - model->state.cells))
                             : *address;
         } else {
             values[k] = node->kind == SINEW_GRAPH_NUMBER ? node->number
@@ -68,16 +68,16 @@ static void amend_element(void *context, int64_t index, bool as_before, double *
     for (size_t k = 0; k < source->result_count; k++) results[k] = at.kept->values[source->pieces.results[k]];
 }
 
-sinew_ripple *sinew_ripple_of(sinew_holds *holds) {
-    if (holds->ripple) return holds->ripple;
-    holds->ripple = sinew_make_ripple(holds->functions->plan, &holds->functions->plan->model->build);
-    holds->ripple->amend = amend_element, holds->ripple->context = holds;
-    return holds->ripple;
+sinew_propagation *sinew_propagation_of(sinew_holds *holds) {
+    if (holds->propagation) return holds->propagation;
+    holds->propagation = sinew_make_propagation(holds->functions->plan, &holds->functions->plan->model->build);
+    holds->propagation->amend = amend_element, holds->propagation->context = holds;
+    return holds->propagation;
 }
 
 static void recompute(sinew_holds *holds, uint32_t index) {
     const place at = place_of(holds, index);
-    sinew_recompute(holds->ripple, at.kept->source.node, (uint32_t)at.element);
+    sinew_recompute(holds->propagation, at.kept->source.node, (uint32_t)at.element);
 }
 
 // ---- The whole model ----
@@ -96,27 +96,27 @@ static void amend(sinew_amendment *amendment) {
         if (!hold->lapsed && evaluate(holds, place_of(holds, hold->index), true, 0, false))
             recompute(holds, hold->index);
     }
-    sinew_spread_ripple(holds->ripple);
-    sinew_end_ripple(holds->ripple);
+    sinew_propagate(holds->propagation);
+    sinew_end_propagation(holds->propagation);
     if (holds->surface_count > 0) sinew_mix_sides(holds);
 }
 
 void sinew_find_effects(sinew_holds *holds, uint32_t surface) {
     sinew_model *model = holds->functions->plan->model;
-    sinew_ripple *ripple = holds->ripple;
+    sinew_propagation *propagation = holds->propagation;
     const sinew_surface *own = &holds->surfaces.items[surface];
     holds->turned = surface + 1;
     for (size_t k = own->first_member; k < own[1].first_member; k++)
         recompute(holds, holds->list.items[holds->members.items[k]].index);
-    sinew_spread_ripple(ripple);
-    for (size_t k = 0; k < ripple->reached.count; k++) {
-        const uint32_t cell = ripple->reached.items[k];
-        const double effect = model->state.cells[cell] - ripple->before[cell];
+    sinew_propagate(propagation);
+    for (size_t k = 0; k < propagation->reached.count; k++) {
+        const uint32_t cell = propagation->reached.items[k];
+        const double effect = model->state.cells[cell] - propagation->before[cell];
         if (effect != 0 && isfinite(effect))
             SINEW_APPEND(&model->build, holds->effects, (sinew_weighted_cell){cell, effect});
-        model->state.cells[cell] = ripple->before[cell];
+        model->state.cells[cell] = propagation->before[cell];
     }
-    sinew_end_ripple(ripple);
+    sinew_end_propagation(propagation);
 }
 
 // ---- The list ----
@@ -141,7 +141,7 @@ sinew_hold *sinew_hold_switch(sinew_holds *holds, size_t index, double value) {
 
 static void mark_element(sinew_holds *holds, uint32_t index, int64_t mark) {
     const place at = place_of(holds, index);
-    sinew_mark_element(sinew_ripple_of(holds), at.kept->source.node, (uint32_t)at.element, mark);
+    sinew_mark_element(sinew_propagation_of(holds), at.kept->source.node, (uint32_t)at.element, mark);
 }
 
 // Each surface's members, by counting.

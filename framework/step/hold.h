@@ -7,7 +7,7 @@
 
 #include "base/skyline.h"
 #include "derive/linearized.h"
-#include "plan/ripple.h"
+#include "plan/propagation.h"
 #include "step/functions.h"
 
 #include <float.h>
@@ -45,7 +45,7 @@ typedef struct sinew_surface {
 typedef struct sinew_holds {
     sinew_amendment amendment; // first, so that the plan's call can get back from it
     sinew_functions *functions;
-    sinew_ripple *ripple; // made when first needed
+    sinew_propagation *propagation; // made when first needed
     SINEW_LIST_OF(sinew_hold) list;
     uint32_t *hold_of; // by function, from 1
     bool stepping;     // if not, the states may have been changed from outside
@@ -62,7 +62,7 @@ typedef struct sinew_holds {
 } sinew_holds;
 
 sinew_holds sinew_make_holds(sinew_functions *functions);
-sinew_ripple *sinew_ripple_of(sinew_holds *holds);
+sinew_propagation *sinew_propagation_of(sinew_holds *holds);
 
 static inline sinew_hold *sinew_hold_of(const sinew_holds *holds, size_t index) {
     return holds->hold_of[index] ? &holds->list.items[holds->hold_of[index] - 1] : NULL;

@@ -22,7 +22,7 @@ static uint64_t spread_mark(sinew_locator *locator, size_t number) {
         uint64_t *mark = &locator->marks[access.cell];
         if (access.kind == SINEW_READS || !locator->functions.drives[access.cell] || *mark == own) continue;
         if (*mark < locator->first_mark)
-            sinew_list_readers(sinew_ripple_of(&locator->holds), access.cell, &model->build, reached);
+            sinew_list_readers(sinew_propagation_of(&locator->holds), access.cell, &model->build, reached);
         else if (*mark > met)
             met = *mark;
         *mark = own;

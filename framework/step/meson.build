@@ -20,6 +20,7 @@ library_sources += files(
   'pieces.c',
   'problem.c',
   'scan.c',
+  'series.c',
   'slide.c',
   'surfaces.c',
   'switches.c',

@@ -2,7 +2,7 @@
 #include "api/islands/islands.h"
 
 #include "model/cells.h"
-#include "plan/ripple.h"
+#include "plan/propagation.h"
 
 #include <sinew/elementary.h>
 
@@ -154,17 +154,17 @@ void sinew_show_restraints(sinew_restraint *restraint) {
         if (is_restrained(job.island) && sinew_guard(&job.island->sim, find_corrections, &job) != SINEW_OK)
             sinew_raise_from(islands, job.island);
     }
-    if (job.found.count > 0 && !islands->ripple)
-        islands->ripple = sinew_make_ripple(&islands->whole->plan, &islands->arena);
+    if (job.found.count > 0 && !islands->propagation)
+        islands->propagation = sinew_make_propagation(&islands->whole->plan, &islands->arena);
     for (int round = 0, changed = job.found.count > 0; changed && round < MOST_ROUNDS; round++) {
         changed = false;
         for (const sinew_cell_value *each = job.found.items; each < job.found.items + job.found.count; each++) {
             if (whole->state.cells[each->cell] == each->value) continue;
-            sinew_change_cell(islands->ripple, each->cell, each->value);
+            sinew_change_cell(islands->propagation, each->cell, each->value);
             changed = true;
         }
-        sinew_spread_ripple(islands->ripple);
-        sinew_end_ripple(islands->ripple);
+        sinew_propagate(islands->propagation);
+        sinew_end_propagation(islands->propagation);
     }
     sinew_rewind(&whole->scratch, mark);
 }

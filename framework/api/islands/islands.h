@@ -52,7 +52,7 @@ typedef struct sinew_islands {
     double pace;              // the length of a step in the busiest of those that are free, or 0
     double effort;            // the weight of all steps in the latest window
     sinew_statistics counted; // what the whole's counts hold of theirs
-    struct sinew_ripple *ripple;
+    struct sinew_propagation *propagation;
     char *torn; // the message of a failure that some had already passed, or NULL
 } sinew_islands;
 

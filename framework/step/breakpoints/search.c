@@ -9,7 +9,7 @@
 
 enum { MOST_SPANS = 400 }; // in one search
 
-static const double widest_blur = 0x1p-26; // in units
+static const double widest_margin = 0x1p-26; // in units
 static const sinew_window never = {INFINITY, INFINITY, false};
 
 sinew_searcher sinew_make_searcher(sinew_signals *signals, bool controlled) {
@@ -28,9 +28,9 @@ double sinew_rounding_near(const sinew_searcher *searcher, double time) {
 
 // How far from a crossing near `time` its side is certain. There is a cap, for where the signal barely moves.
 static double margin_at(const sinew_searcher *searcher, double time) {
-    double noise = sinew_tape_noise(&searcher->tape, time), blur = 0;
-    if (noise > 0) blur = 8 * noise / fabs(sinew_tape_over(&searcher->tape, time, time).slope.high);
-    return 4 * sinew_rounding_near(searcher, time) + fmin(blur, widest_blur * searcher->unit);
+    double noise = sinew_tape_noise(&searcher->tape, time), doubt = 0;
+    if (noise > 0) doubt = 8 * noise / fabs(sinew_tape_over(&searcher->tape, time, time).slope.high);
+    return 4 * sinew_rounding_near(searcher, time) + fmin(doubt, widest_margin * searcher->unit);
 }
 
 static double power_of_two_below(double number) {
@@ -56,8 +56,8 @@ static march begin_march(const sinew_searcher *searcher, sinew_detector *detecto
                    .detector = detector,
                    .origin = time,
                    .from = time,
-                   .end =
-                       searcher->end + 4 * sinew_rounding_near(searcher, searcher->end) + widest_blur * searcher->unit};
+                   .end = searcher->end + 4 * sinew_rounding_near(searcher, searcher->end) +
+                          widest_margin * searcher->unit};
 }
 
 // Encloses the next span. Returns false at the end of the search.

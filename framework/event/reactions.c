@@ -12,7 +12,7 @@
         for (sinew_pushed *each = contact->pushed; each < contact->pushed + contact->count; each++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-bool sinew_may_feel_pushes(const sinew_model *model) {
+bool sinew_reads_pushes(const sinew_model *model) {
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
             if (variable->is_derivative && variable->field.role == SINEW_OUTPUT && variable->read) return true;
@@ -47,22 +47,22 @@ static bool differ(double a, double b) {
 
 // The derivative of the guard that the push acts on.
 static double top_now(sinew_contacts *contacts, const sinew_contact *contact) {
-    const sinew_jet jet = sinew_guard_jet(contacts, contact->instance, contact->guard, contact->order);
-    return contact->order == 1 ? jet.rate : jet.curve;
+    const sinew_series series = sinew_guard_series(contacts, contact->instance, contact->guard, contact->order);
+    return contact->order == 1 ? series.rate : series.curve;
 }
 
 void sinew_spread_pushes(sinew_contacts *contacts) {
     const sinew_flow *flow = &contacts->flow;
     sinew_model *model = flow->model;
-    if (!contacts->ripple) contacts->ripple = sinew_make_ripple(contacts->solver->plan, &model->build);
+    if (!contacts->propagation) contacts->propagation = sinew_make_propagation(contacts->solver->plan, &model->build);
     EACH_CONTACT(contact) contact->top = top_now(contacts, contact);
     note_unpushed(contacts);
     EACH_PUSHED(contact, pushed)
         if (shown_rate(flow, pushed) != pushed->unpushed)
-            sinew_change_cell(contacts->ripple, flow->rates[pushed->state], shown_rate(flow, pushed));
-    const bool whole = sinew_spread_ripple(contacts->ripple);
-    sinew_end_ripple(contacts->ripple);
-    // The pushes were found without the ripple, so it must not change what they answer to.
+            sinew_change_cell(contacts->propagation, flow->rates[pushed->state], shown_rate(flow, pushed));
+    const bool whole = sinew_propagate(contacts->propagation);
+    sinew_end_propagation(contacts->propagation);
+    // The pushes were found without the propagation, so it must not change what they answer to.
     EACH_PUSHED(contact, pushed)
         if (!whole || differ(model->state.cells[flow->rates[pushed->state]], shown_rate(flow, pushed)))
             refuse(model, contact);
@@ -75,6 +75,6 @@ void sinew_show_pushes(sinew_restraint *restraint) {
     sinew_contacts *contacts = (sinew_contacts *)restraint;
     const sinew_flow *flow = &contacts->flow;
     sinew_find_pushes(contacts);
-    (restraint->felt ? sinew_spread_pushes : note_unpushed)(contacts);
+    (restraint->read_back ? sinew_spread_pushes : note_unpushed)(contacts);
     EACH_PUSHED(contact, pushed) flow->model->state.cells[flow->rates[pushed->state]] = shown_rate(flow, pushed);
 }

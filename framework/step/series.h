@@ -1,16 +1,17 @@
-// Jets: a value with its first two rates of change, found by following an expression back through the model's wires
-// and updates to the states. A rate that cannot be followed, such as that of a sum of forces, is NaN.
-#ifndef SINEW_EVENT_JET_H
-#define SINEW_EVENT_JET_H
+// Taylor series in the time: a value with its first two derivatives, found by following an expression back through the
+// model's wires and updates to the states. A derivative that cannot be followed, such as that of a sum of forces, is
+// NaN.
+#ifndef SINEW_STEP_SERIES_H
+#define SINEW_STEP_SERIES_H
 
 #include "expr/derivative.h"
 #include "model/nodes/writers.h"
 
-typedef struct sinew_jet {
+typedef struct sinew_series {
     double value, rate, curve;
     double size; // of the numbers that it was made from, which tells its rounding error
     bool moves;  // it depends on a state or the time
-} sinew_jet;
+} sinew_series;
 
 enum { SINEW_MOST_MET = 4 };
 
@@ -23,9 +24,9 @@ typedef struct sinew_flow {
     uint32_t *rates;                                  // by the cell of a state: that of its derivative
     double *pushes;                                   // likewise: what is added to its derivative
     bool frozen;                                      // time stands still, and the pushes alone move the states
-    bool bent;                                        // set when a jet is not linear in the states
-    bool chose;                   // set when a jet follows one of several moving items of a min() or max()
-    uint32_t met[SINEW_MOST_MET]; // the first states, or the time, that jets have come to
+    bool bent;                                        // set when a series is not linear in the states
+    bool chose;                   // set when a series follows one of several moving items of a min() or max()
+    uint32_t met[SINEW_MOST_MET]; // the first states, or the time, that series have come to
     size_t met_count;
     int depth;
     long visits_left;
@@ -33,6 +34,6 @@ typedef struct sinew_flow {
 
 sinew_flow sinew_make_flow(sinew_model *model);
 // One result of a wire, up to its rate if `order` is 1 and its curve if 2.
-sinew_jet sinew_jet_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element, int order);
+sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element, int order);
 
 #endif

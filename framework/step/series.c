@@ -1,4 +1,4 @@
-#include "event/jet.h"
+#include "step/series.h"
 
 #include "model/cells.h"
 #include "model/hooks/hook.h"
@@ -7,7 +7,7 @@
 
 enum { DEEPEST = 400, MOST_VISITS = 1 << 20 };
 
-static const sinew_jet unknown = {NAN, NAN, NAN, 0, true};
+static const sinew_series unknown = {NAN, NAN, NAN, 0, true};
 
 sinew_flow sinew_make_flow(sinew_model *model) {
     return (sinew_flow){.model = model,
@@ -19,15 +19,15 @@ sinew_flow sinew_make_flow(sinew_model *model) {
                         .pushes = SINEW_NEW(&model->build, double, model->graph->states_end)};
 }
 
-static sinew_jet constant(double value) {
-    return (sinew_jet){.value = value, .size = fabs(value)};
+static sinew_series constant(double value) {
+    return (sinew_series){.value = value, .size = fabs(value)};
 }
 
 // ---- Laws that cannot be read ----
 
 typedef struct black_box {
     sinew_frame frame;
-    const sinew_jet *inputs; // by slot
+    const sinew_series *inputs; // by slot
     size_t count;
     uint32_t result;
 } black_box;
@@ -35,7 +35,7 @@ typedef struct black_box {
 static double moved_value(const black_box *box, bool along_curves, double step) {
     const sinew_frame *frame = &box->frame;
     for (size_t k = 0; k < box->count; k++) {
-        const sinew_jet *input = &box->inputs[k];
+        const sinew_series *input = &box->inputs[k];
         frame->slots[k] = input->value + (step == 0 ? 0 : step * (along_curves ? input->curve : input->rate));
     }
     frame->node->table->type->update->one[frame->model->dimensions - 1][true](
@@ -58,12 +58,13 @@ static double difference(const black_box *box, bool along_curves, bool second, d
     return second ? (ahead - 2 * middle + behind) / (step * step) : (ahead - behind) / (2 * step);
 }
 
-static sinew_jet jet_of_box(const black_box *box, int order) {
-    sinew_jet jet = constant(moved_value(box, false, 0));
-    for (size_t k = 0; k < box->count; k++) jet.moves |= box->inputs[k].moves;
-    jet.rate = difference(box, false, false, jet.value);
-    if (order > 1) jet.curve = difference(box, true, false, jet.value) + difference(box, false, true, jet.value);
-    return jet;
+static sinew_series series_of_box(const black_box *box, int order) {
+    sinew_series series = constant(moved_value(box, false, 0));
+    for (size_t k = 0; k < box->count; k++) series.moves |= box->inputs[k].moves;
+    series.rate = difference(box, false, false, series.value);
+    if (order > 1)
+        series.curve = difference(box, true, false, series.value) + difference(box, false, true, series.value);
+    return series;
 }
 
 // ---- Operations ----
@@ -96,46 +97,46 @@ static double product(double a, double b) {
 }
 
 // On a kink, the slopes are those of the side that the operands are moving to.
-static void leave_kink(const sinew_jet at[3], double inputs[3]) {
+static void leave_kink(const sinew_series at[3], double inputs[3]) {
     const double speed = fmax(fabs(at[0].rate), fabs(at[1].rate));
     if (!(speed > 0) || (inputs[0] != inputs[1] && inputs[0] != 0)) return;
     const double moment = (0x1p-40 * fabs(inputs[0]) + 1e-200) / speed;
     for (size_t k = 0; k < 2; k++) inputs[k] += moment * at[k].rate;
 }
 
-static sinew_jet apply(sinew_flow *flow, sinew_opcode opcode, const sinew_jet at[3]) {
+static sinew_series apply(sinew_flow *flow, sinew_opcode opcode, const sinew_series at[3]) {
     const sinew_operation *operation = &sinew_operations[opcode];
     double inputs[3] = {at[0].value, at[1].value, at[2].value};
-    sinew_jet jet = constant(operation->scalar(inputs[0], inputs[1], inputs[2]));
-    if (!at[0].moves && !at[1].moves && !at[2].moves) return jet;
+    sinew_series series = constant(operation->scalar(inputs[0], inputs[1], inputs[2]));
+    if (!at[0].moves && !at[1].moves && !at[2].moves) return series;
     if (operation->boundary && !operation->jump) leave_kink(at, inputs);
     const partials *own = partials_of(flow, opcode);
     sinew_evaluate_graph(&own->graph, 0, inputs, own->values);
     double size = 0;
     for (size_t k = 0; k < 3; k++) {
         const double slope = own->values[own->firsts[k]];
-        jet.rate += product(slope, at[k].rate), jet.curve += product(slope, at[k].curve);
+        series.rate += product(slope, at[k].rate), series.curve += product(slope, at[k].curve);
         size += isfinite(slope) ? fabs(slope) * at[k].size : 0;
     }
     for (const sinew_partial *second = own->seconds.items; second < own->seconds.items + own->seconds.count; second++)
-        jet.curve += product(own->values[second->node], product(at[second->result].rate, at[second->input].rate));
-    jet.size = fmax(jet.size, size);
-    jet.moves = true;
-    return jet;
+        series.curve += product(own->values[second->node], product(at[second->result].rate, at[second->input].rate));
+    series.size = fmax(series.size, size);
+    series.moves = true;
+    return series;
 }
 
-static bool is_linear(sinew_opcode opcode, const sinew_jet at[3]) {
+static bool is_linear(sinew_opcode opcode, const sinew_series at[3]) {
     return opcode <= SINEW_OP_SUBTRACT || (opcode == SINEW_OP_MULTIPLY && !(at[0].moves && at[1].moves)) ||
            (opcode == SINEW_OP_DIVIDE && !at[1].moves);
 }
 
-static bool is_choice(sinew_opcode opcode, sinew_jet a, sinew_jet b) {
+static bool is_choice(sinew_opcode opcode, sinew_series a, sinew_series b) {
     return (opcode == SINEW_OP_MIN || opcode == SINEW_OP_MAX) && a.moves && b.moves;
 }
 
 // ---- Following the model ----
 
-static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order);
+static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order);
 
 // A guard's own way to keep infinities apart, which at a tie still moves as the difference does.
 static bool is_distance(const sinew_term *term) {
@@ -145,68 +146,70 @@ static bool is_distance(const sinew_term *term) {
            zero->number == 0 && tie->operands[0] == gap->operands[0] && tie->operands[1] == gap->operands[1];
 }
 
-static sinew_jet jet_of_term(sinew_flow *flow, const sinew_term *term, uint32_t element, int order) {
+static sinew_series series_of_term(sinew_flow *flow, const sinew_term *term, uint32_t element, int order) {
     if (sinew_is_constant(term)) return constant(sinew_constant_at(term, element));
-    if (term->kind == SINEW_LOAD) return jet_of_cell(flow, sinew_cell_loaded(term, element), order);
+    if (term->kind == SINEW_LOAD) return series_of_cell(flow, sinew_cell_loaded(term, element), order);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
     if (is_distance(term)) term = term->operands[2];
-    sinew_jet at[3] = {{0}};
+    sinew_series at[3] = {{0}};
     flow->depth++;
-    for (size_t k = 0; k < 3 && term->operands[k]; k++) at[k] = jet_of_term(flow, term->operands[k], element, order);
+    for (size_t k = 0; k < 3 && term->operands[k]; k++) at[k] = series_of_term(flow, term->operands[k], element, order);
     flow->depth--;
     flow->bent |= (at[0].moves || at[1].moves || at[2].moves) && !is_linear(term->opcode, at);
     flow->chose |= is_choice(term->opcode, at[0], at[1]);
     return apply(flow, term->opcode, at);
 }
 
-static sinew_jet jet_of_reduction(sinew_flow *flow, const sinew_node *node, uint32_t element, int order) {
-    sinew_jet total = constant(0);
+static sinew_series series_of_reduction(sinew_flow *flow, const sinew_node *node, uint32_t element, int order) {
+    sinew_series total = constant(0);
     flow->bent |= node->opcode != SINEW_OP_ADD;
     for (uint32_t first = node->starts[element], k = first; k < node->starts[element + 1]; k++) {
-        sinew_jet item = jet_of_cell(flow, node->sources[k], order);
+        sinew_series item = series_of_cell(flow, node->sources[k], order);
         flow->chose |= is_choice(node->opcode, total, item);
-        total = k == first ? item : apply(flow, node->opcode, (sinew_jet[3]){total, item});
+        total = k == first ? item : apply(flow, node->opcode, (sinew_series[3]){total, item});
     }
     return total;
 }
 
-static sinew_jet jet_of_law(sinew_flow *flow, const sinew_law *law, const sinew_jet *inputs, uint32_t slot) {
+static sinew_series series_of_law(sinew_flow *flow, const sinew_law *law, const sinew_series *inputs, uint32_t slot) {
     const uint32_t result = law->results[slot];
-    sinew_jet *jets = SINEW_NEW(&flow->model->scratch, sinew_jet, result + 1);
+    sinew_series *nodes = SINEW_NEW(&flow->model->scratch, sinew_series, result + 1);
     for (size_t k = 0; k <= result; k++) {
         const sinew_graph_node *node = &law->graph.nodes.items[k];
         const uint32_t *of = node->operands;
-        jets[k] = node->kind == SINEW_GRAPH_OPERATION
-                      ? apply(flow, node->opcode, (sinew_jet[]){jets[of[0]], jets[of[1]], jets[of[2]]})
-                  : node->kind == SINEW_GRAPH_INPUT ? inputs[node->input]
-                                                    : constant(node->number);
+        nodes[k] = node->kind == SINEW_GRAPH_OPERATION
+                       ? apply(flow, node->opcode, (sinew_series[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]})
+                   : node->kind == SINEW_GRAPH_INPUT ? inputs[node->input]
+                                                     : constant(node->number);
     }
-    return jets[result];
+    return nodes[result];
 }
 
-static sinew_jet jet_of_output(sinew_flow *flow, const sinew_node *node, uint32_t own_row, uint32_t cell, int order) {
+static sinew_series series_of_output(sinew_flow *flow, const sinew_node *node, uint32_t own_row, uint32_t cell,
+                                     int order) {
     sinew_model *model = flow->model;
     const sinew_arena mark = model->scratch;
     const sinew_law *law = node->table->law;
     const size_t count = node->table->type->slot_count;
-    sinew_jet *inputs = SINEW_NEW(&model->scratch, sinew_jet, count);
+    sinew_series *inputs = SINEW_NEW(&model->scratch, sinew_series, count);
     uint32_t result = 0;
-    inputs[0] = jet_of_cell(flow, SINEW_TIME_CELL, order);
+    inputs[0] = series_of_cell(flow, SINEW_TIME_CELL, order);
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
         uint32_t row = own_row;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         for (uint32_t component = 0; component < use->width; component++) {
             const uint32_t reached = sinew_cell_of(variable, component, row);
             if (reached == cell) result = use->slot + component;
-            if (use->kind == SINEW_READS) inputs[use->slot + component] = jet_of_cell(flow, reached, order);
+            if (use->kind == SINEW_READS) inputs[use->slot + component] = series_of_cell(flow, reached, order);
         }
     }
-    const sinew_jet jet = sinew_is_traced(law) && !law->may_iterate
-                              ? jet_of_law(flow, law, inputs, result)
-                              : jet_of_box(&(black_box){sinew_new_frame(model, node), inputs, count, result}, order);
+    const sinew_series series =
+        sinew_is_traced(law) && !law->may_iterate
+            ? series_of_law(flow, law, inputs, result)
+            : series_of_box(&(black_box){sinew_new_frame(model, node), inputs, count, result}, order);
     sinew_rewind(&model->scratch, mark);
     flow->bent = true;
-    return jet;
+    return series;
 }
 
 static void meet(sinew_flow *flow, uint32_t cell) {
@@ -216,40 +219,41 @@ static void meet(sinew_flow *flow, uint32_t cell) {
     if (flow->met_count++ < SINEW_MOST_MET) flow->met[flow->met_count - 1] = cell;
 }
 
-static sinew_jet jet_of_state(sinew_flow *flow, uint32_t cell, int order) {
+static sinew_series series_of_state(sinew_flow *flow, uint32_t cell, int order) {
     const double *cells = flow->model->state.cells;
-    sinew_jet jet = {.value = cells[cell], .rate = flow->pushes[cell], .size = fabs(cells[cell]), .moves = true};
-    if (flow->frozen) return jet;
-    jet.rate += cells[flow->rates[cell]];
-    if (order > 1) jet.curve = jet_of_cell(flow, flow->rates[cell], 1).rate;
-    return jet;
+    sinew_series series = {.value = cells[cell], .rate = flow->pushes[cell], .size = fabs(cells[cell]), .moves = true};
+    if (flow->frozen) return series;
+    series.rate += cells[flow->rates[cell]];
+    if (order > 1) series.curve = series_of_cell(flow, flow->rates[cell], 1).rate;
+    return series;
 }
 
-static sinew_jet jet_of_cell(sinew_flow *flow, uint32_t cell, int order) {
+static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     const sinew_model *model = flow->model;
     const double value = model->state.cells[cell];
     if (cell == SINEW_TIME_CELL || sinew_is_state(model, cell)) meet(flow, cell);
-    if (cell == SINEW_TIME_CELL) return (sinew_jet){value, !flow->frozen, 0, fabs(value), true};
+    if (cell == SINEW_TIME_CELL) return (sinew_series){value, !flow->frozen, 0, fabs(value), true};
     flow->bent |= cell == SINEW_HELD_TIME_CELL || (cell >= model->graph->states_end && cell < model->graph->sums_end);
     if (cell < SINEW_FIRST_STATE) return constant(value);
-    if (cell < model->graph->states_end) return jet_of_state(flow, cell, order);
-    if (cell < model->graph->sums_end) return (sinew_jet){value, NAN, NAN, fabs(value), true};
+    if (cell < model->graph->states_end) return series_of_state(flow, cell, order);
+    if (cell < model->graph->sums_end) return (sinew_series){value, NAN, NAN, fabs(value), true};
     const sinew_cell_writer writer = sinew_writer_of(&flow->writers, cell);
     const sinew_node *node = writer.node;
     if (!node) return constant(value);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
 
-    if (node->member || node->pairs) return (sinew_jet){value, NAN, NAN, fabs(value), true};
+    if (node->member || node->pairs) return (sinew_series){value, NAN, NAN, fabs(value), true};
     flow->depth++;
-    sinew_jet jet = node->table    ? jet_of_output(flow, node, writer.element, cell, order)
-                    : node->starts ? jet_of_reduction(flow, node, writer.element, order)
-                                   : jet_of_term(flow, node->results[writer.component], writer.element, order);
+    sinew_series series = node->table    ? series_of_output(flow, node, writer.element, cell, order)
+                          : node->starts ? series_of_reduction(flow, node, writer.element, order)
+                                         : series_of_term(flow, node->results[writer.component], writer.element, order);
     flow->depth--;
-    return jet;
+    return series;
 }
 
-sinew_jet sinew_jet_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element, int order) {
+sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element,
+                             int order) {
     flow->depth = 0;
     flow->visits_left = MOST_VISITS;
-    return jet_of_term(flow, wire->results[component], element, order);
+    return series_of_term(flow, wire->results[component], element, order);
 }
