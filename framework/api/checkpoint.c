@@ -222,13 +222,6 @@ static void unpack(void *context) {
     sim->stopped = false;
 }
 
-static void start_afresh(sinew_sim *sim) {
-    sim->model.running = sim->built = false;
-    sim->statistics = (sinew_statistics){0};
-    sim->time = sim->model.run.start;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations) declaration->running = false;
-}
-
 // A module may refuse when others have been restored. A run that was under way then goes back to a copy of itself.
 static void resume(void *context) {
     checkpoint *job = context;
@@ -242,7 +235,7 @@ static void resume(void *context) {
     if (status != SINEW_OK && job->restored_some && !fault->exhausted) {
         sinew_fault failure = *fault;
         sim->changed = false;
-        if (!backup || perform(unpack, new_checkpoint(sim, NULL, backup, size)) != SINEW_OK) start_afresh(sim);
+        if (!backup || perform(unpack, new_checkpoint(sim, NULL, backup, size)) != SINEW_OK) sinew_start_afresh(sim);
         if (!fault->exhausted) *fault = failure; // running out of memory is final
     }
     free(backup);

@@ -155,10 +155,16 @@ sinew_status sinew_remove(sinew_sim *sim, const char *name) {
     return sinew_guard(sim, remove_module, &(request){sim, name, 0});
 }
 
+static void check_files(void *files) {
+    sinew_files_check(files);
+}
+
+// If the files cannot be written there, the next build says so.
 static void set_folder(void *context) {
     const request *setting = context;
-    sinew_files_set_folder(setting->sim->spec.files, setting->text);
-    setting->sim->changed = true;
+    sinew_sim *sim = setting->sim;
+    sinew_files_set_folder(sim->spec.files, setting->text);
+    if (sim->built && sinew_try(&sim->model.fault, check_files, sim->spec.files) != SINEW_OK) sim->changed = true;
 }
 
 sinew_status sinew_set_output_folder(sinew_sim *sim, const char *folder) {

@@ -99,6 +99,8 @@ static void look_at_clock(sinew_sim *sim) {
     pace->steps_to_look = pace->steps_between_looks;
     pace->looked = now;
     sinew_flush_if_due(sim);
+    const sinew_run_settings *run = &sim->model.run;
+    sinew_report_progress(sim, isinf(run->end) ? NAN : (sim->time - run->start) / (run->end - run->start));
 }
 
 static void step_islands(sinew_sim *sim, double until, uint64_t count) {

@@ -43,17 +43,20 @@ void sinew_compute_watch(sinew_sim *sim, sinew_watch *watch) {
     watch->computed = true;
 }
 
+void sinew_copy_watch(sinew_model *model, const sinew_watch *watch, double *numbers) {
+    bool any_nan = false;
+    for (size_t k = 0, count = watch->probe.elements * watch->probe.width; k < count; k++)
+        any_nan |= isnan(numbers[k] = model->state.cells[watch->cells[k]]) != 0;
+    if (any_nan && watch->needs_evaluation) sinew_check_decided(model, &model->graph->nodes);
+    if (any_nan) sinew_check_decided(model, &watch->nodes);
+}
+
 void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *numbers) {
     sinew_watch *watch = (sinew_watch *)probe;
     if (module->moment != SINEW_ON_STEP && module->moment != SINEW_ON_TICK)
         sinew_expect_moment(module, SINEW_ON_OBSERVE, __func__);
     sinew_compute_watch((sinew_sim *)module->model, watch);
-    const double *cells = module->model->state.cells;
-    bool any_nan = false;
-    for (size_t k = 0, count = probe->elements * probe->width; k < count; k++)
-        any_nan |= isnan(numbers[k] = cells[watch->cells[k]]) != 0;
-    if (any_nan && watch->needs_evaluation) sinew_check_decided(module->model, &module->model->graph->nodes);
-    if (any_nan) sinew_check_decided(module->model, &watch->nodes);
+    sinew_copy_watch(module->model, watch, numbers);
 }
 
 // Returns when the first of them is next due.

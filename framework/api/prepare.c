@@ -147,3 +147,28 @@ void sinew_commit(sinew_sim *sim) {
         declaration->running = declaration->written != NULL;
     sim->timeline.committed = sim->model.running = true;
 }
+
+void sinew_start_afresh(sinew_sim *sim) {
+    sinew_drop_islands(sim);
+    sim->model.running = sim->built = sim->stopped = false;
+    sim->statistics = (sinew_statistics){0};
+    sim->plan.evaluations = 0;
+    sim->time = sim->model.run.start;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations) declaration->running = false;
+}
+
+static void reset(void *context) {
+    sinew_sim *sim = context;
+    if (sim->coupling) sinew_refuse(&sim->model.fault, NULL, "a coupled model goes back by a snapshot, not by a reset");
+    if (!sim->flushing.failed && sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
+    sinew_start_afresh(sim);
+    sinew_files_start_afresh(sim->spec.files);
+    sim->flushing = (sinew_flushing){0};
+    sim->next_frame = -INFINITY;
+    sim->moves_fixtures = false;
+    sinew_withdraw_stop(sim);
+}
+
+sinew_status sinew_reset(sinew_sim *sim) {
+    return sinew_guard(sim, reset, sim);
+}

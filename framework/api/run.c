@@ -1,5 +1,6 @@
 // The calls that run a simulation.
 #include "api/islands/islands.h"
+#include "base/machine.h"
 #include "model/nodes/purity.h"
 
 typedef struct journey {
@@ -30,7 +31,7 @@ static void travel(void *context) {
     sinew_step_and_flush(sim, until, trip->steps);
     sinew_check_statics(model);
     sim->stopped = sinew_is_stopping(sim);
-    if (sim->stopped) __atomic_store_n(&model->state.stop_requested, false, __ATOMIC_RELAXED);
+    if (sim->stopped) sinew_withdraw_stop(sim);
     trip->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);
     if (trip->over) sinew_observe(sim, sim->time, true);
 }
@@ -61,9 +62,25 @@ void sinew_stop(sinew_sim *sim) {
     sim->workshop.dismissed = true;
 }
 
+void sinew_withdraw_stop(sinew_sim *sim) {
+    __atomic_store_n(&sim->model.state.stop_requested, false, __ATOMIC_RELAXED);
+}
+
 void sinew_set_pacer(sinew_sim *sim, sinew_pacer *pacer, void *context) {
     sim->pacer = pacer;
     sim->pacer_context = context;
+}
+
+void sinew_set_progress_callback(sinew_sim *sim, sinew_progress_callback *callback, void *context) {
+    sim->on_progress = callback;
+    sim->progress_context = context;
+}
+
+void sinew_report_progress(sinew_sim *sim, double fraction) {
+    static const double seconds_between_reports = 0.05;
+    if (!sim->on_progress || sinew_seconds() < sim->progress_due) return;
+    sim->on_progress(sim->progress_context, fraction);
+    sim->progress_due = sinew_seconds() + seconds_between_reports;
 }
 
 sinew_statistics sinew_get_statistics(const sinew_sim *sim) {

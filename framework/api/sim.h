@@ -83,6 +83,9 @@ struct sinew_sim {
     int threads, pool_threads;
     sinew_pacer *pacer; // or NULL
     void *pacer_context;
+    sinew_progress_callback *on_progress; // or NULL
+    void *progress_context;
+    double progress_due;                // by the wall clock
     void (*before_cues)(void *context); // or NULL: runs at an instant of ticks or timed events, before anything happens
     void *cues_context;
     struct sinew_islands *islands;   // that step in its place, or NULL
@@ -113,6 +116,10 @@ static inline void sinew_go_native(sinew_sim *sim) {
 }
 // From now on the modules keep their running values when the model changes.
 void sinew_commit(sinew_sim *sim);
+// Undoes that. The model must be built again.
+void sinew_start_afresh(sinew_sim *sim);
+// Calls the program's callback, if that is due.
+void sinew_report_progress(sinew_sim *sim, double fraction);
 // After cells were written from outside.
 void sinew_note_write(sinew_sim *sim);
 // The variable and the cells of what sinew_find() takes.
@@ -146,6 +153,8 @@ void sinew_abandon_step(sinew_sim *sim);
 void sinew_schedule_observers(sinew_sim *sim);
 // Brings the cells of a watch up to date.
 void sinew_compute_watch(sinew_sim *sim, sinew_watch *watch);
+// Raises a fault if a NaN among them comes from a condition.
+void sinew_copy_watch(sinew_model *model, const sinew_watch *watch, double *numbers);
 // Calls the observers that are due at `time`, whose states are in place; with `all`, every one that has not seen it.
 void sinew_observe(sinew_sim *sim, double time, bool all);
 // Calls those that are due within the latest step, before the simulation's time. Then puts the states at `end`.

@@ -68,6 +68,18 @@ void sinew_inspect_logs(sinew_sim *sim, sinew_scene *scene) {
     scene->log_count = logs_of(sim)->count;
 }
 
+static void list_logs(void *sim) {
+    sinew_make_ready(sim);
+    logs_of(sim);
+}
+
+sinew_status sinew_list_logs(sinew_sim *sim, const sinew_log **logs, size_t *count) {
+    const sinew_status status = sinew_guard(sim, list_logs, sim);
+    *logs = status == SINEW_OK ? sim->timeline.logs->items : NULL;
+    *count = status == SINEW_OK ? sim->timeline.logs->count : 0;
+    return status;
+}
+
 void sinew_observe_with_spectator(sinew_sim *sim, size_t index, double time) {
     const sinew_observer *observer = sim->timeline.observers.items[index].observer;
     const sinew_log_tap *tap = sim->spectator.row ? &logs_of(sim)->taps[index] : NULL;
@@ -82,8 +94,8 @@ void sinew_observe_with_spectator(sinew_sim *sim, size_t index, double time) {
     for (size_t k = 0; k < count; k++) {
         sinew_watch *watch = tap->watches.items[k];
         if (!watch->computed) sinew_compute_watch(sim, watch);
-        for (size_t j = 0, size = watch->probe.elements * watch->probe.width; j < size; j++)
-            *number++ = sim->model.state.cells[watch->cells[j]];
+        sinew_copy_watch(&sim->model, watch, number);
+        number += watch->probe.elements * watch->probe.width;
     }
     sim->spectator.row(sim->spectator.context, tap->log, tap->row);
 }

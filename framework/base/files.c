@@ -79,16 +79,41 @@ static void locate(sinew_files *files, sinew_output *output) {
     output->path = sinew_print(files->arena, "%s%s", files->folder, output->name);
 }
 
+// The files of a study are finished, and no longer claimed.
+static bool has_begun_to_write(const sinew_files *files) {
+    for (size_t k = 0; files->folder_descriptor >= 0 && k < files->claimed.count; k++)
+        if (files->claimed.items[k]->written || files->claimed.items[k]->kept) return true;
+    return files->has_discarded;
+}
+
 void sinew_files_set_folder(sinew_files *files, const char *folder) {
-    size_t length = strlen(folder);
-    if (files->folder_descriptor >= 0)
+    size_t length = folder ? strlen(folder) : 0;
+    if (has_begun_to_write(files))
         sinew_refuse(files->arena->fault, NULL, "the output folder cannot change once the run has begun to write");
     if (length + 1 >= PATH_MAX) sinew_refuse(files->arena->fault, NULL, "the output folder's path is too long");
     if (length == 0 || strcmp(folder, ".") == 0)
         files->folder = "";
     else
         files->folder = sinew_print(files->arena, "%s%s", folder, folder[length - 1] == '/' ? "" : "/");
+    files->has_no_folder = !folder;
+    if (files->folder_descriptor >= 0) sinew_files_start_afresh(files);
+    files->locked = false;
     SINEW_EACH_NAMED(sinew_output, output, files->outputs) locate(files, output);
+}
+
+bool sinew_files_have_folder(const sinew_files *files) {
+    return !files->has_no_folder;
+}
+
+void sinew_files_start_afresh(sinew_files *files) {
+    SINEW_EACH_NAMED(sinew_output, output, files->outputs) {
+        sinew_close_output(files, output);
+        output->written = output->unconfirmed = false;
+        output->kept = NULL;
+        output->loss = 0;
+    }
+    files->locked = files->has_discarded = false;
+    sinew_close_descriptor(&files->folder_descriptor);
 }
 
 void sinew_files_set_subfolder(sinew_files *files, const char *name) {
@@ -246,7 +271,7 @@ static void check_unwritten(sinew_files *files, sinew_output *output) {
 }
 
 void sinew_files_check(sinew_files *files) {
-    if (files->muted) return;
+    if (sinew_files_go_nowhere(files)) return;
     sinew_output **outputs = files->claimed.items;
     for (size_t k = 0; k < files->claimed.count; k++)
         if (!outputs[k]->written) outputs[k]->file = NULL;

@@ -26,7 +26,11 @@ void sinew_files_substitute(sinew_files *files, const char *name, const char *pa
 // That path, or NULL.
 const char *sinew_files_stand_in(const sinew_files *files, const char *name);
 
+// With NULL what is written goes nowhere, until there is a folder again.
 void sinew_files_set_folder(sinew_files *files, const char *folder);
+bool sinew_files_have_folder(const sinew_files *files);
+// Closes the outputs. What is written next replaces them, and the folder may change again.
+void sinew_files_start_afresh(sinew_files *files);
 // Puts the outputs that are claimed from now on in a folder inside that one, which therefore may not be a link.
 void sinew_files_set_subfolder(sinew_files *files, const char *name);
 // Empty, or ending in a slash.

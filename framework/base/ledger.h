@@ -42,8 +42,13 @@ struct sinew_files {
     sinew_lock_folders lock_folders;
     size_t drafts;
     bool locked; // all that are claimed
-    bool muted, sealed;
+    bool muted, has_no_folder, sealed;
+    bool has_discarded; // for want of a folder, so a file would lack its beginning
 };
+
+static inline bool sinew_files_go_nowhere(const sinew_files *files) {
+    return files->muted || files->has_no_folder;
+}
 
 sinew_disk_file *sinew_disk_file_of(sinew_files *files, const struct stat *status);
 // Raises `status` if the file that an output's name leads to has another use.

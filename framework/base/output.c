@@ -55,7 +55,7 @@ static void check_lock(sinew_fault *fault, int error, const sinew_place *place, 
 
 void sinew_files_lock_output(sinew_files *files, sinew_output *output) {
     const opening job = {files, output};
-    if (files->muted || output->lock.held) return;
+    if (sinew_files_go_nowhere(files) || output->lock.held) return;
     const int error = sinew_take_lock(&files->lock_folders, output_folder(&job), output->name, &output->lock);
     check_lock(files->arena->fault, error, &output->place, output->path);
     if (!output->written || !is_displaced(files, output)) return;
@@ -165,20 +165,22 @@ static void open_again(void *context) {
 int sinew_files_open(sinew_files *files, sinew_output *output) {
     opening job = {files, output};
     if (!output->written) sinew_close_descriptor(&output->descriptor); // it was only examined
-    if (files->muted && (output->descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
+    if (sinew_files_go_nowhere(files) && (output->descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
         fail_to_open(&job, strerror(errno));
+    files->has_discarded |= files->has_no_folder;
     const bool anew = !output->written && !output->kept;
     if (output->descriptor < 0 && sinew_try(files->arena->fault, anew ? create_draft : open_again, &job) != SINEW_OK) {
         if (anew && output->descriptor >= 0) sinew_folder_discard_draft(files->folder_descriptor, output->name);
         sinew_close_descriptor(&output->descriptor);
         sinew_raise_again(files->arena->fault);
     }
-    output->unconfirmed = !files->muted;
+    output->unconfirmed = !sinew_files_go_nowhere(files);
     return output->descriptor;
 }
 
 int sinew_files_examine(sinew_files *files, sinew_output *output) {
     if (output->written) return sinew_files_open(files, output);
+    if (files->has_no_folder) return -1;
     const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
     sinew_close_descriptor(&output->descriptor);
     output->descriptor = files->folder_descriptor >= 0 ? openat(files->folder_descriptor, output->name, flags)

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { APART = 128, SPIN_NANOSECONDS = 100000, SPINS_PER_LOOK = 32, MOST_THREADS = 1024 };
 
@@ -31,6 +32,7 @@ struct sinew_pool {
     sinew_pace pace;
     _Alignas(APART) atomic_bool closing;
     size_t threads;
+    pid_t process; // the child of a fork() has no workers, and the caller does all
     seat seats[];
 };
 
@@ -158,6 +160,7 @@ sinew_pool *sinew_pool_create(int threads) {
     sinew_pool *pool = aligned_alloc(APART, size);
     if (!pool) return NULL;
     memset(pool, 0, size);
+    pool->process = getpid();
 
     // Workers inherit this mask, which leaves the program's signals to its own threads.
     sigset_t all, before;
@@ -175,7 +178,7 @@ void sinew_pool_destroy(sinew_pool *pool) {
     if (!pool) return;
     atomic_store(&pool->closing, true);
     for (size_t k = 1; k < pool->threads; k++) wake(&pool->seats[k]);
-    for (size_t k = 1; k < pool->threads; k++) pthread_join(pool->seats[k].thread, NULL);
+    for (size_t k = 1; k < pool->threads && pool->process == getpid(); k++) pthread_join(pool->seats[k].thread, NULL);
     for (size_t k = 0; k < pool->threads; k++) sem_destroy(&pool->seats[k].bell);
     free(pool);
 }

@@ -33,7 +33,7 @@ const char *sinew_obstacle_to_replacing(sinew_arena *arena, const char *path) {
     return obstacle.cause;
 }
 
-int sinew_write_all(int file, const void *bytes, size_t size) {
+int sinew_write_whole(int file, const void *bytes, size_t size) {
     for (size_t written = 0; written < size;) {
         ssize_t count = write(file, (const char *)bytes + written, size - written);
         if (count < 0 && errno != EINTR) return errno;
@@ -61,7 +61,7 @@ static int replace_in(int folder, const char *name, const void *bytes, size_t si
         if (file < 0 && errno != EEXIST) return errno;
     }
     if (exists) fchmod(file, old.st_mode & 0777);
-    int error = sinew_write_all(file, bytes, size);
+    int error = sinew_write_whole(file, bytes, size);
     if (!error && fsync(file) != 0) error = errno;
     if (close(file) != 0 && !error) error = errno;
     if (!error && renameat(folder, draft, folder, name) != 0) error = errno;

@@ -9,7 +9,7 @@ char *sinew_resolve_path(sinew_arena *arena, const char *path);
 // What would stop a resolved path from being replaced, or NULL. It touches nothing.
 const char *sinew_obstacle_to_replacing(sinew_arena *arena, const char *path);
 // Returns 0 or an errno.
-int sinew_write_all(int file, const void *bytes, size_t size);
+int sinew_write_whole(int file, const void *bytes, size_t size);
 // Makes the folders that are missing, and replaces a link rather than what it leads to. Returns 0 once the new file is
 // on the disk, or else an errno.
 int sinew_replace_file(const char *path, const void *bytes, size_t size);

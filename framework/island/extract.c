@@ -252,7 +252,7 @@ static void fill_variable(sinew_extractor *job, const sinew_variable *from, run 
             if (write) sinew_note_tick_write(island, variable, own, write);
             if (sinew_moves(job->work, from, cell) || sinew_is_held(job->work, from, cell))
                 SINEW_APPEND(&job->whole->scratch, *(from->hidden ? &map->hidden : &map->shown), own);
-            else if (sinew_is_writable(whole, from, cell))
+            else if (sinew_program_may_write(whole, from, cell))
                 SINEW_APPEND(&job->whole->scratch, map->given, own);
         }
 }

@@ -106,7 +106,7 @@ const char *sinew_put_file(const sinew_compiler *with, const char *name, const v
     const char *path = sinew_print(with->arena, "%s/%s", with->folder, name);
     const int folder = sinew_folder_open(with->folder);
     const int file = folder < 0 ? -1 : sinew_folder_open_file(folder, name, O_WRONLY | O_CREAT | O_TRUNC);
-    int error = file < 0 ? errno : sinew_write_all(file, text, size);
+    int error = file < 0 ? errno : sinew_write_whole(file, text, size);
     if (file >= 0 && close(file) != 0 && !error) error = errno;
     if (folder >= 0) close(folder);
     if (error) sinew_raise(with->arena->fault, SINEW_FAILED, NULL, "cannot write '%s': %s", path, strerror(error));

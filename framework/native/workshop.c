@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // It has memory and a fault of its own, so that its thread shares nothing with a simulation.
 typedef struct sinew_commission {
@@ -15,6 +16,7 @@ typedef struct sinew_commission {
     sinew_build build;
     uint64_t hash;
     pthread_t thread;
+    pid_t process; // the child of a fork() lacks the thread
 } sinew_commission;
 
 typedef struct request {
@@ -58,8 +60,11 @@ static void discard(sinew_commission *job) {
 
 static void join(sinew_workshop *shop) {
     if (!shop->commission) return;
-    pthread_join(shop->commission->thread, NULL);
-    discard(shop->commission);
+    if (shop->commission->process == getpid()) {
+        pthread_join(shop->commission->thread, NULL);
+        discard(shop->commission);
+    }
+    shop->busy = false;
     shop->commission = NULL;
 }
 
@@ -76,6 +81,7 @@ static bool commission(const request *asked) {
     sinew_commission *job = calloc(1, sizeof *job);
     if (!job) return false;
     *job = (sinew_commission){.shop = shop, .arena.fault = &job->fault, .build = asked->build, .hash = asked->hash};
+    job->process = getpid();
     sigset_t all, before; // signals are for the program's own threads
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -201,6 +201,7 @@ int sinew_threads_allowed(const sinew_experiment *experiment, int cpus) {
 
 const char *sinew_findings_path(const sinew_experiment *experiment, const char *name) {
     sinew_files *files = experiment->sim->spec.files;
+    if (!sinew_files_have_folder(files)) return NULL;
     const char *folder = sinew_files_folder(files), *path = sinew_print(experiment->arena, "%s%s", folder, name);
     struct stat status;
     const char *cause = strlen(path) >= PATH_MAX            ? "its path is too long"

@@ -50,7 +50,7 @@ void sinew_rehearse(sinew_experiment *experiment, const double *samples, size_t 
 
 // The threads that the user allows, or else one for each of these CPUs.
 int sinew_threads_allowed(const sinew_experiment *experiment, int cpus);
-// The path of a file in the output folder. Refuses one that is an input, or cannot be written.
+// The path of a file in the output folder, or NULL if there is none. Refuses an input, or what cannot be written.
 const char *sinew_findings_path(const sinew_experiment *experiment, const char *name);
 // Takes the request that sinew_stop() has left, if any.
 bool sinew_take_stop(const sinew_experiment *experiment);

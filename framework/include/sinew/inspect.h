@@ -99,6 +99,8 @@ typedef struct sinew_scene {
 
 // The scene lasts until the model is changed by more than sinew_write() and sinew_turn_knob().
 SINEW_API sinew_status sinew_inspect(sinew_sim *sim, const sinew_scene **scene);
+// The scene's logs alone, which cost far less in a large model.
+SINEW_API sinew_status sinew_list_logs(sinew_sim *sim, const sinew_log **logs, size_t *count);
 // The numbers of all columns at the present time or frame, until the next call of any kind. NULL after a failure.
 SINEW_API const double *sinew_look(sinew_sim *sim);
 

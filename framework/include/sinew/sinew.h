@@ -63,7 +63,8 @@ SINEW_API sinew_status sinew_component_entry(sinew_sim *sim, const sinew_value *
 SINEW_API sinew_status sinew_run_entry(sinew_sim *sim, const sinew_value *entry);
 SINEW_API sinew_status sinew_set_entry(sinew_sim *sim, const sinew_value *entry);
 
-// Where modules write their files: the current folder by default. It is made when the first file is.
+// Where modules write their files: the current folder by default. It is made when the first file is. With
+// NULL what they write goes nowhere, until a folder is given.
 SINEW_API sinew_status sinew_set_output_folder(sinew_sim *sim, const char *folder);
 // The most threads to use; 0, the default, means every CPU that the process may use. Results do not depend on it.
 SINEW_API sinew_status sinew_set_threads(sinew_sim *sim, int threads);
@@ -89,6 +90,11 @@ SINEW_API sinew_status sinew_run_until(sinew_sim *sim, double time);
 SINEW_API sinew_status sinew_step(sinew_sim *sim, uint64_t count);
 // Ends the current run, or else the next, at a whole step. Safe in a signal handler and from another thread.
 SINEW_API void sinew_stop(sinew_sim *sim);
+// Takes back a stop that came too late for its run.
+SINEW_API void sinew_withdraw_stop(sinew_sim *sim);
+// Goes back to before the run began, even after a failure. What sinew_set() and its kin said stays, and may again be
+// changed; what was written through handles is forgotten, and the handles stay valid. The next run replaces the files.
+SINEW_API sinew_status sinew_reset(sinew_sim *sim);
 // Writes buffered rows to their files.
 SINEW_API sinew_status sinew_flush(sinew_sim *sim);
 
@@ -97,6 +103,12 @@ SINEW_API sinew_status sinew_flush(sinew_sim *sim);
 // earlier time to stop: there with error control, and otherwise at the end of the step.
 typedef double sinew_pacer(void *context, double time);
 SINEW_API void sinew_set_pacer(sinew_sim *sim, sinew_pacer *pacer, void *context);
+
+// Called some times a second, with the part of the work that is done, from 0 to 1.
+typedef void sinew_progress_callback(void *context, double fraction);
+// For runs and the search for an equilibrium, on the calling thread. The callback may call sinew_stop() and
+// sinew_get_progress(). Its fraction is NaN where no end is known.
+SINEW_API void sinew_set_progress_callback(sinew_sim *sim, sinew_progress_callback *callback, void *context);
 
 typedef struct sinew_statistics {
     uint64_t steps, rejected_steps;
@@ -149,7 +161,16 @@ SINEW_API sinew_status sinew_check_file(sinew_sim *sim, const char *path);
 // Evaluates a variable, a selection or any expression at the present time. It must make exactly `count` numbers.
 SINEW_API sinew_status sinew_get(sinew_sim *sim, const char *expression, double *numbers, size_t count);
 
-// One number of one module. It outlives changes to the model, and is refused once its module is removed.
+// The numbers of an expression stand element after element.
+typedef struct sinew_value_shape {
+    size_t elements, width;
+    bool selection; // or else there is one element
+} sinew_value_shape;
+
+SINEW_API sinew_status sinew_get_shape(sinew_sim *sim, const char *expression, sinew_value_shape *shape);
+
+// A variable, a part of one or a selection. It outlives changes to the model, and is refused once its module is
+// removed.
 typedef struct sinew_handle {
     uint32_t index, generation;
 } sinew_handle;
@@ -157,7 +178,13 @@ typedef struct sinew_handle {
 // `path` names one number: "body.s", "rope.body[3].v.y".
 SINEW_API sinew_status sinew_find(sinew_sim *sim, const char *path, sinew_handle *handle);
 SINEW_API sinew_status sinew_read(sinew_sim *sim, sinew_handle handle, double *number);
-// Changes a state or a constant input from now on. In a loop it is far quicker than sinew_set().
+// Changes a state, a constant input or a held value from now on. In a loop it is far quicker than sinew_set().
 SINEW_API sinew_status sinew_write(sinew_sim *sim, sinew_handle handle, double number);
+
+// The same for any number of them: "body.s", "ball[*].v", "ball[2:5].v.x". `count` must be that of the present shape. A
+// write that is refused changes nothing.
+SINEW_API sinew_status sinew_find_all(sinew_sim *sim, const char *path, sinew_handle *handle, sinew_value_shape *shape);
+SINEW_API sinew_status sinew_read_all(sinew_sim *sim, sinew_handle handle, double *numbers, size_t count);
+SINEW_API sinew_status sinew_write_all(sinew_sim *sim, sinew_handle handle, const double *numbers, size_t count);
 
 #endif

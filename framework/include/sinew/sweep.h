@@ -13,9 +13,6 @@ typedef struct sinew_named_text {
     const char *name, *text;
 } sinew_named_text;
 
-// Called some times a second, with the part of the work that is done, from 0 to 1.
-typedef void sinew_progress_callback(void *context, double fraction);
-
 // ---- Sweeps ----
 
 typedef struct sinew_sweep_request {
@@ -31,6 +28,7 @@ typedef struct sinew_sweep_request {
     void *context;
     sinew_progress_callback *on_progress;
     // Gets each case in order, resumed ones too, with a number for each column. A failed one's measures are NaN.
+    // The result's counts of cases and columns are set by then.
     void (*on_case)(void *context, uint64_t index, const double *numbers, bool ok);
 } sinew_sweep_request;
 
@@ -39,8 +37,9 @@ typedef struct sinew_sweep_column {
     const char *name;
     uint64_t count;
     double mean, deviation, min, max;
-    double p5, median, p95; // of the kept rows
-    const double *kept;     // by kept row
+    double p5, median, p95;    // of the kept rows
+    const double *kept;        // by kept row
+    const sinew_value *values; // the list of an input that gives places in it; or NULL
 } sinew_sweep_column;
 
 typedef struct sinew_sweep_result {
@@ -78,7 +77,7 @@ typedef struct sinew_fitted {
 } sinew_fitted;
 
 typedef struct sinew_optimum {
-    const char *path; // of optimum.csv
+    const char *path; // of optimum.csv; NULL without an output folder
     const sinew_fitted *fitted;
     size_t count;
     double objective;

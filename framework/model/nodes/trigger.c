@@ -239,6 +239,11 @@ bool sinew_is_writable(const sinew_model *model, const sinew_variable *variable,
             sinew_tick_write_of(model, cell) != SINEW_SAMPLE);
 }
 
+bool sinew_program_may_write(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
+    return variable->field.role == SINEW_HELD ? !variable->hidden && !variable->field.fixed
+                                              : sinew_is_writable(model, variable, cell);
+}
+
 void sinew_add_triggers(sinew_model *model) {
     sinew_arena mark = model->scratch;
     find_step_settings(model);

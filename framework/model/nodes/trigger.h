@@ -114,6 +114,8 @@ static inline sinew_tick_write sinew_tick_write_of(const sinew_model *model, uin
 
 // Whether a tick or a program may write the cell: it is a state or a constant input.
 bool sinew_is_writable(const sinew_model *model, const sinew_variable *variable, uint32_t cell);
+// Besides those, held values.
+bool sinew_program_may_write(const sinew_model *model, const sinew_variable *variable, uint32_t cell);
 
 // ---- Between the files that bind triggers ----
 

@@ -82,7 +82,7 @@ static void run(void *context) {
     sinew_optimum found = {.path = sinew_findings_path(experiment, "optimum.csv"),
                            .fitted = quest->fitted,
                            .count = experiment->inputs.count};
-    sinew_files_lock_path(job->sim->spec.files, found.path, &job->lock);
+    if (found.path) sinew_files_lock_path(job->sim->spec.files, found.path, &job->lock);
 
     quest->cluster = sinew_lone_cluster(experiment);
     quest->crew = sinew_start_crew(experiment, *quest->cluster.threads);
@@ -90,7 +90,7 @@ static void run(void *context) {
     found.runs = quest->runs;
     found.failed_runs = quest->failed_runs;
     sinew_check_memory(experiment->arena->fault); // a run that lacked it has misled the search
-    write_optimum(experiment->arena, &found);
+    if (found.path) write_optimum(experiment->arena, &found);
     *job->optimum = found;
 }
 

@@ -198,7 +198,6 @@ void sinew_open_ledger(sinew_ledger *ledger) {
 
 void sinew_write_rows(sinew_ledger *ledger, uint64_t first, const double *rows, size_t count) {
     const sinew_experiment *experiment = ledger->experiment;
-    sinew_check_memory(experiment->arena->fault); // a case that ran out has not failed for good
     bool succeeded = false;
     for (size_t k = 0; k < count;) {
         char *end = ledger->line;

@@ -9,7 +9,7 @@
 
 typedef struct sinew_ledger {
     const sinew_experiment *experiment;
-    const char *path, *note_path;
+    const char *path, *note_path; // NULL without an output folder, and then it is not opened
     sinew_lock lock;
     int folder;
     FILE *file;

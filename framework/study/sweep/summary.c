@@ -19,6 +19,8 @@ void sinew_begin_summary(sinew_summary *summary, const sinew_experiment *experim
                                                    .min = NAN,
                                                    .max = NAN,
                                                    .kept = summary->kept + k * summary->capacity};
+    for (size_t k = 0; k < experiment->inputs.count; k++)
+        summary->columns[k].values = experiment->inputs.items[k].texts;
 }
 
 // Welford's running moments, and a reservoir in which every row so far is equally likely.

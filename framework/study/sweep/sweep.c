@@ -40,6 +40,8 @@ static void define(sweeper *sweep) {
     const sinew_sweep_request *request = sweep->request;
     sinew_begin_experiment(experiment, sweep->sim, (const char *[]){"case", "status", NULL});
     experiment->track = request->track;
+    if (request->track && !sinew_files_have_folder(sweep->sim->spec.files))
+        sinew_refuse(experiment->arena->fault, NULL, "tracking each case needs an output folder");
     sinew_open_axes(&sweep->axes, experiment, request);
     for (const sinew_named_text *given = request->measure; given && given->text; given++)
         sinew_add_measure(experiment, "--measure", *given);
@@ -77,7 +79,8 @@ static void note_case(sweeper *sweep, const double *row) {
 static void deliver(void *context, const sinew_lot *lot) {
     sweeper *sweep = context;
     const sinew_experiment *experiment = &sweep->experiment;
-    sinew_write_rows(&sweep->ledger, lot->first, lot->rows, lot->count);
+    sinew_check_memory(experiment->arena->fault); // a case that ran out has not failed for good
+    if (sweep->ledger.path) sinew_write_rows(&sweep->ledger, lot->first, lot->rows, lot->count);
     for (size_t k = 0; k < lot->count; k++) {
         const double *row = lot->rows + k * sinew_row_length(experiment);
         if (!sweep->failure && !sinew_case_ok(experiment, row)) {
@@ -114,11 +117,11 @@ static void recall(sweeper *sweep) {
 static void conclude(const sweeper *sweep) {
     const sinew_sweep_result *result = sweep->result;
     sinew_arena *arena = sweep->experiment.arena;
-    const char *kept = result->path ? "" : sinew_print(arena, " ('%s' is left as it was)", sweep->ledger.path);
+    const char *path = sweep->ledger.path;
+    const char *kept = result->path || !path ? "" : sinew_print(arena, " ('%s' is left as it was)", path);
     if (result->done < result->cases)
-        sinew_raise(arena->fault, SINEW_FAILED, NULL,
-                    "the sweep stopped after %" PRIu64 " of %" PRIu64 " cases%s; run it again to go on", result->done,
-                    result->cases, kept);
+        sinew_raise(arena->fault, SINEW_FAILED, NULL, "the sweep stopped after %" PRIu64 " of %" PRIu64 " cases%s%s",
+                    result->done, result->cases, kept, path ? "; run it again to go on" : "");
     if (result->failed == 0) return;
     const char *count =
         sinew_print(arena, "%" PRIu64 " of %" PRIu64 " cases failed%s", result->failed, result->cases, kept);
@@ -133,11 +136,14 @@ static void lead(sweeper *sweep, sinew_dispatch *dispatch) {
     sinew_experiment *experiment = &sweep->experiment;
     sinew_plan_ledger(&sweep->ledger, experiment);
     sinew_begin_summary(&sweep->summary, experiment, sweep->axes.cases);
-    sinew_open_ledger(&sweep->ledger);
-    recall(sweep);
+    if (sweep->ledger.path) {
+        sinew_open_ledger(&sweep->ledger);
+        recall(sweep);
+    }
     dispatch->first = sweep->result->done;
     sinew_dispatch_cases(dispatch);
-    sinew_sync_ledger(&sweep->ledger); // before the note goes, which alone says that rows may be missing
+    // Before the note goes, which alone says that rows may be missing.
+    if (sweep->ledger.path) sinew_sync_ledger(&sweep->ledger);
     sinew_end_summary(&sweep->summary, experiment->arena, sweep->result);
     sweep->result->path = sweep->ledger.is_draft ? NULL : sweep->ledger.path;
     conclude(sweep);
@@ -152,7 +158,8 @@ static void run(void *context) {
     *sweep->result = (sinew_sweep_result){.cases = sweep->axes.cases,
                                           .ranks = sweep->cluster.ranks,
                                           .lanes = experiment->lanes ? (int)experiment->lanes : 1,
-                                          .input_count = experiment->inputs.count};
+                                          .input_count = experiment->inputs.count,
+                                          .column_count = experiment->columns.count};
     start_crew(sweep);
     sinew_dispatch dispatch = {experiment, sweep->crew, &sweep->cluster, 0,     sweep->axes.cases,
                                sweep,      fill,        deliver,         report};
