@@ -71,7 +71,8 @@ typedef struct sinew_variable {
     sinew_field field;
     sinew_table *table;
     uint32_t index, width;
-    uint32_t cell; // of its first component in row 0; further components follow at the table's stride
+    uint32_t columns; // of a matrix, which is kept row after row; else 0
+    uint32_t cell;    // of its first component in row 0; further components follow at the table's stride
     struct sinew_variable *derivative;
     const struct sinew_variable *early; // of an output: the first that its early run provides; or NULL
     bool provided;                      // that run has its node

@@ -1,5 +1,5 @@
 // Point has three forms: prescribed, and attached to a body in two or in three dimensions.
-#include <sinew/module.h>
+#include "tensor.h"
 
 #define CONTACT_FIELDS INPUT(real, radius, "m", "size, for contact", NOT_NEGATIVE), SUM(vec, f, "N", "total force")
 
@@ -20,23 +20,22 @@ SINEW_CHECK(PrescribedPoint) {
 
 // ---- Attached ----
 
-// `attitude` is the variable of the body that turns the offset.
-#define ATTACHED_FIELDS(shape, attitude)                                                                               \
+// The arguments are the ports that differ: the attitude that turns the offset, and the inertia.
+#define ATTACHED_FIELDS(...)                                                                                           \
     INPUT(vec, offset, "m", "from the centre of mass, in body axes"), CONTACT_FIELDS,                                  \
         SUM(axial, couple, "N m", "total torque besides that of f, in world axes"), OUTPUT(vec, s, "m", "position"),   \
         OUTPUT(vec, v, "m/s", "velocity"), OUTPUT(axial, spin, "rad/s", "the body's angular velocity, in world axes"), \
         OUTPUT(real, apparent_mass, "kg", "the least mass that a push on its surface can meet"),                       \
         FIXED(real, owner, "1", "a number that the Points of one body share"),                                         \
         LINK(body, NEEDS("a body that can turn, such as a RigidBody"), READ(vec, s), READ(vec, v), READ(axial, omega), \
-             READ(shape, attitude), MAY_READ(real, m), MAY_READ(axial, inertia), ADD(vec, f), ADD(axial, torque))
+             MAY_READ(real, m), __VA_ARGS__, ADD(vec, f), ADD(axial, torque))
 
-SINEW_INLINE real apparent_mass_of(real m, axial inertia, real reach) {
-    const real least = inertia.n == 3 ? smaller(inertia.x, smaller(inertia.y, inertia.z)) : inertia.x;
-    return inverse(inverse(m) + reach * reach * inverse(least));
+SINEW_INLINE real apparent_mass_of(real m, real least_moment, real reach) {
+    return inverse(inverse(m) + reach * reach * inverse(least_moment));
 }
 
 SINEW_FORM(FlatPoint, "Point", 2, "body", "A spot on a rigid body, which passes on force and torque",
-           ATTACHED_FIELDS(vec, heading))
+           ATTACHED_FIELDS(READ(vec, heading), MAY_READ(axial, inertia)))
 
 SINEW_DRAW(FlatPoint, DRAW_BALL(s, SIZED_BY(radius)), DRAW_ROD(body.s, s))
 
@@ -50,13 +49,13 @@ SINEW_UPDATE(FlatPoint) {
     self->s = add(self->body.s, arm);
     self->v = add(self->body.v, swing(self->body.omega, arm));
     self->spin = self->body.omega;
-    self->apparent_mass = apparent_mass_of(self->body.m, self->body.inertia, norm(offset) + self->radius);
+    self->apparent_mass = apparent_mass_of(self->body.m, self->body.inertia.x, norm(offset) + self->radius);
     self->body.f = self->f;
     self->body.torque = add(moment(arm, self->f), self->couple);
 }
 
 SINEW_FORM(SolidPoint, "Point", 3, "body", "A spot on a rigid body, which passes on force and torque",
-           ATTACHED_FIELDS(quat, q))
+           ATTACHED_FIELDS(READ(quat, q), MAY_READ(axial, inertia), MAY_READ(vec, products)))
 
 SINEW_DRAW(SolidPoint, DRAW_BALL(s, SIZED_BY(radius)), DRAW_ROD(body.s, s))
 
@@ -69,7 +68,9 @@ SINEW_UPDATE(SolidPoint) {
     self->spin = rotate(self->body.q, self->body.omega);
     self->s = add(self->body.s, arm);
     self->v = add(self->body.v, swing(self->spin, arm));
-    self->apparent_mass = apparent_mass_of(self->body.m, self->body.inertia, norm(self->offset) + self->radius);
+    self->apparent_mass =
+        apparent_mass_of(self->body.m, least_moment_of((tensor){self->body.inertia, self->body.products}),
+                         norm(self->offset) + self->radius);
     self->body.f = self->f;
     self->body.torque = rotate(conjugate(self->body.q), add(moment(arm, self->f), self->couple));
 }

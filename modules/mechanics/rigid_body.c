@@ -1,5 +1,6 @@
 // RigidBody has three forms: flat, flat and made of circles, and solid.
 #include "body.h"
+#include "tensor.h"
 
 #define MASS(...) INPUT(real, m, "kg", "mass", NOT_NEGATIVE, ZERO_MEANS("pivoted"), __VA_ARGS__)
 
@@ -114,8 +115,10 @@ SINEW_CONNECT(CompoundBody) {
 // ---- In three dimensions ----
 
 SINEW_FORM(SolidBody, "RigidBody", 3, NULL, "A body that moves and turns in space", MASS(REQUIRED),
-           INPUT(vec, inertia, "kg m^2", "principal moments of inertia, about the body's axes", REQUIRED, POSITIVE),
-           SINEW_MOTION_FIELDS, STATE(quat, q, q_rate, "1", "attitude, from body to world", DEFAULT([ 1, 0, 0, 0 ])),
+           INPUT(vec, inertia, "kg m^2", "moments of inertia about the body's axes, or the whole 3 by 3 tensor",
+                 REQUIRED, POSITIVE, OFF_DIAGONAL(products)),
+           INPUT(vec, products, "kg m^2", "the tensor's entries yz, zx and xy"), SINEW_MOTION_FIELDS,
+           STATE(quat, q, q_rate, "1", "attitude, from body to world", DEFAULT([ 1, 0, 0, 0 ])),
            STATE(axial, omega, alpha, "rad/s", "angular velocity, in body axes"),
            SUM(axial, torque, "N m", "total torque about the centre of mass, in body axes"),
            OUTPUT(axial, alpha, "rad/s^2", "angular acceleration, in body axes"),
@@ -123,22 +126,34 @@ SINEW_FORM(SolidBody, "RigidBody", 3, NULL, "A body that moves and turns in spac
 
 SINEW_DRAW(SolidBody, DRAW_SOLID(s, WEIGHING(m), SIZED_BY(inertia), TURNED_BY(q)), SINEW_MOTION_MARKS)
 
-// A flat plate is on the limit, so there is room for moments rounded to two figures.
+static bool is_positive(tensor a) {
+    return a.diagonal.x > 0 && cofactors_of(a).diagonal.z > 0 && determinant_of(a) > 0;
+}
+
+// A flat plate is on the limit, so there is room for moments rounded to two figures: each principal moment must be
+// under 1.1 times the sum of the other two, and so under 1.1/2.1 of the trace.
 SINEW_CHECK(SolidBody) {
-    const vec inertia = self->inertia;
-    const real largest = largest_part(inertia);
-    if (largest > 1.1 * (inertia.x + inertia.y + inertia.z - largest))
+    const vec d = self->inertia, p = self->products;
+    const real trace = d.x + d.y + d.z, most = 1.1 / 2.1;
+    const tensor whole = {scale(1 / trace, d), scale(1 / trace, p)};
+    const tensor margin = {sub((vec){most, most, most, 3}, whole.diagonal), scale(-1, whole.products)};
+    if (isinf(trace) || (is_positive(margin) && is_positive(whole))) return;
+    if (is_diagonal(whole))
         sinew_fail(module, NULL,
                    "no body has the 'inertia' of %s, [%g, %g, %g]: one moment cannot exceed the sum of the other two",
-                   sinew_path(module), inertia.x, inertia.y, inertia.z);
+                   sinew_path(module), d.x, d.y, d.z);
+    sinew_fail(module, NULL,
+               "no body has the 'inertia' of %s: its principal moments must be positive, and none can exceed the sum "
+               "of the other two",
+               sinew_path(module));
 }
 
 SINEW_UPDATE(SolidBody) {
-    const vec inertia = self->inertia, omega = self->omega;
-    const axial momentum = vec_like(omega, inertia.x * omega.x, inertia.y * omega.y, inertia.z * omega.z);
+    const tensor inertia = {self->inertia, self->products};
+    const axial omega = self->omega, momentum = tensor_times(inertia, omega);
     const axial net = scale(is_rail(self->along) ? 0 : 1, sub(self->torque, moment(omega, momentum)));
     self->a = scale(inverse(self->m), on_rail(self->along, self->f));
-    self->alpha = vec_like(net, net.x / inertia.x, net.y / inertia.y, net.z / inertia.z);
+    self->alpha = tensor_solve(inertia, net);
     self->q_rate = attitude_rate(self->q, omega);
     self->kinetic = (self->m * dot(self->v, self->v) + dot(omega, momentum)) / 2;
 }

@@ -71,6 +71,7 @@ typedef struct sinew_field {
     const char *insists_on;    // of a template: a variable that it must give, or NULL
     const char *supplies;      // of a template: what the parent gives to the children, "b0, b1", or NULL
     const char *rate_of;       // of an input: another, whose derivative it must be; or NULL
+    const char *off_diagonal;  // of a vec that may be given as a matrix: the input for the other entries; or NULL
     sinew_test *feeds_through; // of an input: whether FROM lists count it for an instance; NULL for always
     sinew_role role;
     sinew_shape shape;

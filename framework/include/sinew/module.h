@@ -89,6 +89,8 @@
 // This input must be the derivative of that one, wherever a wire moves it. The run fails if it is not.
 // A real one that the model leaves out is wired to that derivative, where it is known; ask sinew_is_wired().
 #define RATE_OF(input) SINEW_DOT(rate_of) = #input
+// The model may give this vec as a symmetric 3 by 3 matrix. It then holds the diagonal, and that input yz, zx and xy.
+#define OFF_DIAGONAL(input) SINEW_DOT(off_diagonal) = #input
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
 // All that an output of an opaque law, or a value from an opaque SINEW_INIT, depends on: FROM(b0.s, b1.s, l0). The

@@ -82,9 +82,11 @@ sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax 
         unknown |= operands[k].unknown;
     }
     if (unknown) return sinew_placeholder(binder, width, true);
+    const uint32_t columns = sinew_shared_columns(binder, syntax, opcode, operands);
     for (int k = 0; k < arity; k++) check_operand(binder, syntax, opcode, k, operands[k], width);
 
     sinew_terms result = sinew_new_terms(binder, width);
+    result.columns = columns;
     for (uint32_t component = 0; component < width; component++) {
         sinew_term *first = operands[0].at[operands[0].width == 1 ? 0 : component], *at[3] = {first, first, first};
         for (int k = 1; k < arity; k++) at[k] = operands[k].at[operands[k].width == 1 ? 0 : component];
@@ -93,62 +95,11 @@ sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax 
     return result;
 }
 
-static sinew_terms bind_list(const sinew_binder *binder, const sinew_syntax *list) {
-    if (list->count == 0) sinew_refuse_at(binder->model, list, "the list is empty");
-    sinew_terms result = sinew_new_terms(binder, list->count);
-    for (size_t k = 0; k < list->count; k++) {
-        sinew_terms item = sinew_bind(binder, list->items[k]);
-        if (item.width != 1 && !item.unknown)
-            sinew_refuse_at(binder->model, list->items[k], "an item of a list must be one number, but this is %u",
-                            item.width);
-        result.at[k] = item.at[0];
-        result.unknown |= item.unknown;
-    }
-    return result;
-}
-
-// Each element picks its own item.
-static sinew_term *pick_by_element(const sinew_binder *binder, sinew_terms list, const sinew_subscript *subscript) {
-    double *picked = SINEW_NEW(&binder->model->scratch, double, binder->count);
-    bool constant = sinew_all_constant(list);
-    for (size_t k = 0; k < binder->count; k++) {
-        uint32_t item = sinew_pick(binder, subscript, k, list.width, sinew_is_active(binder, k)).first;
-        picked[k] = constant ? sinew_constant_at(list.at[item], k) : item;
-    }
-    sinew_term *choice = sinew_data_term(binder, picked), *result = list.at[0];
-    for (uint32_t item = 1; !constant && item < list.width; item++) {
-        sinew_term *chosen = sinew_operate(binder, SINEW_OP_EQUAL, choice, sinew_number_term(binder, item), NULL);
-        result = sinew_operate(binder, SINEW_OP_IF, chosen, list.at[item], result);
-    }
-    return constant ? choice : result;
-}
-
-sinew_terms sinew_bind_postfix(const sinew_binder *binder, sinew_terms terms, const sinew_syntax *step) {
-    if (step->kind == SINEW_SYNTAX_FIELD) {
-        if (terms.unknown) return sinew_placeholder(binder, 1, true);
-        uint32_t axis = (uint32_t)sinew_axis_named(step->name, terms.quaternion);
-        if (axis >= terms.width || (terms.width > SINEW_MAX_DIMENSIONS && !terms.quaternion))
-            sinew_refuse_at(binder->model, step, "a value of %u number%s has no component '%s'", terms.width,
-                            terms.width == 1 ? "" : "s", step->name);
-        return sinew_scalar(binder, terms.at[axis]);
-    }
-    sinew_subscript subscript = sinew_bind_subscript(binder, step);
-    if (terms.unknown || subscript.unknown) return sinew_placeholder(binder, 1, true);
-    if (step->kind == SINEW_SYNTAX_INDEX && !subscript.uniform)
-        return sinew_scalar(binder, pick_by_element(binder, terms, &subscript));
-    if (!subscript.uniform)
-        sinew_refuse_at(binder->model, step, "a slice of a list must be the same for every element");
-    sinew_range range = sinew_pick(binder, &subscript, 0, terms.width, sinew_any_active(binder));
-    if (range.first < range.end) return (sinew_terms){.at = terms.at + range.first, .width = range.end - range.first};
-    if (sinew_any_active(binder)) sinew_refuse_at(binder->model, step, "the slice is empty");
-    return sinew_scalar(binder, sinew_number_term(binder, 0));
-}
-
 sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax) {
     const sinew_terms *apart = binder->pairing ? sinew_stand_ins_for(binder->pairing, syntax) : NULL;
     if (apart) return *apart;
     if (syntax->kind == SINEW_SYNTAX_NUMBER) return sinew_scalar(binder, sinew_number_term(binder, syntax->number));
-    if (syntax->kind == SINEW_SYNTAX_LIST) return bind_list(binder, syntax);
+    if (syntax->kind == SINEW_SYNTAX_LIST) return sinew_bind_list(binder, syntax);
     if (syntax->kind == SINEW_SYNTAX_CALL) return sinew_bind_call(binder, syntax);
     if (syntax->kind == SINEW_SYNTAX_OPERATION) {
         sinew_terms operands[3];

@@ -52,10 +52,23 @@ sinew_terms sinew_bind_path(const sinew_binder *binder, const sinew_syntax **ste
 sinew_path_walk sinew_walk_to_variable(const sinew_binder *binder, const sinew_syntax **steps, size_t count);
 // Whether a variable of a module with a one-to-many link has one value, as gravity.g does, or one for each member.
 bool sinew_shared_by_members(sinew_model *model, const sinew_array *array, const char *name);
-// Applies .x, [2] or [1:3] to a vector or list.
+// A list of numbers, or a matrix if its items are lists.
+sinew_terms sinew_bind_list(const sinew_binder *binder, const sinew_syntax *list);
+// Applies .x, [2] or [1:3] to a vector or list, or picks rows of a matrix.
 sinew_terms sinew_bind_postfix(const sinew_binder *binder, sinew_terms terms, const sinew_syntax *step);
 // Applies an operation component by component.
 sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
                                  const sinew_terms *operands);
+// The columns of that operation's result. Refuses matrices that it cannot combine.
+uint32_t sinew_shared_columns(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
+                              const sinew_terms *operands);
+// Either side may be a list: on the left it stands for a row, and on the right for a column.
+sinew_terms sinew_multiply_matrices(const sinew_binder *binder, const sinew_syntax *call, sinew_terms a, sinew_terms b);
+sinew_terms sinew_bind_transpose(const sinew_binder *binder, const sinew_syntax *call);
+// The diagonal of a symmetric 3 by 3 matrix, or else its entries yz, zx and xy. Anything else counts as a diagonal.
+sinew_terms sinew_part_of_tensor(const sinew_binder *binder, sinew_terms terms, bool diagonal,
+                                 const sinew_value *value);
+// "a number", "3 numbers" or "a 2 by 3 matrix".
+const char *sinew_describe_shape(sinew_model *model, uint32_t width, uint32_t columns);
 
 #endif

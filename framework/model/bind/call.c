@@ -23,28 +23,24 @@ static sinew_terms bind_if(const sinew_binder *binder, const sinew_syntax *call)
     return sinew_bind_operation(binder, call, SINEW_OP_IF, operands);
 }
 
-static sinew_term *dot_product(const sinew_binder *binder, sinew_terms a, sinew_terms b) {
-    sinew_term *sum = operate(binder, SINEW_OP_MULTIPLY, a.at[0], b.at[0]);
-    for (size_t k = 1; k < a.width; k++)
-        sum = operate(binder, SINEW_OP_ADD, sum, operate(binder, SINEW_OP_MULTIPLY, a.at[k], b.at[k]));
-    return sum;
-}
-
 static sinew_terms bind_norm(const sinew_binder *binder, const sinew_syntax *call) {
     sinew_terms a = sinew_bind(binder, call->items[0]);
     if (a.unknown) return sinew_placeholder(binder, 1, true);
     if (a.width == 1) return sinew_scalar(binder, operate(binder, SINEW_OP_ABS, a.at[0], NULL));
-    return sinew_scalar(binder, operate(binder, SINEW_OP_SQRT, dot_product(binder, a, a), NULL));
+    a.columns = 0;
+    return sinew_scalar(binder,
+                        operate(binder, SINEW_OP_SQRT, sinew_multiply_matrices(binder, call, a, a).at[0], NULL));
 }
 
 // Returns false if their lengths are not known yet.
-static bool bind_pair(const sinew_binder *binder, const sinew_syntax *call, sinew_terms *a, sinew_terms *b) {
+static bool bind_pair(const sinew_binder *binder, const sinew_syntax *call, bool matrices, sinew_terms *a,
+                      sinew_terms *b) {
     *a = sinew_bind(binder, call->items[0]);
     *b = sinew_bind(binder, call->items[1]);
     if (a->unknown || b->unknown) return false;
-    if (sinew_is_zero(*a)) *a = sinew_fit_width(binder, *a, b->width, call->value);
-    if (sinew_is_zero(*b)) *b = sinew_fit_width(binder, *b, a->width, call->value);
-    if (a->width != b->width)
+    if (sinew_is_zero(*a)) *a = sinew_fit_width(binder, *a, sinew_row_count(*b), call->value);
+    if (sinew_is_zero(*b)) *b = sinew_fit_width(binder, *b, a->columns ? a->columns : a->width, call->value);
+    if (a->width != b->width && (!matrices || (!a->columns && !b->columns)))
         sinew_refuse_at(binder->model, call, "%s() needs two lists of one length, not %u and %u", call->name, a->width,
                         b->width);
     return true;
@@ -52,14 +48,15 @@ static bool bind_pair(const sinew_binder *binder, const sinew_syntax *call, sine
 
 static sinew_terms bind_dot(const sinew_binder *binder, const sinew_syntax *call) {
     sinew_terms a, b;
-    return bind_pair(binder, call, &a, &b) ? sinew_scalar(binder, dot_product(binder, a, b))
-                                           : sinew_placeholder(binder, 1, true);
+    if (bind_pair(binder, call, true, &a, &b)) return sinew_multiply_matrices(binder, call, a, b);
+    return sinew_placeholder(binder, a.columns ? sinew_row_count(a) : 1, true);
 }
 
 // In the plane it is the one component that is not zero.
 static sinew_terms bind_cross(const sinew_binder *binder, const sinew_syntax *call) {
     sinew_terms a, b;
-    if (!bind_pair(binder, call, &a, &b)) return sinew_placeholder(binder, a.width == 3 || b.width == 3 ? 3 : 1, true);
+    if (!bind_pair(binder, call, false, &a, &b))
+        return sinew_placeholder(binder, a.width == 3 || b.width == 3 ? 3 : 1, true);
     if (a.width != 2 && a.width != 3) sinew_refuse_at(binder->model, call, "cross() needs vectors of 2 or 3 numbers");
     sinew_terms result = sinew_new_terms(binder, a.width == 2 ? 1 : 3);
     for (size_t k = 0; k < result.width; k++) {
@@ -101,6 +98,7 @@ static sinew_terms bind_initial(const sinew_binder *binder, const sinew_syntax *
     node->stops_time = true;
     sinew_keep_initial(binder, call, node);
     sinew_terms kept = sinew_new_terms(binder, terms.width);
+    kept.columns = terms.columns;
     for (uint32_t k = 0; k < terms.width; k++) {
         kept.at[k] =
             sinew_load_term(binder, sinew_cell_run(model, first + k * (uint32_t)binder->count, binder->count), false);
@@ -188,6 +186,7 @@ static const struct special {
     {"norm", 1, bind_norm},
     {"dot", 2, bind_dot},
     {"cross", 2, bind_cross},
+    {"transpose", 1, sinew_bind_transpose},
     {"min", -1, bind_extreme},
     {"max", -1, bind_extreme},
     {"sum", 1, sinew_bind_reduction},

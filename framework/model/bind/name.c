@@ -95,13 +95,14 @@ static sinew_term *constant_term(const sinew_binder *binder, const sinew_path_wa
 static sinew_terms bind_constant_param(const sinew_binder *binder, const sinew_path_walk *walk,
                                        const sinew_variable *variable) {
     // A long list must not cost its length at each use.
-    if (walk->step_count == 2 && walk->steps[1]->kind == SINEW_SYNTAX_INDEX) {
+    if (walk->step_count == 2 && walk->steps[1]->kind == SINEW_SYNTAX_INDEX && !variable->columns) {
         sinew_subscript subscript = sinew_bind_subscript(binder, walk->steps[1]);
         if (subscript.unknown) return sinew_placeholder(binder, 1, true);
         return sinew_scalar(binder, constant_term(binder, walk, variable, 0, &subscript));
     }
     sinew_terms terms = sinew_new_terms(binder, variable->width);
     for (uint32_t k = 0; k < variable->width; k++) terms.at[k] = constant_term(binder, walk, variable, k, NULL);
+    terms.columns = variable->columns;
     return apply_rest(binder, terms, walk->steps + 1, walk->step_count - 1);
 }
 
@@ -148,6 +149,7 @@ static sinew_terms bind_variable(const sinew_binder *binder, const sinew_path_wa
         terms = sinew_placeholder(binder, variable->width, variable->provisional);
     else
         terms = load_variable(binder, walk, variable);
+    terms.columns = terms.unknown && terms.width != variable->width ? 0 : variable->columns;
     terms.quaternion = variable->field.shape == SINEW_QUAT;
     return apply_rest(binder, terms, walk->steps + 1, walk->step_count - 1);
 }

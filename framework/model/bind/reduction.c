@@ -201,6 +201,7 @@ sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax 
     }
     sinew_term *sizes = sum ? NULL : group_sizes(binder, &selected, call);
     sinew_terms result = sinew_new_terms(binder, terms.width);
+    result.columns = terms.columns;
     for (size_t k = 0; k < terms.width; k++) {
         result.at[k] = selected.inner ? reduce(binder, &selected, terms.at[k], opcode, call) : terms.at[k];
         if (mean) result.at[k] = sinew_operate(binder, SINEW_OP_DIVIDE, result.at[k], sizes, NULL);

@@ -22,8 +22,9 @@ typedef struct sinew_term {
 typedef struct sinew_terms {
     sinew_term **at;
     uint32_t width;
-    bool unknown;    // it reads something whose width is not yet settled, so its own is a guess
-    bool quaternion; // its components are w, x, y and z
+    uint32_t columns; // of a matrix, which is kept row after row; else 0
+    bool unknown;     // it reads something whose width is not yet settled, so its own is a guess
+    bool quaternion;  // its components are w, x, y and z
 } sinew_terms;
 
 typedef enum sinew_bind_mode {
@@ -56,6 +57,11 @@ typedef struct sinew_binder {
     const sinew_variable *ticks; // if not NULL, counts each element's ticks, and random values are drawn anew at each
     bool *varied;                // if not NULL, set when the value may differ between elements
 } sinew_binder;
+
+// Of a matrix; or the items of a list.
+static inline uint32_t sinew_row_count(sinew_terms terms) {
+    return terms.columns ? terms.width / terms.columns : terms.width;
+}
 
 static inline bool sinew_is_constant(const sinew_term *term) {
     return term->kind <= SINEW_DATA;

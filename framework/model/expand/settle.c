@@ -35,6 +35,7 @@ static uint32_t written_width(sinew_model *model, attempt *trial) {
         binder.unsettled = &trial->needs;
         sinew_terms terms = sinew_bind_value(&binder, given->value);
         trial->unknown |= terms.unknown;
+        variable->columns = terms.columns;
         if (!sinew_is_zero(terms)) return terms.width;
     }
     return 0;
@@ -46,6 +47,7 @@ static uint32_t find_width(sinew_model *model, attempt *trial) {
     if (width > 0 || !derivative) return width > 0 ? width : 1;
     if (derivative->settling == SINEW_UNSETTLED) SINEW_APPEND(&model->build, trial->needs, derivative);
     trial->unknown |= derivative->settling != SINEW_SETTLED || derivative->provisional;
+    trial->variable->columns = derivative->columns;
     return derivative->width > 0 ? derivative->width : 1;
 }
 
@@ -156,6 +158,9 @@ void sinew_settle_all(sinew_model *model) {
     for (size_t k = 0; k < guessed.count; k++) guessed.items[k]->provisional = false;
 
     for (size_t k = 0; k < model->graph->tables.count; k++)
-        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names)
-            if (state->derivative) state->derivative->width = state->width;
+        SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names) {
+            if (!state->derivative) continue;
+            state->derivative->width = state->width;
+            state->derivative->columns = state->columns;
+        }
 }

@@ -10,8 +10,9 @@
 
 typedef struct giving {
     sinew_variable *variable;
-    int component; // or -1 for all
-    bool sampled;  // a wire then gives only the initial value, and ticks give the rest
+    int component;     // or -1 for all
+    bool sampled;      // a wire then gives only the initial value, and ticks give the rest
+    bool off_diagonal; // the definitions are those of a tensor's diagonal
 } giving;
 
 const char *sinew_objection_to(const sinew_variable *variable, double number) {
@@ -55,6 +56,12 @@ static sinew_terms bind_piece(const giving *work, const sinew_definition *defini
                      "YAML reads this '-' as the dash of a list, and not as a minus; put the value in quotes, or write "
                      "a list of one as [x]");
     sinew_terms terms = sinew_bind_value(binder, definition->value);
+    if (definition->component < 0 && (work->off_diagonal || work->variable->field.off_diagonal))
+        terms = sinew_part_of_tensor(binder, terms, !work->off_diagonal, definition->value);
+    if (terms.columns > 1 && sinew_row_count(terms) > 1 && terms.columns != work->variable->columns)
+        sinew_refuse(&binder->model->fault, &definition->value->place, "'%s' needs %s, but this gives %s", binder->key,
+                     sinew_describe_shape(binder->model, work->variable->width, work->variable->columns),
+                     sinew_describe_shape(binder->model, terms.width, terms.columns));
     terms = sinew_fit_width(binder, terms, definition->component < 0 ? work->variable->width : 1, definition->value);
     if (work->component >= 0 && definition->component < 0) terms = sinew_scalar(binder, terms.at[work->component]);
     return terms;
@@ -147,6 +154,17 @@ static bool sets_single_components(sinew_model *model, const sinew_variable *var
     return found;
 }
 
+static void give_off_diagonal(void *context, const sinew_definition *definition, sinew_binder *binder) {
+    const giving *work = context;
+    const sinew_definition *own = binder->array->values[work->variable->index];
+    const sinew_binder first = sinew_chunk_of(binder, 0, 1);
+    if (!sinew_bind_value(&first, definition->value).columns) return;
+    if (own)
+        sinew_refuse(&binder->model->fault, &own->value->key_place,
+                     "the matrix '%s' already gives '%s'; leave out one of the two", definition->key, own->key);
+    give_piece(context, definition, binder);
+}
+
 static void give_variable(sinew_model *model, sinew_array *array, sinew_variable *variable) {
     const sinew_definition *list = array->values[variable->index];
     if (variable->field.role == SINEW_OUTPUT && !variable->value && !sinew_has_law(array->table->type))
@@ -161,11 +179,16 @@ static void give_variable(sinew_model *model, sinew_array *array, sinew_variable
     for (int component = singly ? 0 : -1; component < (singly ? (int)variable->width : 0); component++) {
         sinew_arena mark = model->scratch;
         const bool *given = sinew_each_piece(model, array, list, variable->field.name, component, give_piece,
-                                             &(giving){variable, component, sampled});
+                                             &(giving){variable, component, sampled, false});
         if (variable->field.required && memchr(given, false, array->count))
             sinew_refuse_missing(model, array, &variable->field);
         sinew_rewind(&model->scratch, mark);
     }
+    if (!variable->field.off_diagonal) return;
+    sinew_arena mark = model->scratch;
+    sinew_each_piece(model, array, list, variable->field.name, -1, give_off_diagonal,
+                     &(giving){sinew_variable_named(array->table, variable->field.off_diagonal), -1, false, true});
+    sinew_rewind(&model->scratch, mark);
 }
 
 void sinew_give_values(sinew_model *model) {

@@ -30,6 +30,31 @@ Test(rigid_body, precesses_as_a_free_top) {
     }
 }
 
+// The top above, in axes that are turned by R.
+Test(rigid_body, takes_a_whole_tensor) {
+    const char *top =
+        "params: {R: \"[[2, -1, 2], [2, 2, -1], [-1, 2, 2]]/3\", D: [[1, 0, 0], [0, 1, 0], [0, 0, 2]]}\n" SPACE
+        "  top: {type: RigidBody, m: 1, inertia: \"%s*dot(dot(R, D), transpose(R))\", omega: \"dot(R, [1, 0, 3])\"}\n"
+        "  tip: {type: Point, body: top, offset: [0, 0, 1]}\n";
+    for (int wired = 0; wired < 2; wired++) {
+        sinew_sim *sim = run_with("rtol: 1e-10", 1, format(top, wired ? "(1 + 0*t)" : "1"));
+        NEAR(get(sim, "norm(top.omega - dot(R, [cos(3), sin(3), 3]))"), 0, 1e-8);
+        NEAR(get(sim, "top.kinetic"), 9.5, 1e-8);
+        NEAR(get(sim, "norm(top.products - [-2, 4, -2]/9)"), 0, 1e-15);
+        NEAR(get(sim, "tip.apparent_mass"), 1 / (1 + 2.5), 1e-15); // the trace of the inverse is 2.5
+    }
+}
+
+Test(rigid_body, refuses_a_tensor_that_no_body_has) {
+    const char *body = SPACE "  b: {type: RigidBody, m: 1, inertia: %s}\n";
+    CONTAINS(refusal_of(format(body, "[[2, 0.1, 0], [0.2, 2, 0], [0, 0, 2]]")), "[0][1] is 0.1 and [1][0] is 0.2");
+    CONTAINS(refusal_of(format(body, "[[2, 3, 0], [3, 2, 0], [0, 0, 4]]")), "principal moments must be positive");
+    CONTAINS(refusal_of(format(body, "[[2, 1.5, 0], [1.5, 2, 0], [0, 0, 2]]")), "exceed the sum");
+    CONTAINS(refusal_of(format(body, "[[2, 0], [0, 2]]")), "3 by 3 matrix, but this gives a 2 by 2 matrix");
+    CONTAINS(refusal_of(format(body, "[2, 2, 2, 0, 0, 0]")), "3 by 3 matrix, but this gives 6 numbers");
+    CONTAINS(refusal_of(format(body, "[[2, 0, 0], [0, 2, 0], [0, 0, 2]], products: 0")), "already gives 'products'");
+}
+
 Test(rigid_body, follows_wires_for_its_mass_and_inertia) {
     EACH_METHOD(method) {
         sinew_sim *sim = run_with(*method, 1,
