@@ -53,6 +53,13 @@ endforeach
 
 subdir('fmu')
 
+# Python itself would have to be built with a sanitizer.
+if has_python and get_option('b_sanitize') == 'none'
+  test_environment.prepend('PYTHONPATH', meson.project_build_root() / 'tools/python')
+  test('python', python, args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir() / 'python'],
+       env: test_environment, depends: [test_depends, python_extension], timeout: 600)
+endif
+
 # Sanitizers slow the command, and have nothing to say about the page.
 if has_viewer and can_bundle and import('fs').is_dir('../tools/viewer/node_modules/playwright-core')
   foreach name : get_option('b_sanitize') == 'none' ? ['command', 'film', 'browser'] : ['command']

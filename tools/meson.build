@@ -1,5 +1,15 @@
+for_wheel = get_option('wheel')
+
+# The host of an FMU, or Python, may have another SUNDIALS under the same names. So what has a static archive is linked
+# in and hidden.
+archives = [cc.find_library('yaml', static: true, required: false)]
+foreach name, arguments : serial_archives
+  archives += declare_dependency(link_args: arguments)
+endforeach
+
 subdir('fmu')
 subdir('viewer')
+subdir('python')
 
 lacking = []
 foreach name, on : features
@@ -45,12 +55,14 @@ sinew_command = executable(
   ],
   include_directories: [public_includes, private_includes],
   link_whole: libsinew.get_static_lib(),
+  link_with: recorder,
   link_args: ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,libstdc++.a'],
   link_depends: fmu_parts,
-  dependencies: [library_dependencies, viewer_dependencies],
+  dependencies: [for_wheel ? archives : [], library_dependencies, viewer_dependencies],
   export_dynamic: true,
   gnu_symbol_visibility: 'hidden',
   install: true,
+  install_tag: for_wheel ? 'python-runtime' : 'runtime',
 )
 meson.override_find_program('sinew', sinew_command)
 

@@ -92,6 +92,12 @@ sinew_status sinew_set(sinew_sim *sim, const char *path, const char *expression)
     return sinew_set_entry(sim, &(sinew_value){.key = path, .text = expression});
 }
 
+sinew_status sinew_sim_set_option(sinew_sim *sim, const char *path, const char *expression) {
+    static const sinew_source option = {.name = "--set", .text = ""};
+    const sinew_place place = {.source = &option};
+    return sinew_set_entry(sim, &(sinew_value){.key = path, .text = expression, .place = place, .key_place = place});
+}
+
 sinew_status sinew_set_number(sinew_sim *sim, const char *path, double number) {
     char text[SINEW_NUMBER_SIZE + 1];
     *sinew_print_number(text, number) = '\0';

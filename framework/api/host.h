@@ -22,6 +22,8 @@ size_t sinew_sim_island_count(const sinew_sim *sim);
 // from what its runs have met so far.
 const char *sinew_sim_foresee_lack(const sinew_sim *sim);
 const char *sinew_sim_lack(const sinew_sim *sim);
+// As sinew_set(), but errors blame "--set".
+sinew_status sinew_sim_set_option(sinew_sim *sim, const char *path, const char *expression);
 // The place to blame for what the model as a whole lacks, such as `run.end`.
 void sinew_sim_set_origin(sinew_sim *sim, sinew_place place);
 

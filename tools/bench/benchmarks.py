@@ -18,6 +18,7 @@ from breadth import breadth
 from compiled import compiled
 from exported import fmu
 from growth import growth
+from in_python import in_python
 from pile import pile
 from resting import steady
 from scenes import diagram, model
@@ -170,4 +171,5 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "stiff": (stiff, 100),
     "verbs": (verbs, 5000),
     "scipy": (against_scipy, 6),
+    "python": (in_python, 128),
 }

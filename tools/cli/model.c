@@ -40,14 +40,11 @@ static sinew_status apply_threads(sinew_sim *sim, const char *text) {
 }
 
 static sinew_status apply_set(sinew_sim *sim, const char *assignment) {
-    static const sinew_source option = {.name = "--set", .text = ""};
     char *value = text_of("%s", assignment);
     const char *path = strsep(&value, "=");
     if (!value || !*value || !*path)
         return complain(SINEW_INVALID, "--set takes PATH=VALUE, such as spring.k=300, not '%s'", assignment);
-    sinew_place place = {.source = &option};
-    sinew_value entry = {.key = path, .text = value, .kind = SINEW_TEXT, .place = place, .key_place = place};
-    return reported(sim, sinew_set_entry(sim, &entry));
+    return reported(sim, sinew_sim_set_option(sim, path, value));
 }
 
 sinew_status open_model(sinew_sim *sim, const request *asked) {

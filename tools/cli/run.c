@@ -73,7 +73,7 @@ sinew_status run_model(sinew_sim *sim, const request *asked) {
     }
     const char *failure = status == SINEW_OK ? NULL : sinew_error(sim);
     if (failure && page && !sinew_sim_under_way(sim) && access(page, F_OK) == 0) page = NULL; // it has more to show
-    if (record && finish_recording(record, page, asked->operands.items[0], failure) != SINEW_OK) {
+    if (record && finish_recording(sim, record, page, asked->operands.items[0], failure) != SINEW_OK) {
         status = SINEW_FAILED;
         page = NULL;
     }

@@ -13,13 +13,6 @@ beside = part + {'build_rpath': '$ORIGIN', 'install_rpath': '$ORIGIN'}
 # The older kind of run path also serves the libraries that those libraries need.
 inherited = '-Wl,--disable-new-dtags'
 
-# A host may have another SUNDIALS under the same names, so what has a static archive is linked in and hidden. The
-# command packs whichever shared libraries remain.
-archives = [cc.find_library('yaml', static: true, required: false)]
-foreach name, arguments : serial_archives
-  archives += declare_dependency(link_args: arguments)
-endforeach
-
 licensed = []
 foreach name : ['yaml', 'sleef'] + (with_sundials ? sundials_names + ['amd', 'suitesparseconfig'] : [])
   path = run_command(cc.cmd_array(), '-print-file-name=lib@0@.so'.format(name), check: true).stdout().strip()

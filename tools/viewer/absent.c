@@ -3,8 +3,7 @@
 #include "viewer.h"
 
 static sinew_status refuse(void) {
-    return refuse_for_lack("this sinew was built without the viewer; install libmicrohttpd, run 'npm ci' in "
-                           "tools/viewer with Node 18 or later, and build with -Dviewer=enabled");
+    return refuse_for_lack(VIEWER_LACKING);
 }
 
 sinew_status check_page(sinew_sim *sim, const char *path) {
@@ -17,8 +16,9 @@ sinew_status begin_recording(sinew_sim *sim, recording **made) {
     return refuse();
 }
 
-sinew_status finish_recording(recording *record, const char *path, const char *title, const char *failure) {
-    (void)record, (void)path, (void)title, (void)failure;
+sinew_status finish_recording(sinew_sim *sim, recording *record, const char *path, const char *title,
+                              const char *failure) {
+    (void)sim, (void)record, (void)path, (void)title, (void)failure;
     return refuse();
 }
 

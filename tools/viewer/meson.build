@@ -2,6 +2,13 @@
 # comes with it bundled.
 meson.add_dist_script('../package/bundle-page')
 node = find_program('node', version: '>=18', required: false)
+npm = find_program('npm', required: false)
+if for_wheel and node.found() and npm.found() and not get_option('viewer').disabled()
+  if not import('fs').is_dir('node_modules/esbuild') and not import('fs').is_file('bundled.c')
+    run_command(npm, 'ci', '--prefix', meson.current_source_dir(), '--omit=dev', '--ignore-scripts', '--no-audit',
+                check: false) # pip builds in a fresh clone
+  endif
+endif
 can_bundle = node.found() and import('fs').is_dir('node_modules/esbuild')
 wanted = get_option('viewer').require(
   can_bundle or import('fs').is_file('bundled.c'),
@@ -13,16 +20,16 @@ features += {'viewer': has_viewer}
 
 viewer_sources = files('absent.c')
 viewer_dependencies = []
+recorder = [] # what makes a replay, for the command and for Python
 if has_viewer
-  viewer_sources = [
-    files('describe.c', 'frame.c', 'pacing.c', 'pack.c', 'plots.c', 'protocol.c', 'replay.c', 'server.c',
-          'session.c'),
-  ]
+  viewer_sources = files('files.c', 'pacing.c', 'protocol.c', 'server.c', 'session.c')
   if can_bundle
-    viewer_sources += custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',
-                                    command: [node, '@INPUT@', '@OUTPUT@', '@DEPFILE@'])
+    page = custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',
+                         command: [node, '@INPUT@', '@OUTPUT@', '@DEPFILE@'])
   else
-    viewer_sources += files('bundled.c')
+    page = files('bundled.c')
   endif
+  recorder = static_library('recorder', 'describe.c', 'frame.c', 'pack.c', 'plots.c', 'recording.c', '../cli/json.c', page,
+                            include_directories: public_includes, gnu_symbol_visibility: 'hidden', pic: true)
   viewer_dependencies = microhttpd.partial_dependency(compile_args: true, includes: true)
 endif

@@ -5,6 +5,10 @@
 
 #include <sinew/sinew.h>
 
+#define VIEWER_LACKING                                                                                                 \
+    "this sinew was built without the viewer; install libmicrohttpd, run 'npm ci' in tools/viewer "                    \
+    "with Node 18 or later, and build with -Dviewer=enabled"
+
 // Refuses a page that could not be written, or that would replace an input or an output of `sim`. It touches nothing.
 sinew_status check_page(sinew_sim *sim, const char *path);
 
@@ -15,7 +19,8 @@ typedef struct recording recording;
 // Records `sim` from now on, in bounded memory.
 sinew_status begin_recording(sinew_sim *sim, recording **made);
 // Writes the page, unless `path` is NULL, and frees the recording. `failure` is the run's error, or NULL.
-sinew_status finish_recording(recording *record, const char *path, const char *title, const char *failure);
+sinew_status finish_recording(sinew_sim *sim, recording *record, const char *path, const char *title,
+                              const char *failure);
 
 // ---- A table ----
 

@@ -1,10 +1,8 @@
-// Pages that stand alone: a recorded run, or a table.
-#include "../cli/text.h"
+#include "recording.h"
+
 #include "frame.h"
-#include "pack.h"
 #include "page.h"
 #include "plots.h"
-#include "viewer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,23 +23,16 @@ struct recording {
     double start, period, latest;
 };
 
-sinew_status check_page(sinew_sim *sim, const char *path) {
-    return reported(sim, sinew_check_file(sim, path));
-}
-
-static void begin_page(json *page) {
+void begin_page(json *page) {
     json_raw(page, (const char *)page_head);
     json_open(page, NULL, '{');
 }
 
-static sinew_status write_page(sinew_sim *sim, json *page, const char *path, const char *title) {
+void end_page(json *page, const char *title) {
     json_text(page, "title", title);
     json_close(page, '}');
     json_raw(page, (const char *)page_tail);
-    return reported(sim, sinew_write_file(sim, path, page->bytes, page->size));
 }
-
-// ---- A run ----
 
 static size_t frames_to_keep(size_t size) {
     double wanted = fmin(fmax(USUAL_FRAME_BYTES / (double)size, ENOUGH_FRAMES), MOST_FRAMES);
@@ -88,54 +79,38 @@ static void take_row(void *context, size_t log, const double *row) {
     add_row(((recording *)context)->plots, log, row);
 }
 
-sinew_status begin_recording(sinew_sim *sim, recording **made) {
+sinew_status start_recording(sinew_sim *sim, recording **made) {
     const sinew_scene *scene = NULL;
-    sinew_status status = reported(sim, sinew_inspect(sim, &scene));
+    const sinew_status status = sinew_inspect(sim, &scene);
     if (status != SINEW_OK) return status;
     const double *numbers = sinew_look(sim);
-    if (!numbers) return reported(sim, SINEW_FAILED);
+    if (!numbers) return SINEW_FAILED;
 
     sinew_progress at = sinew_get_progress(sim);
-    recording *record = *made = zeroed(1, sizeof *record);
+    recording *record = zeroed(1, sizeof *record);
     *record = (recording){sim, lay_out_frame(scene, false), make_plots(scene, PLOT_BYTES), .start = at.time};
     record->capacity = frames_to_keep(record->layout.size);
     record->frames = zeroed(record->capacity + 1, record->layout.size);
     record->period = first_period(record, at.end - at.time);
     begin_page(&record->page);
     describe_scene(&record->page, &record->layout, numbers);
-    sinew_spectate(sim, (sinew_spectator){take_frame, take_row, record, false});
+    *made = record;
     return SINEW_OK;
 }
 
-sinew_status finish_recording(recording *record, const char *path, const char *title, const char *failure) {
-    sinew_spectate(record->sim, (sinew_spectator){0});
-    json_text(&record->page, "error", failure);
-    json_number(&record->page, "period", record->period);
-    json_bytes(&record->page, "frames", record->frames, (record->count + record->closed) * record->layout.size);
-    free(record->frames);
-    describe_plots(&record->page, record->plots);
-    free_plots(record->plots);
-    sinew_status status = path ? write_page(record->sim, &record->page, path, title) : SINEW_OK;
-    free(record->page.bytes);
-    free(record);
-    return status;
+sinew_spectator spectator_for(recording *record) {
+    return (sinew_spectator){take_frame, take_row, record, false};
 }
 
-// ---- A table ----
-
-sinew_status write_table_page(sinew_sim *sim, const char *path, const char *title, number_table table) {
-    json page = {0};
-    begin_page(&page);
-    json_open(&page, "tables", '[');
-    json_open(&page, NULL, '{');
-    json_text(&page, "name", title);
-    json_texts(&page, "labels", table.labels, table.columns);
-    json_count(&page, "seen", table.rows);
-    json_count(&page, "x", table.x);
-    describe_numbers(&page, table.numbers, table.rows, table.columns, EXACT);
-    json_close(&page, '}');
-    json_close(&page, ']');
-    const sinew_status status = write_page(sim, &page, path, title);
-    free(page.bytes);
-    return status;
+json page_of_recording(recording *record, const char *title, const char *failure) {
+    json page = record->page;
+    json_text(&page, "error", failure);
+    json_number(&page, "period", record->period);
+    json_bytes(&page, "frames", record->frames, (record->count + record->closed) * record->layout.size);
+    free(record->frames);
+    describe_plots(&page, record->plots);
+    free_plots(record->plots);
+    free(record);
+    end_page(&page, title);
+    return page;
 }

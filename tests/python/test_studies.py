@@ -1,0 +1,90 @@
+"""The studies, and the manual's page."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import sinew
+
+
+def test_a_sweep_is_laid_out_as_its_file(oscillator):
+    request = {"vary": {"k": np.array([1, 9]), "run.integrator": ["rk4", "dopri5"]}, "measure": {"x": "mass.s"}}
+    cases = oscillator.sweep(**request)
+    assert_allclose(cases["x"], np.cos(2 * np.sqrt(cases["k"])), atol=1e-5)
+    assert os.listdir() == []
+    oscillator.step()
+    oscillator.sweep(**request, out="cases")
+    written = np.genfromtxt("cases/sweep.csv", delimiter=",", names=True, dtype=None, encoding="utf-8")
+    assert list(cases) == ["case", "k", "run.integrator", "x", "status"]
+    for ours, theirs in zip(cases.values(), written.dtype.names, strict=True):
+        assert_array_equal(ours, written[theirs])
+    oscillator.run()
+    assert os.listdir("cases") == ["sweep.csv"]
+
+
+def test_draws_are_the_cases_own(oscillator):
+    cases = oscillator.sweep(draw={"k": "uniform(1, 2)"}, samples=20, measure=["mass.s"])
+    assert len(set(cases["k"])) == 20
+    assert_allclose(cases["mass.s"], np.cos(2 * np.sqrt(cases["k"])), atol=1e-7)
+
+
+def test_failed_cases_warn_until_all_fail():
+    sim = sinew.loads("run: {end: 2}\nmodules: {e: {type: Equations, states: {x: 1}, der: {x: x^2}}}")
+    with pytest.warns(RuntimeWarning, match="1 of 2 cases failed"):
+        cases = sim.sweep({"e.x": [-1, 1]}, measure={"end": "e.x"})
+    assert list(cases["status"]) == ["ok", "failed"]
+    assert_allclose(cases["end"], [-1 / 3, np.nan], rtol=1e-6)
+    with pytest.raises(sinew.RunError):
+        sim.sweep({"e.x": [1, 2]}, measure={"end": "e.x"})
+    sim["e.x"] = -1
+    with pytest.warns(RuntimeWarning, match="assigned"):
+        sim.sweep({"e.x": [-1]})
+
+
+def test_optimize_finds_the_half_period(oscillator, optional):
+    with optional():
+        best = oscillator.optimize({"k": (1, 6)}, minimize="mass.s", samples=16)
+    assert best == pytest.approx({"k": (np.pi / 2)**2, "objective": -1}, rel=1e-4)
+    assert os.listdir() == []
+
+
+def test_steady_moves_the_simulation(oscillator, optional):
+    oscillator.set({"spring.l0": 12})
+    oscillator.step(30)
+    with optional():
+        assert oscillator.steady()["log"]["mass.s"] == pytest.approx([2])
+    assert oscillator.run()["log"]["mass.s"][-1] == pytest.approx(2)
+
+
+@pytest.mark.filterwarnings("ignore:no modes")
+def test_linearize_gives_the_matrices(oscillator):
+    oscillator.step()
+    for folder in ("one", "two", None):
+        linear = oscillator.linearize("mass.f", {"twice": "2*mass.s"}, out=folder)
+    assert (linear.states, linear.inputs, linear.outputs) == (["mass.s", "mass.v"], ["mass.f"], ["twice"])
+    assert_allclose(np.block([[linear.A, linear.B], [linear.C, linear.D]]), [[0, 1, 0], [-4, 0, 1], [2, 0, 0]])
+    assert_allclose(linear.modes["frequency"], 1 / np.pi)
+    assert sorted(os.listdir()) == ["one", "two"] and Path("one/A.csv").read_text() == Path("two/A.csv").read_text()
+
+
+def test_a_large_linear_model_is_sparse():
+    sim = sinew.loads("run: {end: 1}\nmodules: {e: {type: Equations, count: 3000, states: {x: 1}, der: {x: -i*x}}}")
+    with pytest.warns(RuntimeWarning, match="no modes"):
+        linear = sim.linearize()
+    assert linear.A.nnz == 2999
+    assert_array_equal(linear.A.diagonal(), -np.arange(3000))
+
+
+def test_the_manual_runs(monkeypatch, optional):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    page = Path(__file__).parents[2] / "docs/python.md"
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    scope = {}
+    with optional():
+        for block in blocks:
+            exec(block, scope)
+    assert Path("ringing.png").is_file()
