@@ -33,9 +33,10 @@ static bool has_met_zero(past *seen, double state) {
     return seen->zero || (seen->positive && seen->negative);
 }
 
-static bool is_dying_away(past *seen, double state) {
-    note_sign(seen, state);
-    return !(seen->positive && seen->negative) && sinew_leading_bits(100 * state) < seen->peak;
+bool sinew_is_dying_away(const sinew_solver *solver, size_t state, double value) {
+    past *seen = &solver->tolerance->pasts[state];
+    note_sign(seen, value);
+    return !(seen->positive && seen->negative) && sinew_leading_bits(100 * value) < seen->peak;
 }
 
 sinew_tolerance *sinew_make_tolerance(sinew_solver *solver) {
@@ -103,7 +104,7 @@ void sinew_update_floors(sinew_solver *solver, const double *before, const doubl
     for (size_t k = 0; k < count; k++) floors[k] = least + share * floors[k];
     for (size_t k = 0; own->noise && k < count; k++) {
         if (own->noise[k] <= floors[k]) continue;
-        const double most = is_dying_away(&own->pasts[k], before[k]) ? MOST_NOISE * fabs(before[k]) : INFINITY;
+        const double most = sinew_is_dying_away(solver, k, before[k]) ? MOST_NOISE * fabs(before[k]) : INFINITY;
         floors[k] = larger(floors[k], smaller(own->noise[k], most));
     }
     for (size_t k = 0; own->time_error > 0 && k < count; k++)

@@ -52,6 +52,8 @@ bool sinew_wants_noise(const sinew_solver *solver, double length);
 void sinew_note_noise(sinew_solver *solver, const double *before, const double *after, const double *sample);
 // For noise that the caller knows of.
 void sinew_declare_noise(sinew_solver *solver, size_t state, double noise);
+// Whether it has kept one sign, and is now far below its peak.
+bool sinew_is_dying_away(const sinew_solver *solver, size_t state, double value);
 // Draws the last digit of each state anew, unless it has no slope. It shakes those that are followed too.
 void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw);
 

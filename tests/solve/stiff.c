@@ -28,6 +28,19 @@ Test(stiff, robertson_is_followed_down_to_its_rounding) {
     }
 }
 
+// Beyond that the slope of `a` is rounding alone, and from below zero it would run away.
+Test(stiff, rounding_does_not_carry_robertson_across_zero) {
+    FOR_EACH_ROUTE(way) {
+        sinew_sim *sim = solved(equations(way, "end: 1e18",
+                                          "states: {a: 1, b: 0, c: 0}, der: {a: -0.04*a + 1e4*b*c, "
+                                          "b: 0.04*a - 3e7*b^2 - 1e4*b*c, c: 3e7*b^2}",
+                                          ""),
+                                8000);
+        NEAR(get(sim, "p[0].a"), 1e-14, 1e-14);
+        NEAR(get(sim, "p[0].c"), 1, 1e-8);
+    }
+}
+
 Test(stiff, van_der_pol) {
     FOR_EACH_ROUTE(way) {
         sinew_sim *sim = solved(equations(way, "end: 2000, rtol: 1e-10, atol: 1e-11",

@@ -12,6 +12,7 @@
 
 enum {
     MOST_FAILURES = 40,   // of each kind in one step, each of which shortens it
+    MOST_DOUBTS = 2,      // attempts in one step that are refused for crossing zero
     STARTING_STEPS = 100, // and among them,
     STARTING_FACTORS = 25,
 };
@@ -31,6 +32,7 @@ typedef struct stepper {
     // CVODE counts time from the latest restart, where its steps are shortest, so that they do not drown in rounding.
     double origin, reached;
     double tried_length; // in the present step, or 0
+    int doubts;          // likewise
     bool running;
     uint64_t attempts, edge_attempt; // the latest to meet a slope that was not finite, or 0
     size_t edge_state;               // whose slope it was
@@ -58,6 +60,19 @@ static int find_weights(N_Vector states, N_Vector weights, void *data) {
     return 0;
 }
 
+// Whether a state that dies away has crossed zero, by many tolerances, at a slope that is only rounding. That can match
+// the prediction to the last bit, so that no error shows, and a concentration may run away from the other side.
+static bool crosses_by_rounding(const stepper *own, const sinew_corrector *equation, const double *correction) {
+    for (size_t k = 0, count = own->solver->count; k < count; k++) {
+        const double before = equation->before[k], after = equation->predicted[k] + correction[k];
+        if (before * after < 0 && fabs(after - before) * equation->weights[k] > 10 &&
+            fabs(after - before) <= equation->length * own->newton.noise[k] &&
+            sinew_is_dying_away(own->solver, k, before))
+            return true;
+    }
+    return false;
+}
+
 static int correct(SUNNonlinearSolver corrector, N_Vector guess, N_Vector correction, N_Vector weights,
                    double tolerance, sunbooleantype set_up, void *cvode) {
     (void)guess, (void)set_up;
@@ -75,7 +90,10 @@ static int correct(SUNNonlinearSolver corrector, N_Vector guess, N_Vector correc
     equation.predicted = sinew_numbers_of(predicted);
     equation.history = sinew_numbers_of(history);
     own->attempts++;
-    if (sinew_correct(&own->newton, &equation, sinew_numbers_of(correction))) return 0;
+    if (sinew_correct(&own->newton, &equation, sinew_numbers_of(correction))) {
+        if (own->doubts == MOST_DOUBTS || !crosses_by_rounding(own, &equation, sinew_numbers_of(correction))) return 0;
+        own->doubts++;
+    }
     if (own->newton.not_finite) own->edge_attempt = own->attempts, own->edge_state = own->newton.suspect;
     return SUN_NLS_CONV_RECVR;
 }
@@ -195,7 +213,7 @@ static bool advance(stepper *own, double horizon) {
     const double from = own->reached, longest = fmin(solver->longest_step, GROWTH_REACH / own->review.growing);
     CVodeSetMaxStep(own->cvode, isfinite(longest) ? longest : 0);
     memcpy(own->start, solver->states, solver->count * sizeof(double));
-    own->tried_length = 0;
+    own->tried_length = own->doubts = 0;
     const int flag = CVode(own->cvode, horizon, own->after, &own->reached, CV_ONE_STEP);
     if (flag < 0 || (flag != CV_TSTOP_RETURN && own->reached - from <= 2 * DBL_EPSILON * from)) give_up(own, flag);
     if (own->tried_length > 0)
