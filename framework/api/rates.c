@@ -131,4 +131,5 @@ void sinew_check_rates(sinew_rates *rates, double time) {
     }
     if (any_false) check_constants(rates, claims, rates->claims.count, now);
     sinew_set_states(rates->solver, rates->states);
+    sinew_set_plan_time(rates->solver->plan, time, rates->solver->stride.held_time);
 }

@@ -7,13 +7,16 @@
 #include <math.h>
 
 enum { BISECTIONS = 8, MOST_PRODUCTS = 20, HIT = 8, PROOF = 5 * HIT };
-enum { STATES_FOR_STEP = 256, LONGEST_GAP = 1021 }; // prime, lest it keep step with a period
+enum { LONGEST_GAP = 1021 }; // prime, lest it keep step with a period
 
 // A state is unresolved if its slope turns round within a step, and by enough to move it this share of its size.
 static const double UNRESOLVED = 1.0 / 16;
 // In step*|eigenvalue|. Slower modes are followed, however coarsely, as a vibration is that `euler` slowly feeds. A law
 // that is faster only in a thin layer acts as a switch, and chatter about a switch is the method's own result.
 static const double SLOW = 0.9, SWITCH = 32;
+// An unstable step may throw a state so far that no later one meets the steep part of its law. So this much growth
+// beyond its largest, soon after one, is proof too.
+static const double THROWN = 4;
 
 static double size_of(const sinew_stability *check, size_t state) {
     return sinew_from_leading_bits(check->sizes[state]);
@@ -26,10 +29,8 @@ static void note_sizes(sinew_stability *check) {
         sizes[k] = sinew_leading_bits(states[k]) > sizes[k] ? sinew_leading_bits(states[k]) : sizes[k];
 }
 
-// A check costs a few steps, which only in a small model is nothing beside loading it.
 sinew_stability sinew_make_stability(sinew_solver *solver, sinew_arena *arena, sinew_arena *scratch) {
-    sinew_stability check = {solver, scratch, SINEW_NEW(arena, uint16_t, solver->count), 0,
-                             (uint32_t)fmin(1 + (double)solver->count / STATES_FOR_STEP, LONGEST_GAP)};
+    sinew_stability check = {solver, scratch, SINEW_NEW(arena, uint16_t, solver->count), .gap = 1};
     note_sizes(&check);
     return check;
 }
@@ -203,11 +204,15 @@ uint32_t sinew_check_stability(sinew_stability *check, double time, bool last) {
     const double rate = state < solver->count ? find_unstable_rate(check, time, start, state) : 0;
     sinew_set_states(solver, start);
     sinew_rewind(check->scratch, mark);
-    if (rate > 0 && ((check->evidence += HIT) >= PROOF || last))
-        sinew_blame_state(solver, "", state,
+    if (rate > 0 && check->evidence == 0) check->suspect = state, check->suspect_size = size_of(check, state);
+    if (rate > 0) check->evidence += HIT, check->rate = rate;
+    const bool thrown = check->evidence > 0 && size_of(check, check->suspect) > THROWN * check->suspect_size;
+    const size_t blamed = rate > 0 ? state : check->suspect;
+    if (thrown || (rate > 0 && (check->evidence >= PROOF || last)))
+        sinew_blame_state(solver, "", blamed,
                           "has gone astray to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion "
                           "to be stable; try a smaller step, such as %.1g, or none",
-                          solver->states[state], time, solver->longest_step, 0.5 / rate);
+                          solver->states[blamed], time, solver->longest_step, 0.5 / check->rate);
     if (rate == 0 && check->evidence > 0) check->evidence--;
     if (check->evidence > 0) return 1;
     if (state < solver->count)

@@ -10,8 +10,10 @@
 typedef struct sinew_stability {
     sinew_solver *solver;
     sinew_arena *scratch;
-    uint16_t *sizes; // by state: the leading bits of the largest that it has been at a check
-    int evidence;    // that the step is unstable; while there is any, every step is checked
+    uint16_t *sizes;           // by state: the leading bits of the largest that it has been at a check
+    int evidence;              // that the step is unstable; while there is any, every step is checked
+    size_t suspect;            // the state that gave the first of it
+    double suspect_size, rate; // its size then; and the latest unstable eigenvalue's
     uint32_t gap;
 } sinew_stability;
 

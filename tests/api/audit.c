@@ -58,6 +58,17 @@ Test(audit, growth_that_saturates_fails_too) {
     CONTAINS(failure_with("dt: 0.01", 2, equations("states: {x: 0.5}, der: {x: 300*x*(1 - x)}")), "is too long");
 }
 
+// The first steps throw it so far that the later ones leap over the part of the law where it vibrates at 447/s.
+Test(audit, a_vibration_that_is_thrown_out_of_its_steep_part_fails) {
+    const char *const laws[] = {"tanh(x)", "clamp(x, -1, 1)", "x/sqrt(1 + x^2)", "atan(x)"};
+    for (size_t m = 0; m < FIXED_COUNT; m++)
+        for (size_t k = 0; k < sizeof laws / sizeof *laws; k++) {
+            const char *model = format("states: {x: 0.1, v: 0}, der: {x: v, v: '-2e5*%s'}", laws[k]);
+            CONTAINS(failure_with(step_of(m), 20, equations(model)), "is too long");
+            CONTAINS(failure_with(step_of(m), 2, equations(format("count: 3000, %s", model))), "is too long");
+        }
+}
+
 // The limits on step*rate for a decay, from each method's characteristic equation.
 Test(audit, each_method_is_held_to_its_own_region) {
     const double limits[FIXED_COUNT] = {2, 2, 2, 2.5127, 2.7853, 2, 1, 1.2848};
@@ -102,6 +113,17 @@ Test(audit, a_velocity_that_is_not_the_rate_of_its_position_fails) {
     EACH_METHOD(method)
         for (size_t k = 0; k < sizeof slips / sizeof *slips; k++)
             CONTAINS(failure_with(*method, 3, shaken(slips[k], 1)), "base.v must be the derivative of base.s");
+}
+
+// The check moves the time a little, and a body at rest has the model evaluated right after it.
+Test(audit, checking_a_velocity_changes_no_bit) {
+    const char *model =
+        "modules:\n  e: {type: Equations, states: {x: 0, h: 0, v: 0}, der: {x: sin(5*t), h: v, v: -9}}\n"
+        "  hit: {type: Event, when: e.h < 0, set: {e.v: -0.2*e.v}}\n%s";
+    const char *checked = "  base: {type: Point, s: sin(t), v: cos(t)}\n  b: {type: Body, m: 1, s: 2}\n"
+                          "  s: {type: Spring, b0: base, b1: b, k: 4, c: 1}\n";
+    cr_assert_eq(get(run_with("dt: 0.01", 1, format(model, checked)), "e.x"),
+                 get(run_with("dt: 0.01", 1, format(model, "")), "e.x"));
 }
 
 Test(audit, true_velocities_jumps_and_belts_go_on) {
