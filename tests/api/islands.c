@@ -2,8 +2,10 @@
 #include "resuming.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <sinew/couple.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static sinew_sim *load_on(int threads, const char *yaml) {
     sinew_sim *sim = load(yaml);
@@ -202,6 +204,29 @@ Test(islands, every_call_returns_with_all_at_one_time) {
             expect_heights(sim, count, sinew_get_progress(sim).time);
         }
     }
+}
+
+static void *stop_soon(void *sim) {
+    usleep(300000);
+    sinew_stop(sim);
+    return NULL;
+}
+
+// On a slow machine the stop may come before the crawl, and is then an ordinary one.
+Test(islands, a_stop_does_not_wait_for_one_that_crawls, .timeout = 60) {
+    sinew_sim *sim =
+        load_on(1, balls(600, "  e: {type: Equations, states: {x: 1, v: 0}, vars: {w: 1 + 1e12*(t > 0.5)}, "
+                              "der: {x: w*v, v: -w*x}}\n"));
+    OK(sim, sinew_run_until(sim, 0.49));
+    pthread_t stopper;
+    cr_assert_eq(pthread_create(&stopper, NULL, stop_soon, sim), 0);
+    const sinew_status status = sinew_run(sim);
+    pthread_join(stopper, NULL);
+    cr_assert_lt(sinew_get_progress(sim).time, 0.501);
+    if (status == SINEW_OK)
+        cr_assert(sinew_get_progress(sim).stopped);
+    else
+        CONTAINS(sinew_error(sim), "the run was stopped at t = 0.5");
 }
 
 Test(islands, the_earliest_stop_ends_all) {

@@ -1,8 +1,11 @@
 // The steps of the islands, from one time of the whole to the next.
 #include "api/islands/islands.h"
 
+#include "base/machine.h"
+
 enum {
     WINDOW = 64,          // steps of the busiest island, which repay bringing each into the cache
+    CRAWL = 16,           // times as many steps as a window was meant to have
     WORTH_THREADS = 2048, // steps in a window, times the weights of their islands
 };
 
@@ -79,16 +82,34 @@ static void open_for(void *context) {
     open_step(job->island, job->until);
 }
 
+// A stop waits for all to reach one time, which one that has slowed to a crawl within the window might take hours to.
+// The others cannot go back, so after a second the run fails there.
+static void heed_stop(sinew_island *island) {
+    sinew_sim *sim = &island->sim;
+    const sinew_sim *whole = (const sinew_sim *)sim->model.whole;
+    if (island->steps < CRAWL * WINDOW || !sinew_is_stopping(whole)) return;
+    const double now = sinew_seconds();
+    double deadline = 0;
+    if (atomic_compare_exchange_strong(&whole->islands->deadline, &deadline, now + 1) || now < deadline) return;
+    island->failure_time = sim->time;
+    sinew_raise(&sim->model.fault, SINEW_FAILED, NULL,
+                "the run was stopped at t = %.15g, where the steps of one part had shrunk to %.2g and it could not "
+                "catch up with the others",
+                sim->time, sim->solver.stride.length);
+}
+
 static void advance(void *context) {
     const leg *job = context;
     sinew_island *island = job->island;
     sinew_sim *sim = &island->sim;
     while (island->ahead.open ? !sinew_precedes(sim, job->time, sim->time)
                               : sinew_precedes(sim, sim->time, job->time)) {
-        if (island->ahead.open)
+        if (island->ahead.open) {
             close_step(island);
-        else
+        } else {
+            heed_stop(island);
             open_step(island, job->until);
+        }
         sinew_check_memory(&sim->model.fault);
     }
 }
@@ -263,6 +284,7 @@ uint64_t sinew_step_islands(sinew_sim *sim, double goal, double until, uint64_t 
     sinew_islands *islands = sim->islands;
     const double from = sim->time, observation = sim->timeline.next_observation;
     if (count > WINDOW) count = WINDOW;
+    islands->deadline = 0;
     for (size_t k = 0; k < islands->all.count; k++) islands->all.items[k]->steps = 0;
     double time = sinew_precedes(sim, observation, goal) ? observation : goal;
     const double window_end = end_of_window(islands, count);

@@ -12,6 +12,8 @@
 #include "api/lookahead.h"
 #include "island/track.h"
 
+#include <stdatomic.h>
+
 typedef struct sinew_island {
     sinew_sim sim;
     sinew_lookahead ahead;
@@ -51,6 +53,7 @@ typedef struct sinew_islands {
 
     double pace;              // the length of a step in the busiest of those that are free, or 0
     double effort;            // the weight of all steps in the latest window
+    _Atomic double deadline;  // by sinew_seconds(), for a stop that waits on an island; or 0
     sinew_statistics counted; // what the whole's counts hold of theirs
     struct sinew_propagation *propagation;
     char *torn; // the message of a failure that some had already passed, or NULL
