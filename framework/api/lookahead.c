@@ -2,7 +2,6 @@
 
 #include "api/islands/islands.h"
 #include "model/keep/records.h"
-#include "plan/constrain.h"
 
 #include <stdlib.h>
 
@@ -43,10 +42,8 @@ void sinew_open_step(sinew_lookahead *ahead, double until) {
 
 void sinew_show_step(sinew_lookahead *ahead, double time) {
     sinew_sim *sim = ahead->sim;
-    sim->solver.integrator->interpolate(&sim->solver, time);
-    sinew_normalise_quaternions(&sim->plan);
+    sinew_move_within(&sim->solver, time);
     sinew_set_plan_time(&sim->plan, time, time);
-    sim->plan.evaluated = false;
     ahead->shown = time;
 }
 

@@ -2,7 +2,6 @@
 #include "api/inspection.h"
 #include "model/bind/bind.h"
 #include "model/nodes/undecided.h"
-#include "plan/constrain.h"
 
 enum { BAND = 32 }; // observers that are passed over together, when none of them is due
 
@@ -111,8 +110,7 @@ static void observe_each_within(void *context) {
     double passed = sim->solver.stride.from;
     while (sinew_precedes(sim, sim->timeline.next_observation, sim->time)) {
         if (sim->pacer && !wait_for(sim, sim->timeline.next_observation, &passed)) return;
-        sim->solver.integrator->interpolate(&sim->solver, sim->timeline.next_observation);
-        sinew_normalise_quaternions(&sim->plan);
+        sinew_move_within(&sim->solver, sim->timeline.next_observation);
         sinew_observe(sim, sim->timeline.next_observation, false);
     }
     if (sim->pacer) wait_for(sim, sim->time, &passed);

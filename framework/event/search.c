@@ -3,7 +3,6 @@
 // A condition can change only where one of its guards changes sign. A fixed step is judged by its two ends. An
 // error-controlled step may be far longer than the guards' own features, so it is cut into panels (step/panel.h).
 #include "event/events.h"
-#include "plan/constrain.h"
 
 #include <sinew/elementary.h>
 #include <sinew/machinery.h>
@@ -37,12 +36,7 @@ void sinew_prepare_search(sinew_events *events) {
 }
 
 static void read_at(sinew_events *events, sinew_reading *reading, double time, bool all) {
-    sinew_solver *solver = events->solver;
-    solver->integrator->interpolate(solver, time);
-    sinew_normalise_quaternions(solver->plan);
-    sinew_set_plan_time(events->plan, time, solver->stride.held_time);
-    events->plan->evaluated = false;
-    reading->time = time;
+    sinew_move_within(events->solver, reading->time = time);
     read_guards(events, reading->values, all);
 }
 

@@ -199,15 +199,9 @@ static double unless_noise(const sinew_followers *all, size_t input, double valu
     return fabs(value) < all->noise[input] ? 0 : value;
 }
 
-static void move_to(const sinew_followers *all, double time) {
-    sinew_solver *solver = all->solver;
-    solver->integrator->interpolate(solver, time);
-    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
-}
-
 static void take_sample(sinew_followers *all, size_t index, double time) {
     const double *cells = all->solver->plan->model->state.cells;
-    move_to(all, time);
+    sinew_move_within(all->solver, time);
     compute_inputs(all);
     for (size_t k = 0; k < all->cells.count; k++)
         all->samples[k][index] = unless_noise(all, k, cells[all->cells.items[k]]);
@@ -227,7 +221,7 @@ static bool fits(const sinew_followers *all, size_t input) {
 // measured at a few places, before the halving can have closed in on a jump.
 static void measure_noise(sinew_followers *all, double from, double to) {
     for (int place = 1; place <= 3 && to - from > 1e7 * sinew_shortest_step(all->solver); place++) {
-        move_to(all, from + (to - from) * place * M_1_PI);
+        sinew_move_within(all->solver, from + (to - from) * place * M_1_PI);
         sinew_find_bands(&all->shaker, sinew_rounding_share(all->solver), all->bands);
         for (size_t k = 0; k < all->cells.count; k++) all->noise[k] = fmax(all->noise[k], 16 * all->bands[k]);
     }

@@ -68,7 +68,7 @@ static bool is_accurate(sinew_locator *locator, double end) {
     double *sum = locator->sum;
     for (int point = 0; point <= DEGREE; point++) {
         const double time = sinew_time_of_node(&part, places[point]), weight = weights[point] * part.length;
-        sinew_move_within(locator, time);
+        sinew_move_within(locator->solver, time);
         if (point == 0) memcpy(sum, solver->states, solver->count * sizeof *sum);
         sinew_find_slopes(solver, time, locator->slopes);
         for (size_t k = 0; k < solver->count; k++) sum[k] += weight * locator->slopes[k];

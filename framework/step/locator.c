@@ -16,6 +16,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .start = sinew_new_reading(functions.length, build),
         .spare = {sinew_new_reading(functions.length, build), sinew_new_reading(functions.length, build)},
         .bands = SINEW_NEW(build, double, functions.length),
+        .end_bands = {SINEW_NEW(build, double, functions.length), SINEW_NEW(build, double, functions.length)},
         .rounding = SINEW_NEW(build, double, functions.length),
         .shaker = {solver, compute_functions, &locator->functions, .count = functions.length},
         .floors = SINEW_NEW(build, double, functions.count),
@@ -35,17 +36,10 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
 
 // ---- Readings ----
 
-void sinew_move_within(sinew_locator *locator, double time) {
-    sinew_solver *solver = locator->solver;
-    solver->integrator->interpolate(solver, time);
-    locator->functions.plan->evaluated = false;
-    sinew_set_plan_time(locator->functions.plan, time, solver->stride.held_time);
-}
-
 void sinew_read_functions(void *context, sinew_reading *reading, double time) {
     sinew_locator *locator = context;
     const sinew_holds *holds = &locator->holds;
-    sinew_move_within(locator, reading->time = time);
+    sinew_move_within(locator->solver, reading->time = time);
     sinew_compute_functions(&locator->functions, reading->values);
     if (holds->surface_count > 0) sinew_evaluate(locator->functions.plan);
     for (const sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
@@ -90,7 +84,7 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
     locator->landing = INFINITY;
     locator->half_period = INFINITY;
     locator->rounded_at = NAN;
-    locator->banded = false;
+    locator->banded = locator->ends_banded = false;
     locator->hovering = locator->in_doubt = false;
     sinew_step_verdict verdict = sinew_scan_step(locator);
     if (verdict.stands) verdict = sinew_judge_crossings(locator, verdict);

@@ -61,6 +61,7 @@ struct sinew_locator {
     sinew_panel panel;
     sinew_reading start, spare[2];
     double *bands;              // by function: how far the tolerances of the states move it
+    double *end_bands[2];       // the same at the ends of the step
     double *rounding, *spreads; // likewise, how far rounding and the step do
     double *floors;             // likewise: what has proved to be rounding in the present step
     sinew_shaker shaker;
@@ -71,7 +72,7 @@ struct sinew_locator {
     uint64_t rejections, stiff_steps; // the counts before it
     double landing;                   // the time of a held switch's crossing, or infinity
     double horizon;                   // that it may not pass
-    bool banded;                      // the bands belong to it
+    bool banded, ends_banded;         // the bands belong to it
     double rounded_at;                // the time that `rounding` belongs to
     bool restarted;                   // something other than a switch jumped at its start
     sinew_cells landed, began;        // the functions that cross at its landing, and at its start
@@ -93,8 +94,6 @@ struct sinew_locator {
     } landings; // in the present window; and the longest that a window has taken
 };
 
-// Puts the states and the time at a place in the latest stride.
-void sinew_move_within(sinew_locator *locator, double time);
 // As the locator sees them: a held function has its offset, and one that slides is above its level while it does.
 void sinew_read_functions(void *context, sinew_reading *reading, double time);
 

@@ -4,6 +4,7 @@
 #include "model/cells.h"
 #include "model/nodes/pairs.h"
 #include "model/nodes/undecided.h"
+#include "plan/constrain.h"
 #include "plan/peers.h"
 #include "plan/velocities.h"
 
@@ -230,4 +231,11 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
                          sinew_statistics *statistics) {
     *solver = sinew_pose_problem(plan, statistics);
     sinew_start_solver(solver, integrator);
+}
+
+void sinew_move_within(sinew_solver *solver, double time) {
+    solver->integrator->interpolate(solver, time);
+    if (solver->plan->quaternions.count > 0) sinew_normalise_quaternions(solver->plan);
+    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+    sinew_note_move(solver);
 }

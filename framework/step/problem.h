@@ -15,4 +15,7 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics);
 void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrator, sinew_plan *plan,
                          sinew_statistics *statistics);
 
+// Puts the states and the time at a place in the latest stride, from the dense output.
+void sinew_move_within(sinew_solver *solver, double time);
+
 #endif

@@ -142,6 +142,22 @@ static bool is_resolved(sinew_locator *locator, size_t index) {
            panel->at[DEGREE].time - panel->at[0].time < UNDEFINED * (stride->to - stride->from);
 }
 
+// A step errs by the tolerances at its ends, all along. Where terms cancel, that can hide a whole excursion over a
+// level, which a shorter step would show.
+static bool grazes_within_error(sinew_locator *locator, size_t index) {
+    const sinew_panel *panel = &locator->panel;
+    const sinew_stride *stride = &locator->solver->stride;
+    const double spread = spread_of(panel, index), whole = locator->spreads[index];
+    if (column_of(locator, index)->own.kind > SINEW_KINK || !(64 * spread < whole && isfinite(whole))) return false;
+    for (int end = 0; end < 2 && !locator->ends_banded; end++) {
+        sinew_move_within(locator->solver, end ? stride->to : stride->from);
+        sinew_find_bands(&locator->shaker, 1, locator->end_bands[end]);
+    }
+    locator->ends_banded = true;
+    const double band = fmax(locator->end_bands[0][index], locator->end_bands[1][index]);
+    return band > spread / 64 && band > 1e3 * locator->solver->rtol * whole;
+}
+
 // The index of one that is not, or else the count.
 static size_t find_unresolved(sinew_locator *locator, const sinew_crossing *jump) {
     const sinew_panel *panel = &locator->panel;
@@ -392,6 +408,7 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
                                "a switch in it swings too often within one step; keep the steps short with both "
                                "run.dt and 'integrator: auto'");
         } else if (!find_jump(locator, &jump)) {
+            if (grazes_within_error(locator, unresolved)) end_at(&work, (stride->from + stride->to) / 2, false);
             width = (to - from) / 2;
             if (column_of(locator, unresolved)->own.kind == SINEW_WAVE)
                 locator->half_period = fmin(locator->half_period, width);

@@ -160,8 +160,6 @@ Test(locator, a_pid_that_leaves_its_limit_for_a_moment_is_seen) {
     for (size_t k = 0; k < 4; k++)
         for (size_t method = 0; method < METHOD_COUNT; method++) {
             if (k == 3 && strncmp(methods[method], "dop", 3) == 0) continue; // it is stiff
-            if (k == 3 && strcmp(methods[method], "bdf") == 0)
-                continue; // the filter's tolerance spans the whole excursion
             const char *modules = format("  p: {type: Equations, states: {c: 0, x: 0}, der: {c: 1, x: pid.y}}\n"
                                          "  pid: {type: PID, %s}\n",
                                          controllers[k]);
