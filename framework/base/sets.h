@@ -21,4 +21,12 @@ static inline void sinew_join_sets(uint32_t *parents, uint32_t a, uint32_t b) {
     parents[a > b ? a : b] = a > b ? b : a;
 }
 
+// Replaces each member's parent by the number of its set, counting the sets from 0. Returns how many there are.
+static inline size_t sinew_number_sets(uint32_t *parents, size_t count) {
+    uint32_t sets = 0;
+    for (size_t k = 0; k < count; k++) // a parent comes before its child, and so has its number already
+        parents[k] = parents[k] == k ? sets++ : parents[parents[k]];
+    return sets;
+}
+
 #endif

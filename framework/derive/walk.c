@@ -49,12 +49,6 @@ static void pass_back(sinew_linearized *graph, const sinew_edges edges, double a
     }
 }
 
-static bool share_a_module(const sinew_model *model, uint32_t a, uint32_t b) {
-    if (a >= model->graph->variables_end || b >= model->graph->variables_end) return false;
-    const sinew_variable *first = sinew_variable_at(model, a), *second = sinew_variable_at(model, b);
-    return first->table == second->table && sinew_row_of_cell(first, a) == sinew_row_of_cell(second, b);
-}
-
 bool sinew_walk_back(sinew_linearized *graph, uint32_t start, size_t budget) {
     for (size_t k = 0; k < graph->reached.count; k++) graph->is_reached[graph->reached.items[k]] = false;
     graph->reached.count = graph->visits.count = 0;
@@ -66,7 +60,7 @@ bool sinew_walk_back(sinew_linearized *graph, uint32_t start, size_t budget) {
         const double adjoint = graph->adjoints[cell];
         for (uint32_t next = graph->first_edges[cell]; next; next = graph->edges.items[next].next) {
             const sinew_edges *edges = &graph->edges.items[next];
-            if ((spent += edges->count) > budget && !share_a_module(graph->plan->model, cell, start)) break;
+            if ((spent += edges->count) > budget && !sinew_share_a_module(graph->plan->model, cell, start)) break;
             pass_back(graph, *edges, adjoint);
             SINEW_APPEND(graph->arena, graph->visits, (sinew_visit){cell, next});
         }

@@ -19,6 +19,12 @@ static inline sinew_variable *sinew_variable_at(const sinew_model *model, uint32
     return model->graph->regions.items[sinew_region_of(model, cell)].variable;
 }
 
+static inline bool sinew_share_a_module(const sinew_model *model, uint32_t a, uint32_t b) {
+    if (a >= model->graph->variables_end || b >= model->graph->variables_end) return false;
+    const sinew_variable *first = sinew_variable_at(model, a), *second = sinew_variable_at(model, b);
+    return first->table == second->table && sinew_row_of_cell(first, a) == sinew_row_of_cell(second, b);
+}
+
 // By the cell of a state: that of its derivative.
 uint32_t *sinew_find_rate_cells(const sinew_model *model, sinew_arena *arena);
 // Whether it keeps its value during a step, given that it is no intermediate result of a running wire.

@@ -292,7 +292,8 @@ typedef struct sinew_spec {
     sinew_place origin;
     uint64_t serials;
     uint32_t generations;
-    bool wired_params; // the model's own params may be wires, as a component's may
+    bool wired_params;    // the model's own params may be wires, as a component's may
+    bool bypasses_delays; // for a study that takes them into account itself
 
     // For the copies that a study builds again and again.
     bool muted;              // modules that only write files do nothing, and each input file is shared once for all

@@ -49,9 +49,29 @@ void sinew_follow(sinew_module *module, const char *const *inputs, size_t count,
     }
     sinew_declaration *declaration = module->array->declaration;
     sinew_arena *arena = &declaration->expansion;
-    following added = {*module, sinew_duplicate(arena, inputs, count, sizeof *inputs), count, follower, data, false};
+    following added = {.module = *module,
+                       .inputs = sinew_duplicate(arena, inputs, count, sizeof *inputs),
+                       .count = count,
+                       .follower = follower,
+                       .data = data};
     added.module.moment = SINEW_ON_STEP;
     SINEW_APPEND(arena, declaration->followings, sinew_duplicate(arena, &added, 1, sizeof added));
+}
+
+void sinew_declare_delay(sinew_module *module, const char *output, bool *bypassed) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    const sinew_declaration *declaration = module->array->declaration;
+    const size_t count = declaration->followings.count;
+    following *latest = count > 0 ? declaration->followings.items[count - 1] : NULL;
+    if (!latest || latest->module.array != module->array || latest->module.element != module->element ||
+        latest->count < 2)
+        sinew_fail(module, NULL, "sinew_declare_delay() comes after sinew_follow() of the input and the delay");
+    const sinew_field *field = sinew_field_named(module->array->type->type, output);
+    if (!field || field->role != SINEW_OUTPUT || field->shape != SINEW_REAL)
+        sinew_fail(module, NULL, "%s has no real OUTPUT '%s'", module->array->type->name, output);
+    latest->delayed = field->name;
+    latest->bypassed = bypassed;
+    *bypassed = module->model->spec->bypasses_delays;
 }
 
 static void enlist(sinew_model *model, sinew_followers *all, following *one) {

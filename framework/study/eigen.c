@@ -24,17 +24,19 @@ static dgeev *load_dgeev(sinew_arena *arena, const char **problem) {
 #endif
 }
 
-sinew_spectrum sinew_find_spectrum(double *matrix, size_t size, sinew_arena *arena) {
+sinew_spectrum sinew_find_spectrum(double *matrix, size_t size, bool with_vectors, sinew_arena *arena) {
     sinew_spectrum found = {.real = SINEW_NEW(arena, double, size), .imaginary = SINEW_NEW(arena, double, size)};
     dgeev *solve = size > 0 ? load_dgeev(arena, &found.problem) : NULL;
     if (!solve) return found;
     const int order = (int)size, one = 1;
     int work_size = -1, info = 0; // which asks how much it wants
-    double wanted = 0, unused = 0;
-    solve("N", "N", &order, matrix, &order, found.real, found.imaginary, &unused, &one, &unused, &one, &wanted,
+    if (with_vectors) found.vectors = SINEW_NEW(arena, double, size *size);
+    double wanted = 0, unused = 0, *vectors = with_vectors ? found.vectors : &unused;
+    const char *right = with_vectors ? "V" : "N";
+    solve("N", right, &order, matrix, &order, found.real, found.imaginary, &unused, &one, vectors, &order, &wanted,
           &work_size, &info, 1, 1);
     work_size = (int)wanted;
-    solve("N", "N", &order, matrix, &order, found.real, found.imaginary, &unused, &one, &unused, &one,
+    solve("N", right, &order, matrix, &order, found.real, found.imaginary, &unused, &one, vectors, &order,
           SINEW_NEW(arena, double, (size_t)work_size), &work_size, &info, 1, 1);
     if (info != 0) found.problem = "LAPACK's search for the eigenvalues did not converge";
     for (size_t k = 0; k < size; k++) found.radius = fmax(found.radius, hypot(found.real[k], found.imaginary[k]));

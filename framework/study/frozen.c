@@ -5,10 +5,26 @@
 #include "model/declare/type.h"
 #include "model/hooks/following.h"
 #include "model/table.h"
+#include "plan/constrain.h"
 #include "plan/velocities.h"
+
+#include <math.h>
 
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state) {
     return sinew_variable_at(model, (uint32_t)state + SINEW_FIRST_STATE);
+}
+
+bool sinew_is_position(const sinew_frozen *frozen, size_t state) {
+    const sinew_variable *variable = sinew_variable_of_state(frozen->model, state);
+    return frozen->kinds[state] == SINEW_POSITION || variable->field.shape == SINEW_QUAT ||
+           (frozen->kinds[state] == SINEW_FIXED && variable->derivative->field.role == SINEW_STATE);
+}
+
+void sinew_refuse_without_sundials(sinew_fault *fault, const char *what) {
+    sinew_refuse(fault, NULL,
+                 "%s needs SUNDIALS and SuiteSparse, and this sinew was built without them. Install them "
+                 "(libsundials-dev and libsuitesparse-dev on Debian) and build with -Dsundials=enabled",
+                 what);
 }
 
 // ---- Memory outside the states ----
@@ -76,14 +92,28 @@ static bool acts_at_once(const sinew_module *module) {
     return passes && !has_variable(table, SINEW_STATE, false);
 }
 
+void sinew_bypass_delays(sinew_sim *sim, bool bypassed) {
+    sim->spec.bypasses_delays = bypassed;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations)
+        for (size_t k = 0; k < declaration->followings.count; k++) {
+            const sinew_following *following = declaration->followings.items[k];
+            if (!following->delayed || *following->bypassed == bypassed) continue;
+            *following->bypassed = bypassed;
+            if (!bypassed || !acts_at_once(&following->module)) sim->changed = sim->grown = true;
+        }
+}
+
 static void check_followers(sinew_frozen *frozen, const char *study) {
     for (size_t k = 0; k < frozen->model->graph->followings.count; k++) {
         const sinew_module *module = &frozen->model->graph->followings.items[k]->module;
         if (!looks_back(module->array->table) || acts_at_once(module)) continue;
+        if (frozen->model->graph->followings.items[k]->delayed)
+            refuse_module(frozen->model, module->array, module->element, study,
+                          "remembers the past. linearize takes a delay exactly with --frequencies or --loop; or put "
+                          "in place of a delay T the Padé approximation (1 - sT/2)/(1 + sT/2)");
         if (!only_watches(&frozen->sim->plan, module->array->table))
             refuse_module(frozen->model, module->array, module->element, study,
-                          "remembers the past. Put a continuous block in its place: for a delay T, the Padé "
-                          "approximation (1 - sT/2)/(1 + sT/2)");
+                          "remembers the past. Put a continuous block in its place");
         mark_tallies(frozen, module->array, module->element);
     }
 }
@@ -137,7 +167,10 @@ sinew_frozen sinew_freeze(sinew_sim *sim, const char *study) {
                            .solver = sinew_pose_problem(&sim->plan, &sim->statistics),
                            .count = count,
                            .kinds = SINEW_NEW(&model->scratch, uint8_t, count),
-                           .partners = SINEW_NEW(&model->scratch, uint32_t, count)};
+                           .partners = SINEW_NEW(&model->scratch, uint32_t, count),
+                           .study = study,
+
+                           .share = 1};
     frozen.solver.atol = model->run.atol;
     frozen.solver.stride = (sinew_stride){sim->time, sim->time, 0, sim->time};
     sinew_commit(sim);
@@ -158,4 +191,45 @@ void sinew_frozen_slopes(sinew_frozen *frozen, const double *states, double *slo
     for (uint8_t *tally = frozen->kinds, *end = tally + frozen->count;
          (tally = memchr(tally, SINEW_TALLY, (size_t)(end - tally))); tally++)
         slopes[tally - frozen->kinds] = 0;
+}
+
+// ---- Constraints ----
+
+bool sinew_is_constrained(const sinew_frozen *frozen) {
+    return frozen->sim->plan.quaternions.count + frozen->sim->plan.constraints.count > 0;
+}
+
+// A central difference of how far the states are moved, which is exactly zero for those that are free.
+void sinew_project_change(sinew_frozen *frozen, double *change) {
+    if (!sinew_is_constrained(frozen)) return;
+    sinew_arena *scratch = &frozen->model->scratch, mark = *scratch;
+    double *states = frozen->solver.states, size = DBL_MIN;
+    const double *here = sinew_duplicate(scratch, states, frozen->count, sizeof *here);
+    const double *given = sinew_duplicate(scratch, change, frozen->count, sizeof *given);
+    for (size_t k = 0; k < frozen->count; k++) size = fmax(size, fabs(given[k]) / fmax(fabs(here[k]), 1));
+    for (int side = -1; side <= 1; side += 2) {
+        const double step = side * 1e-5 / size;
+        sinew_move_states(&frozen->solver, here, step, given);
+        const double *before = sinew_duplicate(scratch, states, frozen->count, sizeof *before);
+        sinew_constrain(&frozen->sim->plan, SINEW_AFTER_CHANGE);
+        for (size_t k = 0; k < frozen->count; k++) change[k] += (states[k] - before[k]) / (2 * step);
+    }
+    sinew_set_states(&frozen->solver, here);
+    sinew_rewind(scratch, mark);
+}
+
+// ---- Progress ----
+
+void sinew_begin_stage(sinew_frozen *frozen, double share) {
+    if (frozen->share < 1) frozen->done += frozen->share;
+    frozen->share = share * (1 - frozen->done);
+}
+
+void sinew_note_progress(sinew_frozen *frozen, double fraction) {
+    sinew_model *model = frozen->model;
+    frozen->fraction = fmax(frozen->fraction, frozen->done + frozen->share * fmin(fraction, 1));
+    sinew_report_progress(frozen->sim, frozen->fraction);
+    if (!sinew_is_stopping(frozen->sim)) return;
+    __atomic_store_n(&model->state.stop_requested, false, __ATOMIC_RELAXED);
+    sinew_raise(&model->fault, SINEW_FAILED, NULL, "%s was stopped", frozen->study);
 }

@@ -3,6 +3,7 @@
 #define SINEW_STUDY_FROZEN_H
 
 #include "api/sim.h"
+#include <sinew/linear.h>
 
 typedef enum sinew_state_kind {
     SINEW_PADDING,
@@ -20,11 +21,23 @@ typedef struct sinew_frozen {
     size_t count;
     uint8_t *kinds;     // by state
     uint32_t *partners; // by state: the velocity of a position, and the other way round; else the state itself
+
+    const char *study;
+    double done, share; // of the whole study: before the present stage, and in it
+    double fraction;    // that is done, which never falls
 } sinew_frozen;
 
-// Runs the events of the present instant. Refuses delays and sampled blocks, whose memory is not among the states.
-// The result is in scratch memory.
+// Has each pure delay pass its input straight through, or delay it again, from the next build on.
+void sinew_bypass_delays(sinew_sim *sim, bool bypassed);
+
+// Runs the events of the present instant. Refuses sampled blocks and delays that are not bypassed, whose memory is
+// not among the states. The result is in scratch memory.
 sinew_frozen sinew_freeze(sinew_sim *sim, const char *study);
+// Begins the stage that takes this share of the work that is left.
+void sinew_begin_stage(sinew_frozen *frozen, double share);
+// Reports that this fraction of the stage is done, and raises a failure if the study has been asked to stop.
+void sinew_note_progress(sinew_frozen *frozen, double fraction);
+
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state);
 // The derivatives at `states`, with none for tallies.
 void sinew_frozen_slopes(sinew_frozen *frozen, const double *states, double *slopes);
@@ -33,9 +46,20 @@ static inline bool sinew_is_moving(const sinew_frozen *frozen, size_t state) {
     return frozen->kinds[state] >= SINEW_POSITION;
 }
 
+// Or an attitude.
+bool sinew_is_position(const sinew_frozen *frozen, size_t state);
+
+// Whether sinew_constrain() may move any state.
+bool sinew_is_constrained(const sinew_frozen *frozen);
+// Replaces a small change of the present states by what the constraints let through. All that the studies know of
+// constraints comes from here.
+void sinew_project_change(sinew_frozen *frozen, double *change);
+
 // Moves the states to the stable equilibrium, or raises a failure and leaves them as they were.
 void sinew_move_to_equilibrium(sinew_frozen *frozen);
 // The search alone, which a failure leaves anywhere.
 void sinew_search_equilibrium(sinew_frozen *frozen);
+
+_Noreturn void sinew_refuse_without_sundials(sinew_fault *fault, const char *what);
 
 #endif

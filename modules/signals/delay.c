@@ -14,7 +14,7 @@ SINEW_MODULE(Delay, "Its input as it was some time ago",
 static bool has_no_delay(void *instance) {
     const Delay_writable *self = (const Delay_writable *)instance;
     self->data->varies = isnan(self->delay);
-    self->data->idle = self->delay == 0;
+    self->data->idle = self->delay == 0 || self->data->bypassed;
     return self->data->idle;
 }
 

@@ -320,6 +320,7 @@ void sinew_begin_history(sinew_module *module, sinew_history *own) {
                            .kept = {.pace = 1, .reach = INFINITY, .echo = SMOOTH},
                            .step.plain = INFINITY};
     sinew_follow(module, (const char *[]){"u", "delay"}, 2, follow, own);
+    sinew_declare_delay(module, "y", &own->bypassed);
 }
 
 // ---- Checkpoints ----

@@ -16,9 +16,10 @@
 
 typedef struct sinew_history {
     sinew_queue curves, seams;
-    bool idle;    // the delay is always 0
-    bool current; // the update sees the present input
-    bool varies;  // so there is no telling how much will be needed
+    bool idle;     // the delay is always 0, or is bypassed
+    bool bypassed; // by a study
+    bool current;  // the update sees the present input
+    bool varies;   // so there is no telling how much will be needed
 
     struct {
         double start;

@@ -1,16 +1,4 @@
-#include "../support.h"
-
-#include <math.h>
-#include <sinew/linear.h>
-
-#define LIST(...) ((const char *[]){__VA_ARGS__, NULL})
-
-static sinew_linear_model linearized(const char *modules, sinew_linear_request request) {
-    sinew_sim *sim = load(format("run: {end: 1}\n%s", modules));
-    sinew_linear_model linear;
-    OK(sim, sinew_linearize(sim, &request, &linear));
-    return linear;
-}
+#include "linear.h"
 
 static double entry(sinew_matrix matrix, const char *row, const char *column) {
     for (const sinew_matrix_entry *each = matrix.entries; each < matrix.entries + matrix.entry_count; each++)
@@ -120,11 +108,7 @@ Test(linearize, outputs_may_read_all_of_a_large_model) {
 }
 
 static const char *objection(const char *modules, const char *input, const char *output, sinew_status expected) {
-    sinew_sim *sim = load(format("run: {end: 1}\n%s", modules));
-    const sinew_linear_request request = {.inputs = LIST(input), .outputs = LIST(output), .write_files = true};
-    cr_assert_eq(sinew_linearize(sim, &request, &(sinew_linear_model){0}), expected);
-    cr_assert_null(read_file(scratch_path("A.csv")));
-    return sinew_error(sim);
+    return refusal_of(modules, (sinew_linear_request){.inputs = LIST(input), .outputs = LIST(output)}, expected);
 }
 
 Test(linearize, refuses_what_has_no_linear_model) {
@@ -157,4 +141,38 @@ Test(linearize, a_star_has_a_full_row_and_column) {
         NEAR(entry(linear.c, "hub.f", v), 3, 1e-7);
         NEAR(entry(linear.c, "y", s), 1, 1e-7);
     }
+}
+
+Test(linearize, says_when_it_is_not_at_an_equilibrium) {
+    const char *hung = "modules:\n  g: {type: Gravity}\n  w: {type: Body}\n  a: {type: Body, m: 3, s: %s, v: %g}\n"
+                       "  s: {type: Spring, b0: w, b1: a, k: 70, l0: 1}";
+    const sinew_linear_request plain = {0};
+    sinew_linear_model linear = linearized(format(hung, "-1", 0.0), plain);
+    cr_assert_str_eq(linear.unsteady, "a.v");
+    NEAR(linear.residual, -9.81, 1e-12);
+    cr_assert_null(linearized(format(hung, "-1 - 3*9.81/70", 0.0), plain).unsteady);
+    linear = linearized(format(hung, "-1 - 3*9.81/70", 2.0), plain);
+    cr_assert_str_eq(linear.unsteady, "a.s");
+    NEAR(linear.residual, 2, 0);
+    cr_assert_null(linearized("modules:\n  a: {type: Body, m: 1, v: 30}\n"
+                              "  f: {type: Force, body: a, f: 30 - a.v}",
+                              plain)
+                       .unsteady);
+}
+
+// A box on one spring keeps its six modes, and three of a rail's four states cannot ring.
+Test(linearize, constraints_add_no_modes) {
+    const char *box = "dimensions: 3\nmodules:\n  b: {type: RigidBody, m: 1, inertia: [2, 3, 4], q: [1, 2, 3, 4]}\n"
+                      "  f: {type: Force, body: b, f: -4*b.s}";
+    sinew_linear_model linear = linearized(box, (sinew_linear_request){0});
+    if (linear.why_no_modes) cr_skip_test("%s", linear.why_no_modes);
+    cr_assert_eq(linear.a.rows.count, 13);
+    cr_assert_eq(linear.mode_count, 6 + 3);
+    NEAR(linear.modes[5].frequency, 0, 1e-12);
+    NEAR(linear.modes[6].imaginary, 2, 1e-12);
+    linear = linearized("dimensions: 2\nmodules:\n  b: {type: Body, m: 1, along: [3, 4]}\n"
+                        "  f: {type: Force, body: b, f: -9*b.s}",
+                        (sinew_linear_request){0});
+    cr_assert_eq(linear.mode_count, 2); // the distance from the rail never changes
+    NEAR(linear.modes[1].imaginary, 3, 1e-9);
 }

@@ -8,6 +8,7 @@ suites += {
     'test_install.c',
     'test_lack.c',
     'test_laws.c',
+    'test_linear.c',
     'test_links.c',
     'test_outputs.c',
     'test_plugin.c',

@@ -41,3 +41,12 @@ void copy_example(void) {
 bool exists(const char *name) {
     return access(scratch_path(name), F_OK) == 0;
 }
+
+const char *guide_command(const char *mark) {
+    const char *guide = read_file(source_path("docs/studies.md")), *start = strstr(guide, mark);
+    cr_assert(start, "the guide has no '%s'", mark);
+    const char *end = start;
+    while (*end != '\n' || end[-1] == '\\') end++;
+    shell(0, "ln -sfn \"$SINEW_SOURCE/models\" models");
+    return format("%.*s", (int)(end - start), start);
+}

@@ -12,16 +12,6 @@ static void need_optimiser(void) {
         cr_skip_test("built without NLopt");
 }
 
-// The first command of the guide that holds `mark`.
-static const char *guide_command(const char *mark) {
-    const char *guide = read_file(source_path("docs/studies.md")), *start = strstr(guide, mark);
-    cr_assert(start, "the guide has no '%s'", mark);
-    const char *end = start;
-    while (*end != '\n' || end[-1] == '\\') end++;
-    shell(0, "ln -sfn \"$SINEW_SOURCE/models\" models");
-    return format("%.*s", (int)(end - start), start);
-}
-
 Test(studies, the_damper_is_found) {
     need_optimiser();
     shell(0, format("%s --samples 100", guide_command("sinew optimize models/damper_fit.yaml")));

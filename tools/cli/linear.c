@@ -1,4 +1,5 @@
 // `sinew steady` and `sinew linearize`.
+#include "interrupt.h"
 #include "progress.h"
 #include "request.h"
 
@@ -27,20 +28,53 @@ static void print_modes(const sinew_linear_model *linear) {
     if (linear->mode_count > MOST_MODES_SHOWN) printf("and %zu more\n", linear->mode_count - MOST_MODES_SHOWN);
 }
 
+static void print_margin(const char *kind, double margin, const char *unit, double frequency) {
+    if (isinf(margin))
+        printf("%s margin: no limit\n", kind);
+    else
+        printf("%s margin: %.6g%s at %.6g Hz\n", kind, margin, unit, frequency);
+}
+
+static void print_linear_model(const sinew_linear_request *wanted, const sinew_linear_model *linear) {
+    if (linear->has_delays)
+        puts("no matrices or modes: the model has a delay");
+    else
+        print_modes(linear);
+    const sinew_margins *margins = &linear->margins;
+    if (wanted->loop) {
+        print_margin("gain", margins->gain, text_of(" (%.3g dB)", 20 * log10(margins->gain)), margins->gain_frequency);
+        print_margin("phase", margins->phase, " degrees", margins->phase_frequency);
+    }
+    if (linear->unsteady)
+        printf("note: the start is not an equilibrium: %s changes at a rate of %.3g. --steady works about one\n",
+               linear->unsteady, linear->residual);
+    words files = {0};
+    for (size_t k = 0; k < linear->files.count; k++) append(&files, linear->files.names[k]);
+    printf("linearised about %s: %s, %s and %s, wrote %s\n", wanted->steady ? "the equilibrium" : "the start",
+           counted(linear->a.rows.count, "state", "s"), counted(linear->d.columns.count, "input", "s"),
+           counted(linear->d.rows.count, "output", "s"), joined(files, ", "));
+}
+
 sinew_status linearize_model(sinew_sim *sim, const request *asked) {
+    progress_bar bar = begin_progress();
+    uint64_t modes = 0;
+    sinew_status status = read_count(option_value(asked, OPTION_MODES), "--modes", &modes);
     const sinew_linear_request wanted = {.inputs = asked->options[OPTION_INPUT].items,
                                          .outputs = asked->options[OPTION_OUTPUT].items,
                                          .steady = option_value(asked, OPTION_STEADY) != NULL,
-                                         .write_files = true};
-    sinew_linear_model linear;
-    sinew_status status = open_model(sim, asked);
-    if (status == SINEW_OK) status = reported(sim, sinew_linearize(sim, &wanted, &linear));
+                                         .write_files = true,
+                                         .modes = modes,
+                                         .frequencies = option_value(asked, OPTION_FREQUENCIES),
+                                         .loop = option_value(asked, OPTION_LOOP)};
+    if (asked->options[OPTION_LOOP].count > 1) return complain(SINEW_INVALID, "--loop opens one loop at a time");
+    if (status == SINEW_OK) status = open_model(sim, asked);
     if (status != SINEW_OK) return status;
-    print_modes(&linear);
-    words files = {0};
-    for (size_t k = 0; k < linear.files.count; k++) append(&files, linear.files.names[k]);
-    printf("linearised about %s: %s, %s and %s, wrote %s\n", wanted.steady ? "the equilibrium" : "the start",
-           counted(linear.a.rows.count, "state", "s"), counted(linear.d.columns.count, "input", "s"),
-           counted(linear.d.rows.count, "output", "s"), joined(files, ", "));
-    return SINEW_OK;
+    sinew_linear_model linear;
+    sinew_set_progress_callback(sim, show_progress_of, &bar);
+    catch_interrupts(sim);
+    status = sinew_linearize(sim, &wanted, &linear);
+    end_progress(&bar);
+    if (reported(sim, status) == SINEW_OK) print_linear_model(&wanted, &linear);
+    release_interrupts();
+    return status;
 }

@@ -8,20 +8,25 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    NATIVE_OPTIONS = TAKES(OPTION_NATIVE) | TAKES(OPTION_NO_NATIVE),
-    MODEL_OPTIONS =
-        TAKES(OPTION_OUT) | TAKES(OPTION_SET) | TAKES(OPTION_THREADS) | TAKES(OPTION_PLUGIN) | NATIVE_OPTIONS,
-    SWEEP_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_VARY) | TAKES(OPTION_DRAW) | TAKES(OPTION_SAMPLES) |
-                    TAKES(OPTION_MEASURE) | TAKES(OPTION_TRACK) | TAKES(OPTION_HTML),
-    OPTIMIZE_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_FIT) | TAKES(OPTION_MINIMIZE) | TAKES(OPTION_MAXIMIZE) |
-                       TAKES(OPTION_SAMPLES) | TAKES(OPTION_MAX_RUNS),
-    RUN_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_SAVE) | TAKES(OPTION_RESUME) | TAKES(OPTION_NEW_CODE) |
-                  TAKES(OPTION_REALTIME) | TAKES(OPTION_HTML),
-    EXPORT_OPTIONS = (MODEL_OPTIONS & ~NATIVE_OPTIONS) | TAKES(OPTION_FMU) | TAKES(OPTION_FMI) | TAKES(OPTION_INPUT) |
-                     TAKES(OPTION_OUTPUT),
-    VIEW_OPTIONS = MODEL_OPTIONS | TAKES(OPTION_PORT),
-};
+#define NATIVE_OPTIONS (TAKES(OPTION_NATIVE) | TAKES(OPTION_NO_NATIVE))
+#define MODEL_OPTIONS                                                                                                  \
+    (TAKES(OPTION_OUT) | TAKES(OPTION_SET) | TAKES(OPTION_THREADS) | TAKES(OPTION_PLUGIN) | NATIVE_OPTIONS)
+#define SWEEP_OPTIONS                                                                                                  \
+    (MODEL_OPTIONS | TAKES(OPTION_VARY) | TAKES(OPTION_DRAW) | TAKES(OPTION_SAMPLES) | TAKES(OPTION_MEASURE) |         \
+     TAKES(OPTION_TRACK) | TAKES(OPTION_HTML))
+#define OPTIMIZE_OPTIONS                                                                                               \
+    (MODEL_OPTIONS | TAKES(OPTION_FIT) | TAKES(OPTION_MINIMIZE) | TAKES(OPTION_MAXIMIZE) | TAKES(OPTION_SAMPLES) |     \
+     TAKES(OPTION_MAX_RUNS))
+#define RUN_OPTIONS                                                                                                    \
+    (MODEL_OPTIONS | TAKES(OPTION_SAVE) | TAKES(OPTION_RESUME) | TAKES(OPTION_NEW_CODE) | TAKES(OPTION_REALTIME) |     \
+     TAKES(OPTION_HTML))
+#define EXPORT_OPTIONS                                                                                                 \
+    ((MODEL_OPTIONS & ~NATIVE_OPTIONS) | TAKES(OPTION_FMU) | TAKES(OPTION_FMI) | TAKES(OPTION_INPUT) |                 \
+     TAKES(OPTION_OUTPUT))
+#define VIEW_OPTIONS (MODEL_OPTIONS | TAKES(OPTION_PORT))
+#define LINEARIZE_OPTIONS                                                                                              \
+    (MODEL_OPTIONS | TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STEADY) | TAKES(OPTION_MODES) |         \
+     TAKES(OPTION_FREQUENCIES) | TAKES(OPTION_LOOP))
 
 const verb verbs[] = {
     {"run", "MODEL", "Run a model and write what it tracks", 1, 1, RUN_OPTIONS, run_model},
@@ -34,8 +39,8 @@ const verb verbs[] = {
      optimize_model},
     {"steady", "MODEL", "Find the stable equilibrium; each Tracker writes that row", 1, 1, MODEL_OPTIONS,
      find_steady_state},
-    {"linearize", "MODEL", "Write the matrices A, B, C and D of a linear model, and its modes", 1, 1,
-     MODEL_OPTIONS | TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STEADY), linearize_model},
+    {"linearize", "MODEL", "Write a linear model: its matrices, modes, frequency response and margins", 1, 1,
+     LINEARIZE_OPTIONS, linearize_model},
     {"export", "MODEL", "Write an FMU, which other simulation tools can run", 1, 1, EXPORT_OPTIONS, export_model},
     {"modules", "[TYPE]", "List the module types, or the variables and links of one", 0, 1,
      TAKES(OPTION_PLUGIN) | TAKES(OPTION_MARKDOWN), show_modules},

@@ -59,6 +59,10 @@ void show_progress(progress_bar *bar, double fraction) {
     bar->shown = true;
 }
 
+void show_progress_of(void *bar, double fraction) {
+    show_progress(bar, fraction);
+}
+
 void end_progress(progress_bar *bar) {
     if (bar->shown) fputs("\r\033[K", stderr);
     bar->shown = false;

@@ -21,6 +21,8 @@ duration_text describe_duration(double seconds);
 
 progress_bar begin_progress(void);
 void show_progress(progress_bar *bar, double fraction);
+// The same, as a study calls it.
+void show_progress_of(void *bar, double fraction);
 // Leaves the line empty.
 void end_progress(progress_bar *bar);
 

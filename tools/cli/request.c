@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const option_entry options[OPTION_COUNT] = {
@@ -30,6 +31,9 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_INPUT] = {"--input", "PATH", "make an input at this variable or param; may be repeated"},
     [OPTION_OUTPUT] = {"--output", "NAME=EXPR", "make an output of this expression; may be repeated"},
     [OPTION_STEADY] = {"--steady", NULL, "work about the stable equilibrium, and not the start"},
+    [OPTION_MODES] = {"--modes", "N", "find only the N lowest modes, with their shapes, at any size"},
+    [OPTION_FREQUENCIES] = {"--frequencies", "LIST", "write the response at '[0.1, 1]' or 'geomspace(1, 100, 50)' Hz"},
+    [OPTION_LOOP] = {"--loop", "PATH", "write the gain and phase margins of the loop through this variable"},
     [OPTION_FMU] = {"--fmu", "FILE", "write this FMU, for co-simulation"},
     [OPTION_FMI] = {"--fmi", "3.0|2.0", "follow this version of FMI (default: 3.0)"},
     [OPTION_MARKDOWN] = {"--markdown", NULL, "print a reference page"},
@@ -113,6 +117,16 @@ sinew_status parse_request(const verb *chosen, char *const *arguments, request *
 const char *option_value(const request *asked, option_id option) {
     words values = asked->options[option];
     return values.count ? values.items[values.count - 1] : NULL;
+}
+
+sinew_status read_count(const char *text, const char *option, uint64_t *count) {
+    if (!text) return SINEW_OK;
+    char *end = NULL;
+    const double number = strtod(text, &end);
+    if (*end || !(number >= 1 && number <= 0x1p53) || number != (double)(uint64_t)number)
+        return complain(SINEW_INVALID, "%s takes a whole number from 1 up, not '%s'", option, text);
+    *count = (uint64_t)number;
+    return SINEW_OK;
 }
 
 void print_verb_help(const verb *chosen) {

@@ -31,6 +31,9 @@ typedef enum option_id {
     OPTION_INPUT,
     OPTION_OUTPUT,
     OPTION_STEADY,
+    OPTION_MODES,
+    OPTION_FREQUENCIES,
+    OPTION_LOOP,
     OPTION_FMU,
     OPTION_FMI,
     OPTION_MARKDOWN,
@@ -38,7 +41,7 @@ typedef enum option_id {
     OPTION_COUNT,
 } option_id;
 
-#define TAKES(option) (1U << (option))
+#define TAKES(option) (UINT64_C(1) << (option))
 
 typedef struct request {
     words operands;
@@ -48,7 +51,7 @@ typedef struct request {
 typedef struct verb {
     const char *name, *operands, *summary;
     size_t least_operands, most_operands;
-    unsigned options;
+    uint64_t options;
     // `sim` knows the plugins' types. The verb prints its own errors.
     sinew_status (*perform)(sinew_sim *sim, const request *asked);
 } verb;
@@ -68,6 +71,8 @@ bool takes(const verb *chosen, option_id option);
 sinew_status parse_request(const verb *chosen, char *const *arguments, request *asked);
 // The option's last value, or NULL.
 const char *option_value(const request *asked, option_id option);
+// Leaves `count` as it is if `text` is NULL.
+sinew_status read_count(const char *text, const char *option, uint64_t *count);
 bool asks_for_help(const char *argument);
 void print_verb_help(const verb *chosen);
 // "; did you mean 'run'?", or the choices.

@@ -36,20 +36,6 @@ static sinew_status split_entries(words given, const char *option, const char *f
     return SINEW_OK;
 }
 
-static sinew_status read_count(const char *text, const char *option, uint64_t *count) {
-    if (!text) return SINEW_OK;
-    char *end = NULL;
-    const double number = strtod(text, &end);
-    if (*end || !(number >= 1 && number <= 0x1p53) || number != (double)(uint64_t)number)
-        return complain(SINEW_INVALID, "%s takes a whole number from 1 up, not '%s'", option, text);
-    *count = (uint64_t)number;
-    return SINEW_OK;
-}
-
-static void show(void *bar, double fraction) {
-    show_progress(bar, fraction);
-}
-
 // ---- Sweeps ----
 
 static void print_statistics(const sinew_sweep_result *result) {
@@ -120,7 +106,7 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
                                  .track = option_value(asked, OPTION_TRACK) != NULL,
                                  .mpi = sinew_launched_with_others(),
                                  .context = &bar,
-                                 .on_progress = show};
+                                 .on_progress = show_progress_of};
     sinew_status status =
         split_entries(asked->options[OPTION_VARY], "--vary", "PATH=VALUES, such as 'k=[1, 2, 5]'", vary);
     if (status == SINEW_OK)
@@ -176,7 +162,7 @@ sinew_status optimize_model(sinew_sim *sim, const request *asked) {
                                      .objective = option_value(asked, maximize ? OPTION_MAXIMIZE : OPTION_MINIMIZE),
                                      .maximize = maximize,
                                      .context = &bar,
-                                     .on_progress = show};
+                                     .on_progress = show_progress_of};
     if (asked->options[OPTION_MINIMIZE].count + asked->options[OPTION_MAXIMIZE].count > 1)
         return complain(SINEW_INVALID, "give one objective, with --minimize or with --maximize");
     sinew_status status = split_entries(asked->options[OPTION_FIT], "--fit", "NAME=LOW:HIGH, such as k=10:150", fit);

@@ -57,4 +57,9 @@ typedef void sinew_follower(sinew_module *module, sinew_passage *passage, void *
 SINEW_API void sinew_follow(sinew_module *module, const char *const *inputs, size_t count, sinew_follower *follower,
                             void *data);
 
+// After that call, in a module whose `output` is the first of those inputs as it was some time ago, which the second
+// gives. A study that can take a delay exactly sets `*bypassed` and builds the model again. Until it is cleared, the
+// first input must feed through, and the output must equal it.
+SINEW_API void sinew_declare_delay(sinew_module *module, const char *output, bool *bypassed);
+
 #endif

@@ -1,18 +1,23 @@
 // Where a model settles, and how it behaves near a state.
 //
-// Both calls hold the time still, after the events of the present instant. They refuse a model whose memory is not all
-// in its states: one with a delay or a sampled block.
+// These calls hold the time still, after the events of the present instant. They refuse a model whose memory is not
+// all in its states: one with a sampled block, or with a delay unless they say otherwise. sinew_stop() interrupts them.
+// What a result points to lasts until the next of these calls, or of sinew_describe().
 #ifndef SINEW_LINEAR_H
 #define SINEW_LINEAR_H
 
 #include <sinew/sinew.h>
 
+// ---- Equilibrium ----
+
 // Moves the states to the stable equilibrium that damping would reach, and has each Tracker write that row. A run may
 // go on from there. If none is found it returns SINEW_FAILED, with the states and the files as they were.
 SINEW_API sinew_status sinew_steady(sinew_sim *sim);
 
-// Past this many states there are no modes, and the files are sparse.
-enum { SINEW_MOST_MODAL_STATES = 2000 };
+// ---- Linear models ----
+
+// Past this many states the files are sparse, and only the lowest modes can be had, up to the second limit.
+enum { SINEW_MOST_MODAL_STATES = 2000, SINEW_MOST_LOWEST_MODES = 400 };
 
 // Each list ends with NULL, and may be NULL.
 typedef struct sinew_linear_request {
@@ -20,6 +25,13 @@ typedef struct sinew_linear_request {
     const char *const *outputs; // "gap=b.s - a.s", or a variable or selection alone
     bool steady;                // move to the equilibrium first
     bool write_files;           // in the output folder
+    size_t modes;               // find only this many, the lowest, with their shapes; 0 for all, without
+
+    // With either of these, delays are taken exactly. A model that has one then gets no matrices and no modes.
+    const char *frequencies; // in Hz: "[0.1, 1]", "linspace(1, 5, 9)" or "geomspace(0.1, 100, 50)"; or NULL
+    const char *loop;        // "pid.y": the number at which a loop is opened, for its margins; or NULL
+
+    bool for_plots; // also find the shapes and a response that were not asked for, and write neither
 } sinew_linear_request;
 
 typedef struct sinew_matrix_entry {
@@ -44,6 +56,28 @@ typedef struct sinew_mode {
     double damping_ratio;
 } sinew_mode;
 
+// A row of complex numbers for each of the lowest modes.
+typedef struct sinew_shapes {
+    sinew_labels columns;
+    size_t count;
+    const double *real, *imaginary; // row after row
+} sinew_shapes;
+
+// By frequency, then input, then output.
+typedef struct sinew_response {
+    const double *frequencies; // in Hz
+    size_t count;
+    const double *magnitudes, *phases; // the second in degrees, over -180 and up to 180
+} sinew_response;
+
+// Where there are several crossovers, of the one that is nearest to instability. With none the margin is infinite, and
+// its frequency NaN.
+typedef struct sinew_margins {
+    double gain, phase;                     // a ratio, and degrees
+    double gain_frequency, phase_frequency; // in Hz, at which each is measured
+    sinew_response loop;                    // the loop's gain, at all the frequencies that were searched
+} sinew_margins;
+
 // x' = A x + B u and y = C x + D u, for small changes x of the states, u of the inputs and y of the outputs.
 typedef struct sinew_linear_model {
     sinew_matrix a, b, c, d;
@@ -51,10 +85,19 @@ typedef struct sinew_linear_model {
     size_t mode_count;
     const char *why_no_modes; // or NULL
     sinew_labels files;       // the paths that were written
+
+    bool has_delays;      // so the matrices have their labels alone
+    sinew_shapes shapes;  // in the outputs, or else the positions; the largest entry of each is 1
+    sinew_shapes vectors; // the same in all the states, to the same scale unless a shape is zero
+    sinew_response response;
+    sinew_margins margins;
+
+    // Away from an equilibrium, the state that changes fastest, and its rate. Otherwise NULL and 0.
+    const char *unsteady;
+    double residual;
 } sinew_linear_model;
 
-// Linearises about the present states. What the result points to lasts until the next call of this or of
-// sinew_describe().
+// Linearises about the present states.
 SINEW_API sinew_status sinew_linearize(sinew_sim *sim, const sinew_linear_request *request, sinew_linear_model *result);
 
 #endif

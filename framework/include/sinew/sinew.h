@@ -106,7 +106,7 @@ SINEW_API void sinew_set_pacer(sinew_sim *sim, sinew_pacer *pacer, void *context
 
 // Called some times a second, with the part of the work that is done, from 0 to 1.
 typedef void sinew_progress_callback(void *context, double fraction);
-// For runs and the search for an equilibrium, on the calling thread. The callback may call sinew_stop() and
+// For runs and the calls of linear.h, on the calling thread. The callback may call sinew_stop() and
 // sinew_get_progress(). Its fraction is NaN where no end is known.
 SINEW_API void sinew_set_progress_callback(sinew_sim *sim, sinew_progress_callback *callback, void *context);
 

@@ -13,6 +13,8 @@ typedef struct sinew_following {
     sinew_follower *follower;
     void *data;
     bool done;
+    const char *delayed; // the output, if it is a pure delay; or NULL
+    bool *bypassed;
 } sinew_following;
 
 #endif

@@ -90,7 +90,7 @@ static void lay_out(sinew_linear *linear, const sinew_problem *problem) {
             entries[k] = (sinew_entry){unknowns[pattern->rows[k]], unknowns[column]};
 
     const sinew_sparse *sparse = &linear->sparse;
-    linear->sparse = sinew_lay_out_sparse(size, entries, entry_count, linear->jacobian->solver->problem.isa,
+    linear->sparse = sinew_lay_out_sparse(size, entries, entry_count, false, linear->jacobian->solver->problem.isa,
                                           problem->arena, problem->scratch);
     linear->slots = SINEW_NEW(problem->arena, size_t, entry_count + size);
     for (size_t k = 0; k < entry_count; k++)

@@ -24,8 +24,7 @@ sinew_review sinew_make_review(const sinew_jacobian *jacobian) {
     for (uint32_t column = 0; column < solver->count; column++)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
             sinew_join_sets(own.parts, column, pattern->rows[k]);
-    for (uint32_t k = 0; k < solver->count; k++) // a state's parent comes before it, and so has its number already
-        own.parts[k] = own.parts[k] == k ? (uint32_t)own.part_count++ : own.parts[own.parts[k]];
+    own.part_count = sinew_number_sets(own.parts, solver->count);
     own.products = SINEW_NEW(arena, products, own.part_count);
     return own;
 }

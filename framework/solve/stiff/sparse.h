@@ -35,8 +35,9 @@ typedef struct sinew_sparse {
     bool complete;   // or the factors would have been too large, and entries between clusters were dropped
 } sinew_sparse;
 
-// Lays out the factors, in `arena`. Entries may repeat, and the diagonal is implied.
-sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_t count, sinew_isa isa,
+// Lays out the factors, in `arena`. Entries may repeat, and the diagonal is implied. With `whole`, they are
+// complete if they fit in the memory, however long they take.
+sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_t count, bool whole, sinew_isa isa,
                                   sinew_arena *arena, sinew_arena *scratch);
 // Where an entry goes in `values`. Those that were dropped go to `value_count`.
 size_t sinew_sparse_slot(const sinew_sparse *matrix, sinew_entry entry);

@@ -72,9 +72,10 @@ static double order_pivots(const graph *net, int *order, sinew_fault *fault) {
 }
 
 // L and U together may take a quarter of the memory.
-static bool is_affordable(double fill, size_t size) {
-    return fill <= FILL_ALWAYS_ALLOWED || (fill <= (double)size * MOST_FILL_FOR_UNKNOWN + FILL_ALWAYS_ALLOWED &&
-                                           fill * 2 * sizeof(double) <= (double)sinew_machine_memory() / 4);
+static bool is_affordable(double fill, size_t size, bool whole) {
+    return fill <= FILL_ALWAYS_ALLOWED ||
+           ((whole || fill <= (double)size * MOST_FILL_FOR_UNKNOWN + FILL_ALWAYS_ALLOWED) &&
+            fill * 2 * sizeof(double) <= (double)sinew_machine_memory() / 4);
 }
 
 // Row k of L holds the paths in the elimination tree from the earlier neighbours of pivot k up to k.
@@ -148,7 +149,7 @@ static void list_rows(sinew_sparse *matrix, const elimination *tree) {
     }
 }
 
-sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_t count, sinew_isa isa,
+sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_t count, bool whole, sinew_isa isa,
                                   sinew_arena *arena, sinew_arena *scratch) {
     sinew_sparse matrix = {.isa = isa,
                            .size = size,
@@ -158,7 +159,7 @@ sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_
     int *order = SINEW_NEW(scratch, int, size);
     elimination tree = {make_graph(size, entries, count, scratch), order, SINEW_NEW(scratch, uint32_t, size),
                         SINEW_NEW(scratch, uint32_t, size), SINEW_NEW(scratch, uint32_t, size)};
-    matrix.complete = is_affordable(order_pivots(&tree.net, order, arena->fault), size);
+    matrix.complete = is_affordable(order_pivots(&tree.net, order, arena->fault), size, whole);
     if (!matrix.complete) {
         prune(&tree.net, find_clusters(&tree.net, scratch), scratch);
         order_pivots(&tree.net, order, arena->fault);

@@ -1,7 +1,8 @@
 // Each row of the four matrices is a walk back from a rate or an output, to the states and the inputs.
-#include "study/linear/matrices.h"
+#include "study/linear/linearization.h"
 
 #include "derive/linearized.h"
+#include "model/cells.h"
 #include "plan/group.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@
 
 // A group is differenced alone, so its edges are as many as the square of what it reads.
 enum { WIDEST_GROUP = 12000, MOST_ENTRIES = 100000000 };
+
+static const double BALANCED = 1e-11; // a rate that is this small beside its terms is rounding
 
 // The columns of B follow those of A. A cell may be in several inputs.
 typedef struct column {
@@ -19,12 +22,15 @@ typedef SINEW_LIST_OF(sinew_matrix_entry) entries;
 
 typedef struct rows {
     sinew_linearization *job;
+    bool opens_loop; // the loop's cell is then the only input and output
+    sinew_system system;
     sinew_arena arena;
     sinew_linearized *graph;
     uint32_t *first_columns; // by cell, or 0
     SINEW_LIST_OF(column) columns;
     entries row, lists[2][2]; // by whether they are of an output, and by an input
     size_t entry_count;
+    double *rates; // by state: zero if it is only rounding
 } rows;
 
 static void add_column(rows *work, uint32_t cell, size_t index) {
@@ -51,11 +57,15 @@ static void linearize_model(rows *work) {
     work->first_columns = SINEW_NEW(&work->arena, uint32_t, work->graph->cell_count);
     SINEW_APPEND(&work->arena, work->columns, (column){0});
     for (size_t k = 0; k < job->kept.count; k++) add_column(work, job->kept.items[k] + SINEW_FIRST_STATE, k);
-    for (size_t k = 0; k < ports->inputs.count; k++)
+    for (size_t k = 0; k < job->delays.count; k++) add_column(work, job->delays.items[k].output, job->kept.count + k);
+    const size_t first_input = work->system.a.rows.count;
+    if (work->opens_loop) sinew_mark_independent(work->graph, ports->loop);
+    for (size_t k = 0; !work->opens_loop && k < ports->inputs.count; k++)
         for (size_t j = 0; j < ports->inputs.items[k].count; j++)
-            add_column(work, ports->inputs.items[k].cells[j], job->kept.count + k);
+            add_column(work, ports->inputs.items[k].cells[j], first_input + k);
+    const bool reads_more = ports->outputs.count > 0 || job->delays.count > 0 || work->opens_loop;
     for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++) {
-        if (!pass->needed && ports->outputs.count == 0) continue;
+        if (!pass->needed && !reads_more) continue;
         check_width(plan->model, pass);
         sinew_linearize_pass(work->graph, pass);
     }
@@ -63,6 +73,7 @@ static void linearize_model(rows *work) {
     plan->evaluated = false;
     sinew_evaluate(plan);
     sinew_find_weights_of_edges(work->graph, 1e-2);
+    for (size_t k = 0; k < job->delays.count; k++) work->graph->first_edges[job->delays.items[k].output] = 0;
 }
 
 static int by_column(const void *first, const void *second) {
@@ -82,9 +93,12 @@ static void walk(rows *work, uint32_t cell, uint32_t row) {
 }
 
 static void add_row(rows *work, uint32_t cell, uint32_t row, bool of_output) {
-    const sinew_linear_model *result = work->job->result;
+    const sinew_system *result = &work->system;
+    const size_t first_input = result->a.rows.count;
     sinew_fault *fault = work->arena.fault;
-    const char *prefix = of_output ? "" : "the rate of ", *name = (of_output ? result->c : result->a).rows.names[row];
+    const char *prefix = of_output || row >= work->job->kept.count ? "" : "the rate of ";
+    const char *name = (of_output ? result->c : result->a).rows.names[row];
+    if (row % 1024 == 0) sinew_note_progress(&work->job->frozen, row / ((double)first_input + 1));
     if (!isfinite(*sinew_address_of(work->graph, cell)))
         sinew_raise(fault, SINEW_FAILED, NULL, "there is no linear model here: %s%s is not finite", prefix, name);
     walk(work, cell, row);
@@ -95,8 +109,8 @@ static void add_row(rows *work, uint32_t cell, uint32_t row, bool of_output) {
         sinew_matrix_entry entry = work->row.items[k++];
         while (k < work->row.count && work->row.items[k].column == entry.column)
             entry.value += work->row.items[k++].value;
-        const bool of_input = entry.column >= work->job->kept.count;
-        entry.column -= of_input ? (uint32_t)work->job->kept.count : 0;
+        const bool of_input = entry.column >= first_input;
+        entry.column -= of_input ? (uint32_t)first_input : 0;
         if (!isfinite(entry.value))
             sinew_raise(fault, SINEW_FAILED, NULL,
                         "there is no linear model here: %s%s jumps, or is not finite, as %s moves", prefix, name,
@@ -105,26 +119,108 @@ static void add_row(rows *work, uint32_t cell, uint32_t row, bool of_output) {
     }
 }
 
+// ---- How far from an equilibrium ----
+
+// After the walk from its cell.
+static double rate_beyond_rounding(const sinew_linearized *graph, uint32_t cell) {
+    double terms = 0;
+    for (size_t k = 0; k < graph->reached.count; k++) {
+        const uint32_t source = graph->reached.items[k];
+        const double term = fabs(graph->adjoints[source] * *sinew_address_of(graph, source));
+        if (isfinite(term)) terms += term;
+    }
+    const double rate = *sinew_address_of(graph, cell);
+    return fabs(rate) > BALANCED * terms ? rate : 0;
+}
+
+// Positions may move, if that changes no other rate.
+static void find_residual(const rows *work) {
+    const sinew_linearization *job = work->job;
+    const sinew_matrix *a = &work->system.a;
+    const size_t count = job->kept.count;
+    bool *is_position = SINEW_NEW(&job->frozen.model->scratch, bool, count), is_steady = true;
+    for (size_t k = 0; k < count; k++) {
+        is_position[k] = sinew_is_position(&job->frozen, job->kept.items[k]);
+        is_steady &= is_position[k] || work->rates[k] == 0;
+    }
+    const bool only_positions = is_steady;
+    for (size_t k = 0; is_steady && k < a->entry_count;) {
+        const uint32_t row = a->entries[k].row;
+        double sum = 0, terms = 0;
+        for (; k < a->entry_count && a->entries[k].row == row; k++) {
+            const double term =
+                a->entries[k].column < count ? a->entries[k].value * work->rates[a->entries[k].column] : 0;
+            sum += term, terms += fabs(term);
+        }
+        is_steady = (row < count && is_position[row]) || fabs(sum) <= BALANCED * terms;
+    }
+    for (size_t k = 0; !is_steady && k < count; k++)
+        if (is_position[k] == only_positions && fabs(work->rates[k]) > fabs(job->result->residual))
+            job->result->residual = work->rates[k], job->result->unsteady = a->rows.names[k];
+}
+
+// ---- Whole systems ----
+
+// The loop's gain is the opposite of what comes back. From then on its cell is the input, and reads nothing.
+static void cut_loop(rows *work) {
+    sinew_linearized *graph = work->graph;
+    const uint32_t cell = work->job->ports.loop;
+    add_row(work, cell, 0, true);
+    for (size_t side = 0; side < 2; side++)
+        for (size_t k = 0; k < work->lists[true][side].count; k++) work->lists[true][side].items[k].value *= -1;
+    graph->first_edges[cell] = work->first_columns[cell] = 0;
+    add_column(work, cell, work->system.a.rows.count);
+}
+
 static void find_rows(void *context) {
     rows *work = context;
     const sinew_linearization *job = work->job;
     linearize_model(work);
+    if (work->opens_loop) cut_loop(work);
+    work->rates = SINEW_NEW(&work->arena, double, job->kept.count);
     for (uint32_t k = 0; k < job->kept.count; k++) {
         const sinew_variable *state = sinew_variable_of_state(job->frozen.model, job->kept.items[k]);
-        add_row(work, state->derivative->cell + (job->kept.items[k] + SINEW_FIRST_STATE - state->cell), k, false);
+        const uint32_t cell = state->derivative->cell + (job->kept.items[k] + SINEW_FIRST_STATE - state->cell);
+        add_row(work, cell, k, false);
+        work->rates[k] = rate_beyond_rounding(work->graph, cell);
     }
-    for (uint32_t k = 0; k < job->ports.outputs.count; k++) add_row(work, job->ports.outputs.items[k], k, true);
+    for (uint32_t k = 0; k < job->delays.count; k++)
+        add_row(work, job->delays.items[k].input, (uint32_t)job->kept.count + k, false);
+    for (uint32_t k = 0; !work->opens_loop && k < job->ports.outputs.count; k++)
+        add_row(work, job->ports.outputs.items[k], k, true);
+    sinew_matrix *matrices[2][2] = {{&work->system.a, &work->system.b}, {&work->system.c, &work->system.d}};
+    for (size_t k = 0; k < 4; k++) {
+        matrices[k / 2][k % 2]->entries = work->lists[k / 2][k % 2].items;
+        matrices[k / 2][k % 2]->entry_count = work->lists[k / 2][k % 2].count;
+    }
+    if (!work->opens_loop && !job->request->steady) find_residual(work);
 }
 
-void sinew_find_matrices(sinew_linearization *job) {
-    sinew_fault *fault = &job->frozen.model->fault;
-    rows work = {.job = job, .arena = {.fault = fault}};
-    const sinew_status status = sinew_try(fault, find_rows, &work);
+static sinew_system find_system(sinew_linearization *job, bool opens_loop, sinew_labels inputs, sinew_labels outputs) {
+    sinew_model *model = job->frozen.model;
+    const char **names = SINEW_NEW(job->lasting, const char *, job->kept.count + job->delays.count);
+    const sinew_labels unknowns = {names, job->kept.count + job->delays.count};
+    for (size_t k = 0; k < unknowns.count; k++)
+        names[k] = k < job->kept.count ? job->result->a.rows.names[k]
+                                       : sinew_cell_name(model, job->delays.items[k - job->kept.count].output, NULL);
+    rows work = {.job = job,
+                 .opens_loop = opens_loop,
+                 .system = {.a = {.rows = unknowns, .columns = unknowns},
+                            .b = {.rows = unknowns, .columns = inputs},
+                            .c = {.rows = outputs, .columns = unknowns},
+                            .d = {.rows = outputs, .columns = inputs}},
+                 .arena = {.fault = &model->fault}};
+    const sinew_status status = sinew_try(&model->fault, find_rows, &work);
     sinew_clear(&work.arena);
-    if (status != SINEW_OK) sinew_raise_again(fault);
-    sinew_matrix *matrices[2][2] = {{&job->result->a, &job->result->b}, {&job->result->c, &job->result->d}};
-    for (size_t k = 0; k < 4; k++) {
-        matrices[k / 2][k % 2]->entries = work.lists[k / 2][k % 2].items;
-        matrices[k / 2][k % 2]->entry_count = work.lists[k / 2][k % 2].count;
-    }
+    if (status != SINEW_OK) sinew_raise_again(&model->fault);
+    return work.system;
+}
+
+sinew_system sinew_find_matrices(sinew_linearization *job) {
+    return find_system(job, false, job->result->d.columns, job->result->d.rows);
+}
+
+sinew_system sinew_open_loop(sinew_linearization *job) {
+    const sinew_labels loop = {&job->request->loop, 1};
+    return find_system(job, true, loop, loop);
 }

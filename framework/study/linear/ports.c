@@ -120,12 +120,36 @@ static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, 
     }
 }
 
-sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const char *const *outputs,
-                             sinew_arena *lasting) {
+// ---- A loop ----
+
+static uint32_t find_loop(sinew_sim *sim, const char *path) {
+    static const sinew_source option = {.name = "--loop", .text = ""};
+    sinew_model *model = &sim->model;
+    const sinew_syntax **steps = NULL, *syntax = parse(model, path, &option);
+    sinew_binder binder;
+    const sinew_selected selected = bind_now(&binder, model, syntax);
+    const uint32_t *cells = NULL;
+    size_t count = 0;
+    const sinew_variable *variable = NULL;
+    if (sinew_path_steps(&model->scratch, syntax, &steps) > 0 && !selected.starts && selected.terms.width == 1)
+        variable = sinew_find_cells(sim, path, &cells, &count);
+    if (count != 1)
+        sinew_refuse(&model->fault, NULL, "a loop is opened at one number, such as pid.y or push.f.x, and '%s' is not",
+                     path);
+    if (!sinew_is_computed(variable))
+        sinew_refuse(&model->fault, NULL, "a loop is opened at a wire, an output or a sum, and %s is %s", path,
+                     variable->field.role == SINEW_STATE ? "a state" : "a constant");
+    return *cells;
+}
+
+sinew_ports sinew_open_ports(sinew_sim *sim, const sinew_linear_request *request, sinew_arena *lasting) {
     sinew_ports ports = {.sim = sim};
     sinew_name *seen_inputs = NULL, *seen_outputs = NULL;
     sinew_evaluate(&sim->plan);
-    for (; inputs && *inputs; inputs++) add_input(&ports, *inputs, &seen_inputs, lasting);
-    for (; outputs && *outputs; outputs++) add_output(&ports, *outputs, &seen_outputs, lasting);
+    for (const char *const *each = request->inputs; each && *each; each++)
+        add_input(&ports, *each, &seen_inputs, lasting);
+    for (const char *const *each = request->outputs; each && *each; each++)
+        add_output(&ports, *each, &seen_outputs, lasting);
+    if (request->loop) ports.loop = find_loop(sim, request->loop);
     return ports;
 }

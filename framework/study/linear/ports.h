@@ -19,10 +19,10 @@ typedef struct sinew_ports {
     sinew_nodes nodes;                     // that compute those, outside the plan
     size_t spare_cells;                    // which they write, past the model's last
     sinew_texts input_names, output_names; // an output for each number of each expression
+    uint32_t loop;                         // the cell at which a loop is opened, or 0
 } sinew_ports;
 
-// Refuses what is wrong in either list. The names go in `lasting`, and the rest in scratch memory.
-sinew_ports sinew_open_ports(sinew_sim *sim, const char *const *inputs, const char *const *outputs,
-                             sinew_arena *lasting);
+// Refuses what is wrong in the request's ports. The names go in `lasting`, and the rest in scratch memory.
+sinew_ports sinew_open_ports(sinew_sim *sim, const sinew_linear_request *request, sinew_arena *lasting);
 
 #endif

@@ -2,7 +2,5 @@
 #include "study/frozen.h"
 
 void sinew_search_equilibrium(sinew_frozen *frozen) {
-    sinew_refuse(&frozen->model->fault, NULL,
-                 "steady needs SUNDIALS and SuiteSparse AMD, and this sinew was built without them. Install "
-                 "them (libsundials-dev and libsuitesparse-dev on Debian) and build with -Dsundials=enabled");
+    sinew_refuse_without_sundials(&frozen->model->fault, "steady");
 }

@@ -10,10 +10,7 @@ static const double NO_SCALE = 1e-3;    // stands in while nothing has moved a s
 static const double LEAST_SHARE = 1e-3; // of what the terms in its slope would move a state: the least scale
 
 bool sinew_search_goes_on(const sinew_search *search) {
-    sinew_model *model = search->frozen->model;
-    sinew_report_progress(search->frozen->sim, NAN);
-    if (__atomic_exchange_n(&model->state.stop_requested, false, __ATOMIC_RELAXED))
-        sinew_raise(&model->fault, SINEW_FAILED, NULL, "the search for an equilibrium was stopped");
+    sinew_note_progress(search->frozen, 0);
     return sinew_next_active(search, search->parts) != NULL;
 }
 

@@ -39,7 +39,7 @@ static bool check_densely(const sinew_search *search, const sinew_subsystem *par
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
             if (search->part_of[pattern->rows[k]] == part)
                 matrix[places[column] * part->count + places[pattern->rows[k]]] = pattern->values[k];
-    const sinew_spectrum modes = sinew_find_spectrum(matrix, part->count, scratch);
+    const sinew_spectrum modes = sinew_find_spectrum(matrix, part->count, false, scratch);
     for (size_t k = 0; !modes.problem && k < part->count; k++)
         check_mode(search, part, modes.real[k], modes.imaginary[k], fmax(modes.radius, part->rate));
     sinew_rewind(scratch, mark);
@@ -83,7 +83,7 @@ static sinew_spectrum estimate_modes(const sinew_subsystem *part, const projecti
                                      sinew_arena *scratch) {
     double *matrix = SINEW_NEW(scratch, double, size *size);
     for (size_t k = 0; k < size; k++) memcpy(matrix + k * size, small->columns[k + 1], size * sizeof(double));
-    const sinew_spectrum modes = sinew_find_spectrum(matrix, size, scratch);
+    const sinew_spectrum modes = sinew_find_spectrum(matrix, size, false, scratch);
     for (size_t k = 0; k < size; k++) {
         const double square = modes.real[k] * modes.real[k] + modes.imaginary[k] * modes.imaginary[k];
         modes.real[k] = (1 - modes.real[k] / square) / part->step;

@@ -143,6 +143,18 @@ static double value_at(const sinew_axis *axis, uint64_t place) {
     return axis->first + (axis->last - axis->first) * taken / steps;
 }
 
+const double *sinew_list_numbers(sinew_sim *sim, const sinew_value *given, size_t most, size_t *count) {
+    sinew_arena *scratch = &sim->model.scratch;
+    sinew_input input = {.given = *given};
+    const sinew_axis axis = read_axis(&(sinew_experiment){.sim = sim, .arena = scratch}, &input);
+    if (input.texts) sinew_refuse(scratch->fault, &given->place, "%s takes a list of numbers", given->key);
+    if (axis.count > (double)most)
+        sinew_refuse(scratch->fault, &given->place, "%s takes at most %zu numbers", given->key, most);
+    double *numbers = SINEW_NEW(scratch, double, *count = (size_t)axis.count);
+    for (size_t k = 0; k < *count; k++) numbers[k] = value_at(&axis, k);
+    return numbers;
+}
+
 // ---- Draws ----
 
 static bool mentions_name(const sinew_syntax *syntax) {

@@ -17,4 +17,7 @@ void sinew_close_axes(sinew_axes *axes);
 // They depend on the index and run.seed alone.
 void sinew_case_inputs(sinew_axes *axes, uint64_t index, double *row);
 
+// The numbers of a list or a range that is written as for one axis, in scratch memory.
+const double *sinew_list_numbers(sinew_sim *sim, const sinew_value *given, size_t most, size_t *count);
+
 #endif
