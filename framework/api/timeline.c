@@ -229,7 +229,7 @@ static sinew_step_verdict locate(sinew_sim *sim) {
     if (allowed < stride->to) return (sinew_step_verdict){allowed, false};
     const sinew_step_verdict verdict =
         line->locator ? sinew_locate(line->locator) : (sinew_step_verdict){stride->to, true};
-    if (line->locator && line->events) line->events->widest_panel = line->locator->half_period;
+    if (line->locator && line->events) line->events->widest_panel = sinew_half_period(line->locator);
     if (!verdict.stands || !line->followers) return verdict;
     const double until =
         fmax(sinew_pass_curves(line->followers, verdict.end), stride->from + sinew_shortest_step(&sim->solver));

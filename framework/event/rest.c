@@ -66,12 +66,12 @@ static inline void add_load(sinew_contacts *contacts, sinew_contact *contact, do
 }
 
 static void load_together(sinew_contacts *contacts) {
-    sinew_skyline_row *rows = contacts->stack.rows.items;
+    sinew_skyline_row *rows = contacts->stack.matrix.rows.items;
     for (size_t k = 0; k < contacts->list.count; k++) {
         rows[k].value = excess_of(contacts, &contacts->list.items[contacts->stacked.items[k]]);
         if (!isfinite(rows[k].value)) return;
     }
-    sinew_solve_skyline(&contacts->stack);
+    sinew_solve_skyline(&contacts->stack.matrix);
     for (size_t k = 0; k < contacts->list.count; k++)
         add_load(contacts, &contacts->list.items[contacts->stacked.items[k]], rows[k].value);
 }
@@ -165,6 +165,16 @@ void sinew_find_pushes(sinew_contacts *contacts) {
     contacts->solved_for = plan->evaluations;
 }
 
+static void join_system(sinew_restraint *restraint, sinew_multipliers *system) {
+    sinew_contacts *contacts = (sinew_contacts *)restraint;
+    aim_all(contacts);
+    for (size_t k = 0; k < contacts->list.count; k++) {
+        const size_t row = sinew_add_contact_row(contacts, &contacts->list.items[k], system);
+        const double excess = excess_of(contacts, &contacts->list.items[k]);
+        system->matrix.rows.items[row].value = isfinite(excess) ? -excess : 0;
+    }
+}
+
 static void push_rates(sinew_restraint *restraint) {
     sinew_contacts *contacts = (sinew_contacts *)restraint;
     const sinew_flow *flow = &contacts->flow;
@@ -255,8 +265,9 @@ static const uint32_t *find_positions(sinew_model *model) {
 
 void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
-    *contacts = (sinew_contacts){.restraint = {push_rates, restore_rates, sinew_show_pushes, sinew_reads_pushes(model)},
-                                 .solver = solver};
+    *contacts = (sinew_contacts){
+        .restraint = {push_rates, restore_rates, sinew_show_pushes, join_system, sinew_reads_pushes(model)},
+        .solver = solver};
     if (model->graph->triggers->conditions.count == 0) return;
     contacts->flow = sinew_make_flow(model);
     contacts->positions = find_positions(model);
@@ -409,6 +420,7 @@ void sinew_drop_released(sinew_contacts *contacts) {
     contacts->list.count = kept;
     contacts->classified = false;
     if (kept == 0) contacts->solver->plan->restraint = NULL;
+    if (sinew_slides(contacts->solver->plan)) contacts->solver->plan->evaluated = false;
 }
 
 // What a push leaves of a state that it holds at zero is noise, the more so where the guard is differenced.

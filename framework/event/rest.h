@@ -6,8 +6,8 @@
 #ifndef SINEW_EVENT_REST_H
 #define SINEW_EVENT_REST_H
 
-#include "base/skyline.h"
 #include "plan/propagation.h"
+#include "step/multipliers.h"
 #include "step/problem.h"
 #include "step/series.h"
 
@@ -18,8 +18,6 @@ typedef struct sinew_instance {
 } sinew_instance;
 
 enum { SINEW_MOST_PUSHED = 12 };
-
-static const double SINEW_NEGLIGIBLE_SHARE = 0.01; // times rtol: the share of a guard's scale that counts as none
 
 // What a guard's rate and curve get from the derivative of one state.
 typedef struct sinew_linear_term {
@@ -71,7 +69,7 @@ typedef struct sinew_contacts {
     SINEW_LIST_OF(sinew_contact) list;
     SINEW_LIST_OF(sinew_plain_contact) plain; // the same in brief, if all are plain and apart; else empty
     SINEW_LIST_OF(size_t) stacked;            // the contacts by the rows of `stack`; empty if that has no factors
-    sinew_skyline stack;
+    sinew_multipliers stack;
     double *no_pushes;
     sinew_propagation *propagation; // made when a push is first read back
     const uint32_t *positions;      // by the cell of a velocity, or 0
@@ -88,6 +86,8 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver);
 // Evaluates the plan and finds the pushes. Series need this first.
 void sinew_find_pushes(sinew_contacts *contacts);
 void sinew_clear_pushes(sinew_contacts *contacts);
+// Gives it a row, whose value is left for the caller. Its load is minus that multiplier.
+size_t sinew_add_contact_row(const sinew_contacts *contacts, const sinew_contact *contact, sinew_multipliers *system);
 // The pushes must be zero. Leaves no factors if the contacts share nothing, are too tangled, or some are redundant.
 void sinew_factor_stack(sinew_contacts *contacts);
 // Whether the model reads an output that is a state's derivative, as a Body's `a` is.

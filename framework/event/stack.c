@@ -38,54 +38,45 @@ static const sinew_contact *contact_in(const sinew_contacts *contacts, size_t ro
     return &contacts->list.items[contacts->stacked.items[row]];
 }
 
-// By row: the earliest that it shares a state with. Returns how many lie between, in all.
-static size_t find_firsts(sinew_contacts *contacts, size_t *firsts) {
+// How many rows lie between each and the earliest that it shares a state with, in all.
+static size_t count_pairs(sinew_contacts *contacts) {
     size_t pairs = 0;
     for (size_t row = 0; row < contacts->list.count; row++) {
         const sinew_contact *contact = contact_in(contacts, row);
-        firsts[row] = row;
+        size_t first = row;
         for (size_t j = 0; j < contact->count; j++) {
             const size_t owner = claim(contacts, &contact->pushed[j], row);
-            if (owner < firsts[row]) firsts[row] = owner;
+            if (owner < first) first = owner;
         }
-        pairs += row - firsts[row];
+        pairs += row - first;
     }
     sinew_clear_pushes(contacts);
     return pairs;
 }
 
-// How much of one contact's excess a unit of another's load cancels.
-static double coupling(const sinew_contact *feeling, const sinew_contact *pushing) {
-    double sum = 0;
-    for (size_t k = 0; k < feeling->count; k++)
-        for (size_t j = 0; j < pushing->count; j++)
-            if (feeling->pushed[k].state == pushing->pushed[j].state)
-                sum += feeling->pushed[k].gradient * pushing->pushed[j].direction;
-    return sum / pushing->gain;
+size_t sinew_add_contact_row(const sinew_contacts *contacts, const sinew_contact *contact, sinew_multipliers *system) {
+    const size_t row = sinew_add_multiplier(system);
+    for (size_t k = 0; k < contact->count && contact->gain < 0; k++) {
+        const sinew_pushed *pushed = &contact->pushed[k];
+        sinew_add_effect(system, row, contacts->flow.rates[pushed->state], pushed->direction / contact->gain);
+        sinew_add_term(system, row, contacts->flow.rates[pushed->state], pushed->gradient);
+    }
+    return row;
 }
 
-static bool factor(sinew_contacts *contacts, const size_t *firsts) {
-    sinew_begin_skyline(&contacts->stack, contacts->list.count);
-    for (size_t row = 0; row < contacts->list.count; row++) {
-        const sinew_contact *own = contact_in(contacts, row);
-        if (!(own->gain < 0)) return false;
-        sinew_add_to_skyline(&contacts->stack, row, row, 1);
-        for (size_t column = firsts[row]; column < row; column++) {
-            sinew_add_to_skyline(&contacts->stack, row, column, coupling(own, contact_in(contacts, column)));
-            sinew_add_to_skyline(&contacts->stack, column, row, coupling(contact_in(contacts, column), own));
-        }
-    }
-    return sinew_factor_skyline(&contacts->stack);
+static bool factor(sinew_contacts *contacts) {
+    sinew_begin_multipliers(&contacts->stack, contacts->flow.model, 0);
+    for (size_t row = 0; row < contacts->list.count; row++)
+        sinew_add_contact_row(contacts, contact_in(contacts, row), &contacts->stack);
+    sinew_couple_multipliers(&contacts->stack);
+    return sinew_factor_skyline(&contacts->stack.matrix);
 }
 
 void sinew_factor_stack(sinew_contacts *contacts) {
     sinew_model *model = contacts->flow.model;
     const sinew_arena mark = model->scratch;
-    size_t *firsts = SINEW_NEW(&model->scratch, size_t, contacts->list.count);
-    contacts->stack.arena = &model->build;
     order_contacts(contacts);
-    const size_t pairs = find_firsts(contacts, firsts);
-    if (pairs == 0 || pairs > WIDEST_BAND * contacts->list.count || !factor(contacts, firsts))
-        contacts->stacked.count = 0;
+    const size_t pairs = count_pairs(contacts);
+    if (pairs == 0 || pairs > WIDEST_BAND * contacts->list.count || !factor(contacts)) contacts->stacked.count = 0;
     sinew_rewind(&model->scratch, mark);
 }

@@ -9,10 +9,12 @@
 
 // Changes some derivatives between an evaluation and the sink, and then puts back what must not stay changed.
 typedef struct sinew_restraint sinew_restraint;
+struct sinew_multipliers;
 struct sinew_restraint {
     void (*apply)(sinew_restraint *restraint), (*undo)(sinew_restraint *restraint);
     void (*show)(sinew_restraint *restraint); // changes those that are outputs, and all that follows from them
-    bool read_back;                           // the model itself reads such an output, and not only its observers
+    void (*join)(sinew_restraint *restraint, struct sinew_multipliers *system); // adds its constraints and residuals
+    bool read_back; // the model itself reads such an output, and not only its observers
 };
 
 // Changes some cells, and all that follows from them, as the last part of every evaluation.

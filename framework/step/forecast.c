@@ -2,7 +2,7 @@
 // been frequent, the first that the functions' rates lead to is held, and the next step is aimed just beyond.
 //
 // This changes only the cost of a run.
-#include "step/locator.h"
+#include "step/crossings.h"
 
 enum {
     ALERT_STEPS = 32,     // after a landing

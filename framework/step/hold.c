@@ -1,4 +1,4 @@
-#include "step/hold.h"
+#include "step/sliding.h"
 
 typedef struct place {
     sinew_kept_source *kept;
@@ -21,8 +21,9 @@ static double operate(const sinew_operation *operation, double a, double b, doub
     return operation->enclosure == SINEW_ENCLOSE_POWER ? operation->scalar(0, b, c) : value;
 }
 
-// The surface `turned` is on its upper side. Returns whether any switch is off its own side.
-static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t turned, bool as_before) {
+// With `turning`, the surfaces that are turned are on their upper sides. Returns whether any switch is off its own
+// side.
+static bool evaluate(const sinew_holds *holds, place at, bool held, bool turning, bool as_before) {
     const sinew_model *model = holds->functions->plan->model;
     const sinew_pieces *pieces = &at.kept->source.pieces;
     const sinew_switch_column *column = &holds->functions->columns.items[at.kept->first_column],
@@ -45,7 +46,8 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t tur
         for (; held && column < end && column->own.node == k; column++) {
             const sinew_hold *hold = sinew_hold_of(holds, column->first + at.element);
             if (!hold || hold->lapsed) continue;
-            const double side = hold->sides[turned && hold->surface == turned];
+            const double side =
+                hold->sides[turning && hold->surface && holds->surfaces.items[hold->surface - 1].turned];
             differs |= side != values[k] || hold->surface; // on which the plan may round otherwise
             values[k] = side;
         }
@@ -54,14 +56,14 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, uint32_t tur
 }
 
 void sinew_evaluate_around(const sinew_holds *holds, size_t index) {
-    evaluate(holds, place_of(holds, index), false, 0, false);
+    evaluate(holds, place_of(holds, index), false, false, false);
 }
 
 // Where either the held piece or the true one is not finite, the true one stands.
 static void amend_element(void *context, int64_t index, bool as_before, double *results) {
     const sinew_holds *holds = context;
     const place at = place_of(holds, (size_t)index);
-    if ((as_before && !holds->turned) || !evaluate(holds, at, true, as_before ? 0 : holds->turned, as_before)) return;
+    if ((as_before && !holds->turning) || !evaluate(holds, at, true, !as_before && holds->turning, as_before)) return;
     const sinew_switched *source = &at.kept->source;
     for (size_t k = 0; k < source->result_count; k++)
         if (isfinite(at.kept->values[source->pieces.results[k]]) != isfinite(results[k])) return;
@@ -90,33 +92,28 @@ static bool has_jumped(const sinew_holds *holds, const sinew_hold *hold) {
 
 static void amend(sinew_amendment *amendment) {
     sinew_holds *holds = (sinew_holds *)amendment;
-    holds->turned = 0;
     for (sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
         if (!holds->stepping) hold->lapsed = has_jumped(holds, hold);
-        if (!hold->lapsed && evaluate(holds, place_of(holds, hold->index), true, 0, false))
+        if (!hold->lapsed && evaluate(holds, place_of(holds, hold->index), true, false, false))
             recompute(holds, hold->index);
     }
     sinew_propagate(holds->propagation);
     sinew_end_propagation(holds->propagation);
-    if (holds->surface_count > 0) sinew_mix_sides(holds);
+    if (holds->surface_count > 0) sinew_mix_sides(holds->sliding);
 }
 
-void sinew_find_effects(sinew_holds *holds, uint32_t surface) {
-    sinew_model *model = holds->functions->plan->model;
-    sinew_propagation *propagation = holds->propagation;
-    const sinew_surface *own = &holds->surfaces.items[surface];
-    holds->turned = surface + 1;
-    for (size_t k = own->first_member; k < own[1].first_member; k++)
-        recompute(holds, holds->list.items[holds->members.items[k]].index);
-    sinew_propagate(propagation);
-    for (size_t k = 0; k < propagation->reached.count; k++) {
-        const uint32_t cell = propagation->reached.items[k];
-        const double effect = model->state.cells[cell] - propagation->before[cell];
-        if (effect != 0 && isfinite(effect))
-            SINEW_APPEND(&model->build, holds->effects, (sinew_weighted_cell){cell, effect});
-        model->state.cells[cell] = propagation->before[cell];
+sinew_propagation *sinew_turn_surfaces(sinew_holds *holds, const uint32_t *surfaces, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        sinew_surface *own = &holds->surfaces.items[surfaces[k]];
+        own->turned = !sinew_hold_of(holds, own->leader)->lapsed;
+        for (size_t member = own->first_member; own->turned && member < own[1].first_member; member++)
+            recompute(holds, holds->list.items[holds->members.items[member]].index);
     }
-    sinew_end_propagation(propagation);
+    holds->turning = true;
+    sinew_propagate(holds->propagation);
+    holds->turning = false;
+    for (size_t k = 0; k < count; k++) holds->surfaces.items[surfaces[k]].turned = false;
+    return holds->propagation;
 }
 
 // ---- The list ----
@@ -124,7 +121,6 @@ void sinew_find_effects(sinew_holds *holds, uint32_t surface) {
 sinew_holds sinew_make_holds(sinew_functions *functions) {
     return (sinew_holds){.amendment = {amend, false},
                          .functions = functions,
-                         .matrix = {.arena = &functions->plan->model->build},
                          .hold_of = SINEW_NEW(&functions->plan->model->build, uint32_t, functions->count)};
 }
 

@@ -1,16 +1,13 @@
-// Holding switches on one side, so that a step sees a smooth law; and sliding, where a jump is held between its sides.
+// Holding switches on one side, so that a step sees a smooth law; or between their sides, while they slide.
 //
 // The plan runs as ever. Then the few elements with a held switch are computed again from their pieces, and the
 // change is passed on to what reads them.
 #ifndef SINEW_STEP_HOLD_H
 #define SINEW_STEP_HOLD_H
 
-#include "base/skyline.h"
 #include "derive/linearized.h"
 #include "plan/propagation.h"
 #include "step/functions.h"
-
-#include <float.h>
 
 typedef struct sinew_hold {
     uint32_t index;   // of its function
@@ -24,22 +21,16 @@ typedef struct sinew_hold {
     bool lapsed;     // it has jumped, or been carried past its level
 } sinew_hold;
 
-typedef struct sinew_weighted_cell {
-    uint32_t cell;
-    double weight;
-} sinew_weighted_cell;
-
-typedef SINEW_LIST_OF(sinew_weighted_cell) sinew_weighted_cells;
-
-// Where one or more switching functions are zero, with the motion on either side leading onto it. Filippov's solution
-// mixes the two sides so that it stays there.
+// Where one or more switching functions are zero, and slide (step/sliding.h).
 typedef struct sinew_surface {
-    uint32_t leader; // the function whose rate is kept at zero
+    uint32_t leader; // the function that is kept still
+    int order;       // of its derivative that the switch acts on: 1 for friction, 2 for a relay on a position
     double share;    // of the upper side; it slides while this is between 0 and 1
     double margin;   // positive until then
-    double response; // of that rate to the share; negative where both sides can lead onto the surface
-    size_t first_member, first_term,
-        first_effect; // in the lists of those; each surface's end where the next one's begin
+    double response; // of that derivative to the share; negative where both sides can lead onto the surface
+    bool turned;     // to its upper side, while its effect is found
+    bool crowded;    // too many others act with it in one expression
+    size_t first_member, first_term; // in the lists of those; each surface's end where the next one's begin
 } sinew_surface;
 
 typedef struct sinew_holds {
@@ -49,15 +40,11 @@ typedef struct sinew_holds {
     SINEW_LIST_OF(sinew_hold) list;
     uint32_t *hold_of; // by function, from 1
     bool stepping;     // if not, the states may have been changed from outside
-    // While amending: the surface that is turned to its upper side, from 1; or 0 while the holds are first applied.
-    uint32_t turned;
+    bool turning;      // while amending: some surfaces are turned, after the holds have been applied
 
     SINEW_LIST_OF(sinew_surface) surfaces; // with one more to end the lists
     size_t surface_count;
     sinew_cells members;           // holds
-    sinew_weighted_cells terms;    // the leaders' rates, as sums over the cells of derivatives
-    sinew_weighted_cells effects;  // what turning each surface adds to cells
-    sinew_skyline matrix;          // of what each effect does to each rate
     struct sinew_sliding *sliding; // made when first needed
 } sinew_holds;
 
@@ -75,21 +62,10 @@ void sinew_renew_holds(sinew_holds *holds);
 
 // ---- Between the files of this folder ----
 
-#define SINEW_SUM_NOISE (16 * DBL_EPSILON) // against its terms
-
 // Leaves the nodes of the function's element in its source's `values`, with no switch held.
 void sinew_evaluate_around(const sinew_holds *holds, size_t index);
-// Leaves the function's rate as the only `terms`. `first` says that it is the first since an evaluation.
-void sinew_find_gradient(sinew_holds *holds, size_t index, bool first);
-// Appends what turning a surface would add to the cells.
-void sinew_find_effects(sinew_holds *holds, uint32_t surface);
-// With all surfaces on their lower sides: finds their shares, and mixes the cells.
-void sinew_mix_sides(sinew_holds *holds);
-
-// ---- Sliding ----
-
-// Decides which jumps slide from here, among those that did and those within `bands` of a level. Any that lets go, or
-// lies exactly on a level, is held on the side that it is leaving for. Returns whether a derivative may have changed.
-bool sinew_find_surfaces(sinew_holds *holds, const double *values, const double *bands);
+// Changes the evaluation to that with some surfaces on their upper sides. The caller must put the cells back, and end
+// the propagation.
+sinew_propagation *sinew_turn_surfaces(sinew_holds *holds, const uint32_t *surfaces, size_t count);
 
 #endif

@@ -1,5 +1,5 @@
 // Whether error control has seen the crossings that a step made without holding them.
-#include "step/locator.h"
+#include "step/crossings.h"
 
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
 

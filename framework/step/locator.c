@@ -1,4 +1,4 @@
-#include "step/locator.h"
+#include "step/crossings.h"
 
 static void compute_functions(void *functions, double *values) {
     sinew_compute_functions(functions, values);
@@ -94,6 +94,10 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
     return verdict;
 }
 
+double sinew_half_period(const sinew_locator *locator) {
+    return locator->half_period;
+}
+
 // ---- After a step ----
 
 void sinew_blame_switch(const sinew_locator *locator, size_t index, double time, const char *deed,
@@ -106,30 +110,22 @@ void sinew_blame_switch(const sinew_locator *locator, size_t index, double time,
     sinew_raise(&model->fault, SINEW_FAILED, place, "%s %s at t = %.15g: %s", name, deed, time, problem);
 }
 
-// Landings that have been gathering pace, so that the run would never get through them.
+// Landings that have gathered so much pace that the run would never get through them. While they still gather it
+// briskly, their swings are dying away, and will come to rest within a thousand windows.
 static void check_progress(sinew_locator *locator, size_t index, double time) {
     const double window = 1024 + 16 * (double)locator->functions.count, hopeless = 1e4; // windows to the end
     const sinew_run_settings *run = &locator->functions.plan->model->run;
     if (locator->landings.count++ == 0) locator->landings.since = time;
     if ((double)locator->landings.count < window) return;
     const double taken = time - locator->landings.since;
-    locator->landings.count = 0;
+    const bool dying = taken < 0.999 * locator->landings.latest;
+    locator->landings.count = 0, locator->landings.latest = taken;
     locator->landings.slowest = fmax(locator->landings.slowest, taken);
     if (run->end - time > hopeless * taken &&
-        (taken < locator->landings.slowest / 64 || taken <= 1e-6 * (time - run->start)))
+        ((taken < locator->landings.slowest / 64 && !dying) || taken <= 1e-6 * (time - run->start)))
         sinew_blame_switch(locator, index, time, "chatters",
                            "it switches ever faster, and does not slide. Smooth the switch, as with tanh(x/1e-3) for "
                            "sign(x), give it hysteresis with Events, or take fixed steps");
-}
-
-// The pushes of a contact at rest come after the sides have been mixed, and may undo that.
-static void check_drift(sinew_locator *locator, const sinew_hold *hold, double time) {
-    const double *values = locator->spare[1].values;
-    if (!(fabs(values[hold->index] - hold->value) > 1000 * hold->band)) return;
-    sinew_find_bands(&locator->shaker, 1, locator->bands);
-    if (fabs(values[hold->index] - hold->value) > 1000 * locator->bands[hold->index])
-        sinew_blame_switch(locator, hold->index, time, "cannot slide",
-                           "an Event at rest pushes it off its switch; use a compliant contact, such as a Ground");
 }
 
 // A hold ends once it changes nothing, unless the crossing that a step was taken back for is still to come.
@@ -139,7 +135,10 @@ static void review_holds(sinew_locator *locator, double time) {
     sinew_compute_functions(&locator->functions, locator->spare[1].values);
     for (sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
         const sinew_switch_column *column = sinew_column_of(&locator->functions, hold->index);
-        if (hold->surface && locator->functions.plan->restraint) check_drift(locator, hold, time);
+        if (hold->surface && holds->surfaces.items[hold->surface - 1].crowded)
+            sinew_blame_switch(locator, hold->index, time, "cannot slide",
+                               "one expression combines it with more than five others that slide, and not as a sum; "
+                               "split that into several variables, or smooth the switches, as with tanh(x/1e-3)");
         hold->value = values[hold->index];
         if (hold->surface) continue;
         const bool on_its_side = sinew_side_of_value(column, hold->value) == hold->sides[0];
@@ -176,8 +175,14 @@ bool sinew_settle_switches(sinew_locator *locator) {
     locator->restarted = locator->began.count == 0;
     if (holds->list.count > 0) sinew_evaluate(locator->functions.plan); // which finds those that have jumped
     holds->stepping = true;
-    const double *values = locator->functions.has_jumps ? sinew_find_bands(&locator->shaker, 1, locator->bands) : NULL;
-    const bool changed = sinew_find_surfaces(holds, values, locator->bands);
+    bool changed = false;
+    sinew_settlement outcome = SINEW_STOPPED;
+    for (int round = 0; round < 2 && outcome == SINEW_STOPPED; round++) {
+        const double *values =
+            locator->functions.has_jumps ? sinew_find_bands(&locator->shaker, 1, locator->bands) : NULL;
+        outcome = sinew_find_surfaces(holds, values, locator->bands, locator->solver->rtol);
+        changed |= outcome != SINEW_UNCHANGED;
+    }
     holds->stepping = false;
     return changed;
 }

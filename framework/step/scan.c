@@ -1,5 +1,5 @@
 // Going through a step, panel by panel, for the crossings and the peaks of the switching functions.
-#include "step/locator.h"
+#include "step/crossings.h"
 
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
 static const double AMPLE = 100;      // times a band, which is found from one random move

@@ -171,16 +171,19 @@ static sinew_series series_of_reduction(sinew_flow *flow, const sinew_node *node
     return total;
 }
 
-static sinew_series series_of_law(sinew_flow *flow, const sinew_law *law, const sinew_series *inputs, uint32_t slot) {
-    const uint32_t result = law->results[slot];
+static sinew_series series_of_inner_node(sinew_flow *flow, const sinew_graph_node *node, const sinew_series *nodes) {
+    const uint32_t *of = node->operands;
+    return node->kind == SINEW_GRAPH_NUMBER
+               ? constant(node->number)
+               : apply(flow, node->opcode, (sinew_series[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]});
+}
+
+static sinew_series series_of_graph(sinew_flow *flow, const sinew_graph *graph, const sinew_series *inputs,
+                                    uint32_t result) {
     sinew_series *nodes = SINEW_NEW(&flow->model->scratch, sinew_series, result + 1);
     for (size_t k = 0; k <= result; k++) {
-        const sinew_graph_node *node = &law->graph.nodes.items[k];
-        const uint32_t *of = node->operands;
-        nodes[k] = node->kind == SINEW_GRAPH_OPERATION
-                       ? apply(flow, node->opcode, (sinew_series[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]})
-                   : node->kind == SINEW_GRAPH_INPUT ? inputs[node->input]
-                                                     : constant(node->number);
+        const sinew_graph_node *node = &graph->nodes.items[k];
+        nodes[k] = node->kind == SINEW_GRAPH_INPUT ? inputs[node->input] : series_of_inner_node(flow, node, nodes);
     }
     return nodes[result];
 }
@@ -205,7 +208,7 @@ static sinew_series series_of_output(sinew_flow *flow, const sinew_node *node, u
     }
     const sinew_series series =
         sinew_is_traced(law) && !law->may_iterate
-            ? series_of_law(flow, law, inputs, result)
+            ? series_of_graph(flow, &law->graph, inputs, law->results[result])
             : series_of_box(&(black_box){sinew_new_frame(model, node), inputs, count, result}, order);
     sinew_rewind(&model->scratch, mark);
     flow->bent = true;
@@ -256,4 +259,27 @@ sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t 
     flow->depth = 0;
     flow->visits_left = MOST_VISITS;
     return series_of_term(flow, wire->results[component], element, order);
+}
+
+sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph *graph, uint32_t node,
+                                  const double *const *addresses, size_t stride) {
+    sinew_model *model = flow->model;
+    const sinew_arena mark = model->scratch;
+    bool *needed = SINEW_NEW(&model->scratch, bool, graph->nodes.count);
+    sinew_series *nodes = SINEW_NEW(&model->scratch, sinew_series, node + 1);
+    needed[node] = true;
+    sinew_mark_operands(graph, needed);
+    flow->depth = 0;
+    flow->visits_left = MOST_VISITS;
+    for (size_t k = 0; k <= node; k++) {
+        const sinew_graph_node *own = &graph->nodes.items[k];
+        if (!needed[k]) continue;
+        const double *address = own->kind == SINEW_GRAPH_INPUT ? addresses[own->input * stride] : NULL;
+        nodes[k] = !address                        ? series_of_inner_node(flow, own, nodes)
+                   : sinew_is_cell(model, address) ? series_of_cell(flow, (uint32_t)(address - model->state.cells), 2)
+                                                   : constant(*address);
+    }
+    const sinew_series series = nodes[node];
+    sinew_rewind(&model->scratch, mark);
+    return series;
 }

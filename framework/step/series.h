@@ -15,6 +15,8 @@ typedef struct sinew_series {
 
 enum { SINEW_MOST_MET = 4 };
 
+static const double SINEW_NEGLIGIBLE_SHARE = 0.01; // times rtol: the share of a motion's scale that counts as none
+
 // How the states move. The plan must be evaluated.
 typedef struct sinew_flow {
     sinew_model *model;
@@ -35,5 +37,8 @@ typedef struct sinew_flow {
 sinew_flow sinew_make_flow(sinew_model *model);
 // One result of a wire, up to its rate if `order` is 1 and its curve if 2.
 sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element, int order);
+// A node of a graph, up to its curve. The addresses of the graph's inputs are `stride` apart.
+sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph *graph, uint32_t node,
+                                  const double *const *addresses, size_t stride);
 
 #endif

@@ -1,5 +1,5 @@
 // Deciding which jumps slide. All that lie on a level are made to, and then those that cannot are let go.
-#include "step/hold.h"
+#include "step/sliding.h"
 
 #include "base/sort.h"
 
@@ -40,15 +40,17 @@ static candidates find_candidates(const sinew_holds *holds, const double *values
 }
 
 // From sums over the gradient, with weights that are as good as random. One that has no gradient is dropped.
-static void find_tilts(sinew_holds *holds, candidates *found) {
+static void find_tilts(sinew_sliding *sliding, candidates *found) {
     size_t kept = 0;
+    sinew_forget_gradients(sliding);
     for (size_t k = 0; k < found->count; k++) {
         candidate own = found->items[k];
         double sums[3] = {0};
-        sinew_find_gradient(holds, own.index, k == 0);
-        for (const sinew_weighted_cell *term = holds->terms.items; term < holds->terms.items + holds->terms.count;
-             term++)
-            for (int j = 0; j < 3; j++) sums[j] += term->weight * cos(sqrt(1 + j) * term->cell);
+        sliding->terms.count = 0;
+        sinew_find_gradient(sliding, own.index, 0);
+        for (size_t at = 0; at < sliding->terms.count; at++)
+            for (int j = 0; j < 3; j++)
+                sums[j] += sliding->terms.items[at].weight * cos(sqrt(1 + j) * sliding->terms.items[at].cell);
         own.tilts[0] = sums[1] / sums[0], own.tilts[1] = sums[2] / sums[0];
         own.reversed = sums[0] < 0;
         if (isfinite(own.tilts[0])) found->items[kept++] = own;
@@ -79,12 +81,13 @@ static const uint32_t *find_leaders(const candidates *found, sinew_arena *scratc
 
 static void add_surface(sinew_holds *holds, uint32_t leader) {
     holds->surfaces.count = holds->surface_count++;
-    SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){.leader = leader});
+    SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){.leader = leader, .order = 1});
     SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){0});
 }
 
 static void make_surfaces(sinew_holds *holds, candidates *found, const double *values, const double *bands) {
     const uint32_t *leaders = find_leaders(found, &holds->functions->plan->model->scratch);
+    holds->sliding->products.count = 0;
     for (uint32_t k = 0; k < found->count; k++) {
         const candidate *own = &found->items[k], *leader = &found->items[leaders[k]];
         const sinew_switch_column *column = sinew_column_of(holds->functions, own->index);
@@ -106,6 +109,36 @@ static double excess_of(const sinew_surface *surface) {
                                                              : fabs(surface->share - 0.5) - (0.5 - SINEW_SUM_NOISE);
 }
 
+// A switch that acts on its function's acceleration makes it swing about the level, ever faster as the swings die away.
+// Like a bounce, it comes to rest once they are negligible beside the widest, or within its band. Swings of a few
+// hundred bands lose less each time than a step may err, so those count too if they were once far wider.
+static bool has_died_away(sinew_sliding *sliding, size_t surface, double rtol) {
+    const sinew_hold *hold = sinew_hold_of(sliding->holds, sliding->holds->surfaces.items[surface].leader);
+    const sinew_monomial *effects = &sliding->products.items[surface];
+    sinew_add_effects(sliding, effects, -effects->added);
+    const sinew_series lower = sinew_series_of_function(sliding, hold->index);
+    sinew_add_effects(sliding, effects, 1);
+    const sinew_series upper = sinew_series_of_function(sliding, hold->index);
+    sinew_add_effects(sliding, effects, effects->added - 1);
+    const double speed = fmax(fabs(lower.rate), fabs(upper.rate));
+    const double fastest = sliding->speeds[hold->index] = fmax(sliding->speeds[hold->index], speed);
+    if (!(lower.curve > upper.curve)) return false;
+    const double height = speed * speed / (lower.curve - upper.curve);
+    return speed <= sqrt(SINEW_NEGLIGIBLE_SHARE * rtol) * fastest ||
+           height <= (speed < fastest / 10 ? 1000 : 1) * hold->band;
+}
+
+// Returns whether there are any.
+static bool raise_orders(sinew_holds *holds, double rtol) {
+    bool any = false;
+    for (size_t k = 0; k < holds->surface_count; k++) {
+        sinew_surface *surface = &holds->surfaces.items[k];
+        if (surface->order == 1 && excess_of(surface) > 0 && has_died_away(holds->sliding, k, rtol))
+            surface->order = 2, any = true;
+    }
+    return any;
+}
+
 static void let_go(sinew_holds *holds, const sinew_surface *surface) {
     const bool unsure = !(surface->response <= 0 && islessgreater(surface->share, 0.5));
     const bool rests = fabs(surface->margin) <= SINEW_SUM_NOISE; // on one side, where it may as well be already
@@ -123,7 +156,7 @@ static void let_go(sinew_holds *holds, const sinew_surface *surface) {
 
 // Letting one go changes the loads on its neighbours, so they wait for the next round.
 static bool is_worst_nearby(const sinew_holds *holds, size_t index, const double *excesses) {
-    const sinew_skyline *matrix = &holds->matrix;
+    const sinew_skyline *matrix = &holds->sliding->system.matrix;
     bool worst = true;
     for (size_t k = matrix->rows.items[index].first; k < index; k++) worst &= excesses[k] < excesses[index];
     for (size_t k = index + 1; k < holds->surface_count && matrix->rows.items[k].first <= index; k++)
@@ -146,31 +179,33 @@ static bool let_go_of_worst(sinew_holds *holds) {
         else
             numbers[k + 1] = ++kept;
     for (size_t k = 0; k < count; k++)
-        if (numbers[k + 1]) surfaces[numbers[k + 1] - 1].leader = surfaces[k].leader;
+        if (numbers[k + 1]) surfaces[numbers[k + 1] - 1] = surfaces[k];
     for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].surface = numbers[holds->list.items[k].surface];
     holds->surface_count = kept;
+    if (kept < count) holds->sliding->products.count = 0;
     return kept < count;
 }
 
-bool sinew_find_surfaces(sinew_holds *holds, const double *values, const double *bands) {
+sinew_settlement sinew_find_surfaces(sinew_holds *holds, const double *values, const double *bands, double rtol) {
     sinew_plan *plan = holds->functions->plan;
     const sinew_arena mark = plan->model->scratch;
     candidates found = find_candidates(holds, values, bands);
     const size_t former_count = holds->surface_count;
-    if (found.count > 0) sinew_evaluate(plan);
-    find_tilts(holds, &found);
+    if (found.count > 0) sinew_evaluate(plan), find_tilts(sinew_sliding_of(holds), &found);
     holds->surface_count = 0;
     for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].lapsed |= holds->list.items[k].surface != 0;
     if (found.count > 0) make_surfaces(holds, &found, values, bands);
     do {
         sinew_renew_holds(holds);
         if (holds->surface_count > 0) sinew_evaluate(plan);
-    } while (holds->surface_count > 0 && let_go_of_worst(holds));
-    bool changed = holds->surface_count != former_count;
+    } while (holds->surface_count > 0 && (raise_orders(holds, rtol) || let_go_of_worst(holds)));
+    bool changed = holds->surface_count != former_count, stops = false;
     for (size_t k = 0; k < found.count; k++) {
         const sinew_hold *hold = sinew_hold_of(holds, found.items[k].index);
         changed |= hold ? !hold->surface || !found.items[k].slid : found.items[k].slid;
+        stops |= hold && hold->surface && holds->surfaces.items[hold->surface - 1].order == 2 && !found.items[k].slid;
     }
     sinew_rewind(&plan->model->scratch, mark);
-    return changed;
+    if (stops) sinew_stop_on_surfaces(holds->sliding);
+    return stops ? SINEW_STOPPED : changed ? SINEW_CHANGED : SINEW_UNCHANGED;
 }

@@ -159,11 +159,136 @@ Test(sliding, a_run_resumes_on_the_switch) {
     cr_expect_lt(steps_of(second), steps_of(first) + 50);
 }
 
-Test(sliding, a_relay_on_a_position_that_switches_ever_faster_is_named) {
-    sinew_sim *sim = equations("auto", 200, "states: {x: 1, v: 0}, der: {x: v, v: -sign(x) - v}");
+// ---- Switches that multiply ----
+
+// On its switch, each sign has the mean that balances its own state: 0.5, 0.2 and -0.4.
+Test(sliding, a_product_of_switches_is_the_product_of_their_means) {
+    const struct {
+        const char *law;
+        double mean;
+    } products[] = {{"sign(a)*sign(b)", 0.5 * 0.2},
+                    {"first*sign(b)*sign(c)", 0.5 * 0.2 * -0.4},
+                    {"first*(sign(b) - sign(c))", 0.5 * 0.6},
+                    {"(a > 0 and b > 0 or c > 0)", 1 - (1 - 0.75 * 0.6) * 0.7},
+                    {"first^2*sign(b)", 0.2},
+                    {"2*max(t - 6, 0)*first*sign(b)", 0.5 * 0.2}};
+    EACH_METHOD(method)
+        for (size_t k = 0; k < sizeof products / sizeof *products; k++) {
+            sinew_sim *sim = equations(*method, 7,
+                                       format("states: {a: 1, b: 1, c: 1, z: 0}, vars: {first: sign(a)}, der: {"
+                                              "a: 0.5 - first, b: 0.2 - sign(b), c: -0.4 - sign(c), z: '(t > 6)*%s'}",
+                                              products[k].law));
+            NEAR(get(run_to_end(sim), "e.z"), products[k].mean, 1e-7);
+        }
+}
+
+Test(sliding, relays_in_series_hold_both_levels) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = run_to_end(equations(*method, 9,
+                                              "states: {x: 1, y: 1}, vars: {inner: x > 0, both: inner*(y > 0)},"
+                                              "der: {x: 0.2 - both, y: 0.3 - (y > 0)}"));
+        NEAR(get(sim, "hypot(e.x, e.y)"), 0, 1e-7);
+        NEAR(get(sim, "e.inner"), 0.2 / 0.3, 1e-9);
+    }
+}
+
+static sinew_sim *relays(int count, const char *law) {
+    return model(
+        "auto", 7,
+        format("  r: {type: Equations, count: %d, states: {a: 1 + i/99, b: 1}, vars: {u: sign(a), w: u*sign(b)},"
+               "der: {a: 0.5 - u, b: 0.2 - sign(b)}}\n"
+               "  e: {type: Equations, states: {z: 0}, der: {z: '(t > 6)*%s'}}\n",
+               count, law));
+}
+
+// The square of a sum of n signs, each with a mean m, has a mean of n + n(n - 1)m^2.
+Test(sliding, many_products_add_up_but_one_expression_may_join_only_six) {
+    NEAR(get(run_to_end(relays(20, "sum(r[*].w)")), "e.z"), 20 * 0.5 * 0.2, 1e-9);
+    NEAR(get(run_to_end(relays(6, "sum(r[*].u)^2")), "e.z"), 6 + 30 * 0.25, 1e-9);
+    sinew_sim *sim = relays(7, "sum(r[*].u)^2");
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "more than five others");
+}
+
+// ---- Switches on an acceleration ----
+
+Test(sliding, a_relay_on_a_position_settles_and_carries_its_load) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = run_to_end(equations(
+            *method, 50, "states: {x: 0, v: 0}, vars: {u: sign(1 - x)}, der: {x: v, v: u - 5*v + 0.2*sin(t)}"));
+        NEAR(get(sim, "e.x"), 1, 1e-12);
+        NEAR(get(sim, "e.v"), 0, 1e-12);
+        NEAR(get(sim, "e.u"), -0.2 * sin(50), 1e-9);
+        cr_expect_lt(steps_of(sim), 6000, "%s", *method);
+    }
+}
+
+// The load tops both switches together at t = 18.
+Test(sliding, a_twisting_controller_comes_to_rest_and_is_pulled_off) {
+    EACH_METHOD(method) {
+        sinew_sim *sim =
+            equations(*method, 20, "states: {x: 1, v: 0}, der: {x: v, v: '-2*sign(x) - sign(v) + 0.3*max(t - 8, 0)'}");
+        OK(sim, sinew_run_until(sim, 17.9));
+        NEAR(get(sim, "hypot(e.x, e.v)"), 0, 1e-12);
+        NEAR(get(run_to_end(sim), "e.x"), 0.3 * 8 / 6, 1e-6);
+    }
+}
+
+Test(sliding, a_relay_on_a_position_follows_a_path_through_a_momentum) {
+    sinew_sim *sim = run_to_end(equations(
+        "auto", 30, "states: {x: 1, p: 0}, vars: {u: 5*sign(sin(t) - x)}, der: {x: p/2, p: u - 9*(p/2 - cos(t))}"));
+    NEAR(get(sim, "e.x"), sin(30), 1e-7);
+    NEAR(get(sim, "e.u"), -2 * sin(30), 1e-7);
+}
+
+// Each quarter swing from a height of 1 takes sqrt(2).
+Test(sliding, swings_that_do_not_die_away_go_on_and_a_kick_ends_rest) {
+    NEAR(get(run_to_end(equations("auto", 40 * M_SQRT2, "states: {x: 1, v: 0}, der: {x: v, v: -sign(x)}")), "e.x"), 1,
+         1e-7);
+    sinew_sim *sim = model("auto", 3,
+                           "  e: {type: Equations, states: {x: 0, v: 0}, der: {x: v, v: 0.5 - sign(x)}}\n"
+                           "  kick: {type: Event, at: 2, set: {e.v: 1}}\n");
+    NEAR(get(run_to_end(sim), "e.x"), 1 - 0.25, 1e-9);
+}
+
+// The root leaves it no acceleration to slide on.
+Test(sliding, a_relay_that_switches_ever_faster_and_cannot_slide_is_named) {
+    sinew_sim *sim = equations(
+        "auto", 20, "states: {x: 1, v: 0}, der: {x: v - 1.5*sign(x)*sqrt(abs(x)) + 0.5*sin(t), v: -1.1*sign(x)}");
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "chatters at t = ");
 }
+
+// ---- Beside an Event at rest ----
+
+// The second mass goes on at 1.5 against the friction of the first, which has come to rest, and then hangs from it.
+Test(sliding, a_clutch_carries_a_load_to_an_end_stop) {
+    EACH_METHOD(method) {
+        sinew_sim *sim =
+            run_to_end(model(*method, 10,
+                             "  e: {type: Equations, states: {x: 0.75, v: 0, y: 0, w: 0}, vars: {f: 3*sign(v - w)},"
+                             "der: {x: v, v: -2 - f, y: w, w: f - 1}}\n"
+                             "  stop: {type: Event, when: e.x < 0, set: {e.v: 0}}\n"));
+        NEAR(get(sim, "e.x"), 0, 1e-7);
+        NEAR(get(sim, "e.y"), -0.75 - 1.5 * 1.5 / (2 * 2), 1e-6);
+        NEAR(get(sim, "e.f"), 1, 1e-9);
+    }
+}
+
+// On a slope of 3 in 4 it takes a level force of 7.5 to hold a weight of 10.
+Test(sliding, friction_holds_a_body_that_rests_on_a_slope) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = run_to_end(model(
+            *method, 10,
+            "  e: {type: Equations, states: {x: 0, v: 1, y: 0.1, w: 0}, vars: {n: 0.6*v + 0.8*w, f: 9*sign(v)},"
+            "der: {x: v, v: -f, y: w, w: -10}}\n"
+            "  hit: {type: Event, when: 0.6*e.x + 0.8*e.y < 0, set: {e.v: e.v - 0.9*e.n, e.w: e.w - 1.2*e.n}}\n"));
+        NEAR(get(sim, "hypot(e.v, e.w)"), 0, 1e-7);
+        NEAR(get(sim, "e.f"), 7.5, 1e-9);
+    }
+}
+
+// ---- What cannot slide ----
 
 // It chooses by an index, so its law cannot be read.
 SINEW_MODULE(Brake, "Dry friction that hides its switch", INPUT(real, v, "m/s", "speed"), OUTPUT(real, f, "N", "force"))
