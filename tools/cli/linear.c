@@ -1,8 +1,10 @@
 // `sinew steady` and `sinew linearize`.
+#include "../viewer/viewer.h"
 #include "interrupt.h"
 #include "progress.h"
 #include "request.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <sinew/linear.h>
 #include <stdio.h>
@@ -21,38 +23,60 @@ sinew_status find_steady_state(sinew_sim *sim, const request *asked) {
 }
 
 static void print_modes(const sinew_linear_model *linear) {
-    if (linear->why_no_modes) printf("no modes: %s\n", linear->why_no_modes);
     if (linear->mode_count > 0) printf("%14s %14s\n", "frequency, Hz", "damping ratio");
     for (size_t k = 0; k < linear->mode_count && k < MOST_MODES_SHOWN; k++)
         printf("%14.6g %14.6f\n", linear->modes[k].frequency, round(linear->modes[k].damping_ratio * 1e6) / 1e6 + 0.0);
     if (linear->mode_count > MOST_MODES_SHOWN) printf("and %zu more\n", linear->mode_count - MOST_MODES_SHOWN);
 }
 
-static void print_margin(const char *kind, double margin, const char *unit, double frequency) {
-    if (isinf(margin))
-        printf("%s margin: no limit\n", kind);
-    else
-        printf("%s margin: %.6g%s at %.6g Hz\n", kind, margin, unit, frequency);
+static const char *describe_margin(const char *kind, double margin, const char *unit, double frequency) {
+    if (isinf(margin)) return text_of("%s margin: no limit", kind);
+    return text_of("%s margin: %.6g%s at %.6g Hz", kind, margin, unit, frequency);
 }
 
-static void print_linear_model(const sinew_linear_request *wanted, const sinew_linear_model *linear) {
-    if (linear->has_delays)
-        puts("no matrices or modes: the model has a delay");
-    else
-        print_modes(linear);
+static words notes_on(const sinew_linear_request *wanted, const sinew_linear_model *linear) {
+    words notes = {0};
+    if (linear->why_no_modes)
+        append(&notes, linear->has_delays ? "no matrices or modes: the model has a delay"
+                                          : text_of("no modes: %s", linear->why_no_modes));
     const sinew_margins *margins = &linear->margins;
     if (wanted->loop) {
-        print_margin("gain", margins->gain, text_of(" (%.3g dB)", 20 * log10(margins->gain)), margins->gain_frequency);
-        print_margin("phase", margins->phase, " degrees", margins->phase_frequency);
+        const char *decibels = text_of(" (%.3g dB)", 20 * log10(margins->gain));
+        append(&notes, describe_margin("gain", margins->gain, decibels, margins->gain_frequency));
+        append(&notes, describe_margin("phase", margins->phase, " degrees", margins->phase_frequency));
     }
     if (linear->unsteady)
-        printf("note: the start is not an equilibrium: %s changes at a rate of %.3g. --steady works about one\n",
-               linear->unsteady, linear->residual);
-    words files = {0};
+        append(&notes, text_of("note: the start is not an equilibrium: %s changes at a rate of %.3g; try --steady",
+                               linear->unsteady, linear->residual));
+    return notes;
+}
+
+// The study has not yet claimed its own files, so they cannot object.
+static sinew_status check_linear_page(sinew_sim *sim, const request *asked, const char *page) {
+    if (page && (ends_with(page, ".csv") || ends_with(page, ".mtx")))
+        return complain(SINEW_INVALID, "--html cannot be '%s', which is named like the study's own files", page);
+    const sinew_status status = check_html(sim, asked);
+    return status == SINEW_OK ? reserve_option(sim, asked, OPTION_HTML) : status;
+}
+
+static sinew_status show_linear_model(sinew_sim *sim, const request *asked, const sinew_linear_request *wanted,
+                                      const sinew_linear_model *linear) {
+    const char *page = option_value(asked, OPTION_HTML);
+    const words notes = notes_on(wanted, linear);
+    words files = {0}, sentences = {0};
+    print_modes(linear);
+    for (size_t k = 0; k < notes.count; k++) {
+        puts(notes.items[k]);
+        append(&sentences, text_of("%c%s.", toupper(*notes.items[k]), notes.items[k] + 1));
+    }
     for (size_t k = 0; k < linear->files.count; k++) append(&files, linear->files.names[k]);
+    const sinew_status status =
+        page ? write_linear_page(sim, page, asked->operands.items[0], linear, wanted->loop, sentences) : SINEW_OK;
+    if (page && status == SINEW_OK) append(&files, page);
     printf("linearised about %s: %s, %s and %s, wrote %s\n", wanted->steady ? "the equilibrium" : "the start",
            counted(linear->a.rows.count, "state", "s"), counted(linear->d.columns.count, "input", "s"),
            counted(linear->d.rows.count, "output", "s"), joined(files, ", "));
+    return status;
 }
 
 sinew_status linearize_model(sinew_sim *sim, const request *asked) {
@@ -65,16 +89,18 @@ sinew_status linearize_model(sinew_sim *sim, const request *asked) {
                                          .write_files = true,
                                          .modes = modes,
                                          .frequencies = option_value(asked, OPTION_FREQUENCIES),
-                                         .loop = option_value(asked, OPTION_LOOP)};
+                                         .loop = option_value(asked, OPTION_LOOP),
+                                         .for_plots = option_value(asked, OPTION_HTML) != NULL};
     if (asked->options[OPTION_LOOP].count > 1) return complain(SINEW_INVALID, "--loop opens one loop at a time");
     if (status == SINEW_OK) status = open_model(sim, asked);
+    if (status == SINEW_OK) status = check_linear_page(sim, asked, option_value(asked, OPTION_HTML));
     if (status != SINEW_OK) return status;
     sinew_linear_model linear;
     sinew_set_progress_callback(sim, show_progress_of, &bar);
     catch_interrupts(sim);
     status = sinew_linearize(sim, &wanted, &linear);
     end_progress(&bar);
-    if (reported(sim, status) == SINEW_OK) print_linear_model(&wanted, &linear);
+    if (reported(sim, status) == SINEW_OK) status = show_linear_model(sim, asked, &wanted, &linear);
     release_interrupts();
     return status;
 }

@@ -26,7 +26,7 @@
 #define VIEW_OPTIONS (MODEL_OPTIONS | TAKES(OPTION_PORT))
 #define LINEARIZE_OPTIONS                                                                                              \
     (MODEL_OPTIONS | TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STEADY) | TAKES(OPTION_MODES) |         \
-     TAKES(OPTION_FREQUENCIES) | TAKES(OPTION_LOOP))
+     TAKES(OPTION_FREQUENCIES) | TAKES(OPTION_LOOP) | TAKES(OPTION_HTML))
 
 const verb verbs[] = {
     {"run", "MODEL", "Run a model and write what it tracks", 1, 1, RUN_OPTIONS, run_model},

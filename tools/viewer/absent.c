@@ -27,6 +27,12 @@ sinew_status write_table_page(sinew_sim *sim, const char *path, const char *titl
     return refuse();
 }
 
+sinew_status write_linear_page(sinew_sim *sim, const char *path, const char *title, const sinew_linear_model *linear,
+                               const char *loop, words notes) {
+    (void)sim, (void)path, (void)title, (void)linear, (void)loop, (void)notes;
+    return refuse();
+}
+
 sinew_status serve_live_view(live_source source, uint16_t port) {
     (void)source, (void)port;
     return refuse();

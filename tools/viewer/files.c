@@ -1,7 +1,7 @@
 // Writing the pages that stand alone: a recorded run, or a table.
 #include "pack.h"
 #include "plots.h"
-#include "recording.h"
+#include "report.h"
 
 #include <stdlib.h>
 
@@ -9,8 +9,7 @@ sinew_status check_page(sinew_sim *sim, const char *path) {
     return reported(sim, sinew_check_file(sim, path));
 }
 
-// It frees the page, and with no path does only that.
-static sinew_status write_page(sinew_sim *sim, json page, const char *path) {
+sinew_status write_page(sinew_sim *sim, json page, const char *path) {
     const sinew_status status = path ? reported(sim, sinew_write_file(sim, path, page.bytes, page.size)) : SINEW_OK;
     free(page.bytes);
     return status;

@@ -3,7 +3,8 @@
 #ifndef SINEW_VIEWER_H
 #define SINEW_VIEWER_H
 
-#include <sinew/sinew.h>
+#include "../cli/text.h"
+#include <sinew/linear.h>
 
 #define VIEWER_LACKING                                                                                                 \
     "this sinew was built without the viewer; install libmicrohttpd, run 'npm ci' in tools/viewer "                    \
@@ -33,6 +34,12 @@ typedef struct number_table {
 
 // Writes a page that plots the columns as points. `sim` only says which files are taken.
 sinew_status write_table_page(sinew_sim *sim, const char *path, const char *title, number_table table);
+
+// ---- A linear model ----
+
+// `loop` is where one was opened, or NULL.
+sinew_status write_linear_page(sinew_sim *sim, const char *path, const char *title, const sinew_linear_model *linear,
+                               const char *loop, words notes);
 
 // ---- A live view ----
 

@@ -1,10 +1,10 @@
 // One plot: some columns of a table against the time or against another column, with a cursor.
 import uPlot from "uplot";
-import "uplot/dist/uPlot.min.css";
+import { axesOf, drawWithin, rangeOf } from "./axes";
 import { button, make, setText } from "./dom";
-import { disc, stroke } from "./figures";
+import { disc, stroke, type Pen } from "./figures";
 import { format, search, spread } from "./numbers";
-import { FAINT, FONT, INK, MUTED, SERIES } from "./palette";
+import { FONT, SERIES } from "./palette";
 import { savePicture } from "./save";
 import type { Group, Table } from "./table";
 
@@ -22,14 +22,6 @@ function chooser(label: string, choices: Group[], chosen: Group, choose: (group:
   else select.onfocus = select.onpointerdown = fill;
   select.onchange = () => choose(choices[select.selectedIndex]);
   return select;
-}
-
-function rangeOf(columns: Float64Array[]): number[] {
-  let [low, high] = [Infinity, -Infinity];
-  for (const column of columns)
-    for (const x of column) if (Number.isFinite(x)) [low, high] = [Math.min(low, x), Math.max(high, x)];
-  const margin = (high - low) / 30 || 1;
-  return low <= high ? [low - margin, high + margin] : [0, 1];
 }
 
 export class Chart {
@@ -84,13 +76,7 @@ export class Chart {
     return [plot.valToPos(columns[this.x][row], "x", onCanvas), plot.valToPos(columns[column][row], "y", onCanvas)];
   }
 
-  private drawCurves(plot: uPlot): void {
-    const { ctx: pen, bbox } = plot;
-    pen.save();
-    pen.beginPath();
-    pen.rect(bbox.left, bbox.top, bbox.width, bbox.height);
-    pen.clip();
-    pen.lineJoin = "round";
+  private drawCurves(plot: uPlot, pen: Pen): void {
     this.series.forEach(({ column }, k) => {
       const spots = Array.from(this.table.columns[column], (_, row) => this.spot(plot, column, row, true));
       if (this.table.timed) stroke(pen, spots, SERIES[k], (spots.length > 2000 ? 0.7 : 1.4) * uPlot.pxRatio);
@@ -98,23 +84,10 @@ export class Chart {
         for (const spot of spots)
           disc(pen, spot, (spots.length > 500 ? 1.5 : 3.5) * uPlot.pxRatio, SERIES[k], SERIES[k]);
     });
-    pen.restore();
   }
 
   private options(): uPlot.Options {
     const { table, overTime } = this;
-    const axis = (label: string): uPlot.Axis => ({
-      label,
-      font: FONT,
-      labelFont: FONT,
-      labelSize: 20,
-      stroke: INK,
-      grid: { stroke: FAINT, width: 1 },
-      ticks: { stroke: MUTED, width: 1, size: 4 },
-      values: (_, ticks) => ticks.map((tick) => format(tick, 10)),
-    });
-    const widest = (_: uPlot, labels: string[] | null) =>
-      14 + 7.5 * Math.max(4, ...(labels ?? []).map(({ length }) => length));
     const lines = this.series.map((_, k) => ({ stroke: SERIES[k], width: 1.5, points: { show: false } }));
     return {
       ...this.size(),
@@ -122,12 +95,9 @@ export class Chart {
       cursor: { points: { show: false }, y: false, drag: { x: true, y: !overTime } },
       scales: { x: { time: false } },
       series: [{}, ...(overTime ? lines : [{ paths: () => null, points: { show: false } }])],
-      axes: [
-        { ...axis(table.title(table.data.labels[this.x], this.x)), size: 26 },
-        { ...axis(table.title(this.y.name, this.y.columns[0])), size: widest },
-      ],
+      axes: axesOf(table.title(table.data.labels[this.x], this.x), table.title(this.y.name, this.y.columns[0])),
       hooks: {
-        draw: [(plot) => (overTime || this.drawCurves(plot), this.setTime(this.time))],
+        draw: [(plot) => (overTime || drawWithin(plot, (pen) => this.drawCurves(plot, pen)), this.setTime(this.time))],
         setSelect: [({ select }) => (this.zoomed ||= select.width > 0)],
       },
     };

@@ -68,6 +68,22 @@ export interface TableData {
   x?: number;
 }
 
+export interface PlotData {
+  title: string;
+  xLabel: string;
+  yLabel: string;
+  logarithmic: boolean;
+  curves: { label: string | null; x: string; y: string; points: boolean }[];
+}
+
+export interface ModeData {
+  label: string;
+  isZero: boolean;
+  /** Its shape, unless the page has a scene. */
+  real: string;
+  imaginary: string;
+}
+
 export interface FileData {
   title: string;
   tables: TableData[];
@@ -75,6 +91,10 @@ export interface FileData {
   frames?: string;
   period?: number;
   error?: string | null;
+  /** A report has these in place of tables. */
+  plots?: PlotData[];
+  notes?: string[];
+  modes?: ModeData[];
 }
 
 export interface LiveState {

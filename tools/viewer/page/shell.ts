@@ -17,6 +17,10 @@ export class Shell {
     () => this.subject(),
     () => this.name(),
   );
+  readonly still = button("Save PNG", () => {
+    const subject = this.subject();
+    if (subject) savePicture(subject, this.name());
+  });
   stage?: Stage;
   private scene?: SceneData;
   private readonly heading = make("h1");
@@ -28,13 +32,9 @@ export class Shell {
   constructor(seek?: (time: number) => void) {
     this.charts = new Charts(seek);
     this.main.append(this.charts.element);
-    const still = button("Save PNG", () => {
-      const subject = this.subject();
-      if (subject) savePicture(subject, this.name());
-    });
     this.toggle.hidden = this.video.element.hidden = true;
     document.body.append(
-      make("header", { className: "bar" }, this.heading, this.toggle, still, this.video.element),
+      make("header", { className: "bar" }, this.heading, this.toggle, this.still, this.video.element),
       this.error,
       this.main,
       this.diagram,

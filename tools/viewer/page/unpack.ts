@@ -7,6 +7,8 @@ export function decode(text: string): ArrayBuffer {
   return bytes.buffer;
 }
 
+export const doubles = (text: string): Float64Array => new Float64Array(decode(text));
+
 /** Fills `numbers` from the run at `offset`, and returns the offset of the next. */
 export function unpack(bytes: ArrayBuffer, offset: number, precision: number, numbers: Float64Array): number {
   const count = numbers.length;

@@ -205,3 +205,20 @@ test("saving an included file reloads the model, also after an error in it", asy
     await page.getByText(/part\.yaml:1:\d+: error/).waitFor({ state: "hidden" });
   });
 });
+
+test("the page of a linear model has its plots, and swings the chosen mode", async (t) => {
+  const folder = folderWith(t, OSCILLATOR);
+  const ports = ["--input", "mass.f", "--output", "y<b>x=mass.s"];
+  sinew(folder, 0, "linearize", "model.yaml", ...ports, "--loop", "mass.f", "--html", "page.html");
+  await visit(pathToFileURL(join(folder, "page.html")).href, async (page) => {
+    assert.match((await page.getByLabel("Mode").textContent()) ?? "", /^1: 0.31831 Hz, damping ratio 0$/);
+    const { x } = await findBody(page);
+    await until(
+      () => findBody(page),
+      (body) => Math.abs(body.x - x) > 10,
+    );
+    assert.equal(await page.locator("figure canvas").count(), 5);
+    assert.equal(await page.getByText("mass.f → y<b>x").count(), 2);
+    assert.match((await page.locator("#notes").textContent()) ?? "", /not an equilibrium: mass.v changes .* -2;/);
+  });
+});
