@@ -31,6 +31,7 @@ subdir('modules/mechanics')
 subdir('modules/output')
 subdir('modules/signals')
 subdir('modules/structures')
+subdir('plugins')
 subdir('robust')
 subdir('tools')
 

@@ -89,7 +89,8 @@ static void rebuild(sinew_sim *sim) {
 // A model of one slab has nothing to share out, and so never pays for threads.
 static void choose_threads(sinew_sim *sim) {
     const int slabs = (int)sim->plan.slab_count;
-    int threads = sim->threads > 0 || slabs == 1 ? sim->threads : sinew_machine_cpus();
+    int threads = sinew_threads_wanted(sim);
+    if (threads == 0 && slabs > 1) threads = sinew_machine_cpus();
     if (threads == 0 || threads > slabs) threads = slabs;
     if (threads == sim->pool_threads) return;
     sinew_pool_destroy(sim->plan.pool);

@@ -47,6 +47,11 @@ sinew_sim *sinew_create(void) {
     return NULL;
 }
 
+void sinew_set_logger(sinew_sim *sim, sinew_logger *logger, void *context) {
+    sim->spec.log.write = logger;
+    sim->spec.log.context = context;
+}
+
 void sinew_destroy(sinew_sim *sim) {
     if (!sim) return;
     sinew_forget_pause(sim);

@@ -161,6 +161,11 @@ void sinew_observe(sinew_sim *sim, double time, bool all);
 // A pacer may end the step sooner, which leaves the simulation's time there and the instant not settled.
 void sinew_observe_within(sinew_sim *sim, double end);
 
+// The most threads to use, or 0 for one on each CPU.
+static inline int sinew_threads_wanted(const sinew_sim *sim) {
+    return sim->model.spec->one_thread ? 1 : sim->threads;
+}
+
 static inline bool sinew_is_stopping(const sinew_sim *sim) {
     return __atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED);
 }

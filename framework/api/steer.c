@@ -21,9 +21,8 @@ static void add_knob(sinew_model *model, sinew_inspection *inspection, sinew_kno
     }
     if (!isfinite(knob.value) || (knob.is_param && (knob.uneven || variable->width > 1))) return;
     const char *owner = site.array->parent ? sinew_array_path(&model->scratch, site.array) : "";
-    knob.path = sinew_print(
-        &model->build, "%s%s%s%s", owner, *owner ? "." : "", variable->field.name,
-        sinew_component_suffix(model, variable->width, variable->field.shape == SINEW_QUAT, site.component));
+    knob.path = sinew_print(&model->build, "%s%s%s%s", owner, *owner ? "." : "", variable->field.name,
+                            sinew_component_suffix(model, sinew_shape_of(variable), site.component));
     SINEW_APPEND(&model->build, inspection->knobs, knob);
     SINEW_APPEND(&model->build, inspection->knob_sites, site);
 }

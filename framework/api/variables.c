@@ -93,6 +93,7 @@ static sinew_terms components_of(const sinew_binder *binder, const sinew_path_wa
                                  const sinew_variable *variable) {
     sinew_terms terms = sinew_new_terms(binder, variable->width);
     terms.quaternion = variable->field.shape == SINEW_QUAT;
+    terms.columns = variable->columns;
     for (uint32_t k = 0; k < terms.width; k++) terms.at[k] = sinew_number_term(binder, k);
     for (size_t k = 1; k < walk->step_count; k++) terms = sinew_bind_postfix(binder, terms, walk->steps[k]);
     for (uint32_t k = 0; k < terms.width; k++)

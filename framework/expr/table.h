@@ -73,6 +73,10 @@
 
 #define UNARY(row, family, name, slope, ...) row(family, name, #name, 1, name(a), slope, 0, 0, __VA_ARGS__)
 #define BINARY(row, family, name, by_a, by_b, ...) row(family, name, #name, 2, name(a, b), by_a, by_b, 0, __VA_ARGS__)
+// A function of libm that elementary.h has too, which a trace records under its name in brackets.
+#define TWINS(row, family, name, twin, arity, operands, by_a, by_b, ...) \
+    row(family, name, #name, arity, name operands, by_a, by_b, 0, __VA_ARGS__) \
+    row(VECTOR, own_##name, "(" #name ")", arity, sinew_##twin operands, by_a, by_b, 0, __VA_ARGS__)
 #define AT_WHOLES JUMP(STAIRS, a - rint(a))
 #define AT_HALVES JUMP(STAIRS, abs(a - rint(a)) - 0.5)
 
@@ -82,26 +86,26 @@
     UNARY(row, SLEEF, tan, 1 + y * y, SMOOTH(TANGENT), PULSE(WAVE)) \
     UNARY(row, LIBM, asin, 1 / sqrt((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
     UNARY(row, LIBM, acos, -1 / sqrt((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
-    UNARY(row, SLEEF, atan, 1 / (1 + a * a), MONOTONE, PULSE(EDGE)) \
-    BINARY(row, SLEEF, atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), SMOOTH(ANGLE), \
+    TWINS(row, SLEEF, atan, atan, 1, (a), 1 / (1 + a * a), 0, MONOTONE, PULSE(EDGE)) \
+    TWINS(row, SLEEF, atan2, atan2, 2, (a, b), b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), SMOOTH(ANGLE), \
            JUMP(OTHER_JUMP, abs(a) + max(b, 0)), RATIO) \
     UNARY(row, LIBM, sinh, cosh(a), MONOTONE) \
     UNARY(row, LIBM, cosh, sinh(a), MONOTONE, PULSE(EDGE)) \
-    UNARY(row, SLEEF, tanh, 1 / (cosh(a) * cosh(a)), MONOTONE, PULSE(EDGE)) \
-    UNARY(row, LIBM, asinh, 1 / hypot(a, 1), MONOTONE) \
+    TWINS(row, SLEEF, tanh, tanh, 1, (a), 1 / (cosh(a) * cosh(a)), 0, MONOTONE, PULSE(EDGE)) \
+    TWINS(row, LIBM, asinh, asinh, 1, (a), 1 / hypot(a, 1), 0, MONOTONE) \
     UNARY(row, LIBM, acosh, 1 / (sqrt(a - 1) * sqrt(a + 1)), MONOTONE_IN(1, INFINITY)) \
     UNARY(row, LIBM, atanh, 1 / ((1 - a) * (1 + a)), MONOTONE_IN(-1, 1)) \
     UNARY(row, SLEEF, exp, y, MONOTONE, PULSE(EXPONENTIAL)) \
     UNARY(row, LIBM, exp2, y * log(2), MONOTONE, PULSE(EXPONENTIAL)) \
-    UNARY(row, LIBM, expm1, exp(a), MONOTONE, PULSE(EXPONENTIAL)) \
-    UNARY(row, LIBM, log, 1 / a, MONOTONE_IN(0, INFINITY)) \
+    TWINS(row, LIBM, expm1, expm1, 1, (a), exp(a), 0, MONOTONE, PULSE(EXPONENTIAL)) \
+    TWINS(row, LIBM, log, logarithm, 1, (a), 1 / a, 0, MONOTONE_IN(0, INFINITY)) \
     UNARY(row, LIBM, log2, 1 / (a * log(2)), MONOTONE_IN(0, INFINITY)) \
     UNARY(row, LIBM, log10, 1 / (a * log(10)), MONOTONE_IN(0, INFINITY)) \
-    UNARY(row, LIBM, log1p, 1 / (1 + a), MONOTONE_IN(-1, INFINITY)) \
+    TWINS(row, LIBM, log1p, log1p, 1, (a), 1 / (1 + a), 0, MONOTONE_IN(-1, INFINITY)) \
     UNARY(row, LIBM, logb, 0, JUMP(OTHER_JUMP, abs(a) - exp2(y))) \
-    BINARY(row, LIBM, pow, b * pow(a, b - 1), y * log(a), PIECES(a ^ b), PULSE(POWER), RAISED(NAN)) \
-    UNARY(row, SLEEF, cbrt, 1 / (3 * y * y), MONOTONE, RAISED(1.0 / 3)) \
-    BINARY(row, LIBM, hypot, a / y, b / y, PIECES(sqrt(a * a + b * b)), ALIKE) \
+    TWINS(row, LIBM, pow, pow, 2, (a, b), b * pow(a, b - 1), y * log(a), PIECES(a ^ b), PULSE(POWER), RAISED(NAN)) \
+    TWINS(row, SLEEF, cbrt, cbrt, 1, (a), 1 / (3 * y * y), 0, MONOTONE, RAISED(1.0 / 3)) \
+    TWINS(row, LIBM, hypot, hypot, 2, (a, b), a / y, b / y, PIECES(sqrt(a * a + b * b)), ALIKE) \
     UNARY(row, LIBM, erf, 2 / sqrt(acos(-1)) * exp(-a * a), MONOTONE, PULSE(EDGE)) \
     UNARY(row, LIBM, erfc, -2 / sqrt(acos(-1)) * exp(-a * a), MONOTONE, PULSE(EDGE)) \
     UNARY(row, LIBM, tgamma, y * digamma(a), UNBOUNDED) \
@@ -118,8 +122,8 @@
     UNARY(row, VECTOR, fabs, sign(a), MAGNITUDE) \
     BINARY(row, VECTOR, copysign, sign(a) * sign(y), 0, JUMP(OTHER_JUMP, min(abs(a), abs(b))), \
            PIECES(if(b < 0, -1, 1) * if(less(a, 0, 1), -a, a)), UNITS({1, 0}, {1, 0}, {0, 1})) \
-    row(VECTOR, fmin, "fmin", 2, isnan(a) ? b : smaller(a, b), equal(y, a), not equal(y, a), 0, LEAST) \
-    row(VECTOR, fmax, "fmax", 2, isnan(a) ? b : larger(a, b), equal(y, a), not equal(y, a), 0, MOST) \
+    row(VECTOR, fmin, "fmin", 2, sinew_fmin(a, b), equal(y, a), not equal(y, a), 0, LEAST) \
+    row(VECTOR, fmax, "fmax", 2, sinew_fmax(a, b), equal(y, a), not equal(y, a), 0, MOST) \
     row(LIBM, fma, "fma", 3, fma(a, b, c), b, a, 1, PIECES(a * b + c), UNITS({1, 1}, {1, 0}, {0, 1}, {1, 1})) \
     row(LIBM, lgamma, "lgamma", 1, log_gamma(a), digamma(a), 0, 0, UNBOUNDED) \
     row(LIBM, ldexp, "ldexp", 2, scale_by_two(a, b), exp2(trunc(b)), 0, 0, JUMP(OTHER_JUMP, b - rint(b)), RAISED(1)) \

@@ -1,26 +1,16 @@
 // Questions to a law, and its check against the kernel.
 #include "law/law.h"
 
+#include <alloca.h>
 #include <sinew/elementary.h>
 #include <sinew/machinery.h>
 
 void sinew_run_update(const sinew_type *type, int dimensions, double *slots) {
-    double *columns[SINEW_MOST_SLOTS];
+    double **columns = (double **)alloca(type->slot_count * sizeof *columns);
     for (size_t slot = 0; slot < type->slot_count; slot++) columns[slot] = &slots[slot];
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
         if (field->role == SINEW_ADD) memset(&slots[field->slot], 0, sinew_slots_of(field, dimensions) * sizeof *slots);
-    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots, false});
-}
-
-void sinew_complete_struct(const sinew_type *type, int dimensions, double *slots) {
-    for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        const int64_t width = sinew_slots_of(field, dimensions);
-        double *own = &slots[field->slot];
-        if (field->role == SINEW_PRIVATE) *own = sinew_from_bits(sinew_bits_of(*own) & ~SINEW_ADDRESS_MARK);
-        if (field->shape != SINEW_VEC && field->shape != SINEW_AXIAL) continue;
-        for (int64_t k = width; k < SINEW_MAX_DIMENSIONS; k++) own[k] = 0;
-        memcpy(&own[SINEW_MAX_DIMENSIONS], &width, sizeof width);
-    }
+    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots, false, type});
 }
 
 // A hook that was traced calls no service, and so needs no module.
@@ -31,6 +21,7 @@ static void run_compiled(const sinew_law *law, double *slots) {
     }
     sinew_complete_struct(law->type, law->dimensions, slots);
     (*law->type->hooks[law->subject == SINEW_OF_INIT ? SINEW_ON_INIT : SINEW_ON_CONSTRAIN])(slots, NULL);
+    sinew_collect_members(law->type, slots);
 }
 
 // The table's sin and its kin are not libm's, and a difference can magnify their last bit.

@@ -34,8 +34,13 @@ sinew_law sinew_trace_path(const sinew_law *whole, const double *slots, sinew_ar
 
 // Runs the kernel on the slots, which then hold its results too.
 void sinew_run_update(const sinew_type *type, int dimensions, double *slots);
-// Makes slots into the module's struct: gives each vec its length and its unused zeros, and unmarks the private data.
+// Makes slots into the module's struct: gives each vec its length and its unused zeros, unmarks the private data, and
+// fills each field's `member`.
 void sinew_complete_struct(const sinew_type *type, int dimensions, double *slots);
+void sinew_fill_member(const sinew_field *field, double *slots);
+bool sinew_has_members(const sinew_type *type);
+// Brings what the module has written to its whole numbers back into their slots.
+void sinew_collect_members(const sinew_type *type, double *slots);
 // Whether the graph gives what the kernel does for these slots.
 bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *scratch);
 
@@ -58,11 +63,18 @@ static inline bool sinew_law_gives(const sinew_law *law, const sinew_field *fiel
     return law->subject == SINEW_OF_UPDATE ? sinew_is_result(field) : field->role != SINEW_PRIVATE;
 }
 
-// Settings and links have none.
-static inline uint32_t sinew_slots_of(const sinew_field *field, int dimensions) {
-    return field->slot ? sinew_width_of(field->shape, dimensions) : 0;
+// Of a choice or a bool.
+static inline int sinew_count_choices(const sinew_field *field) {
+    int count = field->choices ? 1 : 2;
+    for (const char *letter = field->choices; letter && *letter; letter++) count += *letter == ',';
+    return count;
 }
 
-enum { SINEW_MOST_SLOTS = 2048 }; // that the macros can declare
+// Settings and links have none.
+static inline uint32_t sinew_slots_of(const sinew_field *field, int dimensions) {
+    return field->slot ? sinew_width_of(field, dimensions) : 0;
+}
+
+enum { SINEW_MOST_SLOTS = 1 << 16 }; // since a kernel keeps the struct on its stack
 
 #endif

@@ -122,6 +122,7 @@ static void fill_field(tracer *work, const sinew_field *field) {
         slots[k] = loaded                     ? number_of(work, sinew_graph_input(&work->law.graph, field->slot + k))
                    : field->role == SINEW_ADD ? -0.0
                                               : 0;
+    if (sinew_is_whole(field->shape)) work->self[field->member] = *slots; // which is a recording number here
     if (field->role == SINEW_PRIVATE && work->slots)
         *slots = sinew_from_bits(sinew_bits_of(work->slots[field->slot]) & ~SINEW_ADDRESS_MARK);
 }
@@ -137,8 +138,10 @@ static uint32_t *run_path(tracer *work) {
     const sinew_field *end = type->fields + type->field_count;
     if (++work->paths > MOST_PATHS) give_up(work, "has too many paths through its branches");
     work->self[0] = number_of(work, sinew_graph_input(graph, 0));
-    for (const sinew_field *field = type->fields; field < end; field++)
+    for (const sinew_field *field = type->fields; field < end; field++) {
         if (field->slot) fill_field(work, field);
+        if (field->member && !sinew_is_whole(field->shape)) sinew_fill_member(field, work->self);
+    }
     work->depth = 0;
     trace_of (&work->law)(work->self, &work->recorder);
     uint32_t *results = SINEW_NEW(graph->arena, uint32_t, type->slot_count);
@@ -146,7 +149,8 @@ static uint32_t *run_path(tracer *work) {
         for (uint32_t k = 0; sinew_law_gives(&work->law, field) && k < sinew_slots_of(field, work->law.dimensions);
              k++) {
             const uint32_t opposes = work->law.subject == SINEW_OF_UPDATE ? field->opposes : 0;
-            const uint32_t node = node_of(work, work->self[(opposes ? opposes : field->slot) + k]);
+            const uint32_t first = opposes ? opposes : sinew_is_whole(field->shape) ? field->member : field->slot;
+            const uint32_t node = node_of(work, work->self[first + k]);
             results[field->slot + k] = opposes ? sinew_graph_operate(graph, SINEW_OP_NEGATE, node, 0, 0) : node;
         }
     return results;
@@ -210,11 +214,20 @@ static double sample(uint64_t trial, uint64_t slot) {
     return (trial % 2 && bits & 4 ? -1 : 1) * exponential((double)(bits >> 11) * 0x1p-53 * 6 - 3);
 }
 
+static double whole_sample(const sinew_field *field, double number) {
+    if (field->shape != SINEW_INT) return fmod(floor(fabs(64 * number)), sinew_count_choices(field));
+    return field->bound == SINEW_POSITIVE ? 1 + floor(fabs(number))
+           : field->bound                 ? floor(fabs(number))
+                                          : floor(number);
+}
+
 // C++ does not mean all that C does. A law that was traced to its end is safe to run on any numbers.
 static bool passes_trials(const sinew_law *law, sinew_arena *scratch) {
     double *slots = SINEW_NEW(scratch, double, law->type->slot_count);
     for (size_t trial = 0; trial < TRIALS; trial++) {
         for (size_t slot = 0; slot < law->type->slot_count; slot++) slots[slot] = sample(trial, slot);
+        for (const sinew_field *field = law->type->fields; field < law->type->fields + law->type->field_count; field++)
+            if (sinew_is_whole(field->shape)) slots[field->slot] = whole_sample(field, slots[field->slot]);
         if (!sinew_law_agrees(law, slots, scratch)) return false;
     }
     return true;

@@ -8,6 +8,7 @@
 #include "model/expand/expand.h"
 #include "model/expand/link.h"
 #include "model/expand/settle.h"
+#include "model/expand/size.h"
 #include "model/hooks/hook.h"
 #include "model/keep/carry.h"
 #include "model/nodes/feed.h"
@@ -26,6 +27,7 @@ void sinew_init_model(sinew_model *model) {
     model->arena = model->build = model->carried = model->scratch = (sinew_arena){.fault = &model->fault};
     model->spec->files = sinew_files_create(&model->arena);
     for (const sinew_type *const *type = sinew_builtin_types; *type; type++) sinew_register_type(model, *type);
+    model->spec->log.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     model->spec->has_built_ins = true;
 }
 
@@ -118,6 +120,7 @@ void sinew_build_model(sinew_model *model) {
     model->fault.working_on = *sinew_place_of(sinew_largest_array(model));
     sinew_link_all(model);
     sinew_settle_all(model);
+    sinew_size_types(model);
     sinew_check_link_widths(model);
 
     sinew_arrange(model);

@@ -160,7 +160,7 @@ const char *sinew_cell_name(sinew_model *model, uint32_t cell, const sinew_place
     sinew_ref ref = sinew_ref_at(variable->table, offset % stride);
     const sinew_array *array = model->graph->arrays.items[ref.array];
     if (place) *place = sinew_place_of(array);
-    return sinew_print(
-        &model->scratch, "%s%s", sinew_variable_path(&model->scratch, array, ref.element, variable->field.name),
-        sinew_component_suffix(model, variable->width, variable->field.shape == SINEW_QUAT, offset / stride));
+    return sinew_print(&model->scratch, "%s%s",
+                       sinew_variable_path(&model->scratch, array, ref.element, variable->field.name),
+                       sinew_component_suffix(model, sinew_shape_of(variable), offset / stride));
 }

@@ -14,6 +14,8 @@
 #include "expr/syntax.h"
 #include "law/law.h"
 
+#include <pthread.h>
+
 typedef struct sinew_array sinew_array;
 typedef struct sinew_table sinew_table;
 typedef struct sinew_model sinew_model;
@@ -54,6 +56,7 @@ typedef struct sinew_named_type {
     const sinew_value *component;       // from the model
     sinew_table *table;                 // per build: the table that its arrays share, if they can
     struct sinew_named_type *next_form; // of the same name
+    struct sinew_named_type *next_size; // copies of it, with the sizes that arrays of it have been given
     sinew_extent extent;                // of a component, with all inside it; 0 until it is checked
     bool built_in;
     bool hidden; // by a type or a component of the user's with the same name
@@ -115,6 +118,7 @@ struct sinew_table {
     uint32_t id;
     const char *name;
     const sinew_type *type;       // NULL for a component
+    sinew_named_type *named;      // that keeps its laws
     const sinew_law *law;         // NULL without an update
     const sinew_law *init_law;    // likewise, of SINEW_INIT
     const sinew_law *special_law; // the update's, without the switches that constants rule out
@@ -146,10 +150,11 @@ typedef struct sinew_definition {
     const sinew_value *value;
     const uint32_t *elements; // ascending, or NULL for all
     size_t element_count;
-    int component;  // or -1 for all
-    bool inside;    // the array's own names are in scope
-    bool fresh;     // set since the run began, so it replaces the running value
-    bool overrules; // a structure's template, and whatever `set` adds to that
+    int component;         // or -1 for all
+    const uint32_t *entry; // or NULL: the row and column that give `component`, once the matrix has its shape
+    bool inside;           // the array's own names are in scope
+    bool fresh;            // set since the run began, so it replaces the running value
+    bool overrules;        // a structure's template, and whatever `set` adds to that
 } sinew_definition;
 
 struct sinew_array {
@@ -294,6 +299,13 @@ typedef struct sinew_spec {
     uint32_t generations;
     bool wired_params;    // the model's own params may be wires, as a component's may
     bool bypasses_delays; // for a study that takes them into account itself
+
+    bool one_thread; // it has a type that is not safe on threads
+    struct {
+        void (*write)(void *context, const char *line); // or NULL
+        void *context;
+        pthread_mutex_t lock; // since islands step on threads
+    } log;
 
     // For the copies that a study builds again and again.
     bool muted;              // modules that only write files do nothing, and each input file is shared once for all

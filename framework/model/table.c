@@ -81,8 +81,10 @@ static void add_fields(sinew_model *model, sinew_table *table, const sinew_type 
         if (field->role == SINEW_LINK) add_link(model, table, field, end);
         if (field->role >= SINEW_SETTING) continue;
         sinew_variable *variable = add_variable(model, table, *field);
-        variable->width = sinew_width_of(field->shape, model->dimensions);
-        variable->settling = SINEW_SETTLED;
+        variable->width = sinew_width_of(field, model->dimensions);
+        variable->columns = field->shape == SINEW_MATRIX ? field->columns : 0;
+        variable->settling = field->sizes[0] ? SINEW_UNSETTLED : SINEW_SETTLED;
+        if (sinew_is_whole(field->shape) && field->bound == SINEW_ANY) variable->field.bound = SINEW_WHOLE;
         variable->hidden = field->role == SINEW_PRIVATE;
         if (variable->hidden) table->data_slot = field->slot;
     }
@@ -183,11 +185,13 @@ void sinew_assign_table(sinew_model *model, sinew_array *array) {
     table->id = (uint32_t)model->graph->tables.count;
     table->name = named ? named->name : "the model";
     table->type = named ? named->type : NULL;
+    table->named = named;
     table->off = array->off;
     SINEW_APPEND(&model->build, model->graph->tables, table);
     if (table->type) add_fields(model, table, table->type);
     if (named && named->component) add_component_fields(model, array, named->component);
-    if (table->type && !table->off && !sinew_hook_of(table->type, SINEW_ON_DECLARE)) named->table = table;
+    if (table->type && !table->off && !sinew_hook_of(table->type, SINEW_ON_DECLARE) && !sinew_has_sizes(table->type))
+        named->table = table;
 }
 
 void sinew_add_rows(sinew_model *model, sinew_array *array) {
@@ -240,11 +244,14 @@ const char *sinew_variable_path(sinew_arena *arena, const sinew_array *array, ui
     return array->parent ? sinew_print(arena, "%s.%s", sinew_instance_path(arena, array, element), name) : name;
 }
 
-const char *sinew_component_suffix(sinew_model *model, uint32_t width, bool quaternion, uint32_t component) {
+const char *sinew_component_suffix(sinew_model *model, sinew_terms shape, uint32_t component) {
     static const char *const axes[] = {".w", ".x", ".y", ".z"};
-    if (width == 1) return "";
-    if (quaternion) return axes[component];
-    return width == (uint32_t)model->dimensions ? axes[component + 1] : sinew_print(&model->scratch, "[%u]", component);
+    if (shape.width == 1) return "";
+    if (shape.quaternion) return axes[component];
+    if (shape.columns)
+        return sinew_print(&model->scratch, "[%u][%u]", component / shape.columns, component % shape.columns);
+    if (shape.width == (uint32_t)model->dimensions && !shape.listed) return axes[component + 1];
+    return sinew_print(&model->scratch, "[%u]", component);
 }
 
 int sinew_axis_named(const char *name, bool quaternion) {

@@ -2,7 +2,7 @@
 #ifndef SINEW_MODEL_TABLE_H
 #define SINEW_MODEL_TABLE_H
 
-#include "model/model.h"
+#include "model/bind/term.h"
 
 // Gives the array its table: its type's, or one of its own if the model names its variables.
 void sinew_assign_table(sinew_model *model, sinew_array *array);
@@ -39,8 +39,8 @@ const char *sinew_member_path(sinew_model *model, const sinew_table *table, uint
 const char *sinew_array_path(sinew_arena *arena, const sinew_array *array);
 // "rack[2].spring.k".
 const char *sinew_variable_path(sinew_arena *arena, const sinew_array *array, uint32_t element, const char *name);
-// "", ".y" or "[4]".
-const char *sinew_component_suffix(sinew_model *model, uint32_t width, bool quaternion, uint32_t component);
+// "", ".y", "[4]" or "[1][2]".
+const char *sinew_component_suffix(sinew_model *model, sinew_terms shape, uint32_t component);
 // The component that "x" and the like name, or -1.
 int sinew_axis_named(const char *name, bool quaternion);
 

@@ -7,10 +7,15 @@
 #include "solve/advance.h"
 #include "solve/burst.h"
 
+typedef struct sinew_called_kernel {
+    sinew_kernel *run;
+    const sinew_type *type;
+} sinew_called_kernel;
+
 typedef struct sinew_binding {
     double *const *homes; // those of each group's script, one group after another
     size_t groups;
-    sinew_kernel *const *kernels; // of the updates that it calls
+    const sinew_called_kernel *kernels; // of the updates that it calls
     const sinew_operation *operations;
 } sinew_binding;
 

@@ -104,7 +104,7 @@ static sinew_binding bind(sinew_plan *plan, const sinew_script *scripts, size_t 
     for (size_t k = 0; k < groups * each; k++) homes[k] = scripts[k / each].homes.items[k % each];
     return (sinew_binding){
         homes, groups,
-        sinew_duplicate(&plan->arena, scripts->kernels.items, scripts->kernels.count, sizeof(sinew_kernel *)),
+        sinew_duplicate(&plan->arena, scripts->kernels.items, scripts->kernels.count, sizeof(sinew_called_kernel)),
         sinew_operations};
 }
 

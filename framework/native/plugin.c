@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/input.h"
 #include "model/declare/registry.h"
+#include "model/declare/type.h"
 #include "native/cache.h"
 #include "native/object.h"
 #include "native/tracing.h"
@@ -222,10 +223,10 @@ static sinew_statics find_statics(sinew_model *model, const sinew_loaded_plugin 
     return statics;
 }
 
-static bool has_hooks(const sinew_plugin *types) {
+static bool may_write_statics(const sinew_plugin *types) {
     for (const sinew_type *const *type = types->first; type < types->end; type++)
         for (sinew_moment moment = 0; moment < SINEW_MOMENT_COUNT; moment++)
-            if (sinew_hook_of(*type, moment)) return true;
+            if (sinew_hook_of(*type, moment) || sinew_is_thread_bound(*type)) return true;
     return false;
 }
 
@@ -241,7 +242,7 @@ void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *p
         open_object(&job, strchr(path, '/') ? path : sinew_print(&model->scratch, "./%s", path));
     const sinew_plugin *types = job.plugin->types;
     const sinew_statics statics = find_statics(model, job.plugin);
-    for (size_t k = 0; k < statics.count && !has_hooks(types); k++)
+    for (size_t k = 0; k < statics.count && !may_write_statics(types); k++)
         SINEW_APPEND(&model->arena, model->spec->hookless_statics, statics.items[k]);
     for (const sinew_type *const *type = types->first; type < types->end; type++) {
         sinew_named_type *named = sinew_register_type(model, *type);

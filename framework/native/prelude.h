@@ -92,8 +92,8 @@ PLAN_APART void plan_scatter(double *const *homes, size_t count, plan_lanes numb
 #define PLAN_CALL_WIDE(a, b, c, opcode) \
     PLAN_IN_ARRAYS(a, b, c, binding->operations[opcode].columns[PLAN_ISA](PLAN_WIDTH, ys, as, bs, cs))
 #define PLAN_CALL(a, b, c, opcode) binding->operations[opcode].scalar(a, b, c)
-#define PLAN_BATCH(node, ...) double *const columns##node[] = {__VA_ARGS__}; const sinew_batch batch##node = {columns##node, NULL, 1, n##node};
-#define PLAN_CALL_KERNEL(index, node) binding->kernels[index](&batch##node);
+#define PLAN_BATCH(node, ...) double *const columns##node[] = {__VA_ARGS__}; sinew_batch batch##node = {columns##node, NULL, 1, n##node};
+#define PLAN_CALL_KERNEL(index, node) batch##node.type = binding->kernels[index].type, binding->kernels[index].run(&batch##node);
 
 // ---- Pieces ----
 

@@ -276,7 +276,8 @@ static uint32_t *call_kernel(sinew_script *script, const sinew_table *table, boo
         nodes[slot] = given[slot] ? sinew_graph_number(&script->graph, -0.0) : read_slot(table, slot, input, context);
     const sinew_leaf leaf = {.kind = SINEW_CALLED, .index = (uint32_t)script->kernels.count, .count = slots};
     const uint32_t call = sinew_add_leaf(script, leaf, nodes, false);
-    SINEW_APPEND(script->graph.arena, script->kernels, table->type->update->one[table->law->dimensions - 1][full]);
+    SINEW_APPEND(script->graph.arena, script->kernels,
+                 (sinew_called_kernel){table->type->update->one[table->law->dimensions - 1][full], table->type});
     for (uint32_t slot = 0; slot < slots; slot++)
         if (given[slot])
             nodes[slot] =

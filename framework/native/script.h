@@ -6,6 +6,7 @@
 #ifndef SINEW_NATIVE_SCRIPT_H
 #define SINEW_NATIVE_SCRIPT_H
 
+#include "native/binding.h"
 #include "plan/plan.h"
 
 #include <sinew/elementary.h>
@@ -69,7 +70,7 @@ typedef struct sinew_script {
     SINEW_LIST_OF(sinew_leaf) leaves;
     SINEW_LIST_OF(uint32_t) sources;
     SINEW_LIST_OF(double *) homes;
-    SINEW_LIST_OF(sinew_kernel *) kernels;
+    SINEW_LIST_OF(sinew_called_kernel) kernels;
     sinew_docks loads, stores, states;
     sinew_premises premises;
     struct sinew_memory *memory;

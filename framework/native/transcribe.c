@@ -47,7 +47,8 @@ static const sinew_table *table_run_by(const sinew_model *model, sinew_call call
         if (!sinew_is_inlinable(table)) continue;
         sinew_kernel *const *kernels = table->type->update->one[model->dimensions - 1];
         *full = call.run == kernels[true];
-        if (*full || call.run == kernels[false]) return table;
+        if ((*full || call.run == kernels[false]) && ((const sinew_batch *)call.data)->type == table->type)
+            return table;
     }
     return NULL;
 }
@@ -88,7 +89,9 @@ void sinew_transcribe_call(sinew_script *script, sinew_call call) {
     }
     for (size_t k = 0; table && k < batch->count; k++)
         run_instance(
-            (instances){script, table, {batch->columns + k * table->type->slot_count, NULL, 1, batch->time, false}},
+            (instances){script,
+                        table,
+                        {batch->columns + k * table->type->slot_count, NULL, 1, batch->time, false, table->type}},
             full);
 }
 

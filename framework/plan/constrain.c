@@ -117,8 +117,7 @@ static bool move_state(const sinew_frame *frame, const sinew_use *use, uint32_t 
 
 static void call_hook(const sinew_frame *frame, uint32_t row) {
     const sinew_ref ref = sinew_ref_at(frame->node->table, row);
-    sinew_call_hook(frame->model, frame->model->graph->arrays.items[ref.array], ref.element, SINEW_ON_CONSTRAIN,
-                    frame->slots);
+    sinew_call_on_frame(frame, frame->model->graph->arrays.items[ref.array], ref.element, SINEW_ON_CONSTRAIN);
 }
 
 static bool run_hooks(sinew_plan *plan, const sinew_node *node, sinew_occasion occasion) {
@@ -156,7 +155,8 @@ uint32_t sinew_constrained_cells(const sinew_plan *plan, uint32_t cell, uint32_t
     for (size_t k = 0; k < plan->constraints.count; k++) {
         const sinew_variable *state = sinew_variable_at(plan->model, cell);
         const uint32_t row = sinew_row_of_cell(state, cell);
-        if (state->table != plan->constraints.items[k]->table || state->value) continue;
+        if (state->table != plan->constraints.items[k]->table || state->value || sinew_is_array(state->field.shape))
+            continue;
         for (uint32_t component = 0; component < state->width; component++)
             cells[component] = sinew_cell_of(state, component, row);
         return state->width;

@@ -55,7 +55,8 @@ void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew
                                                  : &model->state.cells[sinew_cell_of(variable, component, row)];
         }
     sinew_batch *batch = SINEW_NEW(emitter->arena, sinew_batch, 1);
-    *batch = (sinew_batch){columns, NULL, count, sinew_address_to_read(emitter, SINEW_TIME_CELL), node->table->bare};
+    *batch =
+        (sinew_batch){columns, NULL, count, sinew_address_to_read(emitter, SINEW_TIME_CELL), node->table->bare, type};
     for (int full = 0; full < 2; full++)
         calls[full] = (sinew_call){type->update->one[model->dimensions - 1][full], batch};
 }
@@ -250,7 +251,7 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
     const wiring work = wire_blocks(emitter, node, blocks, count, gathered, at_home);
     sinew_block_batch *batch = SINEW_NEW(emitter->arena, sinew_block_batch, 1);
     batch->batch = (sinew_batch){work.columns, work.offsets, count, sinew_address_to_read(emitter, SINEW_TIME_CELL),
-                                 node->table->bare};
+                                 table->bare,  table->type};
     batch->rows = count_consecutive_rows(&work, gathered);
     batch->sums = batch->rows ? find_sums(&work) : NULL;
     sinew_program steps = {0};

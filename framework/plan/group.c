@@ -226,7 +226,8 @@ static void make_columns(sinew_group_call *call, const sinew_node *member) {
     call->columns = SINEW_NEW(call->arena, double *, call->type->slot_count);
     call->columns[0] = &call->group.time;
     for (const sinew_use *use = member->uses.items; use < member->uses.items + member->uses.count; use++)
-        for (uint32_t axis = 0; axis < use->width || (use->shape != SINEW_REAL && axis < SINEW_MAX_DIMENSIONS); axis++)
+        for (uint32_t axis = 0;
+             axis < (use->shape == SINEW_VEC || use->shape == SINEW_AXIAL ? SINEW_MAX_DIMENSIONS : use->width); axis++)
             if (use->kind == SINEW_READS || sinew_has_group_update(call->type))
                 call->columns[use->slot + axis] = make_column(call, use, axis);
 }

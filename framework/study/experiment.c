@@ -195,7 +195,7 @@ void sinew_rehearse(sinew_experiment *experiment, const double *samples, size_t 
 // ---- Odds and ends of both studies ----
 
 int sinew_threads_allowed(const sinew_experiment *experiment, int cpus) {
-    const int threads = experiment->sim->threads > 0 ? experiment->sim->threads : cpus;
+    const int wanted = sinew_threads_wanted(experiment->sim), threads = wanted > 0 ? wanted : cpus;
     return threads < 1 ? 1 : threads > MOST_THREADS ? MOST_THREADS : threads;
 }
 

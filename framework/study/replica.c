@@ -250,6 +250,7 @@ static bool adds_in_order(const sinew_table *table, uint32_t cases) {
 bool sinew_suits_lanes(const sinew_replica *replica) {
     const sinew_sim *sim = replica->sim;
     const sinew_timeline *line = &sim->timeline;
+    if (sim->spec.one_thread) return false; // whose cases would take turns at one set of statics
     if (sim->solver.integrator->controlled || line->eventful || line->breakpoints || line->observers.count > 0)
         return false;
     for (size_t k = 0; k < sim->model.graph->tables.count; k++) {

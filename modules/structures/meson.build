@@ -1,1 +1,1 @@
-library_sources += files('chain.c', 'grid.c', 'mesh.c', 'obj.c', 'spline.c', 'structure.c', 'weld.c')
+library_sources += files('chain.c', 'elements.c', 'grid.c', 'mesh.c', 'obj.c', 'spline.c', 'structure.c', 'weld.c')

@@ -16,6 +16,7 @@ typedef struct reader {
     const sinew_source *source;
     const char *next;
     size_t vertex_total;
+    bool keeps_polygons;
     sinew_wireframe frame;
 } reader;
 
@@ -184,21 +185,25 @@ static void read_element(reader *in, word keyword, bool closed) {
         else
             add_edge(&in->frame, previous, corner);
         previous = corner;
+        if (closed && in->keeps_polygons) in->frame.corners[in->frame.corner_count++] = corner;
     }
     if (count < (closed ? 3 : 2))
         refuse(in, keyword, closed ? "needs at least 3 vertices" : "needs at least 2 vertices");
     if (closed) add_edge(&in->frame, previous, first);
+    if (closed && in->keeps_polygons)
+        in->frame.polygons[in->frame.polygon_count++] = (sinew_polygon){(uint32_t)count, keyword.start, NULL};
 }
 
 // ---- The two passes ----
 
 static void reserve(reader *in) {
-    size_t corners = 0;
+    size_t corners = 0, faces = 0;
     for (in->next = in->source->text; *in->next;) {
         word keyword;
         statement kind = next_word(in, &keyword) ? classify(keyword) : OTHER;
         size_t words = finish_statement(in);
         in->vertex_total += kind == VERTEX;
+        faces += kind == FACE;
         if (words > 0 && (kind == FACE || kind == LINE)) corners += words - (kind == LINE);
     }
     size_t text_for_each = in->source->size / (in->vertex_total + corners + 1);
@@ -206,6 +211,9 @@ static void reserve(reader *in) {
     sinew_check_room(in->module, corners, BYTES_FOR_CORNER + text_for_each, "edges", NULL);
     in->frame.points = sinew_scratch(in->module, in->vertex_total, sizeof *in->frame.points);
     in->frame.edges = sinew_scratch(in->module, corners, sizeof *in->frame.edges);
+    if (!in->keeps_polygons) return;
+    in->frame.corners = sinew_scratch(in->module, corners, sizeof *in->frame.corners);
+    in->frame.polygons = sinew_scratch(in->module, faces, sizeof *in->frame.polygons);
 }
 
 static void read_statements(reader *in) {
@@ -221,9 +229,10 @@ static void read_statements(reader *in) {
     }
 }
 
-sinew_wireframe sinew_read_obj(sinew_module *module, const sinew_source *source) {
+sinew_wireframe sinew_read_obj(sinew_module *module, const sinew_source *source, bool polygons) {
     const sinew_place file = {.source = source};
-    reader in = {.module = module, .source = sinew_plain_text(module, source)};
+    reader in = {.module = module, .source = sinew_plain_text(module, source), .keeps_polygons = polygons};
+    in.frame.source = in.source;
     reserve(&in);
     read_statements(&in);
     if (in.vertex_total == 0) sinew_fail(module, &file, "there are no vertices ('v x y z'); is this an OBJ file?");

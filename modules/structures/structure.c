@@ -1,18 +1,21 @@
 #include "structure.h"
 
-sinew_structure sinew_begin_structure(sinew_module *module, double bodies, double springs, const sinew_place *place) {
-    if (bodies > INT32_MAX || springs > INT32_MAX)
-        sinew_fail(module, place, "%.15g bodies and %.15g springs are too many: the limit is %d of each", bodies,
-                   springs, INT32_MAX);
+sinew_structure sinew_begin_bodies(sinew_module *module, size_t bodies) {
     sinew_structure structure = {.module = module, .dimensions = sinew_dimensions(module)};
-    structure.bodies = sinew_add_children(module, "body", (size_t)bodies);
-    structure.springs = sinew_add_children(module, "spring", (size_t)springs);
-
+    structure.bodies = sinew_add_children(module, "body", bodies);
     structure.positions = sinew_local(structure.bodies, "layout", (size_t)structure.dimensions);
     sinew_default(structure.bodies, "s", "layout");
     sinew_overrule(structure.bodies, "m", "0", "pin");
     sinew_overrule(structure.bodies, "v", "0", "pin");
+    return structure;
+}
 
+sinew_structure sinew_begin_structure(sinew_module *module, double bodies, double springs, const sinew_place *place) {
+    if (bodies > INT32_MAX || springs > INT32_MAX)
+        sinew_fail(module, place, "%.15g bodies and %.15g springs are too many: the limit is %d of each", bodies,
+                   springs, INT32_MAX);
+    sinew_structure structure = sinew_begin_bodies(module, (size_t)bodies);
+    structure.springs = sinew_add_children(module, "spring", (size_t)springs);
     structure.lengths = sinew_local(structure.springs, "layout", 1);
     structure.b0 = sinew_join(structure.springs, "b0", structure.bodies);
     structure.b1 = sinew_join(structure.springs, "b1", structure.bodies);
@@ -36,7 +39,7 @@ static vec vector_of(const double *numbers, int dimensions) {
     return (vec){numbers[0], dimensions > 1 ? numbers[1] : 0, dimensions > 2 ? numbers[2] : 0, dimensions};
 }
 
-static vec position_of(const sinew_structure *structure, size_t body) {
+vec sinew_position_of(const sinew_structure *structure, size_t body) {
     return vector_of(structure->positions + body * (size_t)structure->dimensions, structure->dimensions);
 }
 
@@ -45,7 +48,7 @@ void sinew_join_bodies(sinew_structure *structure, size_t b0, size_t b1) {
     structure->b0[spring] = (uint32_t)b0;
     structure->b1[spring] = (uint32_t)b1;
     // The same arithmetic as Spring's, so that a spring whose bodies have not moved is exactly at rest.
-    structure->lengths[spring] = norm(sub(position_of(structure, b1), position_of(structure, b0)));
+    structure->lengths[spring] = norm(sub(sinew_position_of(structure, b1), sinew_position_of(structure, b0)));
 }
 
 vec sinew_read_vector(sinew_module *module, const sinew_value *value) {

@@ -4,11 +4,11 @@
 
 #include <sinew/module.h>
 
-#define SINEW_STRUCTURE_SETTINGS                                                                                       \
+#define SINEW_STRUCTURE_SETTINGS SINEW_STRUCTURE_SETTINGS_WITH(SUPPLIES(b0, b1, l0))
+#define SINEW_STRUCTURE_SETTINGS_WITH(...)                                                                             \
     TEMPLATE(body, Body, "the values of each body, `m` among them; sees i, last and layout", INSISTS_ON(m),            \
              SUPPLIES(s)),                                                                                             \
-        TEMPLATE(spring, Spring, "the values of each spring; sees i, last, layout, layout0 and layout1",               \
-                 SUPPLIES(b0, b1, l0)),                                                                                \
+        TEMPLATE(spring, Spring, "the values of each spring; sees i, last, layout, layout0 and layout1", __VA_ARGS__), \
         SETTING(pin, "a condition on the names that `body` sees; where it holds, m and v are 0")
 
 typedef struct sinew_structure {
@@ -22,9 +22,14 @@ typedef struct sinew_structure {
 
 // The counts are doubles so that products of counts cannot wrap. Ones that are too large are reported at `place`.
 sinew_structure sinew_begin_structure(sinew_module *module, double bodies, double springs, const sinew_place *place);
+// The same with no array of springs.
+sinew_structure sinew_begin_bodies(sinew_module *module, size_t bodies);
 // These lay out the next body and the next spring. A spring's bodies must have been placed.
 void sinew_place_body(sinew_structure *structure, vec position);
 void sinew_join_bodies(sinew_structure *structure, size_t b0, size_t b1);
+
+// Of a body that has been placed.
+vec sinew_position_of(const sinew_structure *structure, size_t body);
 
 // Zero if `value` is NULL.
 vec sinew_read_vector(sinew_module *module, const sinew_value *value);

@@ -65,7 +65,7 @@ static uint64_t edge_key(const uint32_t ends[2]) {
     return (uint64_t)ends[falling] << 32 | ends[!falling];
 }
 
-static void weld_edges(sinew_module *module, sinew_wireframe *frame) {
+void sinew_weld_edges(sinew_module *module, sinew_wireframe *frame) {
     enum { AHEAD = 16 }; // a large table misses the cache at every look-up, unless it is asked early
     index_set set = new_set(module, frame->edge_count);
     uint32_t kept = 0;
@@ -87,5 +87,6 @@ void sinew_weld(sinew_module *module, sinew_wireframe *frame) {
     const uint32_t *indices = weld_points(module, frame);
     for (size_t k = 0; k < frame->edge_count; k++)
         for (int end = 0; end < 2; end++) frame->edges[k][end] = indices[frame->edges[k][end]];
-    weld_edges(module, frame);
+    for (size_t k = 0; k < frame->corner_count; k++) frame->corners[k] = indices[frame->corners[k]];
+    sinew_weld_edges(module, frame);
 }

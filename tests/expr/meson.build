@@ -1,1 +1,1 @@
-suites += {'expr': files('derivative.c', 'interval.c', 'list.c', 'operation.c', 'syntax.c', 'units.c')}
+suites += {'expr': files('derivative.c', 'interval.c', 'list.c', 'math.c', 'operation.c', 'syntax.c', 'units.c')}

@@ -10,7 +10,7 @@
 Test(schema, accepts_the_examples_and_the_manual) {
     const char *script =
         "sinew schema >schema.json; cd \"$SINEW_SOURCE\"; set -- \"$PWD\"/models/*.yaml "
-        "\"$PWD\"/models/*/*.yaml \"$PWD\"/README.md $(grep -L '<sinew/module.h>' \"$PWD\"/docs/*.md)\n"
+        "\"$PWD\"/models/parts/*.yaml \"$PWD\"/README.md $(grep -L '<sinew/module.h>' \"$PWD\"/docs/*.md)\n"
         "cd - >/dev/null;" VALIDATE "\"$@\"";
     cr_assert_str_empty(shell(0, script), "%s", read_file(scratch_path("stdout")));
 }

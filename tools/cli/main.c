@@ -77,6 +77,7 @@ static sinew_status perform(const verb *chosen, char *const *arguments) {
     }
     sinew_sim *sim = sinew_create();
     if (!sim) return complain(SINEW_FAILED, "out of memory");
+    sinew_set_logger(sim, print_logged, NULL);
     status = *sinew_error(sim) ? reported(sim, SINEW_FAILED) : load_plugins(sim, &asked);
     if (status == SINEW_OK) status = chosen->perform(sim, &asked);
     heed_lack(sinew_sim_lack(sim), NULL);

@@ -21,20 +21,31 @@ static bool is_shown(const sinew_field *field) {
     return !is_port(field) && field->role != SINEW_PRIVATE;
 }
 
+static const char *shape_of(const sinew_field *field) {
+    static const char *const shapes[] = {
+        [SINEW_REAL] = "",        [SINEW_VEC] = "vector ", [SINEW_AXIAL] = "axial ",  [SINEW_QUAT] = "quaternion ",
+        [SINEW_INT] = "integer ", [SINEW_BOOL] = "flag ",  [SINEW_CHOICE] = "choice "};
+    if (!sinew_is_array(field->shape)) return shapes[field->shape];
+    const char *rows = field->sizes[0] ? field->sizes[0] : text_of("%u", field->rows);
+    if (field->shape == SINEW_ARRAY) return text_of("array(%s) ", rows);
+    return text_of("matrix(%s, %s) ", rows, field->sizes[1] ? field->sizes[1] : text_of("%u", field->columns));
+}
+
 static const char *kind_of(const sinew_field *field) {
     static const char *const roles[] = {
         [SINEW_INPUT] = "input", [SINEW_STATE] = "state", [SINEW_OUTPUT] = "output",   [SINEW_SUM] = "sum",
         [SINEW_HELD] = "held",   [SINEW_PARAM] = "param", [SINEW_SETTING] = "setting", [SINEW_LINK] = "link",
     };
-    static const char *const shapes[] = {
-        [SINEW_REAL] = "", [SINEW_VEC] = "vector ", [SINEW_AXIAL] = "axial ", [SINEW_QUAT] = "quaternion "};
-    return text_of("%s%s", shapes[field->shape], roles[field->role]);
+    if (field->shape == SINEW_SIZE) return "size";
+    return text_of("%s%s", shape_of(field), roles[field->role]);
 }
 
 static const char *default_of(const sinew_field *field) {
     if (field->required) return "required";
     if (field->fallback) return field->fallback;
-    if (field->inferred) return "inferred";
+    if (field->inferred || field->shape == SINEW_SIZE) return "inferred";
+    if (field->role == SINEW_INPUT && field->choices)
+        return text_of("%.*s", (int)strcspn(field->choices, ","), field->choices);
     if (field->role == SINEW_LINK) return "all that fit";
     return field->role == SINEW_INPUT || field->role == SINEW_STATE ? "0" : "";
 }
@@ -53,6 +64,7 @@ static const char *meaning_of_link(const sinew_type *type, const sinew_field *li
 static const char *meaning_of(const sinew_field *field) {
     words parts = {0};
     if (field->doc) append(&parts, field->doc);
+    if (field->choices) append(&parts, text_of("one of %s", field->choices));
     if (field->bound != SINEW_ANY) append(&parts, field->bound == SINEW_POSITIVE ? "positive" : "not negative");
     if (field->derivative) append(&parts, text_of("its derivative is %s", field->derivative));
     return joined(parts, "; ");

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void *checked(void *block) {
     if (!block) exit(complain(SINEW_FAILED, "out of memory"));
@@ -88,6 +89,11 @@ sinew_status complain(sinew_status status, const char *format, ...) {
     fputc('\n', stderr);
     va_end(arguments);
     return status;
+}
+
+void print_logged(void *context, const char *line) {
+    (void)context;
+    fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", line); // over the progress bar
 }
 
 sinew_status reported(const sinew_sim *sim, sinew_status status) {

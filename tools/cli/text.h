@@ -28,5 +28,7 @@ bool ends_with(const char *text, const char *ending);
 __attribute__((format(printf, 2, 3))) sinew_status complain(sinew_status status, const char *format, ...);
 // Prints the library's error unless `status` is SINEW_OK, and returns `status`.
 sinew_status reported(const sinew_sim *sim, sinew_status status);
+// A sinew_logger, for the standard error.
+void print_logged(void *context, const char *line);
 
 #endif

@@ -133,8 +133,7 @@ static void find_input(const input_search *job, sinew_input_port *port) {
     const char **labels = SINEW_NEW(&model->arena, const char *, width);
     for (uint32_t k = 0; k < width; k++) {
         starts[k] = is_sum ? 0 : start_of(model, selected, k, path);
-        labels[k] = sinew_print(&model->arena, "%s%s", path,
-                                sinew_component_suffix(model, width, selected.terms.quaternion, k));
+        labels[k] = sinew_print(&model->arena, "%s%s", path, sinew_component_suffix(model, selected.terms, k));
     }
     *port = (sinew_input_port){.path = path,
                                .sum = is_sum ? keep(model, variable->field.name) : NULL,

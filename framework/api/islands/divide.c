@@ -141,7 +141,7 @@ static bool must_take_turns(const sinew_model *model) {
 }
 
 static void choose_threads(sinew_islands *islands) {
-    const int given = islands->whole->threads;
+    const int given = sinew_threads_wanted(islands->whole);
     size_t most = islands->free_sources.count + islands->free_others.count;
     for (size_t k = 0; k < islands->all.count; k++)
         if (islands->all.items[k]->sim.plan.slab_count > most) most = islands->all.items[k]->sim.plan.slab_count;

@@ -6,7 +6,7 @@
 
 // Raised whenever a compiled module would misread these structs or the services.
 #ifndef SINEW_API_VERSION
-#define SINEW_API_VERSION 3
+#define SINEW_API_VERSION 4
 #endif
 
 typedef struct sinew_module sinew_module;
@@ -31,11 +31,21 @@ typedef enum sinew_shape {
     SINEW_VEC,   // as many numbers as the model has dimensions
     SINEW_AXIAL, // about an axis: three numbers in three dimensions, else one
     SINEW_QUAT,  // w, x, y and z; as a state it is kept at unit length
+    SINEW_ARRAY,
+    SINEW_MATRIX, // row after row
+    // These are one whole number. The module's struct has it twice: as a real, and at `member` in its own type.
+    SINEW_INT,
+    SINEW_BOOL,
+    SINEW_CHOICE, // the place of a name among the field's `choices`, from 0
+    SINEW_SIZE,   // a setting: a length that arrays name. It has a `member` and no slot.
 } sinew_shape;
 
-static inline uint32_t sinew_width_of(sinew_shape shape, int dimensions) {
-    if (shape == SINEW_AXIAL) return dimensions == 3 ? 3 : 1;
-    return shape == SINEW_VEC ? (uint32_t)dimensions : shape == SINEW_QUAT ? 4 : 1;
+static inline bool sinew_is_array(sinew_shape shape) {
+    return shape == SINEW_ARRAY || shape == SINEW_MATRIX;
+}
+
+static inline bool sinew_is_whole(sinew_shape shape) {
+    return shape >= SINEW_INT && shape <= SINEW_CHOICE;
 }
 
 typedef enum sinew_reach {
@@ -45,7 +55,8 @@ typedef enum sinew_reach {
     SINEW_ALL_ONCE, // as SINEW_ALL; two modules of this type that find the same member are an error
 } sinew_reach;
 
-typedef enum sinew_bound { SINEW_ANY, SINEW_NOT_NEGATIVE, SINEW_POSITIVE } sinew_bound;
+// The last stands for the limits of an int, a bool or a choice that has no other bound.
+typedef enum sinew_bound { SINEW_ANY, SINEW_NOT_NEGATIVE, SINEW_POSITIVE, SINEW_WHOLE } sinew_bound;
 
 // What a field has to do with time. The module ticks by the first three.
 typedef enum sinew_timing {
@@ -72,6 +83,8 @@ typedef struct sinew_field {
     const char *supplies;      // of a template: what the parent gives to the children, "b0, b1", or NULL
     const char *rate_of;       // of an input: another, whose derivative it must be; or NULL
     const char *off_diagonal;  // of a vec that may be given as a matrix: the input for the other entries; or NULL
+    const char *choices;       // of a choice: its names, "dry, wet, ice"
+    const char *sizes[2];      // where the model gives the rows or columns: the name of each size, or a number
     sinew_test *feeds_through; // of an input: whether FROM lists count it for an instance; NULL for always
     sinew_role role;
     sinew_shape shape;
@@ -79,14 +92,24 @@ typedef struct sinew_field {
     sinew_bound bound;
     sinew_timing timing;
     uint32_t slot; // the field's place in the module's struct, in doubles
+    // If not 0, the place of a member that stands for the numbers: a whole number, or a pointer to an array that the
+    // model sizes. The framework copies a type for each set of sizes, and gives such arrays slots after the struct.
+    uint32_t member;
+    uint32_t rows, columns; // of an array, which has one column, or a matrix. A size keeps its value in `rows`.
     // Of an ADD: if not 0, it gets the opposite of the ADD in this slot, and `many` kernels store none.
     uint32_t opposes;
     uint32_t size; // of private data, in bytes
     bool required;
     bool inferred; // the init hook gives the value when the model does not
-    bool optional; // of a port: a target fits without it
+    bool optional; // of a port: a target fits without it. Of a template: the model may leave it out.
     bool fixed;    // a held variable that only SINEW_CONNECT writes
 } sinew_field;
+
+static inline uint32_t sinew_width_of(const sinew_field *field, int dimensions) {
+    if (sinew_is_array(field->shape)) return field->rows * field->columns;
+    if (field->shape == SINEW_AXIAL) return dimensions == 3 ? 3 : 1;
+    return field->shape == SINEW_VEC ? (uint32_t)dimensions : field->shape == SINEW_QUAT ? 4 : 1;
+}
 
 // Most models leave such an input at zero, so the lean kernels have a form without it.
 static inline bool sinew_is_optional_vector(const sinew_field *field) {
@@ -107,9 +130,14 @@ typedef struct sinew_batch {
     size_t count;
     const double *time;
     bool bare; // every optional vector is zero
+    const sinew_type *type;
 } sinew_batch;
 
 typedef void sinew_kernel(const void *batch);
+
+// The kernel of a type whose arrays are long or sized by the model, or whose instances must run one after another.
+// `update` takes the module's struct.
+SINEW_API void sinew_run_by_fields(const sinew_batch *batch, int dimensions, void (*update)(void *self));
 
 typedef enum sinew_isa { SINEW_BASELINE, SINEW_AVX2, SINEW_AVX512, SINEW_ISA_COUNT } sinew_isa;
 
@@ -211,6 +239,7 @@ struct sinew_type {
     const sinew_group_check *group_check;
     const sinew_drawn_mark *const *marks;
     const char *const *switch_at_zero;
+    const bool *not_thread_safe;
 };
 
 // What a shared object exports under the name `sinew_plugin_types`.

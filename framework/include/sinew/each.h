@@ -3,10 +3,12 @@
 // SINEW_FIELDS(PASS, T, (TAG, a, b), ...) expands to PASS_TAG(T, a, b) for each of up to 40 fields.
 // SINEW_PORTS(PASS, (T, link), (TAG, a, b), ...) expands to PASS_TAG(T, link, a, b) for up to 12 fields of a link.
 // There are two because a macro cannot expand inside itself.
+// SINEW_WORDS(prefix, a, b, ...) expands to "prefixa, prefixb, ..." for up to 16 words.
 #ifndef SINEW_EACH_H
 #define SINEW_EACH_H
 
 #define SINEW_OPEN(...) __VA_ARGS__
+#define SINEW_SECOND(a, b, ...) b
 #define SINEW_PASTE(a, b) SINEW_PASTE_NOW(a, b)
 #define SINEW_PASTE_NOW(a, b) a##b
 #define SINEW_COUNT(...)                                                                                               \
@@ -17,9 +19,24 @@
                    ...)                                                                                                \
     n
 
+// 1 if it begins with a bracket, else 0.
+#define SINEW_IS_TUPLE(...) SINEW_SECOND_NOW(SINEW_TUPLE_FOUND __VA_ARGS__, 0, )
+#define SINEW_TUPLE_FOUND(...) , 1,
+#define SINEW_SECOND_NOW(...) SINEW_SECOND(__VA_ARGS__)
+#define SINEW_SKIP(...)
+// The tag and the rest of an item. For vet.h, one that is no tuple is a STRANGER, and one with more after it CROWDED.
+#define SINEW_PARTS(item) SINEW_PASTE(SINEW_PARTS_, SINEW_IS_TUPLE(item))(item)
+#define SINEW_PARTS_0(item) STRANGER, #item
+#define SINEW_PARTS_1(item) SINEW_PARTS_IF(SINEW_IS_TUPLE(SINEW_SKIP item), SINEW_IS_TUPLE(SINEW_SKIP item()), item)
+#define SINEW_PARTS_IF(...) SINEW_PARTS_PICK(__VA_ARGS__)
+#define SINEW_PARTS_PICK(another, bare, item) SINEW_PARTS_##another##bare(item)
+#define SINEW_PARTS_01(item) SINEW_OPEN item
+#define SINEW_PARTS_00(item) CROWDED, ""
+#define SINEW_PARTS_11(item) CROWDED, ""
+
 #define SINEW_FIELDS(pass, context, ...)                                                                               \
     SINEW_PASTE(SINEW_FIELDS_, SINEW_COUNT(__VA_ARGS__))(pass, context, __VA_ARGS__)
-#define SINEW_FIELDS_1(p, c, item) SINEW_FIELDS_ITEM(p, c, SINEW_OPEN item)
+#define SINEW_FIELDS_1(p, c, item) SINEW_FIELDS_ITEM(p, c, SINEW_PARTS(item))
 #define SINEW_FIELDS_2(p, c, item, ...) SINEW_FIELDS_1(p, c, item) SINEW_FIELDS_1(p, c, __VA_ARGS__)
 #define SINEW_FIELDS_3(p, c, item, ...) SINEW_FIELDS_1(p, c, item) SINEW_FIELDS_2(p, c, __VA_ARGS__)
 #define SINEW_FIELDS_4(p, c, item, ...) SINEW_FIELDS_1(p, c, item) SINEW_FIELDS_3(p, c, __VA_ARGS__)
@@ -63,7 +80,7 @@
 #define SINEW_FIELDS_CALL(pass, T, tag, ...) pass##_##tag(T, __VA_ARGS__)
 
 #define SINEW_PORTS(pass, context, ...) SINEW_PASTE(SINEW_PORTS_, SINEW_COUNT(__VA_ARGS__))(pass, context, __VA_ARGS__)
-#define SINEW_PORTS_1(p, c, item) SINEW_PORTS_ITEM(p, SINEW_OPEN c, SINEW_OPEN item)
+#define SINEW_PORTS_1(p, c, item) SINEW_PORTS_ITEM(p, SINEW_OPEN c, SINEW_PARTS(item))
 #define SINEW_PORTS_2(p, c, item, ...) SINEW_PORTS_1(p, c, item) SINEW_PORTS_1(p, c, __VA_ARGS__)
 #define SINEW_PORTS_3(p, c, item, ...) SINEW_PORTS_1(p, c, item) SINEW_PORTS_2(p, c, __VA_ARGS__)
 #define SINEW_PORTS_4(p, c, item, ...) SINEW_PORTS_1(p, c, item) SINEW_PORTS_3(p, c, __VA_ARGS__)
@@ -77,5 +94,24 @@
 #define SINEW_PORTS_12(p, c, item, ...) SINEW_PORTS_1(p, c, item) SINEW_PORTS_11(p, c, __VA_ARGS__)
 #define SINEW_PORTS_ITEM(...) SINEW_PORTS_CALL(__VA_ARGS__)
 #define SINEW_PORTS_CALL(pass, T, link, tag, ...) pass##_##tag(T, link, __VA_ARGS__)
+
+#define SINEW_WORDS(...) SINEW_WORDS_NOW(__VA_ARGS__)
+#define SINEW_WORDS_NOW(prefix, ...) SINEW_PASTE(SINEW_WORDS_, SINEW_COUNT(__VA_ARGS__))(prefix, __VA_ARGS__)
+#define SINEW_WORDS_1(p, word) p##word
+#define SINEW_WORDS_2(p, word, ...) p##word, SINEW_WORDS_1(p, __VA_ARGS__)
+#define SINEW_WORDS_3(p, word, ...) p##word, SINEW_WORDS_2(p, __VA_ARGS__)
+#define SINEW_WORDS_4(p, word, ...) p##word, SINEW_WORDS_3(p, __VA_ARGS__)
+#define SINEW_WORDS_5(p, word, ...) p##word, SINEW_WORDS_4(p, __VA_ARGS__)
+#define SINEW_WORDS_6(p, word, ...) p##word, SINEW_WORDS_5(p, __VA_ARGS__)
+#define SINEW_WORDS_7(p, word, ...) p##word, SINEW_WORDS_6(p, __VA_ARGS__)
+#define SINEW_WORDS_8(p, word, ...) p##word, SINEW_WORDS_7(p, __VA_ARGS__)
+#define SINEW_WORDS_9(p, word, ...) p##word, SINEW_WORDS_8(p, __VA_ARGS__)
+#define SINEW_WORDS_10(p, word, ...) p##word, SINEW_WORDS_9(p, __VA_ARGS__)
+#define SINEW_WORDS_11(p, word, ...) p##word, SINEW_WORDS_10(p, __VA_ARGS__)
+#define SINEW_WORDS_12(p, word, ...) p##word, SINEW_WORDS_11(p, __VA_ARGS__)
+#define SINEW_WORDS_13(p, word, ...) p##word, SINEW_WORDS_12(p, __VA_ARGS__)
+#define SINEW_WORDS_14(p, word, ...) p##word, SINEW_WORDS_13(p, __VA_ARGS__)
+#define SINEW_WORDS_15(p, word, ...) p##word, SINEW_WORDS_14(p, __VA_ARGS__)
+#define SINEW_WORDS_16(p, word, ...) p##word, SINEW_WORDS_15(p, __VA_ARGS__)
 
 #endif

@@ -20,6 +20,10 @@ SINEW_API void sinew_destroy(sinew_sim *sim);
 // The message of the latest failure, without a final newline.
 SINEW_API const char *sinew_error(const sinew_sim *sim);
 
+// Gets each line that a module logs, without a final newline, one call at a time. With none, the lines are dropped.
+typedef void sinew_logger(void *context, const char *line);
+SINEW_API void sinew_set_logger(sinew_sim *sim, sinew_logger *logger, void *context);
+
 // ---- Types ----
 
 // Adds a type that SINEW_MODULE(Name, ...) defined in this program: pass &sinew_type_Name.

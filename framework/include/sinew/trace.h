@@ -84,6 +84,50 @@ constexpr bool operator>(sinew_traced a, sinew_traced b) { return b < a; }
 constexpr bool operator>=(sinew_traced a, sinew_traced b) { return b <= a; }
 constexpr bool operator!=(sinew_traced a, sinew_traced b) { return !(a == b); }
 
+// Stands for an int, a bool or a choice, in the room of a double. One with few `values` is a branch for each of them.
+// Any other stays in the graph as long as it only meets reals and comparisons.
+template <int values> struct sinew_traced_whole {
+    sinew_traced number;
+    sinew_traced_whole() = default;
+    sinew_traced_whole(int whole) : number(whole) {}
+    operator sinew_traced() const { return number; }
+    operator int() const {
+        for (int k = 0; k < values - 1; k++)
+            if (number == sinew_traced(k)) return k;
+        return values ? values - 1 : (int)number;
+    }
+    sinew_traced_whole &operator+=(int more) { return number += more, *this; }
+    sinew_traced_whole &operator-=(int less) { return number -= less, *this; }
+    sinew_traced_whole &operator++() { return *this += 1; }
+    sinew_traced_whole &operator--() { return *this -= 1; }
+    sinew_traced_whole operator++(int) { const sinew_traced_whole before = *this; return ++*this, before; }
+    sinew_traced_whole operator--(int) { const sinew_traced_whole before = *this; return --*this, before; }
+};
+
+struct sinew_traced_bool : sinew_traced_whole<2> {
+    sinew_traced_bool() = default;
+    template <typename Any> sinew_traced_bool(Any value) : sinew_traced_whole<2>((bool)value) {}
+};
+
+template <typename Plain, int values> struct sinew_trace_of { typedef sinew_traced_whole<values> type; };
+template <> struct sinew_trace_of<bool, 2> { typedef sinew_traced_bool type; };
+template <typename Plain, typename Result> struct sinew_if_int {};
+template <typename Result> struct sinew_if_int<int, Result> { typedef Result type; };
+template <typename Plain, typename Result> struct sinew_if_double {};
+template <typename Result> struct sinew_if_double<double, Result> { typedef Result type; };
+
+#define SINEW_TRACE_WHOLE(sign, only, Result) \
+    template <typename Plain> typename only<Plain, Result>::type operator sign(sinew_traced_whole<0> a, Plain b) { \
+        return a.number sign sinew_traced(b); \
+    } \
+    template <typename Plain> typename only<Plain, Result>::type operator sign(Plain a, sinew_traced_whole<0> b) { \
+        return sinew_traced(a) sign b.number; \
+    }
+SINEW_TRACE_WHOLE(+, sinew_if_double, sinew_traced) SINEW_TRACE_WHOLE(-, sinew_if_double, sinew_traced)
+SINEW_TRACE_WHOLE(*, sinew_if_double, sinew_traced) SINEW_TRACE_WHOLE(/, sinew_if_double, sinew_traced)
+SINEW_TRACE_WHOLE(<, sinew_if_int, bool) SINEW_TRACE_WHOLE(<=, sinew_if_int, bool) SINEW_TRACE_WHOLE(==, sinew_if_int, bool)
+SINEW_TRACE_WHOLE(>, sinew_if_int, bool) SINEW_TRACE_WHOLE(>=, sinew_if_int, bool) SINEW_TRACE_WHOLE(!=, sinew_if_int, bool)
+
 // Stands for the pointer to private data.
 template <typename Data> struct sinew_private {
     Data *address;
@@ -96,8 +140,9 @@ template <typename Data> struct sinew_private {
 // Outside the namespace, so that they overload libm's and do not hide them.
 #define SINEW_TRACE_AS(function, name) static inline sinew_traced function(sinew_traced a) { return sinew_record(name, 1, a.bits); }
 #define SINEW_TRACE_1(name) SINEW_TRACE_AS(name, #name)
-#define SINEW_TRACE_2(name) \
-    static inline sinew_traced name(sinew_traced a, sinew_traced b) { return sinew_record(#name, 2, a.bits, b.bits); }
+#define SINEW_TRACE_2_AS(function, name) \
+    static inline sinew_traced function(sinew_traced a, sinew_traced b) { return sinew_record(name, 2, a.bits, b.bits); }
+#define SINEW_TRACE_2(name) SINEW_TRACE_2_AS(name, #name)
 #define SINEW_TRACE_TEST(name) static inline bool name(sinew_traced a) { return sinew_decide(sinew_record(#name, 1, a.bits)); }
 
 SINEW_TRACE_1(sqrt) SINEW_TRACE_1(cbrt) SINEW_TRACE_2(pow) SINEW_TRACE_2(hypot) SINEW_TRACE_1(fabs)
@@ -113,6 +158,10 @@ SINEW_TRACE_TEST(isnan) SINEW_TRACE_TEST(isinf) SINEW_TRACE_TEST(isfinite)
 SINEW_TRACE_2(larger) SINEW_TRACE_2(smaller) SINEW_TRACE_1(inverse) SINEW_TRACE_1(sine) SINEW_TRACE_1(cosine)
 SINEW_TRACE_1(sine_of_turns) SINEW_TRACE_1(exponential)
 SINEW_TRACE_AS(sinew_inverse_of_square, "inverse_of_square") SINEW_TRACE_AS(sinew_rough_inverse_root, "rough_inverse_root")
+SINEW_TRACE_AS(sinew_logarithm, "(log)") SINEW_TRACE_AS(sinew_log1p, "(log1p)") SINEW_TRACE_AS(sinew_expm1, "(expm1)")
+SINEW_TRACE_AS(sinew_tanh, "(tanh)") SINEW_TRACE_AS(sinew_asinh, "(asinh)") SINEW_TRACE_AS(sinew_atan, "(atan)")
+SINEW_TRACE_AS(sinew_cbrt, "(cbrt)") SINEW_TRACE_2_AS(sinew_pow, "(pow)") SINEW_TRACE_2_AS(sinew_atan2, "(atan2)")
+SINEW_TRACE_2_AS(sinew_hypot, "(hypot)") SINEW_TRACE_2_AS(sinew_fmin, "fmin") SINEW_TRACE_2_AS(sinew_fmax, "fmax")
 
 static inline bool signbit(sinew_traced a) { return copysign(1, a) < 0; }
 static inline sinew_traced fma(sinew_traced a, sinew_traced b, sinew_traced c) {
@@ -138,14 +187,18 @@ static inline sinew_traced fma(sinew_traced a, sinew_traced b, sinew_traced c) {
 #undef SINEW_DEFINE_TANGENT
 #undef SINEW_SWITCH_AT_ZERO
 #undef SINEW_DRAW
+#undef SINEW_NOT_THREAD_SAFE
+#undef SINEW_WHOLE_TYPE
 
 #define SINEW_MEMBER_PRIVATE(qualifier, type) const sinew_private<qualifier type> data __attribute__((aligned(8)));
 #define SINEW_DEFINE_TYPE(T, name, dimensions, key, doc, ...) SINEW_DEFINE_STRUCTS(T, __VA_ARGS__)
-#define SINEW_DEFINE_HOOK(T, moment, Self) template <typename S, typename M> void T##_##moment(S *self, M *module)
-#define SINEW_DEFINE_FOR_GROUP(T, name, Result, pass_on) template <typename S, typename G> Result T##_##name(S *self, G *group)
+#define SINEW_DEFINE_HOOK(T, moment, Self) template <typename sinew_self, typename sinew_handle_type> void T##_##moment(sinew_self *self, sinew_handle_type *module)
+#define SINEW_DEFINE_FOR_GROUP(T, name, Result, pass_on) template <typename sinew_self, typename sinew_handle_type> Result T##_##name(sinew_self *self, sinew_handle_type *group)
 #define SINEW_SWITCH_AT_ZERO(...)
-#define SINEW_DEFINE_TANGENT(T, Self) template <typename S, typename G> void T##_tangent(S *self, S *d, G *group)
+#define SINEW_DEFINE_TANGENT(T, Self) template <typename sinew_self, typename sinew_handle_type> void T##_tangent(sinew_self *self, sinew_self *d, sinew_handle_type *group)
 #define SINEW_DRAW(...)
+#define SINEW_NOT_THREAD_SAFE(...)
+#define SINEW_WHOLE_TYPE(Plain, values) sinew_trace_of<Plain, (values)>::type
 
 // The update is defined inside the namespace, which is left for a moment to export its trace.
 #define SINEW_DEFINE_UPDATE(T, idle) \

@@ -104,7 +104,9 @@ sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax) {
     if (syntax->kind == SINEW_SYNTAX_OPERATION) {
         sinew_terms operands[3];
         operands[0] = sinew_bind(binder, syntax->items[0]);
-        operands[1] = operands[2] = syntax->count > 1 ? sinew_bind(binder, syntax->items[1]) : operands[0];
+        sinew_binder second = *binder;
+        if (operands[0].choices) second.choices = operands[0].choices; // as in tyre.road == wet
+        operands[1] = operands[2] = syntax->count > 1 ? sinew_bind(&second, syntax->items[1]) : operands[0];
         return sinew_bind_operation(binder, syntax, syntax->opcode, operands);
     }
     const sinew_syntax **steps = NULL;

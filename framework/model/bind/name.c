@@ -1,6 +1,7 @@
 // Binding names and paths: the time, indices, a template's names, params and variables.
 #include "model/bind/bind.h"
 #include "model/cases.h"
+#include "model/declare/type.h"
 #include "model/declare/value.h"
 #include "model/expand/settle.h"
 #include "model/expand/template.h"
@@ -151,6 +152,8 @@ static sinew_terms bind_variable(const sinew_binder *binder, const sinew_path_wa
         terms = load_variable(binder, walk, variable);
     terms.columns = terms.unknown && terms.width != variable->width ? 0 : variable->columns;
     terms.quaternion = variable->field.shape == SINEW_QUAT;
+    terms.listed = sinew_is_array(variable->field.shape);
+    terms.choices = variable->field.choices;
     return apply_rest(binder, terms, walk->steps + 1, walk->step_count - 1);
 }
 
@@ -212,6 +215,10 @@ static sinew_terms bind_index(const sinew_binder *binder, const sinew_array *cou
     return sinew_scalar(binder, sinew_data_term(binder, indices));
 }
 
+static const char *choices_of(const sinew_binder *binder) {
+    return binder->choices || !binder->defining ? binder->choices : binder->defining->field.choices;
+}
+
 static sinew_terms bind_known_constant(const sinew_binder *binder, const sinew_syntax *name) {
     static const struct {
         const char *name;
@@ -221,6 +228,9 @@ static sinew_terms bind_known_constant(const sinew_binder *binder, const sinew_s
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (sinew_same_text(name->name, constants[k].name))
             return sinew_scalar(binder, sinew_number_term(binder, constants[k].number));
+    if (choices_of(binder))
+        sinew_refuse_at(binder->model, name, "'%s' is not among the choices %s, nor a name in the model", name->name,
+                        choices_of(binder));
     sinew_refuse_unknown_name(binder, name, SINEW_TO_VARIABLE);
 }
 
@@ -228,6 +238,8 @@ sinew_terms sinew_bind_path(const sinew_binder *binder, const sinew_syntax **ste
     if (is_listed(binder->spread, steps[count - 1])) return bind_selection(binder, steps, count);
 
     const char *name = steps[0]->name;
+    const int choice = count == 1 && choices_of(binder) ? sinew_choice_named(choices_of(binder), name) : -1;
+    if (choice >= 0) return sinew_scalar(binder, sinew_number_term(binder, choice));
     const sinew_array *own = binder->array->is_members ? binder->array->parent : binder->array;
     const sinew_variable *inner = binder->inside ? sinew_variable_named(own->table, name) : NULL;
     bool shadowed = (inner && inner != binder->defining) ||

@@ -22,9 +22,11 @@ typedef struct sinew_term {
 typedef struct sinew_terms {
     sinew_term **at;
     uint32_t width;
-    uint32_t columns; // of a matrix, which is kept row after row; else 0
-    bool unknown;     // it reads something whose width is not yet settled, so its own is a guess
-    bool quaternion;  // its components are w, x, y and z
+    uint32_t columns;    // of a matrix, which is kept row after row; else 0
+    bool unknown;        // it reads something whose width is not yet settled, so its own is a guess
+    bool quaternion;     // its components are w, x, y and z
+    bool listed;         // they go by their indices, even if they are as many as the axes
+    const char *choices; // the names of its values, or NULL
 } sinew_terms;
 
 typedef enum sinew_bind_mode {
@@ -55,8 +57,18 @@ typedef struct sinew_binder {
     struct sinew_spread *spread;         // inside sum() and its kin
     const struct sinew_pairing *pairing; // inside a sum over pairs
     const sinew_variable *ticks; // if not NULL, counts each element's ticks, and random values are drawn anew at each
+    const char *choices;         // names that stand for their places, beside those of `defining`; or NULL
     bool *varied;                // if not NULL, set when the value may differ between elements
 } sinew_binder;
+
+// With no terms.
+static inline sinew_terms sinew_shape_of(const sinew_variable *variable) {
+    return (sinew_terms){.width = variable->width,
+                         .columns = variable->columns,
+                         .quaternion = variable->field.shape == SINEW_QUAT,
+                         .listed = sinew_is_array(variable->field.shape),
+                         .choices = variable->field.choices};
+}
 
 // Of a matrix; or the items of a list.
 static inline uint32_t sinew_row_count(sinew_terms terms) {

@@ -54,6 +54,7 @@ sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type
         key = sinew_print(&model->arena, "%s\n", (const char *)last->entry.hh.key);
     sinew_named_type *named = add_type(model, key, type->name, NULL);
     named->type = type;
+    model->spec->one_thread |= sinew_is_thread_bound(type);
     if (last) last->next_form = named;
     // A user's forms add to the built-in ones, unless one of them serves the same instances. Then they replace them
     // all.

@@ -14,6 +14,12 @@ bool sinew_has_group_hooks(const sinew_type *type) {
     return type->step_limit && (*type->step_limit || *type->step_need || *type->group_check);
 }
 
+bool sinew_has_sizes(const sinew_type *type) {
+    for (size_t k = 0; type && k < type->field_count; k++)
+        if (type->fields[k].shape == SINEW_SIZE) return true;
+    return false;
+}
+
 static const char *next_word(const char *text, size_t *length) {
     text += strspn(text, ", ");
     *length = strcspn(text, ", ");
@@ -27,6 +33,14 @@ static bool word_names(const char *word, size_t length, const char *link, const 
     if (length == prefix) return true;
     return link && word[prefix] == '.' && strlen(name) == length - prefix - 1 &&
            strncmp(word + prefix + 1, name, length - prefix - 1) == 0;
+}
+
+int sinew_choice_named(const char *choices, const char *name) {
+    size_t length = 0;
+    int place = 0;
+    for (const char *word = next_word(choices, &length); length > 0; word = next_word(word + length, &length), place++)
+        if (word_names(word, length, NULL, name)) return place;
+    return -1;
 }
 
 bool sinew_from_lists(const char *from, const char *link, const char *name) {
@@ -46,13 +60,38 @@ static bool is_readable(const sinew_type *type, const char *word, size_t length)
     return length == 1 && *word == 't';
 }
 
+static bool is_size(const sinew_type *type, const char *name) {
+    const sinew_field *field = sinew_field_named(type, name);
+    if (field) return field->shape == SINEW_SIZE;
+    return *name != '0' && strlen(name) <= 5 && strspn(name, "0123456789") == strlen(name);
+}
+
+static bool same_shape(const sinew_field *a, const sinew_field *b) {
+    if (a->shape != b->shape || a->rows != b->rows || a->columns != b->columns) return false;
+    return !a->sizes[0] || (sinew_same_text(a->sizes[0], b->sizes[0]) && sinew_same_text(a->sizes[1], b->sizes[1]));
+}
+
+static const char *fault_in_shape(const sinew_type *type, const sinew_field *field) {
+    const sinew_role role = field->role;
+    if (sinew_is_whole(field->shape) && (role == SINEW_STATE || role == SINEW_SUM || role == SINEW_ADD))
+        return "cannot be a whole number, as only an INPUT, an OUTPUT, a HELD or a READ can";
+    if (field->choices && role == SINEW_READ) return "is a port, so it must read a choice as an int";
+    if (sinew_is_array(field->shape) && !field->sizes[0] && field->rows * field->columns == 0) return "is empty";
+    if (!field->sizes[0]) return NULL;
+    if (is_port(field)) return "is a port, so its size must be fixed";
+    if (sinew_has_group_update(type) || sinew_has_group_hooks(type)) return "is of a group, so its size must be fixed";
+    if (!is_size(type, field->sizes[0]) || !is_size(type, field->sizes[1]))
+        return "has a size that is neither a GIVEN_SIZE of the type nor a positive number";
+    return sinew_has_sizes(type) ? NULL : "has a fixed size, so its shape is array() or matrix()";
+}
+
 // What the compiler could not check in a field's declaration, or NULL.
 static const char *fault_in(const sinew_type *type, const sinew_field *field) {
     if (sinew_is_reserved_key(field->name)) return "has a name that every module already uses";
     if (field->role <= SINEW_HELD && !field->doc) return "needs a unit and then a description";
     if (field->role == SINEW_STATE) {
         const sinew_field *rate = field->derivative ? sinew_field_named(type, field->derivative) : NULL;
-        if (!rate || rate->role >= SINEW_SETTING || rate->shape != field->shape)
+        if (!rate || rate->role >= SINEW_SETTING || !same_shape(rate, field))
             return "needs a derivative of its own shape";
         if (rate->role == SINEW_STATE && rate < field)
             return "must be declared before the state that is its derivative";
@@ -76,7 +115,7 @@ static const char *fault_in_port(const sinew_type *type, const sinew_field *port
     if (!port->opposes) return NULL;
     if (sinew_has_group_update(type)) return "is a REACT, which SINEW_UPDATE_GROUP cannot have";
     for (const sinew_field *other = type->fields; other < type->fields + type->field_count; other++)
-        if (other->slot == port->opposes && other->role == SINEW_ADD && !other->opposes && other->shape == port->shape)
+        if (other->slot == port->opposes && other->role == SINEW_ADD && !other->opposes && same_shape(other, port))
             return NULL;
     return "is a REACT, so the other link must have an ADD of that name and shape";
 }
@@ -85,13 +124,17 @@ void sinew_check_type(sinew_model *model, const sinew_type *type) {
     size_t member_links = 0, triggers = 0;
     bool adds = false;
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        const char *fault = is_port(field) ? fault_in_port(type, field) : fault_in(type, field);
+        const char *fault = fault_in_shape(type, field);
+        if (!fault) fault = is_port(field) ? fault_in_port(type, field) : fault_in(type, field);
         if (strchr(field->name, '[')) fault = "cannot be an array";
         if (fault) sinew_refuse(&model->fault, NULL, "%s.%s %s", type->name, field->name, fault);
         adds |= field->role == SINEW_ADD;
         member_links += field->role == SINEW_LINK && field->reach != SINEW_ONE;
         triggers += sinew_is_trigger(field);
     }
+    if (type->slot_count > SINEW_MOST_SLOTS)
+        sinew_refuse(&model->fault, NULL, "%s holds over %d numbers; keep long arrays in DATA", type->name,
+                     SINEW_MOST_SLOTS);
     if (sinew_hook_of(type, SINEW_ON_TICK) && !triggers)
         sinew_refuse(&model->fault, NULL, "%s has a SINEW_TICK, but no EVERY, AT or WHEN to make it tick", type->name);
     if (type->key && !sinew_field_named(type, type->key))

@@ -6,6 +6,14 @@
 
 // Refuses what the compiler could not check.
 void sinew_check_type(sinew_model *model, const sinew_type *type);
+// Whether it has a GIVEN_SIZE. `type` may be NULL.
+bool sinew_has_sizes(const sinew_type *type);
+// The place of a name among a field's `choices`, or -1.
+int sinew_choice_named(const char *choices, const char *name);
+
+static inline bool sinew_is_thread_bound(const sinew_type *type) {
+    return type->not_thread_safe && *type->not_thread_safe;
+}
 // One of a type's own fields, not a link's; or NULL.
 const sinew_field *sinew_field_named(const sinew_type *type, const char *name);
 // Whether a FROM list names `name`, or for a link's field, `link` or `link.name`.

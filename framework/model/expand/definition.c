@@ -56,6 +56,19 @@ void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definiti
     *list = sinew_duplicate(&model->build, &definition, 1, sizeof definition);
 }
 
+void sinew_place_entries(sinew_model *model, const sinew_variable *variable, sinew_definition *list) {
+    const uint32_t columns = variable->columns;
+    for (; list; list = list->older) {
+        if (list->component < 0 || (!columns && !list->entry)) continue;
+        if (!columns) sinew_refuse(&model->fault, &list->value->key_place, "'%s' is not a matrix", list->key);
+        if (!list->entry || list->entry[0] >= variable->width / columns || list->entry[1] >= columns)
+            sinew_refuse(&model->fault, &list->value->key_place,
+                         "'%s' is a matrix: set all of it, or one entry from %s[0][0] to %s[%u][%u]", list->key,
+                         list->key, list->key, variable->width / columns - 1, columns - 1);
+        list->component = (int)(list->entry[0] * columns + list->entry[1]);
+    }
+}
+
 // ---- All of an array's definitions, oldest first ----
 
 static void define_written(sinew_model *model, sinew_array *array, bool settings) {

@@ -30,5 +30,7 @@ const bool *sinew_each_piece(sinew_model *model, sinew_array *array, const sinew
 // Large arrays are bound this many elements at a time, which keeps the intermediate results small.
 enum { SINEW_CHUNK = 2048 };
 sinew_binder sinew_chunk_of(const sinew_binder *binder, size_t first, size_t most);
+// Finds the component of each definition that sets one entry of a matrix.
+void sinew_place_entries(sinew_model *model, const sinew_variable *variable, sinew_definition *list);
 
 #endif

@@ -31,6 +31,9 @@ void sinew_index_parents(sinew_arena *arena, sinew_array *array) {
 }
 
 static void find_type(sinew_model *model, sinew_array *array, const sinew_value *type) {
+    if (!type && array->template && !*array->template->type)
+        sinew_refuse(&model->fault, sinew_place_of(array), "'%s' needs a 'type', such as one from a plugin",
+                     array->name);
     if (!type && !array->template) {
         const char *hint = "";
         for (size_t k = 0; k < array->written->count; k++)

@@ -325,7 +325,7 @@ void sinew_link_all(sinew_model *model) {
 static void check_widths(sinew_model *model, const sinew_array *array, sinew_link_slot *link, sinew_ref target) {
     sinew_variable *const *variables = sinew_fit(link, model->graph->arrays.items[target.array]->table);
     for (size_t k = 0; k < link->port_count; k++) {
-        uint32_t width = sinew_width_of(link->ports[k].shape, model->dimensions);
+        uint32_t width = sinew_width_of(&link->ports[k], model->dimensions);
         variables[k]->read |= link->ports[k].role == SINEW_READ;
         if (variables[k]->width != width && !variables[k]->absent)
             sinew_refuse(&model->fault, sinew_place_of(array),

@@ -25,7 +25,8 @@ static int axis_of(const sinew_array *array, const sinew_syntax **steps) {
 // Whether the steps are a variable of the array, or one component of it.
 static bool names_variable(const sinew_array *array, const sinew_syntax **steps, size_t count) {
     return sinew_variable_named(array->table, steps[0]->name) &&
-           (count == 1 || (count == 2 && (steps[1]->kind == SINEW_SYNTAX_INDEX || axis_of(array, steps) >= 0)));
+           (count == 1 || (count == 2 && (steps[1]->kind == SINEW_SYNTAX_INDEX || axis_of(array, steps) >= 0)) ||
+            (count == 3 && steps[1]->kind == SINEW_SYNTAX_INDEX && steps[2]->kind == SINEW_SYNTAX_INDEX));
 }
 
 _Noreturn static void refuse_head(sinew_model *model, const sinew_syntax *head) {
@@ -229,8 +230,13 @@ static void apply_to_variable(sinew_model *model, sinew_array *array, sinew_pend
         else if (names_map_entry(array, &pending->walk))
             apply(model, array, pending, steps[1]->name, -1);
     }
-    if (!pending->done && (count == 1 || names_variable(array, steps, count)))
-        apply(model, array, pending, steps[0]->name, count == 1 ? -1 : component_of(model, array, steps));
+    if (pending->done || (count > 1 && !names_variable(array, steps, count))) return;
+    const int component = count == 1 ? -1 : component_of(model, array, steps);
+    apply(model, array, pending, steps[0]->name, component);
+    if (count < 3) return;
+    const uint32_t entry[2] = {(uint32_t)component, (uint32_t)component_of(model, array, steps + 1)};
+    array->values[sinew_variable_named(array->table, steps[0]->name)->index]->entry =
+        sinew_duplicate(&model->build, entry, 2, sizeof *entry);
 }
 
 void sinew_override_settings(sinew_model *model, sinew_array *array) {

@@ -4,6 +4,7 @@
 #include "model/cases.h"
 #include "model/declare/value.h"
 #include "model/expand/definition.h"
+#include "model/expand/size.h"
 
 enum { MOST_PASSES = 8 };
 
@@ -19,11 +20,11 @@ static sinew_array *array_of(const sinew_variable *variable) {
     return variable->table->arrays.items[0];
 }
 
-// The newest value decides, unless it is a lone 0, which fits any width. Returns 0 if none does.
-static uint32_t written_width(sinew_model *model, attempt *trial) {
+// The newest value decides, unless it is a lone 0, which fits any width.
+sinew_terms sinew_shape_written(sinew_model *model, sinew_variable *variable, sinew_variables *needs) {
     static const bool inactive[1] = {false};
-    sinew_variable *variable = trial->variable;
     sinew_array *array = array_of(variable);
+    bool unknown = false;
     for (const sinew_definition *given = array->values[variable->index]; given; given = given->older) {
         if (given->component >= 0) continue;
         sinew_binder binder =
@@ -32,17 +33,23 @@ static uint32_t written_width(sinew_model *model, attempt *trial) {
         binder.active = inactive;
         binder.inside = given->inside;
         binder.defining = variable;
-        binder.unsettled = &trial->needs;
+        binder.unsettled = needs;
         sinew_terms terms = sinew_bind_value(&binder, given->value);
-        trial->unknown |= terms.unknown;
-        variable->columns = terms.columns;
-        if (!sinew_is_zero(terms)) return terms.width;
+        terms.unknown = unknown |= terms.unknown;
+        if (!sinew_is_zero(terms)) return terms;
     }
-    return 0;
+    return (sinew_terms){.unknown = unknown};
 }
 
 static uint32_t find_width(sinew_model *model, attempt *trial) {
-    uint32_t width = written_width(model, trial);
+    if (trial->variable->field.sizes[0]) {
+        trial->unknown = sinew_find_sizes(model, trial->variable, &trial->needs);
+        return sinew_width_of(&trial->variable->field, model->dimensions);
+    }
+    const sinew_terms written = sinew_shape_written(model, trial->variable, &trial->needs);
+    const uint32_t width = written.width;
+    trial->unknown |= written.unknown;
+    trial->variable->columns = written.columns;
     sinew_variable *derivative = trial->variable->derivative;
     if (width > 0 || !derivative) return width > 0 ? width : 1;
     if (derivative->settling == SINEW_UNSETTLED) SINEW_APPEND(&model->build, trial->needs, derivative);
@@ -76,6 +83,7 @@ static void fold_param(sinew_model *model, attempt *trial) {
     const sinew_definition *list = array->values[variable->index];
     trial->constant = SINEW_NEW(&model->build, double, (size_t)variable->width * array->count);
     trial->component = UINT32_MAX;
+    if (!trial->unknown) sinew_place_entries(model, variable, array->values[variable->index]);
     sinew_each_piece(model, array, list, variable->field.name, -1, fold_piece, trial);
     bool *folded = SINEW_NEW(&model->scratch, bool, variable->width);
     for (const sinew_definition *given = list; given; given = given->older) {

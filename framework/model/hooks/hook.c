@@ -47,7 +47,8 @@ void sinew_point_to_data(sinew_model *model) {
     }
 }
 
-void sinew_unmark_address(const sinew_table *table, double *self) {
+// In a struct that was filled from the cells, makes that field a pointer again.
+static void unmark_address(const sinew_table *table, double *self) {
     double *slot = &self[table->data_slot];
     if (table->data_slot) *slot = sinew_from_bits(sinew_bits_of(*slot) & ~SINEW_ADDRESS_MARK);
 }
@@ -96,7 +97,8 @@ sinew_frame sinew_lasting_frame(sinew_model *model, const sinew_node *node, sine
                          .loaded = SINEW_NEW(arena, double, count),
                          .sealed = SINEW_NEW(arena, uint64_t, count),
                          .own = SINEW_NEW(arena, sinew_own_slot, count),
-                         .all_own = true};
+                         .all_own = true,
+                         .members = sinew_has_members(node->table->type)};
     for (size_t slot = 0; slot < count; slot++) frame.columns[slot] = &frame.slots[slot];
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
         if (use->shape == SINEW_VEC || use->shape == SINEW_AXIAL)
@@ -125,8 +127,8 @@ void sinew_load_frame(const sinew_frame *frame, uint32_t own_row) {
     frame->slots[0] = cells[SINEW_TIME_CELL];
     for (const sinew_own_slot *own = frame->own; own < frame->own + frame->own_count; own++)
         put(frame, own->slot, cells[own->cell + own_row]);
-    sinew_unmark_address(node->table, frame->slots);
-    sinew_unmark_address(node->table, frame->loaded);
+    unmark_address(node->table, frame->slots);
+    unmark_address(node->table, frame->loaded);
     for (const sinew_use *use = node->uses.items; !frame->all_own && use < node->uses.items + node->uses.count; use++) {
         if (is_own(use)) continue;
         uint32_t row = own_row;
@@ -173,10 +175,17 @@ static void check_inferred(const sinew_frame *frame, sinew_array *array, uint32_
                              sinew_variable_path(&model->scratch, array, element, use->variable->field.name));
 }
 
+void sinew_call_on_frame(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment) {
+    const sinew_type *type = frame->node->table->type;
+    if (frame->members) sinew_complete_struct(type, frame->model->dimensions, frame->slots);
+    sinew_call_hook(frame->model, array, element, moment, frame->slots);
+    if (frame->members) sinew_collect_members(type, frame->slots);
+}
+
 // The struct is writable as a whole, so a write that will not be kept must not pass in silence.
 void sinew_call_frame_hook(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment) {
     const sinew_node *node = frame->node;
-    sinew_call_hook(frame->model, array, element, moment, frame->slots);
+    sinew_call_on_frame(frame, array, element, moment);
     uint64_t broken = 0;
     for (size_t slot = 0, count = node->table->type->slot_count; slot < count; slot++)
         broken |= (sinew_bits_of(frame->slots[slot]) ^ sinew_bits_of(frame->loaded[slot])) & frame->sealed[slot];
@@ -209,7 +218,7 @@ static uint64_t results_of(const sinew_frame *frame, uint32_t row) {
     const sinew_type *type = frame->node->table->type;
     sinew_load_frame(frame, row);
     type->update->one[model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, &model->state.cells[SINEW_TIME_CELL], false});
+        &(sinew_batch){frame->columns, NULL, 1, &model->state.cells[SINEW_TIME_CELL], false, type});
     return sinew_mix_bytes(0, frame->slots, type->slot_count * sizeof(double));
 }
 
@@ -235,7 +244,7 @@ static size_t count_nans(const sinew_frame *frame, uint32_t row, double time) {
     const sinew_node *node = frame->node;
     sinew_load_frame(frame, row);
     node->table->type->update->one[frame->model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, &time, false});
+        &(sinew_batch){frame->columns, NULL, 1, &time, false, node->table->type});
     size_t nans = 0;
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++)
         for (uint32_t component = 0; (use->kind == SINEW_WRITES || use->kind == SINEW_ADDS) && component < use->width;

@@ -8,8 +8,6 @@
 void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, sinew_moment moment, void *self);
 // Gives the DATA field of every instance its address.
 void sinew_point_to_data(sinew_model *model);
-// In a struct that was filled from the cells, makes that field a pointer again.
-void sinew_unmark_address(const sinew_table *table, double *self);
 void sinew_call_hook_for_each(sinew_model *model, sinew_array *array, sinew_moment moment);
 // Runs the RELEASE hooks of an array and of all below it. Their failures are ignored.
 void sinew_release_data(sinew_model *model, sinew_array *array);
@@ -36,13 +34,15 @@ typedef struct sinew_frame {
     sinew_own_slot *own; // those that are loaded, of which the first are written too
     uint32_t own_count, written_count;
     bool all_own; // there is nothing else to load
+    bool members; // some field has one
 } sinew_frame;
 
 // The first is in scratch memory.
 sinew_frame sinew_new_frame(sinew_model *model, const sinew_node *node);
 sinew_frame sinew_lasting_frame(sinew_model *model, const sinew_node *node, sinew_arena *arena);
 void sinew_load_frame(const sinew_frame *frame, uint32_t own_row);
-// Calls a hook on the loaded frame, and refuses a write that it may not make.
+// These call a hook on the loaded frame. The second refuses a write that it may not make.
+void sinew_call_on_frame(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment);
 void sinew_call_frame_hook(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment);
 // Runs INIT, CHECK or STEP, and stores what that hook may write. Returns whether it changed anything.
 bool sinew_run_frame_hook(const sinew_frame *frame, uint32_t row, sinew_moment moment);

@@ -110,6 +110,7 @@ static void bind_entry(assigning *work, const sinew_value *entry, bool top_level
     if (own.places.terms.unknown || own.places.inner->count == 0) return;
     if (own.places.starts && own.places.uniform)
         sinew_check_size(binder.model, (double)own.places.inner->count * (double)binder.count, &entry->key_place);
+    binder.choices = own.places.terms.choices;
     own.values = sinew_bind_selected(&binder, sinew_parse(&binder.model->scratch, entry));
     sinew_terms terms = sinew_fit_width(&binder, own.values.terms, own.places.terms.width, entry);
     own.formula = sinew_add_formula(own.values.inner, terms, entry);

@@ -39,7 +39,7 @@ static bool is_withheld(sinew_model *model, const sinew_variable *input, uint32_
             if (stays_constant(model, variable, cell))
                 self[variable->field.slot + component] = model->state.cells[cell];
         }
-    sinew_unmark_address(table, self);
+    sinew_complete_struct(table->type, model->dimensions, self);
     bool withheld = !input->field.feeds_through || !input->field.feeds_through(self);
     if (withheld && sinew_is_traced(table->law)) withheld = !law_reads(model, table->law, input, self);
     if (withheld && sinew_is_traced(table->init_law)) withheld = !law_reads(model, table->init_law, input, self);

@@ -20,6 +20,12 @@ const char *sinew_objection_to(const sinew_variable *variable, double number) {
     if (isinf(number) && variable->field.role == SINEW_STATE) return "must be finite";
     if (variable->field.bound == SINEW_NOT_NEGATIVE && number < 0) return "must not be negative";
     if (variable->field.bound == SINEW_POSITIVE && number <= 0) return "must be positive";
+    if (!sinew_is_whole(variable->field.shape)) return NULL;
+    if (variable->field.shape == SINEW_INT)
+        return number == floor(number) && fabs(number) <= INT32_MAX ? NULL : "must be a whole number within 2^31";
+    if (number != floor(number) || number < 0 || number >= sinew_count_choices(&variable->field))
+        return variable->field.choices ? "must be one of its choices, by name or by number from 0"
+                                       : "must be true or false";
     return NULL;
 }
 
@@ -48,7 +54,8 @@ static uint32_t target_of(const giving *work, const sinew_binder *binder, size_t
 
 static sinew_terms bind_piece(const giving *work, const sinew_definition *definition, const sinew_binder *binder) {
     // In YAML a lone "- g" below its key is a list, and would lose its sign.
-    if (definition->value->kind == SINEW_LIST && !work->variable->value && work->variable->field.shape == SINEW_REAL)
+    if (definition->value->kind == SINEW_LIST && !work->variable->value &&
+        (work->variable->field.shape == SINEW_REAL || sinew_is_whole(work->variable->field.shape)))
         sinew_refuse(&binder->model->fault, &definition->value->place, "'%s' takes a number, not a list",
                      definition->key);
     if (definition->value->dashed && definition->value->count == 1 && work->variable->field.role != SINEW_PARAM)
@@ -58,7 +65,10 @@ static sinew_terms bind_piece(const giving *work, const sinew_definition *defini
     sinew_terms terms = sinew_bind_value(binder, definition->value);
     if (definition->component < 0 && (work->off_diagonal || work->variable->field.off_diagonal))
         terms = sinew_part_of_tensor(binder, terms, !work->off_diagonal, definition->value);
-    if (terms.columns > 1 && sinew_row_count(terms) > 1 && terms.columns != work->variable->columns)
+    // A row or a column will do for a list, and a list for a matrix that is one.
+    const uint32_t columns = definition->component < 0 ? work->variable->columns : 0;
+    const bool wants_table = columns > 1 && columns < work->variable->width && !sinew_is_zero(terms) && !terms.unknown;
+    if ((wants_table || (terms.columns > 1 && sinew_row_count(terms) > 1)) && terms.columns != columns)
         sinew_refuse(&binder->model->fault, &definition->value->place, "'%s' needs %s, but this gives %s", binder->key,
                      sinew_describe_shape(binder->model, work->variable->width, work->variable->columns),
                      sinew_describe_shape(binder->model, terms.width, terms.columns));
@@ -172,6 +182,7 @@ static void give_variable(sinew_model *model, sinew_array *array, sinew_variable
                      "%s.%s is an output, but the type has no SINEW_UPDATE, and its SINEW_DECLARE gives it no formula",
                      array->table->name, variable->field.name);
     if (!list && variable->field.required) sinew_refuse_missing(model, array, &variable->field);
+    sinew_place_entries(model, variable, array->values[variable->index]);
     bool singly = sets_single_components(model, variable, list);
     if (!list || (variable->constant && !array->parent)) return; // the model's params are always folded
     bool sampled =

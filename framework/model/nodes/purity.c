@@ -1,13 +1,15 @@
 #include "model/nodes/purity.h"
 
 #include "base/hash.h"
+#include "model/declare/type.h"
 #include "model/nodes/update.h"
 
 enum { MOST_ROWS = 16 };
 
 static const char advice[] =
     "An update runs at trial states, on any thread and any number of times, so keep memory in a "
-    "STATE, a HELD or DATA, and change it in a hook";
+    "STATE, a HELD or DATA, and change it in a hook. If a static is only work space, mark the type "
+    "SINEW_NOT_THREAD_SAFE";
 
 void sinew_note_statics(sinew_statics statics) {
     for (size_t k = 0; k < statics.count; k++)
@@ -50,7 +52,8 @@ void sinew_check_purity(sinew_model *model, sinew_table *table) {
     for (uint32_t row = 0; row < table->rows; row += table->rows / MOST_ROWS + 1)
         if (!gives_one_answer(model, update, row)) fault = "gives two answers for one input";
     const char *written = find_written(statics);
-    if (written) fault = sinew_print(&model->scratch, "writes the static variable '%s'", written);
+    if (written && !sinew_is_thread_bound(table->type))
+        fault = sinew_print(&model->scratch, "writes the static variable '%s'", written);
     if (fault)
         sinew_refuse(&model->fault, sinew_place_of(array), "the update of %s is not pure: it %s. %s", table->name,
                      fault, advice);

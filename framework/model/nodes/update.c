@@ -12,6 +12,11 @@ static const sinew_law *law_of(sinew_model *model, sinew_named_type *named, sine
 
 const char *sinew_reason_for_opacity(sinew_model *model, sinew_named_type *named, int dimensions) {
     if (sinew_has_group_update(named->type)) return "acts on a whole group at once";
+    if (sinew_has_sizes(named->type) && !named->next_size) // only a model can have it traced
+        return named->untraced || named->type->update->trace || !sinew_has_update(named->type)
+                   ? named->untraced
+                   : "was built without its trace";
+    if (named->next_size) named = named->next_size;
     return sinew_has_update(named->type) ? law_of(model, named, SINEW_OF_UPDATE, dimensions)->opaque : NULL;
 }
 
@@ -34,7 +39,7 @@ void sinew_find_laws(sinew_model *model) {
     for (size_t k = 0; k < model->graph->tables.count; k++) {
         sinew_table *table = model->graph->tables.items[k];
         if (table->rows == 0 || !table->type) continue;
-        sinew_named_type *named = table->arrays.items[0]->type;
+        sinew_named_type *named = table->named;
         if (sinew_has_update(table->type)) table->law = law_of(model, named, SINEW_OF_UPDATE, model->dimensions);
         if (sinew_hook_of(table->type, SINEW_ON_INIT))
             table->init_law = law_of(model, named, SINEW_OF_INIT, model->dimensions);
@@ -82,7 +87,7 @@ static void add_ports(sinew_model *model, sinew_node *node, sinew_link_slot *lin
                          .port = port,
                          .slot = field->slot,
                          .shape = field->shape,
-                         .width = sinew_width_of(field->shape, model->dimensions)};
+                         .width = sinew_width_of(field, model->dimensions)};
         if (field->role == SINEW_ADD)
             use.kind = adds ? SINEW_ADDS : SINEW_DISCARDED;
         else

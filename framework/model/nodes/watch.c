@@ -85,7 +85,8 @@ static void bind_watch(sinew_model *model, sinew_watch *watch) {
                      "the number of values in '%s' cannot change once the run has begun", watch->probe.name);
     watch->probe.elements = elements;
     watch->probe.width = width;
-    watch->quaternion = selected.terms.quaternion;
+    watch->shape = selected.terms;
+    watch->shape.at = NULL;
     watch->probe.selection = selected.starts != NULL;
 
     uint32_t *cells = SINEW_NEW(&model->build, uint32_t, elements * width);
@@ -131,9 +132,8 @@ const char *sinew_probe_label(sinew_module *module, const sinew_probe *probe, si
         label = sinew_print(&model->scratch, "%s[%zu]", label,
                             array ? sinew_index_of(array, watch->refs[element].element) : element);
     if (probe->width == 1) return label;
-    return sinew_print(
-        &model->scratch, "%s%s", label,
-        sinew_component_suffix(model, (uint32_t)probe->width, watch->quaternion, (uint32_t)(index % probe->width)));
+    return sinew_print(&model->scratch, "%s%s", label,
+                       sinew_component_suffix(model, watch->shape, (uint32_t)(index % probe->width)));
 }
 
 void sinew_connect_all(sinew_model *model) {

@@ -9,7 +9,8 @@ typedef struct sinew_watch {
     sinew_array *array;
     uint32_t element;
     const sinew_value *value;
-    bool named, quaternion;
+    bool named;
+    sinew_terms shape; // of an element, with no terms
 
     // Per build.
     const uint32_t *cells; // in the order of the probe's numbers

@@ -205,7 +205,7 @@ static double ask_module(const sinew_searcher *searcher, const sinew_detector *d
     caller->self[0] = time;
     for (size_t k = 0; k < caller->slots.count; k++)
         caller->self[caller->slots.items[k]] = searcher->tape.signals->all.items[caller->signals.items[k]].value;
-    sinew_unmark_address(breaks->array->table, caller->self);
+    sinew_complete_struct(breaks->array->table->type, model->dimensions, caller->self);
     double next = breaks->next(caller->self, breaks->data);
     if (!(next >= time - sinew_rounding_near(searcher, time)))
         sinew_raise(&model->fault, SINEW_FAILED, sinew_place_of(breaks->array),

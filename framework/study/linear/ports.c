@@ -54,7 +54,7 @@ static void add_input(sinew_ports *ports, const char *path, sinew_name **seen, s
         sinew_refuse(&model->fault, NULL, "an input is the path of one variable, such as body.f, and '%s' is not",
                      path);
     for (uint32_t k = 0; k < selected.terms.width; k++) {
-        const char *suffix = sinew_component_suffix(model, selected.terms.width, selected.terms.quaternion, k);
+        const char *suffix = sinew_component_suffix(model, selected.terms, k);
         const char *name = sinew_print(&model->scratch, "%s%s", path, suffix);
         sinew_disturbance input;
         input.variable = sinew_find_cells(ports->sim, name, &input.cells, &input.count);
@@ -114,7 +114,7 @@ static void add_output(sinew_ports *ports, const char *text, sinew_name **seen, 
                            : selected.starts ? sinew_print(&model->scratch, "%s[%zu]", name, element)
                                              : name;
         for (uint32_t k = 0; k < selected.terms.width; k++) {
-            const char *suffix = sinew_component_suffix(model, selected.terms.width, selected.terms.quaternion, k);
+            const char *suffix = sinew_component_suffix(model, selected.terms, k);
             add_name(model, &ports->output_names, sinew_print(&model->scratch, "%s%s", stem, suffix), seen, lasting);
         }
     }

@@ -58,7 +58,7 @@ static void demand_of_template(words *rules, catalogue types, const char *key, c
         append(&inner, if_type_is(child->name, all_of(own)));
         if (strcmp(child->name, template->child_type) != 0) continue;
         append(&inner, text_of(JSON({"if": {"not": %s}, "then": %s}), requirement("type"), all_of(own)));
-        for (size_t k = 0; k < own.count; k++)
+        for (size_t k = 0; !template->optional && k < own.count; k++)
             if (strcmp(own.items[k], requirement(key)) == 0) append(rules, requirement(template->name));
     }
     if (inner.count) append(rules, text_of(JSON({"properties": {%s: %s}}), quoted(template->name), all_of(inner)));

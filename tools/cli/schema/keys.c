@@ -16,11 +16,11 @@ static const char *shape_of(const sinew_field *field) {
         return text_of(JSON("allOf": [{"$ref": "#/definitions/module"}, {"$ref": "#/definitions/keys"},
                                       {"propertyNames": {"not": {"const": "count"}}},
                                       {"if": {"not": {"required": ["type"]}}, "then": %s}]),
-                       reference_to(field->child_type));
+                       *field->child_type ? reference_to(field->child_type) : "false");
     if (field->role == SINEW_SETTING)
         return text_of(JSON("type": ["string", "number", "boolean", "array", "object"] %s),
                        bounds[field->timing == SINEW_EVERY ? SINEW_POSITIVE : field->bound]);
-    bool single = field->role == SINEW_LINK ? field->reach == SINEW_ONE : field->shape == SINEW_REAL;
+    bool single = field->role == SINEW_LINK ? field->reach == SINEW_ONE : field->shape == SINEW_REAL || sinew_is_whole(field->shape);
     return text_of(JSON("type": ["string", "number", "boolean" %s] %s), single ? "" : JSON(, "array"), bounds[field->bound]);
 }
 

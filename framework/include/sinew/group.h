@@ -1,0 +1,36 @@
+// Laws in which the members of a link to many act on each other.
+#ifndef SINEW_GROUP_H
+#define SINEW_GROUP_H
+
+#include <sinew/descriptor.h>
+
+// In place of SINEW_UPDATE, for a type with a link to many whose members act on each other. It gets all `group->count`
+// members of one instance, and `self` holds columns: self->k[member], self->body.s[axis][member]. Every vec has three
+// axes; those beyond the model's read as zero. It must be pure too, but has services of its own.
+#define SINEW_UPDATE_GROUP(Name) SINEW_DEFINE_FOR_GROUP(Name, group_update, void, )
+
+// The next three get the same columns, in any type with a link to many, and write none of them.
+
+// Returns how long the members can go on at their present rates with nothing coming and going unseen, or
+// INFINITY. Error control keeps within that, as seen from both ends of a step.
+#define SINEW_LIMIT_STEP(Name) SINEW_DEFINE_FOR_GROUP(Name, step_limit, real, return )
+// Returns the longest fixed step that resolves what the members may meet in the next `group->ahead` seconds, which may
+// be INFINITY, and sets `group->culprit`. A run fails before it takes a longer step.
+#define SINEW_NEED_STEP(Name) SINEW_DEFINE_FOR_GROUP(Name, step_need, real, return )
+// Returns what is wrong with the members as a whole, to follow the module's name, or NULL. It runs at the start, unless
+// a wire or an event may yet change what it reads.
+#define SINEW_CHECK_GROUP(Name) SINEW_DEFINE_FOR_GROUP(Name, group_check, const char *, return )
+
+// ---- Groups: SINEW_UPDATE_GROUP and SINEW_LIMIT_STEP ----
+// Their memory is for speed alone. It can be forgotten between any two calls, and sees trial states in any order, so
+// no bit of a result may depend on what it holds. These services always return, and give NULL if memory runs out.
+
+// The instance's working data: `size` zeroed bytes at the first call, and the same bytes afterwards.
+SINEW_API void *sinew_group_data(sinew_group *group, size_t size);
+// Zeroed memory that lasts as long as the working data.
+SINEW_API void *sinew_group_allocate(sinew_group *group, size_t count, size_t size);
+// Calls work(context, 0 ... count - 1), in any order and on any threads, and waits. `work` may call no service.
+SINEW_API void sinew_group_share(sinew_group *group, size_t count, void (*work)(void *context, size_t part),
+                                 void *context);
+
+#endif
