@@ -63,7 +63,7 @@ endif
 
 # Sanitizers slow the command, and have nothing to say about the page.
 if has_viewer and can_bundle and import('fs').is_dir('../tools/viewer/node_modules/playwright-core')
-  foreach name : get_option('b_sanitize') == 'none' ? ['command', 'film', 'browser'] : ['command']
+  foreach name : get_option('b_sanitize') == 'none' ? ['command', 'live', 'film', 'browser'] : ['command', 'live']
     test('viewer_' + name, node, args: ['--test-reporter=tap', files('../tools/viewer/tests/' + name + '.test.js')],
          env: test_environment, depends: test_depends, timeout: 600)
   endforeach

@@ -27,30 +27,46 @@ static void add_vertices(tracing *graph, sinew_scene *scene) {
     }
 }
 
-static void add_edge(tracing *graph, const sinew_array *user, uint32_t used, const char *label, bool is_link) {
-    sinew_edge edge = {graph->vertex_of[user->id], used ? graph->vertex_of[used] : SIZE_MAX, label, is_link};
+// `edge` lacks its ends. The elements of an array mostly repeat the edge of the one before.
+static void add_edge(tracing *graph, const sinew_array *user, uint32_t used, sinew_edge edge) {
+    edge.user = graph->vertex_of[user->id];
+    edge.used = used ? graph->vertex_of[used] : SIZE_MAX;
     if (edge.user == SIZE_MAX || edge.used == SIZE_MAX || edge.user == edge.used) return;
     const sinew_edge *latest = graph->latest[edge.used] ? &graph->edges.items[graph->latest[edge.used] - 1] : NULL;
-    if (latest && latest->user == edge.user && latest->label == label) return;
+    if (latest && latest->user == edge.user && latest->label == edge.label && latest->variable == edge.variable &&
+        latest->writes == edge.writes)
+        return;
     SINEW_APPEND(&graph->model->build, graph->edges, edge);
     graph->latest[edge.used] = graph->edges.count;
 }
 
 static void add_links(tracing *graph, const sinew_array *array) {
-    for (size_t k = 0; !array->members && array->links && k < array->table->links.count; k++)
-        for (uint32_t element = 0; array->links[k] && element < array->count; element++)
-            add_edge(graph, array, array->links[k][element].array, array->table->links.items[k].field.name, true);
+    for (size_t k = 0; !array->members && array->links && k < array->table->links.count; k++) {
+        const sinew_link_slot *link = &array->table->links.items[k];
+        for (uint32_t port = 0; array->links[k] && (port == 0 || port < link->port_count); port++) {
+            const sinew_field *field = link->port_count ? &link->ports[port] : NULL;
+            const sinew_edge edge = {.label = link->field.name,
+                                     .is_link = true,
+                                     .writes = field && field->role == SINEW_ADD,
+                                     .variable = field ? field->name : NULL};
+            for (uint32_t element = 0; element < array->count; element++)
+                add_edge(graph, array, array->links[k][element].array, edge);
+        }
+    }
+}
+
+static void add_use(tracing *graph, const sinew_array *user, uint32_t cell, bool writes) {
+    const sinew_model *model = graph->model;
+    if (cell < SINEW_FIRST_STATE || cell >= model->graph->variables_end) return;
+    const sinew_variable *variable = sinew_variable_at(model, cell);
+    if (!variable || variable->hidden) return;
+    const char *name = variable->field.name;
+    add_edge(graph, user, sinew_ref_at(variable->table, sinew_row_of_cell(variable, cell)).array,
+             (sinew_edge){.label = name, .writes = writes, .variable = name});
 }
 
 static void add_reads(tracing *graph, const sinew_array *user, const uint32_t *cells, size_t count) {
-    const sinew_model *model = graph->model;
-    for (size_t k = 0; k < count; k++) {
-        if (cells[k] < SINEW_FIRST_STATE || cells[k] >= model->graph->variables_end) continue;
-        const sinew_variable *variable = sinew_variable_at(model, cells[k]);
-        if (!variable) continue;
-        uint32_t row = sinew_row_of_cell(variable, cells[k]);
-        add_edge(graph, user, sinew_ref_at(variable->table, row).array, variable->field.name, false);
-    }
+    for (size_t k = 0; k < count; k++) add_use(graph, user, cells[k], false);
 }
 
 static void add_wires(tracing *graph, const sinew_nodes *nodes) {
@@ -70,6 +86,21 @@ static void add_watches(tracing *graph, const sinew_declaration *declaration) {
         const sinew_watch *watch = declaration->watches.items[k];
         add_reads(graph, watch->array, watch->cells, watch->probe.elements * watch->probe.width);
         add_wires(graph, &watch->nodes);
+    }
+}
+
+static void add_assignments(tracing *graph, const sinew_act *act) {
+    for (uint32_t k = 0; k < act->target_count; k++) add_use(graph, act->array, act->targets[k].cell, true);
+}
+
+static void add_triggers(tracing *graph, const sinew_triggers *triggers) {
+    for (size_t k = 0; k < triggers->formulas.count; k++) add_wires(graph, &triggers->formulas.items[k]->nodes);
+    for (size_t k = 0; k < triggers->ticks.count; k++) add_assignments(graph, triggers->ticks.items[k].act);
+    for (size_t k = 0; k < triggers->alarms.count; k++) add_assignments(graph, triggers->alarms.items[k].act);
+    for (size_t k = 0; k < triggers->conditions.count; k++) {
+        const sinew_condition *condition = &triggers->conditions.items[k];
+        for (size_t element = 0; element < condition->count; element++)
+            add_assignments(graph, &condition->acts[condition->formula->wire->elements[element]]);
     }
 }
 
@@ -111,6 +142,7 @@ void sinew_inspect_graph(sinew_sim *sim, sinew_scene *scene) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) add_links(&graph, model->graph->arrays.items[id]);
     add_wires(&graph, &model->graph->nodes);
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) add_watches(&graph, declaration);
+    if (model->graph->triggers) add_triggers(&graph, model->graph->triggers);
     add_order(&graph, &sim->plan.passes, scene);
     scene->vertices = graph.vertices;
     scene->edges = graph.edges.items;

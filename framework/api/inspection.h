@@ -32,6 +32,7 @@ typedef struct sinew_inspection {
 void sinew_inspect_logs(sinew_sim *sim, sinew_scene *scene);
 void sinew_inspect_graph(sinew_sim *sim, sinew_scene *scene);
 void sinew_inspect_knobs(sinew_model *model, sinew_inspection *inspection);
+void sinew_read_knobs(const sinew_model *model, sinew_inspection *inspection);
 
 // Whether the array's type adds through a link.
 bool sinew_is_switchable(const sinew_array *array);

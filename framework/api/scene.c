@@ -116,7 +116,10 @@ static void inspect(void *context) {
     sinew_sim *sim = context;
     sinew_model *model = &sim->model;
     sinew_make_ready(sim);
-    if (sim->timeline.inspection) return;
+    if (sim->timeline.inspection) {
+        sinew_read_knobs(model, sim->timeline.inspection);
+        return;
+    }
     sinew_inspection *inspection = SINEW_NEW(&model->build, sinew_inspection, 1);
     inspection->scene.dimensions = model->dimensions;
     inspection->scene.step = sim->solver.integrator->controlled ? 0 : sim->timeline.step;

@@ -10,15 +10,29 @@ static uint32_t cell_at(sinew_knob_site site, uint32_t element) {
     return sinew_cell_of(site.variable, site.component, sinew_row_of(site.array, element));
 }
 
+static void read_knob(const sinew_model *model, sinew_knob_site site, sinew_knob *knob) {
+    knob->value = 0;
+    knob->uneven = false;
+    for (uint32_t element = 0; element < site.array->count; element++) {
+        double number = knob->is_param ? site.variable->constant[element] : model->state.cells[cell_at(site, element)];
+        knob->uneven |= element > 0 && number != knob->value;
+        if (fabs(number) > fabs(knob->value)) knob->value = number;
+    }
+}
+
+void sinew_read_knobs(const sinew_model *model, sinew_inspection *inspection) {
+    for (size_t k = 0; k < inspection->knobs.count; k++)
+        read_knob(model, inspection->knob_sites.items[k], &inspection->knobs.items[k]);
+}
+
 static void add_knob(sinew_model *model, sinew_inspection *inspection, sinew_knob_site site) {
     const sinew_variable *variable = site.variable;
-    sinew_knob knob = {.unit = variable->field.unit ? variable->field.unit : "", .is_param = variable->constant};
-    for (uint32_t element = 0; element < site.array->count; element++) {
-        if (!knob.is_param && !sinew_is_writable(model, variable, cell_at(site, element))) return;
-        double number = knob.is_param ? variable->constant[element] : model->state.cells[cell_at(site, element)];
-        knob.uneven |= element > 0 && number != knob.value;
-        if (fabs(number) > fabs(knob.value)) knob.value = number;
-    }
+    sinew_knob knob = {.unit = variable->field.unit ? variable->field.unit : "",
+                       .is_param = variable->constant,
+                       .varies = variable->assigned};
+    for (uint32_t element = 0; !knob.is_param && element < site.array->count; element++)
+        if (!sinew_is_writable(model, variable, cell_at(site, element))) return;
+    read_knob(model, site, &knob);
     if (!isfinite(knob.value) || (knob.is_param && (knob.uneven || variable->width > 1))) return;
     const char *owner = site.array->parent ? sinew_array_path(&model->scratch, site.array) : "";
     knob.path = sinew_print(&model->build, "%s%s%s%s", owner, *owner ? "." : "", variable->field.name,
@@ -57,6 +71,7 @@ static void turn_knob(void *context) {
         sinew_refuse(&model->fault, NULL, "the knob is not one of the present scene");
     sinew_knob *knob = &inspection->knobs.items[asked->knob];
     sinew_knob_site site = inspection->knob_sites.items[asked->knob];
+    read_knob(model, site, knob);
     const char *objection = knob->is_param ? "is a param, which cannot change once the run has begun"
                             : knob->uneven && asked->value == 0
                                 ? "differs between elements, and 0 would lose their ratios"

@@ -9,7 +9,8 @@ for_viewer = []
 if has_viewer
   harnesses += {'viewer': files('viewer.c')}
   foreach name : ['cli/interrupt', 'cli/lack', 'cli/progress', 'cli/text', 'viewer/describe', 'viewer/frame',
-                  'cli/json', 'viewer/pacing', 'viewer/pack', 'viewer/plots', 'viewer/protocol', 'viewer/session']
+                  'cli/json', 'viewer/pacing', 'viewer/pack', 'viewer/plots', 'viewer/protocol', 'viewer/session',
+                  'viewer/changes', 'viewer/sources', 'viewer/thinning']
     for_viewer += files('../../tools' / name + '.c')
   endforeach
 endif

@@ -24,6 +24,7 @@ static const char *const seeds[] = {
     "POST /turn&path=k&value=20\nPOST /step\nPOST /turn&path=n&value=4.2\nPOST /turn&path=run.dt&value=0.02\n",
     "POST /step\nPOST /switch&path=gravity&value=0\nPOST /turn&path=gravity.g&value=1\nPOST /reset\nGET /state\n",
     "POST /drag&path=rope.body[1].s&velocity=rope.body[1].v&x=1&y=2&z=0&keep=1\nPOST /step\nPOST /release\n",
+    "POST /drag&path=rope.body[0].s&x=1&y=2&z=0&fixed=1\nPOST /turn&path=k&value=2\nPOST /undo&path=k\nPOST /undo\n",
     "POST /speed&value=2\nPOST /steps&value=3\nPOST /play\nGET /state\nPOST /pause\n",
     "PUT /state&Host=localhost:8000&Origin=http://127.0.0.1:8000&Content-Length=0&token=secret\n",
 };
@@ -95,10 +96,10 @@ static void send_request(server *self, char *line) {
 }
 
 void try_input(char *input, size_t size) {
-    server self = {.live = {.source = {"harness.yaml", open_model, models[size % LENGTH(models)]}, .speed = 1},
+    server self = {.live = {.source = {"harness.yaml", NULL, open_model, models[size % LENGTH(models)]}, .speed = 1},
                    .token = "secret",
                    .port = PORT};
-    insist(rebuild(&self.live, false), self.live.error);
+    insist(load_model(&self.live), self.live.file_error);
     for (int k = 0; input && k < MOST_REQUESTS; k++) {
         send_request(&self, strsep(&input, "\n"));
         advance(&self.live);

@@ -80,33 +80,37 @@ static sinew_status check_plot(sinew_sim *sim, const request *asked, const char 
     return check_html(sim, asked);
 }
 
-// Of the rows that the statistics kept, against the input that changes fastest.
-static sinew_status plot(sinew_sim *sim, const sinew_sweep_result *result, const char *page, const char *title) {
-    const size_t columns = result->column_count;
-    double *numbers = calloc(result->kept * columns + 1, sizeof *numbers);
-    if (!numbers) return complain(SINEW_FAILED, "out of memory");
-    words labels = {0};
-    for (size_t column = 0; column < columns; column++) {
-        append(&labels, result->columns[column].name);
-        for (size_t row = 0; row < result->kept; row++)
-            numbers[row * columns + column] = result->columns[column].kept[row];
-    }
-    const sinew_status status = write_table_page(
-        sim, page, title, (number_table){labels.items, numbers, columns, result->kept, result->input_count - 1});
-    free(numbers);
-    return status;
+typedef struct sweeping {
+    progress_bar bar;
+    sinew_sweep_result result;
+    failed_cases failed;
+} sweeping;
+
+static void show_sweep(void *job, double fraction) {
+    show_progress(&((sweeping *)job)->bar, fraction);
+}
+
+static void note_failure(void *context, uint64_t index, const double *numbers, bool ok) {
+    sweeping *job = context;
+    const size_t length = 1 + job->result.input_count;
+    if (ok || job->failed.count == MOST_FAILED_CASES) return;
+    if (!job->failed.numbers) job->failed.numbers = lasting(MOST_FAILED_CASES * length * sizeof(double));
+    double *row = job->failed.numbers + job->failed.count++ * length;
+    *row = (double)index;
+    memcpy(row + 1, numbers, (length - 1) * sizeof *row);
 }
 
 sinew_status sweep_model(sinew_sim *sim, const request *asked) {
     sinew_named_text vary[MOST_ENTRIES + 1] = {0}, draw[MOST_ENTRIES + 1] = {0}, measure[MOST_ENTRIES + 1] = {0};
-    progress_bar bar = begin_progress();
+    sweeping job = {.bar = begin_progress()};
     sinew_sweep_request sweep = {.vary = vary,
                                  .draw = draw,
                                  .measure = measure,
                                  .track = option_value(asked, OPTION_TRACK) != NULL,
                                  .mpi = sinew_launched_with_others(),
-                                 .context = &bar,
-                                 .on_progress = show_progress_of};
+                                 .context = &job,
+                                 .on_progress = show_sweep,
+                                 .on_case = option_value(asked, OPTION_HTML) ? note_failure : NULL};
     sinew_status status =
         split_entries(asked->options[OPTION_VARY], "--vary", "PATH=VALUES, such as 'k=[1, 2, 5]'", vary);
     if (status == SINEW_OK)
@@ -122,17 +126,17 @@ sinew_status sweep_model(sinew_sim *sim, const request *asked) {
 
     const char *threads = option_value(asked, OPTION_THREADS);
     sinew_unbind_rank(threads ? (int)strtol(threads, NULL, 10) : 0);
-    sinew_sweep_result result;
+    const sinew_sweep_result *result = &job.result;
     catch_interrupts(sim);
-    status = sinew_run_sweep(sim, &sweep, &result);
-    end_progress(&bar);
+    status = sinew_run_sweep(sim, &sweep, &job.result);
+    end_progress(&job.bar);
     reported(sim, status);
-    if (page && result.kept == 0 && access(page, F_OK) == 0) page = NULL; // it has more to show
-    if (result.path && page && plot(sim, &result, page, asked->operands.items[0]) != SINEW_OK) {
+    if (page && result->kept == 0 && access(page, F_OK) == 0) page = NULL; // it has more to show
+    if (result->path && page && write_sweep_page(sim, page, asked->operands.items[0], result, job.failed) != SINEW_OK) {
         status = SINEW_FAILED;
         page = NULL;
     }
-    if (result.path) print_sweep(&result, seconds_now() - bar.started, page);
+    if (result->path) print_sweep(result, seconds_now() - job.bar.started, page);
     release_interrupts();
     return status;
 }

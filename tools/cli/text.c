@@ -20,6 +20,10 @@ void *zeroed(size_t count, size_t size) {
     return checked(calloc(count ? count : 1, size));
 }
 
+char *copy_of(const char *text) {
+    return checked(strdup(text));
+}
+
 typedef struct block {
     struct block *previous;
     void *contents[];

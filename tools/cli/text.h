@@ -15,6 +15,8 @@ typedef struct words {
 // As realloc() and calloc(), but they never fail.
 __attribute__((returns_nonnull)) void *resized(void *block, size_t size);
 __attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
+// For free().
+__attribute__((returns_nonnull)) char *copy_of(const char *text);
 // Zeroed memory that is never freed.
 __attribute__((returns_nonnull)) void *lasting(size_t size);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_of(const char *format, ...);

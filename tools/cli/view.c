@@ -24,10 +24,12 @@ sinew_status check_html(sinew_sim *sim, const request *asked) {
     return SINEW_OK;
 }
 
-static sinew_status open_again(sinew_sim *sim, const void *context) {
-    const request *asked = context;
-    sinew_status status = load_plugins(sim, asked);
-    return status == SINEW_OK ? open_model(sim, asked) : status;
+static sinew_status load_again(sinew_sim *sim, const void *asked) {
+    return load_plugins(sim, asked);
+}
+
+static sinew_status open_again(sinew_sim *sim, const void *asked) {
+    return open_model(sim, asked);
 }
 
 sinew_status view_model(sinew_sim *sim, const request *asked) {
@@ -37,7 +39,8 @@ sinew_status view_model(sinew_sim *sim, const request *asked) {
     if (*end || port < 0 || port > UINT16_MAX)
         return complain(SINEW_INVALID, "--port takes a whole number from 0 to 65535, not '%s'", text);
     catch_interrupts(sim);
-    sinew_status status = serve_live_view((live_source){asked->operands.items[0], open_again, asked}, (uint16_t)port);
+    sinew_status status =
+        serve_live_view((live_source){asked->operands.items[0], load_again, open_again, asked}, (uint16_t)port);
     release_interrupts();
     return status;
 }

@@ -22,8 +22,9 @@ sinew_status finish_recording(sinew_sim *sim, recording *record, const char *pat
     return refuse();
 }
 
-sinew_status write_table_page(sinew_sim *sim, const char *path, const char *title, number_table table) {
-    (void)sim, (void)path, (void)title, (void)table;
+sinew_status write_sweep_page(sinew_sim *sim, const char *path, const char *title, const sinew_sweep_result *result,
+                              failed_cases failed) {
+    (void)sim, (void)path, (void)title, (void)result, (void)failed;
     return refuse();
 }
 

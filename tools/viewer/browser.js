@@ -1,8 +1,10 @@
-// Starts the system's Chromium, for the tests and the pictures. $CHROMIUM names another.
+// Starts the system's Chromium, for the tests and the pictures. $CHROMIUM names another, and $FIREFOX a Firefox to use
+// in its place.
 import { execFileSync } from "node:child_process";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export function launch() {
+  if (process.env.FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
   const found = () => execFileSync("sh", ["-c", "command -v chromium || command -v chromium-browser"]).toString();
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? found().trim(),

@@ -2,7 +2,7 @@
 #include "frame.h"
 
 // The page draws no more of a diagram or of sliders than this.
-enum { MOST_VERTICES = 150, MOST_EDGES = 600, MOST_KNOBS = 400 };
+enum { MOST_VERTICES = 150, MOST_EDGES = 1500, MOST_KNOBS = 400 };
 
 static size_t at_most(size_t count, size_t most) {
     return count < most ? count : most;
@@ -88,12 +88,12 @@ static void describe_graph(json *out, const sinew_scene *scene) {
     json_open(out, "edges", '[');
     for (size_t k = 0, count = 0; k < scene->edge_count && count < MOST_EDGES; k++) {
         const sinew_edge *edge = &scene->edges[k];
-        if (edge->user >= MOST_VERTICES || edge->used >= MOST_VERTICES) continue;
+        if (edge->user >= MOST_VERTICES || edge->used >= MOST_VERTICES || !edge->variable) continue;
         count++;
         json_open(out, NULL, '{');
-        json_count(out, "user", edge->user);
-        json_count(out, "used", edge->used);
-        json_text(out, "label", edge->label);
+        json_count(out, "from", edge->writes ? edge->user : edge->used);
+        json_count(out, "to", edge->writes ? edge->used : edge->user);
+        json_text(out, "variable", edge->variable);
         json_flag(out, "isLink", edge->is_link);
         json_close(out, '}');
     }
@@ -113,6 +113,12 @@ static void describe_knobs(json *out, const sinew_scene *scene) {
         json_flag(out, "uneven", knob->uneven);
         json_close(out, '}');
     }
+    json_close(out, ']');
+}
+
+void describe_knob_values(json *out, const sinew_scene *scene) {
+    json_open(out, "knobValues", '[');
+    for (size_t k = 0; k < at_most(scene->knob_count, MOST_KNOBS); k++) json_number(out, NULL, scene->knobs[k].value);
     json_close(out, ']');
 }
 

@@ -19,6 +19,8 @@ frame_layout lay_out_frame(const sinew_scene *scene, bool live);
 void pack_frame(const frame_layout *layout, unsigned char *bytes, double time, const double *numbers);
 // Writes the member "scene": all that the page needs besides frames and plots.
 void describe_scene(json *out, const frame_layout *layout, const double *numbers);
+// Writes the member "knobValues", for the knobs of that scene.
+void describe_knob_values(json *out, const sinew_scene *scene);
 
 // For describe_scene().
 bool is_shown(const sinew_kind *kind);

@@ -22,14 +22,16 @@ viewer_sources = files('absent.c')
 viewer_dependencies = []
 recorder = [] # what makes a replay, for the command and for Python
 if has_viewer
-  viewer_sources = files('files.c', 'linear.c', 'pacing.c', 'protocol.c', 'report.c', 'server.c', 'session.c')
+  viewer_sources = files('changes.c', 'files.c', 'linear.c', 'pacing.c', 'protocol.c', 'report.c', 'server.c',
+                         'session.c', 'sources.c')
   if can_bundle
     page = custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',
                          command: [node, '@INPUT@', '@OUTPUT@', '@DEPFILE@'])
   else
     page = files('bundled.c')
   endif
-  recorder = static_library('recorder', 'describe.c', 'frame.c', 'pack.c', 'plots.c', 'recording.c', '../cli/json.c', page,
-                            include_directories: public_includes, gnu_symbol_visibility: 'hidden', pic: true)
+  recorder = static_library('recorder', 'describe.c', 'frame.c', 'pack.c', 'plots.c', 'recording.c', 'thinning.c',
+                            '../cli/json.c', page, include_directories: public_includes, pic: true,
+                            gnu_symbol_visibility: 'hidden')
   viewer_dependencies = microhttpd.partial_dependency(compile_args: true, includes: true)
 endif

@@ -3,9 +3,37 @@
 #include "session.h"
 
 #include <math.h>
+#include <string.h>
 
 // In seconds. The model waits while no page asks for frames, and gives up on a lag that it cannot make good.
 static const double moment = 0.008, longest_absence = 1, longest_lag = 0.1;
+// A page that was closed in the middle of a drag never lets go.
+static const double longest_silent_grip = 2;
+static const double seconds_for_run = 20, longest_trial = 0.5;
+
+static bool has_events(sinew_sim *sim) {
+    const sinew_scene *scene = NULL;
+    for (size_t k = 0; (scene || sinew_inspect(sim, &scene) == SINEW_OK) && k < scene->vertex_count; k++)
+        if (strcmp(scene->vertices[k].type, "Event") == 0) return true;
+    return false;
+}
+
+// An Event may stop a run long before `run.end`.
+static double foresee_end(sinew_sim *sim) {
+    sinew_progress at = sinew_get_progress(sim);
+    const double deadline = has_events(sim) ? seconds_now() + longest_trial : 0;
+    sinew_spectate(sim, (sinew_spectator){.instead_of_files = true});
+    while (!at.finished && !at.stopped && seconds_now() < deadline && sinew_step(sim, 1) == SINEW_OK)
+        at = sinew_get_progress(sim);
+    return at.stopped ? at.time : at.end;
+}
+
+double first_speed(sinew_sim *sim) {
+    const double speed = (foresee_end(sim) - sinew_get_progress(sim).start) / seconds_for_run;
+    if (!isnormal(speed) || (speed >= 0.5 && speed <= 2)) return 1;
+    const double decade = pow(10, floor(log10(speed)));
+    return round(speed / decade) * decade;
+}
 
 static bool run_further(session *live) {
     sinew_progress at = sinew_get_progress(live->sim);
@@ -16,9 +44,11 @@ static bool run_further(session *live) {
 
 // Fixed steps are taken whole, so that the numbers are those of `sinew run`.
 static bool travel(session *live, uint64_t steps, double until) {
+    if (live->stopped) return live->playing = false;
     if (sinew_get_progress(live->sim).finished && !run_further(live)) return live->playing = false;
     sinew_status status = steps ? sinew_step(live->sim, steps) : sinew_run_until(live->sim, until);
     sinew_progress at = sinew_get_progress(live->sim);
+    live->stopped = at.stopped;
     bool goes_on =
         succeeded(live, live->sim, status) && restore_grip(live) && !at.stopped && (!at.finished || live->endless);
     live->playing &= goes_on;
@@ -26,6 +56,7 @@ static bool travel(session *live, uint64_t steps, double until) {
 }
 
 void play(session *live) {
+    if (live->stopped) rebuild(live, false);
     live->playing = true;
     live->time_owed = live->steps_owed = 0;
 }
@@ -58,6 +89,7 @@ static void catch_up(session *live) {
 bool advance(session *live) {
     double now = seconds_now(), elapsed = now - live->clock;
     live->clock = now;
+    if (now - live->grip.renewed > longest_silent_grip) live->grip.count = 0;
     if (!live->sim || !live->playing || now - live->attended > longest_absence) return false;
     double most = longest_lag * live->speed + live->layout.scene->step;
     live->time_owed = fmin(fmax(live->time_owed, 0) + elapsed * live->speed, most);

@@ -1,25 +1,17 @@
-// Rows are kept in pairs. A pair stands for `span` rows: it has their first and last time, and for each column their
-// lowest and highest number, in the order they came. Where a column only rises or falls, those are two true rows.
 #include "plots.h"
 
 #include "pack.h"
+#include "thinning.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { FEWEST_ROWS = 16, MOST_ROWS = 20000, MOST_EXACT_COLUMNS = 200, MOST_STATES = 12, LABEL_SIZE = 256 };
 
-typedef struct series {
-    double *rows;
-    size_t columns, count;
-    uint64_t seen, span, in_pair;
-} series;
-
 struct plots {
     const sinew_log *logs;
-    series *series;
-    size_t count, capacity, precision;
+    thinned_rows *series;
+    size_t count, precision;
 
     // The log that stands in for none.
     sinew_log states;
@@ -28,46 +20,8 @@ struct plots {
     char label_text[1 + MOST_STATES][LABEL_SIZE];
 };
 
-// ---- Thinning ----
-
-static inline void take_in(double *first, double *second, double number) {
-    double low = *first < *second ? *first : *second, high = *first < *second ? *second : *first;
-    if (isnan(*first)) *first = low = high = *second;
-    if (isnan(*second)) *second = low = high = *first;
-    if (number <= high && number >= low) return;
-    if (isnan(number)) return;
-    *first = isnan(low) ? number : number > high ? low : high;
-    *second = number;
-}
-
-static void merge(double *pair, const double *row, size_t columns) {
-    pair[columns] = row[0];
-    for (size_t k = 1; k < columns; k++) take_in(&pair[k], &pair[columns + k], row[k]);
-}
-
-static void halve(series *kept) {
-    const size_t columns = kept->columns;
-    for (size_t row = 0; row < kept->count; row += 4) {
-        double *pair = memmove(kept->rows + row / 2 * columns, kept->rows + row * columns, 2 * columns * sizeof *pair);
-        merge(pair, kept->rows + (row + 2) * columns, columns);
-        merge(pair, kept->rows + (row + 3) * columns, columns);
-    }
-    kept->count /= 2;
-    kept->span *= 2;
-}
-
 void add_row(plots *all, size_t log, const double *row) {
-    series *kept = &all->series[log];
-    if (kept->in_pair == kept->span) {
-        kept->in_pair = 0;
-        if (kept->count == all->capacity) halve(kept);
-    }
-    if (kept->in_pair < 2)
-        memcpy(kept->rows + kept->count++ * kept->columns, row, kept->columns * sizeof *row);
-    else
-        merge(kept->rows + (kept->count - 2) * kept->columns, row, kept->columns);
-    kept->in_pair++;
-    kept->seen++;
+    keep_row(&all->series[log], row);
 }
 
 // ---- States, for a scene without logs ----
@@ -119,13 +73,9 @@ plots *make_plots(const sinew_scene *scene, size_t budget) {
     size_t columns = 1;
     for (size_t k = 0; k < all->count; k++) columns += all->logs[k].columns;
     all->precision = columns > MOST_EXACT_COLUMNS ? FINE : EXACT;
-    all->capacity = (size_t)fmin(fmax((double)budget / (double)(columns * all->precision), FEWEST_ROWS), MOST_ROWS);
-    all->capacity -= all->capacity % 4;
+    const double capacity = fmin(fmax((double)budget / (double)(columns * all->precision), FEWEST_ROWS), MOST_ROWS);
     all->series = zeroed(all->count, sizeof *all->series);
-    for (size_t k = 0; k < all->count; k++) {
-        columns = all->logs[k].columns;
-        all->series[k] = (series){zeroed(all->capacity * columns, sizeof(double)), columns, .span = 2};
-    }
+    for (size_t k = 0; k < all->count; k++) all->series[k] = make_rows(all->logs[k].columns, (size_t)capacity);
     return all;
 }
 
@@ -137,7 +87,7 @@ bool refit_plots(plots *all, const sinew_scene *scene) {
 
 void free_plots(plots *all) {
     if (!all) return;
-    for (size_t k = 0; k < all->count; k++) free(all->series[k].rows);
+    for (size_t k = 0; k < all->count; k++) free_rows(&all->series[k]);
     free(all->series);
     free(all);
 }
@@ -160,13 +110,14 @@ void describe_numbers(json *out, const double *numbers, size_t rows, size_t colu
 void describe_plots(json *out, const plots *all) {
     json_open(out, "tables", '[');
     for (size_t k = 0; k < all->count; k++) {
-        const series *kept = &all->series[k];
+        const thinned_rows *kept = &all->series[k];
         json_open(out, NULL, '{');
         json_text(out, "name", all->logs[k].path);
         json_texts(out, "labels", all->logs[k].labels, kept->columns);
         json_texts(out, "units", all->logs[k].units, kept->columns);
         json_number(out, "seen", (double)kept->seen);
-        describe_numbers(out, kept->rows, kept->count, kept->columns, all->precision);
+        json_flag(out, "lacksPeaks", kept->lacks_peaks);
+        describe_numbers(out, kept->numbers, kept->count, kept->columns, all->precision);
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -1,4 +1,4 @@
-// The rows of a run's logs, thinned as they come so that memory is bounded and no peak is lost.
+// The rows of a run's logs, thinned as they come.
 #ifndef SINEW_VIEWER_PLOTS_H
 #define SINEW_VIEWER_PLOTS_H
 

@@ -176,13 +176,13 @@ static sinew_status serve(server *self) {
 }
 
 sinew_status serve_live_view(live_source source, uint16_t port) {
-    server self = {.live = {.source = source, .playing = true, .speed = 1}, .port = port};
+    server self = {.live = {.source = source, .playing = true}, .port = port};
     unsigned char random[TOKEN_BYTES];
     if (!load_library()) return complain(SINEW_FAILED, "the live view needs libmicrohttpd: %s", dlerror());
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return complain(SINEW_FAILED, "cannot make a token: %s", strerror(errno));
     for (size_t k = 0; k < TOKEN_BYTES; k++) snprintf(self.token + 2 * k, 3, "%02x", random[k]);
-    sinew_status status = rebuild(&self.live, false) ? serve(&self) : SINEW_INVALID;
+    sinew_status status = load_model(&self.live) ? serve(&self) : SINEW_INVALID;
     end_session(&self.live);
     return status;
 }

@@ -1,10 +1,8 @@
 #include "session.h"
 
-#include "../cli/text.h"
+#include "../cli/progress.h"
 #include <math.h>
-#include <sinew/pack.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { PLOT_BYTES = 200000, STATE_ROWS = 2000 };
@@ -12,27 +10,6 @@ enum { PLOT_BYTES = 200000, STATE_ROWS = 2000 };
 bool succeeded(session *live, const sinew_sim *sim, sinew_status status) {
     if (status != SINEW_OK) snprintf(live->error, sizeof live->error, "%s", sinew_error(sim));
     return status == SINEW_OK;
-}
-
-// ---- The model's files ----
-
-static void watch(session *live, const char *path) {
-    size_t size = strlen(path) + 1;
-    live->files = resized(live->files, ++live->file_count * sizeof *live->files);
-    watched *added = &live->files[live->file_count - 1];
-    *added = (watched){.path = memcpy(zeroed(size, 1), path, size)};
-    stat(path, &added->status);
-}
-
-static void forget_files(session *live) {
-    while (live->file_count > 0) free(live->files[--live->file_count].path);
-}
-
-// An editor may remove a file for a moment as it saves.
-static bool was_saved(const watched *file) {
-    struct stat now;
-    return stat(file->path, &now) == 0 && (now.st_ino != file->status.st_ino || now.st_size != file->status.st_size ||
-                                           memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) != 0);
 }
 
 // ---- Building ----
@@ -49,43 +26,27 @@ static void take_row(void *context, size_t log, const double *row) {
     add_row(((session *)context)->plots, log, row);
 }
 
-static sinew_status make_change(sinew_sim *sim, const change *wanted) {
-    if (wanted->kind == NEW_PARAM) return sinew_set_number(sim, wanted->path, wanted->value);
-    if (wanted->kind == SWITCHED) return sinew_switch(sim, wanted->path, wanted->value != 0);
-    const sinew_scene *scene = NULL;
-    sinew_status status = sinew_inspect(sim, &scene);
-    if (status != SINEW_OK) return status;
-    size_t knob = 0;
-    while (knob < scene->knob_count && strcmp(scene->knobs[knob].path, wanted->path) != 0) knob++;
-    return sinew_turn_knob(sim, knob, wanted->value);
-}
-
-static sinew_status make_changes(const session *live, sinew_sim *sim, change_kind kind) {
-    sinew_status status = SINEW_OK;
-    for (size_t k = 0; status == SINEW_OK && k < live->change_count; k++)
-        if (live->changes[k].kind == kind) status = make_change(sim, &live->changes[k]);
-    return status;
+static sinew_status open_model(const session *live, sinew_sim *sim, bool from_copies) {
+    const live_source *source = &live->source;
+    const sinew_status status = from_copies            ? offer_copies(&live->files, sim)
+                                : source->load_plugins ? source->load_plugins(sim, source->context)
+                                                       : SINEW_OK;
+    return status == SINEW_OK ? source->open(sim, source->context) : status;
 }
 
 // `from` is the run to go on from, or NULL.
 static sinew_sim *build(session *live, sinew_sim *from) {
     sinew_sim *sim = sinew_create();
     if (!sim) return NULL;
-    const bool unwatched = live->file_count == 0;
-    if (unwatched) watch(live, live->source.path);
     const sinew_scene *scene = NULL;
-    sinew_status status = live->source.open(sim, live->source.context);
-    bool opened = status == SINEW_OK;
-    if (status == SINEW_OK) status = make_changes(live, sim, NEW_PARAM);
+    sinew_status status = open_model(live, sim, *live->file_error);
+    if (status == SINEW_OK) status = give_params(&live->changes, sim);
     if (status == SINEW_OK && from && live->endless)
         status = sinew_set_number(sim, "run.end", sinew_get_progress(from).end);
-    if (status == SINEW_OK && from) status = sinew_take_over(sim, from);
-    if (status == SINEW_OK) status = make_changes(live, sim, SWITCHED);
-    if (status == SINEW_OK) status = make_changes(live, sim, NEW_INPUT);
+    if (status == SINEW_OK) status = from ? sinew_take_over(sim, from) : sinew_prepare(sim);
+    if (status == SINEW_OK) give_inputs(&live->changes, sim, from);
     if (status == SINEW_OK) status = sinew_inspect(sim, &scene);
-    for (size_t k = 0; unwatched && sinew_input_at(sim, k); k++) watch(live, sinew_input_at(sim, k));
     if (succeeded(live, sim, status)) return sim;
-    if (opened && !live->sim) reported(sim, status);
     sinew_destroy(sim);
     return NULL;
 }
@@ -112,7 +73,7 @@ static void start_again(session *live) {
     live->duration = at.end > at.start && isfinite(at.end) ? at.end - at.start : 10;
     free_plots(live->plots);
     live->plots = NULL;
-    live->endless = false;
+    live->endless = live->stopped = false;
     live->time_owed = live->steps_owed = live->reach = 0;
     live->runs++;
 }
@@ -127,66 +88,104 @@ bool rebuild(session *live, bool going_on) {
     live->sim = sim;
     live->grip.count = 0;
     *live->error = '\0';
+    drop_lost(&live->changes, live->notice, sizeof live->notice);
     if (!going_on) start_again(live);
     return adopt_scene(live);
 }
 
-// ---- Changes ----
+// ---- Loading ----
 
-static void forget_changes(session *live) {
-    while (live->change_count > 0) free(live->changes[--live->change_count].path);
+// The model as the files give it, to learn what they say.
+static bool try_files(session *live) {
+    sinew_sim *sim = sinew_create();
+    if (!sim) return false;
+    const sinew_scene *scene = NULL;
+    watch_model(&live->files, live->source.path);
+    sinew_status status = open_model(live, sim, false);
+    if (status == SINEW_OK) status = reported(sim, sinew_inspect(sim, &scene));
+    watch_inputs(&live->files, sim);
+    snprintf(live->file_error, sizeof live->file_error, "%s", status == SINEW_OK ? "" : sinew_error(sim));
+    if (status == SINEW_OK) {
+        keep_copies(&live->files, sim);
+        compare_with_file(&live->changes, sim);
+        if (!live->paced) live->speed = first_speed(sim);
+    }
+    sinew_destroy(sim);
+    return status == SINEW_OK;
+}
+
+bool load_model(session *live) {
+    if (!try_files(live)) return false;
+    *live->notice = '\0';
+    drop_lost(&live->changes, live->notice, sizeof live->notice);
+    if (rebuild(live, false)) return true;
+    for (size_t k = 0; k < live->changes.count; k++) // the file alone is right, so the params are to blame
+        live->changes.items[k].lost = live->changes.items[k].kind == NEW_PARAM;
+    drop_lost(&live->changes, live->notice, sizeof live->notice);
+    return rebuild(live, false);
 }
 
 void reload_if_saved(session *live) {
-    size_t file = 0;
-    while (file < live->file_count && !was_saved(&live->files[file])) file++;
-    if (file == live->file_count) return;
-    forget_files(live);
-    bool was_over = !live->sim || sinew_get_progress(live->sim).finished;
-    size_t changes = live->change_count;
-    live->change_count = 0;
-    bool rebuilt = rebuild(live, false);
-    live->change_count = changes;
-    if (rebuilt) forget_changes(live);
-    live->playing |= rebuilt && was_over;
-}
-
-void apply_change(session *live, change_kind kind, const char *path, double value) {
-    size_t index = 0, size = strlen(path) + 1;
-    while (index < live->change_count &&
-           (live->changes[index].kind != kind || strcmp(live->changes[index].path, path) != 0))
-        index++;
-    bool is_new = index == live->change_count;
-    if (is_new) {
-        live->changes = resized(live->changes, ++live->change_count * sizeof *live->changes);
-        live->changes[index] = (change){kind, memcpy(zeroed(size, 1), path, size), value};
-    }
-    double before = live->changes[index].value;
-    live->changes[index].value = value;
-    *live->error = '\0';
-    bool made = kind == NEW_PARAM ? rebuild(live, true)
-                                  : succeeded(live, live->sim, make_change(live->sim, &live->changes[index]));
-    if (!made) live->changes[index].value = before;
-    if (!made && is_new) free(live->changes[--live->change_count].path);
-    if (live->sim) adopt_scene(live); // even after a refusal, so that the slider goes back
+    if (!was_any_saved(&live->files)) return;
+    const bool was_over = !live->sim || live->stopped || sinew_get_progress(live->sim).finished;
+    if (load_model(live)) live->playing |= was_over;
 }
 
 void end_session(session *live) {
-    forget_changes(live);
-    free(live->changes);
-    forget_files(live);
-    free(live->files);
+    release_changes(&live->changes);
     sinew_destroy(live->sim);
+    release_sources(&live->files);
     free_plots(live->plots);
+}
+
+// ---- Changes ----
+
+void apply_change(session *live, change_kind kind, const char *path, double value) {
+    change *known = find_change(&live->changes, kind, path),
+           *wanted = known ? known : add_change(&live->changes, live->sim, kind, path);
+    const double before = wanted->value;
+    wanted->value = value;
+    *live->error = *live->notice = '\0';
+    const bool made =
+        kind == NEW_PARAM ? rebuild(live, true) : succeeded(live, live->sim, make_change(live->sim, wanted, value));
+    if (!made && live->sim) wanted->value = before;
+    if (!made && live->sim && !known) remove_change(&live->changes, wanted);
+    if (live->sim) adopt_scene(live); // even after a refusal, so that the slider goes back
+}
+
+// A new build takes states and what Events set from the run, and all else from the file.
+void undo_change(session *live, const char *path) {
+    for (size_t k = live->changes.count; k-- > 0;) {
+        change *each = &live->changes.items[k];
+        if (path && strcmp(each->path, path) != 0) continue;
+        if (each->kind == NEW_INPUT) make_change(live->sim, each, each->original);
+        remove_change(&live->changes, each);
+    }
+    *live->notice = '\0';
+    if (!rebuild(live, true) && live->sim) adopt_scene(live);
 }
 
 // ---- Dragging ----
 
+enum { PATH_SIZE = 1024 };
+
+static void name_component(char *name, const char *path, int axis, int dimensions) {
+    snprintf(name, PATH_SIZE, dimensions > 1 ? "%s.%c" : "%s", path, "xyz"[axis]);
+}
+
+void move_anchor(session *live, const char *position, const double *numbers) {
+    for (int axis = 0, dimensions = live->layout.scene->dimensions; live->sim && axis < dimensions; axis++) {
+        char component[PATH_SIZE];
+        name_component(component, position, axis, dimensions);
+        apply_change(live, NEW_INPUT, component, numbers[axis]);
+    }
+}
+
 static bool grip_vector(session *live, const char *path, const double *numbers) {
     int dimensions = live->layout.scene->dimensions;
     for (int axis = 0; axis < dimensions; axis++) {
-        char component[1024];
-        snprintf(component, sizeof component, dimensions > 1 ? "%s.%c" : "%s", path, "xyz"[axis]);
+        char component[PATH_SIZE];
+        name_component(component, path, axis, dimensions);
         sinew_handle *handle = &live->grip.handles[live->grip.count];
         double *number = &live->grip.numbers[live->grip.count++];
         if (numbers) *number = numbers[axis];
@@ -206,10 +205,9 @@ bool restore_grip(session *live) {
 
 void hold(session *live, const char *position, const double *numbers, const char *velocity, bool keep_velocity) {
     static const double rest[SINEW_MAX_DIMENSIONS];
-    live->grip.count = 0;
+    live->grip = (grip){.renewed = seconds_now()};
     if (!grip_vector(live, position, numbers) ||
         (velocity && !grip_vector(live, velocity, keep_velocity ? NULL : rest)) || !restore_grip(live))
         live->grip.count = 0;
-    // Without a velocity it may be a constant, which frames do not carry. Otherwise the page's scene still serves.
-    if (adopt_scene(live) && velocity) live->version--;
+    if (adopt_scene(live)) live->version--; // the page's scene still serves, since frames carry states
 }

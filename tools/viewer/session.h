@@ -2,47 +2,36 @@
 #ifndef SINEW_VIEWER_SESSION_H
 #define SINEW_VIEWER_SESSION_H
 
+#include "changes.h"
 #include "frame.h"
 #include "plots.h"
+#include "sources.h"
 #include "viewer.h"
-#include <sys/stat.h>
-
-typedef enum change_kind { NEW_PARAM, NEW_INPUT, SWITCHED } change_kind;
-
-// Kept so that it can be made again after a reset.
-typedef struct change {
-    change_kind kind;
-    char *path;
-    double value;
-} change;
 
 // The numbers of a dragged body, written again at every step.
 typedef struct grip {
     sinew_handle handles[2 * SINEW_MAX_DIMENSIONS];
     double numbers[2 * SINEW_MAX_DIMENSIONS];
     size_t count;
+    double renewed; // by seconds_now(): when the page last said that it holds on
 } grip;
-
-// A file that the model has read, and how it was then.
-typedef struct watched {
-    char *path;
-    struct stat status;
-} watched;
 
 typedef struct session {
     live_source source;
-    watched *files; // the model's own, then all that its latest loading read
-    size_t file_count;
+    sources files;
     sinew_sim *sim; // the latest that could be built, or NULL
     frame_layout layout;
     plots *plots;
-    change *changes;
-    size_t change_count;
+    changes changes;
     grip grip;
-    char error[4096];
-    size_t version, runs; // these rise when the scene must be sent again, and when the time starts again
+    char file_error[4096]; // for as long as the files are wrong; builds then read the copies
+    char error[4096];      // of the run, or of the latest change
+    char notice[1024];     // of changes that were dropped
+    size_t version, runs;  // these rise when the scene must be sent again, and when the time starts again
 
     bool playing, endless;
+    bool stopped;           // by the model itself, so that it can only start again
+    bool paced;             // by the user
     double duration;        // as the model gives it
     double speed;           // simulated seconds for each second
     double steps_per_frame; // replaces the speed unless 0
@@ -53,15 +42,20 @@ typedef struct session {
 
 // ---- session.c. A failure leaves its message in `error`, and the simulation as it was. ----
 
+// Reads the files, and starts the model with the changes that still fit it.
+bool load_model(session *live);
+void reload_if_saved(session *live);
 // Builds the model with the changes so far. It goes on from the present state if asked to and able.
 bool rebuild(session *live, bool going_on);
 // Call it after any change that makes a new scene.
 bool adopt_scene(session *live);
-// Starts again, without the changes, if a file of the model is not as it was.
-void reload_if_saved(session *live);
 void apply_change(session *live, change_kind kind, const char *path, double value);
+// Goes back to the file's value at this path, or with NULL at every one.
+void undo_change(session *live, const char *path);
 // Puts a position where the user holds it. `velocity` names the one to hold with it, or is NULL.
 void hold(session *live, const char *position, const double *numbers, const char *velocity, bool keep_velocity);
+// For a thing that stays where it is put, which is a change to the model.
+void move_anchor(session *live, const char *position, const double *numbers);
 bool restore_grip(session *live);
 // Returns whether `status` is SINEW_OK.
 bool succeeded(session *live, const sinew_sim *sim, sinew_status status);
@@ -69,6 +63,8 @@ void end_session(session *live);
 
 // ---- pacing.c ----
 
+// The speed that shows a run in about 20 seconds. It may run the simulation for a moment.
+double first_speed(sinew_sim *sim);
 void play(session *live);
 void step_once(session *live);
 // Runs for a moment towards the clock. Returns whether it is still behind.

@@ -1,10 +1,11 @@
-// The viewer: one web page, which plays a recorded run, plots a table, or shows a live model.
+// The viewer: one web page, which plays a recorded run, plots a sweep, or shows a live model.
 // These functions print their own errors. In a build without the viewer each of them is refused.
 #ifndef SINEW_VIEWER_H
 #define SINEW_VIEWER_H
 
 #include "../cli/text.h"
 #include <sinew/linear.h>
+#include <sinew/sweep.h>
 
 #define VIEWER_LACKING                                                                                                 \
     "this sinew was built without the viewer; install libmicrohttpd, run 'npm ci' in tools/viewer "                    \
@@ -23,17 +24,19 @@ sinew_status begin_recording(sinew_sim *sim, recording **made);
 sinew_status finish_recording(sinew_sim *sim, recording *record, const char *path, const char *title,
                               const char *failure);
 
-// ---- A table ----
+// ---- A sweep ----
 
-typedef struct number_table {
-    const char *const *labels;
-    const double *numbers; // row after row; NaN for an empty cell
-    size_t columns, rows;
-    size_t x; // the column that the others are first plotted against
-} number_table;
+enum { MOST_FAILED_CASES = 2000 };
 
-// Writes a page that plots the columns as points. `sim` only says which files are taken.
-sinew_status write_table_page(sinew_sim *sim, const char *path, const char *title, number_table table);
+// The first cases that failed: row after row, the number of each and then its inputs.
+typedef struct failed_cases {
+    double *numbers;
+    size_t count;
+} failed_cases;
+
+// Writes a page that plots the cases that `result` kept. `sim` only says which files are taken.
+sinew_status write_sweep_page(sinew_sim *sim, const char *path, const char *title, const sinew_sweep_result *result,
+                              failed_cases failed);
 
 // ---- A linear model ----
 
@@ -45,7 +48,8 @@ sinew_status write_linear_page(sinew_sim *sim, const char *path, const char *tit
 
 typedef struct live_source {
     const char *path; // of the model, which is opened again when it changes
-    // Loads the model into an empty simulation, or prints why it cannot.
+    // Each loads its part into a new simulation, or prints why it cannot. The first may be NULL.
+    sinew_status (*load_plugins)(sinew_sim *sim, const void *context);
     sinew_status (*open)(sinew_sim *sim, const void *context);
     const void *context;
 } live_source;

@@ -71,11 +71,12 @@ typedef struct sinew_vertex {
     bool switchable, off;
 } sinew_vertex;
 
-// The vertex `user` links to the vertex `used`, or reads it in an expression.
+// The vertex `user` reads or writes one variable of the vertex `used`, through a link or in an expression.
 typedef struct sinew_edge {
     size_t user, used;
-    const char *label;
-    bool is_link;
+    const char *label; // the link's name, or else the variable's
+    bool is_link, writes;
+    const char *variable; // NULL for a link that carries none itself
 } sinew_edge;
 
 // A param, or one component of a constant input of a whole array.
@@ -83,6 +84,7 @@ typedef struct sinew_knob {
     const char *path, *unit;
     double value; // where the elements differ, the one furthest from zero
     bool is_param, uneven;
+    bool varies; // the run itself may set it
 } sinew_knob;
 
 typedef struct sinew_scene {
@@ -97,7 +99,8 @@ typedef struct sinew_scene {
     size_t kind_count, log_count, vertex_count, edge_count, order_count, knob_count;
 } sinew_scene;
 
-// The scene lasts until the model is changed by more than sinew_write() and sinew_turn_knob().
+// The scene lasts until the model is changed by more than sinew_write() and sinew_turn_knob(). Asking again brings the
+// values of its knobs up to date.
 SINEW_API sinew_status sinew_inspect(sinew_sim *sim, const sinew_scene **scene);
 // The scene's logs alone, which cost far less in a large model.
 SINEW_API sinew_status sinew_list_logs(sinew_sim *sim, const sinew_log **logs, size_t *count);

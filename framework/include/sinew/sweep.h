@@ -50,7 +50,8 @@ typedef struct sinew_sweep_result {
     // The inputs, then the measures. An input whose values are not plain numbers gives their places in its list.
     const sinew_sweep_column *columns;
     size_t input_count, column_count;
-    size_t kept; // rows: every case that did not fail, or in a large sweep an even random sample of them
+    size_t kept;                // rows: every case that did not fail, or in a large sweep an even random sample of them
+    const uint64_t *kept_cases; // by kept row
 } sinew_sweep_result;
 
 // Writes sweep.csv, or goes on with that of the same sweep if it was interrupted. Returns SINEW_FAILED if a case

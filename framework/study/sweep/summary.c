@@ -13,6 +13,7 @@ void sinew_begin_summary(sinew_summary *summary, const sinew_experiment *experim
     *summary = (sinew_summary){.columns = SINEW_NEW(experiment->arena, sinew_sweep_column, count),
                                .column_count = count,
                                .capacity = (size_t)fmin(room, (double)cases)};
+    summary->cases = SINEW_NEW(experiment->arena, uint64_t, summary->capacity);
     summary->kept = SINEW_NEW(experiment->arena, double, count * summary->capacity);
     for (size_t k = 0; k < count; k++)
         summary->columns[k] = (sinew_sweep_column){.name = experiment->columns.items[k],
@@ -24,8 +25,9 @@ void sinew_begin_summary(sinew_summary *summary, const sinew_experiment *experim
 }
 
 // Welford's running moments, and a reservoir in which every row so far is equally likely.
-void sinew_summarise_row(sinew_summary *summary, const double *row) {
+void sinew_summarise_row(sinew_summary *summary, uint64_t index, const double *row) {
     const uint64_t seen = summary->rows++, place = seen < summary->capacity ? seen : sinew_mix(0, seen) % (seen + 1);
+    if (place < summary->capacity) summary->cases[place] = index;
     for (size_t k = 0; k < summary->column_count; k++) {
         sinew_sweep_column *column = &summary->columns[k];
         if (place < summary->capacity) summary->kept[k * summary->capacity + place] = row[k];
@@ -67,4 +69,5 @@ void sinew_end_summary(sinew_summary *summary, sinew_arena *arena, sinew_sweep_r
     result->columns = summary->columns;
     result->column_count = summary->column_count;
     result->kept = kept;
+    result->kept_cases = summary->cases;
 }

@@ -10,10 +10,11 @@ typedef struct sinew_summary {
     double *kept; // column by column
     size_t capacity;
     uint64_t rows;
+    uint64_t *cases; // by kept row
 } sinew_summary;
 
 void sinew_begin_summary(sinew_summary *summary, const sinew_experiment *experiment, uint64_t cases);
-void sinew_summarise_row(sinew_summary *summary, const double *row);
+void sinew_summarise_row(sinew_summary *summary, uint64_t index, const double *row);
 void sinew_end_summary(sinew_summary *summary, sinew_arena *arena, sinew_sweep_result *result);
 
 #endif

@@ -70,7 +70,7 @@ static void fill(void *context, uint64_t index, double *row) {
 
 static void note_case(sweeper *sweep, const double *row) {
     const bool ok = sinew_case_ok(&sweep->experiment, row);
-    if (ok) sinew_summarise_row(&sweep->summary, row);
+    if (ok) sinew_summarise_row(&sweep->summary, sweep->result->done, row);
     if (sweep->request->on_case) sweep->request->on_case(sweep->request->context, sweep->result->done, row, ok);
     sweep->result->failed += !ok;
     sweep->result->done++;

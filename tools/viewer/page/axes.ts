@@ -14,25 +14,45 @@ export function rangeOf(columns: ArrayLike<number>[]): [number, number] {
   return low <= high ? [low - margin, high + margin] : [0, 1];
 }
 
-export function axesOf(xLabel: string, yLabel: string): uPlot.Axis[] {
+/** `scale` enlarges the text and lines, for a picture that is finer than the screen. */
+export function axesOf(xLabel: string, yLabel: string, scale: number): uPlot.Axis[] {
+  const font = FONT.replace(/^\d+/, (size) => String(Number(size) * scale));
   const axis = (label: string): uPlot.Axis => ({
     label,
-    font: FONT,
-    labelFont: FONT,
-    labelSize: 20,
+    font,
+    labelFont: font,
+    labelSize: 20 * scale,
+    gap: 5 * scale,
     stroke: INK,
-    grid: { stroke: FAINT, width: 1 },
-    ticks: { stroke: MUTED, width: 1, size: 4 },
+    grid: { stroke: FAINT, width: scale },
+    ticks: { stroke: MUTED, width: scale, size: 4 * scale },
     // A logarithmic axis leaves most of its ticks unnamed, and may begin with one at no round number.
     values: (_, ticks: (number | null)[]) =>
       ticks.map((tick) => (tick === null || format(tick, 10) !== format(tick, 9) ? "" : format(tick, 10))),
   });
   const widest = (_: uPlot, labels: string[] | null) =>
-    14 + 7.5 * Math.max(4, ...(labels ?? []).map(({ length }) => length));
+    scale * (14 + 7.5 * Math.max(4, ...(labels ?? []).map(({ length }) => length)));
   return [
-    { ...axis(xLabel), size: 26 },
-    { ...axis(yLabel), size: widest },
+    { ...axis(xLabel), size: 26 * scale, space: 60 * scale },
+    { ...axis(yLabel), size: widest, space: 30 * scale },
   ];
+}
+
+export const paddingOf = (scale: number): uPlot.Padding => [14 * scale, 25 * scale, 0, 0];
+
+/** What `view` shows, `scale` times as fine. */
+export function enlarged(
+  view: uPlot,
+  scale: number,
+  create: (size: { width: number; height: number }, parent: HTMLElement) => uPlot,
+): HTMLCanvasElement {
+  if (scale === 1) return view.ctx.canvas;
+  const copy = create({ width: view.width * scale, height: view.height * scale }, document.createElement("div"));
+  copy.batch(() => {
+    for (const [axis, { min = 0, max = 1 }] of Object.entries(view.scales)) copy.setScale(axis, { min, max });
+  });
+  copy.destroy();
+  return copy.ctx.canvas;
 }
 
 /** Draws between the axes. */

@@ -1,14 +1,16 @@
-// One plot: some columns of a table against the time or against another column, with a cursor.
-import uPlot from "uplot";
-import { axesOf, drawWithin, rangeOf } from "./axes";
-import { button, make, setText } from "./dom";
-import { disc, stroke, type Pen } from "./figures";
-import { format, search, spread } from "./numbers";
-import { FONT, SERIES } from "./palette";
-import { savePicture } from "./save";
+// One plot with its controls, its legend, and a cursor on one row: the one under the pointer, or else the present one.
+import { colourBy } from "./cases";
+import { Curves } from "./curves";
+import { make, onKeys, setText } from "./dom";
+import { disc } from "./figures";
+import { legendEntry, paintWithLegend, type Key } from "./legend";
+import { clamp, format, search, spread } from "./numbers";
+import { INK, SERIES } from "./palette";
+import { pictureButton, type Video } from "./save";
 import type { Group, Table } from "./table";
 
 const MOST_SERIES = 8;
+const KEYS = "The arrows move the cursor, with Shift further. + and − zoom, and 0 undoes that.";
 
 /** A long list is filled in when it is first used. */
 function chooser(label: string, choices: Group[], chosen: Group, choose: (group: Group) => void): HTMLElement {
@@ -25,34 +27,55 @@ function chooser(label: string, choices: Group[], chosen: Group, choose: (group:
 }
 
 export class Chart {
-  private readonly area = make("div", { className: "area" });
+  private readonly area = make("div", {
+    className: "area",
+    tabIndex: 0,
+    role: "application",
+    ariaLabel: `Plot. ${KEYS}`,
+  });
+  private readonly reading = make("output", { className: "reading", ariaLive: "off" });
   private readonly legend = make("div", { className: "legend" });
   readonly element: HTMLElement;
-  private plot?: uPlot;
+  private plot?: Curves;
   private series: { column: number; value: HTMLElement; cursor: HTMLElement }[] = [];
-  private zoomed = false;
+  private keys: Key[] = [];
+  private shade?: number;
   private time = NaN;
+  private pointer?: [number, number];
+  private chosenRow?: number;
 
   constructor(
     private readonly table: Table,
     private y: Group,
     private x: number,
     private readonly seek?: (time: number) => void,
+    video?: Video,
   ) {
     const singles = table.data.labels.map((name, column) => ({ name, columns: [column] }));
     const several = table.groups.filter(({ columns }) => columns.length > 1);
     const bar = make("div", { className: "bar" });
     bar.append(
-      chooser("Plot", [...several, ...singles], y, (group) => this.show(group, this.x)),
+      chooser("Plot", [...several, ...singles], y, (group) => ((this.y = group), this.show())),
       "against",
+      chooser("Against", singles, singles[x], ({ columns }) => (([this.x] = columns), this.show())),
     );
-    bar.append(chooser("Against", singles, singles[x], ({ columns }) => this.show(this.y, columns[0])));
-    bar.append(button("PNG", () => savePicture(this, this.y.name), "Save this plot"));
-    this.element = make("figure", {}, bar, this.area, this.legend);
+    if (table.data.sweep) {
+      const none = { name: "nothing", columns: [] };
+      this.shade = table.inputs.findLast((column) => column !== x);
+      const first = this.shade === undefined ? none : singles[this.shade];
+      bar.append(
+        "by",
+        chooser("Colour by", [none, ...singles], first, ({ columns }) => (([this.shade] = columns), this.show())),
+      );
+    }
+    const name = () => this.y.name;
+    bar.append(pictureButton("Save plot", this, name), ...(video ? [video.button(this, name)] : []));
+    this.element = make("figure", {}, bar, this.area, this.reading, this.legend);
+    this.addKeys();
     new ResizeObserver(() => {
       if (!this.area.clientWidth) return;
-      if (this.plot) this.plot.setSize(this.size());
-      else this.show(this.y, this.x);
+      if (this.plot) this.plot.view.setSize(this.size());
+      else this.show();
     }).observe(this.area);
   }
 
@@ -60,122 +83,102 @@ export class Chart {
     return { width: this.area.clientWidth, height: this.area.clientHeight };
   }
 
-  private get overTime(): boolean {
-    return this.table.timed && this.x === 0;
-  }
-
-  /** uPlot wants rising x. For any other it gets only the ranges, and drawCurves() does the rest. */
-  private data(): uPlot.AlignedData {
-    const [x, ys] = [this.table.columns[this.x], this.series.map(({ column }) => this.table.columns[column])];
-    if (!this.overTime) return [rangeOf([x]), rangeOf(ys)];
-    return [x, ...ys.map((y) => Array.from(y, (number) => (Number.isFinite(number) ? number : null)))];
-  }
-
-  private spot(plot: uPlot, column: number, row: number, onCanvas: boolean): [number, number] {
-    const { columns } = this.table;
-    return [plot.valToPos(columns[this.x][row], "x", onCanvas), plot.valToPos(columns[column][row], "y", onCanvas)];
-  }
-
-  private drawCurves(plot: uPlot, pen: Pen): void {
-    this.series.forEach(({ column }, k) => {
-      const spots = Array.from(this.table.columns[column], (_, row) => this.spot(plot, column, row, true));
-      if (this.table.timed) stroke(pen, spots, SERIES[k], (spots.length > 2000 ? 0.7 : 1.4) * uPlot.pxRatio);
-      else
-        for (const spot of spots)
-          disc(pen, spot, (spots.length > 500 ? 1.5 : 3.5) * uPlot.pxRatio, SERIES[k], SERIES[k]);
+  private show(): void {
+    const { table, x, y } = this;
+    const ys = spread(y.columns.length, MOST_SERIES).map((index) => y.columns[index]);
+    const colouring = table.data.sweep && colourBy(table, this.shade);
+    const lines = ys.map((column, k) => ({ sign: "━", colour: SERIES[k], label: table.data.labels[column] }));
+    this.keys = colouring?.keys ?? lines;
+    this.plot?.view.destroy();
+    const plot = (this.plot = new Curves({ table, x, ys, title: y.name, colouring }, this.size(), this.area, () =>
+      this.mark(),
+    ));
+    this.series = ys.map((column, k) => {
+      const cursor = make("div", { className: plot.overTime && k === 0 ? "cursor now" : "cursor" });
+      cursor.style.background = colouring ? INK : SERIES[k];
+      return { column, value: make("output", { ariaLive: "off" }), cursor };
     });
-  }
-
-  private options(): uPlot.Options {
-    const { table, overTime } = this;
-    const lines = this.series.map((_, k) => ({ stroke: SERIES[k], width: 1.5, points: { show: false } }));
-    return {
-      ...this.size(),
-      legend: { show: false },
-      cursor: { points: { show: false }, y: false, drag: { x: true, y: !overTime } },
-      scales: { x: { time: false } },
-      series: [{}, ...(overTime ? lines : [{ paths: () => null, points: { show: false } }])],
-      axes: axesOf(table.title(table.data.labels[this.x], this.x), table.title(this.y.name, this.y.columns[0])),
-      hooks: {
-        draw: [(plot) => (overTime || drawWithin(plot, (pen) => this.drawCurves(plot, pen)), this.setTime(this.time))],
-        setSelect: [({ select }) => (this.zoomed ||= select.width > 0)],
-      },
-    };
-  }
-
-  private show(y: Group, x: number): void {
-    [this.y, this.x, this.zoomed] = [y, x, false];
-    this.legend.replaceChildren();
-    this.series = spread(y.columns.length, MOST_SERIES).map((index, k) => {
-      const [column, value, swatch] = [y.columns[index], make("output"), make("i")];
-      const cursor = make("div", { className: this.overTime && k === 0 ? "cursor now" : "cursor" });
-      swatch.style.background = cursor.style.background = SERIES[k];
-      this.legend.append(make("span", {}, swatch, this.table.data.labels[column], value));
-      return { column, value, cursor };
-    });
+    this.legend.replaceChildren(
+      ...this.keys.map((key, k) => legendEntry(key, ...(colouring ? [] : [this.series[k].value]))),
+    );
     if (y.columns.length > MOST_SERIES) this.legend.append(`${MOST_SERIES} of ${y.columns.length}`);
-    this.plot?.destroy();
-    const plot = (this.plot = new uPlot(this.options(), this.data(), this.area));
-    plot.over.append(...this.series.map(({ cursor }) => cursor));
-    plot.over.onclick = ({ offsetX, offsetY }) => this.click(plot, offsetX, offsetY);
-    plot.over.ondblclick = () => (this.zoomed = false);
+    const { over } = plot.view;
+    over.append(...this.series.map(({ cursor }) => cursor));
+    over.onpointermove = ({ offsetX, offsetY }) => ((this.pointer = [offsetX, offsetY]), this.mark());
+    over.onpointerleave = () => ((this.pointer = undefined), this.mark());
+    over.onclick = ({ offsetX, offsetY }) => this.choose(plot.rowAt(offsetX, offsetY));
   }
 
-  private click(plot: uPlot, x: number, y: number): void {
-    if (this.overTime) return this.seek?.(plot.posToVal(x, "x"));
-    let [least, nearest] = [Infinity, 0];
-    for (const { column } of this.series)
-      for (let row = 0; row < this.table.data.rows; row++) {
-        const spot = this.spot(plot, column, row, false);
-        const distance = Math.hypot(spot[0] - x, spot[1] - y);
-        if (distance < least) [least, nearest] = [distance, row];
-      }
-    if (this.table.timed) this.seek?.(this.table.columns[0][nearest]);
-    else this.markRow(plot, nearest);
+  // ---- The cursor ----
+
+  private row(): number | undefined {
+    const { table, plot, pointer, time } = this;
+    if (!plot || table.data.rows === 0) return undefined;
+    if (pointer) return plot.rowAt(...pointer);
+    if (this.chosenRow !== undefined) return Math.min(this.chosenRow, table.data.rows - 1);
+    return table.data.sweep ? undefined : search(table.columns[0], time + 1e-12 * Math.abs(time));
   }
 
-  private markRow(plot: uPlot, row: number): void {
+  private mark(): void {
+    const { table, plot } = this;
+    const row = this.row();
+    setText(
+      this.reading,
+      row === undefined ? "" : table.nameOf(row, table.data.sweep ? [this.x, ...this.y.columns] : [this.x]),
+    );
     for (const { column, value, cursor } of this.series) {
-      const [x, y] = this.spot(plot, column, row, false);
+      const [x, y] = plot && row !== undefined ? plot.spot(column, row) : [NaN, NaN];
       cursor.style.translate = `${x}px ${y}px`;
       cursor.style.display = Number.isFinite(x + y) ? "block" : "none";
-      setText(value, format(this.table.columns[column][row]));
+      setText(value, row === undefined ? "" : format(table.columns[column][row]));
     }
   }
 
+  /** It stays until the time moves on. */
+  private choose(row: number): void {
+    if (this.table.data.rows === 0) return;
+    row = clamp(row, 0, this.table.data.rows - 1);
+    if (!this.table.data.sweep) this.seek?.(this.table.columns[0][row]);
+    this.chosenRow = row;
+    this.mark();
+  }
+
+  private addKeys(): void {
+    const move = (direction: number) => (event: KeyboardEvent) => {
+      const rows = event.shiftKey ? Math.ceil(this.table.data.rows / 50) : 1;
+      const from = this.row() ?? -direction;
+      this.pointer = undefined;
+      this.choose(from + direction * rows);
+    };
+    const zoom = (factor: number) => () => this.plot?.zoom(factor, this.row() ?? 0);
+    const actions = { ArrowLeft: move(-1), ArrowRight: move(1), "+": zoom(2), "-": zoom(0.5) };
+    onKeys({ ...actions, "0": () => this.plot?.refresh(false) }, this.area);
+  }
+
   setTime(time: number): void {
+    if (!Object.is(time, this.time)) this.chosenRow = undefined;
     this.time = time;
-    if (this.plot && this.table.timed)
-      this.markRow(this.plot, search(this.table.columns[0], time + 1e-12 * Math.abs(time)));
+    this.mark();
   }
 
   /** After the table has been loaded again. */
   refresh(): void {
-    this.plot?.setData(this.data(), !this.zoomed);
-    if (this.zoomed) this.plot?.redraw();
+    this.plot?.refresh();
   }
 
-  /** With its legend and its cursor, which on the screen are not part of the canvas. */
-  paintOn(canvas: HTMLCanvasElement): void {
+  // ---- Saving ----
+
+  /** With its legend, which on the screen is not part of the canvas. A video has the cursor too. */
+  paintOn(canvas: HTMLCanvasElement, ratio: number, moving = false): void {
     const { plot } = this;
-    const [pen, ratio] = [canvas.getContext("2d"), uPlot.pxRatio];
+    const pen = canvas.getContext("2d");
     if (!plot || !pen) return;
-    const top = 8 + 18 * Math.ceil(this.series.length / 3);
-    Object.assign(canvas, { width: plot.ctx.canvas.width, height: plot.ctx.canvas.height + top * ratio });
-    pen.fillStyle = "white";
-    pen.fillRect(0, 0, canvas.width, canvas.height);
-    pen.drawImage(plot.ctx.canvas, 0, top * ratio);
-    pen.scale(ratio, ratio);
-    pen.font = FONT;
+    const top = paintWithLegend(canvas, ratio, plot.view, plot.enlarged(ratio / devicePixelRatio), this.keys);
+    const row = moving ? this.row() : undefined;
+    if (row === undefined) return;
     this.series.forEach(({ column }, k) => {
-      pen.fillStyle = SERIES[k];
-      pen.fillText(
-        `— ${this.table.data.labels[column]}`,
-        60 + ((k % 3) * (plot.width - 60)) / 3,
-        18 + 18 * Math.floor(k / 3),
-      );
-      const [x, y] = this.spot(plot, column, search(this.table.columns[0], this.time), true);
-      if (this.table.timed) disc(pen, [x / ratio, top + y / ratio], 4, SERIES[k], "white");
+      const [x, y] = plot.spot(column, row, true).map((place) => place / devicePixelRatio);
+      disc(pen, [x, top + y], 4, SERIES[k], "white");
     });
   }
 }

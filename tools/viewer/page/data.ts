@@ -1,4 +1,4 @@
-// What the command sends, as describe.c, plots.c, replay.c and protocol.c write it. Bytes are in base 64.
+// What the command sends, as describe.c, plots.c, recording.c, files.c and protocol.c write it. Bytes are in base 64.
 
 export interface ColumnData {
   name: string;
@@ -50,7 +50,7 @@ export interface SceneData {
   kinds: KindData[];
   vertexCount: number;
   vertices: Vertex[];
-  edges: { user: number; used: number; label: string; isLink: boolean }[];
+  edges: { from: number; to: number; variable: string; isLink: boolean }[];
   order: string[];
   knobs: Knob[];
 }
@@ -64,8 +64,16 @@ export interface TableData {
   seen: number;
   precision: number;
   data: string;
-  /** Only in a table that is not over time: the column to plot against. */
-  x?: number;
+  /** There were more of them than rows could be kept. */
+  lacksPeaks?: boolean;
+  /** Then the first column is the case and not the time, and the inputs follow. */
+  sweep?: {
+    /** For each, the texts whose places it gives, if it gives no plain numbers. */
+    inputs: string[][];
+    /** The rows from here on are cases that failed. */
+    firstFailed: number;
+    failed: number;
+  };
 }
 
 export interface PlotData {
@@ -97,9 +105,22 @@ export interface FileData {
   modes?: ModeData[];
 }
 
+export interface Change {
+  path: string;
+  value: number;
+  /** The file's. */
+  original: number;
+  isSwitch: boolean;
+  uneven: boolean;
+}
+
 export interface LiveState {
   title: string;
-  error: string | null;
+  fileError: string;
+  error: string;
+  notice: string;
+  changes: Change[];
+  stopped: boolean;
   playing: boolean;
   speed: number;
   stepsPerFrame: number;
@@ -107,6 +128,7 @@ export interface LiveState {
   runs: number;
   scene?: SceneData;
   frame?: string;
+  knobValues?: number[];
   /** The variables of the chosen thing, by column and component. */
   thing?: (number | null)[][];
 }

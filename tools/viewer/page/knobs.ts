@@ -1,6 +1,6 @@
 // The sliders and switches of a live model.
-import type { Knob, Vertex } from "./data";
-import { checkbox, isTyping, make } from "./dom";
+import type { Change, Knob, Vertex } from "./data";
+import { checkbox, make, onKeys } from "./dom";
 import { format } from "./numbers";
 
 /** Spans a factor of 16 each way from its middle, or from -10 to 10 if that is zero. */
@@ -11,7 +11,7 @@ class Slider {
   private readonly problem = make("small", { className: "problem", role: "alert" });
   private middle: number;
   private sliding = false;
-  private shown = NaN;
+  private typing = false;
   value = NaN;
 
   constructor(
@@ -25,6 +25,8 @@ class Slider {
     range.oninput = () => this.set(this.middle ? this.middle * 2 ** range.valueAsNumber : 2.5 * range.valueAsNumber, 3);
     range.onpointerdown = () => (this.sliding = true);
     range.onpointerup = range.onpointercancel = () => (this.sliding = false);
+    field.oninput = () => (this.typing = true);
+    field.onblur = () => (this.typing = false);
     field.onchange = () => {
       const typed = field.value.trim();
       const number = typed ? Number(typed) : NaN;
@@ -44,13 +46,14 @@ class Slider {
 
   set(value: number, digits = 15): void {
     this.problem.textContent = "";
+    this.typing = false;
     if (Number.isFinite(value)) this.turn((this.value = Number(value.toPrecision(digits))));
     this.field.value = format(this.value);
   }
 
   show(value: number): void {
-    if (this.sliding || (value === this.shown && value === this.value)) return;
-    this.value = this.shown = value;
+    if (this.sliding || this.typing || value === this.value) return;
+    this.value = value;
     const place = () => (this.middle ? Math.log2(value / this.middle) : value / 2.5);
     if (!(Math.abs(place()) <= 4.01)) this.middle = value;
     this.range.valueAsNumber = place();
@@ -59,7 +62,7 @@ class Slider {
 }
 
 export class Knobs {
-  readonly element = make("aside", { id: "knobs" });
+  readonly element = make("div", { id: "knobs" });
   private sliders = new Map<string, Slider>();
   private switches = new Map<string, HTMLInputElement>();
   private chosen?: Slider;
@@ -69,12 +72,8 @@ export class Knobs {
     private readonly turn: (path: string, value: number) => void,
     private readonly flip: (path: string, on: boolean) => void,
   ) {
-    addEventListener("keydown", (event) => {
-      const factor = { "]": 2, "[": 0.5 }[event.key];
-      if (!factor || !this.chosen || (isTyping(event) && !this.element.contains(event.target as Node))) return;
-      event.preventDefault();
-      this.chosen.set(this.chosen.value * factor || (factor > 1 ? 1 : 0));
-    });
+    const scale = (factor: number) => () => this.chosen?.set(this.chosen.value * factor || (factor > 1 ? 1 : 0));
+    for (const within of [this.element, undefined]) onKeys({ "]": scale(2), "[": scale(0.5) }, within);
   }
 
   private slider(knob: Knob): HTMLElement {
@@ -115,12 +114,15 @@ export class Knobs {
   }
 
   /** The controls stay, with their focus, for as long as the model has the same ones. */
-  show(pace: Knob[], knobs: Knob[], vertices: Vertex[]): void {
+  show(pace: Knob[], knobs: Knob[], vertices: Vertex[], changes: Change[]): void {
     const switchable = vertices.filter((vertex) => vertex.switchable);
     const shape = [...pace, ...knobs, ...switchable].map(({ path }) => path).join();
     if (shape !== this.shape) this.build(pace, knobs, switchable);
     this.shape = shape;
     for (const { path, value } of [...pace, ...knobs]) this.sliders.get(path)?.show(value);
     for (const { path, off } of switchable) Object.assign(this.switches.get(path) ?? {}, { checked: !off });
+    const changed = new Set(changes.map(({ path }) => path));
+    for (const [path, { element }] of this.sliders) element.classList.toggle("changed", changed.has(path));
+    for (const [path, input] of this.switches) input.parentElement?.classList.toggle("changed", changed.has(path));
   }
 }

@@ -1,6 +1,8 @@
-// Shows a running engine, and sends it the user's changes. protocol.c is the other side.
+// Shows a running engine, and sends it the user's changes.
+import { Changes } from "./changes";
+import { ask, Disconnection, type Parameters } from "./connection";
 import type { LiveState, TableData } from "./data";
-import { button, checkbox, isTyping, make, setText } from "./dom";
+import { button, checkbox, make, onKeys, setText } from "./dom";
 import { Knobs } from "./knobs";
 import type { Vector } from "./numbers";
 import type { Grip } from "./pick";
@@ -9,17 +11,8 @@ import { Survey } from "./survey";
 import { decode } from "./unpack";
 import { World } from "./world";
 
-type Parameters = Record<string, string | number>;
-
 const [SPEED, STEPS] = ["speed (× real time)", "steps per frame (0: clock)"];
-const token = new URLSearchParams(location.search).get("token") ?? "";
-
-async function ask<Answer>(method: string, resource: string, parameters: Parameters = {}): Promise<Answer> {
-  const query = Object.entries({ ...parameters, token }).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
-  const response = await fetch(`/${resource}?${query.join("&")}`, { method });
-  if (!response.ok) throw new Error(await response.text());
-  return (await response.json()) as Answer;
-}
+const STOPPED = "The model has stopped its run. Play starts it again.";
 
 const pause = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -29,27 +22,24 @@ class Live {
     (path, value) => this.turn(path, value),
     (path, on) => this.send("switch", { path, value: Number(on) }),
   );
+  private readonly changes = new Changes((path) => this.send("undo", path ? { path } : {}));
   private readonly toggle = button("Pause", () => this.send(this.state?.playing ? "pause" : "play"), "Space");
   private readonly keep = checkbox("Dragging keeps the velocity", false, () => undefined);
   private readonly waiting: [action: string, parameters: Parameters][] = [];
+  private holding = false;
   private state?: LiveState;
   private world?: World;
   private plotted = { time: NaN, runs: -1, when: 0 };
 
   constructor() {
     const { main, transport, clock } = this.shell;
-    main.append(this.knobs.element);
+    main.append(make("aside", { id: "panel" }, this.knobs.element, this.changes.element));
     const [step, reset] = [
       button("Step", () => this.send("step"), "."),
       button("Reset", () => this.send("reset"), "r"),
     ];
     transport.append(this.toggle, step, reset, make("span", {}, clock, " s"), this.keep.element);
-    addEventListener("keydown", (event) => {
-      const wanted = { " ": this.toggle, ".": step, r: reset }[event.key];
-      if (!wanted || isTyping(event)) return;
-      event.preventDefault();
-      wanted.click();
-    });
+    onKeys({ " ": () => this.toggle.click(), ".": () => step.click(), r: () => reset.click() });
   }
 
   /** Of several values for one thing, only the latest is worth sending. */
@@ -65,10 +55,18 @@ class Live {
     else this.send("turn", { path, value });
   }
 
-  private drag({ path, velocity }: Grip, to?: Vector): void {
+  private drag({ path, velocity, fixed }: Grip, to?: Vector): void {
+    this.holding = !!to;
     if (!to) return this.send("release");
     const [x, y, z] = to;
-    this.send("drag", { path, x, y, z, keep: Number(this.keep.input.checked), ...(velocity && { velocity }) });
+    const how: Parameters = fixed || !velocity ? { fixed: 1 } : { velocity, keep: Number(this.keep.input.checked) };
+    this.send("drag", { path, x, y, z, ...how });
+  }
+
+  private showStatus(trouble?: string): void {
+    const { title = "sinew", fileError, error, notice = "", stopped } = this.state ?? {};
+    const stale = fileError && `${fileError}\nUntil this is mended, the view keeps the last model that loaded.`;
+    this.shell.setStatus(title, [trouble, stale, error], [notice, stopped ? STOPPED : ""]);
   }
 
   /** Returns whether there is anything new to draw. */
@@ -78,7 +76,8 @@ class Live {
     const { world } = this;
     this.state = state;
     setText(this.toggle, state.playing ? "Pause" : "Play");
-    shell.setStatus(state.title, state.error, []);
+    this.showStatus();
+    this.changes.show(state.changes);
     if (!world || !state.frame) return false;
     const moved = state.frame !== before?.frame || !!state.scene;
     if (moved) world.load(decode(state.frame), 0);
@@ -93,7 +92,8 @@ class Live {
       { path: STEPS, unit: "", value: state.stepsPerFrame },
     ];
     if (world.scene.step) pace.push({ path: "run.dt", unit: "s", value: world.scene.step });
-    if (this.waiting.length === 0) this.knobs.show(pace, world.scene.knobs, world.scene.vertices);
+    world.scene.knobs.forEach((knob, k) => (knob.value = state.knobValues?.[k] ?? knob.value));
+    if (this.waiting.length === 0) this.knobs.show(pace, world.scene.knobs, world.scene.vertices, state.changes);
     return moved || JSON.stringify(state.thing) !== JSON.stringify(before?.thing);
   }
 
@@ -101,15 +101,19 @@ class Live {
     const { plotted, shell } = this;
     if ((time === plotted.time && runs === plotted.runs) || (playing && performance.now() - plotted.when < 200)) return;
     this.plotted = { time, runs, when: performance.now() };
-    shell.charts.load((await ask<{ tables?: TableData[] }>("GET", "tables")).tables ?? [], !shell.stage);
-    shell.charts.setTime(time);
+    shell.charts.load((await ask<{ tables?: TableData[] }>("GET", "tables"))?.tables ?? [], !shell.stage);
   }
 
   private async update(): Promise<void> {
-    for (const [action, parameters] of this.waiting.splice(0)) await ask("POST", action, parameters);
+    for (let count = this.waiting.length; count > 0; count--) {
+      const [action, parameters] = this.waiting.splice(0, 1)[0];
+      await ask("POST", action, parameters);
+    }
     const chosen = this.shell.stage?.chosen;
     const thing = chosen && { kind: chosen.kind.index, row: chosen.row };
-    const state = await ask<LiveState>("GET", "state", { version: this.state?.version ?? -1, ...thing });
+    const known = { version: this.state?.version ?? -1, holding: Number(this.holding) };
+    const state = await ask<LiveState>("GET", "state", { ...known, ...thing });
+    if (!state) return;
     if (this.shell.stage && this.shell.stage.chosen === chosen) this.shell.stage.exact = state.thing;
     const fresh = this.take(state);
     if (!this.world) return;
@@ -118,15 +122,17 @@ class Live {
   }
 
   async run(): Promise<void> {
-    try {
-      for (;;) {
-        const frame = new Promise(requestAnimationFrame);
+    for (;;) {
+      const frame = new Promise(requestAnimationFrame);
+      try {
         await this.update();
-        await frame;
-        if (!this.state?.playing && this.waiting.length === 0) await pause(30);
+      } catch (error) {
+        this.showStatus(error instanceof Disconnection ? error.message : `The page has failed: ${String(error)}`);
+        if (!(error instanceof Disconnection)) throw error;
+        await pause(500);
       }
-    } catch (error) {
-      this.shell.setStatus(document.title, `The view has ended: ${String(error)}`, []);
+      await frame;
+      if (!this.state?.playing && this.waiting.length === 0) await pause(30);
     }
   }
 }

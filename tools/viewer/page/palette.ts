@@ -4,6 +4,8 @@ import { clamp } from "./numbers";
 export const INK = "#1f2933";
 export const MUTED = "#616e7c";
 export const FAINT = "#e9edf1";
+export const PANEL = "#f6f8fa";
+export const FAILED = "#b3261e";
 export const BODY = "#f0b429";
 export const SHAPE = "#f7dfa0";
 export const CHOSEN = "#0072b2";

@@ -1,6 +1,6 @@
 // Plays the frames that a file holds.
 import type { FileData, SceneData } from "./data";
-import { button, isTyping, make } from "./dom";
+import { button, make, onKeys } from "./dom";
 import { Film } from "./film";
 import { clamp, format, roundUp, search } from "./numbers";
 import { Shell } from "./shell";
@@ -44,13 +44,8 @@ class Player {
     slider.oninput = () => this.pauseAt(slider.valueAsNumber);
     shell.transport.append(this.toggle, slider, make("span", {}, shell.clock, " s"), this.speed);
     shell.video.onStart = () => (this.pauseAt(0), this.setPlaying(true));
-    addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1, " ": 0 }[event.key];
-      if (step === undefined || isTyping(event) || event.target instanceof HTMLSelectElement) return;
-      event.preventDefault();
-      if (step) this.pauseAt(search(times, this.time) + step);
-      else this.setPlaying(!this.playing);
-    });
+    const step = (frames: number) => () => this.pauseAt(search(times, this.time) + frames);
+    onKeys({ ArrowLeft: step(-1), ArrowRight: step(1), " ": () => this.setPlaying(!this.playing) });
     // An address that ends in #t=1.5 opens at that time.
     const wanted = Number(/^#t=(.+)/.exec(location.hash)?.[1]);
     this.seek(Number.isNaN(wanted) ? times[0] : wanted);
@@ -111,6 +106,5 @@ export function replay({ title, tables, scene, frames = "", period = 0, error }:
   const shell: Shell = new Shell((time) => player?.seek(time));
   const player = scene && new Player(shell, scene, frames);
   shell.charts.load(tables, !shell.stage);
-  shell.charts.setTime(Number(shell.clock.textContent));
-  shell.setStatus(title, error, scene && player && shell.stage ? notesOn(scene, player.times.length, period) : []);
+  shell.setStatus(title, [error], scene && player && shell.stage ? notesOn(scene, player.times.length, period) : []);
 }

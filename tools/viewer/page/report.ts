@@ -68,6 +68,5 @@ export function report({ title, plots = [], notes = [], modes = [], scene, frame
   shell.charts.element.append(...shown.map(({ element }) => element));
   if (modes.length > 0)
     animate(shell, modes, scene ? swingsOnStage(shell, scene, frames) : swingsInPlot(shown[0], modes));
-  shell.still.hidden = !shell.stage;
-  shell.setStatus(title, null, notes);
+  shell.setStatus(title, [], notes);
 }

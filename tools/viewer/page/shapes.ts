@@ -9,6 +9,9 @@ import { rowsOf, type Mark } from "./world";
 
 type Item = [depth: number, paint: () => void];
 
+/** In pixels. A box too small to see is enlarged to this half-length, since its attitude is worth showing. */
+export const LEAST_BOX = 26;
+
 /** Sizes in pixels, which shrink as the scene gets crowded. */
 interface Style {
   dot: number;
@@ -82,10 +85,11 @@ function paintBox({ pen, world, camera }: Picture, mark: Mark, row: number): voi
     return along(a, along(cross([x, y, z], across), across, w), 2 / (w * w + x * x + y * y + z * z));
   };
   const axes = [turned([1, 0, 0]), turned([0, 1, 0]), turned([0, 0, 1])];
-  // A box too small to see is enlarged, since its attitude is worth showing.
   const sides = world.halfSides(mark, row);
   const longest = Math.max(...sides);
-  const halves = sides.map((side) => Math.max(side * Math.max(1, 26 / (longest * camera.scale)), 3.5 / camera.scale));
+  const halves = sides.map((side) =>
+    Math.max(side * Math.max(1, LEAST_BOX / (longest * camera.scale)), 3.5 / camera.scale),
+  );
   const centre = world.vector(mark.at, row);
   axes.forEach((axis, k) => {
     const facing = dot(axis, camera.toward);

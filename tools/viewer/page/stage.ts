@@ -1,19 +1,22 @@
 // The canvas that shows the motion, with its camera, its layers and what the pointer does to it.
 import { floorsOf } from "./backdrop";
 import { Camera } from "./camera";
-import { button, checkbox, make } from "./dom";
+import { button, checkbox, make, onKeys, onWheel } from "./dom";
 import { inspect } from "./inspector";
 import { along, norm, type Vector } from "./numbers";
 import { paint } from "./paint";
-import { gripOf, pick, type Grip } from "./pick";
+import { gripAt, pick, type Grip } from "./pick";
+import { modelName, pictureButton, type Video } from "./save";
 import { Box, extentOf, Survey } from "./survey";
 import { rowsOf, type Thing, type World } from "./world";
 
 /** Called as a thing is dragged, and with no position when it is let go. */
 export type Dragger = (grip: Grip, to?: Vector) => void;
 
+const KEYS = "The arrows move the view, + and − zoom, and Enter chooses the next body.";
+
 export class Stage {
-  readonly canvas = make("canvas", { id: "scene" });
+  readonly canvas = make("canvas", { id: "scene", tabIndex: 0, role: "application", ariaLabel: `Scene. ${KEYS}` });
   private readonly inspector = make("div", { id: "inspector", hidden: true });
   private readonly tools = make("div", { className: "bar" });
   readonly element = make("section", { id: "stage" }, this.tools, make("div", {}, this.canvas, this.inspector));
@@ -29,7 +32,10 @@ export class Stage {
   private fitting = true;
   private holding = false;
 
-  constructor(public world: World) {
+  constructor(
+    public world: World,
+    video: Video,
+  ) {
     const { dimensions } = world.scene;
     this.camera = new Camera(dimensions);
     const layer = (name: string, label: string, on: boolean) => {
@@ -45,12 +51,13 @@ export class Stage {
       this.camera.setUpright(upright);
       this.tools.append(checkbox("Upright", upright, (checked) => this.camera.setUpright(checked)).element);
     }
-    this.tools.append(button("Fit", () => (this.fitting = true)));
+    this.tools.append(button("Fit", () => ((this.fitting = true), this.draw())));
+    this.tools.append(pictureButton("Save scene", this, modelName), video.button(this, modelName));
     this.element.addEventListener("change", () => this.draw());
-    this.element.addEventListener("click", () => this.draw());
+    this.addKeys();
     this.canvas.onpointerdown = (event) => this.press(event);
     this.canvas.oncontextmenu = (event) => event.preventDefault();
-    this.canvas.addEventListener("wheel", (event) => this.zoom(event), { passive: false });
+    onWheel(this.canvas, (factor, { offsetX, offsetY }) => this.zoom(factor, offsetX, offsetY));
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 
@@ -62,20 +69,49 @@ export class Stage {
     this.world = world;
   }
 
-  // ---- The pointer ----
+  // ---- The pointer and the keys ----
 
-  private zoom(event: WheelEvent): void {
-    event.preventDefault();
+  private zoom(factor: number, x = this.camera.width / 2, y = this.camera.height / 2): void {
     this.fitting = false;
-    this.camera.zoom(Math.exp(-event.deltaY / (event.deltaMode ? 15 : 500)), event.offsetX, event.offsetY);
+    this.camera.zoom(factor, x, y);
     this.draw();
+  }
+
+  private moveView(dx: number, dy: number, orbiting: boolean): void {
+    const { camera } = this;
+    if (orbiting && camera.dimensions === 3) camera.orbit(dx, dy);
+    else {
+      this.fitting = this.follow.input.checked = false;
+      camera.centre = camera.moved(camera.centre, -dx, -dy);
+    }
+    this.draw();
+  }
+
+  private chooseNext(): void {
+    const { chosen, world } = this;
+    const kinds = [...new Set(world.bodies.map(({ kind }) => kind))];
+    const kind = kinds[chosen ? kinds.indexOf(chosen.kind) + 1 : 0];
+    this.chosen =
+      chosen && chosen.row + 1 < chosen.kind.rows
+        ? { kind: chosen.kind, row: chosen.row + 1 }
+        : kind && { kind, row: 0 };
+    this.exact = undefined;
+    this.draw();
+  }
+
+  private addKeys(): void {
+    const move = (dx: number, dy: number) => (event: KeyboardEvent) => this.moveView(-dx, -dy, !event.shiftKey);
+    const arrows = { ArrowLeft: move(-30, 0), ArrowRight: move(30, 0), ArrowUp: move(0, -30), ArrowDown: move(0, 30) };
+    const zooms = { "+": () => this.zoom(1.3), "-": () => this.zoom(1 / 1.3) };
+    onKeys({ ...arrows, ...zooms, Enter: () => this.chooseNext() }, this.canvas);
   }
 
   private press(down: PointerEvent): void {
     const { canvas, camera } = this;
+    down.preventDefault(); // the focus stays, so that the arrows still step a replay
     const plain = down.button === 0 && !down.shiftKey;
     const hit = plain ? pick(this.world, camera, down.offsetX, down.offsetY) : undefined;
-    const grip = hit && this.dragger && gripOf(this.world, hit);
+    const grip = plain && this.dragger ? gripAt(this.world, camera, down.offsetX, down.offsetY) : undefined;
     let [last, moved] = [down, false];
     this.holding = !!grip;
     canvas.setPointerCapture(down.pointerId);
@@ -83,13 +119,8 @@ export class Stage {
       const [dx, dy] = [event.clientX - down.clientX, event.clientY - down.clientY];
       if (!(moved ||= Math.hypot(dx, dy) > 3)) return;
       if (grip) return this.dragger?.(grip, camera.moved(grip.from, dx, dy));
-      if (plain && camera.dimensions === 3) camera.orbit(event.clientX - last.clientX, event.clientY - last.clientY);
-      else {
-        this.fitting = this.follow.input.checked = false;
-        camera.centre = camera.moved(camera.centre, last.clientX - event.clientX, last.clientY - event.clientY);
-      }
+      this.moveView(event.clientX - last.clientX, event.clientY - last.clientY, plain);
       last = event;
-      this.draw();
     };
     canvas.onlostpointercapture = () => {
       canvas.onpointermove = null;

@@ -1,5 +1,6 @@
 // A table's numbers, and which of its columns belong in one plot.
 import type { TableData } from "./data";
+import { format } from "./numbers";
 import { decode, unpack } from "./unpack";
 
 export interface Group {
@@ -17,14 +18,17 @@ function sharedStem(labels: string[]): string | undefined {
 export class Table {
   columns: Float64Array[] = [];
   readonly groups: Group[];
+  /** The columns of a sweep's inputs. */
+  readonly inputs: number[];
 
   constructor(public data: TableData) {
     this.load(data);
+    this.inputs = data.sweep?.inputs.map((_, k) => k + 1) ?? [];
     const groups = new Map<string, Group>();
     data.labels.forEach((label, column) => {
-      if (column === (data.x ?? 0)) return;
+      if (column === 0 || (this.inputs.includes(column) && this.inputs.length < data.labels.length - 1)) return;
       // Components and elements go together, as do variables with one name and unit.
-      const stem = this.timed ? withoutAxis(label).replace(/\[\d+\]/g, "[*]") : label;
+      const stem = data.sweep ? label : withoutAxis(label).replace(/\[\d+\]/g, "[*]");
       const unit = this.unit(column);
       const key = unit ? `${unit} ${stem.split(".").pop()}` : stem;
       const group = groups.get(key) ?? { name: stem, columns: [] };
@@ -41,8 +45,30 @@ export class Table {
     }));
   }
 
-  get timed(): boolean {
-    return this.data.x === undefined;
+  get thinned(): boolean {
+    return this.data.rows < this.data.seen;
+  }
+
+  hasFailed(row: number): boolean {
+    return row >= (this.data.sweep?.firstFailed ?? Infinity);
+  }
+
+  texts(column: number): string[] {
+    return this.data.sweep?.inputs[column - 1] ?? [];
+  }
+
+  text(column: number, value: number, digits = column === 0 ? 10 : 6): string {
+    return this.texts(column)[value] ?? (this.data.sweep && column === 0 ? String(value) : format(value, digits));
+  }
+
+  /** "t = 1.5 s", or "case 4: k = 2, c = 0.5"; with these columns too. */
+  nameOf(row: number, more: number[] = []): string {
+    const shown = new Set([0, ...this.inputs, ...(this.hasFailed(row) ? [] : more)]);
+    const [first, ...rest] = [...shown].map((column) =>
+      `${this.data.labels[column]} = ${this.text(column, this.columns[column][row])} ${this.unit(column)}`.trim(),
+    );
+    if (!this.data.sweep) return [first, ...rest].join(", ");
+    return `case ${this.columns[0][row]}${this.hasFailed(row) ? " failed" : ""}: ${rest.join(", ")}`;
   }
 
   load(data: TableData): void {

@@ -1,10 +1,10 @@
 // The files and the server, without a browser.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
-import { dataOf, folderWith, near, OSCILLATOR, serve, sinew } from "./support.js";
+import { dataOf, folderWith, near, OSCILLATOR, rowsIn, serve, sinew } from "./support.js";
 
 /** @param {import("../page/data").TableData} table @param {number} column */
 function columnOf({ data, rows }, column) {
@@ -32,6 +32,28 @@ test("thinning keeps a peak of one row", (t) => {
   near(Math.max(...columnOf(table, 1)), 7 + Math.sin(123.45), 1e-9);
   assert.equal(Math.min(...columnOf(table, 2)), -3);
   assert.deepEqual([columnOf(table, 0)[0], columnOf(table, 0).at(-1)], [0, 1000]);
+});
+
+test("thinning keeps whole rows, and says when there are too many peaks", (t) => {
+  const folder = folderWith(t, OSCILLATOR.replace("mass.s, mass.v", "mass.s, {u: sin(7*t)*t}, {w: sqrt(sin(t))}"));
+  sinew(folder, 0, "run", "model.yaml", "--html", "page.html");
+  const [table] = dataOf(join(folder, "page.html")).tables;
+  const rows = rowsIn(join(folder, "log.csv"));
+  const columns = table.labels.map((_, k) => columnOf(table, k));
+  columns[0].forEach((time, row) =>
+    assert.deepEqual(
+      columns.map((column) => column[row]),
+      rows[Math.round(time * 100)],
+    ),
+  );
+  const peaks = columns.map((column) => Math.max(...column.filter(Number.isFinite)));
+  assert.ok(rows.every((row) => !row.some((number, k) => number > peaks[k])));
+  assert.equal(table.lacksPeaks, false);
+
+  const wide = "run: {dt: 2, end: 2000}\nmodules:\n  e: {type: Equations, count: 2000, vars: {y: -(t - i)^2}}\n";
+  writeFileSync(join(folder, "model.yaml"), `${wide}  log: {type: Tracker, track: ["e[*].y"]}`);
+  sinew(folder, 0, "run", "model.yaml", "--html", "page.html");
+  assert.equal(dataOf(join(folder, "page.html")).tables[0].lacksPeaks, true);
 });
 
 test("a page replaces no input and no other output", (t) => {

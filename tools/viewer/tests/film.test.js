@@ -1,11 +1,12 @@
-// The page's own code for frames, on the replay of every example, without a browser.
+// The replay of every example: the page's own code for frames, and then the page itself.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { test } from "node:test";
-import { fileURLToPath } from "node:url";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
-import { dataOf, folderWith, near, OSCILLATOR, sinew } from "./support.js";
+import { dataOf, folderWith, near, OSCILLATOR, rowsIn, sinew, visit } from "./support.js";
 
 /** @type {(path: string) => string} */
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -35,10 +36,40 @@ function playToEnd(film) {
 const positionsIn = (world) =>
   world.bodies.flatMap((mark) => Array.from({ length: mark.kind.rows }, (_, row) => world.vector(mark.at, row)).flat());
 
+/**
+ * At its end: the scene has things in it, the first legend reads the file's last row, and the diagram has modules.
+ * @param {import("playwright-core").Page} page @param {string} folder
+ */
+async function checkPage(page, folder) {
+  await page.goto(`${pathToFileURL(join(folder, "page.html")).href}#t=1e300`);
+  const seen = await page.evaluate(async () => {
+    while (!document.querySelector(".legend output")?.textContent) await new Promise(requestAnimationFrame);
+    const canvas = document.querySelector("canvas#scene");
+    const pen = canvas instanceof HTMLCanvasElement ? canvas.getContext("2d") : null;
+    const pixels = pen?.getImageData(0, 60, pen.canvas.width, pen.canvas.height - 60).data;
+    const drawn = pixels?.some((red, k) => k % 4 === 0 && Math.abs(red - pixels[k + 2]) > 60);
+    const values = [...document.querySelectorAll("figure:first-child .legend span")].map(({ childNodes }) =>
+      [...childNodes].map(({ textContent }) => String(textContent)),
+    );
+    document.querySelector("header button")?.dispatchEvent(new Event("click"));
+    return { drawn, values, modules: document.querySelectorAll(".vertex").length };
+  });
+  const [table] = dataOf(join(folder, "page.html")).tables;
+  assert.ok(seen.drawn !== false && seen.modules > 0);
+  const file = join(folder, `${table.name}.csv`);
+  const last = existsSync(file) && table.precision === 8 ? rowsIn(file).at(-1) : undefined;
+  for (const [, label, value] of last ? seen.values : [])
+    assert.equal(Number(value), Number(last?.[table.labels.indexOf(label)].toPrecision(6)) + 0, label);
+}
+
 const models = beside("../../../models");
-for (const name of readdirSync(models).filter((name) => name.endsWith(".yaml")))
-  test(`${name} plays to its end, and again`, (t) => {
-    const folder = folderWith(t, "");
+const examples = readdirSync(models).filter((name) => name.endsWith(".yaml"));
+const top = mkdtempSync(join(tmpdir(), "sinew-"));
+after(() => rmSync(top, { recursive: true }));
+for (const name of examples)
+  test(`${name} plays to its end, and again`, () => {
+    const folder = join(top, name);
+    mkdirSync(folder);
     sinew(folder, 0, "run", join(models, name), "--html", "page.html");
     const { world, film } = filmIn(folder);
     assert.ok(
@@ -67,6 +98,13 @@ for (const name of readdirSync(models).filter((name) => name.endsWith(".yaml")))
     for (const [axis, text] of measured.entries())
       near(world.number(mark.at, row, axis), Number(text), rounding * Math.max(...end.map(Math.abs)));
   });
+
+// One tab serves them all, since a new one costs more than a page does.
+test("every example's page shows its end", { timeout: 300_000 }, async (t) => {
+  await visit(pathToFileURL(join(top, examples[examples.length - 1], "page.html")).href, async (page) => {
+    for (const name of examples) await t.test(name, () => checkPage(page, join(top, name)));
+  });
+});
 
 test("a blend lies on the motion, and outlives a repeated frame and an infinite constant", (t) => {
   const folder = folderWith(t, OSCILLATOR);

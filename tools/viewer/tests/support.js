@@ -49,9 +49,18 @@ export function dataOf(path) {
   return /** @type {import("../page/data").FileData} */ (data);
 }
 
-/** Starts `sinew view`, and returns its address. @param {Test} test @param {string} folder */
-export async function serve(test, folder) {
-  const server = spawn("sinew", ["view", "model.yaml"], { cwd: folder });
+/** The rows of a CSV file, without its header. @param {string} path */
+export const rowsIn = (path) =>
+  readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .slice(1)
+    .map((line) => line.split(",").map(Number));
+
+/** Starts `sinew view`, and returns its address. @param {Test} test @param {string} folder @param {string[]} words */
+export async function serve(test, folder, ...words) {
+  const env = { ...process.env, XDG_CACHE_HOME: folder };
+  const server = spawn("sinew", ["view", "model.yaml", ...words], { cwd: folder, env });
   test.after(() => server.kill());
   return new URL(/http\S+/.exec(String(await once(server.stdout, "data")))?.[0] ?? "");
 }
@@ -61,15 +70,19 @@ let browser;
 after(async () => (await browser)?.close());
 
 /**
- * Opens a page for `use`. Any console error, and any request to another place, fails the test.
+ * Opens a page for `use`. Any console error but of a request that the test broke, and any request to another place,
+ * fails the test.
  * @param {string} address @param {(page: Page) => Promise<void>} use
  */
 export async function visit(address, use) {
   const page = await (await (browser ??= launch())).newPage({ viewport: { width: 1100, height: 640 } });
-  const own = address.startsWith("file:") ? address.split("#")[0] : `${new URL(address).origin}/`;
+  const own = address.startsWith("file:") ? "file:" : `${new URL(address).origin}/`;
   /** @type {string[]} */
   const faults = [];
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) => message.type() === "error" && !/ERR_FAILED/.test(message.text()) && faults.push(message.text()),
+  );
   page.on("pageerror", (error) => faults.push(String(error.stack)));
   page.on("request", (request) => request.url().startsWith(own) || faults.push(request.url()));
   try {
@@ -89,6 +102,15 @@ export async function until(read, holds) {
     assert.ok(tries < 600, `it stayed at ${JSON.stringify(value)}`);
     await new Promise((resolve) => setTimeout(resolve, 50));
   }
+}
+
+/** @type {(page: Page, name: string) => Promise<void>} */
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
+
+/** @type {(page: Page, name: string) => Promise<Buffer>} */
+export async function downloaded(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
+  return readFileSync(await download.path());
 }
 
 /** @type {(page: Page) => Promise<number>} */
