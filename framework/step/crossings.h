@@ -20,6 +20,7 @@ typedef struct sinew_climb {
 
 typedef struct sinew_forecast {
     double aim;   // where the next step should end, or minus infinity
+    bool at_kink; // of a table, and not beyond a held switch
     double reach; // how far ahead to look
     int alert;    // steps for which it goes on looking
     int misses;   // aimed steps since the latest landing
@@ -95,6 +96,11 @@ static inline double sinew_time_past(const sinew_stride *stride, double time) {
 
 static inline bool sinew_was_implicit(const sinew_locator *locator) {
     return locator->solver->statistics->stiff_steps != locator->stiff_steps;
+}
+
+// A step may pass any number of a table's rows, as long as the second estimate of its error agrees.
+static inline bool sinew_has_listed_kinks(const sinew_switch_column *column) {
+    return column->own.kind == SINEW_LEVELS && column->kept->source.levels->kind == SINEW_KINKS;
 }
 
 static inline bool sinew_is_taken(const sinew_switch_column *column, size_t index, const sinew_reading *reading) {

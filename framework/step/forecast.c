@@ -1,6 +1,8 @@
 // Error control gets past a switch only by creeping up to it. So where it has been rejecting steps, or crossings have
 // been frequent, the first that the functions' rates lead to is held, and the next step is aimed just beyond.
 //
+// A table's kinks cannot be held, so a step is aimed right at each.
+//
 // This changes only the cost of a run.
 #include "step/crossings.h"
 
@@ -21,8 +23,10 @@ static void review_pace(sinew_forecast *own, const sinew_statistics *statistics,
     const double pace = (time - own->since) / (attempts + own->landings);
     if (own->unaided && pace < own->aided_pace) {
         own->unaided = false;
-        own->wait = own->patience = own->patience < LONGEST_PATIENCE ? 2 * own->patience + 1 : own->patience;
+        own->wait = own->patience;
+        if (own->patience < LONGEST_PATIENCE) own->patience = 2 * own->patience + 1;
     } else if (own->unaided) {
+        own->patience = 0;
         own->aided_pace *= 1.1; // which is ever more likely to be out of date
     } else if (own->landings >= TRIAL / 2 && own->wait-- <= 0) {
         own->unaided = true;
@@ -62,13 +66,35 @@ static double find_waits(sinew_locator *locator, double time, double span, doubl
     return soonest;
 }
 
+// By a parabola through the end of the step, whose readings are in `spare`. A kink that the step has all but reached
+// counts as passed.
+static double wait_for_kink(sinew_locator *locator, double time, double span, double reach) {
+    const sinew_functions *functions = &locator->functions;
+    sinew_reading *third = &locator->panel.at[1];
+    double soonest = INFINITY;
+    if (time - 2 * span < locator->solver->stride.from) return soonest;
+    third->time = NAN;
+    for (const sinew_switch_column *column = functions->columns.items;
+         column < functions->columns.items + functions->columns.count; column++) {
+        if (!sinew_has_listed_kinks(column)) continue;
+        if (isnan(third->time)) sinew_read_functions(locator, third, time - 2 * span);
+        for (size_t index = column->first; index < column->first + column->kept->source.count; index++) {
+            const double value = locator->spare[1].values[index], back = locator->spare[0].values[index];
+            const double bend = value - 2 * back + third->values[index], slope = value - back + bend / 2;
+            const double gap = slope * (0.25 + wait_for(column, value + 0.25 * slope, slope, reach));
+            const double wait = 2 * gap / (slope + copysign(sqrt(slope * slope + 2 * bend * gap), slope));
+            if (wait < soonest) soonest = wait;
+        }
+    }
+    return soonest;
+}
+
 void sinew_forecast_crossings(sinew_locator *locator, double time) {
     sinew_forecast *own = &locator->forecast;
     const sinew_solver *solver = locator->solver;
-    const bool landed = isfinite(locator->landing);
+    const bool aimed = solver->stride.to == own->aim, landed = isfinite(locator->landing) || (aimed && own->at_kink);
     review_pace(own, solver->statistics, time, landed);
     own->alert = landed ? ALERT_STEPS * !locator->hovering : own->alert - (own->alert > 0);
-    const bool aimed = solver->stride.to == own->aim;
     own->aim = -INFINITY;
     own->misses = landed ? 0 : own->misses + aimed;
     if (own->unaided || (!aimed && own->alert == 0 && solver->statistics->rejected_steps == locator->rejections))
@@ -81,4 +107,7 @@ void sinew_forecast_crossings(sinew_locator *locator, double time) {
     for (uint32_t index = 0; isfinite(soonest) && index < locator->functions.count; index++)
         if (waits[index] <= latest) SINEW_APPEND(&locator->functions.plan->model->build, locator->expected, index);
     if (own->misses < MOST_MISSES) own->aim = time + (1.25 * soonest + 0.5) * span;
+    const double kink = time + wait_for_kink(locator, time, span, own->reach / span) * span;
+    own->at_kink = isfinite(kink) && !(own->aim > time && own->aim < kink);
+    if (own->at_kink) own->aim = kink;
 }

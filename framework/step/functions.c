@@ -50,7 +50,7 @@ static const bool *schedule(sinew_functions *functions, sinew_kept_source *kept)
         if (!needed[k] || node->kind != SINEW_GRAPH_NUMBER) continue;
         double *numbers = SINEW_NEW(&model->build, double, kept->chunk);
         for (size_t j = 0; j < kept->chunk; j++) numbers[j] = node->number;
-        kept->columns[k] = numbers;
+        kept->columns[k] = numbers, kept->values[k] = node->number;
     }
     kept->room = sinew_take_aligned(&model->build, kept->schedule.count * kept->chunk, sizeof(double));
     return needed;
@@ -214,12 +214,31 @@ static void compute_chunk(const sinew_kept_source *kept, sinew_isa isa, size_t f
     }
 }
 
+// A lone element is several times quicker without columns, whose partial vectors stall each other's loads.
+static void compute_alone(const sinew_kept_source *kept, const sinew_switch_column *columns, double *values) {
+    const sinew_graph_node *nodes = kept->source.pieces.graph.nodes.items;
+    double *own = kept->values;
+    for (size_t k = 0; k < kept->schedule.count; k++) {
+        const uint32_t index = kept->schedule.items[k];
+        const sinew_graph_node *node = &nodes[index];
+        const uint32_t *of = node->operands;
+        own[index] = node->kind == SINEW_GRAPH_OPERATION
+                         ? sinew_operations[node->opcode].scalar(own[of[0]], own[of[1]], own[of[2]])
+                         : *kept->addresses[node->input];
+    }
+    for (const sinew_switch_column *column = columns; column < columns + kept->column_count; column++) {
+        values[column->first] = own[column->own.function];
+        if (column->first_taken) values[column->first_taken] = own[column->own.taken];
+    }
+}
+
 void sinew_compute_functions(const sinew_functions *functions, double *values) {
     if (functions->needs_evaluation) sinew_evaluate_for_model(functions->plan);
     for (size_t k = 0; k < functions->sources.count; k++) {
         const sinew_kept_source *kept = functions->sources.items[k];
         const sinew_switch_column *columns = &functions->columns.items[kept->first_column];
-        for (size_t first = 0; first < kept->source.count; first += CHUNK) {
+        if (kept->source.count == 1) compute_alone(kept, columns, values);
+        for (size_t first = 0; kept->source.count > 1 && first < kept->source.count; first += CHUNK) {
             const size_t left = kept->source.count - first, count = left < CHUNK ? left : CHUNK;
             compute_chunk(kept, functions->plan->isa, first, count);
             for (const sinew_switch_column *column = columns; column < columns + kept->column_count; column++) {

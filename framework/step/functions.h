@@ -8,7 +8,7 @@
 typedef struct sinew_kept_source {
     sinew_switched source;
     const double **addresses; // [input][element], for the inputs that its graph reads
-    double *values;           // by node, for one element
+    double *values;           // by node, for one element; the numbers among them stay
     size_t first_column, column_count;
     // To compute the functions of `chunk` elements at a time.
     size_t chunk;

@@ -74,11 +74,12 @@ static void differentiate(sinew_sliding *own, sinew_kept_source *kept) {
         const sinew_graph_switch *each = &own->holds->functions->columns.items[kept->first_column + k].own;
         functions[k] = each->kind == SINEW_JUMP ? each->function : SINEW_GRAPH_ZERO;
     }
+    const size_t known = graph->nodes.count;
     kept->partials = sinew_differentiate(&own->flow.rules, graph, functions, kept->column_count, move);
     kept->first_partials = SINEW_NEW(build, size_t, kept->column_count + 1);
     for (size_t k = 0; k < kept->partials.count; k++) kept->first_partials[kept->partials.items[k].result + 1]++;
     for (size_t k = 0; k < kept->column_count; k++) kept->first_partials[k + 1] += kept->first_partials[k];
-    kept->values = SINEW_NEW(build, double, graph->nodes.count);
+    kept->values = memcpy(SINEW_NEW(build, double, graph->nodes.count), kept->values, known * sizeof(double));
 }
 
 static void add_gradient_of_function(sinew_sliding *own, size_t index) {

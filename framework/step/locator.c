@@ -138,7 +138,7 @@ static void review_holds(sinew_locator *locator, double time) {
         if (hold->surface && holds->surfaces.items[hold->surface - 1].crowded)
             sinew_blame_switch(locator, hold->index, time, "cannot slide",
                                "one expression combines it with more than five others that slide, and not as a sum; "
-                               "split that into several variables, or smooth the switches, as with tanh(x/1e-3)");
+                               "smooth the switches, as with tanh(x/1e-3)");
         hold->value = values[hold->index];
         if (hold->surface) continue;
         const bool on_its_side = sinew_side_of_value(column, hold->value) == hold->sides[0];

@@ -258,11 +258,6 @@ static bool passes_several(const sinew_switch_column *column, const sinew_crossi
                1;
 }
 
-// A step may pass any number of a table's rows, as long as the second estimate of its error agrees.
-static bool has_listed_kinks(const sinew_switch_column *column) {
-    return column->own.kind == SINEW_LEVELS && column->kept->source.levels->kind == SINEW_KINKS;
-}
-
 // A function that begins within the tolerances of its level may waver before it gets clear.
 static bool is_leaving(sinew_locator *locator, const sinew_crossing *crossing) {
     const sinew_stride *stride = &locator->solver->stride;
@@ -294,7 +289,7 @@ static void note_crossings(scan *work, const sinew_reading *a, const sinew_readi
     for (size_t k = 0; k < locator->active.count; k++) {
         const uint32_t index = locator->active.items[k];
         if (!crosses(locator, index, a, b)) continue;
-        if (has_listed_kinks(column_of(locator, index))) {
+        if (sinew_has_listed_kinks(column_of(locator, index))) {
             locator->in_doubt = true;
             continue;
         }

@@ -167,6 +167,20 @@ Test(locator, a_pid_that_leaves_its_limit_for_a_moment_is_seen) {
         }
 }
 
+// The rows are those of a spring that stiffens. Error control alone would reject three steps at each.
+Test(locator, steps_aim_at_the_rows_of_a_table_that_a_state_sweeps) {
+    const char *rows = "u,y\n";
+    for (int k = -50; k <= 50; k++) rows = format("%s%g,%.17g\n", rows, k / 40.0, k / 40.0 + pow(k / 40.0, 3));
+    write_file("spring.csv", rows);
+    sinew_sim *sim = run_to_100("auto", "  e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -f.y}}\n"
+                                        "  f: {type: Table, file: spring.csv, u: e.x}\n"
+                                        "  speed: {type: Stats, u: e.v}\n");
+    // The trapezoid rule gives the energy.
+    NEAR(pow(get(sim, "speed.max"), 2) / 2, 0.75 + 1 / (4.0 * 40 * 40), 1e-5);
+    const sinew_statistics counts = sinew_get_statistics(sim);
+    cr_assert_lt(counts.rejected_steps, counts.steps / 4);
+}
+
 Test(locator, a_brief_dip_into_the_atmosphere_is_seen) {
     const char *modules = "  p: {type: Equations, states: {c: 0, x: 0}, der: {c: 1, x: air.density}}\n"
                           "  air: {type: Atmosphere, altitude: 1e7*(p.c - 61.73)^2}\n";
