@@ -8,7 +8,8 @@ static double overshoot_of(const sinew_events *events, sinew_series series) {
     return sinew_noise_of(series) + fabs(series.rate) * rounding;
 }
 
-// A condition that fires between steps is on a boundary only if it is within its margin, or exactly at zero.
+// A condition that fires between steps is on a boundary only if it is within its margin, or exactly at zero. One that
+// fires as it leaves its margin is just beyond that.
 static void note_approach(sinew_events *events, sinew_firing *firing) {
     const sinew_model *model = events->model;
     sinew_instance instance = firing->instance;
@@ -18,9 +19,9 @@ static void note_approach(sinew_events *events, sinew_firing *firing) {
         if (known ? guard != sinew_boundary_of(model, instance) : !sinew_is_inequality(instance.condition, guard))
             continue;
         sinew_series series = sinew_guard_series(&events->contacts, instance, guard, 1);
-        double reach =
-            known ? *margin + overshoot_of(events, series) + sinew_negligible_gap(&events->contacts, instance, series)
-                  : 0;
+        double reach = known ? 2 * *margin + overshoot_of(events, series) +
+                                   sinew_negligible_gap(&events->contacts, instance, series)
+                             : 0;
         if (!series.moves || !(fabs(series.value) <= reach)) continue;
         *sinew_memory_of(model, instance, SINEW_BOUNDARY) = guard;
         *firing = (sinew_firing){instance, firing->located, true, series, false};

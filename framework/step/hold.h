@@ -28,6 +28,8 @@ typedef struct sinew_surface {
     double share;    // of the upper side; it slides while this is between 0 and 1
     double margin;   // positive until then
     double response; // of that derivative to the share; negative where both sides can lead onto the surface
+    double residual; // what is left of that derivative
+    int bound;       // while the surfaces are being chosen: -1 or 1 if its share is kept at that side
     bool turned;     // to its upper side, while its effect is found
     bool crowded;    // too many others act with it in one expression
     size_t first_member, first_term; // in the lists of those; each surface's end where the next one's begin

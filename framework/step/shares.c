@@ -45,17 +45,19 @@ static void pose_system(sinew_sliding *own) {
     sinew_begin_multipliers(system, own->model, count);
     for (const sinew_monomial *each = own->products.items; each < own->products.items + own->products.count; each++)
         for (uint32_t factor = 0; factor < each->count; factor++)
-            for (size_t k = each->first_effect; k < each->end_effect; k++)
+            for (size_t k = each->first_effect; k < each->end_effect && !surfaces[each->surfaces[factor]].bound; k++)
                 sinew_add_effect(system, each->surfaces[factor], own->effects.items[k].cell,
                                  share_of(own, each, factor) * own->effects.items[k].weight);
     for (size_t row = 0; row < count; row++) {
+        if (surfaces[row].bound) continue;
         for (size_t k = surfaces[row].first_term; k < surfaces[row + 1].first_term; k++)
             sinew_add_term(system, row, own->terms.items[k].cell, own->terms.items[k].weight);
         system->matrix.rows.items[row].value = -residual_of(own, &surfaces[row], SIZE_MAX);
     }
     if (restraint) restraint->join(restraint, system);
     sinew_couple_multipliers(system);
-    for (size_t row = 0; row < count; row++) surfaces[row].response = system->matrix.rows.items[row].pivot;
+    for (size_t row = 0; row < count; row++)
+        if (!surfaces[row].bound) surfaces[row].response = system->matrix.rows.items[row].pivot;
     sinew_factor_skyline(&system->matrix);
 }
 
@@ -84,7 +86,7 @@ void sinew_mix_sides(sinew_sliding *own) {
         if (!sinew_hold_of(holds, surfaces[k].leader)->lapsed)
             sinew_find_gradient(own, surfaces[k].leader, surfaces[k].order);
         surfaces[k + 1].first_term = own->terms.count;
-        surfaces[k].share = 0.5;
+        surfaces[k].share = 0.5 + 0.5 * surfaces[k].bound;
         linear &= surfaces[k].order == 1;
     }
     sinew_find_products(own);
@@ -96,7 +98,8 @@ void sinew_mix_sides(sinew_sliding *own) {
         const sinew_skyline_row *row = &own->system.matrix.rows.items[k];
         const bool solved = !isinf(row->pivot) && (linear || fabs(row->value) < 1e-9);
         const double left = solved ? 0 : residual_of(own, &surfaces[k], count);
-        if (!(fabs(left) <= 1e-12 * fabs(surfaces[k].response))) surfaces[k].share = 0.5 + copysign(1, left);
+        surfaces[k].residual = fabs(left) <= 1e-12 * fabs(surfaces[k].response) ? 0 : left;
+        if (surfaces[k].residual != 0 && !surfaces[k].bound) surfaces[k].share = 0.5 + copysign(1, left);
         surfaces[k].margin = surfaces[k].share * (1 - surfaces[k].share);
     }
 }

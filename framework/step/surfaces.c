@@ -1,4 +1,6 @@
-// Deciding which jumps slide. All that lie on a level are made to, and then those that cannot are let go.
+// Deciding which jumps slide. All that lie on a level are made to. Their shares must then lie between the sides, or
+// else be at a side with the motion leading that way. An active-set method finds which are at a side, and those are let
+// go.
 #include "step/sliding.h"
 
 #include "base/sort.h"
@@ -103,8 +105,9 @@ static void make_surfaces(sinew_holds *holds, candidates *found, const double *v
     }
 }
 
-// How far it is from sliding. One that neither side leads onto goes first.
+// How far it is from sliding; infinite if neither side leads onto it.
 static double excess_of(const sinew_surface *surface) {
+    if (surface->bound) return 0;
     return !(surface->response < 0) || isnan(surface->share) ? INFINITY
                                                              : fabs(surface->share - 0.5) - (0.5 - SINEW_SUM_NOISE);
 }
@@ -139,42 +142,62 @@ static bool raise_orders(sinew_holds *holds, double rtol) {
     return any;
 }
 
+// It stays held on the side that it is leaving for, where that is known.
 static void let_go(sinew_holds *holds, const sinew_surface *surface) {
     const bool unsure = !(surface->response <= 0 && islessgreater(surface->share, 0.5));
-    const bool rests = fabs(surface->margin) <= SINEW_SUM_NOISE; // on one side, where it may as well be already
     for (size_t k = surface->first_member; k < surface[1].first_member; k++) {
         sinew_hold *hold = &holds->list.items[holds->members.items[k]];
         const sinew_switch_column *column = sinew_column_of(holds->functions, hold->index);
         const double level = sinew_level_near(column, hold->value), side = hold->sides[surface->share > 0.5];
         const double target = level + copysign(fmax(hold->band, 4 * DBL_EPSILON * fabs(level)) + 1e-300,
                                                side == side_beside(column, level, true) ? 1 : -1);
-        hold->lapsed = !(hold->needs_side || rests) || unsure;
+        const bool leaves = !surface->bound || surface->residual != 0;
+        const bool there = !surface->bound || sinew_side_of_value(column, hold->value) == side;
+        hold->lapsed = unsure || (leaves && there && !hold->needs_side);
         hold->sides[0] = hold->sides[1] = side;
         hold->offset = target - hold->value;
     }
 }
 
-// Letting one go changes the loads on its neighbours, so they wait for the next round.
+// Bounding one changes the loads on its neighbours, so they wait for the next round.
 static bool is_worst_nearby(const sinew_holds *holds, size_t index, const double *excesses) {
     const sinew_skyline *matrix = &holds->sliding->system.matrix;
     bool worst = true;
     for (size_t k = matrix->rows.items[index].first; k < index; k++) worst &= excesses[k] < excesses[index];
     for (size_t k = index + 1; k < holds->surface_count && matrix->rows.items[k].first <= index; k++)
         worst &= excesses[k] <= excesses[index];
-    return worst || isinf(excesses[index]);
+    return worst;
 }
 
-// Returns whether any was let go.
-static bool let_go_of_worst(sinew_holds *holds) {
-    sinew_model *model = holds->functions->plan->model;
+// Returns whether there are any.
+static bool bound_worst(sinew_holds *holds) {
+    sinew_surface *surfaces = holds->surfaces.items;
+    double *excesses = SINEW_NEW(&holds->sliding->model->scratch, double, holds->surface_count);
+    bool any = false;
+    for (size_t k = 0; k < holds->surface_count; k++) excesses[k] = excess_of(&surfaces[k]);
+    for (size_t k = 0; k < holds->surface_count; k++)
+        if (excesses[k] > 0 && is_worst_nearby(holds, k, excesses))
+            surfaces[k].bound = surfaces[k].share > 0.5 ? 1 : -1, any = true;
+    return any;
+}
+
+// The first whose motion now leads against its side, since others were bound.
+static bool free_first(sinew_holds *holds) {
+    for (sinew_surface *each = holds->surfaces.items; each < holds->surfaces.items + holds->surface_count; each++) {
+        if (!(each->bound * each->residual < 0)) continue;
+        each->bound = 0;
+        return true;
+    }
+    return false;
+}
+
+// Of those that are bound, or else of those that neither side leads onto. Returns whether there are any.
+static bool let_go_of_all(sinew_holds *holds, bool bound) {
     sinew_surface *surfaces = holds->surfaces.items;
     const size_t count = holds->surface_count;
-    double *excesses = SINEW_NEW(&model->scratch, double, count);
-    uint32_t *numbers = SINEW_NEW(&model->scratch, uint32_t, count + 1), kept = 0;
-    bool repels = false;
-    for (size_t k = 0; k < count; k++) repels |= isinf(excesses[k] = excess_of(&surfaces[k])) != 0;
+    uint32_t *numbers = SINEW_NEW(&holds->sliding->model->scratch, uint32_t, count + 1), kept = 0;
     for (size_t k = 0; k < count; k++)
-        if (repels ? isinf(excesses[k]) : excesses[k] > 0 && is_worst_nearby(holds, k, excesses))
+        if (bound ? surfaces[k].bound != 0 : isinf(excess_of(&surfaces[k])))
             let_go(holds, &surfaces[k]);
         else
             numbers[k + 1] = ++kept;
@@ -186,6 +209,17 @@ static bool let_go_of_worst(sinew_holds *holds) {
     return kept < count;
 }
 
+// `chances` keeps the method from going round in circles.
+static void choose_surfaces(sinew_holds *holds, double rtol) {
+    size_t chances = 8 + 4 * holds->surface_count;
+    do {
+        sinew_renew_holds(holds);
+        if (holds->surface_count == 0) return;
+        sinew_evaluate(holds->functions->plan);
+    } while (raise_orders(holds, rtol) || let_go_of_all(holds, false) || bound_worst(holds) ||
+             (chances > 0 && chances-- && free_first(holds)) || let_go_of_all(holds, true));
+}
+
 sinew_settlement sinew_find_surfaces(sinew_holds *holds, const double *values, const double *bands, double rtol) {
     sinew_plan *plan = holds->functions->plan;
     const sinew_arena mark = plan->model->scratch;
@@ -195,10 +229,7 @@ sinew_settlement sinew_find_surfaces(sinew_holds *holds, const double *values, c
     holds->surface_count = 0;
     for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].lapsed |= holds->list.items[k].surface != 0;
     if (found.count > 0) make_surfaces(holds, &found, values, bands);
-    do {
-        sinew_renew_holds(holds);
-        if (holds->surface_count > 0) sinew_evaluate(plan);
-    } while (holds->surface_count > 0 && (raise_orders(holds, rtol) || let_go_of_worst(holds)));
+    choose_surfaces(holds, rtol);
     bool changed = holds->surface_count != former_count, stops = false;
     for (size_t k = 0; k < found.count; k++) {
         const sinew_hold *hold = sinew_hold_of(holds, found.items[k].index);

@@ -288,6 +288,42 @@ Test(sliding, friction_holds_a_body_that_rests_on_a_slope) {
     }
 }
 
+// Two masses on springs, with every kind of switch. Several lie on their levels at once, and which of them hold depends
+// on the others. Short fixed steps chatter their way to the same result.
+Test(sliding, switches_that_hold_the_same_masses_share_the_load) {
+    const char *const forces[][2] = {{"-0.81 - 0.56*x + 0.97*sin(0.61*t) - 1.39*v - 1.87*sign(x - 0.33) + 0.2*f",
+                                      "0.02 - 0.85*y + 0.55*sin(0.43*t) - 1.37*w - 0.32*sign(w) - 0.2*f"},
+                                     {"-1.12 - 0.95*x + 1.5*sin(0.59*t) - 1.89*v - 1.63*sign(x - 0.13) + 0.33*f",
+                                      "-1.91 - 0.96*y + 0.26*sin(1.28*t) - 1.77*w - 0.33*f"},
+                                     {"0.72 - 0.19*x + 0.69*sin(1.23*t) - 2.77*v - 2.14*sign(x - 0.37) + 0.6*f",
+                                      "0.33 - 0.59*y + 0.86*sin(1.03*t) - 0.8*w - 0.6*f"}};
+    for (size_t k = 0; k < 3; k++) {
+        const char *modules =
+            format("  e: {type: Equations, states: {x: 0.5, v: 0, y: 0.5, w: 0}, vars: {f: sign(w - v)},"
+                   "der: {x: v, v: '%s', y: w, w: '%s'}}\n"
+                   "  stop: {type: Event, when: e.y < 0, set: {e.w: 0}}\n",
+                   forces[k][0], forces[k][1]);
+        sinew_sim *fixed = run(format("run: {end: 12, dt: 2e-4}\nmodules:\n%s", modules));
+        EACH_METHOD(method) {
+            sinew_sim *sim = model(*method, 12, modules);
+            OK(sim, sinew_step(sim, 20000));
+            NEAR(get(sim, "e.x"), get(fixed, "e.x"), 2e-3);
+            NEAR(get(sim, "e.y"), get(fixed, "e.y"), 2e-3);
+        }
+    }
+}
+
+// The chatter makes its position and its velocity disagree, so it leaves the floor's margin while it seems to rise.
+Test(sliding, chatter_under_fixed_steps_does_not_shake_a_body_through_its_stop) {
+    sinew_sim *sim =
+        run("run: {end: 6, dt: 2e-4}\nmodules:\n  e: {type: Equations, states: {x0: 0.27, v0: 0.91, x1: 0.77, v1: "
+            "0.88}, der: {"
+            "x0: v0, v0: -1.73 - 0.79*x0 + 0.33*sin(0.6*t) - 1.3*v0 + 1.65*sign(v1 - v0), x1: v1, "
+            "v1: -1.1 - 0.28*x1 + 0.44*sin(0.53*t) - 2.77*v1 - 3.53*sign(x1 - 0.28) - 1.65*sign(v1 - v0)}}\n"
+            "  stop: {type: Event, when: e.x0 < 0, set: {e.v0: 0}}\n");
+    NEAR(get(sim, "e.x0"), 0, 1e-6);
+}
+
 // ---- What cannot slide ----
 
 // It chooses by an index, so its law cannot be read.

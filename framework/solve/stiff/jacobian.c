@@ -51,7 +51,22 @@ static size_t choose_columns(const sinew_jacobian *jacobian, uint32_t *columns, 
     return left;
 }
 
-// For when the model cannot give its Jacobian.
+// Of the two slopes, the smaller stays. It leaves the direction turned round.
+static void difference_along(sinew_jacobian *jacobian, const sinew_point *point, double *direction, bool first) {
+    const sinew_sparsity *pattern = &jacobian->pattern;
+    sinew_apply_jacobian(jacobian, point, direction, jacobian->near);
+    for (size_t column = 0; column < pattern->count; column++) {
+        for (size_t k = pattern->starts[column]; direction[column] != 0 && k < pattern->starts[column + 1]; k++) {
+            const double slope = jacobian->near[pattern->rows[k]] / direction[column];
+            if (first || fabs(slope) < fabs(jacobian->values[k]) || isnan(jacobian->values[k]))
+                jacobian->values[k] = slope;
+            if (!first && !isfinite(jacobian->values[k])) jacobian->values[k] = 0;
+        }
+        direction[column] = -direction[column];
+    }
+}
+
+// For when the model cannot give its Jacobian. The states move both ways, since one may pass a jump.
 static void difference_columns(sinew_jacobian *jacobian, const sinew_point *point) {
     const sinew_sparsity *pattern = &jacobian->pattern;
     uint32_t *columns = jacobian->columns;
@@ -59,12 +74,8 @@ static void difference_columns(sinew_jacobian *jacobian, const sinew_point *poin
     for (size_t left = pattern->count; left > 0;) {
         double *direction = memset(jacobian->direction, 0, pattern->count * sizeof(double));
         left = choose_columns(jacobian, columns, left, direction);
-        sinew_apply_jacobian(jacobian, point, direction, jacobian->near);
-        for (size_t column = 0; column < pattern->count; column++)
-            for (size_t k = pattern->starts[column]; direction[column] != 0 && k < pattern->starts[column + 1]; k++) {
-                const double slope = jacobian->near[pattern->rows[k]] / direction[column];
-                jacobian->values[k] = isfinite(slope) ? slope : 0;
-            }
+        difference_along(jacobian, point, direction, true);
+        difference_along(jacobian, point, direction, false);
     }
 }
 
