@@ -10,6 +10,8 @@ extern const sinew_type sinew_type_FlatBody, sinew_type_CompoundBody, sinew_type
     sinew_type_FlatPoint, sinew_type_SolidPoint, sinew_type_Torque;
 extern const sinew_type sinew_type_PID, sinew_type_TransferFunction, sinew_type_Delay, sinew_type_Noise,
     sinew_type_Stats, sinew_type_Require;
+extern const sinew_type sinew_type_Cable, sinew_type_PeriodicTable, sinew_type_Map, sinew_type_DeadBand,
+    sinew_type_RateLimit, sinew_type_Backlash, sinew_type_Hysteresis;
 
 const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_Body,
@@ -20,6 +22,7 @@ const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_FlatPoint,
     &sinew_type_SolidPoint,
     &sinew_type_Spring,
+    &sinew_type_Cable,
     &sinew_type_Damper,
     &sinew_type_Muscle,
     &sinew_type_Gravity,
@@ -37,9 +40,15 @@ const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_Equations,
     &sinew_type_Event,
     &sinew_type_Table,
+    &sinew_type_PeriodicTable,
+    &sinew_type_Map,
     &sinew_type_PID,
     &sinew_type_TransferFunction,
     &sinew_type_Delay,
+    &sinew_type_DeadBand,
+    &sinew_type_RateLimit,
+    &sinew_type_Backlash,
+    &sinew_type_Hysteresis,
     &sinew_type_Noise,
     &sinew_type_Stats,
     &sinew_type_Require,

@@ -1,5 +1,6 @@
 // A prepared model in words: its counts, its run order, and what was inferred.
 #include "api/sim.h"
+#include "law/units.h"
 #include "model/table.h"
 
 enum { MOST_LINES = 40, MOST_NAMES = 6 };
@@ -106,6 +107,23 @@ static void say_opaque_laws(report *out) {
     }
 }
 
+// A port has the unit of what it reaches from the first row.
+static void say_unit_faults(report *out, const sinew_table *table) {
+    sinew_model *model = &out->sim->model;
+    const char **units = SINEW_NEW(&model->scratch, const char *, table->type->field_count);
+    for (size_t k = 0; k < table->links.count; k++) {
+        const sinew_link_slot *link = &table->links.items[k];
+        for (const sinew_field *port = link->ports; port < link->ports + link->port_count; port++) {
+            const sinew_variable *reached =
+                sinew_variable_named(model->graph->tables.items[link->targets[0].table], port->name);
+            units[port - table->type->fields] = reached ? reached->field.unit : NULL;
+        }
+    }
+    const sinew_unit_faults faults = sinew_check_law_units(table->law, units, &model->scratch);
+    for (size_t k = 0; k < faults.count; k++)
+        say(out, "the law of %s does not fit its units: %s\n", table->name, faults.items[k]);
+}
+
 typedef bool row_test(const sinew_model *model, const sinew_variable *variable, uint32_t row);
 
 static bool was_inferred(const sinew_model *model, const sinew_variable *variable, uint32_t row) {
@@ -145,6 +163,9 @@ static void describe(void *context) {
     say_counts(out);
     say_order(out);
     say_opaque_laws(out);
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        if (model->graph->tables.items[k]->law && model->graph->tables.items[k]->rows > 0)
+            say_unit_faults(out, model->graph->tables.items[k]);
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             if (variable->field.inferred) say_rows(out, variable, was_inferred, "inferred");

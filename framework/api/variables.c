@@ -56,6 +56,7 @@ static sinew_terms evaluate(query *asked) {
     sinew_evaluate_shown(&asked->sim->plan);
     sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "sinew_get");
     binder.mode = SINEW_FOR_NOW;
+    binder.observing = true;
     const sinew_value value = {.text = asked->text, .top_level = true};
     const sinew_selected selected = sinew_bind_selected(&binder, sinew_parse(&model->scratch, &value));
     asked->shape = (sinew_value_shape){selected.terms.unknown ? 0 : selected.inner->count, selected.terms.width,
@@ -406,7 +407,7 @@ static void set_in_place(void *context) {
     sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "set");
     const sinew_syntax *syntax = sinew_parse(&model->scratch, change->entry);
     if (!sinew_is_plain_number(syntax)) return;
-    const double number = sinew_constant_at(sinew_bind_constant(&binder, change->entry, 1).at[0], 0);
+    const double number = sinew_constant_at(sinew_bind_constant(&binder, change->entry, 1, NULL).at[0], 0);
     sinew_handle_slot slot = {.path = {.text = change->entry->key, .top_level = true}};
     locate(sim, &slot, &model->scratch);
     check_one_number(model, &slot);

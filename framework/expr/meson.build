@@ -1,4 +1,7 @@
-library_sources += files('derivative.c', 'graph.c', 'interval.c', 'letter.c', 'list.c', 'operation.c', 'syntax.c', 'token.c')
+library_sources += files(
+  'derivative.c', 'dimension.c', 'graph.c', 'interval.c', 'letter.c', 'list.c', 'operation.c', 'syntax.c', 'token.c',
+  'unit.c',
+)
 
 sleef = dependency('sleef', required: get_option('sleef'))
 on_x86_64 = host_machine.cpu_family() == 'x86_64' # the only processor for which it is used

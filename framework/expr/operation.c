@@ -52,7 +52,7 @@ static double equal(double a, double b) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are attributes, types and parts of names
 #define SCALAR(tag, law) \
     static inline double scalar_##tag(double a, double b, double c) { \
-        (void)b, (void)c; \
+        (void)a, (void)b, (void)c; \
         return law; \
     }
 #define COLUMN(tag, isa) \

@@ -4,6 +4,9 @@
 #include "base/names.h"
 #include "expr/letter.h"
 #include "expr/token.h"
+#include "expr/unit.h"
+
+#include <string.h>
 
 enum { DEEPEST = 200, HIGHEST = 5000, FREE_REPEATS = 1000, REPEATS_PER_NODE = 4, LONGEST_QUOTE = 60 };
 
@@ -76,10 +79,18 @@ _Noreturn static void refuse_leftover(const sinew_scanner *scanner) {
         sinew_refuse_text(scanner, token.offset, "this '%c' closes no bracket", token.kind);
     if (token.kind == ':')
         sinew_refuse_text(scanner, token.offset, "unexpected ':'; a selection is written a[first:end], with no step");
-    if (previous.kind == SINEW_TOKEN_NUMBER && token.kind == SINEW_TOKEN_NAME)
+    if (sinew_is_word(scanner, token, "in"))
+        sinew_refuse_text(scanner, token.offset, "'in' and a unit may stand only at the end of the whole value");
+    if (previous.kind == SINEW_TOKEN_NUMBER && token.kind == SINEW_TOKEN_NAME && !previous.has_unit)
         sinew_refuse_text(scanner, token.offset,
-                          "unexpected '%.*s' after a number; leave out units, which are SI, or multiply with '*'",
+                          "unexpected '%.*s' after a number; put a space before a unit, or multiply with '*'",
                           SPELLING(scanner, token));
+    if (previous.has_unit && token.kind == SINEW_TOKEN_NAME)
+        sinew_refuse_text(scanner, token.offset, "unexpected '%.*s'; a unit holds no spaces, as in 5 N*m or 2 N*s/m",
+                          SPELLING(scanner, token));
+    if (previous.kind == SINEW_TOKEN_NUMBER && !previous.has_unit && token.kind == SINEW_TOKEN_NUMBER &&
+        strncmp(scanner->value->text + token.offset, "1/", 2) == 0)
+        sinew_refuse_text(scanner, token.offset, "a unit starts with a name; write 1/s as s^-1");
     sinew_refuse_text(scanner, token.offset, "expected an operator, such as '*', between '%.*s' and '%.*s'",
                       SPELLING(scanner, previous), SPELLING(scanner, token));
 }
@@ -183,6 +194,69 @@ static tree parse_name_or_call(parser *self) {
     return call;
 }
 
+// The unit that starts at `start`, which joins the token at hand.
+static void add_unit(parser *self, sinew_syntax *node, const char *start) {
+    sinew_scanner *scanner = &self->scanner;
+    const sinew_unit_reading reading = sinew_scan_unit(start, false);
+    const size_t end = (size_t)(reading.end - scanner->value->text);
+    char advice[SINEW_UNIT_ADVICE_SIZE];
+    if (reading.unknown) {
+        const int length = (int)(reading.unknown < LONGEST_QUOTE ? reading.unknown : LONGEST_QUOTE);
+        const bool product = node->kind == SINEW_SYNTAX_NUMBER && reading.end == start;
+        sinew_refuse_text(scanner, end, "unknown unit '%.*s'%s", length, reading.end,
+                          *sinew_advise_unit(advice, reading.end, reading.unknown) ? advice
+                          : product ? "; to multiply by a name, write '*' before it"
+                          : reading.end == start
+                              ? ""
+                              : "; a unit runs on to the next space, so end it with one, as in 2 kg * g");
+    }
+    if (reading.trouble) sinew_refuse_text(scanner, end, "%s", reading.trouble);
+    node->unit = sinew_duplicate(self->arena, &reading.conversion, 1, sizeof reading.conversion);
+    node->unit_text = sinew_copy_text(self->arena, start, (size_t)(reading.end - start));
+    scanner->token.length = end - scanner->token.offset;
+    scanner->token.has_unit = true;
+}
+
+// The name that follows after a space, unless it is an operator; else NULL.
+static const char *name_after(const char *text) {
+    const char *name = text + strspn(text, " \t\r\n");
+    const size_t length = sinew_unit_name_length(name);
+    const bool joins = (length == 2 && memcmp(name, "or", 2) == 0) || (length == 3 && memcmp(name, "and", 3) == 0);
+    return name > text && length > 0 && !joins ? name : NULL;
+}
+
+static bool is_in(const char *name) {
+    return name && sinew_word_length(name) == 2 && memcmp(name, "in", 2) == 0;
+}
+
+// In "2 in mm" the word converts, and in "2 in in mm" the first one is inches.
+static const char *unit_after(const char *text) {
+    const char *name = name_after(text), *next = is_in(name) ? name_after(name + 2) : NULL;
+    return next && !(is_in(next) && name_after(next + 2)) ? NULL : name;
+}
+
+static const char *after_token(const parser *self) {
+    return self->scanner.value->text + self->scanner.token.offset + self->scanner.token.length;
+}
+
+// A minus before a temperature is part of it, since the scale does not start at zero.
+static tree parse_number(parser *self, bool negative) {
+    const sinew_token token = self->scanner.token;
+    sinew_syntax *node = new_node(self, SINEW_SYNTAX_NUMBER, token.offset, NULL, 0);
+    const char *unit = unit_after(after_token(self));
+    if (unit) add_unit(self, node, unit);
+    node->number = unit ? sinew_to_si(node->unit, negative ? -token.number : token.number) : token.number;
+    if (isinf(node->number))
+        sinew_refuse_text(&self->scanner, token.offset, "this number is out of range: the largest is 1.7e308");
+    take(self);
+    return node;
+}
+
+static bool next_is_temperature(const parser *self) {
+    const char *unit = next_is(self, SINEW_TOKEN_NUMBER) ? unit_after(after_token(self)) : NULL;
+    return unit && sinew_scan_unit(unit, false).conversion.offset != 0;
+}
+
 static tree parse_atom(parser *self) {
     sinew_token token = self->scanner.token;
     if (next_is(self, SINEW_TOKEN_NAME)) return parse_name_or_call(self);
@@ -192,10 +266,8 @@ static tree parse_atom(parser *self) {
         close_bracket(self, token);
         return inside;
     }
-    if (!accept(self, SINEW_TOKEN_NUMBER)) refuse_missing_value(&self->scanner);
-    sinew_syntax *node = new_node(self, SINEW_SYNTAX_NUMBER, token.offset, NULL, 0);
-    node->number = token.number;
-    return node;
+    if (!next_is(self, SINEW_TOKEN_NUMBER)) refuse_missing_value(&self->scanner);
+    return parse_number(self, false);
 }
 
 static tree parse_field(parser *self, tree owner) {
@@ -231,6 +303,7 @@ static tree parse_operand(parser *self, precedence lowest) {
     }
     if (token.opcode == SINEW_OP_ADD || token.opcode == SINEW_OP_SUBTRACT) {
         take(self);
+        if (token.opcode == SINEW_OP_SUBTRACT && next_is_temperature(self)) return parse_number(self, true);
         tree operand = parse_expression(self, SIGN);
         return token.opcode == SINEW_OP_ADD ? operand
                                             : new_operation(self, SINEW_OP_NEGATE, token.offset, operand, NULL);
@@ -266,12 +339,23 @@ static tree parse_expression(parser *self, precedence lowest) {
     return left;
 }
 
+static tree parse_conversion(parser *self, tree value) {
+    const char *unit = after_token(self) + strspn(after_token(self), " ");
+    sinew_syntax *node = new_node(self, SINEW_SYNTAX_CALL, self->scanner.token.offset, &value, 1);
+    node->name = "in";
+    if (!*unit) sinew_refuse_text(&self->scanner, node->offset, "expected a unit after 'in'");
+    add_unit(self, node, unit);
+    take(self);
+    return node;
+}
+
 static tree parse_value(parser *self, const sinew_value *value) {
     if (value->kind == SINEW_MAP)
         sinew_refuse(self->arena->fault, &value->place, "expected a number, an expression or a list, not a map");
     if (value->kind == SINEW_TEXT) {
         sinew_scan_start(&self->scanner, value);
         tree whole = parse_expression(self, OR);
+        if (sinew_is_word(&self->scanner, self->scanner.token, "in")) whole = parse_conversion(self, whole);
         if (!next_is(self, SINEW_TOKEN_END)) refuse_leftover(&self->scanner);
         return whole;
     }
@@ -287,4 +371,10 @@ static tree parse_value(parser *self, const sinew_value *value) {
 const sinew_syntax *sinew_parse(sinew_arena *arena, const sinew_value *value) {
     parser self = {.arena = arena, .scanner = {.fault = arena->fault}};
     return parse_value(&self, value);
+}
+
+bool sinew_mentions_name(const sinew_syntax *syntax) {
+    bool found = syntax && syntax->kind == SINEW_SYNTAX_NAME;
+    for (size_t k = 0; syntax && k < syntax->count; k++) found |= sinew_mentions_name(syntax->items[k]);
+    return found;
 }

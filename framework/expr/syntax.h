@@ -5,13 +5,15 @@
 #include "base/arena.h"
 #include "expr/operation.h"
 
+#include <sinew/units.h>
+
 typedef enum sinew_syntax_kind {
-    SINEW_SYNTAX_NUMBER,    // number; never negative
+    SINEW_SYNTAX_NUMBER,    // number, in SI; never negative, unless it is below absolute zero
     SINEW_SYNTAX_NAME,      // name
     SINEW_SYNTAX_FIELD,     // items[0].name
     SINEW_SYNTAX_INDEX,     // items[0][items[1]]
     SINEW_SYNTAX_SLICE,     // items[0][items[1]:items[2]]; a bound left out is NULL, and [*] leaves out both
-    SINEW_SYNTAX_CALL,      // name(items...)
+    SINEW_SYNTAX_CALL,      // name(items...); or with a unit, items[0] in unit
     SINEW_SYNTAX_OPERATION, // opcode over one or two items
     SINEW_SYNTAX_LIST,      // [items...]
 } sinew_syntax_kind;
@@ -25,6 +27,8 @@ typedef struct sinew_syntax {
     uint32_t weight;  // the nodes that a walk visits below it
     double number;
     const char *name;
+    const sinew_conversion *unit; // or NULL
+    const char *unit_text;
     const struct sinew_syntax **items;
     const sinew_value *value; // the text that it came from, and the byte in it to blame: for sinew_place_within()
     size_t offset;
@@ -34,11 +38,23 @@ typedef struct sinew_syntax {
 // too high to walk by recursion. `a < b < c` becomes `a < b and b < c`.
 const sinew_syntax *sinew_parse(sinew_arena *arena, const sinew_value *value);
 
-// Whether it is a number, with or without a minus.
+static inline bool sinew_is_conversion(const sinew_syntax *syntax) {
+    return syntax->kind == SINEW_SYNTAX_CALL && syntax->unit;
+}
+
+static inline const sinew_syntax *sinew_before_conversion(const sinew_syntax *syntax) {
+    return sinew_is_conversion(syntax) ? syntax->items[0] : syntax;
+}
+
+// Whether it is a number with no unit, with or without a minus.
 static inline bool sinew_is_plain_number(const sinew_syntax *syntax) {
     const bool negated = syntax->kind == SINEW_SYNTAX_OPERATION && syntax->opcode == SINEW_OP_NEGATE;
-    return (negated ? syntax->items[0] : syntax)->kind == SINEW_SYNTAX_NUMBER;
+    const sinew_syntax *number = negated ? syntax->items[0] : syntax;
+    return number->kind == SINEW_SYNTAX_NUMBER && !number->unit;
 }
+
+// `syntax` may be NULL.
+bool sinew_mentions_name(const sinew_syntax *syntax);
 
 // Whether an expression could spell this as one name.
 bool sinew_is_name(const char *text);

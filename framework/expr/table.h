@@ -133,6 +133,7 @@
     row(VECTOR, sign, "sign", 1, isnan(a) ? a : (a > 0 ? 1.0 : 0.0) - (a < 0 ? 1.0 : 0.0), 0, 0, 0, JUMP(STAIRS, a), \
         TRUTH) \
     row(LIBM, draw, "(draw)", 2, fresh_draw(a, b), 0, 0, 0, UNBOUNDED) \
+    row(LIBM, no_item, "(no item)", 2, (double)NAN, 0, 0, 0, UNBOUNDED, TRUTH) \
     row(VECTOR, clamp, "clamp", 3, sinew_minimum(sinew_maximum(a, b), c), (a >= b) * (a < c), (a < b) * (b < c), \
         max(a, b) >= c, KINK(min(abs(a - b), abs(max(a, b) - c))), \
         PIECES(if(less(a, b, 1), if(less(c, b, 1), c, b), if(less(c, a, 1), c, a))), ALIKE)

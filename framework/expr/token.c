@@ -36,7 +36,7 @@ static const struct {
     {"≤", "write '<='"},
     {"≥", "write '>='"},
     {"≠", "write '!='"},
-    {"°", "angles are in radians; write 30*deg for degrees"},
+    {"°", "put a space before a unit, as in 30 deg or 20 degC"},
     {"√", "write sqrt(x)"},
     {"∞", "write inf"},
     {"\u00A0\u2002\u2003\u2007\u2009\u200A\u202F\u3000", "it is a non-breaking or typographic space; use a plain one"},
@@ -70,6 +70,11 @@ static sinew_opcode keyword(const char *text, size_t length) {
 bool sinew_is_name(const char *text) {
     size_t length = sinew_word_length(text);
     return length > 0 && !text[length] && keyword(text, length) == SINEW_OP_COPY;
+}
+
+bool sinew_is_word(const sinew_scanner *scanner, sinew_token token, const char *word) {
+    return token.kind == SINEW_TOKEN_NAME && token.length == strlen(word) &&
+           memcmp(scanner->value->text + token.offset, word, token.length) == 0;
 }
 
 static void scan_symbol(sinew_scanner *scanner, const char *text) {

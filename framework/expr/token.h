@@ -13,6 +13,7 @@ typedef struct sinew_token {
     sinew_opcode opcode; // of an operator; SINEW_OP_COPY for the other kinds
     size_t offset, length;
     double number;
+    bool has_unit; // the parser has added that to its length
 } sinew_token;
 
 typedef struct sinew_scanner {
@@ -26,6 +27,8 @@ typedef struct sinew_scanner {
 void sinew_scan_start(sinew_scanner *scanner, const sinew_value *value);
 // Moves to the next token. Raises an error for what cannot be one.
 void sinew_scan(sinew_scanner *scanner);
+
+bool sinew_is_word(const sinew_scanner *scanner, sinew_token token, const char *word);
 
 _Noreturn __attribute__((format(printf, 3, 4))) void sinew_refuse_text(const sinew_scanner *scanner, size_t offset,
                                                                        const char *format, ...);

@@ -1,1 +1,1 @@
-library_sources += files('law.c', 'struct.c', 'trace.c')
+library_sources += files('law.c', 'struct.c', 'trace.c', 'units.c')

@@ -68,7 +68,8 @@ void sinew_check_period(sinew_model *model, double period, const sinew_value *va
 }
 
 static double run_number(sinew_model *model, sinew_run_key key, double fallback) {
-    return model->spec->run_values[key] ? sinew_model_number(model, model->spec->run_values[key]) : fallback;
+    const char *unit = key <= SINEW_RUN_DT ? "s" : key == SINEW_RUN_ATOL ? NULL : "1";
+    return model->spec->run_values[key] ? sinew_model_number(model, model->spec->run_values[key], unit) : fallback;
 }
 
 // The seed comes first, since any other value may draw from it. Params that it reads are settled again afterwards.
@@ -83,7 +84,8 @@ static void read_seed(sinew_model *model) {
 
 static void read_run(sinew_model *model) {
     const sinew_value *const *values = model->spec->run_values;
-    double dimensions = model->spec->dimensions_value ? sinew_model_number(model, model->spec->dimensions_value) : 1;
+    double dimensions =
+        model->spec->dimensions_value ? sinew_model_number(model, model->spec->dimensions_value, "1") : 1;
     if (dimensions != 1 && dimensions != 2 && dimensions != 3)
         sinew_refuse(&model->fault, &model->spec->dimensions_value->place, "'dimensions' must be 1, 2 or 3");
     model->dimensions = (int)dimensions;

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/names.h"
+#include "expr/dimension.h"
 #include "expr/syntax.h"
 #include "law/law.h"
 
@@ -95,6 +96,11 @@ typedef struct sinew_variable {
     bool *withheld; // by row, or NULL: the input does not feed through
     bool *current;  // likewise: it is computed before the outputs all the same, in the run's evaluations
 
+    // Found when first needed. It is kept by component too where those differ.
+    bool has_dimension;
+    uint32_t dimension_count;
+    sinew_dimension dimension, *dimensions;
+
     // Only for variables that the model names, whose width comes from their values.
     const sinew_value *value;
     sinew_settling settling;
@@ -173,6 +179,7 @@ struct sinew_array {
     sinew_children *template;        // if a BUILD hook made it
     void **data;                     // by element: private data
     struct sinew_instants *instants; // by element, or NULL: those that it offers
+    struct sinew_array_unit *units;  // that its BUILD hook has given to variables
     bool waives_steps, needs_steps;  // what any element told sinew_need_steps()
     uint64_t inputs_hash;            // of the files that its hooks have read
     struct sinew_saved *saved;       // its values while the model is rebuilt

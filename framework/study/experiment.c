@@ -3,6 +3,7 @@
 #include "base/folder.h"
 #include "base/hash.h"
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/declare/value.h"
 #include "study/replica.h"
 
@@ -70,6 +71,32 @@ size_t sinew_add_element_inputs(sinew_experiment *experiment, const char *option
         sinew_add_input(experiment, option, (sinew_named_text){selection.paths.items[k], given.text})->is_element =
             true;
     return selection.paths.count;
+}
+
+sinew_terms sinew_bind_input(sinew_model *model, sinew_input *input, const sinew_syntax *syntax) {
+    const sinew_value *whole = &input->given;
+    const sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, whole->key);
+    const sinew_terms terms = sinew_bind(&binder, syntax);
+    if (terms.unknown || !sinew_all_constant(terms))
+        sinew_refuse(&model->fault, &whole->place,
+                     "the values of '%s' may use params, but not t or a module's variable", whole->key);
+    for (size_t k = 0; k < terms.width; k++) {
+        const sinew_dimension unit = terms.at[k]->unit;
+        sinew_check_unit(&binder, input->unit, terms.at[k], whole);
+        if (unit.certainty != SINEW_STATED || input->unit.text || !unit.text) continue;
+        input->unit = unit;
+        input->unit.text = sinew_print(&model->arena, "%s", unit.text);
+    }
+    return terms;
+}
+
+double sinew_input_number(sinew_model *model, sinew_input *input, const sinew_syntax *syntax) {
+    const sinew_terms terms = sinew_bind_input(model, input, syntax);
+    if (terms.width != 1)
+        sinew_refuse(&model->fault, &input->given.place,
+                     "'%s' needs one number here, not %u; set a vector's parts one by one", input->given.key,
+                     terms.width);
+    return sinew_constant_at(terms.at[0], 0);
 }
 
 // Over one number these would give its final value, where the user meant the whole run.

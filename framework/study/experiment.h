@@ -3,12 +3,14 @@
 #define SINEW_STUDY_EXPERIMENT_H
 
 #include "api/sim.h"
+#include "model/bind/term.h"
 #include "study/selection.h"
 #include <sinew/sweep.h>
 
 typedef struct sinew_input {
     sinew_value given;        // its path is the key
     const sinew_value *texts; // if its values are not plain numbers, their list; a case then holds a place in it
+    sinew_dimension unit;     // of its values
     bool is_element;          // of a selection
 } sinew_input;
 
@@ -43,6 +45,9 @@ void sinew_begin_experiment(sinew_experiment *experiment, sinew_sim *sim, const 
 sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, sinew_named_text given);
 // Adds an input for each element that the path names, or else one for the path. Returns how many.
 size_t sinew_add_element_inputs(sinew_experiment *experiment, const char *option, sinew_named_text given);
+// Binds values for an input, which may use params. They must agree in their unit with any before them.
+sinew_terms sinew_bind_input(sinew_model *model, sinew_input *input, const sinew_syntax *syntax);
+double sinew_input_number(sinew_model *model, sinew_input *input, const sinew_syntax *syntax);
 void sinew_add_measure(sinew_experiment *experiment, const char *option, sinew_named_text given);
 // Names the measured columns and chooses the lanes, from a sample of the cases: `count` rows of inputs alone.
 // Refuses the experiment if the model takes none of them, or none with one of an input's texts.

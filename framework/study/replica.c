@@ -12,8 +12,9 @@ enum { MOST_ROWS_IN_LANES = 48 }; // of one table in one case; a larger one fill
 
 typedef struct sinew_setter {
     sinew_value *value; // the model's entry of `set`
-    char text[SINEW_NUMBER_SIZE + 1];
-    double *by_case; // in lanes, the entry names a param that has these numbers
+    char *text;
+    const char *unit; // to follow a number, so that the model checks the unit and keeps it
+    double *by_case;  // in lanes, the entry names a param that has these numbers
 } sinew_setter;
 
 // ---- The measures, as a module that only has probes ----
@@ -130,6 +131,10 @@ static void add_setter(sinew_replica *replica, size_t index) {
     sinew_model *model = &replica->sim->model;
     sinew_setter *setter = &replica->setters[index];
     sinew_value entry = replica->experiment->inputs.items[index].given;
+    const sinew_dimension unit = replica->experiment->inputs.items[index].unit;
+    setter->unit =
+        unit.text ? sinew_print(&model->arena, " + 0 %s", unit.kind == SINEW_WITH_OFFSET ? "K" : unit.text) : "";
+    setter->text = SINEW_NEW(&model->arena, char, SINEW_NUMBER_SIZE + 1 + strlen(setter->unit));
     entry.text = sinew_print(&model->scratch, "sinew_input_%zu", index);
     if (replica->lanes) {
         sinew_declare_param(model, &(sinew_value){.key = entry.text, .text = "0"});
@@ -214,6 +219,8 @@ void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, s
         sinew_setter *setter = &replica->setters[k];
         if (!replica->lanes)
             setter->value->text = sinew_input_text(&replica->experiment->inputs.items[k], rows[k], setter->text);
+        if (setter->value->text == setter->text)
+            memcpy(strchr(setter->text, '\0'), setter->unit, strlen(setter->unit) + 1);
         for (size_t lane = 0; lane < model->cases; lane++)
             setter->by_case[lane] = rows[(lane < count ? lane : count - 1) * stride + k];
     }

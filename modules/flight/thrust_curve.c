@@ -13,7 +13,7 @@ SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propella
              SETTING(file, "a RASP file, or any that Table reads, in seconds and newtons", REQUIRED),
              SETTING(by, "the column of times; the first if left out"),
              SETTING(column, "the column of thrusts, by name or by number from 1; the first other one if left out"),
-             INPUT(real, u, "s", "time since ignition", DEFAULT(t)),
+             SETTING(convert, SINEW_CONVERT_DOC), INPUT(real, u, "s", "time since ignition", DEFAULT(t)),
              INPUT(real, propellant, "kg", "mass of all the propellant; a RASP header gives it", NOT_NEGATIVE, INFERRED,
                    FROM(t)),
              FIXED(real, impulse, "N s", "total impulse"),
@@ -23,7 +23,8 @@ SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propella
 
 SINEW_CONNECT(ThrustCurve) {
     const sinew_value *file = sinew_setting(module, "file");
-    const sinew_sheet_curve curve = sinew_open_curve(module);
+    const sinew_sheet_curve curve = sinew_open_curve(module, NULL);
+    sinew_announce_curve(module, curve, "u");
     const sinew_sheet *sheet = curve.sheet;
     const double *times = curve.x, *thrusts = curve.y;
     double *impulses = sinew_allocate(module, sheet->rows, sizeof *impulses);

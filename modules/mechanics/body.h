@@ -5,7 +5,7 @@
 #include <sinew/module.h>
 
 #define SINEW_MOTION_FIELDS                                                                                            \
-    INPUT(vec, along, "1", "the direction of a straight rail, or 0 for none"), STATE(vec, s, v, "m", "position"),      \
+    INPUT(vec, along, "any", "the direction of a straight rail, or 0 for none"), STATE(vec, s, v, "m", "position"),    \
         STATE(vec, v, a, "m/s", "velocity"), SUM(vec, f, "N", "total force"), OUTPUT(vec, a, "m/s^2", "acceleration")
 
 #define SINEW_MOTION_MARKS DRAW_RAIL(s, along), DRAW_VELOCITY(s, v), DRAW_FORCE(s, f)

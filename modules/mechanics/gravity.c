@@ -2,7 +2,7 @@
 
 SINEW_MODULE(Gravity, "Pulls bodies down the last axis, or in a given direction",
              INPUT(real, g, "m/s^2", "acceleration of free fall", DEFAULT(9.81)),
-             INPUT(vec, direction, "1", "which way it pulls, of any length; 0 for down the last axis"),
+             INPUT(vec, direction, "any", "which way it pulls, of any length; 0 for down the last axis"),
              LINK_ALL_ONCE(body, READ(real, m), ADD(vec, f)))
 
 SINEW_UPDATE(Gravity) {

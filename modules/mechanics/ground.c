@@ -45,7 +45,7 @@ typedef struct grip {
 // The damper has about half of critical damping, and the shear relaxes at about the rate at which the body bounces, so
 // neither asks for a shorter step. Neither need be exact: any positive values stick, slide and dissipate.
 SINEW_INLINE grip grip_of(contact at) {
-    real square = at.mass > 0 ? at.k * at.mass : larger(at.k, at.c * at.c),
+    real square = larger(at.k * (at.mass > 0 ? at.mass : 1), at.mass > 0 ? 0 : at.c * at.c),
          inverse_damping = sinew_rough_inverse_root(square);
     vec shear = vec_like(at.shear, unless_tiny(at.shear.x), unless_tiny(at.shear.y), 0);
     vec sticking = add(scale(-at.k, shear), scale(-square * inverse_damping, at.slip)); // the force that it would take

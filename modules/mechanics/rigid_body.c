@@ -2,6 +2,8 @@
 #include "body.h"
 #include "tensor.h"
 
+#include <sinew/units.h>
+
 #define MASS(...) INPUT(real, m, "kg", "mass", NOT_NEGATIVE, ZERO_MEANS("pivoted"), __VA_ARGS__)
 
 // ---- In two dimensions ----
@@ -64,6 +66,7 @@ static const circle *read_circles(sinew_module *module, size_t *count) {
     circle *circles = (circle *)sinew_scratch(module, list->count, sizeof *circles);
     for (size_t k = 0; k < list->count; k++) {
         double numbers[3];
+        sinew_expect_unit(module, &list->items[k], "m");
         sinew_numbers(module, &list->items[k], numbers, 3);
         circles[k] = (circle){numbers[0], numbers[1], numbers[2]};
         if (circles[k].r <= 0)

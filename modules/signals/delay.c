@@ -6,10 +6,10 @@
 static sinew_test has_no_delay;
 
 SINEW_MODULE(Delay, "Its input as it was some time ago",
-             INPUT(real, u, "1", "input", REQUIRED, FEEDS_THROUGH_IF(has_no_delay)),
+             INPUT(real, u, "any", "input", REQUIRED, FEEDS_THROUGH_IF(has_no_delay)),
              INPUT(real, delay, "s", "how long ago", REQUIRED, NOT_NEGATIVE),
-             INPUT(real, initial, "1", "output while that is before the start"),
-             OUTPUT(real, y, "1", "output", FROM(t, u, delay, initial)), DATA(sinew_history))
+             INPUT(real, initial, "any", "output while that is before the start"),
+             OUTPUT(real, y, "any", "output", FROM(t, u, delay, initial)), DATA(sinew_history))
 
 static bool has_no_delay(void *instance) {
     const Delay_writable *self = (const Delay_writable *)instance;

@@ -1,9 +1,9 @@
 #include <sinew/module.h>
 
 SINEW_MODULE(Noise, "Gaussian noise, drawn at each tick and held",
-             INPUT(real, sigma, "1", "standard deviation", REQUIRED, NOT_NEGATIVE), INPUT(real, mean, "1", "mean"),
+             INPUT(real, sigma, "any", "standard deviation", REQUIRED, NOT_NEGATIVE), INPUT(real, mean, "any", "mean"),
              EVERY(every, "a period, or a Table at whose rows to draw", REQUIRED),
-             HELD(real, y, "1", "the latest draw", FROM(mean, sigma)),
+             HELD(real, y, "any", "the latest draw", FROM(mean, sigma)),
              HELD(real, draws, "1", "how many there have been", FROM(t)))
 
 static real next_draw(const Noise_writable *self, sinew_module *module) {

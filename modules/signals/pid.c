@@ -18,17 +18,17 @@ typedef struct memory {
 } memory;
 
 SINEW_MODULE(PID, "A proportional, integral and derivative controller with anti-windup",
-             INPUT(real, error, "1", "what to drive to zero", REQUIRED), INPUT(real, kp, "1", "proportional gain"),
-             INPUT(real, ki, "1/s", "integral gain"), INPUT(real, kd, "s", "derivative gain"),
+             INPUT(real, error, "any", "what to drive to zero", REQUIRED), INPUT(real, kp, "any", "proportional gain"),
+             INPUT(real, ki, "any", "integral gain"), INPUT(real, kd, "any", "derivative gain"),
              INPUT(real, filter_time, "s", "time constant of the derivative's filter", NOT_NEGATIVE),
-             INPUT(real, min, "1", "lowest output", DEFAULT(-inf)),
-             INPUT(real, max, "1", "highest output", DEFAULT(inf)),
-             EVERY(every, "a period, or a Table at whose rows to sample and hold"), OUTPUT(real, y, "1", "output"),
-             STATE(real, integral, integral_rate, "s", "integral of the error"),
-             STATE(real, filtered, filtered_rate, "1", "the error behind the filter", INFERRED),
-             OUTPUT(real, integral_rate, "1", "the error, less what anti-windup holds back"),
-             OUTPUT(real, filtered_rate, "1/s", "the filtered derivative of the error"),
-             HELD(real, held, "1", "output at the latest sample"), FIXED(real, sampled, "1", "1 if it samples"),
+             INPUT(real, min, "any", "lowest output", DEFAULT(-inf)),
+             INPUT(real, max, "any", "highest output", DEFAULT(inf)),
+             EVERY(every, "a period, or a Table at whose rows to sample and hold"), OUTPUT(real, y, "any", "output"),
+             STATE(real, integral, integral_rate, "any", "integral of the error"),
+             STATE(real, filtered, filtered_rate, "any", "the error behind the filter", INFERRED),
+             OUTPUT(real, integral_rate, "any", "the error, less what anti-windup holds back"),
+             OUTPUT(real, filtered_rate, "any", "the filtered derivative of the error"),
+             HELD(real, held, "any", "output at the latest sample"), FIXED(real, sampled, "1", "1 if it samples"),
              DATA(memory))
 
 // NaN passes, to be reported.

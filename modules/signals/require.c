@@ -7,7 +7,7 @@ typedef struct memory {
 } memory;
 
 SINEW_MODULE(Require, "Refuses the model, or fails the run, unless a condition holds",
-             INPUT(real, that, "1", "what must hold at the start and after each step", DEFAULT(1)),
+             INPUT(real, that, "any", "what must hold at the start and after each step", DEFAULT(1)),
              SETTING(dimensions, "how many the model must have"),
              SETTING(message, "what to tell the user otherwise", REQUIRED), DATA(memory))
 

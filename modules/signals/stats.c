@@ -28,16 +28,16 @@ typedef struct memory {
 static sinew_test is_continuous;
 
 SINEW_MODULE(Stats, "Statistics of a value over the run so far, weighted by time or over samples",
-             INPUT(real, u, "1", "value to watch", REQUIRED, FEEDS_THROUGH_IF(is_continuous)),
+             INPUT(real, u, "any", "value to watch", REQUIRED, FEEDS_THROUGH_IF(is_continuous)),
              EVERY(every, "a period, or a Table at whose rows to sample"),
-             OUTPUT(real, min, "1", "lowest value", FROM(t, u, samples)),
-             OUTPUT(real, max, "1", "highest value", FROM(t, u, samples)),
-             OUTPUT(real, mean, "1", "mean", FROM(t, u, samples, since, integral)),
-             OUTPUT(real, rms, "1", "root of the mean square", FROM(t, u, samples, since, square_integral)),
-             STATE(real, integral, value, "s", "integral over time"),
-             STATE(real, square_integral, square, "s", "integral of the square"),
-             OUTPUT(real, value, "1", "u, or its latest sample"), OUTPUT(real, square, "1", "the square of that"),
-             HELD(real, samples, "1", "how many there have been"), HELD(real, latest, "1", "the latest sample"),
+             OUTPUT(real, min, "any", "lowest value", FROM(t, u, samples)),
+             OUTPUT(real, max, "any", "highest value", FROM(t, u, samples)),
+             OUTPUT(real, mean, "any", "mean", FROM(t, u, samples, since, integral)),
+             OUTPUT(real, rms, "any", "root of the mean square", FROM(t, u, samples, since, square_integral)),
+             STATE(real, integral, value, "any", "integral over time"),
+             STATE(real, square_integral, square, "any", "integral of the square"),
+             OUTPUT(real, value, "any", "u, or its latest sample"), OUTPUT(real, square, "any", "the square of that"),
+             HELD(real, samples, "1", "how many there have been"), HELD(real, latest, "any", "the latest sample"),
              HELD(real, since, "s", "when it began"), DATA(memory))
 
 static bool is_continuous(void *self) {

@@ -7,9 +7,9 @@
 #include <sinew/module.h>
 
 SINEW_MODULE(TransferFunction, "A linear system, as a ratio of polynomials in s, which starts at rest",
-             INPUT(real, u, "1", "input", REQUIRED),
+             INPUT(real, u, "any", "input", REQUIRED),
              SETTING(num, "the numerator's coefficients, from the highest power down", REQUIRED),
-             SETTING(den, "the denominator's, likewise", REQUIRED), OUTPUT(real, y, "1", "output"))
+             SETTING(den, "the denominator's, likewise", REQUIRED), OUTPUT(real, y, "any", "output"))
 
 typedef struct polynomial {
     const double *factors; // the first is not zero

@@ -75,6 +75,7 @@ static size_t read_size(sinew_module *module, int axis) {
 
 static void read_spacing(sinew_module *module, double spacing[3]) {
     const sinew_value *value = sinew_setting(module, "spacing");
+    sinew_expect_unit(module, value, "m");
     sinew_read_factors(module, value, spacing);
     for (int axis = 0; axis < 3; axis++)
         if (spacing[axis] <= 0) sinew_fail(module, &value->place, "'spacing' must be positive, not %g", spacing[axis]);

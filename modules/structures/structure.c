@@ -54,6 +54,7 @@ void sinew_join_bodies(sinew_structure *structure, size_t b0, size_t b1) {
 vec sinew_read_vector(sinew_module *module, const sinew_value *value) {
     int dimensions = sinew_dimensions(module);
     double numbers[3] = {0};
+    if (value) sinew_expect_unit(module, value, "m");
     if (value) sinew_numbers(module, value, numbers, (size_t)dimensions);
     return vector_of(numbers, dimensions);
 }

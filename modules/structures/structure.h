@@ -3,6 +3,7 @@
 #define SINEW_STRUCTURES_STRUCTURE_H
 
 #include <sinew/module.h>
+#include <sinew/units.h>
 
 #define SINEW_STRUCTURE_SETTINGS SINEW_STRUCTURE_SETTINGS_WITH(SUPPLIES(b0, b1, l0))
 #define SINEW_STRUCTURE_SETTINGS_WITH(...)                                                                             \

@@ -78,7 +78,7 @@ Test(syntax, errors_name_the_slip_and_its_column) {
         {"2*(1,5)", 5, "comma"},
         {"a, b", 2, "comma"},
         {"a[1, 2]", 4, "comma"},
-        {"5 kg", 3, "units"},
+        {"5kg", 2, "a space before a unit"},
         {"2x", 2, "'*'"},
         {"2(x)", 2, "'*'"},
         {"a = 1", 3, "'=='"},
@@ -145,9 +145,9 @@ Test(syntax, calls_are_numbered_across_a_list) {
     cr_assert(first->items[1]->ordinal == 1 && second->ordinal == 2);
     cr_assert(parsed->value == &list && second->value == &items[1]);
 
-    items[1].text = "2 m";
+    items[1].text = "2m";
     cr_assert_eq(sinew_try(&fault, parse_value, &list), SINEW_INVALID);
-    CONTAINS(fault.message, "in \"2 m\"");
+    CONTAINS(fault.message, "in \"2m\"");
     items[1] = (sinew_value){.kind = SINEW_MAP};
     cr_assert_eq(sinew_try(&fault, parse_value, &list), SINEW_INVALID);
     CONTAINS(fault.message, "not a map");

@@ -18,6 +18,7 @@ suites += {
     'test_shells.c',
     'test_signals.c',
     'test_sweep.c',
+    'test_units.c',
   ),
 }
 test_depends += [sinew_command, described, libsinew.get_shared_lib(), libsinew.get_static_lib()]

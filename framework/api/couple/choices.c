@@ -88,7 +88,7 @@ static void let_all_through(const sinew_array *array) {
 }
 
 static bool builds_children(const sinew_array *array) {
-    return sinew_hook_of(array->table->type, SINEW_ON_BUILD) != NULL;
+    return sinew_hook_of(array->table->type, SINEW_ON_BUILD) && array->children;
 }
 
 // Its values are met again as those of the children.

@@ -2,6 +2,7 @@
 #include "api/couple/coupling.h"
 
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/declare/value.h"
 #include "model/keep/records.h"
 #include "model/table.h"
@@ -140,7 +141,7 @@ static void find_input(const input_search *job, sinew_input_port *port) {
                                .width = width,
                                .starts = starts,
                                .labels = labels,
-                               .unit = keep(model, variable->field.unit),
+                               .unit = keep(model, sinew_unit_of(walk.array, variable)),
                                .doc = keep(model, is_sum ? "added to what the model sums" : variable->field.doc)};
     if (!is_sum) claim_cells(job, selected, port);
 }

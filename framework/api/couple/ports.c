@@ -110,7 +110,8 @@ static void check_output(sinew_model *model, const char *name, const char *expre
     if (objection) sinew_refuse(&model->fault, NULL, "the name '%s' %s", name, objection);
     const sinew_value value = {.text = expression, .top_level = true};
     const sinew_syntax **steps = NULL;
-    if (!*name && sinew_path_steps(&model->scratch, sinew_parse(&model->scratch, &value), &steps) == 0)
+    if (!*name &&
+        sinew_path_steps(&model->scratch, sinew_before_conversion(sinew_parse(&model->scratch, &value)), &steps) == 0)
         sinew_refuse(&model->fault, NULL, "an output that is an expression needs a name, as in 'y=%s'", expression);
 }
 

@@ -1,6 +1,7 @@
 #include "model/bind/bind.h"
 
 #include "model/bind/snap.h"
+#include "model/bind/units.h"
 #include "model/cases.h"
 #include "model/declare/value.h"
 #include "model/table.h"
@@ -72,6 +73,20 @@ static void check_operand(const sinew_binder *binder, const sinew_syntax *syntax
                         operand.width == 1 ? "" : "s", width);
 }
 
+// Its unit may be known before its width is.
+static sinew_terms guess_result(const sinew_binder *binder, sinew_opcode opcode, const sinew_terms *operands,
+                                uint32_t width) {
+    sinew_dimension units[3] = {0};
+    for (int k = 0; k < sinew_operations[opcode].arity; k++)
+        if (operands[k].width == 1 || operands[k].at[0] == operands[k].at[operands[k].width - 1])
+            units[k] = operands[k].at[0]->unit;
+    const bool raised = sinew_operations[opcode].arity > 1 && operands[1].at[0]->kind == SINEW_NUMBER;
+    const sinew_terms result = sinew_placeholder(binder, width, true);
+    result.at[0]->unit =
+        sinew_dimension_of_result(opcode, units, raised ? operands[1].at[0]->number : NAN, &(sinew_clash){0});
+    return result;
+}
+
 sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
                                  const sinew_terms *operands) {
     int arity = sinew_operations[opcode].arity;
@@ -81,7 +96,7 @@ sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax 
         if (operands[k].width > width) width = operands[k].width;
         unknown |= operands[k].unknown;
     }
-    if (unknown) return sinew_placeholder(binder, width, true);
+    if (unknown) return guess_result(binder, opcode, operands, width);
     const uint32_t columns = sinew_shared_columns(binder, syntax, opcode, operands);
     for (int k = 0; k < arity; k++) check_operand(binder, syntax, opcode, k, operands[k], width);
 
@@ -90,7 +105,7 @@ sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax 
     for (uint32_t component = 0; component < width; component++) {
         sinew_term *first = operands[0].at[operands[0].width == 1 ? 0 : component], *at[3] = {first, first, first};
         for (int k = 1; k < arity; k++) at[k] = operands[k].at[operands[k].width == 1 ? 0 : component];
-        result.at[component] = combine(binder, opcode, at);
+        result.at[component] = sinew_check_operation(binder, syntax, opcode, at, combine(binder, opcode, at));
     }
     return result;
 }
@@ -98,7 +113,8 @@ sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax 
 sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax) {
     const sinew_terms *apart = binder->pairing ? sinew_stand_ins_for(binder->pairing, syntax) : NULL;
     if (apart) return *apart;
-    if (syntax->kind == SINEW_SYNTAX_NUMBER) return sinew_scalar(binder, sinew_number_term(binder, syntax->number));
+    if (syntax->kind == SINEW_SYNTAX_NUMBER) return sinew_bind_number(binder, syntax);
+    if (sinew_is_conversion(syntax)) return sinew_bind_conversion(binder, syntax);
     if (syntax->kind == SINEW_SYNTAX_LIST) return sinew_bind_list(binder, syntax);
     if (syntax->kind == SINEW_SYNTAX_CALL) return sinew_bind_call(binder, syntax);
     if (syntax->kind == SINEW_SYNTAX_OPERATION) {
@@ -132,8 +148,10 @@ sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint3
     return wide;
 }
 
-sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width) {
+sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width,
+                                const char *unit) {
     sinew_terms terms = sinew_bind_value(binder, value);
+    sinew_check_units(binder, unit, terms, value);
     if (!sinew_all_constant(terms))
         sinew_refuse(&binder->model->fault, &value->place,
                      "'%s' must be constant: it cannot depend on t or on a module's variable", binder->key);
@@ -151,9 +169,9 @@ sinew_binder sinew_binder_at(sinew_model *model, sinew_array *array, uint32_t el
     return (sinew_binder){.model = model, .array = array, .elements = elements, .count = 1, .key = key};
 }
 
-double sinew_model_number(sinew_model *model, const sinew_value *value) {
+double sinew_model_number(sinew_model *model, const sinew_value *value, const char *unit) {
     sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, value->key);
-    double number = sinew_constant_at(sinew_bind_constant(&binder, value, 1).at[0], 0);
+    double number = sinew_constant_at(sinew_bind_constant(&binder, value, 1, unit).at[0], 0);
     if (isnan(number)) sinew_refuse(&model->fault, &value->place, "'%s' is not a number", value->key);
     return number;
 }

@@ -7,8 +7,8 @@
 sinew_terms sinew_bind(const sinew_binder *binder, const sinew_syntax *syntax);
 // Parses too.
 sinew_terms sinew_bind_value(const sinew_binder *binder, const sinew_value *value);
-// Also refuses a value that is not `width` constant numbers.
-sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width);
+// Also refuses a value that is not `width` constant numbers in that kind of unit, which is NULL for any.
+sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width, const char *unit);
 // Refuses a value of another width, and widens a lone 0.
 sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint32_t width, const sinew_value *value);
 
@@ -17,7 +17,7 @@ sinew_binder sinew_binder_for(sinew_model *model, sinew_array *array, const char
 // One for a single element.
 sinew_binder sinew_binder_at(sinew_model *model, sinew_array *array, uint32_t element, const char *key);
 // A constant, evaluated at the top level of the model.
-double sinew_model_number(sinew_model *model, const sinew_value *value);
+double sinew_model_number(sinew_model *model, const sinew_value *value, const char *unit);
 
 // ---- Between the files that bind ----
 
@@ -56,6 +56,8 @@ bool sinew_shared_by_members(sinew_model *model, const sinew_array *array, const
 sinew_terms sinew_bind_list(const sinew_binder *binder, const sinew_syntax *list);
 // Applies .x, [2] or [1:3] to a vector or list, or picks rows of a matrix.
 sinew_terms sinew_bind_postfix(const sinew_binder *binder, sinew_terms terms, const sinew_syntax *step);
+// The item or row at an index that changes. Out of range it is NaN, from the operation "(no item)".
+sinew_terms sinew_pick_as_it_runs(const sinew_binder *binder, sinew_terms list, const sinew_subscript *subscript);
 // Applies an operation component by component.
 sinew_terms sinew_bind_operation(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
                                  const sinew_terms *operands);

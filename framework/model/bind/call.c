@@ -1,6 +1,7 @@
 // Binding calls of functions.
 #include "base/suggest.h"
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/declare/value.h"
 #include "model/keep/carry.h"
@@ -26,10 +27,10 @@ static sinew_terms bind_if(const sinew_binder *binder, const sinew_syntax *call)
 static sinew_terms bind_norm(const sinew_binder *binder, const sinew_syntax *call) {
     sinew_terms a = sinew_bind(binder, call->items[0]);
     if (a.unknown) return sinew_placeholder(binder, 1, true);
-    if (a.width == 1) return sinew_scalar(binder, operate(binder, SINEW_OP_ABS, a.at[0], NULL));
+    if (a.width == 1) return sinew_scalar(binder, sinew_operate_checked(binder, call, SINEW_OP_ABS, a.at[0], NULL));
     a.columns = 0;
-    return sinew_scalar(binder,
-                        operate(binder, SINEW_OP_SQRT, sinew_multiply_matrices(binder, call, a, a).at[0], NULL));
+    return sinew_scalar(binder, sinew_operate_checked(binder, call, SINEW_OP_SQRT,
+                                                      sinew_multiply_matrices(binder, call, a, a).at[0], NULL));
 }
 
 // Returns false if their lengths are not known yet.
@@ -61,8 +62,9 @@ static sinew_terms bind_cross(const sinew_binder *binder, const sinew_syntax *ca
     sinew_terms result = sinew_new_terms(binder, a.width == 2 ? 1 : 3);
     for (size_t k = 0; k < result.width; k++) {
         size_t p = a.width == 2 ? 0 : (k + 1) % 3, q = (p + 1) % 3;
-        result.at[k] = operate(binder, SINEW_OP_SUBTRACT, operate(binder, SINEW_OP_MULTIPLY, a.at[p], b.at[q]),
-                               operate(binder, SINEW_OP_MULTIPLY, a.at[q], b.at[p]));
+        result.at[k] = sinew_operate_checked(binder, call, SINEW_OP_SUBTRACT,
+                                             sinew_operate_checked(binder, call, SINEW_OP_MULTIPLY, a.at[p], b.at[q]),
+                                             sinew_operate_checked(binder, call, SINEW_OP_MULTIPLY, a.at[q], b.at[p]));
     }
     return result;
 }
@@ -103,6 +105,7 @@ static sinew_terms bind_initial(const sinew_binder *binder, const sinew_syntax *
         kept.at[k] =
             sinew_load_term(binder, sinew_cell_run(model, first + k * (uint32_t)binder->count, binder->count), false);
         kept.at[k]->live = false;
+        kept.at[k]->unit = terms.at[k]->unit;
     }
     return kept;
 }
@@ -162,6 +165,7 @@ static sinew_terms bind_random(const sinew_binder *binder, const sinew_syntax *c
     sinew_terms result = sinew_new_terms(binder, width);
     for (uint32_t k = 0; k < width; k++) {
         sinew_term *low = base.at[base.width == 1 ? 0 : k], *size = scale.at[scale.width == 1 ? 0 : k];
+        const sinew_dimension unit = sinew_operate_checked(binder, call, SINEW_OP_SUBTRACT, low, size)->unit;
         if (!normal) size = operate(binder, SINEW_OP_SUBTRACT, size, low);
         // Computed ones may come in either order, which gives the same distribution.
         if (sinew_is_plain_number(call->items[1]) && (normal || sinew_is_plain_number(call->items[0])) &&
@@ -171,6 +175,7 @@ static sinew_terms bind_random(const sinew_binder *binder, const sinew_syntax *c
                                    : "uniform(low, high) takes the two bounds, the lower one first");
         result.at[k] =
             operate(binder, SINEW_OP_ADD, low, operate(binder, SINEW_OP_MULTIPLY, size, draw(binder, call, k, normal)));
+        result.at[k]->unit = unit;
     }
     return result;
 }
@@ -207,7 +212,7 @@ _Noreturn static void refuse_unknown_function(const sinew_binder *binder, const 
     sinew_suggestion suggestion = {.wanted = sinew_same_text(call->name, "ln") ? "log" : call->name};
     for (size_t k = 0; k < SPECIAL_COUNT; k++) sinew_consider(&suggestion, specials[k].name);
     for (size_t k = SINEW_OP_SQRT; k < sinew_operation_count; k++)
-        sinew_consider(&suggestion, sinew_operations[k].name);
+        if (sinew_is_name(sinew_operations[k].name)) sinew_consider(&suggestion, sinew_operations[k].name);
     sinew_refuse_at(binder->model, call, "unknown function '%s'%s", call->name, sinew_advice(&suggestion));
 }
 

@@ -1,5 +1,6 @@
 // The algebra of matrices, spelled out in terms.
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/declare/value.h"
 
@@ -53,8 +54,8 @@ sinew_terms sinew_multiply_matrices(const sinew_binder *binder, const sinew_synt
             sinew_term *left = a.at[entry / columns * inner + k], *right = b.at[k * columns + entry % columns];
             // The zeros of a matrix cost nothing, and make nothing depend on what they multiply.
             if ((a.columns && is_nought(left)) || (b.columns && is_nought(right))) continue;
-            sinew_term *product = sinew_operate(binder, SINEW_OP_MULTIPLY, left, right, NULL);
-            sum = sum ? sinew_operate(binder, SINEW_OP_ADD, sum, product, NULL) : product;
+            sinew_term *product = sinew_operate_checked(binder, call, SINEW_OP_MULTIPLY, left, right);
+            sum = sum ? sinew_operate_checked(binder, call, SINEW_OP_ADD, sum, product) : product;
         }
         result.at[entry] = sum ? sum : sinew_number_term(binder, 0);
     }
@@ -99,6 +100,7 @@ sinew_terms sinew_part_of_tensor(const sinew_binder *binder, sinew_terms terms, 
             sinew_operate(binder, SINEW_OP_ADD, terms.at[3 * row + column], terms.at[3 * column + row], NULL);
         part.at[k] = diagonal ? terms.at[4 * k]
                               : sinew_operate(binder, SINEW_OP_MULTIPLY, both, sinew_number_term(binder, 0.5), NULL);
+        if (!diagonal) part.at[k]->unit = terms.at[3 * row + column]->unit;
     }
     return part;
 }

@@ -1,5 +1,6 @@
 // Binding names and paths: the time, indices, a template's names, params and variables.
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cases.h"
 #include "model/declare/type.h"
 #include "model/declare/value.h"
@@ -93,18 +94,26 @@ static sinew_term *constant_term(const sinew_binder *binder, const sinew_path_wa
     return sinew_data_term(binder, data);
 }
 
-static sinew_terms bind_constant_param(const sinew_binder *binder, const sinew_path_walk *walk,
-                                       const sinew_variable *variable) {
-    // A long list must not cost its length at each use.
-    if (walk->step_count == 2 && walk->steps[1]->kind == SINEW_SYNTAX_INDEX && !variable->columns) {
-        sinew_subscript subscript = sinew_bind_subscript(binder, walk->steps[1]);
-        if (subscript.unknown) return sinew_placeholder(binder, 1, true);
-        return sinew_scalar(binder, constant_term(binder, walk, variable, 0, &subscript));
-    }
+static sinew_terms whole_constant(const sinew_binder *binder, const sinew_path_walk *walk, sinew_variable *variable) {
     sinew_terms terms = sinew_new_terms(binder, variable->width);
     for (uint32_t k = 0; k < variable->width; k++) terms.at[k] = constant_term(binder, walk, variable, k, NULL);
     terms.columns = variable->columns;
-    return apply_rest(binder, terms, walk->steps + 1, walk->step_count - 1);
+    return sinew_label_terms(binder, terms, walk->array, variable);
+}
+
+static sinew_terms bind_constant_param(const sinew_binder *binder, const sinew_path_walk *walk,
+                                       sinew_variable *variable) {
+    // A long list must not cost its length at each use.
+    if (walk->step_count == 2 && walk->steps[1]->kind == SINEW_SYNTAX_INDEX && !variable->columns &&
+        !variable->dimension_count) {
+        sinew_subscript subscript = sinew_bind_list_subscript(binder, walk->steps[1]);
+        if (subscript.unknown) return sinew_placeholder(binder, 1, true);
+        if (!subscript.running)
+            return sinew_label_terms(binder, sinew_scalar(binder, constant_term(binder, walk, variable, 0, &subscript)),
+                                     walk->array, variable);
+        return sinew_pick_as_it_runs(binder, whole_constant(binder, walk, variable), &subscript);
+    }
+    return apply_rest(binder, whole_constant(binder, walk, variable), walk->steps + 1, walk->step_count - 1);
 }
 
 // The targets of a link may differ in type, so each instance's own table says where its variable is.
@@ -151,6 +160,7 @@ static sinew_terms bind_variable(const sinew_binder *binder, const sinew_path_wa
     else
         terms = load_variable(binder, walk, variable);
     terms.columns = terms.unknown && terms.width != variable->width ? 0 : variable->columns;
+    if (variable->settling == SINEW_SETTLED) terms = sinew_label_terms(binder, terms, walk->array, variable);
     terms.quaternion = variable->field.shape == SINEW_QUAT;
     terms.listed = sinew_is_array(variable->field.shape);
     terms.choices = variable->field.choices;
@@ -201,6 +211,14 @@ static sinew_terms bind_found(const sinew_binder *binder, sinew_path_walk *walk,
 
 // ---- Plain names ----
 
+static sinew_terms in_unit(const sinew_binder *binder, sinew_term *term, sinew_dimension unit) {
+    term->unit = unit;
+    return sinew_scalar(binder, term);
+}
+
+static const sinew_dimension factor = {.certainty = SINEW_FACTOR},
+                             seconds = {.sixths = {0, 0, 6}, .certainty = SINEW_DECLARED, .text = "s"};
+
 static sinew_terms bind_index(const sinew_binder *binder, const sinew_array *counted, const sinew_syntax **steps) {
     sinew_path_walk hidden;
     if (sinew_begin_path(binder, steps, 1, SINEW_TO_VARIABLE, &hidden))
@@ -212,7 +230,7 @@ static sinew_terms bind_index(const sinew_binder *binder, const sinew_array *cou
         indices[k] =
             sinew_index_of(counted, counted == binder->array ? element : sinew_parent_element(binder->array, element));
     }
-    return sinew_scalar(binder, sinew_data_term(binder, indices));
+    return in_unit(binder, sinew_data_term(binder, indices), factor);
 }
 
 static const char *choices_of(const sinew_binder *binder) {
@@ -227,7 +245,7 @@ static sinew_terms bind_known_constant(const sinew_binder *binder, const sinew_s
                      {"True", 1},  {"False", 0},        {"TRUE", 1},       {"FALSE", 0}};
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (sinew_same_text(name->name, constants[k].name))
-            return sinew_scalar(binder, sinew_number_term(binder, constants[k].number));
+            return in_unit(binder, sinew_number_term(binder, constants[k].number), factor);
     if (choices_of(binder))
         sinew_refuse_at(binder->model, name, "'%s' is not among the choices %s, nor a name in the model", name->name,
                         choices_of(binder));
@@ -247,7 +265,7 @@ sinew_terms sinew_bind_path(const sinew_binder *binder, const sinew_syntax **ste
     sinew_path_walk walk;
     sinew_terms terms;
     if (sinew_same_text(name, "t"))
-        terms = sinew_scalar(binder, sinew_time_term(binder, SINEW_TIME_CELL));
+        terms = in_unit(binder, sinew_time_term(binder, SINEW_TIME_CELL), seconds);
     else if (own->counted && sinew_same_text(name, "i"))
         terms = bind_index(binder, own, steps);
     else if (!shadowed && sinew_has_local(own, name))

@@ -47,6 +47,7 @@ _Noreturn void sinew_refuse_unknown_member(sinew_model *model, const sinew_array
 typedef struct sinew_subscript {
     const sinew_syntax *step;
     const sinew_term *bounds[2]; // an index has the first alone; a bound left out is NULL
+    sinew_term *running;         // in place of those, an index that changes
     bool from_end[2];
     bool uniform, unknown;
 } sinew_subscript;
@@ -56,6 +57,8 @@ typedef struct sinew_range {
 } sinew_range;
 
 sinew_subscript sinew_bind_subscript(const sinew_binder *binder, const sinew_syntax *step);
+// The index of a list may change as the model runs.
+sinew_subscript sinew_bind_list_subscript(const sinew_binder *binder, const sinew_syntax *step);
 // What the subscript picks among `size` things for the binder's element `index`. Out of range, it raises an error if
 // `strict`, and else picks nothing.
 sinew_range sinew_pick(const sinew_binder *binder, const sinew_subscript *subscript, size_t index, uint32_t size,

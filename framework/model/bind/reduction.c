@@ -1,6 +1,7 @@
 // Binding sum(), mean(), min() and max() of an expression over a selection.
 #include "base/hash.h"
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/declare/value.h"
 #include "model/nodes/node.h"
@@ -72,7 +73,10 @@ static sinew_selected bind_over(const sinew_binder *binder, const sinew_syntax *
     if (!selects) return (sinew_selected){.terms = sinew_bind(outer, syntax), .inner = outer};
 
     sinew_selected sums = {0};
-    if (adding && varied && sinew_bind_pairs(spread, syntax, shape.width, &sums)) return sums;
+    if (adding && varied && sinew_bind_pairs(spread, syntax, shape.width, &sums)) {
+        for (size_t k = 0; k < shape.width; k++) sums.terms.at[k]->unit = shape.at[k]->unit;
+        return sums;
+    }
 
     // What is the same for every element is computed once, or an array that reads its own mean would cost its square.
     if (!varied && binder->count > 0) {
@@ -194,10 +198,11 @@ sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax 
 
     if (!selected.starts) { // over the items of a list
         sinew_term *total = terms.at[0];
-        for (size_t k = 1; k < terms.width; k++) total = sinew_operate(binder, opcode, total, terms.at[k], NULL);
-        return sinew_scalar(
-            binder,
-            mean ? sinew_operate(binder, SINEW_OP_DIVIDE, total, sinew_number_term(binder, terms.width), NULL) : total);
+        for (size_t k = 1; k < terms.width; k++)
+            total = sinew_operate_checked(binder, call, opcode, total, terms.at[k]);
+        sinew_term *count = sinew_number_term(binder, terms.width);
+        count->unit = sinew_pure_dimension;
+        return sinew_scalar(binder, mean ? sinew_operate_checked(binder, call, SINEW_OP_DIVIDE, total, count) : total);
     }
     sinew_term *sizes = sum ? NULL : group_sizes(binder, &selected, call);
     sinew_terms result = sinew_new_terms(binder, terms.width);
@@ -205,6 +210,7 @@ sinew_terms sinew_bind_reduction(const sinew_binder *binder, const sinew_syntax 
     for (size_t k = 0; k < terms.width; k++) {
         result.at[k] = selected.inner ? reduce(binder, &selected, terms.at[k], opcode, call) : terms.at[k];
         if (mean) result.at[k] = sinew_operate(binder, SINEW_OP_DIVIDE, result.at[k], sizes, NULL);
+        result.at[k]->unit = terms.at[k]->unit;
     }
     return result;
 }

@@ -10,11 +10,11 @@ static bool is_negative_literal(const sinew_syntax *syntax) {
            syntax->items[0]->kind == SINEW_SYNTAX_NUMBER && syntax->items[0]->number > 0;
 }
 
-sinew_subscript sinew_bind_subscript(const sinew_binder *binder, const sinew_syntax *step) {
+static sinew_subscript bind_subscript(const sinew_binder *binder, const sinew_syntax *step, bool may_run) {
     sinew_subscript subscript = {.step = step, .uniform = true};
     sinew_binder plain = *binder;
     plain.spread = NULL;
-    plain.ticks = NULL;
+    if (!may_run) plain.ticks = NULL;
     for (size_t k = 0; k < (step->kind == SINEW_SYNTAX_SLICE ? 2U : 1U); k++) {
         const sinew_syntax *syntax = step->items[k + 1];
         if (!syntax) continue;
@@ -23,14 +23,30 @@ sinew_subscript sinew_bind_subscript(const sinew_binder *binder, const sinew_syn
             subscript.unknown = true;
             continue;
         }
-        if (bound.width != 1 || !sinew_all_constant(bound))
-            sinew_refuse_at(binder->model, syntax,
-                            "an index must be one constant number: it cannot depend on t or a variable");
+        if (bound.width != 1) sinew_refuse_at(binder->model, syntax, "an index must be one number");
+        sinew_clash clash = {0};
+        sinew_meet(sinew_pure_dimension, bound.at[0]->unit, &clash);
+        if (clash.found)
+            sinew_refuse_at(binder->model, syntax, "an index must be a pure number, but this is %s",
+                            sinew_describe_dimension(&binder->model->scratch, clash.given));
+        if (!sinew_all_constant(bound) && !may_run)
+            sinew_refuse_at(
+                binder->model, syntax,
+                "an index of modules, or of a slice, must be constant: it cannot depend on t or a variable");
+        if (!sinew_all_constant(bound)) subscript.running = bound.at[0];
         subscript.bounds[k] = bound.at[0];
         subscript.from_end[k] = is_negative_literal(syntax);
         subscript.uniform &= bound.at[0]->uniform;
     }
     return subscript;
+}
+
+sinew_subscript sinew_bind_subscript(const sinew_binder *binder, const sinew_syntax *step) {
+    return bind_subscript(binder, step, false);
+}
+
+sinew_subscript sinew_bind_list_subscript(const sinew_binder *binder, const sinew_syntax *step) {
+    return bind_subscript(binder, step, step->kind == SINEW_SYNTAX_INDEX);
 }
 
 _Noreturn static void refuse_index(const sinew_binder *binder, const sinew_subscript *subscript, size_t index,

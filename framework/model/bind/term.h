@@ -16,7 +16,8 @@ typedef struct sinew_term {
     const double *data;    // by element
     const uint32_t *cells; // by element, or just one if uniform; NULL while only the shape is wanted
     struct sinew_term *operands[3];
-    uint32_t position; // in a wire's list of terms, from 1; 0 until it is listed
+    sinew_dimension unit; // while it is being bound
+    uint32_t position;    // in a wire's list of terms, from 1; 0 until it is listed
 } sinew_term;
 
 typedef struct sinew_terms {

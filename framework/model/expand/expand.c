@@ -57,7 +57,8 @@ static void count_elements(sinew_model *model, sinew_array *array, const sinew_v
     sinew_arena mark = model->scratch;
     sinew_binder binder = sinew_binder_for(model, parent, "count");
     binder.inside = !(count && count->top_level);
-    const sinew_term *counts = count ? sinew_bind_constant(&binder, count, 1).at[0] : sinew_number_term(&binder, 1);
+    const sinew_term *counts =
+        count ? sinew_bind_constant(&binder, count, 1, "1").at[0] : sinew_number_term(&binder, 1);
     const sinew_place *place = count ? &count->place : sinew_place_of(array);
     double total = 0;
     if (parent->count != 1) array->starts = SINEW_NEW(&array->declaration->expansion, uint32_t, parent->count + 1);

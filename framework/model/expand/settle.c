@@ -1,6 +1,7 @@
 #include "model/expand/settle.h"
 
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cases.h"
 #include "model/declare/value.h"
 #include "model/expand/definition.h"
@@ -20,11 +21,30 @@ static sinew_array *array_of(const sinew_variable *variable) {
     return variable->table->arrays.items[0];
 }
 
+static bool starts_as_number(const sinew_value *value) {
+    while (value->kind == SINEW_LIST && value->count > 0) value = value->items;
+    return value->kind == SINEW_TEXT && *value->text && strchr("0123456789.-", *value->text);
+}
+
+// A default with a unit lends it to whatever replaces it. Otherwise a value for all the elements gives the unit.
+static void find_units(const sinew_binder *binder, const sinew_definition *newest, sinew_terms terms,
+                       sinew_variable *variable) {
+    const sinew_value *first = variable->value;
+    sinew_terms units = newest->elements ? sinew_placeholder(binder, 1, true) : terms;
+    if (first && newest->value != first && starts_as_number(first)) {
+        const sinew_syntax *syntax = sinew_parse(&binder->model->scratch, first);
+        const sinew_terms stated = sinew_mentions_name(syntax) ? units : sinew_bind(binder, syntax);
+        if (sinew_common_dimension(stated).certainty == SINEW_STATED) units = stated;
+    }
+    sinew_adopt_units(binder->model, variable, units);
+}
+
 // The newest value decides, unless it is a lone 0, which fits any width.
 sinew_terms sinew_shape_written(sinew_model *model, sinew_variable *variable, sinew_variables *needs) {
     static const bool inactive[1] = {false};
     sinew_array *array = array_of(variable);
     bool unknown = false;
+    bool is_newest = true;
     for (const sinew_definition *given = array->values[variable->index]; given; given = given->older) {
         if (given->component >= 0) continue;
         sinew_binder binder =
@@ -35,6 +55,8 @@ sinew_terms sinew_shape_written(sinew_model *model, sinew_variable *variable, si
         binder.defining = variable;
         binder.unsettled = needs;
         sinew_terms terms = sinew_bind_value(&binder, given->value);
+        if (is_newest && !variable->field.doc) find_units(&binder, given, terms, variable);
+        is_newest = false;
         terms.unknown = unknown |= terms.unknown;
         if (!sinew_is_zero(terms)) return terms;
     }
@@ -63,6 +85,10 @@ static void fold_piece(void *context, const sinew_definition *definition, sinew_
     binder->unsettled = &trial->needs;
     sinew_terms terms = sinew_bind_value(binder, definition->value);
     trial->unknown |= terms.unknown;
+    if (!terms.unknown)
+        sinew_check_given_units(binder, trial->variable,
+                                definition->component < 0 ? 0 : (uint32_t)definition->component, terms,
+                                definition->value);
     if (!sinew_all_constant(terms)) trial->constant = NULL;
     if (!trial->constant) return;
 
@@ -147,10 +173,11 @@ static bool settle_again(sinew_model *model, const sinew_variables *guessed) {
     bool changed = false;
     for (size_t k = 0; k < guessed->count; k++) {
         sinew_variable *variable = guessed->items[k];
-        uint32_t before = variable->width;
+        const uint32_t before = variable->width;
+        const sinew_dimension unit = variable->dimension;
         variable->settling = SINEW_UNSETTLED;
         settle(model, variable);
-        changed |= variable->width != before;
+        changed |= variable->width != before || !sinew_same_dimension(variable->dimension, unit);
     }
     return changed;
 }
@@ -170,5 +197,6 @@ void sinew_settle_all(sinew_model *model) {
             if (!state->derivative) continue;
             state->derivative->width = state->width;
             state->derivative->columns = state->columns;
+            if (state->value) sinew_derive_units(model, state);
         }
 }

@@ -19,7 +19,7 @@ static sinew_array *owner_of(const sinew_table *table) {
 
 static uint32_t evaluate_size(sinew_model *model, sinew_array *array, const char *name, const sinew_value *value) {
     const sinew_binder binder = sinew_binder_for(model, array, name);
-    const sinew_term *term = sinew_bind_constant(&binder, value, 1).at[0];
+    const sinew_term *term = sinew_bind_constant(&binder, value, 1, "1").at[0];
     const double size = term->uniform || array->count > 0 ? sinew_constant_at(term, 0) : 1;
     if (!(size >= 1 && size <= SINEW_MOST_SLOTS && size == floor(size)))
         sinew_refuse(&model->fault, &value->place, "'%s' must be a whole number from 1 to %d, not %.15g", name,

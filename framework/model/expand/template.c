@@ -180,7 +180,7 @@ static void overrule(sinew_model *model, sinew_array *array, const sinew_rule *r
     for (size_t first = 0; first < array->count; first += SINEW_CHUNK) {
         sinew_arena chunk_mark = model->scratch;
         sinew_binder chunk = sinew_chunk_of(&binder, first, SINEW_CHUNK);
-        const sinew_term *holds = sinew_bind_constant(&chunk, condition, 1).at[0];
+        const sinew_term *holds = sinew_bind_constant(&chunk, condition, 1, NULL).at[0];
         for (size_t k = 0; k < chunk.count; k++) {
             double truth = sinew_constant_at(holds, k);
             if (truth != 0 && truth != 1)

@@ -29,6 +29,7 @@ void sinew_observe_every(sinew_module *module, const sinew_value *period) {
     if (period && sinew_bind_instants(&binder, period)) {
         observer->naming = sinew_copy_value(&module->array->declaration->expansion, period, period->top_level);
     } else if (period) {
+        sinew_expect_unit(module, period, "s");
         observer->period = sinew_number(module, period);
         sinew_check_period(module->model, observer->period, period);
         check_row_count(module, observer->period, period);

@@ -1,6 +1,7 @@
 // The services that read a module's settings.
 
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cases.h"
 #include "model/declare/type.h"
 #include "model/declare/value.h"
@@ -42,12 +43,20 @@ void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbe
     sinew_model *model = sinew_in_whole(module).model;
     sinew_arena mark = model->scratch;
     sinew_binder binder = binder_for_setting(module, value);
-    sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count);
+    sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count, NULL);
     for (size_t k = 0; k < count; k++) {
         if (model->cases && module->moment == SINEW_ON_DECLARE && !terms.at[k]->uniform) sinew_part_cases(model);
         numbers[k] = terms.at[k]->uniform || binder.count > 0 ? sinew_constant_at(terms.at[k], 0) : 0;
         if (!isfinite(numbers[k])) sinew_fail(module, &value->place, "'%s' must be a finite number", binder.key);
     }
+    sinew_rewind(&model->scratch, mark);
+}
+
+void sinew_expect_unit(sinew_module *module, const sinew_value *value, const char *unit) {
+    sinew_model *model = sinew_in_whole(module).model;
+    sinew_arena mark = model->scratch;
+    const sinew_binder binder = binder_for_setting(module, value);
+    sinew_check_units(&binder, unit, sinew_bind_value(&binder, value), value);
     sinew_rewind(&model->scratch, mark);
 }
 
@@ -77,6 +86,7 @@ bool sinew_is_number(sinew_module *module, const sinew_value *value) {
 }
 
 size_t sinew_whole_number(sinew_module *module, const sinew_value *value, size_t least) {
+    sinew_expect_unit(module, value, "1");
     double number = sinew_number(module, value), whole = round(number);
     const char *key = value->key ? value->key : "this item";
     if (whole < (double)least || fabs(number - whole) > whole * SINEW_ROUNDING)

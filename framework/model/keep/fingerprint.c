@@ -48,6 +48,7 @@ static uint64_t of_syntax(const sinew_model *model, const sinew_syntax *syntax) 
     if (syntax->kind == SINEW_SYNTAX_NAME) return of_name(model, syntax->name);
     uint64_t hash = sinew_mix_text(0, syntax->kind == SINEW_SYNTAX_OPERATION ? sinew_operations[syntax->opcode].name
                                                                              : marks[syntax->kind]);
+    if (syntax->unit) hash = sinew_mix_text(hash, syntax->unit_text);
     if (syntax->name) hash = sinew_mix_text(hash, syntax->name);
     for (size_t k = 0; k < syntax->count; k++) hash = sinew_mix(hash, of_syntax(model, syntax->items[k]));
     return hash;

@@ -1,6 +1,7 @@
 // Binding a map from paths to values, such as an Event's `set`.
 #include "base/sort.h"
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/declare/value.h"
 #include "model/nodes/trigger.h"
@@ -113,6 +114,8 @@ static void bind_entry(assigning *work, const sinew_value *entry, bool top_level
     binder.choices = own.places.terms.choices;
     own.values = sinew_bind_selected(&binder, sinew_parse(&binder.model->scratch, entry));
     sinew_terms terms = sinew_fit_width(&binder, own.values.terms, own.places.terms.width, entry);
+    for (size_t k = 0; k < terms.width; k++)
+        sinew_check_unit(&binder, own.places.terms.at[k]->unit, terms.at[k], entry);
     own.formula = sinew_add_formula(own.values.inner, terms, entry);
     for (size_t k = 0; k < binder.count; k++) add_element(work, &own, k);
 }

@@ -1,6 +1,7 @@
 #include "model/nodes/give.h"
 
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/expand/definition.h"
 #include "model/nodes/trigger.h"
@@ -73,6 +74,8 @@ static sinew_terms bind_piece(const giving *work, const sinew_definition *defini
                      sinew_describe_shape(binder->model, work->variable->width, work->variable->columns),
                      sinew_describe_shape(binder->model, terms.width, terms.columns));
     terms = sinew_fit_width(binder, terms, definition->component < 0 ? work->variable->width : 1, definition->value);
+    sinew_check_given_units(binder, work->variable, definition->component < 0 ? 0 : (uint32_t)definition->component,
+                            terms, definition->value);
     if (work->component >= 0 && definition->component < 0) terms = sinew_scalar(binder, terms.at[work->component]);
     return terms;
 }

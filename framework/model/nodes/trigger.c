@@ -1,6 +1,7 @@
 #include "model/nodes/trigger.h"
 
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/build.h"
 #include "model/cells.h"
 #include "model/expand/definition.h"
@@ -97,7 +98,7 @@ static sinew_cue new_cue(const binding *work, uint32_t element, double time) {
 static void bind_periods(binding *work, const sinew_binder *binder, const sinew_value *value) {
     sinew_model *model = work->model;
     const sinew_ref *sources = sinew_bind_instants(binder, value);
-    const sinew_term *period = sources ? NULL : sinew_bind_constant(binder, value, 1).at[0];
+    const sinew_term *period = sources ? NULL : sinew_bind_constant(binder, value, 1, "s").at[0];
     for (size_t k = 0; k < binder->count; k++) {
         sinew_cue cue = new_cue(work, binder->elements[k], sources ? 0 : sinew_constant_at(period, k));
         if (sources)
@@ -113,6 +114,7 @@ static void bind_times(binding *work, const sinew_binder *binder, const sinew_va
     sinew_model *model = work->model;
     if (value->kind == SINEW_LIST && value->count == 0) return;
     sinew_terms times = sinew_bind_value(binder, value);
+    sinew_check_units(binder, "s", times, value);
     if (!sinew_all_constant(times))
         sinew_refuse(&model->fault, &value->place,
                      "'%s' must be constant; for a time that changes, use a condition such as t >= other.time + 2",

@@ -1,6 +1,7 @@
 #include "model/nodes/watch.h"
 
 #include "model/bind/bind.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/declare/value.h"
 #include "model/hooks/hook.h"
@@ -33,7 +34,7 @@ static void find_labels(sinew_watch *watch, const sinew_binder *binder, const si
         walk = sinew_walk_to_variable(binder, steps, count);
     const sinew_variable *variable =
         walk.array && !walk.unknown ? sinew_variable_named(walk.array->table, walk.steps[0]->name) : NULL;
-    watch->probe.unit = variable && variable->field.unit ? variable->field.unit : "";
+    watch->probe.unit = variable ? sinew_unit_of(walk.array, variable) : "";
     watch->refs = NULL;
     if (watch->named) return;
 
@@ -41,6 +42,16 @@ static void find_labels(sinew_watch *watch, const sinew_binder *binder, const si
     for (const sinew_syntax **step = steps; variable && step < walk.steps; step++) indexed |= !(*step)->name;
     if (indexed) watch->refs = sinew_duplicate(&model->build, walk.refs, walk.ref_count, sizeof *walk.refs);
     watch->tail = indexed ? spell(model, walk.steps, walk.step_count) : walk.unknown ? "" : spell(model, steps, count);
+}
+
+static void find_unit(sinew_model *model, sinew_watch *watch, const sinew_syntax *syntax, sinew_terms terms) {
+    const sinew_dimension common = sinew_common_dimension(terms);
+    if (sinew_is_conversion(syntax))
+        watch->probe.unit = syntax->unit_text;
+    else if (common.certainty == SINEW_STATED)
+        watch->probe.unit = sinew_spell_dimension(&model->scratch, common);
+    watch->probe.unit = sinew_print(&model->build, "%s", watch->probe.unit);
+    watch->converted = sinew_is_conversion(syntax);
 }
 
 static bool is_computed(const sinew_model *model, uint32_t cell) {
@@ -97,7 +108,8 @@ static void bind_watch(sinew_model *model, sinew_watch *watch) {
     watch->cells = cells;
     watch->needs_evaluation =
         needs_evaluation(model, cells, elements * width) || sinew_reads_computed(model, &watch->nodes);
-    find_labels(watch, &binder, syntax);
+    find_labels(watch, &binder, sinew_before_conversion(syntax));
+    find_unit(model, watch, syntax, selected.terms);
     sinew_rewind(&model->scratch, mark);
 }
 
@@ -115,6 +127,11 @@ const sinew_probe *sinew_add_probe(sinew_module *module, const sinew_value *expr
     module->model->bindings_to_follow = module->array->count - module->element - 1;
     bind_watch(module->model, watch);
     module->model->bindings_to_follow = 0;
+    if (watch->converted && !name) {
+        size_t length = sinew_parse(&module->model->scratch, watch->value)->offset;
+        while (watch->probe.name[length - 1] == ' ') length--;
+        watch->probe.name = sinew_copy_text(arena, watch->probe.name, length);
+    }
     SINEW_APPEND(arena, declaration->watches, watch);
     return &watch->probe;
 }
@@ -131,9 +148,10 @@ const char *sinew_probe_label(sinew_module *module, const sinew_probe *probe, si
     if (probe->selection && (!array || (array->is_members && !array->single)))
         label = sinew_print(&model->scratch, "%s[%zu]", label,
                             array ? sinew_index_of(array, watch->refs[element].element) : element);
-    if (probe->width == 1) return label;
-    return sinew_print(&model->scratch, "%s%s", label,
-                       sinew_component_suffix(model, watch->shape, (uint32_t)(index % probe->width)));
+    if (probe->width > 1)
+        label = sinew_print(&model->scratch, "%s%s", label,
+                            sinew_component_suffix(model, watch->shape, (uint32_t)(index % probe->width)));
+    return watch->converted && !watch->named ? sinew_print(&model->scratch, "%s [%s]", label, probe->unit) : label;
 }
 
 void sinew_connect_all(sinew_model *model) {

@@ -11,6 +11,7 @@ typedef struct sinew_watch {
     const sinew_value *value;
     bool named;
     sinew_terms shape; // of an element, with no terms
+    bool converted;    // it ends in `in` and a unit
 
     // Per build.
     const uint32_t *cells; // in the order of the probe's numbers

@@ -14,7 +14,8 @@ typedef struct optimiser {
     sinew_lock lock;
 } optimiser;
 
-static sinew_fitted read_range(sinew_experiment *experiment, const sinew_value *given) {
+static sinew_fitted read_range(sinew_experiment *experiment, sinew_input *input) {
+    const sinew_value *given = &input->given;
     sinew_model *model = &experiment->sim->model;
     const char *colon = strchr(given->text, ':');
     if (!colon || colon == given->text || !colon[1] || strchr(colon + 1, ':'))
@@ -23,8 +24,9 @@ static sinew_fitted read_range(sinew_experiment *experiment, const sinew_value *
     sinew_value low = *given, high = *given;
     low.text = sinew_copy_text(&model->scratch, given->text, (size_t)(colon - given->text));
     high.text = colon + 1;
-    const sinew_fitted range = {
-        .name = given->key, .low = sinew_model_number(model, &low), .high = sinew_model_number(model, &high)};
+    const sinew_fitted range = {.name = given->key,
+                                .low = sinew_input_number(model, input, sinew_parse(&model->scratch, &low)),
+                                .high = sinew_input_number(model, input, sinew_parse(&model->scratch, &high))};
     if (!(range.low < range.high))
         sinew_refuse(&model->fault, &given->place, "the range of '%s' is empty: %g is not below %g", given->key,
                      range.low, range.high);
@@ -46,7 +48,7 @@ static void define(sinew_quest *quest, sinew_sim *sim) {
     if (!request->objective) sinew_refuse(fault, NULL, "there is no objective; add --minimize EXPR or --maximize EXPR");
     if (request->samples > MOST_SAMPLES) sinew_refuse(fault, NULL, "a survey takes at most %d samples", MOST_SAMPLES);
     quest->fitted = SINEW_NEW(experiment->arena, sinew_fitted, count);
-    for (size_t k = 0; k < count; k++) quest->fitted[k] = read_range(experiment, &experiment->inputs.items[k].given);
+    for (size_t k = 0; k < count; k++) quest->fitted[k] = read_range(experiment, &experiment->inputs.items[k]);
     sinew_add_measure(experiment, request->maximize ? "--maximize" : "--minimize",
                       (sinew_named_text){"objective", request->objective});
 

@@ -28,29 +28,14 @@ typedef struct sinew_draw {
 
 // ---- Lists and ranges ----
 
-static sinew_terms bind_constant(sinew_model *model, const sinew_syntax *syntax, const sinew_value *whole) {
-    const sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, whole->key);
-    const sinew_terms terms = sinew_bind(&binder, syntax);
-    if (terms.unknown || !sinew_all_constant(terms))
-        sinew_refuse(&model->fault, &whole->place,
-                     "the values of '%s' may use params, but not t or a module's variable", whole->key);
-    return terms;
-}
-
-static double number_of(sinew_model *model, const sinew_syntax *syntax, const sinew_value *whole) {
-    const sinew_terms terms = bind_constant(model, syntax, whole);
-    if (terms.width != 1)
-        sinew_refuse(&model->fault, &whole->place,
-                     "'%s' needs one number here, not %u; set a vector's parts one by one", whole->key, terms.width);
-    return sinew_constant_at(terms.at[0], 0);
-}
-
-static sinew_axis read_range(sinew_model *model, const sinew_syntax *call, const sinew_value *given) {
+static sinew_axis read_range(sinew_model *model, const sinew_syntax *call, sinew_input *input) {
+    const sinew_value *given = &input->given;
     if (call->count != 3)
         sinew_refuse(&model->fault, &given->place, "%s() takes the first value, the last, and how many", call->name);
-    const sinew_axis axis = {.first = number_of(model, call->items[0], given),
-                             .last = number_of(model, call->items[1], given),
-                             .count = number_of(model, call->items[2], given),
+    const sinew_axis axis = {.first = sinew_input_number(model, input, call->items[0]),
+                             .last = sinew_input_number(model, input, call->items[1]),
+                             .count = sinew_input_number(
+                                 model, &(sinew_input){.given = *given, .unit = sinew_pure_dimension}, call->items[2]),
                              .geometric = sinew_same_text(call->name, "geomspace")};
     if (!(axis.count >= 1 && axis.count == floor(axis.count)))
         sinew_refuse(&model->fault, &given->place,
@@ -64,7 +49,7 @@ static sinew_axis read_range(sinew_model *model, const sinew_syntax *call, const
 
 typedef struct listing {
     sinew_experiment *experiment;
-    const sinew_value *given;
+    sinew_input *input;
     const sinew_value *items;
     sinew_axis axis;
 } listing;
@@ -72,7 +57,7 @@ typedef struct listing {
 static void read_numbers(void *context) {
     listing *list = context;
     sinew_model *model = &list->experiment->sim->model;
-    const sinew_terms terms = bind_constant(model, sinew_parse(&model->scratch, list->given), list->given);
+    const sinew_terms terms = sinew_bind_input(model, list->input, sinew_parse(&model->scratch, &list->input->given));
     double *numbers = SINEW_NEW(list->experiment->arena, double, terms.width);
     for (size_t k = 0; k < terms.width; k++) numbers[k] = sinew_constant_at(terms.at[k], 0);
     list->axis = (sinew_axis){.count = terms.width, .listed = numbers};
@@ -81,8 +66,7 @@ static void read_numbers(void *context) {
 // A list of other things than numbers, such as vectors or integrators, is left for the model to judge.
 static sinew_axis read_list(sinew_experiment *experiment, sinew_input *input, bool bracketed) {
     sinew_fault *fault = experiment->arena->fault;
-    listing list = {
-        .experiment = experiment, .given = &input->given, .items = sinew_as_list(experiment->arena, &input->given)};
+    listing list = {.experiment = experiment, .input = input, .items = sinew_as_list(experiment->arena, &input->given)};
     if (list.items->count == 0)
         sinew_refuse(fault, &input->given.place, "the list for '%s' is empty", input->given.key);
     for (size_t k = 0; bracketed && k < list.items->count; k++)
@@ -129,7 +113,7 @@ static sinew_axis read_axis(sinew_experiment *experiment, sinew_input *input) {
     const sinew_syntax *syntax = sinew_parse(&model->scratch, given);
     const char *function = syntax->kind == SINEW_SYNTAX_CALL ? syntax->name : "";
     if (sinew_same_text(function, "linspace") || sinew_same_text(function, "geomspace"))
-        return read_range(model, syntax, given);
+        return read_range(model, syntax, input);
     if (sinew_same_text(function, "normal") || sinew_same_text(function, "uniform"))
         sinew_refuse(&model->fault, &given->place, "this would be drawn only once; use --draw with --samples");
     return read_list(experiment, input, false);
@@ -157,10 +141,10 @@ const double *sinew_list_numbers(sinew_sim *sim, const sinew_value *given, size_
 
 // ---- Draws ----
 
-static bool mentions_name(const sinew_syntax *syntax) {
-    bool found = syntax && syntax->kind == SINEW_SYNTAX_NAME;
-    for (size_t k = 0; syntax && k < syntax->count; k++) found |= mentions_name(syntax->items[k]);
-    return found;
+// Threads share the inputs, so it works on a copy.
+static double draw_number(sinew_model *model, const sinew_draw *draw, size_t index) {
+    sinew_input input = draw->replica.experiment->inputs.items[index];
+    return sinew_input_number(model, &input, draw->syntax);
 }
 
 // Params may be draws themselves, so they are settled under the model's own seed, before the case's takes its place.
@@ -172,18 +156,18 @@ static void draw_numbers(void *context) {
     if (!model->graph->arrays.count || draw->replica.input_count > 0) {
         sinew_set_cases(&draw->replica, draw->row, 1, 0);
         sinew_build_root(model);
-        number_of(model, draw->syntax, &experiment->inputs.items[draw->first].given);
+        draw_number(model, draw, draw->first);
     }
     model->run.seed = sinew_mix(sinew_mix_text(experiment->sim->model.run.seed, "case"), draw->index);
-    for (size_t k = draw->first; k < draw->first + draw->count; k++)
-        draw->row[k] = number_of(model, draw->syntax, &experiment->inputs.items[k].given);
+    for (size_t k = draw->first; k < draw->first + draw->count; k++) draw->row[k] = draw_number(model, draw, k);
 }
 
 static void open_draw(sinew_experiment *experiment, sinew_draw *draw) {
-    const sinew_value *value = &experiment->inputs.items[draw->first].given;
-    draw->syntax = sinew_parse(experiment->arena, value);
-    number_of(&experiment->sim->model, draw->syntax, value); // so that a wrong one is refused, and fails no case
-    sinew_open_replica(&draw->replica, experiment, mentions_name(draw->syntax) ? draw->first : 0, 0);
+    sinew_input *input = &experiment->inputs.items[draw->first];
+    draw->syntax = sinew_parse(experiment->arena, &input->given);
+    sinew_input_number(&experiment->sim->model, input,
+                       draw->syntax); // so that a wrong one is refused, and fails no case
+    sinew_open_replica(&draw->replica, experiment, sinew_mentions_name(draw->syntax) ? draw->first : 0, 0);
 }
 
 // ---- Cases ----

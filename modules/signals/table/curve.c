@@ -1,6 +1,9 @@
 // One column of a sheet against another, which must be in order.
 #include "sheet.h"
 
+#include <math.h>
+#include <sinew/units.h>
+
 enum { ABRUPT = 4 }; // a ratio of the gaps on the two sides of a row
 
 static void find_steps(sinew_module *module, sinew_sheet *sheet) {
@@ -36,7 +39,7 @@ static void find_landmarks(sinew_module *module, const sinew_sheet *sheet, sinew
 
 // ---- Order ----
 
-static void reverse(double *values, size_t count) {
+void sinew_reverse(double *values, size_t count) {
     for (size_t low = 0, high = count - 1; low < high; low++, high--) {
         double kept = values[low];
         values[low] = values[high];
@@ -59,7 +62,7 @@ void sinew_arrange_sheet(sinew_module *module, sinew_sheet *sheet) {
     if (!sheet->ascends) return;
     sheet->reversed = falling;
     for (size_t k = 0; falling && k < sheet->width; k++)
-        if (!sheet->columns[k].flaw) reverse(sheet->columns[k].values, sheet->rows);
+        if (!sheet->columns[k].flaw) sinew_reverse(sheet->columns[k].values, sheet->rows);
     find_steps(module, sheet);
     for (size_t k = 1; k < sheet->width; k++)
         if (!sheet->columns[k].flaw) find_landmarks(module, sheet, &sheet->columns[k]);
@@ -101,31 +104,59 @@ static __attribute__((noreturn)) void refuse_order(sinew_module *module, const s
 
 // ---- Curves ----
 
-// A sheet of the module's own, with just these two columns.
-static const sinew_sheet *extract(sinew_module *module, const sinew_sheet *sheet, const size_t indices[2]) {
+// A sheet of the module's own, with just these two columns, not yet arranged. It has room for one more row.
+static sinew_sheet *extract(sinew_module *module, const sinew_sheet *sheet, const size_t indices[2], bool reversed) {
     sinew_sheet *pair = sinew_allocate(module, 1, sizeof *pair);
     *pair = (sinew_sheet){.rows = sheet->rows, .width = 2, .propellant = sheet->propellant};
     pair->columns = sinew_allocate(module, pair->width, sizeof *pair->columns);
     for (size_t k = 0; k < pair->width; k++) {
-        const double *values = sheet->columns[indices[k]].values;
-        double *copy = pair->columns[k].values = sinew_allocate(module, pair->rows, sizeof *copy);
-        for (size_t row = 0; row < pair->rows; row++) copy[row] = values[sheet->reversed ? pair->rows - 1 - row : row];
+        const sinew_sheet_column *column = &sheet->columns[indices[k]];
+        double *copy = sinew_allocate(module, pair->rows + 1, sizeof *copy);
+        for (size_t row = 0; row < pair->rows; row++) copy[row] = column->values[reversed ? pair->rows - 1 - row : row];
+        pair->columns[k] = (sinew_sheet_column){.values = copy, .unit = column->unit};
     }
-    sinew_arrange_sheet(module, pair);
     return pair;
 }
 
-sinew_sheet_curve sinew_open_curve(sinew_module *module) {
-    const sinew_value *file = sinew_setting(module, "file");
-    const sinew_sheet *sheet = sinew_open_sheet(module, file);
+static sinew_sheet_curve curve_of(const sinew_sheet *sheet, size_t y) {
+    return (sinew_sheet_curve){sheet, &sheet->columns[y], sheet->columns[0].values, sheet->columns[y].values};
+}
+
+// Where the file stops short of the period, a last row leads back to the first value.
+static sinew_sheet_curve span_period(sinew_module *module, sinew_sheet_curve open, const sinew_value *period) {
+    const sinew_sheet_column *by = open.sheet->columns;
+    sinew_expect_unit(module, period, by->unit);
+    const double length = sinew_number(module, period), first = open.x[0], last = open.x[open.sheet->rows - 1];
+    const double gap = length - (last - first), rounding = 1e-14 * (fabs(first) + fabs(last));
+    if (length <= 0 || gap < -rounding)
+        sinew_fail(module, &period->place,
+                   "'period' is %.15g, but must be positive and cover the file, which spans %.15g", length,
+                   last - first);
+    if (gap <= rounding) return open;
+    sinew_sheet *closed = extract(module, open.sheet, (size_t[]){0, (size_t)(open.column - by)}, false);
+    closed->columns[0].values[closed->rows] = first + length;
+    closed->columns[1].values[closed->rows++] = open.y[0];
+    sinew_arrange_sheet(module, closed);
+    return curve_of(closed, 1);
+}
+
+sinew_sheet_curve sinew_open_curve(sinew_module *module, const sinew_value *period) {
+    const sinew_value *file = sinew_setting(module, "file"), *convert = sinew_setting(module, "convert");
+    const sinew_sheet *sheet = sinew_open_sheet(module, file,
+                                                !convert                             ? SINEW_CONVERT_SQUARE
+                                                : sinew_number(module, convert) != 0 ? SINEW_CONVERT_ALL
+                                                                                     : SINEW_CONVERT_NONE);
     const size_t x = sinew_choose_column(module, sheet, file, sinew_setting(module, "by"), 0);
     const size_t y = sinew_choose_column(module, sheet, file, sinew_setting(module, "column"), x == 0);
-    const sinew_sheet *own = x == 0 ? sheet : extract(module, sheet, (size_t[]){x, y});
-    if (!own->ascends) refuse_order(module, sheet, x, own->columns[0].values);
+    sinew_sheet *own = x == 0 ? NULL : extract(module, sheet, (size_t[]){x, y}, sheet->reversed);
+    if (own) sinew_arrange_sheet(module, own);
+    const sinew_sheet_curve chosen = own ? curve_of(own, 1) : curve_of(sheet, y);
+    if (!chosen.sheet->ascends) refuse_order(module, sheet, x, chosen.x);
+    return period ? span_period(module, chosen, period) : chosen;
+}
 
-    const sinew_sheet_column *column = &own->columns[x == 0 ? y : 1];
-    sinew_break_at_values(module, SINEW_KINKS, "u", own->columns[0].values, own->rows);
-    sinew_break_at_values(module, SINEW_JUMPS, "u", own->steps, own->step_count);
-    sinew_break_at_values(module, SINEW_LANDMARKS, "u", column->landmarks, column->landmark_count);
-    return (sinew_sheet_curve){own, own->columns[0].values, column->values};
+void sinew_announce_curve(sinew_module *module, sinew_sheet_curve chosen, const char *input) {
+    sinew_break_at_values(module, SINEW_KINKS, input, chosen.x, chosen.sheet->rows);
+    sinew_break_at_values(module, SINEW_JUMPS, input, chosen.sheet->steps, chosen.sheet->step_count);
+    sinew_break_at_values(module, SINEW_LANDMARKS, input, chosen.column->landmarks, chosen.column->landmark_count);
 }

@@ -161,9 +161,46 @@ void sinew_find_layout(sinew_records *in, sinew_sheet *sheet) {
         if (!is_heading(in, above.width, first_row_cells)) continue;
         if (in->count > sheet->width) sheet->width = in->count;
         sinew_heading *heading = sinew_allocate(in->module, 1, sizeof *heading);
-        *heading = (sinew_heading){sheet->heading, sinew_allocate(in->module, in->count, sizeof(char *)), in->count};
+        *heading = (sinew_heading){sheet->heading, sinew_allocate(in->module, in->count, sizeof(char *)), in->count,
+                                   (size_t)(in->start - top)};
         for (size_t k = 0; k < in->count; k++) heading->names[k] = copy_name(in->module, in->cells[k]);
         sheet->heading = heading;
     }
     in->width = sheet->width;
+}
+
+// ---- Grids ----
+
+static size_t count_figures(const sinew_records *in) {
+    size_t count = 0;
+    for (size_t k = 0; k < in->count; k++) count += sinew_is_figure(in, k);
+    return count;
+}
+
+// Between spaces the corner may be missing, or be several words.
+void sinew_find_grid_layout(sinew_records *in, sinew_sheet *sheet) {
+    const char *top = in->next;
+    in->separator = find_separator(in);
+    size_t names = 0;
+    for (in->next = top; sinew_next_row(in) && count_figures(in) < 2;) names = in->count;
+    const char *first_row = in->start;
+    const size_t cells = in->count, figures = count_figures(in);
+    const bool bare_corner = sinew_is_figure(in, 0);
+    if (figures < 2 || !sinew_next_row(in))
+        SINEW_FAIL_AT(in, first_row,
+                      "a Map needs a first row with two or more values of v, and rows of numbers below it");
+    sheet->width = in->width = in->count;
+    sheet->is_grid = true;
+    const bool fits = in->separator == ' ' ? figures + 1 == in->count || (figures == cells && cells == in->count)
+                                           : cells == in->count;
+    if (!fits)
+        SINEW_FAIL_AT(in, first_row,
+                      "this row has %zu cells, but the next has %zu; it must hold a corner and a value of v for each "
+                      "column, or else start with #",
+                      cells, in->count);
+    if (bare_corner && names == cells && in->separator != ' ')
+        SINEW_FAIL_AT(in, first_row,
+                      "the row above names the columns, but a Map needs their values of v there; if this row holds "
+                      "those, start that one with #");
+    in->next = first_row;
 }

@@ -52,7 +52,11 @@ static bool read_with_unit(const reader *job, size_t index, sinew_cell cell, sin
 static void read_cell(const reader *job, size_t index) {
     const sinew_records *in = job->in;
     const char *row_end = in->cells[in->count - 1].end;
-    sinew_cell cell = index < in->count ? in->cells[index] : (sinew_cell){row_end, row_end};
+    // The first row of a grid is counted from its end, since its corner may take any number of cells.
+    const bool is_axis = job->sheet->is_grid && job->sheet->rows == 0;
+    if (is_axis && index == 0) return;
+    const size_t place = is_axis ? in->count + index - job->sheet->width : index;
+    sinew_cell cell = place < in->count ? in->cells[place] : (sinew_cell){row_end, row_end};
     sinew_figure figure;
     if (!sinew_read_figure(cell, in->separator, &figure) && !read_with_unit(job, index, cell, &figure)) {
         spoil_by_cell(job, index, cell);
@@ -124,7 +128,7 @@ static void settle_mark(const reader *job, size_t index, sinew_mark mark, const 
 static bool is_in_order(const reader *job, sinew_mark mark, double scale) {
     bool rises = false, falls = false;
     double before = NAN;
-    for (size_t row = 0; row < job->sheet->rows; row++) {
+    for (size_t row = job->sheet->is_grid; row < job->sheet->rows; row++) {
         double x = job->sheet->columns[0].values[row] * (job->spellings[0].doubtful[row] == mark ? scale : 1);
         rises |= x > before;
         falls |= x < before;
@@ -204,7 +208,7 @@ void sinew_read_rows(sinew_records *in, sinew_sheet *sheet) {
         for (size_t index = 0; index < live; index++)
             if (!sheet->columns[index].flaw) read_cell(&job, index);
         while (sheet->columns[live - 1].flaw) live--; // or one wide row would slow all the rest
-        if (in->count != sheet->width) check_length(&job);
+        if (in->count != sheet->width && !(sheet->is_grid && sheet->rows == 0)) check_length(&job);
     }
     while (starts_with_counter(&job, first_row)) drop_counter(&job);
     settle_marks(&job);

@@ -24,21 +24,40 @@ void sinew_make_columns(const sinew_records *in, sinew_sheet *sheet) {
     }
 }
 
-static const void *read_sheet(sinew_module *module, const sinew_source *file) {
+sinew_records sinew_start_records(sinew_module *module, const sinew_source *file) {
     const sinew_source *source = sinew_plain_text(module, file);
     if (!source->text[strspn(source->text, " \t\r\n")]) sinew_fail(module, NULL, "'%s' is empty", source->name);
-    sinew_records in = {.module = module, .source = source, .next = source->text};
+    return (sinew_records){.module = module, .source = source, .next = source->text};
+}
+
+static const void *read_sheet(sinew_module *module, const sinew_source *file, sinew_converting which) {
+    sinew_records in = sinew_start_records(module, file);
     sinew_sheet *sheet = sinew_allocate(module, 1, sizeof *sheet);
     if (sinew_is_rasp(in)) {
         sinew_read_rasp(&in, sheet);
     } else {
         sinew_find_layout(&in, sheet);
         sinew_read_rows(&in, sheet);
+        sinew_apply_units(module, sheet, which);
     }
     sinew_arrange_sheet(module, sheet);
     return sheet;
 }
 
-const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file) {
-    return sinew_share_input(module, file, read_sheet);
+// Modules share what one reader makes of a file, so each way of converting has its own.
+static const void *read_unconverted(sinew_module *module, const sinew_source *file) {
+    return read_sheet(module, file, SINEW_CONVERT_NONE);
+}
+
+static const void *read_converting_square(sinew_module *module, const sinew_source *file) {
+    return read_sheet(module, file, SINEW_CONVERT_SQUARE);
+}
+
+static const void *read_converting_all(sinew_module *module, const sinew_source *file) {
+    return read_sheet(module, file, SINEW_CONVERT_ALL);
+}
+
+const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file, sinew_converting which) {
+    static sinew_input_reader *const readers[] = {read_unconverted, read_converting_square, read_converting_all};
+    return sinew_share_input(module, file, readers[which]);
 }

@@ -11,6 +11,7 @@ typedef struct sinew_heading {
     struct sinew_heading *above;
     const char **names;
     size_t count;
+    size_t offset; // in the text
 } sinew_heading;
 
 static inline const char *sinew_name_in(const sinew_heading *heading, size_t index) {
@@ -22,6 +23,7 @@ typedef struct sinew_sheet_column {
     size_t room;
     const double *landmarks; // the places in the first column that outline its bumps
     size_t landmark_count;
+    const char *unit; // that its numbers are in, or NULL if the header gives none that is understood
     // What is wrong with its first bad cell, or NULL. It matters only to a Table that asks for this column.
     const char *flaw;
     size_t flaw_offset;
@@ -33,6 +35,7 @@ typedef struct sinew_sheet {
     sinew_heading *heading; // the lowest, or NULL
     size_t counters;        // columns of row numbers that the file has before these
     bool short_header;      // the text above the numbers has a cell for all the columns but one
+    bool is_grid;           // the first row has numbers too, after a corner that is passed over
     size_t first_row;       // its offset in the text
     char separator;
     double propellant; // in kg, from the header of a RASP file; else 0
@@ -45,18 +48,29 @@ typedef struct sinew_sheet {
 } sinew_sheet;
 
 typedef struct sinew_sheet_curve {
-    const sinew_sheet *sheet; // whose first column is `x`
+    const sinew_sheet *sheet;         // whose first column is `x`
+    const sinew_sheet_column *column; // that has `y`
     const double *x, *y;
 } sinew_sheet_curve;
 
-// The curve that the module's settings `file`, `by` and `column` choose. Steps then land where its input `u` crosses a
-// row.
-sinew_sheet_curve sinew_open_curve(sinew_module *module);
+#define SINEW_CONVERT_DOC "whether to convert from the header's units to SI; if left out, only those in square brackets"
+
+// The curve that the module's settings `file`, `by`, `column` and `convert` choose. With a `period`, it spans that.
+sinew_sheet_curve sinew_open_curve(sinew_module *module, const sinew_value *period);
+// Has steps land where that input crosses a row.
+void sinew_announce_curve(sinew_module *module, sinew_sheet_curve chosen, const char *input);
 
 // ---- Between the readers ----
 
+typedef enum sinew_converting { SINEW_CONVERT_NONE, SINEW_CONVERT_SQUARE, SINEW_CONVERT_ALL } sinew_converting;
+
 // The sheet in the file that `file` names.
-const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file);
+const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file, sinew_converting which);
+// Refuses an empty file.
+sinew_records sinew_start_records(sinew_module *module, const sinew_source *file);
+// Notes each column's unit, and converts those in the brackets chosen.
+void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_converting which);
+void sinew_reverse(double *values, size_t count);
 // The index of the sound column that `choice` names or numbers, or `otherwise` if that is NULL.
 size_t sinew_choose_column(sinew_module *module, const sinew_sheet *sheet, const sinew_value *file,
                            const sinew_value *choice, size_t otherwise);
@@ -67,6 +81,8 @@ void sinew_make_columns(const sinew_records *in, sinew_sheet *sheet);
 
 // Finds the separator, the headings and the width, and leaves `in` before the first row of numbers.
 void sinew_find_layout(sinew_records *in, sinew_sheet *sheet);
+// The same for a grid, whose first row of numbers is its heading.
+void sinew_find_grid_layout(sinew_records *in, sinew_sheet *sheet);
 void sinew_read_rows(sinew_records *in, sinew_sheet *sheet);
 
 bool sinew_is_rasp(sinew_records in);

@@ -13,6 +13,17 @@ static const char *model(int dimensions, const char *modules) {
 #define ALONG(sim, vector, amount, unit)                                                                               \
     NEAR(get(sim, format("norm(%s - %.17g*%s)", vector, (double)(amount), unit)), 0, 1e-9)
 
+// It coasts for 0.5 s, is caught, and leaves as fast as it came after half a period. It passes the hook unhindered.
+Test(cable, catches_a_body_on_either_side) {
+    const char *model =
+        "run: {end: %.17g, rtol: 1e-10}\nmodules:\n  hook: {type: Body}\n"
+        "  b: {type: Body, m: 1, s: 0.5, v: 1}\n  c: {type: Cable, b0: hook, b1: b, k: 100, l0: 1, c: %g}\n";
+    NEAR(get(run(format(model, 0.5 + M_PI / 20, 0.0)), "c.f"), -10, 1e-7);
+    NEAR(get(run(format(model, 0.5 + M_PI / 10 + 2 + M_PI / 20, 0.0)), "b.s"), -1.1, 1e-8);
+    // Critically damped, the tension k x + c v is zero at 2/w, when v is -exp(-2). The damper does not push after that.
+    NEAR(get(run(format(model, 2.0, 20.0)), "b.v"), -exp(-2), 1e-8);
+}
+
 Test(body, coasts) {
     for (int n = 1; n <= 3; n++) {
         sinew_sim *sim = run(model(n, "  b: {type: Body, m: 4, s: 2*u, v: 3*u}\n"));

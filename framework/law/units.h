@@ -1,0 +1,14 @@
+// Checking a law against the units that its type declares.
+#ifndef SINEW_LAW_UNITS_H
+#define SINEW_LAW_UNITS_H
+
+#include "law/law.h"
+
+typedef SINEW_LIST_OF(const char *) sinew_unit_faults;
+
+// A line for each result that is not in its unit, as "'f' must be in N, but the law's value is in N/m". A law does not
+// say what unit a number in it has, so a product with any but a small round one goes unchecked. `port_units` gives, by
+// field, the unit of what a port reaches, or NULL.
+sinew_unit_faults sinew_check_law_units(const sinew_law *law, const char *const *port_units, sinew_arena *arena);
+
+#endif

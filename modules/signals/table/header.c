@@ -1,0 +1,71 @@
+// The units in a sheet's header.
+#include "sheet.h"
+
+#include <sinew/units.h>
+#include <string.h>
+
+enum { NAMING_ROWS = 2 }; // names, and units below them
+
+typedef struct label {
+    const char *unit; // or NULL
+    bool square;      // it stands in square brackets
+} label;
+
+// What stands in brackets at the end of a name. Digits there are an index, as in the x[2] that a Tracker writes.
+static label label_in(sinew_module *module, const char *name) {
+    const char *end = name + strlen(name), *start = end - (end > name);
+    if (*start != ']' && *start != ')') return (label){0};
+    for (int depth = 1; depth > 0; depth += (*start == end[-1]) - (*start == (end[-1] == ']' ? '[' : '('))) {
+        if (start == name) return (label){0};
+        start--;
+    }
+    const sinew_cell inside = sinew_trim((sinew_cell){start + 1 + strspn(start + 1, " "), end - 1});
+    if (sinew_is_digit(*inside.start) && strncmp(inside.start, "1/", 2) != 0) return (label){0};
+    return (label){sinew_format(module, "%.*s", (int)(inside.end - inside.start), inside.start), *start == '['};
+}
+
+static label label_of(sinew_module *module, const sinew_sheet *sheet, size_t index) {
+    const sinew_heading *heading = sheet->heading;
+    for (int row = 0; heading && row < NAMING_ROWS; heading = heading->above, row++) {
+        const label found = label_in(module, sinew_name_in(heading, index));
+        if (found.unit) return found;
+    }
+    return (label){0};
+}
+
+// Why a unit that is to be converted may not be what it seems, or "".
+static const char *doubt_about(sinew_module *module, const char *unit, bool understood) {
+    if (strcmp(unit, "g") == 0) return "; write 'gram' for a mass, or 'g0' for an acceleration";
+    if (understood || strlen(unit) < 2) return "";
+    const char *advice = sinew_advice_on_unit(module, unit);
+    return *advice || !strchr(unit, '/') ? advice : "; write it in SI symbols";
+}
+
+static const char *kept(sinew_module *module, const char *text) {
+    return memcpy(sinew_allocate(module, strlen(text) + 1, 1), text, strlen(text) + 1);
+}
+
+void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_converting which) {
+    for (size_t index = 0; index < sheet->width; index++) {
+        sinew_sheet_column *column = &sheet->columns[index];
+        const label found = column->flaw ? (label){0} : label_of(module, sheet, index);
+        if (!found.unit) continue;
+        sinew_conversion unit;
+        const bool understood = sinew_read_unit(found.unit, &unit);
+        const bool wanted = which == SINEW_CONVERT_ALL || (which == SINEW_CONVERT_SQUARE && found.square);
+        const char *doubt = wanted ? doubt_about(module, found.unit, understood) : "";
+        if (*doubt) {
+            column->flaw = kept(
+                module,
+                sinew_format(
+                    module,
+                    "the unit '%s' of column %zu is in doubt%s (with 'convert: false' the numbers stay as they are)",
+                    found.unit, sheet->counters + index + 1, doubt));
+            column->flaw_offset = sheet->heading->offset;
+        } else if (understood) {
+            column->unit = kept(module, wanted ? sinew_si_unit(module, found.unit) : found.unit);
+            for (size_t row = 0; wanted && row < sheet->rows; row++)
+                column->values[row] = sinew_to_si(&unit, column->values[row]);
+        }
+    }
+}
