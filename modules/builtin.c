@@ -10,8 +10,9 @@ extern const sinew_type sinew_type_FlatBody, sinew_type_CompoundBody, sinew_type
     sinew_type_FlatPoint, sinew_type_SolidPoint, sinew_type_Torque;
 extern const sinew_type sinew_type_PID, sinew_type_TransferFunction, sinew_type_Delay, sinew_type_Noise,
     sinew_type_Stats, sinew_type_Require;
-extern const sinew_type sinew_type_Cable, sinew_type_PeriodicTable, sinew_type_Map, sinew_type_DeadBand,
-    sinew_type_RateLimit, sinew_type_Backlash, sinew_type_Hysteresis;
+extern const sinew_type sinew_type_Cable, sinew_type_SlopingGround, sinew_type_RoughCollide, sinew_type_PeriodicTable,
+    sinew_type_Map, sinew_type_StateSpace, sinew_type_DeadBand, sinew_type_RateLimit, sinew_type_Backlash,
+    sinew_type_Hysteresis;
 
 const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_Body,
@@ -33,7 +34,9 @@ const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_LineGround,
     &sinew_type_FlatGround,
     &sinew_type_SolidGround,
+    &sinew_type_SlopingGround,
     &sinew_type_Collide,
+    &sinew_type_RoughCollide,
     &sinew_type_Chain,
     &sinew_type_Grid,
     &sinew_type_Mesh,
@@ -44,6 +47,7 @@ const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_Map,
     &sinew_type_PID,
     &sinew_type_TransferFunction,
+    &sinew_type_StateSpace,
     &sinew_type_Delay,
     &sinew_type_DeadBand,
     &sinew_type_RateLimit,

@@ -27,6 +27,7 @@ library_sources += files(
   'signals/queue.c',
   'signals/recall.c',
   'signals/require.c',
+  'signals/state_space.c',
   'signals/stats.c',
   'signals/transfer_function.c',
 )
@@ -54,6 +55,7 @@ traced_modules = [
   ['signals/delay.c', 'signals/recall.c'],
   ['signals/nonlinear.c'],
   ['signals/pid.c'],
+  ['signals/state_space.c'],
   ['signals/stats.c'],
   ['signals/table/map.c'],
   ['signals/table/table.c'],

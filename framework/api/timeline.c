@@ -4,6 +4,7 @@
 #include "model/nodes/give.h"
 #include "model/nodes/undecided.h"
 #include "plan/constrain.h"
+#include "plan/group.h"
 #include "step/limit.h"
 
 #include <float.h>
@@ -81,7 +82,7 @@ void sinew_make_timeline(sinew_sim *sim) {
         if (conditional && !node->variable->value) SINEW_APPEND(&model->build, line->handed_wires, node);
     }
     line->eventful = line->events || line->followers || line->step_hooks.count > 0 || sim->plan.quaternions.count > 0 ||
-                     sim->plan.steered;
+                     sim->plan.steered || sinew_has_group_steps(&sim->plan);
 }
 
 // ---- Instants ----
@@ -317,6 +318,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (line->eventful) {
         sinew_constrain(&sim->plan, SINEW_AFTER_STEP);
+        sinew_step_groups(&sim->plan);
         if (line->step_hooks.count > 0) run_step_hooks(sim);
         meet_instant(sim, at_jump ? SINEW_AT_JUMP : SINEW_SMOOTHLY);
         if (line->followers && line->jumped) settle_followers(sim);

@@ -11,6 +11,7 @@
 #include "model/expand/size.h"
 #include "model/hooks/hook.h"
 #include "model/keep/carry.h"
+#include "model/keep/pair_memory.h"
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
 #include "model/nodes/rate.h"
@@ -135,6 +136,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_add_triggers(model);
     sinew_connect_all(model);
     sinew_point_to_data(model);
+    sinew_match_pair_memories(model);
     sinew_find_laws(model);
     sinew_specialize_laws(model);
     sinew_judge_feed_through(model);

@@ -11,5 +11,5 @@ library_sources += files(
   'nodes/update.c', 'nodes/watch.c', 'nodes/writers.c',
   'hooks/breaks.c', 'hooks/hook.c', 'hooks/inputs.c', 'hooks/instants.c', 'hooks/observing.c', 'hooks/services.c',
   'hooks/settings.c', 'hooks/units.c',
-  'keep/carry.c', 'keep/fingerprint.c', 'keep/records.c',
+  'keep/carry.c', 'keep/fingerprint.c', 'keep/pair_memory.c', 'keep/records.c',
 )

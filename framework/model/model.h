@@ -173,16 +173,17 @@ struct sinew_array {
     sinew_named_type *type;
     uint64_t serial; // rises with age, and is 0 until the array has its shape
     uint32_t count;
-    uint32_t *starts, *parents;      // by parent element and by own; NULL if the parent has one element
-    bool counted;                    // its elements have indices
-    bool off;                        // what it adds through links is dropped
-    sinew_children *template;        // if a BUILD hook made it
-    void **data;                     // by element: private data
-    struct sinew_instants *instants; // by element, or NULL: those that it offers
-    struct sinew_array_unit *units;  // that its BUILD hook has given to variables
-    bool waives_steps, needs_steps;  // what any element told sinew_need_steps()
-    uint64_t inputs_hash;            // of the files that its hooks have read
-    struct sinew_saved *saved;       // its values while the model is rebuilt
+    uint32_t *starts, *parents;              // by parent element and by own; NULL if the parent has one element
+    bool counted;                            // its elements have indices
+    bool off;                                // what it adds through links is dropped
+    sinew_children *template;                // if a BUILD hook made it
+    void **data;                             // by element: private data
+    struct sinew_instants *instants;         // by element, or NULL: those that it offers
+    struct sinew_pair_memory *pair_memories; // by element, or NULL
+    struct sinew_array_unit *units;          // that its BUILD hook has given to variables
+    bool waives_steps, needs_steps;          // what any element told sinew_need_steps()
+    uint64_t inputs_hash;                    // of the files that its hooks have read
+    struct sinew_saved *saved;               // its values while the model is rebuilt
 
     // A module with a one-to-many link keeps its variables in `members`, a nameless child with an element for each
     // target.
@@ -469,6 +470,10 @@ static inline bool sinew_has_update(const sinew_type *type) {
 
 static inline bool sinew_has_group_update(const sinew_type *type) {
     return type && type->group_update && *type->group_update;
+}
+
+static inline sinew_group_step sinew_group_step_of(const sinew_type *type) {
+    return type && type->group_step ? *type->group_step : NULL;
 }
 
 static inline sinew_tangent sinew_tangent_of(const sinew_type *type) {

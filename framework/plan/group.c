@@ -1,6 +1,7 @@
 #include "plan/group.h"
 
 #include "model/declare/type.h"
+#include "model/keep/pair_memory.h"
 #include "model/table.h"
 
 #include <math.h>
@@ -28,12 +29,19 @@ typedef struct sinew_group_call {
     stretches in_place;              // reads that need no copy
     SINEW_LIST_OF(double *) results; // the columns that it writes or adds to
     void *data;
+    sinew_pair_memory *memory; // or NULL
+    bool reads_computed;
 } sinew_group_call;
 
 // ---- Running ----
 
 static void gather(sinew_group_call *call) {
     call->group.time = call->model->state.cells[SINEW_TIME_CELL];
+    if (call->memory) {
+        call->group.records = call->memory->records.items;
+        call->group.record_count = call->memory->records.count;
+        call->group.elapsed = fmax(call->group.time - call->memory->time, 0);
+    }
     for (size_t k = 0; k < call->reads.count; k++) {
         const stretch part = call->reads.items[k];
         for (size_t j = 0; j < part.count; j++) part.buffer[j] = part.cells[j];
@@ -42,6 +50,7 @@ static void gather(sinew_group_call *call) {
 
 static void run_group(const void *data) {
     sinew_group_call *call = (sinew_group_call *)data;
+    if (call->memory && call->plan && call->plan->recording) return;
     gather(call);
     for (size_t k = 0; k < call->results.count; k++)
         memset(call->results.items[k], 0, call->group.count * sizeof(double));
@@ -82,6 +91,36 @@ void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes) 
     add_changes(&call->writes, model->state.cells, columns, changes);
     add_changes(&call->adds, model->state.cells, columns, changes);
     sinew_rewind(&model->scratch, mark);
+}
+
+// ---- Records of pairs ----
+
+bool sinew_has_group_steps(const sinew_plan *plan) {
+    for (size_t k = 0; k < plan->limiters.count; k++)
+        if (plan->limiters.items[k]->memory) return true;
+    return false;
+}
+
+// The hooks need what their groups read, and not the forces that those give.
+static void evaluate_for_records(sinew_plan *plan) {
+    plan->evaluated = false;
+    plan->recording = true;
+    sinew_evaluate(plan);
+    plan->evaluated = plan->recording = false;
+}
+
+void sinew_step_groups(sinew_plan *plan) {
+    bool evaluated = false;
+    for (size_t k = 0; k < plan->limiters.count; k++) {
+        sinew_group_call *call = plan->limiters.items[k];
+        if (!call->memory) continue;
+        if (call->reads_computed && !evaluated) evaluate_for_records(plan);
+        evaluated |= call->reads_computed;
+        gather(call);
+        call->memory->spare.count = sinew_group_step_of(call->type)(call->columns, &call->group);
+        call->memory->time = call->group.time;
+        sinew_adopt_spare_records(call->memory);
+    }
 }
 
 // ---- What groups have to say about the step ----
@@ -204,6 +243,7 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
         const sinew_variable *variable = sinew_reach_of(call->model, use, &row);
         if (variable->absent || use->kind == SINEW_DISCARDED) continue;
         call->wired |= use->kind == SINEW_READS && variable->wired;
+        call->reads_computed |= use->kind == SINEW_READS && sinew_is_computed(variable);
         call->assigned |= use->kind == SINEW_READS && variable->assigned;
         double *cell = &call->model->state.cells[sinew_cell_of(variable, component, row)];
         stretch *last = list->count > first ? &list->items[list->count - 1] : NULL;
@@ -255,7 +295,8 @@ sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sine
                                .plan = plan,
                                .members = node->array,
                                .instance = instance,
-                               .first_member = node->array->starts[instance]};
+                               .first_member = node->array->starts[instance],
+                               .memory = sinew_pair_memory_of(node->array->parent, instance)};
     make_columns(call, node->member);
     if (plan && sinew_has_group_hooks(call->type) && !call->members->table->off) add_limiter(plan, call);
     return (sinew_call){run_group, call};
@@ -278,11 +319,26 @@ void sinew_add_plain_limiters(sinew_plan *plan) {
 // ---- Services ----
 
 // No fault may leave an evaluation, since a solver from another library can be the caller.
+static void *allocate_from(sinew_arena *arena, sinew_model *model, size_t count, size_t size) {
+    void *memory = sinew_take_or_null(arena, count, size);
+    if (!memory) __atomic_store_n(&model->state.stop_requested, true, __ATOMIC_RELAXED);
+    return memory;
+}
+
 void *sinew_group_allocate(sinew_group *group, size_t count, size_t size) {
     sinew_group_call *call = (sinew_group_call *)group;
-    void *memory = sinew_take_or_null(call->arena, count, size);
-    if (!memory) __atomic_store_n(&call->model->state.stop_requested, true, __ATOMIC_RELAXED);
-    return memory;
+    return allocate_from(call->arena, call->model, count, size);
+}
+
+sinew_pair_record *sinew_new_records(sinew_group *group, size_t most) {
+    sinew_group_call *call = (sinew_group_call *)group;
+    sinew_pair_memory *memory = call->memory;
+    if (!memory) return NULL;
+    if (memory->spare.items && most <= memory->spare.capacity) return memory->spare.items;
+    memory->arena.fault = &call->model->fault;
+    memory->spare.items = allocate_from(&memory->arena, call->model, 2 * most + 1, sizeof(sinew_pair_record));
+    memory->spare.capacity = memory->spare.items ? 2 * most : 0;
+    return memory->spare.items;
 }
 
 void *sinew_group_data(sinew_group *group, size_t size) {

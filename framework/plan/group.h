@@ -12,6 +12,10 @@ void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes);
 // How many numbers the group reads.
 size_t sinew_group_width(const sinew_node *node, size_t instance);
 
+bool sinew_has_group_steps(const sinew_plan *plan);
+// Runs each SINEW_STEP_GROUP, with the states and the time at the end of an accepted step.
+void sinew_step_groups(sinew_plan *plan);
+
 // Lists the limiters whose update is for one member at a time.
 void sinew_add_plain_limiters(sinew_plan *plan);
 bool sinew_limiters_read_wires(const sinew_plan *plan);

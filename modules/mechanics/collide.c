@@ -1,11 +1,26 @@
 #include "collide.h"
-#include "contact.h"
 
-SINEW_MODULE(Collide, "Pushes overlapping spheres apart",
-             INPUT(real, k, "N/m", "stiffness of a contact", REQUIRED, NOT_NEGATIVE),
-             INPUT(real, c, "N s/m", "damping of a contact", NOT_NEGATIVE),
-             LINK_ALL(body, READ(real, radius), READ(vec, s), READ(vec, v), MAY_READ(real, owner), MASS_PORTS,
-                      ADD(vec, f)))
+#include <stddef.h>
+#include <string.h>
+
+#define COLLIDE_FIELDS(...)                                                                                            \
+    INPUT(real, k, "N/m", "stiffness of a contact", REQUIRED, NOT_NEGATIVE),                                           \
+        INPUT(real, c, "N s/m", "damping of a contact", NOT_NEGATIVE),                                                 \
+        LINK_ALL(body, READ(real, radius), READ(vec, s), READ(vec, v), MAY_READ(real, owner), MASS_PORTS, __VA_ARGS__)
+
+SINEW_MODULE(Collide, "Pushes overlapping spheres apart", COLLIDE_FIELDS(ADD(vec, f)))
+
+SINEW_FORM(RoughCollide, "Collide", 0, "friction", "Pushes overlapping spheres apart, with friction that sticks",
+           COLLIDE_FIELDS(ADD(vec, f), ROLLING_PORTS),
+           INPUT(real, friction, "1", "Coulomb's coefficient", REQUIRED, NOT_NEGATIVE))
+
+// The rough form's columns begin as the smooth one's do, so that the two can share their code.
+static Collide_columns smooth_part(const RoughCollide_columns *self) {
+    _Static_assert(offsetof(RoughCollide_columns, body.spin) == sizeof(Collide_columns), "");
+    Collide_columns part = {0};
+    memcpy((void *)&part, self, sizeof part);
+    return part;
+}
 
 enum {
     PART = 1024, // pairs for a thread to work on
@@ -21,6 +36,7 @@ typedef struct memory {
     sinew_near near, swept;
     contact *contacts; // of one wave, in which each part has room for all its pairs
     size_t wave_size;
+    struct grip *grips;     // likewise, with friction
     real *speeds, *extents; // by member, for the limit on the step
 } memory;
 
@@ -51,14 +67,19 @@ SINEW_INLINE real combined(const real *column, sinew_pair pair) {
     return __builtin_expect(a == b, true) ? a : 2 * a * b / (a + b);
 }
 
+typedef struct touch {
+    vec u; // from the first centre to the second
+    real distance, support;
+} touch;
+
 // Coincident centres give no direction, so they part along x.
-SINEW_INLINE vec force_between(const Collide_columns *self, sinew_pair pair) {
+SINEW_INLINE touch touch_of(const Collide_columns *self, sinew_pair pair) {
     const vec gap = difference(self->body.s, pair);
     const real square = dot(gap, gap), distance = sqrt(square);
     const vec u = __builtin_expect(square < DBL_MIN, false) ? vec_like(gap, 1, 0, 0) : scale(1 / distance, gap);
     const real force = combined(self->k, pair) * (radii_of(self, pair) - distance) -
                        combined(self->c, pair) * dot(difference(self->body.v, pair), u);
-    return scale(larger(force, 0), u);
+    return (touch){u, distance, larger(force, 0)};
 }
 
 typedef struct wave {
@@ -70,7 +91,7 @@ typedef struct wave {
 } wave;
 
 // Without a branch to mispredict, and in two loops, so that no test waits for the one before.
-static size_t keep_touching(const Collide_columns *self, const sinew_pair *pairs, size_t count, contact *kept) {
+static size_t keep_touching(const Collide_columns *self, const sinew_pair *pairs, size_t count, sinew_pair *kept) {
     bool touching[PART];
     for (size_t k = 0; k < count; k++) {
         const vec gap = difference(self->body.s, pairs[k]);
@@ -78,7 +99,7 @@ static size_t keep_touching(const Collide_columns *self, const sinew_pair *pairs
         touching[k] = dot(gap, gap) < radii * radii;
     }
     size_t total = 0;
-    for (size_t k = 0; k < count; total += touching[k++]) kept[total].pair = pairs[k];
+    for (size_t k = 0; k < count; total += touching[k++]) kept[total] = pairs[k];
     return total;
 }
 
@@ -87,15 +108,17 @@ static void find_contacts(void *context, size_t part) {
     const Collide_columns self = *work->self;
     const size_t first = part * PART;
     contact *found = work->contacts + first;
-    const size_t count = keep_touching(&self, work->pairs + first, at_most(work->count - first, PART), found);
+    sinew_pair touching[PART];
+    const size_t count = keep_touching(&self, work->pairs + first, at_most(work->count - first, PART), touching);
     for (size_t k = 0; k < count; k++) {
-        const vec force = force_between(&self, found[k].pair);
-        found[k] = (contact){found[k].pair, {force.x, force.y, force.z}};
+        const touch at = touch_of(&self, touching[k]);
+        const vec force = scale(at.support, at.u);
+        found[k] = (contact){touching[k], {force.x, force.y, force.z}};
     }
     work->counts[part] = count;
 }
 
-static void add_forces(real *const *sums, const contact *contacts, size_t count) {
+SINEW_INLINE void add_forces(real *const *sums, const contact *contacts, size_t count) {
     for (size_t k = 0; k < count; k++) {
         const contact next = contacts[k];
         for (size_t axis = 0; axis < 3; axis++) {
@@ -117,15 +140,182 @@ static void push_apart(const Collide_columns *self, sinew_group *group, const me
     }
 }
 
-// A force that cannot be found is NaN, which the solver then rejects or reports.
-SINEW_UPDATE_GROUP(Collide) {
+// NULL if memory ran out.
+static memory *list_near_pairs(const Collide_columns *self, sinew_group *group) {
     const sinew_spheres spheres = {self->body.s, self->body.radius, self->body.radius, self->body.owner};
     memory *own = memory_of(group);
-    const bool listed = own && sinew_update_near(&own->near, group, &spheres);
-    if (listed) push_apart(self, group, own);
-    if (listed && own->near.all_finite) return;
-    for (size_t k = 0; k < group->count; k++)
-        if (!listed || !is_finite_sphere(vec_at(self->body.s, k), self->body.radius[k])) self->body.f[0][k] = NAN;
+    return own && sinew_update_near(&own->near, group, &spheres) ? own : NULL;
+}
+
+// A force that cannot be found is NaN, which the solver then rejects or reports.
+static void mark_unknown_forces(const Collide_columns *self, const sinew_group *group, const memory *own) {
+    for (size_t k = 0; !(own && own->near.all_finite) && k < group->count; k++)
+        if (!own || !is_finite_sphere(vec_at(self->body.s, k), self->body.radius[k])) self->body.f[0][k] = NAN;
+}
+
+SINEW_UPDATE_GROUP(Collide) {
+    const memory *own = list_near_pairs(self, group);
+    if (own) push_apart(self, group, own);
+    mark_unknown_forces(self, group, own);
+}
+
+// ---- Friction ----
+// Cundall and Strack's law: a spring and a damper across each contact, in series with a slider. The spring's stretch,
+// the shear, is recorded after each step, and within the next it grows by the slip.
+
+// With 2/7, solid balls vibrate across a contact as fast as along it.
+static const real SHEAR_STIFFNESS = 2.0 / 7, SHEAR_DAMPING = 0.5;
+
+typedef struct grip {
+    contact contact;
+    real turn[3], arms[2]; // the torque on each side is its arm times `turn`
+} grip;
+
+typedef struct rough_wave {
+    Collide_columns self;
+    const real *friction, *spin[3];
+    const sinew_group *group;
+    const sinew_pair *pairs;
+    size_t count;
+    grip *grips;                // for the forces, or else
+    sinew_pair_record *records; // for the shears
+    size_t counts[WAVE];
+} rough_wave;
+
+SINEW_INLINE uint64_t rank_of(uint32_t first, uint32_t second) {
+    return (uint64_t)first << 32 | second;
+}
+
+static size_t count_records_before(const sinew_group *group, sinew_pair pair) {
+    size_t low = 0, high = group->record_count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (rank_of(group->records[middle].first, group->records[middle].second) < rank_of(pair.first, pair.second))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Pairs must be asked for in ascending order.
+SINEW_INLINE vec recall(const sinew_pair_record **next, const sinew_pair_record *end, sinew_pair pair) {
+    const uint64_t rank = rank_of(pair.first, pair.second);
+    while (*next < end && rank_of((*next)->first, (*next)->second) < rank) ++*next;
+    if (*next == end || rank_of((*next)->first, (*next)->second) != rank) return (vec){0, 0, 0, 3};
+    const real *shear = (*next)++->numbers;
+    return (vec){shear[0], shear[1], shear[2], 3};
+}
+
+SINEW_INLINE vec cut_to(real limit, vec a) {
+    const real square = dot(a, a);
+    return square > limit * limit ? scale(limit / sqrt(square), a) : a;
+}
+
+// The point of contact divides the distance as the radii do, so that angular momentum is kept.
+SINEW_INLINE void rub(const rough_wave *work, sinew_pair pair, vec shear, grip *force, sinew_pair_record *record) {
+    const Collide_columns *self = &work->self;
+    const touch at = touch_of(self, pair);
+    const real share = at.distance / radii_of(self, pair), k = SHEAR_STIFFNESS * combined(self->k, pair);
+    const real arms[2] = {share * larger(self->body.radius[pair.first], 0),
+                          share * larger(self->body.radius[pair.second], 0)};
+    const vec spin =
+        add(scale(arms[0], vec_at(work->spin, pair.first)), scale(arms[1], vec_at(work->spin, pair.second)));
+    const vec v = sub(difference(self->body.v, pair), moment(spin, at.u));
+    const real limit = combined(work->friction, pair) * at.support;
+    push(&shear, work->group->elapsed, v);
+    shear = cut_to(limit * inverse(k), sub(shear, scale(dot(shear, at.u), at.u)));
+    if (record) *record = (sinew_pair_record){pair.first, pair.second, {shear.x, shear.y, shear.z}};
+    if (!force) return;
+    const vec slip = sub(v, scale(dot(v, at.u), at.u));
+    const vec across = cut_to(limit, sub(scale(-k, shear), scale(SHEAR_DAMPING * combined(self->c, pair), slip)));
+    const vec whole = add(across, scale(at.support, at.u)), turn = moment(across, at.u);
+    *force = (grip){{pair, {whole.x, whole.y, whole.z}}, {turn.x, turn.y, turn.z}, {arms[0], arms[1]}};
+}
+
+SINEW_INLINE size_t rub_part(const rough_wave *work, size_t first, grip *grips, sinew_pair_record *records) {
+    sinew_pair touching[PART];
+    const size_t count = keep_touching(&work->self, work->pairs + first, at_most(work->count - first, PART), touching);
+    const sinew_group *group = work->group;
+    const bool recalls = group->record_count > 0;
+    const sinew_pair_record *next = recalls ? group->records + count_records_before(group, work->pairs[first]) : NULL,
+                            *end = recalls ? group->records + group->record_count : NULL;
+    for (size_t k = 0; k < count; k++)
+        rub(work, touching[k], recall(&next, end, touching[k]), grips ? &grips[k] : NULL, records ? &records[k] : NULL);
+    return count;
+}
+
+static void find_grips(void *context, size_t part) {
+    rough_wave *work = context;
+    const rough_wave copy = *work;
+    work->counts[part] = rub_part(&copy, part * PART, copy.grips + part * PART, NULL);
+}
+
+static void find_shears(void *context, size_t part) {
+    rough_wave *work = context;
+    const rough_wave copy = *work;
+    work->counts[part] = rub_part(&copy, part * PART, NULL, copy.records + part * PART);
+}
+
+// In the plane, a spin or a couple is the first of its columns, and is about z.
+static size_t column_of_axis(const sinew_group *group, size_t axis) {
+    return group->dimensions == 3 ? axis : 2 - axis;
+}
+
+static rough_wave rough_wave_of(const RoughCollide_columns *self, const sinew_group *group, const memory *own,
+                                size_t first) {
+    const sinew_pairs *list = &own->near.pairs;
+    rough_wave work = {smooth_part(self),
+                       self->friction,
+                       .group = group,
+                       .pairs = list->items + first,
+                       .count = at_most(list->count - first, own->wave_size),
+                       .grips = own->grips};
+    for (size_t axis = 0; axis < 3; axis++) work.spin[axis] = self->body.spin[column_of_axis(group, axis)];
+    return work;
+}
+
+static void add_grips(const RoughCollide_columns *self, const sinew_group *group, const grip *grips, size_t count) {
+    real *const couples[3] = {self->body.couple[column_of_axis(group, 0)], self->body.couple[1],
+                              self->body.couple[column_of_axis(group, 2)]};
+    for (size_t k = 0; k < count; k++) {
+        const grip next = grips[k];
+        add_forces(self->body.f, &next.contact, 1);
+        for (size_t axis = 0; axis < 3; axis++) {
+            couples[axis][next.contact.pair.first] += next.arms[0] * next.turn[axis];
+            couples[axis][next.contact.pair.second] += next.arms[1] * next.turn[axis];
+        }
+    }
+}
+
+SINEW_UPDATE_GROUP(RoughCollide) {
+    const Collide_columns smooth = smooth_part(self);
+    memory *own = list_near_pairs(&smooth, group);
+    if (own && !own->grips) own->grips = sinew_group_allocate(group, own->wave_size, sizeof(grip));
+    if (own && !own->grips) own = NULL;
+    for (size_t first = 0; own && first < own->near.pairs.count; first += own->wave_size) {
+        rough_wave work = rough_wave_of(self, group, own, first);
+        const size_t parts = (work.count + PART - 1) / PART;
+        sinew_group_share(group, parts, find_grips, &work);
+        for (size_t part = 0; part < parts; part++) add_grips(self, group, own->grips + part * PART, work.counts[part]);
+    }
+    mark_unknown_forces(&smooth, group, own);
+}
+
+SINEW_STEP_GROUP(RoughCollide) {
+    const Collide_columns smooth = smooth_part(self);
+    const memory *own = list_near_pairs(&smooth, group);
+    sinew_pair_record *records = own ? sinew_new_records(group, own->near.pairs.count) : NULL;
+    size_t total = 0;
+    for (size_t first = 0; records && first < own->near.pairs.count; first += own->wave_size) {
+        rough_wave work = rough_wave_of(self, group, own, first);
+        work.records = records + total;
+        const size_t parts = (work.count + PART - 1) / PART;
+        sinew_group_share(group, parts, find_shears, &work);
+        for (size_t part = 0; part < parts; total += work.counts[part++])
+            memmove(records + total, work.records + part * PART, work.counts[part] * sizeof *records);
+    }
+    return total;
 }
 
 // ---- Derivatives ----
@@ -157,11 +347,9 @@ static bool is_changed(const Collide_columns *d, size_t member) {
 }
 
 SINEW_TANGENT_GROUP(Collide) {
-    const sinew_spheres spheres = {self->body.s, self->body.radius, self->body.radius, self->body.owner};
-    memory *own = memory_of(group);
-    const bool listed = own && sinew_update_near(&own->near, group, &spheres);
-    for (size_t k = 0; !listed && k < group->count; k++) d->body.f[0][k] = NAN;
-    for (size_t k = 0; listed && k < own->near.pairs.count; k++) {
+    const memory *own = list_near_pairs(self, group);
+    for (size_t k = 0; !own && k < group->count; k++) d->body.f[0][k] = NAN;
+    for (size_t k = 0; own && k < own->near.pairs.count; k++) {
         const sinew_pair pair = own->near.pairs.items[k];
         if (!is_changed(d, pair.first) && !is_changed(d, pair.second)) continue;
         const vec change = change_of_force(self, d, pair);
@@ -230,7 +418,7 @@ static real soonest_contact(const Collide_columns *self, const sinew_group *grou
 
 // The least time for any pair to close its gap, were they to head straight for each other. It looks ever further
 // ahead, until it finds that pair or would have too many to look at.
-SINEW_LIMIT_STEP(Collide) {
+static real limit_step(const Collide_columns *self, sinew_group *group) {
     memory *own = memory_of(group);
     if (!own) return INFINITY; // the forces are NaN
     real ahead = find_speeds(self, group, own->speeds) / 4;
@@ -270,7 +458,7 @@ static bool will_touch(const Collide_columns *self, const sinew_group *group, si
     return norm(add(gap, scale(nearest, v))) < radii_of(self, pair) + growth * ahead;
 }
 
-SINEW_NEED_STEP(Collide) {
+static real need_step(const Collide_columns *self, sinew_group *group) {
     if (isinf(group->ahead)) return need_of_any_pair(self, group->count);
     memory *own = memory_of(group);
     if (own) find_speeds(self, group, own->speeds);
@@ -287,8 +475,28 @@ SINEW_NEED_STEP(Collide) {
     return need;
 }
 
-SINEW_CHECK_GROUP(Collide) {
+static const char *check_radii(const Collide_columns *self, const sinew_group *group) {
     if (group->count < 2 || isfinite(sinew_least_of_solids(self->body.radius, self->body.radius, group->count)))
         return NULL;
     return "has nothing to push apart, since none of its bodies has a 'radius'";
 }
+
+// ---- The hooks of both forms ----
+
+#define HOOKS(Form, smooth)                                                                                            \
+    SINEW_LIMIT_STEP(Form) {                                                                                           \
+        const Collide_columns part = smooth;                                                                           \
+        return limit_step(&part, group);                                                                               \
+    }                                                                                                                  \
+    SINEW_NEED_STEP(Form) {                                                                                            \
+        const Collide_columns part = smooth;                                                                           \
+        return need_step(&part, group);                                                                                \
+    }                                                                                                                  \
+    SINEW_CHECK_GROUP(Form) {                                                                                          \
+        const Collide_columns part = smooth;                                                                           \
+        return check_radii(&part, group);                                                                              \
+    }
+
+HOOKS(Collide, *self)
+
+HOOKS(RoughCollide, smooth_part(self))

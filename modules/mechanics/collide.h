@@ -2,8 +2,7 @@
 #ifndef SINEW_COLLIDE_H
 #define SINEW_COLLIDE_H
 
-#include <sinew/services.h>
-#include <sinew/vec.h>
+#include "contact.h"
 
 typedef struct sinew_spheres {
     const real *const *centre; // [axis][member]
@@ -42,11 +41,6 @@ struct sinew_sphere_grid *sinew_new_grid(sinew_group *group);
 // Lists the pairs whose extents overlap. An extent of 0 leaves a sphere out. Returns false if memory ran out.
 bool sinew_search_grid(struct sinew_sphere_grid *grid, sinew_group *group, const sinew_spheres *spheres,
                        sinew_pairs *pairs);
-
-SINEW_INLINE vec vec_at(const real *const *columns, size_t member) {
-    vec result = {columns[0][member], columns[1][member], columns[2][member], 3};
-    return result;
-}
 
 SINEW_INLINE bool is_finite_sphere(vec centre, real radius) {
     return isfinite(centre.x) && isfinite(centre.y) && isfinite(centre.z) && isfinite(radius);

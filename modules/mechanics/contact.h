@@ -5,6 +5,12 @@
 #include <sinew/module.h>
 
 #define MASS_PORTS MAY_READ(real, m), MAY_READ(real, apparent_mass)
+#define ROLLING_PORTS MAY_READ(axial, spin), MAY_ADD(axial, couple)
+
+SINEW_INLINE vec vec_at(const real *const *columns, size_t member) {
+    vec result = {columns[0][member], columns[1][member], columns[2][member], 3};
+    return result;
+}
 
 // Were the two sides to head straight for each other.
 SINEW_INLINE real time_to_close(real gap, real overshoot, real speed) {

@@ -2,7 +2,8 @@
 // while their force is under Coulomb's limit, so nothing creeps. Over the limit the slider gives, and the shear relaxes
 // to what the limit allows: nothing, in the air. The law is continuous, so any integrator can follow it.
 //
-// There is a form for each number of dimensions, so that the solver carries no shear that cannot arise.
+// There is a form for each number of dimensions, so that the solver carries no shear that cannot arise, and one for a
+// plane at any slope.
 #include "contact.h"
 
 #define FLOOR_FIELDS                                                                                                   \
@@ -15,7 +16,6 @@
     STATE(real, shear_##axis, shearing_##axis, "m", "how far the floor has yielded along " #axis),                     \
         OUTPUT(real, shearing_##axis, "m/s", "change of that")
 #define SPHERE_PORTS READ(real, radius), READ(vec, s), READ(vec, v), ADD(vec, f), MASS_PORTS
-#define ROLLING_PORTS MAY_READ(axial, spin), MAY_ADD(axial, couple)
 
 // ---- The laws ----
 
@@ -32,7 +32,7 @@ SINEW_INLINE real unless_tiny(real shear) {
     return (shear + 0x1.8p53 * TINY_SHEAR) - 0x1.8p53 * TINY_SHEAR;
 }
 
-// Its vectors lie in the floor, and have one dimension fewer than the model.
+// Its vectors lie in the floor. If that is level, they have one dimension fewer than the model.
 typedef struct contact {
     real k, c, mass, limit;
     vec shear, slip;
@@ -47,7 +47,7 @@ typedef struct grip {
 SINEW_INLINE grip grip_of(contact at) {
     real square = larger(at.k * (at.mass > 0 ? at.mass : 1), at.mass > 0 ? 0 : at.c * at.c),
          inverse_damping = sinew_rough_inverse_root(square);
-    vec shear = vec_like(at.shear, unless_tiny(at.shear.x), unless_tiny(at.shear.y), 0);
+    vec shear = vec_like(at.shear, unless_tiny(at.shear.x), unless_tiny(at.shear.y), unless_tiny(at.shear.z));
     vec sticking = add(scale(-at.k, shear), scale(-square * inverse_damping, at.slip)); // the force that it would take
     vec relaxing = scale(at.k * inverse_damping, shear);
     real needed2 = dot(sticking, sticking) + DBL_MIN;
@@ -57,24 +57,32 @@ SINEW_INLINE grip grip_of(contact at) {
 
 // ---- Steps ----
 
-// The columns that matter to the step, in any form. `spin` is NULL in one dimension.
+// The columns that matter to the step, in any form. `spin` is NULL in one dimension, and `normal` for a level floor.
 typedef struct approach {
-    const real *k, *c, *height, *radius, *level, *rise, *m, *apparent_mass, *const *spin;
+    const real *k, *c, *height, *radius, *const *s, *const *v, *m, *apparent_mass, *const *spin, *const *normal;
+    int up;
 } approach;
 
-#define APPROACH(of, up, spin)                                                                                         \
+#define APPROACH(of, spin, normal)                                                                                     \
     (approach) {                                                                                                       \
-        (of)->k, (of)->c, (of)->height, (of)->body.radius, (of)->body.s[up], (of)->body.v[up], (of)->body.m,           \
-            (of)->body.apparent_mass, spin                                                                             \
+        (of)->k, (of)->c, (of)->height, (of)->body.radius, (of)->body.s, (of)->body.v, (of)->body.m,                   \
+            (of)->body.apparent_mass, spin, normal, group->dimensions - 1                                              \
     }
+
+// How far a position or a velocity is above a level.
+static real above(const approach *at, const real *const *columns, real level, size_t body) {
+    if (!at->normal) return columns[at->up][body] - level;
+    const vec normal = vec_at(at->normal, body);
+    return (dot(normal, vec_at(columns, body)) - level) / norm(normal);
+}
 
 // Of the rates, it is the rate of the gap.
 static real gap_of(const approach *at, size_t body) {
-    return at->level[body] - at->radius[body] - at->height[body];
+    return above(at, at->s, at->height[body], body) - at->radius[body];
 }
 
 static real opening_of(const approach *at, const approach *rates, size_t body) {
-    return rates ? gap_of(rates, body) : at->rise[body];
+    return rates ? gap_of(rates, body) : above(at, at->v, 0, body);
 }
 
 // Error control sees for itself a body that touches. One in the air may go past touching for a small part of a bounce.
@@ -87,7 +95,9 @@ static real limit_step(const approach *at, const approach *rates, size_t count) 
         const real mass = at->m[body] + at->apparent_mass[body];
         const real moment = sqrt((mass > 0 ? mass : 1) / at->k[body]) / 4;
         real time = speed > 0 ? time_to_close(gap, speed * moment, speed) : (real)INFINITY;
-        if (at->spin) time = smaller(time, 1 / hypot(at->spin[0][body], at->spin[1][body]));
+        if (at->spin)
+            time = smaller(
+                time, 1 / (at->normal ? norm(vec_at(at->spin, body)) : hypot(at->spin[0][body], at->spin[1][body])));
         limit = smaller(limit, larger(time, moment));
     }
     return limit;
@@ -113,18 +123,21 @@ static void check_rise(sinew_module *module, real c) {
                    "'rise', as in rise: road.slope*car.v.x for a Table");
 }
 
-#define HOOKS(Form, up, spin)                                                                                          \
-    SINEW_CHECK(Form) {                                                                                                \
-        check_rise(module, self->c);                                                                                   \
-    }                                                                                                                  \
+#define HOOKS(Form, spin, normal)                                                                                      \
     SINEW_LIMIT_STEP(Form) {                                                                                           \
         const Form##_columns *rates = group->rates;                                                                    \
-        return limit_step(&APPROACH(self, up, spin), rates ? &APPROACH(rates, up, NULL) : NULL, group->count);         \
+        return limit_step(&APPROACH(self, spin, normal), rates ? &APPROACH(rates, NULL, normal) : NULL, group->count); \
     }                                                                                                                  \
     SINEW_NEED_STEP(Form) {                                                                                            \
         const Form##_columns *rates = group->rates;                                                                    \
-        return need_step(&APPROACH(self, up, spin), rates ? &APPROACH(rates, up, NULL) : NULL, group);                 \
+        return need_step(&APPROACH(self, spin, normal), rates ? &APPROACH(rates, NULL, normal) : NULL, group);         \
     }
+
+#define LEVEL_HOOKS(Form, spin)                                                                                        \
+    SINEW_CHECK(Form) {                                                                                                \
+        check_rise(module, self->c);                                                                                   \
+    }                                                                                                                  \
+    HOOKS(Form, spin, NULL)
 
 // ---- The forms ----
 
@@ -133,7 +146,7 @@ SINEW_FORM(LineGround, "Ground", 1, NULL, "A compliant floor, which never pulls"
 
 SINEW_DRAW(LineGround, DRAW_FLOOR(height))
 
-HOOKS(LineGround, 0, NULL)
+LEVEL_HOOKS(LineGround, NULL)
 
 SINEW_UPDATE(LineGround) {
     self->body.f.x =
@@ -145,7 +158,7 @@ SINEW_FORM(FlatGround, "Ground", 2, NULL, "A compliant floor across y, with fric
 
 SINEW_DRAW(FlatGround, DRAW_FLOOR(height))
 
-HOOKS(FlatGround, 1, self->body.spin)
+LEVEL_HOOKS(FlatGround, self->body.spin)
 
 SINEW_UPDATE(FlatGround) {
     const real radius = self->body.radius;
@@ -164,7 +177,7 @@ SINEW_FORM(SolidGround, "Ground", 3, NULL, "A compliant floor across z, with fri
 
 SINEW_DRAW(SolidGround, DRAW_FLOOR(height))
 
-HOOKS(SolidGround, 2, self->body.spin)
+LEVEL_HOOKS(SolidGround, self->body.spin)
 
 SINEW_INLINE bool is_out_of_play(const SolidGround *self) {
     const real shear = larger(fabs(self->shear_x), fabs(self->shear_y));
@@ -183,4 +196,45 @@ SINEW_UPDATE_UNLESS(SolidGround, is_out_of_play) {
     self->shearing_y = level.shearing.y;
     self->body.f = vec_like(v, level.force.x, level.force.y, support);
     self->body.couple = vec_like(v, radius * level.force.y, -radius * level.force.x, 0);
+}
+
+SINEW_FORM(SlopingGround, "Ground", 0, "normal", "A compliant plane at any slope, with friction that sticks",
+           FLOOR_FIELDS, INPUT(vec, normal, "1", "points out of the plane normal.s = height", REQUIRED),
+           STATE(vec, shear, shearing, "m", "how far the plane has yielded along itself"),
+           OUTPUT(vec, shearing, "m/s", "change of that"), LINK_ALL(body, SPHERE_PORTS, ROLLING_PORTS))
+
+SINEW_DRAW(SlopingGround, DRAW_WALL(height, normal))
+
+HOOKS(SlopingGround, self->body.spin, self->normal)
+
+SINEW_CHECK(SlopingGround) {
+    if (sinew_is_wired(module, "normal"))
+        sinew_fail(module, &sinew_given(module, "normal")->place,
+                   "'normal' cannot be a wire, since a body would not feel the plane turn; to tilt a floor, wire the "
+                   "'direction' of Gravity");
+    if (!isnormal(dot(self->normal, self->normal)))
+        sinew_fail(module, &sinew_given(module, "normal")->place, "'normal' must be a finite vector that is not zero");
+    check_rise(module, self->c);
+}
+
+SINEW_INLINE real depth_in(const SlopingGround *self) {
+    return self->body.radius + (self->height - dot(self->normal, self->body.s)) * inverse_norm(self->normal);
+}
+
+SINEW_INLINE bool is_clear_of(const SlopingGround *self) {
+    return larger(depth_in(self), dot(self->shear, self->shear) - TINY_SHEAR * TINY_SHEAR) <= 0;
+}
+
+// An Event may have turned the plane under a shear, so only the part of that force which lies in it counts.
+SINEW_UPDATE_UNLESS(SlopingGround, is_clear_of) {
+    const real shrink = inverse_norm(self->normal);
+    const vec up = scale(shrink, self->normal), arm = scale(-self->body.radius, up);
+    const real leaving = dot(self->body.v, up),
+               support = support_of(self->k, self->c, depth_in(self), leaving - shrink * self->rise);
+    const vec slip = add(sub(self->body.v, scale(leaving, up)), swing(self->body.spin, arm));
+    const grip along = grip_of((contact){self->k, self->c, self->body.m + self->body.apparent_mass,
+                                         self->friction * support, self->shear, slip});
+    self->shearing = along.shearing;
+    self->body.f = add(along.force, scale(support - dot(along.force, up), up));
+    self->body.couple = moment(arm, along.force);
 }

@@ -164,6 +164,12 @@ typedef struct sinew_kernels {
     sinew_test *idle;   // or NULL; the kernels for blocks skip the update where it holds for all
 } sinew_kernels;
 
+// What a group remembers of two of its members. The numbers change sign if the two change places.
+typedef struct sinew_pair_record {
+    uint32_t first, second; // the first is the lower
+    double numbers[3];
+} sinew_pair_record;
+
 // All members of one instance of a type with a link to many.
 typedef struct sinew_group {
     size_t count;
@@ -173,12 +179,17 @@ typedef struct sinew_group {
     const void *rates;
     double ahead;   // for SINEW_NEED_STEP
     size_t culprit; // from SINEW_NEED_STEP: the member that has the need
+    // What SINEW_STEP_GROUP last recorded, in ascending order, and how long ago. Both are 0 before it has run.
+    const sinew_pair_record *records;
+    size_t record_count;
+    double elapsed;
 } sinew_group;
 
 // `columns` has a pointer for each slot of the module's struct.
 typedef void (*sinew_group_update)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_limit)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_need)(const void *columns, sinew_group *group);
+typedef size_t (*sinew_group_step)(const void *columns, sinew_group *group);
 typedef const char *(*sinew_group_check)(const void *columns, sinew_group *group);
 
 // These are two of the module's struct; or with a group, two sets of its columns.
@@ -237,6 +248,7 @@ struct sinew_type {
     const sinew_step_limit *step_limit;
     const sinew_step_need *step_need;
     const sinew_group_check *group_check;
+    const sinew_group_step *group_step;
     const sinew_drawn_mark *const *marks;
     const char *const *switch_at_zero;
     const bool *not_thread_safe;

@@ -20,6 +20,8 @@
 #define DRAW_SOLID(...) SINEW_MARK_OF_ONE("solid", __VA_ARGS__, )
 // A level floor at a height.
 #define DRAW_FLOOR(...) SINEW_MARK_OF_ONE("floor", __VA_ARGS__, )
+// The plane normal.s = height, from a height and then a normal.
+#define DRAW_WALL(...) SINEW_MARK_OF_TWO("wall", __VA_ARGS__, )
 // Between two positions.
 #define DRAW_ROD(...) SINEW_MARK_OF_TWO("rod", __VA_ARGS__, )
 #define DRAW_COIL(...) SINEW_MARK_OF_TWO("coil", __VA_ARGS__, )

@@ -1,6 +1,7 @@
 #include "model/hooks/hook.h"
 
 #include "base/hash.h"
+#include "model/keep/pair_memory.h"
 #include "model/table.h"
 
 #include <math.h>
@@ -63,6 +64,7 @@ void sinew_release_data(sinew_model *model, sinew_array *array) {
         if (array->data[element])
             sinew_try(&model->fault, release_one, &(sinew_module){model, array, element, SINEW_ON_RELEASE, NULL});
     array->data = NULL;
+    sinew_free_pair_memories(array);
     SINEW_EACH_NAMED(sinew_array, child, array->children) sinew_release_data(model, child);
 }
 

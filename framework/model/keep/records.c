@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "model/hooks/hook.h"
 #include "model/keep/carry.h"
+#include "model/keep/pair_memory.h"
 #include "model/nodes/watch.h"
 #include "model/table.h"
 
@@ -170,6 +171,10 @@ void sinew_archive_modules(const sinew_inventory *inventory, sinew_archive *arch
     sinew_model *model = inventory->model;
     for (const sinew_named_array *named = inventory->items; named < inventory->items + inventory->count; named++) {
         transfer_data(model, archive, named);
+        if (named->array->pair_memories) {
+            sinew_expect_record(archive, "pairs", named->path);
+            sinew_archive_pair_memories(model, named->array, archive);
+        }
         if (named->array->parent == &model->graph->root) transfer_observers(model, archive, named->array->declaration);
     }
 }

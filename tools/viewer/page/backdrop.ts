@@ -1,6 +1,6 @@
 // What lies behind the things: the grid with its numbers, floors and rails.
 import { arrow, between, hatched, outline, stroke, trace } from "./figures";
-import { along, format, norm, roundUp, spread, type Vector } from "./numbers";
+import { along, cross, dot, format, norm, roundUp, spread, type Vector } from "./numbers";
 import { FAINT, MUTED } from "./palette";
 import type { Picture } from "./picture";
 import { rowsOf, type World } from "./world";
@@ -149,12 +149,50 @@ function paintRails({ pen, world, camera }: Picture): void {
     }
 }
 
+/** A wall is a line in the plane, and in space a square beside the motion. */
+function paintWall({ pen, camera, survey }: Picture, normal: Vector, height: number): void {
+  const up = along([0, 0, 0], normal, 1 / norm(normal));
+  const middle = camera.dimensions === 3 ? survey.range.centre : camera.centre;
+  const foot = along(middle, up, height / norm(normal) - dot(middle, up));
+  if (camera.dimensions < 3) {
+    const [from, beyond] = [foot, along(foot, up, -1 / camera.scale)].map((point) => camera.project(point));
+    const length = camera.width + camera.height;
+    between(pen, from, [from[0] + beyond[1] - from[1], from[1] - beyond[0] + from[0]], 0, () => {
+      pen.fillStyle = FLOOR;
+      pen.fillRect(-length, 0, 2 * length, length);
+      hatched(pen, -length, length, 10);
+    });
+    return;
+  }
+  const level = cross(up, UNITS[Math.abs(up[2]) < 0.999 ? 2 : 1]);
+  const reach = (norm(survey.range.sides) / 2 + 30 / camera.scale) / norm(level);
+  const corner = (a: number, b: number) => along(along(foot, level, a * reach), cross(up, level), b * reach);
+  trace(
+    pen,
+    [corner(-1, -1), corner(1, -1), corner(1, 1), corner(-1, 1), corner(-1, -1)].map((point) => camera.project(point)),
+  );
+  outline(pen, `${FLOOR}80`, "#cbd2d9");
+}
+
+function paintWalls(picture: Picture): void {
+  const { world } = picture;
+  const walls = new Map<string, [Vector, number]>();
+  for (const { kind, at, to = at } of world.marked("wall"))
+    for (const row of spread(kind.rows, 256)) {
+      const wall: [Vector, number] = [world.vector(to, row), world.number(at, row)];
+      walls.set(String(wall), wall);
+    }
+  for (const [normal, height] of walls.values()) paintWall(picture, normal, height);
+}
+
 export function paintBackdrop(picture: Picture): void {
   const floors = floorsOf(picture.world);
   if (picture.camera.dimensions === 3) {
     for (const floor of floors.length ? floors.reverse() : [undefined]) paintPlane(picture, floor);
+    paintWalls(picture);
   } else {
     for (const height of floors) paintFlatFloor(picture, height);
+    paintWalls(picture);
     paintFlatGrid(picture);
   }
   paintRails(picture);

@@ -136,7 +136,7 @@ export class Stage {
   /** The chosen body, or else the middle of everything. */
   private target(): Vector {
     const { world, chosen } = this;
-    const mark = world.marks.find(({ kind, figure }) => kind === chosen?.kind && figure !== "floor");
+    const mark = world.marks.find(({ kind, figure }) => kind === chosen?.kind && figure !== "floor" && figure !== "wall");
     return mark && chosen ? world.vector(mark.at, chosen.row) : extentOf(world).centre;
   }
 
