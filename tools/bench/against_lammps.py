@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import get_args
 
 import peers
 import pile
@@ -38,8 +39,8 @@ def network(bench: Bench, net: Network) -> Side:
     return lambda steps: run_script(bench, "\n".join(script), steps, "ke")
 
 
-def balls(bench: Bench, width: int) -> Side:
-    """`gran/hooke` with `nve` spares LAMMPS the rotations. Its damping is for each unit of the pair's reduced mass."""
+def balls(bench: Bench, width: int, kind: pile.Kind) -> Side:
+    """`nve` spares LAMMPS the rotations. Its damping is for each unit of the pair's reduced mass."""
     places, side, radius = pile.places(width), width * pile.SPACING, pile.RADIUS
     with (bench.folder / "pile.data").open("w") as file:
         file.write(f"pile\n\n{len(places)} atoms\n1 atom types\n{-radius} {side + radius} xlo xhi\n{-radius} "
@@ -47,15 +48,19 @@ def balls(bench: Bench, width: int) -> Side:
         file.writelines(f"{i + 1} 1 {2 * radius} {pile.MASS / (4 / 3 * math.pi * radius**3)} {place}\n"
                         for i, place in enumerate(places))
     wall = f"all wall/gran hooke {pile.STIFFNESS} 0 0 0 0 0"
+    damping = pile.DAMPING / (pile.MASS / 2)
+    # NULL gives 2/7 of the stiffness across a contact, and half the damping.
+    law = (f"gran/hooke {pile.STIFFNESS} 0 {damping} 0 0 0" if kind == "smooth" else
+           f"gran/hooke/history {pile.STIFFNESS} NULL {damping} NULL {pile.FRICTION} 1")
     script = f"""atom_style sphere
 comm_modify vel yes
 read_data pile.data
 neighbor {SKIN} bin
 neigh_modify delay 0 every 1 check yes
-pair_style gran/hooke {pile.STIFFNESS} 0 {pile.DAMPING / (pile.MASS / 2)} 0 0 0 limit_damping
+pair_style {law} limit_damping
 pair_coeff * *
 timestep {pile.STEP}
-fix move all nve
+fix move all {"nve/sphere" if kind == "rolling" else "nve"}
 fix pull all gravity 9.81 vector 0 0 -1
 fix x {wall} xplane 0 {side}
 fix y {wall} yplane 0 {side}
@@ -70,4 +75,5 @@ def against_lammps(bench: Bench, count: int) -> Iterator[Figure]:
         net = replace(damped, damping=0)  # its bonds have none
         yield contest(f"{net.name()}: speed over LAMMPS's", network_in_sinew(bench, net, "verlet"), network(bench, net))
     width = pile.width_for(count)
-    yield pile.race(bench, width, "LAMMPS", balls(bench, width))
+    for kind in get_args(pile.Kind):
+        yield pile.race(bench, width, "LAMMPS", balls(bench, width, kind), kind)
