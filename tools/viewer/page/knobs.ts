@@ -12,6 +12,7 @@ class Slider {
   private middle: number;
   private sliding = false;
   private typing = false;
+  private shown = NaN;
   value = NaN;
 
   constructor(
@@ -52,8 +53,8 @@ class Slider {
   }
 
   show(value: number): void {
-    if (this.sliding || this.typing || value === this.value) return;
-    this.value = value;
+    if (this.sliding || this.typing || (value === this.shown && value === this.value)) return;
+    this.value = this.shown = value;
     const place = () => (this.middle ? Math.log2(value / this.middle) : value / 2.5);
     if (!(Math.abs(place()) <= 4.01)) this.middle = value;
     this.range.valueAsNumber = place();
