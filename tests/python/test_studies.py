@@ -71,6 +71,24 @@ def test_linearize_gives_the_matrices(oscillator):
     assert sorted(os.listdir()) == ["one", "two"] and Path("one/A.csv").read_text() == Path("two/A.csv").read_text()
 
 
+def test_linearize_gives_shapes_responses_and_margins(oscillator, optional):
+    frequencies = np.array([0.1, 1])
+    with optional():
+        linear = oscillator.linearize("mass.f", ["mass.s", "mass.v"], modes=1, frequencies=frequencies)
+    assert list(linear.response["output"]) == ["mass.s", "mass.v"] * 2 and linear.unsteady == "mass.v"
+    rates = 2 * np.pi * linear.response["frequency"]
+    assert_allclose(linear.response["magnitude"], np.tile([1, 0], 2).choose([rates, 1]) / abs(4 - rates**2))
+    assert_allclose(abs(linear.shapes["mass.v"] / linear.shapes["mass.s"]), [2])
+
+    # An integrator behind a delay: the loop's gain is exp(-s/2)/s.
+    sim = sinew.loads("run: {end: 1}\nmodules:\n  lag: {type: Delay, u: e.x, delay: 0.5}\n"
+                      "  e: {type: Equations, states: {x: 0}, der: {x: -lag.y}}")
+    delayed = sim.linearize(loop="lag.y")
+    assert delayed.A is None
+    assert delayed.margins == pytest.approx({"gain_margin": np.pi, "phase_margin": 90 - np.degrees(0.5),
+                                             "gain_margin_frequency": 0.5, "phase_margin_frequency": 0.5 / np.pi})
+
+
 def test_a_large_linear_model_is_sparse():
     sim = sinew.loads("run: {end: 1}\nmodules: {e: {type: Equations, count: 3000, states: {x: 1}, der: {x: -i*x}}}")
     with pytest.warns(RuntimeWarning, match="no modes"):

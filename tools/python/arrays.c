@@ -36,11 +36,15 @@ bool append_row(table *rows, const double *numbers, size_t count) {
     return true;
 }
 
-PyObject *array_of_table(const table *rows) {
-    double *numbers = NULL;
-    PyObject *array = new_array(Py_BuildValue("nn", (Py_ssize_t)rows->rows, (Py_ssize_t)rows->columns), &numbers);
-    if (array && rows->rows > 0) memcpy(numbers, rows->numbers, rows->rows * rows->columns * sizeof *numbers);
+PyObject *array_of(const double *numbers, size_t rows, size_t columns) {
+    double *copy = NULL;
+    PyObject *array = new_array(Py_BuildValue("nn", (Py_ssize_t)rows, (Py_ssize_t)columns), &copy);
+    if (array && rows * columns > 0) memcpy(copy, numbers, rows * columns * sizeof *copy);
     return array;
+}
+
+PyObject *array_of_table(const table *rows) {
+    return array_of(rows->numbers, rows->rows, rows->columns);
 }
 
 PyObject *text_object(const char *text) {
@@ -54,4 +58,9 @@ PyObject *list_of_texts(const char *const *texts, size_t count) {
         if (!text || PyList_SetItem(list, (Py_ssize_t)k, text) != 0) Py_CLEAR(list);
     }
     return list;
+}
+
+void add_item(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) != 0) Py_CLEAR(*list);
+    Py_XDECREF(item);
 }

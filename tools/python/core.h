@@ -67,10 +67,13 @@ bool import_numpy(void);
 // An array of doubles that are not yet set, which last as long as it does. It takes the reference to `shape`.
 PyObject *new_array(PyObject *shape, double **numbers);
 bool append_row(table *rows, const double *numbers, size_t count);
+PyObject *array_of(const double *numbers, size_t rows, size_t columns);
 PyObject *array_of_table(const table *rows);
 // A file's name and a message may hold any bytes.
 PyObject *text_object(const char *text);
 PyObject *list_of_texts(const char *const *texts, size_t count);
+// Takes an item, which may be NULL after an error, and gives up the list then.
+void add_item(PyObject **list, PyObject *item);
 
 // ---- variables.c ----
 
@@ -97,7 +100,14 @@ bool begin_replay(core *self);
 sinew_spectator replay_spectator(const core *self);
 PyObject *end_replay(core *self, const char *title);
 
-// ---- studies.c ----
+// ---- requests.c: converters for "O&". Each list is discarded, whether or not the parsing succeeded. ----
+
+int named_texts(PyObject *pairs, void *result);
+int texts(PyObject *items, void *result);
+int count_of(PyObject *number, void *result);
+void discard(const void *list);
+
+// ---- sweep.c and linear.c ----
 
 PyObject *sweep(PyObject *object, PyObject *arguments);
 PyObject *optimize(PyObject *object, PyObject *arguments);

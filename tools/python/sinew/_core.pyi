@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 _Progress = Callable[[float], object] | None
 _Pairs = tuple[tuple[str | None, str], ...]
 _Numbers = NDArray[numpy.float64]
-_Matrix = tuple[list[str], list[str], bytes]
 
 version: str
 has_viewer: bool
@@ -36,8 +35,9 @@ class Core:
     def _configure(self, threads: int, native: bool | None, /) -> None: ...
     def _get_rows(self) -> list[tuple[str, list[str], list[str], _Numbers]]: ...
     def _linearize(
-        self, progress: _Progress, inputs: tuple[str, ...], outputs: tuple[str, ...], steady: bool, /
-    ) -> tuple[tuple[_Matrix, ...], list[tuple[float, ...]], str]: ...
+        self, progress: _Progress, inputs: tuple[str, ...], outputs: tuple[str, ...], steady: bool, modes: int,
+        frequencies: str | None, loop: str | None, /
+    ) -> dict[str, Any]: ...
     def _load(self, name: bytes, text: str | None, /) -> None: ...
     def _load_plugin(self, path: bytes, /) -> str: ...
     def _optimize(

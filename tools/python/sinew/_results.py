@@ -37,7 +37,10 @@ class Rows(dict[str, Table]):
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """x' = A x + B u and y = C x + D u. Past 2,000 states the matrices are SciPy's sparse arrays."""
+    """x' = A x + B u and y = C x + D u.
+
+    Past 2,000 states the matrices are SciPy's sparse arrays. A model with a delay has none.
+    """
 
     A: Any
     B: Any
@@ -48,6 +51,14 @@ class Linear:
     outputs: list[str]
     modes: Table
     """`real`, `imag`, `frequency` in Hz and `damping_ratio`, by rising frequency."""
+    shapes: Table
+    """With `modes`: a complex row for each mode, and a column for each output or else each position."""
+    response: Table
+    """With `frequencies`: `frequency`, `input`, `output`, `magnitude`, and `phase` in degrees."""
+    margins: dict[str, float]
+    """With `loop`: `gain_margin` as a ratio, `phase_margin` in degrees, and the frequency of each."""
+    unsteady: str | None
+    """Away from an equilibrium, the state that changes fastest."""
 
 
 def table(names: Sequence[str], rows: Any, units: Iterable[str] = ()) -> Table:
@@ -74,7 +85,20 @@ def matrix(rows: list[str], columns: list[str], entry_bytes: bytes, sparse: bool
     return dense
 
 
-def linear(matrices: Sequence[tuple[list[str], list[str], bytes]], modes: list[tuple[float, ...]]) -> Linear:
+def response_table(inputs: list[str], outputs: list[str], frequencies: Any, magnitudes: Any, phases: Any) -> Table:
+    grids = numpy.meshgrid(frequencies, numpy.array(inputs, str), numpy.array(outputs, str), indexing="ij")
+    names = ["frequency", "input", "output", "magnitude", "phase"]
+    return Table(zip(names, map(numpy.ravel, [*grids, magnitudes, phases])))
+
+
+def linear(found: dict[str, Any], has_loop: bool) -> Linear:
+    matrices, (columns, real, imaginary) = found["matrices"], found["shapes"]
     states, (outputs, inputs, _) = matrices[0][0], matrices[3]
-    a, b, c, d = (matrix(*each, sparse=len(states) > MOST_DENSE_STATES) for each in matrices)
-    return Linear(a, b, c, d, states, inputs, outputs, table(["real", "imag", "frequency", "damping_ratio"], modes))
+    a, b, c, d = (None if found["has_delays"] else matrix(*each, len(states) > MOST_DENSE_STATES) for each in matrices)
+    margins = ["gain_margin", "phase_margin", "gain_margin_frequency", "phase_margin_frequency"]
+    return Linear(a, b, c, d, states, inputs, outputs,
+                  modes=table(["real", "imag", "frequency", "damping_ratio"], found["modes"]),
+                  shapes=Table(zip(columns, (real + 1j * imaginary).T)),
+                  response=response_table(inputs, outputs, *found["response"]),
+                  margins=dict(zip(margins, found["margins"])) if has_loop else {},
+                  unsteady=found["unsteady"] or None)

@@ -225,15 +225,21 @@ class Simulation(_core.Core):
         return Rows({name: _results.table(labels, numbers[-1:], units)
                      for name, labels, units, numbers in self._get_rows()})
 
-    def linearize(self, input: str | Iterable[str] = (), output: Named = (), *, steady: bool = False,
-                  out: Path | None = None, progress: Progress = None) -> Linear:
-        """The linear model about the present states. With `steady`, they first move to the equilibrium."""
+    def linearize(self, input: str | Iterable[str] = (), output: Named = (), *, steady: bool = False, modes: int = 0,
+                  frequencies: Any = None, loop: str | None = None, out: Path | None = None,
+                  progress: Progress = None) -> Linear:
+        """The linear model about the present states. With `steady`, they first move to the equilibrium.
+
+        `modes` finds only that many, the lowest, with their shapes. `frequencies`, in Hz, gives the response there.
+        `loop` names the variable at which to open a loop, for its margins.
+        """
+        listed = None if frequencies is None else _text.expression(frequencies)
         with self._study(out, progress, from_start=False) as shown:
-            matrices, modes, why_no_modes = self._linearize(shown, _text.assignments(input), _text.assignments(output),
-                                                            steady)
-        if why_no_modes:
-            warnings.warn(f"no modes: {why_no_modes}", RuntimeWarning, stacklevel=2)
-        return _results.linear(matrices, modes)
+            found = self._linearize(shown, _text.assignments(input), _text.assignments(output), steady, modes, listed,
+                                    loop)
+        if found["why_no_modes"] and not found["has_delays"]:
+            warnings.warn(f"no modes: {found['why_no_modes']}", RuntimeWarning, stacklevel=2)
+        return _results.linear(found, has_loop=loop is not None)
 
 
 _open: "weakref.WeakSet[Simulation]" = weakref.WeakSet()

@@ -107,8 +107,25 @@ export async function until(read, holds) {
 /** @type {(page: Page, name: string) => Promise<void>} */
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
 
+/** Playwright hears of no download in Firefox. @type {(page: Page, name: string) => Promise<Buffer>} */
+async function offered(page, name) {
+  const caught = await page.evaluateHandle(() => ({
+    blob: /** @type {Promise<Blob>} */ (
+      new Promise((resolve) => (URL.createObjectURL = (blob) => (resolve(/** @type {Blob} */ (blob)), "#")))
+    ),
+  }));
+  await page.evaluate(() => (HTMLAnchorElement.prototype.click = () => undefined));
+  await press(page, name);
+  return Buffer.from(
+    await caught
+      .evaluate(async ({ blob }) => new Uint8Array(await (await blob).arrayBuffer()).join())
+      .then((text) => text.split(",").map(Number)),
+  );
+}
+
 /** @type {(page: Page, name: string) => Promise<Buffer>} */
 export async function downloaded(page, name) {
+  if (process.env.FIREFOX) return offered(page, name);
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
   return readFileSync(await download.path());
 }
