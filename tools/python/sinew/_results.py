@@ -75,7 +75,8 @@ def sweep_table(columns: list[tuple[str, list[str]]], cases: NDArray[numpy.float
     return made
 
 
-def matrix(rows: list[str], columns: list[str], entry_bytes: bytes, sparse: bool) -> Any:
+def matrix(found: tuple[list[str], list[str], bytes], sparse: bool) -> Any:
+    rows, columns, entry_bytes = found
     entries, shape = numpy.frombuffer(entry_bytes, ENTRY), (len(rows), len(columns))
     places = entries["row"], entries["column"]
     if sparse:
@@ -94,7 +95,7 @@ def response_table(inputs: list[str], outputs: list[str], frequencies: Any, magn
 def linear(found: dict[str, Any], has_loop: bool) -> Linear:
     matrices, (columns, real, imaginary) = found["matrices"], found["shapes"]
     states, (outputs, inputs, _) = matrices[0][0], matrices[3]
-    a, b, c, d = (None if found["has_delays"] else matrix(*each, len(states) > MOST_DENSE_STATES) for each in matrices)
+    a, b, c, d = (None if found["has_delays"] else matrix(each, len(states) > MOST_DENSE_STATES) for each in matrices)
     margins = ["gain_margin", "phase_margin", "gain_margin_frequency", "phase_margin_frequency"]
     return Linear(a, b, c, d, states, inputs, outputs,
                   modes=table(["real", "imag", "frequency", "damping_ratio"], found["modes"]),
