@@ -96,6 +96,30 @@ import('pkgconfig').generate(
   unescaped_variables: {'trace_flags': ' '.join(trace_flags)},
 )
 
+cmake_folder = get_option('libdir') / 'cmake/sinew'
+way_up = []
+foreach part : cmake_folder.split('/')
+  way_up += '..'
+endforeach
+configure_file(
+  input: 'tools/package/sinew-config.cmake.in',
+  output: 'sinew-config.cmake',
+  configuration: {
+    'UP': '/'.join(way_up),
+    'INCLUDEDIR': get_option('includedir'),
+    'LIBDIR': get_option('libdir'),
+    'KERNEL_FLAGS': ';'.join(kernel_flags),
+    'TRACE_FLAGS': ';'.join(trace_flags),
+  },
+  install_dir: cmake_folder,
+)
+configure_file(
+  input: 'tools/package/sinew-config-version.cmake.in',
+  output: 'sinew-config-version.cmake',
+  configuration: {'VERSION': meson.project_version()},
+  install_dir: cmake_folder,
+)
+
 data_folder = get_option('datadir') / 'sinew'
 documents_folder = get_option('datadir') / 'doc/sinew'
 install_subdir('models', install_dir: data_folder)

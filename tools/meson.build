@@ -23,7 +23,7 @@ sinew_command = executable(
   'sinew',
   files(
     'cli/completion.c',
-    'cli/drive.c',
+    'cli/debug.c', 'cli/drive.c',
     'cli/interrupt.c',
     'cli/json.c',
     'cli/lack.c',

@@ -1,6 +1,7 @@
 // Observations, at the ends of steps and between them. They never change a step.
 #include "api/inspection.h"
 #include "model/bind/bind.h"
+#include "model/nodes/origin.h"
 #include "model/nodes/undecided.h"
 
 enum { BAND = 32 }; // observers that are passed over together, when none of them is due
@@ -50,12 +51,38 @@ void sinew_copy_watch(sinew_model *model, const sinew_watch *watch, double *numb
     if (any_nan) sinew_check_decided(model, &watch->nodes);
 }
 
+// The cell of the model from which a watch got its NaN; or the zero cell, if its own expression made that.
+static uint32_t source_of_nan(sinew_model *model, const sinew_watch *watch, uint32_t cell) {
+    if (cell < model->graph->variables_end) return cell;
+    sinew_accesses reads = {0};
+    for (size_t k = 0; k < watch->nodes.count; k++)
+        for (size_t element = 0; element < watch->nodes.items[k]->count; element++)
+            sinew_list_accesses(model, watch->nodes.items[k], element, false, &model->scratch, &reads);
+    for (size_t k = 0; k < reads.count; k++)
+        if (reads.items[k].cell < model->graph->variables_end && isnan(model->state.cells[reads.items[k].cell]))
+            return reads.items[k].cell;
+    return SINEW_ZERO_CELL;
+}
+
+// A NaN that moves no state fails nothing, so the user hears of the first that each probe shows.
+static void report_nan(sinew_module *module, sinew_watch *watch, const double *numbers) {
+    const size_t count = watch->probe.elements * watch->probe.width;
+    size_t index = 0;
+    while (index < count && !isnan(numbers[index])) index++;
+    if (index == count) return;
+    watch->gave_nan = true;
+    const uint32_t cell = source_of_nan(module->model, watch, watch->cells[index]);
+    sinew_log_message(module, "%s is NaN%s", sinew_probe_label(module, &watch->probe, index),
+                      cell == SINEW_ZERO_CELL ? "" : sinew_find_origin(module->model, cell));
+}
+
 void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *numbers) {
     sinew_watch *watch = (sinew_watch *)probe;
     if (module->moment != SINEW_ON_STEP && module->moment != SINEW_ON_TICK)
         sinew_expect_moment(module, SINEW_ON_OBSERVE, __func__);
     sinew_compute_watch((sinew_sim *)module->model, watch);
     sinew_copy_watch(module->model, watch, numbers);
+    if (!watch->gave_nan && module->model->spec->log.write) report_nan(module, watch, numbers);
 }
 
 // Returns when the first of them is next due.

@@ -31,6 +31,7 @@ typedef struct opening {
     const char *here;  // the current folder
     const char *entry; // or NULL
     sinew_compiler with;
+    const char *sanitizers; // the flags for debugging, or NULL
 } opening;
 
 // ---- Shared objects ----
@@ -145,8 +146,21 @@ static void keep(const opening *job, const char *object, const char *rule) {
     if (listing) closedir(listing);
 }
 
+// AddressSanitizer needs its library in the process from the start. Without that the other checks can only trap.
+static const char *debugging_flags(void) {
+    const char *wanted = getenv("SINEW_DEBUG");
+    if (!wanted || !*wanted || sinew_same_text(wanted, "0")) return NULL;
+    return dlsym(RTLD_DEFAULT, "__asan_init") ? "-O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+                                              : "-O0 -g -fsanitize=undefined -fsanitize-undefined-trap-on-error";
+}
+
 static void run_compiler(opening *job, const char *const *arguments) {
-    if (!sinew_run_compiler(&job->with, arguments))
+    sinew_arena *scratch = &job->model->scratch;
+    sinew_words all = {0};
+    sinew_append_split(scratch, &all, job->sanitizers ? job->sanitizers : "-O3", " ");
+    do SINEW_APPEND(scratch, all, *arguments);
+    while (*arguments++);
+    if (!sinew_run_compiler(&job->with, all.items))
         sinew_refuse(&job->model->fault, NULL, "the plugin %s does not compile:\n%.*s", job->name,
                      (int)strlen(job->with.output) - 1, job->with.output);
     job->plugin->remarks = sinew_print(&job->model->arena, "%s%s", job->plugin->remarks, job->with.output);
@@ -172,16 +186,18 @@ static void compile(void *context) {
     const char *source = strchr("-@", *job->name) ? sinew_print(scratch, "./%s", job->name) : job->name;
     struct timespec started;
     clock_gettime(CLOCK_REALTIME, &started);
-    run_compiler(job,
-                 (const char *[]){"-O3", "-Wall", "-Werror=implicit-function-declaration", "-Werror=absolute-value",
-                                  "-MD", "-MT", "plugin", "-MF", rule, "-c", "-o", compiled, source, NULL});
+    run_compiler(job, (const char *[]){"-Wall", "-Werror=implicit-function-declaration", "-Werror=absolute-value",
+                                       "-MD", "-MT", "plugin", "-MF", rule, "-c", "-o", compiled, source, NULL});
     const char *reason = sinew_compile_trace(&job->with, absolute(job, job->name), compiled, trace);
     run_compiler(job, (const char *[]){"-shared", "-nostartfiles", "-o", object, compiled,
                                        reason ? put_reason(job, reason) : trace, "-lm", NULL});
-    open_object(job, object);
     read_rule(job, rule, folder);
     if (changed_since(job->plugin->files, started)) job->plugin->digest = 0;
-    if (job->entry && job->plugin->digest) keep(job, object, rule);
+    const bool keeps = job->entry && job->plugin->digest;
+    // A debugger and a sanitizer read its symbols later, from where it was opened.
+    const bool kept = keeps && job->sanitizers && link(object, kept_object(job)) == 0;
+    open_object(job, kept ? kept_object(job) : object);
+    if (keeps) keep(job, object, rule);
 }
 
 static void open_kept(void *context) {
@@ -202,7 +218,9 @@ static void open_source(opening *job) {
     sinew_files_read(model->spec->files, scratch, job->name, NULL, SIZE_MAX);
     job->here = getcwd(here, sizeof here) ? sinew_print(scratch, "%s", here) : ".";
     job->with = sinew_find_compiler(scratch, job->name);
-    job->entry = sinew_cache_entry(scratch, sinew_mix_text(sinew_mix_text(job->with.identity, job->here), job->name));
+    job->sanitizers = debugging_flags();
+    const uint64_t way = sinew_mix_text(job->with.identity, job->sanitizers ? job->sanitizers : "");
+    job->entry = sinew_cache_entry(scratch, sinew_mix_text(sinew_mix_text(way, job->here), job->name));
     if (!job->entry && sinew_cache_folder(scratch))
         job->plugin->remarks = sinew_print(
             &model->arena, "sinew: warning: compiling without a cache, since %s is not writable by you alone\n",

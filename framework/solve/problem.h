@@ -73,8 +73,9 @@ typedef struct sinew_callbacks {
     size_t (*take_burst)(sinew_solver *solver, sinew_chain *chain);        // as an integrator's
 
     const char *(*name_state)(sinew_solver *solver, size_t state, const sinew_place **place);
-    // May raise a better reason why something stops being finite just after the stride's start.
-    void (*explain_not_finite)(sinew_solver *solver);
+    // May raise a better reason why something stops being finite just after the stride's start. Otherwise it
+    // returns what to add to the message.
+    const char *(*explain_not_finite)(sinew_solver *solver);
 } sinew_callbacks;
 
 typedef struct sinew_problem {

@@ -151,8 +151,9 @@ void sinew_blame_state(sinew_solver *solver, const char *before, size_t state, c
 }
 
 void sinew_blame_not_finite(sinew_solver *solver, const char *before, size_t state) {
-    solver->problem.calls->explain_not_finite(solver);
-    const char *causes = "a division by zero or a root of a negative number";
+    const char *origin = solver->problem.calls->explain_not_finite(solver);
+    const char *causes =
+        sinew_print(solver->problem.scratch, "a division by zero or a root of a negative number%s", origin);
     if (solver->integrator->controlled)
         sinew_blame_state(solver, before, state,
                           "stopped being finite at t = %.15g, however short the step; look for %s", solver->stride.from,

@@ -2,6 +2,7 @@
 
 #include "derive/sparsity.h"
 #include "model/cells.h"
+#include "model/nodes/origin.h"
 #include "model/nodes/pairs.h"
 #include "model/nodes/undecided.h"
 #include "plan/constrain.h"
@@ -167,25 +168,28 @@ static void check_decided(void *model) {
 }
 
 // The step's later stages are NaN throughout. So this goes straight ahead from its start, to where the first appears.
-static void explain_not_finite(sinew_solver *solver) {
+static const char *explain_not_finite(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
-    if (!sinew_has_conditions(&model->graph->nodes)) return;
     const size_t count = solver->count;
     const double *here = sinew_duplicate(&model->scratch, solver->states, count, sizeof(double));
     double *slopes = SINEW_NEW(&model->scratch, double, count), *ahead = SINEW_NEW(&model->scratch, double, count);
     const double from = solver->stride.from, reach = fmin(solver->stride.to, model->run.end) - from;
     solver->plan->evaluated = false;
     sinew_find_slopes(solver, from, slopes);
-    bool found = sinew_first_not_finite(solver, slopes) < count;
-    for (int power = -DBL_MANT_DIG; !found && power <= 1; power++) {
+    size_t found = sinew_first_not_finite(solver, slopes);
+    for (int power = -DBL_MANT_DIG; found == count && power <= 1; power++) {
         sinew_move_states(solver, here, ldexp(reach, power), slopes);
         sinew_find_slopes(solver, from + ldexp(reach, power), ahead);
-        found = sinew_first_not_finite(solver, ahead) < count;
+        found = sinew_first_not_finite(solver, ahead);
     }
     sinew_evaluate(solver->plan);
-    const sinew_status status = found ? sinew_try(&model->fault, check_decided, model) : SINEW_OK;
+    const sinew_status status = found < count ? sinew_try(&model->fault, check_decided, model) : SINEW_OK;
+    const char *origin = "";
+    if (found < count && status == SINEW_OK)
+        origin = sinew_find_origin(model, sinew_find_rate_cells(model, &model->scratch)[SINEW_FIRST_STATE + found]);
     sinew_set_states(solver, here);
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
+    return origin;
 }
 
 // ---- Solvers ----

@@ -3,6 +3,7 @@ suites += {
     'shell.c',
     'test_command.c',
     'test_compiling.c',
+    'test_debugging.c',
     'test_examples.c',
     'test_headers.c',
     'test_install.c',

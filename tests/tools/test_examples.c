@@ -112,9 +112,10 @@ static void run_page(const char *name) {
         if (has_key(*example, "modules") && has_key(*example, "run"))
             run_block(*example, "sinew run \"$BLOCK\" $PLUGINS");
         if (strcmp(example->language, "sh") == 0) run_commands(*example);
-        if (has_code(*example, "int main"))
+        if (has_code(*example, "int main") || has_code(*example, "<criterion/"))
             run_block(*example, "$SINEW_CC -Wall -Werror -I\"$SINEW_SOURCE/framework/include\" \"$BLOCK\" "
-                                "-L\"$SINEW_BUILT\" -lsinew -lm; LD_LIBRARY_PATH=$SINEW_BUILT ./a.out");
+                                "-L\"$SINEW_BUILT\" -lsinew -lcriterion -lm; unset BXFI_MAP\n"
+                                "LD_LIBRARY_PATH=$SINEW_BUILT ./a.out");
     }
 }
 

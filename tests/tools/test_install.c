@@ -42,6 +42,21 @@ static void expect_program_works(const char *preparation, const char *mode) {
     cr_assert_eq(read_table("b0vsb1.csv").rows, 151);
 }
 
+Test(install, cmake_builds_a_program_and_a_traced_plugin) {
+    write_file("main.c", "#include <sinew/sinew.h>\nint main(void) { return !sinew_version(); }\n");
+    write_file("CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\nproject(leash C CXX)\n"
+                                 "find_package(sinew 0.1 REQUIRED)\n"
+                                 "sinew_add_plugin(leash TRACE Leash.c)\n"
+                                 "add_executable(host main.c)\ntarget_link_libraries(host sinew::sinew)\n");
+    const char *output =
+        shell(0, "sinew new module Leash\n"
+                 "CC=$SINEW_CC cmake -GNinja -B b -DCMAKE_BUILD_TYPE=Debug -DCMAKE_PREFIX_PATH=$PWD/moved\n"
+                 "ninja -C b; b/host; sinew modules Leash --plugin b/leash.so\n"
+                 "sinew run Leash.yaml --plugin b/leash.so");
+    cr_assert_null(strstr(output, "opaque"), "%s", output);
+    NEAR(cell(read_table("motion.csv"), -1, "body.s"), cos(2 * 5), 1e-7);
+}
+
 Test(install, pkg_config_links_the_shared_library) {
     expect_program_works("rm \"$LD_LIBRARY_PATH\"/libsinew.a", "");
 }

@@ -1,5 +1,6 @@
 // The command: finds the verb, and gives it a simulation that knows the plugins' types.
 #include "api/host.h"
+#include "debug.h"
 #include "lack.h"
 #include "request.h"
 
@@ -8,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define NATIVE_OPTIONS (TAKES(OPTION_NATIVE) | TAKES(OPTION_NO_NATIVE))
+#define NATIVE_OPTIONS (TAKES(OPTION_NATIVE) | TAKES(OPTION_NO_NATIVE) | TAKES(OPTION_DEBUG))
 #define MODEL_OPTIONS                                                                                                  \
     (TAKES(OPTION_OUT) | TAKES(OPTION_SET) | TAKES(OPTION_THREADS) | TAKES(OPTION_PLUGIN) | NATIVE_OPTIONS)
 #define SWEEP_OPTIONS                                                                                                  \
@@ -67,6 +68,8 @@ static void print_help(FILE *stream) {
     if (*lacking_features) fprintf(stream, "Built without: %s\n", lacking_features);
 }
 
+static char *const *command_line;
+
 static sinew_status perform(const verb *chosen, char *const *arguments) {
     request asked = {0};
     sinew_status status = parse_request(chosen, arguments, &asked);
@@ -75,6 +78,7 @@ static sinew_status perform(const verb *chosen, char *const *arguments) {
         print_verb_help(chosen);
         return SINEW_OK;
     }
+    if (option_value(&asked, OPTION_DEBUG)) begin_debugging(command_line);
     sinew_sim *sim = sinew_create();
     if (!sim) return complain(SINEW_FAILED, "out of memory");
     sinew_set_logger(sim, print_logged, NULL);
@@ -117,6 +121,7 @@ int main(int count, char **arguments) {
     // These would kill the process inside a row. Ignored, they become failed writes, which Tracker can undo.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    command_line = arguments;
     sinew_status status = dispatch(arguments + (count > 0));
     // A reader that has seen enough, such as `head`, is no failure.
     if (fflush(stdout) != 0 && errno != EPIPE && status == SINEW_OK)

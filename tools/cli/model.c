@@ -50,15 +50,16 @@ static sinew_status apply_set(sinew_sim *sim, const char *assignment) {
 sinew_status open_model(sinew_sim *sim, const request *asked) {
     const char *threads = option_value(asked, OPTION_THREADS), *folder = option_value(asked, OPTION_OUT);
     words sets = asked->options[OPTION_SET];
-    if (option_value(asked, OPTION_NATIVE) && option_value(asked, OPTION_NO_NATIVE))
-        return complain(SINEW_INVALID, "give --native or --no-native, not both");
+    const option_id plainly = option_value(asked, OPTION_DEBUG) ? OPTION_DEBUG : OPTION_NO_NATIVE;
+    if (option_value(asked, OPTION_NATIVE) && option_value(asked, plainly))
+        return complain(SINEW_INVALID, "give --native or %s, not both", options[plainly].name);
     sinew_status status = threads ? apply_threads(sim, threads) : SINEW_OK;
     if (status == SINEW_OK && folder) status = reported(sim, sinew_set_output_folder(sim, folder));
     if (status == SINEW_OK) status = reported(sim, sinew_load_file(sim, asked->operands.items[0]));
     for (size_t k = 0; status == SINEW_OK && k < sets.count; k++) status = apply_set(sim, sets.items[k]);
     if (status == SINEW_OK) status = reported(sim, sinew_prepare(sim));
     if (status == SINEW_OK) status = heed_lack(sinew_sim_foresee_lack(sim), NULL);
-    sinew_set_auto_native(sim, !option_value(asked, OPTION_NO_NATIVE));
+    sinew_set_auto_native(sim, !option_value(asked, plainly));
     // Last, since a study compiles its own copies of the model.
     return status == SINEW_OK && option_value(asked, OPTION_NATIVE) ? reported(sim, sinew_set_native(sim, true))
                                                                     : status;

@@ -10,6 +10,7 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_SET] = {"--set", "PATH=VALUE", "change a value: a param, run.end, spring.k; may be repeated"},
     [OPTION_THREADS] = {"--threads", "N", "use at most N threads (default: every CPU, when that pays)"},
     [OPTION_PLUGIN] = {"--plugin", "FILE", "add the module types of a .c or .so file; may be repeated"},
+    [OPTION_DEBUG] = {"--debug", NULL, "compile .c plugins with -O0 -g and sanitizers, and never the model"},
     [OPTION_NATIVE] = {"--native", NULL, "compile the model first, and fail if that cannot be done"},
     [OPTION_NO_NATIVE] = {"--no-native", NULL, "do not compile the model (default: in the background, when that pays)"},
     [OPTION_SAVE] = {"--save", "FILE", "write a checkpoint when the run ends or is interrupted"},

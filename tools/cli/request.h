@@ -11,6 +11,7 @@ typedef enum option_id {
     OPTION_SET,
     OPTION_THREADS,
     OPTION_PLUGIN,
+    OPTION_DEBUG,
     OPTION_NATIVE,
     OPTION_NO_NATIVE,
     OPTION_SAVE,

@@ -10,6 +10,7 @@ typedef struct sinew_watch {
     uint32_t element;
     const sinew_value *value;
     bool named;
+    bool gave_nan;     // and the user has been told
     sinew_terms shape; // of an element, with no terms
     bool converted;    // it ends in `in` and a unit
 
