@@ -19,7 +19,7 @@ typedef struct stepper {
     sinew_slopes slopes;
     sinew_combination stages[SINEW_MOST_STAGES]; // the one after the result estimates the error
     sinew_sink *sinks[SINEW_MOST_STAGES];
-    sinew_combination stiffness, dense_start;
+    sinew_combination stiffness, turn, dense_start;
     double *after;
     const uint32_t *parts; // by state, if the estimates are tempered and there are several
     size_t part_count;
@@ -45,6 +45,8 @@ static void make_norms(sinew_solver *solver, stepper *own) {
     // The last two stages share their time, so their slopes differ only because their states do.
     slope_gap[last] = 1, slope_gap[last - 1] = -1;
     sinew_make_norm(&own->stiffness, solver, &own->slopes, last, slope_gap, state_gap);
+    slope_gap[last - 1] = 0, slope_gap[0] = -1;
+    sinew_make_norm(&own->turn, solver, &own->slopes, last, slope_gap, table->rows[last]);
 }
 
 static void create(sinew_solver *solver) {
@@ -300,14 +302,23 @@ static void interpolate(sinew_solver *solver, double time) {
 
 // ---- For a solver that switches methods ----
 
-double sinew_explicit_eigenvalue(sinew_solver *solver) {
-    stepper *own = solver->data;
+// From the change in the slopes between two points, over that in the states.
+static double rate_between(sinew_solver *solver, sinew_combination *norm) {
+    const stepper *own = solver->data;
     const bool evaluated = *solver->problem.evaluated;
     double gaps[SINEW_READINGS];
-    sinew_apply_combination(solver, &own->stiffness);
-    sinew_read_norm(&own->stiffness, gaps);
+    sinew_apply_combination(solver, norm);
+    sinew_read_norm(norm, gaps);
     *solver->problem.evaluated = evaluated; // a norm moves nothing
     return gaps[1] > 0 ? gaps[0] / (gaps[1] * own->slopes.length) : 0;
+}
+
+double sinew_explicit_eigenvalue(sinew_solver *solver) {
+    return rate_between(solver, &((stepper *)solver->data)->stiffness);
+}
+
+double sinew_explicit_motion_rate(sinew_solver *solver) {
+    return rate_between(solver, &((stepper *)solver->data)->turn);
 }
 
 double sinew_explicit_stability_limit(const sinew_solver *solver) {

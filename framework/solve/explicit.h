@@ -7,6 +7,8 @@
 // Hairer's estimate of the model's largest |eigenvalue| in the latest step, in 1/s; 0 if the step showed none. Ask with
 // the states at the step's end. It costs no evaluation, and about as much arithmetic as one stage.
 double sinew_explicit_eigenvalue(sinew_solver *solver);
+// Likewise, how quickly the solution itself bent in that step. The model is stiff if this is far less.
+double sinew_explicit_motion_rate(sinew_solver *solver);
 // Steps are unstable beyond this step*|eigenvalue|. On a stiff model they hover near it.
 double sinew_explicit_stability_limit(const sinew_solver *solver);
 

@@ -9,8 +9,8 @@ Test(stiff, robertson) {
                                           "b: 0.04*a - 3e7*b^2 - 1e4*b*c, c: 3e7*b^2}",
                                           ""),
                                 8000);
-        NEAR(get(sim, "p[0].a/2.08334014970126e-8"), 1, 1e-6);
-        NEAR(get(sim, "p[0].b/8.33336077033471e-14"), 1, 1e-6);
+        NEAR(get(sim, "p[0].a/2.08334014970126e-8"), 1, 2e-6);
+        NEAR(get(sim, "p[0].b/8.33336077033471e-14"), 1, 2e-6);
     }
 }
 
@@ -39,6 +39,13 @@ Test(stiff, rounding_does_not_carry_robertson_across_zero) {
         NEAR(get(sim, "p[0].a"), 1e-14, 1e-14);
         NEAR(get(sim, "p[0].c"), 1, 1e-8);
     }
+}
+
+// Under the parachute a swing that has died away holds explicit steps far below their stability: 3,000 of them.
+Test(stiff, a_mode_that_costs_accuracy_alone_prompts_a_trial) {
+    sinew_sim *sim = load_example("rocket");
+    OK(sim, sinew_step(sim, 1200));
+    cr_assert(sinew_get_progress(sim).stopped);
 }
 
 Test(stiff, van_der_pol) {

@@ -14,9 +14,9 @@ enum {
     FIRST_PATIENCE = 2,
 };
 
-// At tight tolerances a stiff mode costs accuracy, and holds the step, well before it costs stability. The
-// rounding that it amplifies can hold the step lower still, so this share of the limit falls as the steps go by.
-static const double STIFF_SHARE = 0.25, STEPS_TO_HALVE_IT = 3000;
+// At tight tolerances a stiff mode costs accuracy, and holds the step, well before it costs stability. So a step looks
+// stiff from this share of the limit, or where the fastest mode is so many times quicker than the solution.
+static const double STIFF_SHARE = 0.25, STIFF_RATIO = 30;
 static const double LEAST_GROWTH = 1.15; // of the latest step over the mean
 
 typedef struct switcher {
@@ -27,12 +27,11 @@ typedef struct switcher {
 
     // While explicit.
     int unchecked, stiff_checks;
-    double explicit_steps; // since the latest trial
-    double reach;          // step*eigenvalue in the steps that looked stiff
-    double pace;           // work for each second of those steps
-    double wait;           // work to do before the next trial
-    double patience;       // the wait for each unit of loss
-    bool rescued;          // from a failure, and no spell has paid since
+    double reach;    // step*eigenvalue in the steps that looked stiff
+    double pace;     // work for each second of those steps
+    double wait;     // work to do before the next trial
+    double patience; // the wait for each unit of loss
+    bool rescued;    // from a failure, and no spell has paid since
 
     // In a spell.
     double credit, profit, counted;
@@ -95,7 +94,6 @@ static bool shows_promise(const switcher *own, double time) {
 
 static void begin_spell(switcher *own, double time) {
     own->stiff_checks = 0;
-    own->explicit_steps = 0;
     sinew_check_memory(own->explicit.problem.fault);
     if (!own->method->step) {
         sinew_note_lack(own->explicit.problem.fault,
@@ -157,10 +155,10 @@ static void check_stiffness(switcher *own) {
     sinew_solver *solver = &own->explicit;
     const double limit = sinew_explicit_stability_limit(solver), length = solver->stride.length;
     const double reach = sinew_explicit_eigenvalue(solver) * length;
-    const double age = own->explicit_steps / STEPS_TO_HALVE_IT;
     const bool cut_short = length < sinew_explicit_step_size(solver) / 4;
-    if (reach * (1 + age * age) > STIFF_SHARE * limit &&
-        solver->problem.end - solver->stride.to > LEAST_STEPS_LEFT * length) {
+    if (solver->problem.end - solver->stride.to > LEAST_STEPS_LEFT * length &&
+        (reach > STIFF_SHARE * limit ||
+         (!cut_short && reach > STIFF_RATIO * sinew_explicit_motion_rate(solver) * length))) {
         own->stiff_checks++;
         own->pace = EXPLICIT_EVALUATIONS * own->evaluation_work / length;
         own->reach = own->stiff_checks == 1 ? fmin(reach, limit) : 0.75 * own->reach + 0.25 * fmin(reach, limit);
@@ -183,7 +181,6 @@ static bool step_explicitly(switcher *own, sinew_stride stride) {
         begin_spell(own, stride.from);
         return false;
     }
-    own->explicit_steps++;
     own->wait -= (double)(*solver->problem.evaluations - evaluations) * own->evaluation_work;
     if (own->wait <= 0 && (own->stiff_checks > 0 || ++own->unchecked == CALM_STEPS)) check_stiffness(own);
     return true;
