@@ -166,6 +166,10 @@ static inline int sinew_threads_wanted(const sinew_sim *sim) {
     return sim->model.spec->one_thread ? 1 : sim->threads;
 }
 
+static inline void sinew_pass_on(sinew_sim *sim, sinew_status status) {
+    if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
+}
+
 static inline bool sinew_is_stopping(const sinew_sim *sim) {
     return __atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED);
 }

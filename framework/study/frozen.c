@@ -14,6 +14,32 @@ const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t s
     return sinew_variable_at(model, (uint32_t)state + SINEW_FIRST_STATE);
 }
 
+static void list_own_states(sinew_model *model, const sinew_array *array, uint32_t element, sinew_state_list *list) {
+    const sinew_table *table = array->table;
+    for (size_t k = 0; table && !array->members && k < table->variables.count; k++) {
+        const sinew_variable *variable = table->variables.items[k];
+        for (uint32_t part = 0; variable->field.role == SINEW_STATE && part < variable->width; part++)
+            SINEW_APPEND(&model->scratch, *list,
+                         sinew_cell_of(variable, part, sinew_row_of(array, element)) - SINEW_FIRST_STATE);
+    }
+}
+
+static void list_states_below(sinew_model *model, const sinew_array *array, uint32_t parent, sinew_state_list *list) {
+    const uint32_t end = sinew_first_child(array, parent + 1);
+    for (uint32_t element = sinew_first_child(array, parent); element < end; element++) {
+        list_own_states(model, array, element, list);
+        if (array->members) list_states_below(model, array->members, element, list);
+        SINEW_EACH_NAMED(sinew_array, child, array->children) list_states_below(model, child, element, list);
+    }
+}
+
+sinew_state_list sinew_list_states(sinew_model *model) {
+    sinew_state_list list = {0};
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
+        if (declaration->written) list_states_below(model, &declaration->array, 0, &list);
+    return list;
+}
+
 bool sinew_is_position(const sinew_frozen *frozen, size_t state) {
     const sinew_variable *variable = sinew_variable_of_state(frozen->model, state);
     return frozen->kinds[state] == SINEW_POSITION || variable->field.shape == SINEW_QUAT ||
@@ -229,7 +255,7 @@ void sinew_note_progress(sinew_frozen *frozen, double fraction) {
     sinew_model *model = frozen->model;
     frozen->fraction = fmax(frozen->fraction, frozen->done + frozen->share * fmin(fraction, 1));
     sinew_report_progress(frozen->sim, frozen->fraction);
-    if (!sinew_is_stopping(frozen->sim)) return;
+    if (!(frozen->sim->stopped = sinew_is_stopping(frozen->sim))) return;
     __atomic_store_n(&model->state.stop_requested, false, __ATOMIC_RELAXED);
     sinew_raise(&model->fault, SINEW_FAILED, NULL, "%s was stopped", frozen->study);
 }

@@ -38,6 +38,10 @@ void sinew_begin_stage(sinew_frozen *frozen, double share);
 // Reports that this fraction of the stage is done, and raises a failure if the study has been asked to stop.
 void sinew_note_progress(sinew_frozen *frozen, double fraction);
 
+typedef SINEW_LIST_OF(uint32_t) sinew_state_list;
+
+// All of them, in the order of the model's modules, element by element. The list is in scratch memory.
+sinew_state_list sinew_list_states(sinew_model *model);
 const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t state);
 // The derivatives at `states`, with none for tallies.
 void sinew_frozen_slopes(sinew_frozen *frozen, const double *states, double *slopes);
@@ -55,10 +59,20 @@ bool sinew_is_constrained(const sinew_frozen *frozen);
 // constraints comes from here.
 void sinew_project_change(sinew_frozen *frozen, double *change);
 
-// Moves the states to the stable equilibrium, or raises a failure and leaves them as they were.
-void sinew_move_to_equilibrium(sinew_frozen *frozen);
+typedef enum sinew_goal {
+    SINEW_STABLE,
+    SINEW_NEAREST, // or where Newton's method finds none, the one that damping leads to
+    SINEW_ROOT,    // by Newton's method alone
+} sinew_goal;
+
+static inline sinew_goal sinew_goal_of(const sinew_steady_request *request) {
+    return request->nearest || (request->trim && *request->trim) ? SINEW_NEAREST : SINEW_STABLE;
+}
+
+// Moves the states to an equilibrium, or raises a failure and leaves them as they were.
+void sinew_move_to_equilibrium(sinew_frozen *frozen, sinew_goal goal);
 // The search alone, which a failure leaves anywhere.
-void sinew_search_equilibrium(sinew_frozen *frozen);
+void sinew_search_equilibrium(sinew_frozen *frozen, sinew_goal goal);
 
 _Noreturn void sinew_refuse_without_sundials(sinew_fault *fault, const char *what);
 

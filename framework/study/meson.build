@@ -23,6 +23,14 @@ library_parts += {'lapack': {
   'arguments': features['lapack'] ? ['-DSINEW_LAPACK_LIBRARY="liblapack.so.3"'] : [],
 }}
 
+# So is KLU, whose header lies beside AMD's.
+if with_sundials
+  library_parts += {'klu': {
+    'sources': files('pivoted.c'),
+    'arguments': ['-DSINEW_KLU_HEADER="@0@"'.format(amd_header.replace('amd.h', 'klu.h'))],
+  }}
+endif
+
 subdir('linear')
 subdir('mpi')
 subdir('steady')

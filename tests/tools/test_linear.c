@@ -2,6 +2,7 @@
 #include "shell.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void need_libraries(void) {
     const char *help = shell(0, "sinew --help");
@@ -49,4 +50,13 @@ Test(linear, the_guide_finds_modes_and_a_response) {
     cr_assert_eq(read_table("shapes.csv").rows, 6);
     cr_assert_eq(read_table("shapes_imag.csv").columns, 3 * 47);
     CONTAINS(shell(2, "sinew linearize models/spring_damper.yaml --modes 0"), "whole number");
+}
+
+Test(linear, the_guide_finds_an_unstable_point_and_trims) {
+    need_libraries();
+    shell(0, guide_command("sinew steady models/cart_pole.yaml --nearest"));
+    NEAR(cell(read_table("out.csv"), 0, "plant.θ"), 0, 1e-14);
+    const char *output = shell(0, guide_command("sinew steady models/spring_damper.yaml --trim"));
+    CONTAINS(output, "spring.l0 = ");
+    NEAR(strtod(output + strlen("spring.l0 = "), NULL), 2.5, 1e-12);
 }

@@ -7,19 +7,46 @@
 #include <ctype.h>
 #include <math.h>
 #include <sinew/linear.h>
+#include <sinew/services.h>
 #include <stdio.h>
 
 enum { MOST_MODES_SHOWN = 10 };
 
+static sinew_steady_request search_of(const request *asked) {
+    return (sinew_steady_request){.nearest = option_value(asked, OPTION_NEAREST) != NULL,
+                                  .trim = asked->options[OPTION_TRIM].items,
+                                  .targets = asked->options[OPTION_TARGET].items};
+}
+
+// With all their digits, so that --set can take them.
+static void print_trimmed(sinew_sim *sim, const request *asked) {
+    const words paths = asked->options[OPTION_TRIM];
+    for (size_t k = 0; k < paths.count; k++) {
+        char text[SINEW_NUMBER_SIZE + 1] = "";
+        double value = NAN;
+        sinew_get(sim, paths.items[k], &value, 1);
+        sinew_print_number(text, value);
+        printf("%s = %s\n", paths.items[k], text);
+    }
+}
+
 sinew_status find_steady_state(sinew_sim *sim, const request *asked) {
-    const double started = seconds_now();
+    progress_bar bar = begin_progress();
+    const sinew_steady_request search = search_of(asked);
     sinew_status status = open_model(sim, asked);
-    if (status == SINEW_OK) status = reported(sim, sinew_steady(sim));
     if (status != SINEW_OK) return status;
-    printf("found the equilibrium at t = %.10g in %s%s, wrote %s\n", sinew_get_progress(sim).time,
-           describe_duration(seconds_now() - started).text, solver_work(sim, (sinew_statistics){0}),
-           files_written(sim, NULL));
-    return SINEW_OK;
+    sinew_set_progress_callback(sim, show_progress_of, &bar);
+    catch_interrupts(sim);
+    status = sinew_find_equilibrium(sim, &search);
+    end_progress(&bar);
+    if (reported(sim, status) == SINEW_OK) {
+        const char *work = solver_work(sim, (sinew_statistics){0}), *files = files_written(sim, NULL);
+        print_trimmed(sim, asked);
+        printf("found the equilibrium at t = %.10g in %s%s, wrote %s\n", sinew_get_progress(sim).time,
+               describe_duration(seconds_now() - bar.started).text, work, files);
+    }
+    release_interrupts();
+    return status;
 }
 
 static void print_modes(const sinew_linear_model *linear) {
@@ -64,6 +91,7 @@ static sinew_status show_linear_model(sinew_sim *sim, const request *asked, cons
     const char *page = option_value(asked, OPTION_HTML);
     const words notes = notes_on(wanted, linear);
     words files = {0}, sentences = {0};
+    print_trimmed(sim, asked);
     print_modes(linear);
     for (size_t k = 0; k < notes.count; k++) {
         puts(notes.items[k]);
@@ -85,12 +113,15 @@ sinew_status linearize_model(sinew_sim *sim, const request *asked) {
     sinew_status status = read_count(option_value(asked, OPTION_MODES), "--modes", &modes);
     const sinew_linear_request wanted = {.inputs = asked->options[OPTION_INPUT].items,
                                          .outputs = asked->options[OPTION_OUTPUT].items,
-                                         .steady = option_value(asked, OPTION_STEADY) != NULL,
+                                         .steady = option_value(asked, OPTION_STEADY) ||
+                                                   option_value(asked, OPTION_NEAREST) ||
+                                                   option_value(asked, OPTION_TRIM),
                                          .write_files = true,
                                          .modes = modes,
                                          .frequencies = option_value(asked, OPTION_FREQUENCIES),
                                          .loop = option_value(asked, OPTION_LOOP),
-                                         .for_plots = option_value(asked, OPTION_HTML) != NULL};
+                                         .for_plots = option_value(asked, OPTION_HTML) != NULL,
+                                         .search = search_of(asked)};
     if (asked->options[OPTION_LOOP].count > 1) return complain(SINEW_INVALID, "--loop opens one loop at a time");
     if (status == SINEW_OK) status = open_model(sim, asked);
     if (status == SINEW_OK) status = check_linear_page(sim, asked, option_value(asked, OPTION_HTML));

@@ -25,8 +25,9 @@
     ((MODEL_OPTIONS & ~NATIVE_OPTIONS) | TAKES(OPTION_FMU) | TAKES(OPTION_FMI) | TAKES(OPTION_INPUT) |                 \
      TAKES(OPTION_OUTPUT))
 #define VIEW_OPTIONS (MODEL_OPTIONS | TAKES(OPTION_PORT))
+#define STEADY_OPTIONS (MODEL_OPTIONS | TAKES(OPTION_NEAREST) | TAKES(OPTION_TRIM) | TAKES(OPTION_TARGET))
 #define LINEARIZE_OPTIONS                                                                                              \
-    (MODEL_OPTIONS | TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STEADY) | TAKES(OPTION_MODES) |         \
+    (STEADY_OPTIONS | TAKES(OPTION_INPUT) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_STEADY) | TAKES(OPTION_MODES) |        \
      TAKES(OPTION_FREQUENCIES) | TAKES(OPTION_LOOP) | TAKES(OPTION_HTML))
 
 const verb verbs[] = {
@@ -38,7 +39,7 @@ const verb verbs[] = {
      sweep_model},
     {"optimize", "MODEL", "Find the values that make an expression least or greatest", 1, 1, OPTIMIZE_OPTIONS,
      optimize_model},
-    {"steady", "MODEL", "Find the stable equilibrium; each Tracker writes that row", 1, 1, MODEL_OPTIONS,
+    {"steady", "MODEL", "Find an equilibrium, or trim for one; each Tracker writes that row", 1, 1, STEADY_OPTIONS,
      find_steady_state},
     {"linearize", "MODEL", "Write a linear model: its matrices, modes, frequency response and margins", 1, 1,
      LINEARIZE_OPTIONS, linearize_model},

@@ -21,10 +21,6 @@ typedef struct sinew_coupling {
 // Refuses a simulation that has none.
 sinew_coupling *sinew_coupling_of(sinew_sim *sim);
 
-static inline void sinew_pass_on(sinew_sim *sim, sinew_status status) {
-    if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
-}
-
 static inline size_t sinew_numbers_in(const sinew_watch *watch) {
     return watch->probe.elements * watch->probe.width;
 }

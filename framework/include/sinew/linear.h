@@ -14,6 +14,18 @@
 // go on from there. If none is found it returns SINEW_FAILED, with the states and the files as they were.
 SINEW_API sinew_status sinew_steady(sinew_sim *sim);
 
+// Each list ends with NULL, and may be NULL.
+typedef struct sinew_steady_request {
+    bool nearest; // find the equilibrium nearest the present states, stable or not. Delays then pass their inputs on.
+    // Before a run, these find values for some inputs at which as many targets are met, and imply `nearest`. The
+    // inputs are then set to those values, which sinew_get() reads.
+    const char *const *trim;    // "throttle" or "push.f.x": a param or an input, of one number
+    const char *const *targets; // "car.v=30"
+} sinew_steady_request;
+
+// The same, with these choices.
+SINEW_API sinew_status sinew_find_equilibrium(sinew_sim *sim, const sinew_steady_request *request);
+
 // ---- Linear models ----
 
 // Past this many states the files are sparse, and only the lowest modes can be had, up to the second limit.
@@ -31,7 +43,8 @@ typedef struct sinew_linear_request {
     const char *frequencies; // in Hz: "[0.1, 1]", "linspace(1, 5, 9)" or "geomspace(0.1, 100, 50)"; or NULL
     const char *loop;        // "pid.y": the number at which a loop is opened, for its margins; or NULL
 
-    bool for_plots; // also find the shapes and a response that were not asked for, and write neither
+    bool for_plots;              // also find the shapes and a response that were not asked for, and write neither
+    sinew_steady_request search; // if it asks for anything, that implies `steady`
 } sinew_linear_request;
 
 typedef struct sinew_matrix_entry {

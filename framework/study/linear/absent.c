@@ -21,6 +21,6 @@ sinew_margins sinew_find_loop_margins(sinew_linearization *job, const sinew_syst
     refuse(job, "--loop");
 }
 
-void sinew_release_klu(sinew_linearization *job) {
+void sinew_release_transfer(sinew_linearization *job) {
     (void)job;
 }

@@ -3,6 +3,7 @@
 #define SINEW_STUDY_LINEAR_LINEARIZATION_H
 
 #include "study/linear/ports.h"
+#include "study/pivoted.h"
 
 typedef struct sinew_delay {
     uint32_t input, output; // cells
@@ -14,11 +15,12 @@ typedef struct sinew_linearization {
     const sinew_linear_request *request;
     sinew_linear_model *result;
     sinew_arena *lasting;
+    bool settles; // it moves to an equilibrium first
     sinew_frozen frozen;
     sinew_ports ports;
     SINEW_LIST_OF(uint32_t) kept; // the states of the linear model, in the user's order
     SINEW_LIST_OF(sinew_delay) delays;
-    struct sinew_klu *klu; // or NULL; it must be released
+    sinew_pivoted factors; // of the latest transfer, which must be released
 } sinew_linearization;
 
 // The outputs of the delays follow the states. Their rows give the delays' inputs, in place of rates.
@@ -36,7 +38,7 @@ void sinew_find_modes(sinew_linearization *job, size_t shaped);
 sinew_response sinew_find_response(sinew_linearization *job, const sinew_system *system, const double *frequencies,
                                    size_t count);
 sinew_margins sinew_find_loop_margins(sinew_linearization *job, const sinew_system *open);
-void sinew_release_klu(sinew_linearization *job);
+void sinew_release_transfer(sinew_linearization *job);
 
 // Reserves the files that suit the request and the result's size, and touches none. They are released with the result
 // as their group.

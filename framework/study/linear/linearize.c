@@ -2,6 +2,7 @@
 #include "model/hooks/following.h"
 #include "model/table.h"
 #include "study/linear/linearization.h"
+#include "study/steady/trim.h"
 #include "study/sweep/axes.h"
 
 #include <math.h>
@@ -10,7 +11,9 @@ enum { MOST_FREQUENCIES = 1000000, MOST_NUMBERS = 100000000, PLOTTED_SHAPES = 12
 
 // ---- States ----
 
-static bool is_at_rest(const sinew_frozen *frozen, const sinew_variable *variable, uint32_t row) {
+static bool is_at_rest(const sinew_frozen *frozen, uint32_t of_state) {
+    const sinew_variable *variable = sinew_variable_of_state(frozen->model, of_state);
+    const uint32_t row = sinew_row_of_cell(variable, of_state + SINEW_FIRST_STATE);
     for (uint32_t k = 0; k < variable->width; k++) {
         const uint32_t state = sinew_cell_of(variable, k, row) - SINEW_FIRST_STATE, partner = frozen->partners[state];
         const bool is_position = variable->derivative->field.role == SINEW_STATE;
@@ -19,28 +22,13 @@ static bool is_at_rest(const sinew_frozen *frozen, const sinew_variable *variabl
     return true;
 }
 
-static void keep_states(sinew_linearization *work, const sinew_array *array, uint32_t element) {
+static void keep_states(sinew_linearization *work) {
     const sinew_frozen *frozen = &work->frozen;
-    const sinew_table *table = array->table;
-    for (size_t k = 0; table && !array->members && k < table->variables.count; k++) {
-        const sinew_variable *variable = table->variables.items[k];
-        for (uint32_t part = 0; variable->field.role == SINEW_STATE && part < variable->width; part++) {
-            const uint32_t row = sinew_row_of(array, element);
-            const uint32_t state = sinew_cell_of(variable, part, row) - SINEW_FIRST_STATE;
-            if (sinew_is_moving(frozen, state) ||
-                (frozen->kinds[state] == SINEW_FIXED && !is_at_rest(frozen, variable, row)))
-                SINEW_APPEND(&frozen->model->scratch, work->kept, state);
-        }
-    }
-}
-
-static void keep_below(sinew_linearization *work, const sinew_array *array, uint32_t parent_element) {
-    const uint32_t end = sinew_first_child(array, parent_element + 1);
-    for (uint32_t element = sinew_first_child(array, parent_element); element < end; element++) {
-        keep_states(work, array, element);
-        if (array->members) keep_below(work, array->members, element);
-        SINEW_EACH_NAMED(sinew_array, child, array->children) keep_below(work, child, element);
-    }
+    const sinew_state_list all = sinew_list_states(frozen->model);
+    for (size_t k = 0; k < all.count; k++)
+        if (sinew_is_moving(frozen, all.items[k]) ||
+            (frozen->kinds[all.items[k]] == SINEW_FIXED && !is_at_rest(frozen, all.items[k])))
+            SINEW_APPEND(&frozen->model->scratch, work->kept, all.items[k]);
 }
 
 static void label(sinew_linearization *work) {
@@ -176,23 +164,24 @@ static void linearize(void *context) {
     sinew_linearization *work = context;
     const sinew_linear_request *request = work->request;
     sinew_sim *sim = work->sim;
+    work->settles = request->steady || sinew_goal_of(&request->search) != SINEW_STABLE;
     sinew_clear(work->lasting);
     sinew_make_ready(sim);
     if (request->frequencies || request->loop) sinew_bypass_delays(sim, true);
+    sinew_trim(sim, &request->search);
     sinew_make_ready(sim);
     work->ports = sinew_open_ports(sim, request, work->lasting);
     const frequencies asked = read_frequencies(work);
     work->frozen = sinew_freeze(sim, "linearize");
     check_smooth(sim);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations)
-        if (declaration->written) keep_below(work, &declaration->array, 0);
+    keep_states(work);
     label(work);
     list_delays(work);
     check_modes(work);
     sinew_output **outputs = request->write_files ? sinew_claim_linear_files(work) : NULL;
-    if (request->steady) {
+    if (work->settles) {
         sinew_begin_stage(&work->frozen, 0.5);
-        sinew_move_to_equilibrium(&work->frozen);
+        sinew_move_to_equilibrium(&work->frozen, sinew_goal_of(&request->search));
         list_delays(work);
     }
     analyse(work, asked);
@@ -204,7 +193,7 @@ sinew_status sinew_linearize(sinew_sim *sim, const sinew_linear_request *request
     sinew_linearization work = {
         .sim = sim, .request = request ? request : &plain, .result = result, .lasting = &sim->description};
     const sinew_status status = sinew_guard(sim, linearize, &work);
-    sinew_release_klu(&work);
+    sinew_release_transfer(&work);
     sinew_bypass_delays(sim, false);
     sinew_files_release(sim->spec.files, result);
     if (status != SINEW_OK) *result = (sinew_linear_model){0};

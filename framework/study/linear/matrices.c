@@ -193,7 +193,7 @@ static void find_rows(void *context) {
         matrices[k / 2][k % 2]->entries = work->lists[k / 2][k % 2].items;
         matrices[k / 2][k % 2]->entry_count = work->lists[k / 2][k % 2].count;
     }
-    if (!work->opens_loop && !job->request->steady) find_residual(work);
+    if (!work->opens_loop && !job->settles) find_residual(work);
 }
 
 static sinew_system find_system(sinew_linearization *job, bool opens_loop, sinew_labels inputs, sinew_labels outputs) {

@@ -1,38 +1,9 @@
 #include "study/linear/transfer.h"
 
-#include "base/library.h"
-#include "base/sort.h"
-
-#include SINEW_KLU_HEADER
-#include <limits.h>
 #include <math.h>
 
-#define FUNCTIONS(X)                                                                                                   \
-    X(klu_defaults) X(klu_analyze) X(klu_z_factor) X(klu_z_solve) X(klu_z_free_numeric) X(klu_free_symbolic)
-#define POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
-#define SYMBOL(name) {#name, offsetof(sinew_klu, name)},
-
-typedef struct sinew_klu {
-    FUNCTIONS(POINTER)
-    klu_common common;
-    klu_symbolic *order;
-    klu_numeric *factors;
-} sinew_klu;
-
-void sinew_release_klu(sinew_linearization *job) {
-    sinew_klu *klu = job->klu;
-    if (klu && klu->factors) klu->klu_z_free_numeric(&klu->factors, &klu->common);
-    if (klu && klu->order) klu->klu_free_symbolic(&klu->order, &klu->common);
-}
-
-static sinew_klu *load_klu(sinew_linearization *job) {
-    static const sinew_symbol symbols[] = {FUNCTIONS(SYMBOL){0}};
-    sinew_release_klu(job);
-    sinew_klu *klu = job->klu = SINEW_NEW(job->lasting, sinew_klu, 1);
-    sinew_load_library(job->lasting->fault, "a frequency response needs KLU",
-                       sinew_print(job->lasting, "libklu.so.%d", KLU_MAIN_VERSION), symbols, klu);
-    klu->klu_defaults(&klu->common);
-    return klu;
+void sinew_release_transfer(sinew_linearization *job) {
+    sinew_release_pivoted(&job->factors);
 }
 
 // ---- What lies between the inputs and the outputs ----
@@ -96,26 +67,6 @@ static void keep_what_matters(sinew_transfer *transfer, const sinew_system *whol
 
 // ---- Factors ----
 
-static void lay_out(sinew_transfer *transfer, sinew_arena *scratch) {
-    const sinew_pencil *pencil = &transfer->pencil;
-    if (pencil->term_count > INT_MAX) sinew_out_of_memory(scratch->fault);
-    transfer->starts = SINEW_NEW(scratch, int, pencil->size + 1);
-    transfer->rows = SINEW_NEW(scratch, int, pencil->term_count);
-    transfer->slots = SINEW_NEW(scratch, size_t, pencil->term_count);
-    transfer->values = SINEW_NEW(scratch, double complex, pencil->term_count);
-    sinew_keyed *sorted = SINEW_NEW(scratch, sinew_keyed, pencil->term_count);
-    for (uint32_t k = 0; k < pencil->term_count; k++)
-        sorted[k] = (sinew_keyed){(uint64_t)pencil->terms[k].column << 32 | pencil->terms[k].row, k};
-    sinew_sort(scratch, sorted, pencil->term_count);
-    int count = 0;
-    for (size_t k = 0; k < pencil->term_count; k++) {
-        const sinew_entry term = pencil->terms[sorted[k].value];
-        if (k == 0 || sorted[k].key != sorted[k - 1].key) transfer->rows[count++] = (int)term.row;
-        transfer->slots[sorted[k].value] = (size_t)count - 1;
-        transfer->starts[term.column + 1] = count;
-    }
-}
-
 sinew_transfer sinew_make_transfer(sinew_linearization *job, const sinew_system *system) {
     sinew_arena *scratch = &job->frozen.model->scratch;
     sinew_transfer transfer = {.job = job};
@@ -123,36 +74,24 @@ sinew_transfer sinew_make_transfer(sinew_linearization *job, const sinew_system 
     transfer.pencil = sinew_make_pencil(transfer.system.a, scratch);
     transfer.diagonal = SINEW_NEW(scratch, double complex, transfer.size);
     transfer.reduced = SINEW_NEW(scratch, double complex, transfer.size);
-    if (transfer.size == 0) return transfer;
-    lay_out(&transfer, scratch);
-    sinew_klu *klu = load_klu(job);
-    klu->order = klu->klu_analyze((int)transfer.pencil.size, transfer.starts, transfer.rows, &klu->common);
-    if (!klu->order) sinew_out_of_memory(scratch->fault);
+    sinew_lay_out_pivoted(&job->factors, transfer.pencil.size, transfer.pencil.terms, transfer.pencil.term_count,
+                          scratch);
     return transfer;
 }
 
 bool sinew_factor_transfer(sinew_transfer *transfer, double rate) {
-    if (transfer->size == 0) return true;
     const sinew_pencil *pencil = &transfer->pencil;
     for (size_t k = 0; k < transfer->size; k++)
         transfer->diagonal[k] = isnan(transfer->delays[k]) ? I * rate : cexp(I * rate * transfer->delays[k]);
-    memset(transfer->values, 0, pencil->term_count * sizeof *transfer->values);
+    sinew_pivoted *factors = &transfer->job->factors;
     for (size_t k = 0; k < pencil->term_count; k++)
-        transfer->values[transfer->slots[k]] += sinew_pencil_term(pencil, transfer->diagonal, k);
-    sinew_klu *klu = transfer->job->klu;
-    if (klu->factors) klu->klu_z_free_numeric(&klu->factors, &klu->common);
-    klu->factors =
-        klu->klu_z_factor(transfer->starts, transfer->rows, (double *)transfer->values, klu->order, &klu->common);
-    if (klu->common.status < KLU_OK) sinew_out_of_memory(transfer->job->lasting->fault);
-    return klu->factors != NULL;
+        factors->terms[k] = sinew_pencil_term(pencil, transfer->diagonal, k);
+    return sinew_factor_pivoted(factors);
 }
 
 void sinew_solve_transfer(const sinew_transfer *transfer, double complex *vector) {
-    if (transfer->size == 0) return;
-    sinew_klu *klu = transfer->job->klu;
     sinew_reduce_vector(&transfer->pencil, transfer->diagonal, vector, transfer->reduced);
-    klu->klu_z_solve(klu->order, klu->factors, (int)transfer->pencil.size, 1, (double *)transfer->reduced,
-                     &klu->common);
+    sinew_solve_pivoted(&transfer->job->factors, transfer->reduced);
     sinew_expand_vector(&transfer->pencil, transfer->diagonal, transfer->reduced, vector);
 }
 

@@ -1,5 +1,4 @@
-// A system's response at one frequency after another, by KLU. Unlike the solvers' own factors it is complex and
-// pivots, which a resonance needs.
+// A system's response at one frequency after another.
 #ifndef SINEW_STUDY_LINEAR_TRANSFER_H
 #define SINEW_STUDY_LINEAR_TRANSFER_H
 
@@ -14,9 +13,6 @@ typedef struct sinew_transfer {
     double *delays; // by unknown; NaN for a state
     sinew_pencil pencil;
     double complex *diagonal, *reduced;
-    int *starts, *rows; // of the reduced matrix, by columns
-    size_t *slots;      // by term
-    double complex *values;
 } sinew_transfer;
 
 sinew_transfer sinew_make_transfer(sinew_linearization *job, const sinew_system *system);

@@ -17,7 +17,6 @@ static const double CAREFUL_MOVE = 0.02, NEAR = 1e-4, STILL = 1e-9, NUDGE = 1e-8
 typedef struct progress {
     size_t steps, rejections, warnings;
     double growth, wanted; // of the next step over this one; and the step, before a warning shortened it
-    double fastest;        // of the rates so far
     double energy;         // of the motion after the latest step
     double size, travel;   // of the latest move, and of all since a push off an equilibrium
     bool settled, distrusts, probing, stepping, polishing;
@@ -35,10 +34,11 @@ static progress *way_of(const continuation *work, const sinew_subsystem *part) {
 
 static bool has_run_away(const sinew_search *search, const sinew_subsystem *part, size_t state) {
     const bool position = search->frozen->kinds[state] == SINEW_POSITION;
-    return fabs(search->states[state]) > (position ? RUNAWAY * part->reach : 1e100) || !isfinite(search->slopes[state]);
+    return fabs(search->states[state]) > (position ? RUNAWAY * part->reach : 1e100) ||
+           !(fabs(search->slopes[state]) < 1e100);
 }
 
-static _Noreturn void give_up(const sinew_search *search, const sinew_subsystem *part, const char *verdict) {
+static void give_up(sinew_search *search, sinew_subsystem *part, const char *verdict) {
     sinew_model *model = search->frozen->model;
     size_t state = part->states[0];
     EACH_STATE(part, k)
@@ -48,18 +48,21 @@ static _Noreturn void give_up(const sinew_search *search, const sinew_subsystem 
             state = k;
     const sinew_place *place = NULL;
     const char *name = sinew_cell_name(model, (uint32_t)state + SINEW_FIRST_STATE, &place);
-    sinew_raise(&model->fault, SINEW_FAILED, place, "%s: %s is at %.6g, and its rate of change is %.3g", verdict, name,
-                search->states[state], search->slopes[state]);
+    sinew_give_up(search, part, place,
+                  sinew_print(&model->scratch, "%s: %s is at %.6g, and its rate of change is %.3g", verdict, name,
+                              search->states[state], search->slopes[state]));
 }
 
-static void check_progress(const sinew_search *search, const sinew_subsystem *part, progress *way) {
+static void check_progress(sinew_search *search, sinew_subsystem *part, const progress *way) {
     bool away = part->step * part->rate > LONGEST_STEP;
     EACH_STATE(part, k) away |= has_run_away(search, part, k);
-    if (away) give_up(search, part, "found no equilibrium");
-    if (part->pushes > MOST_PUSHES) give_up(search, part, "found only equilibria that are unstable");
-    if (way->steps > MOST_STEPS || way->rejections > MOST_REJECTIONS)
+    if (away)
+        give_up(search, part, "found no equilibrium");
+    else if (part->pushes > MOST_PUSHES)
+        give_up(search, part, "found only equilibria that are unstable");
+    else if (way->steps > MOST_STEPS || way->rejections > MOST_REJECTIONS)
         give_up(search, part, "the search for an equilibrium did not converge");
-    way->fastest = fmax(way->fastest, part->rate);
+    if (way->steps > 0) part->progress = 0.8 + 0.2 * log(way->size + STILL) / log(STILL);
 }
 
 static void move_part(continuation *work, sinew_subsystem *part, const double *move, double factor) {
@@ -218,12 +221,11 @@ static void polish(continuation *work) {
 }
 
 // Whether each slope is within the rounding of its terms. A position's is its velocity, which the last move tests.
-static bool is_balanced(const sinew_search *search, const sinew_subsystem *part, const progress *way) {
-    EACH_STATE(part, k) {
-        const double rounding =
-            fmax(search->terms[k], (part->is_partial ? 1 : 1e-8) * way->fastest / search->weights[k]);
-        if (search->frozen->kinds[k] != SINEW_POSITION && !(fabs(search->slopes[k]) <= 2e-14 * rounding)) return false;
-    }
+static bool is_balanced(const sinew_search *search, const sinew_subsystem *part) {
+    EACH_STATE(part, k)
+        if (search->frozen->kinds[k] != SINEW_POSITION &&
+            !(fabs(search->slopes[k]) <= SINEW_BALANCED * sinew_size_of_terms(search, part, k)))
+            return false;
     return true;
 }
 
@@ -237,7 +239,7 @@ static void judge_rest(continuation *work) {
     EACH_ACTIVE(search, part) {
         progress *way = way_of(work, part);
         if (!way->stepping) continue;
-        way->settled = way->size < STILL && (is_balanced(search, part, way) || part->step * way->fastest > AGES);
+        way->settled = way->size < STILL && (is_balanced(search, part) || part->step * part->top_rate > AGES);
         way->distrusts = way->settled ? way->travel < 10 * PUSH : way->distrusts;
         if (way->settled && !part->warned && part->step * part->rate > SINEW_LONG_STEP / 2) part->active = false;
         part->step = way->settled ? SINEW_LONG_STEP / part->rate : way->growth * part->step;
@@ -251,6 +253,7 @@ void sinew_continue_parts(sinew_search *search) {
         *way_of(&work, part) = (progress){.growth = 2, .travel = INFINITY};
         part->step = (part->relaxed ? SINEW_LONG_STEP : FIRST_STEP) / part->rate;
         part->pushed = false;
+        part->top_rate = part->rate;
         // Long steps are beyond GMRES on partial factors, so there the relaxation has gone all the way.
         part->active = !(part->is_partial && part->relaxed &&
                          sinew_relative_size(search, part, search->slopes) < 1e-12 * part->rate);

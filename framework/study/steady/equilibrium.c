@@ -22,7 +22,7 @@ static void check_fixed_bodies(const sinew_search *search) {
 // A linear part has one equilibrium for each value of what it conserves, and any path leads there.
 static void find_who_needs_path(sinew_search *search) {
     double *near = search->move, *far = search->correction;
-    EACH_PART(search, part) part->active = part->has_bodies;
+    EACH_PART(search, part) part->active = part->has_bodies || part->is_aside;
     for (int power = -3, undecided = 1; power <= 12 && undecided > 0; power++) {
         undecided = 0;
         for (int place = 1; place <= 2; place++) {
@@ -136,8 +136,8 @@ static void find_dependent(sinew_search *search, const double *from, int kind, b
 // would move it from somewhere near, and then followed.
 static void unbalance(sinew_search *search, double *from) {
     EACH_PART(search, part) {
-        const bool still =
-            part->is_partial && part->needs_path && sinew_relative_size(search, part, search->slopes) == 0;
+        const bool still = !part->is_aside && part->is_partial && part->needs_path &&
+                           sinew_relative_size(search, part, search->slopes) == 0;
         EACH_STATE(part, k) search->move[k] = still * NUDGE * (1 + sinew_scatter(k_at)) / search->weights[k];
     }
     sinew_multiply_search(search, search->move, search->move);
@@ -152,22 +152,29 @@ static void follow(sinew_search *search, double *from) {
     sinew_follow_parts(search);
     activate(search, followed);
     EACH_ACTIVE(search, part) {
-        if (part->outcome != SINEW_DIED_DOWN) {
-            EACH_STATE(part, k) search->scales[k] = 0;
-            sinew_place_part(search, part, from);
-        }
+        if (part->outcome != SINEW_DIED_DOWN) sinew_restart_part(search, part, from);
         part->coasts |= part->outcome == SINEW_DIED_DOWN && part->has_bodies;
         EACH_STATE(part, k) from[k] = search->states[k];
     }
     sinew_examine(search, false);
 }
 
-static void find_equilibrium(void *context) {
-    sinew_search *search = context;
+// Of the parts that came to no rest. The attitudes are those of the start.
+static void find_steady_speeds(sinew_search *search) {
+    bool *found = SINEW_NEW(&search->frozen->model->scratch, bool, search->part_count);
+    EACH_PART(search, part) {
+        if (!(part->active = part->failure != NULL)) continue;
+        part->is_aside = false;
+        EACH_STATE(part, k)
+            if (search->is_attitude[k]) search->states[k] = search->start[k];
+    }
+    sinew_solve_by_newton(search, found);
+    EACH_PART(search, part)
+        if (part->failure && !found[part - search->parts]) sinew_give_up(search, part, part->culprit, part->failure);
+}
+
+static void find_stable(sinew_search *search) {
     sinew_model *model = search->frozen->model;
-    sinew_make_search(search, search->frozen);
-    check_fixed_bodies(search);
-    if (search->part_count == 0) return;
     double *from = sinew_duplicate(&model->scratch, search->start, search->count, sizeof(double));
     find_who_needs_path(search);
     activate(search, NULL);
@@ -187,7 +194,7 @@ static void find_equilibrium(void *context) {
         lost[index] = again[index] && part->needs_path;
         part->needs_path |= part->active = again[index] && !lost[index];
         part->coasts = coasts[index];
-        again[index] = part->active || part->coasts;
+        again[index] = !part->is_aside && (part->active || part->coasts);
         if (again[index]) sinew_place_part(search, part, from);
     }
     if (memchr(again, true, search->part_count)) {
@@ -198,29 +205,47 @@ static void find_equilibrium(void *context) {
         find_dependent(search, from, SINEW_FIRST_ORDER, lost);
         find_dependent(search, from, SINEW_POSITION, lost);
     }
+    EACH_PART(search, part)
+        if (!part->is_aside) sinew_stop_part(search, part);
+    find_steady_speeds(search);
+    if (search->goal != SINEW_STABLE) return;
     activate(search, NULL);
+    sinew_lay_out_search(search);
     sinew_check_oscillations(search);
-    if (memchr(lost, true, search->part_count))
-        sinew_raise(&model->fault, SINEW_FAILED, NULL,
-                    "where this model comes to rest depends on its path, which steady could not follow to the end; "
-                    "run it instead");
     EACH_PART(search, part) {
+        if (lost[part - search->parts] && !part->failure)
+            sinew_raise(&model->fault, SINEW_FAILED, NULL,
+                        "where this model comes to rest depends on its path, which steady could not follow to the end; "
+                        "run it instead");
         if (part->outcome == SINEW_STILL_MOVING && part->needs_path && !part->has_bodies)
             sinew_raise(&model->fault, SINEW_FAILED, NULL,
                         "this model has an equilibrium, but did not settle for as long as steady followed it from its "
                         "start; run it instead, or start it nearer");
-        sinew_stop_part(search, part);
+    }
+}
+
+static void find_equilibrium(void *context) {
+    sinew_search *search = context;
+    sinew_make_search(search, search->frozen, search->goal);
+    check_fixed_bodies(search);
+    if (search->part_count == 0) return;
+    if (search->goal != SINEW_STABLE) sinew_find_nearest(search);
+    activate(search, NULL);
+    if (sinew_search_goes_on(search)) {
+        if (search->goal == SINEW_ROOT) sinew_raise(&search->frozen->model->fault, SINEW_FAILED, NULL, "found no root");
+        if (search->goal == SINEW_NEAREST) sinew_examine(search, false);
+        find_stable(search);
     }
     sinew_set_states(&search->frozen->solver, search->states);
     sinew_normalise_quaternions(search->frozen->solver.plan);
 }
 
-void sinew_search_equilibrium(sinew_frozen *frozen) {
+void sinew_search_equilibrium(sinew_frozen *frozen, sinew_goal goal) {
     sinew_model *model = frozen->model;
     const sinew_arena mark = model->build;
-    sinew_search search = {.frozen = frozen};
+    sinew_search search = {.frozen = frozen, .goal = goal};
     const sinew_status status = sinew_try(&model->fault, find_equilibrium, &search);
-    sinew_release_krylov(&search.krylov);
+    sinew_release_search(&search);
     if (!frozen->sim->plan.restraint) sinew_rewind(&model->build, mark); // contacts grow their lists there
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
 }

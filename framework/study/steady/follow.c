@@ -19,7 +19,7 @@ enum {
     LONGEST_WINDOW = 1024
 };
 
-static const double TOLERANCE = 1e-9, STIFF_STEP = 3, RESTING_STEP = 1e4, STILL = 1e-10, FADED = 0.03;
+static const double TOLERANCE = 1e-9, STIFF_STEP = 3, RESTING_STEP = 1e4, STILL = 1e-10, FADED = 0.03, FAR = 1e5;
 
 typedef struct journey {
     bool may_factor, implicit, damped;
@@ -111,6 +111,15 @@ static void end_journey(sinew_subsystem *part, sinew_outcome outcome) {
     part->active = false;
 }
 
+// Until the positions have gone so far that their differences lose their digits.
+static void note_speeds(sinew_search *search, const sinew_subsystem *part) {
+    const uint8_t *kinds = search->frozen->kinds;
+    EACH_STATE(part, k)
+        if (kinds[k] == SINEW_POSITION && fabs(search->states[k]) > FAR * part->reach) return;
+    EACH_STATE(part, k)
+        if (kinds[k] != SINEW_POSITION) search->reached[k] = search->states[k];
+}
+
 // Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
 static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     sinew_search *search = work->search;
@@ -118,6 +127,8 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     way->speed = fmax(way->speed, size / way->step);
     way->whole = fmax(way->whole, distance(search, part, work->start));
     way->late = fmax(way->late, distance(search, part, work->mark));
+    part->progress = 0.2 * fmin((double)way->steps / STEPS_TO_THE_END, 1);
+    note_speeds(search, part);
     const bool spent = way->work > WORK && (!part->needs_path || way->steps >= STEPS_TO_THE_END);
     if (size < STILL && length > (way->implicit ? RESTING_STEP : way->may_factor ? INFINITY : 1)) {
         end_journey(part, SINEW_DIED_DOWN);

@@ -94,6 +94,7 @@ static void describe(sinew_search *search, sinew_subsystem *part, size_t state, 
     part->is_solid |= variable->field.shape == SINEW_VEC;
 
     if (frozen->kinds[state] == SINEW_POSITION) part->reach = fmax(part->reach, fabs(search->start[state]));
+    search->is_attitude[state] = variable->field.shape == SINEW_QUAT;
     search->part_of[state] = part;
     search->variables[state] = variable->cell;
 }

@@ -70,7 +70,7 @@ SINEW_INLINE void take_segment(relaxation *work, const sinew_segment *segment) {
     for (size_t at = first, end; at < last; at = end) {
         const sinew_subsystem *part = work->search->part_of[at];
         end = work->ends[at] < last ? work->ends[at] : last;
-        if (!part || !part->active) continue;
+        if (!part || !part->active || part->is_aside) continue;
         const motion *own = motion_of(work, part);
         const double *rates = segment->rates + (at - first), step = own->step;
         if (frozen->kinds[at] == SINEW_VELOCITY)
@@ -120,12 +120,13 @@ static void stop(const relaxation *work, const sinew_subsystem *part, double bac
 // Implicit steps go on from here, unless they would have to do so on partial factors.
 static void leave(const relaxation *work, sinew_subsystem *part, bool at_rest) {
     const motion *own = motion_of(work, part);
-    if (!at_rest && part->is_partial && fmax(own->peak, own->latest) > CALM * own->highest)
-        sinew_raise(&work->search->frozen->model->fault, SINEW_FAILED, NULL,
-                    "found no equilibrium: the model is still moving as the search ends, so it may be falling or "
-                    "sliding for ever");
+    const bool is_lost = !at_rest && part->is_partial && fmax(own->peak, own->latest) > CALM * own->highest;
     stop(work, part, 0);
     if (isfinite(own->energy)) sinew_place_part(work->search, part, work->states);
+    if (is_lost)
+        sinew_give_up(work->search, part, NULL,
+                      "found no equilibrium: the model is still moving as the search ends, so it may be falling or "
+                      "sliding for ever");
     part->relaxed = at_rest;
     part->active = false;
 }
@@ -144,6 +145,7 @@ static void follow_energy(const relaxation *work, sinew_subsystem *part) {
     stop(work, part, own->step);
     if (own->hasty_stops % HASTY_STOPS == HASTY_STOPS - 1) own->caution *= 1.25, own->step /= 1.25, own->kick /= 1.25;
     const double share = part->is_partial ? AT_REST_UNAIDED : AT_REST;
+    if (own->peak > 0) part->progress = 0.2 + 0.3 * log(own->peak / own->highest) / log(share);
     const double rounding = 1e-15 * part->rate / work->search->weights[part->states[0]];
     if (own->peak <= fmax(share * share * own->highest, (double)part->count * rounding * rounding) &&
         (!part->is_partial || work->steps > LONGEST_GAP))

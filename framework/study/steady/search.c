@@ -10,22 +10,28 @@ static const double NO_SCALE = 1e-3;    // stands in while nothing has moved a s
 static const double LEAST_SHARE = 1e-3; // of what the terms in its slope would move a state: the least scale
 
 bool sinew_search_goes_on(const sinew_search *search) {
-    sinew_note_progress(search->frozen, 0);
-    return sinew_next_active(search, search->parts) != NULL;
+    const sinew_subsystem *first = sinew_next_active(search, search->parts);
+    sinew_note_progress(search->frozen, first ? first->progress : 0);
+    return first != NULL;
 }
 
-void sinew_make_search(sinew_search *search, sinew_frozen *frozen) {
+void sinew_make_search(sinew_search *search, sinew_frozen *frozen, sinew_goal goal) {
     sinew_arena *build = &frozen->model->build;
     const size_t count = frozen->count;
     *search = (sinew_search){.frozen = frozen,
+                             .goal = goal,
+                             .pivoting = {.fault = build->fault},
                              .count = count,
                              .part_of = SINEW_NEW(build, sinew_subsystem *, count),
+                             .is_attitude = SINEW_NEW(build, bool, count),
                              .variables = SINEW_NEW(build, uint32_t, count),
                              .jacobian = sinew_make_jacobian(&frozen->solver, SINEW_WIDEST_STEADY_ROW)};
-    double **vectors[] = {&search->start, &search->states,  &search->slopes, &search->scales, &search->weights,
-                          &search->terms, &search->fastest, &search->move,   &search->trial,  &search->correction};
+    double **vectors[] = {&search->start,   &search->states,     &search->slopes,  &search->scales,
+                          &search->weights, &search->terms,      &search->fastest, &search->move,
+                          &search->trial,   &search->correction, &search->reached};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(&frozen->solver);
     memcpy(search->start, frozen->solver.states, count * sizeof(double));
+    memcpy(search->reached, search->start, count * sizeof(double));
     memcpy(search->states, search->start, count * sizeof(double));
     for (size_t k = 0; k < count; k++) search->jacobian.increments[k] = search->weights[k] = 1;
     sinew_find_subsystems(search);
@@ -34,6 +40,13 @@ void sinew_make_search(sinew_search *search, sinew_frozen *frozen) {
         part->active = true;
     }
     for (int round = 0; round < 2; round++) sinew_examine(search, false); // the weights of velocities need a rate
+    EACH_PART(search, part) part->first_rate = part->top_rate = part->rate;
+}
+
+void sinew_release_search(sinew_search *search) {
+    sinew_release_krylov(&search->krylov);
+    sinew_release_pivoted(&search->pivoted);
+    sinew_clear(&search->pivoting);
 }
 
 // ---- Scales ----
@@ -70,6 +83,21 @@ static void widen_scales(sinew_search *search, const sinew_subsystem *part, cons
 void sinew_place_part(sinew_search *search, sinew_subsystem *part, const double *states) {
     EACH_STATE(part, k) search->states[k] = states[k];
     widen_scales(search, part, states, 1);
+}
+
+void sinew_restart_part(sinew_search *search, sinew_subsystem *part, const double *states) {
+    EACH_STATE(part, k) search->scales[k] = 0;
+    part->rate = part->top_rate = part->first_rate;
+    sinew_place_part(search, part, states);
+}
+
+void sinew_give_up(sinew_search *search, sinew_subsystem *part, const sinew_place *culprit, const char *failure) {
+    sinew_model *model = search->frozen->model;
+    if (!part->has_bodies || part->failure) sinew_raise(&model->fault, SINEW_FAILED, culprit, "%s", failure);
+    part->failure = sinew_print(&model->build, "%s", failure);
+    part->culprit = culprit;
+    part->is_aside = true;
+    sinew_restart_part(search, part, search->reached);
 }
 
 void sinew_stop_part(sinew_search *search, const sinew_subsystem *part) {
@@ -121,6 +149,8 @@ static void find_rates(sinew_search *search) {
     EACH_ACTIVE(search, part) {
         const double rate = sqrt(sinew_relative_size(search, part, mode) / sinew_relative_size(search, part, before));
         if (isnormal(rate)) part->rate = rate;
+        part->top_rate = fmax(part->top_rate, part->rate);
+        if (part->keeps_rate) part->rate = part->top_rate;
     }
 }
 
@@ -143,12 +173,16 @@ void sinew_examine(sinew_search *search, bool jacobian) {
 // ---- The linear system of a step ----
 
 static bool is_active(const sinew_search *search, size_t state) {
-    return search->part_of[state] && search->part_of[state]->active;
+    return search->part_of[state] && search->part_of[state]->active && !search->part_of[state]->is_aside;
 }
 
 void sinew_lay_out_search(sinew_search *search) {
     sinew_arena *build = &search->frozen->model->build;
     const sinew_sparsity *whole = &search->jacobian.pattern;
+    bool covered = true;
+    EACH_ACTIVE(search, part) covered &= part->is_laid_out;
+    if (covered) return;
+    EACH_PART(search, part) part->is_laid_out = part->active && !part->is_aside;
     size_t *starts = SINEW_NEW(build, size_t, search->count + 1), count = 0;
     uint32_t *rows = SINEW_NEW(build, uint32_t, whole->starts[search->count]);
     search->sources = SINEW_NEW(build, size_t, whole->starts[search->count]);
@@ -172,10 +206,68 @@ void sinew_factor_search(sinew_search *search) {
             search->matrix.values[k] = step * search->jacobian.values[search->sources[k]];
     }
     sinew_factor_linear(&search->linear, 1);
+    search->pivoted_vector = NULL;
     EACH_ACTIVE(search, part) {
         part->warned = false;
         EACH_STATE(part, k) part->warned |= !sinew_is_pivot_positive(&search->linear, k);
     }
+}
+
+// By the residual of each row against its terms. Returns whether any part fails.
+static bool find_inexact_parts(sinew_search *search) {
+    const sinew_sparsity *pattern = &search->matrix.pattern;
+    double *solution = SINEW_NEW(&search->pivoting, double, 3 * search->count);
+    double *residual = solution + search->count, *terms = residual + search->count;
+    EACH_ACTIVE(search, part) sinew_scatter_part(search, part, 1, residual);
+    sinew_solve_linear(&search->linear, memcpy(solution, residual, search->count * sizeof *solution));
+    bool any = false;
+    EACH_PART(search, part) part->needs_pivots = false;
+    EACH_ACTIVE(search, part) {
+        EACH_STATE(part, column)
+            for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++) {
+                const double term = search->matrix.values[k] * solution[column];
+                residual[pattern->rows[k]] += term, terms[pattern->rows[k]] += fabs(term);
+            }
+        EACH_STATE(part, k)
+            part->needs_pivots |= !(fabs(residual[k] - solution[k]) <= 1e-9 * (terms[k] + 1 / search->weights[k]));
+        any |= part->needs_pivots &= !part->is_partial;
+    }
+    return any;
+}
+
+// The matrix is in relative units, since pivots are chosen by size.
+void sinew_ensure_factors(sinew_search *search) {
+    sinew_arena *arena = &search->pivoting;
+    const sinew_sparsity *pattern = &search->matrix.pattern;
+    sinew_release_pivoted(&search->pivoted);
+    sinew_clear(arena);
+    if (!find_inexact_parts(search)) return;
+    sinew_entry *places = SINEW_NEW(arena, sinew_entry, search->count + pattern->starts[search->count]);
+    double *terms = SINEW_NEW(arena, double, search->count + pattern->starts[search->count]);
+    size_t count = 0;
+    for (uint32_t column = 0; column < search->count; column++) {
+        const bool needed = search->part_of[column] && search->part_of[column]->needs_pivots;
+        places[count] = (sinew_entry){column, column}, terms[count++] = 1;
+        for (size_t k = pattern->starts[column]; needed && k < pattern->starts[column + 1]; k++) {
+            places[count] = (sinew_entry){pattern->rows[k], column};
+            terms[count++] = -search->matrix.values[k] * search->weights[pattern->rows[k]] / search->weights[column];
+        }
+    }
+    sinew_lay_out_pivoted(&search->pivoted, search->count, places, count, arena);
+    for (size_t k = 0; k < count; k++) search->pivoted.terms[k] = terms[k];
+    if (sinew_factor_pivoted(&search->pivoted))
+        search->pivoted_vector = SINEW_NEW(arena, double complex, search->count);
+}
+
+static void solve_by_factors(const sinew_search *search, double *vector) {
+    double complex *relative = search->pivoted_vector;
+    for (size_t k = 0; relative && k < search->count; k++) relative[k] = vector[k] * search->weights[k];
+    sinew_solve_linear(&search->linear, vector);
+    if (!relative) return;
+    sinew_solve_pivoted(&search->pivoted, relative);
+    EACH_ACTIVE(search, part)
+        if (part->needs_pivots)
+            EACH_STATE(part, k) vector[k] = creal(relative[k]) / search->weights[k];
 }
 
 // Long steps magnify the error of a difference, so this one is central.
@@ -196,7 +288,7 @@ void sinew_solve_search(sinew_search *search, double *vector) {
     EACH_ACTIVE(search, part)
         if (part->is_partial && part->step > 0 && !given)
             given = sinew_duplicate(&search->frozen->model->scratch, vector, search->count, sizeof *vector);
-    sinew_solve_linear(&search->linear, vector);
+    solve_by_factors(search, vector);
     EACH_ACTIVE(search, part) {
         if (!given || !part->is_partial || part->step == 0) continue;
         if (!search->krylov.linear) sinew_make_krylov(&search->krylov, &search->linear, multiply_partial, search);

@@ -4,6 +4,7 @@
 //     follow.c        the part's own motion chooses the basin, and the place along any neutral mode
 //     relax.c         bodies that still move are damped, by cheap explicit steps
 //     continuation.c  implicit Euler steps grow without bound, and go down any mode that grows
+//     newton.c        a part that runs away may have a steady speed; nearest.c uses it for any equilibrium
 //     stability.c     no oscillation may grow
 //     equilibrium.c   does these in turn, and again where a short cut may have changed the end
 //
@@ -13,12 +14,14 @@
 
 #include "solve/stiff/krylov.h"
 #include "study/frozen.h"
+#include "study/pivoted.h"
 
 #include <math.h>
 
 enum { SINEW_WIDEST_STEADY_ROW = 600 };
 
 static const double SINEW_LONG_STEP = 1e6;
+static const double SINEW_BALANCED = 2e-14; // of a slope, over the size of its terms
 
 typedef enum sinew_outcome { SINEW_NOT_FOLLOWED, SINEW_STILL_MOVING, SINEW_DIED_DOWN } sinew_outcome;
 
@@ -33,11 +36,20 @@ typedef struct sinew_subsystem {
     bool has_wires;  // that read its states
     bool is_partial; // the factors leave some of its Jacobian out
 
-    bool active;  // in the present stage
-    double rate;  // of the fastest mode, in 1/s
-    double reach; // of the positions at the start, and at least 1
+    bool is_aside;       // no stage takes it, whether it is active or not
+    const char *failure; // why it was set aside, or NULL
+    const sinew_place *culprit;
+    bool is_laid_out;
+
+    bool active;                 // in the present stage
+    double rate;                 // of the fastest mode, in 1/s
+    double first_rate, top_rate; // at the start, and the highest so far
+    bool keeps_rate;             // at that: where a Jacobian vanishes, the scales would grow without bound
+    double progress;             // of its search, from 0 to 1, as far as that can be told
+    double reach;                // of the positions at the start, and at least 1
     double step;
-    bool warned; // the latest factors have a pivot that is not positive
+    bool needs_pivots; // the latest factors are too inexact without
+    bool warned;       // the latest factors have a pivot that is not positive
 
     bool needs_path; // damping cannot stand in for its motion
     sinew_outcome outcome;
@@ -49,11 +61,14 @@ typedef struct sinew_subsystem {
 
 typedef struct sinew_search {
     sinew_frozen *frozen;
+    sinew_goal goal;
     size_t count, part_count;
     sinew_subsystem *parts;
     sinew_subsystem **part_of; // by state; NULL if it does not move
+    bool *is_attitude;         // by state: it is part of a quaternion
     uint32_t *variables;       // by state: a number for its variable
     double *start, *states, *slopes;
+    double *reached; // the velocities and the like to which the motion was followed, beside the positions of the start
     double *scales;  // by state: the largest that its variable has been in its part
     double *weights; // make a change of the states relative
     double *terms;   // by state: the sum of the sizes of the terms in its slope
@@ -64,6 +79,9 @@ typedef struct sinew_search {
     size_t *sources;       // by entry of the matrix: that of the Jacobian
     sinew_linear linear;
     sinew_krylov krylov;
+    sinew_pivoted pivoted; // for the parts that need it; or zeroed
+    sinew_arena pivoting;  // its memory
+    double complex *pivoted_vector;
 } sinew_search;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared
@@ -78,21 +96,30 @@ typedef struct sinew_search {
 // NOLINTEND(bugprone-macro-parentheses)
 
 static inline sinew_subsystem *sinew_next_active(const sinew_search *search, sinew_subsystem *part) {
-    while (part < search->parts + search->part_count && !part->active) part++;
+    while (part < search->parts + search->part_count && (!part->active || part->is_aside)) part++;
     return part < search->parts + search->part_count ? part : NULL;
 }
 
 // Raises a failure if the search has been asked to stop.
 bool sinew_search_goes_on(const sinew_search *search);
 
-// In the model's build, from the plan's states. The Krylov solver must be released.
-void sinew_make_search(sinew_search *search, sinew_frozen *frozen);
+// In the model's build, from the plan's states. It must be released.
+void sinew_make_search(sinew_search *search, sinew_frozen *frozen, sinew_goal goal);
+void sinew_release_search(sinew_search *search);
 void sinew_find_subsystems(sinew_search *search);
 
 // The largest, or NaN if one is.
 double sinew_relative_size(const sinew_search *search, const sinew_subsystem *part, const double *change);
 // Puts the part at `states`, and widens its scales to cover them.
 void sinew_place_part(sinew_search *search, sinew_subsystem *part, const double *states);
+// The same, but it forgets where it has been.
+void sinew_restart_part(sinew_search *search, sinew_subsystem *part, const double *states);
+// For a part that finds no rest. If it has bodies it is set aside, since it may have a steady speed.
+void sinew_give_up(sinew_search *search, sinew_subsystem *part, const sinew_place *culprit, const char *failure);
+// With a floor, where the Jacobian does not show them.
+static inline double sinew_size_of_terms(const sinew_search *search, const sinew_subsystem *part, size_t state) {
+    return fmax(search->terms[state], (part->is_partial ? 1 : 1e-8) * part->top_rate / search->weights[state]);
+}
 void sinew_stop_part(sinew_search *search, const sinew_subsystem *part);
 // A little of everything, of this size.
 void sinew_scatter_part(const sinew_search *search, const sinew_subsystem *part, double size, double *vector);
@@ -105,6 +132,8 @@ void sinew_multiply_search(sinew_search *search, const double *vector, double *p
 void sinew_lay_out_search(sinew_search *search);
 // Factors I - step J.
 void sinew_factor_search(sinew_search *search);
+// Then tries the factors, and has the parts that they fail factored again with pivoting.
+void sinew_ensure_factors(sinew_search *search);
 // Solves with the whole Jacobian, in place. A part for which that fails gets NaN.
 void sinew_solve_search(sinew_search *search, double *vector);
 
@@ -113,5 +142,9 @@ void sinew_follow_parts(sinew_search *search);
 void sinew_relax_parts(sinew_search *search);
 void sinew_continue_parts(sinew_search *search);
 void sinew_check_oscillations(sinew_search *search);
+// Marks the parts that it solves, and leaves the rest where they were.
+void sinew_solve_by_newton(sinew_search *search, bool *found);
+// For all parts, from the start. Those that it solves are set aside.
+void sinew_find_nearest(sinew_search *search);
 
 #endif

@@ -1,6 +1,7 @@
 #include "model/nodes/give.h"
 #include "model/table.h"
 #include "study/frozen.h"
+#include "study/steady/trim.h"
 
 #include <math.h>
 #include <sinew/linear.h>
@@ -31,17 +32,23 @@ static bool has_events(const sinew_triggers *triggers) {
     return triggers && (triggers->conditions.count > 0 || triggers->alarms.count > 0);
 }
 
-static void search(void *frozen) {
-    sinew_search_equilibrium(frozen);
+typedef struct quest {
+    sinew_frozen *frozen;
+    sinew_goal goal;
+} quest;
+
+static void search(void *context) {
+    const quest *asked = context;
+    sinew_search_equilibrium(asked->frozen, asked->goal);
 }
 
 static void search_and_check(void *context) {
-    sinew_frozen *frozen = context;
+    const sinew_frozen *frozen = ((const quest *)context)->frozen;
     sinew_sim *sim = frozen->sim;
     sinew_fault *fault = &sim->model.fault;
-    if (sinew_try(fault, search, frozen) != SINEW_OK) {
+    if (sinew_try(fault, search, context) != SINEW_OK) {
         const size_t length = strlen(fault->message);
-        if (has_events(sim->model.graph->triggers))
+        if (!sim->stopped && has_events(sim->model.graph->triggers))
             snprintf(fault->message + length, sizeof fault->message - length,
                      "\nsteady ignores Events after the start; if they bring this model to rest, run it instead");
         sinew_raise_again(fault);
@@ -52,24 +59,43 @@ static void search_and_check(void *context) {
     check_conditions(sim);
 }
 
-void sinew_move_to_equilibrium(sinew_frozen *frozen) {
+void sinew_move_to_equilibrium(sinew_frozen *frozen, sinew_goal goal) {
     sinew_sim *sim = frozen->sim;
     const double *start = sinew_duplicate(&sim->model.scratch, frozen->solver.states, frozen->count, sizeof(double));
-    const sinew_status status = sinew_try(&sim->model.fault, search_and_check, frozen);
+    const sinew_status status = sinew_try(&sim->model.fault, search_and_check, &(quest){frozen, goal});
     if (status != SINEW_OK) sinew_set_states(&frozen->solver, start);
     sinew_note_write(sim);
     if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
 }
 
+typedef struct call {
+    sinew_sim *sim;
+    const sinew_steady_request *request;
+} call;
+
+// A delay decides only whether an equilibrium is stable.
 static void find_and_observe(void *context) {
-    sinew_sim *sim = context;
+    const call *asked = context;
+    sinew_sim *sim = asked->sim;
+    const sinew_goal goal = sinew_goal_of(asked->request);
+    sinew_make_ready(sim);
+    sinew_bypass_delays(sim, goal != SINEW_STABLE);
+    sinew_trim(sim, asked->request);
     sinew_frozen frozen = sinew_freeze(sim, "steady");
     sinew_begin_writing(sim);
-    sinew_move_to_equilibrium(&frozen);
+    sinew_move_to_equilibrium(&frozen, goal);
     for (size_t k = 0; k < sim->timeline.observers.count; k++) sim->timeline.observers.items[k].observer->latest = NAN;
     sinew_observe(sim, sim->time, true);
 }
 
+sinew_status sinew_find_equilibrium(sinew_sim *sim, const sinew_steady_request *request) {
+    const sinew_steady_request plain = {0};
+    const sinew_status status =
+        sinew_end_writing(sim, sinew_guard(sim, find_and_observe, &(call){sim, request ? request : &plain}));
+    sinew_bypass_delays(sim, false);
+    return status;
+}
+
 sinew_status sinew_steady(sinew_sim *sim) {
-    return sinew_end_writing(sim, sinew_guard(sim, find_and_observe, sim));
+    return sinew_find_equilibrium(sim, NULL);
 }
