@@ -1,6 +1,6 @@
 #include "native/cache.h"
 
-#include "native/compiler.h"
+#include "native/temporary.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -44,7 +44,7 @@ const char *sinew_cache_entry(sinew_arena *arena, uint64_t hash) {
 }
 
 void sinew_prune_cache(sinew_arena *arena, const char *entry) {
-    enum { DAY = 24 * 3600, MONTH = 30 * DAY, HASH_DIGITS = 16 };
+    enum { MONTH = 30 * 24 * 3600, HASH_DIGITS = 16 };
     const char *folder = dirname(sinew_print(arena, "%s", entry));
     DIR *listing = opendir(folder);
     for (const struct dirent *item; listing && (item = readdir(listing));) {
@@ -52,7 +52,7 @@ void sinew_prune_cache(sinew_arena *arena, const char *entry) {
         struct stat about;
         if (strspn(item->d_name, "0123456789abcdef") == HASH_DIGITS &&
             snprintf(path, sizeof path, "%s/%s", folder, item->d_name) < PATH_MAX && lstat(path, &about) == 0 &&
-            time(NULL) - about.st_mtime > (S_ISDIR(about.st_mode) ? DAY : MONTH))
+            time(NULL) - about.st_mtime > MONTH)
             sinew_remove_tree(path);
     }
     if (listing) closedir(listing);

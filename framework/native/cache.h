@@ -8,7 +8,7 @@
 const char *sinew_cache_folder(sinew_arena *arena);
 // Makes the folder. NULL if there is none, or another user could write to it.
 const char *sinew_cache_entry(sinew_arena *arena, uint64_t hash);
-// Removes from the entry's cache what was made long ago, and the folders of compilations that were killed.
+// Removes from the entry's cache what was made long ago.
 void sinew_prune_cache(sinew_arena *arena, const char *entry);
 
 #endif

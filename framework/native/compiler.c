@@ -5,10 +5,11 @@
 #include "base/input.h"
 #include "base/replace.h"
 #include "native/sources.h"
+#include "native/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -118,33 +119,25 @@ static void put_sources(void *with) {
         sinew_put_file(with, source->name, source->text, source->size);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-    (void)about, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-void sinew_remove_tree(const char *path) {
-    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-void sinew_in_fresh_folder(sinew_compiler *with, const char *stem, void (*work)(void *), void *context) {
+void sinew_in_fresh_folder(sinew_compiler *with, const char *entry, void (*work)(void *), void *context) {
     sinew_fault *fault = with->arena->fault;
     const char *temporary = environment("TMPDIR", "");
-    if (!stem) stem = sinew_print(with->arena, "%s/sinew", *temporary == '/' ? temporary : "/tmp");
-    char *pattern = sinew_print(with->arena, "%s.XXXXXX", stem);
+    const char *parent = entry               ? dirname(sinew_print(with->arena, "%s", entry))
+                         : *temporary == '/' ? temporary
+                                             : "/tmp";
+    sinew_temporary_folder folder = sinew_name_temporary_folder(with->arena, parent);
     sigset_t held, before;
     sigemptyset(&held);
     sigaddset(&held, SIGINT), sigaddset(&held, SIGTERM), sigaddset(&held, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &held, &before);
-    with->folder = mkdtemp(pattern);
-    const int cause = errno;
-    sinew_status status = with->folder ? sinew_try(fault, put_sources, with) : SINEW_FAILED;
+    const int cause = sinew_make_temporary_folder(&folder);
+    with->folder = folder.path;
+    sinew_status status = cause ? SINEW_FAILED : sinew_try(fault, put_sources, with);
     if (status == SINEW_OK) status = sinew_try(fault, work, context);
-    if (with->folder) sinew_remove_tree(with->folder);
+    if (!cause) sinew_remove_temporary_folder(&folder);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!with->folder)
-        sinew_raise(fault, SINEW_FAILED, NULL, "cannot make the folder '%s' to compile in: %s", pattern,
+    if (cause)
+        sinew_raise(fault, SINEW_FAILED, NULL, "cannot make the folder '%s' to compile in: %s", folder.path,
                     strerror(cause));
     if (status != SINEW_OK) sinew_raise_again(fault);
 }

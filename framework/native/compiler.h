@@ -26,16 +26,15 @@ static inline bool sinew_is_dismissed(const sinew_compiler *with) {
 
 // Raises "cannot compile WHAT: ..." if there is none.
 sinew_compiler sinew_find_compiler(sinew_arena *arena, const char *what);
-// Runs `work(context)` with a fresh folder whose path begins with `stem`, or is in the temporary folder if that is
+// Runs `work(context)` with a fresh folder beside an entry of the cache, or in the temporary folder if that is
 // NULL. Ctrl-C waits until the folder is gone.
-void sinew_in_fresh_folder(sinew_compiler *with, const char *stem, void (*work)(void *), void *context);
+void sinew_in_fresh_folder(sinew_compiler *with, const char *entry, void (*work)(void *), void *context);
 
 // These are for such work. The first returns the file's path.
 const char *sinew_put_file(const sinew_compiler *with, const char *name, const void *text, size_t size);
 // The arguments end with a NULL.
 bool sinew_run_compiler(sinew_compiler *with, const char *const *arguments);
 
-void sinew_remove_tree(const char *path);
 void sinew_append_split(sinew_arena *arena, sinew_words *list, const char *text, const char *separators);
 // With `replacement` for each `part`.
 const char *sinew_replace_text(sinew_arena *arena, const char *text, const char *part, const char *replacement);

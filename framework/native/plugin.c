@@ -9,12 +9,14 @@
 #include "model/declare/type.h"
 #include "native/cache.h"
 #include "native/object.h"
+#include "native/temporary.h"
 #include "native/tracing.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -207,7 +209,8 @@ static void open_kept(void *context) {
 static bool is_kept(opening *job) {
     const char *rule = sinew_print(&job->model->scratch, "%s.d", job->entry);
     if (access(rule, R_OK) != 0) return false;
-    read_rule(job, rule, job->entry);
+    sinew_arena *scratch = &job->model->scratch;
+    read_rule(job, rule, sinew_temporary_stem(scratch, dirname(sinew_print(scratch, "%s", job->entry))));
     return access(kept_object(job), R_OK) == 0 && sinew_try(&job->model->fault, open_kept, job) == SINEW_OK;
 }
 

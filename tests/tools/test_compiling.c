@@ -2,6 +2,7 @@
 #include "shell.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -56,6 +57,29 @@ Test(compiling, an_interrupted_command_takes_its_compiler_along) {
 Test(compiling, also_where_there_is_no_cache) {
     write_file("cache", "");
     interrupt("sinew run model.yaml", SIGTERM);
+}
+
+static void kill_outright(pid_t command) {
+    kill(command, SIGKILL);
+    cr_assert_eq(waitpid(command, NULL, 0), command);
+}
+
+// The second command finds the folder of the first in use, and the third finds both abandoned.
+static void expect_folders_cleared(const char *parent) {
+    const char *count = format("kill -KILL $(cat compilers); rm compilers; ls -d %s/sinew-compiler-* | wc -l", parent);
+    const pid_t first = start_compiling("sinew run model.yaml");
+    cr_assert_eq(rename(scratch_path("compilers"), scratch_path("earlier")), 0);
+    kill_outright(start_compiling("sinew run model.yaml --set run.integrator=heun --out second"));
+    kill_outright(first);
+    cr_assert_str_eq(shell(0, format("kill -KILL $(cat earlier); %s", count)), "2\n");
+    shell(1, "CC=false sinew run model.yaml --native");
+    cr_assert_str_empty(shell(0, format("find %s -mindepth 1 -type d", parent)));
+}
+
+Test(compiling, the_next_compilation_removes_the_folders_that_kills_have_left) {
+    expect_folders_cleared("cache/sinew");
+    shell(0, "rm -r cache; touch cache");
+    expect_folders_cleared("temporary");
 }
 
 // A limit on the size of files makes it fail, once the compiler is at work.
