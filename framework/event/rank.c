@@ -145,7 +145,7 @@ void sinew_rank_ticks(sinew_model *model) {
     uint32_t count = (uint32_t)model->graph->triggers->ticks.count;
     if (count < 2 || model->whole) return; // an island keeps the ranks of the whole
     sinew_arena mark = model->scratch;
-    ranking work = {.model = model, .writers = sinew_find_writers(model, &model->scratch, true)};
+    ranking work = {.model = model, .writers = sinew_find_writers(model, &model->scratch, SINEW_ALL_WRITERS)};
     number_vertices(&work, count);
     work.vertices = SINEW_NEW(&model->scratch, vertex, work.vertex_count);
     for (uint32_t k = 0; k < count; k++) ticks[k].rank = (uint64_t)level_of(&work, k) << 32;

@@ -100,7 +100,7 @@ static void mark_switches(const sinew_work *work, sinew_plan *plan) {
         for (size_t own = 0, count = has_sides(&source->pieces) ? source->count : 0; own < count; own++) {
             const uint32_t element = sinew_node_element(source, own);
             work->traits[node->table ? work->table_firsts[node->table->id] + element
-                                     : work->writers[node->targets[element]]] |= SINEW_ROUGH;
+                                     : sinew_vertex_writing(work, node->targets[element])] |= SINEW_ROUGH;
         }
     }
     sinew_rewind(&work->model->scratch, mark);

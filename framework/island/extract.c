@@ -479,7 +479,7 @@ static void sort_loose_cells(const sinew_extractor *job, sinew_island_map *map) 
     sinew_model *island = job->island;
     for (uint32_t own = island->graph->variables_end; own < job->origins.count; own++) {
         const uint32_t cell = job->origins.items[own];
-        if (!cell || cell >= job->whole->graph->variables_end || job->work->writers[cell]) continue;
+        if (!cell || cell >= job->whole->graph->variables_end || sinew_vertex_writing(job->work, cell)) continue;
         const sinew_variable *variable = sinew_variable_at(job->whole, cell);
         const bool is_state = sinew_moves(job->work, variable, cell);
         island->graph->border.count += is_state;

@@ -7,7 +7,7 @@
 
 // Of the whole's element of an expression.
 static uint32_t vertex_of(const sinew_extractor *job, const sinew_node *node, uint32_t element) {
-    return job->work->writers[node->targets[element]];
+    return sinew_vertex_writing(job->work, node->targets[element]);
 }
 
 // ---- Formulas ----
@@ -103,7 +103,7 @@ static void add_condition(const sinew_extractor *job, sinew_act **acts, const si
     const uint32_t first = vertex_of(job, from->formula->wire, 0);
     uint32_t *elements = (uint32_t *)wire->elements, *memory = SINEW_NEW(&island->build, uint32_t, wire->count);
     for (size_t k = 0; k < wire->count; k++) {
-        const uint32_t element = job->work->writers[job->origins.items[wire->targets[k]]] - first;
+        const uint32_t element = sinew_vertex_writing(job->work, job->origins.items[wire->targets[k]]) - first;
         const sinew_act *act = own_act(job, acts, &from->acts[elements[k]]);
         memory[k] = job->cells[from->memory[element]];
         elements[k] = act->element;

@@ -36,28 +36,18 @@ static uint32_t target_of(const sinew_work *work, const sinew_link_slot *link, u
     return work->table_firsts[link->targets[row].table] + link->targets[row].row;
 }
 
-static bool is_expression(const sinew_node *node) {
-    return !node->table && !node->member;
-}
-
 static void number_vertices(sinew_work *work) {
     sinew_model *model = work->model;
     work->table_firsts = SINEW_NEW(&model->scratch, uint32_t, model->graph->tables.count + 1);
     for (size_t k = 0; k < model->graph->tables.count; k++)
         work->table_firsts[k + 1] = work->row_count += model->graph->tables.items[k]->rows;
-    for (size_t k = 0; k < model->graph->nodes.count; k++)
-        if (!model->graph->nodes.items[k]->once && model->graph->nodes.items[k]->kind != SINEW_ORDER_NODE)
-            SINEW_APPEND(&model->scratch, work->nodes, model->graph->nodes.items[k]);
-    work->planned_count = work->nodes.count;
-    for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->formulas.count; k++) {
-        const sinew_formula *formula = model->graph->triggers->formulas.items[k];
-        for (size_t j = 0; formula->wire->once && j < formula->nodes.count; j++)
-            SINEW_APPEND(&model->scratch, work->nodes, formula->nodes.items[j]);
-    }
+    work->nodes = sinew_running_nodes(model, &model->scratch);
+    for (size_t k = 0; k < model->graph->nodes.count; k++) work->planned_count += !model->graph->nodes.items[k]->once;
     work->node_firsts = SINEW_NEW(&model->scratch, uint32_t, work->nodes.count + 1);
     work->node_firsts[0] = work->count = work->row_count;
     for (size_t k = 0; k < work->nodes.count; k++)
-        work->node_firsts[k + 1] = work->count += is_expression(work->nodes.items[k]) ? work->nodes.items[k]->count : 0;
+        work->node_firsts[k + 1] = work->count +=
+            sinew_is_expression(work->nodes.items[k]) ? work->nodes.items[k]->count : 0;
 }
 
 // ---- Memory ----
@@ -172,7 +162,8 @@ static void attach(sinew_work *work, uint32_t row, sinew_attachment_kind kind, s
 static uint32_t attach_act(sinew_work *work, const sinew_act *act) {
     const uint32_t row = sinew_vertex_of(work, act->array, act->element);
     for (const sinew_target *target = act->targets; target < act->targets + act->target_count; target++)
-        attach(work, row, SINEW_ALSO_NEEDS, work->writers[target->formula->wire->targets[target->element]]);
+        attach(work, row, SINEW_ALSO_NEEDS,
+               sinew_vertex_writing(work, target->formula->wire->targets[target->element]));
     return row;
 }
 
@@ -195,7 +186,7 @@ static void attach_triggers(sinew_work *work, const sinew_triggers *triggers) {
         for (size_t j = 0; j < condition->count; j++) {
             const uint32_t row = attach_act(work, act_of(condition, j));
             attach(work, row, SINEW_HAS_CONDITION, k);
-            attach(work, row, SINEW_ALSO_NEEDS, work->writers[condition->formula->wire->targets[j]]);
+            attach(work, row, SINEW_ALSO_NEEDS, sinew_vertex_writing(work, condition->formula->wire->targets[j]));
         }
     }
 }
@@ -231,16 +222,13 @@ static void attach_adders(sinew_work *work) {
 
 void sinew_connect_work(sinew_work *work) {
     sinew_model *model = work->model;
-    work->writers = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
+    work->writers = sinew_find_writers(model, &model->scratch, SINEW_EXPRESSIONS);
     work->first_attachment = SINEW_NEW(&model->scratch, uint32_t, work->row_count);
     work->table_nodes = SINEW_NEW(&model->scratch, sinew_indices, model->graph->tables.count);
     for (uint32_t k = 0; k < work->nodes.count; k++) {
         const sinew_node *node = work->nodes.items[k];
-        if (!is_expression(node))
-            SINEW_APPEND(&model->scratch, work->table_nodes[(node->member ? node->member : node)->table->id], k);
-        for (uint32_t component = 0; is_expression(node) && component < node->width; component++)
-            for (uint32_t element = 0; element < node->count; element++)
-                work->writers[node->targets[element] + component * node->stride] = work->node_firsts[k] + element;
+        const sinew_table *table = (node->member ? node->member : node)->table;
+        if (table) SINEW_APPEND(&model->scratch, work->table_nodes[table->id], k);
     }
     attach_adders(work);
     if (model->graph->triggers) attach_triggers(work, model->graph->triggers);
@@ -269,8 +257,9 @@ static void need(const sinew_work *work, uint32_t vertex, bool memory, sinew_nee
 }
 
 static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs) {
-    if (work->writers[cell]) need(work, work->writers[cell], false, needs);
-    if (work->writers[cell] || cell < SINEW_FIRST_STATE || cell >= work->model->graph->variables_end) return;
+    const uint32_t writer = sinew_vertex_writing(work, cell);
+    if (writer) need(work, writer, false, needs);
+    if (writer || cell < SINEW_FIRST_STATE || cell >= work->model->graph->variables_end) return;
     const sinew_variable *variable = sinew_variable_at(work->model, cell);
     const uint32_t row = sinew_row_holding(work, variable, cell);
     const sinew_role role = variable->field.role;
@@ -289,7 +278,7 @@ static void append_for_row(const sinew_work *work, uint32_t vertex, sinew_needs 
         const sinew_variable *variable = table->variables.items[k];
         if (!variable->wired || !(variable->field.slot || variable->is_derivative || variable->read)) continue;
         for (uint32_t component = 0; component < variable->width; component++) {
-            const uint32_t writer = work->writers[sinew_cell_of(variable, component, at.row)];
+            const uint32_t writer = sinew_vertex_writing(work, sinew_cell_of(variable, component, at.row));
             if (writer) need(work, writer, false, needs);
         }
     }

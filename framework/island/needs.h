@@ -6,7 +6,7 @@
 #define SINEW_ISLAND_NEEDS_H
 
 #include "base/sets.h"
-#include "model/nodes/trigger.h"
+#include "model/nodes/writers.h"
 
 enum {
     SINEW_HAS_MEMORY = 1,
@@ -54,7 +54,7 @@ typedef struct sinew_work {
     sinew_indices *table_nodes; // by table
     uint16_t *traits;           // by vertex
     uint32_t *joined;           // by vertex: a forest of those that must be in one island
-    uint32_t *writers;          // by cell: the expression's vertex, or 0
+    sinew_writers writers;      // of the expressions
     uint32_t *first_attachment; // by row
     SINEW_LIST_OF(sinew_attachment) attachments;
     sinew_indices fixed_cells; // the states and inputs of the fixtures, which must keep their values
@@ -74,6 +74,13 @@ uint32_t sinew_row_holding(const sinew_work *work, const sinew_variable *variabl
 static inline bool sinew_moves(const sinew_work *work, const sinew_variable *variable, uint32_t cell) {
     return variable->field.role == SINEW_STATE &&
            work->traits[sinew_row_holding(work, variable, cell)] & SINEW_HAS_MEMORY;
+}
+
+// That of the expression which writes the cell, or 0.
+static inline uint32_t sinew_vertex_writing(const sinew_work *work, uint32_t cell) {
+    if (!work->writers.first[cell]) return 0;
+    const sinew_writer *found = &work->writers.list.items[work->writers.first[cell] - 1];
+    return work->node_firsts[found->node] + found->element;
 }
 
 // Whether it changes at instants: by a tick, or by a hook.

@@ -11,7 +11,7 @@ static const sinew_series unknown = {NAN, NAN, NAN, 0, true};
 
 sinew_flow sinew_make_flow(sinew_model *model) {
     return (sinew_flow){.model = model,
-                        .writers = sinew_find_writers(model, &model->build, false),
+                        .writers = sinew_find_writers(model, &model->build, SINEW_READ_OUTPUTS),
                         .rules = sinew_make_rules(&model->build),
                         .partials =
                             SINEW_NEW(&model->build, const struct sinew_operation_partials *, sinew_operation_count),

@@ -27,7 +27,7 @@ static const sinew_blurred untimely = {.motion = SINEW_UNTIMELY};
 // A sample counts as the writer of the variable that it sets.
 static void list_writers(sinew_model *model) {
     sinew_writers *writers = model->graph->writers = SINEW_NEW(&model->build, sinew_writers, 1);
-    *writers = sinew_find_writers(model, &model->build, false);
+    *writers = sinew_find_writers(model, &model->build, SINEW_READ_OUTPUTS);
     for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->samples.count; k++) {
         const sinew_act *act = model->graph->triggers->samples.items[k];
         for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++) {

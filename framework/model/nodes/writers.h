@@ -17,8 +17,21 @@ typedef struct sinew_writers {
     SINEW_LIST_OF(sinew_writer) list;
 } sinew_writers;
 
-// Covers the plan's nodes and the triggers' formulas. Without `sums`, it leaves out what is added through links.
-sinew_writers sinew_find_writers(sinew_model *model, sinew_arena *arena, bool sums);
+static inline bool sinew_is_expression(const sinew_node *node) {
+    return !node->table && !node->member && node->kind != SINEW_ORDER_NODE;
+}
+
+// Each takes in more of the work than the one before.
+typedef enum sinew_writers_scope {
+    SINEW_EXPRESSIONS,
+    SINEW_READ_OUTPUTS, // of updates
+    SINEW_ALL_WRITERS,  // also what is added through links, and the cells of run_before
+} sinew_writers_scope;
+
+// The nodes that run after the start: the plan's, then those of ticks.
+sinew_nodes sinew_running_nodes(const sinew_model *model, sinew_arena *arena);
+// Its `nodes` are the running ones.
+sinew_writers sinew_find_writers(sinew_model *model, sinew_arena *arena, sinew_writers_scope scope);
 void sinew_add_writer(sinew_writers *writers, uint32_t cell, uint32_t node, uint32_t element, uint32_t component);
 
 typedef struct sinew_cell_writer {

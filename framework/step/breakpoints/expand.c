@@ -109,7 +109,7 @@ static uint32_t signal_of_cell(expansion *work, uint32_t cell) {
     if (sinew_is_time(cell)) return SINEW_THE_TIME;
     if (cell == SINEW_ZERO_CELL) return SINEW_ZERO_SIGNAL;
     if (!work->sources) {
-        work->writers = sinew_find_writers(model, &model->scratch, false);
+        work->writers = sinew_find_writers(model, &model->scratch, SINEW_READ_OUTPUTS);
         work->sources = SINEW_NEW(&model->scratch, sinew_switched *, work->writers.nodes.count);
         work->cell_signals = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
     }
