@@ -1,4 +1,4 @@
-library_sources += files(
+module_sources = files(
   'builtin.c',
   'flight/atmosphere.c',
   'flight/thrust_curve.c',
@@ -31,6 +31,10 @@ library_sources += files(
   'signals/stats.c',
   'signals/transfer_function.c',
 )
+
+# To watch the scopes of a kernel's locals, AddressSanitizer keeps every vector in memory, which takes many times as long.
+scopes = get_option('b_sanitize').contains('address') ? ['-fno-sanitize-address-use-after-scope'] : []
+library_parts += {'modules': {'sources': module_sources, 'arguments': scopes}}
 
 subdir('output')
 subdir('signals/table')

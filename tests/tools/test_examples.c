@@ -28,7 +28,7 @@ static void for_each_file(const char *pattern, void (*visit)(const char *name)) 
 
 static void run_example_model(const char *name) {
     setenv("MODEL", source_path(name), 1);
-    const char *output = shell(0, "sinew run \"$MODEL\" --out usual");
+    const char *output = shell(0, "sinew run \"$MODEL\" --no-native --out usual");
     cr_assert((strstr(output, "finished at") || strstr(output, "stopped at")) && !strstr(output, "no files"), "%s: %s",
               name, output);
     shell(0, "sinew run \"$MODEL\" --native --out native; diff -r usual native; rm -r usual native");

@@ -539,6 +539,15 @@ enum { SINEW_FEW_NUMBERS = 48 };
 #define SINEW_BY_ISA(pick, ...) {pick(__VA_ARGS__, baseline)}
 #endif
 
+// The same for the kernels of an update. Under a sanitizer or an analyser they stay scalar, so one copy serves for all.
+#if defined(__x86_64__) && (defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(__clang_analyzer__))
+#define SINEW_FOR_EACH_KERNEL_ISA(make, ...) make(__VA_ARGS__, baseline, )
+#define SINEW_BY_KERNEL_ISA(pick, ...) {pick(__VA_ARGS__, baseline), pick(__VA_ARGS__, baseline), pick(__VA_ARGS__, baseline)}
+#else
+#define SINEW_FOR_EACH_KERNEL_ISA SINEW_FOR_EACH_ISA
+#define SINEW_BY_KERNEL_ISA SINEW_BY_ISA
+#endif
+
 #define SINEW_ISA_NAME(name, isa) name##_##isa
 // In a loop too short to be worth vectorising or turning into a library call.
 #define SINEW_KEEP_SCALAR(counter) __asm__("" : "+r"(counter))
@@ -635,11 +644,11 @@ enum { SINEW_FEW_NUMBERS = 48 };
         T##_in_blocks_with(batch, dimensions, full, bare, &first); \
     } \
     SINEW_KERNEL_SET(T, singly, one, ) \
-    SINEW_FOR_EACH_ISA(SINEW_EVEN_KERNELS, T) \
-    SINEW_FOR_EACH_ISA(SINEW_KERNEL_SET, T, in_blocks) \
+    SINEW_FOR_EACH_KERNEL_ISA(SINEW_EVEN_KERNELS, T) \
+    SINEW_FOR_EACH_KERNEL_ISA(SINEW_KERNEL_SET, T, in_blocks) \
     SINEW_C_LINKAGE SINEW_TRACE_LINKAGE sinew_trace sinew_trace_##T; \
-    SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_ISA(SINEW_KERNEL_NAMES, T), \
-                                              SINEW_BY_ISA(SINEW_EVEN_NAMES, T), sinew_trace_##T, (sinew_test *)idle_}) \
+    SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_KERNEL_ISA(SINEW_KERNEL_NAMES, T), \
+                                              SINEW_BY_KERNEL_ISA(SINEW_EVEN_NAMES, T), sinew_trace_##T, (sinew_test *)idle_}) \
     SINEW_INLINE __attribute__((flatten)) void T##_update(T *self)
 // clang-format on
 
