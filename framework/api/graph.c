@@ -41,16 +41,16 @@ static void add_edge(tracing *graph, const sinew_array *user, uint32_t used, sin
 }
 
 static void add_links(tracing *graph, const sinew_array *array) {
-    for (size_t k = 0; !array->members && array->links && k < array->table->links.count; k++) {
+    for (size_t k = 0; !array->members && array->targets && k < array->table->links.count; k++) {
         const sinew_link_slot *link = &array->table->links.items[k];
-        for (uint32_t port = 0; array->links[k] && (port == 0 || port < link->port_count); port++) {
+        for (uint32_t port = 0; port == 0 || port < link->port_count; port++) {
             const sinew_field *field = link->port_count ? &link->ports[port] : NULL;
             const sinew_edge edge = {.label = link->field.name,
                                      .is_link = true,
                                      .writes = field && field->role == SINEW_ADD,
                                      .variable = field ? field->name : NULL};
             for (uint32_t element = 0; element < array->count; element++)
-                add_edge(graph, array, array->links[k][element].array, edge);
+                add_edge(graph, array, sinew_target_of(graph->model, array, link, element).array, edge);
         }
     }
 }

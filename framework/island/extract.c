@@ -201,12 +201,12 @@ static void add_links(const sinew_extractor *job, const sinew_table *whole, run 
     }
     for (size_t k = 0; table->links.count > 0 && k < table->arrays.count; k++) {
         sinew_array *array = table->arrays.items[k];
-        array->links = SINEW_NEW(&island->build, sinew_ref *, table->links.count);
+        array->targets = SINEW_NEW(&island->build, sinew_ref *, table->links.count);
         for (size_t j = 0; j < table->links.count; j++) {
-            array->links[j] = SINEW_NEW(&island->build, sinew_ref, array->count);
+            array->targets[j] = SINEW_NEW(&island->build, sinew_ref, array->count);
             for (uint32_t element = 0; element < array->count; element++) {
                 const sinew_row_ref target = table->links.items[j].targets[sinew_row_of(array, element)];
-                array->links[j][element] = sinew_ref_at(island->graph->tables.items[target.table], target.row);
+                array->targets[j][element] = sinew_ref_at(island->graph->tables.items[target.table], target.row);
             }
         }
     }

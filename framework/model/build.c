@@ -25,7 +25,7 @@
 extern const sinew_type *const sinew_builtin_types[];
 
 void sinew_init_model(sinew_model *model) {
-    model->arena = model->build = model->carried = model->scratch = (sinew_arena){.fault = &model->fault};
+    model->arena = model->build = model->carried = model->linking = model->scratch = (sinew_arena){.fault = &model->fault};
     model->spec->files = sinew_files_create(&model->arena);
     for (const sinew_type *const *type = sinew_builtin_types; *type; type++) sinew_register_type(model, *type);
     model->spec->log.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -42,6 +42,7 @@ static void drop_build(sinew_model *model) {
     sinew_free_cells(model);
     model->state.unbroken.known = false;
     sinew_clear(&model->build);
+    sinew_clear(&model->linking);
     *model->graph = (sinew_model_graph){0};
     memset(&model->dimensions, 0, sizeof *model - offsetof(sinew_model, dimensions));
 }

@@ -202,7 +202,7 @@ struct sinew_array {
     sinew_definition *definitions; // of its other keys, newest first
     uint32_t order_cell; // for run_before: a cell to wait on for each element, then one to say it is done; or 0
     struct sinew_pending *pending, *last_pending;
-    sinew_ref **links; // [link][element]
+    sinew_ref **targets; // [link][element], or NULL once its table has them: see sinew_target_of()
     struct sinew_initial *initials;
     uint64_t *streams;            // by element, or NULL: the hash of the seed and its path, or 0 before it draws
     struct sinew_choice *choices; // which definition holds for each element, where there are many
@@ -369,6 +369,7 @@ struct sinew_model {
     sinew_arena arena;   // lives as long as the model, and holds the spec's records
     sinew_arena build;   // per build
     sinew_arena carried; // saved values, until a build succeeds
+    sinew_arena linking; // the arrays' targets, until the tables have them
     sinew_arena scratch;
 
     bool running;                  // values now come from the run, and no longer from the declarations

@@ -216,6 +216,14 @@ sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row) {
     return (sinew_ref){table->arrays.items[low]->id, instance - table->arrays.items[low]->first};
 }
 
+sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link,
+                          uint32_t element) {
+    const sinew_ref *targets = array->targets[link - array->table->links.items];
+    if (targets) return targets[element];
+    const sinew_row_ref target = link->targets[sinew_row_of(array, element)];
+    return sinew_ref_at(model->graph->tables.items[target.table], target.row);
+}
+
 const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, uint32_t element) {
     if (array->whole) return sinew_instance_path(arena, array->whole, array->originals[element]);
     if (!array->parent) return "";

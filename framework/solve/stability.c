@@ -130,24 +130,48 @@ static double complex larger_root(const double *terms) {
     return square < 0 ? mean + I * sqrt(-square) : mean + copysign(sqrt(square), mean);
 }
 
+// The search holds two vectors, and keeps its mode in the states themselves.
+typedef struct search {
+    sinew_sink sink;
+    sinew_stability *check;
+    double time, *centre, *slopes;
+    size_t state;
+    double slope; // of that state
+} search;
+
+static void take_differences(sinew_sink *sink, const sinew_segment *segments, size_t count) {
+    const search *own = (search *)sink;
+    for (const sinew_segment *at = segments; at < segments + count; at++) {
+        const double *slopes = own->slopes + (at->states - own->check->solver->states);
+        for (size_t k = 0; k < at->count; k++) at->states[k] = at->rates[k] - slopes[k];
+    }
+}
+
+static void take_one_slope(sinew_sink *sink, const sinew_segment *segments, size_t count) {
+    search *own = (search *)sink;
+    for (const sinew_segment *at = segments; at < segments + count; at++) {
+        const size_t index = own->state - (size_t)(at->states - own->check->solver->states);
+        if (index < at->count) own->slope = at->rates[index];
+    }
+}
+
 // By power iteration about the present states, from one state and watching it alone, so that no other's scale matters.
 // Returns step*eigenvalue, or 0 if that is small or does not settle.
-static double complex find_fastest_mode(sinew_stability *check, double time, size_t state) {
-    sinew_solver *solver = check->solver;
-    const double *centre = sinew_duplicate(check->scratch, solver->states, solver->count, sizeof(double));
-    double *slopes = SINEW_NEW(check->scratch, double, solver->count);
-    double *mode = SINEW_NEW(check->scratch, double, solver->count);
-    const double distance = 1e-6 * size_of(check, state);
-    double terms[4] = {0, 0, 0, mode[state] = 1};
+static double complex find_fastest_mode(search *own) {
+    sinew_solver *solver = own->check->solver;
+    const double distance = 1e-6 * size_of(own->check, own->state);
+    double terms[4] = {0, 0, 0, 1};
     double complex earlier = NAN;
-    sinew_find_slopes(solver, time, slopes);
+    memcpy(own->centre, solver->states, solver->count * sizeof(double));
+    sinew_find_slopes(solver, own->time, own->slopes);
+    solver->states[own->state] += distance;
+    own->sink.take = take_differences;
     for (int round = 1; round <= MOST_PRODUCTS; round++) {
-        sinew_move_states(solver, centre, distance, mode);
-        sinew_find_slopes(solver, time, mode);
-        const double gain = solver->longest_step / distance, term = gain * (mode[state] - slopes[state]);
+        sinew_derive_into(solver, own->time, &own->sink);
+        const double term = solver->longest_step / distance * solver->states[own->state];
         const double size = fmax(fabs(term), fabs(terms[3]));
         if (!isnormal(size)) break;
-        for (size_t k = 0; k < solver->count; k++) mode[k] = (mode[k] - slopes[k]) * (gain / size);
+        sinew_move_states(solver, own->centre, solver->longest_step / size, solver->states);
         for (int k = 0; k < 4; k++) terms[k] = (k < 3 ? terms[k + 1] : term) / size;
         const double complex root = round >= 3 ? larger_root(terms) : NAN;
         if (cabs(root - earlier) < 0.01 * cabs(root)) return root;
@@ -159,38 +183,38 @@ static double complex find_fastest_mode(sinew_stability *check, double time, siz
 
 // Where a law saturates, the steps leap over its steep part. So this looks where the state's slope turns, which is
 // where the true solution passes. Returns the mode there if the method amplifies it, or else 0.
-static double complex find_unstable_mode(sinew_stability *check, double time, const double *start, size_t state) {
-    sinew_solver *solver = check->solver;
-    const sinew_arena mark = *check->scratch;
-    double *first = SINEW_NEW(check->scratch, double, solver->count);
-    double *slopes = SINEW_NEW(check->scratch, double, solver->count);
-    const double turn = solver->states[state], step = solver->longest_step;
+static double complex find_unstable_mode(search *own, const double *start) {
+    sinew_solver *solver = own->check->solver;
+    const double turn = solver->states[own->state], step = solver->longest_step;
     sinew_set_states(solver, start);
-    sinew_find_slopes(solver, time, first);
-    const double secant = turn / fabs(step * first[state]);
+    sinew_find_slopes(solver, own->time, own->slopes);
+    const double first = own->slopes[own->state], secant = turn / fabs(step * first);
     double reach = step / 2;
+    own->sink.take = take_one_slope;
     for (int k = 0; k < BISECTIONS; k++) {
-        sinew_move_states(solver, start, reach, first);
-        sinew_find_slopes(solver, time, slopes);
-        reach += ldexp((slopes[state] < 0) == (first[state] < 0) ? step : -step, -2 - k);
+        sinew_move_states(solver, start, reach, own->slopes);
+        sinew_derive_into(solver, own->time, &own->sink);
+        reach += ldexp((own->slope < 0) == (first < 0) ? step : -step, -2 - k);
     }
-    sinew_move_states(solver, start, reach, first);
-    sinew_rewind(check->scratch, mark);
-    const double complex z = find_fastest_mode(check, time, state);
-    sinew_rewind(check->scratch, mark);
+    sinew_move_states(solver, start, reach, own->slopes);
+    const double complex z = find_fastest_mode(own);
     return cabs(z) < SWITCH + 2 * secant && is_amplified(solver->integrator, z) ? z : 0;
 }
 
 // A vibration that is at its far end reaches the steep part only with the speed that the first step gives it.
 static double find_unstable_rate(sinew_stability *check, double time, const double *start, size_t state) {
     sinew_solver *solver = check->solver;
-    double complex z = find_unstable_mode(check, time, start, state);
+    search own = {.check = check,
+                  .time = time,
+                  .centre = SINEW_NEW(check->scratch, double, solver->count),
+                  .slopes = SINEW_NEW(check->scratch, double, solver->count),
+                  .state = state};
+    double complex z = find_unstable_mode(&own, start);
     if (z == 0) {
-        double *next = SINEW_NEW(check->scratch, double, solver->count);
         sinew_set_states(solver, start);
-        sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, next}.sink);
-        state = find_unresolved(check, time, next);
-        if (state < solver->count) z = find_unstable_mode(check, time, next, state);
+        sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, own.centre}.sink);
+        own.state = find_unresolved(check, time, own.centre);
+        if (own.state < solver->count) z = find_unstable_mode(&own, own.centre);
     }
     return cabs(z) / solver->longest_step;
 }
@@ -198,7 +222,7 @@ static double find_unstable_rate(sinew_stability *check, double time, const doub
 uint32_t sinew_check_stability(sinew_stability *check, double time, bool last) {
     sinew_solver *solver = check->solver;
     const sinew_arena mark = *check->scratch;
-    double *start = SINEW_NEW(check->scratch, double, solver->count);
+    double *start = solver->spare ? solver->spare : SINEW_NEW(check->scratch, double, solver->count);
     note_sizes(check);
     const size_t state = find_unresolved(check, time, start);
     const double rate = state < solver->count ? find_unstable_rate(check, time, start, state) : 0;

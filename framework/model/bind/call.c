@@ -118,7 +118,7 @@ static uint64_t draw_for(const sinew_binder *binder, uint64_t hash, uint32_t ele
     hash = sinew_mix_path(hash, array, element);
     for (size_t k = 0; array->is_members && k < array->table->links.count; k++) {
         if (array->table->links.items[k].field.reach == SINEW_ONE) continue;
-        sinew_ref member = array->links[k][element];
+        sinew_ref member = array->targets[k][element];
         hash = sinew_mix_path(hash, binder->model->graph->arrays.items[member.array], member.element);
     }
     return hash;

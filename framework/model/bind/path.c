@@ -68,25 +68,25 @@ static void take_steps(sinew_path_walk *walk, size_t count) {
     walk->step_count -= count;
 }
 
-static const sinew_ref *targets_of(sinew_model *model, const sinew_array *array, const sinew_syntax *name) {
+static const sinew_link_slot *link_of(sinew_model *model, const sinew_array *array, const sinew_syntax *name) {
     const sinew_link_slot *link = sinew_link_named(array->table, name->name);
     if (!link || array->members) sinew_refuse_unknown_member(model, array, name);
-    return array->links[link - array->table->links.items];
+    return link;
 }
 
 static void enter_link(const sinew_binder *binder, sinew_path_walk *walk) {
     sinew_model *model = binder->model;
     if (walk->array->members) sinew_enter_members(binder, walk, !walk->array->members->single);
     const sinew_array *last = NULL;
-    const sinew_ref *targets = NULL;
+    const sinew_link_slot *link = NULL;
     const sinew_syntax *name = walk->steps[0];
     const sinew_array *sample = walk->array;
-    sinew_ref example = sample->count ? targets_of(model, sample, name)[0] : (sinew_ref){0, 0};
+    sinew_ref example = sample->count ? sinew_target_of(model, sample, link_of(model, sample, name), 0) : (sinew_ref){0, 0};
     for (size_t k = 0; k < walk->ref_count; k++) {
         sinew_array *array = model->graph->arrays.items[walk->refs[k].array];
         if (!array) continue;
-        if (array != last) targets = targets_of(model, array, name);
-        walk->refs[k] = targets[walk->refs[k].element];
+        if (array != last) link = link_of(model, array, name);
+        walk->refs[k] = sinew_target_of(model, array, link, walk->refs[k].element);
         if (!last) example = walk->refs[k];
         last = array;
     }

@@ -30,7 +30,7 @@ static void locate_targets(sinew_model *model, sinew_table *table) {
         for (size_t j = 0; j < table->arrays.count; j++) {
             const sinew_array *array = table->arrays.items[j];
             for (uint32_t element = 0; element < array->count; element++)
-                link->targets[sinew_row_of(array, element)] = locate(model, array->links[k][element]);
+                link->targets[sinew_row_of(array, element)] = locate(model, array->targets[k][element]);
         }
     }
 }
@@ -214,6 +214,16 @@ static void arrange_tiles(sinew_model *model, sinew_table **tables, size_t count
                 follow_targets(model, tables[k]);
 }
 
+// Two copies of the links to one would be a tenth of a large model's memory.
+static void drop_targets_of_arrays(sinew_model *model) {
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
+        for (size_t k = 0; has_links(array->table) && k < array->table->links.count; k++)
+            if (array->table->links.items[k].field.reach == SINEW_ONE) array->targets[k] = NULL;
+    }
+    sinew_clear(&model->linking);
+}
+
 void sinew_arrange(sinew_model *model) {
     sinew_table **tables = model->graph->tables.items;
     size_t count = model->graph->tables.count;
@@ -221,4 +231,5 @@ void sinew_arrange(sinew_model *model) {
     for (size_t k = 0; model->cases && k < count; k++) sinew_arrange_cases(model, tables[k]);
     if (!model->cases) arrange_tiles(model, tables, count);
     for (size_t k = 0; k < count; k++) locate_targets(model, tables[k]);
+    drop_targets_of_arrays(model);
 }

@@ -104,7 +104,7 @@ static void make_children(sinew_model *model, sinew_array *array) {
 static void begin_build(sinew_model *model, sinew_array *array) {
     array->id = (uint32_t)model->graph->arrays.count;
     array->definitions = NULL;
-    array->links = NULL;
+    array->targets = NULL;
     array->initials = NULL;
     array->choices = NULL;
     array->streams = NULL;

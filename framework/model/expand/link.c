@@ -60,7 +60,7 @@ static void link_piece(void *context, const sinew_definition *definition, sinew_
 
 static sinew_ref *link_to_one(sinew_model *model, sinew_array *array, sinew_link_slot *link) {
     const char *name = link->field.name;
-    linking work = {link, SINEW_NEW(&model->build, sinew_ref, array->count)};
+    linking work = {link, SINEW_NEW(array->table->type ? &model->linking : &model->build, sinew_ref, array->count)};
     const sinew_joint *joint = sinew_joint_named(array, name);
     const bool *given = sinew_each_piece(model, array, array->definitions, name, -1, link_piece, &work);
     for (uint32_t element = 0; element < array->count; element++) {
@@ -87,7 +87,7 @@ static void check_ends(sinew_model *model, const sinew_array *array) {
     const sinew_link_slot *links = array->table->links.items;
     for (size_t second = 1; array->count > 0 && second < array->table->links.count; second++)
         for (size_t first = 0; first < second; first++) {
-            if (memcmp(array->links[first], array->links[second], array->count * sizeof(sinew_ref)) != 0) continue;
+            if (memcmp(array->targets[first], array->targets[second], array->count * sizeof(sinew_ref)) != 0) continue;
             const sinew_value *a = sinew_entry_of(array->written, links[first].field.name),
                               *b = sinew_entry_of(array->written, links[second].field.name);
             if (a && b && a->kind == SINEW_TEXT && b->kind == SINEW_TEXT && sinew_same_text(a->text, b->text) &&
@@ -233,7 +233,7 @@ static void gather_members(void *context) {
     members->count = (uint32_t)group->owners.count;
     members->starts = SINEW_NEW(&model->build, uint32_t, array->count + 1);
     members->single = members->count == array->count;
-    sinew_ref *targets = members->links[group->link - array->table->links.items] =
+    sinew_ref *targets = members->targets[group->link - array->table->links.items] =
         SINEW_NEW(&model->build, sinew_ref, members->count);
     for (uint32_t owner = 0, next = 0; owner < array->count; owner++) {
         for (; next < members->count && group->owners.items[next].key == owner; next++)
@@ -263,7 +263,7 @@ static sinew_definition *for_members(sinew_model *model, const sinew_array *memb
 
 static void link_to_many(sinew_model *model, sinew_array *array) {
     sinew_array *members = array->members;
-    members->links = SINEW_NEW(&model->build, sinew_ref *, array->table->links.count);
+    members->targets = SINEW_NEW(&model->build, sinew_ref *, array->table->links.count);
     members->count = 0;
     membership group = {
         .model = model, .arena = {.fault = &model->fault}, .array = array, .link = sinew_member_link(array->table)};
@@ -291,7 +291,7 @@ static void check_found_once(sinew_model *model, const sinew_table *table) {
         for (uint32_t member = 0; member < members->count; member++)
             if (!sinew_definition_at(model, members, members->definitions, link->field.name, member))
                 found[count++] =
-                    (sinew_keyed){key_of(members->links[link - table->links.items][member]), members->first + member};
+                    (sinew_keyed){key_of(members->targets[link - table->links.items][member]), members->first + member};
     }
     const sinew_keyed *pair = find_pair(model, found, count);
     if (!pair) return;
@@ -310,11 +310,11 @@ void sinew_link_all(sinew_model *model) {
         sinew_array *array = model->graph->arrays.items[id];
         sinew_table *table = array->table;
         if (array->members) link_to_many(model, array);
-        if (!array->links) array->links = SINEW_NEW(&model->build, sinew_ref *, table->links.count);
+        if (!array->targets) array->targets = SINEW_NEW(&model->build, sinew_ref *, table->links.count);
         check_joints(model, array);
         for (size_t k = 0; !array->members && k < table->links.count; k++)
             if (table->links.items[k].field.reach == SINEW_ONE)
-                array->links[k] = link_to_one(model, array, &table->links.items[k]);
+                array->targets[k] = link_to_one(model, array, &table->links.items[k]);
         if (!array->members) check_ends(model, array);
         sinew_rewind(&model->scratch, mark);
     }
@@ -339,7 +339,7 @@ void sinew_check_link_widths(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         const sinew_array *array = model->graph->arrays.items[id];
         for (size_t k = 0; !array->members && k < array->table->links.count; k++) {
-            const sinew_ref *targets = array->links[k];
+            const sinew_ref *targets = array->targets[k];
             for (uint32_t element = 0; element < array->count; element++)
                 if (element == 0 || targets[element].array != targets[element - 1].array)
                     check_widths(model, array, &array->table->links.items[k], targets[element]);

@@ -140,7 +140,7 @@ double sinew_identify_target(sinew_module *module, const char *link) {
     const sinew_table *table = module->array->table;
     const sinew_link_slot *slot = sinew_link_named(table, link);
     if (!slot) sinew_fail(module, NULL, "%s has no link '%s'", table->name, link);
-    const sinew_ref target = module->array->links[slot - table->links.items][module->element];
+    const sinew_ref target = sinew_target_of(module->model, module->array, slot, module->element);
     return (double)((sinew_mix_text(0, sinew_ref_path(module->model, target)) >> 11) + 1);
 }
 

@@ -24,7 +24,7 @@ typedef struct sinew_saved {
 } sinew_saved;
 
 const sinew_ref *sinew_member_targets(const sinew_array *array) {
-    return array->is_members ? array->links[sinew_member_link(array->table) - array->table->links.items] : NULL;
+    return array->is_members ? array->targets[sinew_member_link(array->table) - array->table->links.items] : NULL;
 }
 
 static identity *identify(sinew_model *model, const sinew_array *array, const uint32_t *elements, size_t count) {
