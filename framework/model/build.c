@@ -25,7 +25,8 @@
 extern const sinew_type *const sinew_builtin_types[];
 
 void sinew_init_model(sinew_model *model) {
-    model->arena = model->build = model->carried = model->linking = model->scratch = (sinew_arena){.fault = &model->fault};
+    model->arena = model->build = model->carried = model->linking = model->scratch =
+        (sinew_arena){.fault = &model->fault};
     model->spec->files = sinew_files_create(&model->arena);
     for (const sinew_type *const *type = sinew_builtin_types; *type; type++) sinew_register_type(model, *type);
     model->spec->log.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

@@ -29,7 +29,8 @@ _Noreturn void sinew_refuse_missing(sinew_model *model, const sinew_array *array
 
 // The instance in a row.
 sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row);
-sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link, uint32_t element);
+sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link,
+                          uint32_t element);
 // "rack[2].spring". The root's is empty.
 const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, uint32_t element);
 // The same in scratch memory.

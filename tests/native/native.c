@@ -224,20 +224,21 @@ Test(native, it_compiles_without_a_cache) {
 }
 
 Test(native, compiling_clears_the_cache_of_what_is_old) {
-    static const char *const names[] = {"0123456789abcdef.so", "0123456789abcdef.Xy12Zw", "notes",
-                                        "fedcba9876543210.so"};
-    static const time_t days[] = {40, 2, 40, 2};
+    static const char *const names[] = {"0123456789abcdef.so", "sinew-compiler-elsewhere-1", "notes",
+                                        "fedcba9876543210.so", "sinew-compiler-elsewhere-2"};
+    static const time_t days[] = {40, 2, 40, 2, 0};
     mkdir(scratch_path("cache"), 0700);
     mkdir(scratch_path("cache/sinew"), 0700);
-    for (size_t k = 0; k < 4; k++) {
+    for (size_t k = 0; k < 5; k++) {
         const char *name = format("cache/sinew/%s", names[k]);
-        if (k == 1) mkdir(scratch_path(name), 0700);
-        write_file(k == 1 ? format("%s/plan.c", name) : name, "");
+        const bool folder = strstr(name, "compiler");
+        if (folder) mkdir(scratch_path(name), 0700);
+        write_file(folder ? format("%s/plan.c", name) : name, "");
         const struct timespec then = {time(NULL) - days[k] * 24 * 3600, 0};
         cr_assert_eq(utimensat(AT_FDCWD, scratch_path(name), (struct timespec[]){then, then}, 0), 0);
     }
     run_to_end(load_with(NULL, oscillator, true));
-    for (size_t k = 0; k < 4; k++)
+    for (size_t k = 0; k < 5; k++)
         cr_assert_eq(access(scratch_path(format("cache/sinew/%s", names[k])), F_OK) == 0, k >= 2, "%s", names[k]);
 }
 

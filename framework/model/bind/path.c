@@ -81,7 +81,8 @@ static void enter_link(const sinew_binder *binder, sinew_path_walk *walk) {
     const sinew_link_slot *link = NULL;
     const sinew_syntax *name = walk->steps[0];
     const sinew_array *sample = walk->array;
-    sinew_ref example = sample->count ? sinew_target_of(model, sample, link_of(model, sample, name), 0) : (sinew_ref){0, 0};
+    sinew_ref example =
+        sample->count ? sinew_target_of(model, sample, link_of(model, sample, name), 0) : (sinew_ref){0, 0};
     for (size_t k = 0; k < walk->ref_count; k++) {
         sinew_array *array = model->graph->arrays.items[walk->refs[k].array];
         if (!array) continue;
