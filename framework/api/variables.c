@@ -338,7 +338,7 @@ static void write_numbers(void *context) {
     if (slot->unwritable)
         sinew_refuse(&model->fault, NULL, "%s cannot be written: it is %s", name_of(model, slot, *slot->unwritable),
                      (*slot->variables)->field.role == SINEW_PARAM
-                         ? "a param, which can only be set before the run begins"
+                         ? "a param, which can only be changed by `set`, before the run begins"
                          : "neither a state nor a constant input nor a held value");
     for (size_t element = 0, k = 0; k < asked->count; element++)
         for (; k < (element + 1) * slot->shape.width; k++) {

@@ -60,6 +60,8 @@ def test_steps_keep_their_rows_until_a_reset(oscillator):
     oscillator.step()
     assert oscillator.t == pytest.approx(0.11)
     oscillator.advance(to=0.5)
+    with pytest.raises(ValueError, match="past it"):
+        oscillator.advance(0.1)
     assert len(oscillator.rows["log"]["t"]) == 6 and not oscillator.done
     assert_array_equal(oscillator.run()["log"]["mass.s"], whole["mass.s"])
     oscillator.reset(set={"k": 9})

@@ -1,6 +1,8 @@
 // Running, and keeping the rows that the Trackers see.
 #include "core.h"
 
+#include <math.h>
+
 // ---- Rows ----
 
 static void drop_rows(core *self) {
@@ -87,6 +89,10 @@ PyObject *advance(PyObject *object, PyObject *arguments, PyObject *keywords) {
     double time = 0;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "d:advance", (char *[]){"to", NULL}, &time) || !enter(self))
         return NULL;
+    const double now = sinew_get_progress(self->sim).time;
+    if (time < now - 1e-9 * fabs(now)) // a span, most likely
+        return leave(self,
+                     PyErr_Format(PyExc_ValueError, "advance() takes the time to run to, and the run is past it"));
     const bool ran = begin_run(self, NULL) && end_run(self, sinew_run_until(self->sim, time));
     return leave(self, ran ? Py_NewRef(Py_None) : NULL);
 }

@@ -6,8 +6,9 @@ import { disc } from "./figures";
 import { legendEntry, paintWithLegend, type Key } from "./legend";
 import { clamp, format, search, spread } from "./numbers";
 import { INK, SERIES } from "./palette";
-import { pictureButton, type Video } from "./save";
+import { pictureButton } from "./save";
 import type { Group, Table } from "./table";
+import type { Video } from "./video";
 
 const MOST_SERIES = 8;
 const KEYS = "The arrows move the cursor, with Shift further. + and − zoom, and 0 undoes that.";

@@ -2,8 +2,8 @@
 import { Chart } from "./chart";
 import type { TableData } from "./data";
 import { make } from "./dom";
-import type { Video } from "./save";
 import { Table, type Group } from "./table";
+import type { Video } from "./video";
 
 /** Each can be turned to any column of its table. */
 const MOST_CHARTS = 8;

@@ -4,6 +4,7 @@ import { button, make, onKeys } from "./dom";
 import { Film } from "./film";
 import { clamp, format, roundUp, search } from "./numbers";
 import { Shell } from "./shell";
+import { FRAME_RATE } from "./video";
 import { World } from "./world";
 
 class Player {
@@ -43,7 +44,7 @@ class Player {
     slider.max = String(times.length - 1);
     slider.oninput = () => this.pauseAt(slider.valueAsNumber);
     shell.transport.append(this.toggle, slider, make("span", {}, shell.clock, " s"), this.speed);
-    shell.video.onStart = () => (this.pauseAt(0), this.setPlaying(true));
+    shell.video.script = () => this.onePass();
     const step = (frames: number) => () => this.pauseAt(search(times, this.time) + frames);
     onKeys({ ArrowLeft: step(-1), ArrowRight: step(1), " ": () => this.setPlaying(!this.playing) });
     // An address that ends in #t=1.5 opens at that time.
@@ -72,6 +73,17 @@ class Player {
     this.shell.draw(time);
   }
 
+  /** The frames of a video, at the chosen speed. */
+  private *onePass() {
+    const [first, last] = [this.times[0], this.times[this.times.length - 1]];
+    const period = Number(this.speed.value) / FRAME_RATE;
+    this.pauseAt(0);
+    for (let count = 0; count <= Math.ceil((last - first) / period); count++) {
+      const time = Math.min(first + count * period, last);
+      yield this.show(time, this.film.blend(time));
+    }
+  }
+
   private setPlaying(playing: boolean): void {
     cancelAnimationFrame(this.request);
     if (!playing || this.times.length < 2) return this.seek(this.time);
@@ -85,7 +97,6 @@ class Player {
       before = now;
       const time = this.time >= last ? first : Math.min(this.time + elapsed * Number(this.speed.value), last);
       this.show(time, this.film.blend(time));
-      if (this.time >= last && this.shell.video.recording) this.shell.video.stop();
       this.request = requestAnimationFrame(tick);
     };
     this.request = requestAnimationFrame(tick);

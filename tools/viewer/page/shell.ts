@@ -4,8 +4,8 @@ import type { SceneData } from "./data";
 import { Diagram } from "./diagram";
 import { button, make, setText } from "./dom";
 import { format } from "./numbers";
-import { Video } from "./save";
 import { Stage } from "./stage";
+import { Video } from "./video";
 import type { World } from "./world";
 
 export class Shell {

@@ -6,8 +6,9 @@ import { inspect } from "./inspector";
 import { along, norm, type Vector } from "./numbers";
 import { paint } from "./paint";
 import { gripAt, pick, type Grip } from "./pick";
-import { modelName, pictureButton, type Video } from "./save";
+import { modelName, pictureButton } from "./save";
 import { Box, extentOf, Survey } from "./survey";
+import type { Video } from "./video";
 import { rowsOf, type Thing, type World } from "./world";
 
 /** Called as a thing is dragged, and with no position when it is let go. */
@@ -136,7 +137,9 @@ export class Stage {
   /** The chosen body, or else the middle of everything. */
   private target(): Vector {
     const { world, chosen } = this;
-    const mark = world.marks.find(({ kind, figure }) => kind === chosen?.kind && figure !== "floor" && figure !== "wall");
+    const mark = world.marks.find(
+      ({ kind, figure }) => kind === chosen?.kind && figure !== "floor" && figure !== "wall",
+    );
     return mark && chosen ? world.vector(mark.at, chosen.row) : extentOf(world).centre;
   }
 

@@ -79,14 +79,20 @@ test("a replay plays the motion, and ties the plots to it", async (t) => {
       .first()
       .evaluate(({ clientWidth }) => clientWidth);
     assert.equal((await downloaded(page, "Save plot")).readUInt32BE(16), 2 * area);
-    await press(page, "Record video");
-    await until(
-      () => timeOf(page),
-      (time) => time > 1 && time < 10,
-    );
-    const video = await downloaded(page, "Stop and save");
-    assert.equal(video.readUInt32BE(0), 0x1a45dfa3, "a WebM file");
-    near(video.readUInt16BE(video.indexOf(Buffer.from([0xb0, 0x82])) + 2), scene.width, 2); // its PixelWidth
+
+    await page.getByLabel("Speed").selectOption("10");
+    const video = await downloaded(page, "Record video");
+    assert.equal(await timeOf(page), 20);
+    const player = await page.context().browser()?.newPage();
+    await player?.setContent(`<video muted src="data:video/webm;base64,${video.toString("base64")}"></video>`);
+    const played = await player?.locator("video").evaluate(async (/** @type {HTMLVideoElement} */ element) => {
+      element.playbackRate = 8;
+      await Promise.all([element.play(), new Promise((resolve) => (element.onended = resolve))]);
+      return [element.videoWidth, element.currentTime];
+    });
+    await player?.close();
+    near(played?.[0] ?? NaN, scene.width, 2);
+    near(played?.[1] ?? NaN, 2, 0.05);
   });
 });
 
