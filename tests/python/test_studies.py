@@ -1,5 +1,6 @@
 """The studies, and the manual's page."""
 
+import copy
 import os
 import re
 from pathlib import Path
@@ -58,6 +59,18 @@ def test_steady_moves_the_simulation(oscillator, optional):
     with optional():
         assert oscillator.steady()["log"]["mass.s"] == pytest.approx([2])
     assert oscillator.run()["log"]["mass.s"][-1] == pytest.approx(2)
+
+
+@pytest.mark.filterwarnings("ignore:no modes")
+def test_nearest_and_trim_reach_an_unstable_equilibrium(optional):
+    sim = sinew.loads("params: {load: 4}\nrun: {end: 1}\nmodules:\n"
+                      "  e: {type: Equations, states: {x: 1.5}, der: {x: x^2 - load}}\n"
+                      "  log: {type: Tracker, track: [e.x]}")
+    with optional():
+        assert sim.linearize(nearest=True).A[0, 0] == pytest.approx(4)
+    sim.reset()
+    assert sim.steady(trim="load", target={"e.x": 3})["log"]["e.x"] == pytest.approx([3])
+    assert sim["load"] == copy.copy(sim)["load"] == pytest.approx(9)
 
 
 @pytest.mark.filterwarnings("ignore:no modes")

@@ -3,12 +3,36 @@
 
 #include <sinew/linear.h>
 
+// A converter for the tuple (nearest, trim, targets).
+static int search_of(PyObject *choices, void *result) {
+    sinew_steady_request *search = result;
+    int nearest = 0;
+    const int parsed = PyArg_ParseTuple(choices, "pO&O&", &nearest, texts, &search->trim, texts, &search->targets);
+    search->nearest = nearest;
+    return parsed;
+}
+
+static void discard_search(const sinew_steady_request *search) {
+    discard((const void *)search->trim);
+    discard((const void *)search->targets);
+}
+
+static PyObject *run_steady(core *self, const sinew_steady_request *search, PyObject *progress) {
+    const bool had_run = self->has_run;
+    if (begin_run(self, progress) && end_run(self, sinew_find_equilibrium(self->sim, search)))
+        return Py_NewRef(Py_None);
+    self->has_run = had_run;
+    return NULL;
+}
+
 PyObject *steady(PyObject *object, PyObject *arguments) {
     core *self = (core *)object;
-    PyObject *progress = NULL;
-    if (!PyArg_ParseTuple(arguments, "O", &progress) || !enter(self)) return NULL;
-    const bool found = begin_run(self, progress) && end_run(self, sinew_steady(self->sim));
-    return leave(self, found ? Py_NewRef(Py_None) : NULL);
+    sinew_steady_request search = {0};
+    PyObject *progress = NULL, *result = NULL;
+    if (PyArg_ParseTuple(arguments, "OO&", &progress, search_of, &search) && enter(self))
+        result = leave(self, run_steady(self, &search, progress));
+    discard_search(&search);
+    return result;
 }
 
 // The names of its rows and columns, and the bytes of its entries.
@@ -61,8 +85,9 @@ PyObject *linearize(PyObject *object, PyObject *arguments) {
     PyObject *progress = NULL, *result = NULL;
     int at_equilibrium = 0;
     uint64_t modes = 0;
-    if (PyArg_ParseTuple(arguments, "OO&O&pO&zz", &progress, texts, &request.inputs, texts, &request.outputs,
-                         &at_equilibrium, count_of, &modes, &request.frequencies, &request.loop) &&
+    if (PyArg_ParseTuple(arguments, "OO&O&pO&zzO&", &progress, texts, &request.inputs, texts, &request.outputs,
+                         &at_equilibrium, count_of, &modes, &request.frequencies, &request.loop, search_of,
+                         &request.search) &&
         enter(self)) {
         request.steady = at_equilibrium;
         request.modes = modes;
@@ -70,5 +95,6 @@ PyObject *linearize(PyObject *object, PyObject *arguments) {
     }
     discard((const void *)request.inputs);
     discard((const void *)request.outputs);
+    discard_search(&request.search);
     return result;
 }

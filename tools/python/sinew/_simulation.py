@@ -19,6 +19,7 @@ from ._text import Named
 
 Path = str | os.PathLike[str]
 Values = Mapping[str, Any] | None
+Names = str | Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -217,26 +218,41 @@ class Simulation(_core.Core):
         with self._study(out, progress) as shown:
             return dict(self._optimize(shown, ranges, minimize or maximize, bool(maximize), int(samples), max_runs))
 
-    def steady(self, *, out: Path | None = None, progress: Progress = None) -> Rows:
-        """Move the states to the stable equilibrium, and return each Tracker's row there. A run may go on from it."""
+    def _note_trimmed(self, paths: tuple[str, ...]) -> None:
+        for path in paths:
+            self._settings.pop(path, None)
+            self._settings[path] = _text.expression(self[path])
+
+    def steady(self, *, nearest: bool = False, trim: Names = (), target: Named = (), out: Path | None = None,
+               progress: Progress = None) -> Rows:
+        """Move the states to the stable equilibrium, and return each Tracker's row there. A run may go on from it.
+
+        `nearest` takes the nearest one, stable or not. `trim` names params or inputs to solve for, so that as many
+        targets hold there, as in {"car.v": 30}. They are then set to those values.
+        """
+        trimmed = _text.assignments(trim)
         self._track_to(out)
         with _notebook.progress_bar(progress) as shown:
-            self._steady(shown)
+            self._steady(shown, (nearest, trimmed, _text.assignments(target)))
+        self._note_trimmed(trimmed)
         return Rows({name: _results.table(labels, numbers[-1:], units)
                      for name, labels, units, numbers in self._get_rows()})
 
-    def linearize(self, input: str | Iterable[str] = (), output: Named = (), *, steady: bool = False, modes: int = 0,
-                  frequencies: Any = None, loop: str | None = None, out: Path | None = None,
-                  progress: Progress = None) -> Linear:
-        """The linear model about the present states. With `steady`, they first move to the equilibrium.
+    def linearize(self, input: Names = (), output: Named = (), *, steady: bool = False, nearest: bool = False,
+                  trim: Names = (), target: Named = (), modes: int = 0, frequencies: Any = None,
+                  loop: str | None = None, out: Path | None = None, progress: Progress = None) -> Linear:
+        """The linear model about the present states. With `steady`, `nearest` or `trim`, steady() first moves them.
 
         `modes` finds only that many, the lowest, with their shapes. `frequencies`, in Hz, gives the response there.
         `loop` names the variable at which to open a loop, for its margins.
         """
         listed = None if frequencies is None else _text.expression(frequencies)
+        trimmed = _text.assignments(trim)
         with self._study(out, progress, from_start=False) as shown:
-            found = self._linearize(shown, _text.assignments(input), _text.assignments(output), steady, modes, listed,
-                                    loop)
+            found = self._linearize(shown, _text.assignments(input), _text.assignments(output),
+                                    steady or nearest or bool(trimmed), modes, listed, loop,
+                                    (nearest, trimmed, _text.assignments(target)))
+        self._note_trimmed(trimmed)
         if found["why_no_modes"] and not found["has_delays"]:
             warnings.warn(f"no modes: {found['why_no_modes']}", RuntimeWarning, stacklevel=2)
         return _results.linear(found, has_loop=loop is not None)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-Named = str | Iterable[str] | Mapping[str, str]
+Named = str | Iterable[str] | Mapping[str, Any]
 """One expression, several, or a dict of them by name."""
 
 
