@@ -120,10 +120,16 @@ static double time_rounding(const sinew_solver *solver) {
                   SINEW_ROUNDING * smaller(solver->problem.end - solver->problem.start, 1));
 }
 
-static bool has_grown(const sinew_solver *solver, const double *before, const double *after) {
-    for (size_t k = 0; k < solver->count; k++)
-        if (before[k] != 0 && after[k] / before[k] > 1 + 1e-5) return true;
-    return false;
+// A state's rate of growth rises towards a pole, whereas it falls as a state leaves zero.
+static bool runs_away(const sinew_solver *solver, const double *before, const double *after, double length) {
+    sinew_tolerance *own = solver->tolerance;
+    double growth = 0;
+    if (own->time_error == 0 && length < BRIEF * time_rounding(solver))
+        for (size_t k = 0; k < solver->count; k++)
+            if (before[k] != 0) growth = larger(growth, after[k] / before[k] - 1);
+    const double rate = growth > 1e-5 ? growth / length : 0;
+    if (rate < own->least_growth || own->least_growth == 0) own->least_growth = rate;
+    return rate > 2 * own->least_growth;
 }
 
 void sinew_accept_step(sinew_solver *solver, const double *before, const double *after, double length) {
@@ -132,7 +138,7 @@ void sinew_accept_step(sinew_solver *solver, const double *before, const double 
     own->steps++;
     own->stale = own->noise_changed || own->time_error > 0 ||
                  (own->steps % STEPS_FOR_FLOORS == 0 && (own->peers || own->peaks || own->noise));
-    own->runs_away = own->time_error == 0 && length < BRIEF * rounding && has_grown(solver, before, after);
+    own->runs_away = runs_away(solver, before, after, length);
     if (own->time_error > 0 && (length > RECOVERED * rounding || --own->steps_left == 0)) own->time_error = 0;
     own->noise_changed = own->rejected = false;
     own->wait--;

@@ -30,9 +30,10 @@ struct sinew_tolerance {
     bool rejected, troubled; // an attempt has failed at this step; and since the latest sample
     bool hurried;            // that was cut short, to confirm what was seen for the first time
 
-    double time_error; // or 0
-    int steps_left;    // for which that is allowed
-    bool runs_away;    // a state grew in a step that barely moved the time, as it does at a pole
+    double time_error;   // or 0
+    int steps_left;      // for which that is allowed
+    bool runs_away;      // a state grows ever faster in steps that barely move the time, as it does at a pole
+    double least_growth; // its least rate, over such steps in a row; or 0
 };
 
 sinew_tolerance *sinew_make_tolerance(sinew_solver *solver);

@@ -214,3 +214,12 @@ Test(stiff, the_padding_beside_an_array_is_not_read) {
         NEAR(get(sim, "lag[0].x"), 1 - exp(-3), 1e-7);
     }
 }
+
+// The first ball is at rest, and its speeds rise from zero as different powers of the time. None of that is a pole.
+Test(stiff, states_that_leave_zero_are_not_taken_to_run_away) {
+    need_bdf();
+    const char *model = "dimensions: 3\nrun: {end: 0.26, integrator: %s}\nmodules:\n"
+                        "  ball: {type: Body, count: 9, m: 1, radius: 0.3, s: '[9.041, 9.431, 9.619 + 0.59*i]',"
+                        "v: '[-0.062, -0.024, -0.085]*sin(i*i)'}\n  hit: {type: Collide, body: 'ball[*]', k: 100}\n";
+    NEAR(get(run(format(model, "bdf")), "ball[0].v.z"), get(run(format(model, "dop853")), "ball[0].v.z"), 1e-6);
+}
