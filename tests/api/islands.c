@@ -206,6 +206,14 @@ Test(islands, every_call_returns_with_all_at_one_time) {
     }
 }
 
+Test(islands, a_sliding_switch_in_a_module_without_states_shows_what_it_carries) {
+    sinew_sim *sim = run("run: {end: 3}\nmodules:\n  b: {type: Body, count: 20, m: 1}\n"
+                         "  grip: {type: Equations, count: 20, vars: {f: 'sign(-b[i].v)'}}\n"
+                         "  push: {type: Force, count: 20, body: 'b[i]', f: 'grip[i].f + i/40*sin(t)'}\n");
+    NEAR(get(sim, "grip[13].f"), -13 / 40.0 * sin(3), 1e-12);
+    NEAR(get(sim, "push[13].f"), 0, 1e-12);
+}
+
 static void *stop_soon(void *sim) {
     usleep(300000);
     sinew_stop(sim);

@@ -133,10 +133,11 @@ static void find_corrections(void *context) {
     sim->plan.amendment = NULL, sim->plan.evaluated = false;
     sinew_evaluate(&sim->plan);
     sim->plan.amendment = amendment, sim->plan.evaluated = false;
+    // The variables of a row without memory lie among the intermediate results.
     const double *plain =
-        sinew_duplicate(&model->scratch, model->state.cells, model->graph->variables_end, sizeof(double));
+        sinew_duplicate(&model->scratch, model->state.cells, model->graph->cell_count, sizeof(double));
     sinew_evaluate_shown(&sim->plan);
-    for (uint32_t cell = model->graph->states_end; cell < model->graph->variables_end; cell++)
+    for (uint32_t cell = model->graph->states_end; cell < model->graph->cell_count; cell++)
         if (origins[cell] && islessgreater(model->state.cells[cell], plain[cell]))
             SINEW_APPEND(job->arena, job->found, (sinew_cell_value){origins[cell], model->state.cells[cell]});
     sim->plan.evaluated = false;
