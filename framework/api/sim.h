@@ -56,6 +56,13 @@ typedef struct sinew_flushing {
     uint64_t steps_between_looks, steps_to_look;
 } sinew_flushing;
 
+// Goes along with each step of a whole model, as a gradient does. It must leave the cells as it finds them.
+typedef struct sinew_companion sinew_companion;
+struct sinew_companion {
+    void (*after_step)(sinew_companion *companion);  // once its end is known, and before anything happens there
+    void (*before_hooks)(sinew_companion *companion); // those of SINEW_STEP
+};
+
 struct sinew_sim {
     sinew_model model; // first, so that a service can get from its module to the simulation
     sinew_spec spec;
@@ -88,6 +95,7 @@ struct sinew_sim {
     double progress_due;                // by the wall clock
     void (*before_cues)(void *context); // or NULL: runs at an instant of ticks or timed events, before anything happens
     void *cues_context;
+    sinew_companion *companion;      // or NULL
     struct sinew_islands *islands;   // that step in its place, or NULL
     uint64_t divided;                // the build in which they were last looked for
     bool moves_fixtures;             // the program has written to a wall or the like, so islands may not count on any

@@ -137,6 +137,7 @@ void sinew_settle_instant(sinew_sim *sim) {
 
 static void run_step_hooks(sinew_sim *sim) {
     bool changed = false;
+    if (sim->companion) sim->companion->before_hooks(sim->companion);
     sinew_evaluate_for_model(&sim->plan);
     for (size_t k = 0; k < sim->timeline.step_hooks.count; k++)
         changed |= sinew_run_step_hooks(&sim->timeline.step_hooks.items[k]);
@@ -340,6 +341,7 @@ static void take_step(sinew_sim *sim, double until) {
         cut_short = search_step(sim);
     else if (sinew_precedes(sim, line->next_observation, sim->time))
         sinew_observe_within(sim, sim->time);
+    if (sim->companion) sim->companion->after_step(sim->companion);
     finish_step(sim, cut_short);
 }
 

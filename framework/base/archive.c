@@ -43,6 +43,11 @@ void sinew_transfer(sinew_archive *archive, void *bytes, size_t size) {
         append(archive, bytes, size);
     else if (size > 0)
         memcpy(bytes, skip(archive, size), size);
+    const size_t padding = archive->aligned ? -size % WORD : 0;
+    if (archive->restoring)
+        skip(archive, padding);
+    else
+        append(archive, (char[WORD]){0}, padding);
 }
 
 uint64_t sinew_transfer_whole(sinew_archive *archive, uint64_t number) {

@@ -9,6 +9,7 @@
 typedef struct sinew_archive {
     sinew_arena arena;
     bool restoring;
+    bool aligned;         // each transfer is padded to whole doubles, which no checkpoint is
     size_t position, end; // when restoring, of what is left of the open record
 
     unsigned char *written; // from malloc; it holds `position` bytes

@@ -28,4 +28,13 @@ void sinew_difference_closely(const sinew_black_box *box, double *input, double 
 // tolerance. `smooth` says by result whether a slope was found with no kink in reach.
 void sinew_difference_broadly(const sinew_black_box *box, double *input, double least, double *slopes, bool *smooth);
 
+// An input, and its part in a direction.
+typedef struct sinew_nudge {
+    double *input, base, change;
+} sinew_nudge;
+
+// The slopes along a direction, from one step to each side. A side that meets a jump, or leaves the domain, is left out.
+void sinew_difference_along(const sinew_black_box *box, const sinew_nudge *nudges, size_t count, double step,
+                            double *slopes);
+
 #endif

@@ -38,7 +38,7 @@ static bool add_edges(sinew_linearized *graph, uint32_t target, const uint32_t *
     SINEW_APPEND(graph->arena, graph->edges,
                  (sinew_edges){sources, weights, (uint32_t)count, graph->first_edges[target]});
     graph->first_edges[target] = (uint32_t)graph->edges.count - 1;
-    graph->traits[target] |= SINEW_DEPENDENT;
+    graph->traits[target] |= SINEW_DEPENDENT | (graph->for_steps ? SINEW_MOVING : 0);
     return true;
 }
 
@@ -87,7 +87,7 @@ static sinew_local_function *local_of_wire(sinew_linearized *graph, const sinew_
 
 static bool is_wanted(const sinew_linearized *graph, const sinew_use *use) {
     if (use->kind != SINEW_WRITES) return use->kind == SINEW_ADDS;
-    return graph->closely || use->variable->read || use->variable->is_derivative;
+    return (graph->closely && !graph->for_steps) || use->variable->read || use->variable->is_derivative;
 }
 
 static void list_row(const sinew_linearized *graph, sinew_local_function *local, size_t element) {
@@ -152,9 +152,9 @@ static void schedule(sinew_linearized *graph, sinew_local_function *local) {
     needed[local->boundary] = true;
     for (size_t k = 0; k < local->partials.count; k++) {
         needed[local->partials.items[k].node] = true;
-        needed[local->partials.items[k].condition] |= graph->closely;
+        needed[local->partials.items[k].condition] |= graph->closely && !graph->for_steps;
     }
-    for (size_t k = 0; graph->closely && k < local->result_count; k++) needed[local->results[k]] = true;
+    for (size_t k = 0; graph->closely && !graph->for_steps && k < local->result_count; k++) needed[local->results[k]] = true;
     sinew_mark_operands(&local->graph, needed);
     local->columns = SINEW_NEW(graph->arena, uint32_t, count);
     for (uint32_t k = 0; k < count; k++) {
@@ -236,7 +236,9 @@ static void add_local(sinew_linearized *graph, sinew_local_function *local) {
             add_edges(graph, local->targets[element * local->result_count + partials[first].result],
                       sources + element * each, weights + element * each, each);
     }
-    if (local->count == 1 && local->own_nodes > 0 && !graph->closely) write_program(graph, local);
+    const bool smooth = local->own_nodes > 0 && local->boundary == SINEW_GRAPH_ZERO;
+    graph->has_corners |= !smooth;
+    if (local->count == 1 && smooth && (!graph->closely || graph->for_steps)) write_program(graph, local);
     SINEW_APPEND(graph->arena, graph->locals, local);
 }
 

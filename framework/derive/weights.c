@@ -35,6 +35,11 @@ static void compute_columns(const sinew_linearized *graph, const chunk *work) {
     }
 }
 
+// While no local has a corner, all that is dependent may as well count as moving.
+static bool tracks_motion(const sinew_linearized *graph) {
+    return graph->closely && (!graph->for_steps || graph->has_corners);
+}
+
 // A cell that is flat here, such as a comparison, does not put its readers on a jump. `work` is NULL without a graph.
 static void note_motion(sinew_linearized *graph, const sinew_local_function *local, size_t element, const chunk *work) {
     const uint32_t *targets = &local->targets[element * local->result_count];
@@ -64,7 +69,7 @@ static void weigh_chunk(sinew_linearized *graph, const chunk *work, double least
     }
     for (size_t j = 0; j < work->count; j++) {
         if (doubts[j] != 0) sinew_difference_element(graph, local, work->first + j, least);
-        if (graph->closely) note_motion(graph, local, work->first + j, work);
+        if (tracks_motion(graph)) note_motion(graph, local, work->first + j, graph->for_steps ? NULL : work);
     }
 }
 
@@ -73,6 +78,7 @@ static void weigh_single(sinew_linearized *graph, const sinew_local_function *lo
     sinew_run_scalar_program(&local->program);
     for (size_t k = 0; k < local->partials.count; k++) doubt += 0 * *local->weights[k].first;
     if (doubt != 0) sinew_difference_element(graph, local, 0, least);
+    if (tracks_motion(graph)) note_motion(graph, local, 0, NULL);
 }
 
 // ---- Of a reduction ----
@@ -115,7 +121,7 @@ static void weigh(sinew_linearized *graph, const sinew_local_function *local, do
 }
 
 void sinew_find_weights_of_edges(sinew_linearized *graph, double least) {
-    for (size_t cell = 0; graph->closely && cell < graph->cell_count; cell++)
+    for (size_t cell = 0; tracks_motion(graph) && cell < graph->cell_count; cell++)
         if (!(graph->traits[cell] & SINEW_INDEPENDENT)) graph->traits[cell] &= ~SINEW_MOVING;
     for (size_t k = 0; k < graph->locals.count; k++)
         (graph->locals.items[k]->program.instructions ? weigh_single : weigh)(graph, graph->locals.items[k], least);

@@ -166,6 +166,7 @@ static void make_changes(sinew_events *events) {
 
 void sinew_run_due(sinew_events *events) {
     bool law_changed = false;
+    if (events->before_acts && events->due.count > 0) events->before_acts(events->acts_context);
     events->batches++;
     for (size_t k = 0; k < events->due.count; k++) {
         sinew_act *act = events->due.items[k];

@@ -88,6 +88,8 @@ typedef struct sinew_events {
 
     void (*before_ticks)(void *context); // or NULL: runs at an instant, between its timed events and its clocks
     void *ticks_context;
+    void (*before_acts)(void *context); // or NULL: runs before those that are due read anything
+    void *acts_context;
 
     sinew_chatter chatter;
 } sinew_events;

@@ -92,6 +92,7 @@ typedef struct sinew_variable {
     bool enables;  // while it is zero, the type's CONSTRAIN does nothing
     bool settles;  // the table's special law counts on its value
     bool dormant;  // the plan counts on every row holding zero
+    bool tuned;    // it moves with a value that a gradient is by, so nothing may count on it; wires read its cells
 
     bool *withheld; // by row, or NULL: the input does not feed through
     bool *current;  // likewise: it is computed before the outputs all the same, in the run's evaluations
@@ -215,6 +216,7 @@ typedef struct sinew_override {
     const sinew_syntax **steps; // of its path, from the first name on
     size_t step_count;
     bool fresh;
+    bool tunes, idle; // a gradient is by what it names; and for now it leaves that as the model has it
 } sinew_override;
 
 struct sinew_declaration {
@@ -318,6 +320,7 @@ typedef struct sinew_spec {
     // For the copies that a study builds again and again.
     bool muted;              // modules that only write files do nothing, and each input file is shared once for all
     sinew_name *inputs_kept; // in place of `inputs_seen`, when muted
+    bool tuned;              // some override tunes
 } sinew_spec;
 
 // Where an island meets the rest of its model.
@@ -383,6 +386,7 @@ struct sinew_model {
     sinew_run_settings run;
     double bytes_needed, bytes_available;
     uint32_t bindings_to_follow; // of the value that is being bound, one for each later element of its array
+    size_t tuned_reads;          // of params that are tuned, as constants
     bool hides_switches;         // in a sum over pairs
     bool linked;
     bool planned;                // so a further plan is due to a write, and more may follow
@@ -455,7 +459,7 @@ static inline sinew_hook sinew_hook_of(const sinew_type *type, sinew_moment mome
 // Unless the program writes it.
 static inline bool sinew_stays_constant(const sinew_variable *variable) {
     const sinew_type *type = variable->table->type;
-    if (variable->field.fixed) return true;
+    if (variable->field.fixed || variable->tuned) return !variable->tuned;
     if (variable->field.role == SINEW_HELD)
         return !sinew_hook_of(type, SINEW_ON_STEP) && !sinew_hook_of(type, SINEW_ON_TICK) && !variable->hidden;
     return variable->field.role == SINEW_INPUT && !variable->wired && !variable->assigned;

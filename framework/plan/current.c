@@ -53,6 +53,7 @@ static bool decide(sinew_variable *input, const bool *doubtful) {
 }
 
 bool sinew_keep_inputs_current(sinew_model *model, sinew_passes passes) {
+    if (model->spec->tuned) return false; // a gradient needs the true past, which such a step does not read
     const sinew_arena mark = model->scratch;
     sinew_variables inputs = {0};
     int rounds = 0;

@@ -87,6 +87,7 @@ typedef struct sinew_problem {
     sinew_pool *const *pool; // points to NULL for one thread
     bool *evaluated;         // the model may reuse an evaluation until this is cleared
     const uint64_t *evaluations;
+    const double *floors; // by state, or NULL: added to `atol`. Whoever changes them marks the tolerance as stale.
     // States that are solved elsewhere: a number that is added to each, and its tolerance.
     struct {
         size_t count;

@@ -102,6 +102,7 @@ void sinew_update_floors(sinew_solver *solver, const double *before, const doubl
     double *floors = own->floors;
     find_negligible_sizes(solver, before, after);
     for (size_t k = 0; k < count; k++) floors[k] = least + share * floors[k];
+    for (size_t k = 0; solver->problem.floors && k < count; k++) floors[k] += solver->problem.floors[k];
     for (size_t k = 0; own->noise && k < count; k++) {
         if (own->noise[k] <= floors[k]) continue;
         const double most = sinew_is_dying_away(solver, k, before[k]) ? MOST_NOISE * fabs(before[k]) : INFINITY;

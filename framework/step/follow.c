@@ -58,13 +58,24 @@ void sinew_follow(sinew_module *module, const char *const *inputs, size_t count,
     SINEW_APPEND(arena, declaration->followings, sinew_duplicate(arena, &added, 1, sizeof added));
 }
 
-void sinew_declare_delay(sinew_module *module, const char *output, bool *bypassed) {
-    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+static following *latest_following(sinew_module *module, const char *service) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, service);
     const sinew_declaration *declaration = module->array->declaration;
     const size_t count = declaration->followings.count;
     following *latest = count > 0 ? declaration->followings.items[count - 1] : NULL;
-    if (!latest || latest->module.array != module->array || latest->module.element != module->element ||
-        latest->count < 2)
+    if (!latest || latest->module.array != module->array || latest->module.element != module->element)
+        sinew_fail(module, NULL, "%s() comes after sinew_follow()", service);
+    return latest;
+}
+
+void sinew_add_echo(sinew_module *module, sinew_echo echo) {
+    following *latest = latest_following(module, __func__);
+    SINEW_APPEND(&module->array->declaration->expansion, latest->echoes, echo);
+}
+
+void sinew_declare_delay(sinew_module *module, const char *output, bool *bypassed) {
+    following *latest = latest_following(module, __func__);
+    if (latest->count < 2)
         sinew_fail(module, NULL, "sinew_declare_delay() comes after sinew_follow() of the input and the delay");
     const sinew_field *field = sinew_field_named(module->array->type->type, output);
     if (!field || field->role != SINEW_OUTPUT || field->shape != SINEW_REAL)

@@ -12,6 +12,7 @@ typedef struct sinew_input {
     const sinew_value *texts; // if its values are not plain numbers, their list; a case then holds a place in it
     sinew_dimension unit;     // of its values
     bool is_element;          // of a selection
+    bool tuned;               // a gradient is by it. A case in which it is NaN leaves it as the model has it.
 } sinew_input;
 
 // A case is a row of numbers: the inputs, the measures, and last whether it ran to its end.

@@ -12,6 +12,7 @@ enum { MOST_ROWS_IN_LANES = 48 }; // of one table in one case; a larger one fill
 
 typedef struct sinew_setter {
     sinew_value *value; // the model's entry of `set`
+    sinew_override *override; // that holds it, if it tunes
     char *text;
     const char *unit; // to follow a number, so that the model checks the unit and keeps it
     double *by_case;  // in lanes, the entry names a param that has these numbers
@@ -147,6 +148,9 @@ static void add_setter(sinew_replica *replica, size_t index) {
     setter->value = (sinew_value *)(set->run_slot      ? *set->run_slot
                                     : set->declaration ? set->declaration->last_override->value
                                                        : model->spec->dimensions_value);
+    if (!replica->experiment->inputs.items[index].tuned || !set->declaration) return;
+    setter->override = set->declaration->last_override;
+    model->spec->tuned = setter->override->tunes = true;
 }
 
 static void fill_replica(void *context) {
@@ -217,6 +221,7 @@ void sinew_set_cases(sinew_replica *replica, const double *rows, size_t count, s
     model->cases = replica->lanes ? (uint32_t)(count + -count % SINEW_LANES) : 0;
     for (size_t k = 0; k < replica->input_count; k++) {
         sinew_setter *setter = &replica->setters[k];
+        if (setter->override) setter->override->idle = isnan(rows[k]);
         if (!replica->lanes)
             setter->value->text = sinew_input_text(&replica->experiment->inputs.items[k], rows[k], setter->text);
         if (setter->value->text == setter->text)

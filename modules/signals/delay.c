@@ -35,8 +35,15 @@ SINEW_TANGENT(Delay) {
     if (curve && sinew_is_coupled(own)) d->y += d->u - slope_at(curve, self->t) * d->t;
 }
 
+static double time_recalled(const void *instance) {
+    const Delay *self = (const Delay *)instance;
+    return self->data->idle ? NAN : (double)(self->t - self->delay);
+}
+
 SINEW_CONNECT(Delay) {
-    sinew_begin_history(module, sinew_data(module, sizeof(sinew_history)));
+    sinew_history *own = sinew_data(module, sizeof *own);
+    sinew_begin_history(module, own);
+    sinew_add_echo(module, (sinew_echo){time_recalled, &own->offset, false});
 }
 
 SINEW_CHECK(Delay) {

@@ -21,6 +21,8 @@ typedef struct sinew_history {
     bool current;  // the update sees the present input
     bool varies;   // so there is no telling how much will be needed
 
+    double offset; // of its echo
+
     struct {
         double start;
         double value, delay; // at the present instant

@@ -22,6 +22,6 @@ double sinew_recall(const sinew_history *own, double time, double delay, double 
     if (isnan(time - delay)) return NAN;
     const sinew_curve *curve = sinew_curve_recalled(own, time, delay);
     if (!curve) return initial;
-    const double past = sinew_curve_at(curve, time - delay);
+    const double past = sinew_curve_at(curve, time - delay) + own->offset;
     return sinew_is_coupled(own) ? input - (sinew_curve_at(curve, time) - past) : past;
 }

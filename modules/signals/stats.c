@@ -13,7 +13,7 @@ typedef struct range {
 // From this time on, in the step under way, the extremes are these.
 typedef struct record {
     double time;
-    range seen;
+    range seen, times; // the second says when each was reached
 } record;
 
 typedef struct memory {
@@ -22,6 +22,7 @@ typedef struct memory {
         range seen; // up to the latest step or sample
         double sum, squares;
     } kept;
+    range times, offsets; // of the extremes that are kept, and of their echoes
     sinew_queue records;
 } memory;
 
@@ -50,9 +51,15 @@ static inline range widened(range seen, double value) {
                    value > seen.max || isnan(value) ? value : seen.max};
 }
 
-static inline range seen_by(const memory *own, double time) {
+static inline record record_by(const memory *own, double time) {
     size_t count = own->records.count > 0 ? sinew_queue_rank(&own->records, time) : 0;
-    return count > 0 ? ((const record *)sinew_queue_at(&own->records, count - 1))->seen : own->kept.seen;
+    return count > 0 ? *(const record *)sinew_queue_at(&own->records, count - 1)
+                     : (record){time, own->kept.seen, own->times};
+}
+
+static inline range seen_by(const memory *own, double time) {
+    const range seen = record_by(own, time).seen;
+    return (range){seen.min + own->offsets.min, seen.max + own->offsets.max};
 }
 
 SINEW_UPDATE(Stats) {
@@ -91,10 +98,15 @@ SINEW_TANGENT(Stats) {
 
 // ---- Extremes between steps ----
 
+static record with_value(record before, double time, double value) {
+    const range times = {value < before.seen.min ? time : before.times.min,
+                         value > before.seen.max ? time : before.times.max};
+    return (record){time, widened(before.seen, value), times};
+}
+
 static void note(sinew_module *module, memory *own, double time, double value) {
-    range seen = seen_by(own, time);
-    if (value >= seen.min && value <= seen.max) return;
-    sinew_queue_push(module, &own->records, &(record){time, widened(seen, value)});
+    const record before = record_by(own, time), after = with_value(before, time, value);
+    if (!(value >= before.seen.min && value <= before.seen.max)) sinew_queue_push(module, &own->records, &after);
 }
 
 static bool may_turn_outside(const sinew_curve *curve, range seen) {
@@ -145,9 +157,22 @@ static void follow(sinew_module *module, sinew_passage *passage, void *data) {
         search_curve(module, passage, own);
         return;
     }
-    own->kept.seen = seen_by(own, passage->time);
-    if (passage->stage == SINEW_ARRIVING) own->kept.seen = widened(own->kept.seen, passage->curves->last);
+    record latest = record_by(own, passage->time);
+    if (passage->stage == SINEW_ARRIVING)
+        latest = with_value(latest, nextafter(passage->time, -INFINITY), passage->curves->last);
+    own->kept.seen = latest.seen;
+    own->times = latest.times;
     own->records.count = 0;
+}
+
+static double time_of_min(const void *instance) {
+    const Stats *self = (const Stats *)instance;
+    return record_by(self->data, (double)self->t).times.min;
+}
+
+static double time_of_max(const void *instance) {
+    const Stats *self = (const Stats *)instance;
+    return record_by(self->data, (double)self->t).times.max;
 }
 
 // ---- Hooks ----
@@ -157,7 +182,11 @@ SINEW_CONNECT(Stats) {
     own->sampled = sinew_setting(module, "every") != NULL;
     own->kept.seen = (range){INFINITY, -INFINITY};
     own->records.item_size = sizeof(record);
-    if (!own->sampled) sinew_follow(module, (const char *[]){"u"}, 1, follow, own);
+    own->times = (range){NAN, NAN};
+    if (own->sampled) return;
+    sinew_follow(module, (const char *[]){"u"}, 1, follow, own);
+    sinew_add_echo(module, (sinew_echo){time_of_min, &own->offsets.min, true});
+    sinew_add_echo(module, (sinew_echo){time_of_max, &own->offsets.max, true});
 }
 
 SINEW_INIT(Stats) {

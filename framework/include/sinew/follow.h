@@ -53,6 +53,16 @@ typedef struct sinew_passage {
 // It may change the private data that the update reads, and use the services for any hook.
 typedef void sinew_follower(sinew_module *module, sinew_passage *passage, void *data);
 
+// A past value of the first followed input, which the update reads. A gradient can follow only those that are declared.
+typedef struct sinew_echo {
+    double (*when)(const void *self); // the time that it is from, or NaN for none; just before an instant, if it was
+    double *offset;                   // private data: a zero that the update adds to the value
+    bool is_extreme;                  // its time is that of a peak or a dip, and moves with it
+} sinew_echo;
+
+// In SINEW_CONNECT, after sinew_follow().
+SINEW_API void sinew_add_echo(sinew_module *module, sinew_echo echo);
+
 // In SINEW_CONNECT: has `follower` called about these real INPUTs as the run goes. Their names must be literals.
 SINEW_API void sinew_follow(sinew_module *module, const char *const *inputs, size_t count, sinew_follower *follower,
                             void *data);

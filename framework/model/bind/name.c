@@ -103,6 +103,7 @@ static sinew_terms whole_constant(const sinew_binder *binder, const sinew_path_w
 
 static sinew_terms bind_constant_param(const sinew_binder *binder, const sinew_path_walk *walk,
                                        sinew_variable *variable) {
+    binder->model->tuned_reads += variable->tuned;
     // A long list must not cost its length at each use.
     if (walk->step_count == 2 && walk->steps[1]->kind == SINEW_SYNTAX_INDEX && !variable->columns &&
         !variable->dimension_count) {

@@ -98,7 +98,10 @@ static void define_defaults(sinew_model *model, sinew_array *array) {
 void sinew_define(sinew_model *model, sinew_array *array) {
     define_written(model, array, true);
     sinew_override_settings(model, array);
+    const size_t tuned_reads = model->tuned_reads;
     sinew_call_hook(model, array, 0, SINEW_ON_DECLARE, NULL);
+    SINEW_EACH_NAMED(sinew_variable, declared, array->table->variable_names)
+        declared->tuned |= declared->constant && model->tuned_reads > tuned_reads;
 
     define_defaults(model, array);
     sinew_define_template_defaults(model, array);

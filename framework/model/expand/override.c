@@ -133,6 +133,9 @@ static void arrive(sinew_model *model, sinew_pending *pending) {
 
 static void apply(sinew_model *model, sinew_array *array, sinew_pending *pending, const char *key, int component) {
     const sinew_path_walk *walk = &pending->walk;
+    sinew_variable *tuned = pending->override->tunes ? sinew_variable_named(array->table, key) : NULL;
+    if (tuned && tuned->field.role == SINEW_PARAM) tuned->tuned = true;
+    if ((pending->done = pending->override->idle)) return;
     sinew_definition definition = {.key = key,
                                    .value = pending->override->value,
                                    .component = component,

@@ -110,6 +110,7 @@ static void fold_param(sinew_model *model, attempt *trial) {
     trial->constant = SINEW_NEW(&model->build, double, (size_t)variable->width * array->count);
     trial->component = UINT32_MAX;
     if (!trial->unknown) sinew_place_entries(model, variable, array->values[variable->index]);
+    const size_t tuned_reads = model->tuned_reads;
     sinew_each_piece(model, array, list, variable->field.name, -1, fold_piece, trial);
     bool *folded = SINEW_NEW(&model->scratch, bool, variable->width);
     for (const sinew_definition *given = list; given; given = given->older) {
@@ -118,6 +119,7 @@ static void fold_param(sinew_model *model, attempt *trial) {
         folded[trial->component] = true;
         sinew_each_piece(model, array, list, variable->field.name, given->component, fold_piece, trial);
     }
+    trial->variable->tuned |= model->tuned_reads > tuned_reads;
 }
 
 // Binds the variable's values. If they read unsettled variables, returns those instead.

@@ -15,6 +15,7 @@ typedef struct sinew_following {
     bool done;
     const char *delayed; // the output, if it is a pure delay; or NULL
     bool *bypassed;
+    SINEW_LIST_OF(sinew_echo) echoes;
 } sinew_following;
 
 #endif

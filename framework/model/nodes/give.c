@@ -178,6 +178,15 @@ static void give_off_diagonal(void *context, const sinew_definition *definition,
     give_piece(context, definition, binder);
 }
 
+static void store_tuned(sinew_model *model, const sinew_array *array, const sinew_variable *param) {
+    for (uint32_t component = 0; component < param->width; component++)
+        for (uint32_t element = 0; element < array->count; element++) {
+            const uint32_t cell = sinew_cell_of(param, component, sinew_row_of(array, element));
+            model->state.cells[cell] = param->constant[component * array->count + element];
+            model->graph->origins[cell] = SINEW_CONSTANT;
+        }
+}
+
 static void give_variable(sinew_model *model, sinew_array *array, sinew_variable *variable) {
     const sinew_definition *list = array->values[variable->index];
     if (variable->field.role == SINEW_OUTPUT && !variable->value && !sinew_has_law(array->table->type))
@@ -186,6 +195,7 @@ static void give_variable(sinew_model *model, sinew_array *array, sinew_variable
                      array->table->name, variable->field.name);
     if (!list && variable->field.required) sinew_refuse_missing(model, array, &variable->field);
     sinew_place_entries(model, variable, array->values[variable->index]);
+    if (variable->tuned && variable->constant) store_tuned(model, array, variable);
     bool singly = sets_single_components(model, variable, list);
     if (!list || (variable->constant && !array->parent)) return; // the model's params are always folded
     bool sampled =
