@@ -23,7 +23,9 @@ sinew_command = executable(
   'sinew',
   files(
     'cli/completion.c',
-    'cli/debug.c', 'cli/drive.c',
+    'cli/debug.c',
+    'cli/drive.c',
+    'cli/fit.c',
     'cli/interrupt.c',
     'cli/json.c',
     'cli/lack.c',

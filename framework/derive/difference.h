@@ -33,7 +33,8 @@ typedef struct sinew_nudge {
     double *input, base, change;
 } sinew_nudge;
 
-// The slopes along a direction, from one step to each side. A side that meets a jump, or leaves the domain, is left out.
+// The slopes along a direction, from one step to each side. A side that meets a jump, or leaves the domain, is left
+// out.
 void sinew_difference_along(const sinew_black_box *box, const sinew_nudge *nudges, size_t count, double step,
                             double *slopes);
 

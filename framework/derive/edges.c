@@ -154,7 +154,8 @@ static void schedule(sinew_linearized *graph, sinew_local_function *local) {
         needed[local->partials.items[k].node] = true;
         needed[local->partials.items[k].condition] |= graph->closely && !graph->for_steps;
     }
-    for (size_t k = 0; graph->closely && !graph->for_steps && k < local->result_count; k++) needed[local->results[k]] = true;
+    for (size_t k = 0; graph->closely && !graph->for_steps && k < local->result_count; k++)
+        needed[local->results[k]] = true;
     sinew_mark_operands(&local->graph, needed);
     local->columns = SINEW_NEW(graph->arena, uint32_t, count);
     for (uint32_t k = 0; k < count; k++) {

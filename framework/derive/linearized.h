@@ -38,10 +38,10 @@ typedef struct sinew_linearized {
     // Without this, the weights need only suit Newton's method. With it, every output has edges, a kink has the mean of
     // its slopes, and a jump has NaN.
     bool closely;
-    bool for_steps;  // set it before adding passes: only what the model reads has edges, and weights are found often
+    bool for_steps;   // set it before adding passes: only what the model reads has edges, and weights are found often
     bool has_corners; // some local may be at a kink or a jump
-    size_t widest; // a reduction or a group that reads more gets no edges
-    bool complete; // none did
+    size_t widest;    // a reduction or a group that reads more gets no edges
+    bool complete;    // none did
     sinew_rules rules;
     SINEW_LIST_OF(struct sinew_local_function *) locals;
     SINEW_LIST_OF(sinew_edges) edges;

@@ -164,6 +164,8 @@ _Noreturn void sinew_blame_event(sinew_events *events, sinew_instance instance, 
 _Noreturn void sinew_blame_firing(sinew_events *events, sinew_instance instance, const char *problem);
 
 void sinew_make_due(sinew_events *events, sinew_act *act, uint32_t field);
+// With nothing else due. If the cue's module counts every row, it ticks for all of this instant's but the last.
+void sinew_tick_at_other_rows(sinew_events *events, const sinew_cue *cue, double time);
 // Runs the due acts. All of them read before any writes.
 void sinew_run_due(sinew_events *events);
 // Changes of one round may not contradict each other.

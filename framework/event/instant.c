@@ -154,6 +154,14 @@ static void fire_until_quiet(sinew_events *events, double time) {
 
 // ---- The instant ----
 
+// Those of one rank.
+static void run_ticks(sinew_events *events, const sinew_keyed *ticks, size_t count, double time) {
+    const sinew_cue *cues = events->triggers->ticks.items;
+    for (size_t k = 0; k < count; k++) sinew_tick_at_other_rows(events, &cues[ticks[k].value], time);
+    for (size_t k = 0; k < count; k++) sinew_make_due(events, cues[ticks[k].value].act, cues[ticks[k].value].field);
+    sinew_run_due(events);
+}
+
 static void run_cues(sinew_events *events, double time) {
     sinew_agenda *agenda = &events->agenda;
     sinew_take_due(agenda, time);
@@ -166,10 +174,9 @@ static void run_cues(sinew_events *events, double time) {
     if (events->before_ticks) events->before_ticks(events->ticks_context);
     const sinew_keyed *ticks = agenda->due_ticks.items;
     if (agenda->due_ticks.count > 0) hold_time(events, time, false);
-    for (size_t k = 0; k < agenda->due_ticks.count; k++) {
-        const sinew_cue *cue = &events->triggers->ticks.items[ticks[k].value];
-        sinew_make_due(events, cue->act, cue->field);
-        if (k + 1 == agenda->due_ticks.count || ticks[k + 1].key != ticks[k].key) sinew_run_due(events);
+    for (size_t first = 0, end = 0; first < agenda->due_ticks.count; first = end) {
+        while (end < agenda->due_ticks.count && ticks[end].key == ticks[first].key) end++;
+        run_ticks(events, ticks + first, end - first, time);
     }
     sinew_end_round(events);
 }

@@ -9,7 +9,7 @@ library_sources += files(
   'instant.c',
   'rank.c',
   'reactions.c',
-  'rest.c',
+  'rest.c', 'rows.c',
   'search.c',
   'stack.c',
 )

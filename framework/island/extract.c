@@ -73,6 +73,7 @@ static sinew_array *add_array(const sinew_extractor *job, sinew_array *whole, si
                            .type = whole->type,
                            .counted = whole->counted,
                            .off = whole->off,
+                           .counts_rows = whole->counts_rows,
                            .waives_steps = whole->waives_steps,
                            .needs_steps = whole->needs_steps,
                            .is_members = whole->is_members,

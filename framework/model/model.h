@@ -182,6 +182,7 @@ struct sinew_array {
     struct sinew_instants *instants;         // by element, or NULL: those that it offers
     struct sinew_pair_memory *pair_memories; // by element, or NULL
     struct sinew_array_unit *units;          // that its BUILD hook has given to variables
+    bool counts_rows;                        // it ticks for each of several equal instants
     bool waives_steps, needs_steps;          // what any element told sinew_need_steps()
     uint64_t inputs_hash;                    // of the files that its hooks have read
     struct sinew_saved *saved;               // its values while the model is rebuilt

@@ -27,7 +27,7 @@ sinew_array *sinew_child_named(sinew_model *model, const sinew_array *parent, co
     return declaration && declaration->written ? &declaration->array : NULL;
 }
 
-sinew_variable *const *sinew_fit(sinew_link_slot *link, const sinew_table *target) {
+sinew_variable *const *sinew_fit_ports(sinew_link_slot *link, const sinew_table *target) {
     if (link->fitted_table == target) return link->fitted;
     link->fitted_table = NULL;
     bool fits = true;

@@ -21,7 +21,7 @@ sinew_link_slot *sinew_link_named(const sinew_table *table, const char *name);
 // The table's one-to-many link, or NULL.
 sinew_link_slot *sinew_member_link(const sinew_table *table);
 // The variables of `target` that the link's ports match, until the next call for this link. NULL if one has no match.
-sinew_variable *const *sinew_fit(sinew_link_slot *link, const sinew_table *target);
+sinew_variable *const *sinew_fit_ports(sinew_link_slot *link, const sinew_table *target);
 // The array that the name means inside `parent`, or NULL.
 sinew_array *sinew_child_named(sinew_model *model, const sinew_array *parent, const char *name);
 

@@ -89,15 +89,14 @@ const sinew_tableau sinew_dop853_table = {
                96.32455395918828, -39.17726167561544, -149.72683625798564}},
 };
 
-void sinew_dense_weights(const sinew_tableau *table, int rows, double part, double *weights) {
+void sinew_dense_weights(const sinew_tableau *table, int rows, double part, double *restrict weights) {
     const double rest = 1 - part, rise = part * part * (3 - 2 * part);
-    const int count = table->stages + 1 + table->dense_stages;
-    for (int k = 0; k < count; k++) weights[k] = rise * table->rows[table->stages][k];
+    for (int k = 0; k < SINEW_MOST_STAGES; k++) weights[k] = rise * table->rows[table->stages][k];
     weights[0] += part * rest * rest;
     weights[table->stages] -= part * part * rest;
     double factor = part * part * rest * rest;
     for (int row = 0; row < rows; row++) {
-        for (int k = 0; k < count; k++) weights[k] += factor * table->dense[row][k];
+        for (int k = 0; k < SINEW_MOST_STAGES; k++) weights[k] += factor * table->dense[row][k];
         factor *= row % 2 ? rest : part;
     }
 }

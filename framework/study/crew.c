@@ -95,3 +95,13 @@ sinew_errand *sinew_take_errand(sinew_crew *crew, double seconds) {
     const double until = sinew_seconds() + seconds;
     return pop(crew, &crew->done, &(struct timespec){(time_t)until, (long)((until - floor(until)) * 1e9)});
 }
+
+bool sinew_await_errands(sinew_crew *crew, size_t count, void (*report)(void *), void *context) {
+    while (count > 0) {
+        if (sinew_take_stop(crew->experiment)) return false;
+        count -= sinew_take_errand(crew, 0.1) != NULL;
+        sinew_check_memory(crew->experiment->arena->fault);
+        report(context);
+    }
+    return true;
+}

@@ -19,5 +19,7 @@ void sinew_end_crew(sinew_crew *crew);
 void sinew_give_errand(sinew_crew *crew, sinew_errand *errand);
 // One that is done, or NULL if there is none within the time.
 sinew_errand *sinew_take_errand(sinew_crew *crew, double seconds);
+// Waits for `count` errands, and reports some times a second. Returns false if a stop came first.
+bool sinew_await_errands(sinew_crew *crew, size_t count, void (*report)(void *), void *context);
 
 #endif

@@ -35,10 +35,15 @@ void sinew_begin_experiment(sinew_experiment *experiment, sinew_sim *sim, const 
     sinew_clear(&sim->findings);
     *experiment = (sinew_experiment){.sim = sim, .arena = &sim->findings, .threads_for_case = 1};
     sinew_make_ready(sim);
+    sinew_free_names(experiment, reserved);
+}
+
+void sinew_free_names(sinew_experiment *experiment, const char *const *reserved) {
+    experiment->taken = NULL;
     for (; *reserved; reserved++) take_name(experiment, *reserved, NULL);
 }
 
-static sinew_value value_of(sinew_experiment *experiment, const char *option, sinew_named_text given) {
+sinew_value sinew_option_value(sinew_experiment *experiment, const char *option, sinew_named_text given) {
     sinew_source *source = SINEW_NEW(experiment->arena, sinew_source, 1);
     *source = (sinew_source){.name = option, .text = ""};
     return (sinew_value){.key = given.name ? sinew_print(experiment->arena, "%s", given.name) : NULL,
@@ -49,7 +54,7 @@ static sinew_value value_of(sinew_experiment *experiment, const char *option, si
 }
 
 sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, sinew_named_text given) {
-    const sinew_value value = value_of(experiment, option, given);
+    const sinew_value value = sinew_option_value(experiment, option, given);
     if (!value.key) sinew_refuse(experiment->arena->fault, &value.place, "'%s' needs a path to set", value.text);
     const size_t section = strncmp(value.key, "params.", strlen("params.")) == 0 ? strlen("params.") : 0;
     take_name(experiment, value.key + section, &value.place);
@@ -59,7 +64,7 @@ sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, s
 }
 
 size_t sinew_add_element_inputs(sinew_experiment *experiment, const char *option, sinew_named_text given) {
-    const sinew_value value = value_of(experiment, option, given);
+    const sinew_value value = sinew_option_value(experiment, option, given);
     const sinew_selection selection =
         value.key ? sinew_take_apart(&experiment->sim->model, experiment->arena, &value) : (sinew_selection){0};
     if (selection.paths.count == 0) {
@@ -117,7 +122,7 @@ static void check_reductions(sinew_model *model, const sinew_syntax *syntax) {
 }
 
 void sinew_add_measure(sinew_experiment *experiment, const char *option, sinew_named_text given) {
-    const sinew_value value = value_of(experiment, option, given);
+    const sinew_value value = sinew_option_value(experiment, option, given);
     check_reductions(&experiment->sim->model, sinew_parse(experiment->arena, &value));
     SINEW_APPEND(experiment->arena, experiment->measures, value);
 }

@@ -42,7 +42,10 @@ static inline bool sinew_case_ok(const sinew_experiment *experiment, const doubl
 
 // `reserved` names the study's own columns, up to a NULL.
 void sinew_begin_experiment(sinew_experiment *experiment, sinew_sim *sim, const char *const *reserved);
+// Lets later columns have the names of those so far, but none of `reserved`.
+void sinew_free_names(sinew_experiment *experiment, const char *const *reserved);
 // Errors in these blame `option`, such as "--vary".
+sinew_value sinew_option_value(sinew_experiment *experiment, const char *option, sinew_named_text given);
 sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, sinew_named_text given);
 // Adds an input for each element that the path names, or else one for the path. Returns how many.
 size_t sinew_add_element_inputs(sinew_experiment *experiment, const char *option, sinew_named_text given);

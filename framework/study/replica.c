@@ -11,7 +11,7 @@
 enum { MOST_ROWS_IN_LANES = 48 }; // of one table in one case; a larger one fills the lanes by itself
 
 typedef struct sinew_setter {
-    sinew_value *value; // the model's entry of `set`
+    sinew_value *value;       // the model's entry of `set`
     sinew_override *override; // that holds it, if it tunes
     char *text;
     const char *unit; // to follow a number, so that the model checks the unit and keeps it
@@ -190,14 +190,23 @@ sinew_status sinew_make_replica(sinew_replica *replica, const sinew_experiment *
     return status == SINEW_OK && folder ? sinew_guard(sim, direct_files, &(direction){replica, folder}) : status;
 }
 
-void sinew_open_replica(sinew_replica *replica, const sinew_experiment *experiment, size_t input_count,
-                        uint32_t lanes) {
-    sinew_fault *fault = experiment->arena->fault;
-    fault->status = sinew_make_replica(replica, experiment, input_count, lanes, NULL);
-    if (!replica->sim) sinew_out_of_memory(fault);
-    if (fault->status == SINEW_OK) return;
+void sinew_raise_from_replica(const sinew_replica *replica, sinew_status status) {
+    sinew_fault *fault = replica->experiment->arena->fault;
+    fault->status = status;
     snprintf(fault->message, sizeof fault->message, "%s", sinew_error(replica->sim));
     sinew_raise_again(fault);
+}
+
+void sinew_open_replica(sinew_replica *replica, const sinew_experiment *experiment, size_t input_count,
+                        uint32_t lanes) {
+    const sinew_status status = sinew_make_replica(replica, experiment, input_count, lanes, NULL);
+    if (!replica->sim) sinew_out_of_memory(experiment->arena->fault);
+    if (status != SINEW_OK) sinew_raise_from_replica(replica, status);
+}
+
+void sinew_call_in_replica(sinew_replica *replica, void (*work)(void *), void *context) {
+    const sinew_status status = sinew_guard(replica->sim, work, context);
+    if (status != SINEW_OK) sinew_raise_from_replica(replica, status);
 }
 
 void sinew_close_replica(sinew_replica *replica) {

@@ -21,6 +21,9 @@ void sinew_open_replica(sinew_replica *replica, const sinew_experiment *experime
 sinew_status sinew_make_replica(sinew_replica *replica, const sinew_experiment *experiment, size_t input_count,
                                 uint32_t lanes, const char *folder);
 void sinew_close_replica(sinew_replica *replica);
+// These raise its error as the original's. The second runs `work` as a call on the replica.
+_Noreturn void sinew_raise_from_replica(const sinew_replica *replica, sinew_status status);
+void sinew_call_in_replica(sinew_replica *replica, void (*work)(void *), void *context);
 
 // The text that sets an input to a case's number.
 const char *sinew_input_text(const sinew_input *input, double number, char buffer[SINEW_NUMBER_SIZE + 1]);

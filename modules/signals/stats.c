@@ -183,6 +183,7 @@ SINEW_CONNECT(Stats) {
     own->kept.seen = (range){INFINITY, -INFINITY};
     own->records.item_size = sizeof(record);
     own->times = (range){NAN, NAN};
+    sinew_count_every_row(module);
     if (own->sampled) return;
     sinew_follow(module, (const char *[]){"u"}, 1, follow, own);
     sinew_add_echo(module, (sinew_echo){time_of_min, &own->offsets.min, true});

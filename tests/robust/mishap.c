@@ -29,8 +29,9 @@ static bool unconfirmed[MOST_DESCRIPTORS]; // written, and neither synced nor cl
 
 static int note_if_spared(struct dl_phdr_info *library, size_t size, void *context) {
     (void)size, (void)context;
-    static const char *const names[] = {"/libc.so",  "/ld-",       "/libasan", "/libhdf5", "/libsundials",
-                                        "/libnlopt", "/libstdc++", "blas",     "lapack",   "fortran"};
+    static const char *const names[] = {"/libc.so",     "/ld-",      "/libasan",     "/libhdf5",
+                                        "/libsundials", "/libnlopt", "/libcminpack", "/libstdc++",
+                                        "blas",         "lapack",    "fortran"};
     for (size_t k = 0; k < sizeof names / sizeof *names; k++)
         for (size_t j = 0; strstr(library->dlpi_name, names[k]) && j < library->dlpi_phnum; j++) {
             const ElfW(Phdr) *part = &library->dlpi_phdr[j];

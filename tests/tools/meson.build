@@ -5,6 +5,7 @@ suites += {
     'test_compiling.c',
     'test_debugging.c',
     'test_examples.c',
+    'test_fit.c',
     'test_headers.c',
     'test_install.c',
     'test_lack.c',

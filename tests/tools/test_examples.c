@@ -82,7 +82,8 @@ static bool starts_with(const char *text, const char *start) {
 // Other programs may install things, and a view never ends. test_sweep.c runs the long studies at a smaller size.
 static bool is_quick_and_safe(const char *command) {
     return starts_with(command, "sinew ") && !starts_with(command, "sinew view") &&
-           !starts_with(command, "sinew sweep") && !starts_with(command, "sinew optimize");
+           !starts_with(command, "sinew sweep") && !starts_with(command, "sinew optimize") &&
+           !starts_with(command, "sinew fit");
 }
 
 static void run_commands(block example) {

@@ -17,6 +17,7 @@ from against_scipy import against_scipy
 from breadth import breadth
 from compiled import compiled
 from exported import fmu
+from fitting import fits, gradients
 from growth import growth
 from in_python import in_python
 from pile import pile
@@ -171,5 +172,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "stiff": (stiff, 100),
     "verbs": (verbs, 5000),
     "scipy": (against_scipy, 6),
+    "gradient": (gradients, 2000),
+    "fit": (fits, 400),
     "python": (in_python, 128),
 }

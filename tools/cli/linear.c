@@ -78,14 +78,6 @@ static words notes_on(const sinew_linear_request *wanted, const sinew_linear_mod
     return notes;
 }
 
-// The study has not yet claimed its own files, so they cannot object.
-static sinew_status check_linear_page(sinew_sim *sim, const request *asked, const char *page) {
-    if (page && (ends_with(page, ".csv") || ends_with(page, ".mtx")))
-        return complain(SINEW_INVALID, "--html cannot be '%s', which is named like the study's own files", page);
-    const sinew_status status = check_html(sim, asked);
-    return status == SINEW_OK ? reserve_option(sim, asked, OPTION_HTML) : status;
-}
-
 static sinew_status show_linear_model(sinew_sim *sim, const request *asked, const sinew_linear_request *wanted,
                                       const sinew_linear_model *linear) {
     const char *page = option_value(asked, OPTION_HTML);
@@ -124,7 +116,7 @@ sinew_status linearize_model(sinew_sim *sim, const request *asked) {
                                          .search = search_of(asked)};
     if (asked->options[OPTION_LOOP].count > 1) return complain(SINEW_INVALID, "--loop opens one loop at a time");
     if (status == SINEW_OK) status = open_model(sim, asked);
-    if (status == SINEW_OK) status = check_linear_page(sim, asked, option_value(asked, OPTION_HTML));
+    if (status == SINEW_OK) status = check_study_page(sim, asked);
     if (status != SINEW_OK) return status;
     sinew_linear_model linear;
     sinew_set_progress_callback(sim, show_progress_of, &bar);

@@ -39,6 +39,12 @@ const verb verbs[] = {
      sweep_model},
     {"optimize", "MODEL", "Find the values that make an expression least or greatest", 1, 1, OPTIMIZE_OPTIONS,
      optimize_model},
+    {"gradient", "MODEL", "Find the derivatives of a run's results by the model's values", 1, 1,
+     MODEL_OPTIONS | TAKES(OPTION_MEASURE) | TAKES(OPTION_BY), differentiate_model},
+    {"fit", "MODEL", "Fit values to measurements by least squares, with their standard errors", 1, 1,
+     MODEL_OPTIONS | TAKES(OPTION_DATA) | TAKES(OPTION_WITH) | TAKES(OPTION_MATCH) | TAKES(OPTION_SIGMA) |
+         TAKES(OPTION_FIT) | TAKES(OPTION_STARTS) | TAKES(OPTION_HTML),
+     fit_model},
     {"steady", "MODEL", "Find an equilibrium, or trim for one; each Tracker writes that row", 1, 1, STEADY_OPTIONS,
      find_steady_state},
     {"linearize", "MODEL", "Write a linear model: its matrices, modes, frequency response and margins", 1, 1,

@@ -1,9 +1,12 @@
 #include "request.h"
 
+#include "base/names.h"
 #include "base/suggest.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_ENTRIES = 1000 };
 
 const option_entry options[OPTION_COUNT] = {
     [OPTION_OUT] = {"--out", "DIR", "write files here, making it if need be (default: the current folder)"},
@@ -20,12 +23,18 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_VARY] = {"--vary", "PATH=LIST",
                      "try each of 'k=[1, 2, 5]' or 'k=linspace(1, 5, 9)'; several make a product"},
     [OPTION_DRAW] = {"--draw", "PATH=EXPR", "draw 'm=normal(1, 0.1)' anew for each case; may be repeated"},
-    [OPTION_FIT] = {"--fit", "NAME=A:B", "search this range, as in k=10:150; may be repeated"},
+    [OPTION_BY] = {"--by", "PATH", "differentiate by this param, constant or start value; may be repeated"},
+    [OPTION_DATA] = {"--data", "FILE", "fit to these measurements, whose first column is the time; may be repeated"},
+    [OPTION_WITH] = {"--with", "PATH=VALUE", "change a value for the --data before this; may be repeated"},
+    [OPTION_MATCH] = {"--match", "COLUMN=EXPR", "say what a column of the data measures; may be repeated"},
+    [OPTION_SIGMA] = {"--sigma", "COLUMN=VALUE", "give its standard deviation, or a column of those; may be repeated"},
+    [OPTION_FIT] = {"--fit", "NAME=A:B", "find this value, as in k=10:150; fit needs no range; may be repeated"},
+    [OPTION_STARTS] = {"--starts", "N", "start from the model's values, and from N - 1 points within the bounds"},
     [OPTION_MINIMIZE] = {"--minimize", "EXPR", "make this, at the end of a run, as small as can be"},
     [OPTION_MAXIMIZE] = {"--maximize", "EXPR", "or as large"},
     [OPTION_SAMPLES] = {"--samples", "N", "how many cases to draw, or to survey the ranges with"},
     [OPTION_MAX_RUNS] = {"--max-runs", "N", "fail if the last polish takes more (default: 2000 for each value)"},
-    [OPTION_MEASURE] = {"--measure", "N=EXPR", "add the column N, from the end of each case; may be repeated"},
+    [OPTION_MEASURE] = {"--measure", "N=EXPR", "add the column N, from the end of each run; may be repeated"},
     [OPTION_TRACK] = {"--track", NULL, "write the Trackers' files for each case, in folders case_N"},
     [OPTION_HTML] = {"--html", "FILE", "also write a web page that shows the results, and works offline"},
     [OPTION_PORT] = {"--port", "N", "listen on this port of the loopback address (default: any that is free)"},
@@ -88,6 +97,7 @@ static size_t parse_option(const verb *chosen, char *const *arguments, request *
         return 0;
     }
     append(&asked->options[option], value);
+    append(&asked->order, options[option].name);
     return attached ? 1 : 2;
 }
 
@@ -133,10 +143,28 @@ sinew_status read_count(const char *text, const char *option, uint64_t *count) {
     return SINEW_OK;
 }
 
+sinew_status split_entries(words given, const char *option, const char *form, const sinew_named_text **list) {
+    if (given.count > MOST_ENTRIES)
+        return complain(SINEW_INVALID, "%s can be given at most %d times", option, MOST_ENTRIES);
+    sinew_named_text *entries = lasting((given.count + 1) * sizeof *entries);
+    *list = entries;
+    for (size_t k = 0; k < given.count; k++) {
+        char *name = text_of("%s", given.items[k]), *sign = (char *)sinew_find_assignment(name);
+        entries[k] = (sinew_named_text){NULL, name};
+        if (!sign && !form) continue;
+        if (sign) entries[k] = (sinew_named_text){name, sign + 1};
+        while (sign && sign > name && sign[-1] == ' ') sign--;
+        if (!sign || sign == name || !*entries[k].text)
+            return complain(SINEW_INVALID, "%s takes %s, not '%s'", option, form ? form : "NAME=EXPR", given.items[k]);
+        *sign = '\0';
+    }
+    return SINEW_OK;
+}
+
 void print_verb_help(const verb *chosen) {
     printf("%s\n\n%s.\n\n", usage_of(chosen), chosen->summary);
     for (option_id option = 0; option < OPTION_COUNT; option++) {
         const char *form = text_of("%s %s", options[option].name, options[option].value ? options[option].value : "");
-        if (takes(chosen, option)) printf("  %-20s%s\n", form, options[option].summary);
+        if (takes(chosen, option)) printf("  %-22s%s\n", form, options[option].summary);
     }
 }

@@ -5,6 +5,7 @@
 #include "progress.h"
 #include "text.h"
 #include <sinew/descriptor.h>
+#include <sinew/sweep.h>
 
 typedef enum option_id {
     OPTION_OUT,
@@ -20,7 +21,13 @@ typedef enum option_id {
     OPTION_REALTIME,
     OPTION_VARY,
     OPTION_DRAW,
+    OPTION_BY,
+    OPTION_DATA,
+    OPTION_WITH,
+    OPTION_MATCH,
+    OPTION_SIGMA,
     OPTION_FIT,
+    OPTION_STARTS,
     OPTION_MINIMIZE,
     OPTION_MAXIMIZE,
     OPTION_SAMPLES,
@@ -50,6 +57,7 @@ typedef enum option_id {
 typedef struct request {
     words operands;
     words options[OPTION_COUNT]; // every value that each was given, in order
+    words order;                 // the names in `options` of those with a value, as they came
 } request;
 
 typedef struct verb {
@@ -77,6 +85,8 @@ sinew_status parse_request(const verb *chosen, char *const *arguments, request *
 const char *option_value(const request *asked, option_id option);
 // Leaves `count` as it is if `text` is NULL.
 sinew_status read_count(const char *text, const char *option, uint64_t *count);
+// Each at its '='. `form` is what the option takes, or NULL if its names may be left out.
+sinew_status split_entries(words given, const char *option, const char *form, const sinew_named_text **list);
 bool asks_for_help(const char *argument);
 void print_verb_help(const verb *chosen);
 // "; did you mean 'run'?", or the choices.
@@ -90,6 +100,8 @@ sinew_status reserve_option(sinew_sim *sim, const request *asked, option_id opti
 
 // Refuses an --html file that cannot be written, or that is an input or another output.
 sinew_status check_html(sinew_sim *sim, const request *asked);
+// The same for a study, which has yet to claim its own files. It also reserves the page.
+sinew_status check_study_page(sinew_sim *sim, const request *asked);
 // Parts of a verb's last line: the files that modules wrote, "3 steps", and the solver's counts in parentheses.
 const char *files_written(sinew_sim *sim, const char *page);
 const char *counted(uint64_t count, const char *thing, const char *plural);
@@ -104,6 +116,8 @@ sinew_status view_model(sinew_sim *sim, const request *asked);
 sinew_status check_model(sinew_sim *sim, const request *asked);
 sinew_status sweep_model(sinew_sim *sim, const request *asked);
 sinew_status optimize_model(sinew_sim *sim, const request *asked);
+sinew_status differentiate_model(sinew_sim *sim, const request *asked);
+sinew_status fit_model(sinew_sim *sim, const request *asked);
 sinew_status find_steady_state(sinew_sim *sim, const request *asked);
 sinew_status linearize_model(sinew_sim *sim, const request *asked);
 sinew_status export_model(sinew_sim *sim, const request *asked);

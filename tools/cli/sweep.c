@@ -1,6 +1,5 @@
 // `sinew sweep` and `sinew optimize`.
 #include "../viewer/viewer.h"
-#include "base/names.h"
 #include "interrupt.h"
 #include "progress.h"
 #include "request.h"
@@ -14,27 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_MEASURES_SHOWN = 40, MOST_ENTRIES = 256 };
-
-// ---- Options ----
-
-// `form` is what the option takes, or NULL if its names may be left out.
-static sinew_status split_entries(words given, const char *option, const char *form,
-                                  sinew_named_text entries[MOST_ENTRIES + 1]) {
-    if (given.count > MOST_ENTRIES)
-        return complain(SINEW_INVALID, "%s can be given at most %d times", option, MOST_ENTRIES);
-    for (size_t k = 0; k < given.count; k++) {
-        char *name = text_of("%s", given.items[k]), *sign = (char *)sinew_find_assignment(name);
-        entries[k] = (sinew_named_text){NULL, name};
-        if (!sign && !form) continue;
-        if (sign) entries[k] = (sinew_named_text){name, sign + 1};
-        while (sign && sign > name && sign[-1] == ' ') sign--;
-        if (!sign || sign == name || !*entries[k].text)
-            return complain(SINEW_INVALID, "%s takes %s, not '%s'", option, form ? form : "NAME=EXPR", given.items[k]);
-        *sign = '\0';
-    }
-    return SINEW_OK;
-}
+enum { MOST_MEASURES_SHOWN = 40 };
 
 // ---- Sweeps ----
 
@@ -101,21 +80,18 @@ static void note_failure(void *context, uint64_t index, const double *numbers, b
 }
 
 sinew_status sweep_model(sinew_sim *sim, const request *asked) {
-    sinew_named_text vary[MOST_ENTRIES + 1] = {0}, draw[MOST_ENTRIES + 1] = {0}, measure[MOST_ENTRIES + 1] = {0};
     sweeping job = {.bar = begin_progress()};
-    sinew_sweep_request sweep = {.vary = vary,
-                                 .draw = draw,
-                                 .measure = measure,
-                                 .track = option_value(asked, OPTION_TRACK) != NULL,
+    sinew_sweep_request sweep = {.track = option_value(asked, OPTION_TRACK) != NULL,
                                  .mpi = sinew_launched_with_others(),
                                  .context = &job,
                                  .on_progress = show_sweep,
                                  .on_case = option_value(asked, OPTION_HTML) ? note_failure : NULL};
     sinew_status status =
-        split_entries(asked->options[OPTION_VARY], "--vary", "PATH=VALUES, such as 'k=[1, 2, 5]'", vary);
+        split_entries(asked->options[OPTION_VARY], "--vary", "PATH=VALUES, such as 'k=[1, 2, 5]'", &sweep.vary);
     if (status == SINEW_OK)
-        status = split_entries(asked->options[OPTION_DRAW], "--draw", "PATH=EXPR, such as 'm=normal(1, 0.1)'", draw);
-    if (status == SINEW_OK) status = split_entries(asked->options[OPTION_MEASURE], "--measure", NULL, measure);
+        status =
+            split_entries(asked->options[OPTION_DRAW], "--draw", "PATH=EXPR, such as 'm=normal(1, 0.1)'", &sweep.draw);
+    if (status == SINEW_OK) status = split_entries(asked->options[OPTION_MEASURE], "--measure", NULL, &sweep.measure);
     if (status == SINEW_OK) status = read_count(option_value(asked, OPTION_SAMPLES), "--samples", &sweep.samples);
     if (status == SINEW_OK) status = open_model(sim, asked);
     const char *page = option_value(asked, OPTION_HTML);
@@ -159,17 +135,16 @@ static void print_optimum(const sinew_optimum *optimum, double seconds) {
 }
 
 sinew_status optimize_model(sinew_sim *sim, const request *asked) {
-    sinew_named_text fit[MOST_ENTRIES + 1] = {0};
     progress_bar bar = begin_progress();
     const bool maximize = asked->options[OPTION_MAXIMIZE].count > 0;
-    sinew_optimize_request search = {.fit = fit,
-                                     .objective = option_value(asked, maximize ? OPTION_MAXIMIZE : OPTION_MINIMIZE),
+    sinew_optimize_request search = {.objective = option_value(asked, maximize ? OPTION_MAXIMIZE : OPTION_MINIMIZE),
                                      .maximize = maximize,
                                      .context = &bar,
                                      .on_progress = show_progress_of};
     if (asked->options[OPTION_MINIMIZE].count + asked->options[OPTION_MAXIMIZE].count > 1)
         return complain(SINEW_INVALID, "give one objective, with --minimize or with --maximize");
-    sinew_status status = split_entries(asked->options[OPTION_FIT], "--fit", "NAME=LOW:HIGH, such as k=10:150", fit);
+    sinew_status status =
+        split_entries(asked->options[OPTION_FIT], "--fit", "NAME=LOW:HIGH, such as k=10:150", &search.fit);
     if (status == SINEW_OK) status = read_count(option_value(asked, OPTION_SAMPLES), "--samples", &search.samples);
     if (status == SINEW_OK) status = read_count(option_value(asked, OPTION_MAX_RUNS), "--max-runs", &search.most_runs);
     if (status == SINEW_OK) status = open_model(sim, asked);

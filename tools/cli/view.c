@@ -9,7 +9,7 @@
 #include <string.h>
 
 sinew_status check_html(sinew_sim *sim, const request *asked) {
-    static const option_id others[] = {OPTION_PLUGIN, OPTION_SAVE, OPTION_RESUME};
+    static const option_id others[] = {OPTION_PLUGIN, OPTION_SAVE, OPTION_RESUME, OPTION_DATA};
     const char *path = option_value(asked, OPTION_HTML);
     if (!path) return SINEW_OK;
     sinew_status status = check_page(sim, path);
@@ -22,6 +22,14 @@ sinew_status check_html(sinew_sim *sim, const request *asked) {
                 return complain(SINEW_INVALID, "cannot save to '%s': another option names that file", path);
     }
     return SINEW_OK;
+}
+
+sinew_status check_study_page(sinew_sim *sim, const request *asked) {
+    const char *page = option_value(asked, OPTION_HTML);
+    if (page && (ends_with(page, ".csv") || ends_with(page, ".mtx")))
+        return complain(SINEW_INVALID, "--html cannot be '%s', which is named like the study's own files", page);
+    const sinew_status status = check_html(sim, asked);
+    return status == SINEW_OK ? reserve_option(sim, asked, OPTION_HTML) : status;
 }
 
 static sinew_status load_again(sinew_sim *sim, const void *asked) {

@@ -34,6 +34,12 @@ sinew_status write_linear_page(sinew_sim *sim, const char *path, const char *tit
     return refuse();
 }
 
+sinew_status write_fit_page(sinew_sim *sim, const char *path, const char *title, const sinew_fit_request *request,
+                            const sinew_fit_result *found) {
+    (void)sim, (void)path, (void)title, (void)request, (void)found;
+    return refuse();
+}
+
 sinew_status serve_live_view(live_source source, uint16_t port) {
     (void)source, (void)port;
     return refuse();

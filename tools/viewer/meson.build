@@ -22,7 +22,7 @@ viewer_sources = files('absent.c')
 viewer_dependencies = []
 recorder = [] # what makes a replay, for the command and for Python
 if has_viewer
-  viewer_sources = files('changes.c', 'files.c', 'linear.c', 'pacing.c', 'protocol.c', 'report.c', 'server.c',
+  viewer_sources = files('changes.c', 'files.c', 'fit.c', 'linear.c', 'pacing.c', 'protocol.c', 'report.c', 'server.c',
                          'session.c', 'sources.c')
   if can_bundle
     page = custom_target('page', output: 'page.c', depfile: 'page.d', input: 'bundle.js',

@@ -4,6 +4,7 @@
 #define SINEW_VIEWER_H
 
 #include "../cli/text.h"
+#include <sinew/fit.h>
 #include <sinew/linear.h>
 #include <sinew/sweep.h>
 
@@ -43,6 +44,11 @@ sinew_status write_sweep_page(sinew_sim *sim, const char *path, const char *titl
 // `loop` is where one was opened, or NULL.
 sinew_status write_linear_page(sinew_sim *sim, const char *path, const char *title, const sinew_linear_model *linear,
                                const char *loop, words notes);
+
+// ---- A fit ----
+
+sinew_status write_fit_page(sinew_sim *sim, const char *path, const char *title, const sinew_fit_request *request,
+                            const sinew_fit_result *found);
 
 // ---- A live view ----
 

@@ -31,5 +31,10 @@ SINEW_API void sinew_write_linked(sinew_module *module, const char *path, const 
 // Lets any `every` name this module, to come at these times. They must ascend, may repeat, and must last as long as the
 // module.
 SINEW_API void sinew_offer_instants(sinew_module *module, const double *times, size_t count);
+// After that, for a module that has something else to give at each of several equal instants. `*row` is 0, but while a
+// module that counts every row ticks, it is the number of the instant, from 1.
+SINEW_API void sinew_offer_rows(sinew_module *module, size_t *row);
+// Has this module tick once for each of several equal instants, with every module that lists the same at that row.
+SINEW_API void sinew_count_every_row(sinew_module *module);
 
 #endif

@@ -154,7 +154,8 @@ static sinew_terms bind_variable(const sinew_binder *binder, const sinew_path_wa
     sinew_terms terms;
     if (!sinew_await_settling(binder, variable, walk->steps[0]))
         terms = sinew_placeholder(binder, 1, true);
-    else if (variable->constant && !shape_only && all_in_one_array(walk))
+    else if (variable->constant && !shape_only && all_in_one_array(walk) &&
+             !(variable->tuned && binder->mode == SINEW_FOR_WIRE))
         return bind_constant_param(binder, walk, variable);
     else if (binder->mode == SINEW_FOR_SHAPE || shape_only)
         terms = sinew_placeholder(binder, variable->width, variable->provisional);

@@ -13,7 +13,7 @@ static uint64_t key_of(sinew_ref ref) {
 }
 
 static bool fits(sinew_link_slot *link, const sinew_array *target) {
-    return link->port_count == 0 || (!target->members && !target->is_members && sinew_fit(link, target->table));
+    return link->port_count == 0 || (!target->members && !target->is_members && sinew_fit_ports(link, target->table));
 }
 
 // Why a target does not fit.
@@ -323,7 +323,7 @@ void sinew_link_all(sinew_model *model) {
 }
 
 static void check_widths(sinew_model *model, const sinew_array *array, sinew_link_slot *link, sinew_ref target) {
-    sinew_variable *const *variables = sinew_fit(link, model->graph->arrays.items[target.array]->table);
+    sinew_variable *const *variables = sinew_fit_ports(link, model->graph->arrays.items[target.array]->table);
     for (size_t k = 0; k < link->port_count; k++) {
         uint32_t width = sinew_width_of(&link->ports[k], model->dimensions);
         variables[k]->read |= link->ports[k].role == SINEW_READ;

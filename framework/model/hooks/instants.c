@@ -16,7 +16,20 @@ void sinew_offer_instants(sinew_module *module, const double *times, size_t coun
     if (k < count) sinew_fail(module, NULL, "its instants must ascend, but number %zu is %g", k + 1, times[k]);
     sinew_array *array = module->array;
     if (!array->instants) array->instants = sinew_allocate(module, array->count, sizeof *array->instants);
-    array->instants[module->element] = (sinew_instants){times, count};
+    array->instants[module->element] = (sinew_instants){times, count, NULL};
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written later
+void sinew_offer_rows(sinew_module *module, size_t *row) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    sinew_instants *offered = module->array->instants ? &module->array->instants[module->element] : NULL;
+    if (!offered || !offered->times) sinew_fail(module, NULL, "it must offer instants before it offers their rows");
+    offered->row = row;
+}
+
+void sinew_count_every_row(sinew_module *module) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    module->array->counts_rows = true;
 }
 
 static bool names_module(const sinew_binder *binder, const sinew_value *value) {

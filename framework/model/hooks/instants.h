@@ -7,6 +7,7 @@
 typedef struct sinew_instants {
     const double *times;
     size_t count;
+    size_t *row; // or NULL: see sinew_offer_rows()
 } sinew_instants;
 
 // The module that the value names, for each of the binder's elements; or NULL if it names none, and so is a period.

@@ -7,7 +7,7 @@ const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, u
     sinew_row_ref target = use->link->targets[*row];
     const sinew_table *table = model->graph->tables.items[target.table];
     const sinew_variable *variable =
-        (use->link->fitted_table == table ? use->link->fitted : sinew_fit(use->link, table))[use->port];
+        (use->link->fitted_table == table ? use->link->fitted : sinew_fit_ports(use->link, table))[use->port];
     *row = variable->absent ? 0 : target.row;
     return variable;
 }

@@ -34,13 +34,12 @@ typedef struct attempt {
     sinew_minimizer *minimizer;
 } attempt;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): NLopt gives the type
 static double evaluate(unsigned count, const double *at, double *gradient, void *context) {
-    (void)gradient;
     const attempt *search = context;
     sinew_minimizer *minimizer = search->minimizer;
     const double cost = minimizer->cost_at(minimizer->context, at);
     if (isnan(cost)) search->nlopt->nlopt_force_stop(search->optimiser);
+    if (gradient && minimizer->gradient_at) minimizer->gradient_at(minimizer->context, gradient);
     if (cost < minimizer->cost) {
         minimizer->cost = cost;
         memcpy(minimizer->point, at, count * sizeof *at);
@@ -64,7 +63,9 @@ static nlopt_result optimise(attempt *search, double *at) {
 }
 
 bool sinew_minimize(const sinew_nlopt *nlopt, sinew_minimizer *minimizer) {
-    const nlopt_algorithm method = minimizer->global ? NLOPT_GN_DIRECT_L : NLOPT_LN_NELDERMEAD;
+    const nlopt_algorithm method = minimizer->global        ? NLOPT_GN_DIRECT_L
+                                   : minimizer->gradient_at ? NLOPT_LD_SLSQP
+                                                            : NLOPT_LN_NELDERMEAD;
     attempt search = {nlopt, nlopt->nlopt_create(method, (unsigned)minimizer->count), minimizer};
     double *at = calloc(minimizer->count, sizeof *at);
     const nlopt_result result = at && search.optimiser ? optimise(&search, at) : NLOPT_OUT_OF_MEMORY;

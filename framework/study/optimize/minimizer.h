@@ -13,6 +13,8 @@ typedef struct sinew_minimizer {
     size_t count;
     double *point, cost;                                // the best that it has seen; the cost may start as infinite
     double (*cost_at)(void *context, const double *at); // NaN calls the search off
+    // With this it takes SLSQP in place of Nelder-Mead. It gives the gradient where the latest cost was.
+    void (*gradient_at)(void *context, double *gradient);
     void *context;
     sinew_fault *fault; // only marked as exhausted, if memory runs out
 } sinew_minimizer;

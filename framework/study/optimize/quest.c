@@ -1,10 +1,13 @@
 #include "study/optimize/quest.h"
 
 #include "base/sort.h"
+#include "study/optimize/slopes.h"
+#include "study/range.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 // Runs are for each fitted value.
 enum {
@@ -18,7 +21,6 @@ enum {
 enum { VALLEYS = 5, MOST_CANDIDATES = 512, APPROACHES = 6 };
 static const double survey_work = 1e9; // cells times evaluations: about a second
 static const double rough_tolerance = 1e-3, fine_tolerance = 1e-7;
-static const double widest_linear_range = 1000; // as the ratio of its ends
 
 typedef struct survey {
     sinew_quest *quest;
@@ -36,34 +38,20 @@ typedef struct trip {
     double ceiling; // the cost of a run that fails
     uint64_t runs;
     bool converged;
+    sinew_slope_descent *slopes;
+    double *spare_point;
     const sinew_fitted *pole; // along which the best point is one, or NULL
 } trip;
 
 // ---- The cube ----
 
-// A range of many decades is searched by the logarithm.
-static double value_at(const sinew_fitted *range, double part) {
-    if (part <= 0 || part >= 1) return part <= 0 ? range->low : range->high;
-    const bool wide = range->low > 0 && range->high >= widest_linear_range * range->low;
-    const double value = wide ? range->low * exp(part * (log(range->high) - log(range->low)))
-                              : range->low + part * (range->high - range->low);
-    return fmin(fmax(value, range->low), range->high);
-}
-
-// From the centre on, by steps whose lengths along the axes have no common measure: the powers of a root of
-// x^(n + 1) = x + 1.
 static void survey_point(const sinew_quest *quest, uint64_t index, double *point) {
-    const size_t count = quest->experiment.inputs.count;
-    double root = 2, step = 1;
-    for (int k = 0; k < 24; k++) root = pow(1 + root, 1 / (double)(count + 1));
-    for (size_t k = 0; k < count; k++) {
-        step /= root;
-        point[k] = fmod(0.5 + step * (double)index, 1);
-    }
+    sinew_spread_point(index, quest->experiment.inputs.count, point);
 }
 
 static void to_inputs(const sinew_quest *quest, const double *point, double *row) {
-    for (size_t k = 0; k < quest->experiment.inputs.count; k++) row[k] = value_at(&quest->fitted[k], point[k]);
+    for (size_t k = 0; k < quest->experiment.inputs.count; k++)
+        row[k] = sinew_value_in_range(&quest->fitted[k], point[k]);
 }
 
 void sinew_spread_inputs(const sinew_quest *quest, uint64_t index, double *row) {
@@ -79,7 +67,8 @@ static double count_run(sinew_quest *quest, const double *row) {
     return !isfinite(objective) ? INFINITY : quest->request->maximize ? -objective : objective;
 }
 
-static void report(const sinew_quest *quest) {
+static void report(void *context) {
+    const sinew_quest *quest = context;
     if (quest->request->on_progress)
         quest->request->on_progress(quest->request->context, fmin(0.99, (double)quest->runs / quest->expected_runs));
 }
@@ -122,17 +111,26 @@ static trip *set_out(sinew_errand *errand, sinew_runner *runner) {
 
 static void make_trips(sinew_quest *quest, trip *trips, size_t count) {
     for (size_t k = 0; k < count; k++) sinew_give_errand(quest->crew, &trips[k].errand);
-    while (count > 0) {
-        if (sinew_take_stop(&quest->experiment)) fail_for_stop(quest);
-        count -= sinew_take_errand(quest->crew, 0.1) != NULL;
-        sinew_check_memory(quest->experiment.arena->fault);
-        report(quest);
-    }
+    if (!sinew_await_errands(quest->crew, count, report, quest)) fail_for_stop(quest);
 }
 
 static void descend(sinew_errand *errand, sinew_runner *runner) {
     trip *own = set_out(errand, runner);
     own->converged = sinew_minimize(own->quest->nlopt, &own->minimizer);
+}
+
+// A plain run has the last word, so that the objective is what a user's own run gives.
+static bool follow_slopes(trip *own) {
+    sinew_minimizer *minimizer = &own->minimizer;
+    const size_t size = minimizer->count * sizeof(double);
+    double *point = memcpy(own->spare_point, minimizer->point, size);
+    const bool level =
+        sinew_descend_slopes(own->slopes, own->runner->cancelled, minimizer->most_runs, point, &own->runs);
+    const double cost = memcmp(point, minimizer->point, size) != 0 ? cost_at(own, point) : NAN;
+    if (!(cost <= minimizer->cost)) return false;
+    minimizer->cost = cost;
+    memcpy(minimizer->point, point, size);
+    return level;
 }
 
 // A simplex can collapse short of the minimum, as against a bound, so only a fresh one that finds little more is
@@ -141,7 +139,8 @@ static void polish(sinew_errand *errand, sinew_runner *runner) {
     trip *own = set_out(errand, runner);
     sinew_minimizer *minimizer = &own->minimizer;
     const uint64_t most = minimizer->most_runs;
-    for (bool moving = true, first = true; moving; first = false) {
+    own->converged = follow_slopes(own);
+    for (bool moving = !own->converged, first = true; moving; first = false) {
         const double before = minimizer->cost;
         minimizer->most_runs = most - own->runs;
         own->converged = own->runs < most && sinew_minimize(own->quest->nlopt, minimizer);
@@ -330,13 +329,16 @@ double sinew_find_optimum(sinew_quest *quest) {
 
     const uint64_t most = quest->request->most_runs ? quest->request->most_runs : POLISH_RUNS * count;
     best->errand.perform = polish;
+    best->slopes = sinew_plan_slope_descent(quest);
+    best->spare_point = SINEW_NEW(quest->experiment.arena, double, count);
     best->ceiling = DBL_MAX;
     best->runs = 0;
     best->minimizer.global = false;
     best->minimizer.tolerance = fine_tolerance;
     best->minimizer.most_runs = most;
     make_trips(quest, best, 1);
-    for (size_t k = 0; k < count; k++) quest->fitted[k].value = value_at(&quest->fitted[k], best->minimizer.point[k]);
+    for (size_t k = 0; k < count; k++)
+        quest->fitted[k].value = sinew_value_in_range(&quest->fitted[k], best->minimizer.point[k]);
     refuse_pole(quest, best);
     if (!best->converged)
         sinew_raise(fault, SINEW_FAILED, NULL,

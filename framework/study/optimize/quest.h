@@ -1,7 +1,7 @@
 // The search for an experiment's best inputs, over a unit cube that stands for their ranges:
 //   1. a survey of evenly spread cases, run as a sweep is;
 //   2. side by side, DIRECT-L over the whole cube, and rough descents from the best of the survey's valleys;
-//   3. a polish of the best point, started afresh until it stays.
+//   3. a polish of the best point: by its gradient, or else by a simplex that is started afresh until it stays.
 // No stage depends on the threads.
 #ifndef SINEW_STUDY_OPTIMIZE_QUEST_H
 #define SINEW_STUDY_OPTIMIZE_QUEST_H

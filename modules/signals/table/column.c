@@ -88,7 +88,7 @@ static size_t column_number(sinew_module *module, const sinew_sheet *sheet, cons
     if (!number) number = find_name(module, sheet, choice, is_like);
     if (!number) number = find_name(module, sheet, choice, is_same_number);
     if (number) return number;
-    if (sinew_is_number(module, choice)) return by_position(module, sheet, file, choice);
+    if (!sheet->has_gaps && sinew_is_number(module, choice)) return by_position(module, sheet, file, choice);
     if (!sheet->heading)
         sinew_fail(module, &choice->place,
                    "'%s' has no header with a name for each of its %zu columns; give the column's number", file,

@@ -114,6 +114,8 @@ bool sinew_read_figure(sinew_cell cell, char separator, sinew_figure *figure) {
 }
 
 sinew_cell sinew_drop_unit(sinew_cell cell, sinew_cell heading) {
+    const size_t length = (size_t)(heading.end - heading.start);
+    if (!memchr(heading.start, ')', length) && !memchr(heading.start, ']', length)) return cell;
     const char *unit = NULL;
     for (const char *c = heading.start; c < heading.end; c++) {
         if (*c == '(' || *c == '[') unit = c + 1;

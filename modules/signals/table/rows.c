@@ -49,6 +49,15 @@ static bool read_with_unit(const reader *job, size_t index, sinew_cell cell, sin
     return false;
 }
 
+// As spreadsheets, R and pandas write one.
+static bool is_gap(sinew_cell cell) {
+    static const char *const words[] = {"", "-", "NA", "N/A", "#N/A", "NaN"};
+    const size_t length = (size_t)(cell.end - cell.start);
+    for (size_t k = 0; k < sizeof words / sizeof *words; k++)
+        if (strlen(words[k]) == length && sinew_same_letters(cell.start, words[k], length)) return true;
+    return false;
+}
+
 static void read_cell(const reader *job, size_t index) {
     const sinew_records *in = job->in;
     const char *row_end = in->cells[in->count - 1].end;
@@ -58,6 +67,10 @@ static void read_cell(const reader *job, size_t index) {
     const size_t place = is_axis ? in->count + index - job->sheet->width : index;
     sinew_cell cell = place < in->count ? in->cells[place] : (sinew_cell){row_end, row_end};
     sinew_figure figure;
+    if (job->sheet->has_gaps && index > 0 && is_gap(cell)) {
+        job->sheet->columns[index].values[job->sheet->rows] = NAN;
+        return;
+    }
     if (!sinew_read_figure(cell, in->separator, &figure) && !read_with_unit(job, index, cell, &figure)) {
         spoil_by_cell(job, index, cell);
         return;

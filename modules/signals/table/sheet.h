@@ -38,6 +38,7 @@ typedef struct sinew_sheet {
     bool is_grid;           // the first row has numbers too, after a corner that is passed over
     size_t first_row;       // its offset in the text
     char separator;
+    bool has_gaps;     // a cell with no value is NaN, and the rows stay in the order of the file
     double propellant; // in kg, from the header of a RASP file; else 0
 
     // The rest is known only if the first column is in order.
@@ -66,6 +67,7 @@ typedef enum sinew_converting { SINEW_CONVERT_NONE, SINEW_CONVERT_SQUARE, SINEW_
 
 // The sheet in the file that `file` names.
 const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *file, sinew_converting which);
+const sinew_sheet *sinew_open_sheet_with_gaps(sinew_module *module, const sinew_value *file);
 // Refuses an empty file.
 sinew_records sinew_start_records(sinew_module *module, const sinew_source *file);
 // Notes each column's unit, and converts those in the brackets chosen.

@@ -12,6 +12,7 @@ typedef struct curve {
     sinew_index index;
     bool smooth, closed; // `closed`: the last row leads on to the second
     sinew_sheet_curve source;
+    size_t shown; // the row to give, from 1, among several of one time; or 0
 } curve;
 
 typedef struct reading {
@@ -37,7 +38,8 @@ static curve *open_table(sinew_module *module, const sinew_value *period) {
                     chosen.sheet->index,
                     sinew_number(module, sinew_setting(module, "smooth")) != 0,
                     period && chosen.y[0] == chosen.y[rows - 1],
-                    chosen};
+                    chosen,
+                    0};
     sinew_declare_unit(module, "u", chosen.sheet->columns->unit);
     sinew_declare_unit(module, "y", chosen.column->unit);
     return data;
@@ -86,6 +88,7 @@ static reading follow_cubic(const curve *data, size_t row, double since) {
 // Not inlined, since each of the many kernels would hold a copy.
 static __attribute__((noinline)) reading interpolate(const curve *data, double u) {
     if (isnan(u)) return (reading){u, u, u};
+    if (data->shown) return (reading){data->y[data->shown - 1], 0, 0};
     size_t above = sinew_count_up_to(&data->index, data->x, u), below = above - 1;
     if (above == 0 || above == data->rows) return (reading){data->y[above == 0 ? 0 : below], 0, 0};
     if (data->smooth) return follow_cubic(data, below, u - data->x[below]);
@@ -114,10 +117,12 @@ SINEW_BUILD(Table) {
 }
 
 SINEW_CONNECT(Table) {
-    const curve *data = sinew_data(module, sizeof *data);
+    curve *data = sinew_data(module, sizeof *data);
     sinew_announce_curve(module, data->source, "u");
     const sinew_value *u = sinew_given(module, "u");
-    if (!u || (u->text && strcmp(u->text, "t") == 0)) sinew_offer_instants(module, data->x, data->rows);
+    if (u && !(u->text && strcmp(u->text, "t") == 0)) return;
+    sinew_offer_instants(module, data->x, data->rows);
+    sinew_offer_rows(module, &data->shown);
 }
 
 TABLE_LAWS(Table, u)

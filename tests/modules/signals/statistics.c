@@ -97,7 +97,7 @@ Test(instants, every_may_name_a_table) {
                      "  e: {type: Event, every: data}\n  q: {type: Equations, every: data, vars: {at: t}}\n"
                      "  n: {type: Noise, sigma: 1, every: data}\n  pid: {type: PID, error: t, kp: 1, every: data}\n"
                      "  data: {type: Table, file: data.csv}\n");
-        CLOSE(sim, "meter[1].s.mean", 1.4 / 3, 1e-15, *method);
+        CLOSE(sim, "meter[1].s.mean", 1.9 / 4, 1e-15, *method); // a Stats alone counts both rows at 0.5
         CLOSE(sim, "e.fired + n.draws", 6, 0, *method);
         CLOSE(sim, "q.at + pid.y", 1.54, 1e-14, *method);
         table rows = read_table("out.csv");

@@ -1,0 +1,344 @@
+// The tangents at the start. Building a model runs hooks and folds constants, which leaves no graph. So the build and
+// the first instant are differenced, as one function from the inputs to the numbers that a run begins with.
+#include "study/gradient/tangents.h"
+
+#include "base/hash.h"
+#include "model/cells.h"
+#include "model/table.h"
+
+// Zero often switches a term off, as a PID's ki does its integral. This stands for just above it.
+static const double JUST_ABOVE_ZERO = 1e-60;
+static const double NUDGE = 0x1p-17;
+
+typedef SINEW_LIST_OF(double) numbers;
+
+typedef struct starter {
+    sinew_tangents *run;
+    double *inputs;
+    numbers found; // the seeds, the times of the cues, the end, and the images of the memories
+    uint64_t shape, base_shape;
+    size_t count; // of the numbers at the base
+} starter;
+
+// ---- One build ----
+
+static bool may_jump_with_states(sinew_sim *sim) {
+    const sinew_arena mark = sim->model.scratch;
+    sinew_switches *all = sinew_list_switches(&sim->plan, true);
+    const bool jumps = all && sinew_keep_functions(all).has_jumps;
+    sinew_rewind(&sim->model.scratch, mark);
+    return jumps || sim->plan.grouped || sim->model.hides_switches;
+}
+
+// Fixed steps neither find such a jump nor slide on it, so what they give has no derivative worth the name.
+static void build(const starter *work) {
+    static const sinew_value controlled = {.key = "integrator", .text = "auto"};
+    sinew_sensitivity_request *request = work->run->request;
+    sinew_sim *sim = work->run->sim;
+    sinew_set_cases(request->replica, work->inputs, 1, 0);
+    sinew_make_ready(sim);
+    if (!sim->solver.integrator->controlled && may_jump_with_states(sim)) {
+        if (request->keeps_method)
+            sinew_raise(&sim->model.fault, SINEW_FAILED, NULL, "fixed steps have no derivative here");
+        sim->spec.run_values[SINEW_RUN_INTEGRATOR] = &controlled;
+        build(work);
+        return;
+    }
+    request->left_fixed_steps = sim->spec.run_values[SINEW_RUN_INTEGRATOR] == &controlled;
+    sinew_commit(sim);
+    sinew_settle_instant(sim);
+}
+
+// ---- What it leaves ----
+
+static bool is_given(const sinew_model *model, const sinew_variable *variable, uint32_t cell) {
+    if (variable->field.role == SINEW_STATE) return true;
+    return (!variable->hidden || variable->tuned) && variable->field.role != SINEW_PRIVATE &&
+           sinew_holds_still(model, cell);
+}
+
+static sinew_cells list_given_cells(sinew_model *model) {
+    sinew_cells cells = {0};
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
+            for (uint32_t component = 0; component < variable->width; component++)
+                for (uint32_t row = 0; row < variable->table->rows; row++)
+                    if (is_given(model, variable, sinew_cell_of(variable, component, row)))
+                        SINEW_APPEND(&model->scratch, cells, sinew_cell_of(variable, component, row));
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        const sinew_node *node = model->graph->nodes.items[k];
+        for (size_t j = 0; node->stops_time && j < node->count * node->width; j++)
+            SINEW_APPEND(&model->scratch, cells,
+                         node->targets[j / node->width] + (uint32_t)(j % node->width) * node->stride);
+    }
+    return cells;
+}
+
+static uint64_t mix_constants(uint64_t hash, const sinew_nodes *nodes, bool all) {
+    for (size_t k = 0; k < nodes->count; k++) {
+        const sinew_node *node = nodes->items[k];
+        for (size_t j = 0; (all || !node->once) && j < node->terms.count; j++) {
+            const sinew_term *term = node->terms.items[j];
+            hash = term->data ? sinew_mix_bytes(hash, term->data, node->count * sizeof *term->data)
+                              : sinew_mix_bytes(hash, &term->number, sizeof term->number);
+        }
+    }
+    return hash;
+}
+
+// A hash of all that has no tangent, and so must not move.
+static uint64_t shape_of(const sinew_tangents *run) {
+    const sinew_model_graph *graph = run->model->graph;
+    const sinew_declaration *measures = run->request->replica->measures;
+    uint64_t hash = sinew_mix_bytes(graph->cell_count, &run->model->run.start, sizeof(double));
+    hash = mix_constants(hash, &graph->nodes, false);
+    for (size_t k = 0; graph->triggers && k < graph->triggers->formulas.count; k++)
+        hash = mix_constants(hash, &graph->triggers->formulas.items[k]->nodes, true);
+    for (size_t k = 0; k < measures->watches.count; k++)
+        hash = mix_constants(hash, &measures->watches.items[k]->nodes, true);
+    for (size_t k = 0; k < graph->breaks.count; k++)
+        if (graph->breaks.items[k]->count < 64) // a long list is a file's
+            hash =
+                sinew_mix_bytes(hash, graph->breaks.items[k]->values, graph->breaks.items[k]->count * sizeof(double));
+    return hash;
+}
+
+static size_t count_cues(const sinew_model *model) {
+    const sinew_triggers *triggers = model->graph->triggers;
+    return triggers ? triggers->ticks.count + triggers->alarms.count : 0;
+}
+
+static void note(starter *work, double number) {
+    SINEW_APPEND(&work->run->arena, work->found, sinew_number_in(number));
+}
+
+static void note_memories(starter *work) {
+    sinew_model *model = work->run->model;
+    for (size_t id = 1; id < model->graph->arrays.count; id++)
+        for (uint32_t k = 0; model->graph->arrays.items[id]->data && k < model->graph->arrays.items[id]->count; k++) {
+            const sinew_image image =
+                sinew_read_image(work->run, &(sinew_module){model, model->graph->arrays.items[id], k, 0, NULL});
+            for (size_t j = 0; j < image.count; j++) note(work, image.words[j]);
+        }
+}
+
+static void build_and_note(void *context) {
+    starter *work = context;
+    sinew_model *model = work->run->model;
+    build(work);
+    const sinew_triggers *triggers = model->graph->triggers;
+    const sinew_cells cells = list_given_cells(model);
+    work->found.count = 0;
+    for (size_t k = 0; k < cells.count; k++) note(work, model->state.cells[cells.items[k]]);
+    for (size_t k = 0; triggers && k < triggers->ticks.count; k++) note(work, triggers->ticks.items[k].time);
+    for (size_t k = 0; triggers && k < triggers->alarms.count; k++) note(work, triggers->alarms.items[k].time);
+    note(work, model->run.end);
+    note_memories(work);
+    work->shape = sinew_mix(shape_of(work->run), work->found.count);
+}
+
+// All are NaN if the model refuses the inputs, or takes another shape.
+static void find_numbers(void *context, double *results) {
+    starter *work = context;
+    sinew_model *model = work->run->model;
+    const sinew_arena mark = model->scratch;
+    sinew_check_cancelled(work->run);
+    const bool alike = sinew_try(&model->fault, build_and_note, work) == SINEW_OK && work->shape == work->base_shape;
+    sinew_check_memory(&model->fault);
+    sinew_rewind(&model->scratch, mark);
+    for (size_t k = 0; k < work->count; k++) results[k] = alike ? work->found.items[k] : NAN;
+}
+
+// ---- Differences ----
+
+// Returns the step as it came out after rounding.
+static double find_moved(starter *work, size_t lane, double step, double *results) {
+    const double at = work->inputs[lane];
+    work->inputs[lane] = at + step;
+    find_numbers(work, results);
+    step = work->inputs[lane] - at;
+    work->inputs[lane] = at;
+    return step;
+}
+
+// Or else a slope may be lost in rounding, or lie near a bend.
+static bool is_straight(double below, double base, double above) {
+    const double rise = fabs(above - below);
+    return (below == base && above == base) ||
+           (fabs(above - 2 * base + below) < 1e-4 * rise && rise > 1e-7 * fabs(base));
+}
+
+static double largest_change(const sinew_black_box *box, const double *moved) {
+    double largest = 0;
+    for (size_t k = 0; k < box->count; k++)
+        largest = isnan(moved[k]) ? INFINITY : fmax(largest, fabs(moved[k] - box->base[k]));
+    return largest;
+}
+
+// Of second order, on the side that changes less.
+static void difference_one_side(starter *work, const sinew_black_box *box, size_t lane, double step, double *slopes) {
+    find_moved(work, lane, step, box->above);
+    find_moved(work, lane, -step, box->below);
+    if (largest_change(box, box->below) < largest_change(box, box->above)) step = -step;
+    const double near = find_moved(work, lane, step, box->above), far = find_moved(work, lane, 2 * step, box->below);
+    for (size_t k = 0; k < box->count; k++)
+        slopes[k] = 2 * (box->above[k] - box->base[k]) / near - (box->below[k] - box->base[k]) / far;
+}
+
+// As most are, so a search saves the build on the other side.
+static bool is_only_copied(const sinew_black_box *box, double input, double moved, double *slopes) {
+    for (size_t k = 0; k < box->count; k++) {
+        slopes[k] = box->base[k] == input && box->above[k] == moved;
+        if (slopes[k] == 0 && box->above[k] != box->base[k]) return false;
+    }
+    return true;
+}
+
+// `is_scale` marks the numbers whose jumps change no result.
+static void difference_lane(starter *work, const sinew_black_box *box, size_t lane, const bool *is_scale,
+                            double *slopes) {
+    const double scale = work->run->scales[lane], step = NUDGE * scale;
+    const double rise = find_moved(work, lane, step, box->above);
+    if (!work->run->request->apart && is_only_copied(box, work->inputs[lane], work->inputs[lane] + rise, slopes))
+        return;
+    const double width = rise - find_moved(work, lane, -step, box->below);
+    bool *straight = SINEW_NEW(&work->run->arena, bool, 2 * box->count);
+    for (size_t k = 0; k < box->count; k++) {
+        slopes[k] = (box->above[k] - box->below[k]) / width;
+        straight[k] = is_straight(box->below[k], box->base[k], box->above[k]);
+    }
+    if (!memchr(straight, false, box->count)) return;
+    bool one_sided = isnan(*slopes);
+    double *refined = SINEW_NEW(&work->run->arena, double, box->count);
+    if (!one_sided) sinew_difference_broadly(box, &work->inputs[lane], scale, refined, straight + box->count);
+    for (size_t k = 0; !one_sided && k < box->count; k++) {
+        if (!straight[k]) slopes[k] = refined[k];
+        one_sided = is_scale[k] && !straight[k] && !straight[box->count + k];
+    }
+    if (one_sided) difference_one_side(work, box, lane, step, slopes);
+}
+
+// A hook may choose its own constants in steps, as a TransferFunction does the scale of its states.
+static const bool *mark_scales(const starter *work) {
+    sinew_model *model = work->run->model;
+    const sinew_cells cells = list_given_cells(model);
+    bool *is_scale = SINEW_NEW(&work->run->arena, bool, work->count);
+    for (size_t k = 0; k < cells.count; k++)
+        is_scale[k] = cells.items[k] < model->graph->variables_end && sinew_variable_at(model, cells.items[k])->hidden;
+    return is_scale;
+}
+
+// Returns a row for each number.
+static const double *difference_start(starter *work) {
+    sinew_tangents *run = work->run;
+    const size_t count = work->count = work->found.count;
+    work->base_shape = work->shape;
+    const bool *is_scale = mark_scales(work);
+    const sinew_black_box box = sinew_open_black_box(find_numbers, work, count, &run->arena);
+    double *rows = sinew_new_rows(run, count, &run->arena), *slopes = SINEW_NEW(&run->arena, double, count);
+    for (size_t lane = 0; lane < run->lanes; lane++) {
+        const double input = work->inputs[lane];
+        if (isnan(input)) work->inputs[lane] = run->request->inputs[lane];
+        difference_lane(work, &box, lane, is_scale, slopes);
+        for (size_t k = 0; k < count; k++) rows[k * run->width + lane] = slopes[k];
+        work->inputs[lane] = input;
+    }
+    return rows;
+}
+
+// ---- Handing them out ----
+
+static bool is_zero(const double *numbers, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        if (numbers[k] != 0) return false;
+    return true;
+}
+
+static void check_rows(const sinew_tangents *run, const sinew_cells *cells, const double *rows, size_t count) {
+    for (size_t k = 0; k < count * run->width; k++) {
+        const size_t number = k / run->width, lane = k % run->width;
+        if (isfinite(rows[k])) continue;
+        if (!isfinite(rows[(count - 1) * run->width + lane]))
+            sinew_deny_derivative(run, lane, NULL,
+                                  "a small change in it changes the model's shape, the start of the run, or a number "
+                                  "that a structure works into a wire");
+        const sinew_place *place = NULL;
+        const bool named = number < cells->count && cells->items[number] < run->model->graph->variables_end;
+        const char *name = named ? sinew_cell_name(run->model, cells->items[number], &place) : "a start value";
+        sinew_deny_derivative(run, lane, place, "%s jumps as it moves", name);
+    }
+}
+
+static bool is_written_later(const sinew_variable *variable) {
+    return variable->assigned || (variable->field.role == SINEW_HELD && !sinew_stays_constant(variable));
+}
+
+static void seed_cell(sinew_tangents *run, uint32_t cell, const double *row) {
+    sinew_model *model = run->model;
+    sinew_variable *variable = cell < model->graph->variables_end ? sinew_variable_at(model, cell) : NULL;
+    const bool moves = !is_zero(row, run->lanes);
+    memcpy(sinew_row_at(run, cell), row, run->lanes * sizeof *row);
+    if (sinew_is_state(model, cell)) {
+        SINEW_APPEND(&run->arena, run->states, cell);
+        run->is_seed[cell] = true;
+    } else if (moves || (variable && is_written_later(variable))) {
+        sinew_add_seed(run, cell);
+    }
+    if (!moves || !variable) return;
+    run->sim->replan |= variable->even || variable->dormant;
+    variable->tuned = true;
+}
+
+static void seed_memories(sinew_tangents *run, const double *rows) {
+    sinew_model *model = run->model;
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
+        for (uint32_t k = 0; array->data && k < array->count; k++) {
+            const size_t count = sinew_read_image(run, &(sinew_module){model, array, k, 0, NULL}).count;
+            if (!is_zero(rows, count * run->width))
+                sinew_keep_memory_rows(run, sinew_memory_at(run, array->table, sinew_row_of(array, k)), rows, count);
+            rows += count * run->width;
+        }
+    }
+}
+
+static void hand_out(sinew_tangents *run, const double *rows, size_t count) {
+    sinew_model *model = run->model;
+    const sinew_cells cells = list_given_cells(model);
+    const size_t cues = count_cues(model) + 1;
+    check_rows(run, &cells, rows, count);
+    run->rows = sinew_take_aligned(&run->arena, model->graph->cell_count * run->width, sizeof(double));
+    run->is_seed = SINEW_NEW(&run->arena, bool, model->graph->cell_count);
+    run->memories = SINEW_NEW(&run->arena, sinew_memory *, model->graph->tables.count);
+    run->rates = sinew_find_rate_cells(model, &run->arena);
+    for (size_t k = 0; k < cells.count; k++) seed_cell(run, cells.items[k], rows + k * run->width);
+    sinew_row_at(run, SINEW_TIME_CELL)[run->lanes] = 1;
+    run->cue_rows = sinew_duplicate(&run->arena, rows + cells.count * run->width, cues * run->width, sizeof *rows);
+    seed_memories(run, rows + (cells.count + cues) * run->width);
+    sinew_make_ready(run->sim);
+    run->model_solver = sinew_pose_problem(&run->sim->plan, &run->sim->statistics);
+    run->slopes = SINEW_NEW(&run->arena, double, run->model_solver.count);
+}
+
+void sinew_start_tangents(sinew_tangents *run) {
+    const sinew_sensitivity_request *request = run->request;
+    starter work = {.run = run,
+                    .inputs =
+                        sinew_duplicate(&run->arena, request->inputs, request->replica->input_count, sizeof(double))};
+    double *scales = SINEW_NEW(&run->arena, double, request->lanes);
+    for (size_t lane = 0; lane < request->lanes; lane++) {
+        const double input = request->inputs[lane];
+        scales[lane] = input != 0 ? fabs(input) : 1;
+        work.inputs[lane] = input == 0 ? JUST_ABOVE_ZERO : request->apart ? NAN : input;
+    }
+    run->scales = scales;
+    run->sim->native.automatic = run->sim->native.demanded = false; // compiled code counts on the constants
+    if (run->lanes == 0) {
+        build(&work);
+        return;
+    }
+    build_and_note(&work);
+    const double *rows = difference_start(&work);
+    build(&work);
+    hand_out(run, rows, work.count);
+}

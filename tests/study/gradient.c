@@ -1,0 +1,124 @@
+#include "oscillator.h"
+
+#include <sinew/fit.h>
+
+#define BY(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define STATES(states, rates) "modules:\n  e: {type: Equations, states: {" states "}, der: {" rates "}}\n"
+
+static sinew_derivatives differentiate(const char *yaml, const char *measure, const char *const *by) {
+    sinew_sim *sim = load(yaml);
+    sinew_derivatives found;
+    OK(sim, sinew_gradient(sim, &(sinew_gradient_request){.measure = LIST({"y", measure}), .by = by}, &found));
+    return found;
+}
+
+static void expect_failure(const char *yaml, const char *measure, const char *by, sinew_status status,
+                           const char *words) {
+    sinew_sim *sim = load(yaml);
+    const sinew_gradient_request request = {.measure = LIST({"y", measure}), .by = BY(by)};
+    cr_assert_eq(sinew_gradient(sim, &request, &(sinew_derivatives){0}), status, "%s", sinew_error(sim));
+    cr_assert(strstr(sinew_error(sim), words), "%s", sinew_error(sim));
+    cr_assert_null(read_file(scratch_path("gradient.csv")));
+}
+
+Test(gradient, of_an_oscillator_by_params_constants_and_start_values) {
+    const sinew_derivatives found = differentiate(OSCILLATOR, "b.s", BY("k", "spring.c", "b.v"));
+    NEAR(found.values[0], position_at(1, 100, 1), 1e-9);
+    NEAR(found.derivatives[0], (position_at(1, 100.001, 1) - position_at(1, 99.999, 1)) / 0.002, 1e-9);
+    NEAR(found.derivatives[1], (position_at(1, 100, 1.0001) - position_at(1, 100, 0.9999)) / 0.0002, 1e-8);
+    NEAR(found.derivatives[2], position_at(1, 100, 1) - 1, 1e-9);
+    cr_assert(strstr(read_file(scratch_path("gradient.csv")), "name,y\nk,"));
+}
+
+// Each has a closed form, by its one param p.
+Test(gradient, matches_closed_forms) {
+    const double fall = sqrt(2 / 9.81);
+    const struct {
+        const char *what, *yaml, *measure;
+        double expected;
+    } cases[] = {
+        {"a value of zero", "params: {p: 0}\nrun: {end: 2}\n" STATES("x: 1", "x: -p*x"), "e.x", -2},
+        {"no states", "params: {p: 2}\nrun: {end: 1}\nmodules: {e: {type: Equations, vars: {y: exp(-p*t)}}}\n", "e.y",
+         -exp(-2)},
+        {"stiffness", "params: {p: 1}\nrun: {end: 3}\n" STATES("x: 1, y: 1", "x: -p*x, y: 1e9*(x - y)"), "e.y",
+         -3 * exp(-3)},
+        {"the end", "params: {p: 2}\nrun: {end: p}\n" STATES("x: 1", "x: -x"), "e.x", -exp(-2)},
+        {"a switch in time", "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0", "x: 'if(t > p, 1, 0) - x'"), "e.x",
+         -exp(-0.6)},
+        {"a switch on a state", "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0", "x: 'if(x > p, 3, 1)'"), "e.x", -2},
+        {"friction that stops", "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 0, v: 1", "x: v, v: -p*sign(v)"), "e.x",
+         -1.0 / 8},
+        {"friction that lets go", "params: {p: 0.5}\nrun: {end: 2}\n" STATES("v: 0", "v: t - p*sign(v)"), "e.v", -1.5},
+        {"a clutch", "params: {p: 2}\nrun: {end: 3}\n" STATES("a: 1, b: 0", "a: -sign(a - b), b: sign(a - b)/p"), "e.a",
+         -1.0 / 9},
+        {"a timed event",
+         "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0", "x: -x") "  kick: {type: Event, at: p, set: {e.x: 1}}\n",
+         "e.x", exp(-0.6)},
+        {"a stop",
+         "params: {p: 2}\nrun: {end: 9}\n" STATES("x: 1",
+                                                  "x: -p*x") "  low: {type: Event, when: e.x < 0.5, stop: true}\n",
+         "t", -log(2) / 4},
+        {"bounces that come to rest",
+         "params: {p: 0.5}\nrun: {end: 3}\n" STATES("area: 0",
+                                                    "area: b.s") "  b: {type: Body, m: 1, s: 1}\n"
+                                                                 "  g: {type: Force, body: b, f: -9.81}\n  hit: {type: "
+                                                                 "Event, when: b.s < 0, set: {b.v: -p*b.v}}\n",
+         "e.area", 4 * fall * 0.25 / (0.875 * 0.875)},
+        {"the length of a delay",
+         "params: {p: 0.7}\nrun: {end: 1}\n" STATES("x: 1", "x: -d.y") "  d: {type: Delay, u: e.x, delay: p}\n", "e.x",
+         1},
+        {"a loop through a delay",
+         "params: {p: 1}\nrun: {end: 2.5}\n" STATES("x: 1", "x: -p*d.y") "  d: {type: Delay, u: e.x, delay: 1}\n",
+         "e.x", -1.5 + 0.25},
+        {"a sampled gain",
+         "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 1",
+                                                  "x: law.y") "  law: {type: PID, error: -e.x, kp: p, every: 0.1}\n",
+         "e.x", -pow(0.8, 9)},
+        {"a clock's period",
+         "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0",
+                                                    "x: law.u") "  law: {type: Equations, every: p, vars: {u: t}}\n",
+         "e.x", 2 - 6 * 0.4},
+        {"a past extreme",
+         "params: {p: 2}\nrun: {end: 3}\n" STATES("x: 0, v: 1", "x: v, v: -p^2*x") "  m: {type: Stats, u: e.x}\n",
+         "m.max", -0.25},
+        {"a transfer function",
+         "params: {p: 2}\nrun: {end: 1}\nmodules: {f: {type: TransferFunction, u: 1, num: [p], den: [1, p]}}\n", "f.y",
+         exp(-2)},
+    };
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const double found = *differentiate(cases[k].yaml, cases[k].measure, BY("p")).derivatives;
+        cr_expect(fabs(found / cases[k].expected - 1) < 1e-5, "%s: %.9g, not %.9g", cases[k].what, found,
+                  cases[k].expected);
+    }
+}
+
+// An elastic collision lasts pi*sqrt(m/k) for the reduced mass, and the struck ball loses half of that.
+Test(gradient, through_an_opaque_law) {
+    const sinew_derivatives found =
+        differentiate("run: {end: 2}\nmodules:\n  a: {type: Body, m: 1, radius: 0.1, v: 1}\n"
+                      "  b: {type: Body, m: 1, radius: 0.1, s: 1}\n  hit: {type: Collide, k: 200}\n",
+                      "b.s", BY("hit.k", "b.radius"));
+    NEAR(found.derivatives[0], acos(-1) * sqrt(0.5 / 200) / (4 * 200), 1e-8);
+    NEAR(found.derivatives[1], 1, 1e-5);
+}
+
+Test(gradient, leaves_fixed_steps_that_would_hide_a_jump) {
+    const sinew_derivatives found = differentiate(
+        "params: {p: 0.4}\nrun: {dt: 0.03, end: 1}\n" STATES("x: 0", "x: 'if(x > p, 3, 1)'"), "e.x", BY("p"));
+    cr_assert(found.left_fixed_steps);
+    NEAR(*found.derivatives, -2, 1e-6);
+}
+
+Test(gradient, says_where_there_is_none) {
+    expect_failure("params: {p: 1}\nrun: {end: 3}\n" STATES(
+                       "x: 0, v: p", "x: v, v: -x") "  top: {type: Event, when: e.x > 1, set: {e.v: 5}}\n",
+                   "e.x", "p", SINEW_FAILED, "top only grazes");
+    expect_failure("params: {p: 1}\nrun: {end: 1}\n" STATES("x: 0", "x: floor(p)"), "e.x", "p", SINEW_FAILED,
+                   "no derivative by p");
+}
+
+Test(gradient, refuses_what_is_no_value) {
+    expect_failure(OSCILLATOR, "b.s", "b.a", SINEW_INVALID, "b.a is computed");
+    expect_failure(OSCILLATOR, "b.s", "2*k", SINEW_INVALID, "2*k");
+    expect_failure(OSCILLATOR, "b.x", "k", SINEW_INVALID, "--measure");
+}
