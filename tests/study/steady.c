@@ -341,3 +341,16 @@ Test(steady, a_push_of_rest_may_begin_on_the_way) {
     NEAR(get(sim, "ball.a"), 0, 1e-9);
     NEAR(get(sim, "max(abs(meter[*].y))"), 0, 1e-9);
 }
+
+// Each body swings over the ridge once. Stopped at its first peak of speed, it would stay on the side where it began.
+Test(steady, a_connected_part_of_any_size_ends_in_the_basin_of_a_run) {
+    for (int count = 2; count <= 8000; count *= 4000) {
+        const char *modules =
+            format("  c: {type: Chain, bodies: %d, from: 0, to: %d, body: {m: 1}, spring: {k: 0.1}}\n"
+                   "  w: {type: Equations, count: %d, vars: {x: 'c.body[i].s - i + 1.7'}}\n"
+                   "  f: {type: Force, count: %d, body: 'c.body[i]', f: 'w[i].x - w[i].x^3 - 0.3*body.v'}",
+                   count, count - 1, count, count);
+        if (count == 2) NEAR(get(run(format("run: {end: 200}\nmodules:\n%s", modules)), "w[0].x"), -1, 1e-5);
+        NEAR(get(settled(1, modules), "w[-1].x"), -1, 1e-10);
+    }
+}

@@ -248,6 +248,7 @@ static void judge_rest(continuation *work) {
 
 void sinew_continue_parts(sinew_search *search) {
     continuation work = {search, SINEW_NEW(&search->frozen->model->scratch, progress, search->part_count), false};
+    if (!sinew_search_goes_on(search)) return;
     sinew_examine(search, true);
     EACH_ACTIVE(search, part) {
         *way_of(&work, part) = (progress){.growth = 2, .travel = INFINITY};

@@ -173,16 +173,47 @@ static void find_steady_speeds(sinew_search *search) {
         if (part->failure && !found[part - search->parts]) sinew_give_up(search, part, part->culprit, part->failure);
 }
 
+// A rough path is enough to tell the basin, but not the place along a neutral mode. The test for those leaves out
+// attitudes and friction, which are therefore followed closely at once.
+static void follow_and_settle(sinew_search *search, double *from) {
+    sinew_arena *scratch = &search->frozen->model->scratch;
+    const double *start = sinew_duplicate(scratch, from, search->count, sizeof *from);
+    bool *again = SINEW_NEW(scratch, bool, search->part_count);
+    activate(search, NULL);
+    EACH_PART(search, part) part->is_exact = part->turns || part->slips;
+    follow(search, from);
+    activate(search, NULL);
+    sinew_lay_out_search(search);
+    settle(search, NULL);
+    double *rough = SINEW_NEW(scratch, double, search->count);
+    for (size_t k = 0; k < search->count; k++) {
+        const sinew_subsystem *part = search->part_of[k];
+        rough[k] = part && !part->is_exact && part->outcome == SINEW_DIED_DOWN ? start[k] : search->states[k];
+    }
+    find_dependent(search, rough, SINEW_FIRST_ORDER, again);
+    find_dependent(search, rough, SINEW_POSITION, again);
+    EACH_PART(search, part) part->is_exact = true;
+    activate(search, again);
+    if (!sinew_search_goes_on(search)) return;
+    EACH_ACTIVE(search, part) {
+        EACH_STATE(part, k) from[k] = start[k];
+        sinew_restart_part(search, part, from);
+        part->coasts = false;
+    }
+    sinew_examine(search, false);
+    follow(search, from);
+    activate(search, NULL);
+    sinew_lay_out_search(search);
+    settle(search, again);
+}
+
 static void find_stable(sinew_search *search) {
     sinew_model *model = search->frozen->model;
     double *from = sinew_duplicate(&model->scratch, search->start, search->count, sizeof(double));
     find_who_needs_path(search);
     activate(search, NULL);
     unbalance(search, from);
-    follow(search, from);
-    activate(search, NULL);
-    sinew_lay_out_search(search);
-    settle(search, NULL);
+    follow_and_settle(search, from);
 
     bool *coasts = SINEW_NEW(&model->scratch, bool, search->part_count);
     bool *again = SINEW_NEW(&model->scratch, bool, search->part_count),

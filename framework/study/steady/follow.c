@@ -5,28 +5,31 @@
 
 #include <sinew/machinery.h>
 
-// Every part is allowed the same work, in steps times states, since bodies can be damped instead. Where the path is all
-// there is, it is also allowed some steps whatever they cost.
+// A part is followed for its steps at any size if the path is all there is, or if damping will soon end the motion.
+// Bodies that ring for longer can be damped instead, so they get only what is cheap, in steps times states.
 enum {
     LEVELS = 4,
+    STEPS_TO_THE_END = 2000,
+    BRISK = 300, // the rate of the fastest mode, over that at which the motion fades
     WORK = 500000,
     OVERHEAD = 30,
-    STEPS_TO_THE_END = 2000,
     UNDAMPED_STEPS = 48,
-    FEWEST_STEPS = 16, // in which a motion could die down
-
+    FIRST_SPAN = 16,
     FIRST_WINDOW = 256,
     LONGEST_WINDOW = 1024
 };
 
-static const double TOLERANCE = 1e-9, STIFF_STEP = 3, RESTING_STEP = 1e4, STILL = 1e-10, FADED = 0.03, FAR = 1e5;
+static const double TOLERANCE = 1e-9, ROUGH_TOLERANCE = 1e-6, STIFF_STEP = 3, RESTING_STEP = 1e4, FAR = 1e5;
+// Of the whole motion, when it counts as over: to the end, roughly, and when the work is spent.
+static const double STILL = 1e-10, SLIGHT = 1e-3, FADED = 0.03;
 
 typedef struct journey {
     bool may_factor, implicit, damped;
     double step, work;
-    size_t steps, window_end;
+    double loss, energy; // lately, of the velocities
+    size_t steps, window_end, span_end;
     double speed, earlier_speed; // the highest in this window of steps, and in the one before
-    double late, earlier_late;   // likewise, how far it has been from where the window began
+    double late, earlier_late;   // likewise for spans, how far it has been from where each began
     double whole;                // and from its start
 } journey;
 
@@ -88,17 +91,45 @@ static void extrapolate(follower *work, int level) {
     }
 }
 
-// Marks the parts whose forces differ if their velocities are reversed. The others have nothing to slow them.
-static void find_damped(follower *work) {
+// Marks the parts whose forces at these states differ if their velocities are reversed. The others have nothing to slow
+// them.
+static void find_damped(follower *work, const double *states, const double *slopes) {
     sinew_search *search = work->search;
     const uint8_t *kinds = search->frozen->kinds;
-    for (size_t k = 0; k < search->count; k++)
-        search->trial[k] = (kinds[k] == SINEW_VELOCITY ? -1 : 1) * search->states[k];
+    for (size_t k = 0; k < search->count; k++) search->trial[k] = (kinds[k] == SINEW_VELOCITY ? -1 : 1) * states[k];
     sinew_frozen_slopes(search->frozen, search->trial, search->move);
-    EACH_ACTIVE(search, part)
-        EACH_STATE(part, k)
-            journey_of(work, part)->damped |=
-                kinds[k] == SINEW_FIRST_ORDER || (kinds[k] == SINEW_VELOCITY && search->move[k] != search->slopes[k]);
+    EACH_ACTIVE(search, part) {
+        journey *way = journey_of(work, part);
+        way->loss *= 0.9, way->energy *= 0.9;
+        EACH_STATE(part, k) {
+            way->damped |=
+                kinds[k] == SINEW_FIRST_ORDER || (kinds[k] == SINEW_VELOCITY && search->move[k] != slopes[k]);
+            if (kinds[k] != SINEW_VELOCITY || states != search->states) continue;
+            way->loss += states[k] * (search->move[k] - slopes[k]) / 4, way->energy += states[k] * states[k];
+        }
+    }
+}
+
+static bool may_touch(const sinew_search *search, const sinew_subsystem *part) {
+    return part->is_solid && search->frozen->sim->plan.limiters.count > 0;
+}
+
+// The laws that are built in hide no damping in a corner, but for contacts. So two places tell whether there is any.
+static void leave_undamped(follower *work) {
+    sinew_search *search = work->search;
+    for (int side = -1; side <= 1; side += 2) {
+        memset(work->sum, 0, search->count * sizeof(double));
+        EACH_ACTIVE(search, part) sinew_scatter_part(search, part, side, work->sum);
+        for (size_t k = 0; k < search->count; k++) work->sum[k] += search->states[k];
+        sinew_frozen_slopes(search->frozen, work->sum, work->change);
+        find_damped(work, work->sum, work->change);
+    }
+    EACH_ACTIVE(search, part) {
+        journey *way = journey_of(work, part);
+        part->active = way->damped || part->needs_path || part->has_own_laws || may_touch(search, part);
+        if (!part->active) part->outcome = SINEW_STILL_MOVING;
+        way->damped = false;
+    }
 }
 
 static double distance(sinew_search *search, const sinew_subsystem *part, const double *from) {
@@ -120,7 +151,28 @@ static void note_speeds(sinew_search *search, const sinew_subsystem *part) {
         if (kinds[k] != SINEW_POSITION) search->reached[k] = search->states[k];
 }
 
+static bool is_spent(const sinew_search *search, const sinew_subsystem *part, const journey *way) {
+    const bool brisk = part->has_bodies && !may_touch(search, part) && BRISK * way->loss >= part->rate * way->energy;
+    return way->work > WORK && (way->steps >= STEPS_TO_THE_END || !(part->needs_path || brisk));
+}
+
+// Two spans cover nearly half of the steps so far.
+static void end_span(follower *work, sinew_subsystem *part, journey *way) {
+    const double share = way->work > WORK ? FADED : SLIGHT;
+    if (!part->is_exact && part->has_bodies && way->late < way->earlier_late && way->earlier_late < share * way->whole)
+        end_journey(part, SINEW_DIED_DOWN);
+    way->span_end += way->steps / 3;
+    way->earlier_late = way->late, way->late = 0;
+    EACH_STATE(part, k) work->mark[k] = work->search->states[k];
+}
+
 // Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
+static void end_window(sinew_subsystem *part, journey *way) {
+    if (!part->needs_path && way->speed > 0.9 * way->earlier_speed) end_journey(part, SINEW_STILL_MOVING);
+    way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
+    way->earlier_speed = way->speed, way->speed = 0;
+}
+
 static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     sinew_search *search = work->search;
     const double size = sinew_relative_size(search, part, work->table[LEVELS - 1]), length = way->step * part->rate;
@@ -129,28 +181,23 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     way->late = fmax(way->late, distance(search, part, work->mark));
     part->progress = 0.2 * fmin((double)way->steps / STEPS_TO_THE_END, 1);
     note_speeds(search, part);
-    const bool spent = way->work > WORK && (!part->needs_path || way->steps >= STEPS_TO_THE_END);
-    if (size < STILL && length > (way->implicit ? RESTING_STEP : way->may_factor ? INFINITY : 1)) {
+    if (size < STILL && length > (way->implicit ? RESTING_STEP : way->may_factor ? INFINITY : 1))
         end_journey(part, SINEW_DIED_DOWN);
-    } else if (spent) {
+    else if (is_spent(search, part, way))
         end_journey(part,
                     fmax(way->late, way->earlier_late) < FADED * way->whole ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
-    } else if (++way->steps == UNDAMPED_STEPS && !way->damped &&
-               !(part->is_solid && search->frozen->sim->plan.limiters.count > 0)) {
+    else if (++way->steps == UNDAMPED_STEPS && !way->damped && !may_touch(search, part))
         end_journey(part, SINEW_STILL_MOVING);
-    } else if (way->steps == way->window_end) {
-        if (!part->needs_path && way->speed > 0.9 * way->earlier_speed) end_journey(part, SINEW_STILL_MOVING);
-        way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
-        way->earlier_speed = way->speed, way->earlier_late = way->late;
-        way->speed = way->late = 0;
-        EACH_STATE(part, k) work->mark[k] = search->states[k];
-    }
+    if (part->active && way->steps == way->span_end) end_span(work, part, way);
+    if (part->active && way->steps == way->window_end) end_window(part, way);
 }
 
 static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
     sinew_search *search = work->search;
     const double *best = work->table[LEVELS - 1], *next_best = work->table[LEVELS - 2];
-    const double tolerance = fmin(TOLERANCE, search->frozen->solver.rtol / 10) + 1e-13;
+    const double tolerance =
+        fmin(part->is_exact ? TOLERANCE : ROUGH_TOLERANCE, search->frozen->solver.rtol / (part->is_exact ? 10 : 1)) +
+        1e-13;
     double error = 0;
     EACH_STATE(part, k) {
         const double after = search->trial[k] = search->states[k] + best[k];
@@ -179,6 +226,7 @@ static double find_contact_limit(sinew_search *search) {
 
 void sinew_follow_parts(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch;
+    const sinew_arena mark = *scratch;
     follower work = {.search = search, .journeys = SINEW_NEW(scratch, journey, search->part_count)};
     double **vectors[] = {work.table, work.table + 1, work.table + 2, work.table + 3, &work.change,
                           &work.sum,  &work.start,    &work.mark,     &work.steps};
@@ -186,13 +234,18 @@ void sinew_follow_parts(sinew_search *search) {
         *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
     EACH_ACTIVE(search, part) {
         journey *way = journey_of(&work, part);
-        *way = (journey){.step = 0.1 / part->rate, .window_end = FIRST_WINDOW, .earlier_speed = INFINITY};
-        part->active = way->may_factor = part->needs_path || FIRST_WINDOW * work_of(part, true) < 2 * WORK;
+        *way = (journey){
+            .step = 0.1 / part->rate, .window_end = FIRST_WINDOW, .span_end = FIRST_SPAN, .earlier_speed = INFINITY};
+        way->may_factor = part->needs_path || FIRST_WINDOW * work_of(part, true) < 2 * WORK;
     }
-    if (sinew_search_goes_on(search)) sinew_lay_out_search(search);
-    EACH_PART(search, part)
-        part->active =
-            journey_of(&work, part)->window_end > 0 && (part->needs_path || FEWEST_STEPS * work_of(part, false) < WORK);
+    leave_undamped(&work);
+    bool *followed = SINEW_NEW(scratch, bool, search->part_count);
+    EACH_ACTIVE(search, part) {
+        followed[part - search->parts] = true;
+        part->active = journey_of(&work, part)->may_factor;
+    }
+    sinew_lay_out_search(search);
+    EACH_PART(search, part) part->active = followed[part - search->parts];
     while (sinew_search_goes_on(search)) {
         const double limit = find_contact_limit(search);
         work.implicit = false;
@@ -204,11 +257,12 @@ void sinew_follow_parts(sinew_search *search) {
             work.implicit |= way->implicit = way->may_factor && way->step * part->rate > STIFF_STEP;
         }
         sinew_examine(search, work.implicit);
-        find_damped(&work);
+        find_damped(&work, search->states, search->slopes);
         for (int level = 0; level < LEVELS; level++) {
             take_midpoint_steps(&work, substeps(level));
             extrapolate(&work, level);
         }
         EACH_ACTIVE(search, part) judge_step(&work, part, journey_of(&work, part));
     }
+    sinew_rewind(scratch, mark);
 }

@@ -8,7 +8,7 @@
 #include "plan/group.h"
 #include "study/steady/search.h"
 
-enum { READ_BY_WIRE = 1, READ_WIDELY = 2, IN_HEAP = 4 };
+enum { READ_BY_USER = 1, READ_WIDELY = 2, IN_HEAP = 4 };
 
 // A forest of the cells that move, in which 0 is none of them.
 typedef struct forest {
@@ -50,6 +50,11 @@ static void join_accesses(const forest *work, uint8_t marks) {
             work->parents[at->cell] = root = join(work, root, at->cell);
 }
 
+static bool is_users(const sinew_node *node) {
+    const sinew_table *table = node->member ? node->member->table : node->table;
+    return node->terms.count > 0 || (table && table->type && !table->arrays.items[0]->type->built_in);
+}
+
 static void join_passes(forest *work, const sinew_passes *passes, bool complete) {
     for (size_t left = passes->count; left > 0; left--) {
         const sinew_pass *pass = &passes->items[left - 1];
@@ -68,8 +73,8 @@ static void join_passes(forest *work, const sinew_passes *passes, bool complete)
                                  : node->starts ? node->starts[element + 1] - node->starts[element]
                                                 : 0;
             const bool wide = !complete && width > SINEW_WIDEST_STEADY_ROW;
-            join_accesses(work, (node->terms.count > 0) * READ_BY_WIRE +
-                                    wide * (READ_WIDELY + (node->member != NULL) * IN_HEAP));
+            join_accesses(work,
+                          is_users(node) * READ_BY_USER + wide * (READ_WIDELY + (node->member != NULL) * IN_HEAP));
         }
 }
 
@@ -131,7 +136,7 @@ void sinew_find_subsystems(sinew_search *search) {
         if (!variables[k]) continue;
         const uint32_t root = root_of(&work, cell), marks = work.marks[root];
         if (root == cell)
-            *next = (sinew_subsystem){.has_wires = marks & READ_BY_WIRE,
+            *next = (sinew_subsystem){.has_own_laws = marks & READ_BY_USER,
                                       .is_partial = marks & READ_WIDELY,
                                       .is_heap = marks & IN_HEAP,
                                       .rate = 1,

@@ -28,13 +28,13 @@ typedef enum sinew_outcome { SINEW_NOT_FOLLOWED, SINEW_STILL_MOVING, SINEW_DIED_
 typedef struct sinew_subsystem {
     uint32_t *states; // those that move, ascending
     size_t count;
-    bool has_bodies; // or other pairs of position and velocity
-    bool turns;      // an attitude follows a rate of turn
-    bool is_solid;   // it has bodies in space, which may touch
-    bool slips;      // a contact has states, and so may hold it in many places
-    bool is_heap;    // of very many that may touch
-    bool has_wires;  // that read its states
-    bool is_partial; // the factors leave some of its Jacobian out
+    bool has_bodies;   // or other pairs of position and velocity
+    bool turns;        // an attitude follows a rate of turn
+    bool is_solid;     // it has bodies in space, which may touch
+    bool slips;        // a contact has states, and so may hold it in many places
+    bool is_heap;      // of very many that may touch
+    bool has_own_laws; // a wire or a plugin reads its states
+    bool is_partial;   // the factors leave some of its Jacobian out
 
     bool is_aside;       // no stage takes it, whether it is active or not
     const char *failure; // why it was set aside, or NULL
@@ -52,6 +52,7 @@ typedef struct sinew_subsystem {
     bool warned;       // the latest factors have a pivot that is not positive
 
     bool needs_path; // damping cannot stand in for its motion
+    bool is_exact;   // its path is followed closely and to the end, and not only to tell the basin
     sinew_outcome outcome;
     bool relaxed; // all but to rest
     bool coasts;  // only the model and the steps slow the motion; otherwise it is stopped at each peak

@@ -140,7 +140,7 @@ static bool may_oscillate(const sinew_search *search, const sinew_subsystem *par
     EACH_STATE(part, column)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
             may |= pattern->values[k] < 0 && pattern->rows[k] != column;
-    return may && part->has_wires;
+    return may && part->has_own_laws;
 }
 
 void sinew_check_oscillations(sinew_search *search) {
