@@ -46,6 +46,33 @@ def test_failed_cases_warn_until_all_fail():
         sim.sweep({"e.x": [-1]})
 
 
+def test_a_gradient_is_the_closed_forms(oscillator):
+    found = oscillator.gradient({"x": "mass.s", "v": "mass.v"}, by=["k", "mass.s"])
+    assert list(found) == ["name", "x", "v"] and list(found["name"]) == ["k", "mass.s"]
+    assert_allclose(found["x"], [-np.sin(4) / 2, np.cos(4)], atol=1e-6)
+    assert_allclose(found["v"], [-np.sin(4) / 4 - np.cos(4), -2 * np.sin(4)], atol=1e-6)
+    assert os.listdir() == []
+
+
+def test_a_fit_takes_files_and_columns_and_is_laid_out_as_its_files(oscillator, optional):
+    t = np.linspace(0.1, 2, 9)
+    x = np.cos(2.2 * t) + 1e-4 * np.sin(50 * t)
+    np.savetxt("record.csv", np.column_stack([t, x]), delimiter=",", header="t,x", comments="")
+    doubled = {"t": t, "x": np.where(t < 1, np.nan, 2 * x)}
+    with optional():
+        found = oscillator.fit(["record.csv", (doubled, {"mass.s": 2})], {"x": "mass.s"}, {"k": (1, None)},
+                               sigma={"x": 1e-4}, out="fitted")
+    assert found.best == pytest.approx({"k": 4.84}, rel=1e-3) and found.correlations == [[1]]
+    assert list(found.residuals["record"]) == [0] * 9 + [1] * 5
+    for name, table in {"fit": found, "residuals": found.residuals}.items():
+        written = np.genfromtxt(f"fitted/{name}.csv", delimiter=",", names=True, dtype=None, encoding="utf-8")
+        assert list(table) == list(written.dtype.names)
+        for column in table:
+            assert_array_equal(table[column], written[column])
+    with pytest.raises(sinew.RunError, match="mass.m"):
+        oscillator.fit("record.csv", {"x": "mass.s"}, ["k", "mass.m"])
+
+
 def test_optimize_finds_the_half_period(oscillator, optional):
     with optional():
         best = oscillator.optimize({"k": (1, 6)}, minimize="mass.s", samples=16)

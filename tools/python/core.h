@@ -107,10 +107,12 @@ int texts(PyObject *items, void *result);
 int count_of(PyObject *number, void *result);
 void discard(const void *list);
 
-// ---- sweep.c and linear.c ----
+// ---- sweep.c, fit.c and linear.c ----
 
 PyObject *sweep(PyObject *object, PyObject *arguments);
 PyObject *optimize(PyObject *object, PyObject *arguments);
+PyObject *gradient(PyObject *object, PyObject *arguments);
+PyObject *fit(PyObject *object, PyObject *arguments);
 PyObject *steady(PyObject *object, PyObject *arguments);
 PyObject *linearize(PyObject *object, PyObject *arguments);
 

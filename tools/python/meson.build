@@ -5,7 +5,7 @@ python_headers = python.found() ? python.dependency(version: '>=3.11', required:
 has_python = python_headers.found()
 if has_python
   extension_sources = [
-    files('arrays.c', 'calls.c', 'linear.c', 'module.c', 'requests.c', 'runs.c', 'sweep.c', 'variables.c'),
+    files('arrays.c', 'calls.c', 'fit.c', 'linear.c', 'module.c', 'requests.c', 'runs.c', 'sweep.c', 'variables.c'),
     has_viewer ? files('replay.c') : files('replay_absent.c'),
   ]
   exports = files('exports.map')

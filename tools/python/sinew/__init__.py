@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ._core import ModelError, RunError
 from ._core import version as __version__
-from ._results import Linear, Rows, Table
+from ._results import Fit, Linear, Rows, Table
 from ._simulation import Simulation, load, loads
 
-__all__ = ["Linear", "ModelError", "Rows", "RunError", "Simulation", "Table", "__version__", "examples", "get_include",
-           "load", "loads"]
+__all__ = ["Fit", "Linear", "ModelError", "Rows", "RunError", "Simulation", "Table", "__version__", "examples",
+           "get_include", "load", "loads"]
 
 examples = Path(__file__).parent / "models"
 """The folder of the example models."""

@@ -35,6 +35,19 @@ class Rows(dict[str, Table]):
         return self.page and _notebook.framed(self.page)
 
 
+class Fit(Table):
+    """For each value: `name`, `value`, `std_error`, and a 95% interval from `low` to `high`."""
+
+    residuals: Table
+    """For each measurement: `record`, `t`, `column`, `measured`, `model`, `residual` and `weighted`."""
+    correlations: NDArray[numpy.float64]
+
+    @property
+    def best(self) -> dict[str, float]:
+        """The values by name, as `Simulation.set` takes them."""
+        return dict(zip(self["name"].tolist(), self["value"].tolist()))
+
+
 @dataclass(frozen=True, eq=False)
 class Linear:
     """x' = A x + B u and y = C x + D u.
@@ -72,6 +85,20 @@ def sweep_table(columns: list[tuple[str, list[str]]], cases: NDArray[numpy.float
     for (name, texts), numbers in zip(columns, cases.T):
         made[name] = numpy.array(texts)[numbers.astype(int)] if texts else numbers
     made["status"] = numpy.where(cases[:, -1], "ok", "failed")
+    return made
+
+
+def gradient_table(by: list[str], measures: list[str], derivatives: NDArray[numpy.float64]) -> Table:
+    return Table({"name": numpy.array(by), **table(measures, derivatives)})
+
+
+def fit(columns: list[str], estimates: Sequence[Sequence[Any]], residuals: Any, correlations: Any) -> Fit:
+    made = Fit(zip(["name", "value", "std_error", "low", "high"], map(numpy.array, zip(*estimates))))
+    record, time, column, measured, model, sigma = residuals.T
+    made.residuals = Table({"record": record.astype(int), "t": time, "column": numpy.array(columns)[column.astype(int)],
+                            "measured": measured, "model": model, "residual": measured - model,
+                            "weighted": (measured - model) / sigma})
+    made.correlations = correlations
     return made
 
 

@@ -14,7 +14,7 @@ import numpy
 from . import _core, _notebook, _results, _text
 from ._core import ModelError
 from ._notebook import Progress
-from ._results import Linear, Rows, Table
+from ._results import Fit, Linear, Rows, Table
 from ._text import Named
 
 Path = str | os.PathLike[str]
@@ -208,13 +208,33 @@ class Simulation(_core.Core):
             warnings.warn(failure, RuntimeWarning, stacklevel=2)
         return _results.sweep_table(columns, cases)
 
+    def gradient(self, measure: Named, by: Names, *, out: Path | None = None, progress: Progress = None) -> Table:
+        """The derivatives of measures, at the end of a run, by params, constants or start values.
+
+        There is a row for each of those, with its `name` and a column for each measure.
+        """
+        with self._study(out, progress) as shown:
+            return _results.gradient_table(*self._gradient(shown, _text.named(measure), _text.assignments(by)))
+
+    def fit(self, data: Any, match: Mapping[str, str], fit: Named, *, sigma: Values = None, starts: int = 0,
+            out: Path | None = None, progress: Progress = None) -> Fit:
+        """Fit values to measurements by least squares. The simulation keeps its own; set(result.best) changes that.
+
+        `data` is a file, or columns by name as in a dict or a DataFrame; the first column is the time. A tuple
+        (data, {path: value}) has settings that hold for it alone, and a list fits several together. `match` says what
+        each column measures. `fit` names the values, or gives their bounds as in {"k": (10, None)}.
+        """
+        with self._study(out, progress) as shown, _text.records(data) as records:
+            found = self._fit(shown, records, _text.pairs(match), _text.intervals(fit), _text.pairs(sigma), starts)
+        return _results.fit(list(match), *found)
+
     def optimize(self, fit: Mapping[str, Any], *, minimize: str | None = None, maximize: str | None = None,
                  samples: int = 0, max_runs: int = 0, out: Path | None = None,
                  progress: Progress = None) -> dict[str, float]:
         """Search the ranges of `fit`, as in {"k": (10, 150)}. Return the best values, and their `objective`."""
         if minimize and maximize:
             raise ModelError("give one objective, with `minimize` or with `maximize`")
-        ranges = tuple((path, _text.interval(ends)) for path, ends in fit.items())
+        ranges = _text.intervals(fit)
         with self._study(out, progress) as shown:
             return dict(self._optimize(shown, ranges, minimize or maximize, bool(maximize), int(samples), max_runs))
 

@@ -1,9 +1,12 @@
 """Python's values, as the text that a model file or the command line would hold."""
 
+import csv
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 Named = str | Iterable[str] | Mapping[str, Any]
@@ -41,9 +44,15 @@ def expression(value: Any) -> str:
 
 
 def interval(ends: Any) -> str:
-    """(10, 150) or "10:150"."""
-    ends = plain(ends)
-    return ":".join(map(expression, ends)) if isinstance(ends, list) else expression(ends)
+    """(10, 150) or "10:150". None leaves out an end, or both."""
+    if ends is None or isinstance(ends, str):
+        return ends or ""
+    return ":".join("" if end is None else expression(end) for end in ends)
+
+
+def intervals(ranges: Named) -> tuple[tuple[str, str], ...]:
+    bounded = ranges if isinstance(ranges, Mapping) else dict.fromkeys(assignments(ranges))
+    return tuple((path, interval(ends)) for path, ends in bounded.items())
 
 
 def pairs(values: Mapping[str, Any] | None) -> tuple[tuple[str, str], ...]:
@@ -58,3 +67,22 @@ def named(expressions: Named) -> tuple[tuple[str | None, str], ...]:
 
 def assignments(expressions: Named) -> tuple[str, ...]:
     return tuple(f"{name}={text}" if name else text for name, text in named(expressions))
+
+
+def file_of(record: Any, spare: str) -> bytes:
+    """Columns by name go into the spare file, with every digit."""
+    if isinstance(record, (str, os.PathLike)):
+        return os.fsencode(record)
+    columns = {name: list(map(float, record[name])) for name in record.keys()}
+    with open(spare, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+    return os.fsencode(spare)
+
+
+@contextmanager
+def records(data: Any) -> Iterator[tuple[tuple[bytes, tuple[tuple[str, str], ...]], ...]]:
+    """Each as a file, and the settings that hold for it."""
+    given = [each if isinstance(each, tuple) else (each, None) for each in (data if isinstance(data, list) else [data])]
+    with tempfile.TemporaryDirectory() as folder:
+        yield tuple((file_of(record, f"{folder}/record {index}"), pairs(settings))
+                    for index, (record, settings) in enumerate(given))
