@@ -313,6 +313,16 @@ Test(sliding, switches_that_hold_the_same_masses_share_the_load) {
     }
 }
 
+// The integral leaves zero as the PID leaves its limit, and bdf creeps up to that in steps near the rounding of the
+// time.
+Test(sliding, a_limited_pid_drives_a_mass_against_friction) {
+    const char *modules =
+        "  pid: {type: PID, error: (t % 2.24 < 1) - e.x, kp: 1.59, ki: 1.17, min: -1.68, max: 1.37}\n"
+        "  e: {type: Equations, states: {x: 0, v: 0}, der: {x: v, v: pid.y - 0.9*x - 4.04*v - 0.43*sign(v)}}\n";
+    const double expected = get(run(format("run: {end: 8, dt: 2e-4}\nmodules:\n%s", modules)), "e.x");
+    EACH_METHOD(method) NEAR(get(run_to_end(model(*method, 8, modules)), "e.x"), expected, 1e-4);
+}
+
 // The chatter makes its position and its velocity disagree, so it leaves the floor's margin while it seems to rise.
 Test(sliding, chatter_under_fixed_steps_does_not_shake_a_body_through_its_stop) {
     sinew_sim *sim =

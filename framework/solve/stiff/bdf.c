@@ -216,6 +216,8 @@ static bool advance(stepper *own, double horizon) {
     own->tried_length = own->doubts = 0;
     const int flag = CVode(own->cvode, horizon, own->after, &own->reached, CV_ONE_STEP);
     if (flag < 0 || (flag != CV_TSTOP_RETURN && own->reached - from <= 2 * DBL_EPSILON * from)) give_up(own, flag);
+    // CVODE extrapolates to a horizon within its rounding, and its next step might then end before this one.
+    own->running &= own->tried_length > 0;
     if (own->tried_length > 0)
         sinew_review_step(
             &own->review,
