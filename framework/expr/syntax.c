@@ -60,6 +60,8 @@ _Noreturn static void refuse_missing_value(const sinew_scanner *scanner) {
         sinew_refuse_text(scanner, previous.offset, "expected a value after '%.*s'%s", SPELLING(scanner, previous),
                           previous.opcode == SINEW_OP_MODULO ? ", which is the remainder; write 5% as 0.05" : "");
     if (token.opcode == SINEW_OP_NOT) sinew_refuse_text(scanner, token.offset, "'not' needs brackets here: (not ...)");
+    if (token.opcode == SINEW_OP_GREATER && previous.opcode == SINEW_OP_LESS)
+        sinew_refuse_text(scanner, previous.offset, "write '!=' for unequal");
     sinew_refuse_text(scanner, token.offset, "expected a value before '%.*s'%s", SPELLING(scanner, token),
                       token.kind == '.' ? "; infinity is written inf" : "");
 }
@@ -91,8 +93,15 @@ _Noreturn static void refuse_leftover(const sinew_scanner *scanner) {
     if (previous.kind == SINEW_TOKEN_NUMBER && !previous.has_unit && token.kind == SINEW_TOKEN_NUMBER &&
         strncmp(scanner->value->text + token.offset, "1/", 2) == 0)
         sinew_refuse_text(scanner, token.offset, "a unit starts with a name; write 1/s as s^-1");
-    sinew_refuse_text(scanner, token.offset, "expected an operator, such as '*', between '%.*s' and '%.*s'",
-                      SPELLING(scanner, previous), SPELLING(scanner, token));
+    if (sinew_is_word(scanner, previous, "if") || sinew_is_word(scanner, token, "if"))
+        sinew_refuse_text(scanner, token.offset, "a choice is written if(condition, a, b)");
+    const char *hint = previous.kind == SINEW_TOKEN_NUMBER && token.kind == SINEW_TOKEN_NUMBER
+                           ? "; a list is written [1, 2], and a matrix [[1, 2], [3, 4]]"
+                       : previous.kind == SINEW_TOKEN_NAME && token.kind == '('
+                           ? "; a function has no prefix, as in sin(x)"
+                           : "";
+    sinew_refuse_text(scanner, token.offset, "expected an operator, such as '*', between '%.*s' and '%.*s'%s",
+                      SPELLING(scanner, previous), SPELLING(scanner, token), hint);
 }
 
 // ---- Tokens and nodes ----
@@ -272,7 +281,9 @@ static tree parse_atom(parser *self) {
 
 static tree parse_field(parser *self, tree owner) {
     sinew_token dot = take(self), token = self->scanner.token;
-    if (!accept(self, SINEW_TOKEN_NAME)) sinew_refuse_text(&self->scanner, dot.offset, "expected a name after '.'");
+    if (!accept(self, SINEW_TOKEN_NAME))
+        sinew_refuse_text(&self->scanner, dot.offset, "expected a name after '.'%s",
+                          token.kind == SINEW_TOKEN_OPERATOR ? "; '*' and '/' already go item by item" : "");
     sinew_syntax *node = new_node(self, SINEW_SYNTAX_FIELD, token.offset, &owner, 1);
     node->name = text_of(self, token);
     return node;
@@ -290,7 +301,8 @@ static tree parse_subscript(parser *self, tree owner) {
         if (slice && !next_is(self, ']') && !next_is(self, ':')) items[2] = parse_expression(self, OR);
     }
     if (next_is(self, ','))
-        sinew_refuse_text(&self->scanner, self->scanner.token.offset, "an index is one number, with no comma");
+        sinew_refuse_text(&self->scanner, self->scanner.token.offset,
+                          "an index is one number, with no comma; an entry of a matrix is A[i][j]");
     close_bracket(self, opener);
     return new_node(self, slice ? SINEW_SYNTAX_SLICE : SINEW_SYNTAX_INDEX, opener.offset, items, slice ? 3 : 2);
 }
@@ -351,7 +363,10 @@ static tree parse_conversion(parser *self, tree value) {
 
 static tree parse_value(parser *self, const sinew_value *value) {
     if (value->kind == SINEW_MAP)
-        sinew_refuse(self->arena->fault, &value->place, "expected a number, an expression or a list, not a map");
+        sinew_refuse(self->arena->fault, &value->place, "expected a number, an expression or a list, not a map%s",
+                     value->count > 0 && strcmp(value->items->key, "start") == 0
+                         ? "; the value of a state is its start, as in s: 1"
+                         : "");
     if (value->kind == SINEW_TEXT) {
         sinew_scan_start(&self->scanner, value);
         tree whole = parse_expression(self, OR);

@@ -54,6 +54,7 @@ _Noreturn static void refuse_character(const sinew_scanner *scanner, size_t offs
     memcpy(spelling, text, (size_t)character.size);
     for (size_t k = 0; k < sizeof slips / sizeof *slips; k++)
         if (strstr(slips[k].characters, spelling)) advice = slips[k].advice;
+    if (*text == '\'' && offset > 0 && !strchr(text + 1, '\'')) advice = "write transpose(A)";
     if (character.size > 1) snprintf(code, sizeof code, " (U+%04X)", character.code);
     if ((*text == '&' || *text == '|') && text[1] == *text) spelling[1] = *text;
     sinew_refuse_text(scanner, offset, "unexpected '%s'%s%s%s", spelling, code, advice ? "; " : "",

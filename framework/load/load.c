@@ -52,7 +52,7 @@ static void hand_over_each(const loader *loader, section section, const sinew_va
 }
 
 static section find_section(const loader *loader, const sinew_value *entry) {
-    sinew_suggestion suggestion = {.wanted = entry->key};
+    sinew_suggestion suggestion = {.wanted = entry->key, .topic = SINEW_AS_SECTION};
     for (section k = 0; k < SECTION_COUNT; k++) {
         if (strcmp(entry->key, sections[k].name) == 0) return k;
         sinew_consider(&suggestion, sections[k].name);

@@ -122,8 +122,9 @@ static void add_derivative(sinew_model *model, sinew_table *table, const sinew_v
         sinew_suggestion suggestion = {.wanted = entry->key};
         SINEW_EACH_NAMED(sinew_variable, other, table->variable_names)
             if (other->field.role == SINEW_STATE) sinew_consider(&suggestion, other->field.name);
-        sinew_refuse(&model->fault, &entry->key_place, "'%s' has a derivative but is not among the states%s",
-                     entry->key, sinew_advice(&suggestion));
+        sinew_refuse(&model->fault, &entry->key_place,
+                     "'%s' is not among the states, and each key of 'der' is the bare name of one%s", entry->key,
+                     sinew_advice(&suggestion));
     }
     if (state->derivative) sinew_refuse(&model->fault, &entry->key_place, "'%s' already has a derivative", entry->key);
     const char *name = sinew_print(&model->build, "der.%s", entry->key);
@@ -198,12 +199,6 @@ void sinew_add_rows(sinew_model *model, sinew_array *array) {
     array->first = array->table->rows;
     array->table->rows += array->count;
     SINEW_APPEND(&model->build, array->table->arrays, array);
-}
-
-void sinew_refuse_missing(sinew_model *model, const sinew_array *array, const sinew_field *field) {
-    sinew_refuse(&model->fault, sinew_place_of(array), "%s, of type %s, needs '%s': %s",
-                 sinew_array_path(&model->scratch, array), array->table->name, field->name,
-                 field->doc ? field->doc : "the module to link to");
 }
 
 sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row) {

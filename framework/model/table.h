@@ -25,8 +25,6 @@ sinew_variable *const *sinew_fit_ports(sinew_link_slot *link, const sinew_table 
 // The array that the name means inside `parent`, or NULL.
 sinew_array *sinew_child_named(sinew_model *model, const sinew_array *parent, const char *name);
 
-_Noreturn void sinew_refuse_missing(sinew_model *model, const sinew_array *array, const sinew_field *field);
-
 // The instance in a row.
 sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row);
 sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link,

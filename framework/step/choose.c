@@ -17,16 +17,11 @@ const sinew_integrator *sinew_integrator_at(size_t index) {
 
 static const sinew_integrator *integrator_named(sinew_model *model, const sinew_value *given) {
     const char *name = sinew_expect_text(&model->fault, given);
-    sinew_suggestion suggestion = {.wanted = name};
+    sinew_suggestion suggestion = {.wanted = name, .topic = SINEW_AS_INTEGRATOR};
     for (size_t k = 0; sinew_integrator_at(k); k++) {
         if (sinew_same_text(integrators[k]->name, name)) return integrators[k];
         sinew_consider(&suggestion, integrators[k]->name);
     }
-    // The nearest spelling to these names of SciPy's and MATLAB's would be another kind of method.
-    static const char *const elsewhere[][2] = {{"rk45", "dopri5"}, {"ode45", "dopri5"}, {"rk23", "dopri5"},
-                                               {"lsoda", "auto"},  {"radau", "auto"},   {"ode15s", "bdf"}};
-    for (size_t k = 0; k < sizeof elsewhere / sizeof *elsewhere; k++)
-        if (sinew_same_letters(name, elsewhere[k][0], SIZE_MAX)) suggestion.best = elsewhere[k][1];
     sinew_refuse(&model->fault, &given->place, "unknown integrator '%s'%s", name, sinew_advice(&suggestion));
 }
 

@@ -7,6 +7,7 @@
 #include "model/keep/carry.h"
 #include "model/nodes/node.h"
 #include "model/random.h"
+#include "model/table.h"
 
 #include <math.h>
 
@@ -209,7 +210,13 @@ static void check_arity(const sinew_binder *binder, const sinew_syntax *call, in
 }
 
 _Noreturn static void refuse_unknown_function(const sinew_binder *binder, const sinew_syntax *call) {
-    sinew_suggestion suggestion = {.wanted = sinew_same_text(call->name, "ln") ? "log" : call->name};
+    if (sinew_child_named(binder->model, &binder->model->graph->root, call->name) ||
+        sinew_names_find(binder->model->spec->params, call->name) ||
+        (binder->inside && sinew_variable_named(binder->array->table, call->name)))
+        sinew_refuse_at(binder->model, call,
+                        "'%s' is no function; index it as %s[0], counting from 0, or write '*' to multiply", call->name,
+                        call->name);
+    sinew_suggestion suggestion = {.wanted = call->name, .topic = SINEW_AS_FUNCTION};
     for (size_t k = 0; k < SPECIAL_COUNT; k++) sinew_consider(&suggestion, specials[k].name);
     for (size_t k = SINEW_OP_SQRT; k < sinew_operation_count; k++)
         if (sinew_is_name(sinew_operations[k].name)) sinew_consider(&suggestion, sinew_operations[k].name);

@@ -118,8 +118,11 @@ static sinew_terms pick_axis(const sinew_binder *binder, sinew_terms terms, cons
         sinew_refuse_at(binder->model, step, "a matrix has no component '%s'; pick an entry, as in [0][1]", step->name);
     uint32_t axis = (uint32_t)sinew_axis_named(step->name, terms.quaternion);
     if (axis >= terms.width || (terms.width > SINEW_MAX_DIMENSIONS && !terms.quaternion))
-        sinew_refuse_at(binder->model, step, "a value of %u number%s has no component '%s'", terms.width,
-                        terms.width == 1 ? "" : "s", step->name);
+        sinew_refuse_at(binder->model, step, "a value of %u number%s has no component '%s'%s", terms.width,
+                        terms.width == 1 ? "" : "s", step->name,
+                        axis < SINEW_MAX_DIMENSIONS && terms.width == (uint32_t)binder->model->dimensions
+                            ? sinew_print(&binder->model->scratch, " (the model has 'dimensions: %u')", terms.width)
+                            : "");
     return sinew_scalar(binder, terms.at[axis]);
 }
 

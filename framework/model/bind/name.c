@@ -36,10 +36,15 @@ bool sinew_shared_by_members(sinew_model *model, const sinew_array *array, const
     return true;
 }
 
+// A state or an output if it has one, since those are what people read.
 static const char *example_variable(const sinew_table *table) {
-    for (size_t k = 0; table && k < table->variables.count; k++)
-        if (!table->variables.items[k]->hidden) return table->variables.items[k]->field.name;
-    return "s";
+    const char *first = NULL;
+    for (size_t k = 0; table && k < table->variables.count; k++) {
+        const sinew_variable *variable = table->variables.items[k];
+        if (variable->field.role == SINEW_STATE || variable->field.role == SINEW_OUTPUT) return variable->field.name;
+        if (!first && !variable->hidden) first = variable->field.name;
+    }
+    return first ? first : "s";
 }
 
 static void enter_store(const sinew_binder *binder, sinew_path_walk *walk) {

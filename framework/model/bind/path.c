@@ -141,6 +141,9 @@ void sinew_follow_path(const sinew_binder *binder, sinew_path_walk *walk, sinew_
             sinew_refuse_at(binder->model, step, "a link cannot go through another module's link; name its target");
         if (kind == NO_MEMBER && goal == SINEW_TO_MODULES && sinew_variable_named(walk->array->table, step->name))
             sinew_refuse_at(binder->model, step, "a module is needed here, and '%s' is a variable", step->name);
+        if (kind == NO_MEMBER && goal == SINEW_TO_MODULES && !walk->array->children)
+            sinew_refuse_at(binder->model, step, "%s has no part '%s'; a link names the module itself, with no port",
+                            sinew_array_path(&binder->model->scratch, walk->array), step->name);
         if (kind == NO_MEMBER) sinew_refuse_unknown_member(binder->model, walk->array, step);
         take_step(binder, walk, kind, goal);
     }
@@ -310,12 +313,25 @@ static void consider_members(sinew_model *model, sinew_suggestion *suggestion, l
     const sinew_table *table = scope.array->table;
     for (size_t k = 0; variables && k < table->variables.count; k++) {
         const char *name = table->variables.items[k]->field.name;
-        if (!strchr(name, '.') && !table->variables.items[k]->hidden) sinew_consider(suggestion, name);
+        if (!strchr(name, '.') && !table->variables.items[k]->hidden)
+            sinew_consider_described(suggestion, name, table->variables.items[k]->field.doc);
     }
     if (!scope.modules) return;
     for (size_t k = 0; k < table->links.count; k++) sinew_consider(suggestion, table->links.items[k].field.name);
     SINEW_EACH_NAMED(sinew_array, child, scope.array->children) sinew_consider(suggestion, child->name);
     if (scope.array == &model->graph->root) sinew_consider_modules(model, suggestion);
+}
+
+// The last module in that scope with such a variable, or NULL.
+static const sinew_array *find_owner(const sinew_binder *binder, level scope, const char *name) {
+    const sinew_array *found = NULL;
+    for (size_t id = 1; scope.modules && id < binder->model->graph->arrays.count; id++) {
+        const sinew_array *array = binder->model->graph->arrays.items[id];
+        if (array->parent == scope.array && array != binder->array && array->table &&
+            sinew_variable_named(array->table, name))
+            found = array;
+    }
+    return found;
 }
 
 void sinew_refuse_unknown_name(const sinew_binder *binder, const sinew_syntax *name, sinew_path_goal goal) {
@@ -329,10 +345,15 @@ void sinew_refuse_unknown_name(const sinew_binder *binder, const sinew_syntax *n
     if (value && binder->defining && sinew_same_text(text, binder->defining->field.name))
         sinew_refuse_at(model, name, "'%s' cannot be defined by itself, and there is no param of that name", text);
 
-    sinew_suggestion suggestion = {.wanted = text};
+    sinew_suggestion suggestion = {.wanted = text, .topic = value ? SINEW_AS_NAME : SINEW_AS_MODULE};
     level levels[MOST_LEVELS];
-    for (size_t k = 0, count = levels_of(binder, name, levels); k < count; k++)
+    for (size_t k = 0, count = levels_of(binder, name, levels); k < count; k++) {
+        const sinew_array *owner = value ? find_owner(binder, levels[k], text) : NULL;
+        if (owner)
+            sinew_refuse_at(model, name, "unknown name '%s'; a module's variable goes by its path, as in %s%s.%s", text,
+                            owner->name, owner->counted ? "[0]" : "", text);
         consider_members(model, &suggestion, levels[k], value);
+    }
     if (value) {
         sinew_consider(&suggestion, "t");
         sinew_consider(&suggestion, "pi");
@@ -342,7 +363,7 @@ void sinew_refuse_unknown_name(const sinew_binder *binder, const sinew_syntax *n
 }
 
 void sinew_refuse_unknown_member(sinew_model *model, const sinew_array *array, const sinew_syntax *name) {
-    sinew_suggestion suggestion = {.wanted = name->name};
+    sinew_suggestion suggestion = {.wanted = name->name, .topic = SINEW_AS_VARIABLE};
     consider_members(model, &suggestion, (level){model->graph->arrays.items[array->id], true}, true);
     sinew_refuse_at(model, name, "%s, of type %s, has no variable '%s'%s", sinew_array_path(&model->scratch, array),
                     array->table->name, name->name, sinew_advice(&suggestion));

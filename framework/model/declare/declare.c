@@ -56,7 +56,7 @@ void sinew_declare_module(sinew_model *model, const sinew_value *entry) {
 }
 
 static void set_run_value(sinew_model *model, const char *key, const sinew_value *entry) {
-    sinew_suggestion suggestion = {.wanted = key};
+    sinew_suggestion suggestion = {.wanted = key, .topic = SINEW_AS_RUN_KEY};
     for (int k = 0; k < SINEW_RUN_KEY_COUNT; k++) {
         sinew_consider(&suggestion, run_keys[k]);
         if (!sinew_same_text(key, run_keys[k])) continue;

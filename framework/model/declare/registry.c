@@ -66,7 +66,7 @@ sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type
 
 static void check_component_key(sinew_model *model, const sinew_value *item) {
     static const char *const keys[] = {"links", "params", "modules", "states", "der", "vars"};
-    sinew_suggestion suggestion = {.wanted = item->key};
+    sinew_suggestion suggestion = {.wanted = item->key, .topic = SINEW_AS_KEY};
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
         sinew_consider(&suggestion, keys[k]);
         if (!sinew_same_text(item->key, keys[k])) continue;
@@ -100,10 +100,11 @@ sinew_named_type *sinew_type_named(sinew_model *model, const char *name, const s
     sinew_named_type *found = sinew_names_find(model->spec->types, name);
     if (!found) found = built_in_named(model, name);
     if (found) return found;
-    sinew_suggestion suggestion = {.wanted = name};
+    sinew_suggestion suggestion = {.wanted = name, .topic = SINEW_AS_TYPE};
     SINEW_EACH_NAMED(sinew_named_type, known, model->spec->types)
         if (!known->next_form) sinew_consider(&suggestion, known->name);
     sinew_refuse(&model->fault, place, "unknown type '%s'%s", name,
-                 suggestion.best ? sinew_advice(&suggestion)
-                                 : "; `sinew modules` lists the types, and one of your own needs --plugin");
+                 *sinew_likely_advice(&suggestion)
+                     ? suggestion.advice
+                     : "; `sinew modules` lists the types, and one of your own needs --plugin");
 }

@@ -13,20 +13,48 @@ bool sinew_is_setting(const sinew_array *array, const char *key) {
     return field && field->role == SINEW_SETTING;
 }
 
+static void consider_keys(const sinew_array *array, sinew_suggestion *suggestion) {
+    const sinew_table *table = array->table;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+        if (sinew_is_settable(variable) && !strchr(variable->field.name, '.'))
+            sinew_consider_described(suggestion, variable->field.name, variable->field.doc);
+    for (size_t k = 0; k < table->links.count; k++) sinew_consider(suggestion, table->links.items[k].field.name);
+    for (size_t k = 0; table->type && k < table->type->field_count; k++)
+        if (table->type->fields[k].role == SINEW_SETTING)
+            sinew_consider_described(suggestion, table->type->fields[k].name, table->type->fields[k].doc);
+    SINEW_EACH_NAMED(sinew_array, child, array->children)
+        if (!child->template) sinew_consider(suggestion, child->name);
+    sinew_consider(suggestion, "count");
+    sinew_consider(suggestion, "run_before");
+}
+
 void sinew_refuse_key(sinew_model *model, const sinew_array *array, const char *key, const sinew_place *place) {
     sinew_refuse_key_of_other_form(model, array, key, place);
-    const sinew_table *table = array->table;
-    sinew_suggestion suggestion = {.wanted = key};
-    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
-        if (sinew_is_settable(variable)) sinew_consider(&suggestion, variable->field.name);
-    for (size_t k = 0; k < table->links.count; k++) sinew_consider(&suggestion, table->links.items[k].field.name);
-    for (size_t k = 0; table->type && k < table->type->field_count; k++)
-        if (table->type->fields[k].role == SINEW_SETTING) sinew_consider(&suggestion, table->type->fields[k].name);
-    SINEW_EACH_NAMED(sinew_array, child, array->children)
-        if (!child->template) sinew_consider(&suggestion, child->name);
-    sinew_consider(&suggestion, "count");
-    sinew_consider(&suggestion, "run_before");
-    sinew_refuse(&model->fault, place, "%s has no '%s'%s", table->name, key, sinew_advice(&suggestion));
+    sinew_suggestion suggestion = {.wanted = key, .topic = SINEW_AS_KEY};
+    consider_keys(array, &suggestion);
+    sinew_consider_form_keys(model, array, &suggestion);
+    sinew_refuse(&model->fault, place, "%s has no '%s'%s", array->table->name, key, sinew_advice(&suggestion));
+}
+
+void sinew_refuse_missing(sinew_model *model, const sinew_array *array, const sinew_field *field) {
+    // Settings are read before the other keys are known to be wrong.
+    for (size_t k = 0; array->written && k < array->written->count; k++) {
+        const sinew_value *item = &array->written->items[k];
+        if (sinew_is_reserved_key(item->key) || sinew_variable_named(array->table, item->key) ||
+            sinew_link_named(array->table, item->key) || sinew_is_setting(array, item->key))
+            continue;
+        sinew_refuse_key(model, array, item->key, &item->key_place);
+    }
+    sinew_refuse(&model->fault, sinew_place_of(array), "%s, of type %s, needs '%s': %s",
+                 sinew_array_path(&model->scratch, array), array->table->name, field->name,
+                 field->doc ? field->doc : "the module to link to");
+}
+
+static const char *advice_on_computed(sinew_model *model, const sinew_array *array, const sinew_variable *variable) {
+    if (variable->field.role == SINEW_SUM) return "; add to it with another module, such as Force or Torque";
+    sinew_suggestion suggestion = {.wanted = variable->field.name, .topic = SINEW_AS_KEY};
+    consider_keys(array, &suggestion);
+    return suggestion.entry ? sinew_print(&model->scratch, "%s", sinew_advice(&suggestion)) : "";
 }
 
 // Finding the place of a path's step reads the file up to it, so only a refusal may do that.
@@ -43,8 +71,7 @@ void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definiti
     sinew_role role = variable ? variable->field.role : SINEW_SETTING;
     if (variable && !sinew_is_settable(variable))
         sinew_refuse(&model->fault, blame(model, place, step), "%s computes '%s', so it cannot be given a value%s",
-                     array->table->name, key,
-                     role == SINEW_SUM ? "; add to it with another module, such as Force or Torque" : "");
+                     array->table->name, key, advice_on_computed(model, array, variable));
     bool wiring = !variable && (sinew_link_named(array->table, key) || sinew_same_text(key, "run_before"));
     if (!variable && !wiring && !sinew_is_setting(array, key))
         sinew_refuse_key(model, array, key, blame(model, place, step));

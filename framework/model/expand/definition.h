@@ -10,6 +10,7 @@ void sinew_define(sinew_model *model, sinew_array *array);
 void sinew_add_definition(sinew_model *model, sinew_array *array, sinew_definition definition, const sinew_place *place,
                           const sinew_syntax *step);
 bool sinew_is_setting(const sinew_array *array, const char *key);
+_Noreturn void sinew_refuse_missing(sinew_model *model, const sinew_array *array, const sinew_field *field);
 _Noreturn void sinew_refuse_key(sinew_model *model, const sinew_array *array, const char *key,
                                 const sinew_place *place);
 

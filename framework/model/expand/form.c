@@ -56,3 +56,14 @@ void sinew_refuse_key_of_other_form(sinew_model *model, const sinew_array *array
             sinew_refuse(&model->fault, place, "%s takes '%s' only with '%s'", own->name, key, other->key);
     }
 }
+
+void sinew_consider_form_keys(sinew_model *model, const sinew_array *array, sinew_suggestion *suggestion) {
+    const sinew_type *own = array->table->type;
+    for (const sinew_named_type *form = own ? sinew_type_named_by(model, array->type, own->name, NULL) : NULL; form;
+         form = form->next_form) {
+        const sinew_type *other = form->type;
+        if (other->key && !sinew_field_named(own, other->key) &&
+            (!other->dimensions || other->dimensions == model->dimensions))
+            sinew_consider(suggestion, other->key);
+    }
+}
