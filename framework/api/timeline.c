@@ -82,7 +82,7 @@ void sinew_make_timeline(sinew_sim *sim) {
         if (conditional && !node->variable->value) SINEW_APPEND(&model->build, line->handed_wires, node);
     }
     line->eventful = line->events || line->followers || line->step_hooks.count > 0 || sim->plan.quaternions.count > 0 ||
-                     sim->plan.steered || sinew_has_group_steps(&sim->plan);
+                     sim->plan.steered || sinew_records_pairs(&sim->plan);
 }
 
 // ---- Instants ----
@@ -210,6 +210,10 @@ static bool is_limited(const sinew_sim *sim) {
     return sim->plan.limiters.count > 0 && sim->solver.integrator->controlled;
 }
 
+static bool may_repeat_steps(const sinew_sim *sim) {
+    return sim->timeline.followers || sim->timeline.locator || is_limited(sim);
+}
+
 static void shorten(sinew_sim *sim, double end) {
     sinew_stride *stride = &sim->solver.stride;
     end = fmax(end, stride->from + sinew_shortest_step(&sim->solver));
@@ -280,10 +284,12 @@ static inline __attribute__((always_inline)) void begin_step(sinew_sim *sim, dou
     if (!line->horizon_known) find_horizon(sim);
     sim->solver.stride = next_stride(sim, until);
     if (sim->plan.limiters.count > 0 && !sim->solver.integrator->controlled) check_fixed_step(sim);
-    if (line->followers || line->locator || is_limited(sim)) {
+    if (may_repeat_steps(sim)) {
         sim->time = step_until_it_stands(sim);
     } else {
+        sim->plan.drafting = true;
         sim->solver.integrator->step(&sim->solver);
+        sim->plan.drafting = false;
         sim->time = sim->solver.stride.to;
     }
     sim->statistics.steps++;
@@ -319,7 +325,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (line->eventful) {
         sinew_constrain(&sim->plan, SINEW_AFTER_STEP);
-        sinew_step_groups(&sim->plan);
+        sinew_record_pairs(&sim->plan, !may_repeat_steps(sim) && sim->time == sim->solver.stride.to);
         if (line->step_hooks.count > 0) run_step_hooks(sim);
         meet_instant(sim, at_jump ? SINEW_AT_JUMP : SINEW_SMOOTHLY);
         if (line->followers && line->jumped) settle_followers(sim);

@@ -64,7 +64,7 @@ static void mark_table(const sinew_work *work, const sinew_table *table) {
     for (size_t k = 0; k < table->arrays.count; k++) {
         const sinew_array *array = table->arrays.items[k];
         const bool steps = (sinew_hook_of(table->type, SINEW_ON_STEP) && sinew_needs_steps(array)) ||
-                           sinew_group_step_of(table->type),
+                           sinew_remembers_pairs(table->type),
                    grouped = sinew_has_group_update(table->type);
         for (uint32_t element = 0; (steps || grouped) && element < array->count; element++) {
             const uint32_t vertex = sinew_vertex_of(work, array, element);

@@ -478,8 +478,8 @@ static inline bool sinew_has_group_update(const sinew_type *type) {
     return type && type->group_update && *type->group_update;
 }
 
-static inline sinew_group_step sinew_group_step_of(const sinew_type *type) {
-    return type && type->group_step ? *type->group_step : NULL;
+static inline bool sinew_remembers_pairs(const sinew_type *type) {
+    return type && type->remembers_pairs && *type->remembers_pairs;
 }
 
 static inline sinew_tangent sinew_tangent_of(const sinew_type *type) {

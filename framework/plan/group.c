@@ -29,8 +29,9 @@ typedef struct sinew_group_call {
     stretches in_place;              // reads that need no copy
     SINEW_LIST_OF(double *) results; // the columns that it writes or adds to
     void *data;
-    sinew_pair_memory *memory; // or NULL
-    bool reads_computed;
+    sinew_pair_memory *memory;            // or NULL
+    double draft_time;                    // of its spare records
+    SINEW_LIST_OF(const double *) absent; // the columns that no member has
 } sinew_group_call;
 
 // ---- Running ----
@@ -48,13 +49,21 @@ static void gather(sinew_group_call *call) {
     }
 }
 
+static bool is_drafting(const sinew_group_call *call) {
+    return call->memory && call->plan && call->plan->drafting;
+}
+
 static void run_group(const void *data) {
     sinew_group_call *call = (sinew_group_call *)data;
-    if (call->memory && call->plan && call->plan->recording) return;
+    call->group.new_record_count = 0;
     gather(call);
     for (size_t k = 0; k < call->results.count; k++)
         memset(call->results.items[k], 0, call->group.count * sizeof(double));
     (*call->type->group_update)(call->columns, &call->group);
+    if (is_drafting(call)) {
+        call->memory->spare.count = call->group.new_record_count;
+        call->draft_time = call->group.time;
+    }
     for (size_t k = 0; k < call->writes.count; k++) {
         const stretch part = call->writes.items[k];
         for (size_t j = 0; j < part.count; j++) part.cells[j] = part.buffer[j];
@@ -95,30 +104,23 @@ void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes) 
 
 // ---- Records of pairs ----
 
-bool sinew_has_group_steps(const sinew_plan *plan) {
+bool sinew_records_pairs(const sinew_plan *plan) {
     for (size_t k = 0; k < plan->limiters.count; k++)
         if (plan->limiters.items[k]->memory) return true;
     return false;
 }
 
-// The hooks need what their groups read, and not the forces that those give.
-static void evaluate_for_records(sinew_plan *plan) {
+void sinew_record_pairs(sinew_plan *plan, bool drafted) {
+    if (!sinew_records_pairs(plan)) return;
     plan->evaluated = false;
-    plan->recording = true;
-    sinew_evaluate(plan);
-    plan->evaluated = plan->recording = false;
-}
-
-void sinew_step_groups(sinew_plan *plan) {
-    bool evaluated = false;
+    plan->drafting = true;
+    if (!drafted) sinew_evaluate(plan);
+    plan->evaluated = plan->drafting = false;
     for (size_t k = 0; k < plan->limiters.count; k++) {
         sinew_group_call *call = plan->limiters.items[k];
-        if (!call->memory) continue;
-        if (call->reads_computed && !evaluated) evaluate_for_records(plan);
-        evaluated |= call->reads_computed;
-        gather(call);
-        call->memory->spare.count = sinew_group_step_of(call->type)(call->columns, &call->group);
-        call->memory->time = call->group.time;
+        if (!call->memory || isnan(call->draft_time)) continue; // as when nothing needs its results
+        call->memory->time = call->draft_time;
+        call->draft_time = NAN;
         sinew_adopt_spare_records(call->memory);
     }
 }
@@ -243,7 +245,6 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
         const sinew_variable *variable = sinew_reach_of(call->model, use, &row);
         if (variable->absent || use->kind == SINEW_DISCARDED) continue;
         call->wired |= use->kind == SINEW_READS && variable->wired;
-        call->reads_computed |= use->kind == SINEW_READS && sinew_is_computed(variable);
         call->assigned |= use->kind == SINEW_READS && variable->assigned;
         double *cell = &call->model->state.cells[sinew_cell_of(variable, component, row)];
         stretch *last = list->count > first ? &list->items[list->count - 1] : NULL;
@@ -257,6 +258,7 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
         return list->items[first].cells;
     }
     double *column = SINEW_NEW(call->arena, double, count);
+    if (list->count == first) SINEW_APPEND(call->arena, call->absent, column);
     for (size_t k = first; k < list->count; k++) list->items[k].buffer = column + list->items[k].member;
     if (use->kind != SINEW_READS) SINEW_APPEND(call->arena, call->results, column);
     return column;
@@ -288,7 +290,7 @@ sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sine
     const size_t count = node->array->starts[instance + 1] - node->array->starts[instance];
     if (count == 0) return (sinew_call){run_nothing, NULL};
     sinew_group_call *call = SINEW_NEW(emitter->arena, sinew_group_call, 1);
-    *call = (sinew_group_call){.group = {.count = count, .dimensions = emitter->model->dimensions},
+    *call = (sinew_group_call){.group = {.count = count, .dimensions = emitter->model->dimensions, .isa = emitter->isa},
                                .type = node->member->table->type,
                                .model = emitter->model,
                                .arena = emitter->arena,
@@ -296,6 +298,7 @@ sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sine
                                .members = node->array,
                                .instance = instance,
                                .first_member = node->array->starts[instance],
+                               .draft_time = NAN,
                                .memory = sinew_pair_memory_of(node->array->parent, instance)};
     make_columns(call, node->member);
     if (plan && sinew_has_group_hooks(call->type) && !call->members->table->off) add_limiter(plan, call);
@@ -333,12 +336,19 @@ void *sinew_group_allocate(sinew_group *group, size_t count, size_t size) {
 sinew_pair_record *sinew_new_records(sinew_group *group, size_t most) {
     sinew_group_call *call = (sinew_group_call *)group;
     sinew_pair_memory *memory = call->memory;
-    if (!memory) return NULL;
+    if (!is_drafting(call)) return NULL;
     if (memory->spare.items && most <= memory->spare.capacity) return memory->spare.items;
     memory->arena.fault = &call->model->fault;
     memory->spare.items = allocate_from(&memory->arena, call->model, 2 * most + 1, sizeof(sinew_pair_record));
     memory->spare.capacity = memory->spare.items ? 2 * most : 0;
     return memory->spare.items;
+}
+
+bool sinew_group_has(const sinew_group *group, const double *column) {
+    const sinew_group_call *call = (const sinew_group_call *)group;
+    for (size_t k = 0; k < call->absent.count; k++)
+        if (call->absent.items[k] == column) return false;
+    return true;
 }
 
 void *sinew_group_data(sinew_group *group, size_t size) {

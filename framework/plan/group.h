@@ -12,9 +12,9 @@ void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes);
 // How many numbers the group reads.
 size_t sinew_group_width(const sinew_node *node, size_t instance);
 
-bool sinew_has_group_steps(const sinew_plan *plan);
-// Runs each SINEW_STEP_GROUP, with the states and the time at the end of an accepted step.
-void sinew_step_groups(sinew_plan *plan);
+bool sinew_records_pairs(const sinew_plan *plan);
+// At the end of an accepted step. Unless its own evaluations have `drafted` the records, this makes one more.
+void sinew_record_pairs(sinew_plan *plan, bool drafted);
 
 // Lists the limiters whose update is for one member at a time.
 void sinew_add_plain_limiters(sinew_plan *plan);

@@ -62,7 +62,7 @@ typedef struct sinew_plan {
     uint32_t slab_count, *slab_of; // by tile
     sinew_slab *slabs;
     SINEW_LIST_OF(struct sinew_group_call *) limiters; // the groups with a say in the step
-    bool recording;                                    // those that remember pairs sit this evaluation out
+    bool drafting;                                     // those that remember pairs write new records
     sinew_pool *pool;                                  // or NULL
     sinew_sink *sink;
     // Vectors like the states that the sink will touch, to prefetch; or NULL.

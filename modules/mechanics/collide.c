@@ -36,7 +36,7 @@ typedef struct memory {
     sinew_near near, swept;
     contact *contacts; // of one wave, in which each part has room for all its pairs
     size_t wave_size;
-    struct grip *grips;     // likewise, with friction
+    real (*turns)[3];       // likewise, where spheres roll: the torque on each side is its radius times this
     real *speeds, *extents; // by member, for the limit on the step
 } memory;
 
@@ -73,13 +73,12 @@ typedef struct touch {
 } touch;
 
 // Coincident centres give no direction, so they part along x.
-SINEW_INLINE touch touch_of(const Collide_columns *self, sinew_pair pair) {
-    const vec gap = difference(self->body.s, pair);
+SINEW_INLINE touch touch_of(vec gap, vec v, real radii, real k, real c) {
     const real square = dot(gap, gap), distance = sqrt(square);
-    const vec u = __builtin_expect(square < DBL_MIN, false) ? vec_like(gap, 1, 0, 0) : scale(1 / distance, gap);
-    const real force = combined(self->k, pair) * (radii_of(self, pair) - distance) -
-                       combined(self->c, pair) * dot(difference(self->body.v, pair), u);
-    return (touch){u, distance, larger(force, 0)};
+    const bool apart = __builtin_expect(!(square < DBL_MIN), true);
+    const vec along = scale(1 / distance, gap),
+              u = vec_like(gap, apart ? along.x : 1, apart ? along.y : 0, apart ? along.z : 0);
+    return (touch){u, distance, larger(k * (radii - distance) - c * dot(v, u), 0)};
 }
 
 typedef struct wave {
@@ -111,9 +110,11 @@ static void find_contacts(void *context, size_t part) {
     sinew_pair touching[PART];
     const size_t count = keep_touching(&self, work->pairs + first, at_most(work->count - first, PART), touching);
     for (size_t k = 0; k < count; k++) {
-        const touch at = touch_of(&self, touching[k]);
+        const sinew_pair pair = touching[k];
+        const touch at = touch_of(difference(self.body.s, pair), difference(self.body.v, pair), radii_of(&self, pair),
+                                  combined(self.k, pair), combined(self.c, pair));
         const vec force = scale(at.support, at.u);
-        found[k] = (contact){touching[k], {force.x, force.y, force.z}};
+        found[k] = (contact){pair, {force.x, force.y, force.z}};
     }
     work->counts[part] = count;
 }
@@ -166,20 +167,62 @@ SINEW_UPDATE_GROUP(Collide) {
 // With 2/7, solid balls vibrate across a contact as fast as along it.
 static const real SHEAR_STIFFNESS = 2.0 / 7, SHEAR_DAMPING = 0.5;
 
-typedef struct grip {
-    contact contact;
-    real turn[3], arms[2]; // the torque on each side is its arm times `turn`
-} grip;
+SINEW_REMEMBERS_PAIRS(RoughCollide)
+
+enum { BATCH = 64 };
+
+// Contacts in columns, so that their law vectorises. `spin` is the sum of each side's times its radius.
+typedef struct batch {
+    real gap[3][BATCH], v[3][BATCH], spin[3][BATCH], radii[BATCH], k[BATCH], c[BATCH], friction[BATCH];
+    real shear[3][BATCH], force[3][BATCH], turn[3][BATCH];
+} batch;
+
+SINEW_INLINE vec lane_of(real (*columns)[BATCH], size_t lane) {
+    return (vec){columns[0][lane], columns[1][lane], columns[2][lane], 3};
+}
+
+SINEW_INLINE void set_lane(real (*columns)[BATCH], size_t lane, vec a) {
+    columns[0][lane] = a.x, columns[1][lane] = a.y, columns[2][lane] = a.z;
+}
+
+// `a`, shortened so that `weight` times its length is within the limit.
+SINEW_INLINE vec cut_to(real limit, real weight, vec a) {
+    return scale(smaller(1, limit / (weight * norm(a))), a); // 0/0 leaves it whole
+}
+
+// The point of contact divides the distance as the radii do, so that angular momentum is kept.
+SINEW_INLINE void rub(batch *all, size_t count, real elapsed) {
+    SINEW_EACH_LANE
+    for (size_t lane = 0; lane < count; lane++) {
+        const touch at =
+            touch_of(lane_of(all->gap, lane), lane_of(all->v, lane), all->radii[lane], all->k[lane], all->c[lane]);
+        const real share = at.distance / all->radii[lane], k = SHEAR_STIFFNESS * all->k[lane],
+                   limit = all->friction[lane] * at.support;
+        vec slip = sub(lane_of(all->v, lane), scale(share, moment(lane_of(all->spin, lane), at.u))),
+            shear = lane_of(all->shear, lane);
+        push(&slip, -dot(slip, at.u), at.u);
+        push(&shear, -dot(shear, at.u), at.u);
+        shear = cut_to(limit, k, add(shear, scale(elapsed, slip)));
+        const vec across = cut_to(limit, 1, sub(scale(-k, shear), scale(SHEAR_DAMPING * all->c[lane], slip)));
+        set_lane(all->shear, lane, shear);
+        set_lane(all->force, lane, add(across, scale(at.support, at.u)));
+        set_lane(all->turn, lane, scale(share, moment(across, at.u)));
+    }
+}
+
+#define RUB(name, isa, attributes)                                                                                     \
+    attributes static void name##_##isa(batch *all, size_t count, real elapsed) {                                      \
+        name(all, count, elapsed);                                                                                     \
+    }
+SINEW_FOR_EACH_ISA(RUB, rub)
+static void (*const rubs[SINEW_ISA_COUNT])(batch *, size_t, real) = SINEW_BY_ISA(SINEW_ISA_NAME, rub);
 
 typedef struct rough_wave {
-    Collide_columns self;
+    wave smooth;
     const real *friction, *spin[3];
     const sinew_group *group;
-    const sinew_pair *pairs;
-    size_t count;
-    grip *grips;                // for the forces, or else
-    sinew_pair_record *records; // for the shears
-    size_t counts[WAVE];
+    real (*turns)[3];           // NULL unless some member rolls
+    sinew_pair_record *records; // NULL unless they are wanted
 } rough_wave;
 
 SINEW_INLINE uint64_t rank_of(uint32_t first, uint32_t second) {
@@ -199,62 +242,70 @@ static size_t count_records_before(const sinew_group *group, sinew_pair pair) {
 }
 
 // Pairs must be asked for in ascending order.
-SINEW_INLINE vec recall(const sinew_pair_record **next, const sinew_pair_record *end, sinew_pair pair) {
+SINEW_INLINE vec recall(const sinew_group *group, size_t *next, sinew_pair pair) {
     const uint64_t rank = rank_of(pair.first, pair.second);
-    while (*next < end && rank_of((*next)->first, (*next)->second) < rank) ++*next;
-    if (*next == end || rank_of((*next)->first, (*next)->second) != rank) return (vec){0, 0, 0, 3};
-    const real *shear = (*next)++->numbers;
-    return (vec){shear[0], shear[1], shear[2], 3};
+    for (; *next < group->record_count; ++*next) {
+        const sinew_pair_record *record = &group->records[*next];
+        const uint64_t found = rank_of(record->first, record->second);
+        if (found > rank) break;
+        if (found < rank) continue;
+        ++*next;
+        return (vec){record->numbers[0], record->numbers[1], record->numbers[2], 3};
+    }
+    return (vec){0, 0, 0, 3};
 }
 
-SINEW_INLINE vec cut_to(real limit, vec a) {
-    const real square = dot(a, a);
-    return square > limit * limit ? scale(limit / sqrt(square), a) : a;
+static void fill_batch(const rough_wave *work, const sinew_pair *pairs, size_t count, batch *restrict all) {
+    const Collide_columns self = *work->smooth.self;
+    for (size_t lane = 0; lane < count; lane++) {
+        const sinew_pair pair = pairs[lane];
+        set_lane(all->gap, lane, difference(self.body.s, pair));
+        set_lane(all->v, lane, difference(self.body.v, pair));
+        all->radii[lane] = radii_of(&self, pair);
+        all->k[lane] = combined(self.k, pair);
+        all->c[lane] = combined(self.c, pair);
+        all->friction[lane] = combined(work->friction, pair);
+    }
+    if (!work->turns) memset(all->spin, 0, sizeof all->spin);
+    for (size_t lane = 0; work->turns && lane < count; lane++) {
+        const size_t first = pairs[lane].first, second = pairs[lane].second;
+        set_lane(all->spin, lane,
+                 add(scale(larger(self.body.radius[first], 0), vec_at(work->spin, first)),
+                     scale(larger(self.body.radius[second], 0), vec_at(work->spin, second))));
+    }
 }
 
-// The point of contact divides the distance as the radii do, so that angular momentum is kept.
-SINEW_INLINE void rub(const rough_wave *work, sinew_pair pair, vec shear, grip *force, sinew_pair_record *record) {
-    const Collide_columns *self = &work->self;
-    const touch at = touch_of(self, pair);
-    const real share = at.distance / radii_of(self, pair), k = SHEAR_STIFFNESS * combined(self->k, pair);
-    const real arms[2] = {share * larger(self->body.radius[pair.first], 0),
-                          share * larger(self->body.radius[pair.second], 0)};
-    const vec spin =
-        add(scale(arms[0], vec_at(work->spin, pair.first)), scale(arms[1], vec_at(work->spin, pair.second)));
-    const vec v = sub(difference(self->body.v, pair), moment(spin, at.u));
-    const real limit = combined(work->friction, pair) * at.support;
-    push(&shear, work->group->elapsed, v);
-    shear = cut_to(limit * inverse(k), sub(shear, scale(dot(shear, at.u), at.u)));
-    if (record) *record = (sinew_pair_record){pair.first, pair.second, {shear.x, shear.y, shear.z}};
-    if (!force) return;
-    const vec slip = sub(v, scale(dot(v, at.u), at.u));
-    const vec across = cut_to(limit, sub(scale(-k, shear), scale(SHEAR_DAMPING * combined(self->c, pair), slip)));
-    const vec whole = add(across, scale(at.support, at.u)), turn = moment(across, at.u);
-    *force = (grip){{pair, {whole.x, whole.y, whole.z}}, {turn.x, turn.y, turn.z}, {arms[0], arms[1]}};
+static void empty_batch(const rough_wave *work, const sinew_pair *pairs, size_t count, const batch *restrict all,
+                        size_t first) {
+    for (size_t lane = 0; lane < count; lane++)
+        work->smooth.contacts[first + lane] =
+            (contact){pairs[lane], {all->force[0][lane], all->force[1][lane], all->force[2][lane]}};
+    for (size_t lane = 0; work->turns && lane < count; lane++)
+        for (size_t axis = 0; axis < 3; axis++) work->turns[first + lane][axis] = all->turn[axis][lane];
+    for (size_t lane = 0; work->records && lane < count; lane++)
+        work->records[first + lane] = (sinew_pair_record){
+            pairs[lane].first, pairs[lane].second, {all->shear[0][lane], all->shear[1][lane], all->shear[2][lane]}};
 }
 
-SINEW_INLINE size_t rub_part(const rough_wave *work, size_t first, grip *grips, sinew_pair_record *records) {
-    sinew_pair touching[PART];
-    const size_t count = keep_touching(&work->self, work->pairs + first, at_most(work->count - first, PART), touching);
+static void find_rough_contacts(void *context, size_t part) {
+    rough_wave *work = context;
     const sinew_group *group = work->group;
-    const bool recalls = group->record_count > 0;
-    const sinew_pair_record *next = recalls ? group->records + count_records_before(group, work->pairs[first]) : NULL,
-                            *end = recalls ? group->records + group->record_count : NULL;
-    for (size_t k = 0; k < count; k++)
-        rub(work, touching[k], recall(&next, end, touching[k]), grips ? &grips[k] : NULL, records ? &records[k] : NULL);
-    return count;
-}
-
-static void find_grips(void *context, size_t part) {
-    rough_wave *work = context;
-    const rough_wave copy = *work;
-    work->counts[part] = rub_part(&copy, part * PART, copy.grips + part * PART, NULL);
-}
-
-static void find_shears(void *context, size_t part) {
-    rough_wave *work = context;
-    const rough_wave copy = *work;
-    work->counts[part] = rub_part(&copy, part * PART, NULL, copy.records + part * PART);
+    const size_t first = part * PART;
+    const Collide_columns self = *work->smooth.self;
+    sinew_pair touching[PART];
+    const size_t count =
+        keep_touching(&self, work->smooth.pairs + first, at_most(work->smooth.count - first, PART), touching);
+    size_t next = count > 0 ? count_records_before(group, touching[0]) : 0;
+    for (size_t done = 0; done < count; done += BATCH) {
+        const size_t size = at_most(count - done, BATCH);
+        batch all;
+        fill_batch(work, touching + done, size, &all);
+        for (size_t lane = 0; lane < size; lane++)
+            set_lane(all.shear, lane, recall(group, &next, touching[done + lane]));
+        rubs[group->isa](&all, size, group->elapsed);
+        empty_batch(work, touching + done, size, &all, first + done);
+    }
+    work->smooth.counts[part] = count;
 }
 
 // In the plane, a spin or a couple is the first of its columns, and is about z.
@@ -262,60 +313,54 @@ static size_t column_of_axis(const sinew_group *group, size_t axis) {
     return group->dimensions == 3 ? axis : 2 - axis;
 }
 
-static rough_wave rough_wave_of(const RoughCollide_columns *self, const sinew_group *group, const memory *own,
-                                size_t first) {
-    const sinew_pairs *list = &own->near.pairs;
-    rough_wave work = {smooth_part(self),
-                       self->friction,
-                       .group = group,
-                       .pairs = list->items + first,
-                       .count = at_most(list->count - first, own->wave_size),
-                       .grips = own->grips};
-    for (size_t axis = 0; axis < 3; axis++) work.spin[axis] = self->body.spin[column_of_axis(group, axis)];
-    return work;
+static void add_couples(const RoughCollide_columns *self, const rough_wave *work, size_t part) {
+    real *couples[3];
+    for (size_t axis = 0; axis < 3; axis++) couples[axis] = self->body.couple[column_of_axis(work->group, axis)];
+    for (size_t k = part * PART; k < part * PART + work->smooth.counts[part]; k++) {
+        const sinew_pair pair = work->smooth.contacts[k].pair;
+        const real arms[2] = {larger(self->body.radius[pair.first], 0), larger(self->body.radius[pair.second], 0)};
+        for (size_t axis = 0; axis < 3; axis++) {
+            const real turn = work->turns[k][axis];
+            couples[axis][pair.first] += arms[0] * turn;
+            couples[axis][pair.second] += arms[1] * turn;
+        }
+    }
 }
 
-static void add_grips(const RoughCollide_columns *self, const sinew_group *group, const grip *grips, size_t count) {
-    real *const couples[3] = {self->body.couple[column_of_axis(group, 0)], self->body.couple[1],
-                              self->body.couple[column_of_axis(group, 2)]};
-    for (size_t k = 0; k < count; k++) {
-        const grip next = grips[k];
-        add_forces(self->body.f, &next.contact, 1);
-        for (size_t axis = 0; axis < 3; axis++) {
-            couples[axis][next.contact.pair.first] += next.arms[0] * next.turn[axis];
-            couples[axis][next.contact.pair.second] += next.arms[1] * next.turn[axis];
-        }
+static void rub_wave(const RoughCollide_columns *self, sinew_group *group, rough_wave *work) {
+    const size_t parts = (work->smooth.count + PART - 1) / PART;
+    sinew_group_share(group, parts, find_rough_contacts, work);
+    for (size_t part = 0, kept = 0; part < parts; part++) {
+        const size_t count = work->smooth.counts[part];
+        add_forces(self->body.f, work->smooth.contacts + part * PART, count);
+        if (work->turns) add_couples(self, work, part);
+        if (!work->records) continue;
+        memmove(work->records + kept, work->records + part * PART, count * sizeof *work->records);
+        kept += count;
+        group->new_record_count += count;
     }
 }
 
 SINEW_UPDATE_GROUP(RoughCollide) {
     const Collide_columns smooth = smooth_part(self);
     memory *own = list_near_pairs(&smooth, group);
-    if (own && !own->grips) own->grips = sinew_group_allocate(group, own->wave_size, sizeof(grip));
-    if (own && !own->grips) own = NULL;
-    for (size_t first = 0; own && first < own->near.pairs.count; first += own->wave_size) {
-        rough_wave work = rough_wave_of(self, group, own, first);
-        const size_t parts = (work.count + PART - 1) / PART;
-        sinew_group_share(group, parts, find_grips, &work);
-        for (size_t part = 0; part < parts; part++) add_grips(self, group, own->grips + part * PART, work.counts[part]);
+    const bool rolls = sinew_group_has(group, self->body.spin[0]) || sinew_group_has(group, self->body.couple[0]);
+    if (own && rolls && !own->turns) own->turns = sinew_group_allocate(group, own->wave_size, sizeof *own->turns);
+    if (own && rolls && !own->turns) own = NULL;
+    const size_t count = own ? own->near.pairs.count : 0;
+    sinew_pair_record *records = sinew_new_records(group, count);
+    for (size_t first = 0; first < count; first += own->wave_size) {
+        rough_wave work = {
+            {&smooth, own->near.pairs.items + first, at_most(count - first, own->wave_size), own->contacts, {0}},
+            self->friction,
+            {0},
+            group,
+            own->turns,
+            records ? records + group->new_record_count : NULL};
+        for (size_t axis = 0; axis < 3; axis++) work.spin[axis] = self->body.spin[column_of_axis(group, axis)];
+        rub_wave(self, group, &work);
     }
     mark_unknown_forces(&smooth, group, own);
-}
-
-SINEW_STEP_GROUP(RoughCollide) {
-    const Collide_columns smooth = smooth_part(self);
-    const memory *own = list_near_pairs(&smooth, group);
-    sinew_pair_record *records = own ? sinew_new_records(group, own->near.pairs.count) : NULL;
-    size_t total = 0;
-    for (size_t first = 0; records && first < own->near.pairs.count; first += own->wave_size) {
-        rough_wave work = rough_wave_of(self, group, own, first);
-        work.records = records + total;
-        const size_t parts = (work.count + PART - 1) / PART;
-        sinew_group_share(group, parts, find_shears, &work);
-        for (size_t part = 0; part < parts; total += work.counts[part++])
-            memmove(records + total, work.records + part * PART, work.counts[part] * sizeof *records);
-    }
-    return total;
 }
 
 // ---- Derivatives ----

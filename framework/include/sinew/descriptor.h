@@ -179,17 +179,18 @@ typedef struct sinew_group {
     const void *rates;
     double ahead;   // for SINEW_NEED_STEP
     size_t culprit; // from SINEW_NEED_STEP: the member that has the need
-    // What SINEW_STEP_GROUP last recorded, in ascending order, and how long ago. Both are 0 before it has run.
+    sinew_isa isa;  // the widest instructions that it may use
+    // With SINEW_REMEMBERS_PAIRS: what an earlier step recorded, in ascending order, and how long ago.
     const sinew_pair_record *records;
     size_t record_count;
     double elapsed;
+    size_t new_record_count; // from the update
 } sinew_group;
 
 // `columns` has a pointer for each slot of the module's struct.
 typedef void (*sinew_group_update)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_limit)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_need)(const void *columns, sinew_group *group);
-typedef size_t (*sinew_group_step)(const void *columns, sinew_group *group);
 typedef const char *(*sinew_group_check)(const void *columns, sinew_group *group);
 
 // These are two of the module's struct; or with a group, two sets of its columns.
@@ -248,7 +249,7 @@ struct sinew_type {
     const sinew_step_limit *step_limit;
     const sinew_step_need *step_need;
     const sinew_group_check *group_check;
-    const sinew_group_step *group_step;
+    const bool *remembers_pairs;
     const sinew_drawn_mark *const *marks;
     const char *const *switch_at_zero;
     const bool *not_thread_safe;

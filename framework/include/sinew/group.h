@@ -21,12 +21,16 @@
 // a wire or an event may yet change what it reads.
 #define SINEW_CHECK_GROUP(Name) SINEW_DEFINE_FOR_GROUP(Name, group_check, const char *, return )
 
-// Gives a SINEW_UPDATE_GROUP a memory of pairs of its members. It runs after each accepted step, writes new records in
-// ascending order into sinew_new_records(), and returns how many. The update's results must be the same with those as
-// with the old ones, since the solver does not restart. Records go into checkpoints, and outlive changes to the model.
-#define SINEW_STEP_GROUP(Name) SINEW_DEFINE_FOR_GROUP(Name, group_step, size_t, return )
-// Room for so many, apart from the present ones; or NULL if memory runs out.
+// Gives a SINEW_UPDATE_GROUP a memory of pairs of its members. The update reads `group->records`. Whenever
+// sinew_new_records() gives it room, it writes there what they have become, in ascending order, and sets
+// `group->new_record_count`. Those from the last evaluation of each accepted step are kept. They go into checkpoints,
+// and outlive changes to the model.
+#define SINEW_REMEMBERS_PAIRS(Name) SINEW_FULFIL(bool, Name##_remembers_pairs, true)
+// Room for so many; or NULL if none are wanted now, or memory runs out.
 SINEW_API sinew_pair_record *sinew_new_records(sinew_group *group, size_t most);
+
+// Whether any member has the variable that this column of an optional port stands for.
+SINEW_API bool sinew_group_has(const sinew_group *group, const double *column);
 
 // ---- Groups: SINEW_UPDATE_GROUP and SINEW_LIMIT_STEP ----
 // Their memory is for speed alone. It can be forgotten between any two calls, and sees trial states in any order, so

@@ -74,7 +74,7 @@ static void match(sinew_model *model, const sinew_array *array, uint32_t element
 void sinew_match_pair_memories(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
-        if (!array->members || !sinew_group_step_of(array->table->type)) continue;
+        if (!array->members || !sinew_remembers_pairs(array->table->type)) continue;
         const bool is_new = !array->pair_memories;
         if (is_new) array->pair_memories = SINEW_NEW(&array->declaration->expansion, sinew_pair_memory, array->count);
         for (uint32_t element = 0; element < array->count; element++) {

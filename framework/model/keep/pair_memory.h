@@ -1,4 +1,4 @@
-// What SINEW_STEP_GROUP has recorded for one instance. It follows its members, by their paths, across a new build and
+// What one instance of a group has recorded of pairs. It follows its members, by their paths, across a new build and
 // through a checkpoint.
 #ifndef SINEW_MODEL_KEEP_PAIR_MEMORY_H
 #define SINEW_MODEL_KEEP_PAIR_MEMORY_H
@@ -13,7 +13,7 @@ typedef struct sinew_pair_memory {
     SINEW_LIST_OF(uint64_t) members; // a hash of the path of each
 } sinew_pair_memory;
 
-// The array may be an island's. NULL if its type has no such hook.
+// The array may be an island's. NULL if its type remembers none.
 sinew_pair_memory *sinew_pair_memory_of(const sinew_array *array, uint32_t element);
 // Makes the memories of new arrays, and renumbers those of the rest.
 void sinew_match_pair_memories(sinew_model *model);
