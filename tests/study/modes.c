@@ -69,6 +69,13 @@ Test(modes, the_sparse_search_agrees_with_the_dense_one_under_constraints) {
     for (size_t k = 0; k < 5 * few.shapes.columns.count; k++) NEAR(few.shapes.real[k], all.shapes.real[k], 1e-6);
 }
 
+// The slow root of each lies just beyond -k/c.
+Test(modes, a_crowd_of_overdamped_modes_is_found) {
+    const sinew_linear_model linear =
+        linearized(chain(400, "i == 0", "k: 1, c: 1e4"), (sinew_linear_request){.modes = 2});
+    NEAR(linear.modes[1].real, -1e-4, 1e-9);
+}
+
 Test(modes, a_shape_is_in_the_outputs_and_a_node_stays_zero) {
     const char *model = chain(5, "i == 0 or i == last", "k: 1");
     linearized(model, (sinew_linear_request){.modes = 2, .outputs = LIST("mid=c.body[2].s"), .write_files = true});

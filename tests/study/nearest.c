@@ -22,7 +22,8 @@ static double nearest_x(const char *equations) {
 // ---- The nearest ----
 
 Test(nearest, is_the_nearest_root_and_not_the_one_that_newton_leaps_to) {
-    for (double start = -3; start < 3.1; start += 0.37) {
+    for (int k = 0; k < 17; k++) {
+        const double start = 0.37 * k - 3;
         NEAR(nearest_x(format("states: {x: %g, v: 0}, der: {x: v, v: sin(x)}", start)), M_PI * round(start / M_PI),
              1e-12);
         NEAR(nearest_x(format("states: {x: %g}, der: {x: x - x^3}", start / 4)), round(start / 4), 1e-12);
@@ -132,6 +133,19 @@ Test(speeds, the_speed_is_the_one_that_the_motion_reaches) {
     NEAR(get(found(1, format(car, 1.9), STABLE), "a.v"), 1, 1e-12);
     NEAR(get(found(1, format(car, 2.1), STABLE), "a.v"), 3, 1e-12);
     NEAR(get(found(1, format(car, 2.1), NEAREST), "a.v"), 2, 1e-12);
+}
+
+Test(speeds, a_limited_controller_holds_one_and_each_car_has_its_own) {
+    sinew_sim *sim = found(1,
+                           "  car: {type: Body, m: 1000}\n  air: {type: Drag, body: car, quadratic: 0.4}\n"
+                           "  pid: {type: PID, error: 30 - car.v, kp: 500, ki: 50, min: 0, max: 3000}\n"
+                           "  engine: {type: Force, body: car, f: pid.y}\n  b: {type: Body, count: 9, m: 1000, v: 20}\n"
+                           "  f: {type: Force, count: 9, body: 'b[i]', f: 100*(i - body.v)}",
+                           STABLE);
+    NEAR(get(sim, "car.v"), 30, 1e-11);
+    NEAR(get(sim, "pid.y"), 360, 1e-8);
+    for (int k = 1; k < 9; k++) NEAR(get(sim, format("b[%d].v", k)), k, 1e-12);
+    NEAR(get(sim, "b[0].s"), 200, 1e-6);
 }
 
 Test(speeds, a_bumpy_road_has_none) {

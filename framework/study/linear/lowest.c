@@ -15,7 +15,7 @@
 
 enum { MOST_RESTARTS = 40, MOST_SHIFTS = 8, SPARE_VALUES = 2, SPARE_DIRECTIONS = 16, MOST_REFINEMENTS = 3 };
 
-static const double TOLERANCE = 1e-10, ROUGH_TOLERANCE = 1e-2;
+static const double TOLERANCE = 1e-10, LOOSEST_TOLERANCE = 1e-5, ROUGH_TOLERANCE = 1e-2;
 // The first over the bound on the eigenvalues, and later ones over the highest mode that is wanted.
 static const double FIRST_SHIFT = 1e-6, LATER_SHIFT = 1e-2;
 static const double WIDEST_RANGE = 1e4; // of the operator's eigenvalues, if the smaller are to keep their digits
@@ -37,7 +37,7 @@ typedef struct search {
     sinew_arena *scratch;
     arpack library;
     size_t size, wanted, solves;
-    double shift, radius;
+    double shift, radius, tolerance;
     int refinements;
     sinew_pencil pencil;
     sinew_sparse factors;
@@ -241,11 +241,12 @@ static double search_at_shift(search *work) {
     double highest = INFINITY;
     for (size_t asked = 2 * work->wanted + SPARE_VALUES;; asked = SPARE_VALUES) {
         if (isinf(highest)) scatter(work, work->start);
-        const run found = run_arpack(work, asked, TOLERANCE);
+        const run found = run_arpack(work, asked, work->tolerance);
         if (found.count == 0) return NAN;
         bool lower = false;
         for (int k = 0; k < found.count; k++)
-            lower |= cabs(eigenvalue_of(work, found.real[k], found.imaginary[k])) < (1 - 1e-8) * highest;
+            lower |=
+                cabs(eigenvalue_of(work, found.real[k], found.imaginary[k])) < (1 - 10 * work->tolerance) * highest;
         if (!lower) return highest;
         keep_found(work, &found);
         highest = solve_within_basis(work);
@@ -294,7 +295,7 @@ static void prepare(search *work) {
 
 static void find_spectrum(search *work) {
     prepare(work);
-    work->shift = FIRST_SHIFT * work->radius;
+    work->shift = FIRST_SHIFT * work->radius, work->tolerance = TOLERANCE;
     for (int attempt = 0;; attempt++) {
         if (attempt == MOST_SHIFTS)
             sinew_raise(work->scratch->fault, SINEW_FAILED, NULL, "the search for the lowest modes did not converge");
@@ -302,6 +303,9 @@ static void find_spectrum(search *work) {
         const bool factored = factor(work);
         const double highest = factored ? search_at_shift(work) : NAN;
         if (!isnan(highest) && suits(work, highest)) return;
+        // The shift may be too high. Or else the modes lie too close to tell apart, as overdamped ones do about k/c.
+        if (factored && isnan(highest) && attempt > 0)
+            work->tolerance = fmin(1000 * work->tolerance, LOOSEST_TOLERANCE);
         work->shift = !factored ? 30 * work->shift : isnan(highest) ? work->shift / 1000 : LATER_SHIFT * highest;
         sinew_rewind(work->scratch, mark);
     }

@@ -159,6 +159,29 @@ static void follow(sinew_search *search, double *from) {
     sinew_examine(search, false);
 }
 
+// A part that has gone very far can seem still beside the distance. So its forces at rest are judged by their terms as
+// they now are, and by what they were at the start.
+static void check_rest(sinew_search *search) {
+    const sinew_sparsity *pattern = &search->jacobian.pattern;
+    double *terms = search->move;
+    sinew_frozen_slopes(search->frozen, search->start, terms);
+    sinew_frozen_slopes(search->frozen, search->states, search->slopes);
+    EACH_PART(search, part) {
+        if (part->is_aside || part->is_partial) continue;
+        EACH_STATE(part, k) terms[k] = fabs(terms[k]);
+        EACH_STATE(part, column)
+            for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
+                if (search->part_of[pattern->rows[k]] == part)
+                    terms[pattern->rows[k]] += fabs(pattern->values[k] * search->states[column]);
+        double force = 0, most = 0;
+        EACH_STATE(part, k)
+            if (search->frozen->kinds[k] == SINEW_VELOCITY)
+                force = fmax(force, fabs(search->slopes[k])), most = fmax(most, terms[k]);
+        if (force > NOTICEABLE * most && most > 0)
+            sinew_give_up(search, part, NULL, "found no equilibrium: a body keeps moving, and has no steady speed");
+    }
+}
+
 // Of the parts that came to no rest. The attitudes are those of the start.
 static void find_steady_speeds(sinew_search *search) {
     bool *found = SINEW_NEW(&search->frozen->model->scratch, bool, search->part_count);
@@ -238,6 +261,7 @@ static void find_stable(sinew_search *search) {
     }
     EACH_PART(search, part)
         if (!part->is_aside) sinew_stop_part(search, part);
+    check_rest(search);
     find_steady_speeds(search);
     if (search->goal != SINEW_STABLE) return;
     activate(search, NULL);

@@ -8,7 +8,7 @@
 #include "plan/constrain.h"
 #include "study/steady/search.h"
 
-enum { MOST_ITERATIONS = 400, PROJECTIONS = 4, EASING_STEPS = 8, FARTHEST_DECADE = 6 };
+enum { MOST_ITERATIONS = 400, PROJECTIONS = 4, EASING_STEPS = 8, PROBES = 80 };
 
 static const double FIRST_STEP = 1e3, LONGEST_STEP = 1e24, MOST_LEFT = 1e-3; // of the rates, by the linear model
 static const double MOST_BEND = 0.25, LEAST_DAMPING = 1e-7, NEAR = 1e-5, SLIGHT = 1e-7, NO_DRIFT = 1e-4;
@@ -111,7 +111,8 @@ static void check_drift(const newton *work) {
     sinew_search *search = work->search;
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
     EACH_PART(search, part) part->active = work->found[part - search->parts] && is_drifting(work, part);
-    for (double size = 1e-3; size < pow(10, FARTHEST_DECADE) && sinew_search_goes_on(search); size *= 1.3) {
+    for (int probe = 0; probe < PROBES && sinew_search_goes_on(search); probe++) {
+        const double size = 1e-3 * pow(1.3, probe);
         memcpy(search->trial, search->states, search->count * sizeof(double));
         EACH_ACTIVE(search, part) carry_on(work, part, size, search->trial);
         sinew_frozen_slopes(search->frozen, search->trial, work->rates);

@@ -158,14 +158,15 @@ void sinew_examine(sinew_search *search, bool jacobian) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
     find_rates(search);
-    for (size_t k = 0; k < search->count; k++) search->terms[k] = fabs(search->slopes[k]);
     if (jacobian)
         sinew_find_jacobian(&search->jacobian,
                             &(sinew_point){search->frozen->sim->time, search->states, search->slopes});
     EACH_ACTIVE(search, part) {
+        EACH_STATE(part, k) search->terms[k] = fabs(search->slopes[k]);
         EACH_STATE(part, column)
             for (size_t k = pattern->starts[column]; jacobian && k < pattern->starts[column + 1]; k++)
-                search->terms[pattern->rows[k]] += fabs(pattern->values[k]) * search->scales[column];
+                if (search->part_of[pattern->rows[k]] == part)
+                    search->terms[pattern->rows[k]] += fabs(pattern->values[k]) * search->scales[column];
         widen_scales(search, part, search->terms, LEAST_SHARE / part->rate);
     }
 }
