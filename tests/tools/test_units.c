@@ -1,6 +1,8 @@
 // Units through the command: in its options, in what it writes, and in the laws of plugins.
 #include "shell.h"
 
+#include <stdlib.h>
+
 static void write_model(void) {
     write_file("model.yaml", "params: {gap: 5 mm}\nrun: {dt: 1 ms, end: 1 s}\nmodules:\n"
                              "  b: {type: Body, m: 1 kg, s: gap, v: 1 mm/s}\n");
@@ -9,8 +11,9 @@ static void write_model(void) {
 Test(units, options_take_them_and_check_them) {
     write_model();
     shell(0, "sinew sweep model.yaml --vary 'gap=linspace(1 cm, 1 in, 2)' --measure 'x=b.s in mm'");
-    NEAR(cell(read_table("sweep.csv"), 1, "gap"), 0.0254, 0);
-    NEAR(cell(read_table("sweep.csv"), 1, "x"), 26.4, 1e-9);
+    const char *row = strstr(read_file(scratch_path("sweep.csv")), "\n1,0.0254,");
+    cr_assert_not_null(row);
+    NEAR(strtod(row + strlen("\n1,0.0254,"), NULL), 26.4, 1e-9);
     CONTAINS(shell(2, "sinew sweep model.yaml --vary 'b.m=[1 s, 2 s]' --measure b.s"), "'m' must be in kg");
     CONTAINS(shell(2, "sinew sweep model.yaml --vary 'gap=[1 mm, 2 s]' --measure b.s"), "must be in mm");
     CONTAINS(shell(2, "sinew sweep model.yaml --draw 'gap=normal(1 s, 2 ms)' --samples 2 --measure b.s"),

@@ -122,7 +122,7 @@ sinew_term *sinew_check_operation(const sinew_binder *binder, const sinew_syntax
                                   sinew_term *const operands[3], sinew_term *result) {
     sinew_dimension units[3] = {0};
     bool is_new = true;
-    for (int k = 0; k < sinew_operations[opcode].arity; k++) {
+    for (int k = 0; k < sinew_operations[opcode].arity && operands[k]; k++) {
         units[k] = operands[k]->unit;
         is_new &= result != operands[k];
     }
