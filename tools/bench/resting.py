@@ -45,6 +45,9 @@ def seconds_to_rest(bench: Bench, width: int, air: float, step: float, height: f
 def steady(bench: Bench, width: int) -> Iterator[Figure]:
     direct = min(bench.run(cloth(width, AIR, STEP, 1), verb="steady").seconds for _ in range(ROUNDS))
     height = bench.last_row()["height"]
+    modal = bench.run(cloth(width, AIR, STEP, 1), "--steady", "--modes", "10", verb="linearize").seconds
+    yield Figure(f"The lowest 10 modes of a {width} × {width} cloth: speed over `steady`", direct / modal, "×",
+                 f"{modal:.2f} against {direct:.2f} s", least=0.2)
     for name, air, step, least in (("running it to rest", AIR, STEP, 10),
                                    ("a run with the longest step", AIR, TUNED_STEP, None),
                                    ("a run with that and the best drag", TUNED_AIR, TUNED_STEP, None)):
