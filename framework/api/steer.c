@@ -46,7 +46,8 @@ void sinew_inspect_knobs(sinew_model *model, sinew_inspection *inspection) {
         const sinew_array *array = model->graph->arrays.items[id];
         if (array->members || array->count == 0) continue;
         SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) {
-            bool is_input = variable->field.role == SINEW_INPUT && !variable->hidden && !variable->is_derivative;
+            if (!sinew_is_settable(variable)) continue;
+            bool is_input = variable->field.role == SINEW_INPUT && !variable->is_derivative;
             for (uint32_t component = 0; (is_input || variable->constant) && component < variable->width; component++)
                 add_knob(model, inspection, (sinew_knob_site){array, variable, component});
         }

@@ -41,11 +41,11 @@ static size_t vote_in_stretch(const thinned_rows *rows, size_t first) {
     return end;
 }
 
-// Returns how many rows hold a peak.
-static size_t vote(const thinned_rows *rows) {
+// Anew from the row `first`, which begins a stretch. Returns how many of all the rows hold a peak.
+static size_t vote(const thinned_rows *rows, size_t first) {
     size_t chosen = 0;
-    memset(rows->votes, 0, rows->count * sizeof *rows->votes);
-    for (size_t first = 0; first < rows->count;) first = vote_in_stretch(rows, first);
+    memset(rows->votes + first, 0, (rows->count - first) * sizeof *rows->votes);
+    while (first < rows->count) first = vote_in_stretch(rows, first);
     for (size_t row = 0; row < rows->count; row++) chosen += rows->votes[row] > 0;
     return chosen;
 }
@@ -60,17 +60,21 @@ static void pass_over_weakest(thinned_rows *rows) {
 
 // Peaks get half of the room, and the evenly spaced rows a quarter.
 static void thin(thinned_rows *rows) {
-    size_t chosen = vote(rows), kept = 0;
-    for (; chosen > rows->capacity / 2 && rows->stretch < rows->seen; chosen = vote(rows)) rows->stretch *= 2;
+    size_t chosen = vote(rows, rows->settled), kept = 0;
+    for (; chosen > rows->capacity / 2 && rows->stretch < rows->seen; chosen = vote(rows, 0)) rows->stretch *= 2;
     for (; chosen > rows->capacity / 2; chosen--) pass_over_weakest(rows);
     while (rows->seen / rows->spacing >= rows->capacity / 4) rows->spacing *= 2;
     for (size_t row = 0; row < rows->count; row++) {
         if (rows->votes[row] == 0 && (rows->indices[row] & (rows->spacing - 1)) != 0) continue;
-        memmove(rows->numbers + kept * rows->columns, rows->numbers + row * rows->columns,
-                rows->columns * sizeof *rows->numbers);
+        if (kept < row)
+            memcpy(rows->numbers + kept * rows->columns, rows->numbers + row * rows->columns,
+                   rows->columns * sizeof *rows->numbers);
+        rows->votes[kept] = rows->votes[row];
         rows->indices[kept++] = rows->indices[row];
     }
     rows->count = kept;
+    while (kept > 0 && (rows->indices[kept - 1] ^ (rows->seen - 1)) < rows->stretch) kept--;
+    rows->settled = kept;
 }
 
 void keep_row(thinned_rows *rows, const double *row) {

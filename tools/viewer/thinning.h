@@ -16,6 +16,7 @@ typedef struct thinned_rows {
     uint64_t *indices;         // by row: its place among all that were seen
     uint64_t spacing, stretch; // powers of two, so that what a longer one needs has been kept for the shorter ones
     uint32_t *votes;           // by row: the peaks that it holds
+    size_t settled;            // the rows of the stretches that are over, whose votes stand
     size_t *lowest, *highest;  // by column
 } thinned_rows;
 

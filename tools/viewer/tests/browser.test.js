@@ -80,7 +80,9 @@ test("a replay plays the motion, and ties the plots to it", async (t) => {
       .evaluate(({ clientWidth }) => clientWidth);
     assert.equal((await downloaded(page, "Save plot")).readUInt32BE(16), 2 * area);
 
+    await page.setViewportSize({ width: 400, height: 400 });
     await page.getByLabel("Speed").selectOption("10");
+    const small = await page.locator("#scene").boundingBox();
     const video = await downloaded(page, "Record video");
     assert.equal(await timeOf(page), 20);
     const player = await page.context().browser()?.newPage();
@@ -91,7 +93,7 @@ test("a replay plays the motion, and ties the plots to it", async (t) => {
       return [element.videoWidth, element.currentTime];
     });
     await player?.close();
-    near(played?.[0] ?? NaN, scene.width, 2);
+    near(played?.[0] ?? NaN, small?.width ?? NaN, 2);
     near(played?.[1] ?? NaN, 2, 0.05);
   });
 });
@@ -282,8 +284,10 @@ test("changes are marked, can be copied and undone, and outlast a lost connectio
         () => page.getByLabel(label, { exact: true }).inputValue(),
         (value) => value === text,
       );
+    await press(page, "Record video");
     await press(page, "Step");
     await shows("Value of spring.l0", "1.25");
+    assert.ok((await downloaded(page, "Stop and save")).length > 2000);
     await press(page, "Reset");
     await shows("Value of spring.l0", "1");
     for (const name of ["k", "mass.m"]) await page.getByRole("slider", { name, exact: true }).press("]");
