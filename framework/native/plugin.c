@@ -247,7 +247,7 @@ static sinew_statics find_statics(sinew_model *model, const sinew_loaded_plugin 
 static bool may_write_statics(const sinew_plugin *types) {
     for (const sinew_type *const *type = types->first; type < types->end; type++)
         for (sinew_moment moment = 0; moment < SINEW_MOMENT_COUNT; moment++)
-            if (sinew_hook_of(*type, moment) || sinew_is_thread_bound(*type)) return true;
+            if (sinew_is_thread_bound(*type) || sinew_hook_of(*type, moment)) return true;
     return false;
 }
 
