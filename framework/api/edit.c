@@ -36,7 +36,11 @@ static void apply_edit(void *context) {
     sinew_sim *sim = change->sim;
     if (!change->entry->key) sinew_refuse(&sim->model.fault, NULL, "a name or path is missing");
     change->declare(&sim->model, change->entry);
-    sim->changed = sim->grown = true;
+    sinew_declaration *subject = NULL;
+    if (change->declare == sinew_declare_module) subject = sinew_names_find(sim->spec.declarations, change->entry->key);
+    if (change->declare == sinew_declare_override) subject = sim->spec.latest_set.declaration;
+    sim->grown = true;
+    sim->changed |= !sinew_await_row(sim, subject);
     if (!sim->built) return;
     sim->mentions_lost++; // in case memory runs out
     note_words(sim, change->entry->key + sinew_word_length(change->entry->key));
@@ -153,8 +157,8 @@ static void remove_module(void *context) {
     if (declaration->running) sinew_flush_below(sim, &declaration->array);
     sinew_release_data(model, &declaration->array);
     sinew_files_release(model->spec->files, declaration);
+    sim->changed |= !sinew_vacate_row(sim, declaration);
     sinew_undeclare(model, declaration);
-    sim->changed = true;
 }
 
 sinew_status sinew_remove(sinew_sim *sim, const char *name) {

@@ -76,7 +76,9 @@ static void add_wires(tracing *graph, const sinew_nodes *nodes) {
         if (node->kind == SINEW_REDUCE_NODE) add_reads(graph, node->array, node->sources, node->starts[node->count]);
         for (size_t j = 0; j < node->terms.count; j++) {
             const sinew_term *term = node->terms.items[j];
-            if (term->kind == SINEW_LOAD) add_reads(graph, node->array, term->cells, term->uniform ? 1 : node->count);
+            const size_t count = term->kind == SINEW_LOAD && node->parts ? node->count : sinew_load_count(node, term);
+            for (uint32_t element = 0; element < count; element++)
+                add_use(graph, sinew_part_of(node, element)->array, sinew_cell_loaded(term, element), false);
         }
     }
 }
@@ -121,7 +123,8 @@ static void add_order(const tracing *graph, const sinew_passes *passes, sinew_sc
             scene->order[turn - 1] = node->member
                                          ? node->member->table->name
                                          : sinew_print(arena, "%s.%s", sinew_array_path(arena, node->array), node->key);
-            give_turn(graph, node->array->id, turn);
+            for (size_t j = 0; j < (node->parts ? pass->count : 1); j++)
+                give_turn(graph, sinew_part_of(node, sinew_pass_element(pass, j))->array->id, turn);
         } else if (node->early) {
             scene->order[turn - 1] = sinew_print(arena, "%s.%s", node->table->name, node->early->field.name);
         } else {

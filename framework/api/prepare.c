@@ -2,6 +2,7 @@
 #include "api/islands/islands.h"
 #include "base/machine.h"
 #include "model/build.h"
+#include "model/declare/declare.h"
 #include "model/keep/carry.h"
 #include "model/nodes/give.h"
 #include "model/nodes/purity.h"
@@ -43,7 +44,8 @@ static void compile_watches(sinew_sim *sim) {
         }
 }
 
-static void rebuild(sinew_sim *sim) {
+// Returns false, having built nothing, if there was no use for the spares after all.
+static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
     sinew_model *model = &sim->model;
     sinew_gather_memory(sim);
     sinew_drop_islands(sim);
@@ -53,6 +55,7 @@ static void rebuild(sinew_sim *sim) {
     sim->mentioned = NULL;
     sim->mentions_lost = 0;
     sim->timeline = (sinew_timeline){0};
+    sim->vacancies = (sinew_vacancies){0};
     sim->plan.restraint = NULL;
     sim->plan.amendment = NULL;
     sinew_release_solver(&sim->solver);
@@ -71,6 +74,7 @@ static void rebuild(sinew_sim *sim) {
     sim->plan.passes = orders.running;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_find_initial_values(model, orders.starting);
+    if (!sinew_vacate_spares(sim, spares)) return false;
     sinew_compile_plan(&sim->plan);
     sinew_constrain(&sim->plan, model->running ? SINEW_AFTER_CHANGE : SINEW_AT_START);
     check_values(sim);
@@ -84,6 +88,7 @@ static void rebuild(sinew_sim *sim) {
             override->fresh = false;
     sim->built = true;
     sim->changed = sim->grown = false;
+    return true;
 }
 
 // A model of one slab has nothing to share out, and so never pays for threads.
@@ -102,14 +107,43 @@ static void plan_anew(sinew_sim *sim) {
     if (sim->built && !sim->changed)
         sinew_compile_plan(&sim->plan);
     else
-        rebuild(sim);
+        rebuild(sim, (sinew_declarations){0});
     choose_threads(sim);
     sim->replan = false;
 }
 
-void sinew_make_ready(sinew_sim *sim) {
+typedef struct growth {
+    sinew_sim *sim;
+    sinew_declarations spares;
+} growth;
+
+static void admit_or_grow(void *context) {
+    growth *job = context;
+    if (sinew_admit_arrivals(job->sim, &job->spares)) return;
+    job->sim->changed = true;
+    if (job->spares.count == 0 || !rebuild(job->sim, job->spares)) return;
+    choose_threads(job->sim);
+    job->sim->replan = false;
+}
+
+static void take_in_arrivals(sinew_sim *sim) {
+    growth job = {.sim = sim};
+    const sinew_status status = sinew_try(&sim->model.fault, admit_or_grow, &job);
+    for (size_t k = 0; k < job.spares.count; k++) sinew_undeclare(&sim->model, job.spares.items[k]);
+    if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
+}
+
+void sinew_make_ready_for(sinew_sim *sim, const char *expression) {
+    sim->changed |= sinew_may_see_vacancies(sim, expression);
+    if (sim->built && !sim->changed && sim->vacancies.moved) take_in_arrivals(sim);
+    if (sim->built && !sim->changed) sinew_follow_twins(sim);
     if (!sim->built || sim->changed || sim->replan) plan_anew(sim);
     if (sim->native.demanded && !sim->native.in_study) sinew_go_native(sim);
+}
+
+void sinew_make_ready(sinew_sim *sim) {
+    sim->changed |= sinew_are_rows_stale(&sim->vacancies);
+    sinew_make_ready_for(sim, NULL);
 }
 
 static void find_compiler(void *sim) {
@@ -135,7 +169,7 @@ void sinew_set_auto_native(sinew_sim *sim, bool automatic) {
 }
 
 static void prepare(void *sim) {
-    sinew_make_ready(sim);
+    sinew_make_ready_for(sim, NULL);
 }
 
 sinew_status sinew_prepare(sinew_sim *sim) {
@@ -143,6 +177,8 @@ sinew_status sinew_prepare(sinew_sim *sim) {
 }
 
 void sinew_commit(sinew_sim *sim) {
+    for (sinew_declarations *admitted = &sim->vacancies.admitted; admitted->count > 0;)
+        admitted->items[--admitted->count]->running = true;
     if (sim->timeline.committed) return;
     SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations)
         declaration->running = declaration->written != NULL;
@@ -153,6 +189,7 @@ void sinew_start_afresh(sinew_sim *sim) {
     sinew_drop_islands(sim);
     sim->model.running = sim->built = sim->stopped = false;
     sim->statistics = (sinew_statistics){0};
+    sim->vacancies = (sinew_vacancies){0};
     sim->plan.evaluations = 0;
     sim->time = sim->model.run.start;
     SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations) declaration->running = false;

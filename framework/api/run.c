@@ -15,7 +15,7 @@ static void travel(void *context) {
     sinew_sim *sim = trip->sim;
     sinew_model *model = &sim->model;
     if (isnan(trip->until)) sinew_refuse(&model->fault, NULL, "the time to run until is not a number");
-    sinew_make_ready(sim);
+    sinew_make_ready_for(sim, NULL);
     sinew_begin_writing(sim);
     sinew_commit(sim);
     sim->stopped = false;

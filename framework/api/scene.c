@@ -12,6 +12,8 @@ static sinew_column column_of(const sinew_variable *variable) {
                           .width = variable->width,
                           .stride = variable->table->stride,
                           .role = role,
+                          .shape = variable->field.shape,
+                          .columns = variable->columns,
                           .varies = sinew_is_computed(variable) || variable->assigned || role == SINEW_STATE ||
                                     role == SINEW_HELD};
 }

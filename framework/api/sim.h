@@ -4,6 +4,7 @@
 
 #include "api/audit.h"
 #include "api/host.h"
+#include "api/vacancies.h"
 #include "event/events.h"
 #include "model/hooks/hook.h"
 #include "model/nodes/watch.h"
@@ -70,6 +71,7 @@ struct sinew_sim {
     sinew_plan plan;
     sinew_solver solver;
     sinew_timeline timeline;
+    sinew_vacancies vacancies;
     sinew_plugins plugins;
     sinew_native native;
     sinew_workshop workshop;
@@ -117,6 +119,8 @@ sinew_status sinew_end_pause(sinew_sim *sim);
 void sinew_forget_pause(sinew_sim *sim);
 // These raise faults.
 void sinew_make_ready(sinew_sim *sim);
+// The same for running, or for reading or writing what an expression names; see vacancies.h. `expression` may be NULL.
+void sinew_make_ready_for(sinew_sim *sim, const char *expression);
 static inline void sinew_go_native(sinew_sim *sim) {
     const bool wanted = sim->native.demanded || (sim->native.automatic && !sim->pacer);
     if (wanted && sim->plan.evaluations >= sim->plan.translation.next_look)

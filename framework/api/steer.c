@@ -14,7 +14,8 @@ static void read_knob(const sinew_model *model, sinew_knob_site site, sinew_knob
     knob->value = 0;
     knob->uneven = false;
     for (uint32_t element = 0; element < site.array->count; element++) {
-        double number = knob->is_param ? site.variable->constant[element] : model->state.cells[cell_at(site, element)];
+        double number = knob->is_param ? site.variable->constant[site.array->first + element]
+                                       : model->state.cells[cell_at(site, element)];
         knob->uneven |= element > 0 && number != knob->value;
         if (fabs(number) > fabs(knob->value)) knob->value = number;
     }

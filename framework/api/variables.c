@@ -52,7 +52,7 @@ static void check_count(const query *asked, const char *text, sinew_value_shape 
 
 static sinew_terms evaluate(query *asked) {
     sinew_model *model = &asked->sim->model;
-    sinew_make_ready(asked->sim);
+    sinew_make_ready_for(asked->sim, asked->text);
     sinew_evaluate_shown(&asked->sim->plan);
     sinew_binder binder = sinew_binder_at(model, &model->graph->root, 0, "sinew_get");
     binder.mode = SINEW_FOR_NOW;
@@ -190,7 +190,7 @@ static void find(void *context) {
     query *asked = context;
     sinew_sim *sim = asked->sim;
     sinew_arena *arena = &sim->model.arena;
-    sinew_make_ready(sim);
+    sinew_make_ready_for(sim, asked->text);
     sinew_handle_slot *slot = sinew_names_find(sim->handle_names, asked->text);
     if (!slot) {
         sinew_handle_slot found = {.path = {.text = asked->text, .top_level = true}};
@@ -251,8 +251,8 @@ static const sinew_handle_slot *slot_of(query *asked) {
     sinew_sim *sim = asked->sim;
     if (asked->handle.index - 1 >= sim->handles.count)
         sinew_refuse(&sim->model.fault, NULL, "the handle is not from sinew_find() on this simulation");
-    sinew_make_ready(sim);
     const sinew_handle_slot *slot = sim->handles.items[asked->handle.index - 1];
+    sinew_make_ready_for(sim, slot->path.text);
     sinew_status status = slot->build == sim->builds ? SINEW_OK : sinew_try(&sim->model.fault, relocate, asked);
     if (status == SINEW_FAILED) sinew_raise_again(&sim->model.fault);
     if (status != SINEW_OK || slot->generation != asked->handle.generation)
@@ -418,8 +418,8 @@ static void set_in_place(void *context) {
 }
 
 bool sinew_set_in_place(sinew_sim *sim, const sinew_value *entry) {
-    if (!sim->built || sim->changed || !sim->timeline.committed || !entry->key || entry->kind != SINEW_TEXT ||
-        !entry->text)
+    if (!sim->built || sim->changed || sim->vacancies.moved || !sim->timeline.committed || !entry->key ||
+        entry->kind != SINEW_TEXT || !entry->text)
         return false;
     setting change = {sim, entry, false};
     const sinew_fault latest = sim->model.fault;

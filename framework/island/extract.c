@@ -352,12 +352,15 @@ static piece place_elements(sinew_extractor *job, const sinew_node *from, run al
     const uint32_t first = inside ? 0 : sinew_add_cells(island, (size_t)count * from->width, NULL);
     const sinew_variable *variable = inside ? sinew_variable_at(island, job->cells[from->targets[*chosen]]) : NULL;
     node->count = count, node->elements = elements, node->targets = targets;
+    const sinew_node **parts = from->parts ? SINEW_NEW(&island->build, const sinew_node *, count) : NULL;
+    node->parts = parts;
     node->variable = from->variable ? variable : NULL;
     node->stride = inside ? variable->table->stride : count;
     for (uint32_t k = 0; k < count; k++) {
         for (uint32_t component = 0; !inside && component < from->width; component++)
             pair_cells(job, first + component * count + k, from->targets[chosen[k]] + component * from->stride);
         elements[k] = from->elements[chosen[k]];
+        if (parts) parts[k] = from->parts[chosen[k]];
         targets[k] = job->cells[from->targets[chosen[k]]];
     }
     return (piece){node, from, chosen};

@@ -7,11 +7,13 @@
 #include "model/declare/registry.h"
 #include "model/expand/expand.h"
 #include "model/expand/link.h"
+#include "model/expand/merge.h"
 #include "model/expand/settle.h"
 #include "model/expand/size.h"
 #include "model/hooks/hook.h"
 #include "model/keep/carry.h"
 #include "model/keep/pair_memory.h"
+#include "model/nodes/batch.h"
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
 #include "model/nodes/rate.h"
@@ -127,6 +129,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_settle_all(model);
     sinew_size_types(model);
     sinew_check_link_widths(model);
+    sinew_merge_tables(model);
 
     sinew_arrange(model);
     sinew_lay_out(model);
@@ -142,6 +145,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_find_laws(model);
     sinew_specialize_laws(model);
     sinew_judge_feed_through(model);
+    sinew_batch_wires(model);
     sinew_add_table_nodes(model);
     sinew_files_check(model->spec->files);
 }

@@ -106,7 +106,7 @@ typedef struct sinew_variable {
     const sinew_value *value;
     sinew_settling settling;
     bool provisional;       // it was settled before all that it reads
-    const double *constant; // of a constant param: [component][element]
+    const double *constant; // of a constant param: [component][instance]
     bool varies;            // a param of the model that differs between the cases
 } sinew_variable;
 
@@ -230,6 +230,7 @@ struct sinew_declaration {
     sinew_override *overrides, *last_override;
     uint32_t generation;
     bool running, removed;
+    bool arriving, spare; // it awaits a vacant row; it is declared only to leave one
     SINEW_LIST_OF(struct sinew_watch *) watches;
     SINEW_LIST_OF(struct sinew_observer *) observers;
     SINEW_LIST_OF(struct sinew_breaks *) breaks;

@@ -201,14 +201,19 @@ void sinew_add_rows(sinew_model *model, sinew_array *array) {
     SINEW_APPEND(&model->build, array->table->arrays, array);
 }
 
-sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row) {
-    uint32_t instance = table->instance_of ? table->instance_of[row] : row;
+size_t sinew_place_in_table(const sinew_table *table, uint32_t instance) {
     size_t low = 0, high = table->arrays.count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         *(table->arrays.items[middle]->first <= instance ? &low : &high) = middle;
     }
-    return (sinew_ref){table->arrays.items[low]->id, instance - table->arrays.items[low]->first};
+    return low;
+}
+
+sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row) {
+    const uint32_t instance = table->instance_of ? table->instance_of[row] : row;
+    const sinew_array *array = table->arrays.items[sinew_place_in_table(table, instance)];
+    return (sinew_ref){array->id, instance - array->first};
 }
 
 sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link,

@@ -25,6 +25,8 @@ sinew_variable *const *sinew_fit_ports(sinew_link_slot *link, const sinew_table 
 // The array that the name means inside `parent`, or NULL.
 sinew_array *sinew_child_named(sinew_model *model, const sinew_array *parent, const char *name);
 
+// Which of the table's arrays holds an instance.
+size_t sinew_place_in_table(const sinew_table *table, uint32_t instance);
 // The instance in a row.
 sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row);
 sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link,

@@ -127,6 +127,14 @@ def api(bench: Bench, steps: int) -> Iterator[Figure]:
     yield Figure("`sinew_step` and `sinew_read`: time over `sinew_run`'s", stepped / whole, "×", versus(stepped, whole))
 
 
+def fountain(bench: Bench, total: int) -> Iterator[Figure]:
+    program = bench.build_against_library("fountain")
+    for alive in (total // 100, total // 10):
+        outputs = [bench.execute(program, str(total), str(alive), str(alive // 100 + 1)).output for _ in range(ROUNDS)]
+        cost = min(float(output.split()[5]) for output in outputs)
+        yield Figure(f"Adding and removing each of {total:,} particles, with {alive:,} alive", cost, " µs")
+
+
 def blocks(bench: Bench, count: int) -> Iterator[Figure]:
     (step,) = step_costs(lambda steps: bench.run(diagram(count, steps)).seconds)
     yield Figure(f"A diagram of {count} unlike blocks: each block in an evaluation", step / 4 / count * 1e9, " ns",
@@ -160,6 +168,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "blocks": (blocks, 200),
     "breadth": (breadth, 100),
     "api": (api, 10_000_000),
+    "fountain": (fountain, 100_000),
     "table": (table, 1_000_000),
     "pile": (pile, 100_000),
     "growth": (growth, 200),

@@ -32,8 +32,13 @@ static void label_state(char *label, const sinew_kind *kind, size_t row, const s
     for (; index >= naming->count; naming++) index -= naming->count;
     char subscript[32] = "", component[32] = "";
     if (naming->indexed) snprintf(subscript, sizeof subscript, "[%zu]", index);
-    if (column->width > 3) snprintf(component, sizeof component, "[%zu]", axis);
-    if (column->width == 2 || column->width == 3) snprintf(component, sizeof component, ".%c", "xyz"[axis]);
+    if (column->columns)
+        snprintf(component, sizeof component, "[%u][%u]", (unsigned)(axis / column->columns),
+                 (unsigned)(axis % column->columns));
+    else if (column->width > 3 || column->shape == SINEW_ARRAY)
+        snprintf(component, sizeof component, "[%zu]", axis);
+    else if (column->width > 1)
+        snprintf(component, sizeof component, ".%c", "xyz"[axis]);
     snprintf(label, LABEL_SIZE, "%.120s%s.%.60s%s", naming->path, subscript, column->name, component);
 }
 

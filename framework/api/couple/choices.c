@@ -117,9 +117,11 @@ static void search_array(search *work, const sinew_array *array) {
 }
 
 static void search_wire(search *work, const sinew_node *wire) {
-    if (!holds(work, wire->value, has_choice)) return;
-    for (size_t element = 0; element < wire->count; element++)
-        for (uint32_t k = 0; k < wire->width; k++) doubt(work, wire->targets[element] + k * wire->stride);
+    bool chooses = false;
+    for (size_t element = 0; element < wire->count; element++) {
+        if (element == 0 || wire->parts) chooses = holds(work, sinew_part_of(wire, element)->value, has_choice);
+        for (uint32_t k = 0; chooses && k < wire->width; k++) doubt(work, wire->targets[element] + k * wire->stride);
+    }
 }
 
 static void list_params(search *work) {

@@ -19,6 +19,8 @@ typedef struct sinew_column {
     sinew_role role;
     sinew_part part;
     bool varies;
+    sinew_shape shape;
+    size_t columns; // of a matrix, whose components go row after row; else 0
 } sinew_column;
 
 typedef struct sinew_thing {

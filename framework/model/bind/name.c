@@ -81,20 +81,20 @@ sinew_path_walk sinew_walk_to_variable(const sinew_binder *binder, const sinew_s
 
 static sinew_term *constant_term(const sinew_binder *binder, const sinew_path_walk *walk,
                                  const sinew_variable *variable, uint32_t component, const sinew_subscript *subscript) {
-    size_t count = walk->array->count;
+    const size_t count = variable->table->rows, first = walk->array->first;
     const bool common = !walk->array->parent && !variable->varies && walk->ref_count > 0;
     if (variable->varies && binder->array == walk->array && binder->count == 1 && !binder->active)
         sinew_part_cases(binder->model);
     if ((walk->uniform || common) && (!subscript || subscript->uniform)) {
         if (subscript) component = sinew_pick(binder, subscript, 0, variable->width, sinew_any_active(binder)).first;
         return sinew_number_term(
-            binder, walk->refs[0].array ? variable->constant[component * count + walk->refs[0].element] : 0);
+            binder, walk->refs[0].array ? variable->constant[component * count + first + walk->refs[0].element] : 0);
     }
     double *data = SINEW_NEW(&binder->model->scratch, double, binder->count);
     for (size_t k = 0; k < binder->count; k++) {
         sinew_ref ref = walk->refs[walk->uniform ? 0 : k];
         if (subscript) component = sinew_pick(binder, subscript, k, variable->width, sinew_is_active(binder, k)).first;
-        if (ref.array) data[k] = variable->constant[component * count + ref.element];
+        if (ref.array) data[k] = variable->constant[component * count + first + ref.element];
     }
     return sinew_data_term(binder, data);
 }

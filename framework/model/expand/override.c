@@ -36,24 +36,24 @@ _Noreturn static void refuse_head(sinew_model *model, const sinew_syntax *head) 
     sinew_refuse_at(model, head, "there is no param or module named '%s'%s", head->name, sinew_advice(&suggestion));
 }
 
-void sinew_route_overrides(sinew_model *model) {
+void sinew_route_overrides(sinew_model *model, sinew_declaration *declaration) {
+    if (!declaration->overrides) return;
     const uint32_t cases = model->graph->root.count, all[2] = {0, cases};
     sinew_ref *root = SINEW_NEW(&model->build, sinew_ref, cases);
     for (uint32_t k = 0; k < cases; k++) root[k] = (sinew_ref){model->graph->root.id, k};
     uint32_t *starts = cases > 1 ? sinew_duplicate(&model->build, all, 2, sizeof *all) : NULL;
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
-        for (const sinew_override *override = declaration->overrides; override; override = override->next) {
-            bool param = names_variable(&model->graph->root, override->steps, override->step_count);
-            if (!param && !declaration->written) refuse_head(model, override->steps[0]);
-            sinew_path_walk walk = {.steps = override->steps,
-                                    .step_count = override->step_count,
-                                    .array = &model->graph->root,
-                                    .refs = root,
-                                    .ref_count = cases,
-                                    .starts = starts,
-                                    .uniform = true};
-            queue(model, param ? &model->graph->root : &declaration->array, override, walk);
-        }
+    for (const sinew_override *override = declaration->overrides; override; override = override->next) {
+        bool param = names_variable(&model->graph->root, override->steps, override->step_count);
+        if (!param && !declaration->written) refuse_head(model, override->steps[0]);
+        sinew_path_walk walk = {.steps = override->steps,
+                                .step_count = override->step_count,
+                                .array = &model->graph->root,
+                                .refs = root,
+                                .ref_count = cases,
+                                .starts = starts,
+                                .uniform = true};
+        queue(model, param ? &model->graph->root : &declaration->array, override, walk);
+    }
 }
 
 void sinew_route_to_children(sinew_model *model, sinew_array *array) {

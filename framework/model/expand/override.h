@@ -14,7 +14,7 @@ typedef struct sinew_pending {
 } sinew_pending;
 
 // Hands each override to the param or module that its path begins with.
-void sinew_route_overrides(sinew_model *model);
+void sinew_route_overrides(sinew_model *model, sinew_declaration *declaration);
 // Hands on the overrides that were not for the array itself.
 void sinew_route_to_children(sinew_model *model, sinew_array *array);
 // The value of a key that must be known before the elements are: `type` or `count`. NULL if there is none.

@@ -93,8 +93,9 @@ const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t e
         return sinew_instance_path(scratch, node->array->parent, (uint32_t)element);
     }
     if (!node->table) {
-        *place = &node->value->place;
-        return sinew_variable_path(scratch, node->array, node->elements[element], node->key);
+        const sinew_node *part = sinew_part_of(node, element);
+        *place = &part->value->place;
+        return sinew_variable_path(scratch, part->array, node->elements[element], part->key);
     }
     sinew_ref ref = sinew_ref_at(node->table, (uint32_t)element);
     const sinew_array *array = model->graph->arrays.items[ref.array];

@@ -45,7 +45,8 @@ static void check_cell(sinew_model *model, const sinew_variable *variable, uint3
 void sinew_check_wire(sinew_model *model, const sinew_node *wire, sinew_status status) {
     for (uint32_t component = 0; component < wire->width; component++)
         for (size_t k = 0; k < wire->count; k++)
-            check_cell(model, wire->variable, wire->targets[k] + component * wire->stride, wire->value, status);
+            check_cell(model, wire->variable, wire->targets[k] + component * wire->stride,
+                       sinew_part_of(wire, k)->value, status);
 }
 
 static uint32_t target_of(const giving *work, const sinew_binder *binder, size_t k) {
@@ -215,10 +216,13 @@ static void give_variable(sinew_model *model, sinew_array *array, sinew_variable
     sinew_rewind(&model->scratch, mark);
 }
 
+void sinew_give_array(sinew_model *model, sinew_array *array) {
+    SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) give_variable(model, array, variable);
+}
+
 void sinew_give_values(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
-        if (array->members) continue;
-        SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names) give_variable(model, array, variable);
+        if (!array->members && !(array->declaration && array->declaration->spare)) sinew_give_array(model, array);
     }
 }

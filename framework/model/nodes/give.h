@@ -5,6 +5,7 @@
 #include "model/nodes/node.h"
 
 void sinew_give_values(sinew_model *model);
+void sinew_give_array(sinew_model *model, sinew_array *array);
 // Adds the nodes for run_before.
 void sinew_add_orderings(sinew_model *model);
 

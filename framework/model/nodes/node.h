@@ -62,7 +62,13 @@ struct sinew_node {
     const uint32_t *sources, *starts;  // to reduce, or to order after
     sinew_opcode opcode;
     const struct sinew_pairs *pairs;
+    const sinew_node *const *parts; // by element, if several wires were made into this one: those; or NULL
 };
+
+// The node whose `array`, `key` and `value` are those of the element.
+static inline const sinew_node *sinew_part_of(const sinew_node *node, size_t element) {
+    return node->parts ? node->parts[element] : node;
+}
 
 // How many `cells` a term of the node has.
 static inline size_t sinew_load_count(const sinew_node *node, const sinew_term *term) {

@@ -164,7 +164,7 @@ static const char *follow(sinew_model *model, const sinew_writers *writers, uint
 }
 
 const char *sinew_find_origin(sinew_model *model, uint32_t cell) {
-    sinew_writers writers = sinew_find_writers(model, &model->scratch, true);
+    sinew_writers writers = sinew_find_writers(model, &model->scratch, SINEW_ALL_WRITERS);
     // The map leaves out the outputs that the model itself does not read.
     const sinew_variable *variable = cell < model->graph->variables_end ? sinew_variable_at(model, cell) : NULL;
     for (uint32_t k = 0; variable && !writers.first[cell] && k < writers.nodes.count; k++) {
