@@ -164,6 +164,33 @@ static void difference(element *work, double least) {
         }
 }
 
+// A corner may last, and lie in inputs that do not move. Then one difference along all that do bears the weights out.
+static bool confirm_weights(const element *work, double least) {
+    const sinew_local_function *local = work->local;
+    const size_t count = local->result_count;
+    double *steps = SINEW_NEW(work->scratch, double, local->input_count),
+           *above = SINEW_NEW(work->scratch, double, 4 * count);
+    double *below = above + count, *expected = below + count, *sizes = expected + count;
+    element moved = *work;
+    moved.inputs = SINEW_NEW(work->scratch, double, local->input_count);
+    for (size_t k = 0; k < local->input_count; k++)
+        if (work->graph->traits[work->cells[k]] & SINEW_MOVING)
+            steps[k] = 1e-6 * (1 + sin((double)k) / 2) * (work->inputs[k] != 0 ? fabs(work->inputs[k]) : least);
+    for (int side = -1; side <= 1; side += 2) {
+        for (size_t k = 0; k < local->input_count; k++) moved.inputs[k] = work->inputs[k] + side * steps[k];
+        run_graph(&moved, side > 0 ? above : below);
+    }
+    for (size_t k = 0; k < local->partials.count; k++) {
+        const sinew_partial *partial = &local->partials.items[k];
+        const double rise = steps[partial->input] != 0 ? 2 * steps[partial->input] * work->weights[k] : 0;
+        expected[partial->result] += rise, sizes[partial->result] += fabs(rise);
+    }
+    for (size_t k = 0; k < count; k++)
+        if (!(fabs(above[k] - below[k] - expected[k]) < 1e-5 * sizes[k] + 1e-15 * fabs(above[k]) + DBL_MIN))
+            return false;
+    return true;
+}
+
 void sinew_difference_element(sinew_linearized *graph, const sinew_local_function *local, size_t index, double least) {
     if (local->partials.count == 0) return;
     sinew_arena *scratch = &graph->plan->model->scratch, mark = *scratch;
@@ -184,7 +211,8 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
     const bool has_path = graph->closely && table && local->own_nodes == 0 && table->law->has_paths;
     const bool settled =
         has_tangent ? take_tangents(&work) : has_path && differentiate_path(&work) && !work.may_iterate;
-    if (!settled) difference(&work, least);
+    if (!settled && !(graph->for_steps && local->own_nodes > 0 && confirm_weights(&work, least)))
+        difference(&work, least);
     for (size_t k = 0; k < local->partials.count; k++) *sinew_weight_at(local, index, k) = work.weights[k];
     sinew_rewind(scratch, mark);
 }

@@ -102,6 +102,27 @@ Test(gradient, through_an_opaque_law) {
     NEAR(found.derivatives[1], 1, 1e-5);
 }
 
+// Its slope jumps at each row, in a model that has not yet moved.
+Test(gradient, over_the_rows_of_a_table) {
+    write_file("road.csv", "x,y\n0,0\n5,0\n6,1\n");
+    const sinew_derivatives found =
+        differentiate("params: {p: 15}\nrun: {end: 1}\n" STATES(
+                          "x: 0, v: 0", "x: v, v: p*road.slope") "  road: {type: Table, file: road.csv, u: p*t}\n",
+                      "e.x", BY("p"));
+    NEAR(*found.derivatives, 5.5 / 225, 1e-7);
+}
+
+// A step ends a rounding error short of the middle row. The speed is the table's value, so a later start loses its
+// last.
+Test(gradient, over_a_row_that_a_step_barely_misses) {
+    write_file("road.csv", "x,y\n0,0\n0.3,1\n0.7,0.5\n");
+    const sinew_derivatives found =
+        differentiate("params: {p: 2.599, s: 0.945}\nrun: {end: 2}\n" STATES(
+                          "x: 0, v: 0", "x: v, v: p*road.slope") "  road: {type: Table, file: road.csv, u: p*t - s}\n",
+                      "e.x", BY("s"));
+    NEAR(*found.derivatives, -0.5 / 2.599, 1e-6);
+}
+
 Test(gradient, leaves_fixed_steps_that_would_hide_a_jump) {
     const sinew_derivatives found = differentiate(
         "params: {p: 0.4}\nrun: {dt: 0.03, end: 1}\n" STATES("x: 0", "x: 'if(x > p, 3, 1)'"), "e.x", BY("p"));

@@ -237,8 +237,10 @@ static double find_shift(const hidden_jump *jump, size_t state, double *const sl
     enum { WIDENINGS = 24, BISECTIONS = 36 };
     const bool past = is_past(jump, 0, state, slopes[0]);
     double near = 0, far = (past ? -1 : 1) * sinew_margin_of(jump->run);
-    for (int k = 0; is_past(jump, far, state, slopes[0]) == past; k++, near = far, far *= 4)
+    for (int k = 0; is_past(jump, far, state, slopes[0]) == past; k++) {
         if (k == WIDENINGS) return NAN;
+        near = far, far *= 4;
+    }
     for (int k = 0; k < BISECTIONS; k++)
         *(is_past(jump, (near + far) / 2, state, slopes[0]) == past ? &near : &far) = (near + far) / 2;
     look_at(jump, fmin(near, far), slopes[0]);
@@ -262,24 +264,44 @@ static void find_shifts(const hidden_jump *jump, const bool *jumps_there, double
     }
 }
 
+// The two sides are a little apart, so a steady change may have passed for a jump. It goes on, and a jump does not.
+static bool keep_sharp_jumps(const hidden_jump *jump, bool *jumps_there) {
+    const size_t count = jump->run->model_solver.count;
+    sinew_arena *scratch = &jump->run->model->scratch;
+    double *const slopes[2] = {SINEW_NEW(scratch, double, count), SINEW_NEW(scratch, double, count)};
+    look_at(jump, -1000 * sinew_margin_of(jump->run), slopes[0]);
+    look_at(jump, 1000 * sinew_margin_of(jump->run), slopes[1]);
+    double noise = 0;
+    for (size_t k = 0; k < count; k++) noise = fmax(noise, 1e-11 * fabs(slopes[1][k]));
+    bool any = false;
+    for (size_t k = 0; k < count; k++) {
+        const double drift = fabs(slopes[0][k] - jump->before[k]) + fabs(slopes[1][k] - jump->after[k]);
+        any |= jumps_there[k] &= !(drift + noise > 10 * fabs(jump->after[k] - jump->before[k]));
+    }
+    return any;
+}
+
 void sinew_pass_hidden_jump(sinew_tangents *run, const double *before, const double *after) {
     const size_t count = run->model_solver.count;
     sinew_arena *scratch = &run->model->scratch;
     bool *jumps_there = SINEW_NEW(scratch, bool, count), any = false;
+    const double span = run->sim->time - run->model->run.start;
     double rounding = 0; // a state that has been zero so far has no tolerance to speak of
     for (size_t k = 0; k < count; k++)
-        rounding = fmax(rounding, 1e-13 * fabs(run->model->state.cells[k + SINEW_FIRST_STATE]));
+        rounding = fmax(rounding,
+                        1e-13 * fabs(run->model->state.cells[k + SINEW_FIRST_STATE]) + 1e-14 * fabs(after[k]) * span);
     for (size_t k = 0; k < count; k++)
-        any |= jumps_there[k] = fabs(after[k] - before[k]) > 1e-4 * (fabs(after[k]) + fabs(before[k])) &&
-                                fabs(after[k] - before[k]) * (run->sim->time - run->model->run.start) >
-                                    1000 * (sinew_tolerance_of(&run->sim->solver, k) + rounding);
+        any |= jumps_there[k] =
+            fabs(after[k] - before[k]) > 1e-4 * (fabs(after[k]) + fabs(before[k])) &&
+            fabs(after[k] - before[k]) * span > 1000 * (sinew_tolerance_of(&run->sim->solver, k) + rounding);
     if (!any) return;
     hidden_jump jump = {.run = run, .before = before, .after = after};
     const bool unbroken = run->model->state.unbroken.known;
     double *const shifts[2] = {SINEW_NEW(scratch, double, count), SINEW_NEW(scratch, double, count)};
     run->model->state.unbroken.known = false;
     sinew_nudge_model(run, &jump.work);
-    for (; jump.lane < run->lanes; jump.lane++) {
+    any = keep_sharp_jumps(&jump, jumps_there);
+    for (; any && jump.lane < run->lanes; jump.lane++) {
         for (int side = 0; side < 2; side++) {
             jump.step = (side ? 1 : -1) * run->nudges[jump.lane];
             find_shifts(&jump, jumps_there, shifts[side]);

@@ -7,7 +7,7 @@
 #include "model/cells.h"
 #include "plan/constrain.h"
 
-enum { NO_TIMING = 0, MIXED = UINT32_MAX }; // the others are places in the list, from 1
+enum { NO_TIMING = 0, MIXED = INT32_MAX }; // the others are places in the list, from 1
 
 typedef struct sinew_instant {
     struct sinew_jumps *jumps;
@@ -160,9 +160,10 @@ static size_t count_contacts(const sinew_tangents *run) {
     return run->sim->timeline.events ? run->sim->timeline.events->contacts.list.count : 0;
 }
 
+// A step may end a rounding error short of a table's row.
 static void look_after(sinew_tangents *run) {
     run->sim->plan.evaluated = false;
-    sinew_set_plan_time(&run->sim->plan, run->sim->time,
+    sinew_set_plan_time(&run->sim->plan, run->sim->time + sinew_margin_of(run),
                         sinew_time_after(run->sim->timeline.breakpoints, run->sim->time));
 }
 
@@ -263,6 +264,15 @@ static void begin_writing(sinew_tangents *run) {
     sinew_sweep_forward(run, SINEW_OF_ALL);
 }
 
+// Each new seed costs new sweeps, so the variable's other rows are taken along.
+static void seed_variable(sinew_tangents *run, uint32_t cell) {
+    if (run->is_seed[cell]) return;
+    const sinew_variable *variable = sinew_variable_at(run->model, cell);
+    const uint32_t first = cell - (cell - variable->cell) % variable->table->stride;
+    for (uint32_t other = first; other < first + variable->table->rows; other++)
+        if (other == cell || sinew_holds_still(run->model, other)) sinew_add_seed(run, other);
+}
+
 // The tangent of a state is kept at a fixed time, where it has its slope from before the stage.
 static void make_writes(sinew_tangents *run, const sinew_writes *writes) {
     instant *own = run->instant;
@@ -270,13 +280,14 @@ static void make_writes(sinew_tangents *run, const sinew_writes *writes) {
         const sinew_pending_write *write = &writes->items[k];
         const bool is_state = sinew_is_state(run->model, write->cell);
         const double slope = is_state ? own->slopes[write->cell - SINEW_FIRST_STATE] : 0;
-        sinew_add_seed(run, write->cell);
         mark(own, write->cell, id_of(run, write->timing));
         own->wrote_states |= is_state;
         for (size_t lane = 0; lane < run->lanes; lane++) {
+            const double tangent = sinew_row_at(run, write->cell)[lane] =
+                write->total[lane] - slope * write->timing[lane];
+            if (tangent != 0) seed_variable(run, write->cell);
+            if (isfinite(tangent)) continue;
             const sinew_place *place = NULL;
-            if (isfinite(sinew_row_at(run, write->cell)[lane] = write->total[lane] - slope * write->timing[lane]))
-                continue;
             const char *name = sinew_cell_name(run->model, write->cell, &place);
             sinew_deny_derivative(run, lane, place, "the new value of %s jumps, or its event only grazes", name);
         }

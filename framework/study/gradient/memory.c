@@ -70,7 +70,7 @@ sinew_image sinew_read_image(sinew_tangents *run, sinew_module *module) {
 
 // A type with an archive may own memory, so the addresses and counts in its struct are left to that hook.
 static void write_image(sinew_tangents *run, const sinew_module *module, sinew_image image) {
-    if (image.count == 0) return;
+    if (image.count == 0 || !module->array->data) return;
     double *data = module->array->data[module->element];
     const size_t size = size_of_struct(module);
     if (!has_archive(module)) {

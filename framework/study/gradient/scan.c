@@ -15,6 +15,7 @@ typedef struct sinew_scan {
     bool hides_jumps; // some law is opaque
     double *slopes[3];
     double latest_instant;
+    double read_until; // the far side of that, which the near side of the next must not precede
 } scan;
 
 // A guard or a switching function that turns back within its band of zero.
@@ -52,7 +53,7 @@ void sinew_begin_scan(sinew_tangents *run) {
     own->spare = sinew_new_reading(own->count, &run->arena);
     own->shaker = (sinew_shaker){&run->sim->solver, compute, run, own->count, .generous = true};
     own->bands = SINEW_NEW(&run->arena, double, own->count);
-    own->latest_instant = sim->time;
+    own->latest_instant = sim->time, own->read_until = sim->time + sinew_margin_of(run);
     for (size_t k = 0; k < sim->plan.passes.count; k++) {
         const sinew_pass *pass = &sim->plan.passes.items[k];
         const sinew_table *table = pass->node->table;
@@ -83,12 +84,13 @@ static bool may_graze(const sinew_tangents *run, size_t index, double bend) {
 static double find_turn(sinew_tangents *run, size_t index, double time, double width) {
     const sinew_stride *stride = &run->sim->solver.stride;
     sinew_reading *spare = &run->scan->spare;
-    for (int round = 0; round < REFINEMENTS; round++, width /= 4) {
+    for (int round = 0; round < REFINEMENTS; round++) {
         const double middle = fmin(fmax(time, stride->from + width), stride->to - width);
         double values[3];
         for (int k = 0; k < 3; k++) read_at(run, spare, middle + (k - 1) * width), values[k] = spare->values[index];
         const double bend = values[0] - 2 * values[1] + values[2];
         if (bend != 0) time = middle - width * (values[2] - values[0]) / (2 * bend);
+        width /= 4;
     }
     read_at(run, spare, time);
     return time;
@@ -247,8 +249,9 @@ void sinew_cross_step(sinew_tangents *run, bool at_instant) {
     graze grazing = {INFINITY, 0};
     sinew_note_graze(run, NULL, NULL);
     if (own->count > 0) grazing = find_graze(run);
+    own->read_until = fmax(own->read_until, own->latest_instant + margin);
     for (size_t count = 0;; count++) {
-        const double time = next_break(run, fmax(from, own->latest_instant + margin), at_instant ? end - margin : end);
+        const double time = next_break(run, fmax(from, own->read_until), at_instant ? end - margin : end);
         if (isfinite(grazing.time) && grazing.time <= time) {
             sinew_advance_tangents(run, from, grazing.time, false);
             check_graze(run, grazing);
@@ -261,12 +264,14 @@ void sinew_cross_step(sinew_tangents *run, bool at_instant) {
                         "at t = %.9g one step passes over %d switches, which a gradient cannot follow", time,
                         MOST_CROSSINGS);
         sinew_advance_tangents(run, from, time, true);
-        sinew_move_model(run, time - margin);
+        sinew_move_model(run, fmax(time - margin, own->read_until));
         sinew_open_instant(run, true, false);
-        sinew_move_model(run, time + margin);
+        sinew_move_model(run, own->read_until = time + margin);
         sinew_close_instant(run, false);
         own->latest_instant = from = time;
     }
     sinew_advance_tangents(run, from, end, at_instant);
-    if (at_instant) own->latest_instant = end;
+    if (!at_instant) return;
+    sinew_move_model(run, fmin(fmax(end - margin, own->read_until), end));
+    own->latest_instant = end, own->read_until = end + margin;
 }

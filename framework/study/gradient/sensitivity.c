@@ -2,7 +2,6 @@
 #include "study/gradient/tangents.h"
 
 #include "model/cells.h"
-#include "model/keep/pair_memory.h"
 #include "model/table.h"
 #include "plan/constrain.h"
 
@@ -72,7 +71,8 @@ static void measure(sinew_tangents *run) {
 }
 
 static double next_time(const sinew_tangents *run) {
-    return run->measured < run->request->time_count ? run->request->times[run->measured] : INFINITY;
+    return run->request->times && run->measured < run->request->time_count ? run->request->times[run->measured]
+                                                                           : INFINITY;
 }
 
 // One that belongs to the end of the step waits for what happens there.
@@ -103,33 +103,17 @@ static void measure_end(sinew_tangents *run) {
 
 // ---- Steps ----
 
-// What a group has recorded of its pairs has no tangents.
-static void deny_pair_records(const sinew_tangents *run) {
-    for (size_t id = 1; id < run->model->graph->arrays.count; id++) {
-        sinew_array *array = run->model->graph->arrays.items[id];
-        for (uint32_t k = 0; array->pair_memories && k < array->count; k++)
-            if (array->pair_memories[k].records.count > 0)
-                sinew_raise(&run->model->fault, SINEW_FAILED, sinew_place_of(array),
-                            "at t = %.9g %s remembers something of a pair, as friction between spheres does, which a "
-                            "gradient cannot follow",
-                            run->sim->time, sinew_instance_path(&run->model->scratch, array, k));
-    }
-}
-
 static void pass_step(sinew_tangents *run) {
     const sinew_timeline *line = &run->sim->timeline;
     const double end = run->sim->time;
     const bool at_horizon = !sinew_precedes(run->sim, end, line->horizon.time);
     const bool landed = line->locator && end >= line->locator->landing - sinew_shortest_step(&run->sim->solver);
-    const bool switches = landed || (at_horizon && line->horizon.jump) || run->pasts.count > 0 ||
+    const bool switches = landed || (at_horizon && (line->horizon.jump || line->breakpoints)) || run->pasts.count > 0 ||
                           (line->events && line->events->released);
     const bool at_instant = switches || at_horizon || (line->events && line->events->firings.count > 0);
-    deny_pair_records(run);
     sinew_choose_floors(run);
     sinew_cross_step(run, at_instant);
-    if (!at_instant) return;
-    sinew_move_model(run, end - sinew_margin_of(run));
-    sinew_open_instant(run, switches, landed);
+    if (at_instant) sinew_open_instant(run, switches, landed);
 }
 
 static void after_step(sinew_companion *companion) {
@@ -162,11 +146,24 @@ static void take_steps(sinew_tangents *run) {
     }
 }
 
+// What a group records of its pairs has no tangents.
+static void refuse_pair_records(sinew_model *model) {
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
+        if (array->pair_memories && array->count > 0)
+            sinew_raise(&model->fault, SINEW_FAILED, sinew_place_of(array),
+                        "a gradient cannot follow what %s remembers of each pair, as it does for friction; "
+                        "'sinew optimize' needs none",
+                        sinew_instance_path(&model->scratch, array, 0));
+    }
+}
+
 static void perform(void *context) {
     sinew_tangents *run = context;
     sinew_start_tangents(run);
     run->sim->companion = &run->companion;
     if (run->lanes > 0) {
+        refuse_pair_records(run->model);
         sinew_begin_pasts(run);
         sinew_begin_variation(run);
         sinew_begin_scan(run);

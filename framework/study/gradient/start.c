@@ -269,10 +269,6 @@ static void check_rows(const sinew_tangents *run, const sinew_cells *cells, cons
     }
 }
 
-static bool is_written_later(const sinew_variable *variable) {
-    return variable->assigned || (variable->field.role == SINEW_HELD && !sinew_stays_constant(variable));
-}
-
 static void seed_cell(sinew_tangents *run, uint32_t cell, const double *row) {
     sinew_model *model = run->model;
     sinew_variable *variable = cell < model->graph->variables_end ? sinew_variable_at(model, cell) : NULL;
@@ -281,7 +277,7 @@ static void seed_cell(sinew_tangents *run, uint32_t cell, const double *row) {
     if (sinew_is_state(model, cell)) {
         SINEW_APPEND(&run->arena, run->states, cell);
         run->is_seed[cell] = true;
-    } else if (moves || (variable && is_written_later(variable))) {
+    } else if (moves) {
         sinew_add_seed(run, cell);
     }
     if (!moves || !variable) return;

@@ -139,8 +139,8 @@ bool sinew_remembers(const sinew_tangents *run, const sinew_table *table);
 // Finds the tangents of the results of such updates.
 void sinew_difference_updates(sinew_tangents *run, const sinew_pass *pass, size_t lanes);
 // Adds the memories of those tables, whose offsets and words `function` then sees moved.
-void sinew_nudge_memories(sinew_tangents *run, sinew_differencing *work, struct sinew_images **images);
-void sinew_write_images(sinew_tangents *run, const struct sinew_images *images);
+void sinew_nudge_memories(sinew_tangents *run, sinew_differencing *work, struct sinew_images **list);
+void sinew_write_images(sinew_tangents *run, const struct sinew_images *list);
 
 // A number that is about to be written, and its tangent at a time that moves with the writing.
 typedef struct sinew_pending_write {
@@ -197,7 +197,8 @@ void sinew_restart_variation(sinew_tangents *run);
 // ---- scan.c: what happens inside a step ----
 
 void sinew_begin_scan(sinew_tangents *run);
-// Takes the tangents over the model's latest step, up to the simulation's time.
+// Takes the tangents over the model's latest step, up to the simulation's time. At an instant, it leaves the model
+// just before that.
 void sinew_cross_step(sinew_tangents *run, bool at_instant);
 
 // ---- instant.c ----
@@ -221,9 +222,9 @@ void sinew_note_graze(sinew_tangents *run, const char *name, const sinew_place *
 
 // The timing of the zero of a function with this row, in scratch memory.
 double *sinew_timing_of_zero(const sinew_tangents *run, const double *row);
-void sinew_list_jumps(sinew_tangents *run, struct sinew_jumps **jumps);
+void sinew_list_jumps(sinew_tangents *run, struct sinew_jumps **list);
 // Adds a cause for each switch and guard that is at its level, within `reach` of the time; with `landed`, at least one.
-void sinew_find_causes(sinew_tangents *run, const struct sinew_jumps *jumps, double reach, bool landed);
+void sinew_find_causes(sinew_tangents *run, const struct sinew_jumps *list, double reach, bool landed);
 // Puts the tangents on the surfaces that slide.
 void sinew_keep_to_surfaces(sinew_tangents *run);
 // The saltation of a jump in the slopes that no switch explains, with the model just before it.
