@@ -41,6 +41,16 @@ Test(export, files_go_inside_and_nothing_is_written) {
     shell(0, "rmdir empty; test -z \"$(find . -name 'log.csv')\"");
 }
 
+Test(export, params_and_outputs_carry_their_units) {
+    export_as("model", "params: {warm: 20 degC}\nrun: {end: 1}\nmodules: {}\n", "--output 'shown=warm in degF'");
+    fmu *self = instantiate("model");
+    NEAR(value(self, "warm"), 293.15, 1e-12);
+    NEAR(value(self, "shown"), 68, 1e-12);
+    CONTAINS(self->description, "<Unit name=\"K\"><BaseUnit K=\"1\"/>");
+    CONTAINS(self->description, "<Unit name=\"degF\"><BaseUnit K=\"1\" factor=\"0.5555555555555556\" offset=\"255.372");
+    release(self);
+}
+
 Test(export, two_fmus_keep_their_own_plugins_of_one_name) {
     write_plugin("source.c", "static double number(void) { return 3; }", "kN m/(A s^2)");
     export_as("first", source_model, "--plugin source.c --output source.y");

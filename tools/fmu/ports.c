@@ -91,7 +91,8 @@ static void add_params(chooser *work) {
         const sinew_fmu_variable variable = {.name = param->name,
                                              .causality =
                                                  param->calculated ? SINEW_FMU_CALCULATED : SINEW_FMU_PARAMETER,
-                                             .width = (uint32_t)param->width};
+                                             .width = (uint32_t)param->width,
+                                             .unit = param->unit};
         bool shown = true;
         for (size_t item = 0; item < param->width; item++) shown &= param->calculated || !isnan(param->values[item]);
         if (shown) add_variable(work, variable, param->values);

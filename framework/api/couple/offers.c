@@ -44,7 +44,8 @@ static void list_params(void *context) {
         if (!param->constant || param->width == 0) continue;
         const sinew_param_info info = {sinew_print(&model->arena, "%s", param->field.name),
                                        sinew_duplicate(&model->arena, param->constant, param->width, sizeof(double)),
-                                       param->width, is_calculated(model, param)};
+                                       param->width, is_calculated(model, param),
+                                       sinew_print(&model->arena, "%s", param->field.unit)};
         SINEW_APPEND(&model->arena, job->params, info);
     }
 }

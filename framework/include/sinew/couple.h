@@ -14,7 +14,8 @@ typedef struct sinew_param_info {
     const char *name;
     const double *values;
     size_t width;
-    bool calculated; // from other params
+    bool calculated;  // from other params
+    const char *unit; // in SI, if the model states one; else ""
 } sinew_param_info;
 
 // The params that are constant, which leaves out those that follow an input.
