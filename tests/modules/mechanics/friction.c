@@ -6,7 +6,7 @@
 static const char *const methods[] = {"dt: 2e-4", "dt: 2e-4, integrator: verlet", "dt: 2e-4, integrator: semi_implicit",
                                       "rtol: 1e-5, atol: 1e-7"};
 
-#define EACH_METHOD(method) for (const char *const *method = methods; method < methods + 4; method++)
+#define EACH_METHOD(method) for (const char *const *(method) = methods; (method) < methods + 4; (method)++)
 
 static const char *logs(const char *method, double end, double friction) {
     return format("dimensions: 2\nrun: {%s, end: %g}\nmodules:\n  gravity: {type: Gravity}\n"
