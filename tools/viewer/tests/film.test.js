@@ -101,7 +101,8 @@ for (const name of examples)
 
 // One tab serves them all, since a new one costs more than a page does.
 test("every example's page shows its end", { timeout: 300_000 }, async (t) => {
-  await visit(pathToFileURL(join(top, examples[examples.length - 1], "page.html")).href, async (page) => {
+  await visit(pathToFileURL(join(top, examples[examples.length - 1], "page.html")).href + "#t=0", async (page) => {
+    await page.setViewportSize({ width: 400, height: 400 });
     for (const name of examples) await t.test(name, () => checkPage(page, join(top, name)));
   });
 });
