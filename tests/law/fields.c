@@ -7,12 +7,12 @@
 #include <stdlib.h>
 
 extern const sinew_type sinew_type_Pair, sinew_type_Leak, sinew_type_WideLeak, sinew_type_Plant, sinew_type_Shaper;
-static const sinew_type *const types[] = {&sinew_type_Pair, &sinew_type_Leak, &sinew_type_WideLeak, &sinew_type_Plant,
-                                          &sinew_type_Shaper};
+static const sinew_type *const types[] = {&sinew_type_Pair,  &sinew_type_Leak,   &sinew_type_WideLeak,
+                                          &sinew_type_Plant, &sinew_type_Shaper, NULL};
 
 static sinew_sim *with_types(const char *run, const char *modules) {
     sinew_sim *sim = load(format("run: {%s}\nmodules:\n%s", run, modules));
-    for (size_t k = 0; k < sizeof types / sizeof *types; k++) OK(sim, sinew_register(sim, types[k]));
+    for (size_t k = 0; types[k]; k++) OK(sim, sinew_register(sim, types[k]));
     return sim;
 }
 
