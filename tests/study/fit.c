@@ -117,6 +117,7 @@ Test(fit, solves_a_hard_problem) {
 Test(fit, names_what_is_wrong) {
     const sinew_fit_request good = line_request();
     write_file("late.csv", "t,y\n1,1\n5,2\n");
+    write_file("hollow.csv", "t,y,z\n1,1,\n2,2,NA\n");
     write_file("short.csv", "t,y\n1,1\n");
     const struct {
         sinew_fit_request request;
@@ -125,6 +126,9 @@ Test(fit, names_what_is_wrong) {
     } cases[] = {
         {{.data = good.data, LIST({"z", "e.x"}), good.fit}, SINEW_INVALID, "'z'"},
         {{.data = RECORDS({"late.csv", NULL}), good.match, good.fit}, SINEW_INVALID, "t = 5, outside the run"},
+        {{.data = RECORDS({"hollow.csv", NULL}), LIST({"y", "e.x"}, {"z", "e.x"}), good.fit},
+         SINEW_INVALID,
+         "'z' has no numbers"},
         {{.data = RECORDS({"short.csv", NULL}), good.match, good.fit}, SINEW_INVALID, "more values to fit"},
         {{.data = good.data, good.match, LIST({"b", "2:3"})}, SINEW_INVALID, "outside its bounds"},
         {{.data = good.data, good.match, good.fit, LIST({"y", "0"})}, SINEW_INVALID, "must be positive"},

@@ -193,6 +193,14 @@ static void note_as_input(const sinew_experiment *experiment, const sinew_value 
     sinew_rewind(scratch, mark);
 }
 
+static void check_columns_used(const sinew_fit_data *data, const reading *job, sinew_arena *arena) {
+    bool *used = SINEW_NEW(arena, bool, job->count);
+    for (size_t k = 0; k < data->residuals.count; k++) used[data->residuals.items[k].column] = true;
+    for (size_t k = 0; k < job->count; k++)
+        if (!used[k])
+            sinew_refuse(arena->fault, &job->names[k].place, "the column '%s' has no numbers", job->names[k].text);
+}
+
 sinew_fit_data sinew_read_fit_data(const sinew_experiment *fitted, sinew_replica *plain,
                                    const sinew_fit_request *request, const double *start) {
     sinew_arena *arena = fitted->arena;
@@ -215,6 +223,7 @@ sinew_fit_data sinew_read_fit_data(const sinew_experiment *fitted, sinew_replica
         check(&data, &record, start);
         SINEW_APPEND(arena, data.records, record);
     }
+    check_columns_used(&data, &job, arena);
     if (data.residuals.count < data.value_count)
         sinew_refuse(arena->fault, NULL, "there are more values to fit, %zu, than measurements, %zu", data.value_count,
                      data.residuals.count);
