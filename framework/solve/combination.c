@@ -107,8 +107,8 @@ SINEW_INLINE void take(sinew_combination *combination, const sinew_segment *segm
     }
 #define NAME(older, aim, isa) [SINEW_##aim][older] = {take_##aim##_##older##_##isa},
 #define NAMES(make, isa) {EACH_KIND(make, isa)}
-SINEW_FOR_EACH_ISA(EACH_KIND, SINK)
-static const sinew_sink sinks[SINEW_ISA_COUNT][SINEW_MEASURING + 1][MOST_OLDER + 1] = SINEW_BY_ISA(NAMES, NAME);
+SINEW_FOR_EACH_KERNEL_ISA(EACH_KIND, SINK)
+static const sinew_sink sinks[SINEW_ISA_COUNT][SINEW_MEASURING + 1][MOST_OLDER + 1] = SINEW_BY_KERNEL_ISA(NAMES, NAME);
 // clang-format on
 
 static void list_terms(sinew_combination *combination, const sinew_slopes *slopes, int newest, const double *first,

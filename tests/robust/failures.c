@@ -195,11 +195,11 @@ Test(failures, optimize) {
 static bool spoils_types;
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
-void __real_sinew_register_type(void *model, const sinew_type *type);
+void *__real_sinew_register_type(void *model, const sinew_type *type);
 
-void __wrap_sinew_register_type(void *model, const sinew_type *type) {
-    __real_sinew_register_type(model, type);
+void *__wrap_sinew_register_type(void *model, const sinew_type *type) {
     if (spoils_types) __real_sinew_register_type(model, type);
+    return __real_sinew_register_type(model, type);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 

@@ -42,7 +42,8 @@ Test(debugging, one_switch_finds_a_read_past_the_end) {
                         "    free(few);\n"
                         "}\n");
     write_file("own.yaml", "run: {dt: 1, end: 2}\nmodules: {a: {type: Own}}\n");
-    const char *output = shell(0, "sinew run own.yaml --plugin own.c --debug || echo failed");
+    // Options of the suite's own would send the report elsewhere.
+    const char *output = shell(0, "unset ASAN_OPTIONS; sinew run own.yaml --plugin own.c --debug || echo failed");
     CONTAINS(output, "heap-buffer-overflow");
     CONTAINS(output, "own.c:7");
     output = shell(0, "sinew check own.yaml --plugin own.c --debug");

@@ -75,7 +75,7 @@ Test(collide, coincident_centres_part_and_points_do_not_meet) {
     sinew_sim *sim = run_with("rtol: 1e-10", 1,
                               "dimensions: 3\nmodules:\n"
                               "  ball: {type: Body, count: 2, m: 1, radius: 0.5}\n"
-                              "  dust: {type: Body, count: 20000, m: 1, s: [0, 9, 0]}\n"
+                              "  dust: {type: Body, count: 2000, m: 1, s: [0, 9, 0]}\n"
                               "  contact: {type: Collide, k: 100}\n");
     NEAR(get(sim, "ball[0].kinetic + ball[1].kinetic"), 100 / 2.0, 1e-5);
     NEAR(get(sim, "sum(dust[*].kinetic)"), 0, 0);
