@@ -14,6 +14,11 @@ extern const sinew_type sinew_type_Cable, sinew_type_SlopingGround, sinew_type_R
     sinew_type_Map, sinew_type_StateSpace, sinew_type_DeadBand, sinew_type_RateLimit, sinew_type_Backlash,
     sinew_type_Hysteresis;
 
+extern const sinew_type sinew_type_Rod, sinew_type_Hinge, sinew_type_Slider, sinew_type_BallJoint, sinew_type_Weld,
+    sinew_type_Gear;
+extern const sinew_type sinew_type_Node, sinew_type_Resistor, sinew_type_Capacitor, sinew_type_Inductor,
+    sinew_type_VoltageSource, sinew_type_CurrentSource, sinew_type_Diode, sinew_type_Switch, sinew_type_OpAmp;
+
 const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_Body,
     &sinew_type_FlatBody,
@@ -37,6 +42,21 @@ const sinew_type *const sinew_builtin_types[] = {
     &sinew_type_SlopingGround,
     &sinew_type_Collide,
     &sinew_type_RoughCollide,
+    &sinew_type_Rod,
+    &sinew_type_Hinge,
+    &sinew_type_Slider,
+    &sinew_type_BallJoint,
+    &sinew_type_Weld,
+    &sinew_type_Gear,
+    &sinew_type_Node,
+    &sinew_type_Resistor,
+    &sinew_type_Capacitor,
+    &sinew_type_Inductor,
+    &sinew_type_VoltageSource,
+    &sinew_type_CurrentSource,
+    &sinew_type_Diode,
+    &sinew_type_Switch,
+    &sinew_type_OpAmp,
     &sinew_type_Chain,
     &sinew_type_Grid,
     &sinew_type_Mesh,

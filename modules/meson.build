@@ -1,7 +1,16 @@
 module_sources = files(
   'builtin.c',
+  'circuits/devices.c',
+  'circuits/passive.c',
+  'circuits/sources.c',
   'flight/atmosphere.c',
   'flight/thrust_curve.c',
+  'joints/ball_joint.c',
+  'joints/gear.c',
+  'joints/hinge.c',
+  'joints/rod.c',
+  'joints/slider.c',
+  'joints/weld.c',
   'mechanics/body.c',
   'mechanics/cable.c',
   'mechanics/collide.c',
@@ -42,8 +51,10 @@ subdir('structures')
 
 # Each file that has an update, with the others that this calls into.
 traced_modules = [
+  ['circuits/devices.c', 'circuits/passive.c', 'circuits/sources.c'],
   ['flight/atmosphere.c'],
   ['flight/thrust_curve.c'],
+  ['joints/ball_joint.c', 'joints/gear.c', 'joints/hinge.c', 'joints/rod.c', 'joints/slider.c', 'joints/weld.c'],
   ['mechanics/body.c'],
   ['mechanics/cable.c'],
   ['mechanics/damper.c'],

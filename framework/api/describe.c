@@ -87,8 +87,12 @@ static void say_order(report *out) {
     for (size_t k = 0; k < passes->count; k++) {
         const sinew_pass *pass = &passes->items[k];
         const sinew_table *table = (pass->node->member ? pass->node->member : pass->node)->table;
-        if ((!table && !pass->node->variable) || ++lines > MOST_LINES) continue;
-        say(out, "  %zu. %s%s:", lines, table ? table->name : "wire", pass->needed ? "" : " (only when read)");
+        if ((!table && !pass->node->variable && !pass->node->solving) || ++lines > MOST_LINES) continue;
+        say(out, "  %zu. %s%s:", lines,
+            table                 ? table->name
+            : pass->node->solving ? "unknowns"
+                                  : "wire",
+            pass->needed ? "" : " (only when read)");
         say_elements(out, pass);
     }
     if (lines > MOST_LINES) say(out, "  and %zu more\n", lines - MOST_LINES);

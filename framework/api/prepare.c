@@ -8,6 +8,7 @@
 #include "model/nodes/purity.h"
 #include "plan/constrain.h"
 #include "plan/group.h"
+#include "unknowns/unknowns.h"
 
 static void check_values(sinew_sim *sim) {
     sinew_model *model = &sim->model;
@@ -58,6 +59,7 @@ static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
     sim->vacancies = (sinew_vacancies){0};
     sim->plan.restraint = NULL;
     sim->plan.amendment = NULL;
+    sim->plan.projector = NULL;
     sinew_release_solver(&sim->solver);
     sinew_clear_plan(&sim->plan);
     model->shows_switches = false;
@@ -75,7 +77,9 @@ static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_find_initial_values(model, orders.starting);
     if (!sinew_vacate_spares(sim, spares)) return false;
+    sinew_plan_unknowns(&sim->plan, &orders);
     sinew_compile_plan(&sim->plan);
+    if (orders.starts_from_unknowns) sinew_iterate_initial_values(&sim->plan, orders.starting);
     sinew_constrain(&sim->plan, model->running ? SINEW_AFTER_CHANGE : SINEW_AT_START);
     check_values(sim);
     compile_watches(sim);

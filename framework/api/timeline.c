@@ -82,7 +82,7 @@ void sinew_make_timeline(sinew_sim *sim) {
         if (conditional && !node->variable->value) SINEW_APPEND(&model->build, line->handed_wires, node);
     }
     line->eventful = line->events || line->followers || line->step_hooks.count > 0 || sim->plan.quaternions.count > 0 ||
-                     sim->plan.steered || sinew_records_pairs(&sim->plan);
+                     sim->plan.steered || sim->plan.projector || sinew_records_pairs(&sim->plan);
 }
 
 // ---- Instants ----
@@ -149,6 +149,16 @@ static void run_step_hooks(sinew_sim *sim) {
 
 // ---- Steps ----
 
+// Where a prescribed motion has a kink, the velocities that are tied to it jump.
+static void follow_kink(sinew_sim *sim) {
+    sinew_plan *plan = &sim->plan;
+    sinew_set_plan_time(plan, sim->time, sinew_time_after(sim->timeline.breakpoints, sim->time));
+    if (plan->projector->project(plan->projector, SINEW_AFTER_CHANGE) != SINEW_STAYED)
+        sinew_restart_solver(&sim->solver);
+    plan->evaluated = false;
+    sinew_set_plan_time(plan, sim->time, sim->time);
+}
+
 static void find_horizon(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
     double limit = fmin(sim->model.run.end, line->inputs_end);
@@ -158,6 +168,7 @@ static void find_horizon(sinew_sim *sim) {
     line->horizon_known = true;
     // A comparison with `t` may read one way at this instant and another way after it.
     if (line->breakpoints) sim->plan.evaluated = false;
+    if (line->breakpoints && sim->plan.projector) follow_kink(sim);
 }
 
 static sinew_stride next_stride(const sinew_sim *sim, double until) {
@@ -324,7 +335,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
 
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (line->eventful) {
-        sinew_constrain(&sim->plan, SINEW_AFTER_STEP);
+        if (sinew_constrain(&sim->plan, SINEW_AFTER_STEP)) sinew_restart_solver(&sim->solver);
         sinew_record_pairs(&sim->plan, !may_repeat_steps(sim) && sim->time == sim->solver.stride.to);
         if (line->step_hooks.count > 0) run_step_hooks(sim);
         meet_instant(sim, at_jump ? SINEW_AT_JUMP : SINEW_SMOOTHLY);

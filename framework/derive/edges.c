@@ -6,6 +6,7 @@
 
 sinew_linearized *sinew_begin_linearizing(sinew_plan *plan, size_t spare_cells, size_t widest, bool closely,
                                           sinew_arena *arena) {
+    spare_cells += sinew_count_implicit_cells(plan);
     const size_t count = plan->model->graph->cell_count + spare_cells;
     sinew_linearized *graph = SINEW_NEW(arena, sinew_linearized, 1);
     *graph = (sinew_linearized){.plan = plan,
@@ -28,9 +29,8 @@ static bool is_dependent(const sinew_linearized *graph, uint32_t cell) {
     return graph->traits[cell] & SINEW_DEPENDENT;
 }
 
-// Returns whether any of the sources is dependent. If none is, there are no edges to add.
-static bool add_edges(sinew_linearized *graph, uint32_t target, const uint32_t *sources, const double *weights,
-                      size_t count) {
+bool sinew_add_edges(sinew_linearized *graph, uint32_t target, const uint32_t *sources, const double *weights,
+                     size_t count) {
     size_t first = 0;
     while (first < count && !is_dependent(graph, sources[first])) first++;
     if (first == count || target == SINEW_ZERO_CELL) return false;
@@ -234,8 +234,8 @@ static void add_local(sinew_linearized *graph, sinew_local_function *local) {
         sources = list_sources(graph, local, &partials[first], each, sources, count);
         for (size_t k = 0; k < each; k++) local->weights[first + k] = (sinew_weight_column){weights + k, each};
         for (size_t element = 0; element < local->count; element++)
-            add_edges(graph, local->targets[element * local->result_count + partials[first].result],
-                      sources + element * each, weights + element * each, each);
+            sinew_add_edges(graph, local->targets[element * local->result_count + partials[first].result],
+                            sources + element * each, weights + element * each, each);
     }
     const bool smooth = local->own_nodes > 0 && local->boundary == SINEW_GRAPH_ZERO;
     graph->has_corners |= !smooth;
@@ -273,7 +273,7 @@ static void add_reduction(sinew_linearized *graph, const sinew_pass *pass) {
         const uint32_t element = sinew_pass_element(pass, k), count = node->starts[element + 1] - node->starts[element];
         const bool wide = count > graph->widest;
         const uint32_t *sources = node->sources + node->starts[element];
-        if (add_edges(graph, node->targets[element], sources, wide ? NULL : weights, count) && wide)
+        if (sinew_add_edges(graph, node->targets[element], sources, wide ? NULL : weights, count) && wide)
             graph->complete = false;
         weights += wide ? 0 : count;
     }
@@ -316,12 +316,19 @@ static void add_pairs(sinew_linearized *graph, const sinew_pass *pass) {
     add_local(graph, local);
 }
 
+static void add_unknowns(sinew_linearized *graph, const sinew_pass *pass) {
+    sinew_local_function *local = new_local(graph, pass, 0, 0, 0);
+    local->implicit = sinew_add_implicit_function(graph, pass->node);
+    SINEW_APPEND(graph->arena, graph->locals, local);
+}
+
 void sinew_linearize_pass(sinew_linearized *graph, const sinew_pass *pass) {
     const sinew_node_kind kind = pass->node->kind;
     if (kind == SINEW_WIRE_NODE) add_local(graph, local_of_wire(graph, pass));
     if (kind == SINEW_UPDATE_NODE) add_local(graph, local_of_update(graph, pass));
     if (kind == SINEW_REDUCE_NODE) add_reduction(graph, pass);
     if (kind == SINEW_PAIRS_NODE) add_pairs(graph, pass);
+    if (kind == SINEW_SOLVE_NODE) add_unknowns(graph, pass);
     for (size_t k = 0; kind == SINEW_GROUP_NODE && k < pass->count; k++)
         add_group(graph, pass, sinew_pass_element(pass, k));
 }

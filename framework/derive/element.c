@@ -1,6 +1,6 @@
 // The weights of one element whose law is opaque or may iterate, or is at a place where the chain rule fails.
-#include "derive/difference.h"
 #include "derive/local.h"
+#include "law/difference.h"
 #include "plan/group.h"
 
 #include <float.h>

@@ -28,6 +28,7 @@ typedef struct sinew_local_function {
     sinew_scalar_program program; // that does the same for a single element, more quickly
 
     sinew_call group;
+    struct sinew_implicit_function *implicit; // for the unknowns, in place of all the rest
 } sinew_local_function;
 
 static inline double *sinew_input_of(const sinew_linearized *graph, const sinew_local_function *local, size_t element,
@@ -46,5 +47,14 @@ enum { SINEW_LOCAL_CHUNK = 32 };
 
 // Finds the weights of one element by other means than the local's graph, which leaves them as a first guess.
 void sinew_difference_element(sinew_linearized *graph, const sinew_local_function *local, size_t index, double least);
+
+// Returns whether any of the sources is dependent. If none is, or without weights, it adds no edges.
+bool sinew_add_edges(sinew_linearized *graph, uint32_t target, const uint32_t *sources, const double *weights,
+                     size_t count);
+
+// The unknowns' own cells come last among the spare ones.
+size_t sinew_count_implicit_cells(const sinew_plan *plan);
+struct sinew_implicit_function *sinew_add_implicit_function(sinew_linearized *graph, const sinew_node *node);
+void sinew_weigh_implicit_function(sinew_linearized *graph, const struct sinew_implicit_function *own);
 
 #endif

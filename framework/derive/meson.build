@@ -1,1 +1,1 @@
-library_sources += files('difference.c', 'edges.c', 'element.c', 'sparsity.c', 'walk.c', 'weights.c')
+library_sources += files('edges.c', 'element.c', 'implicit.c', 'sparsity.c', 'walk.c', 'weights.c')

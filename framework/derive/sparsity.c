@@ -153,7 +153,7 @@ sinew_sparsity sinew_find_sparsity(sinew_plan *plan, size_t widest, sinew_arena 
     *pattern.walks = (walks){graph, SINEW_NEW(arena, recorded_row, count), FIRST_ADJOINT};
     recording work = {.pattern = &pattern,
                       .model = model,
-                      .places = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count),
+                      .places = SINEW_NEW(&model->scratch, uint32_t, graph->cell_count),
                       .row_starts = SINEW_NEW(&model->scratch, size_t, count + 1)};
     for (uint32_t row = 0; row < count; row++) {
         if (rates[row] != SINEW_ZERO_CELL) add_row(&work, row + SINEW_FIRST_STATE, rates[row]);

@@ -104,6 +104,7 @@ static double *weigh_reduced(sinew_linearized *graph, const sinew_node *node, ui
 
 static void weigh(sinew_linearized *graph, const sinew_local_function *local, double least) {
     const sinew_node *node = local->pass->node;
+    if (local->implicit) sinew_weigh_implicit_function(graph, local->implicit);
     double *weights = node->kind == SINEW_REDUCE_NODE ? local->weights->first : NULL;
     for (size_t k = 0; k < local->count;) {
         const size_t left = local->count - k, count = left < SINEW_LOCAL_CHUNK ? left : SINEW_LOCAL_CHUNK;

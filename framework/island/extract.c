@@ -157,6 +157,7 @@ static void add_variables(const sinew_extractor *job, const sinew_table *whole, 
         if (from->derivative) variable->derivative = &variables[from->derivative->index];
         if (from->early) variable->early = &variables[from->early->index];
         variable->withheld = flags_of(build, from->withheld, rows);
+        variable->solved = flags_of(build, from->solved, rows);
         variable->current = flags_of(build, from->current, rows);
         sinew_names_add(build, &table->variable_names, &variable->entry, from->field.name);
     }
@@ -252,7 +253,8 @@ static void fill_variable(sinew_extractor *job, const sinew_variable *from, run 
             island->graph->origins[own] = whole->graph->origins[cell];
             if (write) sinew_note_tick_write(island, variable, own, write);
             if (sinew_moves(job->work, from, cell) || sinew_is_held(job->work, from, cell))
-                SINEW_APPEND(&job->whole->scratch, *(from->hidden ? &map->hidden : &map->shown), own);
+                SINEW_APPEND(&job->whole->scratch, *(from->hidden && !from->is_guess ? &map->hidden : &map->shown),
+                             own);
             else if (sinew_program_may_write(whole, from, cell))
                 SINEW_APPEND(&job->whole->scratch, map->given, own);
         }

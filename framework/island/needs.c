@@ -61,6 +61,10 @@ static bool has_states(const sinew_table *table) {
 static void mark_table(const sinew_work *work, const sinew_table *table) {
     for (uint32_t row = 0, rows = has_states(table) ? table->rows : 0; row < rows; row++)
         work->traits[work->table_firsts[table->id] + row] = SINEW_HAS_MEMORY | SINEW_LIVELY;
+    SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
+        for (uint32_t row = 0; variable->solved && row < table->rows; row++) // for the guess
+            if (variable->solved[row])
+                work->traits[work->table_firsts[table->id] + row] = SINEW_HAS_MEMORY | SINEW_LIVELY;
     for (size_t k = 0; k < table->arrays.count; k++) {
         const sinew_array *array = table->arrays.items[k];
         const bool steps = (sinew_hook_of(table->type, SINEW_ON_STEP) && sinew_needs_steps(array)) ||
@@ -263,7 +267,8 @@ static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs)
     const sinew_variable *variable = sinew_variable_at(work->model, cell);
     const uint32_t row = sinew_row_holding(work, variable, cell);
     const sinew_role role = variable->field.role;
-    if (role == SINEW_SUM || role == SINEW_OUTPUT || (role == SINEW_INPUT && work->traits[row] & SINEW_HOOK_WRITES))
+    if (role == SINEW_SUM || role == SINEW_OUTPUT || variable->solved ||
+        (role == SINEW_INPUT && work->traits[row] & SINEW_HOOK_WRITES))
         need(work, row, false, needs);
     else if (sinew_moves(work, variable, cell) || sinew_is_held(work, variable, cell))
         need(work, row, true, needs);

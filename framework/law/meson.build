@@ -1,1 +1,1 @@
-library_sources += files('law.c', 'struct.c', 'trace.c', 'units.c')
+library_sources += files('difference.c', 'law.c', 'struct.c', 'trace.c', 'units.c')

@@ -19,6 +19,7 @@
 #include "model/nodes/rate.h"
 #include "model/nodes/specialize.h"
 #include "model/nodes/trigger.h"
+#include "model/nodes/unknown.h"
 #include "model/nodes/update.h"
 #include "model/nodes/watch.h"
 
@@ -135,6 +136,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_lay_out(model);
     sinew_restore_values(model);
     sinew_give_values(model);
+    sinew_mark_unknowns(model);
     sinew_derive_rates(model);
     sinew_snap_wires(model);
     sinew_add_orderings(model);

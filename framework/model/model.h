@@ -94,6 +94,10 @@ typedef struct sinew_variable {
     bool dormant;  // the plan counts on every row holding zero
     bool tuned;    // it moves with a value that a gradient is by, so nothing may count on it; wires read its cells
 
+    bool is_guess;  // it is hidden, and keeps the latest root of an unknown
+    uint32_t guess; // of an unknown: the index of that variable
+
+    bool *solved;   // by row, or NULL: it is an unknown there
     bool *withheld; // by row, or NULL: the input does not feed through
     bool *current;  // likewise: it is computed before the outputs all the same, in the run's evaluations
 

@@ -75,6 +75,16 @@ static void add_memory(sinew_model *model, sinew_table *table, const sinew_field
     memory->hidden = true;
 }
 
+static void add_guess(sinew_model *model, sinew_variable *unknown) {
+    const char *name = sinew_print(&model->build, "(guess of '%s')", unknown->field.name);
+    sinew_variable *guess =
+        add_variable(model, unknown->table, (sinew_field){.name = name, .unit = "", .role = SINEW_HELD});
+    guess->width = unknown->width;
+    guess->settling = SINEW_SETTLED;
+    guess->hidden = guess->is_guess = true;
+    unknown->guess = guess->index;
+}
+
 static void add_fields(sinew_model *model, sinew_table *table, const sinew_type *type) {
     const sinew_field *end = type->fields + type->field_count;
     for (const sinew_field *field = type->fields; field < end; field++) {
@@ -93,8 +103,10 @@ static void add_fields(sinew_model *model, sinew_table *table, const sinew_type 
         variable->derivative = sinew_variable_named(table, variable->field.derivative);
         variable->derivative->is_derivative = true;
     }
-    for (const sinew_field *field = type->fields; field < end; field++)
+    for (const sinew_field *field = type->fields; field < end; field++) {
         if (sinew_is_trigger(field) || field->timing == SINEW_ASSIGNS) add_memory(model, table, field);
+        if (field->zero) add_guess(model, sinew_variable_named(table, field->name));
+    }
 }
 
 static void check_new_name(sinew_model *model, const sinew_array *array, const char *name, const sinew_place *place) {
@@ -158,6 +170,36 @@ void sinew_add_equations(sinew_model *model, sinew_array *array, const sinew_val
                          "the state '%s' has no derivative; give one under 'der'", state->field.name);
 }
 
+static void add_residual(sinew_model *model, sinew_table *table, const sinew_value *unknowns,
+                         const sinew_value *entry) {
+    if (!sinew_entry_of(unknowns, entry->key)) {
+        sinew_suggestion suggestion = {.wanted = entry->key};
+        for (size_t k = 0; unknowns && k < unknowns->count; k++) sinew_consider(&suggestion, unknowns->items[k].key);
+        sinew_refuse(&model->fault, &entry->key_place,
+                     "there is one equation too many: '%s' is not among the unknowns%s", entry->key,
+                     sinew_advice(&suggestion));
+    }
+    sinew_variable *unknown = sinew_variable_named(table, entry->key);
+    if (unknown->field.zero) sinew_refuse(&model->fault, &entry->key_place, "'%s' already has an equation", entry->key);
+    unknown->field.zero = sinew_print(&model->build, "zero.%s", entry->key);
+    add_variable(model, table, (sinew_field){.name = unknown->field.zero, .unit = "", .role = SINEW_INPUT})->value =
+        entry;
+    add_guess(model, unknown);
+}
+
+void sinew_add_unknowns(sinew_model *model, sinew_array *array, const sinew_value *unknowns, const sinew_value *zeros) {
+    sinew_expect_map(&model->fault, unknowns, "{y: 1}");
+    sinew_expect_map(&model->fault, zeros, "{y: y^2 - 2}");
+    for (size_t k = 0; unknowns && k < unknowns->count; k++)
+        sinew_add_named_variable(model, array, SINEW_INPUT, &unknowns->items[k]);
+    for (size_t k = 0; zeros && k < zeros->count; k++) add_residual(model, array->table, unknowns, &zeros->items[k]);
+    for (size_t k = 0; unknowns && k < unknowns->count; k++)
+        if (!sinew_entry_of(zeros, unknowns->items[k].key))
+            sinew_refuse(&model->fault, &unknowns->items[k].key_place,
+                         "there is one equation too few: the unknown '%s' has none; give one under 'zero'",
+                         unknowns->items[k].key);
+}
+
 static void add_component_fields(sinew_model *model, sinew_array *array, const sinew_value *component) {
     const sinew_value *params = sinew_entry_of(component, "params"), *links = sinew_entry_of(component, "links");
     for (size_t k = 0; params && k < params->count; k++)
@@ -175,6 +217,7 @@ static void add_component_fields(sinew_model *model, sinew_array *array, const s
     }
     sinew_add_equations(model, array, sinew_entry_of(component, "states"), sinew_entry_of(component, "der"),
                         sinew_entry_of(component, "vars"));
+    sinew_add_unknowns(model, array, sinew_entry_of(component, "unknowns"), sinew_entry_of(component, "zero"));
 }
 
 void sinew_assign_table(sinew_model *model, sinew_array *array) {

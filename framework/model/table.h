@@ -14,6 +14,8 @@ sinew_variable *sinew_add_named_variable(sinew_model *model, sinew_array *array,
 void sinew_add_equations(sinew_model *model, sinew_array *array, const sinew_value *states,
                          const sinew_value *derivatives, const sinew_value *variables);
 
+void sinew_add_unknowns(sinew_model *model, sinew_array *array, const sinew_value *unknowns, const sinew_value *zeros);
+
 // Of the hidden variable that goes with an EVERY, AT or WHEN.
 const char *sinew_memory_name(sinew_arena *arena, const sinew_field *trigger);
 sinew_variable *sinew_variable_named(const sinew_table *table, const char *name);

@@ -70,6 +70,13 @@ void sinew_end_task(sinew_plan *plan, sinew_phased_program *program, bool end_ph
         SINEW_APPEND(&plan->arena, program->phase_ends, program->task_ends.count);
 }
 
+static void find_unknowns(const void *data) {
+    const sinew_solving *solving = data;
+    for (uint32_t k = 0; k < solving->copy_count; k++)
+        solving->cells[solving->first_copy + k] = solving->cells[solving->sums[k]];
+    solving->solve(solving->system);
+}
+
 static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const sinew_unit *unit, const sinew_unit *end) {
     const sinew_pass *pass = unit->pass;
     sinew_node_kind kind = pass->node->kind;
@@ -77,11 +84,13 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
     const char *data = plan->arena.next;
     sinew_call calls[2];
     if (kind == SINEW_ORDER_NODE) return next;
-    plan->grouped |= kind == SINEW_GROUP_NODE;
+    plan->grouped |= sinew_runs_alone(pass->node);
     if (kind == SINEW_FINISH_NODE)
         next = sinew_emit_finishing(plan, unit, end, calls);
     else if (kind == SINEW_UPDATE_NODE)
         next = emit_update(emitter, unit, end, calls);
+    else if (kind == SINEW_SOLVE_NODE)
+        calls[0] = calls[1] = (sinew_call){find_unknowns, pass->node->solving};
     else if (kind == SINEW_GROUP_NODE)
         calls[0] = calls[1] = sinew_emit_group(emitter, plan, pass->node, unit->first);
     else
@@ -136,7 +145,7 @@ static void emit_units(sinew_plan *plan, const sinew_units *units) {
         sinew_rewind(&model->scratch, mark);
         bool end_phase = unit == end || unit->phase != phase;
         if (!end_phase && plan->slab_of[unit->tile] == slab) continue;
-        end_phase = end_phase || unit->pass->node->member;
+        end_phase = end_phase || sinew_runs_alone(unit->pass->node);
         sinew_end_task(plan, &plan->lean, end_phase);
         sinew_end_task(plan, &plan->full, end_phase);
         sinew_end_task(plan, &plan->finishing, end_phase);

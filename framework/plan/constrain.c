@@ -108,7 +108,7 @@ static bool move_state(const sinew_frame *frame, const sinew_use *use, uint32_t 
         size = larger(size, fabs(state[k * stride]));
         move = larger(move, fabs(allowed[k] - state[k * stride]));
     }
-    if (occasion != SINEW_AFTER_CHANGE && sinew_is_far(move, size))
+    if ((occasion == SINEW_AT_START || occasion == SINEW_AFTER_STEP) && sinew_is_far(move, size))
         blame(frame->model, use->variable, row, occasion, complaint(frame, use, row, occasion));
     if (occasion == SINEW_AFTER_STEP || move <= least_part * size) return false;
     for (uint32_t k = 0; k < use->width; k++) state[k * stride] = allowed[k];
@@ -146,6 +146,7 @@ bool sinew_constrain(sinew_plan *plan, sinew_occasion occasion) {
         moved |= run_hooks(plan, plan->constraints.items[k], occasion);
         if (sinew_law_reads_data(plan->constraints.items[k]->table)) plan->evaluated = false;
     }
+    if (plan->projector) moved |= plan->projector->project(plan->projector, occasion) == SINEW_JUMPED;
     return moved;
 }
 

@@ -10,7 +10,21 @@ typedef enum sinew_occasion {
     SINEW_AT_START,     // states that are far from their constraint are refused; the rest move onto it
     SINEW_AFTER_CHANGE, // all move onto it
     SINEW_AFTER_STEP,   // those that are far from it fail the run; none moves, so the solver need not restart
+    SINEW_IN_STUDY,     // as after a change, but to rounding and not to the tolerance
 } sinew_occasion;
+
+typedef enum sinew_correction {
+    SINEW_STAYED,
+    SINEW_DRIFTED, // the states moved within the tolerance, so the solver need not restart
+    SINEW_JUMPED,
+} sinew_correction;
+
+// Moves the states onto the invariants that unknowns hold, and fails if an unknown cannot be found.
+typedef struct sinew_projector sinew_projector;
+struct sinew_projector {
+    sinew_correction (*project)(sinew_projector *projector, sinew_occasion occasion);
+    size_t jitter; // as in sinew_problem
+};
 
 // Whether a move is too large to overlook in a state of this size. A direction typed to three figures is near enough.
 static inline bool sinew_is_far(double move, double size) {
@@ -19,7 +33,7 @@ static inline bool sinew_is_far(double move, double size) {
 
 // Finds what there is to constrain, once it is known which inputs are dormant.
 void sinew_find_constraints(sinew_plan *plan);
-// Normalises the quaternions and runs the hooks. Returns whether a hook moved a state.
+// Normalises the quaternions, runs the hooks and projects. Returns whether the solver must restart.
 bool sinew_constrain(sinew_plan *plan, sinew_occasion occasion);
 // The solver need not restart for this, since the length of a quaternion moves nothing else. Twice is as once.
 void sinew_normalise_quaternions(sinew_plan *plan);

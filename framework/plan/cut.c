@@ -107,6 +107,8 @@ static void cut_expression(sinew_model *model, const sinew_pass *pass, sinew_uni
 void sinew_cut(sinew_model *model, const sinew_pass *pass, sinew_units *units) {
     if (pass->node->table)
         cut_table(model, pass, units);
+    else if (pass->node->solving)
+        SINEW_APPEND(&model->scratch, *units, (sinew_unit){.pass = pass, .count = (uint32_t)pass->count});
     else if (pass->node->member)
         for (size_t k = 0; k < pass->count; k++)
             SINEW_APPEND(&model->scratch, *units,

@@ -9,7 +9,8 @@ sinew_jobs *sinew_make_jobs(sinew_plan *plan) {
     const sinew_model *model = plan->model;
     if (model->graph->states_end < CACHED_STATES || model->graph->tile_count == 1) return NULL;
     for (size_t k = 0; k < plan->passes.count; k++)
-        if (plan->passes.items[k].node->member || plan->passes.items[k].node->pairs) return NULL; // they read all tiles
+        if (sinew_runs_alone(plan->passes.items[k].node) || plan->passes.items[k].node->pairs)
+            return NULL; // they read all tiles
     sinew_jobs *jobs = SINEW_NEW(&plan->arena, sinew_jobs, 1);
     jobs->first_patch = SINEW_NEW(&plan->arena, uint32_t, model->graph->regions.count);
     for (size_t k = 0; k < model->graph->regions.count; k++) {

@@ -172,7 +172,25 @@ static void search_from(search *walk, uint32_t start) {
     }
 }
 
-static sinew_passes order(sinew_model *model, bool starting) {
+static bool needs_unknowns(const graph *net, const sinew_passes *torn) {
+    bool needs = false;
+    for (uint32_t k = net->node_count; k < net->vertex_count; k++)
+        needs |= net->vertices[k].needed && variable_at(net, k) && variable_at(net, k)->field.zero &&
+                 variable_at(net, k)->wired;
+    for (size_t k = 0; k < torn->count; k++)
+        needs |=
+            net->vertices[net->node_count + sinew_region_of(net->model, torn->items[k].node->variable->cell)].needed;
+    return needs;
+}
+
+typedef struct attempt {
+    sinew_model *model;
+    sinew_orders orders;
+    bool *torn_cells; // or NULL if no wire may be torn
+} attempt;
+
+static sinew_passes order(attempt *work, bool starting) {
+    sinew_model *model = work->model;
     sinew_arena *scratch = &model->scratch, mark = *scratch;
     graph net = {.model = model,
                  .starting = starting,
@@ -184,7 +202,12 @@ static sinew_passes order(sinew_model *model, bool starting) {
                    .path = SINEW_NEW(scratch, uint32_t, net.vertex_count),
                    .open = SINEW_NEW(scratch, uint32_t, net.vertex_count),
                    .members = SINEW_NEW(scratch, sinew_pass, net.node_count)};
-    walk.tangle = (sinew_tangle){.model = model, .starting = starting, .members = walk.members};
+    walk.tangle = (sinew_tangle){.model = model,
+                                 .starting = starting,
+                                 .torn = work->torn_cells ? &work->orders.torn : NULL,
+                                 .torn_cells = work->torn_cells,
+                                 .members = walk.members};
+    if (starting) work->orders.starts_from_unknowns = needs_unknowns(&net, &work->orders.torn);
     for (uint32_t k = 0; k < net.node_count; k++)
         if (!net.vertices[k].index && takes_part(&net, model->graph->nodes.items[k]) &&
             (net.vertices[k].needed || !starting))
@@ -193,22 +216,19 @@ static sinew_passes order(sinew_model *model, bool starting) {
     return walk.passes;
 }
 
-typedef struct attempt {
-    sinew_model *model;
-    sinew_orders orders;
-} attempt;
-
 static void order_both(void *context) {
     attempt *work = context;
-    work->orders.running = order(work->model, false);
-    work->orders.starting = order(work->model, true);
+    work->orders.running = order(work, false);
+    work->orders.starting = order(work, true);
 }
 
 sinew_orders sinew_order(sinew_model *model) {
     attempt work = {.model = model};
-    const sinew_status status = sinew_try(&model->fault, order_both, &work);
+    sinew_status status = sinew_try(&model->fault, order_both, &work);
+    if (status == SINEW_INVALID && sinew_split_updates(model)) status = sinew_try(&model->fault, order_both, &work);
     if (status == SINEW_OK) return work.orders;
-    if (status != SINEW_INVALID || !sinew_split_updates(model)) sinew_raise_again(&model->fault);
+    if (status != SINEW_INVALID) sinew_raise_again(&model->fault);
+    work.torn_cells = SINEW_NEW(&model->scratch, bool, model->graph->cell_count);
     order_both(&work);
     return work.orders;
 }

@@ -21,9 +21,11 @@ static inline uint32_t sinew_pass_element(const sinew_pass *pass, size_t k) {
 
 typedef struct sinew_orders {
     sinew_passes running, starting; // of an evaluation, and those that find the initial values
+    sinew_passes torn;              // wires in loops, which are in neither. What they give is unknown.
+    bool starts_from_unknowns;      // an initial value may need one
 } sinew_orders;
 
-// A cycle is refused.
+// A cycle that has no wire to tear is refused.
 sinew_orders sinew_order(sinew_model *model);
 // Marks as `current` the withheld inputs of opaque laws that close no cycle. If it returns true, order the model again.
 bool sinew_keep_inputs_current(sinew_model *model, sinew_passes running);
@@ -33,6 +35,8 @@ typedef struct sinew_tangle {
     sinew_model *model;
     bool starting;
     uint32_t *writers_left, *first_reader; // by cell; zero between tangles
+    sinew_passes *torn;                    // gets the wires that are torn in an evaluation; or NULL if none may be
+    bool *torn_cells;                      // what those give
     const sinew_pass *members;
     size_t count;
 } sinew_tangle;

@@ -232,7 +232,7 @@ static bool join_by_modules(const equations *all) {
     for (uint32_t k = 0; k < all->other; k++) {
         const sinew_variable *variable = model->graph->regions.items[k].variable;
         if (!variable || variable->is_derivative) continue;
-        const bool plain = variable->value && !linked[variable->table->id];
+        const bool plain = variable->value && !variable->field.zero && !linked[variable->table->id];
         if (!plain) sinew_join_sets(all->sets, k, all->other);
         if (variable->derivative) sinew_join_sets(all->sets, k, region_of(all, variable->derivative->cell));
         any |= plain && variable->derivative;

@@ -68,6 +68,7 @@ typedef struct sinew_plan {
     // Vectors like the states that the sink will touch, to prefetch; or NULL.
     const double *companions[SINEW_COMPANIONS];
     sinew_restraint *restraint;                        // or NULL
+    struct sinew_projector *projector;                 // or NULL without unknowns
     sinew_amendment *amendment;                        // or NULL
     SINEW_LIST_OF(const sinew_variable *) quaternions; // those that are states
     sinew_nodes constraints;                           // of the CONSTRAIN hooks that may have work to do
@@ -85,6 +86,9 @@ typedef struct sinew_plan {
 void sinew_clear_plan(sinew_plan *plan);
 // Compiles `passes`. Call it again if a variable marked `alike` or `dormant` no longer is.
 void sinew_compile_plan(sinew_plan *plan);
+
+// For initial values that read unknowns: finds the two in turn, until they agree.
+void sinew_iterate_initial_values(sinew_plan *plan, sinew_passes starting);
 
 // Prepares sinew_derive_stages(), for this plan and any compiled later.
 void sinew_fuse_stages(sinew_plan *plan, uint32_t stages);

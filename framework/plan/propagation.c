@@ -29,10 +29,21 @@ static uint32_t *places_of(sinew_propagation *propagation, const sinew_node *nod
     return found->by_element;
 }
 
+static void list_copies(sinew_propagation *propagation, const sinew_solving *solving) {
+    propagation->copies = SINEW_NEW(propagation->arena, uint32_t, propagation->model->graph->sums_end);
+    propagation->first_solving = (uint32_t)propagation->elements.count;
+    for (uint32_t k = 0; k < solving->copy_count; k++) propagation->copies[solving->sums[k]] = solving->first_copy + k;
+}
+
+static uint32_t copy_of(const sinew_propagation *propagation, uint32_t cell) {
+    return propagation->copies && cell < propagation->model->graph->sums_end ? propagation->copies[cell] : 0;
+}
+
 static void add_pass(sinew_propagation *propagation, const sinew_pass *pass) {
     sinew_arena *arena = propagation->arena;
     sinew_frame *frame = pass->node->table ? SINEW_NEW(arena, sinew_frame, 1) : NULL;
     if (frame) *frame = sinew_lasting_frame(propagation->model, pass->node, arena);
+    if (pass->node->solving) list_copies(propagation, pass->node->solving);
     sinew_accesses accesses = {0};
     uint32_t *by_element = places_of(propagation, pass->node);
     for (size_t k = 0; k < pass->count; k++) {
@@ -40,7 +51,8 @@ static void add_pass(sinew_propagation *propagation, const sinew_pass *pass) {
         sinew_list_accesses(propagation->model, pass->node, sinew_pass_element(pass, k), false, arena, &accesses);
         for (size_t j = 0; j < accesses.count; j++) {
             if (accesses.items[j].kind != SINEW_READS) continue;
-            uint32_t *first = &propagation->first_link[accesses.items[j].cell];
+            const uint32_t cell = accesses.items[j].cell, copy = pass->node->solving ? copy_of(propagation, cell) : 0;
+            uint32_t *first = &propagation->first_link[copy ? copy : cell];
             SINEW_APPEND(arena, propagation->links, (reading_link){(uint32_t)propagation->elements.count, *first});
             *first = (uint32_t)propagation->links.count;
         }
@@ -158,19 +170,22 @@ static bool run_update(const sinew_propagation *propagation, const dependent *ow
 static void update(sinew_propagation *propagation, const dependent *own) {
     const sinew_node *node = own->node;
     const sinew_frame *frame = own->frame;
-    const bool adds = run_update(propagation, own, false);
+    const bool adds = run_update(propagation, own, false),
+               early = own < propagation->elements.items + propagation->first_solving;
     const double *now = memcpy(frame->loaded, frame->slots, node->table->type->slot_count * sizeof(double));
     if (adds) run_update(propagation, own, true);
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
         if (use->kind != SINEW_WRITES && use->kind != SINEW_ADDS) continue;
         uint32_t row = own->element;
         const sinew_variable *variable = sinew_reach_of(propagation->model, use, &row);
-        for (uint32_t k = 0; k < use->width && !variable->absent; k++)
+        for (uint32_t k = 0; k < use->width && !variable->absent; k++) {
+            const uint32_t cell = sinew_cell_of(variable, k, row), copy = early ? copy_of(propagation, cell) : 0;
             if (use->kind == SINEW_WRITES)
-                sinew_change_cell(propagation, sinew_cell_of(variable, k, row), now[use->slot + k]);
+                sinew_change_cell(propagation, cell, now[use->slot + k]);
             else
-                change_term(propagation, sinew_cell_of(variable, k, row), frame->slots[use->slot + k],
-                            now[use->slot + k]);
+                change_term(propagation, cell, frame->slots[use->slot + k], now[use->slot + k]);
+            if (copy) change_term(propagation, copy, frame->slots[use->slot + k], now[use->slot + k]);
+        }
     }
 }
 
@@ -194,6 +209,33 @@ static void compute_wire(sinew_propagation *propagation, const dependent *own) {
     sinew_rewind(&model->scratch, mark);
 }
 
+// One call serves all of its elements that wait.
+static void solve(sinew_propagation *propagation, const dependent *own) {
+    sinew_model *model = propagation->model;
+    const sinew_solving *solving = own->node->solving;
+    const sinew_arena mark = model->scratch;
+    SINEW_LIST_OF(struct change {
+        uint32_t cell;
+        double number;
+    })
+    changes = {0};
+    for (; own;
+         own = propagation->waiting.count > 0 && propagation->elements.items[*propagation->waiting.items].node->solving
+                   ? dequeue(propagation)
+                   : NULL)
+        for (uint32_t k = solving->starts[own->element]; k < solving->starts[own->element + 1]; k++)
+            if (solving->accesses[k].kind == SINEW_WRITES)
+                SINEW_APPEND(&model->scratch, changes,
+                             (struct change){solving->accesses[k].cell, model->state.cells[solving->accesses[k].cell]});
+    solving->solve(solving->system);
+    for (size_t k = 0; k < changes.count; k++) {
+        const double found = model->state.cells[changes.items[k].cell];
+        model->state.cells[changes.items[k].cell] = changes.items[k].number;
+        sinew_change_cell(propagation, changes.items[k].cell, found);
+    }
+    sinew_rewind(&model->scratch, mark);
+}
+
 bool sinew_propagate(sinew_propagation *propagation) {
     sinew_model *model = propagation->model;
     bool whole = true;
@@ -202,6 +244,7 @@ bool sinew_propagate(sinew_propagation *propagation) {
         const sinew_node *node = own->node;
         whole &= !node->member && !node->pairs;
         if (node->table) update(propagation, own);
+        if (node->solving) solve(propagation, own);
         if (node->kind == SINEW_WIRE_NODE) compute_wire(propagation, own);
         if (node->kind == SINEW_REDUCE_NODE)
             sinew_change_cell(propagation, node->targets[own->element], reduce(model, node, own->element));

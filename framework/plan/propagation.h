@@ -22,7 +22,9 @@ typedef struct sinew_propagation {
     reached;        // cells, whether or not their values changed, in an order that values do not affect
     double *before; // by cell, for those
     bool *is_reached;
-    sinew_name *nodes; // their places among the elements
+    sinew_name *nodes;      // their places among the elements
+    uint32_t *copies;       // by sum, or NULL: the cell that has its terms from before the unknowns, or 0
+    uint32_t first_solving; // among the elements
     sinew_amender *amend;
     void *context;
 } sinew_propagation;

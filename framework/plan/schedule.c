@@ -81,7 +81,7 @@ static void place(scheduler *work, sinew_unit *unit) {
     for (uint32_t k = 0; k < unit->count; k++)
         sinew_list_accesses(model, node, unit->elements ? unit->elements[k] : unit->first + k, false, &model->scratch,
                             &work->accesses);
-    if (node->member) {
+    if (sinew_runs_alone(node)) {
         place_group(work, unit);
         return;
     }

@@ -1,5 +1,6 @@
 // Finding the initial values: the wires, updates and inits that they need run once, in the order of the data.
 #include "base/machine.h"
+#include "model/cells.h"
 #include "model/hooks/hook.h"
 #include "model/nodes/give.h"
 #include "plan/group.h"
@@ -78,4 +79,39 @@ void sinew_find_initial_values(sinew_model *model, sinew_passes passes) {
     sinew_clear(&work.arena);
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
     sinew_rewind(&model->scratch, mark);
+}
+
+// The cell of one that has moved, or the zero cell.
+static uint32_t find_unsettled(const sinew_model *model, const double *before) {
+    for (uint32_t cell = SINEW_FIRST_STATE; cell < model->graph->variables_end; cell++) {
+        const double now = model->state.cells[cell];
+        if (now != before[cell] && !(fabs(now - before[cell]) <= 1e-13 * fabs(now)) &&
+            sinew_variable_at(model, cell)->field.role != SINEW_PRIVATE &&
+            (sinew_is_state(model, cell) || sinew_holds_still(model, cell)))
+            return cell;
+    }
+    return SINEW_ZERO_CELL;
+}
+
+void sinew_iterate_initial_values(sinew_plan *plan, sinew_passes starting) {
+    enum { MOST_ROUNDS = 100 };
+    sinew_model *model = plan->model;
+    const sinew_model_graph *graph = model->graph;
+    double *cells = model->state.cells, *before = SINEW_NEW(&model->scratch, double, graph->variables_end);
+    for (int round = 0;; round++) {
+        sinew_evaluate(plan);
+        memcpy(before, cells, graph->variables_end * sizeof *cells);
+        memset(cells + graph->states_end, 0, (graph->sums_end - graph->states_end) * sizeof *cells);
+        sinew_find_initial_values(model, starting);
+        sinew_compile_plan(plan);
+        const uint32_t cell = find_unsettled(model, before);
+        const sinew_place *place = NULL;
+        if (cell == SINEW_ZERO_CELL) return;
+        const char *name = sinew_cell_name(model, cell, &place);
+        if (round == MOST_ROUNDS)
+            sinew_refuse(
+                &model->fault, place,
+                "the initial value of %s needs an unknown that depends on it, and they do not settle; give it a number",
+                name);
+    }
 }

@@ -8,6 +8,7 @@ typedef struct item {
     uint32_t member, element;
     uint32_t waits;    // reads of cells that are still to be written
     uint32_t on_trail; // while looking for the cycle: its position, from 1
+    bool torn;
 } item;
 
 typedef struct reader {
@@ -54,7 +55,8 @@ static size_t release(untangling *work, uint32_t index, sinew_keyed *ready, size
         if (access->kind == SINEW_READS || --tangle->writers_left[access->cell] > 0) continue;
         for (uint32_t *next = &tangle->first_reader[access->cell]; *next; *next = work->readers.items[*next - 1].next) {
             uint32_t waiting = work->readers.items[*next - 1].item;
-            if (--work->items[waiting].waits == 0) ready[count++] = (sinew_keyed){waiting, waiting};
+            if (!work->items[waiting].torn && --work->items[waiting].waits == 0)
+                ready[count++] = (sinew_keyed){waiting, waiting};
         }
     }
     return count;
@@ -120,6 +122,43 @@ _Noreturn static void refuse_cycle(untangling *work) {
                  opening, ordered ? "run_before cannot go against the flow of data, nor in a circle" : advice);
 }
 
+static bool may_tear(const untangling *work, const item *own) {
+    const sinew_tangle *tangle = work->tangle;
+    const sinew_node *node = tangle->members[own->member].node;
+    return own->waits > 0 && node->variable && !node->once &&
+           (!tangle->starting || tangle->torn_cells[node->targets[own->element]]);
+}
+
+// Takes out every wire that still waits. Those that only follow a loop are then simply solved after it. A cycle through
+// run_before stays. Returns the count of what is ready.
+static size_t tear_wires(untangling *work, sinew_keyed *ready, size_t count, size_t *torn_count) {
+    const sinew_tangle *tangle = work->tangle;
+    sinew_keyed *torn = SINEW_NEW(&tangle->model->scratch, sinew_keyed, work->count);
+    for (uint32_t k = 0; k < work->count; k++)
+        if (work->items[k].waits > 0 && tangle->members[work->items[k].member].node->kind == SINEW_ORDER_NODE)
+            return count;
+    for (uint32_t k = 0; k < work->count; k++) {
+        item *own = &work->items[k];
+        if (!may_tear(work, own)) continue;
+        tangle->torn_cells[tangle->members[own->member].node->targets[own->element]] = own->torn = true;
+        own->waits = 0;
+        torn[(*torn_count)++] = (sinew_keyed){k, k};
+    }
+    if (!tangle->starting) add_passes(work, torn, *torn_count, tangle->torn);
+    for (size_t k = 0; k < *torn_count; k++) count = release(work, torn[k].value, ready, count);
+    return count;
+}
+
+// Returns the count of what was ready.
+static size_t run_waves(untangling *work, sinew_keyed *ready, size_t first, size_t count, sinew_passes *passes) {
+    for (size_t end = count; first < end; first = end, end = count) {
+        sinew_sort(&work->tangle->model->scratch, ready + first, end - first);
+        add_passes(work, ready + first, end - first, passes);
+        for (size_t k = first; k < end; k++) count = release(work, ready[k].value, ready, count);
+    }
+    return count;
+}
+
 void sinew_untangle(const sinew_tangle *tangle, sinew_passes *passes) {
     sinew_arena *scratch = &tangle->model->scratch, mark = *scratch;
     untangling work = {.tangle = tangle};
@@ -134,11 +173,10 @@ void sinew_untangle(const sinew_tangle *tangle, sinew_passes *passes) {
     size_t count = 0;
     for (uint32_t k = 0; k < work.count; k++)
         if (work.items[k].waits == 0) ready[count++] = (sinew_keyed){k, k};
-    for (size_t first = 0, end = count; first < end; first = end, end = count) {
-        sinew_sort(scratch, ready + first, end - first);
-        add_passes(&work, ready + first, end - first, passes);
-        for (size_t k = first; k < end; k++) count = release(&work, ready[k].value, ready, count);
-    }
-    if (count < work.count) refuse_cycle(&work);
+    count = run_waves(&work, ready, 0, count, passes);
+    size_t torn = 0;
+    if (count < work.count && tangle->torn)
+        count = run_waves(&work, ready, count, tear_wires(&work, ready, count, &torn), passes);
+    if (count + torn < work.count) refuse_cycle(&work);
     sinew_rewind(scratch, mark);
 }

@@ -53,8 +53,7 @@ static sinew_velocity trace_wire(const tracer *work, const origin *from, int dep
 // For a cell that no wire writes.
 static bool holds_still(const sinew_model *model, uint32_t cell) {
     const sinew_variable *variable = sinew_variable_at(model, cell);
-    return variable ? variable->field.role != SINEW_OUTPUT && variable->field.role != SINEW_SUM
-                    : cell == SINEW_ZERO_CELL;
+    return variable ? sinew_holds_still(model, cell) : cell == SINEW_ZERO_CELL;
 }
 
 static sinew_velocity trace(const tracer *work, uint32_t cell, int depth) {

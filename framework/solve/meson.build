@@ -1,9 +1,11 @@
 library_sources += files(
   'adams.c',
   'combination.c',
+  'elimination.c',
   'explicit.c',
   'fixed.c',
   'hermite.c',
+  'replay.c',
   'solver.c',
   'stability.c',
   'stage.c',

@@ -76,6 +76,7 @@ typedef struct sinew_callbacks {
     // May raise a better reason why something stops being finite just after the stride's start. Otherwise it
     // returns what to add to the message.
     const char *(*explain_not_finite)(sinew_solver *solver);
+    void (*explain_underflow)(sinew_solver *solver, size_t state); // may raise why that state needs ever shorter steps
 } sinew_callbacks;
 
 typedef struct sinew_problem {
@@ -88,6 +89,7 @@ typedef struct sinew_problem {
     bool *evaluated;         // the model may reuse an evaluation until this is cleared
     const uint64_t *evaluations;
     const double *floors; // by state, or NULL: added to `atol`. Whoever changes them marks the tolerance as stale.
+    size_t *jitter;       // or NULL; unless it is 0, the last digits of what the model solves are drawn from it
     // States that are solved elsewhere: a number that is added to each, and its tolerance.
     struct {
         size_t count;

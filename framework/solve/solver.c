@@ -77,6 +77,7 @@ void sinew_move_states(sinew_solver *solver, const double *base, double distance
 
 void sinew_shake_followed(sinew_solver *solver, double share, size_t draw) {
     const sinew_problem *problem = &solver->problem;
+    if (problem->jitter && share == 0) *problem->jitter = 0;
     for (size_t k = 0; k < problem->followed.count; k++) {
         const double scatter = sinew_scatter(draw + solver->count + k);
         problem->followed.offsets[k] = share * problem->followed.errors[k] * (2 * scatter + copysign(1, scatter));
@@ -175,6 +176,7 @@ void sinew_blame_blow_up(sinew_solver *solver, const double *before, double *con
 }
 
 void sinew_blame_underflow(sinew_solver *solver, size_t state) {
+    solver->problem.calls->explain_underflow(solver, state);
     sinew_blame_state(
         solver, "", state,
         "changes too fast to follow at t = %.15g, where it is %g: the step shrank to the rounding of the time. Look "

@@ -59,7 +59,8 @@ void sinew_undo_step(sinew_solver *solver, double from);
 // The error that the latest step allowed a state, counted from the first, at about its present value.
 double sinew_tolerance_of(const sinew_solver *solver, size_t state);
 
-// Shakes the states that an island follows by about a `share` of their tolerances. A share of 0 puts them back.
+// Shakes the states that an island follows by about a `share` of their tolerances. A share of 0 puts them back, and
+// ends any jitter.
 void sinew_shake_followed(sinew_solver *solver, double share, size_t draw);
 
 // ---- For the methods ----

@@ -177,6 +177,7 @@ void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw
     double *states = solver->states;
     for (size_t k = 0, count = solver->count; k < count; k++)
         states[k] += slopes[k] != 0 ? states[k] * (0x1p-51 * sinew_scatter(draw + k)) : 0;
+    if (solver->problem.jitter) *solver->problem.jitter = draw + 1;
     sinew_shake_followed(solver, 0x1p-53 / solver->rtol, draw);
     sinew_note_move(solver);
 }

@@ -69,6 +69,8 @@ void sinew_trace_ancestry(sinew_switches *all) {
             trace_reduction(cells, node, sinew_pass_element(pass, k));
         for (size_t k = 0; (node->pairs || node->gives_states) && k < node->count * node->width; k++)
             cells[node->targets[k % node->count] + k / node->count * node->stride] = moving;
+        for (uint32_t k = 0; node->solving && k < node->solving->starts[node->count]; k++)
+            if (node->solving->accesses[k].kind == SINEW_WRITES) cells[node->solving->accesses[k].cell] = moving;
         sinew_rewind(&model->scratch, mark);
     }
 }

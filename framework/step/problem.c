@@ -8,6 +8,7 @@
 #include "plan/constrain.h"
 #include "plan/peers.h"
 #include "plan/velocities.h"
+#include "unknowns/unknowns.h"
 
 #include <float.h>
 #include <math.h>
@@ -73,6 +74,7 @@ static double count_work(const sinew_solver *solver) {
         const double count = (double)pass->count;
         if (!pass->needed) continue;
         if (node->member) work += count * node->array->count / (double)node->count * (double)node->member->uses.count;
+        if (node->solving) work += sinew_count_work_of_unknowns(solver->plan);
         if (node->pairs) work += count * node->pairs->column_length * (double)node->pairs->graph.nodes.count / 8;
         if (node->starts) work += node->starts[node->count] * count / (double)node->count / 2;
         work += count * (double)(node->uses.count + node->terms.count) * (pass->count < SINEW_LANES ? 1 : 0.125);
@@ -170,6 +172,7 @@ static void check_decided(void *model) {
 // The step's later stages are NaN throughout. So this goes straight ahead from its start, to where the first appears.
 static const char *explain_not_finite(sinew_solver *solver) {
     sinew_model *model = solver->plan->model;
+    sinew_explain_unknowns(solver->plan);
     const size_t count = solver->count;
     const double *here = sinew_duplicate(&model->scratch, solver->states, count, sizeof(double));
     double *slopes = SINEW_NEW(&model->scratch, double, count), *ahead = SINEW_NEW(&model->scratch, double, count);
@@ -192,6 +195,11 @@ static const char *explain_not_finite(sinew_solver *solver) {
     return origin;
 }
 
+static void explain_underflow(sinew_solver *solver, size_t state) {
+    sinew_explain_unknowns(solver->plan);
+    sinew_explain_locking(solver->plan, SINEW_FIRST_STATE + (uint32_t)state, solver->stride.from);
+}
+
 // ---- Solvers ----
 
 sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) {
@@ -207,7 +215,8 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) 
                                           .take_chain = take_chain,
                                           .take_burst = take_burst,
                                           .name_state = name_state,
-                                          .explain_not_finite = explain_not_finite};
+                                          .explain_not_finite = explain_not_finite,
+                                          .explain_underflow = explain_underflow};
     sinew_model *model = plan->model;
     return (sinew_solver){
         .problem = {.calls = &calls,
@@ -220,6 +229,7 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) 
                     .pool = &plan->pool,
                     .evaluated = &plan->evaluated,
                     .evaluations = &plan->evaluations,
+                    .jitter = plan->projector ? &plan->projector->jitter : NULL,
                     .followed = {model->graph->border.count, model->state.cells + model->graph->border.offsets,
                                  model->state.cells + model->graph->border.errors}},
         .plan = plan,

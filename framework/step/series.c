@@ -242,7 +242,8 @@ static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     if (cell < model->graph->sums_end) return (sinew_series){value, NAN, NAN, fabs(value), true};
     const sinew_cell_writer writer = sinew_writer_of(&flow->writers, cell);
     const sinew_node *node = writer.node;
-    if (!node) return constant(value);
+    if (!node)
+        return sinew_holds_still(model, cell) ? constant(value) : (sinew_series){value, NAN, NAN, fabs(value), true};
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
 
     if (node->member || node->pairs) return (sinew_series){value, NAN, NAN, fabs(value), true};

@@ -216,6 +216,10 @@ sinew_switches *sinew_list_switches(sinew_plan *plan, bool controlled) {
         add_announced_by_type(all, model->graph->tables.items[k]);
     for (size_t k = 0; controlled && k < model->graph->breaks.count; k++)
         add_announced_by_instance(all, model->graph->breaks.items[k]);
+    for (sinew_switched *source = all->sources.items; source && source < all->sources.items + all->sources.count;
+         source++)
+        for (size_t k = 0; source->node->in_equations && k < source->pieces.switches.count; k++)
+            source->pieces.switches.items[k].holdable = false;
     if (all->sources.count == 0 && model->graph->breaks.count == 0) return NULL;
     sinew_trace_ancestry(all);
     return all;

@@ -7,6 +7,7 @@
 #include "model/table.h"
 #include "plan/constrain.h"
 #include "plan/velocities.h"
+#include "unknowns/unknowns.h"
 
 #include <math.h>
 
@@ -222,7 +223,8 @@ void sinew_frozen_slopes(sinew_frozen *frozen, const double *states, double *slo
 // ---- Constraints ----
 
 bool sinew_is_constrained(const sinew_frozen *frozen) {
-    return frozen->sim->plan.quaternions.count + frozen->sim->plan.constraints.count > 0;
+    return frozen->sim->plan.quaternions.count + frozen->sim->plan.constraints.count > 0 ||
+           sinew_has_invariants(&frozen->sim->plan);
 }
 
 // A central difference of how far the states are moved, which is exactly zero for those that are free.
@@ -237,7 +239,7 @@ void sinew_project_change(sinew_frozen *frozen, double *change) {
         const double step = side * 1e-5 / size;
         sinew_move_states(&frozen->solver, here, step, given);
         const double *before = sinew_duplicate(scratch, states, frozen->count, sizeof *before);
-        sinew_constrain(&frozen->sim->plan, SINEW_AFTER_CHANGE);
+        sinew_constrain(&frozen->sim->plan, SINEW_IN_STUDY);
         for (size_t k = 0; k < frozen->count; k++) change[k] += (states[k] - before[k]) / (2 * step);
     }
     sinew_set_states(&frozen->solver, here);

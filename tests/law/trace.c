@@ -85,10 +85,9 @@ Test(trace, there_is_no_cycle_where_the_law_has_none) {
     cr_assert_lt(get(sim, "b.s"), 0);
 }
 
-Test(trace, a_true_cycle_is_still_refused) {
-    sinew_sim *sim = with_laws("end: 2", "b: {type: Body, m: 1, s: 1}, a: {type: Strut, body: b, k: a.felt}");
-    cr_assert_eq(sinew_prepare(sim), SINEW_INVALID);
-    CONTAINS(sinew_error(sim), "a.felt");
+Test(trace, a_true_cycle_is_solved) {
+    sinew_sim *sim = with_laws("end: 2", "b: {type: Body, m: 1, s: 1}, a: {type: Strut, body: b, k: 3 + 2*a.felt}");
+    NEAR(get(sim, "a.k"), 1, 1e-15);
 }
 
 Test(trace, an_initial_value_may_feed_what_its_hook_does_not_read) {
@@ -122,8 +121,7 @@ Test(trace, an_instance_whose_constants_rule_an_input_out_breaks_a_cycle) {
     sinew_sim *sim = with_laws("end: 1", "a: {type: Lead, x: 1, u: -a.y}, b: {type: Lead, gain: 2, u: a.y}");
     NEAR(get(run_to_end(sim), "b.y"), 1 - exp(-1) + 2 * exp(-1), 1e-7);
     write_number(sim, "a.gain", 1);
-    cr_assert_eq(sinew_prepare(sim), SINEW_INVALID);
-    CONTAINS(sinew_error(sim), "cycle");
+    NEAR(get(sim, "a.y"), exp(-1) / 2, 1e-7);
 }
 
 // ---- Derivatives ----

@@ -74,7 +74,7 @@ Test(order, a_true_loop_is_refused_with_its_members) {
     CONTAINS(message, "s.l0");
     CONTAINS(message, "s.strain");
     CONTAINS(refusal(RUN "  c: {type: Equations, count: 3, vars: {y: \"t + c[(i + 1) % 3].y\"}}\n"),
-             "c[0].y -> c[1].y -> c[2].y -> c[0].y");
+             "c[0].y, c[1].y and c[2].y is singular");
     CONTAINS(refusal(RUN "  a: {type: Body, s: b.s}\n  b: {type: Body, s: a.s}\n"), "initial values");
 }
 

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "model/cells.h"
 #include "model/table.h"
+#include "unknowns/unknowns.h"
 
 enum {
     LIGHT = 512,                  // vertices in all, below which threads and windows gain nothing
@@ -55,7 +56,8 @@ static void prepare(void *context) {
     sinew_island *island = context;
     sinew_sim *sim = &island->sim;
     const sinew_sim *whole = (const sinew_sim *)sim->model.whole;
-    sim->plan.passes = sinew_order(&sim->model).running;
+    const sinew_orders orders = sinew_order(&sim->model);
+    sinew_plan_unknowns(&sim->plan, &orders);
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_compile_plan(&sim->plan);
     sim->plan.translation.next_look = sim->native.demanded ? 0 : EVALUATIONS_TO_COMPILE;

@@ -73,19 +73,22 @@ typedef bool sinew_test(void *self);
 
 typedef struct sinew_field {
     const char *name;
-    const char *unit, *doc;    // in this order, so that the macros can take them by position
-    const char *derivative;    // of a state: the name of another variable
-    const char *fallback;      // the default, as an expression; NULL for zero
-    const char *from;          // all that an output or inferred value depends on, "b0.s, l0"; NULL for everything
-    const char *zero_means;    // what `sinew check` calls the instances where this is 0, or NULL
-    const char *child_type;    // of a template: the type of its children, unless it names another
-    const char *insists_on;    // of a template: a variable that it must give, or NULL
-    const char *supplies;      // of a template: what the parent gives to the children, "b0, b1", or NULL
-    const char *rate_of;       // of an input: another, whose derivative it must be; or NULL
-    const char *off_diagonal;  // of a vec that may be given as a matrix: the input for the other entries; or NULL
-    const char *choices;       // of a choice: its names, "dry, wet, ice"
-    const char *sizes[2];      // where the model gives the rows or columns: the name of each size, or a number
-    sinew_test *feeds_through; // of an input: whether FROM lists count it for an instance; NULL for always
+    const char *unit, *doc;      // in this order, so that the macros can take them by position
+    const char *derivative;      // of a state: the name of another variable
+    const char *fallback;        // the default, as an expression; NULL for zero
+    const char *from;            // all that an output or inferred value depends on, "b0.s, l0"; NULL for everything
+    const char *zero_means;      // what `sinew check` calls the instances where this is 0, or NULL
+    const char *child_type;      // of a template: the type of its children, unless it names another
+    const char *insists_on;      // of a template: a variable that it must give, or NULL
+    const char *supplies;        // of a template: what the parent gives to the children, "b0, b1", or NULL
+    const char *rate_of;         // of an input: another, whose derivative it must be; or NULL
+    const char *off_diagonal;    // of a vec that may be given as a matrix: the input for the other entries; or NULL
+    const char *choices;         // of a choice: its names, "dry, wet, ice"
+    const char *sizes[2];        // where the model gives the rows or columns: the name of each size, or a number
+    const char *zero;            // of an unknown, which is an input: the variable that it holds at zero; else NULL
+    const char *only_with;       // of an unknown: an input without which it is a plain input; or NULL
+    const char *if_undetermined; // of an unknown: the likely cause, or NULL
+    sinew_test *feeds_through;   // of an input: whether FROM lists count it for an instance; NULL for always
     sinew_role role;
     sinew_shape shape;
     sinew_reach reach;
@@ -100,9 +103,10 @@ typedef struct sinew_field {
     uint32_t opposes;
     uint32_t size; // of private data, in bytes
     bool required;
-    bool inferred; // the init hook gives the value when the model does not
-    bool optional; // of a port: a target fits without it. Of a template: the model may leave it out.
-    bool fixed;    // a held variable that only SINEW_CONNECT writes
+    bool unless_given; // an unknown is a plain input where the model gives it
+    bool inferred;     // the init hook gives the value when the model does not
+    bool optional;     // of a port: a target fits without it. Of a template: the model may leave it out.
+    bool fixed;        // a held variable that only SINEW_CONNECT writes
 } sinew_field;
 
 static inline uint32_t sinew_width_of(const sinew_field *field, int dimensions) {

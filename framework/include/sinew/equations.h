@@ -13,6 +13,8 @@
 // or wires. These expressions see each other's names. In a type with no update, a wire may give one of its OUTPUTs.
 SINEW_API void sinew_declare_equations(sinew_module *module, const sinew_value *states, const sinew_value *derivatives,
                                        const sinew_value *variables);
+// After that: unknowns with their first guesses, and for each an expression that it holds at zero.
+SINEW_API void sinew_declare_unknowns(sinew_module *module, const sinew_value *unknowns, const sinew_value *zeros);
 
 // The instances of the array, for reading settings that differ between them. NULL past the last.
 SINEW_API sinew_module *sinew_instance_at(sinew_module *module, size_t index);

@@ -38,6 +38,8 @@
 #define OUTPUT(shape, name, ...) (OUTPUT, shape, name, __VA_ARGS__)
 // The total of what other modules ADD to it.
 #define SUM(shape, name, ...) (SUM, shape, name, __VA_ARGS__)
+// Whatever holds `residual`, an output or a sum of the same shape, at zero. A value given to it is the first guess.
+#define UNKNOWN(shape, name, residual, ...) INPUT(shape, name, __VA_ARGS__, SINEW_DOT(zero) = #residual)
 // Memory, written by SINEW_INIT, SINEW_STEP and SINEW_TICK.
 #define HELD(shape, name, ...) (GIVEN, SINEW_HELD, shape, name, __VA_ARGS__)
 // The int `self->name`, which sized arrays name. The model gives it, or else it follows from the values of those
@@ -66,6 +68,11 @@
 #define POSITIVE SINEW_DOT(bound) = SINEW_POSITIVE
 // No longer an option. This names a member that does not exist, so that the compiler's error says what to do.
 #define SELDOM SINEW_DOT(SELDOM_is_found_from_the_law_now_so_delete_it_see_CHANGELOG) = true
+// An UNKNOWN is a plain input, with no equation, where the model gives it; or where it leaves out that other input.
+#define UNLESS_GIVEN SINEW_DOT(unless_given) = true
+#define ONLY_WITH(input) SINEW_DOT(only_with) = #input
+// Names the likely cause, for when the equations do not determine this UNKNOWN.
+#define IF_UNDETERMINED(text) SINEW_DOT(if_undetermined) = text
 // SINEW_INIT gives this input or state its value when the model does not.
 #define INFERRED SINEW_DOT(inferred) = true
 

@@ -65,7 +65,7 @@ sinew_named_type *sinew_register_type(sinew_model *model, const sinew_type *type
 }
 
 static void check_component_key(sinew_model *model, const sinew_value *item) {
-    static const char *const keys[] = {"links", "params", "modules", "states", "der", "vars"};
+    static const char *const keys[] = {"links", "params", "modules", "states", "der", "vars", "unknowns", "zero"};
     sinew_suggestion suggestion = {.wanted = item->key, .topic = SINEW_AS_KEY};
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
         sinew_consider(&suggestion, keys[k]);

@@ -96,6 +96,17 @@ static const char *fault_in(const sinew_type *type, const sinew_field *field) {
         if (rate->role == SINEW_STATE && rate < field)
             return "must be declared before the state that is its derivative";
     }
+    if (field->zero) {
+        const sinew_field *residual = sinew_field_named(type, field->zero),
+                          *other = field->only_with ? sinew_field_named(type, field->only_with) : NULL;
+        if (!residual || (residual->role != SINEW_OUTPUT && residual->role != SINEW_SUM) ||
+            residual->shape != field->shape)
+            return "is an UNKNOWN, so it must name an output or a sum of its own shape to hold at zero";
+        if (field->only_with && (!other || other->role != SINEW_INPUT || other->fallback))
+            return "must be ONLY_WITH an input that has no DEFAULT";
+        if (field->fallback && (field->only_with || field->unless_given))
+            return "may be a plain input, so it cannot have a DEFAULT";
+    }
     if (field->role == SINEW_OUTPUT && field->from && sinew_has_group_update(type))
         return "has a FROM, but SINEW_UPDATE_GROUP gives all outputs at once";
     if (field->role == SINEW_OUTPUT && !sinew_has_law(type) && !sinew_hook_of(type, SINEW_ON_DECLARE))

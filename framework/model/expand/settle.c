@@ -6,6 +6,7 @@
 #include "model/declare/value.h"
 #include "model/expand/definition.h"
 #include "model/expand/size.h"
+#include "model/nodes/unknown.h"
 
 enum { MOST_PASSES = 8 };
 
@@ -72,7 +73,8 @@ static uint32_t find_width(sinew_model *model, attempt *trial) {
     const uint32_t width = written.width;
     trial->unknown |= written.unknown;
     trial->variable->columns = written.columns;
-    sinew_variable *derivative = trial->variable->derivative;
+    sinew_variable *derivative =
+        trial->variable->field.zero ? sinew_residual_variable(trial->variable) : trial->variable->derivative;
     if (width > 0 || !derivative) return width > 0 ? width : 1;
     if (derivative->settling == SINEW_UNSETTLED) SINEW_APPEND(&model->build, trial->needs, derivative);
     trial->unknown |= derivative->settling != SINEW_SETTLED || derivative->provisional;
@@ -196,6 +198,7 @@ void sinew_settle_all(sinew_model *model) {
 
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names) {
+            if (state->field.zero) sinew_residual_variable(state)->width = sinew_guess_of(state)->width = state->width;
             if (!state->derivative) continue;
             state->derivative->width = state->width;
             state->derivative->columns = state->columns;

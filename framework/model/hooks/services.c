@@ -187,6 +187,11 @@ void sinew_declare_equations(sinew_module *module, const sinew_value *states, co
                         lasting(module, variables));
 }
 
+void sinew_declare_unknowns(sinew_module *module, const sinew_value *unknowns, const sinew_value *zeros) {
+    sinew_expect_moment(module, SINEW_ON_DECLARE, __func__);
+    sinew_add_unknowns(module->model, module->array, lasting(module, unknowns), lasting(module, zeros));
+}
+
 sinew_module *sinew_instance_at(sinew_module *module, size_t index) {
     sinew_expect_moment(module, SINEW_ON_DECLARE, __func__);
     sinew_module instance = {module->model, module->array, (uint32_t)index, SINEW_ON_BUILD, NULL};

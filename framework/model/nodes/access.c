@@ -1,4 +1,5 @@
 // The cells that each element of a node touches. All ordering is derived from this.
+#include "model/cells.h"
 #include "model/nodes/node.h"
 #include "model/table.h"
 
@@ -71,6 +72,9 @@ void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t elem
         list_uses(model, node, (uint32_t)element, starting, arena, list);
         return;
     }
+    for (uint32_t k = node->solving ? node->solving->starts[element] : 0;
+         node->solving && k < node->solving->starts[element + 1]; k++)
+        SINEW_APPEND(arena, *list, node->solving->accesses[k]);
     if (node->member)
         for (uint32_t k = node->array->starts[element]; k < node->array->starts[element + 1]; k++)
             list_uses(model, node->member, sinew_row_of(node->array, k), starting, arena, list);
@@ -88,6 +92,9 @@ void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t elem
 
 const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t element, const sinew_place **place) {
     sinew_arena *scratch = &model->scratch;
+    for (const sinew_access *at = node->solving ? node->solving->accesses + node->solving->starts[element] : NULL; at;
+         at++)
+        if (at->kind == SINEW_WRITES) return sinew_cell_name(model, at->cell, place);
     if (node->member) {
         *place = sinew_place_of(node->array->parent);
         return sinew_instance_path(scratch, node->array->parent, (uint32_t)element);

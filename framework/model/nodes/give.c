@@ -5,6 +5,7 @@
 #include "model/cells.h"
 #include "model/expand/definition.h"
 #include "model/nodes/trigger.h"
+#include "model/nodes/unknown.h"
 #include "model/table.h"
 
 #include <math.h>
@@ -113,7 +114,8 @@ static void add_sample(const giving *work, const sinew_definition *definition, s
 static void add_wire(const giving *work, const sinew_definition *definition, sinew_binder binder) {
     sinew_model *model = binder.model;
     binder.mode = SINEW_FOR_WIRE;
-    binder.once = work->variable->field.role == SINEW_STATE || work->sampled;
+    binder.once =
+        work->variable->field.role == SINEW_STATE || work->sampled || sinew_takes_guess(&work->variable->field);
     sinew_terms terms = bind_piece(work, definition, &binder);
     binder.once |= !is_live(terms);
     work->variable->wired |= !binder.once;
@@ -199,8 +201,8 @@ static void give_variable(sinew_model *model, sinew_array *array, sinew_variable
     if (variable->tuned && variable->constant) store_tuned(model, array, variable);
     bool singly = sets_single_components(model, variable, list);
     if (!list || (variable->constant && !array->parent)) return; // the model's params are always folded
-    bool sampled =
-        variable->value && variable->field.role == SINEW_INPUT && !variable->is_derivative && sinew_is_sampled(array);
+    bool sampled = variable->value && variable->field.role == SINEW_INPUT && !variable->is_derivative &&
+                   !variable->field.zero && strncmp(variable->field.name, "zero.", 5) != 0 && sinew_is_sampled(array);
     for (int component = singly ? 0 : -1; component < (singly ? (int)variable->width : 0); component++) {
         sinew_arena mark = model->scratch;
         const bool *given = sinew_each_piece(model, array, list, variable->field.name, component, give_piece,

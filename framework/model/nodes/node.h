@@ -14,6 +14,7 @@ typedef enum sinew_node_kind {
     SINEW_PAIRS_NODE, // see pairs.h
     SINEW_GROUP_NODE, // a type's update over all members of an instance; its elements are the instances
     SINEW_ORDER_NODE, // run_before: does nothing, but seems to read one cell and write another
+    SINEW_SOLVE_NODE, // finds the unknowns; only a plan has one
 } sinew_node_kind;
 
 typedef enum sinew_access_kind {
@@ -41,6 +42,8 @@ struct sinew_node {
     bool gives_states; // those of another island, from the time; their switches are located as any state's are
     bool stops_time;   // initial(): its result does not move with what it reads
 
+    bool in_equations; // the unknowns are found from its law, so none of its switches can be held
+
     // A node of a table, whose elements are rows.
     sinew_table *table;
     const sinew_variable *early; // the first output that this update provides; NULL for the main update
@@ -48,6 +51,8 @@ struct sinew_node {
 
     // A node of groups has `array`, which holds the members, and this for what it does with each of their rows.
     const sinew_node *member;
+
+    const struct sinew_solving *solving; // of the node for unknowns
 
     // A node of an expression.
     sinew_array *array;
@@ -85,6 +90,23 @@ typedef struct sinew_access {
 } sinew_access;
 
 typedef SINEW_LIST_OF(sinew_access) sinew_accesses;
+
+// An element of the node for unknowns is a set of them that act on each other, but one call finds them all.
+typedef struct sinew_solving {
+    struct sinew_unknowns *system;
+    sinew_kernel *solve;    // takes that
+    const uint32_t *starts; // by element, in the accesses
+    const sinew_access *accesses;
+    // It reads these sums before the unknowns' own terms are in them, and so from copies in a run of cells.
+    const uint32_t *sums;
+    uint32_t first_copy, copy_count;
+    double *cells;
+} sinew_solving;
+
+// Such a node may touch any cell.
+static inline bool sinew_runs_alone(const sinew_node *node) {
+    return node->member || node->solving;
+}
 
 // Appends what one element reads, writes and adds to, leaving out outputs that nothing reads. `starting` asks for what
 // matters at the start, when constants too have writers; otherwise, for what matters during the run.

@@ -6,7 +6,7 @@
 #include "model/nodes/convert.h"
 #include "model/table.h"
 
-#define UNKNOWN UINT32_MAX
+#define NO_RATE UINT32_MAX
 
 enum { DEEPEST = 500 };
 
@@ -36,7 +36,7 @@ static uint32_t rate_of_cell(deriver *work, uint32_t cell) {
     if (sinew_holds_still(model, cell)) return SINEW_ZERO_CELL;
     const sinew_variable *state = model->graph->regions.items[sinew_region_of(model, cell)].variable;
     // What an update computes may well depend on the rate that is being found.
-    if (!state->derivative || state->derivative->field.role == SINEW_OUTPUT) return UNKNOWN;
+    if (!state->derivative || state->derivative->field.role == SINEW_OUTPUT) return NO_RATE;
     state->derivative->read = true;
     return state->derivative->cell + (cell - state->cell);
 }
@@ -46,7 +46,7 @@ static const uint32_t *rates_of_cells(deriver *work, const uint32_t *cells, size
     uint32_t *rates = SINEW_NEW(&work->model->scratch, uint32_t, count), any = 0;
     for (size_t k = 0; k < count; k++) {
         any |= rates[k] = rate_of_cell(work, cells[k]);
-        *known &= rates[k] != UNKNOWN;
+        *known &= rates[k] != NO_RATE;
     }
     return any ? rates : NULL;
 }
@@ -80,7 +80,7 @@ static uint32_t derive_wire(deriver *work, const sinew_node *node) {
         const uint32_t *cells = rates_of_cells(work, input->cells, sinew_load_count(node, input), &known);
         if ((moves[k] = cells != NULL)) rates[k] = sinew_load_term(&binder, cells, input->uniform);
     }
-    if (!known) return UNKNOWN;
+    if (!known) return NO_RATE;
     const sinew_partials partials = sinew_differentiate(&work->rules, &wire.graph, wire.results, node->width, moves);
     bool *wanted = SINEW_NEW(&model->scratch, bool, wire.graph.nodes.count);
     for (size_t k = 0; k < partials.count; k++) wanted[partials.items[k].node] = true;
@@ -101,18 +101,18 @@ static uint32_t derive_reduction(deriver *work, const sinew_node *node) {
     bool known = true;
     const uint32_t *rates = rates_of_cells(work, node->sources, node->starts[node->count], &known);
     if (!rates) return sinew_add_cells(work->model, node->count, NULL);
-    if (!known || node->opcode != SINEW_OP_ADD) return UNKNOWN;
+    if (!known || node->opcode != SINEW_OP_ADD) return NO_RATE;
     return sinew_add_reduction(&binder, SINEW_OP_ADD, rates, node->starts, node->count, node->value);
 }
 
 static void note_targets(deriver *work, const sinew_node *node, uint32_t first_rate) {
     for (uint32_t k = 0; k < node->width * node->count; k++)
         work->cells[node->targets[k % node->count] + k / node->count * node->stride] =
-            (written_cell){node, first_rate == 0 || first_rate == UNKNOWN ? first_rate : first_rate + k};
+            (written_cell){node, first_rate == 0 || first_rate == NO_RATE ? first_rate : first_rate + k};
 }
 
 static void derive_node(deriver *work, const sinew_node *node) {
-    note_targets(work, node, UNKNOWN); // in case it reads itself
+    note_targets(work, node, NO_RATE); // in case it reads itself
     if (work->depth == DEEPEST || node->pairs) return;
     work->depth++;
     note_targets(work, node, (node->starts ? derive_reduction : derive_wire)(work, node));
@@ -150,7 +150,7 @@ static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rat
         const uint32_t row = wire->targets[k] - wire->variable->cell;
         if (sinew_is_rate_given(model, rate, row)) continue;
         if (!work->cells) begin(work);
-        if ((sources[binder.count] = rate_of_cell(work, wire->targets[k])) == UNKNOWN) return;
+        if ((sources[binder.count] = rate_of_cell(work, wire->targets[k])) == NO_RATE) return;
         model->graph->origins[targets[binder.count] = rate->cell + row] = SINEW_WIRED;
         elements[binder.count++] = wire->elements[k];
     }

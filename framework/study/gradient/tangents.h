@@ -3,8 +3,8 @@
 #define SINEW_STUDY_GRADIENT_TANGENTS_H
 
 #include "base/archive.h"
-#include "derive/difference.h"
 #include "derive/linearized.h"
+#include "law/difference.h"
 #include "model/hooks/following.h"
 #include "step/crossings.h"
 #include "study/gradient/sensitivity.h"

@@ -301,6 +301,7 @@ void sinew_search_equilibrium(sinew_frozen *frozen, sinew_goal goal) {
     sinew_search search = {.frozen = frozen, .goal = goal};
     const sinew_status status = sinew_try(&model->fault, find_equilibrium, &search);
     sinew_release_search(&search);
-    if (!frozen->sim->plan.restraint) sinew_rewind(&model->build, mark); // contacts grow their lists there
+    // Contacts and unknowns grow their lists there.
+    if (!frozen->sim->plan.restraint && !frozen->sim->plan.projector) sinew_rewind(&model->build, mark);
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
 }

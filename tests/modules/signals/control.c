@@ -108,7 +108,7 @@ Test(pid, it_breaks_a_cycle_unless_it_acts_at_once) {
     const char *model = "modules:\n  pid: {type: PID, error: 1 - pid.y, %s}\n";
     NEAR(get(run_with("rtol: 1e-10", 1, format(model, "ki: 1")), "pid.y"), 1 - exp(-1), 1e-9);
     NEAR(get(run_with("dt: 0.1", 0.15, format(model, "kp: 0.5, every: 0.1")), "pid.y"), 0.25, 0);
-    CONTAINS(refused_block("type: PID, error: 1 - block.y, kp: 1"), "cycle");
+    CONTAINS(refused_block("type: PID, error: 1 - block.y, kp: 1, max: 1"), "cycle");
 }
 
 Test(pid, a_gain_written_later_takes_effect) {
@@ -165,7 +165,7 @@ Test(transfer_function, bad_ones_are_refused) {
     CONTAINS(refused_block("type: TransferFunction, u: t, num: [1, 0, 0], den: [0, 1, 1]"), "degree 2");
     CONTAINS(refused_block("type: TransferFunction, u: t, num: 1, den: [0, 0]"), "not zero");
     CONTAINS(refused_block("type: TransferFunction, u: t, num: 1, den: [t, 1]"), "constant");
-    CONTAINS(refused_block("type: TransferFunction, u: block.y, num: [1, 0], den: [1, 1]"), "cycle");
+    CONTAINS(refused_block("type: TransferFunction, u: block.y, num: [1, 0], den: [1, 1]"), "singular");
     CONTAINS(refused_block("type: TransferFunction, u: t, num: 1, den: 1, y: 2"), "computes 'y'");
     CONTAINS(refused_block("type: TransferFunction, u: [1, 2], num: 1, den: 1"), "number");
 }

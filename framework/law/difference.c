@@ -1,4 +1,4 @@
-#include "derive/difference.h"
+#include "law/difference.h"
 
 #include <math.h>
 #include <string.h>

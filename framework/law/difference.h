@@ -1,6 +1,6 @@
 // Finite differences, for one element of one node: where its law is opaque, or the chain rule gives no answer.
-#ifndef SINEW_DERIVE_DIFFERENCE_H
-#define SINEW_DERIVE_DIFFERENCE_H
+#ifndef SINEW_LAW_DIFFERENCE_H
+#define SINEW_LAW_DIFFERENCE_H
 
 #include "base/arena.h"
 

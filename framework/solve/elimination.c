@@ -1,0 +1,369 @@
+// Choosing the pivots, and recording the program.
+#include "solve/elimination.h"
+
+#include "base/hash.h"
+#include "base/heap.h"
+#include "solve/pivoting.h"
+
+#include <math.h>
+
+// The rows that define something go first, unless they would fill in more than this, as those of a hub would. Then come
+// the other diagonals. What they leave is mostly rounding, in a matrix whose rows depend on each other.
+enum { MOST_FILL_OF_DEFINITION = 4096 };
+typedef enum rank { CHEAP_DEFINITION, ON_DIAGONAL, OFF_DIAGONAL, NO_PIVOT } rank;
+
+// Of the largest in its row.
+static const double least_diagonal = 1e-4, least_off_diagonal = 0.1;
+
+typedef struct element {
+    double value, size; // rounding errors are in proportion to the second
+    uint32_t row, column, next_in_row, next_in_column;
+    uint32_t slot, before;
+    bool owns_slot, cancels;
+} element;
+
+typedef struct line {
+    uint32_t first, count; // of its elements; the count leaves out those in lines that are done
+    bool done;
+} line;
+
+typedef struct term {
+    uint32_t slot, index; // a factor, and the row or column that it is in
+} term;
+
+typedef struct step {
+    uint32_t row, column, inverse;
+    uint32_t first_lower, first_upper, end; // in the terms
+} step;
+
+typedef struct eliminating {
+    const sinew_pattern *pattern;
+    sinew_arena *arena;
+    SINEW_LIST_OF(element) elements; // from 1
+    uint32_t *lookup;
+    size_t lookup_size;
+    line *rows, *columns;
+    sinew_heap queue;
+    uint64_t *keys; // by row: its latest in the queue
+    uint32_t slot_count;
+    SINEW_LIST_OF(sinew_product) products;
+    SINEW_LIST_OF(sinew_pivot) pivots;
+    SINEW_LIST_OF(term) terms;
+    SINEW_LIST_OF(step) steps;
+    SINEW_LIST_OF(element) ratios; // of the present pivot's row
+} eliminating;
+
+// ---- Elements ----
+
+static uint32_t *place_of(const eliminating *work, uint32_t row, uint32_t column) {
+    for (size_t k = sinew_mix(row / 8, column / 8) + (size_t)(row % 8 * 8 + column % 8);; k += 61) {
+        uint32_t *place = &work->lookup[k & (work->lookup_size - 1)];
+        if (!*place || (work->elements.items[*place].row == row && work->elements.items[*place].column == column))
+            return place;
+    }
+}
+
+static void make_lookup(eliminating *work, size_t count) {
+    while (work->lookup_size < 4 * count) work->lookup_size *= 2;
+    work->lookup = SINEW_NEW(work->arena, uint32_t, work->lookup_size);
+    for (uint32_t k = 1; k < work->elements.count; k++) {
+        const element *each = &work->elements.items[k];
+        if (!work->rows[each->row].done && !work->columns[each->column].done)
+            *place_of(work, each->row, each->column) = k;
+    }
+}
+
+static element *element_at(eliminating *work, uint32_t row, uint32_t column) {
+    if (2 * work->elements.count > work->lookup_size) make_lookup(work, work->elements.count);
+    uint32_t *place = place_of(work, row, column);
+    if (!*place) {
+        line *across = &work->rows[row], *down = &work->columns[column];
+        *place = (uint32_t)work->elements.count;
+        SINEW_APPEND(
+            work->arena, work->elements,
+            (element){.row = row, .column = column, .next_in_row = across->first, .next_in_column = down->first});
+        across->first = down->first = *place;
+        across->count++, down->count++;
+    }
+    return &work->elements.items[*place];
+}
+
+// A slot is shared until something is added to it.
+static void add_product(eliminating *work, element *sum, const element *a, const element *b) {
+    sum->value += a->value * b->value;
+    sum->size = fmax(sum->size, fmax(a->size * fabs(b->value), fabs(a->value) * b->size));
+    if (sum->slot == SINEW_ZERO_SLOT && (a->slot == SINEW_ONE_SLOT || b->slot == SINEW_ONE_SLOT)) {
+        sum->slot = a->slot == SINEW_ONE_SLOT ? b->slot : a->slot;
+        return;
+    }
+    const sinew_product product = {sum->owns_slot ? sum->slot : work->slot_count++, sum->slot, a->slot, b->slot};
+    SINEW_APPEND(work->arena, work->products, product);
+    sum->slot = product.to, sum->owns_slot = true;
+}
+
+// ---- The choice ----
+
+static bool stands_out(const eliminating *work, const element *candidate) {
+    return fabs(candidate->value) > sinew_least_pivot(work->pattern->rows[candidate->row].redundant) * candidate->size;
+}
+
+static uint64_t key_of(rank order, uint64_t fill, uint32_t row) {
+    return (uint64_t)order << 62 | (fill < 1U << 30 ? fill : (1U << 30) - 1) << 32 | row;
+}
+
+static uint64_t fill_of(const eliminating *work, uint32_t row, uint32_t column) {
+    const uint32_t across = work->rows[row].count, down = work->columns[column].count;
+    return across > 0 && down > 0 ? (uint64_t)(across - 1) * (down - 1) : 0;
+}
+
+static uint64_t key_of_diagonal(const eliminating *work, uint32_t row) {
+    const uint64_t fill = fill_of(work, row, work->pattern->rows[row].diagonal);
+    const bool cheap = row >= work->pattern->equation_count && fill <= MOST_FILL_OF_DEFINITION;
+    return key_of(cheap ? CHEAP_DEFINITION : ON_DIAGONAL, fill, row);
+}
+
+// Returns the row's key in the queue.
+static uint64_t choose_in_row(const eliminating *work, uint32_t row, uint32_t *chosen) {
+    const element *elements = work->elements.items;
+    const uint32_t diagonal = work->pattern->rows[row].diagonal;
+    *chosen = work->columns[diagonal].done ? 0 : *place_of(work, row, diagonal);
+    if (row >= work->pattern->equation_count && elements[*chosen].slot == SINEW_MINUS_ONE_SLOT)
+        return key_of_diagonal(work, row);
+    double largest = 0;
+    for (uint32_t k = work->rows[row].first; k; k = elements[k].next_in_row)
+        if (!work->columns[elements[k].column].done && stands_out(work, &elements[k]))
+            largest = fmax(largest, fabs(elements[k].value));
+    if (stands_out(work, &elements[*chosen]) && fabs(elements[*chosen].value) >= least_diagonal * largest)
+        return key_of_diagonal(work, row);
+    uint64_t best = key_of(NO_PIVOT, 0, row);
+    for (uint32_t k = work->rows[row].first; k; k = elements[k].next_in_row) {
+        const uint64_t key = key_of(OFF_DIAGONAL, fill_of(work, row, elements[k].column), row);
+        if (key < best && !work->columns[elements[k].column].done && stands_out(work, &elements[k]) &&
+            fabs(elements[k].value) >= least_off_diagonal * largest)
+            best = key, *chosen = k;
+    }
+    return best;
+}
+
+static void enqueue(eliminating *work, uint64_t key) {
+    sinew_push_heap(work->arena, &work->queue, work->keys[(uint32_t)key] = key);
+}
+
+// ---- One pivot ----
+
+static void divide_row(eliminating *work, const element *pivot, uint32_t inverse) {
+    const element factor = {.value = -1 / pivot->value, .size = 1 / fabs(pivot->value), .slot = inverse};
+    work->ratios.count = 0;
+    for (uint32_t k = work->rows[pivot->row].first; k; k = work->elements.items[k].next_in_row) {
+        const element *each = &work->elements.items[k];
+        if (work->columns[each->column].done) continue;
+        element ratio = {.column = each->column};
+        add_product(work, &ratio, each, &factor);
+        work->columns[each->column].count--;
+        SINEW_APPEND(work->arena, work->ratios, ratio);
+    }
+}
+
+static void update_row(eliminating *work, element multiplier, bool may_cancel) {
+    work->rows[multiplier.row].count--;
+    for (size_t k = 0; k < work->ratios.count; k++) {
+        element *sum = element_at(work, multiplier.row, work->ratios.items[k].column);
+        if (may_cancel && !sum->cancels) sum->cancels = true, sum->before = sum->slot, sum->owns_slot = false;
+        add_product(work, sum, &multiplier, &work->ratios.items[k]);
+    }
+}
+
+static sinew_pivot note_of(const eliminating *work, const element *pivot, uint32_t row) {
+    return (sinew_pivot){.slot = pivot->slot, .before = pivot->before, .redundant = work->pattern->rows[row].redundant};
+}
+
+static void pivot_on(eliminating *work, element pivot, rank order) {
+    const bool plain = pivot.slot == SINEW_MINUS_ONE_SLOT;
+    step made = {pivot.row, pivot.column, plain ? SINEW_ONE_SLOT : work->slot_count++,
+                 .first_lower = (uint32_t)work->terms.count};
+    sinew_pivot note = note_of(work, &pivot, pivot.row);
+    note.inverse = made.inverse, note.first = (uint32_t)work->products.count;
+    work->rows[pivot.row].done = work->columns[pivot.column].done = true;
+    divide_row(work, &pivot, made.inverse);
+    note.ratios = (uint32_t)work->products.count - note.first;
+    if (!plain) SINEW_APPEND(work->arena, work->pivots, note);
+    for (uint32_t k = work->columns[pivot.column].first; k; k = work->elements.items[k].next_in_column) {
+        const element multiplier = work->elements.items[k];
+        const uint32_t row = multiplier.row;
+        if (work->rows[row].done) continue;
+        SINEW_APPEND(work->arena, work->terms, (term){multiplier.slot, row});
+        update_row(work, multiplier, !plain);
+        // A long row is not looked through again at each change.
+        enqueue(work,
+                order == OFF_DIAGONAL ? key_of(order, work->rows[row].count / 2, row) : key_of_diagonal(work, row));
+    }
+    made.first_upper = (uint32_t)work->terms.count;
+    for (size_t k = 0; k < work->ratios.count; k++)
+        SINEW_APPEND(work->arena, work->terms, (term){work->ratios.items[k].slot, work->ratios.items[k].column});
+    made.end = (uint32_t)work->terms.count;
+    SINEW_APPEND(work->arena, work->steps, made);
+}
+
+static void find_pivots(eliminating *work) {
+    for (uint32_t row = 0; row < work->pattern->row_count; row++) enqueue(work, key_of_diagonal(work, row));
+    while (work->queue.count > 0) {
+        const uint64_t hoped = sinew_pop_heap(&work->queue);
+        const uint32_t row = (uint32_t)hoped;
+        if (work->rows[row].done || work->keys[row] != hoped) continue;
+        uint32_t chosen = 0;
+        const uint64_t key = choose_in_row(work, row, &chosen);
+        if (key >> 62 == NO_PIVOT)
+            work->keys[row] = key;
+        else if (key > hoped)
+            enqueue(work, key);
+        else
+            pivot_on(work, work->elements.items[chosen], (rank)(hoped >> 62));
+    }
+}
+
+// ---- The substitution ----
+
+// Its vector has a place for each row and then each column, until the unused ones are left out.
+typedef struct substituting {
+    eliminating *work;
+    uint32_t *places; // by column
+    bool *filled;
+    uint32_t *slots; // by place, or 0
+    SINEW_LIST_OF(sinew_product) products;
+} substituting;
+
+static void add_term(substituting *own, uint32_t to, uint32_t factor, uint32_t from) {
+    if (!own->filled[from] || to == from) return;
+    own->filled[to] = true;
+    SINEW_APPEND(own->work->arena, own->products, (sinew_product){to, to, factor, from});
+}
+
+static void list_terms(substituting *own) {
+    const eliminating *work = own->work;
+    const term *terms = work->terms.items;
+    for (size_t k = 0; k < work->steps.count; k++) {
+        const step *each = &work->steps.items[k];
+        if (each->inverse == SINEW_ONE_SLOT && each->row >= work->pattern->equation_count)
+            own->places[each->column] = each->row;
+        add_term(own, own->places[each->column], each->inverse, each->row);
+        for (uint32_t j = each->first_lower; j < each->first_upper; j++)
+            add_term(own, terms[j].index, terms[j].slot, own->places[each->column]);
+    }
+    for (size_t k = work->steps.count; k-- > 0;) {
+        const step *each = &work->steps.items[k];
+        for (uint32_t j = each->first_upper; j < each->end; j++)
+            add_term(own, own->places[each->column], terms[j].slot, own->places[terms[j].index]);
+    }
+}
+
+static uint32_t slot_at(const substituting *own, uint32_t place) {
+    if (!own->slots[place]) own->slots[place] = own->work->slot_count++;
+    return own->slots[place];
+}
+
+// What has a slot by now is wanted.
+static void keep_wanted_terms(substituting *own, sinew_elimination *program) {
+    size_t first = own->products.count;
+    for (size_t k = own->products.count; k-- > 0;) {
+        const sinew_product each = own->products.items[k];
+        const uint32_t to = own->slots[each.to];
+        if (to) own->products.items[--first] = (sinew_product){to, to, each.a, slot_at(own, each.b)};
+    }
+    program->substitution_count = (uint32_t)(own->products.count - first);
+    program->substitution = program->substitution_count ? own->products.items + first : NULL;
+}
+
+static void record_substitution(eliminating *work, sinew_elimination *program) {
+    const sinew_pattern *pattern = work->pattern;
+    const size_t size = (size_t)pattern->row_count + pattern->column_count;
+    substituting own = {.work = work,
+                        .places = SINEW_NEW(work->arena, uint32_t, pattern->column_count),
+                        .filled = SINEW_NEW(work->arena, bool, size),
+                        .slots = SINEW_NEW(work->arena, uint32_t, size)};
+    SINEW_LIST_OF(uint32_t) free_columns = {0};
+    memset(own.filled, true, pattern->equation_count);
+    for (uint32_t k = 0; k < pattern->column_count; k++) {
+        own.places[k] = pattern->row_count + k;
+        own.filled[own.places[k]] = !work->columns[k].done;
+        if (!work->columns[k].done) SINEW_APPEND(work->arena, free_columns, k);
+    }
+    list_terms(&own);
+    uint32_t *equations = SINEW_NEW(work->arena, uint32_t, pattern->equation_count),
+             *wanted = SINEW_NEW(work->arena, uint32_t, pattern->wanted_count),
+             *free_slots = SINEW_NEW(work->arena, uint32_t, free_columns.count);
+    for (uint32_t k = 0; k < pattern->equation_count; k++) equations[k] = slot_at(&own, k);
+    for (uint32_t k = 0; k < pattern->wanted_count; k++) wanted[k] = slot_at(&own, own.places[k]);
+    for (size_t k = 0; k < free_columns.count; k++) free_slots[k] = slot_at(&own, own.places[free_columns.items[k]]);
+    keep_wanted_terms(&own, program);
+    program->equation_slots = equations, program->wanted_slots = wanted, program->free_slots = free_slots;
+    program->free_columns = free_columns.items, program->free_count = (uint32_t)free_columns.count;
+}
+
+// ---- The whole ----
+
+static void list_dropped_rows(const eliminating *work, sinew_elimination *program) {
+    SINEW_LIST_OF(sinew_pivot) dropped = {0};
+    for (uint32_t row = 0; row < work->pattern->row_count; row++) {
+        if (work->rows[row].done) continue;
+        const uint32_t diagonal = work->pattern->rows[row].diagonal;
+        const uint32_t left = work->columns[diagonal].done ? 0 : *place_of(work, row, diagonal);
+        sinew_pivot note = note_of(work, &work->elements.items[left], row);
+        note.first = row;
+        SINEW_APPEND(work->arena, dropped, note);
+    }
+    program->dropped = dropped.items, program->dropped_count = (uint32_t)dropped.count;
+}
+
+sinew_elimination sinew_eliminate(const sinew_pattern *pattern, const double *numbers, sinew_arena *scratch) {
+    eliminating work = {.pattern = pattern,
+                        .arena = scratch,
+                        .lookup_size = 16,
+                        .rows = SINEW_NEW(scratch, line, pattern->row_count),
+                        .columns = SINEW_NEW(scratch, line, pattern->column_count),
+                        .keys = SINEW_NEW(scratch, uint64_t, pattern->row_count),
+                        .slot_count = pattern->slot_count};
+    SINEW_APPEND(scratch, work.elements, (element){0});
+    make_lookup(&work, pattern->entry_count);
+    for (const sinew_pattern_entry *entry = pattern->entries; entry < pattern->entries + pattern->entry_count;
+         entry++) {
+        const element given = {.value = numbers[entry->slot], .size = fabs(numbers[entry->slot]), .slot = entry->slot};
+        add_product(&work, element_at(&work, entry->row, entry->column), &given,
+                    &(element){.value = 1, .size = 1, .slot = SINEW_ONE_SLOT});
+    }
+    find_pivots(&work);
+    sinew_elimination program = {.first_of_vector = work.slot_count,
+                                 .factoring = work.products.items,
+                                 .factoring_count = (uint32_t)work.products.count,
+                                 .pivots = work.pivots.items,
+                                 .pivot_count = (uint32_t)work.pivots.count,
+                                 .equation_count = pattern->equation_count,
+                                 .wanted_count = pattern->wanted_count};
+    list_dropped_rows(&work, &program);
+    record_substitution(&work, &program);
+    program.slot_count = work.slot_count;
+    return program;
+}
+
+size_t sinew_elimination_size(const sinew_elimination *program) {
+    return ((size_t)program->factoring_count + program->substitution_count) * sizeof(sinew_product) +
+           ((size_t)program->pivot_count + program->dropped_count) * sizeof(sinew_pivot) +
+           (2 * (size_t)program->free_count + program->equation_count + program->wanted_count) * sizeof(uint32_t);
+}
+
+static const void *move_list(char **next, const void *items, size_t count, size_t size) {
+    const void *moved = count > 0 ? memcpy(*next, items, count * size) : *next;
+    *next += count * size;
+    return moved;
+}
+
+void sinew_move_elimination(sinew_elimination *program, void *bytes) {
+    char *next = bytes;
+    program->factoring = move_list(&next, program->factoring, program->factoring_count, sizeof(sinew_product));
+    program->substitution = move_list(&next, program->substitution, program->substitution_count, sizeof(sinew_product));
+    program->pivots = move_list(&next, program->pivots, program->pivot_count, sizeof(sinew_pivot));
+    program->dropped = move_list(&next, program->dropped, program->dropped_count, sizeof(sinew_pivot));
+    program->free_columns = move_list(&next, program->free_columns, program->free_count, sizeof(uint32_t));
+    program->free_slots = move_list(&next, program->free_slots, program->free_count, sizeof(uint32_t));
+    program->equation_slots = move_list(&next, program->equation_slots, program->equation_count, sizeof(uint32_t));
+    program->wanted_slots = move_list(&next, program->wanted_slots, program->wanted_count, sizeof(uint32_t));
+}

@@ -1,0 +1,336 @@
+// Keeping the states on the invariants. They are moved as an impulse of the unknowns would move them, so a joint that
+// takes up a blow keeps momentum, and capacitors keep charge. The matrix for that is the one that gives the unknowns:
+// an invariant whose n-th derivative is solved is met by changing each state by the response of its n-th derivative.
+#include "base/sets.h"
+#include "model/cells.h"
+#include "unknowns/system.h"
+
+enum { MOST_ITERATIONS = 40 };
+
+// Of the largest size in a part: below this, a gap is the rounding of its neighbours.
+static const double shared_rounding = 1e-14;
+// Of an invariant's size: what it is brought to at the start, and what will do where it can be brought no closer.
+static const double at_start = 1e-13, tolerable = 1e-6;
+// A size counts both sides of a difference, so this is a hundredth of either.
+static const double assembled = 0.00505;
+
+typedef struct invariant {
+    uint32_t equation, order, depth; // the last in derivatives, up to the one that is solved
+    uint32_t part;
+    const double *value, *size;
+    uint32_t size_quantity;
+} invariant;
+
+// Unknowns and invariants that act on each other.
+typedef struct part {
+    double largest[SINEW_ORDERS]; // size, by depth
+    double excess, previous;      // of the worst gap, over what it may be
+    bool failing, moving;         // the first: some gap is not even tolerable
+} part;
+
+typedef struct move {
+    uint32_t state, order, part, member;
+} move;
+
+// What can be moved: every state, or those that the model left out. There is a block for each part.
+typedef struct freedom {
+    bool made;
+    sinew_equation_blocks blocks;
+    sinew_evaluation evaluation;
+    SINEW_LIST_OF(move) moves;
+} freedom;
+
+typedef struct sinew_projection {
+    SINEW_LIST_OF(invariant) invariants;
+    SINEW_LIST_OF(part) parts;
+    uint32_t *part_of; // by quantity, from 1
+    sinew_evaluation measuring;
+    bool prepared;
+    freedom all, ungiven;
+} projection;
+
+#define EACH_INVARIANT(each, own)                                                                                      \
+    for (invariant *each = (own)->invariants.items; (each) < (own)->invariants.items + (own)->invariants.count;        \
+         (each)++) // NOLINT(bugprone-macro-parentheses)
+
+// ---- What there is to keep ----
+
+void sinew_plan_projection(sinew_unknowns *system) {
+    projection own = {0};
+    for (uint32_t k = 0; k < system->equations.count; k++)
+        for (uint32_t order = SINEW_ORDERS, depth = 0; order-- > 0;) {
+            const sinew_equation *equation = &system->equations.items[k];
+            depth = equation->roles[order] == SINEW_INVARIANT ? depth + 1 : 0;
+            if (depth > 0)
+                SINEW_APPEND(system->arena, own.invariants,
+                             (invariant){k, order, depth,
+                                         .size_quantity = sinew_residual_of(system, equation, SINEW_ORDERS + order)});
+        }
+    if (own.invariants.count > 0) system->projection = sinew_duplicate(system->arena, &own, 1, sizeof own);
+}
+
+static void prepare(sinew_unknowns *system) {
+    sinew_arena *scratch = &system->model->scratch;
+    projection *own = system->projection;
+    uint32_t *sets = sinew_join_rows(system), *numbers = SINEW_NEW(scratch, uint32_t, system->quantities.count);
+    sinew_quantities goals = {0};
+    EACH_INVARIANT(each, own) {
+        const sinew_equation *equation = &system->equations.items[each->equation];
+        const bool solved = equation->roles[each->order + each->depth] == SINEW_SOLVED;
+        uint32_t *number =
+            &numbers[sinew_set_of(sets, solved ? equation->values[each->order + each->depth] : SINEW_ZERO_QUANTITY)];
+        if (!*number) SINEW_APPEND(system->arena, own->parts, (part){0}), *number = (uint32_t)own->parts.count;
+        each->part = *number - 1;
+        each->value = sinew_quantity_at(system, equation->values[each->order])->value;
+        each->size = sinew_quantity_at(system, each->size_quantity)->value;
+        SINEW_APPEND(scratch, goals, equation->values[each->order]);
+        SINEW_APPEND(scratch, goals, each->size_quantity);
+    }
+    own->part_of = SINEW_NEW(system->arena, uint32_t, system->quantities.count);
+    for (uint32_t k = 0; k < system->quantities.count; k++)
+        own->part_of[k] = sinew_quantity_at(system, k)->active ? numbers[sinew_set_of(sets, k)] : 0;
+    own->measuring = sinew_plan_evaluation(system, sinew_collect(system, goals, NULL), system->arena);
+    own->prepared = true;
+}
+
+enum { LEFT_OUT = UINT32_MAX };
+
+// `places` is by quantity, from 1.
+static void add_member(const sinew_unknowns *system, sinew_quantities *members, uint32_t *places, uint32_t quantity) {
+    const uint32_t number = system->projection->part_of[quantity];
+    if (!number || places[quantity]) return;
+    SINEW_APPEND(system->arena, members[number - 1], quantity);
+    places[quantity] = (uint32_t)members[number - 1].count;
+}
+
+static bool is_given(const sinew_unknowns *system, uint32_t state) {
+    return system->model->graph->origins[state] != SINEW_UNGIVEN;
+}
+
+static void make_freedom(sinew_unknowns *system, freedom *made) {
+    sinew_arena *scratch = &system->model->scratch;
+    const projection *own = system->projection;
+    const sinew_state_rate *rates = system->rates.items, *end = rates + system->rates.count;
+    uint32_t *places = SINEW_NEW(scratch, uint32_t, system->quantities.count);
+    sinew_quantities *members = SINEW_NEW(scratch, sinew_quantities, own->parts.count), goals = {0};
+    sinew_equation_rows *rows = SINEW_NEW(scratch, sinew_equation_rows, own->parts.count);
+    for (const sinew_state_rate *rate = rates; made == &own->ungiven && rate < end; rate++)
+        if (rate->order == 1 && is_given(system, rate->state)) places[rate->quantity] = LEFT_OUT;
+    for (const sinew_state_rate *rate = rates; rate < end; rate++) {
+        add_member(system, members, places, rate->quantity);
+        if (own->part_of[rate->quantity] && places[rate->quantity] != LEFT_OUT)
+            SINEW_APPEND(
+                system->arena, made->moves,
+                (move){rate->state, rate->order, own->part_of[rate->quantity] - 1, places[rate->quantity] - 1});
+    }
+    for (size_t k = 0; k < own->parts.count; k++)
+        SINEW_APPEND(system->arena, made->blocks.list,
+                     (sinew_equation_block){.wanted_count = (uint32_t)members[k].count});
+    for (const sinew_equation_row *row = system->rows.items; row < system->rows.items + system->rows.count; row++) {
+        if (!own->part_of[row->residual]) continue;
+        add_member(system, members, places, row->unknown);
+        SINEW_APPEND(system->arena, rows[own->part_of[row->residual] - 1], *row);
+        SINEW_APPEND(scratch, goals, row->residual);
+    }
+    const sinew_quantities needed = sinew_collect(system, goals, NULL);
+    for (size_t k = 0; k < needed.count; k++) add_member(system, members, places, needed.items[k]);
+    for (size_t k = 0; k < own->parts.count; k++) {
+        sinew_equation_block *block = &made->blocks.list.items[k];
+        block->rows = rows[k].items, block->row_count = (uint32_t)rows[k].count;
+        block->members = members[k].items, block->member_count = (uint32_t)members[k].count;
+    }
+    sinew_shape_blocks(system, &made->blocks);
+    made->evaluation = sinew_plan_evaluation(system, needed, system->arena);
+    made->made = true;
+}
+
+// ---- Measuring ----
+
+static void measure(sinew_unknowns *system) {
+    projection *own = system->projection;
+    sinew_evaluate(system->plan);
+    sinew_run_evaluation(own->measuring);
+    for (size_t k = 0; k < own->parts.count; k++)
+        memset(own->parts.items[k].largest, 0, sizeof own->parts.items->largest);
+    EACH_INVARIANT(each, own) {
+        double *largest = &own->parts.items[each->part].largest[each->depth];
+        *largest = fmax(*largest, fabs(*each->size));
+    }
+}
+
+static double bound_of(const projection *own, const invariant *each, double tolerance, double shared) {
+    return tolerance * fabs(*each->size) + shared * own->parts.items[each->part].largest[each->depth];
+}
+
+// The one that exceeds its bound by most, or NULL.
+static const invariant *find_worst(const projection *own, uint32_t depth, double tolerance, double shared,
+                                   bool of_values) {
+    const invariant *worst = NULL;
+    double most = 1;
+    EACH_INVARIANT(each, own) {
+        const double gap = fabs(*each->value), bound = bound_of(own, each, tolerance, shared);
+        if (each->depth != depth || (of_values && each->order > 0) || gap <= most * bound) continue;
+        worst = each, most = gap / bound;
+        if (isnan(gap)) break;
+    }
+    return worst;
+}
+
+// A part goes on while it gains, or while it has to. Returns whether any does.
+static bool choose_parts(projection *own, uint32_t depth, double tolerance, bool first, bool insists) {
+    for (part *each = own->parts.items; each < own->parts.items + own->parts.count; each++)
+        each->previous = first ? INFINITY : each->excess, each->excess = 0, each->failing = false;
+    EACH_INVARIANT(each, own) {
+        part *its = &own->parts.items[each->part];
+        const double gap = fabs(*each->value), bound = bound_of(own, each, tolerance, shared_rounding);
+        if (each->depth != depth || !(gap > bound)) continue;
+        its->excess = fmax(its->excess, gap);
+        its->failing |= insists && each->order == 0 && gap > bound_of(own, each, tolerable, tolerable);
+    }
+    bool any = false;
+    for (part *each = own->parts.items; each < own->parts.items + own->parts.count; each++)
+        any |= each->moving =
+            (first || each->moving) && each->excess > 0 && (each->failing || each->excess < each->previous / 2);
+    return any;
+}
+
+// ---- Moving ----
+
+static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
+    const sinew_arena mark = system->model->scratch;
+    const projection *own = system->projection;
+    sinew_equation_blocks *blocks = &free_to->blocks;
+    if (!free_to->made) make_freedom(system, free_to);
+    sinew_run_evaluation(free_to->evaluation);
+    for (size_t k = 0; k < blocks->list.count; k++) sinew_load_block(system, blocks, &blocks->list.items[k]);
+    sinew_factor_blocks(system, blocks, true);
+    sinew_clear_vectors(blocks);
+    for (const sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count;
+         block++)
+        for (uint32_t k = 0; k < block->row_count; k++) {
+            const sinew_equation *equation = &system->equations.items[block->rows[k].equation];
+            const uint32_t order = block->rows[k].order;
+            if (order >= depth && equation->roles[order - depth] == SINEW_INVARIANT &&
+                equation->roles[order - 1] == SINEW_INVARIANT)
+                *sinew_right_side(block, k) = *sinew_quantity_at(system, equation->values[order - depth])->value;
+        }
+    sinew_substitute_blocks(system, blocks);
+    for (const move *each = free_to->moves.items; each < free_to->moves.items + free_to->moves.count; each++)
+        if (each->order == depth && own->parts.items[each->part].moving && !blocks->list.items[each->part].broken)
+            system->model->state.cells[each->state] += *sinew_solution(&blocks->list.items[each->part], each->member);
+    sinew_rewind(&system->model->scratch, mark);
+    sinew_renew_pivots(system, blocks);
+    sinew_normalise_quaternions(system->plan);
+    system->plan->evaluated = false;
+}
+
+// Returns whether it moved anything.
+static bool restore(sinew_unknowns *system, freedom *free_to, uint32_t depth, double tolerance) {
+    projection *own = system->projection;
+    int round = 0;
+    for (; round < MOST_ITERATIONS && choose_parts(own, depth, tolerance, round == 0, free_to == &own->all); round++) {
+        take_step(system, free_to, depth);
+        measure(system);
+    }
+    return round > 0;
+}
+
+// ---- Faults ----
+
+_Noreturn static void blame(const sinew_unknowns *system, const invariant *worst, double gap, sinew_occasion occasion,
+                            const char *why) {
+    sinew_model *model = system->model;
+    const sinew_place *place = NULL;
+    const char *name = sinew_equation_name(system, worst->equation, worst->order, &place);
+    const bool running = occasion != SINEW_AT_START;
+    sinew_raise(&model->fault, running ? SINEW_FAILED : SINEW_INVALID, place, "%s, %s must be 0, but is %.6g: %s",
+                running ? sinew_print(&model->scratch, "at t = %.15g", model->state.cells[SINEW_TIME_CELL])
+                        : "at the start",
+                name, gap, why);
+}
+
+static bool restore_or_fail(sinew_unknowns *system, uint32_t depth, double tolerance, sinew_occasion occasion) {
+    projection *own = system->projection;
+    const invariant *first = find_worst(own, depth, tolerance, shared_rounding, false);
+    if (!first) return false;
+    const double gap = *first->value;
+    restore(system, &own->all, depth, tolerance);
+    const invariant *worst = find_worst(own, depth, fmax(tolerable, tolerance), tolerable, true);
+    if (worst)
+        blame(system, first, gap, occasion,
+              "no move of the states meets it and the other equations, so they lock or conflict");
+    return true;
+}
+
+// The states that the model gives may give way only by a little.
+static void check_given(const sinew_unknowns *system, const double *before, const invariant *worst, double gap) {
+    sinew_model *model = system->model;
+    const projection *own = system->projection;
+    const move *first = own->all.moves.items, *end = first + own->all.moves.count;
+    double *sizes = SINEW_NEW(&model->scratch, double, own->parts.count);
+    for (const move *each = first; each < end; each++)
+        if (each->order == 1) sizes[each->part] = fmax(sizes[each->part], fabs(before[each->state]));
+    for (const move *each = first; each < end; each++) {
+        const double allowed = model->state.cells[each->state];
+        if (each->order != 1 || !is_given(system, each->state) ||
+            fabs(allowed - before[each->state]) <= 0.01 * sizes[each->part])
+            continue;
+        EACH_INVARIANT(other, own)
+        if (worst->part != each->part && other->part == each->part && other->depth == 1) worst = other, gap = NAN;
+        blame(system, worst, gap, SINEW_AT_START,
+              sinew_print(&model->scratch,
+                          "%s is given as %.6g, where the nearest that fits is %.6g; a start that is left out follows "
+                          "from the rest",
+                          sinew_cell_name(model, each->state, NULL), before[each->state], allowed));
+    }
+}
+
+// ---- The occasions ----
+
+static void assemble(sinew_unknowns *system) {
+    sinew_model *model = system->model;
+    projection *own = system->projection;
+    const invariant *far = find_worst(own, 2, assembled, 1e-9, false);
+    if (far) blame(system, far, *far->value, SINEW_AT_START, "that is over 1% of its size, and so too far to assemble");
+    restore_or_fail(system, 2, at_start, SINEW_AT_START);
+    restore(system, &own->ungiven, 1, at_start);
+    const invariant *worst = find_worst(own, 1, at_start, shared_rounding, false);
+    if (!worst) return;
+    const double gap = *worst->value, *before = sinew_duplicate(&model->scratch, model->state.cells,
+                                                                model->graph->states_end, sizeof(double));
+    restore_or_fail(system, 1, at_start, SINEW_AT_START);
+    check_given(system, before, worst, gap);
+}
+
+static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
+    const projection *own = system->projection;
+    const double rtol = occasion == SINEW_IN_STUDY ? 1e-14 : system->model->run.rtol;
+    sinew_correction shift = SINEW_STAYED;
+    for (uint32_t depth = 2; depth > 0; depth--) {
+        if (!find_worst(own, depth, rtol / 10, shared_rounding, false)) continue;
+        const invariant *far =
+            depth == 2 && occasion == SINEW_AFTER_STEP ? find_worst(own, depth, 0, 0.01, false) : NULL;
+        if (far)
+            blame(system, far, *far->value, occasion,
+                  "the mechanism locks here, or a drive jumps, or the step is too long");
+        if (shift != SINEW_JUMPED)
+            shift = occasion != SINEW_AFTER_STEP || find_worst(own, depth, rtol, rtol / 10, false) ? SINEW_JUMPED
+                                                                                                   : SINEW_DRIFTED;
+        restore_or_fail(system, depth, rtol / 10, occasion);
+    }
+    return shift;
+}
+
+sinew_correction sinew_project(sinew_unknowns *system, sinew_occasion occasion) {
+    if (!system->projection) return SINEW_STAYED;
+    const sinew_arena mark = system->model->scratch;
+    sinew_correction shift = SINEW_JUMPED;
+    if (!system->projection->prepared) prepare(system);
+    measure(system);
+    if (occasion == SINEW_AT_START)
+        assemble(system);
+    else
+        shift = keep(system, occasion);
+    sinew_rewind(&system->model->scratch, mark);
+    return shift;
+}

@@ -1,0 +1,52 @@
+// A routine computes some nodes of a graph for many elements, a few vectors at a time.
+//
+// Nearly all its instructions have one form, a product added to something, so they run with no branch between them.
+#ifndef SINEW_UNKNOWNS_ROUTINE_H
+#define SINEW_UNKNOWNS_ROUTINE_H
+
+#include "expr/graph.h"
+
+// to = plus + a*b, where the bits of the product are first masked and then flipped.
+typedef struct sinew_multiply_add {
+    uint32_t to, plus, a, b;
+    uint64_t mask, flip;
+} sinew_multiply_add;
+
+// Any other operation. It comes before the multiply-add `first`.
+typedef struct sinew_plain_operation {
+    uint32_t first, opcode, to, operands[3];
+} sinew_plain_operation;
+
+typedef struct sinew_routine_output {
+    uint32_t from;
+    double sign;
+} sinew_routine_output;
+
+// Its first registers hold the numbers, and the next ones the inputs.
+typedef struct sinew_routine {
+    SINEW_LIST_OF(double) numbers;
+    SINEW_LIST_OF(uint32_t) inputs; // of the graph
+    SINEW_LIST_OF(sinew_multiply_add) sums;
+    SINEW_LIST_OF(sinew_plain_operation) others;
+    sinew_routine_output *outputs;
+    uint32_t output_count, register_count;
+} sinew_routine;
+
+enum { SINEW_WIDEST_ROUTINE = 2 * SINEW_LANES };
+
+// Each element has an address for each input, and one for each output.
+typedef struct sinew_routine_call {
+    const sinew_routine *routine;
+    size_t count;
+    const double *const *sources;
+    double *const *targets;
+    double *const *registers; // with room for SINEW_WIDEST_ROUTINE numbers in each, and aligned
+    sinew_isa isa;
+} sinew_routine_call;
+
+sinew_routine sinew_make_routine(const sinew_graph *graph, const uint32_t *outputs, uint32_t count,
+                                 sinew_arena *scratch);
+// The kernel for a call.
+sinew_kernel *sinew_routine_kernel(const sinew_routine_call *call);
+
+#endif

@@ -1,0 +1,257 @@
+// Finding the unknowns in one evaluation. A linear block takes one solve, from zero. Any other takes Newton's method
+// from the root of the latest step, damped by Deuflhard's test that the next correction is no longer than this one.
+#include "base/hash.h"
+#include "unknowns/system.h"
+
+#include <float.h>
+
+enum { MOST_ITERATIONS = 300 };
+
+// Newton's method squares a correction of this share of an unknown.
+static const double last_correction = 1e-8;
+// Of a residual's size: what counts as zero, and what will do if there is no getting further.
+static const double rounding = 16 * DBL_EPSILON, stalled = 1e-10;
+
+#define EACH_BLOCK(block, stage)                                                                                       \
+    for (sinew_equation_block *block = (stage)->blocks.list.items;                                                     \
+         (block) < (stage)->blocks.list.items + (stage)->blocks.list.count;                                            \
+         (block)++) // NOLINT(bugprone-macro-parentheses)
+
+static double *value_of(const sinew_unknowns *system, uint32_t quantity) {
+    return sinew_quantity_at(system, quantity)->value;
+}
+
+static void give_up(sinew_unknowns *system, const sinew_equation_block *block, sinew_setback setback, uint32_t member) {
+    if (!system->unsolved.block)
+        system->unsolved =
+            (sinew_unsolved){block, setback, block->members[member], system->model->state.cells[SINEW_TIME_CELL]};
+    for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = NAN;
+}
+
+static void solve_for_residuals(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
+    sinew_clear_vectors(&stage->blocks);
+    EACH_BLOCK(block, stage)
+    for (uint32_t k = 0; k < block->row_count; k++)
+        *sinew_right_side(block, k) = *value_of(system, block->rows[k].residual);
+    if (system->projector.jitter) EACH_BLOCK(block, stage)
+    for (uint32_t k = 0; k < block->row_count; k++)
+        *sinew_right_side(block, k) *= 1 + 0x1p-50 * (sinew_uniform_from(sinew_mix(system->projector.jitter, k)) - 0.5);
+    sinew_substitute_blocks(system, &stage->blocks);
+}
+
+static bool drops_only_redundant_rows(const sinew_equation_block *block) {
+    const sinew_elimination *program = block->now.factors->program;
+    for (uint32_t k = 0; k < program->dropped_count; k++)
+        if (!program->dropped[k].redundant) return false;
+    return true;
+}
+
+static uint32_t first_free(const sinew_equation_block *block) {
+    const sinew_elimination *program = block->now.factors->program;
+    return program->free_count > 0 && *program->free_columns < block->wanted_count ? *program->free_columns : 0;
+}
+
+// ---- Linear blocks ----
+
+static void solve_linear(sinew_unknowns *system, sinew_unknown_stage *stage) {
+    double *solution = stage->numbers;
+    EACH_BLOCK(block, stage)
+    for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = 0;
+    sinew_run_evaluation(stage->within);
+    EACH_BLOCK(block, stage) sinew_load_block(system, &stage->blocks, block);
+    sinew_factor_blocks(system, &stage->blocks, false);
+    solve_for_residuals(system, stage);
+    EACH_BLOCK(block, stage) {
+        const bool drops = block->now.factors->program->dropped_count > 0;
+        double doubt = 0;
+        for (uint32_t k = 0; k < block->wanted_count; k++) doubt += 0 * (solution[k] = *sinew_solution(block, k));
+        if (drops) sinew_take_least(system, block, solution);
+        for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = solution[k];
+        if (block->broken || doubt != 0)
+            give_up(system, block, SINEW_IS_NOT_FINITE, 0);
+        else if (drops && !drops_only_redundant_rows(block))
+            give_up(system, block, SINEW_IS_SINGULAR, first_free(block));
+    }
+}
+
+// ---- Newton's method ----
+
+typedef struct sinew_newton {
+    double *base, *step, *largest; // by unknown: the latest that passed the test, the correction there, and a scale
+    double length, share, reach;   // of that correction; of it that is being tried; the longest move to try
+    double misfit;                 // at the base: the largest residual, against its size
+    bool done, fresh, nudged;      // fresh: the present values are the base, or are to become it
+} newton;
+
+static double misfit_of(const sinew_unknowns *system, const sinew_equation_block *block) {
+    double worst = 0;
+    for (uint32_t k = 0; k < block->row_count; k++) {
+        const double residual = fabs(*value_of(system, block->rows[k].residual));
+        if (!isfinite(residual)) return INFINITY;
+        if (residual > 0) worst = fmax(worst, residual / (fabs(*value_of(system, block->rows[k].size)) + residual));
+    }
+    return worst;
+}
+
+static void try_share(const sinew_unknowns *system, const sinew_equation_block *block) {
+    const newton *own = block->newton;
+    for (uint32_t k = 0; k < block->wanted_count; k++)
+        *value_of(system, block->members[k]) = own->base[k] + own->share * own->step[k];
+}
+
+static void begin(const sinew_unknowns *system, const sinew_equation_block *block) {
+    newton *own = block->newton;
+    *own = (newton){own->base, own->step, own->largest, .length = INFINITY, .share = 1, .fresh = true};
+    for (uint32_t k = 0; k < block->wanted_count; k++) {
+        *value_of(system, block->members[k]) =
+            system->model->state.cells[sinew_quantity_at(system, block->members[k])->guess];
+        own->largest[k] = 0;
+    }
+}
+
+// A guess such as zero is often just where the slope vanishes, or is infinite. Returns whether it tries again.
+static bool nudge(const sinew_unknowns *system, const sinew_equation_block *block) {
+    newton *own = block->newton;
+    if (own->nudged) return false;
+    for (uint32_t k = 0; k < block->wanted_count; k++) {
+        double *unknown = value_of(system, block->members[k]);
+        *unknown += 1e-3 * (*unknown != 0 ? *unknown : 1) * (0.5 + sinew_uniform_from(sinew_mix(0, k)));
+    }
+    own->length = INFINITY, own->share = 1;
+    return own->nudged = own->fresh = true;
+}
+
+static void end(sinew_unknowns *system, const sinew_equation_block *block, bool found, sinew_setback setback) {
+    block->newton->done = true, block->newton->fresh = false;
+    if (!found) give_up(system, block, setback, first_free(block));
+}
+
+// The solution holds the correction that the old factors give.
+static void test_trial(sinew_unknowns *system, const sinew_equation_block *block) {
+    newton *own = block->newton;
+    double length = 0;
+    for (uint32_t k = 0; k < block->wanted_count; k++)
+        length = sinew_maximum(fabs(*sinew_solution(block, k)), length) + 0 * length;
+    if ((own->fresh = length <= own->length && isfinite(misfit_of(system, block)))) return;
+    own->share *= own->misfit <= stalled ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
+    try_share(system, block);
+    if (own->misfit <= stalled || own->share * own->length < 1e-12 * own->reach * DBL_EPSILON)
+        end(system, block, own->misfit <= stalled, SINEW_HAS_NO_ROOT);
+}
+
+static bool dropped_rows_hold(const sinew_unknowns *system, const sinew_equation_block *block) {
+    const sinew_elimination *program = block->now.factors->program;
+    for (uint32_t k = 0; k < program->dropped_count; k++) {
+        const uint32_t row = program->dropped[k].first;
+        if (program->dropped[k].redundant) continue;
+        if (row >= block->row_count ||
+            fabs(*sinew_right_side(block, row)) > stalled * fabs(*value_of(system, block->rows[row].size)))
+            return false;
+    }
+    return true;
+}
+
+// Returns whether the correction is the last.
+static bool find_step(const sinew_unknowns *system, const sinew_equation_block *block) {
+    newton *own = block->newton;
+    const bool least = block->now.factors->program->dropped_count > 0 && drops_only_redundant_rows(block);
+    for (uint32_t k = 0; k < block->wanted_count; k++) {
+        own->base[k] = *value_of(system, block->members[k]);
+        own->step[k] = *sinew_solution(block, k) + (least ? own->base[k] : 0);
+    }
+    if (least) sinew_take_least(system, block, own->step);
+    const double moved = own->share * own->length;
+    double size = 0;
+    bool last = true;
+    own->length = 0;
+    for (uint32_t k = 0; k < block->wanted_count; k++) {
+        if (least) own->step[k] -= own->base[k];
+        own->largest[k] = fmax(own->largest[k], fabs(own->base[k]));
+        size = fmax(size, own->largest[k]);
+        own->length = sinew_maximum(own->length, fabs(own->step[k]));
+        last &= fabs(own->step[k]) <= last_correction * fabs(own->base[k]) + DBL_EPSILON * own->largest[k];
+    }
+    own->reach = own->share < 1 ? 4 * moved : 1e3 * (size + 1);
+    own->share = last || own->length <= own->reach ? 1 : own->reach / own->length;
+    return last;
+}
+
+static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
+    newton *own = block->newton;
+    const double previous = own->length;
+    own->misfit = misfit_of(system, block);
+    const bool usable = !block->broken && isfinite(own->misfit), solvable = usable && dropped_rows_hold(system, block);
+    const bool last = usable && find_step(system, block);
+    own->fresh = false;
+    if (own->misfit <= rounding || (own->misfit <= stalled && own->length > previous)) {
+        end(system, block, true, SINEW_HAS_NO_ROOT);
+    } else if (!usable || !isfinite(own->length) || (last && !solvable)) {
+        if (!nudge(system, block))
+            end(system, block, false, isfinite(own->misfit) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
+    } else {
+        try_share(system, block);
+        own->done = last;
+    }
+}
+
+static void solve_by_newton(sinew_unknowns *system, sinew_unknown_stage *stage) {
+    EACH_BLOCK(block, stage) begin(system, block);
+    sinew_run_evaluation(stage->before);
+    bool more = true;
+    for (int round = 0; more && round < MOST_ITERATIONS; round++) {
+        sinew_run_evaluation(stage->within);
+        if (round > 0) solve_for_residuals(system, stage);
+        EACH_BLOCK(block, stage) {
+            if (!block->newton->done && !block->newton->fresh) test_trial(system, block);
+            if (block->newton->fresh) sinew_load_block(system, &stage->blocks, block);
+        }
+        sinew_factor_blocks(system, &stage->blocks, false);
+        solve_for_residuals(system, stage);
+        more = false;
+        EACH_BLOCK(block, stage) {
+            if (block->newton->fresh) advance(system, block);
+            more |= !block->newton->done;
+        }
+    }
+    EACH_BLOCK(block, stage)
+    if (!block->newton->done) end(system, block, false, SINEW_HAS_NO_ROOT);
+}
+
+// ---- All stages ----
+
+void sinew_make_room_to_solve(const sinew_unknowns *system, sinew_unknown_stage *stage) {
+    size_t most = 0;
+    EACH_BLOCK(block, stage) {
+        const size_t count = block->wanted_count;
+        if (count > most) most = count;
+        if (stage->linear) continue;
+        double *numbers = SINEW_NEW(system->arena, double, 3 * count);
+        block->newton = SINEW_NEW(system->arena, newton, 1);
+        *block->newton = (newton){.base = numbers, .step = numbers + count, .largest = numbers + 2 * count};
+    }
+    stage->numbers = SINEW_NEW(system->arena, double, most);
+}
+
+void sinew_solve_stages(sinew_unknowns *system) {
+    const sinew_arena mark = system->model->scratch;
+    system->unsolved.block = NULL;
+    for (size_t k = 0; k < system->stages.count; k++)
+        (system->stages.items[k].linear ? solve_linear : solve_by_newton)(system, &system->stages.items[k]);
+    if (system->unsolved.block && system->unsolved.setback != SINEW_IS_NOT_FINITE)
+        system->recently_unsolved = system->unsolved;
+    sinew_rewind(&system->model->scratch, mark);
+}
+
+void sinew_accept_solution(sinew_unknowns *system) {
+    double *cells = system->model->state.cells;
+    for (sinew_unknown_stage *stage = system->stages.items; stage < system->stages.items + system->stages.count;
+         stage++) {
+        if (sinew_renew_pivots(system, &stage->blocks) || !stage->linear) system->plan->evaluated = false;
+        if (stage->linear) continue;
+        EACH_BLOCK(block, stage)
+        for (uint32_t k = 0; k < block->wanted_count; k++) {
+            const sinew_quantity *unknown = sinew_quantity_at(system, block->members[k]);
+            if (unknown->guess) cells[unknown->guess] = *unknown->value;
+        }
+    }
+}

@@ -1,0 +1,27 @@
+// Unknowns: numbers that hold an equation at zero, such as a joint's force or a node's voltage.
+//
+// To the rest of the plan an unknown is an input that one pass writes. The work that does not hang on any unknown comes
+// before that pass, and the rest after it. So an evaluation is still a function of the time and the states alone.
+//
+//   quantities.c  follows each equation back through the graph, to the unknowns and to what is known
+//   reduce.c      differentiates equations in time until they determine the unknowns
+//   stages.c      sorts them into blocks that must be solved together, and those into stages
+//   solve.c       solves the stages in each evaluation
+//   project.c     moves the states back onto the equations that were differentiated
+#ifndef SINEW_UNKNOWNS_UNKNOWNS_H
+#define SINEW_UNKNOWNS_UNKNOWNS_H
+
+#include "plan/plan.h"
+
+// Gives the plan its passes, with one for the unknowns if there are any. The constants must have their values.
+void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders);
+// Whether some equation ties states together.
+bool sinew_has_invariants(const sinew_plan *plan);
+// Roughly, in operations.
+double sinew_count_work_of_unknowns(const sinew_plan *plan);
+// Raises the reason, if an unknown could not be found since the latest step was accepted.
+void sinew_explain_unknowns(const sinew_plan *plan);
+// Raises a failure that names the largest unknown that acts on the state at this cell, if it is constrained.
+void sinew_explain_locking(const sinew_plan *plan, uint32_t state, double time);
+
+#endif

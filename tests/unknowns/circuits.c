@@ -1,0 +1,105 @@
+#include "support.h"
+
+#include <math.h>
+
+static const char *circuit(const char *settings, const char *parts) {
+    return format("run: {%s}\nmodules: {earth: {type: Node, v: 0}, a: {type: Node}, b: {type: Node}, %s}\n", settings,
+                  parts);
+}
+
+Test(circuits, a_series_resonance) {
+    sinew_sim *sim = run(
+        circuit("end: 2", "c: {type: Capacitor, p: a, n: earth, C: 0.2, v: 1}, r: {type: Resistor, p: a, n: b, R: 2},"
+                          "l: {type: Inductor, p: b, n: earth, L: 1}"));
+    NEAR(get(sim, "l.i"), exp(-2) * sin(4) / 2, 1e-8);
+    NEAR(get(sim, "c.i + r.i"), 0, 1e-15);
+}
+
+Test(circuits, a_capacitor_across_a_source_and_inductors_in_series) {
+    sinew_sim *sim = run(
+        circuit("end: 1",
+                "s: {type: VoltageSource, p: a, n: earth, v: 1 + sin(3*t)}, c: {type: Capacitor, p: a, n: earth, C: 2},"
+                "l: {type: Inductor, p: a, n: b, L: 1}, k: {type: Inductor, p: b, n: earth, L: 0.5}"));
+    NEAR(get(sim, "c.i"), 6 * cos(3), 1e-12);
+    NEAR(get(sim, "k.i"), (1 + (1 - cos(3)) / 3) / 1.5, 1e-7);
+    NEAR(get(sim, "b.v"), (1 + sin(3)) / 3, 1e-8);
+}
+
+// Matching alone would find nothing amiss in these two.
+Test(circuits, stores_that_depend_on_each_other_away_from_earth) {
+    sinew_sim *sim = run(
+        circuit("end: 3", "s: {type: VoltageSource, p: a, n: earth, v: 1}, r: {type: Resistor, p: b, n: earth, R: 1},"
+                          "c: {type: Capacitor, count: 2, p: a, n: b, C: i + 1}"));
+    NEAR(get(sim, "c[1].i"), 2 * exp(-1) / 3, 1e-8);
+    sim = run(circuit(
+        "end: 3",
+        "top: {type: Node, v: 1}, l: {type: Inductor, p: top, n: a, L: 1}, r: {type: Resistor, p: a, n: b, R: 1},"
+        "k: {type: Inductor, p: b, n: earth, L: 2}"));
+    NEAR(get(sim, "k.i"), 1 - exp(-1), 1e-8);
+    NEAR(get(sim, "b.v"), 2 * exp(-1) / 3, 1e-8);
+}
+
+Test(circuits, a_write_shares_charge) {
+    sinew_sim *sim = run(
+        circuit("end: 1",
+                "r: {type: Resistor, p: b, n: earth, R: 1}, c: {type: Capacitor, count: 2, p: a, n: earth, C: 2*i + 1},"
+                "fill: {type: Event, at: 0.5, set: {\"c[0].v\": 8}}"));
+    NEAR(get(sim, "a.v"), 2, 1e-12);
+}
+
+// The drop is V + Is R - Vt W(Is R/Vt exp((V + Is R)/Vt)), here from SciPy's lambertw.
+Test(circuits, a_diode_behind_a_resistor_from_a_cold_start) {
+    sinew_sim *sim = run(circuit(
+        "end: 1",
+        "s: {type: VoltageSource, p: a, n: earth, v: \"if(t < 0.5, -50, 5)\"}, r: {type: Resistor, p: a, n: b, R: 100},"
+        "d: {type: Diode, p: b, n: earth, Is: 1e-12, Vt: 0.026}"));
+    NEAR(get(sim, "b.v"), 0.6369744337805558, 1e-13);
+}
+
+// With a light load, the capacitor nears the peak less two drops, whichever way the source points.
+Test(circuits, a_floating_bridge) {
+    sinew_sim *sim = run(circuit(
+        "end: 0.015",
+        "c: {type: Node}, out: {type: Node}, s: {type: VoltageSource, p: a, n: c, v: 10*sin(100*pi*t)},"
+        "r: {type: Resistor, p: c, n: b, R: 1}, load: {type: Resistor, p: out, n: earth, R: 99},"
+        "d0: {type: Diode, p: a, n: out, Is: 1e-12, Vt: 0.026}, d1: {type: Diode, p: b, n: out, Is: 1e-12, Vt: 0.026},"
+        "d2: {type: Diode, p: earth, n: a, Is: 1e-12, Vt: 0.026}, d3: {type: Diode, p: earth, n: b, Is: 1e-12, Vt: "
+        "0.026},"
+        "store: {type: Capacitor, p: out, n: earth, C: 1e-4}"));
+    const double current = get(sim, "r.i");
+    cr_assert(current > 0.05);
+    NEAR(get(sim, "out.v"), 10 - current - 2 * 0.026 * log1p(current / 1e-12), 1e-8);
+}
+
+Test(circuits, an_amplifier_inverts_and_a_switch_cuts) {
+    const char *parts =
+        "in: {type: Node, v: 2}, c: {type: Node}, s: {type: Switch, p: in, n: c, closed: t < 1, R_on: 0, G_off: 0},"
+        "r: {type: Resistor, p: c, n: a, R: 1e3}, f: {type: Capacitor, p: a, n: b, C: 1e-3}, amp: {type: OpAmp, p: "
+        "earth, n: a, out: b}";
+    NEAR(get(run(circuit("end: 3", parts)), "b.v"), -2, 1e-12);
+}
+
+Test(circuits, a_long_ladder_of_resistors_divides_evenly) {
+    sinew_sim *sim = run("run: {end: 1, dt: 1}\nset: {\"n[0].v\": 0, \"n[3000].v\": 3000}\n"
+                         "modules: {n: {type: Node, count: 3001}, r: {type: Resistor, count: 3000, p: \"n[i]\", n: "
+                         "\"n[i + 1]\", R: 5}}\n");
+    NEAR(get(sim, "n[1234].v"), 1234, 1e-6);
+    NEAR(get(sim, "n[0].i"), 0.2, 1e-10);
+}
+
+Test(circuits, mistakes_are_named) {
+    const char *floating =
+        refusal(circuit("end: 1", "s: {type: VoltageSource, p: a, n: b, v: 1}, r: {type: Resistor, p: a, n: b, R: 1}"));
+    CONTAINS(floating, "a.v and b.v");
+    CONTAINS(floating, "floats");
+    const char *parallel = refusal(circuit(
+        "end: 1", "s: {type: VoltageSource, count: 2, p: a, n: earth, v: 1}, r: {type: Resistor, p: a, n: b, R: 1}"));
+    CONTAINS(parallel, "s[0].i and s[1].i");
+    CONTAINS(parallel, "parallel");
+    CONTAINS(refusal(circuit("end: 1", "r: {type: Resistor, p: a, n: earth, R: 1}")), "b.v");
+    CONTAINS(refusal(circuit(
+                 "end: 1",
+                 "s: {type: VoltageSource, p: a, n: earth, v: 5}, c: {type: Capacitor, p: a, n: earth, C: 1, v: 1},"
+                 "r: {type: Resistor, p: a, n: b, R: 1}")),
+             "c.v is given as 1, where the nearest that fits is 5");
+}

@@ -1,0 +1,1 @@
+suites += {'unknowns': files('circuits.c', 'equations.c', 'joints.c')}
