@@ -227,6 +227,12 @@ bool sinew_is_constrained(const sinew_frozen *frozen) {
            sinew_has_invariants(&frozen->sim->plan);
 }
 
+void sinew_restore_invariants(sinew_frozen *frozen) {
+    sinew_plan *plan = &frozen->sim->plan;
+    sinew_normalise_quaternions(plan);
+    if (plan->projector) plan->projector->project(plan->projector, SINEW_IN_STUDY);
+}
+
 // A central difference of how far the states are moved, which is exactly zero for those that are free.
 void sinew_project_change(sinew_frozen *frozen, double *change) {
     if (!sinew_is_constrained(frozen)) return;

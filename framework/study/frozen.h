@@ -55,6 +55,8 @@ bool sinew_is_position(const sinew_frozen *frozen, size_t state);
 
 // Whether sinew_constrain() may move any state.
 bool sinew_is_constrained(const sinew_frozen *frozen);
+// Puts the present states back at unit quaternions, and on the constraints of unknowns.
+void sinew_restore_invariants(sinew_frozen *frozen);
 // Replaces a small change of the present states by what the constraints let through. All that the studies know of
 // constraints comes from here.
 void sinew_project_change(sinew_frozen *frozen, double *change);

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <sinew/descriptor.h>
 
-extern const sinew_type sinew_type_PendulumFilter, sinew_type_Tyre, sinew_type_Membrane, sinew_type_Governor;
+extern const sinew_type sinew_type_PendulumFilter, sinew_type_Tyre, sinew_type_Membrane, sinew_type_Governor,
+    sinew_type_Junction, sinew_type_Pipe;
 
 static sinew_sim *with(const sinew_type *type, sinew_sim *sim) {
     const char *opaque = NULL;
@@ -112,4 +113,11 @@ Test(governor, keeps_each_instance_apart_through_a_checkpoint) {
     OK(second, sinew_run_until(second, 3));
     NEAR(get(second, "engine[0].speed"), governed_speed(1, 30), 1e-7);
     NEAR(get(second, "engine[1].speed"), governed_speed(5, 30), 1e-7);
+}
+
+// The two halves of the ring lose as one pipe of 2000, so the tank drains by Torricelli's law.
+Test(pipes, drain_a_tank) {
+    sinew_sim *sim = run_to_end(with(&sinew_type_Pipe, with(&sinew_type_Junction, load_example("plugins/pipes"))));
+    NEAR(get(sim, "tank.level"), 4.25 * 4.25, 1e-7);
+    NEAR(get(sim, "main[3].flow"), -0.0425 / 2, 1e-10);
 }

@@ -84,6 +84,9 @@ static void add_model_nodes(graph *net) {
     for (size_t k = 0; k < model->graph->nodes.count; k++)
         if (net->initial || !model->graph->nodes.items[k]->once) add_node(net, model->graph->nodes.items[k]);
     model->graph->nodes = planned;
+    const sinew_passes passes = ((const sinew_sim *)model)->plan.passes;
+    for (size_t k = 0; k < passes.count; k++)
+        if (passes.items[k].node->solving) add_node(net, passes.items[k].node);
 }
 
 // A constraint moves states when the inputs that enable it change, or if it has none, when anything does.

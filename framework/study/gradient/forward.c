@@ -229,7 +229,7 @@ static void add_pass(sinew_tangents *run, sweep *own, const sinew_pass *pass) {
 
 // By cell: the sweep is for it.
 static bool *mark_results(const sinew_tangents *run, sinew_sweep_kind kind) {
-    const size_t count = run->model->graph->cell_count;
+    const size_t count = run->cell_count;
     const sinew_declaration *measures = run->request->replica->measures;
     bool *wanted = memset(SINEW_NEW(&run->model->scratch, bool, count), kind == SINEW_OF_ALL, count);
     for (size_t k = 0; kind == SINEW_OF_RATES && k < run->states.count; k++)

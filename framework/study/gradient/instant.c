@@ -6,6 +6,7 @@
 
 #include "model/cells.h"
 #include "plan/constrain.h"
+#include "unknowns/unknowns.h"
 
 enum { NO_TIMING = 0, MIXED = INT32_MAX }; // the others are places in the list, from 1
 
@@ -138,9 +139,10 @@ static void project(void *context, double *states) {
     sinew_tangents *run = context;
     sinew_events *events = run->sim->timeline.events;
     const sinew_saved_cells saved = sinew_save_cells(run);
-    run->sim->plan.evaluated = events->contacts.aimed = false;
-    sinew_constrain(&run->sim->plan, SINEW_AFTER_CHANGE);
-    if (events->contacts.list.count > 0) sinew_stop_contacts(&events->contacts);
+    run->sim->plan.evaluated = false;
+    if (events) events->contacts.aimed = false;
+    sinew_constrain(&run->sim->plan, SINEW_IN_STUDY);
+    if (events && events->contacts.list.count > 0) sinew_stop_contacts(&events->contacts);
     for (size_t k = 0; k < run->states.count; k++)
         states[k] = run->model->state.cells[run->states.items[k]] - saved.cells[run->states.items[k]];
     sinew_restore_cells(run, &saved);
@@ -154,6 +156,22 @@ static void project_tangents(sinew_tangents *run) {
     for (size_t k = 0; k < run->states.count; k++)
         for (size_t lane = 0; lane < run->lanes; lane++)
             sinew_row_at(run, run->states.items[k])[lane] += rows[k * run->width + lane];
+}
+
+// The slopes after such a jump are not yet known here, so it cannot be moved in time.
+static void check_no_jerk(sinew_tangents *run) {
+    double *moves = SINEW_NEW(&run->model->scratch, double, run->states.count), largest = 0;
+    project(run, moves);
+    for (size_t k = 0; k < run->states.count; k++)
+        largest = fmax(largest, fabs(run->model->state.cells[run->states.items[k]]));
+    for (size_t k = 0; k < run->states.count; k++) {
+        const sinew_place *place = NULL;
+        if (fabs(moves[k]) <= 1e-5 * largest) continue;
+        const char *name = sinew_cell_name(run->model, run->states.items[k], &place);
+        sinew_raise(&run->model->fault, SINEW_FAILED, place,
+                    "at t = %.15g a kink in a drive makes %s jump, and derivatives by the time of that cannot be found",
+                    run->sim->time, name);
+    }
 }
 
 static size_t count_contacts(const sinew_tangents *run) {
@@ -200,7 +218,9 @@ static void end_stage(sinew_tangents *run) {
             own->earlier[cell] = own->common == MIXED ? own->marks[cell] : own->common;
     if (own->common != NO_TIMING) own->latest = own->common;
     const bool constrained = plan->constraints.count + plan->quaternions.count + count_contacts(run) > 0;
-    if (run->sim->timeline.events && (count_contacts(run) > own->contacts || (own->wrote_states && constrained)))
+    if (sinew_has_invariants(plan) && own->common != NO_TIMING && !own->wrote_states) check_no_jerk(run);
+    if (sinew_has_invariants(plan) || count_contacts(run) > own->contacts ||
+        (run->sim->timeline.events && own->wrote_states && constrained))
         project_tangents(run);
     sinew_keep_to_surfaces(run);
     begin_stage(run, slopes);

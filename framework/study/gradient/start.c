@@ -3,6 +3,7 @@
 #include "study/gradient/tangents.h"
 
 #include "base/hash.h"
+#include "derive/local.h"
 #include "model/cells.h"
 #include "model/table.h"
 
@@ -22,12 +23,18 @@ typedef struct starter {
 
 // ---- One build ----
 
+static bool has_groups(const sinew_plan *plan) {
+    for (size_t k = 0; k < plan->passes.count; k++)
+        if (plan->passes.items[k].node->member) return true;
+    return false;
+}
+
 static bool may_jump_with_states(sinew_sim *sim) {
     const sinew_arena mark = sim->model.scratch;
     sinew_switches *all = sinew_list_switches(&sim->plan, true);
     const bool jumps = all && sinew_keep_functions(all).has_jumps;
     sinew_rewind(&sim->model.scratch, mark);
-    return jumps || sim->plan.grouped || sim->model.hides_switches;
+    return jumps || has_groups(&sim->plan) || sim->model.hides_switches;
 }
 
 // Fixed steps neither find such a jump nor slide on it, so what they give has no derivative worth the name.
@@ -303,8 +310,9 @@ static void hand_out(sinew_tangents *run, const double *rows, size_t count) {
     const sinew_cells cells = list_given_cells(model);
     const size_t cues = count_cues(model) + 1;
     check_rows(run, &cells, rows, count);
-    run->rows = sinew_take_aligned(&run->arena, model->graph->cell_count * run->width, sizeof(double));
-    run->is_seed = SINEW_NEW(&run->arena, bool, model->graph->cell_count);
+    run->cell_count = model->graph->cell_count + sinew_count_implicit_cells(&run->sim->plan);
+    run->rows = sinew_take_aligned(&run->arena, run->cell_count * run->width, sizeof(double));
+    run->is_seed = SINEW_NEW(&run->arena, bool, run->cell_count);
     run->memories = SINEW_NEW(&run->arena, sinew_memory *, model->graph->tables.count);
     run->rates = sinew_find_rate_cells(model, &run->arena);
     for (size_t k = 0; k < cells.count; k++) seed_cell(run, cells.items[k], rows + k * run->width);

@@ -34,6 +34,7 @@ typedef struct sinew_tangents {
     const double *scales; // by lane: the size of its input
     double *nudges;       // by lane and for the time: how far a difference moves
 
+    size_t cell_count;     // with those of the unknowns' own quantities
     double *rows;          // by cell
     sinew_cells states;    // without the padding
     sinew_cells seeds;     // the other cells that nothing computes, and whose tangents may not be zero

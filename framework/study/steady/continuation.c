@@ -5,7 +5,6 @@
 // mode that grows faster than 1/step. A step so long would climb to the ridge, so it is shortened and the part is
 // pushed down that mode. Other models may have such pivots by chance.
 #include "model/cells.h"
-#include "plan/constrain.h"
 #include "study/steady/search.h"
 
 enum { MOST_STEPS = 20000, MOST_REJECTIONS = 60, CAREFUL_STEPS = 200, COASTING_STEPS = 1000, MOST_CHORDS = 12 };
@@ -233,7 +232,7 @@ static bool is_balanced(const sinew_search *search, const sinew_subsystem *part)
 static void judge_rest(continuation *work) {
     sinew_search *search = work->search;
     sinew_set_states(&search->frozen->solver, search->states);
-    sinew_normalise_quaternions(search->frozen->solver.plan);
+    sinew_restore_invariants(search->frozen);
     memcpy(search->states, search->frozen->solver.states, search->count * sizeof(double));
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
     EACH_ACTIVE(search, part) {

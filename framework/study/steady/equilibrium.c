@@ -1,6 +1,5 @@
 // The stages in their order, and whether the short cuts among them have led where a part's own motion would.
 #include "model/cells.h"
-#include "plan/constrain.h"
 #include "study/steady/search.h"
 
 enum { PROJECTIONS = 4 };
@@ -292,7 +291,7 @@ static void find_equilibrium(void *context) {
         find_stable(search);
     }
     sinew_set_states(&search->frozen->solver, search->states);
-    sinew_normalise_quaternions(search->frozen->solver.plan);
+    sinew_restore_invariants(search->frozen);
 }
 
 void sinew_search_equilibrium(sinew_frozen *frozen, sinew_goal goal) {

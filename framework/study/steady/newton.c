@@ -5,7 +5,6 @@
 // over them, so that they do not leap to a root that is far away.
 //
 // A drift is a motion of the positions on which no rate depends. It is taken out of the rates and out of the steps.
-#include "plan/constrain.h"
 #include "study/steady/search.h"
 
 enum { MOST_ITERATIONS = 400, PROJECTIONS = 4, EASING_STEPS = 8, PROBES = 80 };
@@ -241,7 +240,7 @@ static void judge_trials(newton *work, double share, bool *bent) {
 
 static void move_parts(sinew_search *search) {
     sinew_move_states(&search->frozen->solver, search->states, 1, search->move);
-    sinew_normalise_quaternions(search->frozen->solver.plan);
+    sinew_restore_invariants(search->frozen);
     EACH_ACTIVE(search, part) sinew_place_part(search, part, search->frozen->solver.states);
 }
 

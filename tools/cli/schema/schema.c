@@ -35,13 +35,16 @@ static const char *component(void) {
     return text_of(JSON({
         "type": "object", "additionalProperties": false,
         "properties": {"params": %s, "modules": %s, "states": %s, "der": %s, "vars": %s,
+                       "unknowns": %s, "zero": %s,
                        "links": {"description": "The names of its links to modules outside",
                                  "allOf": [{"$ref": "#/definitions/value"}]}}}),
         map_of("Its inputs, with their defaults; an instance may give a constant or a wire", "value"),
         map_of("Its parts, by name", "module"),
         map_of("Its own states, with their initial values", "value"),
         map_of("The derivative of each state", "value"),
-        map_of("Its own constants and wires", "value"));
+        map_of("Its own constants and wires", "value"),
+        map_of("Its own unknowns, with their first guesses", "value"),
+        map_of("For each unknown, what is held at zero", "value"));
 }
 
 static const char *sections(void) {
