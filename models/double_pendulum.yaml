@@ -10,4 +10,4 @@ modules:
   elbow: {type: Hinge, b0: "bar[0]", b1: "bar[1]", at: [sin(lean), -cos(lean)]}
   motion:
     type: Tracker
-    track: [shoulder.angle, elbow.angle, energy: "sum(bar.kinetic + 9.81*bar.s.y)"]
+    track: [shoulder.angle, elbow.angle, energy: "sum(bar[*].kinetic + 9.81*bar[*].s.y)"]

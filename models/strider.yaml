@@ -1,6 +1,6 @@
 # A walker on six of Theo Jansen's legs, which one crank drives. The lengths are his, in centimetres.
 dimensions: 2
-run: {end: 3, dt: 0.002}
+run: {end: 3, dt: 0.001}
 components:
   # A joint at the ends of two rods, to the left or the right of the line from one place to another.
   Corner:
@@ -25,7 +25,7 @@ components:
       foot: {type: Corner, from: knee.at, to: low.at, first: 65.7, second: 49, left: -side, radius: 0.02}
 modules:
   gravity: {type: Gravity}
-  ground: {type: Ground, k: 1e4, c: 20, friction: 0.8}
+  ground: {type: Ground, k: 5e3, c: 20, friction: 0.8}
   frame: {type: RigidBody, m: 3, inertia: 0.3, s: [0, 0.94]}
   crank: {type: RigidBody, m: 0.5, inertia: 0.01, s: frame.s}
   motor: {type: Hinge, b0: frame, b1: crank, at: frame.s, drive: 3*(t - 0.3*tanh(t/0.3))}

@@ -33,6 +33,15 @@ static const char *list_unknowns(const sinew_unknowns *system, const sinew_equat
     return sinew_list_cells(system->model, cells, block->wanted_count, hints);
 }
 
+static const char *opaque_hint(const sinew_unknowns *system, const sinew_equation_block *block) {
+    for (uint32_t k = 0; k < block->row_count; k++) {
+        const sinew_variant *variant = sinew_quantity_at(system, block->rows[k].residual)->variant;
+        if (variant && variant->opaque && block->rows[k].order == 0)
+            return ". Its law is opaque, so if the residual reads no unknown, list in a FROM what it does read";
+    }
+    return "";
+}
+
 void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved, bool at_start) {
     static const char *const problems[] = {[SINEW_IS_SINGULAR] =
                                                "the equations of %s are singular: they have no single answer%s",
@@ -54,7 +63,7 @@ void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved,
         sinew_print(&model->scratch, problems[unsolved.setback], names,
                     unsolved.setback == SINEW_IS_SINGULAR ? hints : advice[unsolved.setback][at_start]);
     sinew_raise(&model->fault, at_start && unsolved.setback == SINEW_IS_SINGULAR ? SINEW_INVALID : SINEW_FAILED, place,
-                "at t = %.15g, %s", unsolved.time, problem);
+                "at t = %.15g, %s%s", unsolved.time, problem, opaque_hint(system, unsolved.block));
 }
 
 void sinew_explain_locking(const sinew_plan *plan, uint32_t state, double time) {

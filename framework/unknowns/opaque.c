@@ -3,6 +3,9 @@
 #include "law/difference.h"
 #include "unknowns/system.h"
 
+// A difference moves a number in proportion to at least this.
+static const double least_move = 1e-2;
+
 typedef struct opaque_call {
     const sinew_unknowns *system;
     uint32_t quantity;
@@ -17,7 +20,6 @@ typedef struct trial {
     bool of_size;
     double *inputs; // by index of a form
     double *slots;
-    double time; // along the line that their rates give
 } trial;
 
 static bool follow_path(const opaque_call *call, const trial *work) {
@@ -45,6 +47,7 @@ static bool follow_path(const opaque_call *call, const trial *work) {
 
 // ---- Differences ----
 
+// Along the line that the rates of the inputs give.
 static double value_at(const trial *work, double time) {
     const size_t count = work->variant->slot_count;
     for (size_t k = 0; k < count; k++) {
@@ -56,21 +59,30 @@ static double value_at(const trial *work, double time) {
 }
 
 static void run_law(void *context, double *result) {
-    *result = value_at(context, ((const trial *)context)->time);
+    *result = value_at(context, 0);
 }
 
-// Its slope at a time of zero is the second derivative.
-static void run_bend(void *context, double *result) {
-    const trial *work = context;
-    *result = work->time == 0
-                  ? 0
-                  : (value_at(work, work->time) + value_at(work, -work->time) - 2 * value_at(work, 0)) / work->time;
+// Five-point differences over ever shorter times, of which the two that agree best count.
+static double find_bend(const trial *work) {
+    enum { LEVELS = 8 };
+    const uint32_t slots = work->variant->slot_count;
+    double reach = least_move, speed = 0, best = 0, doubt = INFINITY, previous = NAN;
+    for (uint32_t k = 1; k < slots; k++)
+        if (work->inputs[slots + k] != 0) reach = fmax(reach, fabs(work->inputs[k])), speed = fmax(speed, fabs(work->inputs[slots + k]));
+    double time = 0.1 * fmin(reach / speed, fmax(fabs(*work->inputs), 1));
+    for (int level = 0; level < LEVELS && doubt > 0; level++, time /= 4) {
+        const double near = value_at(work, time) + value_at(work, -time), far = value_at(work, 2 * time) + value_at(work, -2 * time);
+        const double bend = (16 * near - far - 30 * value_at(work, 0)) / (12 * time * time);
+        if (fabs(bend - previous) < doubt) doubt = fabs(bend - previous), best = bend;
+        previous = bend;
+    }
+    return best;
 }
 
 static double slope_of(void (*run)(void *, double *), trial *work, double *input, bool closely) {
     const sinew_black_box box = sinew_open_black_box(run, work, 1, work->scratch);
     double quick = 0, close = NAN;
-    sinew_difference_quickly(&box, input, 1e-2, &quick);
+    sinew_difference_quickly(&box, input, least_move, &quick);
     if (closely) sinew_difference_closely(&box, input, &close);
     return isnan(close) ? quick : close;
 }
@@ -79,7 +91,7 @@ static double slope_of(void (*run)(void *, double *), trial *work, double *input
 static void run_derivative(void *context, double *result) {
     trial *work = context;
     const uint32_t slots = work->variant->slot_count;
-    *result = work->order == 0 ? value_at(work, 0) : work->order == 2 ? slope_of(run_bend, work, &work->time, true) : 0;
+    *result = work->order == 0 ? value_at(work, 0) : work->order == 2 ? find_bend(work) : 0;
     if (work->of_size) *result = fabs(*result);
     for (uint32_t k = 0; (work->order > 0 || work->of_size) && k < slots; k++) {
         const double change = work->variant->traits[k] == SINEW_MOVES ? work->inputs[work->order * slots + k] : 0;

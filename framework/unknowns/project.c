@@ -24,6 +24,7 @@ typedef struct invariant {
 // Unknowns and invariants that act on each other.
 typedef struct part {
     double largest[SINEW_ORDERS]; // size, by depth
+    double peak[SINEW_ORDERS]; // likewise, so far. It decides only failures.
     double excess, previous;      // of the worst gap, over what it may be
     bool failing, moving;         // the first: some gap is not even tolerable
 } part;
@@ -153,13 +154,16 @@ static void measure(sinew_unknowns *system) {
     for (size_t k = 0; k < own->parts.count; k++)
         memset(own->parts.items[k].largest, 0, sizeof own->parts.items->largest);
     EACH_INVARIANT(each, own) {
-        double *largest = &own->parts.items[each->part].largest[each->depth];
-        *largest = fmax(*largest, fabs(*each->size));
+        part *its = &own->parts.items[each->part];
+        const double size = fabs(*each->size);
+        if (size > its->largest[each->depth]) its->largest[each->depth] = size;
+        if (size > its->peak[each->depth]) its->peak[each->depth] = size;
     }
 }
 
 static double bound_of(const projection *own, const invariant *each, double tolerance, double shared) {
-    return tolerance * fabs(*each->size) + shared * own->parts.items[each->part].largest[each->depth];
+    const part *its = &own->parts.items[each->part];
+    return tolerance * fabs(*each->size) + shared * (shared < tolerable ? its->largest : its->peak)[each->depth];
 }
 
 // The one that exceeds its bound by most, or NULL.

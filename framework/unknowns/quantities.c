@@ -90,7 +90,7 @@ bool **sinew_begin_quantities(sinew_unknowns *system, sinew_passes passes) {
     sinew_arena *scratch = &model->scratch;
     const size_t count = model->graph->cell_count;
     finder *work = system->finder = SINEW_NEW(scratch, finder, 1);
-    work->writers = sinew_find_writers(model, scratch, true);
+    work->writers = sinew_find_writers(model, scratch, SINEW_ALL_WRITERS);
     work->unknown = SINEW_NEW(scratch, bool, count), work->late = SINEW_NEW(scratch, bool, count);
     for (size_t form = 0; form < SINEW_FORMS; form++) work->found[form] = SINEW_NEW(scratch, uint32_t, count);
     for (size_t k = 0; k < system->equations.count; k++)

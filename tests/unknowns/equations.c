@@ -133,7 +133,7 @@ Test(unknowns, mistakes_are_named) {
 // ---- In C ----
 
 SINEW_MODULE(Parabola, "Keeps a bead on y = x^2", UNKNOWN(real, lift, gap, "N", "upward push"),
-             OUTPUT(real, gap, "m", "height above it"), LINK(body, READ(vec, s), ADD(vec, f)))
+             OUTPUT(real, gap, "m", "height above it", FROM(body.s)), LINK(body, READ(vec, s), ADD(vec, f)))
 
 SINEW_UPDATE(Parabola) {
     const vec s = self->body.s;

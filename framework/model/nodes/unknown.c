@@ -33,7 +33,7 @@ static void mark_unknown(sinew_model *model, sinew_variable *unknown) {
                 model->graph->origins[sinew_cell_of(unknown, component, row)] = SINEW_WIRED;
         }
     }
-    residual->read |= residual->field.role == SINEW_INPUT;
+    residual->read |= residual->field.role == SINEW_INPUT || residual->field.from;
 }
 
 void sinew_mark_unknowns(sinew_model *model) {
