@@ -197,6 +197,17 @@ static bool reads_time(const sinew_node *node) {
     return false;
 }
 
+// The unknowns would not see a switch being held. And where expm1() is flat, as for a diode that blocks, rounding may
+// leave its operand undetermined, so only a rise above zero counts as a pulse.
+static void suit_equations(sinew_pieces *pieces) {
+    for (size_t k = 0; k < pieces->switches.count; k++) {
+        sinew_graph_switch *own = &pieces->switches.items[k];
+        own->holdable = false;
+        if (own->kind == SINEW_PEAK && pieces->graph.nodes.items[own->node].opcode == sinew_function_named("expm1"))
+            own->function = sinew_graph_operate(&pieces->graph, SINEW_OP_LARGER, own->function, SINEW_GRAPH_ZERO, 0);
+    }
+}
+
 sinew_switches *sinew_list_switches(sinew_plan *plan, bool controlled) {
     sinew_model *model = plan->model;
     sinew_switches *all = SINEW_NEW(&model->scratch, sinew_switches, 1);
@@ -216,10 +227,8 @@ sinew_switches *sinew_list_switches(sinew_plan *plan, bool controlled) {
         add_announced_by_type(all, model->graph->tables.items[k]);
     for (size_t k = 0; controlled && k < model->graph->breaks.count; k++)
         add_announced_by_instance(all, model->graph->breaks.items[k]);
-    for (sinew_switched *source = all->sources.items; source && source < all->sources.items + all->sources.count;
-         source++)
-        for (size_t k = 0; source->node->in_equations && k < source->pieces.switches.count; k++)
-            source->pieces.switches.items[k].holdable = false;
+    for (size_t k = 0; k < all->sources.count; k++)
+        if (all->sources.items[k].node->in_equations) suit_equations(&all->sources.items[k].pieces);
     if (all->sources.count == 0 && model->graph->breaks.count == 0) return NULL;
     sinew_trace_ancestry(all);
     return all;

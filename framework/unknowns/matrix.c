@@ -1,9 +1,14 @@
 // The matrices of blocks. Each computed quantity keeps a row of its own, so a matrix is as sparse as the model, and the
 // elimination finds the cheap way through: on a tree of joints, from the leaves in. Blocks of one shape share their
 // pivots, and are factored in vector lanes.
+#include "base/hash.h"
 #include "unknowns/system.h"
 
 enum { FEWEST_IN_LANES = 3 };
+
+// Of each entry, which moves no root. Where rounding leaves a direction undetermined, as it does the potential behind
+// diodes that all block, no pivot is then so small that rounding throws the unknowns far along it.
+static const double newton_scatter = 1e-12;
 
 typedef struct sinew_shape_of_block {
     sinew_name entry;
@@ -169,9 +174,13 @@ void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *block
     const double *partials = system->partials;
     double *slots = block->home.slots + SINEW_FIRST_ENTRY * lanes;
     bool changed = false;
-    for (size_t k = 0; k < count; k++) {
+    for (size_t k = 0; !block->newton && k < count; k++) {
         changed |= slots[k * lanes] != partials[block->edges[k]];
         slots[k * lanes] = partials[block->edges[k]];
+    }
+    for (size_t k = 0; block->newton && k < count; k++) {
+        changed = true;
+        slots[k * lanes] = partials[block->edges[k]] * (1 + newton_scatter * sinew_uniform_from(sinew_mix(0, k)));
     }
     block->home.factors->stale |= changed;
     block->unchecked |= changed;

@@ -80,6 +80,7 @@ typedef struct sinew_newton {
     double *base, *step, *largest; // by unknown: the latest that passed the test, the correction there, and a scale
     double length, share, reach;   // of that correction; of it that is being tried; the longest move to try
     double misfit;                 // at the base: the largest residual, against its size
+    bool will_do; // the base, if there is no getting further
     bool done, fresh, nudged;      // fresh: the present values are the base, or are to become it
 } newton;
 
@@ -88,9 +89,19 @@ static double misfit_of(const sinew_unknowns *system, const sinew_equation_block
     for (uint32_t k = 0; k < block->row_count; k++) {
         const double residual = fabs(*value_of(system, block->rows[k].residual));
         if (!isfinite(residual)) return INFINITY;
-        if (residual > 0) worst = fmax(worst, residual / (fabs(*value_of(system, block->rows[k].size)) + residual));
+        if (residual > 0) worst = sinew_maximum(worst, residual / (fabs(*value_of(system, block->rows[k].size)) + residual));
     }
     return worst;
+}
+
+// Rounding in a large equation of a block spills over into the small ones.
+static bool will_do(const sinew_unknowns *system, const sinew_equation_block *block) {
+    double residual = 0, size = 0;
+    for (uint32_t k = 0; k < block->row_count; k++) {
+        residual = sinew_maximum(residual, fabs(*value_of(system, block->rows[k].residual)));
+        size = sinew_maximum(size, fabs(*value_of(system, block->rows[k].size)));
+    }
+    return block->newton->misfit <= stalled || residual <= 1e-13 * size;
 }
 
 static void try_share(const sinew_unknowns *system, const sinew_equation_block *block) {
@@ -133,10 +144,10 @@ static void test_trial(sinew_unknowns *system, const sinew_equation_block *block
     for (uint32_t k = 0; k < block->wanted_count; k++)
         length = sinew_maximum(fabs(*sinew_solution(block, k)), length) + 0 * length;
     if ((own->fresh = length <= own->length && isfinite(misfit_of(system, block)))) return;
-    own->share *= own->misfit <= stalled ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
+    own->share *= own->will_do ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
     try_share(system, block);
-    if (own->misfit <= stalled || own->share * own->length < 1e-12 * own->reach * DBL_EPSILON)
-        end(system, block, own->misfit <= stalled, SINEW_HAS_NO_ROOT);
+    if (own->will_do || own->share * own->length < 1e-12 * own->reach * DBL_EPSILON)
+        end(system, block, own->will_do, SINEW_HAS_NO_ROOT);
 }
 
 static bool dropped_rows_hold(const sinew_unknowns *system, const sinew_equation_block *block) {
@@ -160,19 +171,21 @@ static bool find_step(const sinew_unknowns *system, const sinew_equation_block *
         own->step[k] = *sinew_solution(block, k) + (least ? own->base[k] : 0);
     }
     if (least) sinew_take_least(system, block, own->step);
-    const double moved = own->share * own->length;
+    const double before = own->length, moved = own->share * before;
     double size = 0;
     bool last = true;
     own->length = 0;
     for (uint32_t k = 0; k < block->wanted_count; k++) {
         if (least) own->step[k] -= own->base[k];
-        own->largest[k] = fmax(own->largest[k], fabs(own->base[k]));
-        size = fmax(size, own->largest[k]);
+        own->largest[k] = sinew_maximum(own->largest[k], fabs(own->base[k]));
+        size = sinew_maximum(size, own->largest[k]);
         own->length = sinew_maximum(own->length, fabs(own->step[k]));
         last &= fabs(own->step[k]) <= last_correction * fabs(own->base[k]) + DBL_EPSILON * own->largest[k];
     }
+    // Coming down an exponential, every correction is as short as the one before, so they are taken ever more at a time.
+    const bool creeps = own->share >= 1 && fabs(own->length - before) < 0.01 * own->length;
     own->reach = own->share < 1 ? 4 * moved : 1e3 * (size + 1);
-    own->share = last || own->length <= own->reach ? 1 : own->reach / own->length;
+    own->share = last ? 1 : sinew_minimum(creeps ? 2 * own->share : 1, own->reach / own->length);
     return last;
 }
 
@@ -180,14 +193,15 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     const double previous = own->length;
     own->misfit = misfit_of(system, block);
+    own->will_do = isfinite(own->misfit) && will_do(system, block);
     const bool usable = !block->broken && isfinite(own->misfit), solvable = usable && dropped_rows_hold(system, block);
     const bool last = usable && find_step(system, block);
     own->fresh = false;
-    if (own->misfit <= rounding || (own->misfit <= stalled && own->length > previous)) {
+    if (own->misfit <= rounding || (own->will_do && own->length > 0.75 * previous)) {
         end(system, block, true, SINEW_HAS_NO_ROOT);
     } else if (!usable || !isfinite(own->length) || (last && !solvable)) {
-        if (!nudge(system, block))
-            end(system, block, false, isfinite(own->misfit) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
+        if (own->will_do || !nudge(system, block))
+            end(system, block, own->will_do, isfinite(own->misfit) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
     } else {
         try_share(system, block);
         own->done = last;
