@@ -198,13 +198,16 @@ static bool reads_time(const sinew_node *node) {
 }
 
 // The unknowns would not see a switch being held. And where expm1() is flat, as for a diode that blocks, rounding may
-// leave its operand undetermined, so only a rise above zero counts as a pulse.
+// leave its operand undetermined, so only a rise well above zero counts as a pulse.
 static void suit_equations(sinew_pieces *pieces) {
     for (size_t k = 0; k < pieces->switches.count; k++) {
         sinew_graph_switch *own = &pieces->switches.items[k];
         own->holdable = false;
-        if (own->kind == SINEW_PEAK && pieces->graph.nodes.items[own->node].opcode == sinew_function_named("expm1"))
-            own->function = sinew_graph_operate(&pieces->graph, SINEW_OP_LARGER, own->function, SINEW_GRAPH_ZERO, 0);
+        if (pieces->graph.nodes.items[own->node].opcode != sinew_function_named("expm1")) continue;
+        const uint32_t floor = sinew_graph_number(&pieces->graph, 3);
+        own->function = own->kind == SINEW_PEAK
+                            ? sinew_graph_operate(&pieces->graph, SINEW_OP_LARGER, own->function, floor, 0)
+                            : floor;
     }
 }
 

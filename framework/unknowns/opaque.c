@@ -68,10 +68,12 @@ static double find_bend(const trial *work) {
     const uint32_t slots = work->variant->slot_count;
     double reach = least_move, speed = 0, best = 0, doubt = INFINITY, previous = NAN;
     for (uint32_t k = 1; k < slots; k++)
-        if (work->inputs[slots + k] != 0) reach = fmax(reach, fabs(work->inputs[k])), speed = fmax(speed, fabs(work->inputs[slots + k]));
+        if (work->inputs[slots + k] != 0)
+            reach = fmax(reach, fabs(work->inputs[k])), speed = fmax(speed, fabs(work->inputs[slots + k]));
     double time = 0.1 * fmin(reach / speed, fmax(fabs(*work->inputs), 1));
     for (int level = 0; level < LEVELS && doubt > 0; level++, time /= 4) {
-        const double near = value_at(work, time) + value_at(work, -time), far = value_at(work, 2 * time) + value_at(work, -2 * time);
+        const double near = value_at(work, time) + value_at(work, -time),
+                     far = value_at(work, 2 * time) + value_at(work, -2 * time);
         const double bend = (16 * near - far - 30 * value_at(work, 0)) / (12 * time * time);
         if (fabs(bend - previous) < doubt) doubt = fabs(bend - previous), best = bend;
         previous = bend;

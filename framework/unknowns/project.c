@@ -24,7 +24,7 @@ typedef struct invariant {
 // Unknowns and invariants that act on each other.
 typedef struct part {
     double largest[SINEW_ORDERS]; // size, by depth
-    double peak[SINEW_ORDERS]; // likewise, so far. It decides only failures.
+    double peak[SINEW_ORDERS];    // likewise, so far. It decides only failures.
     double excess, previous;      // of the worst gap, over what it may be
     bool failing, moving;         // the first: some gap is not even tolerable
 } part;

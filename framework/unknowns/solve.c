@@ -80,7 +80,7 @@ typedef struct sinew_newton {
     double *base, *step, *largest; // by unknown: the latest that passed the test, the correction there, and a scale
     double length, share, reach;   // of that correction; of it that is being tried; the longest move to try
     double misfit;                 // at the base: the largest residual, against its size
-    bool will_do; // the base, if there is no getting further
+    bool will_do;                  // the base, if there is no getting further
     bool done, fresh, nudged;      // fresh: the present values are the base, or are to become it
 } newton;
 
@@ -89,7 +89,8 @@ static double misfit_of(const sinew_unknowns *system, const sinew_equation_block
     for (uint32_t k = 0; k < block->row_count; k++) {
         const double residual = fabs(*value_of(system, block->rows[k].residual));
         if (!isfinite(residual)) return INFINITY;
-        if (residual > 0) worst = sinew_maximum(worst, residual / (fabs(*value_of(system, block->rows[k].size)) + residual));
+        if (residual > 0)
+            worst = sinew_maximum(worst, residual / (fabs(*value_of(system, block->rows[k].size)) + residual));
     }
     return worst;
 }
@@ -182,7 +183,8 @@ static bool find_step(const sinew_unknowns *system, const sinew_equation_block *
         own->length = sinew_maximum(own->length, fabs(own->step[k]));
         last &= fabs(own->step[k]) <= last_correction * fabs(own->base[k]) + DBL_EPSILON * own->largest[k];
     }
-    // Coming down an exponential, every correction is as short as the one before, so they are taken ever more at a time.
+    // Coming down an exponential, every correction is as short as the one before, so they are taken ever more at a
+    // time.
     const bool creeps = own->share >= 1 && fabs(own->length - before) < 0.01 * own->length;
     own->reach = own->share < 1 ? 4 * moved : 1e3 * (size + 1);
     own->share = last ? 1 : sinew_minimum(creeps ? 2 * own->share : 1, own->reach / own->length);
