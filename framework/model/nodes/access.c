@@ -92,9 +92,12 @@ void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t elem
 
 const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t element, const sinew_place **place) {
     sinew_arena *scratch = &model->scratch;
-    for (const sinew_access *at = node->solving ? node->solving->accesses + node->solving->starts[element] : NULL; at;
-         at++)
-        if (at->kind == SINEW_WRITES) return sinew_cell_name(model, at->cell, place);
+    if (node->solving) {
+        const sinew_access *at = node->solving->accesses + node->solving->starts[element],
+                           *last = node->solving->accesses + node->solving->starts[element + 1] - 1;
+        while (at < last && at->kind != SINEW_WRITES) at++;
+        return sinew_cell_name(model, at->cell, place);
+    }
     if (node->member) {
         *place = sinew_place_of(node->array->parent);
         return sinew_instance_path(scratch, node->array->parent, (uint32_t)element);
