@@ -80,6 +80,17 @@ static void say_elements(report *out, const sinew_pass *pass) {
     end_names(out, pass->count);
 }
 
+static void say_unknowns(report *out, const sinew_node *node) {
+    const sinew_place *place = NULL;
+    size_t count = 0;
+    for (uint32_t k = 0; k < node->solving->starts[node->count]; k++) {
+        const sinew_access access = node->solving->accesses[k];
+        if (access.kind == SINEW_WRITES && count++ < MOST_NAMES)
+            say_name(out, count - 1, sinew_cell_name(&out->sim->model, access.cell, &place));
+    }
+    end_names(out, count);
+}
+
 static void say_order(report *out) {
     const sinew_passes *passes = &out->sim->plan.passes;
     size_t lines = 0;
@@ -93,7 +104,10 @@ static void say_order(report *out) {
             : pass->node->solving ? "unknowns"
                                   : "wire",
             pass->needed ? "" : " (only when read)");
-        say_elements(out, pass);
+        if (pass->node->solving)
+            say_unknowns(out, pass->node);
+        else
+            say_elements(out, pass);
     }
     if (lines > MOST_LINES) say(out, "  and %zu more\n", lines - MOST_LINES);
 }

@@ -39,7 +39,7 @@ static bool has_only_plain_hooks(const sinew_type *type) {
 static bool is_plain(const sinew_table *table) {
     if (!table->type || !has_only_plain_hooks(table->type) || table->ordered || table->withholds) return false;
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
-        if (variable->hidden || variable->field.rate_of) return false;
+        if (variable->hidden || variable->field.rate_of || variable->field.zero) return false;
     return true;
 }
 
