@@ -1,6 +1,7 @@
 // A prepared model in words: its counts, its run order, and what was inferred.
 #include "api/sim.h"
 #include "law/units.h"
+#include "model/cells.h"
 #include "model/table.h"
 
 enum { MOST_LINES = 40, MOST_NAMES = 6 };

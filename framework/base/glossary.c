@@ -51,7 +51,6 @@ const sinew_glossary_entry sinew_glossary[] = {
     {TYPE, "step ramp sine sinewave sin pulse pulsegenerator clock chirp source", NULL,
      "an input is an expression of t, so there is no such block: write u: t > 1, u: 2*t or u: sin(2*pi*t)"},
     {TYPE, "saturation saturate limiter", NULL, "write clamp(x, low, high) in the input that needs it"},
-    {TYPE, "switch", NULL, "write if(condition, a, b) in the input that needs it"},
     {TYPE, "integrator ode", NULL, "an integral is a state: {type: Equations, states: {x: 0}, der: {x: plant.y}}"},
     {TYPE, "derivative", NULL,
      "filter the derivative, as in {type: TransferFunction, num: [1, 0], den: [0.01, 1]}, or read a rate such as "
@@ -79,6 +78,7 @@ const sinew_glossary_entry sinew_glossary[] = {
     {TYPE, "revolute pin pivot", "Hinge", NULL},
     {TYPE, "prismatic slide", "Slider", NULL},
     {TYPE, "spherical", "BallJoint", NULL},
+    {TYPE, "idealswitch", "Switch", NULL},
     {TYPE, "dashpot", "Damper", NULL},
     {TYPE, "randomnumber whitenoise", "Noise", NULL},
     {TYPE, "when", "Event", NULL},

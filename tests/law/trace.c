@@ -36,14 +36,15 @@ static double first_entry(const char *modules) {
 
 Test(trace, the_built_in_laws_are_traced_unless_they_need_data_or_a_group) {
     sinew_sim *sim = new_sim();
-    const char *opaque = "";
+    const char *opaque = "", *differenced = "";
     const sinew_type *type = NULL;
     for (size_t k = 0; (type = sinew_type_at(sim, k)); k++)
         if (*why_opaque(sim, type)) {
             opaque = format("%s %s", opaque, type->name);
-            cr_assert(sinew_tangent_of(type), "%s gives no derivatives", type->name);
+            if (!sinew_tangent_of(type)) differenced = format("%s %s", differenced, type->name);
         }
-    cr_assert_str_eq(opaque, " Collide Table Delay Stats ThrustCurve");
+    cr_assert_str_eq(opaque, " Collide Collide Table Delay Stats ThrustCurve");
+    cr_assert_str_eq(differenced, " Collide", "only its form with friction gives no derivatives");
 }
 
 Test(trace, an_opaque_law_has_its_reason_and_still_runs) {
