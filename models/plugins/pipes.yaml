@@ -9,4 +9,4 @@ modules:
   feed: {type: Pipe, a: tower, b: "ring[0]", loss: 1000}
   main: {type: Pipe, count: 4, a: "ring[i]", b: "ring[(i + 1) % 4]", loss: 4000}
   drain: {type: Pipe, a: "ring[2]", b: outlet, loss: 7000}
-  flows: {type: Tracker, track: [tank.level, main.flow]}
+  flows: {type: Tracker, track: [tank.level, "main[*].flow"]}

@@ -41,15 +41,15 @@ SINEW_TICK(Dropper) {
     sinew_write_linked(module, "body.m", (double[]){self->body.m / 2});
 }
 
-SINEW_MODULE(Gear, "Changes the step", AT(at, "time"), HELD(real, step, "s", "step", STEP_SIZE))
+SINEW_MODULE(Gearbox, "Changes the step", AT(at, "time"), HELD(real, step, "s", "step", STEP_SIZE))
 
-SINEW_TICK(Gear) {
+SINEW_TICK(Gearbox) {
     self->step = self->step > 0 ? 0 : 0.01;
 }
 
 static sinew_sim *run_modules(const char *method, double end, const char *model) {
     const sinew_type *types[] = {&sinew_type_Adder, &sinew_type_Backoff, &sinew_type_Hopper,
-                                 &sinew_type_Floor, &sinew_type_Dropper, &sinew_type_Gear};
+                                 &sinew_type_Floor, &sinew_type_Dropper, &sinew_type_Gearbox};
     sinew_sim *sim = load_with(method, end, model);
     for (size_t k = 0; k < 6; k++) OK(sim, sinew_register(sim, types[k]));
     return run_to_end(sim);
@@ -97,16 +97,16 @@ Test(modules, a_hook_writes_through_a_link) {
 }
 
 Test(modules, a_module_changes_the_step) {
-    sinew_sim *sim = run_modules("dt: 0.1", 1, "modules:\n  gear: {type: Gear, at: [0.3, 0.55]}\n");
+    sinew_sim *sim = run_modules("dt: 0.1", 1, "modules:\n  gear: {type: Gearbox, at: [0.3, 0.55]}\n");
     cr_assert(sinew_get_statistics(sim).steps == 3 + 25 + 5);
-    sim = run_modules("integrator: dopri5", 1, "modules:\n  b: {type: Body}\n  gear: {type: Gear, at: 0.5}\n");
+    sim = run_modules("integrator: dopri5", 1, "modules:\n  b: {type: Body}\n  gear: {type: Gearbox, at: 0.5}\n");
     cr_assert(sinew_get_statistics(sim).steps >= 50);
 }
 
 Test(modules, the_stiff_integrators_heed_a_new_step) {
     static const char *const methods[] = {"integrator: bdf", "integrator: auto"};
     for (size_t k = 0; k < 2; k++) {
-        const char *model = "modules:\n  b: {type: Body}\n  gear: {type: Gear, at: [0.25, 0.75]}\n";
+        const char *model = "modules:\n  b: {type: Body}\n  gear: {type: Gearbox, at: [0.25, 0.75]}\n";
         uint64_t steps = sinew_get_statistics(run_modules(methods[k], 100, model)).steps;
         cr_assert(steps >= 50 && steps < 200, "%s", methods[k]);
     }

@@ -43,7 +43,7 @@ Test(trace, the_built_in_laws_are_traced_unless_they_need_data_or_a_group) {
             opaque = format("%s %s", opaque, type->name);
             if (!sinew_tangent_of(type)) differenced = format("%s %s", differenced, type->name);
         }
-    cr_assert_str_eq(opaque, " Collide Collide Table Delay Stats ThrustCurve");
+    cr_assert_str_eq(opaque, " Collide Collide Table Table Map Delay Stats ThrustCurve");
     cr_assert_str_eq(differenced, " Collide", "only its form with friction gives no derivatives");
 }
 

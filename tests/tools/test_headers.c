@@ -62,7 +62,7 @@ Test(headers, the_shared_library_has_a_version) {
 Test(headers, a_folder_of_the_framework_includes_only_those_before_it) {
     const char *script =
         "cd \"$SINEW_SOURCE/framework\"; earlier=sinew\n"
-        "for folder in base solve expr law model plan derive step event island native api load study; do\n"
+        "for folder in base solve expr law model plan unknowns derive step event island native api load study; do\n"
         "    earlier=\"$earlier|$folder\"\n"
         "    grep -rE '^#include \"' $folder | grep -vE \"include .($earlier)/\" || true\n"
         "done\n"

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include <math.h>
+#include <sinew/linear.h>
 
 static const char *scene(int dimensions, const char *settings, const char *modules) {
     return format("dimensions: %d\nrun: {%s}\nmodules: {wall: {type: Body}, %s}\n", dimensions, settings, modules);
@@ -187,4 +188,32 @@ Test(joints, a_linkage_that_is_driven_past_its_reach_says_when) {
         CONTAINS(sinew_error(sim), "lock");
         NEAR(get(sim, "t"), 0.5, 0.01);
     }
+}
+
+static const char *parallelogram(int dimensions, const char *drive) {
+    const char *y = dimensions == 3 ? "0, " : "", *axis = dimensions == 3 ? ", axis: [0, 1, 0]" : "";
+    const char *mass = dimensions == 3 ? "m: 1, inertia: [0.1, 0.1, 0.1]" : "m: 1, inertia: 0.1";
+    return scene(dimensions, "end: 1",
+                 format("g: {type: Gravity}, arm: {type: RigidBody, count: 2, %s, s: [i + 0.3, %s-0.4]},"
+                        "seat: {type: RigidBody, %s, s: [1.1, %s-0.8]},"
+                        "left: {type: Hinge, b0: wall, b1: \"arm[0]\", at: [0, %s0]%s%s},"
+                        "right: {type: Hinge, b0: wall, b1: \"arm[1]\", at: [1, %s0]%s},"
+                        "low: {type: Hinge, count: 2, b0: \"arm[i]\", b1: seat, at: [i + 0.6, %s-0.8]%s}",
+                        mass, y, mass, y, y, axis, drive, y, axis, y, axis));
+}
+
+// In three dimensions, three of its constraints are redundant.
+Test(joints, a_closed_loop_comes_to_rest) {
+    for (int dimensions = 2; dimensions <= 3; dimensions++) {
+        sinew_sim *sim = load(parallelogram(dimensions, ""));
+        OK(sim, sinew_steady(sim));
+        NEAR(get(sim, "seat.s.x"), 0.5, 1e-10);
+        NEAR(get(sim, dimensions == 3 ? "seat.s.z" : "seat.s.y"), -1, 1e-10);
+    }
+}
+
+Test(joints, a_driven_loop_has_no_rest) {
+    sinew_sim *sim = load(parallelogram(2, ", drive: t"));
+    cr_assert_eq(sinew_steady(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "a drive holds");
 }

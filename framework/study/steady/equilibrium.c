@@ -1,6 +1,7 @@
 // The stages in their order, and whether the short cuts among them have led where a part's own motion would.
 #include "model/cells.h"
 #include "study/steady/search.h"
+#include "unknowns/unknowns.h"
 
 enum { PROJECTIONS = 4 };
 
@@ -278,11 +279,31 @@ static void find_stable(sinew_search *search) {
     }
 }
 
+// A drive puts back the speed that is taken from its bodies.
+static void check_drives(sinew_search *search) {
+    sinew_frozen *frozen = search->frozen;
+    double *states = frozen->solver.states;
+    if (!sinew_has_invariants(&frozen->sim->plan)) return;
+    sinew_set_states(&frozen->solver, search->states);
+    for (size_t k = 0; k < search->count; k++)
+        if (frozen->kinds[k] == SINEW_VELOCITY) states[k] = 0;
+    sinew_restore_invariants(frozen);
+    for (size_t k = 0; k < search->count; k++) {
+        if (frozen->kinds[k] != SINEW_VELOCITY || !(fabs(states[k]) * search->weights[k] > NOTICEABLE)) continue;
+        const sinew_place *place = NULL;
+        const char *name = sinew_cell_name(frozen->model, (uint32_t)k + SINEW_FIRST_STATE, &place);
+        sinew_raise(&frozen->model->fault, SINEW_FAILED, place,
+                    "there is no equilibrium: a drive holds %s at %g; give the drive a constant value", name,
+                    states[k]);
+    }
+}
+
 static void find_equilibrium(void *context) {
     sinew_search *search = context;
     sinew_make_search(search, search->frozen, search->goal);
     check_fixed_bodies(search);
     if (search->part_count == 0) return;
+    check_drives(search);
     if (search->goal != SINEW_STABLE) sinew_find_nearest(search);
     activate(search, NULL);
     if (sinew_search_goes_on(search)) {

@@ -71,7 +71,7 @@ static void take_midpoint_steps(follower *work, int count) {
         const double *slopes = substep > 0 ? search->trial : search->slopes;
         const double kept = substep<count, gain = substep> 0 && substep < count ? 2 : 1;
         for (size_t k = 0; k < size; k++) move[k] = steps[k] > 0 ? share * steps[k] * slopes[k] - change[k] : 0;
-        if (work->implicit) sinew_solve_search(search, move);
+        if (work->implicit) sinew_solve_unconstrained(search, move);
         SINEW_EACH_LANE
         for (size_t k = 0; k < size; k++)
             placed[k] = states[k] + (sum[k] += change[k] = kept * change[k] + gain * move[k]);

@@ -2,6 +2,7 @@
 #include "study/steady/search.h"
 
 #include "solve/stiff/implicit.h"
+#include "unknowns/unknowns.h"
 
 enum { POWER_ITERATIONS = 4 };
 
@@ -154,6 +155,15 @@ static void find_rates(sinew_search *search) {
     }
 }
 
+// Reactions carry the rounding of any force to every body, also where they cancel the force itself.
+static void share_terms(sinew_search *search, const sinew_subsystem *part) {
+    double most = 0;
+    EACH_STATE(part, k)
+        if (search->frozen->kinds[k] == SINEW_VELOCITY) most = fmax(most, search->terms[k] * search->weights[k]);
+    EACH_STATE(part, k)
+        if (search->frozen->kinds[k] == SINEW_VELOCITY) search->terms[k] = most / search->weights[k];
+}
+
 void sinew_examine(sinew_search *search, bool jacobian) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
@@ -168,6 +178,7 @@ void sinew_examine(sinew_search *search, bool jacobian) {
                 if (search->part_of[pattern->rows[k]] == part)
                     search->terms[pattern->rows[k]] += fabs(pattern->values[k]) * search->scales[column];
         widen_scales(search, part, search->terms, LEAST_SHARE / part->rate);
+        if (sinew_has_invariants(&search->frozen->sim->plan)) share_terms(search, part);
     }
 }
 
@@ -283,7 +294,7 @@ static void multiply_partial(void *context, const double *vector, double *produc
 }
 
 // GMRES takes the partial parts one at a time, so that each has its own tolerance. They are large, and so few.
-void sinew_solve_search(sinew_search *search, double *vector) {
+void sinew_solve_unconstrained(sinew_search *search, double *vector) {
     const sinew_arena mark = search->frozen->model->scratch;
     const double *given = NULL;
     EACH_ACTIVE(search, part)
@@ -302,4 +313,19 @@ void sinew_solve_search(sinew_search *search, double *vector) {
         EACH_STATE(part, k) vector[k] = solved ? own[k] : NAN;
     }
     sinew_rewind(&search->frozen->model->scratch, mark);
+}
+
+static void keep_to_invariants(sinew_search *search, double *change) {
+    if (!sinew_has_invariants(&search->frozen->sim->plan)) return;
+    for (size_t k = 0; k < search->count; k++)
+        if (!isfinite(change[k])) return;
+    sinew_set_states(&search->frozen->solver, search->states);
+    sinew_project_change(search->frozen, change);
+}
+
+// Nothing in the slopes restores a constraint, so a long step would magnify whatever rounding left across one.
+void sinew_solve_search(sinew_search *search, double *vector) {
+    keep_to_invariants(search, vector);
+    sinew_solve_unconstrained(search, vector);
+    keep_to_invariants(search, vector);
 }

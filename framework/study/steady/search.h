@@ -136,6 +136,8 @@ void sinew_factor_search(sinew_search *search);
 // Then tries the factors, and has the parts that they fail factored again with pivoting.
 void sinew_ensure_factors(sinew_search *search);
 // Solves with the whole Jacobian, in place. A part for which that fails gets NaN.
+void sinew_solve_unconstrained(sinew_search *search, double *vector);
+// Likewise, for a change that keeps to the constraints at the present states.
 void sinew_solve_search(sinew_search *search, double *vector);
 
 // The stages. Each leaves no part active.
