@@ -311,7 +311,16 @@ static void list_dropped_rows(const eliminating *work, sinew_elimination *progra
         note.first = row;
         SINEW_APPEND(work->arena, dropped, note);
     }
-    program->dropped = dropped.items, program->dropped_count = (uint32_t)dropped.count;
+    program->dropped_count = (uint32_t)dropped.count;
+    // Any other element may become a pivot too. What redundant rows leave is semidefinite, so its diagonal will do.
+    for (uint32_t k = 0; k < program->dropped_count; k++) {
+        const uint32_t row = dropped.items[k].first;
+        for (uint32_t j = work->rows[row].first; j && !dropped.items[k].redundant;
+             j = work->elements.items[j].next_in_row)
+            if (!work->columns[work->elements.items[j].column].done)
+                SINEW_APPEND(work->arena, dropped, note_of(work, &work->elements.items[j], row));
+    }
+    program->dropped = dropped.items, program->left_count = (uint32_t)dropped.count;
 }
 
 sinew_elimination sinew_eliminate(const sinew_pattern *pattern, const double *numbers, sinew_arena *scratch) {
@@ -346,7 +355,7 @@ sinew_elimination sinew_eliminate(const sinew_pattern *pattern, const double *nu
 
 size_t sinew_elimination_size(const sinew_elimination *program) {
     return ((size_t)program->factoring_count + program->substitution_count) * sizeof(sinew_product) +
-           ((size_t)program->pivot_count + program->dropped_count) * sizeof(sinew_pivot) +
+           ((size_t)program->pivot_count + program->left_count) * sizeof(sinew_pivot) +
            (2 * (size_t)program->free_count + program->equation_count + program->wanted_count) * sizeof(uint32_t);
 }
 
@@ -361,7 +370,7 @@ void sinew_move_elimination(sinew_elimination *program, void *bytes) {
     program->factoring = move_list(&next, program->factoring, program->factoring_count, sizeof(sinew_product));
     program->substitution = move_list(&next, program->substitution, program->substitution_count, sizeof(sinew_product));
     program->pivots = move_list(&next, program->pivots, program->pivot_count, sizeof(sinew_pivot));
-    program->dropped = move_list(&next, program->dropped, program->dropped_count, sizeof(sinew_pivot));
+    program->dropped = move_list(&next, program->dropped, program->left_count, sizeof(sinew_pivot));
     program->free_columns = move_list(&next, program->free_columns, program->free_count, sizeof(uint32_t));
     program->free_slots = move_list(&next, program->free_slots, program->free_count, sizeof(uint32_t));
     program->equation_slots = move_list(&next, program->equation_slots, program->equation_count, sizeof(uint32_t));

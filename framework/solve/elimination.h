@@ -50,6 +50,7 @@ typedef struct sinew_elimination {
     uint32_t factoring_count, pivot_count, substitution_count, dropped_count, free_count, equation_count, wanted_count;
     const sinew_product *factoring, *substitution;
     const sinew_pivot *pivots, *dropped; // of the rows without one, `first` is the row
+    uint32_t left_count;                 // of `dropped`, with the other elements of those rows that follow
     const uint32_t *free_columns, *free_slots;
     const uint32_t *equation_slots, *wanted_slots; // in the vector
 } sinew_elimination;

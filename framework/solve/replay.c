@@ -70,7 +70,7 @@ bool sinew_pivots_hold(const sinew_elimination *program, const double *slots, si
         for (uint32_t j = 1; j <= pivot->ratios; j++)
             hold &= fabs(slots[(pivot->inverse + j) * lanes]) <= largest_ratio;
     }
-    for (uint32_t k = 0; k < program->dropped_count; k++) {
+    for (uint32_t k = 0; k < program->left_count; k++) {
         const sinew_pivot *left = &program->dropped[k];
         const double most = left->redundant && !strictly ? most_left_in_step : 100 * sinew_least_pivot(left->redundant);
         hold &= fabs(slots[left->slot * lanes]) <= most * fabs(slots[left->before * lanes]);
