@@ -5,6 +5,7 @@
 #ifndef SINEW_DERIVE_LINEARIZED_H
 #define SINEW_DERIVE_LINEARIZED_H
 
+#include "base/heap.h"
 #include "expr/derivative.h"
 #include "plan/plan.h"
 
@@ -53,7 +54,8 @@ typedef struct sinew_linearized {
     // Of the latest walk.
     double *adjoints; // by cell
     bool *is_reached;
-    sinew_cells reached, waiting;
+    sinew_cells reached;
+    sinew_heap waiting; // cells, the one with the latest edges first
     SINEW_LIST_OF(sinew_visit) visits;
 } sinew_linearized;
 

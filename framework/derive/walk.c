@@ -3,37 +3,12 @@
 #include "derive/linearized.h"
 #include "model/cells.h"
 
-static bool follows(const sinew_linearized *graph, uint32_t cell, uint32_t other) {
-    return graph->first_edges[cell] > graph->first_edges[other];
-}
-
-static void push(sinew_linearized *graph, uint32_t cell) {
-    SINEW_APPEND(graph->arena, graph->waiting, cell);
-    uint32_t *heap = graph->waiting.items;
-    size_t at = graph->waiting.count - 1;
-    for (; at > 0 && follows(graph, cell, heap[(at - 1) / 2]); at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
-    heap[at] = cell;
-}
-
-static uint32_t pop(sinew_linearized *graph) {
-    uint32_t *heap = graph->waiting.items;
-    const size_t count = --graph->waiting.count;
-    const uint32_t first = heap[0], last = heap[count];
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
-        child += child + 1 < count && follows(graph, heap[child + 1], heap[child]);
-        if (!follows(graph, heap[child], last)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = last;
-    return first;
-}
-
 static void reach(sinew_linearized *graph, uint32_t cell) {
     graph->is_reached[cell] = true;
     graph->adjoints[cell] = 0;
     SINEW_APPEND(graph->arena, graph->reached, cell);
-    if (graph->first_edges[cell]) push(graph, cell);
+    if (graph->first_edges[cell])
+        sinew_push_heap(graph->arena, &graph->waiting, (uint64_t)~graph->first_edges[cell] << 32 | cell);
 }
 
 // A jump does not matter where it is multiplied by zero.
@@ -56,7 +31,7 @@ bool sinew_walk_back(sinew_linearized *graph, uint32_t start, size_t budget) {
     graph->adjoints[start] = 1;
     size_t spent = 0;
     while (graph->waiting.count > 0) {
-        const uint32_t cell = pop(graph);
+        const uint32_t cell = (uint32_t)sinew_pop_heap(&graph->waiting);
         const double adjoint = graph->adjoints[cell];
         for (uint32_t next = graph->first_edges[cell]; next; next = graph->edges.items[next].next) {
             const sinew_edges *edges = &graph->edges.items[next];

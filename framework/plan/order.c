@@ -2,27 +2,22 @@
 // text, however many elements there are.
 #include "plan/order.h"
 
+#include "base/components.h"
 #include "model/cells.h"
 
 typedef struct edge {
     uint32_t from, to; // `from` depends on `to`
 } edge;
 
-typedef struct vertex {
-    uint32_t first_edge, next_edge;
-    uint32_t index, low; // of Tarjan's search; 0 before it comes
-    bool open, needed;
-} vertex;
-
 typedef struct graph {
     sinew_model *model;
     bool starting;
     uint32_t node_count, vertex_count; // regions follow the nodes
     SINEW_LIST_OF(edge) edges;
-    uint32_t *noted; // by region and direction: the latest node that has an edge for it, plus 1
-    vertex *vertices;
-    uint32_t *targets; // of the edges, by vertex
-    bool *full;        // by node
+    uint32_t *noted;            // by region and direction: the latest node that has an edge for it, plus 1
+    uint32_t *starts, *targets; // of the edges, by vertex
+    bool *needed;               // by vertex
+    bool *full;                 // by node
 } graph;
 
 static bool takes_part(const graph *net, const sinew_node *node) {
@@ -72,14 +67,13 @@ static void connect(graph *net) {
     for (uint32_t k = 0; k < net->node_count; k++)
         if (takes_part(net, net->model->graph->nodes.items[k])) add_edges(net, k, &accesses);
 
-    vertex *vertices = net->vertices = SINEW_NEW(scratch, vertex, net->vertex_count + 1);
+    net->starts = SINEW_NEW(scratch, uint32_t, net->vertex_count + 1);
     net->targets = SINEW_NEW(scratch, uint32_t, net->edges.count);
-    for (size_t k = 0; k < net->edges.count; k++) vertices[net->edges.items[k].from + 1].first_edge++;
-    for (uint32_t k = 0; k < net->vertex_count; k++)
-        vertices[k + 1].next_edge = vertices[k + 1].first_edge += vertices[k].first_edge;
+    for (size_t k = 0; k < net->edges.count; k++) net->starts[net->edges.items[k].from + 1]++;
+    for (uint32_t k = 0; k < net->vertex_count; k++) net->starts[k + 1] += net->starts[k];
+    uint32_t *next = sinew_duplicate(scratch, net->starts, net->vertex_count, sizeof *next);
     for (size_t k = 0; k < net->edges.count; k++)
-        net->targets[vertices[net->edges.items[k].from].next_edge++] = net->edges.items[k].to;
-    for (uint32_t k = 0; k < net->vertex_count; k++) vertices[k].next_edge = vertices[k].first_edge;
+        net->targets[next[net->edges.items[k].from]++] = net->edges.items[k].to;
 }
 
 static const sinew_variable *variable_at(const graph *net, uint32_t index) {
@@ -95,91 +89,47 @@ static bool is_goal(const graph *net, uint32_t index) {
 static void mark_needed(graph *net) {
     uint32_t *waiting = SINEW_NEW(&net->model->scratch, uint32_t, net->vertex_count);
     size_t count = 0;
+    net->needed = SINEW_NEW(&net->model->scratch, bool, net->vertex_count);
     net->full = SINEW_NEW(&net->model->scratch, bool, net->node_count);
     for (uint32_t k = 0; k < net->vertex_count; k++)
-        if ((net->vertices[k].needed = is_goal(net, k))) waiting[count++] = k;
+        if ((net->needed[k] = is_goal(net, k))) waiting[count++] = k;
     while (count > 0) {
         uint32_t from = waiting[--count];
         const sinew_variable *variable = variable_at(net, from);
-        for (uint32_t k = net->vertices[from].first_edge; k < net->vertices[from + 1].first_edge; k++) {
+        for (uint32_t k = net->starts[from]; k < net->starts[from + 1]; k++) {
             uint32_t to = net->targets[k];
             if (variable && variable->field.role == SINEW_OUTPUT && !variable->is_derivative) net->full[to] = true;
-            if (!net->vertices[to].needed) waiting[count++] = to;
-            net->vertices[to].needed = true;
+            if (!net->needed[to]) waiting[count++] = to;
+            net->needed[to] = true;
         }
     }
 }
 
-// ---- Tarjan's strongly connected components, without recursion ----
-
-typedef struct search {
-    graph *net;
-    uint32_t *path, *open;
-    size_t depth, open_count;
-    uint32_t visited;
-    sinew_tangle tangle;
-    sinew_pass *members;
-    sinew_passes passes;
-} search;
-
-static void enter(search *walk, uint32_t index) {
-    vertex *entered = &walk->net->vertices[index];
-    entered->index = entered->low = ++walk->visited;
-    entered->open = true;
-    walk->path[walk->depth++] = walk->open[walk->open_count++] = index;
-}
-
-static void close_component(search *walk, uint32_t root) {
-    graph *net = walk->net;
+static void add_component(const graph *net, const uint32_t *vertices, size_t size, sinew_tangle *tangle,
+                          sinew_pass *members, sinew_passes *passes) {
     sinew_model *model = net->model;
-    size_t size = 0, count = 0;
-    for (uint32_t index = UINT32_MAX; index != root; size++) {
-        index = walk->open[--walk->open_count];
-        net->vertices[index].open = false;
-        if (index >= net->node_count) continue;
-        sinew_node *node = model->graph->nodes.items[index];
-        walk->members[count++] = (sinew_pass){node, NULL, node->count, net->vertices[index].needed, net->full[index]};
+    size_t count = 0;
+    for (const uint32_t *index = vertices; index < vertices + size; index++) {
+        if (*index >= net->node_count) continue;
+        sinew_node *node = model->graph->nodes.items[*index];
+        members[count++] = (sinew_pass){node, NULL, node->count, net->needed[*index], net->full[*index]};
     }
-    if (size == 1 && count == 1) SINEW_APPEND(&model->build, walk->passes, walk->members[0]);
+    if (size == 1 && count == 1) SINEW_APPEND(&model->build, *passes, members[0]);
     if (size == 1) return;
-    if (!walk->tangle.writers_left) {
-        walk->tangle.writers_left = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
-        walk->tangle.first_reader = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
+    if (!tangle->writers_left) {
+        tangle->writers_left = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
+        tangle->first_reader = SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count);
     }
-    walk->tangle.count = count;
-    sinew_untangle(&walk->tangle, &walk->passes);
-}
-
-static void search_from(search *walk, uint32_t start) {
-    vertex *vertices = walk->net->vertices;
-    enter(walk, start);
-    while (walk->depth > 0) {
-        uint32_t index = walk->path[walk->depth - 1];
-        vertex *here = &vertices[index];
-        if (here->next_edge < vertices[index + 1].first_edge) {
-            uint32_t to = walk->net->targets[here->next_edge++];
-            if (!vertices[to].index)
-                enter(walk, to);
-            else if (vertices[to].open && vertices[to].index < here->low)
-                here->low = vertices[to].index;
-            continue;
-        }
-        walk->depth--;
-        if (here->low == here->index)
-            close_component(walk, index);
-        else if (here->low < vertices[walk->path[walk->depth - 1]].low)
-            vertices[walk->path[walk->depth - 1]].low = here->low;
-    }
+    tangle->count = count;
+    sinew_untangle(tangle, passes);
 }
 
 static bool needs_unknowns(const graph *net, const sinew_passes *torn) {
     bool needs = false;
     for (uint32_t k = net->node_count; k < net->vertex_count; k++)
-        needs |= net->vertices[k].needed && variable_at(net, k) && variable_at(net, k)->field.zero &&
-                 variable_at(net, k)->wired;
+        needs |= net->needed[k] && variable_at(net, k) && variable_at(net, k)->field.zero && variable_at(net, k)->wired;
     for (size_t k = 0; k < torn->count; k++)
-        needs |=
-            net->vertices[net->node_count + sinew_region_of(net->model, torn->items[k].node->variable->cell)].needed;
+        needs |= net->needed[net->node_count + sinew_region_of(net->model, torn->items[k].node->variable->cell)];
     return needs;
 }
 
@@ -198,22 +148,24 @@ static sinew_passes order(attempt *work, bool starting) {
                  .vertex_count = (uint32_t)(model->graph->nodes.count + model->graph->regions.count)};
     connect(&net);
     mark_needed(&net);
-    search walk = {.net = &net,
-                   .path = SINEW_NEW(scratch, uint32_t, net.vertex_count),
-                   .open = SINEW_NEW(scratch, uint32_t, net.vertex_count),
-                   .members = SINEW_NEW(scratch, sinew_pass, net.node_count)};
-    walk.tangle = (sinew_tangle){.model = model,
-                                 .starting = starting,
-                                 .torn = work->torn_cells ? &work->orders.torn : NULL,
-                                 .torn_cells = work->torn_cells,
-                                 .members = walk.members};
+    sinew_pass *members = SINEW_NEW(scratch, sinew_pass, net.node_count);
+    sinew_tangle tangle = {.model = model,
+                           .starting = starting,
+                           .torn = work->torn_cells ? &work->orders.torn : NULL,
+                           .torn_cells = work->torn_cells,
+                           .members = members};
     if (starting) work->orders.starts_from_unknowns = needs_unknowns(&net, &work->orders.torn);
+    bool *roots = SINEW_NEW(scratch, bool, net.vertex_count);
     for (uint32_t k = 0; k < net.node_count; k++)
-        if (!net.vertices[k].index && takes_part(&net, model->graph->nodes.items[k]) &&
-            (net.vertices[k].needed || !starting))
-            search_from(&walk, k);
+        roots[k] = takes_part(&net, model->graph->nodes.items[k]) && (net.needed[k] || !starting);
+    const sinew_components found =
+        sinew_find_components(scratch, (sinew_digraph){net.vertex_count, net.starts, net.targets}, roots);
+    sinew_passes passes = {0};
+    for (uint32_t k = 0; k < found.count; k++)
+        add_component(&net, found.vertices + found.starts[k], found.starts[k + 1] - found.starts[k], &tangle, members,
+                      &passes);
     sinew_rewind(scratch, mark);
-    return walk.passes;
+    return passes;
 }
 
 static void order_both(void *context) {

@@ -93,24 +93,11 @@ void sinew_list_readers(const sinew_propagation *propagation, uint32_t cell, sin
 
 static void enqueue(sinew_propagation *propagation, uint32_t index) {
     propagation->elements.items[index].waiting = true;
-    SINEW_APPEND(propagation->arena, propagation->waiting, index);
-    uint32_t *heap = propagation->waiting.items;
-    size_t at = propagation->waiting.count - 1;
-    for (; at > 0 && heap[(at - 1) / 2] > index; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
-    heap[at] = index;
+    sinew_push_heap(propagation->arena, &propagation->waiting, index);
 }
 
 static dependent *dequeue(sinew_propagation *propagation) {
-    uint32_t *heap = propagation->waiting.items;
-    const size_t count = --propagation->waiting.count;
-    dependent *first = &propagation->elements.items[*heap];
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1] < heap[child];
-        if (heap[count] <= heap[child]) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
+    dependent *first = &propagation->elements.items[sinew_pop_heap(&propagation->waiting)];
     first->waiting = false;
     return first;
 }

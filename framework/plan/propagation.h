@@ -3,6 +3,7 @@
 #ifndef SINEW_PLAN_PROPAGATION_H
 #define SINEW_PLAN_PROPAGATION_H
 
+#include "base/heap.h"
 #include "plan/plan.h"
 
 enum { SINEW_UNMARKED = -1 };
@@ -16,8 +17,8 @@ typedef struct sinew_propagation {
     sinew_arena *arena;
     SINEW_LIST_OF(struct sinew_dependent_element) elements; // in the plan's order
     SINEW_LIST_OF(struct sinew_reading_link) links;
-    uint32_t *first_link;            // by cell, from 1
-    SINEW_LIST_OF(uint32_t) waiting; // a heap of elements
+    uint32_t *first_link; // by cell, from 1
+    sinew_heap waiting;   // elements
     SINEW_LIST_OF(uint32_t)
     reached;        // cells, whether or not their values changed, in an order that values do not affect
     double *before; // by cell, for those
