@@ -48,13 +48,14 @@ static void activate(const sinew_search *search, const bool *chosen) {
     EACH_PART(search, part) part->active = !chosen || chosen[part - search->parts];
 }
 
-// Leapfrog does not cover an attitude.
+// Leapfrog covers neither an attitude nor a constraint.
 static void settle(sinew_search *search, const bool *chosen) {
     activate(search, chosen);
     EACH_ACTIVE(search, part) {
         if (!part->coasts) sinew_stop_part(search, part);
         part->relaxed = false;
-        part->active = part->has_bodies && !part->turns && !part->coasts;
+        part->active =
+            part->has_bodies && !part->turns && !part->coasts && !sinew_has_invariants(&search->frozen->sim->plan);
     }
     if (sinew_search_goes_on(search)) sinew_relax_parts(search);
     activate(search, chosen);
