@@ -71,12 +71,13 @@ static double find_bend(const trial *work) {
         if (work->inputs[slots + k] != 0)
             reach = fmax(reach, fabs(work->inputs[k])), speed = fmax(speed, fabs(work->inputs[slots + k]));
     double time = 0.1 * fmin(reach / speed, fmax(fabs(*work->inputs), 1));
-    for (int level = 0; level < LEVELS && doubt > 0; level++, time /= 4) {
+    for (int level = 0; level < LEVELS && doubt > 0; level++) {
         const double near = value_at(work, time) + value_at(work, -time),
                      far = value_at(work, 2 * time) + value_at(work, -2 * time);
         const double bend = (16 * near - far - 30 * value_at(work, 0)) / (12 * time * time);
         if (fabs(bend - previous) < doubt) doubt = fabs(bend - previous), best = bend;
         previous = bend;
+        time /= 4;
     }
     return best;
 }

@@ -50,9 +50,11 @@ typedef struct sinew_projection {
     freedom all, ungiven;
 } projection;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name
 #define EACH_INVARIANT(each, own)                                                                                      \
     for (invariant *each = (own)->invariants.items; (each) < (own)->invariants.items + (own)->invariants.count;        \
-         (each)++) // NOLINT(bugprone-macro-parentheses)
+         (each)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- What there is to keep ----
 
@@ -94,7 +96,7 @@ static void prepare(sinew_unknowns *system) {
     own->prepared = true;
 }
 
-enum { LEFT_OUT = UINT32_MAX };
+static const uint32_t LEFT_OUT = UINT32_MAX;
 
 // `places` is by quantity, from 1.
 static void add_member(const sinew_unknowns *system, sinew_quantities *members, uint32_t *places, uint32_t quantity) {

@@ -367,7 +367,7 @@ static void add_inputs(sinew_unknowns *system, sinew_quantity own) {
     if (own.subtracts) {
         add_input(system, written_by_wire(system, own.cell, own.form));
         add_input(system, sinew_quantity_of(system, own.cell, own.form));
-    } else if (writer.node->kind == SINEW_REDUCE_NODE) {
+    } else if (writer.node && writer.node->kind == SINEW_REDUCE_NODE) {
         for (uint32_t k = writer.node->starts[writer.element]; k < writer.node->starts[writer.element + 1]; k++)
             add_input(system, sinew_quantity_of(system, writer.node->sources[k], own.form));
     } else {

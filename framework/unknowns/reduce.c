@@ -271,7 +271,7 @@ static const bool *find_dependent(const ranking *work, bool *dropped) {
 
 // The derivative of an unknown may be left free, as where only that of a difference matters.
 static void settle_free_columns(const ranking *work) {
-    if (work->program.free_count == 0) return;
+    if (work->program.free_count == 0 || !work->whole.members) return;
     if (work->program.dropped_count == 0 && list_undetermined(work).count > 0) refuse_singular(work, NULL);
     size_t left = 0;
     for (uint32_t k = 0; k < work->program.free_count; k++) {

@@ -12,10 +12,11 @@ static const double last_correction = 1e-8;
 // Of a residual's size: what counts as zero, and what will do if there is no getting further.
 static const double rounding = 16 * DBL_EPSILON, stalled = 1e-10;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name
 #define EACH_BLOCK(block, stage)                                                                                       \
     for (sinew_equation_block *block = (stage)->blocks.list.items;                                                     \
-         (block) < (stage)->blocks.list.items + (stage)->blocks.list.count;                                            \
-         (block)++) // NOLINT(bugprone-macro-parentheses)
+         (block) < (stage)->blocks.list.items + (stage)->blocks.list.count; (block)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static double *value_of(const sinew_unknowns *system, uint32_t quantity) {
     return sinew_quantity_at(system, quantity)->value;

@@ -164,6 +164,15 @@ bool sinew_has_invariants(const sinew_plan *plan) {
     return plan->projector && ((const sinew_unknowns *)plan->projector)->projection;
 }
 
+uint32_t sinew_next_invariant(const sinew_plan *plan, size_t *place) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    while (system && *place < system->equations.count) {
+        const sinew_equation *each = &system->equations.items[(*place)++];
+        if (each->roles[0] == SINEW_INVARIANT && each->residual) return each->residual;
+    }
+    return 0;
+}
+
 double sinew_count_work_of_unknowns(const sinew_plan *plan) {
     const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
     return 100 * (double)system->stages.count + 2 * (double)system->inputs.count;

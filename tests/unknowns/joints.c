@@ -217,3 +217,40 @@ Test(joints, a_driven_loop_has_no_rest) {
     cr_assert_eq(sinew_steady(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "a drive holds");
 }
+
+static const char *pendulum(const char *hinge) {
+    return scene(2, "end: 1",
+                 format("g: {type: Gravity, g: 10}, bar: {type: RigidBody, m: 1, inertia: 0.01, s: [0.5, 0]},"
+                        "pin: {type: Hinge, b0: wall, b1: bar, at: [0, 0], %s}",
+                        hinge));
+}
+
+// Where it starts there is no stiffness to tell the size of a step.
+Test(joints, a_level_pendulum_with_no_damping_hangs_a_quarter_turn_down) {
+    sinew_sim *sim = load(pendulum("torque: 0"));
+    OK(sim, sinew_steady(sim));
+    NEAR(get(sim, "pin.angle"), -M_PI / 2, 1e-10);
+}
+
+Test(joints, a_response_is_right_or_refused) {
+    static const char *const asked[] = {"0", "1e-9", "1e-7", "1e-5", "1e-3"};
+    for (size_t k = 0; k < sizeof asked / sizeof *asked; k++) {
+        sinew_sim *sim = load(parallelogram(2, ", torque: 0, c: 0.1"));
+        sinew_linear_model linear;
+        const sinew_linear_request request = {.steady = true,
+                                              .inputs = (const char *[]){"left.torque", NULL},
+                                              .outputs = (const char *[]){"left.angle", NULL},
+                                              .frequencies = asked[k]};
+        if (sinew_linearize(sim, &request, &linear) == SINEW_OK)
+            NEAR(*linear.response.magnitudes, 1 / (2 * 9.81), 1e-5);
+        else
+            cr_assert(k < 3 && strstr(sinew_error(sim), "lost in rounding"), "%s", sinew_error(sim));
+    }
+}
+
+Test(joints, a_drive_is_no_input_of_a_linear_model) {
+    sinew_sim *sim = load(pendulum("drive: 0"));
+    const sinew_linear_request request = {.inputs = (const char *[]){"pin.drive", NULL}};
+    cr_assert_eq(sinew_linearize(sim, &request, &(sinew_linear_model){0}), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "its rate acts too");
+}

@@ -8,6 +8,7 @@
 enum { ORDER = 8, SUBSTEPS = 8, MOST_SAMPLES = 2000000 };
 
 static const double CHANGE = 0.15, SHORTEST_STEP = 1e-9;
+static const double FIRST_SKIP = 1e-6;             // past a pole, or what rounding hides beside one
 static const double LOWEST = 1e-13, HIGHEST = 1e3; // frequencies, over the bound on the poles
 static const double LEAST_GAIN = 1e-9; // a phase crossover beyond this, or its inverse, cannot be told from rounding
 
@@ -149,14 +150,17 @@ sinew_margins sinew_find_loop_margins(sinew_linearization *job, const sinew_syst
     const double bound = bound_rates(&work.transfer, scratch);
     sample before = expand_gain(&work, 0, 0, false);
     note_phase_crossover(&work, &before);
+    double skip = FIRST_SKIP;
     for (double rate = LOWEST * bound; rate < HIGHEST * bound;) {
         sinew_note_progress(&job->frozen, log(rate / (LOWEST * bound)) / log(HIGHEST / LOWEST));
         // A delay turns the phase for ever, which stops mattering once the gain is far too small.
         const sample next = expand_gain(&work, rate, ORDER, cabs(*before.terms) < least_gain(&work) / 8);
         if (!isfinite(cabs(*next.terms))) {
-            rate *= 1 + 1e-6;
+            rate *= 1 + skip;
+            skip = fmin(2 * skip, 1);
             continue;
         }
+        skip = FIRST_SKIP;
         look_between(&work, &before, &next);
         SINEW_APPEND(job->lasting, work.frequencies, rate / (2 * M_PI));
         SINEW_APPEND(job->lasting, work.magnitudes, cabs(*next.terms));

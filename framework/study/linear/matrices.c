@@ -4,6 +4,7 @@
 #include "derive/linearized.h"
 #include "model/cells.h"
 #include "plan/group.h"
+#include "unknowns/unknowns.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -63,7 +64,8 @@ static void linearize_model(rows *work) {
     for (size_t k = 0; !work->opens_loop && k < ports->inputs.count; k++)
         for (size_t j = 0; j < ports->inputs.items[k].count; j++)
             add_column(work, ports->inputs.items[k].cells[j], first_input + k);
-    const bool reads_more = ports->outputs.count > 0 || job->delays.count > 0 || work->opens_loop;
+    const bool reads_more =
+        ports->outputs.count > 0 || job->delays.count > 0 || work->opens_loop || sinew_has_invariants(plan);
     for (const sinew_pass *pass = plan->passes.items; pass < plan->passes.items + plan->passes.count; pass++) {
         if (!pass->needed && !reads_more) continue;
         check_width(plan->model, pass);
@@ -172,11 +174,34 @@ static void cut_loop(rows *work) {
     add_column(work, cell, work->system.a.rows.count);
 }
 
+// An input that moves a constraint acts through its own rate, for which B and D have no place.
+static void check_invariants(rows *work) {
+    const sinew_plan *plan = &work->job->frozen.sim->plan;
+    const size_t first_input = work->system.a.rows.count;
+    size_t next = 0;
+    for (uint32_t cell; (cell = sinew_next_invariant(plan, &next));) {
+        walk(work, cell, 0);
+        double largest = 0;
+        for (size_t k = 0; k < work->row.count; k++) largest = fmax(largest, fabs(work->row.items[k].value));
+        for (size_t k = 0; k < work->row.count; k++) {
+            const sinew_matrix_entry entry = work->row.items[k];
+            if (entry.column < first_input || fabs(entry.value) <= BALANCED * largest) continue;
+            const sinew_place *place = NULL;
+            const char *name = sinew_cell_name(plan->model, cell, &place);
+            sinew_raise(work->arena.fault, SINEW_FAILED, place,
+                        "there is no linear model from %s: %s ties it to the states, so its rate acts too. Use a force "
+                        "in place of a drive, or put a resistor in series with the source",
+                        work->system.b.columns.names[entry.column - first_input], name);
+        }
+    }
+}
+
 static void find_rows(void *context) {
     rows *work = context;
     const sinew_linearization *job = work->job;
     linearize_model(work);
     if (work->opens_loop) cut_loop(work);
+    check_invariants(work);
     work->rates = SINEW_NEW(&work->arena, double, job->kept.count);
     for (uint32_t k = 0; k < job->kept.count; k++) {
         const sinew_variable *state = sinew_variable_of_state(job->frozen.model, job->kept.items[k]);

@@ -1,6 +1,12 @@
 #include "study/linear/transfer.h"
 
+#include "base/hash.h"
+#include "unknowns/unknowns.h"
+
 #include <math.h>
+
+// Of the matrix, a little above its rounding; and the most that this may change a response.
+static const double SCATTER = 1e-14, MOST_DOUBT = 1e-4;
 
 void sinew_release_transfer(sinew_linearization *job) {
     sinew_release_pivoted(&job->factors);
@@ -79,14 +85,43 @@ sinew_transfer sinew_make_transfer(sinew_linearization *job, const sinew_system 
     return transfer;
 }
 
+static bool factor(const sinew_transfer *transfer, double scatter) {
+    sinew_pivoted *factors = &transfer->job->factors;
+    for (size_t k = 0; k < transfer->pencil.term_count; k++) {
+        factors->terms[k] = sinew_pencil_term(&transfer->pencil, transfer->diagonal, k);
+        if (scatter > 0) factors->terms[k] *= 1 + scatter * sinew_uniform_from(sinew_mix(0, k));
+    }
+    return sinew_factor_pivoted(factors);
+}
+
+// Each constraint leaves poles at zero that no input reaches, except by rounding.
+static bool factor_beyond_rounding(const sinew_transfer *transfer) {
+    sinew_arena *scratch = &transfer->job->frozen.model->scratch, mark = *scratch;
+    const sinew_matrix *b = &transfer->system.b;
+    double complex *responses[2];
+    bool regular = true;
+    for (size_t side = 0; side < 2; side++) {
+        responses[side] = SINEW_NEW(scratch, double complex, transfer->size);
+        for (size_t k = 0; k < b->entry_count; k++)
+            responses[side][b->entries[k].row] += b->entries[k].value * (1 + b->entries[k].column);
+        if ((regular = regular && factor(transfer, side == 0 ? SCATTER : 0)))
+            sinew_solve_transfer(transfer, responses[side]);
+    }
+    double size = 0, doubt = 0;
+    for (size_t k = 0; k < transfer->size; k++)
+        size = fmax(size, cabs(responses[1][k])), doubt = fmax(doubt, cabs(responses[1][k] - responses[0][k]));
+    sinew_rewind(scratch, mark);
+    return regular && doubt <= MOST_DOUBT * size;
+}
+
+static bool has_invariants(const sinew_linearization *job) {
+    return sinew_has_invariants(&job->frozen.sim->plan);
+}
+
 bool sinew_factor_transfer(sinew_transfer *transfer, double rate) {
-    const sinew_pencil *pencil = &transfer->pencil;
     for (size_t k = 0; k < transfer->size; k++)
         transfer->diagonal[k] = isnan(transfer->delays[k]) ? I * rate : cexp(I * rate * transfer->delays[k]);
-    sinew_pivoted *factors = &transfer->job->factors;
-    for (size_t k = 0; k < pencil->term_count; k++)
-        factors->terms[k] = sinew_pencil_term(pencil, transfer->diagonal, k);
-    return sinew_factor_pivoted(factors);
+    return has_invariants(transfer->job) ? factor_beyond_rounding(transfer) : factor(transfer, 0);
 }
 
 void sinew_solve_transfer(const sinew_transfer *transfer, double complex *vector) {
@@ -123,7 +158,10 @@ sinew_response sinew_find_response(sinew_linearization *job, const sinew_system 
         if (!regular && job->request->frequencies)
             sinew_raise(
                 scratch->fault, SINEW_FAILED, NULL,
-                "the model has a pole at %.10g Hz, so its response there has no bound; leave that frequency out",
+                has_invariants(job)
+                    ? "the response at %.10g Hz is lost in rounding, beside a pole of the model or of its constraints; "
+                      "ask for a frequency a little way off"
+                    : "the model has a pole at %.10g Hz, so its response there has no bound; leave that frequency out",
                 frequencies[k]);
         for (size_t input = 0; input < inputs; input++) {
             sinew_take_column(transfer.system.b, input, vector);
