@@ -53,10 +53,13 @@ def solve_in_scipy(problem: Problem, rates: Rates, method: str, rtol: float) -> 
     return Solution(problem.error(result.y[:, -1].tolist()) if result.success else math.inf, min(times), result.nfev)
 
 
-def cost_at(error: float, solve_at: Callable[[float], Solution], limit: float = math.inf) -> float:
-    """Errors scatter, so this reads the seconds from a line through the solutions that come nearest to the error."""
+def cost_at(error: float, solve_at: Callable[[float], Solution], limit: float = math.inf, digits: int = 2) -> float:
+    """Errors scatter, so this reads the seconds from a line through the solutions that come nearest to the error.
+
+    The loosest tolerance that it tries asks for `digits`.
+    """
     solutions: list[Solution] = []
-    for halves in range(4, 27):
+    for halves in range(2 * digits, 27):
         solutions.append(solve_at(10 ** (-halves / 2)))
         if solutions[-1].error < error / 30:
             break

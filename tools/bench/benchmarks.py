@@ -13,6 +13,7 @@ from dataclasses import replace
 from against_lammps import against_lammps
 from against_modelica import against_modelica
 from against_mujoco import against_mujoco
+from against_ngspice import against_ngspice
 from against_scipy import against_scipy
 from breadth import breadth
 from compiled import compiled
@@ -26,6 +27,7 @@ from scenes import diagram, model
 from stiff import stiff
 from tables import table
 from timing import ROUNDS, SOURCE, Bench, Figure, Stepper, step_costs, versus
+from unknowns import unknowns
 from verbs import verbs
 
 
@@ -172,9 +174,11 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "table": (table, 1_000_000),
     "pile": (pile, 100_000),
     "growth": (growth, 200),
+    "unknowns": (unknowns, 1000),
     "lammps": (against_lammps, 10_000),
     "mujoco": (against_mujoco, 1000),
     "modelica": (against_modelica, 200),
+    "ngspice": (against_ngspice, 100),
     "html": (html, 128),
     "steady": (steady, 100),
     "fmu": (fmu, 100_000),
