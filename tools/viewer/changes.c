@@ -72,13 +72,22 @@ sinew_status give_params(const changes *list, sinew_sim *sim) {
     return status;
 }
 
+// What is worked out at the start, such as the arms of a joint, must follow the value, as it does under --set.
+static sinew_status change_start(sinew_sim *sim, const change *wanted) {
+    const sinew_scene *scene = NULL;
+    const sinew_knob *knob =
+        wanted->kind == NEW_INPUT && sinew_inspect(sim, &scene) == SINEW_OK ? knob_at(scene, wanted->path) : NULL;
+    return knob && !knob->uneven ? sinew_set_number(sim, wanted->path, wanted->value)
+                                 : make_change(sim, wanted, wanted->value);
+}
+
 void give_inputs(const changes *list, sinew_sim *sim, sinew_sim *from) {
     for (size_t k = 0; k < list->count; k++) {
         change *each = &list->items[k];
         if (each->kind == NEW_PARAM) continue;
         if (!from) each->original = value_in(sim, each);
         const double value = from && each->kind == NEW_INPUT ? value_in(from, each) : each->value;
-        each->lost = make_change(sim, each, value) != SINEW_OK;
+        each->lost = (from ? make_change(sim, each, value) : change_start(sim, each)) != SINEW_OK;
     }
 }
 

@@ -33,6 +33,15 @@ async function engineFor(t, folder, ...words) {
   return { post, look, position };
 }
 
+test("after a reset, what was worked out from a changed input follows it", async (t) => {
+  const { post, position } = await engineFor(
+    t,
+    folderWith(t, OSCILLATOR.replace("modules:\n", "modules:\n  mark: {type: Body, s: initial(3*spring.l0)}\n")),
+  );
+  await post("turn?path=spring.l0&value=2", "reset");
+  assert.equal(await position(0), 6);
+});
+
 test("a new param keeps what an Event has set, and an anchor where it was dragged", async (t) => {
   const folder = folderWith(t, `${OSCILLATOR}  soften: {type: Event, at: 0.005, set: {spring.l0: 1.25}}\n`);
   const { post, look, position } = await engineFor(t, folder);
