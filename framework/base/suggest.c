@@ -67,6 +67,7 @@ static bool share_a_stem(const char *wanted, size_t m, const char *name, size_t 
 }
 
 void sinew_consider(sinew_suggestion *suggestion, const char *name) {
+    if (strncmp(name, "sinew_", strlen("sinew_")) == 0) return; // a module that a study has added
     size_t used = strlen(suggestion->choices), m = strlen(suggestion->wanted), n = strlen(name);
     if (suggestion->seen++ < MOST_CHOICES && used + n + 3 <= sizeof suggestion->choices)
         snprintf(suggestion->choices + used, sizeof suggestion->choices - used, "%s%s", used ? ", " : "", name);

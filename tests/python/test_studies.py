@@ -73,6 +73,15 @@ def test_a_fit_takes_files_and_columns_and_is_laid_out_as_its_files(oscillator, 
         oscillator.fit("record.csv", {"x": "mass.s"}, ["k", "mass.m"])
 
 
+def test_a_record_may_have_text_beside_its_numbers_but_no_short_column(oscillator, optional):
+    t = np.linspace(0.1, 2, 9)
+    with optional():
+        found = oscillator.fit({"t": t, "note": ["a, b"] * 9, "x": np.cos(2.2 * t)}, {"x": "mass.s"}, ["k"])
+    assert found.best == pytest.approx({"k": 4.84}, rel=1e-3)
+    with pytest.raises(sinew.ModelError, match="t has 9, x has 8"):
+        oscillator.fit({"t": t, "x": t[1:]}, {"x": "mass.s"}, ["k"])
+
+
 def test_optimize_finds_the_half_period(oscillator, optional):
     with optional():
         best = oscillator.optimize({"k": (1, 6)}, minimize="mass.s", samples=16)

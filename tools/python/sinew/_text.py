@@ -3,11 +3,14 @@
 import csv
 import json
 import math
+import numbers
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+
+from ._core import ModelError
 
 Named = str | Iterable[str] | Mapping[str, Any]
 """One expression, several, or a dict of them by name."""
@@ -73,9 +76,13 @@ def file_of(record: Any, spare: str) -> bytes:
     """Columns by name go into the spare file, with every digit."""
     if isinstance(record, (str, os.PathLike)):
         return os.fsencode(record)
-    columns = {name: list(map(float, record[name])) for name in record.keys()}
+    columns = {name: [float(cell) if isinstance(cell, numbers.Real) else cell for cell in record[name]]
+               for name in record.keys()}
+    if len(set(map(len, columns.values()))) > 1:
+        lengths = ", ".join(f"{name} has {len(cells)}" for name, cells in columns.items())
+        raise ModelError(f"the columns of a record must be equally long, but {lengths}")
     with open(spare, "w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+        csv.writer(file).writerows([columns, *zip(*columns.values())])
     return os.fsencode(spare)
 
 
