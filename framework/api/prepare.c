@@ -95,12 +95,12 @@ static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
     return true;
 }
 
-// A model of one slab has nothing to share out, and so never pays for threads.
+// A model of one subdomain has nothing to share out, and so never pays for threads.
 static void choose_threads(sinew_sim *sim) {
-    const int slabs = (int)sim->plan.slab_count;
+    const int subdomains = (int)sim->plan.subdomain_count;
     int threads = sinew_threads_wanted(sim);
-    if (threads == 0 && slabs > 1) threads = sinew_machine_cpus();
-    if (threads == 0 || threads > slabs) threads = slabs;
+    if (threads == 0 && subdomains > 1) threads = sinew_machine_cpus();
+    if (threads == 0 || threads > subdomains) threads = subdomains;
     if (threads == sim->pool_threads) return;
     sinew_pool_destroy(sim->plan.pool);
     sim->plan.pool = threads > 1 ? sinew_pool_create(threads) : NULL;
@@ -158,7 +158,7 @@ sinew_status sinew_set_native(sinew_sim *sim, bool native) {
     const sinew_status status = native ? sinew_guard(sim, find_compiler, sim) : SINEW_OK;
     if (status != SINEW_OK) return status;
     if (native == sim->native.demanded) return SINEW_OK;
-    sinew_dismiss_compiler(&sim->workshop);
+    sinew_dismiss_compiler(&sim->jit);
     sim->native.demanded = native;
     if (sim->plan.translation.next_look == UINT64_MAX)
         sim->replan = true;
@@ -169,7 +169,7 @@ sinew_status sinew_set_native(sinew_sim *sim, bool native) {
 
 void sinew_set_auto_native(sinew_sim *sim, bool automatic) {
     sim->native.automatic = automatic;
-    if (!automatic) sinew_dismiss_compiler(&sim->workshop);
+    if (!automatic) sinew_dismiss_compiler(&sim->jit);
 }
 
 static void prepare(void *sim) {

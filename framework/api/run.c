@@ -59,7 +59,7 @@ sinew_status sinew_step(sinew_sim *sim, uint64_t count) {
 
 void sinew_stop(sinew_sim *sim) {
     __atomic_store_n(&sim->model.state.stop_requested, true, __ATOMIC_RELAXED);
-    sim->workshop.dismissed = true;
+    sim->jit.dismissed = true;
 }
 
 void sinew_withdraw_stop(sinew_sim *sim) {

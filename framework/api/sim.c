@@ -28,8 +28,8 @@ static void initialise(void *context) {
     sinew_sim *sim = context;
     sim->plan = (sinew_plan){.model = &sim->model, .isa = sinew_machine_isa()};
     sim->plan.arena.fault = sim->plan.notes.fault = sim->description.fault = sim->findings.fault = &sim->model.fault;
-    sim->workshop = (sinew_workshop){.lock = PTHREAD_MUTEX_INITIALIZER};
-    sim->native = (sinew_native){.workshop = &sim->workshop};
+    sim->jit = (sinew_jit){.lock = PTHREAD_MUTEX_INITIALIZER};
+    sim->native = (sinew_native){.jit = &sim->jit};
     sim->model.spec = &sim->spec;
     sim->model.graph = &sim->graph;
     sinew_init_model(&sim->model);
@@ -63,7 +63,7 @@ void sinew_destroy(sinew_sim *sim) {
     sinew_clear(&sim->description);
     sinew_clear(&sim->findings);
     sinew_free_modules(&sim->model);
-    sinew_close_workshop(&sim->workshop);
+    sinew_close_jit(&sim->jit);
     sinew_close_plugins(&sim->plugins);
     sinew_clear(&sim->model.arena);
     free(sim);

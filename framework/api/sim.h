@@ -74,7 +74,7 @@ struct sinew_sim {
     sinew_vacancies vacancies;
     sinew_plugins plugins;
     sinew_native native;
-    sinew_workshop workshop;
+    sinew_jit jit;
     sinew_name *handle_names;
     SINEW_LIST_OF(struct sinew_handle_slot *) handles;
     sinew_arena description;

@@ -86,7 +86,7 @@ static void turn_knob(void *context) {
             site.variable->settles || sinew_feed_through_changed(model, site.variable, cell_at(site, element));
     }
     knob->value = asked->value;
-    sim->replan |= site.variable->dormant || (site.variable->even && site.array->count < site.variable->table->rows);
+    sim->replan |= site.variable->dormant || (site.variable->uniform && site.array->count < site.variable->table->rows);
     sinew_note_write(sim);
 }
 

@@ -132,7 +132,7 @@ static bool find_twin(const sinew_model *model, vacant_rows *rows) {
 
 // The plan and the law may count on a constant's value, as they do when a program writes it.
 static void note_change(sinew_sim *sim, const sinew_variable *variable) {
-    sim->replan |= variable->dormant || variable->even;
+    sim->replan |= variable->dormant || variable->uniform;
     sim->changed |= variable->settles;
 }
 

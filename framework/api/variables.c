@@ -319,8 +319,8 @@ static void store(sinew_sim *sim, const sinew_handle_slot *slot, const double *n
             model->state.cells[slot->cells[k]] = numbers[k];
         }
         if (!differs) continue;
-        const bool stays_even = slot->shape.elements == 1 && slot->cell_count == width * variable->table->rows;
-        sim->replan |= variable->dormant || (variable->even && !stays_even);
+        const bool stays_uniform = slot->shape.elements == 1 && slot->cell_count == width * variable->table->rows;
+        sim->replan |= variable->dormant || (variable->uniform && !stays_uniform);
         sim->changed |= variable->settles || (variable->field.role == SINEW_INPUT &&
                                               sinew_feed_through_changed(model, variable, slot->cells[k - 1]));
     }

@@ -155,7 +155,7 @@ static void make_changes(sinew_events *events) {
             bool aimed = events->contacts.aimed && change->variable->field.role == SINEW_STATE;
             sinew_note_change(events);
             events->contacts.aimed = aimed;
-            replan |= change->variable->even || change->variable->dormant;
+            replan |= change->variable->uniform || change->variable->dormant;
         }
         *cell = change->number;
     }

@@ -3,7 +3,7 @@ library_sources += files(
   'declare/declare.c', 'declare/extent.c', 'declare/registry.c', 'declare/type.c', 'declare/value.c',
   'expand/arrange.c', 'expand/definition.c', 'expand/expand.c', 'expand/form.c', 'expand/link.c', 'expand/merge.c', 'expand/override.c',
   'expand/piece.c', 'expand/renumber.c', 'expand/settle.c', 'expand/size.c', 'expand/template.c',
-  'bind/bind.c', 'bind/blur.c', 'bind/call.c', 'bind/list.c', 'bind/matrix.c', 'bind/name.c', 'bind/pairs.c',
+  'bind/bind.c', 'bind/roundoff.c', 'bind/call.c', 'bind/list.c', 'bind/matrix.c', 'bind/name.c', 'bind/pairs.c',
   'bind/path.c', 'bind/reduction.c', 'bind/snap.c', 'bind/subscript.c', 'bind/term.c', 'bind/units.c',
   'nodes/access.c', 'nodes/assignment.c', 'nodes/batch.c', 'nodes/condition.c', 'nodes/convert.c', 'nodes/feed.c', 'nodes/give.c',
   'nodes/node.c', 'nodes/origin.c', 'nodes/purity.c', 'nodes/rate.c', 'nodes/run_before.c', 'nodes/specialize.c',

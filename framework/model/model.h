@@ -87,7 +87,7 @@ typedef struct sinew_variable {
     bool assigned; // or sampled, at ticks, in some row
     bool hidden;   // the framework's own: the memory of a trigger, or the address of private data
     bool alike;    // the plan counts on every row holding the same constant
-    bool even;     // it counts on that, or on stretches of rows that do
+    bool uniform;  // it counts on that, or on stretches of rows that do
     bool absent;   // it stands in for an optional port that the target lacks: all of it is the zero cell
     bool enables;  // while it is zero, the type's CONSTRAIN does nothing
     bool settles;  // the table's special law counts on its value

@@ -9,7 +9,7 @@
 
 static uint32_t read_column(void *context, const sinew_field *field, uint32_t slot) {
     sinew_loop *loop = context;
-    const bool once = !field || (loop->even && sinew_is_shared_if_even(field));
+    const bool once = !field || (loop->uniform && sinew_is_shared_if_uniform(field));
     const sinew_variable *variable = field && once ? sinew_names_find(loop->table->variable_names, field->name) : NULL;
     double *home = variable ? &loop->script.model->state.cells[sinew_cell_of(variable, slot - field->slot, 0)] : NULL;
     uint32_t number = 0;
@@ -120,10 +120,10 @@ static sinew_loops list_candidates(sinew_plan *plan) {
         const sinew_table *table = model->graph->tables.items[k];
         if (table->rows < SINEW_LANES || !sinew_is_inlinable(table) || table->type->update->idle) continue;
         sinew_kernel *const *many = table->type->update->many[plan->isa][model->dimensions - 1];
-        sinew_kernel *even = table->type->update->even[plan->isa][model->dimensions - 1];
+        sinew_kernel *uniform = table->type->update->uniform[plan->isa][model->dimensions - 1];
         for (sinew_loop_kind kind = SINEW_STAGING; kind <= SINEW_PIPELINED; kind++) {
             if (kind == SINEW_STAGING ? !can_stage(plan, table) : table->links.count == 0) continue;
-            SINEW_APPEND(&model->scratch, loops, (sinew_loop){even, table, .even = true, .kind = kind});
+            SINEW_APPEND(&model->scratch, loops, (sinew_loop){uniform, table, .uniform = true, .kind = kind});
             SINEW_APPEND(&model->scratch, loops, (sinew_loop){many[false], table, .kind = kind});
             SINEW_APPEND(&model->scratch, loops, (sinew_loop){many[true], table, .full = true, .kind = kind});
         }
@@ -169,9 +169,9 @@ static sinew_loop *loop_for(sinew_plan *plan, sinew_loops loops, const sinew_cal
 
 sinew_loops sinew_find_loops(sinew_plan *plan, bool folding, size_t most_nodes) {
     const sinew_loops candidates = list_candidates(plan);
-    const sinew_program *lean = &plan->lean.calls;
-    for (size_t at = 0; candidates.count > 0 && at < lean->count; at++) {
-        sinew_loop *loop = loop_for(plan, candidates, lean->items + at, lean->count - at);
+    const sinew_program *minimal = &plan->minimal.calls;
+    for (size_t at = 0; candidates.count > 0 && at < minimal->count; at++) {
+        sinew_loop *loop = loop_for(plan, candidates, minimal->items + at, minimal->count - at);
         if (loop && !loop->nodes) make_script(plan->model, loop, folding);
     }
     sinew_loops loops = {0};
@@ -266,6 +266,6 @@ static void install_in(sinew_plan *plan, sinew_loops loops, sinew_phased_program
 
 void sinew_install_loops(sinew_plan *plan, sinew_loops loops) {
     if (loops.count == 0) return;
-    install_in(plan, loops, &plan->lean);
+    install_in(plan, loops, &plan->minimal);
     install_in(plan, loops, &plan->fused);
 }

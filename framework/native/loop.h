@@ -17,7 +17,7 @@ typedef enum sinew_loop_kind {
 typedef struct sinew_loop {
     sinew_kernel *kernel; // that it replaces
     const sinew_table *table;
-    bool full, even;
+    bool full, uniform;
     sinew_loop_kind kind;
     sinew_script script; // whose leaves are the batch's columns
     // By slot: a result, a state's rate or a sum's zero; and which sweep over the rows uses that, or 0 for none.

@@ -29,14 +29,14 @@ typedef struct translation {
     SINEW_LIST_OF(piece) pieces;
     sinew_loops loops;
     size_t weight;
-    size_t replaced; // calls of the lean program
+    size_t replaced; // calls of the minimal program
 } translation;
 
 // ---- Choosing and writing ----
 
 static void add_piece(translation *work, piece found) {
     work->weight += found.script.graph.nodes.count;
-    if (found.program == &work->plan->lean) work->replaced += found.end - found.first;
+    if (found.program == &work->plan->minimal) work->replaced += found.end - found.first;
     sinew_write_piece(&work->writing, &found.script, work->pieces.count);
     SINEW_APPEND(&work->plan->model->scratch, work->pieces, found);
 }
@@ -73,7 +73,7 @@ static bool add_rates(translation *work, bool folding) {
         sinew_write_steps(&work->writing, script, plan->fused_stages);
     } else if (script && script->kernels.count == 0 && script->wide.count > 0 &&
                memchr(script->wide.items, true, script->wide.count)) {
-        add_piece(work, (piece){&plan->lean, 0, plan->lean.calls.count - 1, *script});
+        add_piece(work, (piece){&plan->minimal, 0, plan->minimal.calls.count - 1, *script});
     }
     return work->weight > 0;
 }
@@ -84,8 +84,8 @@ static translation write_plan(sinew_plan *plan, bool folding) {
     if (!whole) work.loops = sinew_find_loops(plan, folding, MOST_NODES / 4);
     for (size_t k = 0; k < work.loops.count; k++)
         sinew_write_loop(&work.writing, &work.loops.items[k], k, plan->fused_stages);
-    if (plan->model->cases || plan->slab_count > 1 || plan->jobs) return work;
-    if (!whole) add_pieces(&work, &plan->lean);
+    if (plan->model->cases || plan->subdomain_count > 1 || plan->jobs) return work;
+    if (!whole) add_pieces(&work, &plan->minimal);
     add_pieces(&work, &plan->full);
     return work;
 }
@@ -93,7 +93,7 @@ static translation write_plan(sinew_plan *plan, bool folding) {
 // Whether the code takes the place of much of an evaluation.
 static bool gains(const translation *work) {
     return work->steps.count > 0 || work->loops.count > 0 ||
-           (work->replaced > 0 && 2 * work->replaced >= work->plan->lean.calls.count);
+           (work->replaced > 0 && 2 * work->replaced >= work->plan->minimal.calls.count);
 }
 
 // ---- Binding ----
@@ -145,7 +145,8 @@ static void install_steps(sinew_native *native, const translation *work, void *l
     plan->stepper = &own->stepper;
 }
 
-// From the last, so that the places of the others hold. With one slab, it does no harm that a piece may join two tasks.
+// From the last, so that the places of the others hold. With one subdomain, it does no harm that a piece may join two
+// tasks.
 static void install_pieces(const translation *work, void *library) {
     sinew_plan *plan = work->plan;
     for (size_t number = work->pieces.count; number-- > 0;) {
@@ -182,7 +183,7 @@ static sinew_phased_program copy_of(sinew_arena *arena, sinew_phased_program pro
 
 static void install_on_trial(sinew_native *native, translation *work, void *library) {
     sinew_plan *plan = work->plan;
-    const sinew_phased_program usual[] = {copy_of(&plan->arena, plan->lean), copy_of(&plan->arena, plan->full),
+    const sinew_phased_program usual[] = {copy_of(&plan->arena, plan->minimal), copy_of(&plan->arena, plan->full),
                                           copy_of(&plan->arena, plan->fused)};
     const uint64_t expected = sinew_try_plan(plan, NULL);
     install(native, work, library);
@@ -190,9 +191,9 @@ static void install_on_trial(sinew_native *native, translation *work, void *libr
         native->proven = library;
         return;
     }
-    plan->lean = usual[0], plan->full = usual[1], plan->fused = usual[2];
+    plan->minimal = usual[0], plan->full = usual[1], plan->fused = usual[2];
     plan->stepper = NULL, plan->evaluated = false;
-    native->workshop->failed = true;
+    native->jit->failed = true;
     if (native->demanded)
         sinew_raise(&plan->model->fault, SINEW_FAILED, NULL,
                     "the C compiler made code for the model that gives other results than its kernels; set CC to "
@@ -201,11 +202,10 @@ static void install_on_trial(sinew_native *native, translation *work, void *libr
 
 // Returns whether the matter is settled for this plan.
 static bool translate(sinew_native *native, sinew_plan *plan, sinew_urgency urgency) {
-    sinew_workshop *shop = native->workshop;
-    translation work = write_plan(plan, !native->varying && shop->shape_count < MOST_FOLDED_SHAPES);
+    sinew_jit *jit = native->jit;
+    translation work = write_plan(plan, !native->varying && jit->shape_count < MOST_FOLDED_SHAPES);
     if (!gains(&work) && !(native->demanded && work.pieces.count > 0)) return true;
-    const sinew_delivery got =
-        sinew_ask_workshop(shop, &plan->model->scratch, sinew_finish_code(&work.writing), urgency);
+    const sinew_delivery got = sinew_ask_jit(jit, &plan->model->scratch, sinew_finish_code(&work.writing), urgency);
     if (!got.library) return got.final;
     (got.library == native->proven ? install : install_on_trial)(native, &work, got.library);
     return true;
@@ -227,7 +227,7 @@ static double compiling_time(size_t code_size) {
 // Whether to ask for the code now, and how urgently. The pace so far foretells the rest of a run, but an event or a
 // failure may end it at any time. So each effort also waits until the work has lasted a while.
 static bool is_due(sinew_native *native, sinew_plan *plan, double time, sinew_urgency *urgency) {
-    const sinew_workshop *shop = native->workshop;
+    const sinew_jit *jit = native->jit;
     sinew_translation *own = &plan->translation;
     const double now = sinew_seconds();
     if (!native->began) native->began = now;
@@ -238,10 +238,10 @@ static bool is_due(sinew_native *native, sinew_plan *plan, double time, sinew_ur
     if (left < 2 * binding || (spent < 4 * binding && (native->may_fail || !native->in_study))) return false;
     if (native->demanded) return true;
 
-    const double ahead = left + (spent + left) * native->runs_to_come, compiling = compiling_time(shop->missing);
-    const bool lasts = shop->missing && ahead > 1.5 * compiling && lasted > compiling / 8;
+    const double ahead = left + (spent + left) * native->runs_to_come, compiling = compiling_time(jit->missing);
+    const bool lasts = jit->missing && ahead > 1.5 * compiling && lasted > compiling / 8;
     *urgency = lasts ? SINEW_COMPILE_IN_BACKGROUND : SINEW_DO_WITHOUT;
-    return !shop->busy && !shop->failed && (lasts || (!shop->missing && ahead > 4 * finding_time));
+    return !jit->busy && !jit->failed && (lasts || (!jit->missing && ahead > 4 * finding_time));
 }
 
 void sinew_consider_native(sinew_native *native, sinew_plan *plan, double time) {

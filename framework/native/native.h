@@ -10,14 +10,14 @@
 #ifndef SINEW_NATIVE_NATIVE_H
 #define SINEW_NATIVE_NATIVE_H
 
-#include "native/workshop.h"
+#include "native/jit.h"
 #include "plan/plan.h"
 
 typedef struct sinew_native {
     bool demanded;  // every plan is compiled before it runs, and a failure is an error
     bool automatic; // a plan that will last is compiled in the background, and a failure is silent
     bool varying;   // the program has changed a constant that the code counted on
-    sinew_workshop *workshop;
+    sinew_jit *jit;
     const void *proven; // the latest code that gave the kernels' bits in a trial
 
     // For a study's copy, where even a demand leaves out a case that is too short to repay binding the code.

@@ -117,7 +117,7 @@ static inline bool sinew_is_inlinable(const sinew_table *table) {
     return sinew_is_traced(table->law) && !table->law->calls_libm;
 }
 
-// By slot: whether a lean or a full kernel gives it.
+// By slot: whether a minimal or a full kernel gives it.
 bool *sinew_results_of(sinew_model *model, const sinew_table *table, bool full);
 // Returns, by slot, the nodes of what a kernel gives. `input` is asked for the slots that those need; its `field` is
 // NULL for the time. A law that is not inlinable takes single numbers only.

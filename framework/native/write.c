@@ -9,7 +9,7 @@
 
 enum {
     MOST_UNROLLED = 250, // nodes; up to here each stage is written out
-    SHORT_LOOP = 60,     // up to here a loop's own counting is felt
+    SHORT_LOOP = 60,     // up to here a loop's own counting costs time
 };
 
 static void put(sinew_writing *work, char letter) {

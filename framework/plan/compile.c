@@ -27,7 +27,7 @@ static size_t join_units(const sinew_model *model, const sinew_unit *first, cons
     return count;
 }
 
-// Makes the lean and the full call from the units at `first`, and returns the first that it left.
+// Makes the minimal and the full call from the units at `first`, and returns the first that it left.
 static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *first, const sinew_unit *end,
                                      sinew_call calls[2]) {
     const sinew_node *node = first->pass->node;
@@ -97,7 +97,7 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
         calls[0] = calls[1] = sinew_emit_expression(emitter, pass->node, unit->elements, unit->count);
     const sinew_call enough = calls[pass->full];
     if (pass->needed && plan->jobs) sinew_add_job(plan, enough, unit, next, data);
-    if (pass->needed && !plan->jobs) sinew_append_to_task(plan, &plan->lean, enough);
+    if (pass->needed && !plan->jobs) sinew_append_to_task(plan, &plan->minimal, enough);
     sinew_append_to_task(plan, kind == SINEW_FINISH_NODE ? &plan->finishing : &plan->full, calls[1]);
     return next;
 }
@@ -126,7 +126,7 @@ static void find_constants(const sinew_model *model, sinew_table *table) {
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
         table->bare = table->bare && (!sinew_is_optional_vector(&variable->field) || stays_zero(model, variable));
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names) {
-        variable->even = variable->alike = is_alike(model, variable);
+        variable->uniform = variable->alike = is_alike(model, variable);
         variable->dormant = (table->bare && sinew_is_optional_vector(&variable->field)) ||
                             (variable->enables && stays_zero(model, variable));
     }
@@ -134,26 +134,28 @@ static void find_constants(const sinew_model *model, sinew_table *table) {
 
 static void emit_units(sinew_plan *plan, const sinew_units *units) {
     sinew_model *model = plan->model;
-    sinew_emitter *emitters = SINEW_NEW(&model->scratch, sinew_emitter, plan->slab_count + 1);
-    for (size_t k = 0; k <= plan->slab_count; k++)
-        emitters[k] = (sinew_emitter){
-            .model = model, .arena = &plan->arena, .isa = plan->isa, .time = plan->jobs ? &plan->slabs[k].time : NULL};
+    sinew_emitter *emitters = SINEW_NEW(&model->scratch, sinew_emitter, plan->subdomain_count + 1);
+    for (size_t k = 0; k <= plan->subdomain_count; k++)
+        emitters[k] = (sinew_emitter){.model = model,
+                                      .arena = &plan->arena,
+                                      .isa = plan->isa,
+                                      .time = plan->jobs ? &plan->subdomains[k].time : NULL};
     for (const sinew_unit *unit = units->items, *end = unit + units->count; unit < end;) {
         sinew_arena mark = model->scratch;
-        uint32_t slab = plan->slab_of[unit->tile], phase = unit->phase;
-        unit = emit(plan, &emitters[slab], unit, end);
+        uint32_t subdomain = plan->subdomain_of[unit->tile], phase = unit->phase;
+        unit = emit(plan, &emitters[subdomain], unit, end);
         sinew_rewind(&model->scratch, mark);
         bool end_phase = unit == end || unit->phase != phase;
-        if (!end_phase && plan->slab_of[unit->tile] == slab) continue;
+        if (!end_phase && plan->subdomain_of[unit->tile] == subdomain) continue;
         end_phase = end_phase || sinew_runs_alone(unit->pass->node);
-        sinew_end_task(plan, &plan->lean, end_phase);
+        sinew_end_task(plan, &plan->minimal, end_phase);
         sinew_end_task(plan, &plan->full, end_phase);
         sinew_end_task(plan, &plan->finishing, end_phase);
     }
-    sinew_tighten(plan, &plan->lean.calls);
+    sinew_tighten(plan, &plan->minimal.calls);
 }
 
-static sinew_phased_program lean_program_of_jobs(sinew_plan *plan) {
+static sinew_phased_program minimal_program_of_jobs(sinew_plan *plan) {
     size_t count = plan->jobs->list.count;
     sinew_turn *turns = SINEW_NEW(&plan->model->scratch, sinew_turn, count);
     for (size_t k = 0; k < count; k++)
@@ -164,7 +166,7 @@ static sinew_phased_program lean_program_of_jobs(sinew_plan *plan) {
 void sinew_clear_plan(sinew_plan *plan) {
     sinew_clear(&plan->arena);
     sinew_clear(&plan->notes);
-    plan->lean = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
+    plan->minimal = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
     memset(&plan->limiters, 0, sizeof plan->limiters);
 }
 
@@ -180,15 +182,15 @@ void sinew_compile_plan(sinew_plan *plan) {
     sinew_find_constraints(plan);
 
     sinew_schedule schedule = sinew_make_schedule(model, plan->passes);
-    plan->slab_count = schedule.slab_count;
-    plan->slab_of =
-        sinew_duplicate(&plan->arena, schedule.slab_of, model->graph->tile_count + 1, sizeof *schedule.slab_of);
-    plan->slabs = sinew_take_aligned(&plan->arena, plan->slab_count, sizeof *plan->slabs);
+    plan->subdomain_count = schedule.subdomain_count;
+    plan->subdomain_of = sinew_duplicate(&plan->arena, schedule.subdomain_of, model->graph->tile_count + 1,
+                                         sizeof *schedule.subdomain_of);
+    plan->subdomains = sinew_take_aligned(&plan->arena, plan->subdomain_count, sizeof *plan->subdomains);
     plan->jobs = sinew_make_jobs(plan);
     emit_units(plan, &schedule.units);
     sinew_add_plain_limiters(plan);
     sinew_rewind(&model->scratch, mark);
-    if (plan->jobs) plan->lean = lean_program_of_jobs(plan);
+    if (plan->jobs) plan->minimal = minimal_program_of_jobs(plan);
     sinew_rewind(&model->scratch, mark);
     sinew_fuse_stages(plan, plan->fused_stages);
     model->planned = true;

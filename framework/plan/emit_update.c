@@ -166,11 +166,11 @@ static void point_link(wiring *work, size_t index, bool gathered) {
     route(work, adds, link, gathered, 0);
 }
 
-static bool is_shared_if_even(const sinew_use *use) {
-    return !use->link && sinew_is_shared_if_even(&use->variable->field);
+static bool is_shared_if_uniform(const sinew_use *use) {
+    return !use->link && sinew_is_shared_if_uniform(&use->variable->field);
 }
 
-static bool is_even(const wiring *work, const sinew_variable *variable) {
+static bool is_uniform(const wiring *work, const sinew_variable *variable) {
     const sinew_model *model = work->emitter->model;
     if (variable->alike) return true;
     if (model->planned || !sinew_stays_constant(variable)) return false;
@@ -183,15 +183,16 @@ static bool is_even(const wiring *work, const sinew_variable *variable) {
     return true;
 }
 
-static sinew_kernel *lean_kernel(const wiring *work) {
+static sinew_kernel *minimal_kernel(const wiring *work) {
     const sinew_kernels *kernels = work->node->table->type->update;
     const sinew_use *first = work->node->uses.items, *end = first + work->node->uses.count;
     const int isa = work->emitter->isa, dimensions = work->emitter->model->dimensions;
     for (const sinew_use *use = first; use < end; use++)
-        if (is_shared_if_even(use) && !is_even(work, use->variable)) return kernels->many[isa][dimensions - 1][false];
+        if (is_shared_if_uniform(use) && !is_uniform(work, use->variable))
+            return kernels->many[isa][dimensions - 1][false];
     for (const sinew_use *use = first; use < end; use++)
-        if (is_shared_if_even(use)) work->node->table->variables.items[use->variable->index]->even = true;
-    return kernels->even[isa][dimensions - 1];
+        if (is_shared_if_uniform(use)) work->node->table->variables.items[use->variable->index]->uniform = true;
+    return kernels->uniform[isa][dimensions - 1];
 }
 
 static wiring wire_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
@@ -262,7 +263,7 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
     batch->adders = steps.count - kernel - 1;
     for (int full = 0; full < 2; full++) {
         steps.items[kernel].run =
-            full ? table->type->update->many[emitter->isa][model->dimensions - 1][true] : lean_kernel(&work);
+            full ? table->type->update->many[emitter->isa][model->dimensions - 1][true] : minimal_kernel(&work);
         sinew_program kept = {sinew_duplicate(emitter->arena, steps.items, steps.count, sizeof *steps.items),
                               steps.count, steps.count};
         calls[full] = (sinew_call){sinew_run_program, sinew_duplicate(emitter->arena, &kept, 1, sizeof kept)};
@@ -282,14 +283,16 @@ void sinew_list_row_additions(sinew_model *model, const sinew_node *node, uint32
     }
 }
 
-static void list_hop(const wiring *work, const sinew_traffic *traffic, sinew_hop hop, sinew_additions *list) {
+static void list_transfer(const wiring *work, const sinew_traffic *traffic, sinew_transfer transfer,
+                          sinew_additions *list) {
     for (size_t k = 0; k < traffic->pairs.count; k++) {
         const sinew_column_pair pair = traffic->pairs.items[k];
-        const uint32_t offset = (uint32_t)(pair.buffer - work->buffers) + hop.from % SINEW_NEGATED;
+        const uint32_t offset = (uint32_t)(pair.buffer - work->buffers) + transfer.from % SINEW_NEGATED;
         const uint32_t place = offset % work->buffer_size,
                        row = work->blocks[place / SINEW_LANES].row + place % SINEW_LANES;
         SINEW_APPEND(&work->emitter->model->scratch, *list,
-                     (sinew_addition){pair.column + hop.to, row, offset / work->buffer_size, hop.from & SINEW_NEGATED});
+                     (sinew_addition){pair.column + transfer.to, row, offset / work->buffer_size,
+                                      transfer.from & SINEW_NEGATED});
     }
 }
 
@@ -302,10 +305,10 @@ void sinew_list_block_additions(sinew_emitter *emitter, const sinew_node *node, 
             const sinew_block_stream stream = traffic->streams.items[k];
             for (uint32_t j = 0; j < (stream.tail ? stream.tail + SINEW_LANES : stream.whole); j++) {
                 const uint32_t repeated = j < stream.whole ? 0 : stream.whole - stream.tail;
-                list_hop(&work, traffic, (sinew_hop){stream.place + j + repeated, stream.row + j}, list);
+                list_transfer(&work, traffic, (sinew_transfer){stream.place + j + repeated, stream.row + j}, list);
             }
         }
-        for (size_t k = 0; traffic->adding && k < traffic->hops.count; k++)
-            list_hop(&work, traffic, traffic->hops.items[k], list);
+        for (size_t k = 0; traffic->adding && k < traffic->transfers.count; k++)
+            list_transfer(&work, traffic, traffic->transfers.items[k], list);
     }
 }

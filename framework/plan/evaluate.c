@@ -25,10 +25,10 @@ static void run_phases(sinew_pool *pool, const sinew_phased_program *program, bo
 
 static void run_large(sinew_plan *plan, const sinew_phased_program *program) {
     const double *time = &plan->model->state.cells[SINEW_TIME_CELL];
-    for (size_t k = 0; k < plan->slab_count; k++) plan->slabs[k] = (sinew_slab){*time, plan->sink};
+    for (size_t k = 0; k < plan->subdomain_count; k++) plan->subdomains[k] = (sinew_subdomain){*time, plan->sink};
     plan->stage_times = time;
     plan->stage_sinks = &plan->sink;
-    run_phases(plan->pool, program, program == &plan->lean && !sinew_can_derive_stages(plan));
+    run_phases(plan->pool, program, program == &plan->minimal && !sinew_can_derive_stages(plan));
 }
 
 static inline void run(sinew_plan *plan, const sinew_phased_program *program) {
@@ -60,7 +60,7 @@ __attribute__((noinline)) static void derive_in_general(sinew_plan *plan, sinew_
         return;
     }
     if (plan->amendment) sinew_evaluate(plan);
-    const sinew_phased_program *program = plan->evaluated ? &plan->finishing : &plan->lean;
+    const sinew_phased_program *program = plan->evaluated ? &plan->finishing : &plan->minimal;
     if (!plan->evaluated) zero_sums(plan);
     plan->evaluations += !plan->evaluated;
     plan->sums_in_use = plan->evaluated = false;

@@ -49,7 +49,7 @@ static void add_rows_to_finish(sinew_plan *plan, finish_call *call, const sinew_
 const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first, const sinew_unit *end,
                                        sinew_call calls[2]) {
     finish_call *call = SINEW_NEW(&plan->arena, finish_call, 1);
-    call->sink = plan->jobs ? &plan->slabs[plan->slab_of[first->tile]].sink : &plan->sink;
+    call->sink = plan->jobs ? &plan->subdomains[plan->subdomain_of[first->tile]].sink : &plan->sink;
     const sinew_unit *unit = first;
     while (unit < end && sinew_run_together(first, unit)) {
         sinew_unit rows = *unit++;

@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 #include "plan/schedule.h"
 
-// Makes the lean and the full call from the units at `first`, and returns the first that it left.
+// Makes the minimal and the full call from the units at `first`, and returns the first that it left.
 const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first, const sinew_unit *end,
                                        sinew_call calls[2]);
 

@@ -11,21 +11,21 @@ typedef struct history {
 } history;
 
 static sinew_stamp place(const sinew_plan *plan, history *patches, const sinew_job *job, uint32_t round) {
-    const uint32_t *slab_of = plan->slab_of;
+    const uint32_t *subdomain_of = plan->subdomain_of;
     const sinew_touch *end = job->touches + job->touch_count;
     sinew_stamp when = {job->phase, job->tile, false};
     for (const sinew_touch *touch = job->touches; touch < end; touch++) {
         history *patch = &patches[touch->patch];
         if (touch->kind != SINEW_ADDS || patch->round != round)
-            sinew_note_stamp(slab_of, &patch->written, patch->added);
-        sinew_wait_for(slab_of, &when, job->tile, patch->written);
-        if (touch->kind != SINEW_READS) sinew_wait_for(slab_of, &when, job->tile, patch->read);
+            sinew_note_stamp(subdomain_of, &patch->written, patch->added);
+        sinew_wait_for(subdomain_of, &when, job->tile, patch->written);
+        if (touch->kind != SINEW_READS) sinew_wait_for(subdomain_of, &when, job->tile, patch->read);
     }
     // Even and odd phases keep their meanings for additions.
     if (job->adds && (when.phase ^ job->phase) & 1) when = (sinew_stamp){when.phase + 1, job->tile, false};
     for (const sinew_touch *touch = job->touches; touch < end; touch++) {
         history *patch = &patches[touch->patch];
-        sinew_note_stamp(slab_of,
+        sinew_note_stamp(subdomain_of,
                          touch->kind == SINEW_READS  ? &patch->read
                          : touch->kind == SINEW_ADDS ? &patch->added
                                                      : &patch->written,
@@ -62,18 +62,18 @@ void sinew_fuse_stages(sinew_plan *plan, uint32_t stages) {
 
 typedef struct stage_change {
     const sinew_plan *plan;
-    sinew_slab *slab;
+    sinew_subdomain *subdomain;
     uint32_t stage;
 } stage_change;
 
 static void change_stage(const void *data) {
     const stage_change *change = data;
-    change->slab->time = change->plan->stage_times[change->stage];
-    change->slab->sink = change->plan->stage_sinks[change->stage];
+    change->subdomain->time = change->plan->stage_times[change->stage];
+    change->subdomain->sink = change->plan->stage_sinks[change->stage];
 }
 
 static bool in_one_task(const sinew_plan *plan, const sinew_turn *a, const sinew_turn *b) {
-    return a->phase == b->phase && plan->slab_of[a->job->tile] == plan->slab_of[b->job->tile];
+    return a->phase == b->phase && plan->subdomain_of[a->job->tile] == plan->subdomain_of[b->job->tile];
 }
 
 sinew_phased_program sinew_program_of_turns(sinew_plan *plan, const sinew_turn *turns, size_t count) {
@@ -82,7 +82,7 @@ sinew_phased_program sinew_program_of_turns(sinew_plan *plan, const sinew_turn *
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && in_one_task(plan, &turns[first], &turns[end])) end++;
         for (size_t k = first; k < end; k++) {
-            stage_change change = {plan, &plan->slabs[plan->slab_of[turns[k].job->tile]], turns[k].stage};
+            stage_change change = {plan, &plan->subdomains[plan->subdomain_of[turns[k].job->tile]], turns[k].stage};
             if (k == first || turns[k].stage != turns[k - 1].stage)
                 sinew_append_to_task(
                     plan, &program,

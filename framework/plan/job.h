@@ -33,7 +33,7 @@ typedef struct sinew_jobs {
 
 // NULL for a model that stays in the cache anyway, or that has a group, which one stage must finish before the next.
 sinew_jobs *sinew_make_jobs(sinew_plan *plan);
-// Adds a call of the lean program, made from some units, whose data was taken from the plan's arena since `data`.
+// Adds a call of the minimal program, made from some units, whose data was taken from the plan's arena since `data`.
 void sinew_add_job(sinew_plan *plan, sinew_call call, const sinew_unit *first, const sinew_unit *end, const char *data);
 
 // A job's turn in one of several evaluations.

@@ -3,9 +3,10 @@
 #include <sinew/machinery.h>
 
 SINEW_INLINE void gather(const sinew_move *move) {
-    for (const sinew_hop *hop = move->steps, *last = hop + move->step_count; hop < last; hop += SINEW_LANES) {
-        size_t at[SINEW_LANES], place = hop->to;
-        for (size_t lane = 0; lane < SINEW_LANES; lane++) at[lane] = hop[lane].from;
+    for (const sinew_transfer *transfer = move->steps, *last = transfer + move->step_count; transfer < last;
+         transfer += SINEW_LANES) {
+        size_t at[SINEW_LANES], place = transfer->to;
+        for (size_t lane = 0; lane < SINEW_LANES; lane++) at[lane] = transfer[lane].from;
         for (const sinew_column_pair *pair = move->pairs, *end = pair + move->pair_count; pair < end; pair++) {
             const double *from = pair->column;
             const double numbers[] = {from[at[0]], from[at[1]], from[at[2]], from[at[3]],
@@ -32,24 +33,24 @@ SINEW_INLINE void add_streams(const sinew_move *move) {
         }
 }
 
-SINEW_INLINE void add_hops_of(const sinew_move *move, const sinew_column_pair *pairs, size_t columns) {
+SINEW_INLINE void add_transfers_of(const sinew_move *move, const sinew_column_pair *pairs, size_t columns) {
     const sinew_column_pair x = pairs[0], y = pairs[columns > 1], z = pairs[columns - 1];
-    for (const sinew_hop *hop = move->steps, *end = hop + move->step_count; hop < end; hop++) {
+    for (const sinew_transfer *transfer = move->steps, *end = transfer + move->step_count; transfer < end; transfer++) {
         static const double signs[] = {1, -1}; // without a branch
-        const double sign = signs[hop->from / SINEW_NEGATED];
-        const size_t from = hop->from % SINEW_NEGATED, to = hop->to;
+        const double sign = signs[transfer->from / SINEW_NEGATED];
+        const size_t from = transfer->from % SINEW_NEGATED, to = transfer->to;
         x.column[to] += sign * x.buffer[from];
         if (columns > 1) y.column[to] += sign * y.buffer[from];
         if (columns > 2) z.column[to] += sign * z.buffer[from];
     }
 }
 
-static void add_hops(const void *data) {
+static void add_transfers(const void *data) {
     const sinew_move *move = data;
     size_t done = 0;
-    for (; done + 3 <= move->pair_count; done += 3) add_hops_of(move, move->pairs + done, 3);
-    if (move->pair_count - done == 2) add_hops_of(move, move->pairs + done, 2);
-    if (move->pair_count - done == 1) add_hops_of(move, move->pairs + done, 1);
+    for (; done + 3 <= move->pair_count; done += 3) add_transfers_of(move, move->pairs + done, 3);
+    if (move->pair_count - done == 2) add_transfers_of(move, move->pairs + done, 2);
+    if (move->pair_count - done == 1) add_transfers_of(move, move->pairs + done, 1);
 }
 
 SINEW_FOR_EACH_ISA(SINEW_KERNEL_OF, gather)
@@ -71,7 +72,7 @@ static void route_addition(sinew_arena *scratch, sinew_traffic *traffic, const s
         SINEW_APPEND(scratch, traffic->streams, (sinew_block_stream){row, place, SINEW_LANES, 0});
     else
         for (uint32_t lane = block->repeated; lane < SINEW_LANES; lane++)
-            SINEW_APPEND(scratch, traffic->hops, (sinew_hop){place + lane, targets[block->row + lane].row});
+            SINEW_APPEND(scratch, traffic->transfers, (sinew_transfer){place + lane, targets[block->row + lane].row});
 }
 
 void sinew_route(sinew_arena *scratch, sinew_traffic *traffic, const sinew_row_ref *targets, const sinew_block *blocks,
@@ -80,7 +81,7 @@ void sinew_route(sinew_arena *scratch, sinew_traffic *traffic, const sinew_row_r
         bool follows = block > blocks && block->row + block->repeated == block[-1].row + SINEW_LANES;
         if (traffic->adding) route_addition(scratch, traffic, targets, block, place, consecutive, follows);
         for (uint32_t lane = 0; !traffic->adding && lane < SINEW_LANES; lane++)
-            SINEW_APPEND(scratch, traffic->hops, (sinew_hop){targets[block->row + lane].row, place + lane});
+            SINEW_APPEND(scratch, traffic->transfers, (sinew_transfer){targets[block->row + lane].row, place + lane});
     }
 }
 
@@ -101,16 +102,17 @@ void sinew_add_move(sinew_emitter *emitter, sinew_program *moves, sinew_kernel *
 
 void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sinew_program *moves) {
     sinew_arena *arena = emitter->arena;
-    size_t pair_count = traffic->pairs.count, streams = traffic->streams.count, hops = traffic->hops.count;
+    size_t pair_count = traffic->pairs.count, streams = traffic->streams.count, transfers = traffic->transfers.count;
     const sinew_column_pair *pairs = sinew_duplicate(arena, traffic->pairs.items, pair_count, sizeof *pairs);
     if (streams > 0 && !sinew_plan_windows(emitter, traffic, pairs, moves))
         sinew_add_move(emitter, moves, stream_adders[emitter->isa],
                        (sinew_move){pairs, pair_count,
                                     sinew_duplicate(arena, traffic->streams.items, streams, sizeof(sinew_block_stream)),
                                     streams});
-    if (hops > 0 && !sinew_plan_hub(emitter, traffic, pairs, moves) &&
+    if (transfers > 0 && !sinew_plan_hub(emitter, traffic, pairs, moves) &&
         !sinew_plan_shuffles(emitter, traffic, pairs, moves))
-        sinew_add_move(emitter, moves, traffic->adding ? add_hops : gatherers[emitter->isa],
+        sinew_add_move(emitter, moves, traffic->adding ? add_transfers : gatherers[emitter->isa],
                        (sinew_move){pairs, pair_count,
-                                    sinew_duplicate(arena, traffic->hops.items, hops, sizeof(sinew_hop)), hops});
+                                    sinew_duplicate(arena, traffic->transfers.items, transfers, sizeof(sinew_transfer)),
+                                    transfers});
 }

@@ -23,9 +23,9 @@ static inline double sinew_sign_of(uint32_t place) {
 }
 
 // One number's way, between a row of the columns and a place in the buffers.
-typedef struct sinew_hop {
+typedef struct sinew_transfer {
     uint32_t from, to;
-} sinew_hop;
+} sinew_transfer;
 
 // Blocks whose targets run on from each other.
 typedef struct sinew_block_stream {
@@ -40,7 +40,7 @@ typedef struct sinew_traffic {
     bool shufflable; // whole aligned vectors of the columns may be touched, though only some of their lanes matter
     SINEW_LIST_OF(sinew_column_pair) pairs;
     SINEW_LIST_OF(sinew_block_stream) streams;
-    SINEW_LIST_OF(sinew_hop) hops;
+    SINEW_LIST_OF(sinew_transfer) transfers;
 } sinew_traffic;
 
 // The data of a kernel for blocks, with what compiled code needs to do without the moves that follow it.
@@ -61,11 +61,11 @@ void sinew_plan_moves(sinew_emitter *emitter, const sinew_traffic *traffic, sine
 // Appends to a program in scratch memory.
 void sinew_add_move(sinew_emitter *emitter, sinew_program *moves, sinew_kernel *run, sinew_move move);
 
-// Does the hops as one, if they join consecutive places to a single row. Returns whether it did.
+// Does the transfers as one, if they join consecutive places to a single row. Returns whether it did.
 bool sinew_plan_hub(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
                     sinew_program *moves);
-// Does the hops with vector shuffles, in the same order for each destination, if the processor has them and they pay.
-// Returns whether it did.
+// Does the transfers with vector shuffles, in the same order for each destination, if the processor has them and they
+// pay. Returns whether it did.
 bool sinew_plan_shuffles(sinew_emitter *emitter, const sinew_traffic *traffic, const sinew_column_pair *pairs,
                          sinew_program *moves);
 // Likewise for the streams, by visiting each vector of the columns once.

@@ -31,11 +31,11 @@ typedef struct sinew_phased_program {
     SINEW_LIST_OF(size_t) phase_ends; // in tasks
 } sinew_phased_program;
 
-// The slabs of a large model can be at different stages of a step, so each has its own time and sink.
-typedef struct sinew_slab {
+// The subdomains of a large model can be at different stages of a step, so each has its own time and sink.
+typedef struct sinew_subdomain {
     _Alignas(64) double time;
     sinew_sink *sink;
-} sinew_slab;
+} sinew_subdomain;
 
 // How far a plan is on its way to compiled code.
 typedef struct sinew_translation {
@@ -51,16 +51,16 @@ typedef struct sinew_plan {
     sinew_arena notes; // what only planning reads, kept apart so that the data of the calls lie close together
     sinew_isa isa;
     sinew_passes passes;
-    sinew_phased_program lean;      // what the derivatives need, and the finishing
+    sinew_phased_program minimal;   // what the derivatives need, and the finishing
     sinew_phased_program full;      // every variable, and no finishing
     sinew_phased_program finishing; // alone, after `full`
-    sinew_phased_program fused;     // `lean` for each stage of a step; only for a large model
+    sinew_phased_program fused;     // `minimal` for each stage of a step; only for a large model
     uint32_t fused_stages;
     const double *stage_times;
     sinew_sink *const *stage_sinks;
-    struct sinew_jobs *jobs;       // NULL for a small model
-    uint32_t slab_count, *slab_of; // by tile
-    sinew_slab *slabs;
+    struct sinew_jobs *jobs;                 // NULL for a small model
+    uint32_t subdomain_count, *subdomain_of; // by tile
+    sinew_subdomain *subdomains;
     SINEW_LIST_OF(struct sinew_group_call *) limiters; // the groups with a say in the step
     bool drafting;                                     // those that remember pairs write new records
     sinew_pool *pool;                                  // or NULL
@@ -129,14 +129,14 @@ void sinew_derive(sinew_plan *plan, sinew_sink *sink);
 // In a small model the bookkeeping rivals the work. While the first of these holds, the second is all that
 // sinew_derive() does, and leaves it holding.
 static inline bool sinew_derives_plainly(const sinew_plan *plan) {
-    return !(plan->evaluated | plan->sums_in_use | (plan->lean.calls.count == 0) |
+    return !(plan->evaluated | plan->sums_in_use | (plan->minimal.calls.count == 0) |
              ((uintptr_t)plan->restraint | (uintptr_t)plan->amendment | (uintptr_t)plan->pool | (uintptr_t)plan->jobs));
 }
 
 static inline void sinew_derive_plainly(sinew_plan *plan, sinew_sink *sink) {
     plan->evaluations++;
     plan->sink = sink;
-    const sinew_call *call = plan->lean.calls.items, *last = call + plan->lean.calls.count - 1;
+    const sinew_call *call = plan->minimal.calls.items, *last = call + plan->minimal.calls.count - 1;
     for (; call < last; call++) call->run(call->data);
     last->run(last->data); // apart, to be a tail call
 }

@@ -70,15 +70,15 @@ typedef struct sinew_block {
     uint32_t repeated; // leading rows that another block provides
 } sinew_block;
 
-// The lean and the full call for some blocks, whose rows ascend and link to the same tables. `gathered` has a bit for
-// each link whose targets are not consecutive in them. `at_home` says that no other thread adds near their targets.
+// The minimal and the full call for some blocks, whose rows ascend and link to the same tables. `gathered` has a bit
+// for each link whose targets are not consecutive in them. `at_home` says that no other thread adds near their targets.
 void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
                        uint64_t gathered, bool at_home, sinew_call calls[2]);
 void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew_block *rows, size_t count,
                      sinew_call calls[2]);
 
-// Whether an `even` kernel reads it once.
-static inline bool sinew_is_shared_if_even(const sinew_field *field) {
+// Whether a `uniform` kernel reads it once.
+static inline bool sinew_is_shared_if_uniform(const sinew_field *field) {
     return (field->role == SINEW_INPUT || field->role == SINEW_HELD) && !field->inferred;
 }
 

@@ -7,10 +7,10 @@
 #include <math.h>
 
 enum {
-    FEW_SLABS = 4,
-    MOST_SLABS = 64,
-    REACHES_IN_SLAB = 64,
-    WORK_FOR_TWO_SLABS = 16384,
+    FEW_SUBDOMAINS = 4,
+    MOST_SUBDOMAINS = 64,
+    REACHES_IN_SUBDOMAIN = 64,
+    WORK_FOR_TWO_SUBDOMAINS = 16384,
 };
 
 typedef struct scheduler {
@@ -20,7 +20,7 @@ typedef struct scheduler {
     sinew_accesses accesses;
 } scheduler;
 
-// Whether the unit adds at all, and whether it adds to a sum whose home is another slab.
+// Whether the unit adds at all, and whether it adds to a sum whose home is another subdomain.
 static bool adds_anywhere(const scheduler *work, const sinew_unit *unit, uint32_t home, bool *abroad) {
     const sinew_node *node = unit->pass->node;
     bool adds = false;
@@ -29,23 +29,25 @@ static bool adds_anywhere(const scheduler *work, const sinew_unit *unit, uint32_
         adds = true;
         for (uint32_t row = unit->first; row < unit->first + unit->count; row++) {
             sinew_row_ref target = use->link->targets[row];
-            *abroad |= work->schedule.slab_of[work->model->graph->tables.items[target.table]->tile_of[target.row]] !=
-                       work->schedule.slab_of[home];
+            *abroad |=
+                work->schedule.subdomain_of[work->model->graph->tables.items[target.table]->tile_of[target.row]] !=
+                work->schedule.subdomain_of[home];
         }
     }
     return adds;
 }
 
-// In even phases a slab adds only to its own sums. In odd phases it may add to any that no other slab has taken.
+// In even phases a subdomain adds only to its own sums. In odd phases it may add to any that no other subdomain has
+// taken.
 static void avoid_races(const scheduler *work, sinew_unit *unit, uint32_t home) {
     bool abroad = false;
-    if (work->schedule.slab_count == 1 || !adds_anywhere(work, unit, home, &abroad)) return;
+    if (work->schedule.subdomain_count == 1 || !adds_anywhere(work, unit, home, &abroad)) return;
     uint32_t phase = unit->phase + ((unit->phase & 1) != abroad);
     for (size_t k = 0; abroad && k < work->accesses.count; k++) {
         sinew_stamp taken = work->written[work->accesses.items[k].cell];
         if (work->accesses.items[k].kind != SINEW_ADDS || taken.phase < phase) continue;
-        phase = work->schedule.slab_of[taken.tile] == work->schedule.slab_of[home] ? taken.phase | 1
-                                                                                   : (taken.phase + 1) | 1;
+        phase = work->schedule.subdomain_of[taken.tile] == work->schedule.subdomain_of[home] ? taken.phase | 1
+                                                                                             : (taken.phase + 1) | 1;
     }
     if (phase > unit->phase) unit->tile = home;
     unit->phase = phase;
@@ -55,13 +57,13 @@ static inline void note_accesses(const scheduler *work, sinew_stamp when) {
     for (size_t k = 0; k < work->accesses.count; k++) {
         const sinew_access access = work->accesses.items[k];
         if (access.kind != SINEW_READS)
-            sinew_note_stamp(work->schedule.slab_of, &work->written[access.cell], when);
+            sinew_note_stamp(work->schedule.subdomain_of, &work->written[access.cell], when);
         else if (access.cell < work->model->graph->sums_end)
-            sinew_note_stamp(work->schedule.slab_of, &work->read[access.cell], when);
+            sinew_note_stamp(work->schedule.subdomain_of, &work->read[access.cell], when);
     }
 }
 
-// Once placed, a group counts as every slab, so that whatever waits for it goes to the next phase.
+// Once placed, a group counts as every subdomain, so that whatever waits for it goes to the next phase.
 static void place_group(scheduler *work, sinew_unit *unit) {
     unit->phase = SINEW_FIRST_PHASE - 1;
     unit->tile = work->model->graph->tile_count;
@@ -86,14 +88,14 @@ static void place(scheduler *work, sinew_unit *unit) {
         return;
     }
 
-    const uint32_t *slab_of = work->schedule.slab_of;
+    const uint32_t *subdomain_of = work->schedule.subdomain_of;
     const sinew_access *first = work->accesses.items, *end = first + work->accesses.count;
     sinew_stamp when = {SINEW_FIRST_PHASE, home, false};
     for (const sinew_access *access = first; access < end; access++) {
         if (access->kind == SINEW_READS && access->cell >= model->graph->states_end)
-            sinew_wait_for(slab_of, &when, home, work->written[access->cell]);
+            sinew_wait_for(subdomain_of, &when, home, work->written[access->cell]);
         if (node->kind == SINEW_FINISH_NODE && access->cell < model->graph->sums_end)
-            sinew_wait_for(slab_of, &when, home, work->read[access->cell]);
+            sinew_wait_for(subdomain_of, &when, home, work->read[access->cell]);
     }
     unit->phase = when.phase;
     unit->tile = when.tile;
@@ -130,13 +132,14 @@ static double mean_reach(const sinew_model *model, const sinew_units *units) {
     return total / count;
 }
 
-// The seams between slabs cost time, so their number grows only as the root of the work, and they stay far apart.
-static uint32_t count_slabs(const sinew_model *model, const sinew_schedule *schedule) {
-    double widest =
-        fmax(FEW_SLABS, model->graph->tile_count / (REACHES_IN_SLAB * fmax(mean_reach(model, &schedule->units), 0.25)));
-    uint32_t slabs = 1, most = (uint32_t)fmin(fmin(widest, MOST_SLABS), model->graph->tile_count);
-    for (size_t enough = WORK_FOR_TWO_SLABS; schedule->work >= enough && 2 * slabs <= most; enough *= 4) slabs *= 2;
-    return slabs;
+// The seams between subdomains cost time, so their number grows only as the root of the work, and they stay far apart.
+static uint32_t count_subdomains(const sinew_model *model, const sinew_schedule *schedule) {
+    double widest = fmax(FEW_SUBDOMAINS, model->graph->tile_count /
+                                             (REACHES_IN_SUBDOMAIN * fmax(mean_reach(model, &schedule->units), 0.25)));
+    uint32_t subdomains = 1, most = (uint32_t)fmin(fmin(widest, MOST_SUBDOMAINS), model->graph->tile_count);
+    for (size_t enough = WORK_FOR_TWO_SUBDOMAINS; schedule->work >= enough && 2 * subdomains <= most; enough *= 4)
+        subdomains *= 2;
+    return subdomains;
 }
 
 static void sort_units(sinew_model *model, sinew_units *units, const sinew_pass *first_pass) {
@@ -174,11 +177,12 @@ sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes) {
                                                              : 1);
         if (passes.items[k].needed) schedule->work += rows * (uint32_t)model->dimensions;
     }
-    schedule->slab_count = count_slabs(model, schedule);
+    schedule->subdomain_count = count_subdomains(model, schedule);
 
-    schedule->slab_of = SINEW_NEW(scratch, uint32_t, model->graph->tile_count + 1);
+    schedule->subdomain_of = SINEW_NEW(scratch, uint32_t, model->graph->tile_count + 1);
     for (uint32_t tile = 0; tile <= model->graph->tile_count; tile++)
-        schedule->slab_of[tile] = (uint32_t)((uint64_t)tile * schedule->slab_count / model->graph->tile_count);
+        schedule->subdomain_of[tile] =
+            (uint32_t)((uint64_t)tile * schedule->subdomain_count / model->graph->tile_count);
 
     sinew_arena mark = *scratch;
     work.written = SINEW_NEW(scratch, sinew_stamp, model->graph->cell_count);

@@ -1,9 +1,9 @@
 // When and where each piece of an evaluation runs.
 //
 // The model is swept tile by tile, and each piece runs in the first tile where its inputs are ready, while they are
-// still in the cache. Runs of tiles form slabs, which threads share out. Work that must wait for another slab, or that
-// adds to another slab's sums, goes to a later phase. None of this depends on the number of threads, so neither does
-// the order of any addition.
+// still in the cache. Runs of tiles form subdomains, which threads share out. Work that must wait for another
+// subdomain, or that adds to another subdomain's sums, goes to a later phase. None of this depends on the number of
+// threads, so neither does the order of any addition.
 //
 // A group's update may touch any tile and share out its own work. So it runs alone, after all the tiles of a phase.
 #ifndef SINEW_PLAN_SCHEDULE_H
@@ -29,9 +29,9 @@ static inline bool sinew_run_together(const sinew_unit *a, const sinew_unit *b) 
 }
 
 typedef struct sinew_schedule {
-    sinew_units units;             // by phase, then tile, then pass
-    uint32_t slab_count, *slab_of; // by tile; groups have one more tile, in one more slab
-    size_t work;                   // elements in an evaluation
+    sinew_units units;                       // by phase, then tile, then pass
+    uint32_t subdomain_count, *subdomain_of; // by tile; groups have one more tile, in one more subdomain
+    size_t work;                             // elements in an evaluation
 } sinew_schedule;
 
 // In scratch memory. It adds the passes that finish each table.

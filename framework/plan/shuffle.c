@@ -63,37 +63,40 @@ static uint32_t vector_of(uint32_t place) {
     return place % SINEW_NEGATED / SINEW_LANES * SINEW_LANES;
 }
 
-// Takes what one shuffle can of the hops to one destination, and returns how many are left.
-static size_t fill_shuffle(shuffle *step, sinew_hop *hops, size_t count) {
-    step->from[0] = step->from[1] = vector_of(hops[0].from);
-    step->to = vector_of(hops[0].to);
+// Takes what one shuffle can of the transfers to one destination, and returns how many are left.
+static size_t fill_shuffle(shuffle *step, sinew_transfer *transfers, size_t count) {
+    step->from[0] = step->from[1] = vector_of(transfers[0].from);
+    step->to = vector_of(transfers[0].to);
     size_t left = 0;
-    unsigned met = 0; // a lane's later hops wait for its earlier ones
+    unsigned met = 0; // a lane's later transfers wait for its earlier ones
     for (size_t k = 0; k < count; k++) {
-        uint32_t lane = hops[k].to % SINEW_LANES, source = vector_of(hops[k].from);
+        uint32_t lane = transfers[k].to % SINEW_LANES, source = vector_of(transfers[k].from);
         bool next_in_lane = !(met >> lane & 1);
         met |= 1U << lane;
         if (next_in_lane && step->from[1] == step->from[0]) step->from[1] = source;
         if (next_in_lane && (source == step->from[0] || source == step->from[1])) {
-            step->picks[lane] = (uint8_t)(hops[k].from % SINEW_LANES + (source == step->from[0] ? 0 : SINEW_LANES));
+            step->picks[lane] =
+                (uint8_t)(transfers[k].from % SINEW_LANES + (source == step->from[0] ? 0 : SINEW_LANES));
             step->lanes |= (uint8_t)(1U << lane);
-            step->negated |= (uint8_t)(hops[k].from / SINEW_NEGATED << lane);
+            step->negated |= (uint8_t)(transfers[k].from / SINEW_NEGATED << lane);
         } else {
-            hops[left++] = hops[k];
+            transfers[left++] = transfers[k];
         }
     }
     return left;
 }
 
-// Returns how many shuffles do the hops, or 0 if that would take more than `most`.
-static size_t find_shuffles(sinew_arena *scratch, const sinew_hop *hops, size_t count, shuffle *steps, size_t most) {
+// Returns how many shuffles do the transfers, or 0 if that would take more than `most`.
+static size_t find_shuffles(sinew_arena *scratch, const sinew_transfer *transfers, size_t count, shuffle *steps,
+                            size_t most) {
     sinew_keyed *order = SINEW_NEW(scratch, sinew_keyed, count);
-    sinew_hop *group = SINEW_NEW(scratch, sinew_hop, count);
-    for (uint32_t k = 0; k < count; k++) order[k] = (sinew_keyed){vector_of(hops[k].to), k};
+    sinew_transfer *group = SINEW_NEW(scratch, sinew_transfer, count);
+    for (uint32_t k = 0; k < count; k++) order[k] = (sinew_keyed){vector_of(transfers[k].to), k};
     sinew_sort(scratch, order, count);
     size_t step_count = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && order[end].key == order[first].key; end++) group[end - first] = hops[order[end].value];
+        for (; end < count && order[end].key == order[first].key; end++)
+            group[end - first] = transfers[order[end].value];
         for (size_t left = end - first; left > 0; step_count++) {
             if (step_count == most) return 0;
             left = fill_shuffle(&steps[step_count], group, left);
@@ -110,9 +113,9 @@ bool sinew_plan_shuffles(sinew_emitter *emitter, const sinew_traffic *traffic, c
     if (emitter->isa != SINEW_AVX512 || !traffic->shufflable) return false;
     sinew_arena *scratch = &emitter->model->scratch;
     // A shuffle costs about as much as two single additions, or three single loads.
-    size_t most = traffic->hops.count / (traffic->adding ? 2 : 3);
+    size_t most = traffic->transfers.count / (traffic->adding ? 2 : 3);
     shuffle *steps = SINEW_NEW(scratch, shuffle, most);
-    size_t count = find_shuffles(scratch, traffic->hops.items, traffic->hops.count, steps, most);
+    size_t count = find_shuffles(scratch, traffic->transfers.items, traffic->transfers.count, steps, most);
     if (count == 0) return false;
 
     const shuffle *kept = sinew_duplicate(emitter->arena, steps, count, sizeof *steps);

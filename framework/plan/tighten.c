@@ -58,11 +58,11 @@ static uint32_t add_value(tightener *work, value made) {
     return work->value_count;
 }
 
-// A slab's time stands in for the time cell.
+// A subdomain's time stands in for the time cell.
 static bool is_cell(const tightener *work, const double *address) {
     const sinew_plan *plan = work->plan;
     return sinew_is_cell(plan->model, address) ||
-           (uintptr_t)address - (uintptr_t)plan->slabs < plan->slab_count * sizeof *plan->slabs;
+           (uintptr_t)address - (uintptr_t)plan->subdomains < plan->subdomain_count * sizeof *plan->subdomains;
 }
 
 // What is no cell, and was not computed, is a constant.

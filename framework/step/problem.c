@@ -132,7 +132,7 @@ static size_t take_burst(sinew_solver *solver, sinew_chain *chain) {
     const sinew_plan *plan = solver->plan;
     sinew_burst *burst = &chain->burst;
     const bool compiled = plan->stepper && burst->steps >= plan->stepper->fewest && !plan->restraint;
-    const bool plain = plan->slab_count == 1 && !plan->grouped && sinew_derives_plainly(plan);
+    const bool plain = plan->subdomain_count == 1 && !plan->grouped && sinew_derives_plainly(plan);
     if (!compiled && !plain) return 0;
     burst->first_held_time = solver->stride.held_time;
     for (int k = 0; k < chain->stages; k++)

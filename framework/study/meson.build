@@ -1,7 +1,7 @@
 library_sources += files('cluster.c', 'crew.c', 'dispatch.c', 'experiment.c', 'frozen.c', 'replica.c', 'runner.c')
 library_sources += files('findings.c', 'range.c', 'selection.c')
 library_sources += files('sweep/axes.c', 'sweep/ledger.c', 'sweep/summary.c', 'sweep/sweep.c')
-library_sources += files('optimize/optimize.c', 'optimize/quest.c', 'optimize/slopes.c')
+library_sources += files('optimize/optimize.c', 'optimize/search.c', 'optimize/slopes.c')
 
 # NLopt is loaded when a study needs it, so the library takes only its headers.
 nlopt = dependency('nlopt', method: 'pkg-config', version: '>=2.4', required: get_option('nlopt'))

@@ -163,7 +163,7 @@ static sinew_sim *expect_same_unasked(const char *yaml, const char *expression) 
     for (int after = 0; after < 3;) {
         OK(automatic, sinew_step(automatic, 777));
         OK(usual, sinew_step(usual, 777));
-        after += automatic->plan.translation.next_look == UINT64_MAX || automatic->workshop.failed;
+        after += automatic->plan.translation.next_look == UINT64_MAX || automatic->jit.failed;
     }
     NEAR(get(automatic, expression), get(usual, expression), 0);
     expect_same_counts(usual, automatic);
@@ -184,7 +184,7 @@ Test(native, so_does_one_under_error_control_with_events) {
                             "  e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: (1 - x^2)*v - x}}\n"
                             "  kick: {type: Event, when: e.x < 0, set: {e.v: 1.1*e.v}}\n",
                             "e.x");
-    cr_assert_eq(sim->workshop.shape_count, 1);
+    cr_assert_eq(sim->jit.shape_count, 1);
 }
 
 Test(native, the_library_compiles_nothing_unasked) {
@@ -215,7 +215,7 @@ static void use_faulty_compiler(void) {
 Test(native, code_that_gives_other_bits_never_takes_over) {
     use_faulty_compiler();
     const sinew_sim *sim = expect_same_unasked(oscillator, "mass.s");
-    cr_assert(sim->workshop.shape_count == 1 && !sim->plan.stepper);
+    cr_assert(sim->jit.shape_count == 1 && !sim->plan.stepper);
 }
 
 Test(native, it_compiles_without_a_cache) {
@@ -299,7 +299,7 @@ static sinew_sim *expect_same_states(const char *plugin, const char *yaml) {
         OK(usual, sinew_set_threads(usual, 1));
         OK(native, sinew_set_threads(native, 2));
         run_to_end(usual), run_to_end(native);
-        cr_assert_eq(native->workshop.shape_count, 1, "nothing was compiled of\n%s", yaml);
+        cr_assert_eq(native->jit.shape_count, 1, "nothing was compiled of\n%s", yaml);
         cr_assert(memcmp(usual->solver.states, native->solver.states, usual->solver.count * sizeof(double)) == 0,
                   "the states differ in\n%s", yaml);
         expect_same_counts(usual, native);
@@ -348,8 +348,7 @@ Test(native, a_shuffle_takes_the_lanes_that_it_names) {
             code = format("%sPLAN_AT(out + %d) = PLAN_SHUFFLE(PLAN_AT(in), PLAN_AT(in + %d)%s);\n", code, k * width,
                           width, lanes);
         }
-        void *library =
-            sinew_ask_workshop(&sim->workshop, &sim->model.scratch, format("%s}", code), SINEW_COMPILE_NOW).library;
+        void *library = sinew_ask_jit(&sim->jit, &sim->model.scratch, format("%s}", code), SINEW_COMPILE_NOW).library;
         void (*shuffle)(double *out, const double *in);
         *(void **)&shuffle = dlsym(library, "shuffle");
         double in[2 * SINEW_LANES], out[2 * SINEW_LANES * SINEW_LANES * SINEW_LANES];
@@ -362,7 +361,7 @@ Test(native, a_shuffle_takes_the_lanes_that_it_names) {
 }
 
 Test(native, under_error_control_their_rates_are_one_call) {
-    cr_assert_eq(expect_same_states(NULL, sheet(2, 3, 3, "dopri5", ""))->plan.lean.calls.count, 2);
+    cr_assert_eq(expect_same_states(NULL, sheet(2, 3, 3, "dopri5", ""))->plan.minimal.calls.count, 2);
 }
 
 Test(native, every_operation_has_its_bits_in_lanes) {
@@ -399,11 +398,11 @@ Test(native, so_has_every_helper_of_a_law) {
 static size_t calls_without_compiling(const char *yaml) {
     sinew_sim *sim = load_with(NULL, yaml, false);
     OK(sim, sinew_prepare(sim));
-    return sim->plan.lean.calls.count;
+    return sim->plan.minimal.calls.count;
 }
 
 static void expect_loops(const char *yaml) {
-    cr_assert_lt(expect_same_states(NULL, yaml)->plan.lean.calls.count, calls_without_compiling(yaml));
+    cr_assert_lt(expect_same_states(NULL, yaml)->plan.minimal.calls.count, calls_without_compiling(yaml));
 }
 
 Test(native, loops_take_runs_of_any_length) {

@@ -1,5 +1,5 @@
 // Random networks against a plain loop over their edges. The sizes reach every path of the plan: single rows, blocks,
-// shuffles, renumbering, hubs, slabs and fused stages.
+// shuffles, renumbering, hubs, subdomains and fused stages.
 #include "support.h"
 
 #include <math.h>

@@ -176,7 +176,7 @@ Test(methods, give_the_same_bits_on_any_threads_and_instruction_set) {
     EACH_METHOD(way) {
         const sinew_sim *one = run_chain(way, 1, "baseline");
         const sinew_sim *others[] = {run_chain(way, 2, "avx2"), run_chain(way, 3, "avx512")};
-        cr_assert_gt(one->plan.slab_count, 1);
+        cr_assert_gt(one->plan.subdomain_count, 1);
         for (size_t k = 0; k < 2; k++)
             cr_expect_arr_eq(others[k]->solver.states, one->solver.states, one->solver.count * sizeof(double), "%s",
                              way->name);

@@ -20,7 +20,7 @@ static size_t instructions_in(const sinew_program *program) {
     return count;
 }
 
-// The full program is left as it was written, so it can judge the lean one.
+// The full program is left as it was written, so it can judge the minimal one.
 Test(tighten, keeps_every_bit_with_fewer_instructions) {
     uint64_t seed = 1;
     for (int round = 0; round < 20; round++) {
@@ -31,13 +31,13 @@ Test(tighten, keeps_every_bit_with_fewer_instructions) {
             OK(sim, sinew_set(sim, format("p.%s", paths[k]),
                               random_expression(&seed, k < 3 ? k : 4 + round, k < 3 ? k : 3)));
         OK(sim, sinew_prepare(sim));
-        double lean[3], full[3];
+        double minimal[3], full[3];
         sim->plan.evaluated = false;
-        sinew_find_slopes(&sim->solver, 0.3, lean);
+        sinew_find_slopes(&sim->solver, 0.3, minimal);
         sinew_evaluate(&sim->plan);
         sinew_find_slopes(&sim->solver, 0.3, full);
-        for (int k = 0; k < 3; k++) cr_assert_eq(lean[k], full[k]);
-        cr_assert(round < 3 || instructions_in(&sim->plan.lean.calls) < instructions_in(&sim->plan.full.calls));
+        for (int k = 0; k < 3; k++) cr_assert_eq(minimal[k], full[k]);
+        cr_assert(round < 3 || instructions_in(&sim->plan.minimal.calls) < instructions_in(&sim->plan.full.calls));
     }
 }
 
@@ -46,7 +46,7 @@ Test(tighten, a_power_of_one_and_a_half_agrees_with_pow) {
     NEAR(get(sim, "p.x^1.5"), pow(0.7, 1.5), 2e-16);
 }
 
-// A model this large gives each slab a time of its own, which is 0 when the plan is made.
+// A model this large gives each subdomain a time of its own, which is 0 when the plan is made.
 Test(tighten, does_not_take_the_time_for_a_constant) {
     sinew_sim *sim = run("run: {dt: 0.5, end: 1}\n"
                          "modules:\n"

@@ -32,7 +32,7 @@ const option_entry options[OPTION_COUNT] = {
     [OPTION_STARTS] = {"--starts", "N", "start from the model's values, and from N - 1 points within the bounds"},
     [OPTION_MINIMIZE] = {"--minimize", "EXPR", "make this, at the end of a run, as small as can be"},
     [OPTION_MAXIMIZE] = {"--maximize", "EXPR", "or as large"},
-    [OPTION_SAMPLES] = {"--samples", "N", "how many cases to draw, or to survey the ranges with"},
+    [OPTION_SAMPLES] = {"--samples", "N", "how many cases to draw, or to sample the ranges with"},
     [OPTION_MAX_RUNS] = {"--max-runs", "N", "fail if the last polish takes more (default: 2000 for each value)"},
     [OPTION_MEASURE] = {"--measure", "N=EXPR", "add the column N, from the end of each run; may be repeated"},
     [OPTION_TRACK] = {"--track", NULL, "write the Trackers' files for each case, in folders case_N"},

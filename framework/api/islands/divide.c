@@ -146,7 +146,8 @@ static void choose_threads(sinew_islands *islands) {
     const int given = sinew_threads_wanted(islands->whole);
     size_t most = islands->free_sources.count + islands->free_others.count;
     for (size_t k = 0; k < islands->all.count; k++)
-        if (islands->all.items[k]->sim.plan.slab_count > most) most = islands->all.items[k]->sim.plan.slab_count;
+        if (islands->all.items[k]->sim.plan.subdomain_count > most)
+            most = islands->all.items[k]->sim.plan.subdomain_count;
     if (given == 0 && most > 1 && islands->cpus == 0) islands->cpus = sinew_machine_cpus();
     int threads = given > 0 ? given : islands->cpus;
     if ((size_t)threads > most) threads = (int)most;
@@ -158,7 +159,7 @@ static void choose_threads(sinew_islands *islands) {
     for (size_t k = 0; k < islands->all.count; k++) {
         sinew_island *island = islands->all.items[k];
         const bool alone = island->takes_turns || 2 * island->weight > islands->weight;
-        island->sim.plan.pool = alone && island->sim.plan.slab_count > 1 ? islands->pool : NULL;
+        island->sim.plan.pool = alone && island->sim.plan.subdomain_count > 1 ? islands->pool : NULL;
     }
 }
 

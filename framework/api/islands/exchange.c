@@ -26,7 +26,7 @@ static void show_hook_writes(sinew_sim *whole, const sinew_island *island) {
         if (*each >= model->graph->variables_end || !sinew_tick_write_of(model, *each)) continue;
         sinew_variable *variable = sinew_variable_at(&whole->model, island->map.origins[*each]);
         sinew_note_tick_write(&whole->model, variable, island->map.origins[*each], SINEW_ASSIGNED);
-        replan |= (variable->even || variable->dormant) &&
+        replan |= (variable->uniform || variable->dormant) &&
                   whole->model.state.cells[island->map.origins[*each]] != model->state.cells[*each];
         whole->model.state.cells[island->map.origins[*each]] = model->state.cells[*each];
     }
@@ -189,7 +189,7 @@ static void make_writes(sinew_islands *islands, sinew_island *island, const sine
     bool outdated = false;
     for (const uint32_t *each = writes->items; each < writes->items + writes->count; each++) {
         const sinew_variable *variable = sinew_variable_at(model, *each);
-        outdated |= variable && (variable->even || variable->dormant);
+        outdated |= variable && (variable->uniform || variable->dormant);
         model->state.cells[*each] = islands->whole->model.state.cells[island->map.origins[*each]];
     }
     if (outdated) sinew_on_island(islands, island, replan);

@@ -115,7 +115,7 @@ static inline uint32_t sinew_width_of(const sinew_field *field, int dimensions) 
     return field->shape == SINEW_VEC ? (uint32_t)dimensions : field->shape == SINEW_QUAT ? 4 : 1;
 }
 
-// Most models leave such an input at zero, so the lean kernels have a form without it.
+// Most models leave such an input at zero, so the minimal kernels have a form without it.
 static inline bool sinew_is_optional_vector(const sinew_field *field) {
     return field->role == SINEW_INPUT && (field->shape == SINEW_VEC || field->shape == SINEW_AXIAL) &&
            !field->required && !field->fallback && !field->inferred;
@@ -145,7 +145,7 @@ SINEW_API void sinew_run_by_fields(const sinew_batch *batch, int dimensions, voi
 
 typedef enum sinew_isa { SINEW_BASELINE, SINEW_AVX2, SINEW_AVX512, SINEW_ISA_COUNT } sinew_isa;
 
-// Indexed by [dimensions - 1][full]. A lean kernel stores only derivatives; a full one, every output.
+// Indexed by [dimensions - 1][full]. A minimal kernel stores only derivatives; a full one, every output.
 typedef sinew_kernel *sinew_kernel_set[SINEW_MAX_DIMENSIONS][2];
 
 // What a trace calls in place of computing; see trace.h.
@@ -162,8 +162,8 @@ typedef void sinew_trace(void *self, sinew_recorder *recorder);
 typedef struct sinew_kernels {
     sinew_kernel_set one;
     sinew_kernel_set many[SINEW_ISA_COUNT];
-    // Lean, for instances that agree in every input and held variable that is not INFERRED. It reads those once.
-    sinew_kernel *even[SINEW_ISA_COUNT][SINEW_MAX_DIMENSIONS];
+    // Minimal, for instances that agree in every input and held variable that is not INFERRED. It reads those once.
+    sinew_kernel *uniform[SINEW_ISA_COUNT][SINEW_MAX_DIMENSIONS];
     sinew_trace *trace; // NULL unless it was linked in
     sinew_test *idle;   // or NULL; the kernels for blocks skip the update where it holds for all
 } sinew_kernels;

@@ -31,7 +31,7 @@ typedef struct sinew_cursor {
     size_t block, lane;
     int dimensions;
     bool full, bare;
-    const void *shared; // in an `even` kernel, the struct of its first instance; else NULL
+    const void *shared; // in a `uniform` kernel, the struct of its first instance; else NULL
 } sinew_cursor;
 
 SINEW_INLINE size_t sinew_row(sinew_cursor at, int port) {
@@ -322,7 +322,7 @@ enum { SINEW_FEW_NUMBERS = 48 };
 #define SINEW_PORT_SETTING(...)
 #define SINEW_PORT_LINK(T, reach, name, ...) T##_port_##name,
 
-// Whether a slot holds a derivative, which a lean kernel must store.
+// Whether a slot holds a derivative, which a minimal kernel must store.
 #define SINEW_RATE_GIVEN(...)
 #define SINEW_RATE_STATE(T, shape, name, rate, ...) || slot == SINEW_SLOT(T, rate)
 #define SINEW_RATE_OUTPUT(...)
@@ -573,10 +573,10 @@ enum { SINEW_FEW_NUMBERS = 48 };
     SINEW_KERNEL(T, loop, name, attributes, 3, 0) SINEW_KERNEL(T, loop, name, attributes, 3, 1)
 #define SINEW_KERNEL_NAMES(T, name) \
     {{T##_##name##_1_0, T##_##name##_1_1}, {T##_##name##_2_0, T##_##name##_2_1}, {T##_##name##_3_0, T##_##name##_3_1}}
-#define SINEW_EVEN_KERNELS(T, isa, attributes) \
-    SINEW_KERNEL(T, evenly, even_##isa, attributes, 1, 0) SINEW_KERNEL(T, evenly, even_##isa, attributes, 2, 0) \
-    SINEW_KERNEL(T, evenly, even_##isa, attributes, 3, 0)
-#define SINEW_EVEN_NAMES(T, isa) {T##_even_##isa##_1_0, T##_even_##isa##_2_0, T##_even_##isa##_3_0}
+#define SINEW_UNIFORM_KERNELS(T, isa, attributes) \
+    SINEW_KERNEL(T, uniformly, uniform_##isa, attributes, 1, 0) SINEW_KERNEL(T, uniformly, uniform_##isa, attributes, 2, 0) \
+    SINEW_KERNEL(T, uniformly, uniform_##isa, attributes, 3, 0)
+#define SINEW_UNIFORM_NAMES(T, isa) {T##_uniform_##isa##_1_0, T##_uniform_##isa##_2_0, T##_uniform_##isa##_3_0}
 
 // Runs a statement for each instance in the first blocks of `batch`, with the cursor `at` on it, and another
 // after each block.
@@ -638,17 +638,17 @@ enum { SINEW_FEW_NUMBERS = 48 };
     SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
         T##_in_blocks_with(batch, dimensions, full, bare, NULL); \
     } \
-    SINEW_INLINE void T##_evenly(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
+    SINEW_INLINE void T##_uniformly(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
         const sinew_cursor at = {batch->columns, batch->offsets, 0, 0, dimensions, full, bare, NULL}; \
         const T first = T##_load(at, 0); \
         T##_in_blocks_with(batch, dimensions, full, bare, &first); \
     } \
     SINEW_KERNEL_SET(T, singly, one, ) \
-    SINEW_FOR_EACH_KERNEL_ISA(SINEW_EVEN_KERNELS, T) \
+    SINEW_FOR_EACH_KERNEL_ISA(SINEW_UNIFORM_KERNELS, T) \
     SINEW_FOR_EACH_KERNEL_ISA(SINEW_KERNEL_SET, T, in_blocks) \
     SINEW_C_LINKAGE SINEW_TRACE_LINKAGE sinew_trace sinew_trace_##T; \
     SINEW_FULFIL(sinew_kernels, T##_kernels, {SINEW_KERNEL_NAMES(T, one), SINEW_BY_KERNEL_ISA(SINEW_KERNEL_NAMES, T), \
-                                              SINEW_BY_KERNEL_ISA(SINEW_EVEN_NAMES, T), sinew_trace_##T, (sinew_test *)idle_}) \
+                                              SINEW_BY_KERNEL_ISA(SINEW_UNIFORM_NAMES, T), sinew_trace_##T, (sinew_test *)idle_}) \
     SINEW_INLINE __attribute__((flatten)) void T##_update(T *self)
 // clang-format on
 

@@ -64,7 +64,7 @@ typedef struct sinew_optimize_request {
     const sinew_named_text *fit; // {"k", "10:150"}: a path and its range
     const char *objective;       // an expression, at the end of a run
     bool maximize;
-    uint64_t samples;   // the runs of the first survey; 0 chooses by the cost of a run
+    uint64_t samples;   // the runs of the first sampling; 0 chooses by the cost of a run
     uint64_t most_runs; // that the last polish may take to converge; 0 means 2000 for each fitted value
 
     void *context;

@@ -1,13 +1,13 @@
 #include "model/bind/snap.h"
 
-#include "model/bind/blur.h"
+#include "model/bind/roundoff.h"
 #include "model/nodes/node.h"
 #include "model/nodes/trigger.h"
 
 typedef struct snapper {
     const sinew_binder *binder;
     sinew_motion motion;
-    sinew_term *blur;
+    sinew_term *roundoff;
 } snapper;
 
 static sinew_term *operate(const snapper *work, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
@@ -18,11 +18,11 @@ static sinew_term *number(const snapper *work, double value) {
     return sinew_number_term(work->binder, value);
 }
 
-// Subtracts `excess` if `distance` is within the blur. Steps land on the jumps of what runs with the time, and each
+// Subtracts `excess` if `distance` is within the roundoff. Steps land on the jumps of what runs with the time, and each
 // must see its own side. So that is snapped at instants only, and the search for its jumps is shown no correction.
 static sinew_term *corrected(const snapper *work, sinew_term *value, sinew_term *excess, sinew_term *distance) {
     const sinew_binder *binder = work->binder;
-    sinew_term *near = operate(work, SINEW_OP_LESS, operate(work, SINEW_OP_ABS, distance, NULL), work->blur);
+    sinew_term *near = operate(work, SINEW_OP_LESS, operate(work, SINEW_OP_ABS, distance, NULL), work->roundoff);
     near = operate(work, sinew_function_named("fmax"), near, number(work, 0)); // between infinities it is NaN
     bool running = work->motion == SINEW_RUNNING;
     if (running && !binder->once && binder->mode == SINEW_FOR_WIRE)
@@ -56,12 +56,12 @@ static sinew_term *snapped_rest(const snapper *work, sinew_term *rest, sinew_ter
 static sinew_term *snap(const sinew_binder *binder, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
     sinew_jump_kind jump = sinew_jump_of(opcode);
     if (jump == SINEW_NO_JUMP || jump == SINEW_OTHER_JUMP || binder->count == 0) return NULL;
-    sinew_blurred first = sinew_find_blur(binder, a);
+    sinew_rounded first = sinew_find_roundoff(binder, a);
     if (first.motion == SINEW_UNTIMELY) return NULL;
-    sinew_blurred second = b ? sinew_find_blur(binder, b) : (sinew_blurred){0};
-    if (second.motion == SINEW_UNTIMELY || (!first.blur && !second.blur)) return NULL;
+    sinew_rounded second = b ? sinew_find_roundoff(binder, b) : (sinew_rounded){0};
+    if (second.motion == SINEW_UNTIMELY || (!first.roundoff && !second.roundoff)) return NULL;
     const snapper work = {binder, first.motion > second.motion ? first.motion : second.motion,
-                          sinew_add_blurs(binder, first.blur, second.blur)};
+                          sinew_add_roundoffs(binder, first.roundoff, second.roundoff)};
     if (jump == SINEW_SAWTOOTH) return snapped_rest(&work, operate(&work, opcode, a, b), b);
     return operate(&work, opcode, snapped_to(&work, a, b ? b : nearest_half(&work, a)), b);
 }

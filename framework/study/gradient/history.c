@@ -261,8 +261,8 @@ void sinew_open_seams(sinew_tangents *run) {
     }
 }
 
-static bool differ(double a, double b, double blur) {
-    return fabs(a - b) > 1e-6 * (fabs(a) + fabs(b)) + blur;
+static bool differ(double a, double b, double roundoff) {
+    return fabs(a - b) > 1e-6 * (fabs(a) + fabs(b)) + roundoff;
 }
 
 // Where only the slope jumps, the time of that is where the two sides' totals agree.

@@ -32,8 +32,8 @@ static const double *timing_at(const sinew_tangents *run, uint32_t id) {
 }
 
 static bool agree(const sinew_tangents *run, const double *a, const double *b, size_t lane) {
-    const double blur = 100 * sinew_margin_of(run) / run->scales[lane];
-    return fabs(a[lane] - b[lane]) <= 1e-6 * (fabs(a[lane]) + fabs(b[lane])) + blur;
+    const double roundoff = 100 * sinew_margin_of(run) / run->scales[lane];
+    return fabs(a[lane] - b[lane]) <= 1e-6 * (fabs(a[lane]) + fabs(b[lane])) + roundoff;
 }
 
 static uint32_t id_of(sinew_tangents *run, const double *timing) {

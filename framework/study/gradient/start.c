@@ -288,7 +288,7 @@ static void seed_cell(sinew_tangents *run, uint32_t cell, const double *row) {
         sinew_add_seed(run, cell);
     }
     if (!moves || !variable) return;
-    run->sim->replan |= variable->even || variable->dormant;
+    run->sim->replan |= variable->uniform || variable->dormant;
     variable->tuned = true;
 }
 

@@ -1,20 +1,20 @@
 // Optimising from end to end: the request, the search and optimum.csv.
 #include "study/findings.h"
-#include "study/optimize/quest.h"
+#include "study/optimize/search.h"
 #include "study/range.h"
 
 enum { CASES_REHEARSED = 64, MOST_FITTED = 100, MOST_SAMPLES = 10000000 };
 
 typedef struct optimiser {
     sinew_sim *sim;
-    sinew_quest quest;
+    sinew_search search;
     sinew_optimum *optimum;
     sinew_findings file;
 } optimiser;
 
-static void define(sinew_quest *quest, sinew_sim *sim) {
-    sinew_experiment *experiment = &quest->experiment;
-    const sinew_optimize_request *request = quest->request;
+static void define(sinew_search *search, sinew_sim *sim) {
+    sinew_experiment *experiment = &search->experiment;
+    const sinew_optimize_request *request = search->request;
     sinew_fault *fault = &sim->model.fault;
     sinew_begin_experiment(experiment, sim, (const char *[]){NULL});
     for (const sinew_named_text *given = request->fit; given && given->text; given++)
@@ -23,15 +23,16 @@ static void define(sinew_quest *quest, sinew_sim *sim) {
     if (count == 0) sinew_refuse(fault, NULL, "there is nothing to fit; add --fit NAME=LOW:HIGH");
     if (count > MOST_FITTED) sinew_refuse(fault, NULL, "at most %d values can be fitted at once", MOST_FITTED);
     if (!request->objective) sinew_refuse(fault, NULL, "there is no objective; add --minimize EXPR or --maximize EXPR");
-    if (request->samples > MOST_SAMPLES) sinew_refuse(fault, NULL, "a survey takes at most %d samples", MOST_SAMPLES);
-    quest->fitted = SINEW_NEW(experiment->arena, sinew_fitted, count);
+    if (request->samples > MOST_SAMPLES)
+        sinew_refuse(fault, NULL, "the first sampling takes at most %d samples", MOST_SAMPLES);
+    search->fitted = SINEW_NEW(experiment->arena, sinew_fitted, count);
     for (size_t k = 0; k < count; k++)
-        quest->fitted[k] = sinew_read_range(&sim->model, &experiment->inputs.items[k], false);
+        search->fitted[k] = sinew_read_range(&sim->model, &experiment->inputs.items[k], false);
     sinew_add_measure(experiment, request->maximize ? "--maximize" : "--minimize",
                       (sinew_named_text){"objective", request->objective});
 
     double *samples = SINEW_NEW(experiment->arena, double, CASES_REHEARSED *count);
-    for (size_t k = 0; k < CASES_REHEARSED; k++) sinew_spread_inputs(quest, k, samples + k * count);
+    for (size_t k = 0; k < CASES_REHEARSED; k++) sinew_spread_inputs(search, k, samples + k * count);
     sinew_rehearse(experiment, samples, CASES_REHEARSED);
     if (experiment->columns.count != count + 1)
         sinew_refuse(fault, &experiment->measures.items->place, "the objective must be one number, but '%s' gives %zu",
@@ -50,28 +51,28 @@ static void write_optimum(sinew_findings *file, const sinew_optimum *optimum) {
 
 static void run(void *context) {
     optimiser *job = context;
-    sinew_quest *quest = &job->quest;
-    sinew_experiment *experiment = &quest->experiment;
-    define(quest, job->sim);
-    quest->nlopt = sinew_load_nlopt(experiment->arena);
+    sinew_search *search = &job->search;
+    sinew_experiment *experiment = &search->experiment;
+    define(search, job->sim);
+    search->nlopt = sinew_load_nlopt(experiment->arena);
     sinew_open_findings(&job->file, experiment, "optimum.csv");
-    sinew_optimum found = {.path = job->file.path, .fitted = quest->fitted, .count = experiment->inputs.count};
+    sinew_optimum found = {.path = job->file.path, .fitted = search->fitted, .count = experiment->inputs.count};
 
-    quest->cluster = sinew_lone_cluster(experiment);
-    quest->crew = sinew_start_crew(experiment, *quest->cluster.threads);
-    found.objective = sinew_find_optimum(quest);
-    found.runs = quest->runs;
-    found.failed_runs = quest->failed_runs;
+    search->cluster = sinew_lone_cluster(experiment);
+    search->crew = sinew_start_crew(experiment, *search->cluster.threads);
+    found.objective = sinew_find_optimum(search);
+    found.runs = search->runs;
+    found.failed_runs = search->failed_runs;
     sinew_check_memory(experiment->arena->fault); // a run that lacked it has misled the search
     write_optimum(&job->file, &found);
     *job->optimum = found;
 }
 
 sinew_status sinew_optimize(sinew_sim *sim, const sinew_optimize_request *request, sinew_optimum *optimum) {
-    optimiser job = {.sim = sim, .quest = {.request = request}, .optimum = optimum};
+    optimiser job = {.sim = sim, .search = {.request = request}, .optimum = optimum};
     *optimum = (sinew_optimum){0};
     const sinew_status status = sinew_guard(sim, run, &job);
-    sinew_end_crew(job.quest.crew);
+    sinew_end_crew(job.search.crew);
     sinew_drop_lock(&job.file.lock);
     return status;
 }

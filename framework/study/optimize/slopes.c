@@ -9,8 +9,8 @@ static const double FIRST_STEP = 1e-3, TOLERANCE = 1e-9; // in the cube
 static const double VANISHED = 1e-2;                     // against the first gradient
 
 struct sinew_slope_descent {
-    sinew_quest *quest;
-    sinew_experiment experiment; // the quest's, with its inputs tuned
+    sinew_search *search;
+    sinew_experiment experiment; // the search's, with its inputs tuned
     sinew_replica replica;
     sinew_sensitivity_request run;
     sinew_minimizer minimizer;
@@ -30,13 +30,13 @@ static double free_norm(const double *gradient, const double *at, size_t count) 
 // The cost is shifted and scaled, so that the method's first step, which is the gradient, is a short one.
 static double cost_at(void *context, const double *at) {
     sinew_slope_descent *own = context;
-    const sinew_fitted *ranges = own->quest->fitted;
+    const sinew_fitted *ranges = own->search->fitted;
     const size_t count = own->run.lanes;
     double *gradient = own->run.slopes;
     for (size_t k = 0; k < count; k++) own->inputs[k] = sinew_value_in_range(&ranges[k], at[k]);
     if (sinew_find_sensitivities(&own->run) != SINEW_OK || !isfinite(own->objective)) return NAN;
-    own->quest->runs++;
-    const double sign = own->quest->request->maximize ? -1 : 1;
+    own->search->runs++;
+    const double sign = own->search->request->maximize ? -1 : 1;
     for (size_t k = 0; k < count; k++) gradient[k] *= sign * sinew_slope_in_range(&ranges[k], at[k]);
     const double norm = free_norm(gradient, at, count);
     if (own->runs++ == 0) own->first_objective = own->objective, own->first_norm = norm;
@@ -51,13 +51,13 @@ static void gradient_at(void *context, double *gradient) {
     for (size_t k = 0; k < own->run.lanes; k++) gradient[k] = isfinite(own->run.slopes[k]) ? own->run.slopes[k] : 0;
 }
 
-sinew_slope_descent *sinew_plan_slope_descent(sinew_quest *quest) {
-    sinew_arena *arena = quest->experiment.arena;
-    const size_t count = quest->experiment.inputs.count;
+sinew_slope_descent *sinew_plan_slope_descent(sinew_search *search) {
+    sinew_arena *arena = search->experiment.arena;
+    const size_t count = search->experiment.inputs.count;
     sinew_slope_descent *own = SINEW_NEW(arena, sinew_slope_descent, 1);
-    *own = (sinew_slope_descent){quest, quest->experiment, .inputs = SINEW_NEW(arena, double, count),
+    *own = (sinew_slope_descent){search, search->experiment, .inputs = SINEW_NEW(arena, double, count),
                                  .best_norm = INFINITY};
-    own->experiment.inputs.items = sinew_duplicate(arena, quest->experiment.inputs.items, count, sizeof(sinew_input));
+    own->experiment.inputs.items = sinew_duplicate(arena, search->experiment.inputs.items, count, sizeof(sinew_input));
     for (size_t k = 0; k < count; k++) own->experiment.inputs.items[k].tuned = true;
     own->run = (sinew_sensitivity_request){.replica = &own->replica,
                                            .inputs = own->inputs,
@@ -83,7 +83,7 @@ bool sinew_descend_slopes(sinew_slope_descent *own, const atomic_bool *cancelled
     own->minimizer.point = point;
     own->minimizer.most_runs = most_runs < ample ? most_runs : ample;
     if (sinew_make_replica(&own->replica, &own->experiment, own->run.lanes, 0, NULL) == SINEW_OK)
-        sinew_minimize(own->quest->nlopt, &own->minimizer);
+        sinew_minimize(own->search->nlopt, &own->minimizer);
     sinew_close_replica(&own->replica);
     *runs += own->runs;
     return own->runs < own->minimizer.most_runs && own->best_norm < VANISHED * own->first_norm;

@@ -32,18 +32,18 @@ static bool has_events(const sinew_triggers *triggers) {
     return triggers && (triggers->conditions.count > 0 || triggers->alarms.count > 0);
 }
 
-typedef struct quest {
+typedef struct job {
     sinew_frozen *frozen;
     sinew_goal goal;
-} quest;
+} job;
 
 static void search(void *context) {
-    const quest *asked = context;
+    const job *asked = context;
     sinew_search_equilibrium(asked->frozen, asked->goal);
 }
 
 static void search_and_check(void *context) {
-    const sinew_frozen *frozen = ((const quest *)context)->frozen;
+    const sinew_frozen *frozen = ((const job *)context)->frozen;
     sinew_sim *sim = frozen->sim;
     sinew_fault *fault = &sim->model.fault;
     if (sinew_try(fault, search, context) != SINEW_OK) {
@@ -62,7 +62,7 @@ static void search_and_check(void *context) {
 void sinew_move_to_equilibrium(sinew_frozen *frozen, sinew_goal goal) {
     sinew_sim *sim = frozen->sim;
     const double *start = sinew_duplicate(&sim->model.scratch, frozen->solver.states, frozen->count, sizeof(double));
-    const sinew_status status = sinew_try(&sim->model.fault, search_and_check, &(quest){frozen, goal});
+    const sinew_status status = sinew_try(&sim->model.fault, search_and_check, &(job){frozen, goal});
     if (status != SINEW_OK) sinew_set_states(&frozen->solver, start);
     sinew_note_write(sim);
     if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);

@@ -83,7 +83,7 @@ typedef struct preamble {
     size_t width;      // of the first full row of numbers
 } preamble;
 
-static preamble survey(sinew_records *in) {
+static preamble read_preamble(sinew_records *in) {
     preamble found = {0};
     for (size_t words_above = 0; sinew_next_record(in);) {
         if (in->comment) continue;
@@ -150,7 +150,7 @@ void sinew_find_layout(sinew_records *in, sinew_sheet *sheet) {
     const char *top = in->next;
     in->separator = find_separator(in);
     in->next = top;
-    preamble above = survey(in);
+    preamble above = read_preamble(in);
     if (above.width < 2) SINEW_FAIL_AT(in, top, "a quote that opens above the numbers encloses all of them");
     size_t first_row_cells = in->count;
     if (above.last) check_last_text(in, &above);

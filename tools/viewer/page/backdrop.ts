@@ -77,9 +77,9 @@ function paintFlatFloor({ pen, camera }: Picture, height: number): void {
 }
 
 /** Straight down, which shows how high things are. */
-function paintShadows({ pen, world, camera, survey, shown }: Picture, z: number): void {
+function paintShadows({ pen, world, camera, summary, shown }: Picture, z: number): void {
   const below = ([x, y]: Vector) => camera.project([x, y, z]);
-  const trails = shown.has("trails") ? [...survey.trails.values()] : [];
+  const trails = shown.has("trails") ? [...summary.trails.values()] : [];
   const paths = trails.map((trail) => trail.filter(([time]) => time <= world.time).map(([, point]) => point));
   for (const { kind, at, to = at } of rowsOf(world.lines) <= 2000 ? world.lines : [])
     for (let row = 0; row < kind.rows; row++) paths.push([world.vector(at, row), world.vector(to, row)]);
@@ -88,16 +88,16 @@ function paintShadows({ pen, world, camera, survey, shown }: Picture, z: number)
 
 /** A grid under the motion, and a numbered height beside it. */
 function paintPlane(picture: Picture, floor: number | undefined): void {
-  const { pen, camera, survey } = picture;
-  if (survey.range.empty) return;
+  const { pen, camera, summary } = picture;
+  if (summary.range.empty) return;
   const step = roundUp(50 / camera.scale);
   const reach = Math.max(camera.width, camera.height) / camera.scale;
-  const margins = survey.range.sides.map((side, k) =>
+  const margins = summary.range.sides.map((side, k) =>
     Math.max(30 / camera.scale, k < 2 ? 90 / camera.scale - side / 2 : 0),
   );
-  const low = survey.range.low.map((x, k) => Math.max(x, camera.centre[k] - reach) - margins[k]);
-  const high = survey.range.high.map((x, k) => Math.min(x, camera.centre[k] + reach) + margins[k]);
-  const z = floor ?? survey.range.low[2];
+  const low = summary.range.low.map((x, k) => Math.max(x, camera.centre[k] - reach) - margins[k]);
+  const high = summary.range.high.map((x, k) => Math.min(x, camera.centre[k] + reach) + margins[k]);
+  const z = floor ?? summary.range.low[2];
   const at = (x: number, y: number, height = z) => camera.project([x, y, height]);
   const corners = [
     [low[0], low[1]],
@@ -150,9 +150,9 @@ function paintRails({ pen, world, camera }: Picture): void {
 }
 
 /** A wall is a line in the plane, and in space a square beside the motion. */
-function paintWall({ pen, camera, survey }: Picture, normal: Vector, height: number): void {
+function paintWall({ pen, camera, summary }: Picture, normal: Vector, height: number): void {
   const up = along([0, 0, 0], normal, 1 / norm(normal));
-  const middle = camera.dimensions === 3 ? survey.range.centre : camera.centre;
+  const middle = camera.dimensions === 3 ? summary.range.centre : camera.centre;
   const foot = along(middle, up, height / norm(normal) - dot(middle, up));
   if (camera.dimensions < 3) {
     const [from, beyond] = [foot, along(foot, up, -1 / camera.scale)].map((point) => camera.project(point));
@@ -165,7 +165,7 @@ function paintWall({ pen, camera, survey }: Picture, normal: Vector, height: num
     return;
   }
   const level = cross(up, UNITS[Math.abs(up[2]) < 0.999 ? 2 : 1]);
-  const reach = (norm(survey.range.sides) / 2 + 30 / camera.scale) / norm(level);
+  const reach = (norm(summary.range.sides) / 2 + 30 / camera.scale) / norm(level);
   const corner = (a: number, b: number) => along(along(foot, level, a * reach), cross(up, level), b * reach);
   trace(
     pen,

@@ -7,7 +7,7 @@ import { Knobs } from "./knobs";
 import type { Vector } from "./numbers";
 import type { Grip } from "./pick";
 import { Shell } from "./shell";
-import { Survey } from "./survey";
+import { Summary } from "./summary";
 import { decode } from "./unpack";
 import { World } from "./world";
 
@@ -82,8 +82,8 @@ class Live {
     const moved = state.frame !== before?.frame || !!state.scene;
     if (moved) world.load(decode(state.frame), 0);
     if (shell.stage) {
-      if (state.runs !== before?.runs) shell.stage.survey = new Survey();
-      if (moved) shell.stage.survey.add(world);
+      if (state.runs !== before?.runs) shell.stage.summary = new Summary();
+      if (moved) shell.stage.summary.add(world);
       shell.stage.dragger = (grip, to) => this.drag(grip, to);
     }
     this.keep.element.hidden = !shell.stage;

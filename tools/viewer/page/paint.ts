@@ -11,10 +11,10 @@ import { rowsOf } from "./world";
 const MOST_SHAPES = 4000;
 const MOST_ARROWS = 400;
 
-function paintTrails({ pen, world, camera, survey }: Picture): void {
-  [...survey.trails.values()].forEach((trail, k) => {
+function paintTrails({ pen, world, camera, summary }: Picture): void {
+  [...summary.trails.values()].forEach((trail, k) => {
     const spots = trail.filter(([time]) => time <= world.time).map(([, point]) => camera.project(point));
-    stroke(pen, spots, `${SERIES[k % SERIES.length]}b0`, survey.trails.size > 3 ? 1.2 : 1.8);
+    stroke(pen, spots, `${SERIES[k % SERIES.length]}b0`, summary.trails.size > 3 ? 1.2 : 1.8);
   });
 }
 
@@ -22,8 +22,8 @@ function paintTrails({ pen, world, camera, survey }: Picture): void {
 const arrowLength = ({ world }: Picture): number => (rowsOf(world.bodies) > 30 ? 36 : 80);
 
 function paintArrows(picture: Picture, figure: string): void {
-  const { pen, world, camera, survey } = picture;
-  const limit = survey.limit(figure);
+  const { pen, world, camera, summary } = picture;
+  const limit = summary.limit(figure);
   for (const { kind, at, to = at } of world.marked(figure))
     for (const row of spread(kind.rows, MOST_ARROWS)) {
       const [from, vector] = [world.vector(at, row), world.vector(to, row)];
@@ -42,7 +42,7 @@ function paintChosen({ pen, world, camera, chosen }: Picture): void {
 }
 
 function paintLegends(picture: Picture): void {
-  const { pen, world, camera, survey, shown } = picture;
+  const { pen, world, camera, summary, shown } = picture;
   const [right, width] = [camera.width - 16, 130];
   const write = (text: string, x: number, y: number, align: CanvasTextAlign) => {
     Object.assign(pen, { textAlign: align, fillStyle: INK, strokeStyle: "white", lineWidth: 4 });
@@ -55,7 +55,7 @@ function paintLegends(picture: Picture): void {
     world.marks.flatMap(({ colour }) => (colour ? [[colour.column.name, colour.column.unit]] : [])),
   );
   for (const [name, unit] of units) {
-    const limit = survey.limit(`colour ${name}`);
+    const limit = summary.limit(`colour ${name}`);
     const bar = pen.createLinearGradient(right - width, 0, right, 0);
     SHADE_STYLES.forEach((style, k) => bar.addColorStop(k / (SHADE_STYLES.length - 1), style));
     pen.fillStyle = bar;
@@ -70,7 +70,7 @@ function paintLegends(picture: Picture): void {
     const unit = world.marked(figure)[0]?.to?.column.unit;
     if (!shown.has(figure) || unit === undefined) continue;
     arrow(pen, [right - arrowLength(picture), y], [right, y], ARROWS[figure]);
-    write(`${figure} ${format(survey.limit(figure))} ${unit}`, right - arrowLength(picture) - 8, y, "right");
+    write(`${figure} ${format(summary.limit(figure))} ${unit}`, right - arrowLength(picture) - 8, y, "right");
     y += 22;
   }
 }

@@ -29,7 +29,7 @@ class Player {
     shell.setWorld(this.world);
     for (const index of this.times.keys()) {
       this.film.load(index);
-      shell.stage?.survey.add(this.world);
+      shell.stage?.summary.add(this.world);
     }
     if (this.times.length > 0) this.addControls();
   }

@@ -28,7 +28,7 @@ function swingsOnStage(shell: Shell, scene: SceneData, frames: string): (mode: n
     };
     for (let turn = 0; turn < 4; turn++) {
       move(Math.cos((turn * Math.PI) / 2), Math.sin((turn * Math.PI) / 2));
-      shell.stage?.survey.add(world);
+      shell.stage?.summary.add(world);
     }
     return (cosine, sine) => (move(cosine, sine), shell.draw(0));
   };

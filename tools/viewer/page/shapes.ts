@@ -4,7 +4,7 @@ import * as figures from "./figures";
 import { along, clamp, cross, dot, quantile, spread, type Vector } from "./numbers";
 import { BODY, INK, MUTED, SHADE_STYLES, SHAPE } from "./palette";
 import { shading, type Picture } from "./picture";
-import { extentOf } from "./survey";
+import { extentOf } from "./summary";
 import { rowsOf, type Mark } from "./world";
 
 type Item = [depth: number, paint: () => void];

@@ -7,7 +7,7 @@ import { along, norm, type Vector } from "./numbers";
 import { paint } from "./paint";
 import { gripAt, pick, type Grip } from "./pick";
 import { modelName, pictureButton } from "./save";
-import { Box, extentOf, Survey } from "./survey";
+import { Box, extentOf, Summary } from "./summary";
 import type { Video } from "./video";
 import { rowsOf, type Thing, type World } from "./world";
 
@@ -22,7 +22,7 @@ export class Stage {
   private readonly tools = make("div", { className: "bar" });
   readonly element = make("section", { id: "stage" }, this.tools, make("div", {}, this.canvas, this.inspector));
   readonly camera: Camera;
-  survey = new Survey();
+  summary = new Summary();
   chosen?: Thing;
   exact?: (number | null)[][];
   dragger?: Dragger;
@@ -144,22 +144,22 @@ export class Stage {
   }
 
   private aim(): void {
-    const { camera, survey, world } = this;
-    const travel = norm(survey.range.sides) / norm(survey.size);
+    const { camera, summary, world } = this;
+    const travel = norm(summary.range.sides) / norm(summary.size);
     // A creature is best seen from nearby; a rocket, by its whole path.
     if (this.fitting && !this.followChosen)
       this.follow.input.checked = world.lines.length > 0 && travel > 3 && travel < 200;
     const [following, vertical] = [this.follow.input.checked, camera.dimensions - 1];
     const view = new Box();
-    const centre = following ? this.target() : survey.range.centre;
+    const centre = following ? this.target() : summary.range.centre;
     for (const side of [-1, 1])
-      view.include(along(centre, following ? survey.size : survey.range.sides, side * (following ? 0.65 : 0.5)));
+      view.include(along(centre, following ? summary.size : summary.range.sides, side * (following ? 0.65 : 0.5)));
     const floor = floorsOf(world).at(0);
     const grounded = floor !== undefined && !(following && (this.chosen || !world.lines.length));
-    for (const height of grounded ? [floor, survey.range.high[vertical]] : [])
+    for (const height of grounded ? [floor, summary.range.high[vertical]] : [])
       view.include(centre.map((x, axis) => (axis === vertical ? height : x)) as Vector);
     if (grounded && following)
-      [view.low[vertical], view.high[vertical]] = [floor, Math.max(survey.range.high[vertical], floor)];
+      [view.low[vertical], view.high[vertical]] = [floor, Math.max(summary.range.high[vertical], floor)];
     if (this.fitting) camera.fit(view.centre, view.sides);
     else if (following) camera.centre = view.centre;
     if (grounded && camera.dimensions === 2 && (this.fitting || following))
@@ -170,11 +170,11 @@ export class Stage {
 
   /** Paints what is on the screen onto any canvas, at this many of its pixels for each of the screen's. */
   paintOn(canvas: HTMLCanvasElement, ratio: number): void {
-    const { world, camera, survey, shown, chosen } = this;
+    const { world, camera, summary, shown, chosen } = this;
     const [width, height] = [Math.round(camera.width * ratio), Math.round(camera.height * ratio)];
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const pen = canvas.getContext("2d");
-    if (pen) paint({ pen, world, camera, survey, shown, chosen });
+    if (pen) paint({ pen, world, camera, summary, shown, chosen });
   }
 
   draw(): void {

@@ -1,4 +1,4 @@
-#include "model/bind/blur.h"
+#include "model/bind/roundoff.h"
 
 #include "model/cells.h"
 #include "model/nodes/writers.h"
@@ -20,7 +20,7 @@ typedef struct view {
     bool uniform;
 } view;
 
-static const sinew_blurred untimely = {.motion = SINEW_UNTIMELY};
+static const sinew_rounded untimely = {.motion = SINEW_UNTIMELY};
 
 // ---- Who writes a cell ----
 
@@ -49,7 +49,7 @@ static writer writer_of(sinew_model *model, uint32_t cell) {
 
 // ---- Loads ----
 
-static sinew_blurred estimate(estimator *work, sinew_term *term, const view *through);
+static sinew_rounded estimate(estimator *work, sinew_term *term, const view *through);
 
 static sinew_term *operate(const estimator *work, sinew_opcode opcode, sinew_term *a, sinew_term *b) {
     return sinew_operate(&work->binder, opcode, a, b, NULL);
@@ -63,7 +63,7 @@ static sinew_term *rounding_of(const estimator *work, sinew_term *value, double 
 
 // Follows cells that one wire writes. Elements that are not active read the zero cell, and any element will do for
 // them.
-static sinew_blurred follow_wire(estimator *work, const uint32_t *cells, bool uniform, writer first) {
+static sinew_rounded follow_wire(estimator *work, const uint32_t *cells, bool uniform, writer first) {
     sinew_model *model = work->binder.model;
     size_t count = uniform ? 1 : work->binder.count;
     uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, count);
@@ -75,28 +75,28 @@ static sinew_blurred follow_wire(estimator *work, const uint32_t *cells, bool un
     return estimate(work, first.node->results[first.component], &(view){elements, uniform});
 }
 
-static sinew_blurred estimate_load(estimator *work, const sinew_term *term, const uint32_t *cells, bool uniform) {
+static sinew_rounded estimate_load(estimator *work, const sinew_term *term, const uint32_t *cells, bool uniform) {
     sinew_model *model = work->binder.model;
     size_t count = uniform ? 1 : work->binder.count, first = 0;
     while (first + 1 < count && cells[first] == SINEW_ZERO_CELL) first++;
     sinew_term *value = sinew_load_term(&work->binder, cells, uniform);
     if (cells[first] == SINEW_TIME_CELL || cells[first] == SINEW_HELD_TIME_CELL)
-        return (sinew_blurred){SINEW_RUNNING, value, rounding_of(work, value, model->run.start)};
+        return (sinew_rounded){SINEW_RUNNING, value, rounding_of(work, value, model->run.start)};
     writer source = writer_of(model, cells[first]);
     if (source.node && !source.node->once) return follow_wire(work, cells, uniform, source);
 
     for (size_t k = 0; k < count; k++)
         if (cells[k] >= model->graph->variables_end ? term->live : !sinew_holds_still(model, cells[k])) return untimely;
-    sinew_blurred sample =
+    sinew_rounded sample =
         source.node && work->samples++ < MOST_SAMPLES ? follow_wire(work, cells, uniform, source) : untimely;
-    if (sample.motion == SINEW_UNTIMELY || !sample.blur) return (sinew_blurred){SINEW_STILL, value, NULL};
-    return (sinew_blurred){SINEW_SAMPLED, value, sample.blur};
+    if (sample.motion == SINEW_UNTIMELY || !sample.roundoff) return (sinew_rounded){SINEW_STILL, value, NULL};
+    return (sinew_rounded){SINEW_SAMPLED, value, sample.roundoff};
 }
 
-static sinew_blurred estimate_leaf(estimator *work, sinew_term *term, const view *through) {
+static sinew_rounded estimate_leaf(estimator *work, sinew_term *term, const view *through) {
     if (!through || term->uniform)
         return term->cells ? estimate_load(work, term, term->cells, term->uniform)
-                           : (sinew_blurred){SINEW_STILL,
+                           : (sinew_rounded){SINEW_STILL,
                                              through ? sinew_number_term(&work->binder, term->number) : term, NULL};
     sinew_arena *scratch = &work->binder.model->scratch;
     size_t count = through->uniform ? 1 : work->binder.count;
@@ -107,47 +107,49 @@ static sinew_blurred estimate_leaf(estimator *work, sinew_term *term, const view
     }
     double *data = SINEW_NEW(scratch, double, count);
     for (size_t k = 0; k < count; k++) data[k] = term->data[through->elements[k]];
-    return (sinew_blurred){
+    return (sinew_rounded){
         SINEW_STILL, through->uniform ? sinew_number_term(&work->binder, *data) : sinew_data_term(&work->binder, data),
         NULL};
 }
 
 // ---- Operations ----
 
-sinew_term *sinew_add_blurs(const sinew_binder *binder, sinew_term *a, sinew_term *b) {
+sinew_term *sinew_add_roundoffs(const sinew_binder *binder, sinew_term *a, sinew_term *b) {
     return a && b ? sinew_operate(binder, SINEW_OP_ADD, a, b, NULL) : a ? a : b;
 }
 
 // By moving the operand that far, which needs no derivative and copes with a kink.
 static sinew_term *effect_of(const estimator *work, sinew_opcode opcode, sinew_term *value,
-                             const sinew_blurred operands[3], int moved) {
+                             const sinew_rounded operands[3], int moved) {
     sinew_term *at[3] = {operands[0].value, operands[1].value, operands[2].value};
-    at[moved] = operate(work, SINEW_OP_ADD, at[moved], operands[moved].blur);
+    at[moved] = operate(work, SINEW_OP_ADD, at[moved], operands[moved].roundoff);
     sinew_term *other = sinew_operate(&work->binder, opcode, at[0], at[1], at[2]);
     return operate(work, SINEW_OP_ABS, operate(work, SINEW_OP_SUBTRACT, other, value), NULL);
 }
 
-static sinew_term *blur_of_operation(const estimator *work, sinew_opcode opcode, sinew_term *value,
-                                     const sinew_blurred operands[3]) {
+static sinew_term *roundoff_of_operation(const estimator *work, sinew_opcode opcode, sinew_term *value,
+                                         const sinew_rounded operands[3]) {
     const sinew_binder *binder = &work->binder;
     if (opcode >= SINEW_OP_LESS && opcode <= SINEW_OP_NOT) return NULL;
-    if (opcode == SINEW_OP_NEGATE || opcode == SINEW_OP_ABS) return operands[0].blur;
-    sinew_term *blur = rounding_of(work, value, 0), *zero = sinew_number_term(binder, 0);
+    if (opcode == SINEW_OP_NEGATE || opcode == SINEW_OP_ABS) return operands[0].roundoff;
+    sinew_term *roundoff = rounding_of(work, value, 0), *zero = sinew_number_term(binder, 0);
     if (opcode == SINEW_OP_IF)
-        return sinew_add_blurs(binder, blur,
-                               sinew_operate(binder, opcode, operands[0].value,
-                                             operands[1].blur ? operands[1].blur : zero,
-                                             operands[2].blur ? operands[2].blur : zero));
+        return sinew_add_roundoffs(binder, roundoff,
+                                   sinew_operate(binder, opcode, operands[0].value,
+                                                 operands[1].roundoff ? operands[1].roundoff : zero,
+                                                 operands[2].roundoff ? operands[2].roundoff : zero));
     sinew_jump_kind jump = sinew_jump_of(opcode);
     if (opcode == SINEW_OP_ADD || opcode == SINEW_OP_SUBTRACT || jump == SINEW_SAWTOOTH)
-        return sinew_add_blurs(binder, blur, sinew_add_blurs(binder, operands[0].blur, operands[1].blur));
+        return sinew_add_roundoffs(binder, roundoff,
+                                   sinew_add_roundoffs(binder, operands[0].roundoff, operands[1].roundoff));
     for (int k = 0; k < 3 && jump == SINEW_NO_JUMP; k++)
-        if (operands[k].blur) blur = sinew_add_blurs(binder, blur, effect_of(work, opcode, value, operands, k));
-    return blur;
+        if (operands[k].roundoff)
+            roundoff = sinew_add_roundoffs(binder, roundoff, effect_of(work, opcode, value, operands, k));
+    return roundoff;
 }
 
-static sinew_blurred estimate_operation(estimator *work, sinew_term *term, const view *through) {
-    sinew_blurred operands[3] = {0}, found = {SINEW_STILL, term, NULL};
+static sinew_rounded estimate_operation(estimator *work, sinew_term *term, const view *through) {
+    sinew_rounded operands[3] = {0}, found = {SINEW_STILL, term, NULL};
     for (int k = 0; k < 3 && sinew_exact_operand(term, k); k++) {
         operands[k] = estimate(work, sinew_exact_operand(term, k), through);
         if (operands[k].motion == SINEW_UNTIMELY) return untimely;
@@ -156,19 +158,19 @@ static sinew_blurred estimate_operation(estimator *work, sinew_term *term, const
     if (through)
         found.value =
             sinew_operate(&work->binder, term->opcode, operands[0].value, operands[1].value, operands[2].value);
-    if (found.motion != SINEW_STILL) found.blur = blur_of_operation(work, term->opcode, found.value, operands);
+    if (found.motion != SINEW_STILL) found.roundoff = roundoff_of_operation(work, term->opcode, found.value, operands);
     return found;
 }
 
-static sinew_blurred estimate(estimator *work, sinew_term *term, const view *through) {
+static sinew_rounded estimate(estimator *work, sinew_term *term, const view *through) {
     if (++work->terms > MOST_TERMS) return untimely;
-    sinew_blurred found =
+    sinew_rounded found =
         term->operands[0] ? estimate_operation(work, term, through) : estimate_leaf(work, term, through);
     if (!through) found.value = term;
     return found;
 }
 
-sinew_blurred sinew_find_blur(const sinew_binder *binder, sinew_term *term) {
+sinew_rounded sinew_find_roundoff(const sinew_binder *binder, sinew_term *term) {
     estimator work = {.binder = *binder};
     work.binder.active = NULL;
     return estimate(&work, term, NULL);

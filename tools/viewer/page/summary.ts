@@ -42,7 +42,7 @@ export function extentOf(world: World): Box {
   return box;
 }
 
-export class Survey {
+export class Summary {
   /** Everywhere that things have been, and the largest that they have been at one time. */
   readonly range = new Box();
   size: Vector = [0, 0, 0];

@@ -1,15 +1,15 @@
 // The search for an experiment's best inputs, over a unit cube that stands for their ranges:
-//   1. a survey of evenly spread cases, run as a sweep is;
-//   2. side by side, DIRECT-L over the whole cube, and rough descents from the best of the survey's valleys;
+//   1. a sampling of evenly spread cases, run as a sweep is;
+//   2. side by side, DIRECT-L over the whole cube, and rough descents from the best of the sampling's valleys;
 //   3. a polish of the best point: by its gradient, or else by a simplex that is started afresh until it stays.
 // No stage depends on the threads.
-#ifndef SINEW_STUDY_OPTIMIZE_QUEST_H
-#define SINEW_STUDY_OPTIMIZE_QUEST_H
+#ifndef SINEW_STUDY_OPTIMIZE_SEARCH_H
+#define SINEW_STUDY_OPTIMIZE_SEARCH_H
 
 #include "study/dispatch.h"
 #include "study/optimize/minimizer.h"
 
-typedef struct sinew_quest {
+typedef struct sinew_search {
     sinew_experiment experiment;
     const sinew_optimize_request *request;
     const sinew_nlopt *nlopt;
@@ -18,11 +18,11 @@ typedef struct sinew_quest {
     sinew_crew *crew;
     atomic_uint_fast64_t runs, failed_runs;
     double expected_runs;
-} sinew_quest;
+} sinew_search;
 
-// The inputs of a case of the survey.
-void sinew_spread_inputs(const sinew_quest *quest, uint64_t index, double *row);
+// The inputs of a case of the sampling.
+void sinew_spread_inputs(const sinew_search *search, uint64_t index, double *row);
 // Fills in `fitted` and returns the objective there, or raises a fault.
-double sinew_find_optimum(sinew_quest *quest);
+double sinew_find_optimum(sinew_search *search);
 
 #endif

@@ -1,4 +1,4 @@
-#include "study/optimize/quest.h"
+#include "study/optimize/search.h"
 
 #include "base/sort.h"
 #include "study/optimize/slopes.h"
@@ -11,28 +11,28 @@
 
 // Runs are for each fitted value.
 enum {
-    FEWEST_SURVEYED = 64,
-    MOST_SURVEYED = 2048,
+    FEWEST_SAMPLED = 64,
+    MOST_SAMPLED = 2048,
     GLOBAL_RUNS = 40,
     ROUGH_RUNS = 40,
     POLISH_RUNS = 2000,
     USUAL_POLISH = 120
 };
 enum { VALLEYS = 5, MOST_CANDIDATES = 512, APPROACHES = 6 };
-static const double survey_work = 1e9; // cells times evaluations: about a second
+static const double sampling_work = 1e9; // cells times evaluations: about a second
 static const double rough_tolerance = 1e-3, fine_tolerance = 1e-7;
 
-typedef struct survey {
-    sinew_quest *quest;
+typedef struct sampling {
+    sinew_search *search;
     size_t count;
     double *costs;
     double best, worst; // of the finite costs
     const char *failure;
-} survey;
+} sampling;
 
 typedef struct trip {
     sinew_errand errand;
-    sinew_quest *quest;
+    sinew_search *search;
     sinew_minimizer minimizer;
     sinew_runner *runner;
     double ceiling; // the cost of a run that fails
@@ -45,36 +45,37 @@ typedef struct trip {
 
 // ---- The cube ----
 
-static void survey_point(const sinew_quest *quest, uint64_t index, double *point) {
-    sinew_spread_point(index, quest->experiment.inputs.count, point);
+static void sampling_point(const sinew_search *search, uint64_t index, double *point) {
+    sinew_spread_point(index, search->experiment.inputs.count, point);
 }
 
-static void to_inputs(const sinew_quest *quest, const double *point, double *row) {
-    for (size_t k = 0; k < quest->experiment.inputs.count; k++)
-        row[k] = sinew_value_in_range(&quest->fitted[k], point[k]);
+static void to_inputs(const sinew_search *search, const double *point, double *row) {
+    for (size_t k = 0; k < search->experiment.inputs.count; k++)
+        row[k] = sinew_value_in_range(&search->fitted[k], point[k]);
 }
 
-void sinew_spread_inputs(const sinew_quest *quest, uint64_t index, double *row) {
-    survey_point(quest, index, row);
-    to_inputs(quest, row, row);
+void sinew_spread_inputs(const sinew_search *search, uint64_t index, double *row) {
+    sampling_point(search, index, row);
+    to_inputs(search, row, row);
 }
 
 // Infinite if the case gave no finite objective.
-static double count_run(sinew_quest *quest, const double *row) {
-    const double objective = row[quest->experiment.inputs.count];
-    quest->runs++;
-    quest->failed_runs += !isfinite(objective);
-    return !isfinite(objective) ? INFINITY : quest->request->maximize ? -objective : objective;
+static double count_run(sinew_search *search, const double *row) {
+    const double objective = row[search->experiment.inputs.count];
+    search->runs++;
+    search->failed_runs += !isfinite(objective);
+    return !isfinite(objective) ? INFINITY : search->request->maximize ? -objective : objective;
 }
 
 static void report(void *context) {
-    const sinew_quest *quest = context;
-    if (quest->request->on_progress)
-        quest->request->on_progress(quest->request->context, fmin(0.99, (double)quest->runs / quest->expected_runs));
+    const sinew_search *search = context;
+    if (search->request->on_progress)
+        search->request->on_progress(search->request->context,
+                                     fmin(0.99, (double)search->runs / search->expected_runs));
 }
 
-_Noreturn static void fail_for_stop(const sinew_quest *quest) {
-    sinew_raise(quest->experiment.arena->fault, SINEW_FAILED, NULL, "the search was stopped before it converged");
+_Noreturn static void fail_for_stop(const sinew_search *search) {
+    sinew_raise(search->experiment.arena->fault, SINEW_FAILED, NULL, "the search was stopped before it converged");
 }
 
 // ---- Trips: the searches that one thread makes ----
@@ -83,40 +84,40 @@ static double cost_at(void *context, const double *at) {
     trip *own = context;
     sinew_lot *lot = own->errand.lot;
     lot->count = 1;
-    to_inputs(own->quest, at, lot->rows);
+    to_inputs(own->search, at, lot->rows);
     sinew_run_lot(own->runner, lot);
     if (*own->runner->cancelled) return NAN;
     own->runs++;
-    const double cost = count_run(own->quest, lot->rows);
+    const double cost = count_run(own->search, lot->rows);
     return isinf(cost) ? own->ceiling : cost;
 }
 
-static trip new_trip(sinew_quest *quest, void (*perform)(sinew_errand *, sinew_runner *), double ceiling) {
-    sinew_arena *arena = quest->experiment.arena;
-    const size_t count = quest->experiment.inputs.count;
+static trip new_trip(sinew_search *search, void (*perform)(sinew_errand *, sinew_runner *), double ceiling) {
+    sinew_arena *arena = search->experiment.arena;
+    const size_t count = search->experiment.inputs.count;
     return (trip){
-        .errand = {.perform = perform, .lot = sinew_take(arena, 1, sinew_lot_size(&quest->experiment, 1))},
-        .quest = quest,
+        .errand = {.perform = perform, .lot = sinew_take(arena, 1, sinew_lot_size(&search->experiment, 1))},
+        .search = search,
         .ceiling = ceiling,
         .minimizer = {.count = count, .point = SINEW_NEW(arena, double, count), .cost = INFINITY, .cost_at = cost_at}};
 }
 
 static trip *set_out(sinew_errand *errand, sinew_runner *runner) {
     trip *own = (trip *)errand;
-    own->minimizer.fault = own->quest->experiment.arena->fault;
+    own->minimizer.fault = own->search->experiment.arena->fault;
     own->runner = runner;
     own->minimizer.context = own;
     return own;
 }
 
-static void make_trips(sinew_quest *quest, trip *trips, size_t count) {
-    for (size_t k = 0; k < count; k++) sinew_give_errand(quest->crew, &trips[k].errand);
-    if (!sinew_await_errands(quest->crew, count, report, quest)) fail_for_stop(quest);
+static void make_trips(sinew_search *search, trip *trips, size_t count) {
+    for (size_t k = 0; k < count; k++) sinew_give_errand(search->crew, &trips[k].errand);
+    if (!sinew_await_errands(search->crew, count, report, search)) fail_for_stop(search);
 }
 
 static void descend(sinew_errand *errand, sinew_runner *runner) {
     trip *own = set_out(errand, runner);
-    own->converged = sinew_minimize(own->quest->nlopt, &own->minimizer);
+    own->converged = sinew_minimize(own->search->nlopt, &own->minimizer);
 }
 
 // A plain run has the last word, so that the objective is what a user's own run gives.
@@ -143,7 +144,7 @@ static void polish(sinew_errand *errand, sinew_runner *runner) {
     for (bool moving = !own->converged, first = true; moving; first = false) {
         const double before = minimizer->cost;
         minimizer->most_runs = most - own->runs;
-        own->converged = own->runs < most && sinew_minimize(own->quest->nlopt, minimizer);
+        own->converged = own->runs < most && sinew_minimize(own->search->nlopt, minimizer);
         moving = own->converged && (first || before - minimizer->cost > 1e-4 * fabs(minimizer->cost));
         minimizer->step = 10 * rough_tolerance;
     }
@@ -160,7 +161,7 @@ static void try_ends(sinew_errand *errand, sinew_runner *runner) {
             point[k] = end;
             idle = cost_at(own, point) == own->minimizer.cost;
         }
-        own->quest->fitted[k].idle = idle;
+        own->search->fitted[k].idle = idle;
         point[k] = best;
     }
 }
@@ -185,60 +186,60 @@ static bool plunges(trip *own, size_t axis, double side) {
 static void look_for_pole(sinew_errand *errand, sinew_runner *runner) {
     trip *own = set_out(errand, runner);
     for (size_t k = 0; k < own->minimizer.count && !own->pole; k++)
-        if (plunges(own, k, 1) || plunges(own, k, -1)) own->pole = &own->quest->fitted[k];
+        if (plunges(own, k, 1) || plunges(own, k, -1)) own->pole = &own->search->fitted[k];
 }
 
-// ---- The survey ----
+// ---- The sampling ----
 
 // Notes the work of the first run that succeeds, in place of a cost. Unlike its time, that is the same on any machine.
 static void weigh(sinew_errand *errand, sinew_runner *runner) {
     trip *own = set_out(errand, runner);
     for (uint64_t k = 0; k < SINEW_LANES && isinf(own->minimizer.cost); k++) {
-        survey_point(own->quest, k, own->minimizer.point);
+        sampling_point(own->search, k, own->minimizer.point);
         if (!isfinite(cost_at(own, own->minimizer.point))) continue;
         const sinew_sim *sim = runner->alone.sim;
         own->minimizer.cost = (double)sim->plan.evaluations * (double)(sim->model.graph->cell_count + 100);
     }
 }
 
-static size_t survey_size(sinew_quest *quest) {
-    if (quest->request->samples) return quest->request->samples;
-    const double count = (double)quest->experiment.inputs.count;
-    trip *first = SINEW_NEW(quest->experiment.arena, trip, 1);
-    *first = new_trip(quest, weigh, INFINITY);
-    make_trips(quest, first, 1);
-    return (size_t)fmax(FEWEST_SURVEYED * count, fmin(MOST_SURVEYED * count, survey_work / first->minimizer.cost));
+static size_t sampling_size(sinew_search *search) {
+    if (search->request->samples) return search->request->samples;
+    const double count = (double)search->experiment.inputs.count;
+    trip *first = SINEW_NEW(search->experiment.arena, trip, 1);
+    *first = new_trip(search, weigh, INFINITY);
+    make_trips(search, first, 1);
+    return (size_t)fmax(FEWEST_SAMPLED * count, fmin(MOST_SAMPLED * count, sampling_work / first->minimizer.cost));
 }
 
 static void fill(void *context, uint64_t index, double *row) {
-    sinew_spread_inputs(((survey *)context)->quest, index, row);
+    sinew_spread_inputs(((sampling *)context)->search, index, row);
 }
 
 static void deliver(void *context, const sinew_lot *lot) {
-    survey *map = context;
-    const sinew_experiment *experiment = &map->quest->experiment;
+    sampling *map = context;
+    const sinew_experiment *experiment = &map->search->experiment;
     if (!map->failure && *lot->error) map->failure = sinew_print(experiment->arena, "%s", lot->error);
     for (size_t k = 0; k < lot->count; k++) {
         const double cost = map->costs[lot->first + k] =
-            count_run(map->quest, lot->rows + k * sinew_row_length(experiment));
+            count_run(map->search, lot->rows + k * sinew_row_length(experiment));
         map->best = fmin(map->best, cost);
         if (isfinite(cost)) map->worst = fmax(map->worst, cost);
     }
 }
 
-static void report_survey(void *context) {
-    report(((survey *)context)->quest);
+static void report_sampling(void *context) {
+    report(((sampling *)context)->search);
 }
 
-static survey take_survey(sinew_quest *quest) {
-    const sinew_experiment *experiment = &quest->experiment;
-    survey map = {.quest = quest, .count = survey_size(quest), .best = INFINITY, .worst = -INFINITY};
+static sampling take_sampling(sinew_search *search) {
+    const sinew_experiment *experiment = &search->experiment;
+    sampling map = {.search = search, .count = sampling_size(search), .best = INFINITY, .worst = -INFINITY};
     map.costs = SINEW_NEW(experiment->arena, double, map.count);
-    quest->expected_runs =
+    search->expected_runs =
         (double)(map.count + experiment->inputs.count * (GLOBAL_RUNS + VALLEYS * ROUGH_RUNS + USUAL_POLISH));
-    const sinew_dispatch dispatch = {experiment, quest->crew, &quest->cluster, 0, map.count, &map,
-                                     fill,       deliver,     report_survey};
-    if (!sinew_dispatch_cases(&dispatch)) fail_for_stop(quest);
+    const sinew_dispatch dispatch = {experiment, search->crew, &search->cluster, 0, map.count, &map,
+                                     fill,       deliver,      report_sampling};
+    if (!sinew_dispatch_cases(&dispatch)) fail_for_stop(search);
     if (isfinite(map.best)) return map;
     const char *finding =
         sinew_print(experiment->arena, "none of %zu runs over the ranges gave a finite objective", map.count);
@@ -248,8 +249,8 @@ static survey take_survey(sinew_quest *quest) {
 
 // ---- Valleys ----
 
-static sinew_keyed *rank_survey(const survey *map) {
-    sinew_arena *arena = map->quest->experiment.arena;
+static sinew_keyed *rank_sampling(const sampling *map) {
+    sinew_arena *arena = map->search->experiment.arena;
     sinew_keyed *ranked = SINEW_NEW(arena, sinew_keyed, map->count);
     for (uint32_t k = 0; k < map->count; k++) ranked[k] = (sinew_keyed){sinew_key_of_number(map->costs[k]), k};
     sinew_sort(arena, ranked, map->count);
@@ -263,21 +264,21 @@ static bool is_near(const double *a, const double *b, size_t count, double reach
 }
 
 // Starts a trip at each of the best points that have no better one near them. Returns how many.
-static size_t find_valleys(const survey *map, trip *trips, double ceiling) {
-    sinew_quest *quest = map->quest;
-    const size_t count = quest->experiment.inputs.count,
+static size_t find_valleys(const sampling *map, trip *trips, double ceiling) {
+    sinew_search *search = map->search;
+    const size_t count = search->experiment.inputs.count,
                  candidates = map->count < MOST_CANDIDATES ? map->count : MOST_CANDIDATES;
     const double spacing = fmin(0.25, pow((double)map->count, -1 / (double)count));
-    const sinew_keyed *ranked = rank_survey(map);
-    double *points = SINEW_NEW(quest->experiment.arena, double, candidates *count);
+    const sinew_keyed *ranked = rank_sampling(map);
+    double *points = SINEW_NEW(search->experiment.arena, double, candidates *count);
     size_t found = 0;
     for (size_t k = 0; k < candidates && found < VALLEYS && isfinite(map->costs[ranked[k].value]); k++) {
         double *point = points + k * count;
-        survey_point(quest, ranked[k].value, point);
+        sampling_point(search, ranked[k].value, point);
         size_t better = 0;
         while (better < k && !is_near(point, points + better * count, count, 2 * spacing)) better++;
         if (better < k) continue;
-        trips[found] = new_trip(quest, descend, ceiling);
+        trips[found] = new_trip(search, descend, ceiling);
         sinew_minimizer *minimizer = &trips[found++].minimizer;
         minimizer->point = point;
         minimizer->cost = map->costs[ranked[k].value];
@@ -290,60 +291,60 @@ static size_t find_valleys(const survey *map, trip *trips, double ceiling) {
 
 // ---- The whole ----
 
-static trip *explore(const survey *map) {
-    sinew_quest *quest = map->quest;
-    trip *trips = SINEW_NEW(quest->experiment.arena, trip, VALLEYS + 1), *best = trips;
+static trip *explore(const sampling *map) {
+    sinew_search *search = map->search;
+    trip *trips = SINEW_NEW(search->experiment.arena, trip, VALLEYS + 1), *best = trips;
     size_t count = find_valleys(map, trips, DBL_MAX);
     // DIRECT weighs the sizes of costs, so a failure must not dwarf them.
     trips[count] =
-        new_trip(quest, descend, fmin(DBL_MAX, map->worst + fmax(map->worst - map->best, fmax(fabs(map->worst), 1))));
+        new_trip(search, descend, fmin(DBL_MAX, map->worst + fmax(map->worst - map->best, fmax(fabs(map->worst), 1))));
     trips[count].minimizer.global = true;
-    trips[count++].minimizer.most_runs = GLOBAL_RUNS * quest->experiment.inputs.count;
-    make_trips(quest, trips, count);
+    trips[count++].minimizer.most_runs = GLOBAL_RUNS * search->experiment.inputs.count;
+    make_trips(search, trips, count);
     for (size_t k = 1; k < count; k++)
         if (trips[k].minimizer.cost < best->minimizer.cost) best = &trips[k];
     best->minimizer.step = trips->minimizer.step / 4;
     return best;
 }
 
-static void refuse_pole(sinew_quest *quest, trip *best) {
+static void refuse_pole(sinew_search *search, trip *best) {
     best->errand.perform = look_for_pole;
-    make_trips(quest, best, 1);
+    make_trips(search, best, 1);
     if (best->pole)
-        sinew_raise(quest->experiment.arena->fault, SINEW_FAILED, NULL,
+        sinew_raise(search->experiment.arena->fault, SINEW_FAILED, NULL,
                     "there is no optimum: the objective %s without bound as %s nears %.6g, or peaks too sharply to "
                     "resolve. Choose a range that leaves that value out, or a narrow one around it",
-                    quest->request->maximize ? "rises" : "falls", best->pole->name, best->pole->value);
+                    search->request->maximize ? "rises" : "falls", best->pole->name, best->pole->value);
 }
 
-double sinew_find_optimum(sinew_quest *quest) {
-    sinew_fault *fault = quest->experiment.arena->fault;
-    const size_t count = quest->experiment.inputs.count;
-    const double sign = quest->request->maximize ? -1 : 1;
-    quest->expected_runs = INFINITY;
-    const survey map = take_survey(quest);
+double sinew_find_optimum(sinew_search *search) {
+    sinew_fault *fault = search->experiment.arena->fault;
+    const size_t count = search->experiment.inputs.count;
+    const double sign = search->request->maximize ? -1 : 1;
+    search->expected_runs = INFINITY;
+    const sampling map = take_sampling(search);
     trip *best = explore(&map);
     if (best->minimizer.cost == map.worst && map.count > 1)
         sinew_raise(fault, SINEW_FAILED, NULL,
                     "the objective is %g in every run that gives one, so there is no optimum", sign * map.worst);
 
-    const uint64_t most = quest->request->most_runs ? quest->request->most_runs : POLISH_RUNS * count;
+    const uint64_t most = search->request->most_runs ? search->request->most_runs : POLISH_RUNS * count;
     best->errand.perform = polish;
-    best->slopes = sinew_plan_slope_descent(quest);
-    best->spare_point = SINEW_NEW(quest->experiment.arena, double, count);
+    best->slopes = sinew_plan_slope_descent(search);
+    best->spare_point = SINEW_NEW(search->experiment.arena, double, count);
     best->ceiling = DBL_MAX;
     best->runs = 0;
     best->minimizer.global = false;
     best->minimizer.tolerance = fine_tolerance;
     best->minimizer.most_runs = most;
-    make_trips(quest, best, 1);
+    make_trips(search, best, 1);
     for (size_t k = 0; k < count; k++)
-        quest->fitted[k].value = sinew_value_in_range(&quest->fitted[k], best->minimizer.point[k]);
-    refuse_pole(quest, best);
+        search->fitted[k].value = sinew_value_in_range(&search->fitted[k], best->minimizer.point[k]);
+    refuse_pole(search, best);
     if (!best->converged)
         sinew_raise(fault, SINEW_FAILED, NULL,
                     "the search did not converge in %" PRIu64 " runs; narrow the ranges, or raise --max-runs", most);
     best->errand.perform = try_ends;
-    make_trips(quest, best, 1);
+    make_trips(search, best, 1);
     return sign * best->minimizer.cost;
 }

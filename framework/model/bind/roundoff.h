@@ -1,0 +1,26 @@
+// Roundoff: how far rounding may have moved a value that depends on the time alone, as a term that is computed beside
+// it.
+#ifndef SINEW_MODEL_BIND_ROUNDOFF_H
+#define SINEW_MODEL_BIND_ROUNDOFF_H
+
+#include "model/bind/term.h"
+
+typedef enum sinew_motion {
+    SINEW_STILL,    // constants and held values
+    SINEW_SAMPLED,  // it depends on the time of an earlier tick
+    SINEW_RUNNING,  // on the present time
+    SINEW_UNTIMELY, // on a state, a module's output or a reduction, or on too much to follow
+} sinew_motion;
+
+typedef struct sinew_rounded {
+    sinew_motion motion;
+    sinew_term *value;
+    sinew_term *roundoff; // NULL if there is none
+} sinew_rounded;
+
+// Looks through wires, so they must all be bound.
+sinew_rounded sinew_find_roundoff(const sinew_binder *binder, sinew_term *term);
+// Either may be NULL.
+sinew_term *sinew_add_roundoffs(const sinew_binder *binder, sinew_term *a, sinew_term *b);
+
+#endif
