@@ -146,12 +146,15 @@ def test_a_large_linear_model_is_sparse():
     assert_array_equal(linear.A.diagonal(), -np.arange(3000))
 
 
-def test_the_manual_runs(monkeypatch, optional):
+@pytest.mark.parametrize("page, picture", [("python", "ringing"), ("tutorial", "b0vsb1"), ("recipes", "steps")])
+def test_the_manual_runs(page, picture, monkeypatch, optional):
     monkeypatch.setenv("MPLBACKEND", "agg")
-    page = Path(__file__).parents[2] / "docs/python.md"
-    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    text = (Path(__file__).parents[2] / f"docs/{page}.md").read_text()
+    for name, model in re.findall(r"^# file: (\S+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        Path(name).write_text(model)
+    sinew.load(sinew.examples / "spring_damper.yaml").run(out=".")  # the tutorial plots its file
     scope = {}
     with optional():
-        for block in blocks:
+        for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
             exec(block, scope)
-    assert Path("ringing.png").is_file()
+    assert Path(f"{picture}.png").is_file()

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <glob.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -83,17 +84,25 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-// Other programs may install things, and a view never ends. test_sweep.c runs the long studies at a smaller size.
-static bool is_quick_and_safe(const char *command) {
-    return starts_with(command, "sinew ") && !starts_with(command, "sinew view") &&
-           !starts_with(command, "sinew sweep") && !starts_with(command, "sinew optimize") &&
-           !starts_with(command, "sinew fit");
+// These pages keep their studies short, and have tests of their own for the results.
+static bool is_for_beginners(const char *name) {
+    return strcmp(name, "docs/tutorial.md") == 0 || strcmp(name, "docs/recipes.md") == 0;
 }
 
-static void run_commands(block example) {
-    for (const char *line = example.text; *line; line = strchr(line, '\n') + 1) {
-        if (!is_quick_and_safe(line)) continue;
-        setenv("COMMAND", format("%.*s", (int)strcspn(line, "\n"), line), 1);
+// test_sweep.c and test_fit.c run those of the other pages, at a smaller size.
+static bool takes_many_runs(const char *command) {
+    return starts_with(command, "sinew sweep") || starts_with(command, "sinew optimize") ||
+           starts_with(command, "sinew fit");
+}
+
+static void run_commands(const page *manual, block example) {
+    for (const char *line = example.text, *end; *line; line = end + 1) {
+        end = strchr(line, '\n');
+        while (end[-1] == '\\') end = strchr(end + 1, '\n');
+        // Other programs may install things, and a view never ends.
+        if (!starts_with(line, "sinew ") || starts_with(line, "sinew view")) continue;
+        if (takes_many_runs(line) && !is_for_beginners(manual->name)) continue;
+        setenv("COMMAND", format("%.*s", (int)(end - line), line), 1);
         run_block(example, "sh -c \"$COMMAND\" 2>errors || { echo \"$COMMAND\"; cat errors; "
                            "grep -q 'built without' errors; }");
     }
@@ -116,7 +125,7 @@ static void run_page(const char *name) {
     for (const block *example = manual.blocks; example < end; example++) {
         if (has_key(*example, "modules") && has_key(*example, "run"))
             run_block(*example, "sinew run \"$BLOCK\" $PLUGINS");
-        if (strcmp(example->language, "sh") == 0) run_commands(*example);
+        if (strcmp(example->language, "sh") == 0) run_commands(&manual, *example);
         if (has_code(*example, "int main") || has_code(*example, "<criterion/"))
             run_block(*example, "$SINEW_CC -Wall -Werror -I\"$SINEW_SOURCE/framework/include\" \"$BLOCK\" "
                                 "-L\"$SINEW_BUILT\" -lsinew -lcriterion -lm; unset BXFI_MAP\n"
@@ -124,9 +133,63 @@ static void run_page(const char *name) {
     }
 }
 
+static void run_other_page(const char *name) {
+    if (!is_for_beginners(name)) run_page(name);
+}
+
 Test(examples, the_manual_runs) {
     run_page("README.md");
-    for_each_file("docs/*.md", run_page);
+    for_each_file("docs/*.md", run_other_page);
+}
+
+Test(examples, the_tutorial_gives_what_it_says) {
+    run_page("docs/tutorial.md");
+    const char *help = shell(0, "sinew --help");
+    if (strstr(help, "viewer") || strstr(help, "cminpack")) cr_skip_test("built without the viewer or CMinpack");
+    const char *tutorial = read_file(source_path("docs/tutorial.md"));
+    CONTAINS(tutorial, read_file(source_path("models/spring_damper.yaml")));
+
+    // Once the motion has died away, the integral of x^2 is x0^2 (m/c + c/k)/2. Case 17 has k = 200 and c = 18.
+    const char *rms = shell(0, "grep ^17,200,18, docs/tutorial.md/sweep.csv | cut -d, -f4");
+    NEAR(strtod(rms, NULL), 0.05 * sqrt((1.5 / 18 + 18.0 / 200) / 2 / 3), 1e-9);
+
+    // Without the bumper the first swing would reach -43 mm.
+    const table bumps = read_table("docs/tutorial.md/bumps.csv");
+    double lowest = 0;
+    for (long row = 0; row < (long)bumps.rows; row++) lowest = fmin(lowest, cell(bumps, row, "mass.s [mm]"));
+    cr_assert(-20 < lowest && lowest < -10, "%g", lowest);
+
+    CONTAINS(read_file(scratch_path("docs/tutorial.md/fit.csv")), "\nk,239.953");
+    CONTAINS(tutorial, " 239.953");
+}
+
+Test(examples, the_recipes_match_their_closed_forms) {
+    run_page("docs/recipes.md");
+
+    // After half a turn the pin is 0.6 from the rocker's pivot; the rocker is 0.3 long, and the coupler 0.5.
+    const double at_pivot = acos((0.6 * 0.6 + 0.3 * 0.3 - 0.5 * 0.5) / (2 * 0.6 * 0.3)) * 180 / M_PI;
+    NEAR(cell(read_table("docs/recipes.md/linkage.csv"), 500, "swing"), 90 - at_pivot, 1e-5);
+
+    const table slip = read_table("docs/recipes.md/slip.csv");
+    NEAR(cell(slip, 20, "block.v"), 0, 1e-9);
+    NEAR(cell(slip, 20, "friction.f"), -4, 1e-7);
+    NEAR(cell(slip, -1, "block.v"), 2, 1e-7);
+
+    NEAR(cell(read_table("docs/recipes.md/servo.csv"), -1, "cart.s"), 0.5, 1e-3);
+
+    // For six hours it cools outside by 1 K an hour, and the room tends to 2 K above that.
+    NEAR(cell(read_table("docs/recipes.md/day.csv"), 6, "indoors"), 4 + 2 + 8 * exp(-3), 1e-5);
+
+    // The range is v^2 sin(2 angle)/g. The mean of 200 throws has a standard error of 0.13.
+    const char *by_speed = shell(0, "grep ^speed, docs/recipes.md/gradient.csv | cut -d, -f2");
+    NEAR(strtod(by_speed, NULL), 2 * 20 * sin(M_PI / 3) / 9.81, 1e-6);
+    const char *mean = shell(0, "awk -F, 'NR > 1 {sum += $4} END {print sum/(NR - 1)}' docs/recipes.md/sweep.csv");
+    NEAR(strtod(mean, NULL), 20 * 20 * sin(M_PI / 3) / 9.81, 0.5);
+
+    // The natural frequency is 1e4 rad/s and the damping ratio 1/4.
+    const double decay = 2500, ringing = sqrt(1e8 - decay * decay), end = 2e-3;
+    NEAR(cell(read_table("docs/recipes.md/scope.csv"), -1, "out.v"),
+         5 * (1 - exp(-decay * end) * (cos(ringing * end) + decay / ringing * sin(ringing * end))), 1e-6);
 }
 
 // The anchor that GitHub makes of the heading on this line.

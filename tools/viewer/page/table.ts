@@ -88,6 +88,7 @@ export class Table {
   }
 
   title(name: string, column: number): string {
-    return this.unit(column) ? `${name} (${this.unit(column)})` : name;
+    const unit = this.unit(column);
+    return unit && !name.endsWith(`[${unit}]`) ? `${name} (${unit})` : name;
   }
 }
