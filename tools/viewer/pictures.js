@@ -17,9 +17,9 @@ const PICTURES = [
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "sinew-"));
-const command = resolve(String(process.argv[2] ?? "build/tools/sinew"));
+const command = resolve(process.argv[2] ?? "build/tools/sinew");
 const env = { ...process.env, PATH: `${dirname(command)}:${process.env.PATH}` };
-const run = (line) => execSync(line, { cwd: folder, env });
+const run = (/** @type {string} */ line) => execSync(line, { cwd: folder, env });
 
 // The tutorial's pictures come from its own files and commands.
 function makePages() {
