@@ -29,7 +29,8 @@ SINEW_UPDATE(DeadBand) {
 SINEW_MODULE(RateLimit, "Follows its input, but no faster than a given rate", INPUT(real, u, "any", "input", REQUIRED),
              INPUT(real, rise, "any", "greatest rate upward", REQUIRED, NOT_NEGATIVE),
              INPUT(real, fall, "any", "greatest rate downward, as a positive number", DEFAULT(rise), NOT_NEGATIVE),
-             INPUT(real, lag, "s", "time constant with which it follows", DEFAULT(1e-3), POSITIVE),
+             INPUT(real, lag, "s", "time constant with which it follows; far shorter than the input takes to change",
+                   REQUIRED, POSITIVE),
              STATE(real, y, rate, "any", "output; it starts at the input if left out", INFERRED),
              OUTPUT(real, rate, "any", "rate of the output"))
 
@@ -46,7 +47,7 @@ SINEW_UPDATE(RateLimit) {
 SINEW_MODULE(Backlash, "Stays put until its input has taken up the play, and is then dragged along",
              INPUT(real, u, "any", "input", REQUIRED),
              INPUT(real, width, "any", "the whole play, half on each side", REQUIRED, NOT_NEGATIVE),
-             INPUT(real, lag, "s", "time constant with which it remembers where it was dragged", DEFAULT(1e-3),
+             INPUT(real, lag, "s", "time constant of its memory; far shorter than the input takes to change", REQUIRED,
                    POSITIVE),
              STATE(real, rest, drag, "any", "where it would stay; it starts at the input if left out", INFERRED),
              OUTPUT(real, y, "any", "output"), OUTPUT(real, drag, "any", "rate of rest"))
