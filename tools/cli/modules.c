@@ -1,6 +1,7 @@
 // `sinew modules`: the declarations of the types, for a terminal or as a Markdown page.
 #include "request.h"
 
+#include <ctype.h>
 #include <sinew/descriptor.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,12 +38,15 @@ static const char *kind_of(const sinew_field *field) {
         [SINEW_HELD] = "held",   [SINEW_PARAM] = "param", [SINEW_SETTING] = "setting", [SINEW_LINK] = "link",
     };
     if (field->shape == SINEW_SIZE) return "size";
+    if (field->zero && !field->only_with)
+        return text_of("%s%s", shape_of(field), field->unless_given ? "input or unknown" : "unknown");
     return text_of("%s%s", shape_of(field), roles[field->role]);
 }
 
 static const char *default_of(const sinew_field *field) {
     if (field->required) return "required";
     if (field->fallback) return field->fallback;
+    if (field->zero && !field->only_with) return "solved for";
     if (field->inferred || field->shape == SINEW_SIZE) return "inferred";
     if (field->role == SINEW_INPUT && field->choices)
         return text_of("%.*s", (int)strcspn(field->choices, ","), field->choices);
@@ -139,12 +143,37 @@ static void print_markdown(const sinew_type *type) {
         if (is_shown(field)) print_markdown_row(row_of(type, field));
 }
 
+static void print_contents(sinew_sim *sim) {
+    puts("| Type | What it is |\n|---|---|");
+    const sinew_type *type = NULL;
+    for (size_t k = 0; (type = sinew_type_at(sim, k)); k++) {
+        printf("| [%s](#", title_of(type));
+        for (const char *letter = title_of(type); *letter; letter++)
+            putchar(*letter == ' ' ? '-' : tolower((unsigned char)*letter));
+        printf(") | %s |\n", type->doc);
+    }
+}
+
 static void print_reference(sinew_sim *sim) {
-    puts("# Module reference\n\n"
-         "Generated from the modules' declarations by `sinew modules --markdown`.\n\n"
-         "A model gives values to inputs, states (their initial values), settings and links. It may read and track\n"
-         "every kind but settings and links. A vector has as many numbers as the model has dimensions.\n"
-         "An axial value has three in 3D and one in 2D.");
+    puts(
+        "# Module reference\n\n"
+        "This page lists each type's variables, with their units and defaults. `sinew modules Spring` prints one\n"
+        "type's table, and `sinew modules --markdown` generates this page from the modules' declarations.\n\n"
+        "For example, `bob: {type: Body, m: 2, v: 1}` gives the input `m` and the start of the state `v`. The model\n"
+        "can then read or track `bob.kinetic`, or any other variable that is not a setting or a link.\n\n"
+        "| Kind | What it is |\n|---|---|\n"
+        "| input | You give a constant, or an expression that changes as the model runs. |\n"
+        "| state | You give its start, and the integrator moves it. |\n"
+        "| link | You give the name of another module. |\n"
+        "| setting | You give something that stays fixed, such as a file or a list. |\n"
+        "| output | The module computes it. |\n"
+        "| sum | It is the total of what other modules add to it. |\n"
+        "| held | The module remembers it from step to step. |\n"
+        "| unknown | It is solved for, so that an equation holds. |\n\n"
+        "A vector has as many numbers as the model has dimensions. An axial value has three in 3D and one in 2D.\n"
+        "A default of `inferred` means that the module works the value out if you do not give it. A type with several\n"
+        "forms has a table for each, and the model's dimensions or the keys that you give choose among them.\n");
+    print_contents(sim);
     for (size_t k = 0; sinew_type_at(sim, k); k++) {
         putchar('\n');
         print_markdown(sinew_type_at(sim, k));
