@@ -22,6 +22,7 @@
 #include "model/nodes/unknown.h"
 #include "model/nodes/update.h"
 #include "model/nodes/watch.h"
+#include "model/prototype.h"
 
 #include <math.h>
 
@@ -78,14 +79,13 @@ static double run_number(sinew_model *model, sinew_run_key key, double fallback)
     return model->spec->run_values[key] ? sinew_model_number(model, model->spec->run_values[key], unit) : fallback;
 }
 
-// The seed comes first, since any other value may draw from it. Params that it reads are settled again afterwards.
+// The seed comes first, since any other value may draw from it.
 static void read_seed(sinew_model *model) {
     double seed = run_number(model, SINEW_RUN_SEED, 0);
     if (!(seed >= 0 && seed <= 0x1p53 && seed == floor(seed)))
         sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_SEED]->place,
                      "'seed' must be a whole number from 0 to 2^53");
     model->run.seed = (uint64_t)seed;
-    SINEW_EACH_NAMED(sinew_variable, param, model->graph->root.table->variable_names) param->settling = SINEW_UNSETTLED;
 }
 
 static void read_run(sinew_model *model) {
@@ -113,26 +113,41 @@ static void read_run(sinew_model *model) {
     run->integrator = values[SINEW_RUN_INTEGRATOR];
 }
 
+static void unsettle_params(sinew_model *model) {
+    SINEW_EACH_NAMED(sinew_variable, param, model->graph->root.table->variable_names) param->settling = SINEW_UNSETTLED;
+    model->graph->seed_shapes = false;
+}
+
 void sinew_build_root(sinew_model *model) {
     drop_build(model);
     model->dimensions = 1;
     sinew_check_components(model);
     sinew_expand_root(model);
     read_seed(model);
+    unsettle_params(model); // they may have drawn from no seed
     read_run(model);
+    unsettle_params(model); // the run's settings do not shape the model
 }
 
-void sinew_build_model(sinew_model *model) {
+// Returns false if the prototype's rows turn out not to fit.
+static bool build_tables(sinew_model *model, bool may_share) {
     sinew_build_root(model);
+    if (may_share) sinew_compare_with_prototype(model, &model->graph->root);
     sinew_expand_modules(model);
     model->fault.working_on = *sinew_place_of(sinew_largest_array(model));
     sinew_link_all(model);
+    sinew_mark_shaping_params(model);
     sinew_settle_all(model);
     sinew_size_types(model);
     sinew_check_link_widths(model);
     sinew_merge_tables(model);
-
+    if (model->sharing) return sinew_share_arrangement(model);
     sinew_arrange(model);
+    return true;
+}
+
+void sinew_build_model(sinew_model *model) {
+    if (!build_tables(model, true)) build_tables(model, false);
     sinew_lay_out(model);
     sinew_restore_values(model);
     sinew_give_values(model);

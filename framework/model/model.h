@@ -112,6 +112,7 @@ typedef struct sinew_variable {
     bool provisional;       // it was settled before all that it reads
     const double *constant; // of a constant param: [component][instance]
     bool varies;            // a param of the model that differs between the cases
+    bool shapes;            // a param that a count, a structure or a link hangs on
 } sinew_variable;
 
 typedef struct sinew_link_slot {
@@ -323,7 +324,7 @@ typedef struct sinew_spec {
         pthread_mutex_t lock; // since islands step on threads
     } log;
 
-    // For the copies that a study builds again and again.
+    // For the cases of a study.
     bool muted;              // modules that only write files do nothing, and each input file is shared once for all
     sinew_name *inputs_kept; // in place of `inputs_seen`, when muted
     bool tuned;              // some override tunes
@@ -354,6 +355,11 @@ typedef struct sinew_model_graph {
     struct sinew_triggers *triggers;             // or NULL
     SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
     SINEW_LIST_OF(struct sinew_following *) followings;
+
+    // For the models that share it: see prototype.h.
+    bool shareable, seed_shapes;
+    sinew_name *constants;             // the large blocks
+    struct sinew_placement *placement; // of the latest schedule, or NULL
 } sinew_model_graph;
 
 // What a step changes, beside the modules' private data and the solver's memory.
@@ -373,7 +379,8 @@ struct sinew_model {
     sinew_spec *spec;
     sinew_model_graph *graph;
     sinew_state state;
-    sinew_model *whole; // that this is an island of, or NULL
+    sinew_model *whole;           // that this is an island of, or NULL
+    const sinew_model *prototype; // that this is a case of, or NULL
     sinew_fault fault;
     sinew_arena arena;   // lives as long as the model, and holds the spec's records
     sinew_arena build;   // per build
@@ -394,6 +401,7 @@ struct sinew_model {
     uint32_t bindings_to_follow; // of the value that is being bound, one for each later element of its array
     size_t tuned_reads;          // of params that are tuned, as constants
     bool hides_switches;         // in a sum over pairs
+    bool sharing;                // it has the prototype's shape, so far
     bool linked;
     bool planned;                // so a further plan is due to a write, and more may follow
     bool snapping;               // all wires are bound, so that an expression can be followed through them
@@ -510,6 +518,12 @@ static inline sinew_array *sinew_store_of(sinew_array *array) {
 
 static inline const sinew_place *sinew_place_of(const sinew_array *array) {
     return &array->written->key_place;
+}
+
+// A number that is drawn before the model is linked may shape it.
+static inline uint64_t sinew_seed_of(const sinew_model *model) {
+    if (!model->linked) model->graph->seed_shapes = true;
+    return model->run.seed;
 }
 
 static inline bool sinew_is_time(uint32_t cell) {

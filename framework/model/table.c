@@ -4,6 +4,7 @@
 #include "model/declare/type.h"
 #include "model/declare/value.h"
 #include "model/nodes/trigger.h"
+#include "model/prototype.h"
 
 sinew_variable *sinew_variable_named(const sinew_table *table, const char *name) {
     return sinew_names_find(table->variable_names, name);
@@ -261,8 +262,13 @@ sinew_ref sinew_ref_at(const sinew_table *table, uint32_t row) {
 
 sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, const sinew_link_slot *link,
                           uint32_t element) {
-    const sinew_ref *targets = array->targets[link - array->table->links.items];
-    if (targets) return targets[element];
+    const ptrdiff_t index = link - array->table->links.items;
+    if (array->targets[index]) return array->targets[index][element];
+    if (!link->targets) { // it shares the links, and has yet to share the rows
+        array = sinew_counterpart_of(model, array);
+        link = &array->table->links.items[index];
+        model = model->prototype;
+    }
     const sinew_row_ref target = link->targets[sinew_row_of(array, element)];
     return sinew_ref_at(model->graph->tables.items[target.table], target.row);
 }

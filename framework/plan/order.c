@@ -42,9 +42,7 @@ static void add_edges(graph *net, uint32_t index, sinew_accesses *accesses) {
     const sinew_node *node = model->graph->nodes.items[index];
     size_t recent[REMEMBERED] = {0};
     for (uint32_t element = 0; element < node->count; element++) {
-        if (node->table && element > 0 && !node->table->ordered && !node->table->withholds &&
-            sinew_links_alike(node->table, element - 1, element))
-            continue;
+        if (element > 0 && sinew_touch_alike(node, element - 1, element)) continue;
         accesses->count = 0;
         sinew_list_accesses(model, node, element, net->starting, &model->scratch, accesses);
         for (size_t k = 0; k < accesses->count; k++) {

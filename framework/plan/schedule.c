@@ -1,5 +1,6 @@
 #include "plan/schedule.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "model/nodes/pairs.h"
 #include "plan/stamp.h"
@@ -75,14 +76,18 @@ static void place_group(scheduler *work, sinew_unit *unit) {
     note_accesses(work, (sinew_stamp){unit->phase, 0, true});
 }
 
+static void list_accesses(scheduler *work, const sinew_unit *unit) {
+    work->accesses.count = 0;
+    for (uint32_t k = 0; k < unit->count; k++)
+        sinew_list_accesses(work->model, unit->pass->node, unit->elements ? unit->elements[k] : unit->first + k, false,
+                            &work->model->scratch, &work->accesses);
+}
+
 static void place(scheduler *work, sinew_unit *unit) {
     sinew_model *model = work->model;
     const sinew_node *node = unit->pass->node;
     uint32_t home = unit->tile;
-    work->accesses.count = 0;
-    for (uint32_t k = 0; k < unit->count; k++)
-        sinew_list_accesses(model, node, unit->elements ? unit->elements[k] : unit->first + k, false, &model->scratch,
-                            &work->accesses);
+    list_accesses(work, unit);
     if (sinew_runs_alone(node)) {
         place_group(work, unit);
         return;
@@ -102,6 +107,53 @@ static void place(scheduler *work, sinew_unit *unit) {
     avoid_races(work, unit, home);
     if (node->kind != SINEW_FINISH_NODE) note_accesses(work, (sinew_stamp){unit->phase, unit->tile, false});
 }
+
+// ---- Placing once ----
+
+// Where each unit runs, in the order that they were cut. It serves any plan of the same rows that has the same digest.
+typedef struct sinew_placement {
+    uint64_t digest;
+    sinew_stamp stamps[];
+} placement;
+
+// Of the units, and of the cells that they touch.
+static uint64_t digest_units(scheduler *work) {
+    const sinew_model_graph *graph = work->model->graph;
+    const sinew_units *units = &work->schedule.units;
+    uint64_t hash = sinew_mix(work->schedule.subdomain_count, (uint64_t)graph->states_end << 32 | graph->sums_end);
+    for (size_t k = 0; k < units->count; k++) {
+        const sinew_unit *unit = &units->items[k];
+        const sinew_node *node = unit->pass->node;
+        hash = sinew_mix(sinew_mix(hash, (uint64_t)unit->first << 32 | unit->count),
+                         (uint64_t)unit->tile << 32 | node->kind);
+        if (k > 0 && unit[-1].pass == unit->pass && sinew_touch_alike(node, unit[-1].first, unit->first)) continue;
+        list_accesses(work, unit);
+        hash = sinew_mix_bytes(hash, work->accesses.items, work->accesses.count * sizeof *work->accesses.items);
+    }
+    return hash;
+}
+
+static const placement *find_placement(scheduler *work) {
+    sinew_model *model = work->model;
+    const uint64_t digest = digest_units(work);
+    const placement *known = model->graph->placement;
+    if (!known && model->sharing) known = model->prototype->graph->placement;
+    if (known && known->digest == digest) return known;
+
+    const sinew_units *units = &work->schedule.units;
+    placement *made = sinew_take(&model->build, 1, sizeof *made + units->count * sizeof *made->stamps);
+    made->digest = digest;
+    work->written = SINEW_NEW(&model->scratch, sinew_stamp, model->graph->cell_count);
+    work->read = SINEW_NEW(&model->scratch, sinew_stamp, model->graph->sums_end);
+    for (size_t k = 0; k < units->count; k++) {
+        sinew_unit unit = units->items[k];
+        place(work, &unit);
+        made->stamps[k] = (sinew_stamp){unit.phase, unit.tile, false};
+    }
+    return model->graph->placement = made;
+}
+
+// ---- The whole ----
 
 static sinew_passes with_finishing(sinew_model *model, sinew_passes passes) {
     sinew_passes all = {sinew_duplicate(&model->scratch, passes.items, passes.count, sizeof *passes.items),
@@ -185,11 +237,11 @@ sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes) {
             (uint32_t)((uint64_t)tile * schedule->subdomain_count / model->graph->tile_count);
 
     sinew_arena mark = *scratch;
-    work.written = SINEW_NEW(scratch, sinew_stamp, model->graph->cell_count);
-    work.read = SINEW_NEW(scratch, sinew_stamp, model->graph->sums_end);
+    const placement *placed = model->graph->tile_count > 1 ? find_placement(&work) : NULL;
     for (size_t k = 0; k < schedule->units.count; k++) {
-        schedule->units.items[k].phase = SINEW_FIRST_PHASE;
-        if (model->graph->tile_count > 1) place(&work, &schedule->units.items[k]);
+        sinew_unit *unit = &schedule->units.items[k];
+        unit->phase = placed ? placed->stamps[k].phase : SINEW_FIRST_PHASE;
+        if (placed) unit->tile = placed->stamps[k].tile;
     }
     sinew_rewind(scratch, mark);
     sort_units(model, &schedule->units, passes.items);

@@ -103,30 +103,7 @@ const char *sinew_measure_label(sinew_replica *replica, size_t measure, size_t i
     return job.label;
 }
 
-// ---- Copying ----
-
-static void copy_declarations(sinew_model *copy, const sinew_model *model) {
-    size_t built_in = HASH_COUNT(copy->spec->types);
-    SINEW_EACH_NAMED(sinew_named_type, named, model->spec->types) {
-        if (built_in > 0)
-            built_in--;
-        else if (named->type)
-            sinew_register_type(copy, named->type);
-        else
-            sinew_register_component(copy, named->component);
-    }
-    SINEW_EACH_NAMED(sinew_param_slot, param, model->spec->params) sinew_declare_param(copy, param->value);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
-        if (declaration->written) sinew_declare_module(copy, declaration->written);
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
-        for (const sinew_override *override = declaration->overrides; override; override = override->next)
-            sinew_declare_override(copy, override->value);
-    for (size_t k = 0; k < model->spec->orderings.count; k++)
-        SINEW_APPEND(&copy->arena, copy->spec->orderings, model->spec->orderings.items[k]);
-    memcpy((void *)copy->spec->run_values, (const void *)model->spec->run_values, sizeof copy->spec->run_values);
-    copy->spec->dimensions_value = model->spec->dimensions_value;
-    copy->spec->origin = model->spec->origin;
-}
+// ---- Making one ----
 
 static void add_setter(sinew_replica *replica, size_t index) {
     sinew_model *model = &replica->sim->model;
@@ -156,7 +133,9 @@ static void add_setter(sinew_replica *replica, size_t index) {
 static void fill_replica(void *context) {
     sinew_replica *replica = context;
     sinew_model *model = &replica->sim->model;
-    copy_declarations(model, &replica->experiment->sim->model);
+    model->prototype = &replica->experiment->sim->model;
+    sinew_share_types(model, model->prototype->spec);
+    sinew_share_declarations(model, model->prototype->spec);
     add_measures(replica);
     replica->setters = SINEW_NEW(&model->arena, sinew_setter, replica->input_count);
     for (size_t k = 0; k < replica->input_count; k++) add_setter(replica, k);

@@ -1,5 +1,5 @@
-// A copy of an experiment's model, which is built anew for each case, or for several side by side. It is made from the
-// original's declarations, and so reads no model file.
+// A thread's simulation of an experiment's model, for one case at a time or for several side by side. It has a state of
+// its own, and shares with the original all that its case leaves as it is: see model/prototype.h.
 #ifndef SINEW_STUDY_REPLICA_H
 #define SINEW_STUDY_REPLICA_H
 

@@ -142,7 +142,7 @@ static sinew_term *draw_at_each_tick(const sinew_binder *binder, sinew_term *key
 }
 
 static sinew_term *draw(const sinew_binder *binder, const sinew_syntax *call, uint32_t component, bool normal) {
-    uint64_t salt = sinew_mix_text(sinew_mix_text(sinew_mix(0, binder->model->run.seed), binder->key), call->name);
+    uint64_t salt = sinew_mix_text(sinew_mix_text(sinew_mix(0, sinew_seed_of(binder->model)), binder->key), call->name);
     salt = sinew_mix(sinew_mix(salt, call->ordinal), component);
     double *data = SINEW_NEW(&binder->model->scratch, double, binder->count);
     for (size_t k = 0, repeat = 0; k < binder->count; k++) {

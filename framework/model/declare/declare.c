@@ -10,13 +10,17 @@ static void refuse_if_running(sinew_model *model, const sinew_value *entry) {
         sinew_refuse(&model->fault, &entry->key_place, "'%s' cannot change once the run has begun", entry->key);
 }
 
+static void add_param(sinew_model *model, const sinew_value *lasting) {
+    sinew_param_slot *param = SINEW_NEW(&model->arena, sinew_param_slot, 1);
+    param->value = lasting;
+    sinew_names_add(&model->arena, &model->spec->params, &param->entry, lasting->key);
+}
+
 void sinew_declare_param(sinew_model *model, const sinew_value *entry) {
     sinew_check_name(&model->fault, entry->key, &entry->key_place);
     if (sinew_names_find(model->spec->params, entry->key))
         sinew_refuse(&model->fault, &entry->key_place, "there is already a param named '%s'", entry->key);
-    sinew_param_slot *param = SINEW_NEW(&model->arena, sinew_param_slot, 1);
-    param->value = sinew_copy_value(&model->arena, entry, true);
-    sinew_names_add(&model->arena, &model->spec->params, &param->entry, param->value->key);
+    add_param(model, sinew_copy_value(&model->arena, entry, true));
 }
 
 // It counts as removed until it is in the table, so that it is freed even if memory runs out in between.
@@ -98,6 +102,11 @@ static bool starts_with(const sinew_model *model, const sinew_syntax **steps, si
            !(module && module->written);
 }
 
+static void link_override(sinew_declaration *declaration, sinew_override *override) {
+    *(declaration->overrides ? &declaration->last_override->next : &declaration->overrides) = override;
+    declaration->last_override = override;
+}
+
 static void append_override(sinew_model *model, const sinew_value *entry, const char *head, size_t skipped) {
     sinew_declaration *declaration = mention(model, head);
     sinew_override *override = SINEW_NEW(&declaration->arena, sinew_override, 1);
@@ -108,8 +117,7 @@ static void append_override(sinew_model *model, const sinew_value *entry, const 
     bool is_running = declaration->running || (!declaration->written && sinew_names_find(model->spec->params, head));
     model->spec->latest_set = (sinew_latest_set){
         .is_running = is_running, .declaration = declaration, .previous = declaration->last_override};
-    *(declaration->overrides ? &declaration->last_override->next : &declaration->overrides) = override;
-    declaration->last_override = override;
+    link_override(declaration, override);
 }
 
 void sinew_declare_override(sinew_model *model, const sinew_value *entry) {
@@ -167,6 +175,29 @@ static const sinew_value *copy_path(sinew_model *model, const char *text) {
 void sinew_declare_ordering(sinew_model *model, const char *first, const char *second) {
     sinew_ordering ordering = {copy_path(model, first), copy_path(model, second)};
     SINEW_APPEND(&model->arena, model->spec->orderings, ordering);
+}
+
+void sinew_share_declarations(sinew_model *model, const sinew_spec *shared) {
+    sinew_spec *spec = model->spec;
+    SINEW_EACH_NAMED(sinew_param_slot, param, shared->params) add_param(model, param->value);
+    SINEW_EACH_NAMED(sinew_declaration, theirs, shared->declarations) {
+        if (!theirs->written) continue;
+        sinew_declaration *own = mention(model, theirs->name);
+        own->written = theirs->written;
+        own->generation = ++spec->generations;
+    }
+    SINEW_EACH_NAMED(sinew_declaration, theirs, shared->declarations)
+        for (const sinew_override *given = theirs->overrides; given; given = given->next) {
+            sinew_declaration *own = mention(model, theirs->name);
+            const sinew_override override = {
+                .value = given->value, .steps = given->steps, .step_count = given->step_count};
+            link_override(own, sinew_duplicate(&own->arena, &override, 1, sizeof override));
+        }
+    for (size_t k = 0; k < shared->orderings.count; k++)
+        SINEW_APPEND(&model->arena, spec->orderings, shared->orderings.items[k]);
+    memcpy((void *)spec->run_values, (const void *)shared->run_values, sizeof spec->run_values);
+    spec->dimensions_value = shared->dimensions_value;
+    spec->origin = shared->origin;
 }
 
 void sinew_consider_modules(const sinew_model *model, sinew_suggestion *suggestion) {

@@ -13,6 +13,9 @@ void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry);
 void sinew_retract_override(sinew_model *model);
 void sinew_declare_ordering(sinew_model *model, const char *first, const char *second);
 
+// Gives an empty model the declarations of another, which must outlive it, without copying their text.
+void sinew_share_declarations(sinew_model *model, const sinew_spec *shared);
+
 void sinew_consider_modules(const sinew_model *model, sinew_suggestion *suggestion);
 // Raises an error, with the nearest name, if there is no such module.
 sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, const sinew_place *place);

@@ -76,6 +76,13 @@ static void check_component_key(sinew_model *model, const sinew_value *item) {
     sinew_refuse(&model->fault, &item->key_place, "a component has no '%s'%s", item->key, sinew_advice(&suggestion));
 }
 
+static sinew_named_type *add_component(sinew_model *model, const sinew_value *lasting) {
+    sinew_named_type *named = add_type(model, lasting->key, lasting->key, &lasting->key_place);
+    named->component = lasting;
+    hide_built_in(model, lasting->key);
+    return named;
+}
+
 void sinew_register_component(sinew_model *model, const sinew_value *entry) {
     sinew_check_name(&model->fault, entry->key, &entry->key_place);
     sinew_expect_map(&model->fault, entry, "{params: {...}, modules: {...}}");
@@ -86,8 +93,18 @@ void sinew_register_component(sinew_model *model, const sinew_value *entry) {
         sinew_check_name(&model->fault, modules->items[k].key, &modules->items[k].key_place);
         sinew_expect_map(&model->fault, &modules->items[k], "{type: Body, m: 1}");
     }
-    add_type(model, component->key, component->key, &component->key_place)->component = component;
-    hide_built_in(model, component->key);
+    add_component(model, component);
+}
+
+void sinew_share_types(sinew_model *model, const sinew_spec *shared) {
+    sinew_named_type *built_in = (sinew_named_type *)model->spec->types;
+    SINEW_EACH_NAMED(const sinew_named_type, theirs, shared->types) {
+        sinew_named_type *own = theirs->built_in ? built_in
+                                : theirs->type   ? sinew_register_type(model, theirs->type)
+                                                 : add_component(model, theirs->component);
+        if (theirs->built_in) built_in = built_in->entry.hh.next;
+        memcpy((void *)own->laws, (const void *)theirs->laws, sizeof own->laws);
+    }
 }
 
 sinew_named_type *sinew_type_named_by(sinew_model *model, const sinew_named_type *author, const char *name,

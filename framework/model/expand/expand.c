@@ -9,6 +9,7 @@
 #include "model/expand/override.h"
 #include "model/expand/template.h"
 #include "model/hooks/hook.h"
+#include "model/prototype.h"
 #include "model/table.h"
 
 #include <math.h>
@@ -98,7 +99,7 @@ static void make_children(sinew_model *model, sinew_array *array) {
                                         .serial = ++model->spec->serials,
                                         .is_members = true};
     }
-    sinew_call_hook_for_each(model, array, SINEW_ON_BUILD);
+    if (!sinew_share_templates(model, array)) sinew_call_hook_for_each(model, array, SINEW_ON_BUILD);
 }
 
 static void begin_build(sinew_model *model, sinew_array *array) {
@@ -132,6 +133,7 @@ static void expand(sinew_model *model, sinew_array *array) {
     if (!sinew_member_link(array->table)) sinew_add_rows(model, array);
     sinew_define(model, array);
     check_required_settings(model, array);
+    sinew_compare_with_prototype(model, array);
     if (is_new) make_children(model, array);
     if (array->members) {
         begin_build(model, array->members);
@@ -186,6 +188,7 @@ void sinew_expand_root(sinew_model *model) {
 void sinew_expand_modules(sinew_model *model) {
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (declaration->written) expand(model, &declaration->array);
+    model->sharing = model->sharing && model->graph->arrays.count >= model->prototype->graph->arrays.count;
 }
 
 void sinew_collapse(sinew_model *model, sinew_declaration *declaration) {

@@ -6,6 +6,7 @@
 #include "model/expand/definition.h"
 #include "model/expand/expand.h"
 #include "model/expand/template.h"
+#include "model/prototype.h"
 #include "model/table.h"
 
 static uint64_t key_of(sinew_ref ref) {
@@ -261,7 +262,7 @@ static sinew_definition *for_members(sinew_model *model, const sinew_array *memb
     return first;
 }
 
-static void link_to_many(sinew_model *model, sinew_array *array) {
+static void find_members(sinew_model *model, sinew_array *array) {
     sinew_array *members = array->members;
     members->targets = SINEW_NEW(&model->build, sinew_ref *, array->table->links.count);
     members->count = 0;
@@ -270,8 +271,11 @@ static void link_to_many(sinew_model *model, sinew_array *array) {
     sinew_status status = sinew_try(&model->fault, gather_members, &group);
     sinew_clear(&group.arena);
     if (status != SINEW_OK) sinew_raise_again(&model->fault);
-
     sinew_index_parents(&model->build, members);
+}
+
+static void define_members(sinew_model *model, sinew_array *array) {
+    sinew_array *members = array->members;
     sinew_add_rows(model, members);
     members->definitions = for_members(model, members, array->definitions);
     members->values = SINEW_NEW(&model->build, sinew_definition *, array->table->variables.count);
@@ -303,22 +307,42 @@ static void check_found_once(sinew_model *model, const sinew_table *table) {
                  link->field.name);
 }
 
+static void link_array(sinew_model *model, sinew_array *array) {
+    const sinew_table *table = array->table;
+    if (array->members) find_members(model, array);
+    if (array->members) define_members(model, array);
+    if (!array->targets) array->targets = SINEW_NEW(&model->build, sinew_ref *, table->links.count);
+    check_joints(model, array);
+    for (size_t k = 0; !array->members && k < table->links.count; k++)
+        if (table->links.items[k].field.reach == SINEW_ONE)
+            array->targets[k] = link_to_one(model, array, &table->links.items[k]);
+    if (!array->members) check_ends(model, array);
+}
+
+static void share_links(sinew_model *model, sinew_array *array, const sinew_array *theirs) {
+    array->targets = theirs->targets;
+    if (!array->is_members) return;
+    array->count = theirs->count;
+    array->starts = theirs->starts;
+    array->parents = theirs->parents;
+    array->single = theirs->single;
+    define_members(model, array->parent);
+}
+
 // Parents come before their children, whose links may go through theirs.
 void sinew_link_all(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
-        sinew_arena mark = model->scratch;
+        const sinew_arena mark = model->scratch;
         sinew_array *array = model->graph->arrays.items[id];
-        sinew_table *table = array->table;
-        if (array->members) link_to_many(model, array);
-        if (!array->targets) array->targets = SINEW_NEW(&model->build, sinew_ref *, table->links.count);
-        check_joints(model, array);
-        for (size_t k = 0; !array->members && k < table->links.count; k++)
-            if (table->links.items[k].field.reach == SINEW_ONE)
-                array->targets[k] = link_to_one(model, array, &table->links.items[k]);
-        if (!array->members) check_ends(model, array);
+        const sinew_array *theirs = sinew_counterpart_of(model, array);
+        if (theirs)
+            share_links(model, array, theirs);
+        else
+            link_array(model, array);
         sinew_rewind(&model->scratch, mark);
     }
-    for (size_t k = 0; k < model->graph->tables.count; k++) check_found_once(model, model->graph->tables.items[k]);
+    for (size_t k = 0; k < model->graph->tables.count && !model->sharing; k++)
+        check_found_once(model, model->graph->tables.items[k]);
     model->linked = true;
 }
 
@@ -339,10 +363,12 @@ void sinew_check_link_widths(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         const sinew_array *array = model->graph->arrays.items[id];
         for (size_t k = 0; !array->members && k < array->table->links.count; k++) {
-            const sinew_ref *targets = array->targets[k];
-            for (uint32_t element = 0; element < array->count; element++)
-                if (element == 0 || targets[element].array != targets[element - 1].array)
-                    check_widths(model, array, &array->table->links.items[k], targets[element]);
+            sinew_link_slot *link = &array->table->links.items[k];
+            for (uint32_t element = 0, checked = 0; element < array->count; element++) {
+                const sinew_ref target = sinew_target_of(model, array, link, element);
+                if (target.array != checked) check_widths(model, array, link, target);
+                checked = target.array;
+            }
         }
     }
 }

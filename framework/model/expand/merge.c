@@ -56,6 +56,8 @@ static void merge(sinew_model *model, sinew_table *const *tables, size_t count) 
         if (variable->constant) variable->constant = join_constants(model, tables, count, variable->index, rows);
     for (size_t k = 1; k < count; k++) {
         sinew_array *array = tables[k]->arrays.items[0];
+        SINEW_EACH_NAMED(sinew_variable, variable, tables[0]->variable_names)
+            variable->shapes |= tables[k]->variables.items[variable->index]->shapes;
         array->table = tables[0];
         sinew_add_rows(model, array);
         tables[k]->arrays.count = 0;

@@ -7,6 +7,7 @@
 #include "model/expand/definition.h"
 #include "model/expand/expand.h"
 #include "model/hooks/hook.h"
+#include "model/prototype.h"
 #include "model/table.h"
 
 // ---- The services of a BUILD hook ----
@@ -118,6 +119,39 @@ void sinew_default(sinew_children *children, const char *variable, const char *e
 
 void sinew_overrule(sinew_children *children, const char *variable, const char *expression, const char *condition) {
     add_rule(children, (sinew_rule){variable, expression, condition});
+}
+
+// ---- In place of the hook ----
+
+static void share_template(sinew_model *model, sinew_array *parent, const sinew_array *theirs) {
+    sinew_array *array = sinew_new_child(parent, theirs->name, theirs->written);
+    sinew_reserve_instances(model, array, theirs->count, sinew_place_of(parent));
+    array->counted = true;
+    array->count = theirs->count;
+    array->starts = theirs->starts;
+    array->template = sinew_duplicate(&parent->declaration->expansion, theirs->template, 1, sizeof *array->template);
+    array->template->model = model;
+    array->template->array = array;
+}
+
+static void redirect_joints(sinew_children *children, const sinew_array *their_parent) {
+    const sinew_array *parent = children->array->parent;
+    sinew_joint *joints = children->joints.items =
+        sinew_duplicate(arena_of(children), children->joints.items, children->joints.count, sizeof *joints);
+    for (sinew_joint *joint = joints; joint < joints + children->joints.count; joint++)
+        joint->target =
+            joint->target == their_parent ? parent : sinew_names_find(parent->children, joint->target->name);
+}
+
+// Private data are state, so a hook that may have made some runs for each model.
+bool sinew_share_templates(sinew_model *model, sinew_array *array) {
+    const sinew_array *theirs = sinew_counterpart_of(model, array);
+    if (!theirs || !theirs->type->type || !theirs->children || theirs->data) return false;
+    SINEW_EACH_NAMED(const sinew_array, child, theirs->children) share_template(model, array, child);
+    SINEW_EACH_NAMED(sinew_array, child, array->children) redirect_joints(child->template, theirs);
+    array->units = theirs->units;
+    array->inputs_hash = theirs->inputs_hash;
+    return true;
 }
 
 // ---- Definitions ----

@@ -38,6 +38,9 @@ struct sinew_children {
 // A value that the type supplies, blamed on the array's own place.
 const sinew_value *sinew_implied_value(sinew_arena *arena, const sinew_array *array, const char *key, const char *text);
 
+// Gives the array what the BUILD hook of its counterpart made. Returns false if its own must run.
+bool sinew_share_templates(sinew_model *model, sinew_array *array);
+
 void sinew_define_template_defaults(sinew_model *model, sinew_array *array);
 void sinew_define_overruled(sinew_model *model, sinew_array *array);
 // These three accept any array.

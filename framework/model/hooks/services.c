@@ -148,7 +148,7 @@ double sinew_draw_normal(const sinew_module *module, uint64_t index) {
     sinew_array *array = module->array;
     if (!array->streams) array->streams = SINEW_NEW(&module->model->build, uint64_t, array->count);
     uint64_t *stream = &array->streams[module->element];
-    if (!*stream) *stream = sinew_mix_path(sinew_mix(0, module->model->run.seed), array, module->element);
+    if (!*stream) *stream = sinew_mix_path(sinew_mix(0, sinew_seed_of(module->model)), array, module->element);
     return sinew_normal_from(sinew_mix(*stream, index));
 }
 

@@ -1,32 +1,34 @@
 #include "model/nodes/node.h"
 
 #include "model/cells.h"
+#include "model/prototype.h"
 
 sinew_node *sinew_add_node(const sinew_binder *binder, sinew_node_kind kind, const uint32_t *targets,
                            const sinew_value *value) {
     sinew_arena *build = &binder->model->build;
     sinew_node *node = SINEW_NEW(build, sinew_node, 1);
-    *node = (sinew_node){.kind = kind,
-                         .count = binder->count,
-                         .once = binder->once,
-                         .array = binder->array,
-                         .elements = sinew_duplicate(build, binder->elements, binder->count, sizeof *binder->elements),
-                         .key = binder->key,
-                         .value = value,
-                         .width = 1,
-                         .targets = sinew_duplicate(build, targets, binder->count, sizeof *targets)};
+    *node = (sinew_node){
+        .kind = kind,
+        .count = binder->count,
+        .once = binder->once,
+        .array = binder->array,
+        .elements = sinew_keep_constant(binder->model, binder->elements, binder->count, sizeof *binder->elements),
+        .key = binder->key,
+        .value = value,
+        .width = 1,
+        .targets = sinew_keep_constant(binder->model, targets, binder->count, sizeof *targets)};
     if (node->count > 0) SINEW_APPEND(build, *binder->nodes, node);
     return node;
 }
 
-static sinew_term *keep_term(sinew_arena *build, sinew_node *node, sinew_term *term) {
+static sinew_term *keep_term(sinew_model *model, sinew_node *node, sinew_term *term) {
     if (term->position && node->terms.items) return node->terms.items[term->position - 1];
-    sinew_term *copy = sinew_duplicate(build, term, 1, sizeof *term);
-    for (size_t k = 0; k < 3 && term->operands[k]; k++) copy->operands[k] = keep_term(build, node, term->operands[k]);
-    if (term->data) copy->data = sinew_duplicate(build, term->data, node->count, sizeof *term->data);
+    sinew_term *copy = sinew_duplicate(&model->build, term, 1, sizeof *term);
+    for (size_t k = 0; k < 3 && term->operands[k]; k++) copy->operands[k] = keep_term(model, node, term->operands[k]);
+    if (term->data) copy->data = sinew_keep_constant(model, term->data, node->count, sizeof *term->data);
     if (term->cells)
-        copy->cells = sinew_duplicate(build, term->cells, term->uniform ? 1 : node->count, sizeof *term->cells);
-    SINEW_APPEND(build, node->terms, copy);
+        copy->cells = sinew_keep_constant(model, term->cells, term->uniform ? 1 : node->count, sizeof *term->cells);
+    SINEW_APPEND(&model->build, node->terms, copy);
     copy->position = term->position = (uint32_t)node->terms.count;
     return copy;
 }
@@ -41,7 +43,7 @@ void sinew_give_terms(sinew_model *model, sinew_node *wire, sinew_terms terms) {
     memset(&wire->terms, 0, sizeof wire->terms);
     wire->width = terms.width;
     wire->results = SINEW_NEW(&model->build, sinew_term *, terms.width);
-    for (size_t k = 0; k < terms.width; k++) wire->results[k] = keep_term(&model->build, wire, terms.at[k]);
+    for (size_t k = 0; k < terms.width; k++) wire->results[k] = keep_term(model, wire, terms.at[k]);
     for (size_t k = 0; k < terms.width; k++) forget_position(terms.at[k]);
 }
 
@@ -75,8 +77,8 @@ uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, co
     grouped.count = groups;
     sinew_node *node = sinew_add_node(&grouped, SINEW_REDUCE_NODE, sinew_cell_run(model, first, groups), value);
     node->opcode = opcode;
-    node->sources = sinew_duplicate(&model->build, sources, starts[groups], sizeof *sources);
-    node->starts = sinew_duplicate(&model->build, starts, groups + 1, sizeof *starts);
+    node->sources = sinew_keep_constant(model, sources, starts[groups], sizeof *sources);
+    node->starts = sinew_keep_constant(model, starts, groups + 1, sizeof *starts);
     return first;
 }
 

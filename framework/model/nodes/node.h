@@ -120,6 +120,11 @@ const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, u
 void sinew_load_slots(sinew_model *model, const sinew_node *update, uint32_t row, double *slots);
 // Whether two rows link to the same tables.
 bool sinew_links_alike(const sinew_table *table, uint32_t a, uint32_t b);
+// Whether two elements touch the same columns in the same ways, so that either may stand for both.
+static inline bool sinew_touch_alike(const sinew_node *node, uint32_t a, uint32_t b) {
+    return node->table && !node->table->ordered && !node->table->withholds && sinew_links_alike(node->table, a, b);
+}
+
 // "spring[3]", "spring[3].k".
 const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t element, const sinew_place **place);
 
