@@ -86,7 +86,7 @@ static void add_wires(tracing *graph, const sinew_nodes *nodes) {
 static void add_watches(tracing *graph, const sinew_declaration *declaration) {
     for (size_t k = 0; k < declaration->watches.count; k++) {
         const sinew_watch *watch = declaration->watches.items[k];
-        add_reads(graph, watch->array, watch->cells, watch->probe.elements * watch->probe.width);
+        add_reads(graph, watch->array, watch->cells, sinew_numbers_in(watch));
         add_wires(graph, &watch->nodes);
     }
 }

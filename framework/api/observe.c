@@ -45,7 +45,7 @@ void sinew_compute_watch(sinew_sim *sim, sinew_watch *watch) {
 
 void sinew_copy_watch(sinew_model *model, const sinew_watch *watch, double *numbers) {
     bool any_nan = false;
-    for (size_t k = 0, count = watch->probe.elements * watch->probe.width; k < count; k++)
+    for (size_t k = 0, count = sinew_numbers_in(watch); k < count; k++)
         any_nan |= isnan(numbers[k] = model->state.cells[watch->cells[k]]) != 0;
     if (any_nan && watch->needs_evaluation) sinew_check_decided(model, &model->graph->nodes);
     if (any_nan) sinew_check_decided(model, &watch->nodes);
@@ -66,7 +66,7 @@ static uint32_t source_of_nan(sinew_model *model, const sinew_watch *watch, uint
 
 // A NaN that moves no state fails nothing, so the user hears of the first that each probe shows.
 static void report_nan(sinew_module *module, sinew_watch *watch, const double *numbers) {
-    const size_t count = watch->probe.elements * watch->probe.width;
+    const size_t count = sinew_numbers_in(watch);
     size_t index = 0;
     while (index < count && !isnan(numbers[index])) index++;
     if (index == count) return;

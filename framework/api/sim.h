@@ -132,6 +132,8 @@ void sinew_commit(sinew_sim *sim);
 void sinew_start_afresh(sinew_sim *sim);
 // Calls the program's callback, if that is due.
 void sinew_report_progress(sinew_sim *sim, double fraction);
+// The plan and the laws may have counted on the old value of a constant.
+void sinew_note_new_value(sinew_sim *sim, const sinew_variable *variable, uint32_t cell, bool in_every_row);
 // After cells were written from outside.
 void sinew_note_write(sinew_sim *sim);
 // The variable and the cells of what sinew_find() takes.

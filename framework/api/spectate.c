@@ -11,8 +11,7 @@ static sinew_log label_log(sinew_model *model, const sinew_observer *observer, c
     sinew_module module = {
         .model = model, .array = observer->array, .element = observer->element, .moment = SINEW_ON_OBSERVE};
     sinew_log log = {.path = sinew_instance_path(arena, observer->array, observer->element), .columns = 1};
-    for (size_t k = 0; k < tap->watches.count; k++)
-        log.columns += tap->watches.items[k]->probe.elements * tap->watches.items[k]->probe.width;
+    for (size_t k = 0; k < tap->watches.count; k++) log.columns += sinew_numbers_in(tap->watches.items[k]);
     log.labels = SINEW_NEW(arena, const char *, log.columns);
     log.units = SINEW_NEW(arena, const char *, log.columns);
     log.labels[0] = "t";
@@ -95,7 +94,7 @@ void sinew_observe_with_spectator(sinew_sim *sim, size_t index, double time) {
         sinew_watch *watch = tap->watches.items[k];
         if (!watch->computed) sinew_compute_watch(sim, watch);
         sinew_copy_watch(&sim->model, watch, number);
-        number += watch->probe.elements * watch->probe.width;
+        number += sinew_numbers_in(watch);
     }
     sim->spectator.row(sim->spectator.context, tap->log, tap->row);
 }

@@ -1,6 +1,5 @@
 // Changing a run from outside, by knobs and switches.
 #include "api/inspection.h"
-#include "model/nodes/feed.h"
 #include "model/nodes/give.h"
 #include "model/table.h"
 
@@ -82,11 +81,10 @@ static void turn_knob(void *context) {
     for (uint32_t element = 0; element < site.array->count; element++) {
         double *number = &model->state.cells[cell_at(site, element)];
         *number = knob->uneven ? *number / knob->value * asked->value : asked->value;
-        sim->changed |=
-            site.variable->settles || sinew_feed_through_changed(model, site.variable, cell_at(site, element));
+        sinew_note_new_value(sim, site.variable, cell_at(site, element),
+                             site.array->count == site.variable->table->rows);
     }
     knob->value = asked->value;
-    sim->replan |= site.variable->dormant || (site.variable->uniform && site.array->count < site.variable->table->rows);
     sinew_note_write(sim);
 }
 

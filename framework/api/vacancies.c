@@ -130,12 +130,6 @@ static bool find_twin(const sinew_model *model, vacant_rows *rows) {
     return true;
 }
 
-// The plan and the law may count on a constant's value, as they do when a program writes it.
-static void note_change(sinew_sim *sim, const sinew_variable *variable) {
-    sim->replan |= variable->dormant || variable->uniform;
-    sim->changed |= variable->settles;
-}
-
 static bool is_kept(const sinew_variable *variable, bool of_member) {
     const sinew_role role = variable->field.role;
     return role == SINEW_STATE || role == SINEW_HELD || (role == SINEW_INPUT && !of_member);
@@ -152,7 +146,7 @@ static bool copy_row(sinew_sim *sim, const sinew_table *table, uint32_t row, con
             if (sinew_bits_of(*cell) == sinew_bits_of(number)) continue;
             *cell = number;
             changed = true;
-            note_change(sim, variable);
+            sinew_note_new_value(sim, variable, sinew_cell_of(variable, k, row), false);
         }
     return changed;
 }
@@ -270,7 +264,7 @@ static bool give_values(sinew_sim *sim, const vacant_rows *rows, sinew_array *ar
     SINEW_EACH_NAMED(sinew_variable, variable, array->table->variable_names)
         for (uint32_t k = 0; old && k < variable->width && is_kept(variable, false); k++)
             if (sinew_bits_of(*old++) != sinew_bits_of(model->state.cells[sinew_cell_of(variable, k, row)]))
-                note_change(sim, variable);
+                sinew_note_new_value(sim, variable, sinew_cell_of(variable, k, row), false);
     for (const sinew_row_ref *member = rows->members + rows->starts[row];
          member < rows->members + rows->starts[row + 1]; member++)
         copy_row(sim, model->graph->tables.items[member->table], member->row, NULL);

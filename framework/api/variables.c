@@ -306,6 +306,12 @@ void sinew_note_write(sinew_sim *sim) {
     sinew_restart_solver(&sim->solver);
 }
 
+void sinew_note_new_value(sinew_sim *sim, const sinew_variable *variable, uint32_t cell, bool in_every_row) {
+    sim->replan |= variable->dormant || (variable->uniform && !in_every_row);
+    sim->changed |= variable->settles ||
+                    (variable->field.role == SINEW_INPUT && sinew_feed_through_changed(&sim->model, variable, cell));
+}
+
 static void store(sinew_sim *sim, const sinew_handle_slot *slot, const double *numbers) {
     sinew_model *model = &sim->model;
     const size_t count = numbers_in(slot->shape), width = slot->shape.width;
@@ -318,11 +324,8 @@ static void store(sinew_sim *sim, const sinew_handle_slot *slot, const double *n
             differs |= model->state.cells[slot->cells[k]] != numbers[k];
             model->state.cells[slot->cells[k]] = numbers[k];
         }
-        if (!differs) continue;
-        const bool stays_uniform = slot->shape.elements == 1 && slot->cell_count == width * variable->table->rows;
-        sim->replan |= variable->dormant || (variable->uniform && !stays_uniform);
-        sim->changed |= variable->settles || (variable->field.role == SINEW_INPUT &&
-                                              sinew_feed_through_changed(model, variable, slot->cells[k - 1]));
+        const bool in_every_row = slot->shape.elements == 1 && slot->cell_count == width * variable->table->rows;
+        if (differs) sinew_note_new_value(sim, variable, slot->cells[k - 1], in_every_row);
     }
     sinew_note_write(sim);
 }

@@ -148,8 +148,8 @@ static bool run_update(const sinew_propagation *propagation, const dependent *ow
         }
         adds |= use->kind == SINEW_ADDS;
     }
-    node->table->type->update->one[model->dimensions - 1][true](&(sinew_batch){
-        own->frame->columns, NULL, 1, &model->state.cells[SINEW_TIME_CELL], false, own->frame->node->table->type});
+    own->frame->slots[0] = model->state.cells[SINEW_TIME_CELL];
+    sinew_update_frame(own->frame);
     if (own->mark != SINEW_UNMARKED) propagation->amend(propagation->context, own->mark, as_before, own->frame->slots);
     return adds;
 }

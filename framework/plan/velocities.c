@@ -1,32 +1,17 @@
 #include "plan/velocities.h"
 
 #include "model/cells.h"
-#include "model/nodes/node.h"
+#include "model/nodes/writers.h"
 
 // What a cell depends on is the cell of one state, or else one of these.
 enum { UNTRACED, NO_STATE, MORE_THAN_ONE_STATE };
 enum { DEEPEST_WIRE = 32 };
 
-typedef struct origin {
-    const sinew_node *wire;
-    uint32_t element, component;
-    sinew_velocity source;
-} origin;
-
 typedef struct tracer {
     sinew_model *model;
-    origin *origins; // by cell
+    sinew_writers writers;
+    sinew_velocity *sources; // by cell
 } tracer;
-
-static void note_wires(const tracer *work) {
-    for (size_t k = 0; k < work->model->graph->nodes.count; k++) {
-        const sinew_node *node = work->model->graph->nodes.items[k];
-        for (uint32_t element = 0; node->kind == SINEW_WIRE_NODE && !node->once && element < node->count; element++)
-            for (uint32_t component = 0; component < node->width; component++)
-                work->origins[node->targets[element] + component * node->stride] =
-                    (origin){.wire = node, .element = element, .component = component};
-    }
-}
 
 static uint32_t joined(uint32_t a, uint32_t b) {
     return a == NO_STATE || a == b ? b : b == NO_STATE ? a : MORE_THAN_ONE_STATE;
@@ -34,18 +19,18 @@ static uint32_t joined(uint32_t a, uint32_t b) {
 
 static sinew_velocity trace(const tracer *work, uint32_t cell, int depth);
 
-static sinew_velocity trace_wire(const tracer *work, const origin *from, int depth) {
-    const sinew_node *wire = from->wire;
+static sinew_velocity trace_wire(const tracer *work, sinew_cell_writer from, int depth) {
+    const sinew_node *wire = from.node;
     sinew_arena mark = work->model->scratch;
     sinew_velocity *sources = SINEW_NEW(&work->model->scratch, sinew_velocity, wire->terms.count);
     for (size_t k = 0; k < wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k];
         sources[k].cell = NO_STATE;
-        if (term->kind == SINEW_LOAD) sources[k] = trace(work, sinew_cell_loaded(term, from->element), depth);
+        if (term->kind == SINEW_LOAD) sources[k] = trace(work, sinew_cell_loaded(term, from.element), depth);
         for (size_t j = 0; j < 3 && term->operands[j]; j++)
             sources[k].cell = joined(sources[k].cell, sources[term->operands[j]->position - 1].cell);
     }
-    sinew_velocity source = sources[wire->results[from->component]->position - 1];
+    sinew_velocity source = sources[wire->results[from.component]->position - 1];
     sinew_rewind(&work->model->scratch, mark);
     return source;
 }
@@ -58,17 +43,18 @@ static bool holds_still(const sinew_model *model, uint32_t cell) {
 
 static sinew_velocity trace(const tracer *work, uint32_t cell, int depth) {
     if (sinew_is_state(work->model, cell)) return (sinew_velocity){cell, true};
-    origin *from = &work->origins[cell];
-    if (!from->wire) return (sinew_velocity){holds_still(work->model, cell) ? NO_STATE : MORE_THAN_ONE_STATE, false};
+    const sinew_cell_writer from = sinew_writer_of(&work->writers, cell);
+    if (!from.node || from.node->kind != SINEW_WIRE_NODE)
+        return (sinew_velocity){holds_still(work->model, cell) ? NO_STATE : MORE_THAN_ONE_STATE, false};
     if (depth == DEEPEST_WIRE) return (sinew_velocity){MORE_THAN_ONE_STATE, false};
-    if (from->source.cell == UNTRACED) from->source = trace_wire(work, from, depth + 1);
-    return from->source;
+    if (work->sources[cell].cell == UNTRACED) work->sources[cell] = trace_wire(work, from, depth + 1);
+    return work->sources[cell];
 }
 
 // By state: the one other state that its derivative depends on, if there is one.
 static void find_sources(sinew_model *model, sinew_velocity *sources, sinew_velocity *chosen) {
-    tracer work = {model, SINEW_NEW(&model->scratch, origin, model->graph->cell_count)};
-    note_wires(&work);
+    const tracer work = {model, sinew_find_writers(model, &model->scratch, SINEW_EXPRESSIONS),
+                         SINEW_NEW(&model->scratch, sinew_velocity, model->graph->cell_count)};
     for (size_t k = 0; k < model->graph->regions.count; k++) {
         const sinew_variable *state = model->graph->regions.items[k].variable;
         if (!state || state->field.role != SINEW_STATE) continue;

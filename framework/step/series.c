@@ -38,8 +38,7 @@ static double moved_value(const black_box *box, bool along_curves, double step) 
         const sinew_series *input = &box->inputs[k];
         frame->slots[k] = input->value + (step == 0 ? 0 : step * (along_curves ? input->curve : input->rate));
     }
-    frame->node->table->type->update->one[frame->model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false, frame->node->table->type});
+    sinew_update_frame(frame);
     return frame->slots[box->result];
 }
 

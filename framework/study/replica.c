@@ -70,8 +70,7 @@ static void read_measures(void *context) {
     sinew_watch *const *watch = job->replica->measures->watches.items;
     for (size_t k = 0; k < job->count; k++) {
         size_t columns = experiment->inputs.count;
-        for (size_t j = 0; j < experiment->measures.count; j++)
-            columns += watch[j]->probe.elements * watch[j]->probe.width;
+        for (size_t j = 0; j < experiment->measures.count; j++) columns += sinew_numbers_in(watch[j]);
         if (columns != experiment->columns.count)
             sinew_refuse(&module.model->fault, NULL,
                          "its measures hold %zu numbers, but those of another case hold %zu",
@@ -79,7 +78,7 @@ static void read_measures(void *context) {
         double *next = job->rows + k * sinew_row_length(experiment) + experiment->inputs.count;
         for (size_t j = 0; j < experiment->measures.count; j++, watch++) {
             sinew_probe_read(&module, &(*watch)->probe, next);
-            next += (*watch)->probe.elements * (*watch)->probe.width;
+            next += sinew_numbers_in(*watch);
         }
         *next = true;
     }

@@ -21,10 +21,6 @@ typedef struct sinew_coupling {
 // Refuses a simulation that has none.
 sinew_coupling *sinew_coupling_of(sinew_sim *sim);
 
-static inline size_t sinew_numbers_in(const sinew_watch *watch) {
-    return watch->probe.elements * watch->probe.width;
-}
-
 size_t sinew_count_outputs(const sinew_coupling *coupling);
 const uint32_t *sinew_find_input_cells(sinew_sim *sim, sinew_arena *arena);
 void sinew_differentiate_outputs(sinew_sim *sim, double *jacobian);

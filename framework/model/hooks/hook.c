@@ -216,12 +216,9 @@ bool sinew_run_frame_hook(const sinew_frame *frame, uint32_t row, sinew_moment m
 
 // A hash of what the update gives, which shows whether a change to private data matters.
 static uint64_t results_of(const sinew_frame *frame, uint32_t row) {
-    const sinew_model *model = frame->model;
-    const sinew_type *type = frame->node->table->type;
     sinew_load_frame(frame, row);
-    type->update->one[model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, &model->state.cells[SINEW_TIME_CELL], false, type});
-    return sinew_mix_bytes(0, frame->slots, type->slot_count * sizeof(double));
+    sinew_update_frame(frame);
+    return sinew_mix_bytes(0, frame->slots, frame->node->table->type->slot_count * sizeof(double));
 }
 
 bool sinew_run_step_hooks(const sinew_frame *frame) {
@@ -245,8 +242,8 @@ bool sinew_run_step_hooks(const sinew_frame *frame) {
 static size_t count_nans(const sinew_frame *frame, uint32_t row, double time) {
     const sinew_node *node = frame->node;
     sinew_load_frame(frame, row);
-    node->table->type->update->one[frame->model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, &time, false, node->table->type});
+    frame->slots[0] = time;
+    sinew_update_frame(frame);
     size_t nans = 0;
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++)
         for (uint32_t component = 0; (use->kind == SINEW_WRITES || use->kind == SINEW_ADDS) && component < use->width;

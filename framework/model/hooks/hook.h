@@ -41,6 +41,14 @@ typedef struct sinew_frame {
 sinew_frame sinew_new_frame(sinew_model *model, const sinew_node *node);
 sinew_frame sinew_lasting_frame(sinew_model *model, const sinew_node *node, sinew_arena *arena);
 void sinew_load_frame(const sinew_frame *frame, uint32_t own_row);
+
+// Runs the update on the slots as they are, at the time in the first.
+static inline void sinew_update_frame(const sinew_frame *frame) {
+    const sinew_type *type = frame->node->table->type;
+    type->update->one[frame->model->dimensions - 1][true](
+        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false, type});
+}
+
 // These call a hook on the loaded frame. The second refuses a write that it may not make.
 void sinew_call_on_frame(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment);
 void sinew_call_frame_hook(const sinew_frame *frame, sinew_array *array, uint32_t element, sinew_moment moment);

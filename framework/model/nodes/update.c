@@ -120,7 +120,8 @@ static bool any_in(const bool *slots, const sinew_use *use) {
     return memchr(slots + use->slot, true, use->width) != NULL;
 }
 
-bool *sinew_slots_provided(sinew_model *model, const sinew_node *update) {
+// By slot: the results that a run of the update provides.
+static bool *slots_provided(sinew_model *model, const sinew_node *update) {
     bool *slots = new_slots(model, update->table);
     for (const sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++)
         if (use->kind == SINEW_WRITES || use->kind == SINEW_ADDS) memset(slots + use->slot, true, use->width);
@@ -141,7 +142,7 @@ static const bool *reads_of_output(sinew_model *model, const sinew_variable *out
 
 static void hide_unread(sinew_model *model, sinew_node *update) {
     const sinew_law *law = update->kind == SINEW_INIT_NODE ? update->table->init_law : update->table->law;
-    const bool *reads = reads_of(model, law, sinew_slots_provided(model, update));
+    const bool *reads = reads_of(model, law, slots_provided(model, update));
     for (sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++)
         if (use->kind == SINEW_READS && !any_in(reads, use)) use->kind = SINEW_HIDDEN;
 }
@@ -260,7 +261,7 @@ static sinew_node *add_update(sinew_model *model, sinew_table *table) {
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
         variable->early = NULL, variable->provided = false;
     sinew_node *update = sinew_table_node(model, table, SINEW_UPDATE_NODE, NULL);
-    choose_early_outputs(model, update, sinew_slots_provided(model, update), false);
+    choose_early_outputs(model, update, slots_provided(model, update), false);
     add_early_runs(model, update);
     sinew_rewind(&model->scratch, mark);
     return update;

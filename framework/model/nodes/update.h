@@ -25,7 +25,4 @@ void sinew_add_table_nodes(sinew_model *model);
 // runs. Returns whether there was anything to part.
 bool sinew_split_updates(sinew_model *model);
 
-// By slot, in scratch memory: the results that a run of the update provides.
-bool *sinew_slots_provided(sinew_model *model, const sinew_node *update);
-
 #endif

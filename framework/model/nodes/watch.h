@@ -24,6 +24,10 @@ typedef struct sinew_watch {
     struct sinew_program *program;
 } sinew_watch;
 
+static inline size_t sinew_numbers_in(const sinew_watch *watch) {
+    return watch->probe.elements * watch->probe.width;
+}
+
 typedef struct sinew_observer {
     sinew_array *array;
     uint32_t element;

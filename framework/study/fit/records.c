@@ -158,9 +158,9 @@ static void check_record(void *context) {
     sinew_make_ready(sim);
     for (size_t k = 0; k < record->experiment.measures.count; k++) {
         const sinew_watch *watch = job->replica.measures->watches.items[k];
-        if (watch->probe.elements * watch->probe.width != 1)
+        if (sinew_numbers_in(watch) != 1)
             sinew_refuse(&sim->model.fault, &watch->value->place, "a column is one number, but '%s' gives %zu",
-                         watch->value->text, watch->probe.elements * watch->probe.width);
+                         watch->value->text, sinew_numbers_in(watch));
     }
     const double first = record->times[0], last = record->times[record->time_count - 1];
     const bool early = sinew_precedes(sim, first, run->start);

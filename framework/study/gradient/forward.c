@@ -238,7 +238,7 @@ static bool *mark_results(const sinew_tangents *run, sinew_sweep_kind kind) {
         wanted[sinew_followed_cell(run->pasts.items[k])] = true;
     for (size_t k = 0; kind == SINEW_OF_MEASURES && k < measures->watches.count; k++) {
         const sinew_watch *watch = measures->watches.items[k];
-        for (size_t j = 0; j < watch->probe.elements * watch->probe.width; j++) wanted[watch->cells[j]] = true;
+        for (size_t j = 0; j < sinew_numbers_in(watch); j++) wanted[watch->cells[j]] = true;
     }
     return wanted;
 }

@@ -59,7 +59,7 @@ static void measure(sinew_tangents *run) {
     size_t place = run->measured * count;
     for (size_t k = 0; k < measures->watches.count; k++) {
         const sinew_watch *watch = measures->watches.items[k];
-        const size_t numbers = watch->probe.elements * watch->probe.width;
+        const size_t numbers = sinew_numbers_in(watch);
         if (place + numbers > (run->measured + 1) * count)
             sinew_refuse(&run->model->fault, NULL, "'%s' gives more numbers than it did", watch->value->text);
         sinew_copy_watch(run->model, watch, request->values + place);
