@@ -390,10 +390,40 @@ static bool takes_in_place(sinew_model *model, const sinew_handle_slot *slot, do
            !sinew_hook_of(type, SINEW_ON_CHECK) && spells_out(model, slot);
 }
 
-// Leaves the model as a new build would have, for the next build and for checkpoints.
+// The latest entry for one number.
+typedef struct placed_entry {
+    sinew_name entry;
+    struct {
+        const sinew_array *array;
+        const sinew_variable *variable;
+        uint32_t element, component;
+    } number;
+    sinew_value *value;
+    size_t room; // for its text
+} placed_entry;
+
+static placed_entry *entry_for(sinew_model *model, const sinew_handle_slot *slot) {
+    const placed_entry wanted = {.number = {slot->array, *slot->variables, slot->element, slot->component}};
+    placed_entry *found = sinew_names_find_bytes(model->set_in_place, &wanted.number, sizeof wanted.number);
+    if (found) return found;
+    found = sinew_duplicate(&model->build, &wanted, 1, sizeof wanted);
+    sinew_names_add_bytes(&model->build, &model->set_in_place, &found->entry, &found->number, sizeof found->number);
+    return found;
+}
+
+// Leaves the model as a new build would have, for the next build and for checkpoints. Nothing else has set this number
+// since its latest entry, so that one can be written over, and a loop of these needs no more memory.
 static void define(sinew_model *model, const sinew_handle_slot *slot, const sinew_value *entry) {
+    placed_entry *latest = entry_for(model, slot);
+    const size_t size = strlen(entry->text) + 1;
+    if (size <= latest->room && sinew_same_text(latest->value->key, entry->key)) {
+        memcpy((char *)latest->value->text, entry->text, size);
+        latest->value->place = entry->place, latest->value->key_place = entry->key_place;
+        return;
+    }
     sinew_declare_override(model, entry);
     sinew_override *override = model->spec->latest_set.declaration->last_override;
+    latest->value = (sinew_value *) override->value, latest->room = size;
     sinew_definition definition = {.key = (*slot->variables)->field.name,
                                    .value = override->value,
                                    .elements = sinew_duplicate(&model->build, &slot->element, 1, sizeof slot->element),

@@ -60,6 +60,7 @@ void sinew_free_modules(sinew_model *model) {
         sinew_free_declaration(declaration);
     }
     drop_build(model);
+    sinew_free_overrides(model->spec->loose);
     if (model->spec->files) sinew_files_destroy(model->spec->files);
     sinew_clear(&model->carried);
     sinew_clear(&model->scratch);

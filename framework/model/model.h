@@ -218,6 +218,7 @@ struct sinew_array {
 // An entry of `set`.
 typedef struct sinew_override {
     struct sinew_override *next;
+    sinew_arena arena; // holds it, if it may be freed before its declaration; else empty
     const sinew_value *value;
     const sinew_syntax **steps; // of its path, from the first name on
     size_t step_count;
@@ -310,6 +311,7 @@ typedef struct sinew_spec {
     sinew_declaration *removed;     // awaiting the next build to be freed
     SINEW_LIST_OF(sinew_ordering) orderings;
     const sinew_value *dimensions_value, *run_values[SINEW_RUN_KEY_COUNT];
+    sinew_override *loose; // those of no declaration: the run's settings, and what was taken back
     sinew_latest_set latest_set;
     sinew_place origin;
     uint64_t serials;
@@ -408,6 +410,7 @@ struct sinew_model {
     sinew_name *ascending_lists; // the long ones that modules have announced, by address
     sinew_name *reductions;      // the wide ones, by a hash, for other values to share
     sinew_name *inputs_seen;     // the shared inputs, by the files' names
+    sinew_name *set_in_place;    // the entries of `set` that needed no build, by the number that they set
     double *poison;              // NaNs, made when first needed
     double *zeros;               // likewise
 };

@@ -4,6 +4,7 @@
 
 #include <fenv.h>
 #include <float.h>
+#include <malloc.h>
 #include <math.h>
 #include <pthread.h>
 #include <sinew/module.h>
@@ -330,4 +331,57 @@ Test(api, a_new_plan_takes_no_memory_that_only_a_new_build_frees) {
     OK(sim, sinew_set_threads(sim, 1));
     OK(sim, sinew_prepare(sim));
     cr_assert(sim->model.build.next == before.next && sim->model.build.chunks == before.chunks);
+}
+
+// ---- Setting for ever ----
+
+// AddressSanitizer has a heap of its own, so there only the values are checked.
+static void expect_no_growth(sinew_sim *sim, void (*round)(sinew_sim *, int), int rounds) {
+    for (int k = 0; k < 20; k++) round(sim, 1000 + k);
+    const double before = (double)mallinfo2().uordblks;
+    for (int k = 0; k < rounds; k++) round(sim, k);
+    cr_assert_lt((double)mallinfo2().uordblks - before, 20 * rounds);
+}
+
+static void set_in_place(sinew_sim *sim, int round) {
+    OK(sim, sinew_set_number(sim, "b.v", round) || sinew_set_number(sim, "b.s", 0) || sinew_step(sim, 1));
+    NEAR(get(sim, "b.s"), 0.25 * round, 1e-12);
+}
+
+static void rewire(sinew_sim *sim, int round) {
+    char rate[32];
+    snprintf(rate, sizeof rate, "%d + 0*t", round);
+    OK(sim, sinew_set(sim, "e.der.x", rate) || sinew_set(sim, "e.states.x", "0") || sinew_set(sim, "run.end", "1e6"));
+    cr_assert_eq(sinew_set(sim, "e.der.x", "nothing"), SINEW_INVALID);
+    OK(sim, sinew_step(sim, 1));
+    NEAR(get(sim, "e.x"), 0.25 * round, 1e-12);
+}
+
+static void play_episode(sinew_sim *sim, int round) {
+    OK(sim, sinew_reset(sim) || sinew_set_number(sim, "b.v", round) || sinew_set(sim, "b.m", "0"));
+    OK(sim, sinew_unset(sim, "b.m") || sinew_step(sim, 1));
+    NEAR(get(sim, "b.s"), 1 + 0.25 * round, 1e-12);
+}
+
+Test(api, setting_a_path_again_and_again_takes_no_more_memory) {
+    sinew_sim *sim = load("run: {dt: 0.25, end: 1e6}\nmodules: {b: {type: Body, m: 2, s: 1}, e: {type: Equations}}");
+    OK(sim, sinew_prepare(sim));
+    expect_no_growth(sim, play_episode, 200);
+    OK(sim, sinew_reset(sim) || sinew_set(sim, "e.states.x", "0") || sinew_set(sim, "e.der.x", "0"));
+    OK(sim, sinew_step(sim, 1));
+    expect_no_growth(sim, rewire, 100);
+    expect_no_growth(sim, set_in_place, 2000);
+    OK(sim, sinew_reset(sim));
+    NEAR(get(sim, "b.v"), 1999, 0);
+}
+
+Test(api, the_latest_of_overlapping_paths_wins_however_often_they_are_set) {
+    sinew_sim *sim = load("run: {dt: 1, end: 100}\nmodules: {b: {type: Body, count: 2, m: 1}}");
+    for (int k = 1; k < 10; k++) {
+        const char *const paths[] = {"b[1].v", "b[*].v", "b[-1].v", "b[1].v", "b[-1].v"};
+        OK(sim, sinew_step(sim, 1));
+        for (int j = 0; j <= k % 5; j++) OK(sim, sinew_set_number(sim, paths[j], 10 * k + j));
+        OK(sim, sinew_reset(sim));
+        NEAR(get(sim, "b[1].v"), 10 * k + k % 5, 0);
+    }
 }

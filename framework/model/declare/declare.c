@@ -68,14 +68,36 @@ sinew_declaration *sinew_declare_spare(sinew_model *model, const char *type, siz
     return declaration;
 }
 
+static bool is_alone(const sinew_override *override) {
+    return override->arena.chunks != NULL;
+}
+
+static void loosen(sinew_spec *spec, sinew_override *override) {
+    if (!is_alone(override)) return;
+    override->next = spec->loose;
+    spec->loose = override;
+}
+
+// Once a model has been built, a program may go on setting for ever, so each entry gets an arena that can be freed. It
+// is loose until it joins a declaration, so that it is freed even if it is refused.
+static sinew_override *copy_override(sinew_model *model, const sinew_value *entry, sinew_arena *shared) {
+    sinew_arena own = {.fault = &model->fault};
+    sinew_override *override = SINEW_NEW(model->graph->arrays.count > 0 ? &own : shared, sinew_override, 1);
+    override->arena = own;
+    loosen(model->spec, override);
+    override->value = sinew_copy_value(is_alone(override) ? &override->arena : shared, entry, true);
+    return override;
+}
+
 static void set_run_value(sinew_model *model, const char *key, const sinew_value *entry) {
     sinew_suggestion suggestion = {.wanted = key, .topic = SINEW_AS_RUN_KEY};
     for (int k = 0; k < SINEW_RUN_KEY_COUNT; k++) {
         sinew_consider(&suggestion, run_keys[k]);
         if (!sinew_same_text(key, run_keys[k])) continue;
         if (k == SINEW_RUN_START || k == SINEW_RUN_SEED) refuse_if_running(model, entry);
-        sinew_value *copy = sinew_copy_value(&model->arena, entry, true);
-        copy->key = run_keys[k];
+        sinew_value renamed = *entry;
+        renamed.key = run_keys[k];
+        const sinew_value *copy = copy_override(model, &renamed, &model->arena)->value;
         model->spec->latest_set = (sinew_latest_set){
             .is_running = true, .run_slot = &model->spec->run_values[k], .run_value = model->spec->run_values[k]};
         model->spec->run_values[k] = copy;
@@ -109,14 +131,16 @@ static void link_override(sinew_declaration *declaration, sinew_override *overri
 
 static void append_override(sinew_model *model, const sinew_value *entry, const char *head, size_t skipped) {
     sinew_declaration *declaration = mention(model, head);
-    sinew_override *override = SINEW_NEW(&declaration->arena, sinew_override, 1);
-    override->value = sinew_copy_value(&declaration->arena, entry, true);
-    override->step_count = parse_path(&declaration->arena, override->value, &override->steps) - skipped;
+    sinew_override *override = copy_override(model, entry, &declaration->arena);
+    sinew_arena *arena = is_alone(override) ? &override->arena : &declaration->arena;
+    override->step_count = parse_path(arena, override->value, &override->steps) - skipped;
     override->steps += skipped;
     override->fresh = model->running;
     bool is_running = declaration->running || (!declaration->written && sinew_names_find(model->spec->params, head));
     model->spec->latest_set = (sinew_latest_set){
         .is_running = is_running, .declaration = declaration, .previous = declaration->last_override};
+    if (is_alone(override)) model->spec->loose = override->next;
+    override->next = NULL;
     link_override(declaration, override);
 }
 
@@ -144,13 +168,13 @@ void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry) {
         refuse_if_running(model, entry);
     sinew_override **next = declaration ? &declaration->overrides : &(sinew_override *){NULL}, *last = NULL;
     bool found = false;
-    while (*next) {
-        bool matches = sinew_same_text((*next)->value->key, entry->key);
+    for (sinew_override *each; (each = *next);) {
+        bool matches = sinew_same_text(each->value->key, entry->key);
         found |= matches;
         if (matches)
-            *next = (*next)->next;
+            *next = each->next, loosen(model->spec, each);
         else
-            last = *next, next = &last->next;
+            last = each, next = &last->next;
     }
     if (!found) sinew_refuse(&model->fault, NULL, "'%s' was never set", entry->key);
     declaration->last_override = last;
@@ -163,7 +187,57 @@ void sinew_retract_override(sinew_model *model) {
         return;
     }
     *(latest.previous ? &latest.previous->next : &latest.declaration->overrides) = NULL;
+    loosen(model->spec, latest.declaration->last_override);
     latest.declaration->last_override = latest.previous;
+}
+
+static void free_override(sinew_override *override) {
+    sinew_arena arena = override->arena;
+    sinew_clear(&arena);
+}
+
+void sinew_free_overrides(sinew_override *first) {
+    for (sinew_override *next; first; first = next) {
+        next = first->next;
+        free_override(first);
+    }
+}
+
+// The first entry for a path stays, since it may declare a variable. A fresh one may yet be taken back.
+static void drop_superseded(sinew_model *model, sinew_declaration *declaration) {
+    typedef struct path {
+        sinew_name entry;
+        const sinew_override *first, *last;
+    } path;
+    const sinew_arena mark = model->scratch;
+    sinew_name *paths = NULL;
+    for (const sinew_override *each = declaration->overrides; each; each = each->next) {
+        if (each->fresh || !is_alone(each)) continue;
+        path *known = sinew_names_find(paths, each->value->key);
+        if (!known) (known = sinew_names_make(&model->scratch, &paths, each->value->key, sizeof *known))->first = each;
+        known->last = each;
+    }
+    for (sinew_override **next = &declaration->overrides, *each; paths && (each = *next);) {
+        const path *known = each->fresh || !is_alone(each) ? NULL : sinew_names_find(paths, each->value->key);
+        if (known && each != known->first && each != known->last)
+            *next = each->next, free_override(each);
+        else
+            next = &each->next;
+    }
+    sinew_rewind(&model->scratch, mark);
+}
+
+void sinew_drop_spent_overrides(sinew_model *model) {
+    sinew_spec *spec = model->spec;
+    SINEW_EACH_NAMED(sinew_declaration, declaration, spec->declarations) drop_superseded(model, declaration);
+    for (sinew_override **next = &spec->loose, *each; (each = *next);) {
+        bool needed = each->value == spec->latest_set.run_value;
+        for (int k = 0; k < SINEW_RUN_KEY_COUNT; k++) needed |= each->value == spec->run_values[k];
+        if (needed)
+            next = &each->next;
+        else
+            *next = each->next, free_override(each);
+    }
 }
 
 static const sinew_value *copy_path(sinew_model *model, const char *text) {
@@ -233,6 +307,7 @@ void sinew_undeclare(sinew_model *model, sinew_declaration *declaration) {
 
 void sinew_free_declaration(sinew_declaration *declaration) {
     sinew_arena arena = declaration->arena;
+    sinew_free_overrides(declaration->overrides);
     sinew_clear(&declaration->expansion);
     sinew_clear(&arena);
 }

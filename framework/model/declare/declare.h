@@ -11,6 +11,9 @@ void sinew_declare_run(sinew_model *model, const sinew_value *entry);
 void sinew_declare_override(sinew_model *model, const sinew_value *entry);
 void sinew_withdraw_overrides(sinew_model *model, const sinew_value *entry);
 void sinew_retract_override(sinew_model *model);
+// Frees those that were taken back, or that a later one for the same path replaces. No build may still refer to them.
+void sinew_drop_spent_overrides(sinew_model *model);
+void sinew_free_overrides(sinew_override *first);
 void sinew_declare_ordering(sinew_model *model, const char *first, const char *second);
 
 // Gives an empty model the declarations of another, which must outlive it, without copying their text.

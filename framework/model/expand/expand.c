@@ -2,6 +2,7 @@
 
 #include "model/bind/bind.h"
 #include "model/cells.h"
+#include "model/declare/declare.h"
 #include "model/declare/registry.h"
 #include "model/declare/value.h"
 #include "model/expand/definition.h"
@@ -176,8 +177,10 @@ void sinew_expand_root(sinew_model *model) {
     SINEW_EACH_NAMED(sinew_param_slot, param, model->spec->params)
         sinew_add_named_variable(model, root, SINEW_PARAM, param->value);
 
-    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations)
         if (!declaration->running) sinew_collapse(model, declaration);
+    sinew_drop_spent_overrides(model);
+    SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
         declaration->array.pending = NULL;
         memset(&declaration->users, 0, sizeof declaration->users);
         sinew_route_overrides(model, declaration);
