@@ -1,10 +1,13 @@
 // Saying what is wrong in the model's own names.
 #include "base/sets.h"
 #include "model/cells.h"
+#include "model/table.h"
 #include "unknowns/system.h"
 #include "unknowns/unknowns.h"
 
 enum { MOST_NAMED = 6 };
+
+static const double least_share = 0.05; // of the heaviest row, for another to be named with it
 
 const char *sinew_equation_name(const sinew_unknowns *system, uint32_t equation, uint32_t order,
                                 const sinew_place **place) {
@@ -25,6 +28,32 @@ const char *sinew_list_cells(sinew_model *model, const uint32_t *cells, size_t c
         if (hints && hint && !strstr(*hints, hint)) *hints = sinew_print(&model->scratch, "%s; %s", *hints, hint);
     }
     return count > MOST_NAMED ? sinew_print(&model->scratch, "%s and %zu more", text, count - MOST_NAMED) : text;
+}
+
+const char *sinew_list_heavy_rows(const sinew_unknowns *system, const sinew_equation_block *block,
+                                  const double *weights, const sinew_place **place) {
+    sinew_model *model = system->model;
+    uint32_t heaviest = 0, count = 0, previous = 0;
+    for (uint32_t k = 0; k < block->row_count; k++)
+        if (weights[k] > weights[heaviest]) heaviest = k;
+    const char *text = "", *last = NULL;
+    for (uint32_t k = 0; k < block->row_count; k++) {
+        const uint32_t cell = system->equations.items[block->rows[k].equation].residual;
+        if (!cell || !(weights[k] > least_share * weights[heaviest])) continue;
+        const sinew_variable *variable = sinew_variable_at(model, cell);
+        const uint32_t row = sinew_row_of_cell(variable, cell);
+        if (variable->cell + row == previous) continue; // another component of the same vector
+        previous = variable->cell + row;
+        if (++count > MOST_NAMED) continue;
+        const sinew_ref ref = sinew_ref_at(variable->table, row);
+        if (last) text = sinew_print(&model->scratch, "%s%s%s", text, *text ? ", " : "", last);
+        last = sinew_variable_path(&model->scratch, model->graph->arrays.items[ref.array], ref.element,
+                                   variable->field.name);
+    }
+    if (count < 2) return NULL;
+    sinew_equation_name(system, block->rows[heaviest].equation, 0, place);
+    return count > MOST_NAMED ? sinew_print(&model->scratch, "%s, %s and %u more", text, last, count - MOST_NAMED)
+                              : sinew_print(&model->scratch, "%s and %s", text, last);
 }
 
 static const char *list_unknowns(const sinew_unknowns *system, const sinew_equation_block *block, const char **hints) {

@@ -311,6 +311,21 @@ void sinew_respond(const sinew_equation_block *block, size_t row, double *soluti
           block->wanted_count);
 }
 
+void sinew_weigh_equations(const sinew_unknowns *system, const sinew_equation_block *block, size_t row,
+                           double *weights) {
+    const sinew_elimination *program = block->now.factors->program;
+    for (size_t k = 0; k < program->dropped_count; k++) {
+        if (program->dropped[k].first != row) continue;
+        apply(block, true, &program->equation_slots[row], &(double){1}, 1, program->equation_slots, weights,
+              block->row_count);
+        return;
+    }
+    double *motion = SINEW_NEW(&system->model->scratch, double, block->wanted_count);
+    sinew_respond(block, row, motion);
+    apply(block, true, program->wanted_slots, motion, block->wanted_count, program->equation_slots, weights,
+          block->row_count);
+}
+
 static double square_of(const double *vector, size_t count) {
     double sum = 0;
     for (size_t k = 0; k < count; k++) sum += vector[k] * vector[k];

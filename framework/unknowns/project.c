@@ -202,14 +202,19 @@ static bool choose_parts(projection *own, uint32_t depth, double tolerance, bool
 
 // ---- Moving ----
 
-static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
-    const sinew_arena mark = system->model->scratch;
-    const projection *own = system->projection;
+static void linearise(sinew_unknowns *system, freedom *free_to) {
     sinew_equation_blocks *blocks = &free_to->blocks;
     if (!free_to->made) make_freedom(system, free_to);
     sinew_run_evaluation(free_to->evaluation);
     for (size_t k = 0; k < blocks->list.count; k++) sinew_load_block(system, blocks, &blocks->list.items[k]);
     sinew_factor_blocks(system, blocks, true);
+}
+
+static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
+    const sinew_arena mark = system->model->scratch;
+    const projection *own = system->projection;
+    sinew_equation_blocks *blocks = &free_to->blocks;
+    linearise(system, free_to);
     sinew_clear_vectors(blocks);
     for (const sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count;
          block++)
@@ -243,28 +248,59 @@ static bool restore(sinew_unknowns *system, freedom *free_to, uint32_t depth, do
 
 // ---- Faults ----
 
+static const char *when(const sinew_unknowns *system, sinew_occasion occasion) {
+    if (occasion == SINEW_AT_START) return "at the start";
+    return sinew_print(&system->model->scratch, "at t = %.15g", system->model->state.cells[SINEW_TIME_CELL]);
+}
+
 _Noreturn static void blame(const sinew_unknowns *system, const invariant *worst, double gap, sinew_occasion occasion,
                             const char *why) {
     sinew_model *model = system->model;
     const sinew_place *place = NULL;
     const char *name = sinew_equation_name(system, worst->equation, worst->order, &place);
-    const bool running = occasion != SINEW_AT_START;
-    sinew_raise(&model->fault, running ? SINEW_FAILED : SINEW_INVALID, place, "%s, %s must be 0, but is %.6g: %s",
-                running ? sinew_print(&model->scratch, "at t = %.15g", model->state.cells[SINEW_TIME_CELL])
-                        : "at the start",
-                name, gap, why);
+    sinew_raise(&model->fault, occasion == SINEW_AT_START ? SINEW_INVALID : SINEW_FAILED, place,
+                "%s, %s must be 0, but is %.6g: %s", when(system, occasion), name, gap, why);
+}
+
+// The gap that is left may be anywhere, even in a joint that only hangs from the rest. But where Newton's method finds
+// no root it keeps passing the singularity between, and there the equations that conflict outweigh the others.
+static const double *weigh_conflict(sinew_unknowns *system, const invariant *unmet) {
+    sinew_arena *scratch = &system->model->scratch;
+    projection *own = system->projection;
+    const sinew_equation_block *block = &own->all.blocks.list.items[unmet->part];
+    double *weights = SINEW_NEW(scratch, double, block->row_count),
+           *sums = SINEW_NEW(scratch, double, block->row_count);
+    size_t row = 0;
+    while (row < block->row_count && block->rows[row].equation != unmet->equation) row++;
+    for (int round = 0; row < block->row_count && round < MOST_ITERATIONS; round++) {
+        const sinew_arena mark = *scratch;
+        linearise(system, &own->all);
+        if (block->broken) break;
+        sinew_weigh_equations(system, block, row, weights);
+        sinew_rewind(scratch, mark);
+        for (size_t k = 0; k < block->row_count; k++) sums[k] += fabs(weights[k]);
+        take_step(system, &own->all, unmet->depth);
+        measure(system);
+    }
+    return sums;
+}
+
+_Noreturn static void blame_conflict(sinew_unknowns *system, const invariant *unmet, sinew_occasion occasion) {
+    const double gap = *unmet->value;
+    const sinew_place *place = NULL;
+    const char *names = sinew_list_heavy_rows(system, &system->projection->all.blocks.list.items[unmet->part],
+                                              weigh_conflict(system, unmet), &place);
+    if (!names) blame(system, unmet, gap, occasion, "no move of the states meets it, so it locks or conflicts");
+    sinew_raise(&system->model->fault, occasion == SINEW_AT_START ? SINEW_INVALID : SINEW_FAILED, place,
+                "%s, no move of the states makes %s all 0, so they lock or conflict", when(system, occasion), names);
 }
 
 static bool restore_or_fail(sinew_unknowns *system, uint32_t depth, double tolerance, sinew_occasion occasion) {
     projection *own = system->projection;
-    const invariant *first = find_worst(own, depth, tolerance, shared_rounding, false);
-    if (!first) return false;
-    const double gap = *first->value;
+    if (!find_worst(own, depth, tolerance, shared_rounding, false)) return false;
     restore(system, &own->all, depth, tolerance);
     const invariant *worst = find_worst(own, depth, fmax(tolerable, tolerance), tolerable, true);
-    if (worst)
-        blame(system, first, gap, occasion,
-              "no move of the states meets it and the other equations, so they lock or conflict");
+    if (worst) blame_conflict(system, worst, occasion);
     return true;
 }
 

@@ -207,6 +207,10 @@ void sinew_clear_vectors(const sinew_equation_blocks *blocks);
 void sinew_substitute_blocks(const sinew_unknowns *system, const sinew_equation_blocks *blocks);
 // The solution for a right-hand side that is 1 in this row alone.
 void sinew_respond(const sinew_equation_block *block, size_t row, double *solution);
+// By row: its share in the combination that this one repeats, if this was dropped; else how far it moves the solution
+// the way that this one does. Near a singularity, the rows that nearly depend on each other outweigh the rest.
+void sinew_weigh_equations(const sinew_unknowns *system, const sinew_equation_block *block, size_t row,
+                           double *weights);
 // Moves a solution by what the dropped rows leave free, to the least that serves.
 void sinew_take_least(const sinew_unknowns *system, const sinew_equation_block *block, double *solution);
 // Returns whether any block got new pivots.
@@ -241,6 +245,9 @@ const char *sinew_equation_name(const sinew_unknowns *system, uint32_t equation,
                                 const sinew_place **place);
 // "a.v, b.v and 3 more", for cells. Those of the first few that have a hint for being undetermined add it to `hints`.
 const char *sinew_list_cells(sinew_model *model, const uint32_t *cells, size_t count, const char **hints);
+// "a.gap and b.gap", for the rows of the block that weigh most, with the place of the heaviest. NULL if there is one.
+const char *sinew_list_heavy_rows(const sinew_unknowns *system, const sinew_equation_block *block,
+                                  const double *weights, const sinew_place **place);
 _Noreturn void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved, bool at_start);
 _Noreturn void sinew_refuse_curved_loop(const sinew_unknowns *system, const sinew_equation_block *block);
 

@@ -190,6 +190,20 @@ Test(joints, a_linkage_that_is_driven_past_its_reach_says_when) {
     }
 }
 
+// `tail` has the widest gap, and `other` the next, but either would close.
+Test(joints, a_linkage_that_cannot_be_assembled_names_the_joints_that_conflict) {
+    const char *model = "c: {type: Body, m: 1, s: [1, %g]}, post: {type: Body, s: [2, 0]}, "
+                        "d: {type: Body, m: 1, s: [1, -10]}, e: {type: Body, m: 1, s: [0, 5]},\n"
+                        "other: {type: Rod, b0: wall, b1: e, l0: 5.03}, tail: {type: Rod, b0: c, b1: d, l0: %g},\n"
+                        "left: {type: Rod, b0: wall, b1: c%s}, right: {type: Rod, b0: post, b1: c%s}%s";
+    const char *too_short = refusal(scene(2, "end: 1", format(model, 0.05, 10.12, ", l0: 0.999", ", l0: 0.998", "")));
+    CONTAINS(too_short, "model.yaml:5:");
+    CONTAINS(too_short, "makes left.gap and right.gap all 0");
+    const char *third = ", hook: {type: Body, s: [1, 3]}, top: {type: Rod, b0: hook, b1: c, l0: 2.002}";
+    CONTAINS(refusal(scene(2, "end: 1", format(model, 1.0, 11.09, "", "", third))),
+             "makes left.gap, right.gap and top.gap all 0");
+}
+
 static const char *parallelogram(int dimensions, const char *drive) {
     const char *y = dimensions == 3 ? "0, " : "", *axis = dimensions == 3 ? ", axis: [0, 1, 0]" : "";
     const char *mass = dimensions == 3 ? "m: 1, inertia: [0.1, 0.1, 0.1]" : "m: 1, inertia: 0.1";
