@@ -23,12 +23,13 @@ static bool is_harmless(const char *name) {
     return sinew_find_operation(name, 0) < sinew_operation_count;
 }
 
-// A mangled name has the function's own after its length, and after the namespace's if it is in one.
+// A mangled name has the function's own after its length, and after the namespace's if it is in one. An L marks a
+// static one.
 static const char *plain_name(sinew_arena *arena, const char *name) {
     if (strncmp(name, "_Z", 2) != 0) return name;
     const char *inner = strstr(name, "_GLOBAL__N_1");
     char *start = NULL;
-    const size_t length = strtoul(inner ? inner + strlen("_GLOBAL__N_1") : name + 2, &start, 10);
+    const size_t length = strtoul(inner ? inner + strlen("_GLOBAL__N_1") : name + 2 + (name[2] == 'L'), &start, 10);
     return sinew_copy_text(arena, start, strnlen(start, length));
 }
 

@@ -23,7 +23,8 @@ static void expect_exact(const char *plugin) {
 }
 
 Test(laws, a_c_file_is_traced_by_either_compiler_beside_its_hooks) {
-    write_cubic("#include <stdio.h>\n#include <stdlib.h>",
+    write_cubic("#include <stdio.h>\n#include <stdlib.h>\n"
+                "double setting(sinew_module *module) { return sinew_number(module, sinew_setting(module, \"a\")); }",
                 "} SINEW_CONNECT(Cubic) { int *new_ = sinew_data(module, 4); *new_ = 1;");
     for (size_t k = 0; k < 2; k++) {
         setenv("CC", compilers[k], 1);

@@ -171,7 +171,7 @@ static inline sinew_traced fma(sinew_traced a, sinew_traced b, sinew_traced c) {
 // ---- The module's file sees these ----
 
 #undef SINEW_API
-#define SINEW_API extern // so that they cannot be linked
+#define SINEW_API static // so that they cannot be linked. clang refuses others that take the recording number
 #define double sinew_traced
 #define restrict __restrict
 #define _Noreturn __attribute__((noreturn))

@@ -26,7 +26,7 @@ SINEW_MODULE(Map, "Interpolates bilinearly in a file with two inputs, and holds 
 // `in` stands before the first row.
 static axis read_axis(sinew_records in, const sinew_sheet *sheet, bool across) {
     const size_t count = (across ? sheet->width : sheet->rows) - 1;
-    double *places = sinew_allocate(in.module, count, sizeof *places);
+    double *places = (double *)sinew_allocate(in.module, count, sizeof *places);
     for (size_t k = 0; k < count; k++) places[k] = sheet->columns[across ? k + 1 : 0].values[across ? 0 : k + 1];
     const bool falling = count > 1 && places[1] < places[0];
     for (size_t k = 1; k < count; k++) {
@@ -49,7 +49,7 @@ static const void *read_grid(sinew_module *module, const sinew_source *file) {
     for (const sinew_sheet_column *column = sheet.columns; column < sheet.columns + sheet.width; column++)
         if (column->flaw) SINEW_FAIL_AT(&in, in.source->text + column->flaw_offset, "%s", column->flaw);
     in.next = first_row;
-    grid *whole = sinew_allocate(module, 1, sizeof *whole);
+    grid *whole = (grid *)sinew_allocate(module, 1, sizeof *whole);
     whole->v = read_axis(in, &sheet, true);
     whole->u = read_axis(in, &sheet, false);
     whole->columns = sheet.columns;

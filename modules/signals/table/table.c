@@ -31,7 +31,7 @@ typedef struct reading {
 static curve *open_table(sinew_module *module, const sinew_value *period) {
     const sinew_sheet_curve chosen = sinew_open_curve(module, period);
     const size_t rows = chosen.sheet->rows;
-    curve *data = sinew_data(module, sizeof *data);
+    curve *data = (curve *)sinew_data(module, sizeof *data);
     *data = (curve){chosen.x,
                     chosen.y,
                     rows,
