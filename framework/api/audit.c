@@ -4,6 +4,8 @@
 #include "solve/stability.h"
 
 enum { LONGEST_GAP = 127 }; // between checks of the rates; prime, lest it keep step with a period
+// There may be an instant in every step. So after the first few, one is checked for so many steps.
+enum { FREE_INSTANTS = 8, INSTANT_GAP = 256 };
 
 struct sinew_audit {
     sinew_solver *solver;
@@ -11,6 +13,7 @@ struct sinew_audit {
     sinew_stability stability;
     uint32_t gap;
     uint64_t steps, rates_due, stability_due; // the first counts up to the next audit
+    uint64_t instants;                        // that were checked
 };
 
 static uint32_t schedule(sinew_audit *audit) {
@@ -27,7 +30,7 @@ sinew_audit *sinew_make_audit(sinew_solver *solver) {
     audit->rates_due = audit->rates ? 1 : UINT64_MAX;
     if (!solver->integrator->controlled) {
         audit->stability = sinew_make_stability(solver, &model->build, &model->scratch);
-        audit->stability_due = audit->stability.gap;
+        audit->stability_due = 1;
     }
     schedule(audit);
     return audit;
@@ -35,6 +38,21 @@ sinew_audit *sinew_make_audit(sinew_solver *solver) {
 
 uint32_t sinew_steps_to_first_audit(const sinew_audit *audit) {
     return (uint32_t)audit->steps;
+}
+
+static void check_stability(sinew_audit *audit, double time, sinew_occasion occasion) {
+    const uint64_t evaluations = audit->solver->plan->evaluations; // the count is the method's own
+    audit->stability_due = audit->steps + sinew_check_stability(&audit->stability, time, occasion);
+    audit->solver->plan->evaluations = evaluations;
+}
+
+uint32_t sinew_audit_instant(sinew_audit *audit, double time, uint32_t steps_to_audit) {
+    const uint64_t steps = audit->steps - steps_to_audit;
+    if (!audit->stability.solver || audit->instants >= FREE_INSTANTS + steps / INSTANT_GAP) return steps_to_audit;
+    audit->instants++;
+    audit->steps = steps;
+    check_stability(audit, time, SINEW_AFTER_INSTANT);
+    return schedule(audit);
 }
 
 // Often at first, and then ever more seldom.
@@ -46,10 +64,7 @@ uint32_t sinew_audit_step(sinew_audit *audit, double time) {
         if (audit->gap > LONGEST_GAP) audit->gap = LONGEST_GAP;
         audit->rates_due = audit->steps + audit->gap;
     }
-    if (audit->stability.solver && (last || audit->steps == audit->stability_due)) {
-        const uint64_t evaluations = audit->solver->plan->evaluations; // the count is the method's own
-        audit->stability_due = audit->steps + sinew_check_stability(&audit->stability, time, last);
-        audit->solver->plan->evaluations = evaluations;
-    }
+    if (audit->stability.solver && (last || audit->steps == audit->stability_due))
+        check_stability(audit, time, last ? SINEW_AT_END : SINEW_AFTER_STEPS);
     return schedule(audit);
 }

@@ -292,8 +292,10 @@ static void check_fixed_step(sinew_sim *sim) {
 
 static inline __attribute__((always_inline)) void begin_step(sinew_sim *sim, double until) {
     sinew_timeline *line = &sim->timeline;
-    if (!line->horizon_known) find_horizon(sim);
+    const bool from_instant = !line->horizon_known;
+    if (from_instant) find_horizon(sim);
     sim->solver.stride = next_stride(sim, until);
+    if (from_instant) line->steps_to_audit = sinew_audit_instant(line->audit, sim->time, line->steps_to_audit);
     if (sim->plan.limiters.count > 0 && !sim->solver.integrator->controlled) check_fixed_step(sim);
     if (may_repeat_steps(sim)) {
         sim->time = step_until_it_stands(sim);

@@ -22,6 +22,11 @@ static double size_of(const sinew_stability *check, size_t state) {
     return sinew_from_leading_bits(check->sizes[state]);
 }
 
+// With where a trial has taken it.
+static double size_beside(const sinew_stability *check, size_t state, const double *values) {
+    return fmax(size_of(check, state), fabs(values[state]));
+}
+
 static void note_sizes(sinew_stability *check) {
     const double *states = check->solver->states;
     uint16_t *sizes = check->sizes;
@@ -30,7 +35,7 @@ static void note_sizes(sinew_stability *check) {
 }
 
 sinew_stability sinew_make_stability(sinew_solver *solver, sinew_arena *arena, sinew_arena *scratch) {
-    sinew_stability check = {solver, scratch, SINEW_NEW(arena, uint16_t, solver->count), .gap = 1};
+    sinew_stability check = {solver, scratch, .sizes = SINEW_NEW(arena, uint16_t, solver->count)};
     note_sizes(&check);
     return check;
 }
@@ -79,7 +84,7 @@ static bool is_amplified(const sinew_integrator *method, double complex z) {
 typedef struct trial {
     sinew_sink sink;
     sinew_stability *check;
-    double *start;
+    double *start, reach; // the second is a part of the step
 } trial;
 
 static void take_euler_step(sinew_sink *sink, const sinew_segment *segments, size_t count) {
@@ -87,7 +92,7 @@ static void take_euler_step(sinew_sink *sink, const sinew_segment *segments, siz
     const sinew_solver *solver = own->check->solver;
     for (const sinew_segment *at = segments; at < segments + count; at++) {
         memcpy(own->start + (at->states - solver->states), at->states, at->count * sizeof(double));
-        for (size_t k = 0; k < at->count; k++) at->states[k] += solver->longest_step * at->rates[k];
+        for (size_t k = 0; k < at->count; k++) at->states[k] += own->reach * solver->longest_step * at->rates[k];
     }
 }
 
@@ -98,7 +103,7 @@ static void measure_turns(sinew_sink *sink, const sinew_segment *segments, size_
     for (const sinew_segment *at = segments; at < segments + count; at++) {
         const double *start = own->start + (at->states - solver->states), step = solver->longest_step;
         for (size_t k = 0; k < at->count; k++) {
-            const double first = at->states[k] - start[k], second = step * at->rates[k];
+            const double first = (at->states[k] - start[k]) / own->reach, second = step * at->rates[k];
             at->states[k] = (first < 0) != (second < 0) && first != 0 ? fabs(second - first) : 0;
         }
     }
@@ -106,15 +111,15 @@ static void measure_turns(sinew_sink *sink, const sinew_segment *segments, size_
 
 // Returns `count` if all are resolved. It saves the states in `start`, and overwrites them.
 // NOLINTNEXTLINE(readability-non-const-parameter): the sink writes them
-static size_t find_unresolved(sinew_stability *check, double time, double *start) {
+static size_t find_unresolved(sinew_stability *check, double time, double *start, double reach) {
     sinew_solver *solver = check->solver;
-    sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, start}.sink);
-    sinew_derive_into(solver, time, &(trial){{measure_turns}, check, start}.sink);
+    sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, start, reach}.sink);
+    sinew_derive_into(solver, time, &(trial){{measure_turns}, check, start, reach}.sink);
     size_t found = solver->count;
     double worst = UNRESOLVED;
     for (size_t k = 0; k < solver->count; k++) {
-        if (solver->states[k] > worst * size_of(check, k) && check->sizes[k] > 0)
-            worst = solver->states[k] / size_of(check, k), found = k;
+        const double size = solver->states[k] > 0 ? size_beside(check, k, start) : 0;
+        if (solver->states[k] > worst * size && size > 0) worst = solver->states[k] / size, found = k;
     }
     return found;
 }
@@ -135,8 +140,8 @@ typedef struct search {
     sinew_sink sink;
     sinew_stability *check;
     double time, *centre, *slopes;
-    size_t state;
-    double slope; // of that state
+    size_t state, partner; // the second answers most to a change in the first
+    double size, slope;    // of the first
 } search;
 
 static void take_differences(sinew_sink *sink, const sinew_segment *segments, size_t count) {
@@ -155,11 +160,23 @@ static void take_one_slope(sinew_sink *sink, const sinew_segment *segments, size
     }
 }
 
+// With the answers in the states.
+static size_t find_partner(const search *own) {
+    const sinew_solver *solver = own->check->solver;
+    size_t found = own->state;
+    double most = 0;
+    for (size_t k = 0; k < solver->count; k++) {
+        const double size = size_beside(own->check, k, own->centre), answer = fabs(solver->states[k]);
+        if (k != own->state && size > 0 && answer > most * size) most = answer / size, found = k;
+    }
+    return found;
+}
+
 // By power iteration about the present states, from one state and watching it alone, so that no other's scale matters.
 // Returns step*eigenvalue, or 0 if that is small or does not settle.
 static double complex find_fastest_mode(search *own) {
     sinew_solver *solver = own->check->solver;
-    const double distance = 1e-6 * size_of(own->check, own->state);
+    const double distance = 1e-6 * own->size;
     double terms[4] = {0, 0, 0, 1};
     double complex earlier = NAN;
     memcpy(own->centre, solver->states, solver->count * sizeof(double));
@@ -168,6 +185,7 @@ static double complex find_fastest_mode(search *own) {
     own->sink.take = take_differences;
     for (int round = 1; round <= MOST_PRODUCTS; round++) {
         sinew_derive_into(solver, own->time, &own->sink);
+        if (round == 1) own->partner = find_partner(own);
         const double term = solver->longest_step / distance * solver->states[own->state];
         const double size = fmax(fabs(term), fabs(terms[3]));
         if (!isnormal(size)) break;
@@ -183,56 +201,76 @@ static double complex find_fastest_mode(search *own) {
 
 // Where a law saturates, the steps leap over its steep part. So this looks where the state's slope turns, which is
 // where the true solution passes. Returns the mode there if the method amplifies it, or else 0.
-static double complex find_unstable_mode(search *own, const double *start) {
+static double complex find_unstable_mode(search *own, const double *start, double part) {
     sinew_solver *solver = own->check->solver;
     const double turn = solver->states[own->state], step = solver->longest_step;
+    if (!own->slopes) own->slopes = SINEW_NEW(own->check->scratch, double, solver->count);
+    own->size = size_beside(own->check, own->state, start);
     sinew_set_states(solver, start);
     sinew_find_slopes(solver, own->time, own->slopes);
     const double first = own->slopes[own->state], secant = turn / fabs(step * first);
-    double reach = step / 2;
+    double reach = part * step / 2;
     own->sink.take = take_one_slope;
     for (int k = 0; k < BISECTIONS; k++) {
         sinew_move_states(solver, start, reach, own->slopes);
         sinew_derive_into(solver, own->time, &own->sink);
-        reach += ldexp((own->slope < 0) == (first < 0) ? step : -step, -2 - k);
+        reach += part * ldexp((own->slope < 0) == (first < 0) ? step : -step, -2 - k);
     }
     sinew_move_states(solver, start, reach, own->slopes);
     const double complex z = find_fastest_mode(own);
     return cabs(z) < SWITCH + 2 * secant && is_amplified(solver->integrator, z) ? z : 0;
 }
 
-// A vibration that is at its far end reaches the steep part only with the speed that the first step gives it.
-static double find_unstable_rate(sinew_stability *check, double time, const double *start, size_t state) {
-    sinew_solver *solver = check->solver;
-    search own = {.check = check,
-                  .time = time,
-                  .centre = SINEW_NEW(check->scratch, double, solver->count),
-                  .slopes = SINEW_NEW(check->scratch, double, solver->count),
-                  .state = state};
-    double complex z = find_unstable_mode(&own, start);
-    if (z == 0) {
-        sinew_set_states(solver, start);
-        sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, own.centre}.sink);
-        own.state = find_unresolved(check, time, own.centre);
-        if (own.state < solver->count) z = find_unstable_mode(&own, own.centre);
+// The state is a suspect, and so is the one that answers to it most: either may be the one that is thrown.
+static void note_suspects(const search *own) {
+    sinew_stability *check = own->check;
+    for (size_t k = 0; k < 2; k++) {
+        const size_t state = check->suspects[k] = k == 0 ? own->state : own->partner;
+        check->suspect_sizes[k] = size_beside(check, state, own->centre);
     }
+}
+
+// A vibration that is at its far end reaches the steep part only with the speed that the first step gives it. So this
+// also looks on from there, and a shorter way too, since a law that is periodic can turn a slope twice in a step.
+// Returns the rate of the mode that it finds, with its state; or else 0.
+static double find_unstable_rate(sinew_stability *check, double time, const double *start, size_t *state) {
+    static const double reaches[] = {1, 1.0 / 8};
+    sinew_solver *solver = check->solver;
+    search own = {.check = check, .time = time, .centre = SINEW_NEW(check->scratch, double, solver->count)};
+    double complex z = (own.state = *state) < solver->count ? find_unstable_mode(&own, start, 1) : 0;
+    for (size_t k = 0; k < 2 && z == 0; k++) {
+        sinew_set_states(solver, start);
+        sinew_derive_into(solver, time, &(trial){{take_euler_step}, check, own.centre, 1}.sink);
+        own.state = find_unresolved(check, time, own.centre, reaches[k]);
+        if (own.state < solver->count) z = find_unstable_mode(&own, own.centre, reaches[k]);
+    }
+    if (z == 0) return 0;
+    *state = own.state;
+    if (check->evidence == 0) note_suspects(&own);
     return cabs(z) / solver->longest_step;
 }
 
-uint32_t sinew_check_stability(sinew_stability *check, double time, bool last) {
+// Or `count`.
+static size_t find_thrown(const sinew_stability *check) {
+    for (size_t k = 0; k < 2 && check->evidence > 0; k++)
+        if (size_of(check, check->suspects[k]) > THROWN * check->suspect_sizes[k]) return check->suspects[k];
+    return check->solver->count;
+}
+
+uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_occasion occasion) {
     sinew_solver *solver = check->solver;
     const sinew_arena mark = *check->scratch;
     double *start = solver->spare ? solver->spare : SINEW_NEW(check->scratch, double, solver->count);
     note_sizes(check);
-    const size_t state = find_unresolved(check, time, start);
-    const double rate = state < solver->count ? find_unstable_rate(check, time, start, state) : 0;
+    const size_t thrown = find_thrown(check);
+    size_t state = find_unresolved(check, time, start, 1);
+    const bool doubtful = state < solver->count || occasion == SINEW_AFTER_INSTANT || check->evidence > 0;
+    const double rate = doubtful ? find_unstable_rate(check, time, start, &state) : 0;
     sinew_set_states(solver, start);
     sinew_rewind(check->scratch, mark);
-    if (rate > 0 && check->evidence == 0) check->suspect = state, check->suspect_size = size_of(check, state);
     if (rate > 0) check->evidence += HIT, check->rate = rate;
-    const bool thrown = check->evidence > 0 && size_of(check, check->suspect) > THROWN * check->suspect_size;
-    const size_t blamed = rate > 0 ? state : check->suspect;
-    if (thrown || (rate > 0 && (check->evidence >= PROOF || last)))
+    const size_t blamed = thrown < solver->count ? thrown : state;
+    if (thrown < solver->count || (rate > 0 && (check->evidence >= PROOF || occasion == SINEW_AT_END)))
         sinew_blame_state(solver, "", blamed,
                           "has gone astray to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion "
                           "to be stable; try a smaller step, such as %.1g, or none",

@@ -10,16 +10,19 @@
 typedef struct sinew_stability {
     sinew_solver *solver;
     sinew_arena *scratch;
-    uint16_t *sizes;           // by state: the leading bits of the largest that it has been at a check
-    int evidence;              // that the step is unstable; while there is any, every step is checked
-    size_t suspect;            // the state that gave the first of it
-    double suspect_size, rate; // its size then; and the latest unstable eigenvalue's
+    uint16_t *sizes;         // by state: the leading bits of the largest that it has been at a check
+    int evidence;            // that the step is unstable; while there is any, every step is checked
+    size_t suspects[2];      // states in the mode that gave the first of it
+    double suspect_sizes[2]; // theirs then
+    double rate;             // the size of the latest unstable eigenvalue
     uint32_t gap;
 } sinew_stability;
 
-// The first check is due after `gap` steps.
+// An instant is the start, a jump or an event. A single step from there may throw a state clear of its stiff part.
+typedef enum sinew_occasion { SINEW_AFTER_INSTANT, SINEW_AFTER_STEPS, SINEW_AT_END } sinew_occasion;
+
 sinew_stability sinew_make_stability(sinew_solver *solver, sinew_arena *arena, sinew_arena *scratch);
 // With the states at `time`. Returns how many steps may pass until the next check, if this is not the last.
-uint32_t sinew_check_stability(sinew_stability *check, double time, bool last);
+uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_occasion occasion);
 
 #endif

@@ -69,6 +69,17 @@ Test(audit, a_vibration_that_is_thrown_out_of_its_steep_part_fails) {
         }
 }
 
+// One step throws it over many wells, or out of the only one, and no later step shows a fast mode.
+Test(audit, a_vibration_that_is_thrown_clear_at_its_start_or_by_a_kick_fails) {
+    const char *const laws[] = {"sin(x)", "x/(1 + x^2)", "x*exp(-x^2)"};
+    const char *const starts[] = {"states: {x: 0.1, v: 0}, der: {x: v, v: '-2e5*%s'}",
+                                  "states: {x: 0, v: 0}, der: {x: v, v: '1e6*(0.1*(t > 5) - %s)'}"};
+    for (size_t m = 0; m < FIXED_COUNT; m++)
+        for (size_t k = 0; k < sizeof laws / sizeof *laws; k++)
+            for (size_t j = 0; j < 2; j++)
+                CONTAINS(failure_with(step_of(m), 20, equations(format(starts[j], laws[k]))), "is too long");
+}
+
 // The limits on step*rate for a decay, from each method's characteristic equation.
 Test(audit, each_method_is_held_to_its_own_region) {
     const double limits[FIXED_COUNT] = {2, 2, 2, 2.5127, 2.7853, 2, 1, 1.2848};
