@@ -223,3 +223,17 @@ Test(stiff, states_that_leave_zero_are_not_taken_to_run_away) {
                         "v: '[-0.062, -0.024, -0.085]*sin(i*i)'}\n  hit: {type: Collide, body: 'ball[*]', k: 100}\n";
     NEAR(get(run(format(model, "bdf")), "ball[0].v.z"), get(run(format(model, "dop853")), "ball[0].v.z"), 1e-6);
 }
+
+// Far up its exponential, each of Newton's changes is as small as a loose tolerance. The diode holds 0.66 V at most.
+Test(stiff, a_diode_clamps_its_node_at_a_loose_tolerance) {
+    const char *const tolerances[] = {"1e-2", "3.16e-3", "1e-3"};
+    FOR_EACH_ROUTE(way)
+    for (size_t k = 0; k < 3; k++) {
+        sinew_sim *sim = solved(equations(way, format("end: 0.045, rtol: %s, atol: %s", tolerances[k], tolerances[k]),
+                                          "states: {v: 0}, "
+                                          "der: {v: ((12*sin(100*pi*t) - v)/100 - 1e-12*expm1(v/0.026))/1e-7}",
+                                          ""),
+                                8000);
+        NEAR(get(sim, "p[0].v"), 0.026 * log((12 - 0.66) / 100 / 1e-12), 0.03);
+    }
+}

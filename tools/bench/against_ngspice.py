@@ -109,7 +109,7 @@ def at_equal_error(name: str, simulate: Simulator, reference: list[float]) -> tu
         errors[rtol] = max(abs(a - b) for a, b in zip(samples, reference, strict=True)) / peak
         return Solution(errors[rtol], seconds, 0)
 
-    seconds = cost_at(ERROR, solve_at, digits=3)  # ngspice's default; sinew can fail on the ladder if looser
+    seconds = cost_at(ERROR, solve_at, digits=3)  # ngspice's default
     if (closest := min(errors.values())) > ERROR / 10:
         sys.exit(f"{name}: the results differ: no tolerance comes within {closest:.0e} of the reference")
     rtol = min(errors, key=lambda tried: abs(math.log(errors[tried] / ERROR)))

@@ -80,8 +80,9 @@ static bool find_residual(sinew_newton *newton, const sinew_corrector *equation,
 }
 
 // A Jacobian from a stiffer time, before a contact opened say, smothers the changes, which then pass for convergence.
-// The sign is a residual that a change left as it was. Among many states some do that by chance, so only the worst
-// counts.
+// So does a fresh one from far up an exponential, as of a diode: each change is then as small as the last, however far
+// off the root is. The sign is a residual that a change did not cut well. Among many states some do that by chance, so
+// only the worst counts.
 static bool is_smothered(const sinew_newton *newton, const sinew_corrector *equation) {
     double worst = 0;
     bool stuck = false;
@@ -89,7 +90,8 @@ static bool is_smothered(const sinew_newton *newton, const sinew_corrector *equa
         const double size = fabs(newton->residual[k]);
         const double excess = (size - equation->gamma * newton->noise[k]) * equation->weights[k];
         if (excess <= equation->tolerance || excess <= worst) continue;
-        stuck = fabs(newton->residual[k] - newton->earlier[k]) < size / 4;
+        const double left = newton->residual[k] / newton->earlier[k];
+        stuck = left > 0.25 && left < 4.0 / 3;
         if (count > SINEW_FEW_STATES)
             worst = excess;
         else if (stuck)
@@ -140,7 +142,6 @@ static double improve(sinew_newton *newton, const sinew_corrector *equation, dou
 static bool iterate(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
     const sinew_point point = {equation->time, newton->states, newton->slopes};
     sinew_linear *linear = &newton->linear;
-    const bool trusted = newton->life <= 0 || !newton->jacobian.pattern.complete;
     memset(correction, 0, newton->solver->count * sizeof *correction);
     sinew_find_weights(newton->solver, equation->before, equation->predicted, equation->length, equation->weights);
     if (!find_residual(newton, equation, correction)) return false;
@@ -162,7 +163,6 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
         const bool settles = !structure || round == MOST_ITERATIONS - 1 || (round > 0 && size > previous / 2);
         const double error = size * (newton->rate > least_rate ? newton->rate : least_rate);
         const bool close = error <= (settles || !linear->exact ? 1 : AIM) * equation->tolerance;
-        if (close && trusted) return true;
         if (!find_residual(newton, equation, correction)) return false;
         if (close && !is_smothered(newton, equation)) return true;
         previous = size;
