@@ -79,6 +79,11 @@ void sinew_mark_element(sinew_propagation *propagation, const sinew_node *node, 
     propagation->elements.items[places_of(propagation, node)[element]].mark = mark;
 }
 
+int64_t sinew_mark_of(sinew_propagation *propagation, const sinew_node *node, uint32_t element) {
+    const dependent *found = &propagation->elements.items[places_of(propagation, node)[element]];
+    return found->node == node && found->element == element ? found->mark : SINEW_UNMARKED;
+}
+
 void sinew_list_readers(const sinew_propagation *propagation, uint32_t cell, sinew_arena *arena, sinew_accesses *list) {
     for (uint32_t link = propagation->first_link[cell]; link; link = propagation->links.items[link - 1].next) {
         const dependent *reader = &propagation->elements.items[propagation->links.items[link - 1].element];

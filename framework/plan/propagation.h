@@ -32,6 +32,7 @@ typedef struct sinew_propagation {
 
 sinew_propagation *sinew_make_propagation(const sinew_plan *plan, sinew_arena *arena);
 void sinew_mark_element(sinew_propagation *propagation, const sinew_node *node, uint32_t element, int64_t mark);
+int64_t sinew_mark_of(sinew_propagation *propagation, const sinew_node *node, uint32_t element);
 // Appends the accesses of all that reads the cell.
 void sinew_list_readers(const sinew_propagation *propagation, uint32_t cell, sinew_arena *arena, sinew_accesses *list);
 

@@ -3,13 +3,28 @@
 
 #include "model/cells.h"
 
+static sinew_graph_element element_of(const sinew_holds *holds, size_t index, const uint32_t *equals) {
+    const sinew_switch_column *column = sinew_column_of(holds->functions, index);
+    const sinew_kept_source *kept = column->kept;
+    return (sinew_graph_element){&kept->source.pieces.graph, &kept->addresses[index - column->first],
+                                 kept->source.count, kept->source.pieces.results, equals};
+}
+
+// Series must take the same things to be equal as the held evaluation does.
+static sinew_graph_element replace_held(void *holds, const sinew_node *node, uint32_t element) {
+    const int64_t index = sinew_mark_of(sinew_propagation_of(holds), node, element);
+    const uint32_t *equals = index == SINEW_UNMARKED ? NULL : sinew_find_equal_nodes(holds, (size_t)index);
+    return equals ? element_of(holds, (size_t)index, equals) : (sinew_graph_element){0};
+}
+
 sinew_sliding *sinew_sliding_of(sinew_holds *holds) {
     sinew_model *model = holds->functions->plan->model;
     if (holds->sliding) return holds->sliding;
-    const sinew_sliding made = {.holds = holds,
-                                .model = model,
-                                .flow = sinew_make_flow(model),
-                                .speeds = SINEW_NEW(&model->build, double, holds->functions->count)};
+    sinew_sliding made = {.holds = holds,
+                          .model = model,
+                          .flow = sinew_make_flow(model),
+                          .speeds = SINEW_NEW(&model->build, double, holds->functions->count)};
+    made.flow.replace = replace_held, made.flow.context = holds;
     return holds->sliding = sinew_duplicate(&model->build, &made, 1, sizeof made);
 }
 
@@ -72,7 +87,7 @@ static void differentiate(sinew_sliding *own, sinew_kept_source *kept) {
     bool *move = memset(SINEW_NEW(build, bool, kept->source.input_count), true, kept->source.input_count);
     for (size_t k = 0; k < kept->column_count; k++) {
         const sinew_graph_switch *each = &own->holds->functions->columns.items[kept->first_column + k].own;
-        functions[k] = each->kind == SINEW_JUMP ? each->function : SINEW_GRAPH_ZERO;
+        functions[k] = each->kind <= SINEW_KINK ? each->function : SINEW_GRAPH_ZERO;
     }
     const size_t known = graph->nodes.count;
     kept->partials = sinew_differentiate(&own->flow.rules, graph, functions, kept->column_count, move);
@@ -120,8 +135,6 @@ void sinew_find_gradient(sinew_sliding *own, size_t index, int order) {
 }
 
 sinew_series sinew_series_of_function(sinew_sliding *own, size_t index) {
-    const sinew_switch_column *column = sinew_column_of(own->holds->functions, index);
-    const sinew_kept_source *kept = column->kept;
-    return sinew_series_of_node(&own->flow, &kept->source.pieces.graph, column->own.function,
-                                &kept->addresses[index - column->first], kept->source.count);
+    const sinew_graph_element element = element_of(own->holds, index, NULL);
+    return sinew_series_of_node(&own->flow, &element, sinew_column_of(own->holds->functions, index)->own.function);
 }

@@ -21,10 +21,30 @@ static double operate(const sinew_operation *operation, double a, double b, doub
     return operation->enclosure == SINEW_ENCLOSE_POWER ? operation->scalar(0, b, c) : value;
 }
 
+const uint32_t *sinew_find_equal_nodes(const sinew_holds *holds, size_t index) {
+    const place at = place_of(holds, index);
+    const sinew_graph *graph = &at.kept->source.pieces.graph;
+    uint32_t *equals = NULL;
+    for (size_t k = 0; k < at.kept->column_count && holds->surface_count > 0; k++) {
+        const sinew_switch_column *column = &holds->functions->columns.items[at.kept->first_column + k];
+        const sinew_hold *hold = sinew_hold_of(holds, column->first + at.element);
+        if (!hold || hold->lapsed || !hold->surface || column->stairs) continue;
+        if (holds->surfaces.items[hold->surface - 1].order < 2) continue;
+        if (!equals) equals = SINEW_NEW(&holds->functions->plan->model->scratch, uint32_t, graph->nodes.count);
+        const uint32_t *of = graph->nodes.items[column->own.node].operands;
+        const int later = of[1] > of[0], moved = later ^ (graph->nodes.items[of[later]].kind == SINEW_GRAPH_NUMBER);
+        equals[of[moved]] = of[!moved] + 1;
+    }
+    return equals;
+}
+
 // With `turning`, the surfaces that are turned are on their upper sides. Returns whether any switch is off its own
 // side.
-static bool evaluate(const sinew_holds *holds, place at, bool held, bool turning, bool as_before) {
-    const sinew_model *model = holds->functions->plan->model;
+static bool evaluate(const sinew_holds *holds, size_t index, bool held, bool turning, bool as_before) {
+    sinew_model *model = holds->functions->plan->model;
+    const sinew_arena mark = model->scratch;
+    const place at = place_of(holds, index);
+    const uint32_t *equals = held ? sinew_find_equal_nodes(holds, index) : NULL;
     const sinew_pieces *pieces = &at.kept->source.pieces;
     const sinew_switch_column *column = &holds->functions->columns.items[at.kept->first_column],
                               *end = column + at.kept->column_count;
@@ -33,7 +53,10 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, bool turning
     for (size_t k = 0; k < (held ? pieces->own_nodes : pieces->graph.nodes.count); k++) {
         const sinew_graph_node *node = &pieces->graph.nodes.items[k];
         const uint32_t *of = node->operands;
-        if (node->kind == SINEW_GRAPH_INPUT) {
+        if (equals && equals[k]) {
+            const sinew_graph_node *other = &pieces->graph.nodes.items[equals[k] - 1];
+            values[k] = other->kind == SINEW_GRAPH_NUMBER ? other->number : values[equals[k] - 1];
+        } else if (node->kind == SINEW_GRAPH_INPUT) {
             const double *address = sinew_kept_input(at.kept, node->input, at.element);
             values[k] = as_before && sinew_is_cell(model, address)
                             ? sinew_value_before(holds->propagation, (uint32_t)(address - model->state.cells))
@@ -45,25 +68,27 @@ static bool evaluate(const sinew_holds *holds, place at, bool held, bool turning
         }
         for (; held && column < end && column->own.node == k; column++) {
             const sinew_hold *hold = sinew_hold_of(holds, column->first + at.element);
-            if (!hold || hold->lapsed) continue;
+            if (!hold || hold->lapsed || (hold->surface && column->own.kind == SINEW_KINK)) continue;
             const double side =
                 hold->sides[turning && hold->surface && holds->surfaces.items[hold->surface - 1].turned];
             differs |= side != values[k] || hold->surface; // on which the plan may round otherwise
             values[k] = side;
         }
     }
-    return differs;
+    sinew_rewind(&model->scratch, mark);
+    return differs || equals;
 }
 
 void sinew_evaluate_around(const sinew_holds *holds, size_t index) {
-    evaluate(holds, place_of(holds, index), false, false, false);
+    evaluate(holds, index, false, false, false);
 }
 
 // Where either the held piece or the true one is not finite, the true one stands.
 static void amend_element(void *context, int64_t index, bool as_before, double *results) {
     const sinew_holds *holds = context;
     const place at = place_of(holds, (size_t)index);
-    if ((as_before && !holds->turning) || !evaluate(holds, at, true, !as_before && holds->turning, as_before)) return;
+    if (as_before && !holds->turning) return;
+    if (!evaluate(holds, (size_t)index, true, !as_before && holds->turning, as_before)) return;
     const sinew_switched *source = &at.kept->source;
     for (size_t k = 0; k < source->result_count; k++)
         if (isfinite(at.kept->values[source->pieces.results[k]]) != isfinite(results[k])) return;
@@ -94,8 +119,7 @@ static void amend(sinew_amendment *amendment) {
     sinew_holds *holds = (sinew_holds *)amendment;
     for (sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
         if (!holds->stepping) hold->lapsed = has_jumped(holds, hold);
-        if (!hold->lapsed && evaluate(holds, place_of(holds, hold->index), true, false, false))
-            recompute(holds, hold->index);
+        if (!hold->lapsed && evaluate(holds, hold->index, true, false, false)) recompute(holds, hold->index);
     }
     sinew_propagate(holds->propagation);
     sinew_end_propagation(holds->propagation);

@@ -31,6 +31,7 @@ typedef struct sinew_surface {
     double residual; // what is left of that derivative
     int bound;       // while the surfaces are being chosen: -1 or 1 if its share is kept at that side
     bool turned;     // to its upper side, while its effect is found
+    bool was_second; // it was of second order until they were chosen anew
     bool crowded;    // too many others act with it in one expression
     size_t first_member, first_term; // in the lists of those; each surface's end where the next one's begin
 } sinew_surface;
@@ -66,6 +67,10 @@ void sinew_renew_holds(sinew_holds *holds);
 
 // Leaves the nodes of the function's element in its source's `values`, with no switch held.
 void sinew_evaluate_around(const sinew_holds *holds, size_t index);
+// On a surface of second order, what its switches compare is taken to be equal, or a root of the difference would turn
+// the least drift into a steep slope. By node of the function's element, in scratch memory: one more than the number or
+// the earlier node that stands for it, or 0. NULL if there is none.
+const uint32_t *sinew_find_equal_nodes(const sinew_holds *holds, size_t index);
 // Changes the evaluation to that with some surfaces on their upper sides. The caller must put the cells back, and end
 // the propagation.
 sinew_propagation *sinew_turn_surfaces(sinew_holds *holds, const uint32_t *surfaces, size_t count);

@@ -170,48 +170,84 @@ static sinew_series series_of_reduction(sinew_flow *flow, const sinew_node *node
     return total;
 }
 
-static sinew_series series_of_inner_node(sinew_flow *flow, const sinew_graph_node *node, const sinew_series *nodes) {
-    const uint32_t *of = node->operands;
-    return node->kind == SINEW_GRAPH_NUMBER
-               ? constant(node->number)
-               : apply(flow, node->opcode, (sinew_series[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]});
+static sinew_series series_of_address(sinew_flow *flow, const double *address, int order) {
+    const sinew_model *model = flow->model;
+    return sinew_is_cell(model, address) ? series_of_cell(flow, (uint32_t)(address - model->state.cells), order)
+                                         : constant(*address);
 }
 
-static sinew_series series_of_graph(sinew_flow *flow, const sinew_graph *graph, const sinew_series *inputs,
-                                    uint32_t result) {
-    sinew_series *nodes = SINEW_NEW(&flow->model->scratch, sinew_series, result + 1);
+// Only the inputs that the result needs are followed.
+static sinew_series series_of_graph(sinew_flow *flow, const sinew_graph_element *own, uint32_t result, int order) {
+    sinew_arena *scratch = &flow->model->scratch;
+    const sinew_arena mark = *scratch;
+    const sinew_graph *graph = own->graph;
+    bool *needed = SINEW_NEW(scratch, bool, graph->nodes.count);
+    sinew_series *nodes = SINEW_NEW(scratch, sinew_series, result + 1);
+    needed[result] = true;
+    for (size_t k = 0; own->equals && k <= result; k++)
+        if (own->equals[k]) needed[own->equals[k] - 1] = true;
+    sinew_mark_operands(graph, needed);
     for (size_t k = 0; k <= result; k++) {
-        const sinew_graph_node *node = &graph->nodes.items[k];
-        nodes[k] = node->kind == SINEW_GRAPH_INPUT ? inputs[node->input] : series_of_inner_node(flow, node, nodes);
+        if (!needed[k]) continue;
+        const size_t same = own->equals && own->equals[k] ? own->equals[k] - 1 : k;
+        const sinew_graph_node *node = &graph->nodes.items[same];
+        const uint32_t *of = node->operands;
+        if (node->kind == SINEW_GRAPH_NUMBER)
+            nodes[k] = constant(node->number);
+        else if (same != k)
+            nodes[k] = nodes[same];
+        else if (node->kind == SINEW_GRAPH_INPUT)
+            nodes[k] = series_of_address(flow, own->addresses[node->input * own->stride], order);
+        else
+            nodes[k] = apply(flow, node->opcode, (sinew_series[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]});
     }
-    return nodes[result];
+    const sinew_series series = nodes[result];
+    sinew_rewind(scratch, mark);
+    return series;
 }
 
-static sinew_series series_of_output(sinew_flow *flow, const sinew_node *node, uint32_t own_row, uint32_t cell,
-                                     int order) {
+static sinew_series series_of_opaque(sinew_flow *flow, const sinew_node *node, const double *const *addresses,
+                                     uint32_t result, int order) {
     sinew_model *model = flow->model;
-    const sinew_arena mark = model->scratch;
-    const sinew_law *law = node->table->law;
     const size_t count = node->table->type->slot_count;
     sinew_series *inputs = SINEW_NEW(&model->scratch, sinew_series, count);
+    for (size_t k = 0; k < count; k++) inputs[k] = series_of_address(flow, addresses[k], order);
+    return series_of_box(&(black_box){sinew_new_frame(model, node), inputs, count, result}, order);
+}
+
+// Gives the addresses that an update reads, by slot. Returns the slot of the cell.
+static uint32_t find_slots(sinew_model *model, sinew_cell_writer writer, uint32_t cell, const double **addresses) {
+    const sinew_node *node = writer.node;
     uint32_t result = 0;
-    inputs[0] = series_of_cell(flow, SINEW_TIME_CELL, order);
+    for (size_t k = 0; k < node->table->type->slot_count; k++)
+        addresses[k] = &model->state.cells[k == 0 ? SINEW_TIME_CELL : SINEW_ZERO_CELL];
     for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
-        uint32_t row = own_row;
+        uint32_t row = writer.element;
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         for (uint32_t component = 0; component < use->width; component++) {
             const uint32_t reached = sinew_cell_of(variable, component, row);
             if (reached == cell) result = use->slot + component;
-            if (use->kind == SINEW_READS) inputs[use->slot + component] = series_of_cell(flow, reached, order);
+            if (use->kind == SINEW_READS) addresses[use->slot + component] = &model->state.cells[reached];
         }
     }
-    const sinew_series series =
-        sinew_is_traced(law) && !law->may_iterate
-            ? series_of_graph(flow, &law->graph, inputs, law->results[result])
-            : series_of_box(&(black_box){sinew_new_frame(model, node), inputs, count, result}, order);
-    sinew_rewind(&model->scratch, mark);
+    return result;
+}
+
+static sinew_series series_of_writer(sinew_flow *flow, sinew_cell_writer writer, uint32_t cell, int order) {
+    const sinew_node *node = writer.node;
+    if (node->starts) return series_of_reduction(flow, node, writer.element, order);
+    sinew_graph_element own = {0};
+    if (flow->replace) own = flow->replace(flow->context, node, writer.element);
+    if (!node->table)
+        return own.graph ? series_of_graph(flow, &own, own.results[writer.component], order)
+                         : series_of_term(flow, node->results[writer.component], writer.element, order);
+    const sinew_law *law = node->table->law;
+    const double **addresses = SINEW_NEW(&flow->model->scratch, const double *, node->table->type->slot_count);
+    const uint32_t slot = find_slots(flow->model, writer, cell, addresses);
     flow->bent = true;
-    return series;
+    if (!sinew_is_traced(law) || law->may_iterate) return series_of_opaque(flow, node, addresses, slot, order);
+    if (!own.graph) own = (sinew_graph_element){&law->graph, addresses, 1, law->results, NULL};
+    return series_of_graph(flow, &own, own.results[slot], order);
 }
 
 static void meet(sinew_flow *flow, uint32_t cell) {
@@ -231,7 +267,7 @@ static sinew_series series_of_state(sinew_flow *flow, uint32_t cell, int order) 
 }
 
 static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
-    const sinew_model *model = flow->model;
+    sinew_model *model = flow->model;
     const double value = model->state.cells[cell];
     if (cell == SINEW_TIME_CELL || sinew_is_state(model, cell)) meet(flow, cell);
     if (cell == SINEW_TIME_CELL) return (sinew_series){value, !flow->frozen, 0, fabs(value), true};
@@ -246,11 +282,11 @@ static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
 
     if (node->member || node->pairs) return (sinew_series){value, NAN, NAN, fabs(value), true};
+    const sinew_arena mark = model->scratch;
     flow->depth++;
-    sinew_series series = node->table    ? series_of_output(flow, node, writer.element, cell, order)
-                          : node->starts ? series_of_reduction(flow, node, writer.element, order)
-                                         : series_of_term(flow, node->results[writer.component], writer.element, order);
+    const sinew_series series = series_of_writer(flow, writer, cell, order);
     flow->depth--;
+    sinew_rewind(&model->scratch, mark);
     return series;
 }
 
@@ -261,25 +297,8 @@ sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t 
     return series_of_term(flow, wire->results[component], element, order);
 }
 
-sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph *graph, uint32_t node,
-                                  const double *const *addresses, size_t stride) {
-    sinew_model *model = flow->model;
-    const sinew_arena mark = model->scratch;
-    bool *needed = SINEW_NEW(&model->scratch, bool, graph->nodes.count);
-    sinew_series *nodes = SINEW_NEW(&model->scratch, sinew_series, node + 1);
-    needed[node] = true;
-    sinew_mark_operands(graph, needed);
+sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph_element *element, uint32_t node) {
     flow->depth = 0;
     flow->visits_left = MOST_VISITS;
-    for (size_t k = 0; k <= node; k++) {
-        const sinew_graph_node *own = &graph->nodes.items[k];
-        if (!needed[k]) continue;
-        const double *address = own->kind == SINEW_GRAPH_INPUT ? addresses[own->input * stride] : NULL;
-        nodes[k] = !address                        ? series_of_inner_node(flow, own, nodes)
-                   : sinew_is_cell(model, address) ? series_of_cell(flow, (uint32_t)(address - model->state.cells), 2)
-                                                   : constant(*address);
-    }
-    const sinew_series series = nodes[node];
-    sinew_rewind(&model->scratch, mark);
-    return series;
+    return series_of_graph(flow, element, node, 2);
 }

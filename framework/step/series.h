@@ -17,6 +17,15 @@ enum { SINEW_MOST_MET = 4 };
 
 static const double SINEW_NEGLIGIBLE_SHARE = 0.01; // times rtol: the share of a motion's scale that counts as none
 
+// One element of a graph.
+typedef struct sinew_graph_element {
+    const sinew_graph *graph;
+    const double *const *addresses; // of its inputs, `stride` apart
+    size_t stride;
+    const uint32_t *results;
+    const uint32_t *equals; // as sinew_find_equal_nodes() gives them
+} sinew_graph_element;
+
 // How the states move. The plan must be evaluated.
 typedef struct sinew_flow {
     sinew_model *model;
@@ -30,6 +39,9 @@ typedef struct sinew_flow {
     bool chose;                   // set when a series follows one of several moving items of a min() or max()
     uint32_t met[SINEW_MOST_MET]; // the first states, or the time, that series have come to
     size_t met_count;
+    // Or NULL. Gives a graph that stands for an element of a node, or none.
+    sinew_graph_element (*replace)(void *context, const sinew_node *node, uint32_t element);
+    void *context;
     int depth;
     long visits_left;
 } sinew_flow;
@@ -37,8 +49,7 @@ typedef struct sinew_flow {
 sinew_flow sinew_make_flow(sinew_model *model);
 // One result of a wire, up to its rate if `order` is 1 and its curve if 2.
 sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element, int order);
-// A node of a graph, up to its curve. The addresses of the graph's inputs are `stride` apart.
-sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph *graph, uint32_t node,
-                                  const double *const *addresses, size_t stride);
+// A node of a graph, up to its curve.
+sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph_element *element, uint32_t node);
 
 #endif

@@ -2,6 +2,8 @@
 // other pushes; but their pushes are left for them to add.
 #include "step/sliding.h"
 
+#include "model/cells.h"
+
 enum { MOST_ROUNDS = 30 };
 
 // Of the derivative that its share acts on, with what the rows of the system from `first` on add. Zero if it is only
@@ -74,6 +76,35 @@ static double improve_shares(sinew_sliding *own) {
     return largest;
 }
 
+// Moves the cells of the latest terms, from `first` on, the shortest way that takes `gap` from their weighted sum.
+static void close_gap(sinew_sliding *own, size_t first, double gap) {
+    const sinew_weighted_cell *const terms = own->terms.items + first, *const end = own->terms.items + own->terms.count;
+    double square = 0;
+    for (const sinew_weighted_cell *term = terms; term < end; term++)
+        if (term->cell != SINEW_TIME_CELL) square += term->weight * term->weight;
+    for (const sinew_weighted_cell *term = terms; term < end; term++)
+        if (term->cell != SINEW_TIME_CELL) own->model->state.cells[term->cell] -= gap * (term->weight / square);
+    own->terms.count = first;
+}
+
+// On a surface of second order, a function's rate is only the error of other states. Where that rate is computed it is
+// taken out, or error control would chase it in a state that is stuck at zero.
+static void cancel_rate(sinew_sliding *own, uint32_t index) {
+    const sinew_model *model = own->model;
+    const size_t first = own->terms.count;
+    size_t kept = first;
+    double rate = 0;
+    sinew_find_gradient(own, index, 1);
+    for (size_t k = first; k < own->terms.count; k++) {
+        const sinew_weighted_cell term = own->terms.items[k];
+        rate += term.weight * (term.cell == SINEW_TIME_CELL ? 1 : model->state.cells[term.cell]);
+        if (term.cell >= model->graph->states_end && !sinew_holds_still(model, term.cell))
+            own->terms.items[kept++] = term;
+    }
+    own->terms.count = kept;
+    close_gap(own, first, rate);
+}
+
 // A surface that adds nothing to the others stays halfway between its sides, and slides while they hold it too.
 void sinew_mix_sides(sinew_sliding *own) {
     const sinew_holds *holds = own->holds;
@@ -102,6 +133,9 @@ void sinew_mix_sides(sinew_sliding *own) {
         if (surfaces[k].residual != 0 && !surfaces[k].bound) surfaces[k].share = 0.5 + copysign(1, left);
         surfaces[k].margin = surfaces[k].share * (1 - surfaces[k].share);
     }
+    for (size_t k = 0; k < count && !own->stopping; k++)
+        if (surfaces[k].order == 2 && surfaces[k].first_term < surfaces[k + 1].first_term)
+            cancel_rate(own, surfaces[k].leader);
 }
 
 // ---- Coming to rest on a surface of second order ----
@@ -111,12 +145,7 @@ static void move_onto(sinew_sliding *own, uint32_t index) {
     const double value = sinew_series_of_function(own, index).value;
     const double gap = value - sinew_level_near(sinew_column_of(own->holds->functions, index), value);
     sinew_find_gradient(own, index, 0);
-    const sinew_weighted_cell *const terms = own->terms.items + first, *const end = own->terms.items + own->terms.count;
-    double square = 0;
-    for (const sinew_weighted_cell *term = terms; term < end; term++)
-        if (term->cell != SINEW_TIME_CELL) square += term->weight * term->weight;
-    for (const sinew_weighted_cell *term = terms; term < end; term++)
-        if (term->cell != SINEW_TIME_CELL) own->model->state.cells[term->cell] -= gap * (term->weight / square);
+    close_gap(own, first, gap);
 }
 
 // The speed goes by an impulse of the switches' own effects, which leaves all else that slides or rests as it is.
@@ -129,7 +158,9 @@ void sinew_stop_on_surfaces(sinew_sliding *own) {
     for (size_t k = 0; k < count; k++)
         if (surfaces[k].order == 2) move_onto(own, surfaces[k].leader);
     plan->evaluated = false;
+    own->stopping = true;
     sinew_evaluate(plan);
+    own->stopping = false;
     for (size_t k = 0; k < matrix->rows.count; k++)
         matrix->rows.items[k].value =
             k < count && surfaces[k].order == 2 ? -sinew_series_of_function(own, surfaces[k].leader).rate : 0;

@@ -35,6 +35,7 @@ typedef struct sinew_sliding {
         bool weighed; // in this evaluation
     } linearized[2];
     double *speeds; // by function: the fastest that a switch on an acceleration has been crossed
+    bool stopping;  // on surfaces of second order, which needs their functions' true rates
 
     sinew_weighted_cells terms, effects;
     SINEW_LIST_OF(sinew_monomial) products; // first each surface alone; empty when those have changed

@@ -10,7 +10,7 @@ typedef struct candidate {
     double level;
     double tilts[2]; // the same for functions whose gradients are parallel
     bool reversed;
-    bool slid;
+    int slid; // the order of the surface on which it did, or 0
 } candidate;
 
 typedef SINEW_LIST_OF(candidate) candidates;
@@ -19,26 +19,36 @@ static double side_beside(const sinew_switch_column *column, double level, bool 
     return sinew_side_of_value(column, level + (above ? 0.25 : -0.25));
 }
 
-static candidates find_candidates(const sinew_holds *holds, const double *values, const double *bands) {
+static void add_candidates(const sinew_holds *holds, sinew_switch_kind kind, const double *values, const double *bands,
+                           candidates *found) {
     const sinew_functions *functions = holds->functions;
-    candidates found = {0};
     for (const sinew_switch_column *column = functions->columns.items;
          column < functions->columns.items + functions->columns.count; column++)
-        for (size_t k = 0; column->own.kind == SINEW_JUMP && column->own.holdable && k < column->kept->source.count;
-             k++) {
+        for (size_t k = 0; column->own.kind == kind && column->own.holdable && k < column->kept->source.count; k++) {
             const size_t index = column->first + k;
             const sinew_hold *hold = sinew_hold_of(holds, index);
             const double level = sinew_level_near(column, values[index]);
-            const bool slid = hold && hold->surface && !hold->lapsed,
-                       carried = hold && !hold->lapsed && hold->offset != 0;
+            const bool held = hold && !hold->lapsed, carried = held && hold->offset != 0;
+            const int slid = held && hold->surface ? holds->surfaces.items[hold->surface - 1].order : 0;
             if (!(slid || carried || fabs(values[index] - level) <= bands[index]) ||
                 side_beside(column, level, false) == side_beside(column, level, true) ||
                 (column->stairs && bands[index] > 0.01))
                 continue;
-            SINEW_APPEND(&holds->functions->plan->model->scratch, found,
+            SINEW_APPEND(&holds->functions->plan->model->scratch, *found,
                          (candidate){.index = (uint32_t)index, .level = level, .slid = slid});
         }
+}
+
+// A kink does not slide, but it may lie on the surface of a jump that does.
+static candidates find_candidates(const sinew_holds *holds, const double *values, const double *bands) {
+    candidates found = {0};
+    add_candidates(holds, SINEW_JUMP, values, bands, &found);
+    if (found.count > 0) add_candidates(holds, SINEW_KINK, values, bands, &found);
     return found;
+}
+
+static bool is_kink(const sinew_holds *holds, size_t index) {
+    return sinew_column_of(holds->functions, index)->own.kind == SINEW_KINK;
 }
 
 // From sums over the gradient, with weights that are as good as random. One that has no gradient is dropped.
@@ -81,9 +91,10 @@ static const uint32_t *find_leaders(const candidates *found, sinew_arena *scratc
     return leaders;
 }
 
-static void add_surface(sinew_holds *holds, uint32_t leader) {
+static void add_surface(sinew_holds *holds, const candidate *leader) {
     holds->surfaces.count = holds->surface_count++;
-    SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){.leader = leader, .order = 1});
+    SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces,
+                 (sinew_surface){.leader = leader->index, .order = 1, .was_second = leader->slid == 2});
     SINEW_APPEND(&holds->functions->plan->model->build, holds->surfaces, (sinew_surface){0});
 }
 
@@ -92,11 +103,12 @@ static void make_surfaces(sinew_holds *holds, candidates *found, const double *v
     holds->sliding->products.count = 0;
     for (uint32_t k = 0; k < found->count; k++) {
         const candidate *own = &found->items[k], *leader = &found->items[leaders[k]];
+        if (is_kink(holds, leader->index)) continue;
         const sinew_switch_column *column = sinew_column_of(holds->functions, own->index);
         const sinew_hold *former = sinew_hold_of(holds, own->index);
         const bool needs_side =
             own->slid || values[own->index] == own->level || (former && !former->lapsed && former->offset != 0);
-        if (own == leader) add_surface(holds, own->index);
+        if (own == leader) add_surface(holds, own);
         sinew_hold *hold = sinew_hold_switch(holds, own->index, values[own->index]);
         hold->surface = own == leader ? (uint32_t)holds->surface_count : sinew_hold_of(holds, leader->index)->surface;
         hold->band = bands[own->index], hold->needs_side = needs_side;
@@ -136,8 +148,12 @@ static bool raise_orders(sinew_holds *holds, double rtol) {
     bool any = false;
     for (size_t k = 0; k < holds->surface_count; k++) {
         sinew_surface *surface = &holds->surfaces.items[k];
-        if (surface->order == 1 && excess_of(surface) > 0 && has_died_away(holds->sliding, k, rtol))
-            surface->order = 2, any = true;
+        if (surface->order == 2 || !(excess_of(surface) > 0 || surface->was_second)) continue;
+        surface->order = 2; // for the series
+        if (has_died_away(holds->sliding, k, rtol))
+            any = true;
+        else
+            surface->order = 1;
     }
     return any;
 }
@@ -153,7 +169,8 @@ static void let_go(sinew_holds *holds, const sinew_surface *surface) {
                                                side == side_beside(column, level, true) ? 1 : -1);
         const bool leaves = !surface->bound || surface->residual != 0;
         const bool there = !surface->bound || sinew_side_of_value(column, hold->value) == side;
-        hold->lapsed = unsure || (leaves && there && !hold->needs_side);
+        hold->lapsed =
+            unsure || (surface->order == 1 && is_kink(holds, hold->index)) || (leaves && there && !hold->needs_side);
         hold->sides[0] = hold->sides[1] = side;
         hold->offset = target - hold->value;
     }
@@ -209,6 +226,15 @@ static bool let_go_of_all(sinew_holds *holds, bool bound) {
     return kept < count;
 }
 
+// They matter only on a surface of second order.
+static void drop_kinks(sinew_holds *holds) {
+    bool any = false;
+    for (sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++)
+        if (hold->surface && holds->surfaces.items[hold->surface - 1].order == 1 && is_kink(holds, hold->index))
+            any = hold->lapsed = true;
+    if (any) sinew_renew_holds(holds);
+}
+
 // `chances` keeps the method from going round in circles.
 static void choose_surfaces(sinew_holds *holds, double rtol) {
     size_t chances = 8 + 4 * holds->surface_count;
@@ -230,11 +256,13 @@ sinew_settlement sinew_find_surfaces(sinew_holds *holds, const double *values, c
     for (size_t k = 0; k < holds->list.count; k++) holds->list.items[k].lapsed |= holds->list.items[k].surface != 0;
     if (found.count > 0) make_surfaces(holds, &found, values, bands);
     choose_surfaces(holds, rtol);
+    drop_kinks(holds);
     bool changed = holds->surface_count != former_count, stops = false;
-    for (size_t k = 0; k < found.count; k++) {
+    for (size_t k = 0; k < found.count && !is_kink(holds, found.items[k].index); k++) {
         const sinew_hold *hold = sinew_hold_of(holds, found.items[k].index);
-        changed |= hold ? !hold->surface || !found.items[k].slid : found.items[k].slid;
-        stops |= hold && hold->surface && holds->surfaces.items[hold->surface - 1].order == 2 && !found.items[k].slid;
+        const int order = hold && hold->surface ? holds->surfaces.items[hold->surface - 1].order : 0;
+        changed |= (hold && !hold->surface) || order != found.items[k].slid;
+        stops |= order == 2 && found.items[k].slid < 2;
     }
     sinew_rewind(&plan->model->scratch, mark);
     if (stops) sinew_stop_on_surfaces(holds->sliding);

@@ -251,10 +251,35 @@ Test(sliding, swings_that_do_not_die_away_go_on_and_a_kick_ends_rest) {
     NEAR(get(run_to_end(sim), "e.x"), 1 - 0.25, 1e-9);
 }
 
-// The root leaves it no acceleration to slide on.
+// It brings x and its rate to zero in a finite time, and from then on v cancels the disturbance.
+Test(sliding, a_super_twisting_controller_rejects_a_disturbance_however_it_is_written) {
+    const char *const laws[] = {"vars: {s: sign(x), root: s*sqrt(abs(x))}", "vars: {s: sign(x), root: 9*s*abs(x)^0.5}",
+                                "vars: {s: 'if(x > 0, 1, -1)', root: 'if(x > 0, sqrt(x), -sqrt(-x))'}"};
+    EACH_METHOD(method)
+        for (size_t k = 0; k < sizeof laws / sizeof *laws; k++) {
+            sinew_sim *sim =
+                equations(*method, 20,
+                          format("states: {x: 1, v: 0}, %s, der: {x: v - 1.5*root + 0.5*sin(t), v: -1.1*s}", laws[k]));
+            if (k == 1 && method != methods) continue; // so high a gain is stiff
+            NEAR(get(run_to_end(sim), "e.x"), 0, 1e-9);
+            NEAR(get(sim, "e.v"), -0.5 * sin(20), 1e-6);
+            NEAR(get(sim, "e.s"), 0.5 * cos(20) / 1.1, 1e-6);
+            cr_expect_lt(steps_of(sim), 6000, "%s, %s", *method, laws[k]);
+        }
+}
+
+// The load tops the relay at t = 11, and v = 0.05 (t - 11)^2 from there.
+Test(sliding, a_super_twisting_controller_lets_go_and_is_knocked_off) {
+    const char *const controller = "  e: {type: Equations, states: {x: 0, v: 0}, "
+                                   "der: {x: v - 1.5*sign(x)*sqrt(abs(x)), v: 0.1*t - 1.1*sign(x)}}\n";
+    NEAR(get(run_to_end(model("auto", 20, controller)), "e.v"), 0.05 * 81, 1e-6);
+    const char *kicked = format("%s  kick: {type: Event, at: 1, set: {e.v: 2}}\n", controller);
+    NEAR(get(run_to_end(model("auto", 2, kicked)), "e.v"), 2 + 0.15 - 1.1, 1e-6);
+}
+
+// Its swings grow ever quicker, but no lower.
 Test(sliding, a_relay_that_switches_ever_faster_and_cannot_slide_is_named) {
-    sinew_sim *sim = equations(
-        "auto", 20, "states: {x: 1, v: 0}, der: {x: v - 1.5*sign(x)*sqrt(abs(x)) + 0.5*sin(t), v: -1.1*sign(x)}");
+    sinew_sim *sim = equations("auto", 20, "states: {a: 0, x: 0}, der: {a: exp(t), x: sign(sin(a))}");
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "chatters at t = ");
 }
