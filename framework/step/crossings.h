@@ -44,6 +44,7 @@ struct sinew_locator {
     sinew_shaker shaker;
     sinew_climb *climbs;
     double *slopes, *sum; // like the states
+    int summed;           // points of the quadrature, in this step
     double stop;          // where a step that was taken back should end; a method may need several to get there
     // Of the present step.
     uint64_t rejections, stiff_steps; // the counts before it
@@ -78,6 +79,8 @@ void sinew_read_functions(void *context, sinew_reading *reading, double time);
 sinew_step_verdict sinew_scan_step(sinew_locator *locator);
 // Of a step that has passed that: the same verdict, or that it is to be taken again.
 sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verdict verdict);
+// Takes the next point of a panel from the step's start to `end`, with the states there.
+void sinew_add_to_quadrature(sinew_locator *locator, double time, double end);
 // Closes its two times in on the first change of sides.
 void sinew_narrow_crossing(sinew_locator *locator, sinew_crossing *crossing);
 // An earlier crossing that reaches a cell which the latest does too, so that the two may make a pulse; or NULL.

@@ -87,9 +87,10 @@ static sinew_kept_source *keep(sinew_arena *build, const sinew_switched *source)
     return kept;
 }
 
+// A wave in the time shows in the polynomial of what reads it, unless that has passed through equations.
 static bool moves(const sinew_switches *all, const sinew_graph_switch *own, const sinew_ancestry *ancestry) {
-    const sinew_dependence least = own->kind == SINEW_KINK && all->locates_kinks ? SINEW_ON_TIME : SINEW_ON_STATES;
-    return ancestry[own->function].dependence >= least;
+    const bool in_time = own->kind == SINEW_KINK ? all->locates_kinks : own->kind == SINEW_WAVE && all->plan->projector;
+    return ancestry[own->function].dependence >= (in_time ? SINEW_ON_TIME : SINEW_ON_STATES);
 }
 
 static bool is_sharp(const sinew_switches *all, const sinew_graph_switch *own, const sinew_ancestry *ancestry) {

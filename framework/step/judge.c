@@ -56,22 +56,29 @@ bool sinew_hold_crossings(sinew_locator *locator) {
     return locator->expected.count > 0;
 }
 
+void sinew_add_to_quadrature(sinew_locator *locator, double time, double end) {
+    static const double weights[] = {1.0 / 70, 8.0 / 63, 8.0 / 35, 82.0 / 315, 8.0 / 35, 8.0 / 63, 1.0 / 70};
+    sinew_solver *solver = locator->solver;
+    double *sum = locator->sum;
+    if (locator->summed == 0) memcpy(sum, solver->states, solver->count * sizeof *sum);
+    const double weight = weights[locator->summed++] * (end - solver->stride.from);
+    sinew_find_slopes(solver, time, locator->slopes);
+    for (size_t k = 0; k < solver->count; k++) sum[k] += weight * locator->slopes[k];
+}
+
 // At some places in a step, an explicit method's estimate is blind to a kink or to the flank of a pulse, and passes
 // thousands of tolerances. This is a second opinion, from Clenshaw and Curtis's quadrature of the derivatives along the
-// dense output.
+// dense output. The scan may have taken it on its way.
 static bool is_accurate(sinew_locator *locator, double end) {
-    static const double places[] = {0, 0.066987298107780677, 0.25, 0.5, 0.75, 0.93301270189221932, 1};
-    static const double weights[] = {1.0 / 70, 8.0 / 63, 8.0 / 35, 82.0 / 315, 8.0 / 35, 8.0 / 63, 1.0 / 70};
     const double most = 10; // tolerances
     sinew_solver *solver = locator->solver;
-    const sinew_stride part = sinew_stride_of(solver->stride.from, end, end - solver->stride.from);
-    double *sum = locator->sum;
-    for (int point = 0; point <= DEGREE; point++) {
-        const double time = sinew_time_of_node(&part, places[point]), weight = weights[point] * part.length;
-        sinew_move_within(locator->solver, time);
-        if (point == 0) memcpy(sum, solver->states, solver->count * sizeof *sum);
-        sinew_find_slopes(solver, time, locator->slopes);
-        for (size_t k = 0; k < solver->count; k++) sum[k] += weight * locator->slopes[k];
+    const double *sum = locator->sum;
+    if (end < solver->stride.to) locator->summed = 0;
+    if (locator->summed > DEGREE) sinew_move_within(solver, end);
+    while (locator->summed <= DEGREE) {
+        const double time = sinew_time_in_panel(solver->stride.from, end, locator->summed);
+        sinew_move_within(solver, time);
+        sinew_add_to_quadrature(locator, time, end);
     }
     for (size_t k = 0; k < solver->count; k++)
         if (fabs(sum[k] - solver->states[k]) > most * sinew_tolerance_of(solver, k)) return false;

@@ -84,6 +84,7 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
     locator->landing = INFINITY;
     locator->half_period = INFINITY;
     locator->rounded_at = NAN;
+    locator->summed = 0;
     locator->banded = locator->ends_banded = false;
     locator->hovering = locator->in_doubt = false;
     sinew_step_verdict verdict = sinew_scan_step(locator);

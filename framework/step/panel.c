@@ -4,6 +4,7 @@
 #include <sinew/machinery.h>
 
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
+enum { PARTS = 4 }; // between two readings, at whose ends the polynomial is looked at
 
 sinew_reading sinew_new_reading(size_t count, sinew_arena *arena) {
     return (sinew_reading){.values = SINEW_NEW(arena, double, count)};
@@ -54,11 +55,14 @@ SINEW_INLINE void bound(const sinew_panel *given) {
     }
 SINEW_FOR_EACH_ISA(BOUNDER, bound)
 
+double sinew_time_in_panel(double from, double to, int point) {
+    return point == DEGREE ? to : from + (to - from) * (1 - cosines[point]) / 2;
+}
+
 void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *context) {
     static void (*const bounders[SINEW_ISA_COUNT])(const sinew_panel *) = SINEW_BY_ISA(SINEW_ISA_NAME, bound);
     const double from = panel->at[0].time;
-    for (int k = 1; k <= DEGREE; k++)
-        read(context, &panel->at[k], k == DEGREE ? to : from + (to - from) * (1 - cosines[k]) / 2);
+    for (int k = 1; k <= DEGREE; k++) read(context, &panel->at[k], sinew_time_in_panel(from, to, k));
     bounders[panel->isa](panel);
 }
 
@@ -72,16 +76,19 @@ static double polynomial_at(const double *values, double place) {
     return sum / total;
 }
 
+// That many parts of the way from one reading to the next.
+static double place_within(int gap, int parts) {
+    return (1 - cosines[gap] + (cosines[gap] - cosines[gap + 1]) * parts / PARTS) / 2;
+}
+
 // Each turn of the polynomial must be clear of zero, and on the side of a reading next to it. It is followed a little
 // past the ends, lest one lie just inside.
 static bool shows_turns(const double *values, double error) {
-    enum { PARTS = 4 };
     const double beyond = (1 - cosines[1]) / 2 / PARTS;
     double before = polynomial_at(values, -beyond), here = values[0];
     for (int k = 1; k <= DEGREE * PARTS + 1; k++) {
         const int gap = k <= DEGREE * PARTS ? (k - 1) / PARTS : DEGREE - 1;
-        const double place = (1 - cosines[gap] + (cosines[gap] - cosines[gap + 1]) * (k - gap * PARTS) / PARTS) / 2;
-        const double next = k % PARTS ? polynomial_at(values, place) : values[k / PARTS];
+        const double next = k % PARTS ? polynomial_at(values, place_within(gap, k - gap * PARTS)) : values[k / PARTS];
         const bool turns = (here - before) * (next - here) <= 0;
         if (turns && (fabs(here) <= error + fabs(here - before) + fabs(next - here) ||
                       (here * values[gap] <= 0 && here * values[gap + 1] <= 0)))
@@ -101,6 +108,23 @@ bool sinew_shows_zeros(const sinew_panel *panel, size_t index) {
     const double first = fabs(values[0]) < 1e-3 * error ? INFINITY : fabs(values[0]);
     if (fmin(first, fabs(values[DEGREE])) < error && error > 1e-7 * range) return false;
     return panel->steadiness[index] >= 0 || (error <= 0.1 * range && shows_turns(values, error));
+}
+
+// A parabola through three places gives a top that lies between them.
+bool sinew_shows_peaks(const sinew_panel *panel, size_t index, double least, double margin) {
+    double values[SINEW_PANEL_POINTS];
+    for (int k = 0; k <= DEGREE; k++) values[k] = panel->at[k].values[index];
+    for (int gap = 0; gap < DEGREE; gap++) {
+        double at[PARTS + 1] = {[0] = values[gap], [PARTS] = values[gap + 1]};
+        for (int k = 1; k < PARTS; k++) at[k] = polynomial_at(values, place_within(gap, k));
+        const double most = fmax(least, fmax(at[0], at[PARTS])) + margin;
+        for (int k = 1; k < PARTS; k++) {
+            const double bend = 2 * at[k] - at[k - 1] - at[k + 1], slope = (at[k + 1] - at[k - 1]) / 2;
+            const bool turns = bend > fabs(slope); // within a part of here
+            if (at[k] + (turns ? slope * slope / (2 * bend) : 0) > most) return false;
+        }
+    }
+    return true;
 }
 
 double sinew_resolution_at(const sinew_stride *stride, double time) {

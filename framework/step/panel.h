@@ -39,11 +39,14 @@ static inline void sinew_swap_readings(sinew_reading *a, sinew_reading *b) {
 
 typedef void sinew_reader(void *context, sinew_reading *reading, double time);
 
+double sinew_time_in_panel(double from, double to, int point);
 // Takes the readings after the first, which is given, and bounds the functions.
 void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *context);
 
 // Whether the readings show every time that a function with finite bounds crosses zero.
 bool sinew_shows_zeros(const sinew_panel *panel, size_t index);
+// Whether its polynomial stays within `margin` of the higher reading on either side, or else of `least`.
+bool sinew_shows_peaks(const sinew_panel *panel, size_t index, double least, double margin);
 
 // How closely a time in the step can be told.
 double sinew_resolution_at(const sinew_stride *stride, double time);

@@ -113,7 +113,11 @@ static void add_switches(sinew_pieces *pieces, uint32_t index, uint32_t taken) {
     sinew_graph *graph = &pieces->graph;
     const sinew_graph_node node = graph->nodes.items[index];
     const sinew_operation *operation = &sinew_operations[node.opcode];
-    sinew_graph_switch found = {.side = SINEW_OP_GREATER, .node = index, .function = node.operands[0], .taken = taken};
+    sinew_graph_switch found = {.side = SINEW_OP_GREATER,
+                                .node = index,
+                                .function = node.operands[0],
+                                .taken = taken,
+                                .least = SINEW_NEGLIGIBLE};
     if (is_stepped(node.opcode)) {
         add(pieces, switch_of_step(graph, node, found), node.operands[2] ? SINEW_KINK : SINEW_JUMP);
         pieces->switch_of[index] = (uint32_t)pieces->switches.count;

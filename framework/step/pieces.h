@@ -32,6 +32,7 @@ typedef struct sinew_graph_switch {
     uint32_t function;
     uint32_t taken; // a condition: the branches around it are taken. Its first operand is that for the outer ones.
     double exponent;
+    double least; // the logarithm of a height that counts as nothing
     bool holdable;
     // It holds at single points, or error control feels it from afar. So it counts only in the time, or where another
     // switching function reads it.

@@ -60,7 +60,7 @@ static bool is_still(sinew_locator *locator, size_t index) {
 
 static double height_of(const sinew_graph_switch *pulse, double value) {
     if (pulse->kind == SINEW_POWER) return pulse->exponent * log(fabs(value));
-    return fmax(pulse->kind == SINEW_PEAK ? value : -fabs(value), SINEW_NEGLIGIBLE);
+    return fmax(pulse->kind == SINEW_PEAK ? value : -fabs(value), pulse->least);
 }
 
 // Whether its bounds leave no room for a crossing, or for a peak. Not if they are NaN.
@@ -105,14 +105,36 @@ static void note_spreads(sinew_locator *locator) {
         locator->spreads[locator->active.items[k]] = spread_of(&locator->panel, locator->active.items[k]);
 }
 
+static bool readings_are_monotonic(const sinew_panel *panel, size_t index) {
+    bool rises = false, falls = false;
+    for (int k = 0; k < DEGREE; k++) {
+        const double change = panel->at[k + 1].values[index] - panel->at[k].values[index];
+        rises |= change > SINEW_SHOULDER, falls |= change < -SINEW_SHOULDER;
+    }
+    return !(rises && falls);
+}
+
+// What equations solve for has sharp knees, as where a diode begins to conduct, and may be noise while it blocks. No
+// polynomial fits those, so there the readings themselves must show that it has no peak.
+static bool shows_peaks(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
+    const double error = panel->error[index], least = column->own.least;
+    double highest = -INFINITY;
+    for (int k = 0; k <= DEGREE; k++) highest = sinew_maximum(highest, panel->at[k].values[index]);
+    if (error <= SINEW_PROMINENCE) return sinew_shows_peaks(panel, index, least, SINEW_SHOULDER);
+    if (column->kept->source.node->in_equations) {
+        if (highest <= least && error > spread_of(panel, index)) return true;
+        if (readings_are_monotonic(panel, index)) return sinew_shows_peaks(panel, index, least, SINEW_PROMINENCE);
+    }
+    return highest + error < least && sinew_shows_peaks(panel, index, least - error, SINEW_SHOULDER);
+}
+
 static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
-    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index],
-                 error = panel->error[index];
+    const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index];
     const sinew_switch_kind kind = column->own.kind;
     if (kind <= SINEW_KINK && !column->stairs) return sinew_shows_zeros(panel, index);
+    if (kind == SINEW_PEAK) return shows_peaks(panel, column, index);
     if (panel->steadiness[index] < 0 || kind == SINEW_WAVE) return false;
-    if (kind == SINEW_PEAK) return error <= SINEW_PROMINENCE || fmax(first, last) + error < SINEW_NEGLIGIBLE;
-    if (kind == SINEW_POWER && first * last > 0) return error <= fmin(fabs(first), fabs(last));
+    if (kind == SINEW_POWER && first * last > 0) return panel->error[index] <= fmin(fabs(first), fabs(last));
     return kind < SINEW_PEAK || sinew_shows_zeros(panel, index);
 }
 
@@ -321,36 +343,52 @@ static void climb_to(scan *work, sinew_climb *own, double height, double time) {
         own->crest = height, own->summit = time;
 }
 
-// Each height is monotonic between the two readings, or nearly level; but for an edge, whose function passes zero.
-static void follow_climbs(scan *work, const sinew_reading *a, const sinew_reading *b) {
+// The height is monotonic between the two readings, or nearly; but for an edge, whose function passes zero.
+static void climb_between(scan *work, uint32_t index, const sinew_reading *a, const sinew_reading *b) {
     sinew_locator *locator = work->locator;
+    const sinew_switch_column *column = column_of(locator, index);
+    sinew_climb *own = &locator->climbs[index];
+    if (a->time == locator->solver->stride.from) own->valley = own->crest = height_of(&column->own, a->values[index]);
+    if (!sinew_is_taken(column, index, b)) own->valley = own->crest = INFINITY;
+    if (column->own.kind == SINEW_EDGE && a->values[index] * b->values[index] < 0 && own->valley < -SINEW_PROMINENCE) {
+        sinew_crossing zero = crossing_of(index, a, b);
+        sinew_narrow_crossing(locator, &zero);
+        climb_to(work, own, height_of(&column->own, zero.values[1]), zero.times[1]);
+    }
+    climb_to(work, own, height_of(&column->own, b->values[index]), b->time);
+}
+
+// Only a peak's function may turn within a panel.
+static void follow_climbs(scan *work) {
+    const sinew_locator *locator = work->locator;
+    const sinew_stride *stride = &locator->solver->stride;
+    const sinew_reading *at = locator->panel.at;
     const sinew_switch_column *column = locator->functions.columns.items,
                               *end = column + locator->functions.columns.count;
-    const bool first = a->time == locator->solver->stride.from, last = b->time == locator->solver->stride.to;
+    const bool whole = at[0].time == stride->from && at[DEGREE].time == stride->to;
     for (; column < end; column++) {
-        if (!sinew_is_pulse(&column->own) || (first && last && column->own.kind != SINEW_EDGE)) continue;
-        for (uint32_t index = (uint32_t)column->first; index < column->first + column->kept->source.count; index++) {
-            sinew_climb *own = &locator->climbs[index];
-            if (first) own->valley = own->crest = height_of(&column->own, a->values[index]);
-            if (!sinew_is_taken(column, index, b)) own->valley = own->crest = INFINITY;
-            if (column->own.kind == SINEW_EDGE && a->values[index] * b->values[index] < 0 &&
-                own->valley < -SINEW_PROMINENCE) {
-                sinew_crossing zero = crossing_of(index, a, b);
-                sinew_narrow_crossing(locator, &zero);
-                climb_to(work, own, height_of(&column->own, zero.values[1]), zero.times[1]);
-            }
-            climb_to(work, own, height_of(&column->own, b->values[index]), b->time);
-        }
+        const int leap = column->own.kind == SINEW_PEAK && locator->active.count > 0 ? 1 : DEGREE;
+        if (!sinew_is_pulse(&column->own) || (whole && leap == DEGREE && column->own.kind != SINEW_EDGE)) continue;
+        for (uint32_t index = (uint32_t)column->first; index < column->first + column->kept->source.count; index++)
+            for (int k = 0; k < DEGREE; k += leap) climb_between(work, index, &at[k], &at[k + leap]);
     }
 }
 
 // ---- The step ----
 
+// The first panel is the whole step. Where its readings evaluate the model anyway, they serve the quadrature too.
+static void read_first_panel(void *context, sinew_reading *reading, double time) {
+    sinew_locator *locator = context;
+    sinew_read_functions(locator, reading, time);
+    if (locator->functions.needs_evaluation && !sinew_was_implicit(locator))
+        sinew_add_to_quadrature(locator, time, locator->solver->stride.to);
+}
+
 // One that starts on a level has not crossed it by leaving.
 static void read_start(sinew_locator *locator) {
     const sinew_stride *stride = &locator->solver->stride;
     sinew_reading *start = &locator->start, *soon = NULL;
-    sinew_read_functions(locator, start, stride->from);
+    read_first_panel(locator, start, stride->from);
     for (size_t index = 0; index < locator->functions.count; index++) {
         if (start->values[index] != 0) continue;
         if (!soon)
@@ -368,7 +406,7 @@ static void pass_panel(scan *work) {
         note_crossings(work, &panel->at[k], &panel->at[k + 1]);
     for (size_t k = 0; k < work->locator->active.count; k++)
         work->locator->in_doubt |= sinew_is_pulse(&column_of(work->locator, work->locator->active.items[k])->own);
-    follow_climbs(work, &panel->at[0], &panel->at[DEGREE]);
+    follow_climbs(work);
     sinew_swap_readings(&panel->at[0], &panel->at[DEGREE]);
 }
 
@@ -390,7 +428,7 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
         const double from = panel->at[0].time;
         const double limit = from < jump.times[0] ? jump.times[0] : from < jump.times[1] ? jump.times[1] : stride->to;
         const double to = from + 1.01 * width < limit ? from + width : limit;
-        sinew_read_panel(panel, to, sinew_read_functions, locator);
+        sinew_read_panel(panel, to, panels == 0 ? read_first_panel : sinew_read_functions, locator);
         list_active(locator);
         if (panels == 0) note_spreads(locator);
         const size_t unresolved = find_unresolved(locator, &jump);

@@ -204,10 +204,8 @@ static void suit_equations(sinew_pieces *pieces) {
         sinew_graph_switch *own = &pieces->switches.items[k];
         own->holdable = false;
         if (pieces->graph.nodes.items[own->node].opcode != sinew_function_named("expm1")) continue;
-        const uint32_t floor = sinew_graph_number(&pieces->graph, 3);
-        own->function = own->kind == SINEW_PEAK
-                            ? sinew_graph_operate(&pieces->graph, SINEW_OP_LARGER, own->function, floor, 0)
-                            : floor;
+        own->least = 3;
+        if (own->kind == SINEW_EDGE) own->function = SINEW_GRAPH_ZERO;
     }
 }
 

@@ -278,3 +278,24 @@ Test(locator, a_function_that_is_only_rounding_is_let_be) {
         cr_expect_lt(sinew_get_statistics(sim).steps, 1000, "%s", rates[k]);
     }
 }
+
+// ---- Pulses in what equations solve for ----
+
+static sinew_sim *peak_detector(const char *settings) {
+    return run(format("run: {end: 0.8, %s}\nmodules:\n"
+                      "  earth: {type: Node, v: 0}\n  mains: {type: Node, v: 12*sin(100*pi*t)}\n"
+                      "  inner: {type: Node}\n  out: {type: Node}\n"
+                      "  wire: {type: Resistor, p: mains, n: inner, R: 1}\n"
+                      "  diode: {type: Diode, p: inner, n: out, Is: 1e-12, Vt: 0.026}\n"
+                      "  store: {type: Capacitor, p: out, n: earth, C: 1e-5}\n"
+                      "  load: {type: Resistor, p: out, n: earth, R: 1e7}\n",
+                      settings));
+}
+
+// Between its pulses nothing would keep a step from spanning many periods. Steps of 0.2 ms meet every pulse.
+Test(locator, a_diode_that_conducts_briefly_does_so_in_every_period) {
+    sinew_sim *sim = peak_detector("rtol: 1e-7");
+    NEAR(get(sim, "out.v"), get(peak_detector("rtol: 1e-7, integrator: auto, dt: 2e-4"), "out.v"), 1e-4);
+    const sinew_statistics counts = sinew_get_statistics(sim);
+    cr_expect_lt(counts.evaluations, 30 * (counts.steps + counts.rejected_steps));
+}
