@@ -69,16 +69,28 @@ static double margin_of(const sinew_model *model, sinew_instance instance) {
                : *sinew_memory_of(model, instance, SINEW_MARGIN);
 }
 
+// Those of one condition lie in a row, which is worth a call if they are many.
+static void copy_guards(const sinew_events *events, double *guards) {
+    const sinew_triggers *triggers = events->triggers;
+    const double *cells = events->model->state.cells;
+    const uint32_t *places = events->roster.cells;
+    if (triggers->guard_count < 8 * triggers->conditions.count) {
+        for (size_t k = 0; k < triggers->guard_count; k++) guards[k] = cells[places[k]];
+        return;
+    }
+    for (size_t k = 0; k < triggers->conditions.count; k++) {
+        const sinew_condition *own = &triggers->conditions.items[k];
+        if (own->count > 0 && own->guards.count > 0)
+            memcpy(guards + own->first, cells + places[own->first], own->guards.count * own->count * sizeof *guards);
+    }
+}
+
 void sinew_read_guards(sinew_events *events, double *guards) {
     const sinew_model *model = events->model;
     const sinew_roster *roster = &events->roster;
-    const size_t count = events->triggers->guard_count;
     if (roster->needs_evaluation) sinew_evaluate_for_model(events->plan);
     sinew_run_calls(roster->program.items, roster->program.count);
-    if (events->triggers->conditions.count == 1)
-        memcpy(guards, &model->state.cells[*roster->cells], count * sizeof *guards);
-    else
-        for (size_t k = 0; k < count; k++) guards[k] = model->state.cells[roster->cells[k]];
+    copy_guards(events, guards);
     if (roster->needs_evaluation) sinew_evaluate(events->plan); // series add the pushes for themselves
     for (size_t k = 0; k < roster->marginal.count; k++) {
         const sinew_instance instance = roster->marginal.items[k];

@@ -77,8 +77,7 @@ SINEW_FOR_EACH_ISA(SKIPPER, skip_unchanged)
 static size_t (*const skippers[SINEW_ISA_COUNT])(const double *, const double *, size_t,
                                                  size_t) = SINEW_BY_ISA(SINEW_ISA_NAME, skip_unchanged);
 
-static bool next_crossing(const sinew_events *events, const double *later, crossing *found) {
-    const double *now = events->present.values;
+static bool next_difference(const sinew_events *events, const double *now, const double *later, crossing *found) {
     const size_t count = events->triggers->guard_count;
     for (size_t index = found->next; index < count; index++) {
         if (index % SCANNED_AT_ONCE == 0 && count - index >= SCANNED_AT_ONCE)
@@ -91,6 +90,10 @@ static bool next_crossing(const sinew_events *events, const double *later, cross
         return true;
     }
     return false;
+}
+
+static bool next_crossing(const sinew_events *events, const double *later, crossing *found) {
+    return next_difference(events, events->present.values, later, found);
 }
 
 // A condition that only turns false need not be located.
@@ -243,14 +246,14 @@ static bool is_instance_resolved(sinew_events *events, sinew_instance instance) 
     return resolved || !sinew_may_hold(instance, panel->low, panel->high);
 }
 
+// Only a guard whose bounds lie on different sides needs a look.
 // To go on unresolved could miss a firing, so at the last of the panels that fails the run.
 static bool is_panel_resolved(sinew_events *events, size_t panels) {
-    for (size_t k = 0; k < events->roster.watched.count; k++) {
-        const sinew_instance instance = events->roster.watched.items[k].instance;
-        if (is_instance_resolved(events, instance)) continue;
+    for (crossing found = {0}; next_difference(events, events->panel.low, events->panel.high, &found);) {
+        if (is_instance_resolved(events, found.instance)) continue;
         if (panels > SINEW_MOST_PANELS)
             sinew_blame_event(
-                events, instance, "cannot be followed",
+                events, found.instance, "cannot be followed",
                 "its condition swings too often within one step; keep the steps short with both run.dt and "
                 "'integrator: auto'");
         return false;

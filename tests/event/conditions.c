@@ -232,3 +232,15 @@ Test(conditions, one_that_swings_too_often_to_search_fails_the_run) {
                           "  top: {type: Event, when: sin(1e6*p.x) > 1.5 - p.x/100, stop: true}\n"),
              "top.when cannot be followed");
 }
+
+// The first room feels no other, so each leg of its swings is a plain exponential.
+Test(conditions, many_events_in_one_part_take_cheap_steps_and_keep_their_times) {
+    sinew_sim *sim = run("run: {end: 10}\nmodules:\n"
+                         "  room: {type: Equations, count: 200, states: {T: 20}, vars: {on: 0},\n"
+                         "         der: {T: '(5 + 30*on - T + 0.1*(room[max(i - 1, 0)].T - T))/(10 + i/20)'}}\n"
+                         "  cold: {type: Event, count: 200, when: 'room[i].T < 19', set: {'room[i].on': 1}}\n"
+                         "  warm: {type: Event, count: 200, when: 'room[i].T > 21', set: {'room[i].on': 0}}\n");
+    NEAR(get(sim, "cold[0].time"), 10 * log(15.0 / 14) + 3 * 20 * log(16.0 / 14), 1e-6);
+    const sinew_statistics counts = sinew_get_statistics(sim);
+    cr_expect_lt(counts.evaluations, 10 * counts.events);
+}

@@ -3,6 +3,8 @@
 // Stiffness only prompts a trial. The stiff method then lives on credit: it earns what the explicit method would have
 // spent on the same time, and pays for what it does. A trial that ends in a loss makes the next one wait for several
 // times as much explicit work, so that losses stay a small part of any run.
+//
+// Where events or ticks cut the steps of a large model far short, dopri5 stands in for dop853, at under half the work.
 #include "solve/explicit.h"
 #include "solve/stiff/implicit.h"
 
@@ -12,6 +14,8 @@ enum {
     CALM_STEPS = 8,            // between checks while there is no sign of stiffness
     LEAST_STEPS_LEFT = 200,    // explicit ones, for a trial to be worth setting up
     FIRST_PATIENCE = 2,
+    MANY_STATES = 128, // in a smaller model, evaluations are too cheap for the order to matter
+    CUT_STEPS = 8,     // more than the others, to change it
 };
 
 // At tight tolerances a stiff mode costs accuracy, and holds the step, well before it costs stability. So a step looks
@@ -20,12 +24,14 @@ static const double STIFF_SHARE = 0.25, STIFF_RATIO = 30;
 static const double LEAST_GROWTH = 1.15; // of the latest step over the mean
 
 typedef struct switcher {
-    sinew_solver explicit, implicit; // the second is created for its first spell
+    sinew_solver explicit, implicit, low_order; // the last two are created when first needed
     sinew_solver *current;
     const sinew_integrator *method; // the implicit one
     double evaluation_work;
 
     // While explicit.
+    double latest_start; // of a step
+    int cut_steps;
     int unchecked, stiff_checks;
     double reach;    // step*eigenvalue in the steps that looked stiff
     double pace;     // work for each second of those steps
@@ -52,6 +58,7 @@ static void release(sinew_solver *solver) {
     if (!own) return;
     sinew_release_solver(&own->explicit);
     sinew_release_solver(&own->implicit);
+    sinew_release_solver(&own->low_order);
 }
 
 static void restart(sinew_solver *solver) {
@@ -168,9 +175,20 @@ static void check_stiffness(switcher *own) {
     own->unchecked = 0;
 }
 
+// `advance` is how much of the latest step was used.
+static void choose_order(switcher *own, double advance) {
+    const bool low = own->current == &own->low_order;
+    const bool cut = advance * (low ? 1.5 : 8) < sinew_explicit_step_size(own->current);
+    own->cut_steps += cut ? own->cut_steps < CUT_STEPS : -(own->cut_steps > 0);
+    if (own->cut_steps != (low ? 0 : CUT_STEPS)) return;
+    if (!own->low_order.integrator) sinew_create_inner_solver(&own->low_order, &sinew_dopri5, &own->explicit);
+    own->current = low ? &own->explicit : &own->low_order;
+    own->current->integrator->restart(own->current);
+}
+
 // A model can be so stiff that no explicit step moves the time, so a failure gives the stiff method one chance.
 static bool step_explicitly(switcher *own, sinew_stride stride) {
-    sinew_solver *solver = &own->explicit;
+    sinew_solver *solver = own->current;
     const uint64_t evaluations = *solver->problem.evaluations;
     solver->stride = stride;
     if (own->rescued || isinf(own->wait)) {
@@ -182,6 +200,7 @@ static bool step_explicitly(switcher *own, sinew_stride stride) {
         return false;
     }
     own->wait -= (double)(*solver->problem.evaluations - evaluations) * own->evaluation_work;
+    if (solver == &own->low_order) return true;
     if (own->wait <= 0 && (own->stiff_checks > 0 || ++own->unchecked == CALM_STEPS)) check_stiffness(own);
     return true;
 }
@@ -197,6 +216,9 @@ static void step(sinew_solver *solver) {
             end_spell(own);
     }
     if (own->stiff_checks >= STIFF_CHECKS) begin_spell(own, time);
+    if (own->current != &own->implicit && solver->count >= MANY_STATES && time > own->latest_start)
+        choose_order(own, time - own->latest_start);
+    own->latest_start = time;
     for (bool done = false; !done;) {
         own->current->longest_step = solver->longest_step;
         done = (own->current == &own->implicit ? step_implicitly : step_explicitly)(own, solver->stride);
