@@ -69,5 +69,5 @@ sundials_part = {
   'headers': sundials_mpi.found() ? [sundials_mpi.name()] : [],
 }
 library_parts += {'bdf': sundials_part + {
-  'sources': files('bdf.c', 'krylov.c', 'linear.c', 'newton.c', 'sparse.c', 'sparse_layout.c', 'vector.c'),
+  'sources': files('bdf.c', 'dissection.c', 'krylov.c', 'linear.c', 'newton.c', 'sparse.c', 'sparse_layout.c', 'vector.c'),
 }}

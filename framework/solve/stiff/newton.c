@@ -9,7 +9,10 @@ enum {
     WEAR = 8, // of a structure's Jacobian's life, for each iteration after the second
 };
 
-static const double GAMMA_DRIFT = 0.3; // that sparse factors put up with
+// Rates of convergence that sparse factors for another gamma may cause: at any time, and until they have paid their
+// way.
+static const double SLIGHT_MISMATCH = 0.15, MOST_MISMATCH = 0.45;
+static const double LEAD = 1.5; // of new factors over a gamma that grows fast
 // What the iteration leaves is noise to the estimate of the error, and stiff springs amplify it. In a large structure
 // the worst of it would set the step, so there the iteration aims for this share of the tolerance while it makes
 // headway.
@@ -57,6 +60,39 @@ static void take_jacobian(sinew_newton *newton, const sinew_point *point, const 
     newton->work += 3 * (double)pattern->starts[solver->count];
     newton->life = JACOBIAN_LIFE;
     newton->linear.gamma = 0;
+}
+
+// ---- The factors ----
+
+// How many times too large they make the change in the fastest mode. Its rate is only an estimate, and so is doubled.
+static double excess_of(const sinew_newton *newton, double gamma) {
+    const double time = 0.5 / newton->jacobian.eigenvalue;
+    return isnormal(time) ? (time + gamma) / (time + newton->linear.gamma) : gamma / newton->linear.gamma;
+}
+
+// The share of the error that an iteration leaves on that account.
+static double mismatch_of(const sinew_newton *newton, double gamma) {
+    const double excess = excess_of(newton, gamma);
+    return fabs(excess - 1) / (excess + 1);
+}
+
+// A solid's factors cost as much as 60 solves. Ones that fit badly, or whose Jacobian is old, about double the solves.
+// So they are kept until that has cost as much as new ones would.
+static bool are_factors_paid(const sinew_newton *newton) {
+    return newton->linear.dense || newton->work - newton->factored_at >= 2 * newton->linear.factor_work;
+}
+
+// Factors that the steps outgrew before they had paid are followed by ones for a longer step.
+static bool renew_factors(sinew_newton *newton, double gamma) {
+    sinew_linear *linear = &newton->linear;
+    const bool paid = are_factors_paid(newton);
+    if (linear->dense ? gamma == linear->gamma
+                      : linear->gamma > 0 && mismatch_of(newton, gamma) <= (paid ? SLIGHT_MISMATCH : MOST_MISMATCH))
+        return true;
+    const bool outgrown = !paid && linear->gamma > 0 && gamma > linear->gamma;
+    newton->factored_at = newton->work += linear->factor_work;
+    newton->rate = 1;
+    return sinew_factor_linear(linear, outgrown ? LEAD * gamma : gamma);
 }
 
 // ---- Iterating ----
@@ -125,7 +161,7 @@ static double improve(sinew_newton *newton, const sinew_corrector *equation, dou
     double *change = memcpy(newton->change, newton->residual, count * sizeof(double)), scale = 1;
     if (linear->exact) {
         sinew_solve_linear(linear, change);
-        scale = 2 * linear->gamma / (linear->gamma + equation->gamma); // between what slow and stiff states need
+        scale = 2 / (1 + excess_of(newton, equation->gamma)); // between what slow and stiff states need
         newton->work += linear->solve_work;
     } else if (!solve_inexactly(newton, equation, change)) {
         scale = NAN;
@@ -146,21 +182,17 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
     sinew_find_weights(newton->solver, equation->before, equation->predicted, equation->length, equation->weights);
     if (!find_residual(newton, equation, correction)) return false;
     if (newton->life <= 0) take_jacobian(newton, &point, equation);
-    if (fabs(equation->gamma - linear->gamma) > (linear->dense ? 0 : GAMMA_DRIFT * linear->gamma)) {
-        newton->work += linear->factor_work;
-        newton->rate = 1;
-        if (!sinew_factor_linear(linear, equation->gamma)) return false;
-    }
-    const double least_rate =
-        linear->exact ? fabs(equation->gamma - linear->gamma) / (equation->gamma + linear->gamma) : 0;
+    if (!renew_factors(newton, equation->gamma)) return false;
+    const double least_rate = linear->exact ? mismatch_of(newton, equation->gamma) : 0;
+    const int rounds = least_rate > SLIGHT_MISMATCH ? 2 * MOST_ITERATIONS : MOST_ITERATIONS;
     const bool structure = linear->dependents.count > 0;
     double previous = 0;
-    for (int round = 0; round < MOST_ITERATIONS; round++) {
+    for (int round = 0; round < rounds; round++) {
         const double size = improve(newton, equation, correction);
         if (!isfinite(size) || (round > 0 && size > 2 * previous && size > equation->tolerance)) break;
         if (round > 0) newton->rate = size >= previous ? 1 : fmax(0.3 * newton->rate, size / previous);
-        if (round > 1 && structure) newton->life -= WEAR;
-        const bool settles = !structure || round == MOST_ITERATIONS - 1 || (round > 0 && size > previous / 2);
+        if (round >= rounds / 2 && structure) newton->life -= WEAR;
+        const bool settles = !structure || round == rounds - 1 || (round > 0 && size > previous / 2);
         const double error = size * (newton->rate > least_rate ? newton->rate : least_rate);
         const bool close = error <= (settles || !linear->exact ? 1 : AIM) * equation->tolerance;
         if (!find_residual(newton, equation, correction)) return false;
@@ -176,7 +208,7 @@ bool sinew_correct(sinew_newton *newton, const sinew_corrector *equation, double
     for (bool fresh = false; !fresh; newton->life = 0) {
         fresh = newton->life <= 0;
         if (!iterate(newton, equation, correction)) continue;
-        newton->life--;
+        if (--newton->life <= 0 && !are_factors_paid(newton)) newton->life = 1;
         return true;
     }
     return false;

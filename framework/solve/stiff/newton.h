@@ -23,9 +23,10 @@ typedef struct sinew_newton {
     int life;      // solves that the Jacobian has left
     double rate;   // of convergence with these factors
 
-    double work;     // in linear algebra so far, in the units of solve/stiff/implicit.h
-    size_t suspect;  // the state that the latest failure points to
-    bool not_finite; // its slope
+    double work;        // in linear algebra so far, in the units of solve/stiff/implicit.h
+    double factored_at; // that work, after the latest factoring
+    size_t suspect;     // the state that the latest failure points to
+    bool not_finite;    // its slope
 } sinew_newton;
 
 // From the problem's arena. It must not move afterwards, and its Krylov solver must be released.

@@ -1,8 +1,9 @@
 // LU factors of a sparse matrix whose pattern is known ahead, pivoting on the diagonal.
 //
-// The pattern is made symmetric and ordered by minimum degree. Consecutive pivots with the same rows form a supernode,
-// which is stored as two dense panels by columns: its part of L, and its part of U transposed. U's panels follow all of
-// L's in the opposite order, so that a solve reads straight through the memory.
+// The pattern is made symmetric and ordered by minimum degree, or by nested dissection if that fills less. Consecutive
+// pivots with the same rows form a supernode, which is stored as two dense panels by columns: its part of L, and its
+// part of U transposed. U's panels follow all of L's in the opposite order, so that a solve reads straight through the
+// memory.
 //
 // This is kept in place of KLU, which has no supernodes: on cloths and lattices it factors 7 to 40 times as fast, and
 // solves 3 to 16 times as fast. On a rod KLU factors faster but solves slower, which over a run gains nothing.

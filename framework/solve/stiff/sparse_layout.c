@@ -2,6 +2,7 @@
 #include "solve/stiff/sparse.h"
 
 #include "base/machine.h"
+#include "solve/stiff/dissection.h"
 
 #include SINEW_AMD_HEADER
 #include <limits.h>
@@ -13,15 +14,12 @@ enum {
     MOST_FILL_FOR_UNKNOWN = 300,
     FILL_ALWAYS_ALLOWED = 2000000,
     CLUSTER_SIZE = 512,
+    FILL_FOR_DISSECTION = 100, // for each unknown: sheets have less, and there minimum degree does as well
 };
 
 #define NONE UINT32_MAX
 
-// Symmetric and without its diagonal, in the integers that AMD takes.
-typedef struct graph {
-    int size;
-    int *starts, *neighbours;
-} graph;
+typedef sinew_adjacency graph;
 
 // Removes repeats, and with `clusters`, the edges between them.
 static void prune(graph *net, const uint32_t *clusters, sinew_arena *scratch) {
@@ -65,10 +63,16 @@ static uint32_t *find_clusters(const graph *net, sinew_arena *scratch) {
 }
 
 // Returns the number of entries that L would have.
-static double order_pivots(const graph *net, int *order, sinew_fault *fault) {
+static double order_pivots(const graph *net, int *order, sinew_arena *scratch) {
     double report[AMD_INFO];
-    if (amd_order(net->size, net->starts, net->neighbours, order, NULL, report) < AMD_OK) sinew_out_of_memory(fault);
-    return report[AMD_LNZ];
+    if (amd_order(net->size, net->starts, net->neighbours, order, NULL, report) < AMD_OK)
+        sinew_out_of_memory(scratch->fault);
+    if (report[AMD_LNZ] <= FILL_FOR_DISSECTION * (double)net->size) return report[AMD_LNZ];
+    int *other = SINEW_NEW(scratch, int, (size_t)net->size);
+    const double fill = sinew_dissect(net, other, scratch);
+    if (fill >= report[AMD_LNZ]) return report[AMD_LNZ];
+    memcpy(order, other, (size_t)net->size * sizeof *order);
+    return fill;
 }
 
 // L and U together may take a quarter of the memory.
@@ -159,10 +163,10 @@ sinew_sparse sinew_lay_out_sparse(size_t size, const sinew_entry *entries, size_
     int *order = SINEW_NEW(scratch, int, size);
     elimination tree = {make_graph(size, entries, count, scratch), order, SINEW_NEW(scratch, uint32_t, size),
                         SINEW_NEW(scratch, uint32_t, size), SINEW_NEW(scratch, uint32_t, size)};
-    matrix.complete = is_affordable(order_pivots(&tree.net, order, arena->fault), size, whole);
+    matrix.complete = is_affordable(order_pivots(&tree.net, order, scratch), size, whole);
     if (!matrix.complete) {
         prune(&tree.net, find_clusters(&tree.net, scratch), scratch);
-        order_pivots(&tree.net, order, arena->fault);
+        order_pivots(&tree.net, order, scratch);
     }
     for (uint32_t k = 0; k < size; k++) matrix.position[order[k]] = k;
     grow_tree(&tree, matrix.position);
