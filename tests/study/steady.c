@@ -354,3 +354,58 @@ Test(steady, a_connected_part_of_any_size_ends_in_the_basin_of_a_run) {
         NEAR(get(settled(1, modules), "w[-1].x"), -1, 1e-10);
     }
 }
+
+// Every mode of the ring grows at 0.005/s, and they lie between 1 and 2.24 rad/s. One element that is pushed hard makes
+// a mode of its own grow. The dense eigenvalues of the smaller ring vouch for the larger.
+Test(steady, growth_shows_among_modes_of_nearly_one_frequency) {
+    const char *ring = "  e: {type: Equations, count: %1$d, states: {x: 0, v: 0},\n"
+                       "      der: {x: v, v: '(%2$s)*v - 3*x + e[(i + 1) %% %1$d].x + e[(i + %1$d - 1) %% %1$d].x'}}";
+    const char *pushes[] = {"0.01", "if(i == 7, 0.7, -0.002)"};
+    for (int count = 21; count <= 201; count += 180) {
+        for (size_t k = 0; k < 2; k++) CONTAINS(failure(1, format(ring, count, pushes[k]), SINEW_FAILED), "grows");
+        NEAR(get(settled(1, format(ring, count, "0")), "e[7].x"), 0, 0);
+    }
+}
+
+// Each stage is stable, and passes on 1.7 times what it gets at its resonance.
+Test(steady, a_cascade_that_amplifies_is_stable_at_any_length) {
+    const char *modules = "  e: {type: Equations, count: %d, states: {x: 0, v: 0},\n"
+                          "      der: {x: v, v: '(i > 0)*e[max(i - 1, 0)].x - x - 0.6*v'}}";
+    for (int count = 150; count <= 300; count *= 2) NEAR(get(settled(1, format(modules, count)), "e[-1].x"), 0, 0);
+}
+
+// It crosses the ridge for several swings. The bodies move as one, so the short chain's run serves for both.
+Test(steady, a_part_that_rings_long_ends_in_the_basin_of_a_run_at_any_size) {
+    const char *modules =
+        "  c: {type: Chain, bodies: %1$d, from: 0, to: %1$d - 1, body: {m: 1}, spring: {k: 0.1, c: 1}}\n"
+        "  w: {type: Equations, count: %1$d, vars: {x: 'c.body[i].s - i + 1.6'}}\n"
+        "  f: {type: Force, count: %1$d, body: 'c.body[i]', f: 'w[i].x - w[i].x^3 - 0.015*body.v'}";
+    NEAR(get(run(format("run: {end: 2000}\nmodules:\n%s", format(modules, 2))), "w[0].x"), -1, 1e-5);
+    for (int count = 2; count <= 200; count *= 100) NEAR(get(settled(1, format(modules, count)), "w[-1].x"), -1, 1e-10);
+}
+
+// The first ball of each pair strikes the second. Together they go as far as their momentum takes them against the
+// drag.
+Test(steady, colliding_bodies_coast_alike_in_any_number) {
+    const char *modules =
+        "  air: {type: Drag, linear: 0.5}\n  c: {type: Collide, k: 1e4, c: 20}\n"
+        "  b: {type: Body, count: %d, m: 1, radius: 0.1, s: [i %% 2, floor(i/2)], v: [i %% 2 == 0, 0]}";
+    const double struck =
+        get(run(format("dimensions: 2\nrun: {end: 60}\nmodules:\n%s", format(modules, 2))), "b[1].s.x");
+    for (int count = 2; count <= 400; count *= 200) {
+        sinew_sim *sim = settled(2, format(modules, count));
+        NEAR(get(sim, "b[0].s.x + b[1].s.x"), 1 + 1 / 0.5, 1e-6);
+        NEAR(get(sim, "b[1].s.x"), struck, 1e-3);
+    }
+}
+
+// At the first impacts the steps that follow the motion shrink to nothing, which is not rest. The floor bears it all.
+Test(steady, a_heap_that_is_still_falling_is_not_taken_for_settled) {
+    sinew_sim *sim = load_example("pile");
+    OK(sim, sinew_set(sim, "wide", "12"));
+    OK(sim, sinew_set(sim, "deep", "6"));
+    OK(sim, sinew_set(sim, "floor.friction", "0"));
+    OK(sim, sinew_steady(sim));
+    NEAR(get(sim, "3000*sum(max(ball[*].radius - ball[*].s.z, 0))"), 864 * 0.01 * G, 1e-6);
+    cr_assert_lt(sinew_get_statistics(sim).jacobians, 20);
+}

@@ -1,6 +1,8 @@
 // A separator is the set of vertices that lie midway between two corners of a region. Of a few such, the best is taken.
 #include "solve/stiff/dissection.h"
 
+#include "base/hash.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -34,19 +36,14 @@ typedef struct region {
 #define EACH_VERTEX(part, at) for (const int *at = (part).vertices; at < (part).vertices + (part).count; at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static uint64_t scramble(int vertex) {
-    const uint64_t bits = ((uint64_t)vertex + 1) * 0x9e3779b97f4a7c15u;
-    return (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9u;
-}
-
 // Returns how many vertices are left. Two that only hash alike would make the order worse, and no less valid.
 static int merge_twins(dissection *work, const sinew_adjacency *whole, sinew_arena *scratch) {
     uint64_t *hashes = SINEW_NEW(scratch, uint64_t, (size_t)whole->size);
     int count = 0, edges = 0;
     for (int vertex = 0; vertex < whole->size; vertex++) {
         int first = vertex;
-        hashes[vertex] = scramble(vertex);
-        EACH_NEIGHBOUR(whole, vertex, other) hashes[vertex] += scramble(*other);
+        hashes[vertex] = sinew_mix(0, (uint64_t)vertex);
+        EACH_NEIGHBOUR(whole, vertex, other) hashes[vertex] += sinew_mix(0, (uint64_t)*other);
         EACH_NEIGHBOUR(whole, vertex, other)
         if (*other < first && hashes[*other] == hashes[vertex] && work->weights[*other] > 0) first = *other;
         work->weights[first]++;
@@ -90,10 +87,11 @@ static int find_corner(const dissection *work, region part, int known) {
     int corner = part.vertices[0];
     float best = 0;
     EACH_VERTEX(part, vertex) {
-        float nearest = known > 0 ? INFINITY : 1, degree = 1;
+        float nearest = known > 0 ? INFINITY : 1;
+        int degree = 1;
         for (int k = 0; k < known; k++) nearest = fminf(nearest, work->distances[k][*vertex]);
         EACH_NEIGHBOUR(&work->graph, *vertex, other) degree += work->region_of[*other] == part.tag;
-        if (nearest / degree > best) best = nearest / degree, corner = *vertex;
+        if (nearest / (float)degree > best) best = nearest / (float)degree, corner = *vertex;
     }
     return corner;
 }

@@ -8,7 +8,7 @@
 #include "study/steady/search.h"
 
 enum { MOST_STEPS = 20000, MOST_REJECTIONS = 60, CAREFUL_STEPS = 200, COASTING_STEPS = 1000, MOST_CHORDS = 12 };
-enum { WARNINGS_BETWEEN_PUSHES = 16, INVERSE_ITERATIONS = 24, MOST_PUSHES = 50 };
+enum { WARNINGS_BETWEEN_PUSHES = 16, INVERSE_ITERATIONS = 24, MOST_PUSHES = 50, FIRST_SETBACKS = 4 };
 
 static const double FIRST_STEP = 0.5, AGES = 1e15, LONGEST_STEP = 1e40;
 static const double CAREFUL_MOVE = 0.02, NEAR = 1e-4, STILL = 1e-9, NUDGE = 1e-8, PUSH = 1e-5, RUNAWAY = 1e9;
@@ -72,6 +72,11 @@ static void move_part(continuation *work, sinew_subsystem *part, const double *m
     work->moved = true;
 }
 
+static void hand_back(sinew_subsystem *part) {
+    part->returns = true;
+    part->active = false;
+}
+
 // ---- Modes that grow ----
 
 // To the side that the part leans to, or came from.
@@ -88,8 +93,7 @@ static void push(continuation *work, sinew_subsystem *part, const double *mode) 
     move_part(work, part, mode,
               copysign((way->settled ? PUSH : NUDGE) / heaviest, agreement != 0 ? agreement : heaviest));
     if (way->settled) part->pushes++, way->travel = 0;
-    part->pushed = part->relaxed && way->settled;
-    part->active = !part->pushed;
+    if (way->settled && part->relaxed) hand_back(part);
     way->settled = false, way->growth = 1;
 }
 
@@ -163,6 +167,14 @@ static void damp(sinew_search *search, const sinew_subsystem *part, progress *wa
     if (stops) sinew_stop_part(search, part);
 }
 
+// Stiff springs make a narrow valley of a slow mode, as in a wrinkle. Where that bends, a straight step gets hardly
+// further than leapfrog does, at hundreds of times the cost. So the two take turns, and those of these steps double.
+static void note_setback(sinew_subsystem *part) {
+    part->setbacks++;
+    if (part->relaxes && part->setbacks >= FIRST_SETBACKS && (part->setbacks & (part->setbacks - 1)) == 0)
+        hand_back(part);
+}
+
 // Two iterations, which are judged by the second's size over the first's. Moves are short at first, so as not to jump
 // over a thin obstacle.
 static void take_steps(continuation *work) {
@@ -191,6 +203,7 @@ static void take_steps(continuation *work) {
         way->growth = sound ? fmin(1.5 * way->growth, bend < 0.02 ? 4 : bend < 0.2 ? 1.5 : 1.1) : 0.8;
         way->stepping = sound;
         if (!sound) part->step /= 3;
+        if (bend > 0.5) note_setback(part);
         if (!sound) continue;
         move_part(work, part, move, 1);
         damp(search, part, way);
@@ -252,7 +265,7 @@ void sinew_continue_parts(sinew_search *search) {
     EACH_ACTIVE(search, part) {
         *way_of(&work, part) = (progress){.growth = 2, .travel = INFINITY};
         part->step = (part->relaxed ? SINEW_LONG_STEP : FIRST_STEP) / part->rate;
-        part->pushed = false;
+        part->returns = false;
         part->top_rate = part->rate;
         // Long steps are beyond GMRES on partial factors, so there the relaxation has gone all the way.
         part->active = !(part->is_partial && part->relaxed &&

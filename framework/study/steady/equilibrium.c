@@ -54,16 +54,16 @@ static void settle(sinew_search *search, const bool *chosen) {
     EACH_ACTIVE(search, part) {
         if (!part->coasts) sinew_stop_part(search, part);
         part->relaxed = false;
-        part->active =
+        part->active = part->relaxes =
             part->has_bodies && !part->turns && !part->coasts && !sinew_has_invariants(&search->frozen->sim->plan);
     }
     if (sinew_search_goes_on(search)) sinew_relax_parts(search);
     activate(search, chosen);
     for (sinew_continue_parts(search);; sinew_continue_parts(search)) {
-        EACH_PART(search, part) part->active = part->pushed;
+        EACH_PART(search, part) part->active = part->returns;
         if (!sinew_search_goes_on(search)) return;
         sinew_relax_parts(search);
-        EACH_PART(search, part) part->active = part->pushed;
+        EACH_PART(search, part) part->active = part->returns;
     }
 }
 
@@ -104,8 +104,7 @@ static bool factor_long_step(sinew_search *search, double step) {
 // Those whose speed at `from` would carry them somewhere else, where the model's own drag would stop them.
 static void find_coasting(sinew_search *search, const double *from, bool *found) {
     EACH_PART(search, part)
-        part->active =
-            !part->is_heap && part->outcome != SINEW_DIED_DOWN && size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
+        part->active = part->outcome != SINEW_DIED_DOWN && size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
     if (!factor_long_step(search, SINEW_LONG_STEP)) return;
     for (size_t k = 0; k < search->count; k++)
         search->move[k] = search->frozen->kinds[k] == SINEW_VELOCITY ? from[k] : 0;
@@ -118,7 +117,7 @@ static void find_coasting(sinew_search *search, const double *from, bool *found)
 static void find_dependent(sinew_search *search, const double *from, int kind, bool *found) {
     EACH_PART(search, part) {
         EACH_STATE(part, k) search->move[k] = from[k] - search->states[k];
-        part->active = !part->is_heap && !part->turns && !part->slips &&
+        part->active = !part->turns && !part->slips &&
                        (kind == SINEW_POSITION ? part->coasts : size_of_kind(search, part, search->scales, kind) > 0) &&
                        sinew_relative_size(search, part, search->move) > NOTICEABLE;
     }

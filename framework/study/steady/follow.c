@@ -5,14 +5,19 @@
 
 #include <sinew/machinery.h>
 
-// A part is followed for its steps at any size if the path is all there is, or if damping will soon end the motion.
-// Bodies that ring for longer can be damped instead, so they get only what is cheap, in steps times states.
+// A part is followed for as long as it is on course to come to rest. That is counted in steps, and so is the same at
+// any size. Less is allowed where the steps go on impacts, or on vibrations far quicker than the motion itself.
 enum {
     LEVELS = 4,
-    STEPS_TO_THE_END = 2000,
-    BRISK = 300, // the rate of the fastest mode, over that at which the motion fades
-    WORK = 500000,
+    FIRST_STEPS = 4,
+    MOST_STEPS = 16000,
+    STEPS_FOR_PATH = 2000, // before a part that has nothing but its path must be seen to fade
+    STEPS_FOR_RADIAN = 16, // at most, where they are spent on the motion
+    STEPS_TO_FADE = 4000,  // by 1/e, in that case
+    STEPS_TO_SETTLE = 300, // and in the other
+    SLIGHT_WORK = 500000,  // in steps times states: a moment's work, which any part gets
     OVERHEAD = 30,
+    TRIALS = 4, // implicit steps that it takes to reach a length that pays
     UNDAMPED_STEPS = 48,
     FIRST_SPAN = 16,
     FIRST_WINDOW = 256,
@@ -20,13 +25,17 @@ enum {
 };
 
 static const double TOLERANCE = 1e-9, ROUGH_TOLERANCE = 1e-6, STIFF_STEP = 3, RESTING_STEP = 1e4, FAR = 1e5;
-// Of the whole motion, when it counts as over: to the end, roughly, and when the work is spent.
+// Of the whole motion, when it counts as over: to the end, roughly, and when it is followed no further.
 static const double STILL = 1e-10, SLIGHT = 1e-3, FADED = 0.03;
 
 typedef struct journey {
-    bool may_factor, implicit, damped;
-    double step, work;
-    double loss, energy; // lately, of the velocities
+    bool implicit, damped, fading;
+    double step, wanted;        // the second may be too long for the explicit rule
+    double work, credit;        // the second is for implicit steps, and is counted in explicit ones
+    double waited;              // explicit steps that were held short for want of it
+    double loss, energy, kicks; // lately, of the velocities; the last is of their change in a step
+    double most_energy;
+    double faded; // the logarithm of the factor by which damping has shrunk the motion so far
     size_t steps, window_end, span_end;
     double speed, earlier_speed; // the highest in this window of steps, and in the one before
     double late, earlier_late;   // likewise for spans, how far it has been from where each began
@@ -46,8 +55,23 @@ static journey *journey_of(const follower *work, const sinew_subsystem *part) {
     return &work->journeys[part - work->search->parts];
 }
 
-static double work_of(const sinew_subsystem *part, bool implicit) {
-    return ((double)part->count + OVERHEAD) * (implicit ? 1 + sqrt((double)part->count) / 4 : 1);
+// What the factors add to a step, in explicit steps.
+static double price_of(const sinew_subsystem *part) {
+    return sqrt((double)part->count) / 4;
+}
+
+// Implicit steps live on credit, which they earn by their length. While they are in debt, explicit ones pay it off.
+static void choose_step(const sinew_subsystem *part, journey *way, double limit) {
+    way->wanted = fmin(way->wanted, limit);
+    const bool stiff = way->wanted * part->rate > STIFF_STEP;
+    way->implicit = stiff && way->credit >= 0;
+    way->step = stiff && !way->implicit ? STIFF_STEP / part->rate : way->wanted;
+    way->work += ((double)part->count + OVERHEAD) * (1 + way->implicit * price_of(part));
+    if (way->implicit)
+        way->credit =
+            fmin(way->credit + way->step * part->rate / STIFF_STEP - 1, TRIALS * price_of(part)) - price_of(part);
+    else if (stiff)
+        way->credit++, way->waited++;
 }
 
 // With 2, 6, 10 and 14, the levels would all agree about a jump in the middle of a step.
@@ -100,12 +124,13 @@ static void find_damped(follower *work, const double *states, const double *slop
     sinew_frozen_slopes(search->frozen, search->trial, search->move);
     EACH_ACTIVE(search, part) {
         journey *way = journey_of(work, part);
-        way->loss *= 0.9, way->energy *= 0.9;
+        way->loss *= 0.9, way->energy *= 0.9, way->kicks *= 0.9;
         EACH_STATE(part, k) {
             way->damped |=
                 kinds[k] == SINEW_FIRST_ORDER || (kinds[k] == SINEW_VELOCITY && search->move[k] != slopes[k]);
             if (kinds[k] != SINEW_VELOCITY || states != search->states) continue;
             way->loss += states[k] * (search->move[k] - slopes[k]) / 4, way->energy += states[k] * states[k];
+            way->kicks += way->step * slopes[k] * (way->step * slopes[k]);
         }
     }
 }
@@ -151,15 +176,25 @@ static void note_speeds(sinew_search *search, const sinew_subsystem *part) {
         if (kinds[k] != SINEW_POSITION) search->reached[k] = search->states[k];
 }
 
-static bool is_spent(const sinew_search *search, const sinew_subsystem *part, const journey *way) {
-    const bool brisk = part->has_bodies && !may_touch(search, part) && BRISK * way->loss >= part->rate * way->energy;
-    return way->work > WORK && (way->steps >= STEPS_TO_THE_END || !(part->needs_path || brisk));
+static bool is_on_course(const sinew_subsystem *part, const journey *way) {
+    if (part->needs_path) return way->steps < STEPS_FOR_PATH || way->fading;
+    const double steps = (double)way->steps - fmin(way->waited, TRIALS * price_of(part));
+    const bool swings = STEPS_FOR_RADIAN * sqrt(way->kicks) >= sqrt(way->energy);
+    return steps <= FIRST_STEPS + way->faded * (swings ? STEPS_TO_FADE : STEPS_TO_SETTLE);
 }
 
-// Two spans cover nearly half of the steps so far.
+static bool is_spent(const sinew_subsystem *part, const journey *way) {
+    return way->steps >= MOST_STEPS || (!is_on_course(part, way) && way->work > SLIGHT_WORK);
+}
+
+// Two spans cover nearly half of the steps so far. But those may have shrunk to nothing at an impact, so the bodies
+// must have slowed as well.
+static bool has_died_down(const journey *way, double share) {
+    return fmax(way->late, way->earlier_late) < share * way->whole && way->energy <= FADED * way->most_energy;
+}
+
 static void end_span(follower *work, sinew_subsystem *part, journey *way) {
-    const double share = way->work > WORK ? FADED : SLIGHT;
-    if (!part->is_exact && part->has_bodies && way->late < way->earlier_late && way->earlier_late < share * way->whole)
+    if (!part->is_exact && part->has_bodies && way->late < way->earlier_late && has_died_down(way, SLIGHT))
         end_journey(part, SINEW_DIED_DOWN);
     way->span_end += way->steps / 3;
     way->earlier_late = way->late, way->late = 0;
@@ -168,7 +203,8 @@ static void end_span(follower *work, sinew_subsystem *part, journey *way) {
 
 // Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
 static void end_window(sinew_subsystem *part, journey *way) {
-    if (!part->needs_path && way->speed > 0.9 * way->earlier_speed) end_journey(part, SINEW_STILL_MOVING);
+    way->fading = way->speed <= 0.9 * way->earlier_speed;
+    if (!part->needs_path && !way->fading) end_journey(part, SINEW_STILL_MOVING);
     way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
     way->earlier_speed = way->speed, way->speed = 0;
 }
@@ -179,13 +215,14 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     way->speed = fmax(way->speed, size / way->step);
     way->whole = fmax(way->whole, distance(search, part, work->start));
     way->late = fmax(way->late, distance(search, part, work->mark));
-    part->progress = 0.2 * fmin((double)way->steps / STEPS_TO_THE_END, 1);
+    way->most_energy = fmax(way->most_energy, way->energy);
+    if (way->energy > 0) way->faded += way->step * way->loss / way->energy;
+    part->progress = 0.2 * fmin((double)way->steps / STEPS_FOR_PATH, 1);
     note_speeds(search, part);
-    if (size < STILL && length > (way->implicit ? RESTING_STEP : way->may_factor ? INFINITY : 1))
+    if (size < STILL && length > RESTING_STEP)
         end_journey(part, SINEW_DIED_DOWN);
-    else if (is_spent(search, part, way))
-        end_journey(part,
-                    fmax(way->late, way->earlier_late) < FADED * way->whole ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
+    else if (is_spent(part, way))
+        end_journey(part, has_died_down(way, FADED) ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
     else if (++way->steps == UNDAMPED_STEPS && !way->damped && !may_touch(search, part))
         end_journey(part, SINEW_STILL_MOVING);
     if (part->active && way->steps == way->span_end) end_span(work, part, way);
@@ -206,13 +243,13 @@ static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
         error = fmax(error, isfinite(after) ? fabs(best[k] - next_best[k]) / (tolerance * size + rounding) : INFINITY);
     }
 
-    way->work += work_of(part, way->implicit);
     if (error <= 1) {
         sinew_place_part(search, part, search->trial);
         note_step(work, part, way);
     }
-    way->step *= fmax(0.1, fmin(0.8 * pow(error, -1.0 / (2 * LEVELS - 1)), 8));
-    const double length = way->step * part->rate;
+    const double growth = fmax(0.1, fmin(0.8 * pow(error, -1.0 / (2 * LEVELS - 1)), 8));
+    way->wanted = growth > 1 ? fmax(way->wanted, growth * way->step) : growth * way->step;
+    const double length = way->wanted * part->rate;
     if (part->active && !(length > 1e-14 && length < 1e20)) end_journey(part, SINEW_NOT_FOLLOWED);
 }
 
@@ -234,27 +271,23 @@ void sinew_follow_parts(sinew_search *search) {
         *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
     EACH_ACTIVE(search, part) {
         journey *way = journey_of(&work, part);
-        *way = (journey){
-            .step = 0.1 / part->rate, .window_end = FIRST_WINDOW, .span_end = FIRST_SPAN, .earlier_speed = INFINITY};
-        way->may_factor = part->needs_path || FIRST_WINDOW * work_of(part, true) < 2 * WORK;
+        *way = (journey){.wanted = 0.1 / part->rate,
+                         .credit = -price_of(part),
+                         .window_end = FIRST_WINDOW,
+                         .span_end = FIRST_SPAN,
+                         .earlier_speed = INFINITY};
     }
     leave_undamped(&work);
-    bool *followed = SINEW_NEW(scratch, bool, search->part_count);
-    EACH_ACTIVE(search, part) {
-        followed[part - search->parts] = true;
-        part->active = journey_of(&work, part)->may_factor;
-    }
     sinew_lay_out_search(search);
-    EACH_PART(search, part) part->active = followed[part - search->parts];
     while (sinew_search_goes_on(search)) {
         const double limit = find_contact_limit(search);
         work.implicit = false;
         memset(work.steps, 0, search->count * sizeof(double));
         EACH_ACTIVE(search, part) {
             journey *way = journey_of(&work, part);
-            if (part->is_solid) way->step = fmin(way->step, limit);
+            choose_step(part, way, part->is_solid ? limit : INFINITY);
             EACH_STATE(part, k) work.steps[k] = way->step;
-            work.implicit |= way->implicit = way->may_factor && way->step * part->rate > STIFF_STEP;
+            work.implicit |= way->implicit;
         }
         sinew_examine(search, work.implicit);
         find_damped(&work, search->states, search->slopes);

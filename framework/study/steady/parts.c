@@ -8,7 +8,7 @@
 #include "plan/group.h"
 #include "study/steady/search.h"
 
-enum { READ_BY_USER = 1, READ_WIDELY = 2, IN_HEAP = 4 };
+enum { READ_BY_USER = 1, READ_WIDELY = 2, COLLIDES = 4 };
 
 // A forest of the cells that move, in which 0 is none of them.
 typedef struct forest {
@@ -73,8 +73,7 @@ static void join_passes(forest *work, const sinew_passes *passes, bool complete)
                                  : node->starts ? node->starts[element + 1] - node->starts[element]
                                                 : 0;
             const bool wide = !complete && width > SINEW_WIDEST_STEADY_ROW;
-            join_accesses(work,
-                          is_users(node) * READ_BY_USER + wide * (READ_WIDELY + (node->member != NULL) * IN_HEAP));
+            join_accesses(work, is_users(node) * READ_BY_USER + wide * READ_WIDELY + (node->member != NULL) * COLLIDES);
         }
 }
 
@@ -94,6 +93,7 @@ static void describe(sinew_search *search, sinew_subsystem *part, size_t state, 
     const bool velocity = frozen->kinds[state] == SINEW_VELOCITY;
     part->count++;
     part->has_bodies |= velocity;
+    part->has_first_order |= frozen->kinds[state] == SINEW_FIRST_ORDER;
     part->turns |= velocity && frozen->partners[state] == state;
     part->slips |= variable->table->type && *variable->table->type->step_limit;
     part->is_solid |= variable->field.shape == SINEW_VEC;
@@ -138,7 +138,7 @@ void sinew_find_subsystems(sinew_search *search) {
         if (root == cell)
             *next = (sinew_subsystem){.has_own_laws = marks & READ_BY_USER,
                                       .is_partial = marks & READ_WIDELY,
-                                      .is_heap = marks & IN_HEAP,
+                                      .collides = marks & COLLIDES,
                                       .rate = 1,
                                       .reach = 1};
         describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k, variables[k]);

@@ -13,10 +13,10 @@ static const double STIR = 1e-7, FARTHEST = 1e3, SHIFTING = 1e-6, CALM = 1e-3;
 static const double AT_REST = 1e-7, AT_REST_UNAIDED = 1e-11; // without whole factors to finish the job
 
 // A position is led by a share of its kick, which damps the fastest modes, and a peak counts once the energy has fallen
-// to a share of it. A heap creeps for as long as it rattles, and slides on best if it is seldom stopped.
+// to a share of it. A heap of bodies creeps for as long as it rattles, and slides on best if it is seldom stopped.
 static const struct {
     double lead, past_peak, step;
-} DAMPING[] = {{0, 1, 1.5}, {0.5, 0.3, 1.17}}; // by whether the part is a heap
+} DAMPING[] = {{0, 1, 1.5}, {0.5, 0.3, 1.17}}; // by whether its bodies collide
 
 typedef struct motion {
     double kick, step, caution;
@@ -28,6 +28,7 @@ typedef struct relaxation {
     sinew_sink sink;
     sinew_search *search;
     double *states; // the plan's own
+    double *unseen; // by state: the velocities that are kept from the model
     motion *motions;
     uint32_t *ends;   // by state: of the run of its part and kind, whose partners follow each other too
     double *energies; // by the first state of each piece of a run that the sink is given; else negative
@@ -38,6 +39,12 @@ typedef struct relaxation {
 
 static motion *motion_of(const relaxation *work, const sinew_subsystem *part) {
     return &work->motions[part - work->search->parts];
+}
+
+// The model's own damping would only make the slow modes creep, so it is shown bodies at rest. But a state of first
+// order, such as the shear of a contact, may have to follow their motion.
+static double *velocities_of(const relaxation *work, const sinew_subsystem *part) {
+    return part->has_first_order ? work->states : work->unseen;
 }
 
 // ---- A step ----
@@ -74,8 +81,8 @@ SINEW_INLINE void take_segment(relaxation *work, const sinew_segment *segment) {
         const motion *own = motion_of(work, part);
         const double *rates = segment->rates + (at - first), step = own->step;
         if (frozen->kinds[at] == SINEW_VELOCITY)
-            work->energies[at] = move_bodies(states + frozen->partners[at], states + at, rates, end - at, own->kick,
-                                             step, DAMPING[part->is_heap].lead);
+            work->energies[at] = move_bodies(states + frozen->partners[at], velocities_of(work, part) + at, rates,
+                                             end - at, own->kick, step, DAMPING[part->collides].lead);
         if (frozen->kinds[at] == SINEW_FIRST_ORDER)
             for (size_t k = 0; k < end - at; k++) states[at + k] += step * rates[k];
     }
@@ -107,11 +114,12 @@ static void leap(relaxation *work) {
 // ---- When to stop ----
 
 static void stop(const relaxation *work, const sinew_subsystem *part, double back) {
+    double *velocities = velocities_of(work, part);
     const sinew_frozen *frozen = work->search->frozen;
     for (const uint32_t *first = part->states; first < part->states + part->count; first += work->ends[*first] - *first)
         for (size_t k = *first, end = work->ends[k], position = frozen->partners[k];
              frozen->kinds[*first] == SINEW_VELOCITY && k < end; k++, position++)
-            work->states[position] -= back * work->states[k], work->states[k] = 0;
+            work->states[position] -= back * velocities[k], velocities[k] = 0;
     motion *own = motion_of(work, part);
     own->latest = 0, own->since_stop = 0;
     own->kick = own->step / 2;
@@ -136,7 +144,7 @@ static void follow_energy(const relaxation *work, sinew_subsystem *part) {
     motion *own = motion_of(work, part);
     own->since_stop++;
     own->kick = own->step;
-    if (!(own->energy <= DAMPING[part->is_heap].past_peak * own->latest)) {
+    if (!(own->energy <= DAMPING[part->collides].past_peak * own->latest)) {
         own->highest = fmax(own->highest, own->latest = fmax(own->latest, own->energy));
         return;
     }
@@ -181,7 +189,7 @@ static void check(relaxation *work, double longest_step) {
     sinew_examine(search, false);
     EACH_ACTIVE(search, part) {
         motion *own = motion_of(work, part);
-        const double stable = DAMPING[part->is_heap].step / part->rate;
+        const double stable = DAMPING[part->collides].step / part->rate;
         const double step = fmin(stable, part->is_solid ? longest_step : INFINITY) / own->caution;
         own->step = own->step > 0 ? fmin(step, 2 * own->step) : step;
         own->kick = own->since_stop > 0 ? own->step : own->step / 2;
@@ -197,7 +205,8 @@ static void stir(const relaxation *work) {
     EACH_ACTIVE(search, part)
         EACH_STATE(part, k)
             if (search->frozen->kinds[k] == SINEW_VELOCITY)
-                search->states[k] += motion_of(work, part)->step * search->move[k];
+                (part->has_first_order ? search->states : work->unseen)[k] +=
+                    motion_of(work, part)->step * search->move[k];
 }
 
 static void find_runs(relaxation *work) {
@@ -224,6 +233,7 @@ void sinew_relax_parts(sinew_search *search) {
     relaxation work = {.sink = {takers[solver->plan->isa]},
                        .search = search,
                        .states = solver->states,
+                       .unseen = SINEW_NEW(scratch, double, search->count),
                        .motions = SINEW_NEW(scratch, motion, search->part_count),
                        .ends = SINEW_NEW(scratch, uint32_t, search->count),
                        .energies = SINEW_NEW(scratch, double, search->count)};

@@ -307,7 +307,7 @@ void sinew_solve_unconstrained(sinew_search *search, double *vector) {
         double *own = SINEW_NEW(&search->frozen->model->scratch, double, search->count);
         EACH_STATE(part, k) own[k] = given[k];
         // A wide sum adds few directions, so there accuracy is cheap.
-        const double share = search->linear.sparse.complete && !part->is_heap ? 1e-8 : 1e-4;
+        const double share = search->linear.sparse.complete && !part->collides ? 1e-8 : 1e-4;
         const bool solved =
             sinew_solve_krylov(&search->krylov, search->weights, share * sinew_relative_size(search, part, own), own);
         EACH_STATE(part, k) vector[k] = solved ? own[k] : NAN;

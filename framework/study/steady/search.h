@@ -5,7 +5,7 @@
 //     relax.c         bodies that still move are damped, by cheap explicit steps
 //     continuation.c  implicit Euler steps grow without bound, and go down any mode that grows
 //     newton.c        a part that runs away may have a steady speed; nearest.c uses it for any equilibrium
-//     stability.c     no oscillation may grow
+//     stability.c     no oscillation may grow; passive.c spares it the parts that have no source of energy
 //     equilibrium.c   does these in turn, and again where a short cut may have changed the end
 //
 // Steps are given in units of 1/rate, and sizes are relative to the scales.
@@ -28,13 +28,14 @@ typedef enum sinew_outcome { SINEW_NOT_FOLLOWED, SINEW_STILL_MOVING, SINEW_DIED_
 typedef struct sinew_subsystem {
     uint32_t *states; // those that move, ascending
     size_t count;
-    bool has_bodies;   // or other pairs of position and velocity
-    bool turns;        // an attitude follows a rate of turn
-    bool is_solid;     // it has bodies in space, which may touch
-    bool slips;        // a contact has states, and so may hold it in many places
-    bool is_heap;      // of very many that may touch
-    bool has_own_laws; // a wire or a plugin reads its states
-    bool is_partial;   // the factors leave some of its Jacobian out
+    bool has_bodies;      // or other pairs of position and velocity
+    bool has_first_order; // states
+    bool turns;           // an attitude follows a rate of turn
+    bool is_solid;        // it has bodies in space, which may touch
+    bool slips;           // a contact has states, and so may hold it in many places
+    bool collides;        // or some other group joins its bodies
+    bool has_own_laws;    // a wire or a plugin reads its states
+    bool is_partial;      // the factors leave some of its Jacobian out
 
     bool is_aside;       // no stage takes it, whether it is active or not
     const char *failure; // why it was set aside, or NULL
@@ -54,10 +55,12 @@ typedef struct sinew_subsystem {
     bool needs_path; // damping cannot stand in for its motion
     bool is_exact;   // its path is followed closely and to the end, and not only to tell the basin
     sinew_outcome outcome;
+    bool relaxes; // leapfrog can move it
     bool relaxed; // all but to rest
     bool coasts;  // only the model and the steps slow the motion; otherwise it is stopped at each peak
-    bool pushed;  // off an unstable equilibrium, and waiting to be relaxed again
-    int pushes;
+    bool returns; // to the relaxation, once the implicit steps of the others are done
+    int pushes;   // off an unstable equilibrium
+    int setbacks; // implicit steps that were too long for the bend of its path
 } sinew_subsystem;
 
 typedef struct sinew_search {
@@ -139,6 +142,9 @@ void sinew_ensure_factors(sinew_search *search);
 void sinew_solve_unconstrained(sinew_search *search, double *vector);
 // Likewise, for a change that keeps to the constraints at the present states.
 void sinew_solve_search(sinew_search *search, double *vector);
+
+// Leaves active the parts whose energy does not prove that no oscillation grows. It overwrites the factors.
+void sinew_drop_passive_parts(sinew_search *search);
 
 // The stages. Each leaves no part active.
 void sinew_follow_parts(sinew_search *search);
