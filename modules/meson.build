@@ -16,6 +16,7 @@ module_sources = files(
   'mechanics/collide.c',
   'mechanics/collide_grid.c',
   'mechanics/collide_near.c',
+  'mechanics/collide_tangent.c',
   'mechanics/damper.c',
   'mechanics/drag.c',
   'mechanics/fin.c',

@@ -60,8 +60,9 @@ typedef struct sinew_flushing {
 // Goes along with each step of a whole model, as a gradient does. It must leave the cells as it finds them.
 typedef struct sinew_companion sinew_companion;
 struct sinew_companion {
-    void (*after_step)(sinew_companion *companion);   // once its end is known, and before anything happens there
-    void (*before_hooks)(sinew_companion *companion); // those of SINEW_STEP
+    void (*after_step)(sinew_companion *companion);     // once its end is known, and before anything happens there
+    void (*before_records)(sinew_companion *companion); // of pairs
+    void (*before_hooks)(sinew_companion *companion);   // those of SINEW_STEP
 };
 
 struct sinew_sim {

@@ -338,6 +338,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (line->eventful) {
         if (sinew_constrain(&sim->plan, SINEW_AFTER_STEP)) sinew_restart_solver(&sim->solver);
+        if (sim->companion) sim->companion->before_records(sim->companion);
         sinew_record_pairs(&sim->plan, !may_repeat_steps(sim) && sim->time == sim->solver.stride.to);
         if (line->step_hooks.count > 0) run_step_hooks(sim);
         meet_instant(sim, at_jump ? SINEW_AT_JUMP : SINEW_SMOOTHLY);

@@ -65,7 +65,11 @@ static void find_tangent(const element *work, const double *self, uint32_t input
 static void find_group_tangent(const element *work, uint32_t input, double *results) {
     const sinew_local_function *local = work->local;
     double *changes = work->graph->changes;
-    sinew_run_group_tangent(local->group, work->cells[input], changes);
+    const sinew_arena mark = *work->scratch;
+    changes[work->cells[input]] = 1;
+    sinew_run_group_tangent(local->group, &(sinew_group_changes){changes, .stride = 1});
+    changes[work->cells[input]] = 0;
+    sinew_rewind(work->scratch, mark);
     for (size_t k = 0; k < local->result_count; k++) {
         results[k] = changes[local->targets[k]];
         changes[local->targets[k]] = 0;

@@ -31,6 +31,7 @@ typedef struct sinew_group_call {
     void *data;
     sinew_pair_memory *memory;            // or NULL
     double draft_time;                    // of its spare records
+    sinew_group_changes *changes;         // while its tangent runs
     SINEW_LIST_OF(const double *) absent; // the columns that no member has
 } sinew_group_call;
 
@@ -74,32 +75,42 @@ static void run_group(const void *data) {
     }
 }
 
-static void mark_change(const stretches *reads, const double *input, double **columns) {
+static double *change_of(const sinew_group_call *call, const double *cell) {
+    return call->changes->cells + (size_t)(cell - call->model->state.cells) * call->changes->stride;
+}
+
+static void gather_changes(const sinew_group_call *call, const stretches *reads, double *const *columns) {
     for (const stretch *part = reads->items; part && part < reads->items + reads->count; part++)
-        if (input >= part->cells && input < part->cells + part->count)
-            columns[part->slot][part->member + (input - part->cells)] = 1;
-}
-
-static void add_changes(const stretches *results, const double *cells, double *const *columns, double *changes) {
-    for (const stretch *part = results->items; part && part < results->items + results->count; part++)
         for (size_t j = 0; j < part->count; j++)
-            changes[part->cells - cells + j] += columns[part->slot][part->member + j];
+            columns[part->slot][part->member + j] = *change_of(call, part->cells + j);
 }
 
-void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes) {
+static void give_changes(const sinew_group_call *call, const stretches *results, double *const *columns) {
+    for (const stretch *part = results->items; part && part < results->items + results->count; part++)
+        for (size_t j = 0; j < part->count; j++) {
+            double *change = change_of(call, part->cells + j);
+            *change = (results == &call->adds ? *change : 0) + columns[part->slot][part->member + j];
+        }
+}
+
+void sinew_run_group_tangent(sinew_call whole, sinew_group_changes *changes) {
     sinew_group_call *call = (sinew_group_call *)whole.data;
     sinew_model *model = call->model;
-    const sinew_arena mark = model->scratch;
     double **columns = SINEW_NEW(&model->scratch, double *, call->type->slot_count);
     for (size_t slot = 0; slot < call->type->slot_count; slot++)
         if (call->columns[slot]) columns[slot] = SINEW_NEW(&model->scratch, double, call->group.count);
     gather(call);
-    mark_change(&call->reads, &model->state.cells[input], columns);
-    mark_change(&call->in_place, &model->state.cells[input], columns);
+    call->changes = changes;
+    call->group.record_changes = changes->records;
+    call->group.new_record_count = 0;
+    *columns[0] = *change_of(call, &model->state.cells[SINEW_TIME_CELL]);
+    gather_changes(call, &call->reads, columns);
+    gather_changes(call, &call->in_place, columns);
     sinew_tangent_of(call->type)(call->columns, columns, &call->group);
-    add_changes(&call->writes, model->state.cells, columns, changes);
-    add_changes(&call->adds, model->state.cells, columns, changes);
-    sinew_rewind(&model->scratch, mark);
+    changes->new_count = call->group.new_record_count;
+    if (!changes->renews) give_changes(call, &call->writes, columns);
+    if (!changes->renews) give_changes(call, &call->adds, columns);
+    call->changes = NULL;
 }
 
 // ---- Records of pairs ----
@@ -336,6 +347,9 @@ void *sinew_group_allocate(sinew_group *group, size_t count, size_t size) {
 sinew_pair_record *sinew_new_records(sinew_group *group, size_t most) {
     sinew_group_call *call = (sinew_group_call *)group;
     sinew_pair_memory *memory = call->memory;
+    if (call->changes && call->changes->renews)
+        return call->changes->new_records =
+                   allocate_from(&call->model->scratch, call->model, most, sizeof(sinew_pair_record));
     if (!is_drafting(call)) return NULL;
     if (memory->spare.items && most <= memory->spare.capacity) return memory->spare.items;
     memory->arena.fault = &call->model->fault;

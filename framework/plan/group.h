@@ -7,10 +7,24 @@
 // The call must have the plan's threads to itself. Without a plan it uses none. Its working memory lies in the
 // emitter's arena.
 sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sinew_node *node, uint32_t instance);
-// Gives the results of such a call's SINEW_TANGENT_GROUP, for a change of 1 in the cell `input`, to `changes`, by cell.
-void sinew_run_group_tangent(sinew_call whole, uint32_t input, double *changes);
+
+typedef struct sinew_group_changes {
+    double *cells; // of what it reads; those of its results are written or added to these
+    size_t stride;
+    const sinew_pair_record *records; // or NULL
+    bool renews;                      // it gives the changes in the new records, in place of those in the results
+    sinew_pair_record *new_records;
+    size_t new_count;
+} sinew_group_changes;
+
+// Runs the SINEW_TANGENT_GROUP of such a call, in scratch memory.
+void sinew_run_group_tangent(sinew_call whole, sinew_group_changes *changes);
 // How many numbers the group reads.
 size_t sinew_group_width(const sinew_node *node, size_t instance);
+
+static inline bool sinew_has_records(const sinew_node *node) {
+    return node->member && sinew_remembers_pairs(node->member->table->type);
+}
 
 bool sinew_records_pairs(const sinew_plan *plan);
 // At the end of an accepted step. Unless its own evaluations have `drafted` the records, this makes one more.

@@ -164,9 +164,6 @@ SINEW_UPDATE_GROUP(Collide) {
 // Cundall and Strack's law: a spring and a damper across each contact, in series with a slider. The spring's stretch,
 // the shear, is recorded after each step, and within the next it grows by the slip.
 
-// With 2/7, solid balls vibrate across a contact as fast as along it.
-static const real SHEAR_STIFFNESS = 2.0 / 7, SHEAR_DAMPING = 0.5;
-
 SINEW_REMEMBERS_PAIRS(RoughCollide)
 
 enum { BATCH = 64 };
@@ -365,41 +362,36 @@ SINEW_UPDATE_GROUP(RoughCollide) {
 
 // ---- Derivatives ----
 
-static real change_of_combined(const real *column, const real *changes, sinew_pair pair) {
-    const real a = column[pair.first], b = column[pair.second], da = changes[pair.first], db = changes[pair.second];
-    return a == b ? (da + db) / 2 : 2 * (b * b * da + a * a * db) / ((a + b) * (a + b));
+static sinew_contact_columns contact_columns(const Collide_columns *self) {
+    return (sinew_contact_columns){self->t,      self->k,      self->c,          self->body.radius,
+                                   self->body.s, self->body.v, .f = self->body.f};
 }
 
-// NaN where the contact begins or ends, or has no direction.
-static vec change_of_force(const Collide_columns *self, const Collide_columns *d, sinew_pair pair) {
-    const vec gap = difference(self->body.s, pair), v = difference(self->body.v, pair);
-    const real distance = norm(gap), depth = radii_of(self, pair) - distance;
-    const vec u = scale(1 / distance, gap), d_gap = difference(d->body.s, pair);
-    const real k = combined(self->k, pair), c = combined(self->c, pair), force = k * depth - c * dot(v, u);
-    if (depth < 0 || force < 0) return vec_like(gap, 0, 0, 0);
-    if (depth == 0 || force == 0) return vec_like(gap, NAN, NAN, NAN);
-    const vec d_u = scale(1 / distance, sub(d_gap, scale(dot(u, d_gap), u)));
-    const real d_depth = d->body.radius[pair.first] + d->body.radius[pair.second] - dot(u, d_gap);
-    const real d_force = change_of_combined(self->k, d->k, pair) * depth + k * d_depth -
-                         change_of_combined(self->c, d->c, pair) * dot(v, u) -
-                         c * (dot(difference(d->body.v, pair), u) + dot(v, d_u));
-    return add(scale(d_force, u), scale(force, d_u));
+static sinew_contact_columns rough_columns(const RoughCollide_columns *self, const Collide_columns *smooth,
+                                           const sinew_group *group) {
+    sinew_contact_columns all = contact_columns(smooth);
+    all.friction = self->friction;
+    for (size_t axis = 0; axis < 3; axis++) {
+        all.spin[axis] = self->body.spin[column_of_axis(group, axis)];
+        all.couple[axis] = self->body.couple[column_of_axis(group, axis)];
+    }
+    return all;
 }
 
-static bool is_changed(const Collide_columns *d, size_t member) {
-    const vec s = vec_at(d->body.s, member), v = vec_at(d->body.v, member);
-    return dot(s, s) + dot(v, v) != 0 || d->body.radius[member] != 0 || d->k[member] != 0 || d->c[member] != 0;
+static void change_contacts(const memory *own, sinew_contact_columns self, sinew_contact_columns d,
+                            sinew_group *group) {
+    for (size_t k = 0; !own && k < group->count; k++) d.f[0][k] = NAN;
+    if (own) sinew_change_contacts(&self, &d, &own->near.pairs, group);
 }
 
 SINEW_TANGENT_GROUP(Collide) {
-    const memory *own = list_near_pairs(self, group);
-    for (size_t k = 0; !own && k < group->count; k++) d->body.f[0][k] = NAN;
-    for (size_t k = 0; own && k < own->near.pairs.count; k++) {
-        const sinew_pair pair = own->near.pairs.items[k];
-        if (!is_changed(d, pair.first) && !is_changed(d, pair.second)) continue;
-        const vec change = change_of_force(self, d, pair);
-        add_forces(d->body.f, &(contact){pair, {change.x, change.y, change.z}}, 1);
-    }
+    change_contacts(list_near_pairs(self, group), contact_columns(self), contact_columns(d), group);
+}
+
+SINEW_TANGENT_GROUP(RoughCollide) {
+    const Collide_columns smooth = smooth_part(self), change = smooth_part(d);
+    change_contacts(list_near_pairs(&smooth, group), rough_columns(self, &smooth, group),
+                    rough_columns(d, &change, group), group);
 }
 
 // ---- The limit on the step ----

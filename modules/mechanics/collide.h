@@ -42,6 +42,20 @@ struct sinew_sphere_grid *sinew_new_grid(sinew_group *group);
 bool sinew_search_grid(struct sinew_sphere_grid *grid, sinew_group *group, const sinew_spheres *spheres,
                        sinew_pairs *pairs);
 
+// Of a contact's own. With 2/7, solid balls vibrate across a contact as fast as along it.
+static const real SHEAR_STIFFNESS = 2.0 / 7, SHEAR_DAMPING = 0.5;
+
+// The columns of either form, or their changes. Spins and couples go by the axes of space.
+typedef struct sinew_contact_columns {
+    const real *t, *k, *c, *radius, *const *s, *const *v;
+    const real *friction, *spin[3]; // NULL without friction
+    real *const *f, *couple[3];
+} sinew_contact_columns;
+
+// Adds the changes in the forces and couples to `d`, and gives those of the new records if they are wanted.
+void sinew_change_contacts(const sinew_contact_columns *self, const sinew_contact_columns *d, const sinew_pairs *near,
+                           sinew_group *group);
+
 SINEW_INLINE bool is_finite_sphere(vec centre, real radius) {
     return isfinite(centre.x) && isfinite(centre.y) && isfinite(centre.z) && isfinite(radius);
 }

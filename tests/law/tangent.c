@@ -107,6 +107,21 @@ Test(tangent, of_a_collision) {
         (pair[]){{"ball[1].f.x", "by_hand.f.x"}, {"ball[1].f.z", "by_hand.f.z"}, {"ball[0].f.y", "-by_hand.f.y"}, {0}});
 }
 
+// Before its first step a contact has no stretch, so only the damper rubs, or else the slider.
+Test(tangent, of_a_collision_with_friction) {
+    for (int slides = 0; slides < 2; slides++)
+        expect_exact(format("  ball: {type: Body, count: 2, m: 1, radius: 1 + i*e.p/9, s: '[i, e.q*i, 0.3*i]',\n"
+                            "         v: '[0.1*i, -0.2*i, (1 + e.p)*i]'}\n"
+                            "  hit: {type: Collide, k: 50, c: 1 + e.q, friction: %g*(1 + e.p)}\n"
+                            "  by_hand:\n    type: Equations\n    vars:\n"
+                            "      gap: ball[1].s - ball[0].s\n      u: gap/norm(gap)\n      v: ball[1].v - ball[0].v\n"
+                            "      push: '50*(ball[0].radius + ball[1].radius - norm(gap)) - (1 + e.q)*dot(v, u)'\n"
+                            "      slip: 'v - u*dot(v, u)'\n"
+                            "      f: 'u*push - slip*min((1 + e.q)/2, %g*(1 + e.p)*push/norm(slip))'\n",
+                            slides ? 0.001 : 1, slides ? 0.001 : 1),
+                     (pair[]){{"ball[1].f.x", "by_hand.f.x"}, {"ball[0].f.z", "-by_hand.f.z"}, {0}});
+}
+
 Test(tangent, of_a_users_type_with_vectors_and_a_reaction) {
     expect_exact("  ball: {type: Body, count: 2, m: 1, s: '[i, e.q*i, 0.3*i]'}\n"
                  "  tie: {type: Tie, b0: 'ball[0]', b1: 'ball[1]', k: 200 + e.p}\n",

@@ -143,3 +143,76 @@ Test(gradient, refuses_what_is_no_value) {
     expect_failure(OSCILLATOR, "b.s", "2*k", SINEW_INVALID, "2*k");
     expect_failure(OSCILLATOR, "b.x", "k", SINEW_INVALID, "--measure");
 }
+
+// A ball meets a fixed sphere that is as good as a plane, after 0.01 s. It rings at 100 rad/s along the normal.
+#define BALL_ON_SPHERE(across, friction)                                                                               \
+    "dimensions: 2\nparams: {h: 0.01, mu: " friction ", k: 1e4, late: 0.02}\nrun: {end: 0.025, dt: 2e-5}\nmodules:\n"  \
+    "  earth: {type: Body, radius: 1e4, s: [0, -1e4]}\n"                                                               \
+    "  ball: {type: Body, m: 1, radius: 0.1, s: [0, 0.1 + h], v: [" across ", -1]}\n"                                  \
+    "  hit: {type: Collide, k: k, friction: mu}\n"
+
+// It loses mu times the impulse, which is 1 - cos(w (t - h)).
+Test(gradient, through_spheres_that_slide) {
+    const sinew_derivatives found = differentiate(BALL_ON_SPHERE("3", "0.2"), "ball.v.x", BY("mu", "h", "k"));
+    NEAR(found.derivatives[0], cos(1.5) - 1, 1e-4);
+    NEAR(found.derivatives[1], 0.2 * 100 * sin(1.5), 1e-2);
+    NEAR(found.derivatives[2] * 1e4, -0.2 * sin(1.5) * 1.5 / 2, 1e-4);
+}
+
+// It rings across the contact too, from the time that they meet. The records are of first order in the step.
+Test(gradient, through_spheres_that_stick) {
+    const double w = 100 * sqrt(2.0 / 7), phase = w * 0.015;
+    const sinew_derivatives found = differentiate(BALL_ON_SPHERE("0.1", "1"), "ball.v.x", BY("mu", "h", "k"));
+    NEAR(found.derivatives[0], 0, 1e-9);
+    NEAR(found.derivatives[1], 0.1 * w * sin(phase), 1e-2);
+    NEAR(found.derivatives[2] * 1e4, -0.1 * sin(phase) * phase / 2, 1e-4);
+}
+
+#define DISCS                                                                                                          \
+    "  a: {type: RigidBody, m: 1, circles: [[0, 0, r]], v: [2, 0], omega: 5}\n"                                        \
+    "  b: {type: RigidBody, m: 2, circles: [[0, 0, 0.1]], s: [0.2, y]}\n"
+
+// Wherever the steps fall. States that start from rest have tiny tolerances, which must not hide the damper's jump; and
+// a contact that begins late in a step has not slipped for all of it.
+Test(gradient, of_a_collision_does_not_hang_on_the_steps) {
+    const char *const laws[] = {"c: 5", "c: 5, friction: 0.3", "friction: 0.3"}, *const steps[] = {"1.3e-4", "2e-4",
+                                                                                                   "7e-5"};
+    for (size_t law = 0; law < 3; law++) {
+        double first = 0;
+        for (size_t k = 0; k < 3; k++) {
+            const char *yaml =
+                format("dimensions: 2\nparams: {r: 0.1, y: 0.08}\nrun: {end: 0.02, dt: %s}\nmodules:\n" DISCS
+                       "  hit: {type: Collide, k: 1e4, %s}\n",
+                       steps[k], laws[law]);
+            const double slope = differentiate(yaml, "b.v.x", BY("r")).derivatives[0];
+            if (k == 0) first = slope;
+            NEAR(slope, first, 0.003 * fabs(first));
+        }
+    }
+}
+
+Test(gradient, through_discs_that_rub_and_turn) {
+    const char *yaml =
+        "dimensions: 2\nparams: {mu: 0.3, y: 0.08, c: 5, r: 0.1}\nrun: {end: 0.05, dt: 1e-4}\nmodules:\n" DISCS
+        "  hit: {type: Collide, k: 1e4, c: c, friction: mu}\n";
+    const char *const *by = BY("mu", "y", "c", "r");
+    const sinew_derivatives found = differentiate(yaml, "b.omega", by);
+    for (size_t k = 0; by[k]; k++) {
+        double sides[2], step = 0;
+        for (int side = 0; side < 2; side++) {
+            sinew_sim *sim = load(format("%sset: {run.integrator: auto}\n", yaml));
+            step = 0.01 * get(sim, by[k]);
+            OK(sim, sinew_set_number(sim, by[k], get(sim, by[k]) + (side ? step : -step)));
+            sides[side] = get(run_to_end(sim), "b.omega");
+        }
+        const double slope = (sides[1] - sides[0]) / (2 * step);
+        NEAR(found.derivatives[k], slope, 0.01 * fabs(slope));
+    }
+}
+
+Test(gradient, follows_no_friction_through_a_kick_whose_time_moves) {
+    const char *yaml = BALL_ON_SPHERE("0.1", "1") "  kick: {type: Event, at: late, set: {ball.v.x: 0.2}}\n";
+    expect_failure(yaml, "ball.v.x", "late", SINEW_FAILED, "ball.v.x jumps, at a time that moves with late");
+    const double w = 100 * sqrt(2.0 / 7); // by the kick, the stretch is 0.1 sin(w (0.02 - h))/w
+    NEAR(differentiate(yaml, "ball.v.x", BY("h")).derivatives[0], 0.1 * w * cos(0.01 * w) * sin(0.005 * w), 1e-2);
+}

@@ -189,6 +189,8 @@ typedef struct sinew_group {
     size_t record_count;
     double elapsed;
     size_t new_record_count; // from the update
+    // For SINEW_TANGENT_GROUP: the change in the numbers of each record; NULL unless a gradient follows them.
+    const sinew_pair_record *record_changes;
 } sinew_group;
 
 // `columns` has a pointer for each slot of the module's struct.

@@ -1,6 +1,7 @@
 // The tangents of computed cells: forward accumulation along the edges of the linearised graph, in vector lanes. The
 // pushes that keep a state on a switch or a contact at rest are not in the graph, so with those the evaluation is
 // differenced.
+#include "plan/group.h"
 #include "study/gradient/tangents.h"
 
 #include "derive/local.h"
@@ -21,7 +22,7 @@ typedef struct sum {
     bool adds;
 } sum;
 
-// Sums, and then a pass that is differenced.
+// Sums, and then a pass that has a memory.
 typedef struct stage {
     size_t edge_end, sum_end, term_end;
     const sinew_pass *pass; // or NULL
@@ -52,6 +53,7 @@ void sinew_nudge_model(const sinew_tangents *run, sinew_differencing *work) {
     for (const sinew_cells *list = &run->states; list; list = list == &run->states ? &run->seeds : NULL)
         for (size_t k = 0; k < list->count; k++)
             sinew_add_nudge(run, work, &cells[list->items[k]], sinew_row_at(run, list->items[k]));
+    sinew_nudge_pairs(run, work);
 }
 
 void sinew_nudge_along(const sinew_differencing *work, size_t lane, double step) {
@@ -203,21 +205,30 @@ void sinew_add_seed(sinew_tangents *run, uint32_t cell) {
     memset((void *)run->sweeps, 0, sizeof run->sweeps);
 }
 
+static void add_accesses(sinew_model *model, const sinew_node *node, uint32_t own_row, sinew_accesses *accesses) {
+    for (const sinew_use *use = node->uses.items; use < node->uses.items + node->uses.count; use++) {
+        uint32_t row = own_row;
+        const sinew_variable *variable = sinew_reach_of(model, use, &row);
+        for (uint32_t j = 0; use->kind <= SINEW_ADDS && !variable->absent && j < use->width; j++)
+            SINEW_APPEND(&model->scratch, *accesses, (sinew_access){sinew_cell_of(variable, j, row), use->kind});
+    }
+}
+
 static sinew_accesses accesses_of(sinew_model *model, const sinew_pass *pass) {
+    const sinew_node *node = pass->node;
     sinew_accesses accesses = {0};
-    for (size_t k = 0; k < pass->count; k++)
-        for (const sinew_use *use = pass->node->uses.items; use < pass->node->uses.items + pass->node->uses.count;
-             use++) {
-            uint32_t row = sinew_pass_element(pass, k);
-            const sinew_variable *variable = sinew_reach_of(model, use, &row);
-            for (uint32_t j = 0; use->kind <= SINEW_ADDS && !variable->absent && j < use->width; j++)
-                SINEW_APPEND(&model->scratch, accesses, (sinew_access){sinew_cell_of(variable, j, row), use->kind});
-        }
+    for (size_t k = 0; k < pass->count; k++) {
+        const uint32_t element = sinew_pass_element(pass, k);
+        if (!node->member) add_accesses(model, node, element, &accesses);
+        for (uint32_t j = node->member ? node->array->starts[element] : 0;
+             node->member && j < node->array->starts[element + 1]; j++)
+            add_accesses(model, node->member, sinew_row_of(node->array, j), &accesses);
+    }
     return accesses;
 }
 
 static void add_pass(sinew_tangents *run, sweep *own, const sinew_pass *pass) {
-    if (!pass->node->table || !sinew_remembers(run, pass->node->table)) {
+    if (pass->node->table ? !sinew_remembers(run, pass->node->table) : !sinew_has_records(pass->node)) {
         sinew_linearize_pass(own->graph, pass);
         return;
     }
@@ -342,7 +353,8 @@ static void accumulate(sinew_tangents *run, sinew_sweep_kind kind, bool weighed,
         if (next->sum_end > done.sum_end)
             own->add_up(own->sums.items + done.sum_end, own->sums.items + next->sum_end,
                         done.term_end ? own->terms.items + done.term_end : own->terms.items, lanes);
-        if (next->pass) sinew_difference_updates(run, next->pass, lanes);
+        if (next->pass)
+            (next->pass->node->member ? sinew_pass_groups : sinew_difference_updates)(run, next->pass, lanes);
     }
 }
 

@@ -202,6 +202,16 @@ static void pass_hidden_jump(sinew_tangents *run, const double *slopes) {
     sinew_restore_cells(run, &saved);
 }
 
+static size_t lane_moving_jump(sinew_tangents *run, uint32_t cell) {
+    const instant *own = run->instant;
+    const uint32_t id = has_jumped(own->cells[cell], run->model->state.cells[cell]) ? own->marks[cell] : NO_TIMING;
+    if (id == MIXED) deny_order(run, cell);
+    const double *still = id ? sinew_new_rows(run, 1, &run->model->scratch) : NULL;
+    size_t lane = 0;
+    while (lane < run->lanes && (!still || agree(run, timing_at(run, id), still, lane))) lane++;
+    return lane;
+}
+
 // With the model just after it.
 static void end_stage(sinew_tangents *run) {
     instant *own = run->instant;
@@ -210,7 +220,10 @@ static void end_stage(sinew_tangents *run) {
     double *slopes = SINEW_NEW(&run->model->scratch, double, run->model_solver.count);
     sinew_find_model_slopes(run, slopes);
     sinew_evaluate_shown(&run->sim->plan);
-    if (own->common == MIXED) spread_marks(run, cells);
+    if (own->common == MIXED || (own->common != NO_TIMING && run->groups.count > 0)) {
+        spread_marks(run, cells);
+        sinew_check_pairs_steady(run, lane_moving_jump);
+    }
     if (own->common != NO_TIMING) add_saltations(run, slopes);
     if (own->common == NO_TIMING && own->of_switches) pass_hidden_jump(run, slopes);
     for (size_t cell = 0; own->common != NO_TIMING && cell < run->model->graph->cell_count; cell++)

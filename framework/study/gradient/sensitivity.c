@@ -2,7 +2,6 @@
 #include "study/gradient/tangents.h"
 
 #include "model/cells.h"
-#include "model/table.h"
 #include "plan/constrain.h"
 
 void sinew_deny_derivative(const sinew_tangents *run, size_t lane, const sinew_place *place, const char *format, ...) {
@@ -146,24 +145,12 @@ static void take_steps(sinew_tangents *run) {
     }
 }
 
-// What a group records of its pairs has no tangents.
-static void refuse_pair_records(sinew_model *model) {
-    for (size_t id = 1; id < model->graph->arrays.count; id++) {
-        sinew_array *array = model->graph->arrays.items[id];
-        if (array->pair_memories && array->count > 0)
-            sinew_raise(&model->fault, SINEW_FAILED, sinew_place_of(array),
-                        "a gradient cannot follow what %s remembers of each pair, as it does for friction; "
-                        "'sinew optimize' needs none",
-                        sinew_instance_path(&model->scratch, array, 0));
-    }
-}
-
 static void perform(void *context) {
     sinew_tangents *run = context;
     sinew_start_tangents(run);
     run->sim->companion = &run->companion;
     if (run->lanes > 0) {
-        refuse_pair_records(run->model);
+        sinew_begin_pairs(run);
         sinew_begin_pasts(run);
         sinew_begin_variation(run);
         sinew_begin_scan(run);
@@ -179,7 +166,7 @@ static void perform(void *context) {
 sinew_status sinew_find_sensitivities(sinew_sensitivity_request *request) {
     sinew_sim *sim = request->replica->sim;
     const size_t lanes = request->slopes ? request->lanes : 0;
-    sinew_tangents run = {.companion = {after_step, sinew_pass_step_hooks},
+    sinew_tangents run = {.companion = {after_step, sinew_renew_pairs, sinew_pass_step_hooks},
                           .request = request,
                           .sim = sim,
                           .model = &sim->model,

@@ -49,6 +49,7 @@ typedef struct sinew_tangents {
     sinew_memory **memories; // by table, or NULL, and by row
     sinew_archive archive;
     SINEW_LIST_OF(struct sinew_past *) pasts;
+    SINEW_LIST_OF(struct sinew_followed_group *) groups; // that remember pairs
     struct sinew_instant *instant;
     struct sinew_scan *scan;
     struct sinew_variation *variation;
@@ -105,7 +106,7 @@ typedef struct sinew_differencing {
 } sinew_differencing;
 
 void sinew_add_nudge(const sinew_tangents *run, sinew_differencing *work, double *input, const double *row);
-// Of the states, the seeds and the time.
+// Of the states, the seeds, the records of pairs and the time.
 void sinew_nudge_model(const sinew_tangents *run, sinew_differencing *work);
 // Puts the inputs `step` along a lane from where they were.
 void sinew_nudge_along(const sinew_differencing *work, size_t lane, double step);
@@ -157,6 +158,18 @@ double *sinew_total_of(const sinew_tangents *run, const double *row, const doubl
 // Returns whether it stops the run.
 bool sinew_difference_hook(sinew_tangents *run, const sinew_frame *frame, sinew_module module, const double *timing,
                            sinew_writes *writes);
+
+// ---- pairs.c ----
+
+void sinew_begin_pairs(sinew_tangents *run);
+// Finds the tangents of the results of a pass of such groups.
+void sinew_pass_groups(sinew_tangents *run, const sinew_pass *pass, size_t lanes);
+// Just before they record their pairs.
+void sinew_renew_pairs(sinew_companion *companion);
+void sinew_nudge_pairs(const sinew_tangents *run, sinew_differencing *work);
+// Ends the run if a group that has records reads a cell that has jumped, at a time that moves in some lane. For other
+// cells `moving_lane` gives the count of the lanes.
+void sinew_check_pairs_steady(sinew_tangents *run, size_t (*moving_lane)(sinew_tangents *, uint32_t cell));
 
 // ---- history.c ----
 
@@ -228,6 +241,8 @@ void sinew_list_jumps(sinew_tangents *run, struct sinew_jumps **list);
 void sinew_find_causes(sinew_tangents *run, const struct sinew_jumps *list, double reach, bool landed);
 // Puts the tangents on the surfaces that slide.
 void sinew_keep_to_surfaces(sinew_tangents *run);
+// For judging jumps: a state that has been zero so far has no tolerance to speak of.
+double sinew_least_tolerance(const sinew_tangents *run, const double *slopes);
 // The saltation of a jump in the slopes that no switch explains, with the model just before it.
 void sinew_pass_hidden_jump(sinew_tangents *run, const double *before, const double *after);
 
