@@ -281,15 +281,20 @@ static bool keep_sharp_jumps(const hidden_jump *jump, bool *jumps_there) {
     return any;
 }
 
+double sinew_least_tolerance(const sinew_tangents *run, const double *slopes) {
+    const double *states = run->model->state.cells + SINEW_FIRST_STATE, span = run->sim->time - run->model->run.start;
+    double rounding = 0;
+    for (size_t k = 0; k < run->model_solver.count; k++)
+        rounding = fmax(rounding, 1e-13 * fabs(states[k]) + 1e-14 * fabs(slopes[k]) * span);
+    return rounding;
+}
+
 void sinew_pass_hidden_jump(sinew_tangents *run, const double *before, const double *after) {
     const size_t count = run->model_solver.count;
     sinew_arena *scratch = &run->model->scratch;
     bool *jumps_there = SINEW_NEW(scratch, bool, count), any = false;
     const double span = run->sim->time - run->model->run.start;
-    double rounding = 0; // a state that has been zero so far has no tolerance to speak of
-    for (size_t k = 0; k < count; k++)
-        rounding = fmax(rounding,
-                        1e-13 * fabs(run->model->state.cells[k + SINEW_FIRST_STATE]) + 1e-14 * fabs(after[k]) * span);
+    const double rounding = sinew_least_tolerance(run, after);
     for (size_t k = 0; k < count; k++)
         any |= jumps_there[k] =
             fabs(after[k] - before[k]) > 1e-4 * (fabs(after[k]) + fabs(before[k])) &&

@@ -204,11 +204,11 @@ static double next_crossing(sinew_tangents *run, double from, double to) {
 }
 
 // In tolerances for each second.
-static double change_between(const sinew_tangents *run, const double *a, const double *b) {
+static double change_between(const sinew_tangents *run, const double *a, const double *b, double least) {
     double largest = 0;
     for (size_t k = 0; k < run->states.count; k++) {
         const size_t state = run->states.items[k] - SINEW_FIRST_STATE;
-        largest = fmax(largest, fabs(a[state] - b[state]) / sinew_tolerance_of(&run->sim->solver, state));
+        largest = fmax(largest, fabs(a[state] - b[state]) / (sinew_tolerance_of(&run->sim->solver, state) + least));
     }
     return largest;
 }
@@ -224,15 +224,16 @@ static double next_hidden_jump(sinew_tangents *run, double from, double to) {
     if (!run->scan->hides_jumps) return INFINITY;
     find_slopes_at(run, from, low);
     find_slopes_at(run, to, high);
+    const double least = sinew_least_tolerance(run, high);
     while (to - from > sinew_margin_of(run) / 4) {
         find_slopes_at(run, (from + to) / 2, middle);
-        const double left = change_between(run, low, middle), right = change_between(run, middle, high);
-        if (!(fmax(left, right) > 0.7 * change_between(run, low, high))) return INFINITY;
+        const double left = change_between(run, low, middle, least), right = change_between(run, middle, high, least);
+        if (!(fmax(left, right) > 0.7 * change_between(run, low, high, least))) return INFINITY;
         double **kept = left > right ? &high : &low, *spare = *kept;
         *(left > right ? &to : &from) = (from + to) / 2;
         *kept = middle, middle = spare;
     }
-    return change_between(run, low, high) * (to - run->model->run.start) > 1000 ? to : INFINITY;
+    return change_between(run, low, high, least) * (to - run->model->run.start) > 1000 ? to : INFINITY;
 }
 
 static double next_break(sinew_tangents *run, double from, double to) {
