@@ -44,7 +44,7 @@ Test(trace, the_built_in_laws_are_traced_unless_they_need_data_or_a_group) {
             if (!sinew_tangent_of(type)) differenced = format("%s %s", differenced, type->name);
         }
     cr_assert_str_eq(opaque, " Collide Collide Table Table Map Delay Stats ThrustCurve");
-    cr_assert_str_eq(differenced, " Collide", "only its form with friction gives no derivatives");
+    cr_assert_str_eq(differenced, "", "these give no derivatives:%s", differenced);
 }
 
 Test(trace, an_opaque_law_has_its_reason_and_still_runs) {
