@@ -111,7 +111,7 @@ implicit *sinew_add_implicit_function(sinew_linearized *graph, const sinew_node 
     }
     goals = sinew_collect(system, goals, NULL);
     for (size_t k = 0; k < goals.count; k++) sinew_prepare_partials(system, goals.items[k]);
-    own->evaluation = sinew_plan_evaluation(system, goals, graph->arena);
+    own->evaluation = sinew_plan_evaluation(system, goals, NULL, graph->arena);
     sinew_rewind(&system->model->scratch, mark);
     return own;
 }
@@ -133,7 +133,10 @@ void sinew_weigh_implicit_function(sinew_linearized *graph, const implicit *own)
     for (sinew_unknown_stage *stage = system->stages.items; stage < system->stages.items + system->stages.count;
          stage++) {
         sinew_equation_block *first = stage->blocks.list.items, *end = first + stage->blocks.list.count;
-        for (sinew_equation_block *block = first; block < end; block++) sinew_load_block(system, &stage->blocks, block);
+        for (sinew_equation_block *block = first; block < end; block++) {
+            sinew_take_partials(system, block);
+            sinew_load_block(system, &stage->blocks, block);
+        }
         sinew_factor_blocks(system, &stage->blocks, false);
         for (const sinew_equation_block *block = first; block < end; block++)
             if (own->inverses[*block->members]) invert(system, block, own->inverses[*block->members]);

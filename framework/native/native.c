@@ -4,7 +4,8 @@
 #include "native/binding.h"
 #include "native/transcribe.h"
 #include "native/trial.h"
-#include "native/write.h"
+#include "native/unknowns.h"
+#include "unknowns/unknowns.h"
 
 #include <dlfcn.h>
 
@@ -28,6 +29,7 @@ typedef struct translation {
     sinew_rates steps;
     SINEW_LIST_OF(piece) pieces;
     sinew_loops loops;
+    sinew_unknowns_code unknowns;
     size_t weight;
     size_t replaced; // calls of the minimal program
 } translation;
@@ -84,6 +86,7 @@ static translation write_plan(sinew_plan *plan, bool folding) {
     if (!whole) work.loops = sinew_find_loops(plan, folding, MOST_NODES / 4);
     for (size_t k = 0; k < work.loops.count; k++)
         sinew_write_loop(&work.writing, &work.loops.items[k], k, plan->fused_stages);
+    work.unknowns = sinew_write_unknowns(&work.writing, plan);
     if (plan->model->cases || plan->subdomain_count > 1 || plan->jobs) return work;
     if (!whole) add_pieces(&work, &plan->minimal);
     add_pieces(&work, &plan->full);
@@ -92,7 +95,8 @@ static translation write_plan(sinew_plan *plan, bool folding) {
 
 // Whether the code takes the place of much of an evaluation.
 static bool gains(const translation *work) {
-    return work->steps.count > 0 || work->loops.count > 0 ||
+    return work->steps.count > 0 || work->loops.count > 0 || work->unknowns.routines.count > 0 ||
+           work->unknowns.eliminations.count > 0 ||
            (work->replaced > 0 && 2 * work->replaced >= work->plan->minimal.calls.count);
 }
 
@@ -172,6 +176,7 @@ static void install(sinew_native *native, translation *work, void *library) {
     for (size_t k = 0; k < work->loops.count; k++)
         work->loops.items[k].code = dlsym(library, sinew_print(&work->plan->model->scratch, "sinew_loop_%zu", k));
     sinew_install_loops(work->plan, work->loops);
+    sinew_install_unknowns(&work->unknowns, work->plan->model, library);
 }
 
 static sinew_phased_program copy_of(sinew_arena *arena, sinew_phased_program program) {
@@ -193,6 +198,7 @@ static void install_on_trial(sinew_native *native, translation *work, void *libr
     }
     plan->minimal = usual[0], plan->full = usual[1], plan->fused = usual[2];
     plan->stepper = NULL, plan->evaluated = false;
+    sinew_install_unknowns(&work->unknowns, plan->model, NULL);
     native->jit->failed = true;
     if (native->demanded)
         sinew_raise(&plan->model->fault, SINEW_FAILED, NULL,
@@ -215,13 +221,14 @@ static bool translate(sinew_native *native, sinew_plan *plan, sinew_urgency urge
 
 // Roughly, in seconds: writing a plan out and binding its code; finding that in the cache; and compiling it.
 static double binding_time(const sinew_plan *plan) {
-    return 2e-4 + 5e-6 * plan->model->cases;
+    const double unknowns = plan->projector ? sinew_count_work_of_unknowns(plan) : 0; // their code grows only so far
+    return 2e-4 + 5e-6 * plan->model->cases + 1e-6 * fmin(unknowns, 1e4) + 5e-8 * unknowns;
 }
 
 static const double finding_time = 1e-3;
 
-static double compiling_time(size_t code_size) {
-    return 0.08 + 1e-5 * (double)code_size;
+static double compiling_time(const sinew_plan *plan, size_t code_size) {
+    return 0.08 + (plan->projector ? 3e-6 : 1e-5) * (double)code_size; // that of unknowns is optimised less
 }
 
 // Whether to ask for the code now, and how urgently. The pace so far foretells the rest of a run, but an event or a
@@ -238,7 +245,7 @@ static bool is_due(sinew_native *native, sinew_plan *plan, double time, sinew_ur
     if (left < 2 * binding || (spent < 4 * binding && (native->may_fail || !native->in_study))) return false;
     if (native->demanded) return true;
 
-    const double ahead = left + (spent + left) * native->runs_to_come, compiling = compiling_time(jit->missing);
+    const double ahead = left + (spent + left) * native->runs_to_come, compiling = compiling_time(plan, jit->missing);
     const bool lasts = jit->missing && ahead > 1.5 * compiling && lasted > compiling / 8;
     *urgency = lasts ? SINEW_COMPILE_IN_BACKGROUND : SINEW_DO_WITHOUT;
     return !jit->busy && !jit->failed && (lasts || (!jit->missing && ahead > 4 * finding_time));
@@ -253,5 +260,6 @@ void sinew_consider_native(sinew_native *native, sinew_plan *plan, double time) 
     plan->translation.next_look = 0; // so that a fault comes again
     const bool settled = translate(native, plan, urgency);
     plan->translation.next_look = settled ? UINT64_MAX : next_look;
+    plan->translation.may_return = settled;
     sinew_rewind(&plan->model->scratch, mark);
 }

@@ -5,6 +5,7 @@
 //   With a fixed Runge-Kutta method it takes many whole *steps* at a time, for one case or for a sweep's side by side.
 // - Otherwise each run of calls on single numbers becomes a *piece*, and the kernels of arrays become *loops*. What
 //   lies between is called as usual.
+// - Unknowns get code for their routines and eliminations.
 //
 // The code can take over between any two steps. So the clock may decide when it does, and no result depends on that.
 #ifndef SINEW_NATIVE_NATIVE_H

@@ -55,6 +55,10 @@ PLAN_INLINE plan_lanes plan_unless(plan_mask mask, plan_lanes numbers) {
     return (plan_lanes)(~mask & (plan_mask)numbers);
 }
 
+PLAN_INLINE plan_lanes plan_abs(plan_lanes a) {
+    return (plan_lanes)((plan_mask)a & INT64_MAX);
+}
+
 // The header of the intrinsics would take longer to read than a plan does to compile.
 PLAN_INLINE plan_lanes plan_sqrt(plan_lanes a) {
 #if PLAN_ISA > 0
@@ -209,6 +213,43 @@ PLAN_INLINE void plan_add_last(double *sums, plan_lanes numbers, size_t count) {
         if (stages == 2 || advance->last) return plan_stage_##number(rows, *advance, false, true); \
         return plan_stage_##number(rows, *advance, false, false); \
     }
+
+// ---- Unknowns ----
+
+// These are long and straight, and so gain nothing by the passes that take most of gcc's time.
+#ifdef __clang__
+#define PLAN_STRAIGHT PLAN_ENTRY_POINT
+#else
+#define PLAN_STRAIGHT PLAN_ENTRY_POINT __attribute__((optimize("O1", "fp-contract=off", "no-math-errno", "no-trapping-math")))
+#endif
+
+#define PLAN_ROUTINE(number, Numbers) \
+    PLAN_STRAIGHT void sinew_routine_##number(double *registers, size_t count, const sinew_operation *operations) { \
+        typedef Numbers numbers; \
+        const sinew_binding *const binding = &(sinew_binding){.operations = operations}; \
+        for (size_t lane = 0; lane < count; lane += sizeof(numbers) / sizeof(double)) {
+#define PLAN_REGISTER(index) *(numbers *)(registers + index * SINEW_LANES + lane)
+
+typedef double plan_numbers_1;
+typedef double plan_numbers_4 __attribute__((vector_size(32), aligned(8), may_alias));
+typedef double plan_numbers_8 __attribute__((vector_size(64), aligned(8), may_alias));
+
+#define PLAN_FRAGMENT(number, Slot, Tile) \
+    PLAN_STRAIGHT void sinew_fragment_##number(Slot *slots, const uint32_t *places) { \
+        typedef Slot slot; \
+        typedef Tile tile; \
+        typedef int64_t mask __attribute__((vector_size(sizeof(tile))));
+#define PLAN_LOAD_SLOT(k, ...) const slot v##k = slots[*places++];
+#define PLAN_LOAD_TILE(k, ...) const tile v##k = *(tile *)&slots[*places++];
+#define PLAN_FIXED_SLOT(k, a, ...) const slot v##k = slots[a];
+#define PLAN_FIXED_TILE(k, a, ...) const tile v##k = *(tile *)&slots[a];
+#define PLAN_TAKE_LANE(k, a, b) const slot v##k = v##a[b];
+#define PLAN_SCALE(k, a, b) const tile v##k = v##a * v##b;
+#define PLAN_ADD_TILES(k, a, b) const tile v##k = v##a + v##b;
+#define PLAN_INVERT(k, a, ...) const slot v##k = -1 / v##a;
+#define PLAN_KEEP(k, a, b) const tile v##k = (tile)((mask)v##a & (((mask){1, 2, 4, 8, 16, 32, 64, 128} & b) != 0));
+#define PLAN_STORE_SLOT(k, a, ...) slots[*places++] = v##a;
+#define PLAN_STORE_TILE(k, a, ...) *(tile *)&slots[*places++] = v##a;
 // clang-format on
 
 #endif

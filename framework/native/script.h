@@ -27,14 +27,15 @@ typedef struct sinew_dock {
 typedef SINEW_LIST_OF(sinew_dock) sinew_docks;
 
 typedef enum sinew_leaf_kind {
-    SINEW_LOADED,     // from the dock `index` of `loads`
-    SINEW_STEPPING,   // the state `index`
-    SINEW_TIME,       // in a step; `index` is 1 for the held time
-    SINEW_PICKED,     // a lane of each source
-    SINEW_CALLED,     // the kernel `index`, run on a source for each slot
-    SINEW_RETURNED,   // the slot `index` after such a call
-    SINEW_IN_COLUMN,  // the slot `index` in the rows that `port` reaches
-    SINEW_OF_ALL_ROWS // the same, read once
+    SINEW_LOADED,      // from the dock `index` of `loads`
+    SINEW_STEPPING,    // the state `index`
+    SINEW_TIME,        // in a step; `index` is 1 for the held time
+    SINEW_PICKED,      // a lane of each source
+    SINEW_CALLED,      // the kernel `index`, run on a source for each slot
+    SINEW_RETURNED,    // the slot `index` after such a call
+    SINEW_IN_COLUMN,   // the slot `index` in the rows that `port` reaches
+    SINEW_OF_ALL_ROWS, // the same, read once
+    SINEW_IN_REGISTER, // `index`, of a routine
 } sinew_leaf_kind;
 
 typedef struct sinew_leaf {

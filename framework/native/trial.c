@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "solve/burst.h"
 #include "solve/stage.h"
+#include "unknowns/compile.h"
 
 #include <sinew/elementary.h>
 
@@ -74,7 +75,8 @@ uint64_t sinew_try_plan(sinew_plan *plan, sinew_stepper *stepper) {
     plan->restraint = NULL, plan->amendment = NULL, plan->evaluated = false;
     disturb_states(model);
     sinew_evaluate(plan);
-    const uint64_t evaluated = hash_of_variables(model, false);
+    const uint64_t evaluated =
+        sinew_mix(hash_of_variables(model, false), plan->projector ? sinew_try_projection(plan) : 0);
     const uint64_t stepped = take_step(plan, stepper) ? hash_of_variables(model, true) : 0;
 
     memcpy(states, kept, count * sizeof *states);

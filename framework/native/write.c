@@ -50,6 +50,7 @@ static const char *const wide_laws[SINEW_OP_FIRST_FUNCTION] = {
     [SINEW_OP_INVERSE] = "plan_unless(a == 0, 1 / a)",
     [SINEW_OP_INVERSE_SQUARE] = "plan_unless(a < DBL_MIN, 1 / a)",
     [SINEW_OP_SQRT] = "plan_sqrt(a)",
+    [SINEW_OP_ABS] = "plan_abs(a)",
 };
 
 static const char *const conditions[SINEW_OP_FIRST_FUNCTION] = {
@@ -143,6 +144,7 @@ static void write_leaf(sinew_writing *work, const sinew_script *script, const si
     case SINEW_RETURNED: say(work, "n%u[%u]", script->sources.items[leaf->first], leaf->index); break;
     case SINEW_IN_COLUMN: say(work, "PLAN_AT(column%u + PLAN_ROW(%u))", leaf->index, leaf->port); break;
     case SINEW_OF_ALL_ROWS: say(work, leaf->index ? "*column%u" : "*rows->batch.time", leaf->index); break;
+    case SINEW_IN_REGISTER: say(work, "PLAN_REGISTER(%u)", leaf->index); break;
     default:
         if (leaf->count == 1)
             say(work, "n%u[%u]", script->sources.items[leaf->first], *leaf->lanes);
@@ -386,4 +388,35 @@ void sinew_write_loop(sinew_writing *work, const sinew_loop *loop, size_t number
         say(work, "PLAN_END_STAGING(%zu, %u)\n\n", number, stages);
     else
         say(work, "return false;\n}\n\n");
+}
+
+// ---- Unknowns ----
+
+void sinew_write_routine(sinew_writing *work, const sinew_script *script, size_t number, bool wide) {
+    const bool *needed = find_needed(script, &script->stores);
+    say(work, "PLAN_ROUTINE(%zu, %s)\n", number, type_of(wide));
+    for (uint32_t node = 0; node < script->graph.nodes.count; node++)
+        if (needed[node]) write_node(work, script, node);
+    for (size_t k = 0; k < script->stores.count; k++) {
+        say(work, "PLAN_REGISTER(%u) = ", script->stores.items[k].first);
+        write_name(work, script, script->stores.items[k].node, wide);
+        say(work, ";\n");
+    }
+    say(work, "}\n}\n\n");
+}
+
+void sinew_write_fragment(sinew_writing *work, const sinew_fragment *fragment) {
+    static const char *const words[] = {
+        [SINEW_LOAD_SLOT] = "LOAD_SLOT",      [SINEW_LOAD_TILE] = "LOAD_TILE",   [SINEW_CONSTANT_SLOT] = "FIXED_SLOT",
+        [SINEW_CONSTANT_TILE] = "FIXED_TILE", [SINEW_TAKE_LANE] = "TAKE_LANE",   [SINEW_SCALE_TILE] = "SCALE",
+        [SINEW_ADD_TILES] = "ADD_TILES",      [SINEW_INVERT_SLOT] = "INVERT",    [SINEW_KEEP_LANES] = "KEEP",
+        [SINEW_STORE_SLOT] = "STORE_SLOT",    [SINEW_STORE_TILE] = "STORE_TILE",
+    };
+    say(work, "PLAN_FRAGMENT(%u, plan_numbers_%u, plan_numbers_%u)\n", fragment->number, fragment->lanes,
+        fragment->lanes * fragment->width);
+    for (uint32_t k = 0; k < fragment->count; k++) {
+        const sinew_fragment_step step = fragment->steps[k];
+        say(work, "PLAN_%s(%u, %u, %u)\n", words[step.opcode], k, step.a, step.b);
+    }
+    say(work, "}\n\n");
 }

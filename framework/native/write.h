@@ -2,6 +2,7 @@
 #ifndef SINEW_NATIVE_WRITE_H
 #define SINEW_NATIVE_WRITE_H
 
+#include "native/fragment.h"
 #include "native/loop.h"
 
 // In scratch memory.
@@ -21,5 +22,9 @@ void sinew_write_piece(sinew_writing *work, const sinew_script *script, size_t n
 void sinew_write_steps(sinew_writing *work, const sinew_script *rates, uint32_t stages);
 // A function named "sinew_loop_NUMBER", as binding.h describes.
 void sinew_write_loop(sinew_writing *work, const sinew_loop *loop, size_t number, uint32_t stages);
+// The code of a sinew_routine, named "sinew_routine_NUMBER". The `first` of each store is a register.
+void sinew_write_routine(sinew_writing *work, const sinew_script *script, size_t number, bool wide);
+// That of a sinew_compiled_fragment, named "sinew_fragment_NUMBER".
+void sinew_write_fragment(sinew_writing *work, const sinew_fragment *fragment);
 
 #endif

@@ -41,6 +41,7 @@ typedef struct sinew_subdomain {
 typedef struct sinew_translation {
     uint64_t next_look;       // in evaluations; UINT64_MAX once the code has had its chance to take the place of calls
     double began, first_time; // the clock and the model's time when it began to step, or zeros
+    bool may_return;          // it has had that chance, and would get another for new work
 } sinew_translation;
 
 enum { SINEW_COMPANIONS = 2 };

@@ -47,39 +47,49 @@ static sinew_call emit_sums(const sinew_unknowns *system, const sinew_keyed *fir
 
 // ---- Results ----
 
+// Where an output goes: to `address`, or else to a column of its call, which `home` is told of.
+typedef struct target {
+    double *address, **home;
+} target;
+
 typedef struct batch {
     sinew_name entry;
     sinew_routine routine;
     // Of the call that is being gathered.
     size_t count;
-    SINEW_LIST_OF(const double *) sources;
-    SINEW_LIST_OF(double *) targets;
+    SINEW_LIST_OF(double *) sources;
+    SINEW_LIST_OF(target) targets;
 } batch;
 
 typedef struct planning {
     sinew_unknowns *system;
     sinew_arena *scratch, *arena;
+    double **partial_homes;
     sinew_evaluation calls;
     SINEW_LIST_OF(batch *) open;
     // Of one element.
     sinew_quantities nodes;
-    SINEW_LIST_OF(double *) targets;
-    const double **sources; // by index of a form
+    SINEW_LIST_OF(target) targets;
+    double **sources; // by index of a form
 } planning;
 
-static void add_output(planning *work, uint32_t node, double *target) {
+static void add_output(planning *work, uint32_t node, target to) {
     SINEW_APPEND(work->scratch, work->nodes, node);
-    SINEW_APPEND(work->scratch, work->targets, target);
+    SINEW_APPEND(work->scratch, work->targets, to);
 }
 
 static void list_outputs(planning *work, uint32_t quantity) {
     const sinew_unknowns *system = work->system;
-    const sinew_quantity *own = sinew_quantity_at(system, quantity);
+    sinew_quantity *own = sinew_quantity_at(system, quantity);
     const uint32_t first = system->starts.items[quantity];
-    add_output(work, own->result->node, own->value);
+    add_output(work, own->result->node, (target){own->planned ? own->value : NULL, &own->value});
+    own->planned = true;
     SINEW_EACH_EDGE(edge, system, quantity) {
         work->sources[own->result->inputs[edge - first]] = sinew_quantity_at(system, system->inputs.items[edge])->value;
-        if (system->wanted_edges[edge]) add_output(work, own->result->partials[edge - first], &system->partials[edge]);
+        if (!system->wanted_edges[edge]) continue;
+        add_output(work, own->result->partials[edge - first],
+                   work->partial_homes ? (target){NULL, &work->partial_homes[edge]}
+                                       : (target){&system->partials[edge], NULL});
     }
 }
 
@@ -90,6 +100,7 @@ static batch *batch_for(const planning *work, sinew_variant *variant) {
     if (found) return found;
     found = SINEW_NEW(arena, batch, 1);
     found->routine = sinew_make_routine(&variant->graph, work->nodes.items, (uint32_t)work->nodes.count, work->scratch);
+    SINEW_APPEND(arena, work->system->routines, &found->routine);
     sinew_names_add_bytes(arena, &variant->routines, &found->entry, sinew_duplicate(arena, work->nodes.items, size, 1),
                           size);
     return found;
@@ -111,6 +122,21 @@ static void add_element(planning *work, const sinew_keyed *first, const sinew_ke
     for (size_t k = 0; k < work->targets.count; k++) SINEW_APPEND(work->scratch, own->targets, work->targets.items[k]);
 }
 
+// In columns, the outputs are stored and later loaded as whole vectors.
+static double *const *place_targets(const planning *work, const batch *own) {
+    const size_t outputs = own->routine.output_count;
+    double **addresses = SINEW_NEW(work->scratch, double *, own->targets.count);
+    size_t homeless = 0;
+    for (size_t k = 0; k < own->targets.count; k++) homeless += !own->targets.items[k].address;
+    double *next = SINEW_NEW(work->system->arena, double, homeless);
+    for (size_t output = 0; output < outputs; output++)
+        for (size_t k = output; k < own->targets.count; k += outputs) {
+            const target each = own->targets.items[k];
+            addresses[k] = each.address ? each.address : (*each.home = next++);
+        }
+    return addresses;
+}
+
 static void close_batches(planning *work) {
     sinew_unknowns *system = work->system;
     for (size_t k = 0; k < work->open.count; k++) {
@@ -118,12 +144,14 @@ static void close_batches(planning *work) {
         const sinew_routine_call call = {
             &own->routine,
             own->count,
-            sinew_duplicate(work->arena, own->sources.items, own->sources.count, sizeof(void *)),
-            sinew_duplicate(work->arena, own->targets.items, own->targets.count, sizeof(void *)),
+            sinew_group_addresses(own->sources.items, own->count, own->routine.inputs.count, work->arena),
+            sinew_group_addresses(place_targets(work, own), own->count, own->routine.output_count, work->arena),
             &system->registers,
             system->plan->isa};
         SINEW_APPEND(work->arena, work->calls,
-                     (sinew_call){sinew_routine_kernel(&call), sinew_duplicate(work->arena, &call, 1, sizeof call)});
+                     (sinew_call){sinew_run_routine, sinew_duplicate(work->arena, &call, 1, sizeof call)});
+        if (own->count > 1 && !own->routine.shared) own->routine.shared = true, own->routine.code = NULL;
+        if (!own->routine.code) sinew_invite_compiler(system->plan);
         *own = (batch){.entry = own->entry, .routine = own->routine};
         if (own->routine.register_count <= system->register_count) continue;
         system->register_count = 2 * (size_t)own->routine.register_count;
@@ -159,14 +187,16 @@ static sinew_keyed *sort_by_need(const sinew_unknowns *system, sinew_quantities 
     return order;
 }
 
-sinew_evaluation sinew_plan_evaluation(sinew_unknowns *system, sinew_quantities list, sinew_arena *arena) {
+sinew_evaluation sinew_plan_evaluation(sinew_unknowns *system, sinew_quantities list, double **partial_homes,
+                                       sinew_arena *arena) {
     sinew_arena *scratch = &system->model->scratch, mark = *scratch;
     size_t slots = 0;
     for (size_t k = 0; k < list.count; k++) {
         const sinew_variant *variant = sinew_quantity_at(system, list.items[k])->variant;
         if (variant && variant->slot_count > slots) slots = variant->slot_count;
     }
-    planning work = {system, scratch, arena, .sources = SINEW_NEW(scratch, const double *, SINEW_FORMS *slots)};
+    planning work = {system, scratch, arena, partial_homes,
+                     .sources = SINEW_NEW(scratch, double *, SINEW_FORMS *slots)};
     const sinew_keyed *order = sort_by_need(system, list), *last = order + list.count;
     for (const sinew_keyed *first = order, *end = order; first < last; first = end) {
         while (end < last && end->key == first->key) end++;

@@ -2,6 +2,8 @@
 // elimination finds the cheap way through: on a tree of joints, from the leaves in. Blocks of one shape share their
 // pivots, and are factored in vector lanes.
 #include "base/hash.h"
+#include "base/sort.h"
+#include "model/cells.h"
 #include "unknowns/system.h"
 
 enum { FEWEST_IN_LANES = 3 };
@@ -91,21 +93,46 @@ sinew_pattern sinew_pattern_of(sinew_unknowns *system, const sinew_equation_bloc
                            (uint32_t)work.entries.count,
                            SINEW_FIRST_ENTRY + (uint32_t)work.edges.count,
                            work.entries.items,
-                           rows};
+                           rows,
+                           NULL};
+}
+
+// The unknowns of one module, such as a joint's force and torque, act on the same things.
+static const uint32_t *find_panels(const sinew_unknowns *system, const sinew_equation_block *block) {
+    sinew_arena *scratch = &system->model->scratch;
+    uint32_t *panels = SINEW_NEW(scratch, uint32_t, block->wanted_count);
+    sinew_keyed *order = SINEW_NEW(scratch, sinew_keyed, block->wanted_count);
+    size_t count = 0;
+    for (uint32_t k = 0; k < block->wanted_count; k++) {
+        const sinew_quantity *own = sinew_quantity_at(system, block->members[panels[k] = k]);
+        const sinew_variable *variable = sinew_variable_at(system->model, own->cell);
+        if (own->kind == SINEW_UNKNOWN_QUANTITY && variable && variable->field.zero)
+            order[count++] =
+                (sinew_keyed){(uint64_t)variable->table->id << 32 | sinew_row_of_cell(variable, own->cell), k};
+    }
+    sinew_sort(scratch, order, count);
+    for (size_t k = 0, first = 0; k < count; k++) {
+        if (order[k].key != order[first].key || k - first == SINEW_LANES) first = k;
+        panels[order[k].value] = order[first].value;
+    }
+    return panels;
 }
 
 static shape *shape_of(sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_pattern pattern) {
     const size_t head = offsetof(sinew_pattern, entries), entries = pattern.entry_count * sizeof *pattern.entries,
-                 size = head + entries + pattern.row_count * sizeof *pattern.rows;
+                 rows = pattern.row_count * sizeof *pattern.rows,
+                 size = head + entries + rows + pattern.wanted_count * sizeof *pattern.panels;
     char *key = memcpy(sinew_take(&system->model->scratch, size, 1), &pattern, head);
     if (entries > 0) memcpy(key + head, pattern.entries, entries);
-    memcpy(key + head + entries, pattern.rows, size - head - entries);
+    memcpy(key + head + entries, pattern.rows, rows);
+    memcpy(key + head + entries + rows, pattern.panels, size - head - entries - rows);
     shape *found = sinew_names_find_bytes(blocks->shapes, key, size);
     if (found) return found;
     key = sinew_duplicate(system->arena, key, size, 1);
     found = SINEW_NEW(system->arena, shape, 1);
     found->pattern = pattern;
     found->pattern.entries = (const void *)(key + head), found->pattern.rows = (const void *)(key + head + entries);
+    found->pattern.panels = (const void *)(key + head + entries + rows);
     sinew_names_add_bytes(system->arena, &blocks->shapes, &found->entry, key, size);
     return found;
 }
@@ -115,13 +142,33 @@ void sinew_shape_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks) {
     sinew_take(scratch, 1, 1); // so that rewinding keeps a chunk
     const sinew_arena mark = *scratch;
     for (sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count; block++) {
-        const sinew_pattern pattern = sinew_pattern_of(system, block, &block->edges);
+        sinew_pattern pattern = sinew_pattern_of(system, block, &block->edges);
+        pattern.panels = find_panels(system, block);
         block->edges =
             sinew_duplicate(system->arena, block->edges, pattern.slot_count - SINEW_FIRST_ENTRY, sizeof *block->edges);
         block->shape = shape_of(system, blocks, pattern);
         block->shape->homeless++;
         sinew_rewind(scratch, mark);
     }
+}
+
+static size_t count_entries(const sinew_equation_block *block) {
+    return block->shape->pattern.slot_count - SINEW_FIRST_ENTRY;
+}
+
+void sinew_locate_partials(const sinew_unknowns *system, const sinew_equation_blocks *blocks,
+                           double *const *partial_homes) {
+    for (sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count; block++) {
+        block->partials = SINEW_NEW(system->arena, double *, count_entries(block));
+        for (size_t k = 0; k < count_entries(block); k++) {
+            const uint32_t edge = block->edges[k];
+            block->partials[k] = partial_homes[edge] ? partial_homes[edge] : &system->partials[edge];
+        }
+    }
+}
+
+void sinew_take_partials(const sinew_unknowns *system, const sinew_equation_block *block) {
+    for (size_t k = 0; k < count_entries(block); k++) *block->partials[k] = system->partials[block->edges[k]];
 }
 
 // ---- Factors ----
@@ -132,21 +179,22 @@ static double *new_slots(sinew_arena *arena, size_t count, size_t lanes) {
     return slots;
 }
 
-static sinew_elimination eliminate_home(const sinew_unknowns *system, const sinew_equation_block *block,
+static sinew_elimination eliminate_home(const sinew_unknowns *system, const sinew_equation_block *block, bool alone,
                                         double **numbers) {
     sinew_arena *scratch = &system->model->scratch;
     const sinew_pattern *pattern = &block->shape->pattern;
     *numbers = new_slots(scratch, pattern->slot_count, 1);
     for (uint32_t k = SINEW_FIRST_ENTRY; k < pattern->slot_count; k++)
         (*numbers)[k] = block->home.factors ? block->home.slots[k * block->home.factors->lanes]
-                                            : system->partials[block->edges[k - SINEW_FIRST_ENTRY]];
-    return sinew_eliminate(pattern, *numbers, scratch);
+                                            : *block->partials[k - SINEW_FIRST_ENTRY];
+    return sinew_eliminate(pattern, *numbers, alone, scratch);
 }
 
-static const sinew_elimination *first_program(const sinew_unknowns *system, const sinew_equation_block *block) {
+static const sinew_elimination *first_program(const sinew_unknowns *system, const sinew_equation_block *block,
+                                              bool alone) {
     const sinew_arena mark = system->model->scratch;
     double *numbers = NULL;
-    sinew_elimination program = eliminate_home(system, block, &numbers);
+    sinew_elimination program = eliminate_home(system, block, alone, &numbers);
     sinew_move_elimination(&program, sinew_take(system->arena, sinew_elimination_size(&program), 1));
     sinew_rewind(&system->model->scratch, mark);
     return sinew_duplicate(system->arena, &program, 1, sizeof program);
@@ -155,12 +203,14 @@ static const sinew_elimination *first_program(const sinew_unknowns *system, cons
 static void find_home(const sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_equation_block *block) {
     shape *own = block->shape;
     if (!own->latest || own->lanes_taken == own->latest->lanes) {
-        const sinew_elimination *program = own->latest ? own->latest->program : first_program(system, block);
         const size_t lanes = own->homeless >= FEWEST_IN_LANES ? SINEW_LANES : 1;
+        const sinew_elimination *program =
+            own->latest ? own->latest->program : first_program(system, block, lanes == 1);
         const sinew_factors made = {program, new_slots(system->arena, program->slot_count, lanes), lanes,
                                     .stale = true};
         own->latest = sinew_duplicate(system->arena, &made, 1, sizeof made);
         own->lanes_taken = 0;
+        sinew_invite_compiler(system->plan);
         SINEW_APPEND(system->arena, blocks->homes, own->latest);
     }
     block->home = (sinew_lane){own->latest, own->latest->slots + own->lanes_taken++};
@@ -170,18 +220,14 @@ static void find_home(const sinew_unknowns *system, sinew_equation_blocks *block
 
 void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_equation_block *block) {
     if (!block->home.factors) find_home(system, blocks, block);
-    const size_t lanes = block->home.factors->lanes, count = block->shape->pattern.slot_count - SINEW_FIRST_ENTRY;
-    const double *partials = system->partials;
-    double *slots = block->home.slots + SINEW_FIRST_ENTRY * lanes;
-    bool changed = false;
-    for (size_t k = 0; !block->newton && k < count; k++) {
-        changed |= slots[k * lanes] != partials[block->edges[k]];
-        slots[k * lanes] = partials[block->edges[k]];
-    }
-    for (size_t k = 0; block->newton && k < count; k++) {
-        changed = true;
-        slots[k * lanes] = partials[block->edges[k]] * (1 + newton_scatter * sinew_uniform_from(sinew_mix(0, k)));
-    }
+    const size_t lanes = block->home.factors->lanes, count = count_entries(block);
+    double *const *partials = block->partials, *slots = block->home.slots + SINEW_FIRST_ENTRY * lanes;
+    size_t same = 0;
+    while (!block->newton && same < count && slots[same * lanes] == *partials[same]) same++;
+    const bool changed = same < count;
+    for (size_t k = same; !block->newton && k < count; k++) slots[k * lanes] = *partials[k];
+    for (size_t k = 0; block->newton && k < count; k++)
+        slots[k * lanes] = *partials[k] * (1 + newton_scatter * sinew_uniform_from(sinew_mix(0, k)));
     block->home.factors->stale |= changed;
     block->unchecked |= changed;
 }
@@ -193,8 +239,9 @@ static bool is_finite(const sinew_equation_block *block) {
     return doubt == 0;
 }
 
-static bool pivots_hold(const sinew_equation_block *block, bool strictly) {
-    return sinew_pivots_hold(block->home.factors->program, block->home.slots, block->home.factors->lanes, strictly);
+static bool pivots_hold(const sinew_unknowns *system, const sinew_equation_block *block, bool strictly) {
+    return sinew_pivots_hold(block->home.factors->program, block->home.slots, block->home.factors->lanes, strictly,
+                             system->plan->isa);
 }
 
 static void fill_and_factor(const sinew_unknowns *system, const sinew_equation_block *block,
@@ -207,7 +254,7 @@ static sinew_lane borrow_factors(const sinew_unknowns *system, const sinew_equat
     sinew_arena *scratch = &system->model->scratch;
     double *numbers = NULL;
     own_factors *made = SINEW_NEW(scratch, own_factors, 1);
-    made->program = eliminate_home(system, block, &numbers);
+    made->program = eliminate_home(system, block, true, &numbers);
     made->factors = (sinew_factors){&made->program, new_slots(scratch, made->program.slot_count, 1), .lanes = 1};
     fill_and_factor(system, block, &made->factors, numbers);
     return (sinew_lane){&made->factors, made->factors.slots};
@@ -222,7 +269,7 @@ void sinew_factor_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks, 
     blocks->borrowed = false;
     for (sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count; block++) {
         if (block->unchecked) {
-            const bool hold = pivots_hold(block, strictly);
+            const bool hold = pivots_hold(system, block, strictly);
             block->broken = !hold && !is_finite(block);
             block->outgrown = !hold && !block->broken;
             block->unchecked = false;
@@ -235,7 +282,7 @@ void sinew_factor_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks, 
 static void give_own_factors(const sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_equation_block *block) {
     const sinew_arena mark = system->model->scratch;
     double *numbers = NULL;
-    const sinew_elimination program = eliminate_home(system, block, &numbers);
+    const sinew_elimination program = eliminate_home(system, block, true, &numbers);
     if (!block->own)
         SINEW_APPEND(system->arena, blocks->homes, &(block->own = SINEW_NEW(system->arena, own_factors, 1))->factors);
     own_factors *own = block->own;
@@ -251,6 +298,7 @@ static void give_own_factors(const sinew_unknowns *system, sinew_equation_blocks
     if (left != &own->factors && left->lanes == 1) left->abandoned = true;
     block->home = (sinew_lane){&own->factors, own->factors.slots};
     block->outgrown = false;
+    sinew_invite_compiler(system->plan);
     sinew_rewind(&system->model->scratch, mark);
 }
 
@@ -258,7 +306,7 @@ bool sinew_renew_pivots(sinew_unknowns *system, sinew_equation_blocks *blocks) {
     bool renewed = false;
     for (sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count; block++) {
         if (!block->outgrown &&
-            (block->broken || block->home.factors->program->dropped_count == 0 || pivots_hold(block, true)))
+            (block->broken || block->home.factors->program->dropped_count == 0 || pivots_hold(system, block, true)))
             continue;
         give_own_factors(system, blocks, block);
         renewed = true;

@@ -1,9 +1,12 @@
 // Keeping the states on the invariants. They are moved as an impulse of the unknowns would move them, so a joint that
 // takes up a blow keeps momentum, and capacitors keep charge. The matrix for that is the one that gives the unknowns:
 // an invariant whose n-th derivative is solved is met by changing each state by the response of its n-th derivative.
+#include "base/hash.h"
 #include "base/sets.h"
 #include "model/cells.h"
 #include "unknowns/system.h"
+
+#include <sinew/elementary.h>
 
 enum { MOST_ITERATIONS = 40 };
 
@@ -84,15 +87,17 @@ static void prepare(sinew_unknowns *system) {
             &numbers[sinew_set_of(sets, solved ? equation->values[each->order + each->depth] : SINEW_ZERO_QUANTITY)];
         if (!*number) SINEW_APPEND(system->arena, own->parts, (part){0}), *number = (uint32_t)own->parts.count;
         each->part = *number - 1;
-        each->value = sinew_quantity_at(system, equation->values[each->order])->value;
-        each->size = sinew_quantity_at(system, each->size_quantity)->value;
         SINEW_APPEND(scratch, goals, equation->values[each->order]);
         SINEW_APPEND(scratch, goals, each->size_quantity);
     }
     own->part_of = SINEW_NEW(system->arena, uint32_t, system->quantities.count);
     for (uint32_t k = 0; k < system->quantities.count; k++)
         own->part_of[k] = sinew_quantity_at(system, k)->active ? numbers[sinew_set_of(sets, k)] : 0;
-    own->measuring = sinew_plan_evaluation(system, sinew_collect(system, goals, NULL), system->arena);
+    own->measuring = sinew_plan_evaluation(system, sinew_collect(system, goals, NULL), NULL, system->arena);
+    EACH_INVARIANT(each, own) {
+        each->value = sinew_quantity_at(system, system->equations.items[each->equation].values[each->order])->value;
+        each->size = sinew_quantity_at(system, each->size_quantity)->value;
+    }
     own->prepared = true;
 }
 
@@ -143,7 +148,9 @@ static void make_freedom(sinew_unknowns *system, freedom *made) {
         block->members = members[k].items, block->member_count = (uint32_t)members[k].count;
     }
     sinew_shape_blocks(system, &made->blocks);
-    made->evaluation = sinew_plan_evaluation(system, needed, system->arena);
+    double **partial_homes = SINEW_NEW(scratch, double *, system->inputs.count);
+    made->evaluation = sinew_plan_evaluation(system, needed, partial_homes, system->arena);
+    sinew_locate_partials(system, &made->blocks, partial_homes);
     made->made = true;
 }
 
@@ -210,9 +217,8 @@ static void linearise(sinew_unknowns *system, freedom *free_to) {
     sinew_factor_blocks(system, blocks, true);
 }
 
-static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
-    const sinew_arena mark = system->model->scratch;
-    const projection *own = system->projection;
+// The moves are then the solutions of the blocks, which may be in scratch memory.
+static void find_moves(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
     sinew_equation_blocks *blocks = &free_to->blocks;
     linearise(system, free_to);
     sinew_clear_vectors(blocks);
@@ -226,6 +232,13 @@ static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) 
                 *sinew_right_side(block, k) = *sinew_quantity_at(system, equation->values[order - depth])->value;
         }
     sinew_substitute_blocks(system, blocks);
+}
+
+static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
+    const sinew_arena mark = system->model->scratch;
+    const projection *own = system->projection;
+    sinew_equation_blocks *blocks = &free_to->blocks;
+    find_moves(system, free_to, depth);
     for (const move *each = free_to->moves.items; each < free_to->moves.items + free_to->moves.count; each++)
         if (each->order == depth && own->parts.items[each->part].moving && !blocks->list.items[each->part].broken)
             system->model->state.cells[each->state] += *sinew_solution(&blocks->list.items[each->part], each->member);
@@ -369,10 +382,35 @@ sinew_correction sinew_project(sinew_unknowns *system, sinew_occasion occasion) 
     sinew_correction shift = SINEW_JUMPED;
     if (!system->projection->prepared) prepare(system);
     measure(system);
+    // Its pivots are chosen at once, so that one compilation serves for the whole run.
+    if (!system->projection->all.made) linearise(system, &system->projection->all);
     if (occasion == SINEW_AT_START)
         assemble(system);
     else
         shift = keep(system, occasion);
     sinew_rewind(&system->model->scratch, mark);
     return shift;
+}
+
+// ---- For compiling ----
+
+const sinew_equation_blocks *sinew_projection_blocks(const sinew_unknowns *system) {
+    return system->projection ? &system->projection->all.blocks : NULL;
+}
+
+static uint64_t mix_number(uint64_t hash, double number) {
+    return sinew_mix(hash, isnan(number) ? 1 : sinew_bits_of(number + 0.0));
+}
+
+uint64_t sinew_try_projection(const sinew_plan *plan) {
+    sinew_unknowns *system = (sinew_unknowns *)plan->projector;
+    projection *own = system->projection;
+    uint64_t hash = 0;
+    if (!own || !own->all.made) return hash;
+    sinew_run_evaluation(own->measuring);
+    EACH_INVARIANT(each, own) hash = mix_number(mix_number(hash, *each->value), *each->size);
+    find_moves(system, &own->all, 1);
+    for (const move *each = own->all.moves.items; each < own->all.moves.items + own->all.moves.count; each++)
+        hash = mix_number(hash, *sinew_solution(&own->all.blocks.list.items[each->part], each->member));
+    return hash;
 }

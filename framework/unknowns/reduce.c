@@ -185,7 +185,7 @@ static ranking find_rank(sinew_unknowns *system) {
     work.all_read = !memchr(read, false, pattern.wanted_count);
     // Arbitrary numbers leave more rounding than a model's would.
     for (uint32_t k = 0; k < pattern.row_count; k++) ((sinew_row_plan *)pattern.rows)[k].redundant = true;
-    work.program = sinew_eliminate(&pattern, numbers, scratch);
+    work.program = sinew_eliminate(&pattern, numbers, false, scratch);
     work.slots =
         memcpy(SINEW_NEW(scratch, double, work.program.slot_count), numbers, pattern.slot_count * sizeof *numbers);
     sinew_factor_slots(&work.program, work.slots, 1, SINEW_BASELINE);

@@ -25,6 +25,7 @@ typedef struct making {
     sinew_routine routine;
     node_plan *plans;
     SINEW_LIST_OF(uint32_t) spare;
+    uint32_t nothing; // the register of -0, which changes no number that it is added to
 } making;
 
 static bool is_minus_one(const sinew_graph *graph, uint32_t node) {
@@ -90,7 +91,7 @@ static void emit_arithmetic(making *work, uint32_t index) {
     const bool is_sum = node->opcode == SINEW_OP_ADD || node->opcode == SINEW_OP_SUBTRACT;
     const int term = is_sum && !work->plans[work->plans[node->operands[0]].base].absorbed;
     sinew_multiply_add made = product_of(work, is_sum ? node->operands[term] : index, !is_sum);
-    operand plus = is_sum ? take(work, node->operands[!term]) : (operand){SINEW_GRAPH_ZERO, false};
+    operand plus = is_sum ? take(work, node->operands[!term]) : (operand){work->nothing, false};
     if (node->opcode == SINEW_OP_SUBTRACT && term == 1) made.flip ^= SIGN_BIT;
     if (node->opcode == SINEW_OP_SUBTRACT && term == 0) plus.negated = !plus.negated;
     if (plus.negated) made.flip ^= SIGN_BIT;
@@ -110,8 +111,8 @@ static void emit_other(making *work, uint32_t index) {
         made.operands[k] = turned[k] ? free_register(work) : base->place;
         if (turned[k])
             SINEW_APPEND(work->arena, work->routine.sums,
-                         (sinew_multiply_add){made.operands[k], SINEW_GRAPH_ZERO, base->place, SINEW_GRAPH_ONE,
-                                              UINT64_MAX, SIGN_BIT});
+                         (sinew_multiply_add){made.operands[k], work->nothing, base->place, SINEW_GRAPH_ONE, UINT64_MAX,
+                                              SIGN_BIT});
     }
     for (int k = 0; k < arity_of(node); k++) {
         take(work, node->operands[k]);
@@ -145,6 +146,8 @@ sinew_routine sinew_make_routine(const sinew_graph *graph, const uint32_t *outpu
         if (needed[k]) find_base(&work, k);
     for (uint32_t k = 0; k < count; k++) work.plans[work.plans[outputs[k]].base].uses += 2;
     place_leaves(&work, SINEW_GRAPH_NUMBER);
+    work.nothing = work.routine.register_count++;
+    SINEW_APPEND(work.arena, work.routine.numbers, -0.0);
     place_leaves(&work, SINEW_GRAPH_INPUT);
     for (uint32_t k = 0; k < size; k++) {
         const sinew_opcode opcode = needed[k] ? graph->nodes.items[k].opcode : SINEW_OP_COPY;
@@ -169,26 +172,70 @@ sinew_routine sinew_make_routine(const sinew_graph *graph, const uint32_t *outpu
     return work.routine;
 }
 
+// ---- Addresses ----
+
+static size_t group_size(size_t count, size_t first) {
+    return count - first < SINEW_LANES ? count - first : SINEW_LANES;
+}
+
+static bool follow_each_other(double *const *column, size_t count, size_t width) {
+    for (size_t lane = 1; lane < count; lane++)
+        if ((uintptr_t)column[lane * width] != (uintptr_t)*column + lane * sizeof(double)) return false;
+    return true;
+}
+
+sinew_addresses sinew_group_addresses(double *const *table, size_t count, size_t width, sinew_arena *arena) {
+    double **firsts = SINEW_NEW(arena, double *, (count + SINEW_LANES - 1) / SINEW_LANES * width);
+    size_t strays = 0;
+    for (size_t first = 0, next = 0; first < count; first += SINEW_LANES)
+        for (size_t k = 0; k < width; k++, next++)
+            if (follow_each_other(table + first * width + k, group_size(count, first), width))
+                firsts[next] = table[first * width + k];
+            else
+                strays += group_size(count, first);
+    double **scattered = SINEW_NEW(arena, double *, strays);
+    for (size_t first = 0, next = 0, stray = 0; first < count; first += SINEW_LANES)
+        for (size_t k = 0; k < width; k++, next++)
+            for (size_t lane = 0; !firsts[next] && lane < group_size(count, first); lane++)
+                scattered[stray++] = table[(first + lane) * width + k];
+    return (sinew_addresses){firsts, scattered};
+}
+
 // ---- Running one ----
 
-SINEW_INLINE void load(const sinew_routine_call *call, size_t first, size_t count, size_t width) {
-    const size_t inputs = call->routine->inputs.count;
-    double *registers = *call->registers + call->routine->numbers.count * width;
-    for (size_t lane = 0; lane < count; lane++) {
-        const double *const *sources = call->sources + (first + lane) * inputs;
-        for (size_t k = 0; k < inputs; k++) registers[k * width + lane] = *sources[k];
+// Called with a constant `count`, these become whole vectors or single numbers.
+SINEW_INLINE void load_group(const sinew_routine *routine, sinew_addresses *next, double *restrict registers,
+                             size_t count, size_t width) {
+    double *to = registers + routine->numbers.count * width;
+    for (double *const *end = next->firsts + routine->inputs.count; next->firsts < end; next->firsts++, to += width) {
+        const double *first = *next->firsts;
+        if (first)
+            for (size_t lane = 0; lane < count; lane++) to[lane] = first[lane];
+        else
+            for (size_t lane = 0; lane < count; lane++) to[lane] = **next->scattered++;
     }
 }
 
-SINEW_INLINE void store(const sinew_routine_call *call, size_t first, size_t count, size_t width) {
-    const size_t outputs = call->routine->output_count;
-    const sinew_routine_output *from = call->routine->outputs;
-    const double *registers = *call->registers;
-    for (size_t lane = 0; lane < count; lane++) {
-        double *const *targets = call->targets + (first + lane) * outputs;
-        for (size_t k = 0; k < outputs; k++) *targets[k] = from[k].sign * registers[from[k].from * width + lane];
+SINEW_INLINE void store_group(const sinew_routine *routine, sinew_addresses *next, const double *restrict registers,
+                              size_t count, size_t width) {
+    for (const sinew_routine_output *each = routine->outputs; each < routine->outputs + routine->output_count; each++) {
+        const double *from = registers + each->from * width, sign = each->sign;
+        double *first = *next->firsts++;
+        if (first)
+            for (size_t lane = 0; lane < count; lane++) first[lane] = sign * from[lane];
+        else
+            for (size_t lane = 0; lane < count; lane++) **next->scattered++ = sign * from[lane];
     }
 }
+
+#define EACH_GROUP(move, routine, next, registers, count, width)                                                       \
+    for (size_t lane = 0; lane < (count); lane += SINEW_LANES)                                                         \
+        if ((size_t)(width) >= SINEW_LANES && (count)-lane >= SINEW_LANES)                                             \
+            move(routine, next, (registers) + lane, SINEW_LANES, width);                                               \
+        else if ((count)-lane == 1)                                                                                    \
+            move(routine, next, (registers) + lane, 1, width);                                                         \
+        else                                                                                                           \
+            move(routine, next, (registers) + lane, ((count)-lane) % SINEW_LANES, width)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and attributes
 #define DEFINE_KERNEL(name, width, piece, level, attributes)                                                           \
@@ -197,13 +244,16 @@ SINEW_INLINE void store(const sinew_routine_call *call, size_t first, size_t cou
         typedef uint64_t bits __attribute__((vector_size(piece * sizeof(double))));                                    \
         const sinew_routine_call *call = data;                                                                         \
         const sinew_routine routine = *call->routine;                                                                  \
+        sinew_addresses sources = call->sources, targets = call->targets;                                              \
         double *registers = *call->registers;                                                                          \
         numbers(*at)[width / piece] = (numbers(*)[width / piece]) registers;                                           \
-        for (size_t k = 0; k < routine.numbers.count * width; k++) registers[k] = routine.numbers.items[k / width];    \
+        for (size_t k = 0; !routine.code && k < routine.numbers.count; k++)                                            \
+            for (size_t j = 0; j < width; j++) registers[k * width + j] = routine.numbers.items[k];                    \
         for (size_t first = 0; first < call->count; first += width) {                                                  \
             const size_t count = call->count - first < width ? call->count - first : width;                            \
-            load(call, first, count, width);                                                                           \
-            for (size_t k = 0, next = 0; k <= routine.others.count; k++) {                                             \
+            EACH_GROUP(load_group, &routine, &sources, registers, count, width);                                       \
+            if (routine.code) routine.code(registers, count, sinew_operations);                                        \
+            for (size_t k = 0, next = 0; !routine.code && k <= routine.others.count; k++) {                            \
                 const sinew_plain_operation *other = k < routine.others.count ? &routine.others.items[k] : NULL;       \
                 for (const size_t end = other ? other->first : routine.sums.count; next < end; next++) {               \
                     const sinew_multiply_add each = routine.sums.items[next];                                          \
@@ -213,7 +263,7 @@ SINEW_INLINE void store(const sinew_routine_call *call, size_t first, size_t cou
                 }                                                                                                      \
                 if (other) run_other(other, registers, count, width, call->isa);                                       \
             }                                                                                                          \
-            store(call, first, count, width);                                                                          \
+            EACH_GROUP(store_group, &routine, &targets, registers, count, width);                                      \
         }                                                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -232,8 +282,12 @@ DEFINE_KERNEL(run, 2, 2, pairs, )
 SINEW_FOR_EACH_ISA(DEFINE_FOR_ISA, run_narrow, SINEW_LANES)
 SINEW_FOR_EACH_ISA(DEFINE_FOR_ISA, run_wide, SINEW_WIDEST_ROUTINE)
 
-sinew_kernel *sinew_routine_kernel(const sinew_routine_call *call) {
+void sinew_run_routine(const void *data) {
     static sinew_kernel *const narrow[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, run_narrow),
                                *const wide[SINEW_ISA_COUNT] = SINEW_BY_ISA(SINEW_ISA_NAME, run_wide);
-    return call->count <= 2 ? run_pairs : (call->count <= SINEW_LANES ? narrow : wide)[call->isa];
+    const sinew_routine_call *call = data;
+    if (call->routine->code)
+        narrow[call->isa](call);
+    else
+        (call->count <= 2 ? run_pairs : (call->count <= SINEW_LANES ? narrow : wide)[call->isa])(call);
 }

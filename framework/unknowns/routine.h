@@ -30,23 +30,34 @@ typedef struct sinew_routine {
     SINEW_LIST_OF(sinew_plain_operation) others;
     sinew_routine_output *outputs;
     uint32_t output_count, register_count;
+    bool shared; // some call has more than one element
+    // Compiled code in place of the instructions, or NULL. Each register has SINEW_LANES numbers.
+    void (*code)(double *registers, size_t count, const sinew_operation *operations);
 } sinew_routine;
+
+typedef SINEW_LIST_OF(sinew_routine *) sinew_routines;
 
 enum { SINEW_WIDEST_ROUTINE = 2 * SINEW_LANES };
 
-// Each element has an address for each input, and one for each output.
+// The inputs or the outputs of some elements, which are taken SINEW_LANES at a time.
+typedef struct sinew_addresses {
+    double *const *firsts;    // by group, and then by input or output; NULL unless the others follow it in memory
+    double *const *scattered; // all those of a group, for each NULL
+} sinew_addresses;
+
 typedef struct sinew_routine_call {
     const sinew_routine *routine;
     size_t count;
-    const double *const *sources;
-    double *const *targets;
+    sinew_addresses sources, targets;
     double *const *registers; // with room for SINEW_WIDEST_ROUTINE numbers in each, and aligned
     sinew_isa isa;
 } sinew_routine_call;
 
 sinew_routine sinew_make_routine(const sinew_graph *graph, const uint32_t *outputs, uint32_t count,
                                  sinew_arena *scratch);
-// The kernel for a call.
-sinew_kernel *sinew_routine_kernel(const sinew_routine_call *call);
+// From a table with `width` addresses for each of `count` elements.
+sinew_addresses sinew_group_addresses(double *const *table, size_t count, size_t width, sinew_arena *arena);
+// A kernel, for a sinew_routine_call.
+void sinew_run_routine(const void *data);
 
 #endif

@@ -162,7 +162,8 @@ void sinew_find_stages(sinew_unknowns *system) {
 
 // ---- What each stage computes ----
 
-static void plan_stage(sinew_unknowns *system, sinew_unknown_stage *stage, bool *done, bool *moving) {
+static void plan_stage(sinew_unknowns *system, sinew_unknown_stage *stage, bool *done, bool *moving,
+                       double **partial_homes) {
     sinew_arena *scratch = &system->model->scratch;
     sinew_quantities goals = {0}, parts[2] = {0};
     sinew_shape_blocks(system, &stage->blocks);
@@ -184,8 +185,9 @@ static void plan_stage(sinew_unknowns *system, sinew_unknown_stage *stage, bool 
     for (const sinew_equation_block *block = stage->blocks.list.items;
          block < stage->blocks.list.items + stage->blocks.list.count; block++)
         for (uint32_t k = 0; k < block->row_count; k++) moving[block->rows[k].unknown] = false;
-    stage->before = sinew_plan_evaluation(system, parts[0], system->arena);
-    stage->within = sinew_plan_evaluation(system, parts[1], system->arena);
+    stage->before = sinew_plan_evaluation(system, parts[0], NULL, system->arena);
+    stage->within = sinew_plan_evaluation(system, parts[1], partial_homes, system->arena);
+    sinew_locate_partials(system, &stage->blocks, partial_homes);
     sinew_make_room_to_solve(system, stage);
 }
 
@@ -193,13 +195,14 @@ void sinew_plan_stages(sinew_unknowns *system) {
     sinew_arena *scratch = &system->model->scratch;
     bool *done = SINEW_NEW(scratch, bool, system->quantities.count),
          *moving = SINEW_NEW(scratch, bool, system->quantities.count);
+    double **partial_homes = SINEW_NEW(scratch, double *, system->inputs.count);
     const sinew_arena mark = *scratch;
     system->block_of = SINEW_NEW(system->arena, const sinew_equation_block *, system->quantities.count);
     size_t kept = 0;
     for (size_t k = 0; k < system->stages.count; k++) {
         if (system->stages.items[k].blocks.list.count == 0) continue;
         system->stages.items[kept] = system->stages.items[k];
-        plan_stage(system, &system->stages.items[kept++], done, moving);
+        plan_stage(system, &system->stages.items[kept++], done, moving, partial_homes);
         sinew_rewind(scratch, mark);
     }
     system->stages.count = kept;

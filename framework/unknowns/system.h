@@ -5,6 +5,7 @@
 #include "base/components.h"
 #include "plan/constrain.h"
 #include "solve/elimination.h"
+#include "unknowns/compile.h"
 #include "unknowns/variant.h"
 
 typedef SINEW_LIST_OF(uint32_t) sinew_quantities;
@@ -24,6 +25,7 @@ typedef struct sinew_quantity {
     uint8_t kind, form;
     bool active;    // it depends on an unknown
     bool subtracts; // a sum: of its first input and the opposite of its second
+    bool planned;   // some evaluation computes it, so `value` is final
     uint32_t cell;  // that it is a form of, or the zero cell
     uint32_t item;  // of a result: a number for the element that gives it
     uint32_t guess; // of an unknown: the cell that keeps it, or the zero cell
@@ -82,7 +84,8 @@ typedef struct sinew_equation_block {
     const uint32_t *members; // quantities, of which the first are wanted
     uint32_t row_count, member_count, wanted_count;
     struct sinew_shape_of_block *shape;
-    const uint32_t *edges; // by entry: where its partial is
+    const uint32_t *edges; // by entry
+    double **partials;     // likewise: where the evaluation leaves it
     // Pivots change only when a step is accepted, so that trials and observers leave no trace. Until then a block that
     // has outgrown them uses others, in scratch memory.
     sinew_lane home, now;
@@ -145,6 +148,7 @@ typedef struct sinew_unknowns {
     sinew_components components; // of the quantities, where an unknown leads to its equation
     SINEW_LIST_OF(sinew_unknown_stage) stages;
     const sinew_equation_block **block_of; // by the quantity that is its first member
+    sinew_routines routines;
     double *registers;
     size_t register_count;
     struct sinew_projection *projection; // or NULL
@@ -154,6 +158,12 @@ typedef struct sinew_unknowns {
 
 static inline sinew_quantity *sinew_quantity_at(const sinew_unknowns *system, uint32_t index) {
     return &system->quantities.items[index];
+}
+
+// There is something new to compile. Asking ever less often bounds the cost where pivots keep changing.
+static inline void sinew_invite_compiler(sinew_plan *plan) {
+    if (plan->translation.may_return && plan->translation.next_look == UINT64_MAX)
+        plan->translation.next_look = 2 * plan->evaluations;
 }
 
 #define SINEW_EACH_EDGE(edge, system, quantity)                                                                        \
@@ -183,8 +193,10 @@ void sinew_plan_stages(sinew_unknowns *system);
 
 // ---- evaluation.c, opaque.c ----
 
-// For the quantities, by rank, and the partials at their wanted edges.
-sinew_evaluation sinew_plan_evaluation(sinew_unknowns *system, sinew_quantities list, sinew_arena *arena);
+// For the quantities, by rank, and the partials at their wanted edges. With `partial_homes`, by edge, it may put a
+// partial elsewhere than at its edge, and says there where.
+sinew_evaluation sinew_plan_evaluation(sinew_unknowns *system, sinew_quantities list, double **partial_homes,
+                                       sinew_arena *arena);
 sinew_call sinew_emit_opaque(const sinew_unknowns *system, uint32_t quantity, sinew_arena *arena);
 
 static inline void sinew_run_evaluation(sinew_evaluation evaluation) {
@@ -199,6 +211,11 @@ void sinew_prepare_partials(sinew_unknowns *system, uint32_t quantity);
 // In scratch memory. The edges of its entries become wanted.
 sinew_pattern sinew_pattern_of(sinew_unknowns *system, const sinew_equation_block *block, const uint32_t **edges);
 void sinew_shape_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks);
+// Once their evaluation is planned.
+void sinew_locate_partials(const sinew_unknowns *system, const sinew_equation_blocks *blocks,
+                           double *const *partial_homes);
+// After an evaluation that left the partials at their edges.
+void sinew_take_partials(const sinew_unknowns *system, const sinew_equation_block *block);
 // Takes the partials as they now are.
 void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_equation_block *block);
 // This may take scratch memory, which the blocks then need until they are factored again.
@@ -237,6 +254,8 @@ void sinew_accept_solution(sinew_unknowns *system);
 // Before the quantities end.
 void sinew_plan_projection(sinew_unknowns *system);
 sinew_correction sinew_project(sinew_unknowns *system, sinew_occasion occasion);
+// Those that move all the states, or NULL.
+const sinew_equation_blocks *sinew_projection_blocks(const sinew_unknowns *system);
 
 // ---- blame.c ----
 

@@ -183,6 +183,29 @@ void sinew_explain_unknowns(const sinew_plan *plan) {
     if (system && system->recently_unsolved.block) sinew_blame_unsolved(system, system->recently_unsolved, false);
 }
 
+sinew_routines sinew_routines_of(const sinew_plan *plan) {
+    return ((const sinew_unknowns *)plan->projector)->routines;
+}
+
+sinew_eliminations sinew_list_eliminations(const sinew_plan *plan) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    sinew_arena *scratch = &plan->model->scratch;
+    sinew_eliminations found = {0};
+    sinew_name *seen = NULL;
+    for (size_t k = 0; k <= system->stages.count; k++) {
+        const sinew_equation_blocks *blocks =
+            k < system->stages.count ? &system->stages.items[k].blocks : sinew_projection_blocks(system);
+        for (size_t j = 0; blocks && j < blocks->homes.count; j++) {
+            const sinew_factors *home = blocks->homes.items[j];
+            if (sinew_names_find_bytes(seen, &home->program, sizeof(void *))) continue;
+            sinew_names_add_bytes(scratch, &seen, SINEW_NEW(scratch, sinew_name, 1), &home->program, sizeof(void *));
+            SINEW_APPEND(scratch, found,
+                         (sinew_used_elimination){(sinew_elimination *)home->program, (uint32_t)home->lanes});
+        }
+    }
+    return found;
+}
+
 void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders) {
     sinew_model *model = plan->model;
     sinew_unknowns listed = {.projector = {.project = settle}, .plan = plan, .model = model, .arena = &model->build};

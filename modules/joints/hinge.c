@@ -64,9 +64,9 @@ SINEW_UPDATE(Hinge) {
     const bool solid = has_axis(b0.s, 2);
     self->s = add(b0.s, to_world(b0, self->arm0));
     self->gap = sub(add(b1.s, to_world(b1, self->arm1)), self->s);
-    self->angle =
-        solid ? SINEW_PI * self->half_turns + 2 * atan2(overlap(between, self->ahead), overlap(between, self->rest))
-              : between.w - self->rest.w;
+    self->angle = solid ? SINEW_PI * self->half_turns +
+                              2 * sinew_atan2(overlap(between, self->ahead), overlap(between, self->rest))
+                        : between.w - self->rest.w;
     self->omega = solid ? dot(self->b1.omega, self->axis1) - dot(self->b0.omega, self->axis0)
                         : self->b1.omega.x - self->b0.omega.x;
     self->lag = self->angle - self->drive;

@@ -1,1 +1,1 @@
-suites += {'native': files('native.c')}
+suites += {'native': files('native.c', 'unknowns.c')}
