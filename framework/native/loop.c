@@ -238,34 +238,55 @@ static bool bind_stage(sinew_plan *plan, const sinew_table *table, const sinew_c
            sinew_finish_others(plan, calls[1], table, row, (uint32_t)own->rows.count, &own->others[1]);
 }
 
-// Returns how many of the calls the `made` one replaces.
-static size_t bind_loop(sinew_plan *plan, const sinew_loop *loop, const sinew_call *calls, sinew_call *made) {
+// Every stage of a step makes the same call, and so finds its data in the cache.
+typedef struct bound_loop {
+    sinew_name entry;
+    const void *key[2]; // the batch, and what finishes it
+    sinew_call call;
+    size_t count; // of the calls that it replaces
+} bound_loop;
+
+static void make_call(sinew_plan *plan, const sinew_loop *loop, const sinew_call *calls, bound_loop *bound) {
     const sinew_block_batch *whole = calls->data;
     const size_t count = loop->kind == SINEW_STAGING ? 2 : loop->kind == SINEW_ADDING ? 1 + whole->adders : 1;
-    loop_call own = {.rows = {whole->batch, whole->sums, whole->rows}};
-    if (loop->kind == SINEW_STAGING && !bind_stage(plan, loop->table, calls, &own)) return 1;
-    own.premises = sinew_keep_premises(&plan->arena, &loop->script, 1);
+    loop_call own = {.rows = {whole->batch, whole->sums, whole->rows}, .premises = loop->premises};
+    if (loop->kind == SINEW_STAGING && !bind_stage(plan, loop->table, calls, &own)) return;
     own.usual = (sinew_program){sinew_duplicate(&plan->arena, calls, count, sizeof *calls), count, count};
     *(void **)&own.code = loop->code;
-    *made = (sinew_call){run_loop, sinew_duplicate(&plan->arena, &own, 1, sizeof own)};
-    return count;
+    bound->call = (sinew_call){run_loop, sinew_duplicate(&plan->arena, &own, 1, sizeof own)};
+    bound->count = count;
 }
 
-static void install_in(sinew_plan *plan, sinew_loops loops, sinew_phased_program *program) {
+static bound_loop bind_loop(sinew_plan *plan, const sinew_loop *loop, const sinew_call *calls, sinew_name **known) {
+    sinew_arena *scratch = &plan->model->scratch;
+    const bound_loop unbound = {
+        .key = {calls->data, loop && loop->kind == SINEW_STAGING ? calls[1].data : NULL}, .call = *calls, .count = 1};
+    if (!loop) return unbound;
+    bound_loop *bound = sinew_names_find_bytes(*known, unbound.key, sizeof unbound.key);
+    if (bound) return *bound;
+    bound = sinew_duplicate(scratch, &unbound, 1, sizeof unbound);
+    sinew_names_add_bytes(scratch, known, &bound->entry, bound->key, sizeof bound->key);
+    make_call(plan, loop, calls, bound);
+    return *bound;
+}
+
+static void install_in(sinew_plan *plan, sinew_loops loops, sinew_phased_program *program, sinew_name **known) {
     sinew_call *calls = program->calls.items;
     size_t kept = 0;
     for (size_t task = 0, at = 0; task < program->task_ends.count; program->task_ends.items[task++] = kept)
         for (const size_t end = program->task_ends.items[task]; at < end;) {
-            const sinew_loop *loop = loop_for(plan, loops, calls + at, end - at);
-            sinew_call made = calls[at];
-            at += loop ? bind_loop(plan, loop, calls + at, &made) : 1;
-            calls[kept++] = made;
+            const bound_loop bound = bind_loop(plan, loop_for(plan, loops, calls + at, end - at), calls + at, known);
+            at += bound.count;
+            calls[kept++] = bound.call;
         }
     program->calls.count = kept;
 }
 
 void sinew_install_loops(sinew_plan *plan, sinew_loops loops) {
     if (loops.count == 0) return;
-    install_in(plan, loops, &plan->minimal);
-    install_in(plan, loops, &plan->fused);
+    for (size_t k = 0; k < loops.count; k++)
+        loops.items[k].premises = sinew_keep_premises(&plan->arena, &loops.items[k].script, 1);
+    sinew_name *known = NULL;
+    install_in(plan, loops, &plan->minimal, &known);
+    install_in(plan, loops, &plan->fused, &known);
 }

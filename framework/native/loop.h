@@ -28,6 +28,7 @@ typedef struct sinew_loop {
     // By node, if it is pipelined: it is done a vector ahead; it waits for a root or a division.
     bool *ahead, *waiting;
     void *code;
+    sinew_premises premises; // the script's, once it is installed
 } sinew_loop;
 
 typedef SINEW_LIST_OF(sinew_loop) sinew_loops;
