@@ -25,6 +25,7 @@ enum {
 };
 
 static const double TOLERANCE = 1e-9, ROUGH_TOLERANCE = 1e-6, STIFF_STEP = 3, RESTING_STEP = 1e4, FAR = 1e5;
+static const double INSTANT = 1e-11; // a step that passes whatever its error
 // Of the whole motion, when it counts as over: to the end, roughly, and when it is followed no further.
 static const double STILL = 1e-10, SLIGHT = 1e-3, FADED = 0.03;
 
@@ -193,6 +194,10 @@ static bool has_died_down(const journey *way, double share) {
     return fmax(way->late, way->earlier_late) < share * way->whole && way->energy <= FADED * way->most_energy;
 }
 
+static void abandon(sinew_subsystem *part, const journey *way) {
+    end_journey(part, has_died_down(way, FADED) ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
+}
+
 static void end_span(follower *work, sinew_subsystem *part, journey *way) {
     if (!part->is_exact && part->has_bodies && way->late < way->earlier_late && has_died_down(way, SLIGHT))
         end_journey(part, SINEW_DIED_DOWN);
@@ -204,7 +209,7 @@ static void end_span(follower *work, sinew_subsystem *part, journey *way) {
 // Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
 static void end_window(sinew_subsystem *part, journey *way) {
     way->fading = way->speed <= 0.9 * way->earlier_speed;
-    if (!part->needs_path && !way->fading) end_journey(part, SINEW_STILL_MOVING);
+    if (!part->needs_path && !way->fading) abandon(part, way);
     way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
     way->earlier_speed = way->speed, way->speed = 0;
 }
@@ -222,7 +227,7 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     if (size < STILL && length > RESTING_STEP)
         end_journey(part, SINEW_DIED_DOWN);
     else if (is_spent(part, way))
-        end_journey(part, has_died_down(way, FADED) ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
+        abandon(part, way);
     else if (++way->steps == UNDAMPED_STEPS && !way->damped && !may_touch(search, part))
         end_journey(part, SINEW_STILL_MOVING);
     if (part->active && way->steps == way->span_end) end_span(work, part, way);
@@ -243,6 +248,8 @@ static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
         error = fmax(error, isfinite(after) ? fabs(best[k] - next_best[k]) / (tolerance * size + rounding) : INFINITY);
     }
 
+    // No step is short enough for a state that leaves zero at a jump, as a contact's shear does.
+    if (way->step * part->rate < INSTANT && isfinite(error)) error = 0;
     if (error <= 1) {
         sinew_place_part(search, part, search->trial);
         note_step(work, part, way);
