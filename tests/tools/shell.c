@@ -43,7 +43,10 @@ bool exists(const char *name) {
 }
 
 const char *guide_command(const char *mark) {
-    const char *guide = read_file(source_path("docs/studies.md")), *start = strstr(guide, mark);
+    const char *start = NULL;
+    for (const char **page = (const char *[]){"studies", "sweeps", "fitting", "equilibrium", "linear", NULL};
+         *page && !start; page++)
+        start = strstr(read_file(source_path(format("docs/%s.md", *page))), mark);
     cr_assert(start, "the guide has no '%s'", mark);
     const char *end = start;
     while (*end != '\n' || end[-1] == '\\') end++;

@@ -12,7 +12,7 @@ pid_t start_shell(const char *script, const char *terminal);
 const char *shell(int expected_status, const char *script);
 // Copies models/spring_damper.yaml to model.yaml.
 void copy_example(void);
-// The first command of docs/studies.md that holds `mark`. It also links models/ into the folder.
+// The first command on the pages about studies that holds `mark`. It also links models/ into the folder.
 const char *guide_command(const char *mark);
 bool exists(const char *name);
 

@@ -13,7 +13,7 @@ Test(linear, gains_designed_in_scipy_balance_the_pole) {
     need_libraries();
     shell(0, guide_command("sinew linearize models/cart_pole.yaml --input"));
     NEAR(cell(read_table("modes.csv"), -1, "real"), sqrt(1.2 * 9.81 / 0.5), 1e-12);
-    const char *script = strstr(read_file(source_path("docs/studies.md")), "import numpy\nfrom scipy.linalg");
+    const char *script = strstr(read_file(source_path("docs/linear.md")), "import numpy\nfrom scipy.linalg");
     write_file("design.py", format("%.*s", (int)(strstr(script, "```") - script), script));
     shell(0, "sinew run models/cart_pole.yaml $(PYTHONUTF8=1 /usr/bin/python3 design.py | tee gains)");
     CONTAINS(read_file(scratch_path("gains")), "--set kx=");

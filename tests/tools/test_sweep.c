@@ -1,6 +1,7 @@
 // `sinew sweep` and `sinew optimize`, and the worked studies of the manual.
 #include "shell.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define DRAWS "sinew sweep model.yaml --vary 'damper.c=[1, 2]' --draw 'body1.m=normal(1, 0.5)' --measure x=body1.s "
@@ -62,4 +63,12 @@ Test(sweep_command, wrong_options) {
     CONTAINS(shell(2, DRAWS "--samples 1.5"), "whole number");
     CONTAINS(shell(2, "sinew optimize model.yaml --fit spring.k=1:2 --minimize t --maximize t"), "one objective");
     cr_assert(!exists("sweep.csv"));
+}
+
+// A damped oscillator from its rest length, at 40 m/s, after 1.5 s.
+Test(studies, the_first_example_tries_three_springs) {
+    shell(0, guide_command("sinew sweep models/spring_damper.yaml --vary"));
+    const char *second = shell(0, "grep ^1,200, sweep.csv | cut -d, -f3");
+    const double rate = sqrt(200 - 2.5 * 2.5);
+    NEAR(strtod(second, NULL), 1 + 40 / rate * exp(-2.5 * 1.5) * sin(rate * 1.5), 1e-4);
 }
