@@ -53,11 +53,14 @@ sinew_value sinew_option_value(sinew_experiment *experiment, const char *option,
                          .top_level = true};
 }
 
+const char *sinew_without_section(const char *path) {
+    return strncmp(path, "params.", strlen("params.")) == 0 ? path + strlen("params.") : path;
+}
+
 sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, sinew_named_text given) {
     const sinew_value value = sinew_option_value(experiment, option, given);
     if (!value.key) sinew_refuse(experiment->arena->fault, &value.place, "'%s' needs a path to set", value.text);
-    const size_t section = strncmp(value.key, "params.", strlen("params.")) == 0 ? strlen("params.") : 0;
-    take_name(experiment, value.key + section, &value.place);
+    take_name(experiment, sinew_without_section(value.key), &value.place);
     SINEW_APPEND(experiment->arena, experiment->columns, value.key);
     SINEW_APPEND(experiment->arena, experiment->inputs, (sinew_input){.given = value});
     return &experiment->inputs.items[experiment->inputs.count - 1];

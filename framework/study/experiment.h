@@ -44,6 +44,8 @@ static inline bool sinew_case_ok(const sinew_experiment *experiment, const doubl
 void sinew_begin_experiment(sinew_experiment *experiment, sinew_sim *sim, const char *const *reserved);
 // Lets later columns have the names of those so far, but none of `reserved`.
 void sinew_free_names(sinew_experiment *experiment, const char *const *reserved);
+// "k" for "params.k".
+const char *sinew_without_section(const char *path);
 // Errors in these blame `option`, such as "--vary".
 sinew_value sinew_option_value(sinew_experiment *experiment, const char *option, sinew_named_text given);
 sinew_input *sinew_add_input(sinew_experiment *experiment, const char *option, sinew_named_text given);

@@ -409,3 +409,13 @@ Test(steady, a_heap_that_is_still_falling_is_not_taken_for_settled) {
     NEAR(get(sim, "3000*sum(max(ball[*].radius - ball[*].s.z, 0))"), 864 * 0.01 * G, 1e-6);
     cr_assert_lt(sinew_get_statistics(sim).jacobians, 20);
 }
+
+// The damper's force jumps as each foot lands, and there the foot's shear leaves zero.
+Test(steady, a_frame_that_lands_on_a_rough_floor_stops_where_a_run_does) {
+    const char *modules = "  g: {type: Gravity}\n  floor: {type: Ground, k: 5e3, c: 20, friction: 0.8}\n"
+                          "  a: {type: Body, m: 0.05, s: [0, 0.01]}\n  b: {type: Body, m: 0.05, s: [1, 0.02]}\n"
+                          "  c: {type: Body, m: 1, s: [0.4, 0.5]}\n  r: {type: Rod, b0: c, b1: a}\n"
+                          "  q: {type: Rod, b0: c, b1: b}\n  p: {type: Rod, b0: a, b1: b}";
+    sinew_sim *landed = run(format("dimensions: 2\nrun: {end: 3}\nmodules:\n%s", modules));
+    NEAR(get(settled(2, modules), "c.s.x"), get(landed, "c.s.x"), 1e-5);
+}

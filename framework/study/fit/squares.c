@@ -127,7 +127,6 @@ static void descend(search *work, double reach) {
            *spare = SINEW_NEW(work->arena, double, rows *(count + 2));
     for (size_t k = 0; k < count; k++) values[k] = problem->values[work->free[k]];
     int runs = 0, jacobians = 0;
-    work->clipped = work->stuck = false;
     const int outcome = problem->minpack->lmder(
         answer, work, (int)rows, (int)count, values, spare, spare + 2 * rows, (int)rows, fmin(problem->rtol, 1e-6),
         fmin(problem->rtol, 1e-6), 0, (int)work->runs_left + 1, values + count, 1, reach, 0, &runs, &jacobians,
@@ -267,7 +266,7 @@ static void mark_dependent(const factors *found, bool *undetermined, sinew_arena
     }
 }
 
-bool sinew_find_covariance(const sinew_squares *problem, const double *sizes, double *covariance, bool *undetermined,
+void sinew_find_covariance(const sinew_squares *problem, const double *sizes, double *covariance, bool *undetermined,
                            sinew_arena *arena) {
     const size_t count = problem->count;
     size_t *columns = SINEW_NEW(arena, size_t, count);
@@ -275,11 +274,10 @@ bool sinew_find_covariance(const sinew_squares *problem, const double *sizes, do
     const factors found = factor(problem, columns, count, arena);
     for (size_t k = 0; k < count; k++) undetermined[k] = !(found.norms[k] * sizes[k] > 1e-2 * problem->noise);
     mark_dependent(&found, undetermined, arena);
-    if (memchr(undetermined, true, count)) return false;
+    if (memchr(undetermined, true, count)) return;
     for (size_t k = 0; k < count; k++) found.matrix[k * found.rows + k] = found.diagonal[k];
     problem->minpack->covar((int)count, found.matrix, (int)found.rows, found.pivots, 0, found.diagonal);
     for (size_t k = 0; k < count * count; k++)
         covariance[k] =
             found.matrix[k / count * found.rows + k % count] / found.norms[k / count] / found.norms[k % count];
-    return true;
 }

@@ -29,9 +29,9 @@ typedef enum sinew_convergence { SINEW_CONVERGED, SINEW_UNCONVERGED, SINEW_NO_ST
 const sinew_minpack *sinew_load_minpack(sinew_arena *arena);
 // The residuals and the Jacobian are then in `arena`.
 sinew_convergence sinew_solve_squares(sinew_squares *problem, sinew_arena *arena);
-// Fills in the inverse of J'J, or else returns false and marks the values that the Jacobian does not determine.
+// Fills in the inverse of J'J, or else marks the values that the Jacobian does not determine.
 // `sizes` are those of the values.
-bool sinew_find_covariance(const sinew_squares *problem, const double *sizes, double *covariance, bool *undetermined,
+void sinew_find_covariance(const sinew_squares *problem, const double *sizes, double *covariance, bool *undetermined,
                            sinew_arena *arena);
 
 #endif

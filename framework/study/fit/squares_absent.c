@@ -12,8 +12,7 @@ sinew_convergence sinew_solve_squares(sinew_squares *problem, sinew_arena *arena
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the other build writes them
-bool sinew_find_covariance(const sinew_squares *problem, const double *sizes, double *covariance, bool *undetermined,
+void sinew_find_covariance(const sinew_squares *problem, const double *sizes, double *covariance, bool *undetermined,
                            sinew_arena *arena) {
     (void)problem, (void)sizes, (void)covariance, (void)undetermined, (void)arena;
-    return false;
 }

@@ -98,7 +98,7 @@ static void consider(sinew_tangents *run, nearest found, const double *row, doub
 // One that slides has a rate of zero, or of rounding.
 static bool slides(const sinew_tangents *run, const sinew_switched *switched, const sinew_graph_switch *own,
                    size_t element) {
-    const sinew_holds *holds = sinew_locator_of(run) ? &sinew_locator_of(run)->holds : NULL;
+    const sinew_holds *holds = sinew_holds_of(run);
     for (size_t k = 0; holds && k < holds->members.count && holds->surface_count > 0; k++) {
         const uint32_t index = holds->list.items[holds->members.items[k]].index;
         const sinew_switch_column *column = sinew_column_of(holds->functions, index);
@@ -183,7 +183,7 @@ static _Noreturn void deny_chatter(const sinew_tangents *run, const sinew_holds 
 
 // A nearby run that is off a surface gets back to it at once, by the effect of one side.
 void sinew_keep_to_surfaces(sinew_tangents *run) {
-    sinew_holds *holds = sinew_locator_of(run) ? &sinew_locator_of(run)->holds : NULL;
+    sinew_holds *holds = sinew_holds_of(run);
     if (!holds || holds->surface_count == 0) return;
     sinew_sweep_forward(run, SINEW_OF_MEASURES);
     run->sim->plan.evaluated = false;

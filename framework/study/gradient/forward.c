@@ -6,10 +6,7 @@
 
 #include "derive/local.h"
 #include "model/cells.h"
-
-#include <sinew/machinery.h>
-
-typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double)), may_alias));
+#include "solve/stiff/quad.h"
 
 typedef struct term {
     const double *source, *weight;
@@ -112,7 +109,7 @@ static void evaluate(sinew_tangents *run, sinew_sweep_kind kind) {
 static bool is_outside_graph(const sinew_tangents *run) {
     const sinew_plan *plan = &run->sim->plan;
     if (plan->restraint || sinew_slides(plan)) return true;
-    const sinew_holds *holds = plan->amendment && sinew_locator_of(run) ? &sinew_locator_of(run)->holds : NULL;
+    const sinew_holds *holds = plan->amendment ? sinew_holds_of(run) : NULL;
     for (size_t k = 0; holds && k < holds->list.count; k++)
         if (holds->list.items[k].offset != 0) return true;
     return false;
@@ -167,7 +164,7 @@ static void set_computed_rows(sinew_tangents *run, const double *rows) {
 
 // A jump does not matter to a lane that does not move it, nor where it is multiplied by zero.
 static __attribute__((noinline)) void add_up_with_care(const sum *own, const term *terms, size_t first_lane) {
-    for (size_t lane = first_lane; lane < first_lane + 4; lane++) {
+    for (size_t lane = first_lane; lane < first_lane + SINEW_QUAD; lane++) {
         double total = own->adds ? own->target[lane] : 0;
         for (const term *each = terms; each < terms + own->count; each++)
             if (*each->weight != 0 && each->source[lane] != 0) total += *each->weight * each->source[lane];
@@ -177,14 +174,14 @@ static __attribute__((noinline)) void add_up_with_care(const sum *own, const ter
 
 SINEW_INLINE void add_up(const sum *first, const sum *end, const term *terms, size_t lanes) {
     for (const sum *own = first; own < end; terms += own++->count)
-        for (size_t lane = 0; lane < lanes; lane += 4) {
-            quad total = own->adds ? *(quad *)(own->target + lane) : (quad){0};
+        for (size_t lane = 0; lane < lanes; lane += SINEW_QUAD) {
+            sinew_quad total = own->adds ? SINEW_QUAD_AT(own->target + lane) : (sinew_quad){0};
             for (const term *each = terms; each < terms + own->count; each++)
-                total += *each->weight * *(const quad *)(each->source + lane);
+                total += *each->weight * SINEW_QUAD_AT(each->source + lane);
             if (isnan((total[0] + total[2]) + (total[1] + total[3])))
                 add_up_with_care(own, terms, lane);
             else
-                *(quad *)(own->target + lane) = total;
+                SINEW_QUAD_AT(own->target + lane) = total;
         }
 }
 

@@ -406,7 +406,7 @@ static void pass_cues(sinew_tangents *run, const sinew_cue_list *due, bool of_cl
     }
 }
 
-void sinew_pass_acts(void *context) {
+static void pass_acts(void *context) {
     sinew_tangents *run = context;
     const sinew_events *events = run->sim->timeline.events;
     const sinew_arena mark = run->model->scratch;
@@ -436,7 +436,7 @@ void sinew_begin_instants(sinew_tangents *run) {
                      .earlier = SINEW_NEW(&run->arena, uint32_t, graph->cell_count),
                      .stop = sinew_new_rows(run, 1, &run->arena)};
     sinew_list_jumps(run, &own->jumps);
-    if (events) events->before_acts = sinew_pass_acts, events->acts_context = run;
+    if (events) events->before_acts = pass_acts, events->acts_context = run;
     if (run->pasts.count + count_surfaces(run) + count_contacts(run) == 0) return;
     const sinew_saved_cells saved = sinew_save_cells(run);
     look_after(run);

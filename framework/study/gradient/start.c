@@ -104,9 +104,7 @@ static uint64_t shape_of(const sinew_tangents *run) {
     for (size_t k = 0; k < measures->watches.count; k++)
         hash = mix_constants(hash, &measures->watches.items[k]->nodes, true);
     for (size_t k = 0; k < graph->breaks.count; k++)
-        if (graph->breaks.items[k]->count < 64) // a long list is a file's
-            hash =
-                sinew_mix_bytes(hash, graph->breaks.items[k]->values, graph->breaks.items[k]->count * sizeof(double));
+        hash = sinew_mix_bytes(hash, graph->breaks.items[k]->values, graph->breaks.items[k]->count * sizeof(double));
     return hash;
 }
 

@@ -68,6 +68,10 @@ static inline sinew_locator *sinew_locator_of(const sinew_tangents *run) {
     return run->sim->timeline.locator;
 }
 
+static inline sinew_holds *sinew_holds_of(const sinew_tangents *run) {
+    return sinew_locator_of(run) ? &sinew_locator_of(run)->holds : NULL;
+}
+
 // How far from an instant the two sides of it are read.
 static inline double sinew_margin_of(const sinew_tangents *run) {
     return 1e-11 * run->sim->solver.stride.length + 16 * sinew_shortest_step(&run->sim->solver);
@@ -222,9 +226,8 @@ void sinew_begin_instants(sinew_tangents *run);
 void sinew_open_instant(sinew_tangents *run, bool switches, bool landed);
 // With the model just after it. It does nothing unless one is open.
 void sinew_close_instant(sinew_tangents *run, bool ends_step);
-// Before the hooks of SINEW_STEP, and before acts.
+// Before the hooks of SINEW_STEP.
 void sinew_pass_step_hooks(sinew_companion *companion);
-void sinew_pass_acts(void *context);
 // What an element of a node computes jumps at this instant, whose time moves by `timing`. `node` may be NULL.
 void sinew_add_cause(sinew_tangents *run, const sinew_node *node, uint32_t element, const double *timing);
 // That of the end of the run. It notes the end as an instant.

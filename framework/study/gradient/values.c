@@ -81,9 +81,9 @@ static void read_path(void *context) {
 void sinew_add_tuned_inputs(sinew_experiment *experiment, sinew_replica *plain, const char *option,
                             sinew_named_text given, sinew_tuned_values *values) {
     sinew_fault *fault = experiment->arena->fault;
-    const size_t section = strncmp(given.name, "params.", strlen("params.")) == 0 ? strlen("params.") : 0;
-    reading job = {.sim = plain->sim,
-                   .entry = sinew_option_value(experiment, option, (sinew_named_text){given.name + section, ""})};
+    reading job = {
+        .sim = plain->sim,
+        .entry = sinew_option_value(experiment, option, (sinew_named_text){sinew_without_section(given.name), ""})};
     sinew_call_in_replica(plain, read_path, &job);
     if (experiment->inputs.count + job.width > SINEW_MOST_TUNED)
         sinew_refuse(fault, &job.entry.place, "there can be at most %d values", SINEW_MOST_TUNED);

@@ -13,7 +13,7 @@ enum {
     MOST_STEPS = 16000,
     STEPS_FOR_PATH = 2000, // before a part that has nothing but its path must be seen to fade
     STEPS_FOR_RADIAN = 16, // at most, where they are spent on the motion
-    STEPS_TO_FADE = 4000,  // by 1/e, in that case
+    STEPS_TO_FADE = 2000,  // by 1/e, in that case
     STEPS_TO_SETTLE = 300, // and in the other
     SLIGHT_WORK = 500000,  // in steps times states: a moment's work, which any part gets
     OVERHEAD = 30,
