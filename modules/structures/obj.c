@@ -53,9 +53,10 @@ static const char *continuation(const char *text) {
 
 // False at the end of the statement.
 static inline bool next_word(reader *in, word *found) {
-    const char *text = in->next;
-    for (const char *line = text; line; line = continuation(text))
+    const char *text, *line = in->next;
+    do {
         for (text = line; is_blank(*text);) text++;
+    } while ((line = continuation(text)));
     if (*text == '#') text += strcspn(text, "\r\n");
     found->start = text;
     while ((unsigned char)*text > ' ' && *text != '#' && !continuation(text)) text++;
