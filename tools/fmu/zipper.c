@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <zip.h>
 
-enum { LEVEL = 6 }; // libzip's own choice takes several times as long to save a hundredth
+enum { LEVEL = 1 }; // zlib's usual 6 takes three times as long to save a tenth
 
 static bool add_file(zip_t *archive, const sinew_source *file) {
     zip_source_t *contents = zip_source_buffer(archive, file->text, file->size, 0);
