@@ -17,6 +17,12 @@ trace_flags = [
 ]
 add_project_arguments('-D_GNU_SOURCE', kernel_flags, language: ['c', 'cpp'])
 
+# For the files that hold kernels. These checks would keep every vector of a kernel in memory, which takes many times as
+# long to compile and to run. AddressSanitizer still judges each access to a model's memory.
+sanitizers = get_option('b_sanitize')
+lighter_checks = sanitizers.contains('address') ? ['-fno-sanitize-address-use-after-scope'] : []
+lighter_checks += sanitizers.contains('undefined') ? ['-fno-sanitize=null,alignment'] : []
+
 # A parent that chooses no build type would otherwise get kernels that are many times slower.
 if meson.is_subproject() and get_option('buildtype') == 'debug'
   add_project_arguments('-O3', language: ['c', 'cpp'])

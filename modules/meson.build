@@ -42,9 +42,7 @@ module_sources = files(
   'signals/transfer_function.c',
 )
 
-# To watch the scopes of a kernel's locals, AddressSanitizer keeps every vector in memory, which takes many times as long.
-scopes = get_option('b_sanitize').contains('address') ? ['-fno-sanitize-address-use-after-scope'] : []
-library_parts += {'modules': {'sources': module_sources, 'arguments': scopes}}
+library_parts += {'modules': {'sources': module_sources, 'arguments': lighter_checks}}
 
 subdir('output')
 subdir('signals/table')
@@ -85,5 +83,5 @@ foreach names : traced_modules
   )
 endforeach
 builtin_traces = static_library(
-  'traces', trace_sources, cpp_args: trace_flags, include_directories: public_includes, pic: true,
+  'traces', trace_sources, cpp_args: [trace_flags, lighter_checks], include_directories: public_includes, pic: true,
 ).extract_all_objects(recursive: false)

@@ -10,6 +10,12 @@ endif
 
 # Each folder adds a suite, which becomes one program: its name, then its sources.
 suites = {}
+# A test takes longer to optimise than to run. But these define kernels, which exist only when optimised, or wrap malloc.
+optimised = files(
+  'api/changes.c', 'api/vacancies.c', 'event/modules.c', 'law/laws.c', 'law/shapes.c', 'modules/mechanics/elementary.c',
+  'modules/signals/private_data.c', 'modules/structures/templates.c', 'plan/kernels.c', 'plan/order.c',
+  'plugins/elements.c', 'robust/mishap.c', 'solve/tolerance.c', 'step/breaks.c', 'step/sliding.c', 'unknowns/equations.c',
+)
 # What the suites need built first, and the environment that tells them where it is.
 test_depends = []
 test_environment = environment({'SINEW_SOURCE': meson.project_source_root()})
@@ -39,16 +45,35 @@ subdir('tools')
 support = static_library('support', 'support.c', 'random_model.c', include_directories: public_includes, dependencies: criterion)
 
 foreach name, sources : suites
+  settings = {
+    'include_directories': [public_includes, private_includes],
+    'dependencies': [criterion, suite_dependencies.get(name, library_dependencies)],
+  }
+  plain = []
+  kernels = []
+  foreach source : sources
+    if source in optimised
+      kernels += source
+    else
+      plain += source
+    endif
+  endforeach
+  objects = []
+  if kernels.length() > 0
+    objects = static_library('kernels_' + name, kernels, c_args: lighter_checks, build_by_default: false,
+                             kwargs: settings).extract_all_objects(recursive: false)
+  endif
   program = executable(
     'test_' + name,
-    sources,
-    include_directories: [public_includes, private_includes],
-    cpp_args: trace_flags,
+    plain,
+    objects: objects,
+    c_args: '-O0',
+    cpp_args: [trace_flags, lighter_checks],
     link_with: support,
     link_args: suite_link_arguments.get(name, []),
     link_whole: libsinew.get_static_lib(),
-    dependencies: [criterion, suite_dependencies.get(name, library_dependencies)],
     export_dynamic: true,
+    kwargs: settings,
   )
   test(name, program, env: test_environment, depends: test_depends, timeout: 600)
 endforeach

@@ -3,12 +3,21 @@
 #define SINEW_TESTS_SUPPORT_H
 
 #include <criterion/criterion.h>
+#include <sanitizer/asan_interface.h> // which gives gcc a __has_feature
 #include <sinew/sinew.h>
 #include <string.h>
 
 #define OK(sim, call) cr_assert((call) == SINEW_OK, "%s", sinew_error(sim))
 #define NEAR(got, expected, tolerance) check_near(got, expected, tolerance, __FILE__, __LINE__)
 #define CONTAINS(text, part) cr_assert(strstr(text, part), "'%s' is not in: %s", part, text)
+
+// Under AddressSanitizer, which is slow and reserves terabytes. A long test may then take fewer turns of the same
+// paths.
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+enum { SANITIZED = true };
+#else
+enum { SANITIZED = false };
+#endif
 
 void check_near(double got, double expected, double tolerance, const char *file, int line);
 

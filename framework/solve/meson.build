@@ -1,6 +1,5 @@
 library_sources += files(
   'adams.c',
-  'combination.c',
   'elimination.c',
   'explicit.c',
   'fixed.c',
@@ -14,5 +13,6 @@ library_sources += files(
   'tableau.c',
   'tolerance.c',
 )
+library_parts += {'combination': {'sources': files('combination.c'), 'arguments': lighter_checks}}
 
 subdir('stiff')

@@ -8,8 +8,8 @@
 
 void export_as(const char *name, const char *yaml, const char *options) {
     if (yaml) write_file("model.yaml", yaml);
-    shell(0, format("sinew export model.yaml --fmu %s.fmu %s; python3 -m zipfile -e %s.fmu 'é %%41 %s'", name, options,
-                    name, name));
+    shell(0, format("sinew export model.yaml --fmu %s.fmu %s; /usr/bin/python3 -m zipfile -e %s.fmu 'é %%41 %s'", name,
+                    options, name, name));
 }
 
 any_function *function_of(const fmu *self, const char *name) {

@@ -6,6 +6,7 @@ endif
 host = executable(
   'test_fmu',
   'dependencies.c', 'derivatives.c', 'export.c', 'host.c', 'states.c', 'stepping.c', '../tools/shell.c',
+  c_args: '-O0',
   include_directories: public_includes,
   link_with: [support, libsinew.get_static_lib()],
   dependencies: [criterion, library_dependencies],

@@ -2,7 +2,6 @@
 #include "../modules/output/limit.h"
 #include "refused.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sinew/sweep.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -10,12 +9,6 @@
 #define RUN "run: {dt: 0.5, end: 1}\n"
 #define TABLE(file) RUN "modules: {f: {type: Table, file: " file "}}"
 #define MESH(file) RUN "modules: {f: {type: Mesh, file: " file ", body: {m: 1}, spring: {k: 1}}}"
-
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-enum { SANITIZED = true }; // it is slow, and reserves terabytes
-#else
-enum { SANITIZED = false };
-#endif
 
 static void cap(void) {
     if (SANITIZED) return;

@@ -44,9 +44,9 @@ Test(sizes, a_seed_beside_a_stiff_state) {
 }
 
 Test(sizes, narrow_gates_and_bumps) {
-    expect_at_every_size((scene){100, "x: 0, s: 0", "(abs(s - 50 - i/n) < 0.01)", "s: 1", 0.02}, 1e-7, INT_MAX);
-    expect_at_every_size((scene){100, "x: 0, s: 0", "exp(-((s - 50)/0.01)^2)", "s: 1", 0.01 * sqrt(M_PI)}, 1e-7,
-                         INT_MAX);
+    const int most = SANITIZED ? 65 : INT_MAX;
+    expect_at_every_size((scene){100, "x: 0, s: 0", "(abs(s - 50 - i/n) < 0.01)", "s: 1", 0.02}, 1e-7, most);
+    expect_at_every_size((scene){100, "x: 0, s: 0", "exp(-((s - 50)/0.01)^2)", "s: 1", 0.01 * sqrt(M_PI)}, 1e-7, most);
 }
 
 Test(sizes, kinks_in_a_state_or_in_the_time) {

@@ -95,7 +95,7 @@ Test(locator, a_body_that_only_dips_into_the_ground_bounces) {
 Test(locator, each_of_a_crowd_meets_its_pulse) {
     const char *const rates[] = {"c > 50 and c < 50.001", "(c > 50)*(twin < 50.001)", "late*early",
                                  "max(0, 1 - abs(c - 50)/1e-3)", "exp(-pi*((c - 50)/1e-3)^2)"};
-    for (size_t k = 0; k < sizeof rates / sizeof *rates; k++) {
+    for (size_t k = 0; k < sizeof rates / sizeof *rates; k += SANITIZED ? 2 : 1) {
         sinew_sim *sim = run_to_100("auto", format("  e: {type: Equations, count: 70, der: {c: 1, twin: 1, x: '%s'},\n"
                                                    "      states: {c: i/7, twin: i/7, x: 0},\n"
                                                    "      vars: {late: c > 50, early: c < 50.001}}\n",

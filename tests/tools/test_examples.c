@@ -29,10 +29,8 @@ static void for_each_file(const char *pattern, void (*visit)(const char *name)) 
 
 static void run_example_model(const char *name) {
     setenv("MODEL", source_path(name), 1);
-    // Under a sanitizer the whole of the pile would take longer than all the others together.
-    const char *compiler = getenv("SINEW_CC");
-    const bool cut = strstr(name, "/pile.yaml") && compiler && strstr(compiler, "-fsanitize");
-    setenv("CUT", cut ? "--set run.end=0.1" : "", 1);
+    // The whole of the pile would take longer than all the others together. The viewer's tests run it to its end.
+    setenv("CUT", strstr(name, "/pile.yaml") ? "--set run.end=0.1" : "", 1);
     const char *output = shell(0, "sinew run \"$MODEL\" $CUT --no-native --out usual");
     cr_assert((strstr(output, "finished at") || strstr(output, "stopped at")) && !strstr(output, "no files"), "%s: %s",
               name, output);

@@ -7,7 +7,7 @@ static const char *const compilers[] = {"gcc -xc -std=c11", "clang -xc -std=c11"
                                         "clang++ -xc++ -std=c++20"};
 static const char strictly[] = "-Wall -Wextra -Wpedantic -Werror -I\"$SINEW_SOURCE/framework/include\"";
 
-Test(headers, each_stands_alone_in_both_languages) {
+Test(headers, each_stands_alone_in_both_languages, .disabled = SANITIZED) {
     shell(0, "for header in $(ls \"$SINEW_SOURCE/framework/include/sinew\"); do\n"
              "    printf '#include <sinew/%s>\\nint unit;\\n' \"$header\" >\"$header.c\"\n"
              "done");

@@ -1,4 +1,4 @@
-// What the command does about a feature that it was built without. .ci/packages and .ci/bare have such builds.
+// What the command does about a feature that it was built without. .ci/subproject and .ci/bare have such builds.
 #include "shell.h"
 
 #define STIFF "sinew run \"$SINEW_SOURCE/models/heat_rod.yaml\" --set n=199"

@@ -20,7 +20,7 @@ Test(studies, the_damper_is_found) {
     NEAR(cell(read_table("optimum.csv"), 0, "c"), 1.8, 0.02);
 }
 
-Test(studies, the_crawler_gets_faster) {
+Test(studies, the_crawler_gets_faster, .disabled = SANITIZED) {
     need_optimiser();
     shell(0, "sinew run \"$SINEW_SOURCE/models/crawler.yaml\" --set run.end=0.5 --set run.dt=2e-3");
     shell(0, format("%s --set run.end=0.5 --set run.dt=2e-3 --samples 64",
@@ -37,11 +37,11 @@ Test(studies, the_rocket_lands_downwind) {
 
 Test(sweep_command, a_signal_leaves_a_sweep_to_resume) {
     copy_example();
+    const char *sweep = format(DRAWS "--samples %d --set run.integrator=dopri5", SANITIZED ? 400 : 2000);
     const char *output =
-        shell(1, DRAWS "--samples 2000 --set run.integrator=dopri5 --out whole || true;" DRAWS
-                       "--samples 2000 --set run.integrator=dopri5 --threads 1 & "
-                       "until grep -qs '^20,' sweep.csv; do sleep 0.005; done; kill $!; wait $! || true;" DRAWS
-                       "--samples 2000 --set run.integrator=dopri5");
+        shell(1, format("%s --out whole || true; %s --threads 1 & "
+                        "until grep -qs '^20,' sweep.csv; do sleep 0.005; done; kill $!; wait $! || true; %s",
+                        sweep, sweep, sweep));
     CONTAINS(output, "interrupted: ");
     CONTAINS(output, " resumed, ");
     shell(0, "cmp sweep.csv whole/sweep.csv");

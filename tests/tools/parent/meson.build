@@ -1,3 +1,3 @@
-# A project that has sinew as a subproject, for .ci/packages.
+# A project that has sinew as a subproject, for .ci/subproject.
 project('parent', 'c')
 executable('parent', 'main.c', dependencies: dependency('sinew', fallback: 'sinew'), install: true)
