@@ -92,10 +92,10 @@ static uint32_t panel_of(const sinew_pattern *pattern, uint32_t column) {
 static void place_columns(eliminating *work, bool alone) {
     const sinew_pattern *pattern = work->pattern;
     column_place *places = work->places = SINEW_NEW(work->arena, column_place, pattern->column_count);
-    uint32_t *sizes = SINEW_NEW(work->arena, uint32_t, pattern->column_count), panels = 0, largest = 0;
+    uint32_t *others = SINEW_NEW(work->arena, uint32_t, pattern->column_count), panels = 0, largest = 1;
     for (uint32_t k = 0; k < pattern->column_count; k++) {
         panels += k < pattern->wanted_count && panel_of(pattern, k) == k;
-        if (++sizes[panel_of(pattern, k)] > largest) largest++;
+        if (panel_of(pattern, k) != k && ++others[panel_of(pattern, k)] == largest) largest++;
     }
     const bool pays = alone && 3 * panels <= 2 * pattern->wanted_count;
     work->width = !pays ? 1 : largest > SINEW_LANES / 2 ? SINEW_LANES : SINEW_LANES / 2;
@@ -103,8 +103,8 @@ static void place_columns(eliminating *work, bool alone) {
         (pattern->slot_count + 2 * (work->width - 1)) / work->width * work->width; // past any entry's tile
     for (uint32_t k = 0; k < pattern->column_count; k++) {
         const uint32_t first = pays ? panel_of(pattern, k) : k, latest = first == k ? k : places[first].next;
-        places[k] =
-            (column_place){first == k ? 0 : places[latest].lane + 1, latest, PANEL / sizes[panel_of(pattern, k)]};
+        places[k] = (column_place){first == k ? 0 : places[latest].lane + 1, latest,
+                                   PANEL / (1 + others[panel_of(pattern, k)])};
         places[first].next = k;
     }
 }
