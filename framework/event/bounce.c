@@ -1,9 +1,11 @@
 // What becomes of a condition that fires at its boundary: it gets a margin, comes to rest, or is found to be wrong.
 #include "event/events.h"
 
-// How far past zero a guard may be at the instant that is taken for its crossing.
+// How far past zero a guard may be at the instant that is taken for its crossing. One whose rate is unknown may have
+// been solved for, and so has more noise than rounding gives.
 static double overshoot_of(const sinew_events *events, sinew_series series) {
     const sinew_model *model = events->model;
+    if (isnan(series.rate)) return 1024 * sinew_noise_of(series);
     double rounding = 4 * SINEW_ROUNDING * (fabs(model->state.cells[SINEW_TIME_CELL]) + fabs(model->run.start));
     return sinew_noise_of(series) + fabs(series.rate) * rounding;
 }
@@ -149,7 +151,7 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
         is_last_bounce(events, instance, before, after))
         blame_crowd(events, instance);
     bool put_back = after.value <= 0 && after.value != before.value && after.rate > 0;
-    if (rests || (before.rate > 0 && !put_back) || instance.condition->guards.items[guard] == SINEW_ZERO)
+    if (rests || (!(before.rate <= 0) && !put_back) || instance.condition->guards.items[guard] == SINEW_ZERO)
         *sinew_memory_of(model, instance, SINEW_MARGIN) =
             margin + (rests ? sinew_negligible_gap(&events->contacts, instance, before) : 0);
     if (rests) {

@@ -269,7 +269,7 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
         .restraint = {push_rates, restore_rates, sinew_show_pushes, join_system, sinew_reads_pushes(model)},
         .solver = solver};
     if (model->graph->triggers->conditions.count == 0) return;
-    contacts->flow = sinew_make_flow(model);
+    contacts->flow = sinew_make_flow(model, false);
     contacts->positions = find_positions(model);
     contacts->impacts = SINEW_NEW(&model->build, double, model->graph->triggers->guard_count);
     contacts->no_pushes = SINEW_NEW(&model->build, double, model->graph->states_end);

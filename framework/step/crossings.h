@@ -81,6 +81,8 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator);
 sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verdict verdict);
 // Takes the next point of a panel from the step's start to `end`, with the states there.
 void sinew_add_to_quadrature(sinew_locator *locator, double time, double end);
+// Whether a second estimate of the error passes the step up to `end`.
+bool sinew_is_accurate(sinew_locator *locator, double end);
 // Closes its two times in on the first change of sides.
 void sinew_narrow_crossing(sinew_locator *locator, sinew_crossing *crossing);
 // An earlier crossing that reaches a cell which the latest does too, so that the two may make a pulse; or NULL.

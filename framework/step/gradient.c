@@ -22,7 +22,7 @@ sinew_sliding *sinew_sliding_of(sinew_holds *holds) {
     if (holds->sliding) return holds->sliding;
     sinew_sliding made = {.holds = holds,
                           .model = model,
-                          .flow = sinew_make_flow(model),
+                          .flow = sinew_make_flow(model, true),
                           .speeds = SINEW_NEW(&model->build, double, holds->functions->count)};
     made.flow.replace = replace_held, made.flow.context = holds;
     return holds->sliding = sinew_duplicate(&model->build, &made, 1, sizeof made);

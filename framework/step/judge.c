@@ -69,10 +69,11 @@ void sinew_add_to_quadrature(sinew_locator *locator, double time, double end) {
 // At some places in a step, an explicit method's estimate is blind to a kink or to the flank of a pulse, and passes
 // thousands of tolerances. This is a second opinion, from Clenshaw and Curtis's quadrature of the derivatives along the
 // dense output. The scan may have taken it on its way.
-static bool is_accurate(sinew_locator *locator, double end) {
+bool sinew_is_accurate(sinew_locator *locator, double end) {
     const double most = 10; // tolerances
     sinew_solver *solver = locator->solver;
     const double *sum = locator->sum;
+    if (sinew_was_implicit(locator)) return true;
     if (end < solver->stride.to) locator->summed = 0;
     if (locator->summed > DEGREE) sinew_move_within(solver, end);
     while (locator->summed <= DEGREE) {
@@ -125,7 +126,6 @@ sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verd
     if (found) return take_back(locator, found, verdict);
     found = first_unheld(locator, false);
     const bool unseen = verdict.end < solver->stride.to && !locator->quiet_beyond;
-    if (sinew_was_implicit(locator) || !(found || unseen || locator->in_doubt) || is_accurate(locator, verdict.end))
-        return verdict;
+    if (!(found || unseen || locator->in_doubt) || sinew_is_accurate(locator, verdict.end)) return verdict;
     return take_back(locator, found, verdict);
 }

@@ -2,7 +2,8 @@
 #include "step/crossings.h"
 
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
-static const double AMPLE = 100;      // times a band, which is found from one random move
+enum { MANY_PANELS = 256 };      // may be the dense output's own fault, where its stages have run up an exponential
+static const double AMPLE = 100; // times a band, which is found from one random move
 static const double UNDEFINED = 1e-3; // of a step: how closely the edge of a function's domain is looked into
 
 typedef struct scan {
@@ -423,6 +424,7 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
     scan work = {.locator = locator, .verdict = {stride->to, true}};
     sinew_crossing jump = {.times = {-INFINITY, -INFINITY}};
     double width = INFINITY;
+    bool judged = false;
     read_start(locator);
     for (size_t panels = 0; !work.over && panel->at[0].time < stride->to; panels++) {
         const double from = panel->at[0].time;
@@ -435,6 +437,9 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
         if (unresolved == locator->functions.count) {
             width = fmax(width, 2 * (to - from));
             pass_panel(&work);
+        } else if (!judged && panels >= MANY_PANELS) {
+            judged = true;
+            if (!sinew_is_accurate(locator, stride->to)) end_at(&work, (stride->from + stride->to) / 2, false);
         } else if (panels > SINEW_MOST_PANELS) {
             locator->solver->integrator->interpolate(locator->solver, stride->from);
             sinew_blame_switch(locator, unresolved, stride->from, "cannot be followed",

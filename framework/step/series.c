@@ -9,14 +9,19 @@ enum { DEEPEST = 400, MOST_VISITS = 1 << 20 };
 
 static const sinew_series unknown = {NAN, NAN, NAN, 0, true};
 
-sinew_flow sinew_make_flow(sinew_model *model) {
-    return (sinew_flow){.model = model,
-                        .writers = sinew_find_writers(model, &model->build, SINEW_READ_OUTPUTS),
-                        .rules = sinew_make_rules(&model->build),
-                        .partials =
-                            SINEW_NEW(&model->build, const struct sinew_operation_partials *, sinew_operation_count),
-                        .rates = sinew_find_rate_cells(model, &model->build),
-                        .pushes = SINEW_NEW(&model->build, double, model->graph->states_end)};
+sinew_flow sinew_make_flow(sinew_model *model, bool through_sums) {
+    return (sinew_flow){
+        .model = model,
+        .writers = sinew_find_writers(model, &model->build, through_sums ? SINEW_ALL_WRITERS : SINEW_READ_OUTPUTS),
+        .through_sums = through_sums,
+        .rules = sinew_make_rules(&model->build),
+        .partials = SINEW_NEW(&model->build, const struct sinew_operation_partials *, sinew_operation_count),
+        .rates = sinew_find_rate_cells(model, &model->build),
+        .pushes = SINEW_NEW(&model->build, double, model->graph->states_end)};
+}
+
+static sinew_series unknown_at(double value) {
+    return (sinew_series){value, NAN, NAN, fabs(value), true};
 }
 
 static sinew_series constant(double value) {
@@ -115,6 +120,7 @@ static sinew_series apply(sinew_flow *flow, sinew_opcode opcode, const sinew_ser
     for (size_t k = 0; k < 3; k++) {
         const double slope = own->values[own->firsts[k]];
         series.rate += product(slope, at[k].rate), series.curve += product(slope, at[k].curve);
+        flow->steep |= at[k].moves && isinf(slope);
         size += isfinite(slope) ? fabs(slope) * at[k].size : 0;
     }
     for (const sinew_partial *second = own->seconds.items; second < own->seconds.items + own->seconds.count; second++)
@@ -189,17 +195,18 @@ static sinew_series series_of_graph(sinew_flow *flow, const sinew_graph_element 
     sinew_mark_operands(graph, needed);
     for (size_t k = 0; k <= result; k++) {
         if (!needed[k]) continue;
-        const size_t same = own->equals && own->equals[k] ? own->equals[k] - 1 : k;
-        const sinew_graph_node *node = &graph->nodes.items[same];
+        const sinew_graph_node *node = &graph->nodes.items[k];
         const uint32_t *of = node->operands;
         if (node->kind == SINEW_GRAPH_NUMBER)
             nodes[k] = constant(node->number);
-        else if (same != k)
-            nodes[k] = nodes[same];
         else if (node->kind == SINEW_GRAPH_INPUT)
             nodes[k] = series_of_address(flow, own->addresses[node->input * own->stride], order);
         else
             nodes[k] = apply(flow, node->opcode, (sinew_series[]){nodes[of[0]], nodes[of[1]], nodes[of[2]]});
+        if (!own->equals || !own->equals[k]) continue;
+        const sinew_graph_node *other = &graph->nodes.items[own->equals[k] - 1];
+        nodes[k] = other->kind == SINEW_GRAPH_NUMBER ? constant(other->number) : nodes[own->equals[k] - 1];
+        nodes[k].moves = true;
     }
     const sinew_series series = nodes[result];
     sinew_rewind(scratch, mark);
@@ -226,7 +233,8 @@ static uint32_t find_slots(sinew_model *model, sinew_cell_writer writer, uint32_
         const sinew_variable *variable = sinew_reach_of(model, use, &row);
         for (uint32_t component = 0; component < use->width; component++) {
             const uint32_t reached = sinew_cell_of(variable, component, row);
-            if (reached == cell) result = use->slot + component;
+            if (reached == cell && (use->kind == SINEW_WRITES || use->kind == SINEW_ADDS))
+                result = use->slot + component;
             if (use->kind == SINEW_READS) addresses[use->slot + component] = &model->state.cells[reached];
         }
     }
@@ -235,6 +243,7 @@ static uint32_t find_slots(sinew_model *model, sinew_cell_writer writer, uint32_
 
 static sinew_series series_of_writer(sinew_flow *flow, sinew_cell_writer writer, uint32_t cell, int order) {
     const sinew_node *node = writer.node;
+    if (node->member || node->pairs) return unknown_at(flow->model->state.cells[cell]);
     if (node->starts) return series_of_reduction(flow, node, writer.element, order);
     sinew_graph_element own = {0};
     if (flow->replace) own = flow->replace(flow->context, node, writer.element);
@@ -248,6 +257,21 @@ static sinew_series series_of_writer(sinew_flow *flow, sinew_cell_writer writer,
     if (!sinew_is_traced(law) || law->may_iterate) return series_of_opaque(flow, node, addresses, slot, order);
     if (!own.graph) own = (sinew_graph_element){&law->graph, addresses, 1, law->results, NULL};
     return series_of_graph(flow, &own, own.results[slot], order);
+}
+
+// A law that adds to it through two links at once is not followed.
+static sinew_series series_of_sum(sinew_flow *flow, uint32_t cell, int order) {
+    const sinew_writers *writers = &flow->writers;
+    sinew_series sum = constant(flow->model->state.cells[cell]);
+    sinew_cell_writer previous = {0};
+    for (uint32_t next = writers->first[cell]; next; next = writers->list.items[next - 1].next) {
+        const sinew_writer *found = &writers->list.items[next - 1];
+        const sinew_cell_writer writer = {writers->nodes.items[found->node], found->element, found->component};
+        if (writer.node == previous.node && writer.element == previous.element) return unknown_at(sum.value);
+        const sinew_series term = series_of_writer(flow, previous = writer, cell, order);
+        sum.rate += term.rate, sum.curve += term.curve, sum.size += term.size, sum.moves |= term.moves;
+    }
+    return sum;
 }
 
 static void meet(sinew_flow *flow, uint32_t cell) {
@@ -274,17 +298,15 @@ static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     flow->bent |= cell == SINEW_HELD_TIME_CELL || (cell >= model->graph->states_end && cell < model->graph->sums_end);
     if (cell < SINEW_FIRST_STATE) return constant(value);
     if (cell < model->graph->states_end) return series_of_state(flow, cell, order);
-    if (cell < model->graph->sums_end) return (sinew_series){value, NAN, NAN, fabs(value), true};
+    const bool is_sum = cell < model->graph->sums_end;
     const sinew_cell_writer writer = sinew_writer_of(&flow->writers, cell);
-    const sinew_node *node = writer.node;
-    if (!node)
-        return sinew_holds_still(model, cell) ? constant(value) : (sinew_series){value, NAN, NAN, fabs(value), true};
+    if (is_sum && !flow->through_sums) return unknown_at(value);
+    if (!is_sum && !writer.node) return sinew_holds_still(model, cell) ? constant(value) : unknown_at(value);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
 
-    if (node->member || node->pairs) return (sinew_series){value, NAN, NAN, fabs(value), true};
     const sinew_arena mark = model->scratch;
     flow->depth++;
-    const sinew_series series = series_of_writer(flow, writer, cell, order);
+    const sinew_series series = is_sum ? series_of_sum(flow, cell, order) : series_of_writer(flow, writer, cell, order);
     flow->depth--;
     sinew_rewind(&model->scratch, mark);
     return series;

@@ -1,6 +1,5 @@
 // Taylor series in the time: a value with its first two derivatives, found by following an expression back through the
-// model's wires and updates to the states. A derivative that cannot be followed, such as that of a sum of forces, is
-// NaN.
+// model's wires and updates to the states. A derivative that cannot be followed, such as that of an unknown, is NaN.
 #ifndef SINEW_STEP_SERIES_H
 #define SINEW_STEP_SERIES_H
 
@@ -30,12 +29,14 @@ typedef struct sinew_graph_element {
 typedef struct sinew_flow {
     sinew_model *model;
     sinew_writers writers;
+    bool through_sums; // such as those of forces, which takes a list of all that adds to them
     sinew_rules rules;
     const struct sinew_operation_partials **partials; // by opcode, made when first needed
     uint32_t *rates;                                  // by the cell of a state: that of its derivative
     double *pushes;                                   // likewise: what is added to its derivative
     bool frozen;                                      // time stands still, and the pushes alone move the states
     bool bent;                                        // set when a series is not linear in the states
+    bool steep;                                       // set when a series meets an infinite slope, as of a root at zero
     bool chose;                   // set when a series follows one of several moving items of a min() or max()
     uint32_t met[SINEW_MOST_MET]; // the first states, or the time, that series have come to
     size_t met_count;
@@ -46,7 +47,7 @@ typedef struct sinew_flow {
     long visits_left;
 } sinew_flow;
 
-sinew_flow sinew_make_flow(sinew_model *model);
+sinew_flow sinew_make_flow(sinew_model *model, bool through_sums);
 // One result of a wire, up to its rate if `order` is 1 and its curve if 2.
 sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element, int order);
 // A node of a graph, up to its curve.

@@ -127,18 +127,22 @@ static double excess_of(const sinew_surface *surface) {
 // A switch that acts on its function's acceleration makes it swing about the level, ever faster as the swings die away.
 // Like a bounce, it comes to rest once they are negligible beside the widest, or within its band. Swings of a few
 // hundred bands lose less each time than a step may err, so those count too if they were once far wider.
-static bool has_died_away(sinew_sliding *sliding, size_t surface, double rtol) {
+//
+// One that `slides` at first order is left so, unless that is by a root of the little that it is off its level.
+static bool has_died_away(sinew_sliding *sliding, size_t surface, bool slides, double rtol) {
     const sinew_hold *hold = sinew_hold_of(sliding->holds, sliding->holds->surfaces.items[surface].leader);
     const sinew_monomial *effects = &sliding->products.items[surface];
+    sliding->flow.steep = false;
     sinew_add_effects(sliding, effects, -effects->added);
     const sinew_series lower = sinew_series_of_function(sliding, hold->index);
     sinew_add_effects(sliding, effects, 1);
     const sinew_series upper = sinew_series_of_function(sliding, hold->index);
     sinew_add_effects(sliding, effects, effects->added - 1);
     const double speed = fmax(fabs(lower.rate), fabs(upper.rate));
-    const double fastest = sliding->speeds[hold->index] = fmax(sliding->speeds[hold->index], speed);
+    const double fastest = sliding->speeds[hold->index] = fmax(sliding->speeds[hold->index], slides ? 0 : speed);
     if (!(lower.curve > upper.curve)) return false;
     const double height = speed * speed / (lower.curve - upper.curve);
+    if (slides) return sliding->flow.steep && height <= 1000 * hold->band;
     return speed <= sqrt(SINEW_NEGLIGIBLE_SHARE * rtol) * fastest ||
            height <= (speed < fastest / 10 ? 1000 : 1) * hold->band;
 }
@@ -148,9 +152,9 @@ static bool raise_orders(sinew_holds *holds, double rtol) {
     bool any = false;
     for (size_t k = 0; k < holds->surface_count; k++) {
         sinew_surface *surface = &holds->surfaces.items[k];
-        if (surface->order == 2 || !(excess_of(surface) > 0 || surface->was_second)) continue;
+        if (surface->order == 2) continue;
         surface->order = 2; // for the series
-        if (has_died_away(holds->sliding, k, rtol))
+        if (has_died_away(holds->sliding, k, !(excess_of(surface) > 0 || surface->was_second), rtol))
             any = true;
         else
             surface->order = 1;

@@ -299,3 +299,21 @@ Test(locator, a_diode_that_conducts_briefly_does_so_in_every_period) {
     const sinew_statistics counts = sinew_get_statistics(sim);
     cr_expect_lt(counts.evaluations, 30 * (counts.steps + counts.rejected_steps));
 }
+
+// Its rate is unknown, and just past the crossing its sign is the noise of Newton's method.
+Test(locator, an_event_on_a_voltage_that_is_solved_for_fires_once_in_each_period) {
+    sinew_sim *sim = run("run: {start: 1.6, end: 2, integrator: bdf}\nmodules:\n"
+                         "  earth: {type: Node, v: 0}\n  mains: {type: Node, v: 12*sin(100*pi*t)}\n  a: {type: Node}\n"
+                         "  wire: {type: Resistor, p: mains, n: a, R: 100}\n"
+                         "  diode: {type: Diode, p: a, n: earth, Is: 1e-12, Vt: 0.026}\n"
+                         "  top: {type: Event, when: a.v > 0.66}\n");
+    cr_assert_eq(get(sim, "top.fired"), 20);
+}
+
+// The extra stages of the dense output can overshoot so far that it swings wildly.
+Test(locator, a_step_whose_dense_output_runs_up_an_exponential_is_taken_again) {
+    sinew_sim *sim = run("run: {end: 0.2, rtol: 1e-2}\nmodules:\n"
+                         "  e: {type: Equations, states: {v: 11.5},\n"
+                         "      der: {v: (1e-12*expm1((12*sin(314*t) - v)/0.026) - v/1e7)/1e-5}}\n");
+    NEAR(get(sim, "e.v"), 11.5, 0.15);
+}

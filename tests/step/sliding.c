@@ -268,6 +268,18 @@ Test(sliding, a_super_twisting_controller_rejects_a_disturbance_however_it_is_wr
         }
 }
 
+Test(sliding, a_super_twisting_controller_follows_a_signal_and_drives_a_body) {
+    sinew_sim *sim = run_to_end(equations("auto", 20,
+                                          "states: {x: 1, v: 0}, vars: {d: x - sin(t)},"
+                                          "der: {x: 'v - 2*copysign(sqrt(abs(d)), d)', v: -1.5*sign(d)}"));
+    NEAR(get(sim, "e.v"), cos(20), 1e-6);
+    sim = model("auto", 20,
+                "  b: {type: Body, m: 2, v: 1}\n"
+                "  f: {type: Force, body: b, f: e.w - 3*sign(e.d)*sqrt(abs(e.d))}\n"
+                "  e: {type: Equations, states: {w: 0}, vars: {d: b.v - sin(t)}, der: {w: -4*sign(d)}}\n");
+    NEAR(get(run_to_end(sim), "e.w"), 2 * cos(20), 1e-6);
+}
+
 // The load tops the relay at t = 11, and v = 0.05 (t - 11)^2 from there.
 Test(sliding, a_super_twisting_controller_lets_go_and_is_knocked_off) {
     const char *const controller = "  e: {type: Equations, states: {x: 0, v: 0}, "
