@@ -1,6 +1,8 @@
 // Going through a step, panel by panel, for the crossings and the peaks of the switching functions.
 #include "step/crossings.h"
 
+#include <float.h>
+
 enum { DEGREE = SINEW_PANEL_POINTS - 1 };
 enum { MANY_PANELS = 256 };      // may be the dense output's own fault, where its stages have run up an exponential
 static const double AMPLE = 100; // times a band, which is found from one random move
@@ -140,11 +142,12 @@ static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column
 }
 
 // Where terms cancel, the bands may be zero by chance. So a short panel is looked into anyway, and what has proved to
-// be rounding once counts as that for the rest of the step.
+// be rounding once counts as that for the rest of the step. A function of the time alone has no band, but its own last
+// digits are rounding too.
 static bool is_rounding(sinew_locator *locator, size_t index) {
     const sinew_panel *panel = &locator->panel;
     const double spread = spread_of(panel, index), width = panel->at[DEGREE].time - panel->at[0].time;
-    if (spread <= locator->floors[index]) return true;
+    if (spread <= locator->floors[index] + 8 * DBL_EPSILON * fabs(panel->at[0].values[index])) return true;
     if (AMPLE * band_of(locator, index) < spread &&
         (width > locator->solver->stride.length / 16 || panel->error[index] < spread))
         return false;
