@@ -40,7 +40,7 @@ static void apply_edit(void *context) {
     if (change->declare == sinew_declare_module) subject = sinew_names_find(sim->spec.declarations, change->entry->key);
     if (change->declare == sinew_declare_override) subject = sim->spec.latest_set.declaration;
     sim->grown = true;
-    sim->changed |= !sinew_await_row(sim, subject);
+    sim->changed |= !sinew_note_arrival(sim, subject);
     if (!sim->built) return;
     sim->mentions_lost++; // in case memory runs out
     note_words(sim, change->entry->key + sinew_word_length(change->entry->key));
@@ -157,7 +157,7 @@ static void remove_module(void *context) {
     if (declaration->running) sinew_flush_below(sim, &declaration->array);
     sinew_release_data(model, &declaration->array);
     sinew_files_release(model->spec->files, declaration);
-    sim->changed |= !sinew_vacate_row(sim, declaration);
+    sim->changed |= !sinew_note_departure(sim, declaration);
     sinew_undeclare(model, declaration);
 }
 

@@ -45,8 +45,7 @@ static void compile_watches(sinew_sim *sim) {
         }
 }
 
-// Returns false, having built nothing, if there was no use for the spares after all.
-static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
+static void rebuild(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_gather_memory(sim);
     sinew_drop_islands(sim);
@@ -76,7 +75,6 @@ static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
     sim->plan.passes = orders.running;
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_find_initial_values(model, orders.starting);
-    if (!sinew_vacate_spares(sim, spares)) return false;
     sinew_plan_unknowns(&sim->plan, &orders);
     sinew_compile_plan(&sim->plan);
     if (orders.starts_from_unknowns) sinew_iterate_initial_values(&sim->plan, orders.starting);
@@ -92,7 +90,6 @@ static bool rebuild(sinew_sim *sim, sinew_declarations spares) {
             override->fresh = false;
     sim->built = true;
     sim->changed = sim->grown = false;
-    return true;
 }
 
 // A model of one subdomain has nothing to share out, and so never pays for threads.
@@ -111,7 +108,7 @@ static void plan_anew(sinew_sim *sim) {
     if (sim->built && !sim->changed)
         sinew_compile_plan(&sim->plan);
     else
-        rebuild(sim, (sinew_declarations){0});
+        rebuild(sim);
     choose_threads(sim);
     sim->replan = false;
 }
@@ -121,26 +118,29 @@ typedef struct growth {
     sinew_declarations spares;
 } growth;
 
-static void admit_or_grow(void *context) {
+static void build_with_spares(void *context) {
     growth *job = context;
-    if (sinew_admit_arrivals(job->sim, &job->spares)) return;
-    job->sim->changed = true;
-    if (job->spares.count == 0 || !rebuild(job->sim, job->spares)) return;
-    choose_threads(job->sim);
-    job->sim->replan = false;
+    sinew_declare_spares(job->sim, &job->spares);
+    if (job->spares.count > 0) plan_anew(job->sim);
 }
 
-static void take_in_arrivals(sinew_sim *sim) {
+// If the spares are of no use, or the build fails, the model is left changed.
+static void grow(sinew_sim *sim) {
     growth job = {.sim = sim};
-    const sinew_status status = sinew_try(&sim->model.fault, admit_or_grow, &job);
+    const sinew_fault latest = sim->model.fault;
+    sim->changed = true;
+    sinew_try(&sim->model.fault, build_with_spares, &job);
     for (size_t k = 0; k < job.spares.count; k++) sinew_undeclare(&sim->model, job.spares.items[k]);
-    if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
+    sinew_check_memory(&sim->model.fault);
+    sim->model.fault = latest;
+    for (size_t k = 0; k < job.spares.count; k++) sim->changed |= !sinew_note_departure(sim, job.spares.items[k]);
+    sim->changed = sim->changed || !sinew_move_modules(sim);
 }
 
 void sinew_make_ready_for(sinew_sim *sim, const char *expression) {
+    if (sim->built && !sim->changed && sinew_have_modules_moved(&sim->vacancies) && !sinew_move_modules(sim)) grow(sim);
     sim->changed |= sinew_may_see_vacancies(sim, expression);
-    if (sim->built && !sim->changed && sim->vacancies.moved) take_in_arrivals(sim);
-    if (sim->built && !sim->changed) sinew_follow_twins(sim);
+    if (sim->built && !sim->changed && sim->vacancies.outdated) sim->changed = !sinew_follow_twins(sim);
     if (!sim->built || sim->changed || sim->replan) plan_anew(sim);
     if (sim->native.demanded && !sim->native.in_study) sinew_go_native(sim);
 }

@@ -4,7 +4,7 @@
 
 #include "api/audit.h"
 #include "api/host.h"
-#include "api/vacancies.h"
+#include "api/vacancies/vacancies.h"
 #include "event/events.h"
 #include "model/hooks/hook.h"
 #include "model/nodes/watch.h"
@@ -46,6 +46,7 @@ typedef struct sinew_timeline {
     sinew_nodes handed_wires;            // to laws in C, which may swallow the NaN of a condition
     double *before_search;               // for a paced run: the variables, whose memory of conditions a search changes
     bool committed;                      // every module is marked as running
+    bool divided;                        // islands have been looked for
     struct sinew_inspection *inspection; // or NULL
     struct sinew_logs *logs;             // or NULL
 } sinew_timeline;
@@ -100,7 +101,6 @@ struct sinew_sim {
     void *cues_context;
     sinew_companion *companion;      // or NULL
     struct sinew_islands *islands;   // that step in its place, or NULL
-    uint64_t divided;                // the build in which they were last looked for
     bool moves_fixtures;             // the program has written to a wall or the like, so islands may not count on any
     struct sinew_coupling *coupling; // or NULL
     bool paused;                     // between two calls of couple.h, where a step may be open
@@ -120,7 +120,7 @@ sinew_status sinew_end_pause(sinew_sim *sim);
 void sinew_forget_pause(sinew_sim *sim);
 // These raise faults.
 void sinew_make_ready(sinew_sim *sim);
-// The same for running, or for reading or writing what an expression names; see vacancies.h. `expression` may be NULL.
+// The same for running, or for reading or writing what an expression names; see vacancies/. `expression` may be NULL.
 void sinew_make_ready_for(sinew_sim *sim, const char *expression);
 static inline void sinew_go_native(sinew_sim *sim) {
     const bool wanted = sim->native.demanded || (sim->native.automatic && !sim->pacer);

@@ -327,6 +327,7 @@ static void store(sinew_sim *sim, const sinew_handle_slot *slot, const double *n
         const bool in_every_row = slot->shape.elements == 1 && slot->cell_count == width * variable->table->rows;
         if (differs) sinew_note_new_value(sim, variable, slot->cells[k - 1], in_every_row);
     }
+    sinew_note_write_to(sim, slot->array);
     sinew_note_write(sim);
 }
 
@@ -451,8 +452,8 @@ static void set_in_place(void *context) {
 }
 
 bool sinew_set_in_place(sinew_sim *sim, const sinew_value *entry) {
-    if (!sim->built || sim->changed || sim->vacancies.moved || !sim->timeline.committed || !entry->key ||
-        entry->kind != SINEW_TEXT || !entry->text)
+    if (!sim->built || sim->changed || sinew_have_modules_moved(&sim->vacancies) || !sim->timeline.committed ||
+        !entry->key || entry->kind != SINEW_TEXT || !entry->text)
         return false;
     setting change = {sim, entry, false};
     const sinew_fault latest = sim->model.fault;

@@ -138,7 +138,7 @@ static bool build_tables(sinew_model *model, bool may_share) {
     model->fault.working_on = *sinew_place_of(sinew_largest_array(model));
     sinew_link_all(model);
     sinew_mark_shaping_params(model);
-    sinew_settle_all(model);
+    sinew_settle_tables(model, 0);
     sinew_size_types(model);
     sinew_check_link_widths(model);
     sinew_merge_tables(model);

@@ -18,4 +18,14 @@ void sinew_check_period(sinew_model *model, double period, const sinew_value *va
 // Numbers the rows of each table for locality, and gives each its tile.
 void sinew_arrange(sinew_model *model);
 
+// ---- For modules that join a built model. After a fault or a misfit, it must be built anew. ----
+
+// Appends their arrays to the graph's, linked and settled, but with no rows.
+void sinew_shape_newcomers(sinew_model *model, sinew_declarations newcomers);
+// Stores the constants of those arrays in the rows of `old` ones like them. Returns their wires, which are not in the
+// graph, in a list that lasts until the next call.
+sinew_nodes sinew_give_newcomers(sinew_model *model, sinew_array *const *arrays, sinew_array *const *old, size_t count);
+// Then puts them in the place of the old ones, whose wires go on serving.
+void sinew_adopt_newcomers(sinew_model *model, sinew_array *const *arrays, sinew_array *const *old, size_t count);
+
 #endif

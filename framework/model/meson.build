@@ -1,5 +1,5 @@
 library_sources += files(
-  'build.c', 'cases.c', 'cells.c', 'prototype.c', 'table.c',
+  'build.c', 'cases.c', 'cells.c', 'newcomers.c', 'prototype.c', 'table.c',
   'declare/declare.c', 'declare/extent.c', 'declare/registry.c', 'declare/type.c', 'declare/value.c',
   'expand/arrange.c', 'expand/definition.c', 'expand/expand.c', 'expand/form.c', 'expand/link.c', 'expand/merge.c', 'expand/override.c',
   'expand/piece.c', 'expand/renumber.c', 'expand/settle.c', 'expand/size.c', 'expand/template.c',

@@ -23,6 +23,7 @@ typedef struct sinew_model sinew_model;
 typedef struct sinew_node sinew_node;
 typedef struct sinew_declaration sinew_declaration;
 typedef SINEW_LIST_OF(sinew_node *) sinew_nodes;
+typedef SINEW_LIST_OF(sinew_declaration *) sinew_declarations;
 
 // An instance: an element of model->graph->arrays[array]. Array 0 is no array.
 typedef struct sinew_ref {
@@ -201,6 +202,8 @@ struct sinew_array {
     sinew_array *whole;
     uint32_t *originals;
 
+    sinew_array *successor; // if it was removed and has left its rows behind: the one that messages name in its place
+
     // Per build.
     uint32_t id;
     sinew_table *table;
@@ -236,13 +239,18 @@ struct sinew_declaration {
     sinew_override *overrides, *last_override;
     uint32_t generation;
     bool running, removed;
-    bool arriving, spare; // it awaits a vacant row; it is declared only to leave one
     SINEW_LIST_OF(struct sinew_watch *) watches;
     SINEW_LIST_OF(struct sinew_observer *) observers;
     SINEW_LIST_OF(struct sinew_breaks *) breaks;
     SINEW_LIST_OF(struct sinew_following *) followings;
-    SINEW_LIST_OF(sinew_declaration *) users; // per build: those that link to it or read it
     sinew_declaration *next_removed;
+    double added_at; // the time of the run
+
+    // Per build.
+    sinew_declarations users;    // those that link to it or read it
+    bool arriving;               // it awaits vacant rows
+    sinew_declaration *kin;      // one that it comes and goes with, or NULL
+    struct sinew_family *family; // or NULL
 };
 
 // ---- Cells, per build ----
@@ -519,8 +527,15 @@ static inline sinew_array *sinew_store_of(sinew_array *array) {
     return array->members ? array->members : array;
 }
 
+// The array by which the user knows these rows.
+static inline const sinew_array *sinew_known_as(const sinew_array *array) {
+    if (array->whole) array = array->whole;
+    while (array->successor) array = array->successor;
+    return array;
+}
+
 static inline const sinew_place *sinew_place_of(const sinew_array *array) {
-    return &array->written->key_place;
+    return &sinew_known_as(array)->written->key_place;
 }
 
 // A number that is drawn before the model is linked may shape it.

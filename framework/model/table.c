@@ -274,7 +274,8 @@ sinew_ref sinew_target_of(const sinew_model *model, const sinew_array *array, co
 }
 
 const char *sinew_instance_path(sinew_arena *arena, const sinew_array *array, uint32_t element) {
-    if (array->whole) return sinew_instance_path(arena, array->whole, array->originals[element]);
+    if (array->whole) element = array->originals[element];
+    array = sinew_known_as(array);
     if (!array->parent) return "";
     const char *outer = sinew_instance_path(arena, array->parent, sinew_parent_element(array, element));
     if (array->is_members) return outer;
@@ -292,7 +293,7 @@ const char *sinew_member_path(sinew_model *model, const sinew_table *table, uint
 }
 
 const char *sinew_array_path(sinew_arena *arena, const sinew_array *array) {
-    if (array->is_members) array = array->parent;
+    array = sinew_known_as(array->is_members ? array->parent : array);
     if (!array->parent || !array->parent->parent) return array->name;
     return sinew_print(arena, "%s.%s", sinew_array_path(arena, array->parent), array->name);
 }

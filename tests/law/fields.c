@@ -54,11 +54,13 @@ Test(fields, take_their_sizes_from_the_values) {
                               "  chain: {type: Plant, A: [[0, 1, 0], [0, 0, 1], [0, 0, 0]], B: [[0], [0], [6]], u: 1}\n"
                               "  fed: {type: Plant, A: [[0, 1], [0, 0]], B: [[0], [1]], u: \"-fed.x[0]\", x: [1, 0]}\n"
                               "  still: {type: Plant, n: 5}\n"
+                              "  filled: {type: Plant, A: 0, n: 1, B: [[1, 2]]}\n"
                               "  wired: {type: Plant, x: \"chain.x + [1, 2, 3]\"}\n"));
     NEAR(get(sim, "lag.x[0]"), 1 - exp(-1), 1e-10);
     NEAR(get(sim, "chain.x[0]"), 1, 1e-10);
     NEAR(get(sim, "fed.x[0]"), cos(1), 1e-10);
     NEAR(get(sim, "still.A[4][4]"), 0, 0);
+    NEAR(get(sim, "filled.x[0]"), 9, 1e-10); // each input has the default of 3
     NEAR(get(sim, "wired.x[2]"), 3, 0);
 }
 

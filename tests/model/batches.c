@@ -2,6 +2,8 @@
 #include "../support.h"
 #include "api/sim.h"
 
+#include <math.h>
+
 enum { COUNT = 12 };
 
 static const char *model(const char *run, bool singly, const char *more) {
@@ -36,6 +38,22 @@ Test(batches, give_what_an_array_does_with_as_few_nodes) {
         }
         cr_assert_eq(singly->graph.tables.count, array->graph.tables.count);
         cr_assert_lt(singly->graph.nodes.count, array->graph.nodes.count + COUNT + 2); // `root` is given once for each
+    }
+}
+
+// So that the springs between two parts read and add along consecutive rows.
+Test(batches, put_the_copies_of_a_part_side_by_side) {
+    const char *text = "components:\n  Pair:\n    params: {k: 1}\n    modules:\n      a: {type: Body}\n"
+                       "      b: {type: Body, m: 1, s: 2}\n      spring: {type: Spring, b0: a, b1: b, k: k, l0: 1}\n"
+                       "run: {end: 1, dt: 0.001}\nmodules:\n";
+    for (int k = 0; k < COUNT; k++) text = format("%s  c%d: {type: Pair, k: %d}\n", text, k, k + 1);
+    sinew_sim *sim = run(text);
+    for (int k = 0; k < COUNT; k++) {
+        const uint32_t *first = NULL, *own = NULL;
+        sinew_find_cells(sim, "c0.b.s", &first, &(size_t){0});
+        sinew_find_cells(sim, format("c%d.b.s", k), &own, &(size_t){0});
+        cr_assert_eq(*own, *first + (uint32_t)k);
+        NEAR(get(sim, format("c%d.b.s", k)), 1 + cos(sqrt(k + 1)), 1e-10);
     }
 }
 

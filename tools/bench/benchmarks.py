@@ -132,9 +132,10 @@ def api(bench: Bench, steps: int) -> Iterator[Figure]:
 def fountain(bench: Bench, total: int) -> Iterator[Figure]:
     program = bench.build_against_library("fountain")
     for alive in (total // 100, total // 10):
-        outputs = [bench.execute(program, str(total), str(alive), str(alive // 100 + 1)).output for _ in range(ROUNDS)]
-        cost = min(float(output.split()[5]) for output in outputs)
-        yield Figure(f"Adding and removing each of {total:,} particles, with {alive:,} alive", cost, " µs")
+        for steps, options in (("fixed steps", ()), ("error control", ("auto",))):
+            output = bench.execute(program, str(total), str(alive), str(alive // 100 + 1), *options).output
+            yield Figure(f"Adding and removing each of {total:,} particles, with {alive:,} alive, under {steps}",
+                         float(output.split()[5]), " µs")
 
 
 def blocks(bench: Bench, count: int) -> Iterator[Figure]:

@@ -229,7 +229,7 @@ static void rebuild_if_fixture_moved(sinew_sim *sim) {
 void sinew_divide(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     if (sim->islands && !sim->timeline.settled) rebuild_if_fixture_moved(sim);
-    if (sim->divided == sim->builds || !sim->solver.integrator->controlled) return;
+    if (sim->timeline.divided || !sim->solver.integrator->controlled) return;
     const sinew_arena mark = model->scratch;
     sinew_status status = sinew_try(&model->fault, make_islands, sim);
     sinew_rewind(&model->scratch, mark);
@@ -238,7 +238,7 @@ void sinew_divide(sinew_sim *sim) {
     if (status != SINEW_OK) sinew_drop_islands(sim), sim->changed = false;
     if (status == SINEW_FAILED) sinew_raise_again(&model->fault);
     if (status == SINEW_INVALID) *model->fault.message = '\0';
-    sim->divided = sim->builds;
+    sim->timeline.divided = true;
     if (!sim->islands) return;
     sim->plan.restraint = NULL, sim->plan.amendment = NULL;
     model->state.unbroken.known = sim->timeline.settled = false;

@@ -135,6 +135,12 @@ sinew_terms sinew_bind_value(const sinew_binder *binder, const sinew_value *valu
     return sinew_bind(binder, sinew_parse(&binder->model->scratch, value));
 }
 
+sinew_terms sinew_repeat(const sinew_binder *binder, sinew_term *term, uint32_t width) {
+    sinew_terms wide = sinew_new_terms(binder, width);
+    for (size_t k = 0; k < width; k++) wide.at[k] = term;
+    return wide;
+}
+
 sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint32_t width, const sinew_value *value) {
     if (terms.width == width) return terms;
     if (!sinew_is_zero(terms) && !terms.unknown)
@@ -143,9 +149,7 @@ sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint3
                      width == (uint32_t)binder->model->dimensions && terms.width <= SINEW_MAX_DIMENSIONS
                          ? sinew_print(&binder->model->scratch, " (the model has 'dimensions: %u')", width)
                          : "");
-    sinew_terms wide = sinew_new_terms(binder, width);
-    for (size_t k = 0; k < width; k++) wide.at[k] = terms.at[0];
-    return wide;
+    return sinew_repeat(binder, terms.at[0], width);
 }
 
 sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width,

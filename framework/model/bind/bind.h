@@ -11,6 +11,7 @@ sinew_terms sinew_bind_value(const sinew_binder *binder, const sinew_value *valu
 sinew_terms sinew_bind_constant(const sinew_binder *binder, const sinew_value *value, uint32_t width, const char *unit);
 // Refuses a value of another width, and widens a lone 0.
 sinew_terms sinew_fit_width(const sinew_binder *binder, sinew_terms terms, uint32_t width, const sinew_value *value);
+sinew_terms sinew_repeat(const sinew_binder *binder, sinew_term *term, uint32_t width);
 
 // A binder for every element of an array, which wants shapes and constants.
 sinew_binder sinew_binder_for(sinew_model *model, sinew_array *array, const char *key);

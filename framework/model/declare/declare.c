@@ -59,15 +59,6 @@ void sinew_declare_module(sinew_model *model, const sinew_value *entry) {
     }
 }
 
-sinew_declaration *sinew_declare_spare(sinew_model *model, const char *type, size_t number) {
-    const sinew_value item = {.key = "type", .text = type};
-    sinew_declaration *declaration = mention(model, sinew_print(&model->scratch, "(spare %zu)", number));
-    const sinew_value entry = {.key = declaration->name, .kind = SINEW_MAP, .count = 1, .items = &item};
-    declaration->written = sinew_copy_value(&declaration->arena, &entry, false);
-    declaration->spare = true;
-    return declaration;
-}
-
 static bool is_alone(const sinew_override *override) {
     return override->arena.chunks != NULL;
 }

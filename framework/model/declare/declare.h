@@ -25,7 +25,5 @@ sinew_declaration *sinew_find_declaration(sinew_model *model, const char *name, 
 // Takes the module out of the model. The next build frees it.
 void sinew_undeclare(sinew_model *model, sinew_declaration *declaration);
 void sinew_free_declaration(sinew_declaration *declaration);
-// A module that gets a row and no values, under a name that no model can spell.
-sinew_declaration *sinew_declare_spare(sinew_model *model, const char *type, size_t number);
 
 #endif

@@ -34,4 +34,10 @@ sinew_binder sinew_chunk_of(const sinew_binder *binder, size_t first, size_t mos
 // Finds the component of each definition that sets one entry of a matrix.
 void sinew_place_entries(sinew_model *model, const sinew_variable *variable, sinew_definition *list);
 
+// A type's DEFAULT of one number is for every entry of an array or a matrix, whatever its size.
+static inline bool sinew_fills_array(const sinew_variable *variable, const sinew_definition *given, sinew_terms terms) {
+    return terms.width == 1 && sinew_is_array(variable->field.shape) && variable->field.fallback &&
+           given->value->text == variable->field.fallback;
+}
+
 #endif

@@ -145,25 +145,10 @@ static void expand(sinew_model *model, sinew_array *array) {
     SINEW_EACH_NAMED(sinew_array, child, array->children) expand(model, child);
 }
 
-sinew_table *sinew_shape_alone(sinew_model *model, sinew_declaration *declaration) {
-    sinew_array *array = &declaration->array;
+void sinew_expand_alone(sinew_model *model, sinew_declaration *declaration) {
     sinew_collapse(model, declaration);
     sinew_route_overrides(model, declaration);
-    if (sinew_early_value(model, array, "count")) return NULL;
-    give_shape(model, array, sinew_early_value(model, array, "type"), NULL);
-    return array->type->table;
-}
-
-void sinew_expand_in_place_of(sinew_model *model, sinew_array *array, const sinew_array *gone) {
-    array->id = gone->id;
-    array->first = gone->first;
-    array->table = gone->table;
-    array->targets = gone->targets;
-    model->graph->arrays.items[array->id] = array;
-    array->table->arrays.items[sinew_place_in_table(array->table, array->first)] = array;
-    sinew_define(model, array);
-    check_required_settings(model, array);
-    sinew_route_to_children(model, array);
+    expand(model, &declaration->array);
 }
 
 void sinew_expand_root(sinew_model *model) {
@@ -182,7 +167,7 @@ void sinew_expand_root(sinew_model *model) {
     sinew_drop_spent_overrides(model);
     SINEW_EACH_NAMED(sinew_declaration, declaration, model->spec->declarations) {
         declaration->array.pending = NULL;
-        memset(&declaration->users, 0, sizeof declaration->users);
+        memset(&declaration->users, 0, sizeof *declaration - offsetof(sinew_declaration, users));
         sinew_route_overrides(model, declaration);
     }
     sinew_define(model, root);

@@ -330,8 +330,8 @@ static void share_links(sinew_model *model, sinew_array *array, const sinew_arra
 }
 
 // Parents come before their children, whose links may go through theirs.
-void sinew_link_all(sinew_model *model) {
-    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+void sinew_link_arrays(sinew_model *model, size_t first) {
+    for (size_t id = first; id < model->graph->arrays.count; id++) {
         const sinew_arena mark = model->scratch;
         sinew_array *array = model->graph->arrays.items[id];
         const sinew_array *theirs = sinew_counterpart_of(model, array);
@@ -341,9 +341,13 @@ void sinew_link_all(sinew_model *model) {
             link_array(model, array);
         sinew_rewind(&model->scratch, mark);
     }
+    model->linked = true;
+}
+
+void sinew_link_all(sinew_model *model) {
+    sinew_link_arrays(model, 1);
     for (size_t k = 0; k < model->graph->tables.count && !model->sharing; k++)
         check_found_once(model, model->graph->tables.items[k]);
-    model->linked = true;
 }
 
 static void check_widths(sinew_model *model, const sinew_array *array, sinew_link_slot *link, sinew_ref target) {

@@ -186,9 +186,9 @@ static bool settle_again(sinew_model *model, const sinew_variables *guessed) {
     return changed;
 }
 
-void sinew_settle_all(sinew_model *model) {
+void sinew_settle_tables(sinew_model *model, size_t first) {
     sinew_variables guessed = {0};
-    for (size_t k = 0; k < model->graph->tables.count; k++)
+    for (size_t k = first; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             if (variable->settling != SINEW_SETTLED) settle(model, variable);
             if (variable->provisional) SINEW_APPEND(&model->build, guessed, variable);
@@ -196,7 +196,7 @@ void sinew_settle_all(sinew_model *model) {
     for (int pass = 0; pass < MOST_PASSES && settle_again(model, &guessed);) pass++;
     for (size_t k = 0; k < guessed.count; k++) guessed.items[k]->provisional = false;
 
-    for (size_t k = 0; k < model->graph->tables.count; k++)
+    for (size_t k = first; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, state, model->graph->tables.items[k]->variable_names) {
             if (state->field.zero) sinew_residual_variable(state)->width = sinew_guess_of(state)->width = state->width;
             if (!state->derivative) continue;

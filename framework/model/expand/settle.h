@@ -9,7 +9,7 @@ bool sinew_await_settling(const sinew_binder *binder, sinew_variable *variable, 
 // The shape of the variable's value, with a width of 0 if none shows it. It appends to `needs` what must be settled
 // first.
 sinew_terms sinew_shape_written(sinew_model *model, sinew_variable *variable, sinew_variables *needs);
-// Call once the model is linked.
-void sinew_settle_all(sinew_model *model);
+// Those from the `first` on. Call once the model is linked.
+void sinew_settle_tables(sinew_model *model, size_t first);
 
 #endif

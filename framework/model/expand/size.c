@@ -38,6 +38,8 @@ static uint32_t size_in_value(sinew_model *model, sinew_variable *variable, cons
     if (!field->sizes[0] || (!sinew_same_text(field->sizes[0], name) && !sinew_same_text(field->sizes[1], name)))
         return 0;
     const sinew_terms value = sinew_shape_written(model, variable, needs);
+    const sinew_definition *given = variable->table->arrays.items[0]->values[variable->index];
+    if (given && !value.unknown && sinew_fills_array(variable, given, value)) return 0;
     *guessed |= value.unknown;
     if (field->shape == SINEW_ARRAY || value.width <= 1) return value.width;
     if (!value.columns) return 0;

@@ -68,6 +68,8 @@ static sinew_terms bind_piece(const giving *work, const sinew_definition *defini
     sinew_terms terms = sinew_bind_value(binder, definition->value);
     if (definition->component < 0 && (work->off_diagonal || work->variable->field.off_diagonal))
         terms = sinew_part_of_tensor(binder, terms, !work->off_diagonal, definition->value);
+    if (sinew_fills_array(work->variable, definition, terms))
+        terms = sinew_repeat(binder, terms.at[0], work->variable->width), terms.columns = work->variable->columns;
     // A row or a column will do for a list, and a list for a matrix that is one.
     const uint32_t columns = definition->component < 0 ? work->variable->columns : 0;
     const bool wants_table = columns > 1 && columns < work->variable->width && !sinew_is_zero(terms) && !terms.unknown;
@@ -225,6 +227,6 @@ void sinew_give_array(sinew_model *model, sinew_array *array) {
 void sinew_give_values(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
-        if (!array->members && !(array->declaration && array->declaration->spare)) sinew_give_array(model, array);
+        if (!array->members) sinew_give_array(model, array);
     }
 }
