@@ -10,7 +10,7 @@ void sinew_run_update(const sinew_type *type, int dimensions, double *slots) {
     for (size_t slot = 0; slot < type->slot_count; slot++) columns[slot] = &slots[slot];
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++)
         if (field->role == SINEW_ADD) memset(&slots[field->slot], 0, sinew_slots_of(field, dimensions) * sizeof *slots);
-    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots, false, type});
+    type->update->one[dimensions - 1][true](&(sinew_batch){columns, NULL, 1, slots, false, type, NULL});
 }
 
 // A hook that was traced calls no service, and so needs no module.

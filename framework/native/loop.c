@@ -228,8 +228,8 @@ static bool bind_stage(sinew_plan *plan, const sinew_table *table, const sinew_c
     const sinew_batch *batch = calls->data;
     const uint32_t row = first_row_of(plan->model, table, batch);
     const size_t blocks = batch->count - (own->rows.count % SINEW_LANES ? 2 : 0);
-    const sinew_batch left = {batch->columns, batch->offsets + blocks, batch->count - blocks, batch->time, batch->bare,
-                              batch->type};
+    const sinew_batch left = {
+        batch->columns, batch->offsets + blocks, batch->count - blocks, batch->time, batch->bare, batch->type, NULL};
     if (left.count > 0) own->others[0] = (sinew_call){calls->run, sinew_duplicate(&plan->arena, &left, 1, sizeof left)};
     own->rows.count = blocks * SINEW_LANES;
     own->sink = sinew_sink_of_finishing(calls[1]);

@@ -91,7 +91,7 @@ void sinew_transcribe_call(sinew_script *script, sinew_call call) {
         run_instance(
             (instances){script,
                         table,
-                        {batch->columns + k * table->type->slot_count, NULL, 1, batch->time, false, table->type}},
+                        {batch->columns + k * table->type->slot_count, NULL, 1, batch->time, false, table->type, NULL}},
             full);
 }
 
@@ -204,14 +204,11 @@ static void run_rows(scribe *work, const sinew_pass *pass, packs all) {
     }
 }
 
-// Blocks that are idle are cheaper as they are. Alone, a case has no blocks, so they must make no difference there.
 static bool run_pass(scribe *work, const sinew_pass *pass) {
     const sinew_node *node = pass->node;
     if (!pass->needed || node->kind == SINEW_ORDER_NODE || pass->count == 0) return true;
     if (node->kind != SINEW_WIRE_NODE && node->kind != SINEW_UPDATE_NODE) return false;
-    if (node->table && pass->count >= SINEW_LANES &&
-        (!sinew_is_inlinable(node->table) || (node->table->type->update->idle && !work->model->cases)))
-        return false;
+    if (node->table && pass->count >= SINEW_LANES && !sinew_is_inlinable(node->table)) return false;
     const packs all = pack_up(work, *pass);
     if (node->table && all.count > 0) run_rows(work, pass, all);
     for (size_t k = 0; !node->table && k < all.count && has_room(work); k++) run_wire(node, &all.items[k]);

@@ -3,6 +3,7 @@
 #include "plan/constrain.h"
 #include "plan/finish.h"
 #include "plan/group.h"
+#include "plan/idle.h"
 #include "plan/job.h"
 
 #include <sinew/elementary.h>
@@ -28,16 +29,29 @@ static size_t join_units(const sinew_model *model, const sinew_unit *first, cons
 }
 
 // Makes the minimal and the full call from the units at `first`, and returns the first that it left.
-static const sinew_unit *emit_update(sinew_emitter *emitter, const sinew_unit *first, const sinew_unit *end,
-                                     sinew_call calls[2]) {
+static const sinew_unit *emit_update(sinew_plan *plan, sinew_emitter *emitter, const sinew_unit *first,
+                                     const sinew_unit *end, bool skippable, sinew_call calls[2]) {
     const sinew_node *node = first->pass->node;
     sinew_block blocks[SINEW_MOST_BLOCKS];
+    sinew_block_batch *batch = NULL;
     const size_t count = join_units(emitter->model, first, end, blocks);
     if (first->count == 1)
         sinew_emit_rows(emitter, node, blocks, count, calls);
     else
-        sinew_emit_blocks(emitter, node, blocks, count, first->gathered, first->phase % 2 == 0, calls);
+        batch = sinew_emit_blocks(emitter, node, blocks, count, first->gathered, first->phase % 2 == 0, calls);
+    if (skippable) calls[0] = sinew_skip_when_idle(plan, first, first + count, calls[0], batch);
     return first + count;
+}
+
+void sinew_emit_whole_update(sinew_plan *plan, const sinew_node *node, sinew_program *program) {
+    sinew_emitter emitter = {.model = plan->model, .arena = &plan->arena, .isa = plan->isa};
+    const sinew_pass pass = {.node = (sinew_node *)node, .count = node->count};
+    const sinew_units units = sinew_schedule_pass(plan->model, &pass);
+    for (const sinew_unit *unit = units.items; units.count > 0 && unit < units.items + units.count;) {
+        sinew_call calls[2];
+        unit = emit_update(plan, &emitter, unit, units.items + units.count, false, calls);
+        sinew_append_call(&plan->arena, program, 0, calls[0]);
+    }
 }
 
 sinew_additions sinew_list_additions(sinew_emitter *emitter, const sinew_pass *pass) {
@@ -77,7 +91,8 @@ static void find_unknowns(const void *data) {
     solving->solve(solving->system);
 }
 
-static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const sinew_unit *unit, const sinew_unit *end) {
+static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const sinew_unit *unit, const sinew_unit *end,
+                              const bool *skippable) {
     const sinew_pass *pass = unit->pass;
     sinew_node_kind kind = pass->node->kind;
     const sinew_unit *next = unit + 1;
@@ -86,9 +101,9 @@ static const sinew_unit *emit(sinew_plan *plan, sinew_emitter *emitter, const si
     if (kind == SINEW_ORDER_NODE) return next;
     plan->grouped |= sinew_runs_alone(pass->node);
     if (kind == SINEW_FINISH_NODE)
-        next = sinew_emit_finishing(plan, unit, end, calls);
+        next = sinew_emit_finishing(plan, unit, end, skippable, calls);
     else if (kind == SINEW_UPDATE_NODE)
-        next = emit_update(emitter, unit, end, calls);
+        next = emit_update(plan, emitter, unit, end, skippable[pass->node->table->id], calls);
     else if (kind == SINEW_SOLVE_NODE)
         calls[0] = calls[1] = (sinew_call){find_unknowns, pass->node->solving};
     else if (kind == SINEW_GROUP_NODE)
@@ -140,10 +155,11 @@ static void emit_units(sinew_plan *plan, const sinew_units *units) {
                                       .arena = &plan->arena,
                                       .isa = plan->isa,
                                       .time = plan->jobs ? &plan->subdomains[k].time : NULL};
+    const bool *skippable = sinew_find_skippable(plan);
     for (const sinew_unit *unit = units->items, *end = unit + units->count; unit < end;) {
         sinew_arena mark = model->scratch;
         uint32_t subdomain = plan->subdomain_of[unit->tile], phase = unit->phase;
-        unit = emit(plan, &emitters[subdomain], unit, end);
+        unit = emit(plan, &emitters[subdomain], unit, end, skippable);
         sinew_rewind(&model->scratch, mark);
         bool end_phase = unit == end || unit->phase != phase;
         if (!end_phase && plan->subdomain_of[unit->tile] == subdomain) continue;
@@ -167,6 +183,7 @@ void sinew_clear_plan(sinew_plan *plan) {
     sinew_clear(&plan->arena);
     sinew_clear(&plan->notes);
     plan->minimal = plan->full = plan->finishing = plan->fused = (sinew_phased_program){0};
+    plan->turning = (sinew_program){0};
     memset(&plan->limiters, 0, sizeof plan->limiters);
 }
 

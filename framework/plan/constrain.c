@@ -45,9 +45,9 @@ _Noreturn static void blame(sinew_model *model, const sinew_variable *state, uin
 
 // ---- Quaternions ----
 
-static void normalise(sinew_model *model, const sinew_variable *state, sinew_occasion occasion) {
-    const size_t stride = state->table->stride, rows = state->table->rows;
-    double *w = &model->state.cells[state->cell], *x = w + stride, *y = x + stride, *z = y + stride;
+// Returns whether any has no length.
+SINEW_INLINE bool scale_to_one(double *w, size_t stride, size_t rows) {
+    double *x = w + stride, *y = x + stride, *z = y + stride;
     int64_t lost = 0;
     SINEW_EACH_LANE
     for (size_t k = 0; k < rows; k++) {
@@ -59,6 +59,21 @@ static void normalise(sinew_model *model, const sinew_variable *state, sinew_occ
         y[k] *= factor;
         z[k] *= factor;
     }
+    return lost;
+}
+
+#define SCALER(name, isa, attributes)                                                                                  \
+    attributes static bool name##_##isa(double *w, size_t stride, size_t rows) {                                       \
+        return name(w, stride, rows);                                                                                  \
+    }
+SINEW_FOR_EACH_ISA(SCALER, scale_to_one)
+static bool (*const scalers[SINEW_ISA_COUNT])(double *, size_t, size_t) = SINEW_BY_ISA(SINEW_ISA_NAME, scale_to_one);
+
+static void normalise(const sinew_plan *plan, const sinew_variable *state, sinew_occasion occasion) {
+    sinew_model *model = plan->model;
+    const size_t stride = state->table->stride, rows = state->table->rows;
+    double *w = &model->state.cells[state->cell], *x = w + stride, *y = x + stride, *z = y + stride;
+    const bool lost = scalers[plan->isa](w, stride, rows);
     for (uint32_t row = 0; lost && row < rows; row++)
         if (w[row] == 0 && x[row] == 0 && y[row] == 0 && z[row] == 0)
             blame(model, state, row, occasion,
@@ -69,7 +84,7 @@ static void normalise(sinew_model *model, const sinew_variable *state, sinew_occ
 
 static void normalise_all(sinew_plan *plan, sinew_occasion occasion) {
     for (size_t k = 0; k < plan->quaternions.count; k++) {
-        normalise(plan->model, plan->quaternions.items[k], occasion);
+        normalise(plan, plan->quaternions.items[k], occasion);
         plan->evaluated = false;
     }
 }

@@ -55,8 +55,8 @@ void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew
                                                  : &model->state.cells[sinew_cell_of(variable, component, row)];
         }
     sinew_batch *batch = SINEW_NEW(emitter->arena, sinew_batch, 1);
-    *batch =
-        (sinew_batch){columns, NULL, count, sinew_address_to_read(emitter, SINEW_TIME_CELL), node->table->bare, type};
+    *batch = (sinew_batch){columns,           NULL, count, sinew_address_to_read(emitter, SINEW_TIME_CELL),
+                           node->table->bare, type, NULL};
     for (int full = 0; full < 2; full++)
         calls[full] = (sinew_call){type->update->one[model->dimensions - 1][full], batch};
 }
@@ -245,14 +245,14 @@ static double *const *find_sums(const wiring *work) {
     return sums;
 }
 
-void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
-                       uint64_t gathered, bool at_home, sinew_call calls[2]) {
+sinew_block_batch *sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks,
+                                     size_t count, uint64_t gathered, bool at_home, sinew_call calls[2]) {
     sinew_model *model = emitter->model;
     const sinew_table *table = node->table;
     const wiring work = wire_blocks(emitter, node, blocks, count, gathered, at_home);
     sinew_block_batch *batch = SINEW_NEW(emitter->arena, sinew_block_batch, 1);
     batch->batch = (sinew_batch){work.columns, work.offsets, count, sinew_address_to_read(emitter, SINEW_TIME_CELL),
-                                 table->bare,  table->type};
+                                 table->bare,  table->type,  NULL};
     batch->rows = count_consecutive_rows(&work, gathered);
     batch->sums = batch->rows ? find_sums(&work) : NULL;
     sinew_program steps = {0};
@@ -268,6 +268,7 @@ void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sin
                               steps.count, steps.count};
         calls[full] = (sinew_call){sinew_run_program, sinew_duplicate(emitter->arena, &kept, 1, sizeof kept)};
     }
+    return batch;
 }
 
 // ---- The order of additions ----

@@ -47,9 +47,9 @@ static void add_rows_to_finish(sinew_plan *plan, finish_call *call, const sinew_
 }
 
 const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first, const sinew_unit *end,
-                                       sinew_call calls[2]) {
-    finish_call *call = SINEW_NEW(&plan->arena, finish_call, 1);
-    call->sink = plan->jobs ? &plan->subdomains[plan->subdomain_of[first->tile]].sink : &plan->sink;
+                                       const bool *skippable, sinew_call calls[2]) {
+    finish_call *call = SINEW_NEW(&plan->arena, finish_call, 2);
+    call[0].sink = call[1].sink = plan->jobs ? &plan->subdomains[plan->subdomain_of[first->tile]].sink : &plan->sink;
     const sinew_unit *unit = first;
     while (unit < end && sinew_run_together(first, unit)) {
         sinew_unit rows = *unit++;
@@ -57,9 +57,11 @@ const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first
                unit->first == rows.first + rows.count;
              unit++)
             rows.count += unit->count;
-        add_rows_to_finish(plan, call, rows.pass->node->table, rows.first, rows.count);
+        const sinew_table *table = rows.pass->node->table;
+        for (int full = skippable[table->id]; full < 2; full++)
+            add_rows_to_finish(plan, &call[full], table, rows.first, rows.count);
     }
-    calls[0] = calls[1] = (sinew_call){finishers[plan->isa], call};
+    for (int full = 0; full < 2; full++) calls[full] = (sinew_call){finishers[plan->isa], &call[full]};
     return unit;
 }
 

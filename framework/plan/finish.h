@@ -5,9 +5,10 @@
 #include "plan/plan.h"
 #include "plan/schedule.h"
 
-// Makes the minimal and the full call from the units at `first`, and returns the first that it left.
+// Makes the minimal and the full call from the units at `first`, and returns the first that it left. The minimal one
+// leaves out the tables that are `skippable`: see idle.h.
 const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first, const sinew_unit *end,
-                                       sinew_call calls[2]);
+                                       const bool *skippable, sinew_call calls[2]);
 
 bool sinew_is_finishing(const sinew_plan *plan, sinew_call call);
 // These take such a call.

@@ -72,6 +72,7 @@ typedef struct sinew_plan {
     struct sinew_projector *projector;                 // or NULL without unknowns
     sinew_amendment *amendment;                        // or NULL
     SINEW_LIST_OF(const sinew_variable *) quaternions; // those that are states
+    sinew_program turning;                             // finds their rates alone; made when first needed
     sinew_nodes constraints;                           // of the CONSTRAIN hooks that may have work to do
     bool grouped;                                      // a group's update is among the calls, and it may raise a fault
     bool steered;                                      // a wire may move one of these constraints
@@ -103,7 +104,8 @@ static inline bool sinew_slides(const sinew_plan *plan) {
     return plan->amendment && plan->amendment->slides;
 }
 
-// For building a program.
+// For building a program. The first appends the minimal calls for all the rows of an update, for one thread.
+void sinew_emit_whole_update(sinew_plan *plan, const sinew_node *node, sinew_program *program);
 void sinew_append_to_task(sinew_plan *plan, sinew_phased_program *program, sinew_call call);
 void sinew_end_task(sinew_plan *plan, sinew_phased_program *program, bool end_phase);
 

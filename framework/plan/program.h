@@ -72,8 +72,8 @@ typedef struct sinew_block {
 
 // The minimal and the full call for some blocks, whose rows ascend and link to the same tables. `gathered` has a bit
 // for each link whose targets are not consecutive in them. `at_home` says that no other thread adds near their targets.
-void sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks, size_t count,
-                       uint64_t gathered, bool at_home, sinew_call calls[2]);
+struct sinew_block_batch *sinew_emit_blocks(sinew_emitter *emitter, const sinew_node *node, const sinew_block *blocks,
+                                            size_t count, uint64_t gathered, bool at_home, sinew_call calls[2]);
 void sinew_emit_rows(sinew_emitter *emitter, const sinew_node *node, const sinew_block *rows, size_t count,
                      sinew_call calls[2]);
 

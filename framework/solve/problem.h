@@ -47,6 +47,7 @@ typedef struct sinew_chain {
 // What a position's derivative is.
 typedef struct sinew_position {
     bool is_position;
+    bool is_attitude;       // its velocity is up to date only after `find_attitude_rates`
     const double *velocity; // the state that it copies; or NULL if it is some function of one, as p/m is
 } sinew_position;
 
@@ -66,7 +67,8 @@ typedef struct sinew_callbacks {
     const uint32_t *(*find_peers)(sinew_solver *solver);
     const bool *(*find_linear_states)(sinew_solver *solver);
     const sinew_position *(*find_positions)(sinew_solver *solver); // in scratch memory
-    double (*count_work)(const sinew_solver *solver);              // of an evaluation, as in solve/stiff/implicit.h
+    void (*find_attitude_rates)(sinew_solver *solver);
+    double (*count_work)(const sinew_solver *solver); // of an evaluation, as in solve/stiff/implicit.h
 
     void (*prepare_chain)(sinew_solver *solver, const sinew_chain *chain); // NULL undoes it
     void (*take_chain)(sinew_solver *solver, sinew_chain *chain);          // over the solver's stride

@@ -14,6 +14,7 @@ typedef SINEW_LIST_OF(stretch) stretches;
 typedef struct stepper {
     stretches positions, others;
     bool indirect;           // some positions' rates must be evaluated
+    bool turning;            // some are attitudes, whose rates cost less
     double *before, *slopes; // at the start of the step; verlet keeps its slopes in the solver's memory
     double *fresh;           // slopes later in the step
     sinew_hermite hermite;
@@ -99,6 +100,7 @@ static void create_with(sinew_solver *solver, double *slopes) {
     for (size_t k = 0; k < solver->count; k++) {
         const double *velocity = positions[k].velocity;
         own->indirect |= positions[k].is_position && !velocity;
+        own->turning |= positions[k].is_attitude;
         if (positions[k].is_position)
             add_state(solver->problem.arena, &own->positions, k, velocity ? velocity : &own->fresh[k]);
         else
@@ -128,6 +130,7 @@ static void kick_and_drift(sinew_solver *solver, stepper *own, double kick) {
     own->hermite.ready = false;
     move_states(solver, &own->others, SET_OUT, kick);
     if (own->indirect) sinew_find_slopes(solver, solver->stride.from + kick, own->fresh);
+    if (own->turning) solver->problem.calls->find_attitude_rates(solver);
     move_states(solver, &own->positions, SET_OUT, solver->stride.length);
 }
 

@@ -5,6 +5,7 @@
 #include "model/nodes/origin.h"
 #include "model/nodes/pairs.h"
 #include "model/nodes/undecided.h"
+#include "plan/attitudes.h"
 #include "plan/constrain.h"
 #include "plan/peers.h"
 #include "plan/velocities.h"
@@ -60,8 +61,20 @@ static const sinew_position *find_positions(sinew_solver *solver) {
     for (size_t k = 0; k < solver->count; k++)
         if (velocities[k].cell)
             positions[k] =
-                (sinew_position){true, velocities[k].direct ? &model->state.cells[velocities[k].cell] : NULL};
+                (sinew_position){true, false, velocities[k].direct ? &model->state.cells[velocities[k].cell] : NULL};
+    for (size_t k = 0; k < solver->plan->quaternions.count; k++) {
+        const sinew_variable *attitude = solver->plan->quaternions.items[k];
+        if (!sinew_turns_by_itself(solver->plan, attitude)) continue;
+        sinew_position *own = &positions[attitude->cell - SINEW_FIRST_STATE];
+        for (uint32_t cell = 0; cell < attitude->width * attitude->table->stride; cell++)
+            if (own[cell].is_position)
+                own[cell] = (sinew_position){true, true, &model->state.cells[attitude->derivative->cell + cell]};
+    }
     return positions;
+}
+
+static void find_attitude_rates(sinew_solver *solver) {
+    sinew_find_attitude_rates(solver->plan);
 }
 
 // One evaluation, with the arithmetic on vectors that goes with it in either kind of method.
@@ -210,6 +223,7 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) 
                                           .find_peers = find_peers,
                                           .find_linear_states = find_linear_states,
                                           .find_positions = find_positions,
+                                          .find_attitude_rates = find_attitude_rates,
                                           .count_work = count_work,
                                           .prepare_chain = prepare_chain,
                                           .take_chain = take_chain,

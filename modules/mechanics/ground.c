@@ -160,7 +160,11 @@ SINEW_DRAW(FlatGround, DRAW_FLOOR(height))
 
 LEVEL_HOOKS(FlatGround, self->body.spin)
 
-SINEW_UPDATE(FlatGround) {
+SINEW_INLINE bool is_above(const FlatGround *self) {
+    return larger(self->height + self->body.radius - self->body.s.y, fabs(self->shear_x) - TINY_SHEAR) <= 0;
+}
+
+SINEW_UPDATE_UNLESS(FlatGround, is_above) {
     const real radius = self->body.radius;
     const real support =
         support_of(self->k, self->c, self->height + radius - self->body.s.y, self->body.v.y - self->rise);

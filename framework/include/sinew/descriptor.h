@@ -135,6 +135,7 @@ typedef struct sinew_batch {
     const double *time;
     bool bare; // every optional vector is zero
     const sinew_type *type;
+    bool *idle; // or NULL. A `many` kernel for the derivatives alone may set it in place of storing nothing but zeros.
 } sinew_batch;
 
 typedef void sinew_kernel(const void *batch);

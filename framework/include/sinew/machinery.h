@@ -629,11 +629,13 @@ enum { SINEW_FEW_NUMBERS = 48 };
     SINEW_INLINE void T##_in_blocks_with(const sinew_batch *batch, int dimensions, bool full, bool bare, const T *shared) { \
         const real time = *batch->time; \
         /* The first block alone gives most busy batches away. */ \
-        if (T##_all_idle(batch, dimensions, full, bare, shared, 1, idle_) && \
-            T##_all_idle(batch, dimensions, full, bare, shared, batch->count, idle_)) \
-            SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, false), ) \
-        else \
+        if (!T##_all_idle(batch, dimensions, full, bare, shared, 1, idle_) || \
+            !T##_all_idle(batch, dimensions, full, bare, shared, batch->count, idle_)) \
             SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, true), ) \
+        else if (!full && batch->idle) \
+            *batch->idle = true; \
+        else \
+            SINEW_EACH_IN_BLOCKS(T, batch->count, T##_run(at, time, false), ) \
     } \
     SINEW_INLINE void T##_in_blocks(const sinew_batch *batch, int dimensions, bool full, bool bare) { \
         T##_in_blocks_with(batch, dimensions, full, bare, NULL); \

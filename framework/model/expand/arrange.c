@@ -7,7 +7,7 @@
 #include "model/cases.h"
 #include "model/expand/renumber.h"
 
-enum { HUB_DEGREE = 128, RENUMBERED_FROM = 64 };
+enum { HUB_DEGREE = 128, RENUMBERED_FROM = 64, TILES_IN_IDLE_CALL = 4 };
 
 static uint32_t rows_in_tile(const sinew_model *model) {
     return model->dimensions == 1 ? 256 : 128;
@@ -118,7 +118,9 @@ static uint32_t first_tile_reached(const sinew_model *model, const sinew_table *
             fallback < best)
             best = fallback;
     }
-    return best == UINT32_MAX ? fallback : best;
+    if (best == UINT32_MAX) best = fallback;
+    // Finding that rows are idle takes less time than the call does, so each call has several tiles' worth.
+    return sinew_has_update(table->type) && table->type->update->idle ? best - best % TILES_IN_IDLE_CALL : best;
 }
 
 static uint64_t tables_reached(const sinew_table *table, uint32_t row) {

@@ -46,7 +46,7 @@ void sinew_load_frame(const sinew_frame *frame, uint32_t own_row);
 static inline void sinew_update_frame(const sinew_frame *frame) {
     const sinew_type *type = frame->node->table->type;
     type->update->one[frame->model->dimensions - 1][true](
-        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false, type});
+        &(sinew_batch){frame->columns, NULL, 1, frame->slots, false, type, NULL});
 }
 
 // These call a hook on the loaded frame. The second refuses a write that it may not make.

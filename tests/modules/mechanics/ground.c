@@ -178,6 +178,22 @@ Test(ground, treats_a_crowd_as_it_does_each_alone) {
     }
 }
 
+// A model this large skips idle rows, unless something reads their shear. The bodies land one batch after another, in
+// the middle of steps, and bounce. The rows between steps need each step's first states.
+Test(ground, skipping_the_bodies_in_the_air_changes_no_bit) {
+    const char *bodies = "  b: {type: Body, count: 2603, m: 2, s: i/1e5*up, v: u - up}\n"
+                         "  out: {type: Tracker, every: 0.0037, track: [x: 'sum(b[*].s.x)', y: sum(ground.shear_x)]}\n";
+    const char *const runs[] = {"dt: 1e-3", "dt: 1e-3, integrator: verlet"};
+    for (size_t k = 0; k < 2; k++) {
+        sinew_sim *skipping = run(scene(3, runs[k], 0.05, "friction: 0.5", bodies));
+        const char *rows = read_file(scratch_path("out.csv"));
+        cr_assert_lt(get(skipping, "max(b[*].v.x)"), 0.5);
+        run(scene(3, runs[k], 0.05, "friction: 0.5",
+                  format("%s  reader: {type: Equations, states: {x: 0}, der: {x: sum(ground.shear_y)}}\n", bodies)));
+        cr_assert_str_eq(read_file(scratch_path("out.csv")), rows);
+    }
+}
+
 // Riding a floor that climbs steadily, a body rests m g/k deep, as on a still one.
 Test(ground, the_damper_feels_the_velocity_relative_to_a_moving_floor) {
     static const char *const floors[] = {"height: 0.1*t", "height: 'lift[0].s'", "height: e.level",

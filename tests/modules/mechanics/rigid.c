@@ -81,6 +81,15 @@ Test(rigid_body, swings_without_drift_under_symplectic_methods) {
     }
 }
 
+// It spins up about a principal axis, so it turns by t^2/2.
+Test(rigid_body, turns_under_verlet_at_one_evaluation_a_step) {
+    sinew_sim *sim = run_with("integrator: verlet, dt: 0.01", 1,
+                              SPACE "  b: {type: RigidBody, count: 11, m: 1, inertia: [3, 2, 2]}\n"
+                                    "  motor: {type: Torque, body: \"b[*]\", torque: [0, 0, 2]}\n");
+    NEAR(get(sim, "min(b[*].q.z)"), sin(0.25), 1e-5);
+    cr_assert_lt(sinew_get_statistics(sim).evaluations, 120);
+}
+
 Test(quaternion, has_unit_length_in_every_row_and_tracking_changes_nothing) {
     const char *methods[] = {"euler, dt: 0.02",         "rk4, dt: 0.1",       "abm4, dt: 0.05",
                              "semi_implicit, dt: 0.02", "verlet, dt: 0.1",    "auto, rtol: 1e-3",
