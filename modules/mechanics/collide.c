@@ -22,11 +22,6 @@ static Collide_columns smooth_part(const RoughCollide_columns *self) {
     return part;
 }
 
-enum {
-    PART = 1024, // pairs for a thread to work on
-    WAVE = 32,   // parts whose forces are added while they are still in the cache
-};
-
 typedef struct contact {
     sinew_pair pair;
     real force[3]; // on the second
@@ -36,8 +31,8 @@ typedef struct memory {
     sinew_near near, swept;
     contact *contacts; // of one wave, in which each part has room for all its pairs
     size_t wave_size;
-    real (*turns)[3];       // likewise, where spheres roll: the torque on each side is its radius times this
-    real *speeds, *extents; // by member, for the limit on the step
+    struct sinew_rubbing *rubbing; // in place of those, with friction
+    real *speeds, *extents;        // by member, for the limit on the step
 } memory;
 
 static memory *memory_of(sinew_group *group) {
@@ -60,26 +55,6 @@ SINEW_INLINE real radii_of(const Collide_columns *self, sinew_pair pair) {
 }
 
 // ---- Forces ----
-
-// Each sphere is half of the contact, and the halves act in series.
-SINEW_INLINE real combined(const real *column, sinew_pair pair) {
-    const real a = column[pair.first], b = column[pair.second];
-    return __builtin_expect(a == b, true) ? a : 2 * a * b / (a + b);
-}
-
-typedef struct touch {
-    vec u; // from the first centre to the second
-    real distance, support;
-} touch;
-
-// Coincident centres give no direction, so they part along x.
-SINEW_INLINE touch touch_of(vec gap, vec v, real radii, real k, real c) {
-    const real square = dot(gap, gap), distance = sqrt(square);
-    const bool apart = __builtin_expect(!(square < DBL_MIN), true);
-    const vec along = scale(1 / distance, gap),
-              u = vec_like(gap, apart ? along.x : 1, apart ? along.y : 0, apart ? along.z : 0);
-    return (touch){u, distance, larger(k * (radii - distance) - c * dot(v, u), 0)};
-}
 
 typedef struct wave {
     const Collide_columns *self;
@@ -161,206 +136,13 @@ SINEW_UPDATE_GROUP(Collide) {
 }
 
 // ---- Friction ----
-// Cundall and Strack's law: a spring and a damper across each contact, in series with a slider. The spring's stretch,
-// the shear, is recorded after each step, and within the next it grows by the slip.
 
 SINEW_REMEMBERS_PAIRS(RoughCollide)
-
-enum { BATCH = 64 };
-
-// Contacts in columns, so that their law vectorises. `spin` is the sum of each side's times its radius.
-typedef struct batch {
-    real gap[3][BATCH], v[3][BATCH], spin[3][BATCH], radii[BATCH], k[BATCH], c[BATCH], friction[BATCH];
-    real shear[3][BATCH], force[3][BATCH], turn[3][BATCH];
-} batch;
-
-SINEW_INLINE vec lane_of(real (*columns)[BATCH], size_t lane) {
-    return (vec){columns[0][lane], columns[1][lane], columns[2][lane], 3};
-}
-
-SINEW_INLINE void set_lane(real (*columns)[BATCH], size_t lane, vec a) {
-    columns[0][lane] = a.x, columns[1][lane] = a.y, columns[2][lane] = a.z;
-}
-
-// `a`, shortened so that `weight` times its length is within the limit.
-SINEW_INLINE vec cut_to(real limit, real weight, vec a) {
-    return scale(smaller(1, limit / (weight * norm(a))), a); // 0/0 leaves it whole
-}
-
-// The point of contact divides the distance as the radii do, so that angular momentum is kept.
-SINEW_INLINE void rub(batch *all, size_t count, real elapsed) {
-    SINEW_EACH_LANE
-    for (size_t lane = 0; lane < count; lane++) {
-        const touch at =
-            touch_of(lane_of(all->gap, lane), lane_of(all->v, lane), all->radii[lane], all->k[lane], all->c[lane]);
-        const real share = at.distance / all->radii[lane], k = SHEAR_STIFFNESS * all->k[lane],
-                   limit = all->friction[lane] * at.support;
-        vec slip = sub(lane_of(all->v, lane), scale(share, moment(lane_of(all->spin, lane), at.u))),
-            shear = lane_of(all->shear, lane);
-        push(&slip, -dot(slip, at.u), at.u);
-        push(&shear, -dot(shear, at.u), at.u);
-        shear = cut_to(limit, k, add(shear, scale(elapsed, slip)));
-        const vec across = cut_to(limit, 1, sub(scale(-k, shear), scale(SHEAR_DAMPING * all->c[lane], slip)));
-        set_lane(all->shear, lane, shear);
-        set_lane(all->force, lane, add(across, scale(at.support, at.u)));
-        set_lane(all->turn, lane, scale(share, moment(across, at.u)));
-    }
-}
-
-#define RUB(name, isa, attributes)                                                                                     \
-    attributes static void name##_##isa(batch *all, size_t count, real elapsed) {                                      \
-        name(all, count, elapsed);                                                                                     \
-    }
-SINEW_FOR_EACH_ISA(RUB, rub)
-static void (*const rubs[SINEW_ISA_COUNT])(batch *, size_t, real) = SINEW_BY_ISA(SINEW_ISA_NAME, rub);
-
-typedef struct rough_wave {
-    wave smooth;
-    const real *friction, *spin[3];
-    const sinew_group *group;
-    real (*turns)[3];           // NULL unless some member rolls
-    sinew_pair_record *records; // NULL unless they are wanted
-} rough_wave;
-
-SINEW_INLINE uint64_t rank_of(uint32_t first, uint32_t second) {
-    return (uint64_t)first << 32 | second;
-}
-
-static size_t count_records_before(const sinew_group *group, sinew_pair pair) {
-    size_t low = 0, high = group->record_count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (rank_of(group->records[middle].first, group->records[middle].second) < rank_of(pair.first, pair.second))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-// Pairs must be asked for in ascending order.
-SINEW_INLINE vec recall(const sinew_group *group, size_t *next, sinew_pair pair) {
-    const uint64_t rank = rank_of(pair.first, pair.second);
-    for (; *next < group->record_count; ++*next) {
-        const sinew_pair_record *record = &group->records[*next];
-        const uint64_t found = rank_of(record->first, record->second);
-        if (found > rank) break;
-        if (found < rank) continue;
-        ++*next;
-        return (vec){record->numbers[0], record->numbers[1], record->numbers[2], 3};
-    }
-    return (vec){0, 0, 0, 3};
-}
-
-static void fill_batch(const rough_wave *work, const sinew_pair *pairs, size_t count, batch *restrict all) {
-    const Collide_columns self = *work->smooth.self;
-    for (size_t lane = 0; lane < count; lane++) {
-        const sinew_pair pair = pairs[lane];
-        set_lane(all->gap, lane, difference(self.body.s, pair));
-        set_lane(all->v, lane, difference(self.body.v, pair));
-        all->radii[lane] = radii_of(&self, pair);
-        all->k[lane] = combined(self.k, pair);
-        all->c[lane] = combined(self.c, pair);
-        all->friction[lane] = combined(work->friction, pair);
-    }
-    if (!work->turns) memset(all->spin, 0, sizeof all->spin);
-    for (size_t lane = 0; work->turns && lane < count; lane++) {
-        const size_t first = pairs[lane].first, second = pairs[lane].second;
-        set_lane(all->spin, lane,
-                 add(scale(larger(self.body.radius[first], 0), vec_at(work->spin, first)),
-                     scale(larger(self.body.radius[second], 0), vec_at(work->spin, second))));
-    }
-}
-
-static void empty_batch(const rough_wave *work, const sinew_pair *pairs, size_t count, const batch *restrict all,
-                        size_t first) {
-    for (size_t lane = 0; lane < count; lane++)
-        work->smooth.contacts[first + lane] =
-            (contact){pairs[lane], {all->force[0][lane], all->force[1][lane], all->force[2][lane]}};
-    for (size_t lane = 0; work->turns && lane < count; lane++)
-        for (size_t axis = 0; axis < 3; axis++) work->turns[first + lane][axis] = all->turn[axis][lane];
-    for (size_t lane = 0; work->records && lane < count; lane++)
-        work->records[first + lane] = (sinew_pair_record){
-            pairs[lane].first, pairs[lane].second, {all->shear[0][lane], all->shear[1][lane], all->shear[2][lane]}};
-}
-
-static void find_rough_contacts(void *context, size_t part) {
-    rough_wave *work = context;
-    const sinew_group *group = work->group;
-    const size_t first = part * PART;
-    const Collide_columns self = *work->smooth.self;
-    sinew_pair touching[PART];
-    const size_t count =
-        keep_touching(&self, work->smooth.pairs + first, at_most(work->smooth.count - first, PART), touching);
-    size_t next = count > 0 ? count_records_before(group, touching[0]) : 0;
-    for (size_t done = 0; done < count; done += BATCH) {
-        const size_t size = at_most(count - done, BATCH);
-        batch all;
-        fill_batch(work, touching + done, size, &all);
-        for (size_t lane = 0; lane < size; lane++)
-            set_lane(all.shear, lane, recall(group, &next, touching[done + lane]));
-        rubs[group->isa](&all, size, group->elapsed);
-        empty_batch(work, touching + done, size, &all, first + done);
-    }
-    work->smooth.counts[part] = count;
-}
 
 // In the plane, a spin or a couple is the first of its columns, and is about z.
 static size_t column_of_axis(const sinew_group *group, size_t axis) {
     return group->dimensions == 3 ? axis : 2 - axis;
 }
-
-static void add_couples(const RoughCollide_columns *self, const rough_wave *work, size_t part) {
-    real *couples[3];
-    for (size_t axis = 0; axis < 3; axis++) couples[axis] = self->body.couple[column_of_axis(work->group, axis)];
-    for (size_t k = part * PART; k < part * PART + work->smooth.counts[part]; k++) {
-        const sinew_pair pair = work->smooth.contacts[k].pair;
-        const real arms[2] = {larger(self->body.radius[pair.first], 0), larger(self->body.radius[pair.second], 0)};
-        for (size_t axis = 0; axis < 3; axis++) {
-            const real turn = work->turns[k][axis];
-            couples[axis][pair.first] += arms[0] * turn;
-            couples[axis][pair.second] += arms[1] * turn;
-        }
-    }
-}
-
-static void rub_wave(const RoughCollide_columns *self, sinew_group *group, rough_wave *work) {
-    const size_t parts = (work->smooth.count + PART - 1) / PART;
-    sinew_group_share(group, parts, find_rough_contacts, work);
-    for (size_t part = 0, kept = 0; part < parts; part++) {
-        const size_t count = work->smooth.counts[part];
-        add_forces(self->body.f, work->smooth.contacts + part * PART, count);
-        if (work->turns) add_couples(self, work, part);
-        if (!work->records) continue;
-        memmove(work->records + kept, work->records + part * PART, count * sizeof *work->records);
-        kept += count;
-        group->new_record_count += count;
-    }
-}
-
-SINEW_UPDATE_GROUP(RoughCollide) {
-    const Collide_columns smooth = smooth_part(self);
-    memory *own = list_near_pairs(&smooth, group);
-    const bool rolls = sinew_group_has(group, self->body.spin[0]) || sinew_group_has(group, self->body.couple[0]);
-    if (own && rolls && !own->turns) own->turns = sinew_group_allocate(group, own->wave_size, sizeof *own->turns);
-    if (own && rolls && !own->turns) own = NULL;
-    const size_t count = own ? own->near.pairs.count : 0;
-    sinew_pair_record *records = sinew_new_records(group, count);
-    for (size_t first = 0; first < count; first += own->wave_size) {
-        rough_wave work = {
-            {&smooth, own->near.pairs.items + first, at_most(count - first, own->wave_size), own->contacts, {0}},
-            self->friction,
-            {0},
-            group,
-            own->turns,
-            records ? records + group->new_record_count : NULL};
-        for (size_t axis = 0; axis < 3; axis++) work.spin[axis] = self->body.spin[column_of_axis(group, axis)];
-        rub_wave(self, group, &work);
-    }
-    mark_unknown_forces(&smooth, group, own);
-}
-
-// ---- Derivatives ----
 
 static sinew_contact_columns contact_columns(const Collide_columns *self) {
     return (sinew_contact_columns){self->t,      self->k,      self->c,          self->body.radius,
@@ -377,6 +159,19 @@ static sinew_contact_columns rough_columns(const RoughCollide_columns *self, con
     }
     return all;
 }
+
+SINEW_UPDATE_GROUP(RoughCollide) {
+    const Collide_columns smooth = smooth_part(self);
+    const sinew_contact_columns all = rough_columns(self, &smooth, group);
+    const bool rolls = sinew_group_has(group, self->body.spin[0]) || sinew_group_has(group, self->body.couple[0]);
+    memory *own = list_near_pairs(&smooth, group);
+    if (own && !own->rubbing) own->rubbing = sinew_new_rubbing(group, own->wave_size);
+    if (own && !own->rubbing) own = NULL;
+    if (own) sinew_rub_spheres(own->rubbing, &all, &own->near.pairs, rolls, group);
+    mark_unknown_forces(&smooth, group, own);
+}
+
+// ---- Derivatives ----
 
 static void change_contacts(const memory *own, sinew_contact_columns self, sinew_contact_columns d,
                             sinew_group *group) {

@@ -56,6 +56,51 @@ typedef struct sinew_contact_columns {
 void sinew_change_contacts(const sinew_contact_columns *self, const sinew_contact_columns *d, const sinew_pairs *near,
                            sinew_group *group);
 
+// NULL if memory ran out.
+struct sinew_rubbing *sinew_new_rubbing(sinew_group *group, size_t wave_size);
+// Gives the forces and couples with friction, and the new records if they are wanted.
+void sinew_rub_spheres(struct sinew_rubbing *own, const sinew_contact_columns *self, const sinew_pairs *near,
+                       bool rolls, sinew_group *group);
+
+enum {
+    PART = 1024, // pairs for a thread to work on
+    WAVE = 32,   // parts whose forces are added while they are still in the cache
+};
+
+// Each sphere is half of the contact, and the halves act in series.
+SINEW_INLINE real combined(const real *column, sinew_pair pair) {
+    const real a = column[pair.first], b = column[pair.second];
+    return __builtin_expect(a == b, true) ? a : 2 * a * b / (a + b);
+}
+
+typedef struct touch {
+    vec u; // from the first centre to the second
+    real distance, support;
+} touch;
+
+// Coincident centres give no direction, so they part along x.
+SINEW_INLINE touch touch_of(vec gap, vec v, real radii, real k, real c) {
+    const real square = dot(gap, gap), distance = sqrt(square);
+    const bool apart = __builtin_expect(!(square < DBL_MIN), true);
+    const vec along = scale(1 / distance, gap),
+              u = vec_like(gap, apart ? along.x : 1, apart ? along.y : 0, apart ? along.z : 0);
+    return (touch){u, distance, larger(k * (radii - distance) - c * dot(v, u), 0)};
+}
+
+SINEW_INLINE uint64_t rank_of(uint32_t first, uint32_t second) {
+    return (uint64_t)first << 32 | second;
+}
+
+// The place of its record, or else their count. Pairs must be asked for in ascending order.
+SINEW_INLINE size_t find_record(const sinew_pair_record *records, size_t count, size_t *next, sinew_pair pair) {
+    for (; *next < count; ++*next) {
+        const sinew_pair_record *record = &records[*next];
+        if (record->first == pair.first && record->second == pair.second) return (*next)++;
+        if (rank_of(record->first, record->second) > rank_of(pair.first, pair.second)) break;
+    }
+    return count;
+}
+
 SINEW_INLINE bool is_finite_sphere(vec centre, real radius) {
     return isfinite(centre.x) && isfinite(centre.y) && isfinite(centre.z) && isfinite(radius);
 }

@@ -25,7 +25,7 @@ static bool set_up(sinew_near *near, sinew_group *group) {
 }
 
 // Only most of the margin may be used, so that rounding cannot matter. NaN fails too.
-static bool still_holds(const sinew_near *near, const sinew_spheres *spheres, size_t count) {
+SINEW_INLINE bool still_holds(const sinew_near *near, const sinew_spheres *spheres, size_t count) {
     const real *const *anchor = (const real *const *)near->anchor;
     int64_t strays = 0;
     SINEW_EACH_LANE
@@ -38,6 +38,14 @@ static bool still_holds(const sinew_near *near, const sinew_spheres *spheres, si
     }
     return strays == 0;
 }
+
+#define HOLDER(name, isa, attributes)                                                                                  \
+    attributes static bool name##_##isa(const sinew_near *near, const sinew_spheres *spheres, size_t count) {          \
+        return name(near, spheres, count);                                                                             \
+    }
+SINEW_FOR_EACH_ISA(HOLDER, still_holds)
+static bool (*const holders[SINEW_ISA_COUNT])(const sinew_near *, const sinew_spheres *,
+                                              size_t) = SINEW_BY_ISA(SINEW_ISA_NAME, still_holds);
 
 // A wider margin makes the list last longer, but leaves more pairs to test at each use.
 static void tune_margin(sinew_near *near, size_t count) {
@@ -72,7 +80,7 @@ static void drop_anchors(sinew_near *near, const sinew_spheres *spheres, size_t 
 bool sinew_update_near(sinew_near *near, sinew_group *group, const sinew_spheres *spheres) {
     if (!near->grid && !set_up(near, group)) return false;
     const bool overdue = near->uses * near->pairs.count > group->count * MAKING_COST * 64;
-    if (near->uses == 0 || overdue || !near->all_finite || !still_holds(near, spheres, group->count)) {
+    if (near->uses == 0 || overdue || !near->all_finite || !holders[group->isa](near, spheres, group->count)) {
         tune_margin(near, group->count);
         drop_anchors(near, spheres, group->count);
         near->uses = 0;

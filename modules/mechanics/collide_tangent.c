@@ -76,7 +76,7 @@ static dual_vec difference(const real *const *columns, const real *const *change
     return pushed(vec_of(columns, changes, pair.second), (dual){-1, 0}, vec_of(columns, changes, pair.first));
 }
 
-static dual combined(const real *column, const real *changes, sinew_pair pair) {
+static dual in_series(const real *column, const real *changes, sinew_pair pair) {
     const dual a = {column[pair.first], changes[pair.first]}, b = {column[pair.second], changes[pair.second]};
     return a.x == b.x ? (dual){a.x, (a.d + b.d) / 2} : over(part_of(2, times(a, b)), plus(a, 1, b));
 }
@@ -97,7 +97,7 @@ static real meet(contact *at) {
     at->u = scaled(over((dual){1, 0}, at->distance), gap);
     at->v = difference(self->v, d->v, at->pair);
     at->closing = part_of(-1, dotted(at->v, at->u));
-    at->k = combined(self->k, d->k, at->pair), at->c = combined(self->c, d->c, at->pair);
+    at->k = in_series(self->k, d->k, at->pair), at->c = in_series(self->c, d->c, at->pair);
     at->support = plus(times(at->k, plus(at->radii, -1, at->distance)), 1, times(at->c, at->closing));
     return overlap;
 }
@@ -116,7 +116,7 @@ static vec rub(const contact *at, dual_vec shear, dual elapsed) {
     const sinew_contact_columns *self = at->self, *d = at->d;
     const uint32_t members[2] = {at->pair.first, at->pair.second};
     const dual share = over(at->distance, at->radii), k = part_of(SHEAR_STIFFNESS, at->k),
-               limit = times(combined(self->friction, d->friction, at->pair), at->support);
+               limit = times(in_series(self->friction, d->friction, at->pair), at->support);
     dual_vec spin = none;
     for (int side = 0; side < 2; side++)
         spin = pushed(spin, at->arms[side], vec_of(self->spin, d->spin, members[side]));
@@ -137,16 +137,6 @@ static bool is_changed(const sinew_contact_columns *d, size_t member) {
     for (size_t axis = 0; axis < 3; axis++)
         size += fabs(d->s[axis][member]) + fabs(d->v[axis][member]) + (d->friction ? fabs(d->spin[axis][member]) : 0);
     return size != 0 || (d->friction && d->friction[member] != 0);
-}
-
-// The place of its record, or else the count of the records. Pairs must be asked for in ascending order.
-static size_t find_record(const sinew_group *group, size_t *next, sinew_pair pair) {
-    for (; *next < group->record_count; ++*next) {
-        const sinew_pair_record *record = &group->records[*next];
-        if (record->first == pair.first && record->second == pair.second) return *next;
-        if (record->first > pair.first || (record->first == pair.first && record->second > pair.second)) break;
-    }
-    return group->record_count;
 }
 
 static vec vec_in(const real *numbers) {
@@ -186,7 +176,8 @@ void sinew_change_contacts(const sinew_contact_columns *self, const sinew_contac
         if (at.support.x <= 0) at.support = (dual){0, 0};
         add_force(&at, scaled(at.support, at.u).d);
         if (!self->friction) continue;
-        const vec shear = rub_since_record(&at, group, find_record(group, &next, at.pair));
+        const vec shear =
+            rub_since_record(&at, group, find_record(group->records, group->record_count, &next, at.pair));
         if (records)
             records[group->new_record_count++] =
                 (sinew_pair_record){at.pair.first, at.pair.second, {shear.x, shear.y, shear.z}};
