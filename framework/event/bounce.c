@@ -150,8 +150,10 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
     if (contact->overflows && before.rate > 0 && after.rate <= 0 && after.curve > 0 &&
         is_last_bounce(events, instance, before, after))
         blame_crowd(events, instance);
-    bool put_back = after.value <= 0 && after.value != before.value && after.rate > 0;
-    if (rests || (!(before.rate <= 0) && !put_back) || instance.condition->guards.items[guard] == SINEW_ZERO)
+    bool put_back = after.value <= 0 && after.value != before.value && !(after.rate <= 0);
+    // With no rate to go by, a margin would hide a return that the event itself has caused.
+    const bool passes = isnan(before.rate) ? contact->count == 0 : before.rate > 0;
+    if (rests || (passes && !put_back) || instance.condition->guards.items[guard] == SINEW_ZERO)
         *sinew_memory_of(model, instance, SINEW_MARGIN) =
             margin + (rests ? sinew_negligible_gap(&events->contacts, instance, before) : 0);
     if (rests) {

@@ -310,6 +310,17 @@ Test(locator, an_event_on_a_voltage_that_is_solved_for_fires_once_in_each_period
     cr_assert_eq(get(sim, "top.fired"), 20);
 }
 
+// It cannot come to rest, for lack of a rate, and so must not be let through either.
+Test(locator, an_event_that_puts_back_a_voltage_that_is_solved_for_fails) {
+    sinew_sim *sim = load("run: {end: 0.01}\nmodules:\n"
+                          "  earth: {type: Node, v: 0}\n  supply: {type: Node, v: 10}\n  a: {type: Node}\n"
+                          "  wire: {type: Resistor, p: supply, n: a, R: 1000}\n"
+                          "  store: {type: Capacitor, p: a, n: earth, C: 1e-6}\n"
+                          "  top: {type: Event, when: a.v > 5, set: {store.v: 5}}\n");
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "top fires without end");
+}
+
 // The extra stages of the dense output can overshoot so far that it swings wildly.
 Test(locator, a_step_whose_dense_output_runs_up_an_exponential_is_taken_again) {
     sinew_sim *sim = run("run: {end: 0.2, rtol: 1e-2}\nmodules:\n"
