@@ -252,22 +252,9 @@ void sinew_compute_functions(const sinew_functions *functions, double *values) {
     }
 }
 
-// A value that is listed twice, for a jump, counts twice.
-static double levels_up_to(const sinew_breaks *levels, double value) {
-    size_t low = 0;
-    for (size_t high = levels->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (levels->values[middle] <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return isnan(value) ? value : (double)low;
-}
-
 double sinew_side_of_value(const sinew_switch_column *column, double value) {
-    return column->own.kind == SINEW_LEVELS ? levels_up_to(column->kept->source.levels, value)
-                                            : sinew_operations[column->own.side].scalar(value, 0, 0);
+    if (column->own.kind != SINEW_LEVELS) return sinew_operations[column->own.side].scalar(value, 0, 0);
+    return isnan(value) ? value : (double)sinew_levels_up_to(column->kept->source.levels, value);
 }
 
 double sinew_level_towards(const sinew_switch_column *column, double from, double to) {

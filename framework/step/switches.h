@@ -63,6 +63,19 @@ sinew_ancestry *sinew_find_ancestry(const sinew_switches *all, const sinew_switc
 // By node: whether a wanted result needs it.
 bool *sinew_find_wanted_nodes(const sinew_switched *source, sinew_arena *arena);
 
+// How many of a module's listed levels are at the value or below. One that is listed twice, for a jump, counts twice.
+static inline size_t sinew_levels_up_to(const sinew_breaks *levels, double value) {
+    size_t low = 0;
+    for (size_t high = levels->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (levels->values[middle] <= value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static inline uint32_t sinew_node_element(const sinew_switched *source, size_t element) {
     return source->elements ? source->elements[element] : (uint32_t)element;
 }

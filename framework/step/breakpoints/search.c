@@ -105,28 +105,17 @@ static bool is_in(zone here, double value) {
            (value < here.high || (isinf(value) && value == here.high));
 }
 
-// Gallops from the latest level, so the cost grows with the distance from it and not with the list.
-static zone listed_zone(sinew_detector *detector, double value) {
-    const double *levels = detector->breaks->values;
-    size_t count = detector->breaks->count, low = detector->latest_level, high = low;
-    for (size_t reach = 1; low > 0 && levels[low - 1] >= value; reach *= 2) low -= reach < low ? reach : low;
-    for (size_t reach = 1; high < count && levels[high] < value; reach *= 2)
-        high += reach < count - high ? reach : count - high;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (levels[middle] < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    detector->latest_level = low;
-    if (low < count && levels[low] == value) return (zone){value, value};
-    return (zone){low > 0 ? levels[low - 1] : -INFINITY, low < count ? levels[low] : INFINITY};
+static zone listed_zone(const sinew_breaks *breaks, double value) {
+    const size_t passed = sinew_levels_up_to(breaks, value);
+    const double below = passed > 0 ? breaks->values[passed - 1] : -INFINITY;
+    return (zone){below, below == value && passed > 0 ? value
+                         : passed < breaks->count     ? breaks->values[passed]
+                                                      : INFINITY};
 }
 
-static zone zone_of(sinew_detector *detector, sinew_signal_kind kind, double value) {
+static zone zone_of(const sinew_detector *detector, sinew_signal_kind kind, double value) {
     if (isnan(value)) return (zone){NAN, NAN};
-    if (kind == SINEW_LISTED_DETECTOR) return listed_zone(detector, value);
+    if (kind == SINEW_LISTED_DETECTOR) return listed_zone(detector->breaks, value);
     if (kind == SINEW_ZERO_DETECTOR) return (zone){value < 0 ? -INFINITY : 0, value > 0 ? INFINITY : 0};
     if (fabs(value) >= 0x1p52) return value > 0 ? (zone){0x1p52 - 1, INFINITY} : (zone){-INFINITY, 1 - 0x1p52};
     if (kind == SINEW_WHOLE_DETECTOR) return (zone){floor(value), ceil(value)};

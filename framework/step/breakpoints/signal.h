@@ -23,7 +23,7 @@ typedef enum sinew_signal_kind {
 } sinew_signal_kind;
 
 // Signals are known by their indices, and come after their operands. These are always there.
-enum { SINEW_ALWAYS, SINEW_ZERO_SIGNAL, SINEW_NO_NUMBER, SINEW_THE_TIME };
+enum { SINEW_ZERO_SIGNAL = SINEW_GRAPH_ZERO, SINEW_ALWAYS = SINEW_GRAPH_ONE, SINEW_NO_NUMBER, SINEW_THE_TIME };
 
 typedef struct sinew_signal {
     uint8_t kind;
@@ -46,8 +46,7 @@ typedef struct sinew_detector {
     sinew_provenance source;
     const sinew_breaks *breaks;
     struct sinew_caller *caller;
-    size_t latest_level; // of the listed ones: where the next look-up starts
-    double span;         // that the latest search ended with
+    double span; // that the latest search ended with
 } sinew_detector;
 
 typedef struct sinew_signals {
@@ -57,8 +56,7 @@ typedef struct sinew_signals {
     uint32_t stamp; // marks the signals that one walk has met
 
     // While signals are added; in scratch memory.
-    uint32_t *table;
-    size_t table_size;
+    sinew_graph graph; // with a node for each
     sinew_provenance source;
 } sinew_signals;
 
