@@ -254,8 +254,18 @@ static void raise_to(sinew_conversion *unit, double power) {
     multiply(unit, &base, power);
 }
 
+// Where a space multiplies, "deg C" would be an angle times a coulomb.
+static bool accept_spaced_degrees(reader *in, sinew_conversion *unit) {
+    const size_t length = length_of_prefix(in->reading.end, "deg ") + length_of_prefix(in->reading.end, "° ");
+    const char *scale = in->reading.end + length;
+    if (!in->spaced || length == 0 || sinew_word_length(scale) != 1 || !strchr("CFRK", *scale)) return false;
+    in->reading.end = scale + 1;
+    return *scale == 'K' ? look_up(scale, 1, unit) : look_up((char[]){'d', 'e', 'g', *scale}, 4, unit);
+}
+
 // Digits at its end are a power, as in m/s2.
 static bool read_name(reader *in, sinew_conversion *unit) {
+    if (accept_spaced_degrees(in, unit)) return true;
     const char *name = in->reading.end;
     const size_t length = *name == '%' && in->spaced ? 1 : sinew_unit_name_length(name);
     if (length == 0) return fail(in, "a unit must follow here");

@@ -1,6 +1,7 @@
 #include "../signals/table/sheet.h"
 
 #include <sinew/module.h>
+#include <string.h>
 
 typedef struct burn {
     const sinew_sheet *sheet;
@@ -21,9 +22,18 @@ SINEW_MODULE(ThrustCurve, "A rocket motor's thrust from a file, and the propella
              OUTPUT(real, mass, "kg", "propellant left, which goes in step with the impulse"),
              OUTPUT(real, flow, "kg/s", "rate at which it burns"), DATA(burn))
 
+static void check_unit(sinew_module *module, const sinew_sheet_column *column, const char *what, const char *unit) {
+    const sinew_value *file = sinew_setting(module, "file");
+    if (column->rescaled && strcmp(column->unit, unit) != 0)
+        sinew_fail(module, &file->place, "the %s in '%s' must be in a unit like %s, but its header gives one like %s",
+                   what, file->text, unit, column->unit);
+}
+
 SINEW_CONNECT(ThrustCurve) {
     const sinew_value *file = sinew_setting(module, "file");
     const sinew_sheet_curve curve = sinew_open_curve(module, NULL);
+    check_unit(module, curve.sheet->columns, "time", "s");
+    check_unit(module, curve.column, "thrust", "N");
     sinew_announce_curve(module, curve, "u");
     const sinew_sheet *sheet = curve.sheet;
     const double *times = curve.x, *thrusts = curve.y;

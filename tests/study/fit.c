@@ -150,6 +150,42 @@ static void stop_sim(void *context, double part) {
     sinew_stop(context);
 }
 
+static const char *fit_in_units(const char *header, const char *measure, sinew_status expected,
+                                sinew_fit_result *found) {
+    write_file("units.csv", format("%s\n1000,2,0.5\n2000,4,0.5\n", header));
+    const sinew_fit_request request = {.data = RECORDS({"units.csv", NULL}),
+                                       .match = LIST({"y", measure}),
+                                       .fit = LIST({"speed", ""}),
+                                       .sigma = LIST({"y", "spread"})};
+    return fit("params: {speed: 1}\nrun: {end: 2}\nmodules: {b: {type: Body, m: 1, v: speed}}", 1, expected, request,
+               found);
+}
+
+Test(fit, converts_columns_and_takes_a_sigma_for_a_difference) {
+    sinew_fit_result found;
+    fit_in_units("t [ms],y [mm],spread [cm]", "b.s", SINEW_OK, &found);
+    NEAR(found.estimates->value, 0.002, 1e-12);
+    NEAR(found.estimates->std_error, 0.005 / sqrt(5), 1e-12);
+    fit_in_units("t [ms],y [deg C],spread [degC]", "273.15 + 1*b.s", SINEW_OK, &found);
+    NEAR(found.estimates->value, 2, 1e-7);
+    NEAR(found.estimates->std_error, 0.5 / sqrt(5), 1e-9);
+}
+
+Test(fit, refuses_units_that_would_scale_the_answer) {
+    static const char *const cases[][3] = {
+        {"t [msec],y,spread", "b.s", "units.csv:1:1: error: the unit 'msec' of column 1 is in doubt"},
+        {"t [mS],y,spread", "b.s", "mS is no unit of time"},
+        {"t [ms],y [mm],spread", "b.s", "the header of 'spread' needs a unit"},
+        {"t [ms],y [mm],spread [%]", "b.s", "the header of 'spread' needs a unit"},
+        {"t [ms],y [mm],spread [mm]", "b.v", "is in mm, but 'b.v' is in m/s"},
+        {"t [ms],y [mm],spread [mm]", "b.s in mm", "match it in SI"},
+    };
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const char *message = fit_in_units(cases[k][0], cases[k][1], SINEW_INVALID, &(sinew_fit_result){0});
+        CONTAINS(message, cases[k][2]);
+    }
+}
+
 Test(fit, can_be_stopped) {
     sinew_sim *sim = load("params: {a: 0, b: 1}\nrun: {dt: 1e-9, end: 4}\nmodules: {e: {type: Equations, states: {x: "
                           "a}, der: {x: b}}}\n");

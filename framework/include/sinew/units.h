@@ -35,7 +35,7 @@ static inline double sinew_to_si(const sinew_conversion *unit, double number) {
 // Refuses a setting, or an item of one, that states a unit which is not of the kind of `unit`.
 SINEW_API void sinew_expect_unit(sinew_module *module, const sinew_value *value, const char *unit);
 // In SINEW_BUILD: gives a unit to a variable that is declared as "any". NULL is none. An array whose instances
-// disagree keeps "any".
-SINEW_API void sinew_declare_unit(sinew_module *module, const char *variable, const char *unit);
+// disagree keeps "any". One that is `stated` is checked wherever the value goes, as one in the model is.
+SINEW_API void sinew_declare_unit(sinew_module *module, const char *variable, const char *unit, bool stated);
 
 #endif

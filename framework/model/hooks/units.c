@@ -17,7 +17,7 @@ const char *sinew_si_unit(sinew_module *module, const char *text) {
     return sinew_spell_dimension(&module->model->scratch, sinew_dimension_from(&unit, text, SINEW_DECLARED));
 }
 
-void sinew_declare_unit(sinew_module *module, const char *variable, const char *unit) {
+void sinew_declare_unit(sinew_module *module, const char *variable, const char *unit, bool stated) {
     sinew_expect_moment(module, SINEW_ON_BUILD, __func__);
     sinew_array *array = module->array;
     sinew_arena *arena = &array->declaration->expansion;
@@ -30,7 +30,7 @@ void sinew_declare_unit(sinew_module *module, const char *variable, const char *
     }
     if (module->element > 0 || !unit) return;
     unit = sinew_print(arena, "%s", unit);
-    const sinew_array_unit own = {array->units, sinew_print(arena, "%s", variable), unit,
-                                  sinew_declared_dimension(unit)};
+    sinew_array_unit own = {array->units, sinew_print(arena, "%s", variable), unit, sinew_declared_dimension(unit)};
+    if (stated && sinew_has_dimension(own.dimension)) own.dimension.certainty = SINEW_STATED;
     array->units = sinew_duplicate(arena, &own, 1, sizeof own);
 }

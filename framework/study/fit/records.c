@@ -1,6 +1,7 @@
 #include "study/fit/records.h"
 
 #include "base/sort.h"
+#include "model/cells.h"
 #include "study/gradient/sensitivity.h"
 
 #include <sinew/measurements.h>
@@ -19,7 +20,7 @@ typedef struct reading {
     double *numbers;       // likewise: its sigma, unless that is a column
     size_t *sigma_columns; // likewise: the place of that among the names, or 0
     sinew_value file;
-    const double **columns; // the times, and then by name
+    sinew_measured_column *columns; // the times, and then by name
     size_t rows;
 } reading;
 
@@ -62,7 +63,7 @@ static reading begin_reading(sinew_experiment *experiment, sinew_replica *plain,
     job.sigmas = SINEW_NEW(arena, sinew_value, job.count);
     job.numbers = SINEW_NEW(arena, double, job.count);
     job.sigma_columns = SINEW_NEW(arena, size_t, job.count);
-    job.columns = SINEW_NEW(arena, const double *, 2 * job.count + 1);
+    job.columns = SINEW_NEW(arena, sinew_measured_column, 2 * job.count + 1);
     for (; job.name_count < job.count; job.name_count++) {
         const char *column = request->match[job.name_count].name;
         if (!column)
@@ -78,17 +79,68 @@ static reading begin_reading(sinew_experiment *experiment, sinew_replica *plain,
     return job;
 }
 
+// ---- Their units ----
+
+// Those that are not given or not understood may be of any kind.
+static bool are_of_one_kind(const char *first, const char *second) {
+    const sinew_dimension a = sinew_declared_dimension(first), b = sinew_declared_dimension(second);
+    return !sinew_has_dimension(a) || !sinew_has_dimension(b) || memcmp(a.sixths, b.sixths, sizeof a.sixths) == 0;
+}
+
+static bool is_rescaled(const char *unit) {
+    return sinew_declared_dimension(unit).kind == SINEW_UNCONVERTED;
+}
+
+// Returns what the conversion has added to a column of sigmas, which are differences.
+static double check_sigma_unit(const reading *job, size_t column, sinew_fault *fault) {
+    if (!job->sigma_columns[column]) return 0;
+    const char *unit = job->columns[column + 1].unit, *spread = job->columns[job->sigma_columns[column] + 1].unit;
+    if (spread ? !are_of_one_kind(unit, spread) : is_rescaled(unit))
+        sinew_refuse(fault, &job->sigmas[column].place,
+                     "in '%s', '%s' is in %s, so the header of '%s' needs a unit of that kind, in square brackets",
+                     job->file.text, job->names[column].text, unit, job->sigmas[column].text);
+    sinew_conversion conversion;
+    return spread && sinew_read_unit(spread, &conversion) ? conversion.offset : 0;
+}
+
+static void check_measure_unit(const sinew_data_record *record, size_t column, const sinew_watch *watch,
+                               sinew_fault *fault) {
+    const char *unit = record->units[column], *measured = watch->probe.unit;
+    if (!are_of_one_kind(unit, measured))
+        sinew_refuse(fault, &watch->value->place, "the column in '%s' is in %s, but '%s' is in %s", record->file, unit,
+                     watch->value->text, measured);
+    if (unit && is_rescaled(measured))
+        sinew_refuse(fault, &watch->value->place,
+                     "the column in '%s' is converted from %s to SI, but '%s' is in %s; match it in SI", record->file,
+                     unit, watch->value->text, measured);
+}
+
+static const char **keep_units(const reading *job, sinew_arena *arena) {
+    if (!are_of_one_kind(job->columns[0].unit, "s"))
+        sinew_refuse(arena->fault, &job->file.place, "the first column of '%s' is the time, but %s is no unit of time",
+                     job->file.text, job->columns[0].unit);
+    const char **units = SINEW_NEW(arena, const char *, job->count);
+    for (size_t k = 0; k < job->count; k++)
+        if (job->columns[k + 1].unit) units[k] = sinew_print(arena, "%s", job->columns[k + 1].unit);
+    return units;
+}
+
+// ---- Their numbers ----
+
 static void add_residuals(sinew_fit_data *data, const reading *job, sinew_arena *arena) {
+    double *offsets = SINEW_NEW(arena, double, job->count);
+    for (size_t k = 0; k < job->count; k++) offsets[k] = check_sigma_unit(job, k, arena->fault);
     for (size_t k = 1; k < job->count; k++)
         for (size_t j = 0; j < k; j++)
-            if (job->columns[k + 1] == job->columns[j + 1])
+            if (job->columns[k + 1].values == job->columns[j + 1].values)
                 sinew_refuse(arena->fault, &job->names[k].place, "the column '%s' is matched twice",
                              job->names[k].text);
     for (size_t row = 0; row < job->rows; row++)
         for (size_t k = 0; k < job->count; k++) {
-            const double sigma = job->sigma_columns[k] ? job->columns[job->sigma_columns[k] + 1][row] : job->numbers[k];
-            const sinew_residual residual = {data->records.count,      k,   job->columns[0][row],
-                                             job->columns[k + 1][row], NAN, sigma};
+            const size_t spread = job->sigma_columns[k];
+            const double sigma = spread ? job->columns[spread + 1].values[row] - offsets[k] : job->numbers[k];
+            const sinew_residual residual = {
+                data->records.count, k, job->columns[0].values[row], job->columns[k + 1].values[row], NAN, sigma};
             if (isnan(residual.measured)) continue;
             if (!(sigma > 0))
                 sinew_refuse(arena->fault, &job->sigmas[k].place,
@@ -158,6 +210,7 @@ static void check_record(void *context) {
     sinew_make_ready(sim);
     for (size_t k = 0; k < record->experiment.measures.count; k++) {
         const sinew_watch *watch = job->replica.measures->watches.items[k];
+        check_measure_unit(record, k, watch, &sim->model.fault);
         if (sinew_numbers_in(watch) != 1)
             sinew_refuse(&sim->model.fault, &watch->value->place, "a column is one number, but '%s' gives %zu",
                          watch->value->text, sinew_numbers_in(watch));
@@ -214,6 +267,7 @@ sinew_fit_data sinew_read_fit_data(const sinew_experiment *fitted, sinew_replica
         job.file = sinew_option_value(&options, "--data", (sinew_named_text){"file", given->file});
         note_as_input(fitted, &job.file);
         sinew_call_in_replica(plain, read_file, &job);
+        record.units = keep_units(&job, arena);
         add_residuals(&data, &job, arena);
         if ((record.end = data.residuals.count) == record.first)
             sinew_refuse(arena->fault, &job.file.place, "'%s' has no numbers in the columns that are matched",
@@ -229,6 +283,9 @@ sinew_fit_data sinew_read_fit_data(const sinew_experiment *fitted, sinew_replica
                      data.residuals.count);
     if (data.residuals.count * (data.value_count + 1) > MOST_ENTRIES)
         sinew_refuse(arena->fault, NULL, "the measurements times the fitted values may be at most %d", MOST_ENTRIES);
+    const double count = (double)data.residuals.count;
+    sinew_check_beside(&fitted->sim->model, count * (double)data.value_count * sizeof(double), count, "measurements",
+                       &job.file.place);
     return data;
 }
 

@@ -12,6 +12,7 @@
 typedef struct sinew_data_record {
     const char *file;
     sinew_experiment experiment;
+    const char **units;  // by column: that its numbers were converted from, or NULL
     const double *times; // ascending, each once
     size_t time_count;
     size_t first, end; // of its residuals

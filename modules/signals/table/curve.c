@@ -113,7 +113,7 @@ static sinew_sheet *extract(sinew_module *module, const sinew_sheet *sheet, cons
         const sinew_sheet_column *column = &sheet->columns[indices[k]];
         double *copy = sinew_allocate(module, pair->rows + 1, sizeof *copy);
         for (size_t row = 0; row < pair->rows; row++) copy[row] = column->values[reversed ? pair->rows - 1 - row : row];
-        pair->columns[k] = (sinew_sheet_column){.values = copy, .unit = column->unit};
+        pair->columns[k] = (sinew_sheet_column){.values = copy, .unit = column->unit, .rescaled = column->rescaled};
     }
     return pair;
 }

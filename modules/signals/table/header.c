@@ -55,15 +55,16 @@ void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_convertin
         const bool wanted = which == SINEW_CONVERT_ALL || (which == SINEW_CONVERT_SQUARE && found.square);
         const char *doubt = wanted ? doubt_about(module, found.unit, understood) : "";
         if (*doubt) {
-            column->flaw = kept(
-                module,
-                sinew_format(
-                    module,
-                    "the unit '%s' of column %zu is in doubt%s (with 'convert: false' the numbers stay as they are)",
-                    found.unit, sheet->counters + index + 1, doubt));
+            column->flaw =
+                kept(module,
+                     sinew_format(module, "the unit '%s' of column %zu is in doubt%s (%s the numbers stay as they are)",
+                                  found.unit, sheet->counters + index + 1, doubt,
+                                  sheet->has_gaps ? "in round brackets" : "with 'convert: false'"));
             column->flaw_offset = sheet->heading->offset;
         } else if (understood) {
             column->unit = kept(module, wanted ? sinew_si_unit(module, found.unit) : found.unit);
+            column->converted_from = wanted ? kept(module, found.unit) : NULL;
+            column->rescaled = wanted && !sinew_is_si(&unit);
             for (size_t row = 0; wanted && row < sheet->rows; row++)
                 column->values[row] = sinew_to_si(&unit, column->values[row]);
         }

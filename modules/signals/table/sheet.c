@@ -26,7 +26,8 @@ void sinew_make_columns(const sinew_records *in, sinew_sheet *sheet) {
 
 sinew_records sinew_start_records(sinew_module *module, const sinew_source *file) {
     const sinew_source *source = sinew_plain_text(module, file);
-    if (!source->text[strspn(source->text, " \t\r\n")]) sinew_fail(module, NULL, "'%s' is empty", source->name);
+    if (!source->text[strspn(source->text, " \t\r\n")])
+        sinew_fail(module, &(sinew_place){source, 1, 1}, "this file is empty");
     return (sinew_records){.module = module, .source = source, .next = source->text};
 }
 

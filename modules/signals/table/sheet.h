@@ -23,7 +23,9 @@ typedef struct sinew_sheet_column {
     size_t room;
     const double *landmarks; // the places in the first column that outline its bumps
     size_t landmark_count;
-    const char *unit; // that its numbers are in, or NULL if the header gives none that is understood
+    const char *unit;           // that its numbers are in, or NULL if the header gives none that is understood
+    const char *converted_from; // the header's, if they were brought to SI; else NULL
+    bool rescaled;              // that changed them, so a unit of the wrong kind has made them wrong
     // What is wrong with its first bad cell, or NULL. It matters only to a Table that asks for this column.
     const char *flaw;
     size_t flaw_offset;

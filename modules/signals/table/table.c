@@ -40,8 +40,8 @@ static curve *open_table(sinew_module *module, const sinew_value *period) {
                     period && chosen.y[0] == chosen.y[rows - 1],
                     chosen,
                     0};
-    sinew_declare_unit(module, "u", chosen.sheet->columns->unit);
-    sinew_declare_unit(module, "y", chosen.column->unit);
+    sinew_declare_unit(module, "u", chosen.sheet->columns->unit, chosen.sheet->columns->rescaled);
+    sinew_declare_unit(module, "y", chosen.column->unit, chosen.column->rescaled);
     return data;
 }
 
