@@ -20,6 +20,7 @@ static const double SHORTEST = 16, TIME_ERROR = 128, BRIEF = 0x1p14, RECOVERED =
 typedef struct sinew_past {
     uint16_t peak;                             // the leading bits of the largest that it has been seen
     bool positive : 1, negative : 1, zero : 1; // it has been seen so
+    bool projected : 1;                        // a fall may be the projection's doing
     bool suspect : 1;                          // the latest sample showed noise
 } past;
 
@@ -36,7 +37,11 @@ static bool has_met_zero(past *seen, double state) {
 bool sinew_is_dying_away(const sinew_solver *solver, size_t state, double value) {
     past *seen = &solver->tolerance->pasts[state];
     note_sign(seen, value);
-    return !(seen->positive && seen->negative) && sinew_leading_bits(100 * value) < seen->peak;
+    return !seen->projected && !(seen->positive && seen->negative) && sinew_leading_bits(100 * value) < seen->peak;
+}
+
+void sinew_declare_projected(sinew_solver *solver, size_t state) {
+    solver->tolerance->pasts[state].projected = true;
 }
 
 sinew_tolerance *sinew_make_tolerance(sinew_solver *solver) {

@@ -55,6 +55,8 @@ void sinew_note_noise(sinew_solver *solver, const double *before, const double *
 void sinew_declare_noise(sinew_solver *solver, size_t state, double noise);
 // Whether it has kept one sign, and is now far below its peak.
 bool sinew_is_dying_away(const sinew_solver *solver, size_t state, double value);
+// Such a state never counts as dying away. Where constraints lock it, it is only noise that each projection takes away.
+void sinew_declare_projected(sinew_solver *solver, size_t state);
 // Draws the last digit of each state anew, unless it has no slope. It shakes those that are followed too.
 void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw);
 

@@ -9,6 +9,7 @@
 #include "plan/constrain.h"
 #include "plan/peers.h"
 #include "plan/velocities.h"
+#include "solve/tolerance.h"
 #include "unknowns/unknowns.h"
 
 #include <float.h>
@@ -259,6 +260,9 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
                          sinew_statistics *statistics) {
     *solver = sinew_pose_problem(plan, statistics);
     sinew_start_solver(solver, integrator);
+    size_t place = 0;
+    for (uint32_t cell; solver->tolerance && (cell = sinew_next_projected_state(plan, &place));)
+        sinew_declare_projected(solver, cell - SINEW_FIRST_STATE);
 }
 
 void sinew_move_within(sinew_solver *solver, double time) {

@@ -5,6 +5,7 @@
 #include "base/sets.h"
 #include "model/cells.h"
 #include "unknowns/system.h"
+#include "unknowns/unknowns.h"
 
 #include <sinew/elementary.h>
 
@@ -99,6 +100,17 @@ static void prepare(sinew_unknowns *system) {
         each->size = sinew_quantity_at(system, each->size_quantity)->value;
     }
     own->prepared = true;
+}
+
+uint32_t sinew_next_projected_state(const sinew_plan *plan, size_t *place) {
+    if (!sinew_has_invariants(plan)) return 0;
+    sinew_unknowns *system = (sinew_unknowns *)plan->projector;
+    if (!system->projection->prepared) prepare(system);
+    while (*place < system->rates.count) {
+        const sinew_state_rate *rate = &system->rates.items[(*place)++];
+        if (system->projection->part_of[rate->quantity]) return rate->state;
+    }
+    return 0;
 }
 
 static const uint32_t LEFT_OUT = UINT32_MAX;
@@ -357,6 +369,20 @@ static void assemble(sinew_unknowns *system) {
     check_given(system, before, worst, gap);
 }
 
+// In a locked mechanism the velocities are all rounding, and so is their size. But a gap in them is no jump if, in all
+// the time so far, it could not have moved the positions beyond their tolerance.
+static bool has_jumped(const sinew_unknowns *system, uint32_t depth, double rtol) {
+    const projection *own = system->projection;
+    const double elapsed = system->model->state.cells[SINEW_TIME_CELL] - system->model->run.start;
+    EACH_INVARIANT(each, own) {
+        const double gap = fabs(*each->value), positions = own->parts.items[each->part].largest[2];
+        if (each->depth == depth && !(gap <= bound_of(own, each, rtol, rtol / 10)) &&
+            !(each->order > 0 && gap * elapsed < rtol / 10 * positions))
+            return true;
+    }
+    return false;
+}
+
 static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
     const projection *own = system->projection;
     const double rtol = occasion == SINEW_IN_STUDY ? 1e-14 : system->model->run.rtol;
@@ -369,8 +395,7 @@ static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
             blame(system, far, *far->value, occasion,
                   "the mechanism locks here, or a drive jumps, or the step is too long");
         if (shift != SINEW_JUMPED)
-            shift = occasion != SINEW_AFTER_STEP || find_worst(own, depth, rtol, rtol / 10, false) ? SINEW_JUMPED
-                                                                                                   : SINEW_DRIFTED;
+            shift = occasion != SINEW_AFTER_STEP || has_jumped(system, depth, rtol) ? SINEW_JUMPED : SINEW_DRIFTED;
         restore_or_fail(system, depth, rtol / 10, occasion);
     }
     return shift;

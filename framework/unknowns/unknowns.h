@@ -19,6 +19,8 @@ void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders);
 bool sinew_has_invariants(const sinew_plan *plan);
 // The cell of the next residual that the states must keep at zero, or 0 after the last. `place` starts at 0.
 uint32_t sinew_next_invariant(const sinew_plan *plan, size_t *place);
+// Likewise for the states that are moved to keep them.
+uint32_t sinew_next_projected_state(const sinew_plan *plan, size_t *place);
 // Roughly, in operations.
 double sinew_count_work_of_unknowns(const sinew_plan *plan);
 // Raises the reason, if an unknown could not be found since the latest step was accepted.

@@ -204,6 +204,28 @@ Test(joints, a_linkage_that_cannot_be_assembled_names_the_joints_that_conflict) 
              "makes left.gap, right.gap and top.gap all 0");
 }
 
+// The velocities of what is locked are only rounding, which error control must neither follow nor take for jumps.
+Test(joints, a_locked_frame_does_not_hold_the_steps_back) {
+    const char *pinned = "g: {type: Gravity}, b: {type: RigidBody, m: 2.653, s: [0.87, 0.121], inertia: 0.398},"
+                         "p: {type: BallJoint, b0: wall, b1: b, at: [1.176, 0.703]},"
+                         "q: {type: Hinge, b0: b, b1: wall, at: [2.74, 1.92]}";
+    sinew_sim *sim = load(scene(2, "end: 100, integrator: bdf", pinned));
+    if (sinew_step(sim, 300) != SINEW_OK && strstr(sinew_error(sim), "this build")) cr_skip_test("it has no SUNDIALS");
+    NEAR(get(sim, "t"), 100, 0);
+    NEAR(get(sim, "b.s.y"), 0.121, 1e-8);
+    sim = load(scene(3, "end: 0.5, integrator: dopri5",
+                     "g: {type: Gravity, g: 3}, b: {type: RigidBody, count: 2, m: 1 + i/3, inertia: [0.3, 0.5, 0.4],"
+                     "  s: [sin(i + 1), cos(3*i + 1), 1.9 - i], q: [0.9, 0.3*i, -0.2, 0.1]},"
+                     "rail: {type: Slider, b0: wall, b1: 'b[0]', axis: [0.957, -0.171, 0.231]},"
+                     "p: {type: Hinge, b0: 'b[0]', b1: 'b[1]', at: [-0.5, -1.08, 0.817], axis: [0.2, 0.179, 0.963]},"
+                     "q: {type: Hinge, b0: 'b[1]', b1: wall, at: [-0.549, 1.091, 2.7], axis: [0.186, 0.946, 0.263]},"
+                     "bob: {type: RigidBody, m: 2, inertia: [0.5, 0.5, 0.4], s: [-0.548, 1.945, 1.844]},"
+                     "hook: {type: BallJoint, b0: 'b[0]', b1: bob, at: [1.094, 0.02, 2.913]}"));
+    OK(sim, sinew_step(sim, 600));
+    NEAR(get(sim, "t"), 0.5, 0);
+    NEAR(get(sim, "rail.position"), 0, 1e-8);
+}
+
 static const char *parallelogram(int dimensions, const char *drive) {
     const char *y = dimensions == 3 ? "0, " : "", *axis = dimensions == 3 ? ", axis: [0, 1, 0]" : "";
     const char *mass = dimensions == 3 ? "m: 1, inertia: [0.1, 0.1, 0.1]" : "m: 1, inertia: 0.1";
