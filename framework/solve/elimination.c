@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/heap.h"
+#include "base/machine.h"
 #include "solve/pivoting.h"
 
 #include <math.h>
@@ -71,6 +72,7 @@ typedef struct eliminating {
     uint32_t *lookup;
     size_t lookup_size;
     line *rows, *columns;
+    double room; // for products; 0 until it matters
     sinew_heap queue;
     uint64_t *keys; // by row: its latest in the queue
     uint32_t slot_count;
@@ -324,6 +326,23 @@ static void pivot_on(eliminating *work, element pivot, rank order) {
     SINEW_APPEND(work->arena, work->steps, made);
 }
 
+// A pivot leaves a dense block, which takes a third of its side cubed to eliminate. It takes less if its rows repeat
+// each other, so that counts only once many such pivots have been found.
+static void check_room(eliminating *work, const element *pivot) {
+    enum { MOST_PRODUCTS = 1000000000, ALWAYS_FITTING = 1000000, MANY = 8 };
+    const double across = (double)work->rows[pivot->row].count / PANEL, down = work->columns[pivot->column].count;
+    const double done = (double)work->products.count, block = across * down;
+    const double products = done + (done > MANY * block ? fmin(across, down) * block / 3 : block);
+    if (products < ALWAYS_FITTING) return;
+    // The list takes twice its size as it grows.
+    if (work->room == 0) work->room = fmin((double)sinew_machine_memory() / (2 * sizeof(sinew_product)), MOST_PRODUCTS);
+    if (products > work->room)
+        sinew_refuse(work->arena->fault, &work->arena->fault->working_on,
+                     "the model is too large: its %u unknowns are so closely coupled that solving for them takes over "
+                     "%.2g operations, and there is room for %.2g",
+                     work->pattern->equation_count, products, work->room);
+}
+
 static void find_pivots(eliminating *work) {
     for (uint32_t row = 0; row < work->pattern->row_count; row++) enqueue(work, key_of_diagonal(work, row));
     while (work->queue.count > 0) {
@@ -332,12 +351,14 @@ static void find_pivots(eliminating *work) {
         if (work->rows[row].done || work->keys[row] != hoped) continue;
         uint32_t chosen = 0;
         const uint64_t key = choose_in_row(work, row, &chosen);
-        if (key >> 62 == NO_PIVOT)
+        if (key >> 62 == NO_PIVOT) {
             work->keys[row] = key;
-        else if (key > hoped)
+        } else if (key > hoped) {
             enqueue(work, key);
-        else
+        } else {
+            check_room(work, &work->elements.items[chosen]);
             pivot_on(work, work->elements.items[chosen], (rank)(hoped >> 62));
+        }
     }
 }
 

@@ -7,6 +7,8 @@
 #include "model/nodes/unknown.h"
 #include "unknowns/system.h"
 
+enum { BYTES_FOR_UNKNOWN = 600 }; // at the least, with the quantities that lead to its equation
+
 // ---- The equations ----
 
 static void list_declared(sinew_unknowns *system, const sinew_variable *unknown) {
@@ -213,6 +215,10 @@ void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders) {
     plan->projector = NULL;
     list_equations(&listed, orders->torn);
     if (listed.equations.count == 0) return;
+    const sinew_place *place = NULL;
+    const double count = (double)listed.equations.count;
+    sinew_cell_name(model, listed.equations.items[listed.equations.count / 2].unknown, &place);
+    sinew_check_beside(model, BYTES_FOR_UNKNOWN * count, count, "unknowns", place);
 
     const sinew_arena mark = model->scratch;
     sinew_unknowns *system = sinew_duplicate(&model->build, &listed, 1, sizeof listed);

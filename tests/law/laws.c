@@ -52,6 +52,20 @@ SINEW_UPDATE(Comb) {
         if (sine(k * self->u) > 0) self->y += k * self->u;
 }
 
+SINEW_MODULE(Sieve, "Has 2^40 paths", INPUT(real, u, "1", "value"), OUTPUT(real, y, "1", "result"))
+
+SINEW_UPDATE(Sieve) {
+    for (int k = 1; k <= 40; k++)
+        if (self->u > k) self->y += self->u;
+}
+
+SINEW_MODULE(Marathon, "Has one path, of over two million operations", INPUT(real, u, "1", "value"),
+             OUTPUT(real, y, "1", "result"))
+
+SINEW_UPDATE(Marathon) {
+    for (int k = 0; k < 2200000; k++) self->y = self->u + self->u;
+}
+
 SINEW_MODULE(Halver, "Has no last path", INPUT(real, u, "1", "value"), OUTPUT(real, y, "1", "result"))
 
 SINEW_UPDATE(Halver) {

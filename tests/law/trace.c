@@ -7,13 +7,26 @@
 
 extern const sinew_type sinew_type_Wing, sinew_type_Strut, sinew_type_Limiter, sinew_type_Lead, sinew_type_Slit,
     sinew_type_Comb, sinew_type_Halver, sinew_type_Lookup, sinew_type_Rounder, sinew_type_Twofaced, sinew_type_Anchor,
-    sinew_type_Pawl, sinew_type_Rubber, sinew_type_Tether;
+    sinew_type_Pawl, sinew_type_Rubber, sinew_type_Tether, sinew_type_Sieve, sinew_type_Marathon;
 
 static sinew_sim *with_laws(const char *settings, const char *modules) {
-    static const sinew_type *const types[] = {
-        &sinew_type_Wing,   &sinew_type_Strut,  &sinew_type_Limiter, &sinew_type_Lead,    &sinew_type_Slit,
-        &sinew_type_Comb,   &sinew_type_Halver, &sinew_type_Lookup,  &sinew_type_Rounder, &sinew_type_Twofaced,
-        &sinew_type_Anchor, &sinew_type_Pawl,   &sinew_type_Rubber,  &sinew_type_Tether,  NULL};
+    static const sinew_type *const types[] = {&sinew_type_Wing,
+                                              &sinew_type_Strut,
+                                              &sinew_type_Limiter,
+                                              &sinew_type_Lead,
+                                              &sinew_type_Slit,
+                                              &sinew_type_Comb,
+                                              &sinew_type_Halver,
+                                              &sinew_type_Lookup,
+                                              &sinew_type_Rounder,
+                                              &sinew_type_Twofaced,
+                                              &sinew_type_Anchor,
+                                              &sinew_type_Pawl,
+                                              &sinew_type_Rubber,
+                                              &sinew_type_Tether,
+                                              &sinew_type_Sieve,
+                                              &sinew_type_Marathon,
+                                              NULL};
     sinew_sim *sim = load(format("run: {%s}\nmodules: {%s}\n", settings, modules));
     for (const sinew_type *const *type = types; *type; type++) OK(sim, sinew_register(sim, *type));
     return sim;
@@ -67,6 +80,15 @@ Test(trace, the_graph_grows_as_the_branches_and_not_as_the_paths) {
     const sinew_law *law = sim->model.graph->tables.items[sim->model.graph->tables.count - 1]->law;
     cr_assert(sinew_is_traced(law) && law->type == &sinew_type_Comb);
     cr_assert_lt(law->graph.nodes.count, 100);
+}
+
+// The limits of docs/limits.md.
+Test(trace, a_law_past_a_limit_is_opaque_and_still_right) {
+    sinew_sim *sim = with_laws("end: 1", "a: {type: Sieve, u: 7.5}");
+    CONTAINS(why_opaque(sim, &sinew_type_Sieve), "too many paths");
+    CONTAINS(why_opaque(sim, &sinew_type_Marathon), "too long");
+    NEAR(get(sim, "a.y"), 7 * 7.5, 0);
+    NEAR(first_entry("e: {type: Equations, states: {x: 7.5}, der: {x: a.y}}, a: {type: Sieve, u: e.x}"), 7, 1e-12);
 }
 
 // ---- Dependencies ----

@@ -1,8 +1,9 @@
 // Each limit of docs/limits.md. A test is killed if it takes a second of processor time, and has 1 GB of memory.
 #include "../modules/output/limit.h"
 #include "refused.h"
+#include "solve/elimination.h"
 
-#include <sinew/sweep.h>
+#include <sinew/fit.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -112,6 +113,37 @@ Test(limits, counts) {
     EXPECT_REFUSED(cases);
 }
 
+// ---- Matrices ----
+
+static const char *list_of(const char *item, int count) {
+    return format("[%s%s]", repeated(format("%s,", item), count - 1), item);
+}
+
+Test(limits, matrices) {
+    expect(RUN "modules: {p: {type: StateSpace, order: 300, A: 0, C: 0}}", "2", "the limit is 65536");
+    expect(RUN "params: {a: [[1, 2], [3, 4]], b: [a, a]}", "2", "not a matrix");
+    expect(format(RUN "params: {a: %s, b: 'dot(a, transpose(a))'}", list_of("[1]", 32000)), "2", "too large");
+}
+
+// ---- Unknowns ----
+
+Test(limits, the_index_of_a_constraint) {
+    expect(RUN "modules: {e: {type: Equations, states: {x: 0, v: 0, a: 0}, der: {x: v, v: a, a: u}, unknowns: {u: 0}, "
+               "zero: {u: x}}}",
+           "2", "its first two derivatives");
+}
+
+// Written out, the constraint has 2^60 factors. Its second derivative is u times 2^60 at x = 1, where v is 0.
+Test(limits, a_constraint_costs_its_text_and_not_its_expansion) {
+    const char *squares = "y0: x";
+    for (int k = 0; k < 60; k++) squares = format("%s, y%d: y%d*y%d", squares, k + 1, k, k);
+    NEAR(get(load(format(RUN "modules: {e: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: u - 3}, vars: {%s}, "
+                             "unknowns: {u: 0}, zero: {u: y60 - 1}}}",
+                         squares)),
+             "e.u"),
+         3, 1e-12);
+}
+
 // ---- Runs ----
 
 Test(limits, steps_and_rows) {
@@ -130,6 +162,29 @@ Test(limits, cases_of_a_sweep) {
     sinew_sweep_request request = {.vary = (sinew_named_text[]){{"k", "linspace(1, 2, 1e12)"}, {0}}};
     cr_assert_eq(sinew_run_sweep(sim, &request, &(sinew_sweep_result){0}), SINEW_INVALID);
     CONTAINS(sinew_error(sim), "the limit is 100000000");
+}
+
+// ---- Fits ----
+
+static void expect_fit_refused(int values, int rows, uint64_t starts, const char *words) {
+    sinew_sim *sim = load(format(RUN "params: {k: %s}", list_of("1", values)));
+    const sinew_fit_request request = {
+        .data = (sinew_fit_record[]){{.file = write_file("data.csv", format("t,y\n%s", repeated("1,1\n", rows)))}, {0}},
+        .match = (sinew_named_text[]){{"y", "k[0]"}, {0}},
+        .fit = (sinew_named_text[]){{"k", "0:2"}, {0}},
+        .starts = starts};
+    cr_assert_eq(sinew_fit(sim, &request, &(sinew_fit_result){0}), SINEW_INVALID);
+    CONTAINS(sinew_error(sim), words);
+}
+
+Test(limits, fits) {
+    expect_fit_refused(1001, 1, 1, "at most 1000 values");
+    expect_fit_refused(2, 1, 100001, "at most 100000 starts");
+}
+
+Test(limits, the_jacobian_of_a_fit, .disabled = SANITIZED) {
+    expect_fit_refused(1000, 200000, 1, "may be at most 200000000");
+    expect_fit_refused(1000, 150000, 1, "150000 measurements it needs");
 }
 
 // ---- Memory ----
@@ -166,6 +221,41 @@ Test(limits, columns_of_a_tracker, .init = cap_lower, .disabled = SANITIZED) {
     for (int k = 0; k < 100; k++) entries = format("%sc%d: 'b[*].s', ", entries, k);
     expect(format(RUN "modules:\n  b: {type: Body, count: 1e5}\n  log: {type: Tracker, track: [%s]}", entries), "4",
            "columns it needs");
+}
+
+Test(limits, unknowns, .init = cap_lower, .disabled = SANITIZED) {
+    expect(RUN "modules: {e: {type: Equations, count: 3e5, unknowns: {u: 0}, zero: {u: u - t}}}", "2",
+           "300000 unknowns it needs");
+}
+
+Test(limits, rods_side_by_side_all_act_on_each_other, .init = cap_lower, .disabled = SANITIZED) {
+    expect(RUN "modules: {b: {type: Body, count: 2, m: 1, s: i}, r: {type: Rod, count: 4000, b0: 'b[0]', b1: 'b[1]'}}",
+           "2", "4000 unknowns are so closely coupled");
+}
+
+// A model would take longer to get this far.
+static void eliminate_dense_matrix(void *arena) {
+    enum { SIDE = 400, COUNT = SIDE * SIDE };
+    sinew_pattern_entry *entries = SINEW_NEW(arena, sinew_pattern_entry, COUNT);
+    sinew_row_plan *rows = SINEW_NEW(arena, sinew_row_plan, SIDE);
+    double *numbers = SINEW_NEW(arena, double, SINEW_FIRST_ENTRY + COUNT);
+    uint64_t seed = 1;
+    for (uint32_t k = 0; k < COUNT; k++) {
+        entries[k] = (sinew_pattern_entry){k / SIDE, k % SIDE, SINEW_FIRST_ENTRY + k};
+        numbers[SINEW_FIRST_ENTRY + k] = 1 + next_random(&seed);
+        rows[k / SIDE].diagonal = k / SIDE;
+    }
+    const sinew_pattern pattern = {SIDE, SIDE, SIDE, SIDE, COUNT, SINEW_FIRST_ENTRY + COUNT, entries, rows, NULL};
+    sinew_eliminate(&pattern, numbers, false, arena);
+}
+
+// It needs 21 million products, and is refused after the first few of its pivots.
+Test(limits, dense_equations, .disabled = SANITIZED) {
+    set_limit(RLIMIT_AS, 500000000);
+    sinew_fault fault = {0};
+    cr_assert_eq(sinew_try(&fault, eliminate_dense_matrix, &(sinew_arena){.fault = &fault}), SINEW_INVALID, "%s",
+                 fault.message);
+    CONTAINS(fault.message, "400 unknowns are so closely coupled");
 }
 
 Test(limits, running_out_of_memory_names_the_module, .init = cap_lower, .disabled = SANITIZED) {
