@@ -1,9 +1,12 @@
 harnesses = {
   'checkpoint': files('checkpoint.c'),
   'expression': files('expression.c'),
+  'fit': files('fit.c'),
+  'map': files('map.c'),
   'model': files('model.c'),
   'obj': files('obj.c'),
   'table': files('table.c'),
+  'unit': files('unit.c'),
 }
 for_viewer = []
 if has_viewer
