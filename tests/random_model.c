@@ -93,6 +93,35 @@ static const part parts[] = {
      "@_flip: {type: Event, ?(at: [0.05, 0.1717]|every: " PERIOD "|when: @.x > 0.0813|when: t > 0.15), "
      "set: {@.gain: -#(0.5 1)*@.gain?(|, @.x: 0.01)}}",
      "@.x @.gain @_flip.fired", "", NULL, "@.?(x|gain)", 1, 3, false},
+    {"@: {type: Body, m: #(500 2000) g, s: \"`\"}\n@_rod: {type: Rod, b0: \"!\", b1: @}\n"
+     "@_push: {type: Force, body: @, f: \"&(-1 1)*$\"}",
+     "@_rod.f", "@.s @.v", "@", "?(@.kinetic|0.01*@_rod.f)", 1, 3, false},
+    {"@_base: {type: Body, s: \"`\"}\n"
+     "@: {type: RigidBody, count: \"min(~, 9)\", m: 1, inertia: 0.2, s: \"@_base.s + [i + 0.5, 0]\"}\n"
+     "@_top: {type: Hinge, b0: @_base, b1: \"@[0]\", at: initial(@_base.s), "
+     "?(torque: \"sin($)\"|drive: 20 deg * sin(3*t)^2|torque: 1, max: 1 deg, k_stop: 50)}\n"
+     "@_pin: {type: Hinge, count: \"min(~, 9) - 1\", b0: \"@[i]\", b1: \"@[i + 1]\", "
+     "at: \"initial(@_base.s) + [i + 1, 0]\"?(|, k: 2, c: 0.1)}",
+     "@[*].angle @_top.torque", "@[*].s @_top.f", "@[-1]", "@_top.angle", 2, 2, false},
+    {"@: {type: RigidBody, m: 2, inertia: [1, 2, 2.5], s: \"`\"}\n@_base: {type: Body?(|, m: 3)}\n"
+     "@_joint: {b0: @_base, b1: @, type: ?(Weld|BallJoint, at: \"&(1 2)\"|Slider, axis: \"&(0.5 1)\", k: 3|"
+     "Hinge, at: \"&(1 2)\", axis: \"&(0.5 1)\", torque: \"$\")}\n@_push: {type: Force, body: @, f: \"&(-2 2)\"}",
+     "@.q.w @.q.x", "@.s @.omega @_joint.f", "@", "@.q.x", 3, 3, false},
+    {"@_earth: {type: Node, v: 0}\n@_supply: {type: Node, v: \"sin($)\"}\n@: {type: Node, count: ~}\n"
+     "@_feed: {type: Resistor, p: @_supply, n: \"@[0]\", R: 1 kOhm}\n"
+     "@_rung: {count: ~ - 1, p: \"@[i]\", n: \"@[i + 1]\", type: ?(Resistor, R: 2 kOhm|Inductor, L: 500 H|"
+     "Capacitor, C: 20 uF)}\n"
+     "@_store: {type: Capacitor, count: ~, p: \"@[i]\", n: @_earth, C: #(50 200) uF}\n"
+     "@_load: {p: \"@[-1]\", n: @_earth, type: ?(Resistor, R: 1e3|Diode, Is: 1 uA, Vt: 0.2|"
+     "Switch, closed: t % 0.1 > 0.0437, R_on: 1e3)}",
+     "@[*].v @_feed.i", "", NULL, "@[0].v", 1, 3, false},
+    {"@: {type: Equations, count: ~, states: {x: 0.1*i}, unknowns: {u: 0}, der: {x: u - x}, "
+     "zero: {u: \"u + ?(u^3|0.5*sin(u)|0.5*@[(i + 1) % ~].u|mean(@[*].u)) + x - sin($)\"}}",
+     "@[*].x @[*].u", "", NULL, "@[0].u", 1, 3, false},
+    {"@: {type: StateSpace, A: [[0, 1], [-#(2 9), -0.4]], B: [0, 1], C: [1, 0], D: ?(0|0.5), "
+     "u: \"sin($) - ?(0|@.y[0])\"}",
+     "@.x[0] @.y[0]", "", NULL, "@.y[0]", 1, 3, false},
+    {"@: {type: Map, file: map.csv, u: \"sin($)\", v: t / 100 ms}", "@.y", "", NULL, "@.y", 1, 3, false},
 };
 
 static const char components[] = "components:\n"
@@ -118,11 +147,11 @@ typedef struct maker {
     lines bodies, signals;
 } maker;
 
-static size_t below(uint64_t *random, size_t count) {
+size_t below(uint64_t *random, size_t count) {
     return (size_t)(next_random(random) * (double)count);
 }
 
-static void add_line(lines *list, const char *line) {
+void add_line(lines *list, const char *line) {
     cr_assert_lt(list->count, MOST_RANDOM_LINES);
     list->items[list->count++] = line;
 }
@@ -220,6 +249,7 @@ random_model make_random_model(uint64_t seed) {
     for (const size_t count = 1 + below(&self.random, 8); self.index < count; self.index++)
         add_part(&self, &model, model.fixed_step || seed % 8 == 0);
     write_file("wave.csv", "t,y\n0,0\n0.04,1\n0.11,-0.5\n0.19,0.3\n1,0\n");
+    write_file("map.csv", "u\\v,0,1,3\n-1,0,1,0\n0.2,1,-1,0.5\n1,0.5,0,1\n");
     return model;
 }
 

@@ -22,6 +22,10 @@ typedef struct random_model {
     lines results; // numbers and selections of numbers, which between them show every module's effect
 } random_model;
 
+void add_line(lines *list, const char *line);
+// A random number from 0 to one less.
+size_t below(uint64_t *random, size_t count);
+
 // The seeds "FIRST:END" of the variable SINEW_SEEDS, or else the usual ones.
 struct criterion_test_params random_seeds(const char *usual);
 // It also writes the input files that the model reads, into the temporary folder.

@@ -1,4 +1,4 @@
-suites += {'properties': files('locale.c', 'properties.c', 'sizes.c')}
+suites += {'properties': files('circuits.c', 'locale.c', 'mechanisms.c', 'properties.c', 'sizes.c')}
 suites += {'failures': files('failures.c', 'mishap.c', 'ordeal.c')}
 suites += {'kills': files('kills.c')}
 
