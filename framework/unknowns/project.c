@@ -312,6 +312,8 @@ static const double *weigh_conflict(sinew_unknowns *system, const invariant *unm
 
 _Noreturn static void blame_conflict(sinew_unknowns *system, const invariant *unmet, sinew_occasion occasion) {
     const double gap = *unmet->value;
+    if (isnan(gap) && system->unsolved.block)
+        sinew_blame_unsolved(system, system->unsolved, occasion == SINEW_AT_START);
     const sinew_place *place = NULL;
     const char *names = sinew_list_heavy_rows(system, &system->projection->all.blocks.list.items[unmet->part],
                                               weigh_conflict(system, unmet), &place);
