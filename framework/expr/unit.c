@@ -328,11 +328,17 @@ static bool read_product(reader *in, sinew_conversion *product) {
     }
 }
 
+static bool is_in_range(const sinew_conversion *unit) {
+    for (int k = 0; k < SINEW_BASE_UNITS; k++)
+        if (!isfinite(unit->powers[k])) return false;
+    return isnormal(unit->numerator / unit->denominator);
+}
+
 sinew_unit_reading sinew_scan_unit(const char *text, bool spaced) {
     reader in = {
         .reading = {.end = text}, .last = text + (spaced ? strlen(text) : strcspn(text, " ,")), .spaced = spaced};
     sinew_conversion *unit = &in.reading.conversion;
-    if (read_product(&in, unit) && !isnormal(unit->numerator / unit->denominator))
+    if (read_product(&in, unit) && !is_in_range(unit))
         return (sinew_unit_reading){.end = text, .trouble = "the size of this unit is out of range"};
     return in.reading;
 }

@@ -88,6 +88,11 @@ typedef struct reading {
     double y, by_u, by_v;
 } reading;
 
+// In halves, whose difference cannot overflow.
+static double between(double from, double to, double share) {
+    return 2 * (from / 2 + share * (to / 2 - from / 2));
+}
+
 static __attribute__((noinline)) reading look_up(const grid *data, double u, double v) {
     if (isnan(u) || isnan(v)) return (reading){NAN, NAN, NAN};
     const bracket row = bracket_of(&data->u, u), column = bracket_of(&data->v, v);
@@ -95,9 +100,9 @@ static __attribute__((noinline)) reading look_up(const grid *data, double u, dou
     for (int side = 0; side < 2; side++) {
         const double *cells = data->columns[column.sides[side]].values;
         rises[side] = cells[row.sides[1]] - cells[row.sides[0]];
-        values[side] = cells[row.sides[0]] + row.share * rises[side];
+        values[side] = between(cells[row.sides[0]], cells[row.sides[1]], row.share);
     }
-    return (reading){values[0] + column.share * (values[1] - values[0]),
+    return (reading){between(values[0], values[1], column.share),
                      row.density * (rises[0] + column.share * (rises[1] - rises[0])),
                      column.density * (values[1] - values[0])};
 }
