@@ -85,7 +85,8 @@ void sinew_find_initial_values(sinew_model *model, sinew_passes passes) {
 static uint32_t find_unsettled(const sinew_model *model, const double *before) {
     for (uint32_t cell = SINEW_FIRST_STATE; cell < model->graph->variables_end; cell++) {
         const double now = model->state.cells[cell];
-        if (now != before[cell] && !(fabs(now - before[cell]) <= 1e-13 * fabs(now)) &&
+        if (now != before[cell] && !(isnan(now) && isnan(before[cell])) &&
+            !(fabs(now - before[cell]) <= 1e-13 * fabs(now)) &&
             sinew_variable_at(model, cell)->field.role != SINEW_PRIVATE &&
             (sinew_is_state(model, cell) || sinew_holds_still(model, cell)))
             return cell;

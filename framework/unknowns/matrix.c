@@ -9,7 +9,8 @@
 enum { FEWEST_IN_LANES = 3 };
 
 // Of each entry, which moves no root. Where rounding leaves a direction undetermined, as it does the potential behind
-// diodes that all block, no pivot is then so small that rounding throws the unknowns far along it.
+// diodes that all block, no pivot is then so small that rounding throws the unknowns far along it. What it
+// leaves in a root is noise, so a jitter draws it anew.
 static const double newton_scatter = 1e-12;
 
 typedef struct sinew_shape_of_block {
@@ -227,7 +228,8 @@ void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *block
     const bool changed = same < count;
     for (size_t k = same; !block->newton && k < count; k++) slots[k * lanes] = *partials[k];
     for (size_t k = 0; block->newton && k < count; k++)
-        slots[k * lanes] = *partials[k] * (1 + newton_scatter * sinew_uniform_from(sinew_mix(0, k)));
+        slots[k * lanes] =
+            *partials[k] * (1 + newton_scatter * sinew_uniform_from(sinew_mix(system->projector.jitter, k)));
     block->home.factors->stale |= changed;
     block->unchecked |= changed;
 }

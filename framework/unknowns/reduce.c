@@ -9,6 +9,8 @@
 
 // Of the magnitudes that went into it, below which a number of a null vector is rounding.
 static const double least_part = 1e-9;
+// Likewise of a free column's own part, since a factor that is all rounding shows no cancellation of its own.
+static const double least_freedom = 1e-13;
 
 static bool is_solved(const sinew_equation *equation, uint32_t order) {
     return equation->roles[order] == SINEW_SOLVED;
@@ -202,7 +204,8 @@ static const bool *null_vector(const ranking *work, const bool *seeds, bool of_r
     sinew_substitute_lane(&work->program, values, 1, of_rows);
     sinew_substitute_lane(&work->program, sizes, 1, of_rows);
     bool *parts = SINEW_NEW(scratch, bool, count);
-    for (uint32_t k = 0; k < count; k++) parts[k] = fabs(values[k]) > least_part * sizes[k];
+    for (uint32_t k = 0; k < count; k++)
+        parts[k] = fabs(values[k]) > least_part * sizes[k] + (of_rows ? 0 : least_freedom);
     return parts;
 }
 

@@ -103,3 +103,29 @@ Test(circuits, mistakes_are_named) {
                  "r: {type: Resistor, p: a, n: b, R: 1}")),
              "c.v is given as 1, where the nearest that fits is 5");
 }
+
+// The diode's rate cancels between its two nodes only to rounding. No current leaves the loop, so `coil` has the
+// voltage of `drive` alone, and `tip` that of `lift`.
+Test(circuits, sources_that_hang_from_inductors_are_not_singular) {
+    sinew_sim *sim = run("run: {end: 1}\nmodules:\n"
+                         "  earth: {type: Node, v: 0}\n"
+                         "  drive: {type: VoltageSource, v: 0.05*sin(7*t), p: top, n: middle}\n"
+                         "  coil: {type: Inductor, L: 0.5, i: 0.2, p: top, n: middle}\n"
+                         "  top: {type: Node}\n"
+                         "  lift: {type: VoltageSource, v: 0.3*sin(6*t), p: tip, n: bottom}\n"
+                         "  bottom: {type: Node}\n  middle: {type: Node}\n  tip: {type: Node}\n"
+                         "  upper: {type: Inductor, L: 1.2, p: middle, n: bottom}\n"
+                         "  lower: {type: Inductor, L: 1.5, p: bottom, n: earth}\n"
+                         "  diode: {type: Diode, Is: 0.01, Vt: 0.3, p: middle, n: top}\n");
+    NEAR(get(sim, "coil.i"), 0.2 + 0.1 * (1 - cos(7)) / 7, 1e-7);
+    NEAR(get(sim, "tip.v"), 0.3 * sin(6), 1e-9);
+}
+
+Test(circuits, a_current_that_a_diode_cannot_carry_is_blamed_on_its_node) {
+    sinew_sim *sim = load("run: {end: 1}\nmodules:\n  earth: {type: Node, v: 0}\n  a: {type: Node}\n  b: {type: Node}\n"
+                          "  first: {type: Inductor, L: 1, i: 1, p: a, n: b}\n"
+                          "  second: {type: Inductor, L: 1, i: 1, p: b, n: earth}\n"
+                          "  diode: {type: Diode, Is: 0.01, Vt: 0.3, p: a, n: earth}\n");
+    cr_assert_eq(sinew_prepare(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "no root could be found for a.v");
+}

@@ -152,3 +152,10 @@ Test(unknowns, an_opaque_constraint_keeps_the_energy) {
     NEAR(get(sim, "b.s.y - b.s.x^2"), 0, 1e-9);
     cr_assert(get(sim, "b.kinetic") > 9);
 }
+
+Test(unknowns, a_sampler_may_start_from_an_unknown) {
+    sinew_sim *sim = run("run: {end: 0.25}\nmodules:\n"
+                         "  root: {type: Equations, unknowns: {u: 1}, zero: {u: u^2 - 4 - t}}\n"
+                         "  held: {type: Equations, every: 1, vars: {y: root.u}, states: {x: 0}, der: {x: y}}\n");
+    NEAR(get(sim, "held.x"), 0.5, 1e-12);
+}
