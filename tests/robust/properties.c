@@ -120,7 +120,7 @@ ParameterizedTestParameters(properties, islands_give_what_the_whole_does) {
 ParameterizedTest(const uint64_t *seed, properties, islands_give_what_the_whole_does) {
     const random_model model = controlled_model(*seed);
     sinew_sim *whole = prepare(&model, 0, NULL, 1, "");
-    whole->divided = whole->builds; // as if no islands had been found
+    whole->timeline.divided = true; // as if no islands had been found
     expect_same_results("islands", &model, finish(&model, whole), finish(&model, prepare(&model, 0, NULL, 1, "")),
                         1e-5);
 }
