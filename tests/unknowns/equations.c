@@ -159,3 +159,21 @@ Test(unknowns, a_sampler_may_start_from_an_unknown) {
                          "  held: {type: Equations, every: 1, vars: {y: root.u}, states: {x: 0}, der: {x: y}}\n");
     NEAR(get(sim, "held.x"), 0.5, 1e-12);
 }
+
+// A loop anywhere has every update split, which must leave the other modules as they were.
+static const char *const loop_elsewhere =
+    "  loop: {type: Equations, vars: {y: 1 - z, z: y}, states: {x: 0}, der: {x: y}}\n";
+
+Test(loops, one_elsewhere_leaves_a_rate_waiting_for_its_input) {
+    sinew_sim *sim = run(format("run: {end: 1}\nmodules:\n%s"
+                                "  lag: {type: StateSpace, A: [[0]], B: [1], C: [1], u: '1 - lag.y[0]'}\n",
+                                loop_elsewhere));
+    NEAR(get(sim, "lag.x[0]"), 1 - exp(-1), 1e-7);
+}
+
+Test(loops, one_elsewhere_leaves_a_floor_its_limit_on_the_step) {
+    sinew_sim *sim = run(format("run: {end: 2 + pi/100}\nmodules:\n%s"
+                                "  ball: {type: Body, m: 1, s: 1, v: -1}\n  floor: {type: Ground, k: 1e4}\n",
+                                loop_elsewhere));
+    NEAR(get(sim, "ball.s"), 1, 1e-6);
+}

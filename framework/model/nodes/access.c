@@ -34,7 +34,10 @@ bool sinew_links_alike(const sinew_table *table, uint32_t a, uint32_t b) {
 bool sinew_is_spared(const sinew_node *node, const sinew_variable *input, uint32_t row, bool starting) {
     if (!input->withheld || !input->withheld[row]) return false;
     if (node->kind == SINEW_INIT_NODE) return input->field.feeds_through || sinew_is_traced(node->table->init_law);
-    return node->early && (starting || !input->current || !input->current[row]);
+    // It is withheld only from the outputs that are read. A split gives early runs to derivatives and the rest too.
+    if (!node->early || !node->early->read || (node->early->is_derivative && sinew_is_traced(node->table->law)))
+        return false;
+    return starting || !input->current || !input->current[row];
 }
 
 static void list_uses(sinew_model *model, const sinew_node *node, uint32_t own_row, bool starting, sinew_arena *arena,

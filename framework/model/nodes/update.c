@@ -227,7 +227,7 @@ static bool split_update(sinew_model *model, sinew_node *update) {
         if (use->kind == SINEW_ADDS) memset(additions + use->slot, true, use->width);
     choose_early_outputs(model, update, additions, true);
     const bool added = add_early_runs(model, update);
-    hide_unread(model, update);
+    if (!sinew_has_group_hooks(update->table->type)) hide_unread(model, update); // those read more than the law
     return added || count_reads(update) < reads;
 }
 
