@@ -322,10 +322,21 @@ _Noreturn static void blame_conflict(sinew_unknowns *system, const invariant *un
                 "%s, no move of the states makes %s all 0, so they lock or conflict", when(system, occasion), names);
 }
 
+// An invariant that reads unknowns has the rounding of all the states that those are solved from.
+static void allow_for_rounding_of_states(const sinew_unknowns *system) {
+    const projection *own = system->projection;
+    for (const move *each = own->all.moves.items; each < own->all.moves.items + own->all.moves.count; each++) {
+        double *peak = &own->parts.items[each->part].peak[each->order];
+        *peak = fmax(*peak, shared_rounding / tolerable * fabs(system->model->state.cells[each->state]));
+    }
+}
+
 static bool restore_or_fail(sinew_unknowns *system, uint32_t depth, double tolerance, sinew_occasion occasion) {
     projection *own = system->projection;
     if (!find_worst(own, depth, tolerance, shared_rounding, false)) return false;
     restore(system, &own->all, depth, tolerance);
+    if (!find_worst(own, depth, fmax(tolerable, tolerance), tolerable, true)) return true;
+    allow_for_rounding_of_states(system);
     const invariant *worst = find_worst(own, depth, fmax(tolerable, tolerance), tolerable, true);
     if (worst) blame_conflict(system, worst, occasion);
     return true;

@@ -129,3 +129,17 @@ Test(circuits, a_current_that_a_diode_cannot_carry_is_blamed_on_its_node) {
     cr_assert_eq(sinew_prepare(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "no root could be found for a.v");
 }
+
+// After so short a step, the currents that start at zero are no larger than the rounding of the one that does not.
+Test(circuits, the_rounding_of_a_large_current_is_no_conflict_among_small_ones) {
+    sinew_sim *sim = run("run: {end: 5e-15, dt: 1e-15}\nmodules:\n"
+                         "  n: {type: Node, count: 4}\n  earth: {type: Node, v: 0}\n"
+                         "  first: {type: Inductor, L: 0.559, p: 'n[0]', n: earth}\n"
+                         "  second: {type: Inductor, L: 1.305, p: 'n[1]', n: 'n[0]'}\n"
+                         "  back: {type: Inductor, L: 1.584, p: 'n[2]', n: earth}\n"
+                         "  side: {type: Inductor, L: 0.563, p: 'n[3]', n: 'n[1]'}\n"
+                         "  coil: {type: Inductor, L: 0.588, i: -0.429, p: 'n[2]', n: 'n[1]'}\n"
+                         "  shunt: {type: Switch, closed: false, G_off: 0.3, p: 'n[2]', n: 'n[1]'}\n"
+                         "  leak: {type: Switch, closed: false, G_off: 0.3, p: 'n[3]', n: 'n[2]'}\n");
+    NEAR(get(sim, "side.i") / 5e-15, 0.429 / 0.3 / 0.563, 0.1);
+}
