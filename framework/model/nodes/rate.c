@@ -4,35 +4,31 @@
 #include "model/cells.h"
 #include "model/expand/definition.h"
 #include "model/nodes/convert.h"
+#include "model/nodes/writers.h"
 #include "model/table.h"
 
 #define NO_RATE UINT32_MAX
 
 enum { DEEPEST = 500 };
 
-typedef struct written_cell {
-    const sinew_node *node;
-    uint32_t rate; // the cell that holds it, once the node has been derived; else 0
-} written_cell;
-
 typedef struct deriver {
     sinew_model *model;
     sinew_rules rules;
-    written_cell *cells;
-    uint32_t one; // a cell
+    sinew_writers writers;
+    uint32_t *first_rates; // by node of the writers: a cell, once it has been derived; else 0
+    uint32_t one;          // a cell
     int depth;
 } deriver;
 
 // ---- Wires ----
 
-static void derive_node(deriver *work, const sinew_node *node);
+static uint32_t rate_of_writer(deriver *work, sinew_writer writer);
 
 static uint32_t rate_of_cell(deriver *work, uint32_t cell) {
     const sinew_model *model = work->model;
-    const written_cell *written = &work->cells[cell];
+    const uint32_t writer = work->writers.first[cell];
     if (cell == SINEW_TIME_CELL) return work->one;
-    if (written->node && !written->rate) derive_node(work, written->node);
-    if (written->node) return written->rate;
+    if (writer) return rate_of_writer(work, work->writers.list.items[writer - 1]);
     if (sinew_holds_still(model, cell)) return SINEW_ZERO_CELL;
     const sinew_variable *state = model->graph->regions.items[sinew_region_of(model, cell)].variable;
     // What an update computes may well depend on the rate that is being found.
@@ -105,18 +101,17 @@ static uint32_t derive_reduction(deriver *work, const sinew_node *node) {
     return sinew_add_reduction(&binder, SINEW_OP_ADD, rates, node->starts, node->count, node->value);
 }
 
-static void note_targets(deriver *work, const sinew_node *node, uint32_t first_rate) {
-    for (uint32_t k = 0; k < node->width * node->count; k++)
-        work->cells[node->targets[k % node->count] + k / node->count * node->stride] =
-            (written_cell){node, first_rate == 0 || first_rate == NO_RATE ? first_rate : first_rate + k};
-}
-
-static void derive_node(deriver *work, const sinew_node *node) {
-    note_targets(work, node, NO_RATE); // in case it reads itself
-    if (work->depth == DEEPEST || node->pairs) return;
-    work->depth++;
-    note_targets(work, node, (node->starts ? derive_reduction : derive_wire)(work, node));
-    work->depth--;
+static uint32_t rate_of_writer(deriver *work, sinew_writer writer) {
+    const sinew_node *node = work->writers.nodes.items[writer.node];
+    uint32_t *first = &work->first_rates[writer.node];
+    if (!*first) {
+        *first = NO_RATE; // in case it reads itself
+        work->depth++;
+        if (work->depth <= DEEPEST && !node->pairs)
+            *first = (node->starts ? derive_reduction : derive_wire)(work, node);
+        work->depth--;
+    }
+    return *first == NO_RATE ? NO_RATE : *first + writer.component * (uint32_t)node->count + writer.element;
 }
 
 // ---- Inputs ----
@@ -133,9 +128,8 @@ static void begin(deriver *work) {
     work->rules = sinew_make_rules(&model->scratch);
     work->one = sinew_add_cells(model, 1, NULL);
     model->state.cells[work->one] = 1;
-    work->cells = SINEW_NEW(&model->scratch, written_cell, model->graph->cell_count);
-    for (size_t k = 0; k < model->graph->nodes.count; k++)
-        if (!model->graph->nodes.items[k]->once) note_targets(work, model->graph->nodes.items[k], 0);
+    work->writers = sinew_find_writers(model, &model->scratch, SINEW_EXPRESSIONS);
+    work->first_rates = SINEW_NEW(&model->scratch, uint32_t, work->writers.nodes.count);
 }
 
 static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rate) {
@@ -149,7 +143,7 @@ static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rat
     for (size_t k = 0; k < wire->count; k++) {
         const uint32_t row = wire->targets[k] - wire->variable->cell;
         if (sinew_is_rate_given(model, rate, row)) continue;
-        if (!work->cells) begin(work);
+        if (!work->first_rates) begin(work);
         if ((sources[binder.count] = rate_of_cell(work, wire->targets[k])) == NO_RATE) return;
         model->graph->origins[targets[binder.count] = rate->cell + row] = SINEW_WIRED;
         elements[binder.count++] = wire->elements[k];
