@@ -97,13 +97,13 @@ static double misfit_of(const sinew_unknowns *system, const sinew_equation_block
 }
 
 // Rounding in a large equation of a block spills over into the small ones.
-static bool will_do(const sinew_unknowns *system, const sinew_equation_block *block) {
+static bool will_do(const sinew_unknowns *system, const sinew_equation_block *block, double misfit) {
     double residual = 0, size = 0;
     for (uint32_t k = 0; k < block->row_count; k++) {
         residual = sinew_maximum(residual, fabs(*value_of(system, block->rows[k].residual)));
         size = sinew_maximum(size, fabs(*value_of(system, block->rows[k].size)));
     }
-    return block->newton->misfit <= stalled || residual <= 1e-13 * size;
+    return isfinite(misfit) && (misfit <= stalled || residual <= 1e-13 * size);
 }
 
 static void try_share(const sinew_unknowns *system, const sinew_equation_block *block) {
@@ -139,13 +139,16 @@ static void end(sinew_unknowns *system, const sinew_equation_block *block, bool 
     if (!found) give_up(system, block, setback, first_free(block));
 }
 
-// The solution holds the correction that the old factors give.
+// The solution holds the correction that the old factors give. Where a direction is all but undetermined, that is
+// mostly rounding, and then the residuals decide.
 static void test_trial(sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     double length = 0;
     for (uint32_t k = 0; k < block->wanted_count; k++)
         length = sinew_maximum(fabs(*sinew_solution(block, k)), length) + 0 * length;
-    if ((own->fresh = length <= own->length && isfinite(misfit_of(system, block)))) return;
+    const double misfit = misfit_of(system, block);
+    own->fresh = length <= own->length ? isfinite(misfit) : !own->will_do && will_do(system, block, misfit);
+    if (own->fresh) return;
     own->share *= own->will_do ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
     try_share(system, block);
     if (own->will_do || own->share * own->length < 1e-12 * own->reach * DBL_EPSILON)
@@ -196,7 +199,7 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     const double previous = own->length;
     own->misfit = misfit_of(system, block);
-    own->will_do = isfinite(own->misfit) && will_do(system, block);
+    own->will_do = will_do(system, block, own->misfit);
     const bool usable = !block->broken && isfinite(own->misfit), solvable = usable && dropped_rows_hold(system, block);
     const bool last = usable && find_step(system, block);
     own->fresh = false;
