@@ -39,6 +39,7 @@ typedef struct sinew_group_call {
 
 static void gather(sinew_group_call *call) {
     call->group.time = call->model->state.cells[SINEW_TIME_CELL];
+    call->group.rtol = call->model->run.rtol;
     if (call->memory) {
         call->group.records = call->memory->records.items;
         call->group.record_count = call->memory->records.count;

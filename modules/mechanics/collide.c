@@ -313,13 +313,41 @@ static const char *check_radii(const Collide_columns *self, const sinew_group *g
     return "has nothing to push apart, since none of its bodies has a 'radius'";
 }
 
-// ---- The hooks of both forms ----
+// ---- The hooks ----
+
+SINEW_LIMIT_STEP(Collide) {
+    return limit_step(self, group);
+}
+
+// Error control cannot see the shear, which is no state. A step errs in it by about a third of the phase of the
+// contact's vibration, times the share of its range that the slip would sweep. Far below the range, the slip only
+// follows the load.
+static real limit_for_shear(const Collide_columns *self, const sinew_contact_columns *rough, sinew_pair pair) {
+    const real radii = radii_of(self, pair), k = combined(self->k, pair), friction = combined(rough->friction, pair);
+    const vec v = difference(self->body.v, pair);
+    const touch at = touch_of(difference(self->body.s, pair), v, radii, k, combined(self->c, pair));
+    if (!(at.distance < radii && friction > 0)) return INFINITY;
+    const vec spin = add(scale(larger(self->body.radius[pair.first], 0), vec_at(rough->spin, pair.first)),
+                         scale(larger(self->body.radius[pair.second], 0), vec_at(rough->spin, pair.second)));
+    const real slip = norm(slip_of(v, spin, at.u, at.distance / radii)),
+               range = friction * at.support / (SHEAR_STIFFNESS * k);
+    const real mobility = mobility_of(self, pair.first) + mobility_of(self, pair.second);
+    return slip > 0 ? 1 / sqrt(k * mobility) + range / slip : INFINITY;
+}
+
+SINEW_LIMIT_STEP(RoughCollide) {
+    const Collide_columns smooth = smooth_part(self);
+    const sinew_contact_columns rough = rough_columns(self, &smooth, group);
+    const memory *own = list_near_pairs(&smooth, group);
+    const real phase =
+        0.3 * sqrt(sqrt(group->rtol)); // at first order, the tolerance itself would take millions of steps
+    real limit = limit_step(&smooth, group);
+    for (size_t k = 0; own && k < own->near.pairs.count; k++)
+        limit = smaller(limit, phase * limit_for_shear(&smooth, &rough, own->near.pairs.items[k]));
+    return limit;
+}
 
 #define HOOKS(Form, smooth)                                                                                            \
-    SINEW_LIMIT_STEP(Form) {                                                                                           \
-        const Collide_columns part = smooth;                                                                           \
-        return limit_step(&part, group);                                                                               \
-    }                                                                                                                  \
     SINEW_NEED_STEP(Form) {                                                                                            \
         const Collide_columns part = smooth;                                                                           \
         return need_step(&part, group);                                                                                \

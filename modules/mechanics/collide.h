@@ -87,6 +87,13 @@ SINEW_INLINE touch touch_of(vec gap, vec v, real radii, real k, real c) {
     return (touch){u, distance, larger(k * (radii - distance) - c * dot(v, u), 0)};
 }
 
+// `spin` is the sum of each side's times its radius, and `share` is the distance over the sum of the radii.
+SINEW_INLINE vec slip_of(vec v, vec spin, vec u, real share) {
+    vec slip = sub(v, scale(share, moment(spin, u)));
+    push(&slip, -dot(slip, u), u);
+    return slip;
+}
+
 SINEW_INLINE uint64_t rank_of(uint32_t first, uint32_t second) {
     return (uint64_t)first << 32 | second;
 }

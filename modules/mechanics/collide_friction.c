@@ -139,9 +139,8 @@ SINEW_INLINE void rub(const batch *all, size_t count, real elapsed, number *reco
         const touch at = touch_of(vec_from(all->gap[lane]), vec_from(all->v[lane]), radii, all->k[lane], all->c[lane]);
         const real share = at.distance / radii, k = SHEAR_STIFFNESS * all->k[lane],
                    limit = all->friction[lane] * at.support;
-        vec slip = sub(vec_from(all->v[lane]), scale(share, moment(vec_from(all->spin[lane]), at.u))),
-            shear = vec_from(all->before[lane] + 1);
-        push(&slip, -dot(slip, at.u), at.u);
+        const vec slip = slip_of(vec_from(all->v[lane]), vec_from(all->spin[lane]), at.u, share);
+        vec shear = vec_from(all->before[lane] + 1);
         push(&shear, -dot(shear, at.u), at.u);
         shear = cut_to(limit, k, add(shear, scale(elapsed, slip)));
         const vec across = cut_to(limit, 1, sub(scale(-k, shear), scale(SHEAR_DAMPING * all->c[lane], slip)));

@@ -193,7 +193,7 @@ Test(gradient, of_a_collision_does_not_hang_on_the_steps) {
 
 Test(gradient, through_discs_that_rub_and_turn) {
     const char *yaml =
-        "dimensions: 2\nparams: {mu: 0.3, y: 0.08, c: 5, r: 0.1}\nrun: {end: 0.05, dt: 1e-4}\nmodules:\n" DISCS
+        "dimensions: 2\nparams: {mu: 0.3, y: 0.08, c: 5, r: 0.1}\nrun: {end: 0.05, dt: 2e-5}\nmodules:\n" DISCS
         "  hit: {type: Collide, k: 1e4, c: c, friction: mu}\n";
     const char *const *by = BY("mu", "y", "c", "r");
     const sinew_derivatives found = differentiate(yaml, "b.omega", by);

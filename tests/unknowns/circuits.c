@@ -57,15 +57,29 @@ Test(circuits, a_diode_behind_a_resistor_from_a_cold_start) {
 }
 
 // With a light load, the capacitor nears the peak less two drops, whichever way the source points.
+static const char *floating_bridge(const char *settings, double resistance, double capacitance) {
+    return circuit(
+        settings,
+        format("c: {type: Node}, out: {type: Node}, s: {type: VoltageSource, p: a, n: c, v: 10*sin(100*pi*t)},"
+               "r: {type: Resistor, p: c, n: b, R: 1}, load: {type: Resistor, p: out, n: earth, R: %g},"
+               "d0: {type: Diode, p: a, n: out, Is: 1e-12, Vt: 0.026}, d1: {type: Diode, p: b, n: out, Is: 1e-12, Vt: "
+               "0.026},"
+               "d2: {type: Diode, p: earth, n: a, Is: 1e-12, Vt: 0.026},"
+               "d3: {type: Diode, p: earth, n: b, Is: 1e-12, Vt: 0.026},"
+               "store: {type: Capacitor, p: out, n: earth, C: %g}",
+               resistance, capacitance));
+}
+
+// Between the peaks every diode blocks, and rounding alone sets the potential of the source.
+Test(circuits, a_floating_bridge_passes_many_zero_crossings) {
+    sinew_sim *sim = run(floating_bridge("end: 0.205, rtol: 1e-4", 100, 1e-3));
+    const double current = -get(sim, "r.i");
+    cr_assert(current > 0.05);
+    NEAR(get(sim, "out.v"), 10 - current - 2 * 0.026 * log1p(current / 1e-12), 1e-8);
+}
+
 Test(circuits, a_floating_bridge) {
-    sinew_sim *sim = run(circuit(
-        "end: 0.015",
-        "c: {type: Node}, out: {type: Node}, s: {type: VoltageSource, p: a, n: c, v: 10*sin(100*pi*t)},"
-        "r: {type: Resistor, p: c, n: b, R: 1}, load: {type: Resistor, p: out, n: earth, R: 99},"
-        "d0: {type: Diode, p: a, n: out, Is: 1e-12, Vt: 0.026}, d1: {type: Diode, p: b, n: out, Is: 1e-12, Vt: 0.026},"
-        "d2: {type: Diode, p: earth, n: a, Is: 1e-12, Vt: 0.026}, d3: {type: Diode, p: earth, n: b, Is: 1e-12, Vt: "
-        "0.026},"
-        "store: {type: Capacitor, p: out, n: earth, C: 1e-4}"));
+    sinew_sim *sim = run(floating_bridge("end: 0.015", 99, 1e-4));
     const double current = get(sim, "r.i");
     cr_assert(current > 0.05);
     NEAR(get(sim, "out.v"), 10 - current - 2 * 0.026 * log1p(current / 1e-12), 1e-8);

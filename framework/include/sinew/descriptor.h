@@ -192,6 +192,7 @@ typedef struct sinew_group {
     size_t new_record_count; // from the update
     // For SINEW_TANGENT_GROUP: the change in the numbers of each record; NULL unless a gradient follows them.
     const sinew_pair_record *record_changes;
+    double rtol; // of the run
 } sinew_group;
 
 // `columns` has a pointer for each slot of the module's struct.
