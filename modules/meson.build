@@ -14,7 +14,7 @@ module_sources = files(
   'mechanics/body.c',
   'mechanics/cable.c',
   'mechanics/collide.c',
-  'mechanics/collide_friction.c',
+  'mechanics/collide_forces.c',
   'mechanics/collide_grid.c',
   'mechanics/collide_near.c',
   'mechanics/collide_tangent.c',

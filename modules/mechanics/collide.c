@@ -22,17 +22,10 @@ static Collide_columns smooth_part(const RoughCollide_columns *self) {
     return part;
 }
 
-typedef struct contact {
-    sinew_pair pair;
-    real force[3]; // on the second
-} contact;
-
 typedef struct memory {
     sinew_near near, swept;
-    contact *contacts; // of one wave, in which each part has room for all its pairs
-    size_t wave_size;
-    struct sinew_rubbing *rubbing; // in place of those, with friction
-    real *speeds, *extents;        // by member, for the limit on the step
+    struct sinew_contacts *contacts;
+    real *speeds, *extents; // by member, for the limit on the step
 } memory;
 
 static memory *memory_of(sinew_group *group) {
@@ -41,8 +34,7 @@ static memory *memory_of(sinew_group *group) {
     own->speeds = sinew_group_allocate(group, group->count, 2 * sizeof(real));
     if (!own->speeds) return NULL;
     own->extents = own->speeds + group->count;
-    own->wave_size = at_most(8 * group->count, (size_t)WAVE * PART);
-    own->contacts = sinew_group_allocate(group, own->wave_size, sizeof(contact));
+    own->contacts = sinew_new_contacts(group);
     return own->contacts ? own : NULL;
 }
 
@@ -56,88 +48,12 @@ SINEW_INLINE real radii_of(const Collide_columns *self, sinew_pair pair) {
 
 // ---- Forces ----
 
-typedef struct wave {
-    const Collide_columns *self;
-    const sinew_pair *pairs;
-    size_t count;
-    contact *contacts;
-    size_t counts[WAVE]; // of contacts, by part
-} wave;
-
-// Without a branch to mispredict, and in two loops, so that no test waits for the one before.
-static size_t keep_touching(const Collide_columns *self, const sinew_pair *pairs, size_t count, sinew_pair *kept) {
-    bool touching[PART];
-    for (size_t k = 0; k < count; k++) {
-        const vec gap = difference(self->body.s, pairs[k]);
-        const real radii = radii_of(self, pairs[k]);
-        touching[k] = dot(gap, gap) < radii * radii;
-    }
-    size_t total = 0;
-    for (size_t k = 0; k < count; total += touching[k++]) kept[total] = pairs[k];
-    return total;
-}
-
-static void find_contacts(void *context, size_t part) {
-    wave *work = context;
-    const Collide_columns self = *work->self;
-    const size_t first = part * PART;
-    contact *found = work->contacts + first;
-    sinew_pair touching[PART];
-    const size_t count = keep_touching(&self, work->pairs + first, at_most(work->count - first, PART), touching);
-    for (size_t k = 0; k < count; k++) {
-        const sinew_pair pair = touching[k];
-        const touch at = touch_of(difference(self.body.s, pair), difference(self.body.v, pair), radii_of(&self, pair),
-                                  combined(self.k, pair), combined(self.c, pair));
-        const vec force = scale(at.support, at.u);
-        found[k] = (contact){pair, {force.x, force.y, force.z}};
-    }
-    work->counts[part] = count;
-}
-
-SINEW_INLINE void add_forces(real *const *sums, const contact *contacts, size_t count) {
-    for (size_t k = 0; k < count; k++) {
-        const contact next = contacts[k];
-        for (size_t axis = 0; axis < 3; axis++) {
-            sums[axis][next.pair.first] -= next.force[axis];
-            sums[axis][next.pair.second] += next.force[axis];
-        }
-    }
-}
-
-// Threads find the forces, but they are added in the order of the list.
-static void push_apart(const Collide_columns *self, sinew_group *group, const memory *own) {
-    const sinew_pairs *list = &own->near.pairs;
-    for (size_t first = 0; first < list->count; first += own->wave_size) {
-        wave work = {self, list->items + first, at_most(list->count - first, own->wave_size), own->contacts, {0}};
-        const size_t parts = (work.count + PART - 1) / PART;
-        sinew_group_share(group, parts, find_contacts, &work);
-        for (size_t part = 0; part < parts; part++)
-            add_forces(self->body.f, own->contacts + part * PART, work.counts[part]);
-    }
-}
-
 // NULL if memory ran out.
 static memory *list_near_pairs(const Collide_columns *self, sinew_group *group) {
     const sinew_spheres spheres = {self->body.s, self->body.radius, self->body.radius, self->body.owner};
     memory *own = memory_of(group);
     return own && sinew_update_near(&own->near, group, &spheres) ? own : NULL;
 }
-
-// A force that cannot be found is NaN, which the solver then rejects or reports.
-static void mark_unknown_forces(const Collide_columns *self, const sinew_group *group, const memory *own) {
-    for (size_t k = 0; !(own && own->near.all_finite) && k < group->count; k++)
-        if (!own || !is_finite_sphere(vec_at(self->body.s, k), self->body.radius[k])) self->body.f[0][k] = NAN;
-}
-
-SINEW_UPDATE_GROUP(Collide) {
-    const memory *own = list_near_pairs(self, group);
-    if (own) push_apart(self, group, own);
-    mark_unknown_forces(self, group, own);
-}
-
-// ---- Friction ----
-
-SINEW_REMEMBERS_PAIRS(RoughCollide)
 
 // In the plane, a spin or a couple is the first of its columns, and is about z.
 static size_t column_of_axis(const sinew_group *group, size_t axis) {
@@ -160,15 +76,24 @@ static sinew_contact_columns rough_columns(const RoughCollide_columns *self, con
     return all;
 }
 
+// A force that cannot be found is NaN, which the solver then rejects or reports.
+static void push_apart(const Collide_columns *self, sinew_contact_columns all, bool rolls, sinew_group *group) {
+    const memory *own = list_near_pairs(self, group);
+    if (own) sinew_find_forces(own->contacts, &all, &own->near.pairs, rolls, group);
+    for (size_t k = 0; !(own && own->near.all_finite) && k < group->count; k++)
+        if (!own || !is_finite_sphere(vec_at(self->body.s, k), self->body.radius[k])) self->body.f[0][k] = NAN;
+}
+
+SINEW_UPDATE_GROUP(Collide) {
+    push_apart(self, contact_columns(self), false, group);
+}
+
+SINEW_REMEMBERS_PAIRS(RoughCollide)
+
 SINEW_UPDATE_GROUP(RoughCollide) {
     const Collide_columns smooth = smooth_part(self);
-    const sinew_contact_columns all = rough_columns(self, &smooth, group);
     const bool rolls = sinew_group_has(group, self->body.spin[0]) || sinew_group_has(group, self->body.couple[0]);
-    memory *own = list_near_pairs(&smooth, group);
-    if (own && !own->rubbing) own->rubbing = sinew_new_rubbing(group, own->wave_size);
-    if (own && !own->rubbing) own = NULL;
-    if (own) sinew_rub_spheres(own->rubbing, &all, &own->near.pairs, rolls, group);
-    mark_unknown_forces(&smooth, group, own);
+    push_apart(&smooth, rough_columns(self, &smooth, group), rolls, group);
 }
 
 // ---- Derivatives ----

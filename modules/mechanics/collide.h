@@ -57,15 +57,10 @@ void sinew_change_contacts(const sinew_contact_columns *self, const sinew_contac
                            sinew_group *group);
 
 // NULL if memory ran out.
-struct sinew_rubbing *sinew_new_rubbing(sinew_group *group, size_t wave_size);
-// Gives the forces and couples with friction, and the new records if they are wanted.
-void sinew_rub_spheres(struct sinew_rubbing *own, const sinew_contact_columns *self, const sinew_pairs *near,
+struct sinew_contacts *sinew_new_contacts(sinew_group *group);
+// Gives the forces; the couples if some member `rolls`; and with friction the new records, if they are wanted.
+void sinew_find_forces(struct sinew_contacts *own, const sinew_contact_columns *self, const sinew_pairs *near,
                        bool rolls, sinew_group *group);
-
-enum {
-    PART = 1024, // pairs for a thread to work on
-    WAVE = 32,   // parts whose forces are added while they are still in the cache
-};
 
 // Each sphere is half of the contact, and the halves act in series.
 SINEW_INLINE real combined(const real *column, sinew_pair pair) {

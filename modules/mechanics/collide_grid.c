@@ -10,7 +10,7 @@ enum {
     LEVELS = 48,
     LAYERS = 2 * LEVELS, // the odd ones are for those without a radius
     LEAST_BUCKETS = 16,
-    SEARCHERS = 2048, // spheres for a thread to search from
+    PART = 2048, // spheres for a thread to search from
 };
 
 typedef struct entry {
@@ -41,7 +41,7 @@ typedef struct sinew_sphere_grid {
 } sinew_sphere_grid;
 
 static size_t parts_for(size_t count) {
-    return (count + SEARCHERS - 1) / SEARCHERS;
+    return (count + PART - 1) / PART;
 }
 
 sinew_sphere_grid *sinew_new_grid(sinew_group *group) {
@@ -189,7 +189,7 @@ SINEW_INLINE void search_layer(const sinew_sphere_grid *grid, const entry own, s
 static void search_part(void *context, size_t part) {
     const sinew_sphere_grid *grid = context;
     sinew_pairs found = {grid->found[part].items, 0, grid->found[part].capacity};
-    for (size_t k = part * SEARCHERS; k < at_most((part + 1) * SEARCHERS, grid->entry_count); k++) {
+    for (size_t k = part * PART; k < at_most((part + 1) * PART, grid->entry_count); k++) {
         const entry own = grid->entries[k];
         for (size_t j = 0; j < grid->used_count && grid->used[j] <= own.layer; j++)
             if (grid->used[j] % 2 == 0 || own.layer % 2 == 0) search_layer(grid, own, grid->used[j], &found);
@@ -206,7 +206,7 @@ static bool make_room(sinew_group *group, sinew_pairs *pairs, size_t count) {
 }
 
 static bool search(sinew_sphere_grid *grid, sinew_group *group, size_t *total) {
-    const size_t parts = parts_for(grid->entry_count), usual = 4 * at_most(group->count, SEARCHERS);
+    const size_t parts = parts_for(grid->entry_count), usual = 4 * at_most(group->count, PART);
     for (bool fitted = false; !fitted;) {
         for (sinew_pairs *found = grid->found; found < grid->found + parts; found++)
             if (!make_room(group, found, found->count > usual ? found->count : usual)) return false;
