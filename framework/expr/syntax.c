@@ -98,7 +98,7 @@ _Noreturn static void refuse_leftover(const sinew_scanner *scanner) {
     const char *hint = previous.kind == SINEW_TOKEN_NUMBER && token.kind == SINEW_TOKEN_NUMBER
                            ? "; a list is written [1, 2], and a matrix [[1, 2], [3, 4]]"
                        : previous.kind == SINEW_TOKEN_NAME && token.kind == '('
-                           ? "; a function has no prefix, as in sin(x)"
+                           ? "; an index is written s[0], and a function has no prefix, as in sin(x)"
                            : "";
     sinew_refuse_text(scanner, token.offset, "expected an operator, such as '*', between '%.*s' and '%.*s'%s",
                       SPELLING(scanner, previous), SPELLING(scanner, token), hint);

@@ -43,6 +43,8 @@ Test(messages, for_types_and_keys) {
         {"Spring, b0: world, b1: b, k: 1", "add world: {type: Body}"},
         {"Spring, b0: b.flange, b1: b, k: 1", "with no port"},
         {"Ground, mu: 1", "'friction'?"},
+        {"Ground, angle: 1", "give a 'normal'"},
+        {"Lookup2D", "'Map'?"},
         {"Collide, mu: 1", "'friction'?"},
         {"Gravity, gravity: -9.81", "positive for a pull"},
         {"PID, setpoint: 1", "goal - plant.y"},
@@ -62,6 +64,12 @@ Test(messages, for_types_and_keys) {
         CONTAINS(cause_of(format(START "  x: {type: %s}\n", cases[k][0])), cases[k][1]);
 }
 
+Test(messages, for_the_tension_of_a_cable) {
+    CONTAINS(cause_of(START "  a: {type: Body, s: 5}\n  rope: {type: Cable, b0: a, b1: b, k: 1}\n"
+                            "  x: {type: Tracker, track: [rope.tension]}\n"),
+             "the tension is minus that");
+}
+
 Test(messages, for_expressions) {
     const char *const cases[][2] = {
         {"time", "'t'?"},
@@ -75,6 +83,7 @@ Test(messages, for_expressions) {
         {"sgn(t)", "'sign'?"},
         {"Modelica.Constants.pi", "no prefix"},
         {"np.sin(t)", "no prefix"},
+        {"b.s(1)", "s[0]"},
         {"e^t", "exp(x)"},
         {"sind(t)", "sin(30 deg)"},
         {"b(1).s", "b[0]"},
