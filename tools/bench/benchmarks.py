@@ -86,9 +86,9 @@ def muscle(bench: Bench, width: int) -> Iterator[Figure]:
 
 
 def ground(bench: Bench, width: int) -> Iterator[Figure]:
-    for where, height in (("hanging over", -1000), ("lying on", -0.01)):
+    for where, height, most in (("hanging over", -1000, 1.1), ("lying on", -0.01, 1.2)):
         floor = f"modules:\n  ground: {{type: Ground, k: 1e4, c: 10, friction: 0.5, height: {height}}}\n"
-        yield cloth_with(bench, width, f"{where} a Ground", ("modules:\n", floor), 1.2)
+        yield cloth_with(bench, width, f"{where} a Ground", ("modules:\n", floor), most)
 
 
 @contextmanager
