@@ -445,8 +445,9 @@ bool sinew_correct_drift(sinew_contacts *contacts) {
         const sinew_contact *contact = &contacts->list.items[k];
         sinew_series series = series_of(contacts, contact, 1);
         drifted |= fabs(lower_of(contact, series)) > drift_limit(contacts, contact, series) * part;
-        misplaced |= contact->order == 2 && fabs(series.value) > gap_limit(contacts, contact, series) * part &&
-                     contacts->positions[contact->pushed[0].state];
+        // The projection adds a gap to the load, and so cannot close one that is lost in its rounding.
+        const double least = fmax(gap_limit(contacts, contact, series) * part, SINEW_ROUNDING * fabs(contact->load));
+        misplaced |= contact->order == 2 && fabs(series.value) > least && contacts->positions[contact->pushed[0].state];
         set_margin(contacts, contact, series);
         if (contacts->solver->tolerance && contact->term_count == 0) declare_noise(contacts, contact, series);
     }

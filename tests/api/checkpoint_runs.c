@@ -113,6 +113,19 @@ Test(checkpoint, error_control_resumes_to_the_tolerance) {
 static const char first_order[] = "  a: {type: Body, m: 1, s: 1}\n  b: {type: Body, m: 2, s: 3, v: 1}\n";
 static const char other_order[] = "  b: {v: 1.0, s: (3), m: 2e0, type: Body} # moved\n  a: {type: Body, m: 1, s: 1}\n";
 
+Test(checkpoint, a_ball_at_rest_does_not_restart_the_solver_at_each_step) {
+    const char *yaml = "run: {end: 1, integrator: bdf}\nmodules:\n"
+                       "  p: {type: Equations, states: {h: 0.02, v: 0}, der: {h: v, v: -9}}\n"
+                       "  hit: {type: Event, when: p.h < 0, set: {p.v: -0.2*p.v}}\n";
+    sinew_sim *first = load_into("", yaml, 0.2);
+    if (sinew_prepare(first) != SINEW_OK) cr_skip_test("built without SUNDIALS");
+    save(run_to_end(first));
+    sinew_sim *second = resume(load_into("", yaml, 1));
+    OK(second, sinew_step(second, 50));
+    NEAR(get(second, "t"), 1, 0);
+    NEAR(get(second, "p.h"), 0, 1e-12);
+}
+
 Test(checkpoint, the_order_and_spelling_of_a_model_do_not_matter) {
     for (size_t k = 0; k < sizeof fixed_methods / sizeof *fixed_methods; k++) {
         const char *yaml = format("run: {dt: 0.01, integrator: %s}\nmodules:\n%s"

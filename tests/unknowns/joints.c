@@ -210,7 +210,8 @@ Test(joints, a_locked_frame_does_not_hold_the_steps_back) {
                          "p: {type: BallJoint, b0: wall, b1: b, at: [1.176, 0.703]},"
                          "q: {type: Hinge, b0: b, b1: wall, at: [2.74, 1.92]}";
     sinew_sim *sim = load(scene(2, "end: 100, integrator: bdf", pinned));
-    if (sinew_step(sim, 300) != SINEW_OK && strstr(sinew_error(sim), "this build")) cr_skip_test("it has no SUNDIALS");
+    if (sinew_prepare(load("run: {end: 1, integrator: bdf}")) != SINEW_OK) cr_skip_test("built without SUNDIALS");
+    OK(sim, sinew_step(sim, 300));
     NEAR(get(sim, "t"), 100, 0);
     NEAR(get(sim, "b.s.y"), 0.121, 1e-8);
     sim = load(scene(3, "end: 0.5, integrator: dopri5",
