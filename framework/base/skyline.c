@@ -38,7 +38,7 @@ static void spread_entries(sinew_skyline *matrix) {
         for (size_t k = matrix->rows.items[row].first; k < row; k++)
             SINEW_APPEND(matrix->arena, matrix->pairs, (pair){0});
     }
-    for (const entry *own = matrix->entries.items; own < matrix->entries.items + matrix->entries.count; own++)
+    for (const entry *own = matrix->entries.items; own && own < matrix->entries.items + matrix->entries.count; own++)
         if (own->row > own->column)
             pair_at(matrix, own->row, own->column)->lower += own->value;
         else
