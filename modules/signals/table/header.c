@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { NAMING_ROWS = 2 }; // names, and units below them
+enum { LONGEST_UNIT = 24 };
 
 typedef struct label {
     const char *unit; // or NULL
@@ -33,16 +34,42 @@ static label label_of(sinew_module *module, const sinew_sheet *sheet, size_t ind
     return (label){0};
 }
 
+// Catalogues write a product as "kN-m" or "Ncm", and a power as "s-1". Returns NULL if it is neither.
+static const char *respell(sinew_module *module, const char *unit) {
+    sinew_conversion unused;
+    const char *spelled = "";
+    for (const char *at = unit; *at; at++) {
+        const bool joins = at > unit && at[-1] != '^' && strchr("-._", *at);
+        spelled = joins ? sinew_format(module, "%s%s", spelled, *at == '-' && sinew_is_digit(at[1]) ? "^-" : "*")
+                        : sinew_format(module, "%s%c", spelled, *at);
+    }
+    if (sinew_read_unit(spelled, &unused)) return spelled;
+    for (int cut = *unit == 'm' ? 2 : 1; cut < (int)strlen(unit); cut++) // a leading m is a prefix
+        if (sinew_read_unit(spelled = sinew_format(module, "%.*s*%s", cut, unit, unit + cut), &unused)) return spelled;
+    return NULL;
+}
+
 // Why a unit that is to be converted may not be what it seems, or "".
 static const char *doubt_about(sinew_module *module, const char *unit, bool understood) {
     if (strcmp(unit, "g") == 0) return "; write 'gram' for a mass, or 'g0' for an acceleration";
+    if (strcmp(unit, "1/min") == 0 || strcmp(unit, "min-1") == 0)
+        return "; write 'rpm' if it counts turns, or else 'min^-1'";
     if (understood || strlen(unit) < 2) return "";
     const char *advice = sinew_advice_on_unit(module, unit);
+    const char *spelled = !*advice && strlen(unit) <= LONGEST_UNIT ? respell(module, unit) : NULL;
+    if (spelled) return sinew_format(module, "; did you mean '%s'?", spelled);
     return *advice || !strchr(unit, '/') ? advice : "; write it in SI symbols";
 }
 
 static const char *kept(sinew_module *module, const char *text) {
     return memcpy(sinew_allocate(module, strlen(text) + 1, 1), text, strlen(text) + 1);
+}
+
+const char *sinew_unit_in_name(sinew_module *module, sinew_cell name) {
+    sinew_conversion unused;
+    name = sinew_trim(name);
+    const label found = label_in(module, sinew_format(module, "%.*s", (int)(name.end - name.start), name.start));
+    return found.unit && sinew_read_unit(found.unit, &unused) ? kept(module, found.unit) : NULL;
 }
 
 void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_converting which) {

@@ -1,6 +1,8 @@
 #include "sheet.h"
 
 #include <sinew/module.h>
+#include <sinew/units.h>
+#include <string.h>
 
 // The places of the rows or of the columns, ascending.
 typedef struct axis {
@@ -8,6 +10,7 @@ typedef struct axis {
     size_t count;
     bool reversed; // in the file
     sinew_index index;
+    const char *unit; // or NULL
 } axis;
 
 typedef struct grid {
@@ -37,7 +40,21 @@ static axis read_axis(sinew_records in, const sinew_sheet *sheet, bool across) {
                       places[k - 1], across ? "row" : "column");
     }
     if (falling) sinew_reverse(places, count);
-    return (axis){places, count, falling, sinew_make_index(in.module, places, count)};
+    return (axis){places, count, falling, sinew_make_index(in.module, places, count), NULL};
+}
+
+// A corner such as "speed [rpm] \ load [bar]" converts nothing, but a value that states its unit must not meet it
+// unawares.
+static void read_corner(sinew_records in, grid *whole) {
+    sinew_next_row(&in);
+    if (in.count <= whole->v.count) return;
+    const char *start = in.cells[0].start, *end = in.cells[in.count - whole->v.count - 1].end;
+    const char *parting = memchr(start, '\\', (size_t)(end - start));
+    if (!parting) return;
+    const char *left_end = parting;
+    while (left_end > start && left_end[-1] == ' ') left_end--;
+    whole->u.unit = sinew_unit_in_name(in.module, (sinew_cell){start, left_end});
+    whole->v.unit = sinew_unit_in_name(in.module, (sinew_cell){parting + 1, end});
 }
 
 static const void *read_grid(sinew_module *module, const sinew_source *file) {
@@ -53,12 +70,23 @@ static const void *read_grid(sinew_module *module, const sinew_source *file) {
     whole->v = read_axis(in, &sheet, true);
     whole->u = read_axis(in, &sheet, false);
     whole->columns = sheet.columns;
+    read_corner(in, whole);
     return whole;
+}
+
+static const grid *open_grid(sinew_module *module) {
+    return (const grid *)sinew_share_input(module, sinew_setting(module, "file"), read_grid);
+}
+
+SINEW_BUILD(Map) {
+    const grid *whole = open_grid(module);
+    sinew_declare_unit(module, "u", whole->u.unit, false);
+    sinew_declare_unit(module, "v", whole->v.unit, false);
 }
 
 SINEW_CONNECT(Map) {
     grid *data = sinew_data(module, sizeof *data);
-    *data = *(const grid *)sinew_share_input(module, sinew_setting(module, "file"), read_grid);
+    *data = *open_grid(module);
     sinew_break_at_values(module, SINEW_KINKS, "u", data->u.places, data->u.count);
     sinew_break_at_values(module, SINEW_KINKS, "v", data->v.places, data->v.count);
     sinew_break_at_values(module, SINEW_LANDMARKS, "u", data->u.places, data->u.count);

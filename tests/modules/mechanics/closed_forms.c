@@ -24,6 +24,15 @@ Test(cable, catches_a_body_on_either_side) {
     NEAR(get(run(format(model, 2.0, 20.0)), "b.v"), -exp(-2), 1e-8);
 }
 
+// Hoisting at a steady speed, the stretch is that of the weight alone.
+Test(cable, a_winch_does_not_load_the_damper) {
+    sinew_sim *sim = run("run: {end: 1}\nmodules:\n  gravity: {type: Gravity}\n  top: {type: Body, s: 20}\n"
+                         "  load: {type: Body, m: 100, s: -981/5e4, v: 1}\n"
+                         "  rope: {type: Cable, b0: top, b1: load, k: 5e4, c: 2e3, l0: 20 - t}\n");
+    NEAR(get(sim, "rope.length - rope.l0"), 981 / 5e4, 1e-9);
+    NEAR(get(sim, "rope.f"), -981, 1e-4);
+}
+
 Test(body, coasts) {
     for (int n = 1; n <= 3; n++) {
         sinew_sim *sim = run(model(n, "  b: {type: Body, m: 4, s: 2*u, v: 3*u}\n"));
