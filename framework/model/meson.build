@@ -6,7 +6,7 @@ library_sources += files(
   'bind/bind.c', 'bind/roundoff.c', 'bind/call.c', 'bind/list.c', 'bind/matrix.c', 'bind/name.c', 'bind/pairs.c',
   'bind/path.c', 'bind/reduction.c', 'bind/snap.c', 'bind/subscript.c', 'bind/term.c', 'bind/units.c',
   'nodes/access.c', 'nodes/assignment.c', 'nodes/batch.c', 'nodes/condition.c', 'nodes/convert.c', 'nodes/feed.c', 'nodes/give.c',
-  'nodes/node.c', 'nodes/origin.c', 'nodes/purity.c', 'nodes/rate.c', 'nodes/run_before.c', 'nodes/specialize.c',
+  'nodes/node.c', 'nodes/origin.c', 'nodes/purity.c', 'nodes/rate.c', 'nodes/separate.c', 'nodes/run_before.c', 'nodes/specialize.c',
   'nodes/trigger.c', 'nodes/undecided.c', 'nodes/unknown.c',
   'nodes/update.c', 'nodes/watch.c', 'nodes/writers.c',
   'hooks/breaks.c', 'hooks/hook.c', 'hooks/inputs.c', 'hooks/instants.c', 'hooks/observing.c', 'hooks/services.c',

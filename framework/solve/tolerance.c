@@ -178,6 +178,15 @@ void sinew_declare_noise(sinew_solver *solver, size_t state, double noise) {
     own->pasts[state].positive = own->pasts[state].negative = true;
 }
 
+void sinew_declare_stuck(sinew_solver *solver) {
+    const past *pasts = solver->tolerance->pasts;
+    double largest = 0;
+    for (size_t k = 0; k < solver->count; k++)
+        if (pasts[k].projected) largest = larger(largest, fabs(solver->states[k]));
+    for (size_t k = 0; largest > 0 && k < solver->count; k++)
+        if (pasts[k].projected) sinew_declare_noise(solver, k, DBL_EPSILON * sqrt(DBL_EPSILON) * largest);
+}
+
 void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw) {
     double *states = solver->states;
     for (size_t k = 0, count = solver->count; k < count; k++)

@@ -1,5 +1,7 @@
 #include "step/crossings.h"
 
+#include "solve/tolerance.h"
+
 static void compute_functions(void *functions, double *values) {
     sinew_compute_functions(functions, values);
 }
@@ -185,5 +187,7 @@ bool sinew_settle_switches(sinew_locator *locator) {
         changed |= outcome != SINEW_UNCHANGED;
     }
     holds->stepping = false;
+    if (holds->surface_count > 0 && locator->functions.plan->projector && locator->solver->tolerance)
+        sinew_declare_stuck(locator->solver);
     return changed;
 }

@@ -396,6 +396,15 @@ static bool has_jumped(const sinew_unknowns *system, uint32_t depth, double rtol
     return false;
 }
 
+// A wheel at the origin has no size for its gap to be measured by, and only the rounding of its loads moves it.
+static bool is_rounding(const sinew_unknowns *system, const invariant *worst) {
+    const sinew_equation_block *block = &system->projection->all.blocks.list.items[worst->part];
+    double load = 0;
+    for (uint32_t k = 0; k < block->row_count; k++)
+        load = fmax(load, fabs(*sinew_quantity_at(system, block->rows[k].unknown)->value));
+    return fabs(*worst->value) < shared_rounding * load;
+}
+
 static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
     const projection *own = system->projection;
     const double rtol = occasion == SINEW_IN_STUDY ? 1e-14 : system->model->run.rtol;
@@ -404,7 +413,7 @@ static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
         if (!find_worst(own, depth, rtol / 10, shared_rounding, false)) continue;
         const invariant *far =
             depth == 2 && occasion == SINEW_AFTER_STEP ? find_worst(own, depth, 0, 0.01, false) : NULL;
-        if (far)
+        if (far && !is_rounding(system, far))
             blame(system, far, *far->value, occasion,
                   "the mechanism locks here, or a drive jumps, or the step is too long");
         if (shift != SINEW_JUMPED)

@@ -82,6 +82,7 @@ typedef struct sinew_newton {
     double length, share, reach;   // of that correction; of it that is being tried; the longest move to try
     double misfit;                 // at the base: the largest residual, against its size
     bool will_do;                  // the base, if there is no getting further
+    int leaps;                     // from guesses at which a residual overflowed
     bool done, fresh, nudged;      // fresh: the present values are the base, or are to become it
 } newton;
 
@@ -112,12 +113,15 @@ static void try_share(const sinew_unknowns *system, const sinew_equation_block *
         *value_of(system, block->members[k]) = own->base[k] + own->share * own->step[k];
 }
 
+static double guess_of(const sinew_unknowns *system, const sinew_equation_block *block, uint32_t member) {
+    return system->model->state.cells[sinew_quantity_at(system, block->members[member])->guess];
+}
+
 static void begin(const sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     *own = (newton){own->base, own->step, own->largest, .length = INFINITY, .share = 1, .fresh = true};
     for (uint32_t k = 0; k < block->wanted_count; k++) {
-        *value_of(system, block->members[k]) =
-            system->model->state.cells[sinew_quantity_at(system, block->members[k])->guess];
+        *value_of(system, block->members[k]) = guess_of(system, block, k);
         own->largest[k] = 0;
     }
 }
@@ -132,6 +136,24 @@ static bool nudge(const sinew_unknowns *system, const sinew_equation_block *bloc
     }
     own->length = INFINITY, own->share = 1;
     return own->nudged = own->fresh = true;
+}
+
+static bool overflows(const sinew_unknowns *system, const sinew_equation_block *block) {
+    for (uint32_t k = 0; k < block->row_count; k++)
+        if (isinf(*value_of(system, block->rows[k].size))) return true;
+    return false;
+}
+
+// When a source jumps, the old root may lie so far up an exponential that it has no residual. Then the guesses all move
+// together, either way in turn and ever further. Returns whether it tries again.
+static bool leap(const sinew_unknowns *system, const sinew_equation_block *block) {
+    enum { MOST_LEAPS = 10 };
+    newton *own = block->newton;
+    if (own->leaps == MOST_LEAPS || isfinite(own->length)) return false;
+    const double distance = pow(-sqrt(10), 2 + own->leaps++);
+    for (uint32_t k = 0; k < block->wanted_count; k++)
+        *value_of(system, block->members[k]) = guess_of(system, block, k) + distance;
+    return own->fresh = true;
 }
 
 static void end(sinew_unknowns *system, const sinew_equation_block *block, bool found, sinew_setback setback) {
@@ -171,7 +193,9 @@ static bool dropped_rows_hold(const sinew_unknowns *system, const sinew_equation
 static bool find_step(const sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     const bool least = block->now.factors->program->dropped_count > 0 && drops_only_redundant_rows(block);
+    double onward = 0; // how the correction agrees with the latest move
     for (uint32_t k = 0; k < block->wanted_count; k++) {
+        onward += *sinew_solution(block, k) * (*value_of(system, block->members[k]) - own->base[k]);
         own->base[k] = *value_of(system, block->members[k]);
         own->step[k] = *sinew_solution(block, k) + (least ? own->base[k] : 0);
     }
@@ -189,7 +213,7 @@ static bool find_step(const sinew_unknowns *system, const sinew_equation_block *
     }
     // Coming down an exponential, every correction is as short as the one before, so they are taken ever more at a
     // time.
-    const bool creeps = own->share >= 1 && fabs(own->length - before) < 0.01 * own->length;
+    const bool creeps = own->share >= 1 && onward > 0 && fabs(own->length - before) < 0.01 * own->length;
     own->reach = own->share < 1 ? 4 * moved : 1e3 * (size + 1);
     own->share = last ? 1 : sinew_minimum(creeps ? 2 * own->share : 1, own->reach / own->length);
     return last;
@@ -206,7 +230,7 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
     if (own->misfit <= rounding || (own->will_do && own->length > 0.75 * previous)) {
         end(system, block, true, SINEW_HAS_NO_ROOT);
     } else if (!usable || !isfinite(own->length) || (last && !solvable)) {
-        if (own->will_do || !nudge(system, block))
+        if (own->will_do || !(nudge(system, block) || (overflows(system, block) && leap(system, block))))
             end(system, block, own->will_do, isfinite(own->misfit) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
     } else {
         try_share(system, block);

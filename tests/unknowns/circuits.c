@@ -157,3 +157,25 @@ Test(circuits, the_rounding_of_a_large_current_is_no_conflict_among_small_ones) 
                          "  leak: {type: Switch, closed: false, G_off: 0.3, p: 'n[3]', n: 'n[2]'}\n");
     NEAR(get(sim, "side.i") / 5e-15, 0.429 / 0.3 / 0.563, 0.1);
 }
+
+// What the supply gives and the parts do not spend is stored.
+Test(circuits, a_boost_converter_doubles_its_supply) {
+    sinew_sim *sim =
+        run(circuit("end: 2e-3, rtol: 1e-6",
+                    "supply: {type: Node, v: 12}, l: {type: Inductor, p: supply, n: a, L: 1e-4},"
+                    "q: {type: Switch, p: a, n: earth, closed: t % 20e-6 < 10e-6, R_on: 0.05},"
+                    "d: {type: Diode, p: a, n: b, Is: 1e-9, Vt: 0.026},"
+                    "c: {type: Capacitor, p: b, n: earth, C: 47e-6}, r: {type: Resistor, p: b, n: earth, R: 24},"
+                    "lost: {type: Equations, states: {x: 0}, der: {x: 12*l.i - q.v*q.i - d.v*d.i - r.v*r.i}}"));
+    cr_assert(get(sim, "b.v") > 20);
+    NEAR(get(sim, "lost.x/(1e-4*l.i^2/2 + 47e-6*c.v^2/2)"), 1, 1e-4);
+}
+
+// At the old voltage of its cathode, the diode's current would overflow.
+Test(circuits, a_source_may_jump_far_across_a_diode) {
+    sinew_sim *sim = run(circuit("end: 2", "s: {type: VoltageSource, p: a, n: earth, v: 400*(t > 1)},"
+                                           "d: {type: Diode, p: a, n: b, Is: 1e-9, Vt: 0.026},"
+                                           "r: {type: Resistor, p: b, n: earth, R: 10}"));
+    const double current = get(sim, "r.i");
+    NEAR(10 * current + 0.026 * log1p(current / 1e-9), 400, 1e-9);
+}

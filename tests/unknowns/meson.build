@@ -1,1 +1,1 @@
-suites += {'unknowns': files('circuits.c', 'equations.c', 'joints.c')}
+suites += {'unknowns': files('circuits.c', 'friction.c', 'equations.c', 'joints.c')}

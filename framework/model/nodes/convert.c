@@ -46,6 +46,16 @@ sinew_wire_graph sinew_exact_graph_of_wire(const sinew_node *wire, sinew_arena *
     return convert(wire, true, arena);
 }
 
+sinew_binder sinew_binder_like(sinew_model *model, const sinew_node *node) {
+    return (sinew_binder){.model = model,
+                          .mode = SINEW_FOR_WIRE,
+                          .array = node->array,
+                          .elements = node->elements,
+                          .count = node->count,
+                          .key = node->key,
+                          .nodes = &model->graph->nodes};
+}
+
 sinew_term **sinew_terms_of_graph(const sinew_binder *binder, const sinew_graph *graph, sinew_term *const *inputs,
                                   bool *wanted) {
     sinew_arena *scratch = &binder->model->scratch;

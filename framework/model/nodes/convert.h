@@ -13,6 +13,8 @@ typedef struct sinew_wire_graph {
 sinew_wire_graph sinew_graph_of_wire(const sinew_node *wire, sinew_arena *arena);
 // Without the allowances for the rounding of the time.
 sinew_wire_graph sinew_exact_graph_of_wire(const sinew_node *wire, sinew_arena *arena);
+// For more work on the elements of a node.
+sinew_binder sinew_binder_like(sinew_model *model, const sinew_node *node);
 // By node, in scratch memory: the terms for the nodes marked as `wanted` and all that they need, which it marks too.
 sinew_term **sinew_terms_of_graph(const sinew_binder *binder, const sinew_graph *graph, sinew_term *const *inputs,
                                   bool *wanted);

@@ -47,16 +47,6 @@ static const uint32_t *rates_of_cells(deriver *work, const uint32_t *cells, size
     return any ? rates : NULL;
 }
 
-static sinew_binder binder_like(sinew_model *model, const sinew_node *node) {
-    return (sinew_binder){.model = model,
-                          .mode = SINEW_FOR_WIRE,
-                          .array = node->array,
-                          .elements = node->elements,
-                          .count = node->count,
-                          .key = node->key,
-                          .nodes = &model->graph->nodes};
-}
-
 // A slope is infinite only at the edge of a domain, as that of a root is at zero, where it must not spoil the run.
 static sinew_term *times_slope(const sinew_binder *binder, sinew_term *rate, sinew_term *slope) {
     sinew_term *is_finite = sinew_operate(binder, sinew_function_named("isfinite"), slope, NULL, NULL);
@@ -67,7 +57,7 @@ static sinew_term *times_slope(const sinew_binder *binder, sinew_term *rate, sin
 // This and the next return the first of the new cells, which go component by component.
 static uint32_t derive_wire(deriver *work, const sinew_node *node) {
     sinew_model *model = work->model;
-    const sinew_binder binder = binder_like(model, node);
+    const sinew_binder binder = sinew_binder_like(model, node);
     sinew_wire_graph wire = sinew_graph_of_wire(node, &model->scratch);
     sinew_term **rates = SINEW_NEW(&model->scratch, sinew_term *, wire.inputs.count);
     bool *moves = SINEW_NEW(&model->scratch, bool, wire.inputs.count), known = true;
@@ -93,7 +83,7 @@ static uint32_t derive_wire(deriver *work, const sinew_node *node) {
 }
 
 static uint32_t derive_reduction(deriver *work, const sinew_node *node) {
-    const sinew_binder binder = binder_like(work->model, node);
+    const sinew_binder binder = sinew_binder_like(work->model, node);
     bool known = true;
     const uint32_t *rates = rates_of_cells(work, node->sources, node->starts[node->count], &known);
     if (!rates) return sinew_add_cells(work->model, node->count, NULL);
@@ -136,7 +126,7 @@ static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rat
     sinew_model *model = work->model;
     uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, 3 * wire->count), *sources = elements + wire->count,
              *targets = sources + wire->count;
-    sinew_binder binder = binder_like(model, wire);
+    sinew_binder binder = sinew_binder_like(model, wire);
     binder.elements = elements;
     binder.key = rate->field.name;
     binder.count = 0;

@@ -1,0 +1,45 @@
+// Dry friction in joints.
+#include "../support.h"
+
+#include <math.h>
+
+// It lets go when 10 t reaches a quarter of its weight.
+Test(joint_friction, may_grow_with_the_load) {
+    const char *const forces[] = {"0.25*abs(way.f.y)*sign(way.speed)", "limit.size*sign(way.speed)"};
+    for (size_t k = 0; k < 2; k++) {
+        sinew_sim *sim = run(format("dimensions: 2\nrun: {end: 1}\nmodules:\n  gravity: {type: Gravity}\n"
+                                    "  frame: {type: Body}\n  block: {type: Body, m: 2}\n"
+                                    "  way: {type: Slider, b0: frame, b1: block, axis: [1, 0], force: 10*t - %s}\n"
+                                    "  limit: {type: Equations, vars: {size: 0.25*abs(way.f.y)}}\n",
+                                    forces[k]));
+        NEAR(get(sim, "way.speed"), 2.5 * pow(1 - 0.4905, 2), 1e-8);
+    }
+}
+
+Test(joint_friction, slows_a_wheel_at_the_origin) {
+    sinew_sim *sim = run("dimensions: 2\nrun: {end: 0.4}\nmodules:\n  gravity: {type: Gravity}\n  frame: {type: Body}\n"
+                         "  wheel: {type: RigidBody, m: 2, inertia: 0.01, omega: 10}\n"
+                         "  axle: {type: Hinge, b0: frame, b1: wheel, at: [0, 0], torque: -0.01*norm(axle.f)}\n");
+    NEAR(get(sim, "wheel.omega"), 10 - 2 * 9.81 * 0.4, 1e-8);
+}
+
+// Until it breaks away, every velocity is rounding.
+Test(joint_friction, holds_a_spatial_linkage_while_a_motor_starts) {
+    sinew_sim *sim =
+        run("dimensions: 3\nrun: {end: 0.01}\nmodules:\n  gravity: {type: Gravity}\n  frame: {type: Body}\n"
+            "  motor: {type: Equations, states: {i: 0, work: 0}, der: {i: (6 - i - 0.5*shaft.omega)/2e-3,\n"
+            "          work: shaft.torque*shaft.omega + rock.torque*rock.omega}}\n"
+            "  crank: {type: RigidBody, m: 0.5, inertia: [2e-3, 2e-3, 3e-3]}\n"
+            "  shaft: {type: Hinge, b0: frame, b1: crank, at: [0, 0, 0], axis: [0, 0, 1], torque: 0.5*motor.i}\n"
+            "  rod: {type: RigidBody, m: 0.2, inertia: [1e-3, 1e-3, 1e-3], s: [0.05, 0.15, 0.05]}\n"
+            "  rocker: {type: RigidBody, m: 0.4, inertia: [2e-3, 2e-3, 1e-3], s: [0.05, 0.3, 0.175]}\n"
+            "  near: {type: BallJoint, b0: crank, b1: rod, at: [0.05, 0, 0]}\n"
+            "  far: {type: BallJoint, b0: rod, b1: rocker, at: [0.05, 0.3, 0.1]}\n"
+            "  rock: {type: Hinge, b0: frame, b1: rocker, at: [0.05, 0.3, 0.25], axis: [1, 0, 0],\n"
+            "         torque: -0.05*sign(rock.omega)}\n");
+    cr_assert_lt(sinew_get_statistics(sim).steps, 2000);
+    cr_assert(get(sim, "motor.work") > 0.01);
+    NEAR(get(sim,
+             "crank.kinetic + rod.kinetic + rocker.kinetic + 9.81*(0.2*(rod.s.z - 0.05) + 0.4*(rocker.s.z - 0.175))"),
+         get(sim, "motor.work"), 1e-7);
+}
