@@ -44,7 +44,13 @@ bool sinew_same_dimension(sinew_dimension a, sinew_dimension b) {
     return same_powers(a, b) && a.certainty == b.certainty && a.kind == b.kind;
 }
 
+static bool is_pure(sinew_dimension a) {
+    return a.certainty != SINEW_ANY_UNIT && a.kind != SINEW_UNCONVERTED && same_powers(a, sinew_pure_dimension);
+}
+
+// What is not held in SI is a count of its unit, as `speed / 1 rpm` is.
 static bool agree(sinew_dimension a, sinew_dimension b) {
+    if ((a.kind == SINEW_UNCONVERTED && is_pure(b)) || (b.kind == SINEW_UNCONVERTED && is_pure(a))) return true;
     const bool turning = (a.kind == SINEW_OF_ANGLES && b.kind == SINEW_OF_CYCLES) ||
                          (a.kind == SINEW_OF_CYCLES && b.kind == SINEW_OF_ANGLES);
     return same_powers(a, b) && !turning && (a.kind == SINEW_UNCONVERTED) == (b.kind == SINEW_UNCONVERTED);
@@ -58,10 +64,6 @@ sinew_dimension sinew_meet(sinew_dimension wanted, sinew_dimension given, sinew_
     if (!clash->found && (wanted.certainty == SINEW_STATED || given.certainty == SINEW_STATED))
         *clash = (sinew_clash){true, wanted, given};
     return any_unit;
-}
-
-static bool is_pure(sinew_dimension a) {
-    return a.certainty != SINEW_ANY_UNIT && a.kind != SINEW_UNCONVERTED && same_powers(a, sinew_pure_dimension);
 }
 
 // first^rule.of_first * second^rule.of_second
