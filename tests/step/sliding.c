@@ -291,7 +291,7 @@ Test(sliding, a_super_twisting_controller_lets_go_and_is_knocked_off) {
 
 // Its swings grow ever quicker, but no lower.
 Test(sliding, a_relay_that_switches_ever_faster_and_cannot_slide_is_named) {
-    sinew_sim *sim = equations("auto", 20, "states: {a: 0, x: 0}, der: {a: exp(t), x: sign(sin(a))}");
+    sinew_sim *sim = equations("auto", 1000, "states: {a: 0, x: 0}, der: {a: 'min(exp(t), 1e5)', x: sign(sin(a))}");
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "chatters at t = ");
 }
