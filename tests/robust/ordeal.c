@@ -202,9 +202,11 @@ static size_t fail_in_turn(library_use *use, mishap_kind kind) {
     const size_t chances = latest->plan.chances;
     cr_assert_lt(chances, MOST_CHANCES);
     const bool every = getenv("SINEW_EVERY_MISHAP");
-    size_t trials = 0;
+    const size_t stride = SANITIZED && !every ? 4 : 1; // a sanitized process takes long to fork
+    size_t trials = 0, places = 0;
     for (size_t at = 0; at < chances; at++) {
         if (!every && kind == NO_MEMORY && !is_first_visit(sites, at)) continue;
+        if (places++ % stride != 0) continue;
         judge(use, (trial){.plan = {.kind = kind, .at = at}});
         if (kind != KILLED && (every || kind != NO_MEMORY || trials % 8 == 0))
             judge(use, (trial){.plan = {.kind = kind, .at = at, .lasting = true}});

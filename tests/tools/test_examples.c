@@ -34,6 +34,7 @@ static void run_example_model(const char *name) {
     const char *output = shell(0, "sinew run \"$MODEL\" $CUT --no-native --out usual");
     cr_assert((strstr(output, "finished at") || strstr(output, "stopped at")) && !strstr(output, "no files"), "%s: %s",
               name, output);
+    if (SANITIZED) return; // the compiled code would not be
     shell(0, "sinew run \"$MODEL\" $CUT --native --out native; diff -r usual native; rm -r usual native");
 }
 
@@ -135,7 +136,8 @@ static void run_other_page(const char *name) {
     if (!is_for_beginners(name)) run_page(name);
 }
 
-Test(examples, the_manual_runs) {
+// Under the sanitizers, the tutorial and the recipes stand for the rest.
+Test(examples, the_manual_runs, .disabled = SANITIZED) {
     run_page("README.md");
     for_each_file("docs/*.md", run_other_page);
 }
