@@ -80,13 +80,13 @@ static bool add_rates(translation *work, bool folding) {
     return work->weight > 0;
 }
 
-static translation write_plan(sinew_plan *plan, bool folding) {
+static translation write_plan(sinew_plan *plan, bool folding, bool at_once) {
     translation work = {.plan = plan, .writing = sinew_begin_code(plan)};
     const bool whole = add_rates(&work, folding);
     if (!whole) work.loops = sinew_find_loops(plan, folding, MOST_NODES / 4);
     for (size_t k = 0; k < work.loops.count; k++)
         sinew_write_loop(&work.writing, &work.loops.items[k], k, plan->fused_stages);
-    work.unknowns = sinew_write_unknowns(&work.writing, plan);
+    work.unknowns = sinew_write_unknowns(&work.writing, plan, at_once);
     if (plan->model->cases || plan->subdomain_count > 1 || plan->jobs) return work;
     if (!whole) add_pieces(&work, &plan->minimal);
     add_pieces(&work, &plan->full);
@@ -209,12 +209,12 @@ static void install_on_trial(sinew_native *native, translation *work, void *libr
 // Returns whether the matter is settled for this plan.
 static bool translate(sinew_native *native, sinew_plan *plan, sinew_urgency urgency) {
     sinew_jit *jit = native->jit;
-    translation work = write_plan(plan, !native->varying && jit->shape_count < MOST_FOLDED_SHAPES);
+    translation work = write_plan(plan, !native->varying && jit->shape_count < MOST_FOLDED_SHAPES, native->demanded);
     if (!gains(&work) && !(native->demanded && work.pieces.count > 0)) return true;
     const sinew_delivery got = sinew_ask_jit(jit, &plan->model->scratch, sinew_finish_code(&work.writing), urgency);
     if (!got.library) return got.final;
     (got.library == native->proven ? install : install_on_trial)(native, &work, got.library);
-    return true;
+    return !work.unknowns.partial || jit->failed;
 }
 
 // ---- When it pays ----

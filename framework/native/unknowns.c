@@ -74,30 +74,39 @@ static const sinew_compiled_fragment *bind_fragments(const sinew_cut_program *cu
 
 // ---- Both ----
 
-sinew_unknowns_code sinew_write_unknowns(sinew_writing *writing, const sinew_plan *plan) {
-    sinew_arena *scratch = &plan->model->scratch;
-    sinew_unknowns_code code = {0};
-    if (!plan->projector) return code;
-    const sinew_routines routines = sinew_routines_of(plan);
+static void write_routines(sinew_writing *writing, sinew_routines routines, sinew_unknowns_code *code) {
     for (size_t k = 0, weight = 0; k < routines.count; k++) {
         sinew_routine *each = routines.items[k];
         const size_t size = each->sums.count + each->others.count;
         if (each->code || weight + size > MOST_INSTRUCTIONS) continue;
         weight += size;
-        write_routine(writing, each, code.routines.count);
-        SINEW_APPEND(scratch, code.routines, each);
+        write_routine(writing, each, code->routines.count);
+        SINEW_APPEND(&writing->model->scratch, code->routines, each);
     }
-    const sinew_eliminations eliminations = sinew_list_eliminations(plan);
+}
+
+static void write_eliminations(sinew_writing *writing, sinew_eliminations eliminations, sinew_unknowns_code *code) {
+    sinew_arena *scratch = &writing->model->scratch;
     sinew_fragments known = {0};
     uint32_t written = 0;
     for (size_t k = 0; k < eliminations.count; k++) {
-        written_elimination each = {eliminations.items[k].program, eliminations.items[k].lanes, {{{0}, {0}}}};
+        written_elimination each = {.program = eliminations.items[k].program, .lanes = eliminations.items[k].lanes};
         if (each.program->code.lanes ||
             !sinew_cut_elimination(each.program, each.lanes, &known, MOST_FRAGMENT_STEPS, each.cut, scratch))
             continue;
         write_fragments(writing, &each, &written);
-        SINEW_APPEND(scratch, code.eliminations, each);
+        SINEW_APPEND(scratch, code->eliminations, each);
     }
+}
+
+sinew_unknowns_code sinew_write_unknowns(sinew_writing *writing, const sinew_plan *plan, bool at_once) {
+    sinew_unknowns_code code = {0};
+    if (!plan->projector) return code;
+    if (!at_once) write_routines(writing, sinew_routines_of(plan, true), &code);
+    if (!at_once && code.routines.count == 0) write_eliminations(writing, sinew_list_eliminations(plan, true), &code);
+    if ((code.partial = code.routines.count + code.eliminations.count > 0)) return code;
+    write_routines(writing, sinew_routines_of(plan, false), &code);
+    write_eliminations(writing, sinew_list_eliminations(plan, false), &code);
     return code;
 }
 

@@ -13,9 +13,9 @@ typedef struct sinew_used_elimination {
 
 typedef SINEW_LIST_OF(sinew_used_elimination) sinew_eliminations;
 
-sinew_routines sinew_routines_of(const sinew_plan *plan);
-// In scratch memory.
-sinew_eliminations sinew_list_eliminations(const sinew_plan *plan);
+// These give what runs in every evaluation, or else all. The second is in scratch memory.
+sinew_routines sinew_routines_of(const sinew_plan *plan, bool of_stages);
+sinew_eliminations sinew_list_eliminations(const sinew_plan *plan, bool of_stages);
 // A hash of what a projection would measure and how it would move the states, which it leaves as they are.
 uint64_t sinew_try_projection(const sinew_plan *plan);
 

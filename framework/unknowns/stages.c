@@ -206,4 +206,5 @@ void sinew_plan_stages(sinew_unknowns *system) {
         sinew_rewind(scratch, mark);
     }
     system->stages.count = kept;
+    system->stage_routine_count = system->routines.count;
 }

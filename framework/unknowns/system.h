@@ -148,7 +148,8 @@ typedef struct sinew_unknowns {
     sinew_components components; // of the quantities, where an unknown leads to its equation
     SINEW_LIST_OF(sinew_unknown_stage) stages;
     const sinew_equation_block **block_of; // by the quantity that is its first member
-    sinew_routines routines;
+    sinew_routines routines;               // those of the stages come first
+    size_t stage_routine_count;
     double *registers;
     size_t register_count;
     struct sinew_projection *projection; // or NULL

@@ -185,16 +185,19 @@ void sinew_explain_unknowns(const sinew_plan *plan) {
     if (system && system->recently_unsolved.block) sinew_blame_unsolved(system, system->recently_unsolved, false);
 }
 
-sinew_routines sinew_routines_of(const sinew_plan *plan) {
-    return ((const sinew_unknowns *)plan->projector)->routines;
+sinew_routines sinew_routines_of(const sinew_plan *plan, bool of_stages) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    sinew_routines some = system->routines;
+    if (of_stages) some.count = system->stage_routine_count;
+    return some;
 }
 
-sinew_eliminations sinew_list_eliminations(const sinew_plan *plan) {
+sinew_eliminations sinew_list_eliminations(const sinew_plan *plan, bool of_stages) {
     const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
     sinew_arena *scratch = &plan->model->scratch;
     sinew_eliminations found = {0};
     sinew_name *seen = NULL;
-    for (size_t k = 0; k <= system->stages.count; k++) {
+    for (size_t k = 0; k < system->stages.count + !of_stages; k++) {
         const sinew_equation_blocks *blocks =
             k < system->stages.count ? &system->stages.items[k].blocks : sinew_projection_blocks(system);
         for (size_t j = 0; blocks && j < blocks->homes.count; j++) {

@@ -25,8 +25,8 @@ static sinew_used_elimination expect_same_bits(const char *yaml, sinew_isa wides
     sinew_sim *usual = run_to_end(load_with(yaml, false, SINEW_AVX512)),
               *native = run_to_end(load_with(yaml, true, widest));
     cr_assert_arr_eq(usual->solver.states, native->solver.states, usual->solver.count * sizeof(double));
-    cr_assert(sinew_routines_of(&native->plan).items[0]->code);
-    const sinew_used_elimination first = sinew_list_eliminations(&native->plan).items[0];
+    cr_assert(sinew_routines_of(&native->plan, true).items[0]->code);
+    const sinew_used_elimination first = sinew_list_eliminations(&native->plan, true).items[0];
     cr_assert_eq(first.program->code.lanes, first.lanes);
     return first;
 }
