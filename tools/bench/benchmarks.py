@@ -21,6 +21,7 @@ from exported import fmu
 from fitting import fits, gradients
 from growth import growth
 from in_python import in_python
+from linkages import linkages
 from pile import pile
 from resting import steady
 from scenes import diagram, model
@@ -176,6 +177,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "pile": (pile, 100_000),
     "growth": (growth, 200),
     "unknowns": (unknowns, 1000),
+    "linkages": (linkages, 100),
     "lammps": (against_lammps, 10_000),
     "mujoco": (against_mujoco, 1000),
     "modelica": (against_modelica, 200),

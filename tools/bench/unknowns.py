@@ -9,22 +9,24 @@ from peers import sinew_side, unit_cost
 from timing import ROUNDS, Bench, Figure, versus
 
 STEPS, MOST_GROWTH = 3, 15
+STEP = 5e-4  # of the chain
 
 
-def chain(links: int) -> str:
+def chain(links: int, steps: int = STEPS, hinged: bool = True) -> str:
     """A zigzag in 3D, with no two axes parallel."""
-    def hinge(i: str) -> str:
-        return f"type: Hinge, axis: [0, cos({i}), sin({i})], at: [0.5*({i}), 0.1*(({i}) % 2), 0]"
+    def joint(i: str) -> str:
+        kind = f"Hinge, axis: [0, cos({i}), sin({i})]" if hinged else "BallJoint"
+        return f"type: {kind}, at: [0.5*({i}), 0.1*(({i}) % 2), 0]"
 
     return f"""dimensions: 3
-run: {{dt: 5e-4, end: {STEPS}*5e-4}}
+run: {{dt: {STEP}, end: {steps}*{STEP}}}
 modules:
   gravity: {{type: Gravity}}
   wall: {{type: Body}}
   link: {{type: RigidBody, count: {links}, m: 1, inertia: [0.02, 0.03, 0.04], s: [0.5*i + 0.25, 0.05, 0]}}
-  root: {{{hinge("0")}, b0: wall, b1: "link[0]"}}
-  joint: {{{hinge("i + 1")}, count: {links - 1}, b0: "link[i]", b1: "link[i + 1]"}}
-  out: {{type: Tracker, every: {STEPS}*5e-4, track: [probe: root.angle]}}
+  root: {{{joint("0")}, b0: wall, b1: "link[0]"}}
+  joint: {{{joint("i + 1")}, count: {links - 1}, b0: "link[i]", b1: "link[i + 1]"}}
+  out: {{type: Tracker, every: {steps}*{STEP}, track: [probe: "link[0].s.z"]}}
 """
 
 
