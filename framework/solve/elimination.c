@@ -1,10 +1,11 @@
-// Choosing the pivots, and recording the program.
+// Choosing the pivots, and recording the factoring.
 #include "solve/elimination.h"
 
 #include "base/hash.h"
 #include "base/heap.h"
 #include "base/machine.h"
 #include "solve/pivoting.h"
+#include "solve/substitution.h"
 
 #include <math.h>
 
@@ -53,15 +54,6 @@ typedef struct line {
     bool done;
 } line;
 
-typedef struct term {
-    uint32_t slot, index; // a factor, and the row or column that it is in
-} term;
-
-typedef struct step {
-    uint32_t row, column, inverse;
-    uint32_t first_lower, first_upper, end; // in the terms
-} step;
-
 typedef struct eliminating {
     const sinew_pattern *pattern;
     sinew_arena *arena;
@@ -78,8 +70,7 @@ typedef struct eliminating {
     uint32_t slot_count;
     SINEW_LIST_OF(sinew_product) products;
     SINEW_LIST_OF(sinew_pivot) pivots;
-    SINEW_LIST_OF(term) terms;
-    SINEW_LIST_OF(step) steps;
+    sinew_triangular_factors factors;
     SINEW_LIST_OF(ratio) ratios;
     SINEW_LIST_OF(ratio_tile) ratio_tiles;
 } eliminating;
@@ -297,8 +288,8 @@ static sinew_pivot note_of(const eliminating *work, const element *pivot, uint32
 
 static void pivot_on(eliminating *work, element pivot, rank order) {
     const bool plain = pivot.row >= work->pattern->equation_count && slot_of(work, &pivot) == SINEW_MINUS_ONE_SLOT;
-    step made = {pivot.row, pivot.column, plain ? SINEW_ONE_SLOT : new_tile_slot(work),
-                 .first_lower = (uint32_t)work->terms.count};
+    sinew_elimination_step made = {pivot.row, pivot.column, plain ? SINEW_ONE_SLOT : new_tile_slot(work),
+                                   .first_lower = (uint32_t)work->factors.terms.count};
     sinew_pivot note = note_of(work, &pivot, pivot.row);
     note.inverse = made.inverse, note.first = (uint32_t)work->products.count;
     work->rows[pivot.row].done = work->columns[pivot.column].done = true;
@@ -310,20 +301,20 @@ static void pivot_on(eliminating *work, element pivot, rank order) {
         const element multiplier = work->elements.items[k];
         const uint32_t row = multiplier.row, factor = slot_of(work, &multiplier);
         if (work->rows[row].done) continue;
-        SINEW_APPEND(work->arena, work->terms, (term){factor, row});
+        SINEW_APPEND(work->arena, work->factors.terms, (sinew_factor_term){factor, row});
         update_row(work, multiplier, factor, !plain);
         // A long row is not looked through again at each change.
         enqueue(work,
                 order == OFF_DIAGONAL ? key_of(order, work->rows[row].count / 2, row) : key_of_diagonal(work, row));
     }
-    made.first_upper = (uint32_t)work->terms.count;
+    made.first_upper = (uint32_t)work->factors.terms.count;
     for (size_t k = 0; k < work->ratios.count; k++) {
         const ratio *each = &work->ratios.items[k];
         const uint32_t slot = work->ratio_tiles.items[each->tile].slot + work->places[each->column].lane;
-        SINEW_APPEND(work->arena, work->terms, (term){slot, each->column});
+        SINEW_APPEND(work->arena, work->factors.terms, (sinew_factor_term){slot, each->column});
     }
-    made.end = (uint32_t)work->terms.count;
-    SINEW_APPEND(work->arena, work->steps, made);
+    made.end = (uint32_t)work->factors.terms.count;
+    SINEW_APPEND(work->arena, work->factors.steps, made);
 }
 
 // A pivot leaves a dense block, which takes a third of its side cubed to eliminate. It takes less if its rows repeat
@@ -360,84 +351,6 @@ static void find_pivots(eliminating *work) {
             pivot_on(work, work->elements.items[chosen], (rank)(hoped >> 62));
         }
     }
-}
-
-// ---- The substitution ----
-
-// Its vector has a place for each row and then each column, until the unused ones are left out.
-typedef struct substituting {
-    eliminating *work;
-    uint32_t *places; // by column
-    bool *filled;
-    uint32_t *slots; // by place, or 0
-    SINEW_LIST_OF(sinew_product) products;
-} substituting;
-
-static void add_term(substituting *own, uint32_t to, uint32_t factor, uint32_t from) {
-    if (!own->filled[from] || to == from) return;
-    own->filled[to] = true;
-    SINEW_APPEND(own->work->arena, own->products, (sinew_product){to, to, factor, from});
-}
-
-static void list_terms(substituting *own) {
-    const eliminating *work = own->work;
-    const term *terms = work->terms.items;
-    for (size_t k = 0; k < work->steps.count; k++) {
-        const step *each = &work->steps.items[k];
-        if (each->inverse == SINEW_ONE_SLOT && each->row >= work->pattern->equation_count)
-            own->places[each->column] = each->row;
-        add_term(own, own->places[each->column], each->inverse, each->row);
-        for (uint32_t j = each->first_lower; j < each->first_upper; j++)
-            add_term(own, terms[j].index, terms[j].slot, own->places[each->column]);
-    }
-    for (size_t k = work->steps.count; k-- > 0;) {
-        const step *each = &work->steps.items[k];
-        for (uint32_t j = each->first_upper; j < each->end; j++)
-            add_term(own, own->places[each->column], terms[j].slot, own->places[terms[j].index]);
-    }
-}
-
-static uint32_t slot_at(const substituting *own, uint32_t place) {
-    if (!own->slots[place]) own->slots[place] = own->work->slot_count++;
-    return own->slots[place];
-}
-
-// What has a slot by now is wanted.
-static void keep_wanted_terms(substituting *own, sinew_elimination *program) {
-    size_t first = own->products.count;
-    for (size_t k = own->products.count; k-- > 0;) {
-        const sinew_product each = own->products.items[k];
-        const uint32_t to = own->slots[each.to];
-        if (to) own->products.items[--first] = (sinew_product){to, to, each.a, slot_at(own, each.b)};
-    }
-    program->substitution_count = (uint32_t)(own->products.count - first);
-    program->substitution = program->substitution_count ? own->products.items + first : NULL;
-}
-
-static void record_substitution(eliminating *work, sinew_elimination *program) {
-    const sinew_pattern *pattern = work->pattern;
-    const size_t size = (size_t)pattern->row_count + pattern->column_count;
-    substituting own = {.work = work,
-                        .places = SINEW_NEW(work->arena, uint32_t, pattern->column_count),
-                        .filled = SINEW_NEW(work->arena, bool, size),
-                        .slots = SINEW_NEW(work->arena, uint32_t, size)};
-    SINEW_LIST_OF(uint32_t) free_columns = {0};
-    memset(own.filled, true, pattern->equation_count);
-    for (uint32_t k = 0; k < pattern->column_count; k++) {
-        own.places[k] = pattern->row_count + k;
-        own.filled[own.places[k]] = !work->columns[k].done;
-        if (!work->columns[k].done) SINEW_APPEND(work->arena, free_columns, k);
-    }
-    list_terms(&own);
-    uint32_t *equations = SINEW_NEW(work->arena, uint32_t, pattern->equation_count),
-             *wanted = SINEW_NEW(work->arena, uint32_t, pattern->wanted_count),
-             *free_slots = SINEW_NEW(work->arena, uint32_t, free_columns.count);
-    for (uint32_t k = 0; k < pattern->equation_count; k++) equations[k] = slot_at(&own, k);
-    for (uint32_t k = 0; k < pattern->wanted_count; k++) wanted[k] = slot_at(&own, own.places[k]);
-    for (size_t k = 0; k < free_columns.count; k++) free_slots[k] = slot_at(&own, own.places[free_columns.items[k]]);
-    keep_wanted_terms(&own, program);
-    program->equation_slots = equations, program->wanted_slots = wanted, program->free_slots = free_slots;
-    program->free_columns = free_columns.items, program->free_count = (uint32_t)free_columns.count;
 }
 
 // ---- The whole ----
@@ -487,6 +400,7 @@ sinew_elimination sinew_eliminate(const sinew_pattern *pattern, const double *nu
     sinew_elimination program = {.width = work.width,
                                  .first_tile = first_tile,
                                  .first_of_vector = work.slot_count,
+                                 .slot_count = work.slot_count,
                                  .factoring = work.products.items,
                                  .factoring_count = (uint32_t)work.products.count,
                                  .pivots = work.pivots.items,
@@ -494,8 +408,7 @@ sinew_elimination sinew_eliminate(const sinew_pattern *pattern, const double *nu
                                  .equation_count = pattern->equation_count,
                                  .wanted_count = pattern->wanted_count};
     list_dropped_rows(&work, &program);
-    record_substitution(&work, &program);
-    program.slot_count = work.slot_count;
+    sinew_record_substitution(pattern, &work.factors, &program, scratch);
     return program;
 }
 

@@ -9,6 +9,7 @@ library_sources += files(
   'stability.c',
   'stage.c',
   'stall.c',
+  'substitution.c',
   'symplectic.c',
   'tableau.c',
   'tolerance.c',
