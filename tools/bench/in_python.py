@@ -1,11 +1,10 @@
 """The Python package: a whole run against the command's, and a control loop against one around MuJoCo."""
 
 import math
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 
+from peers import find_python_with
 from scenes import model
 from timing import ROUNDS, Bench, Figure, step_costs, versus
 
@@ -67,9 +66,7 @@ def in_python(bench: Bench, size: int) -> Iterator[Figure]:
     yield Figure(f"`cloth:{size}`: time of `run()` over the command's", ours / theirs, "×", versus(ours, theirs),
                  most=1.05)
 
-    python = shutil.which("python3")
-    if not python or subprocess.run([python, "-c", "import mujoco"], capture_output=True).returncode:
-        print("skipped: the python3 on the PATH has no mujoco", file=sys.stderr)
+    if not (python := find_python_with("mujoco")):
         return
     rounds = [[tuple(map(float, bench.execute(*setting, python, "-c", side + TIMED).output.split()))
                for side in (OURS, THEIRS)] for _ in range(ROUNDS)]

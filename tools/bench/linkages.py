@@ -4,13 +4,12 @@ MuJoCo works in the coordinates of the joints, and takes all its steps in one ca
 """
 
 import math
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from peers import find_python_with
 from timing import Bench, Figure, step_costs, versus
 from unknowns import STEP, chain
 
@@ -44,9 +43,7 @@ def in_sinew(bench: Bench, links: int, hinged: bool, steps: int) -> float:
 
 
 def linkages(bench: Bench, most: int) -> Iterator[Figure]:
-    python = shutil.which("python3")
-    if not python or subprocess.run([python, "-c", "import mujoco"], capture_output=True).returncode:
-        print("skipped: the python3 on the PATH has no mujoco", file=sys.stderr)
+    if not (python := find_python_with("mujoco")):
         return
     for hinged, links, least in ((True, 2, 2), (True, 10, 2), (True, most, 4), (False, 10, 3), (False, most, 30)):
         (bench.folder / "chain.xml").write_text(

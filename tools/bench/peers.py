@@ -6,6 +6,7 @@ off that of a long run. So neither loading nor compiling counts.
 
 import math
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -57,6 +58,14 @@ def cloth(n: int) -> Network:
         edges += [(i, i + 1)] * right + [(i, i + n)] * below + [(i, i + n + 1), (i + 1, i + n)] * (right and below)
     return Network("cloth", n, 3, [(0.1 * (i % n), 0.1 * (i // n), 0) for i in range(n * n)],
                    {i: 0.01 * math.sin(i) for i in range(n, n * n)}, edges, 0.1, 500, 0.05, 9.81)
+
+
+def find_python_with(module: str) -> str | None:
+    python = shutil.which("python3")
+    if python and subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode == 0:
+        return python
+    print(f"skipped: the python3 on the PATH has no {module}", file=sys.stderr)
+    return None
 
 
 def find_program(name: str, package: str) -> Path | None:
