@@ -17,7 +17,6 @@
 #include "model/nodes/feed.h"
 #include "model/nodes/give.h"
 #include "model/nodes/rate.h"
-#include "model/nodes/separate.h"
 #include "model/nodes/specialize.h"
 #include "model/nodes/trigger.h"
 #include "model/nodes/unknown.h"
@@ -154,7 +153,6 @@ void sinew_build_model(sinew_model *model) {
     sinew_restore_values(model);
     sinew_give_values(model);
     sinew_mark_unknowns(model);
-    sinew_separate_signs(model);
     sinew_derive_rates(model);
     sinew_snap_wires(model);
     sinew_add_orderings(model);

@@ -109,6 +109,10 @@ bool **sinew_begin_quantities(sinew_unknowns *system, sinew_passes passes) {
     return late;
 }
 
+const bool *sinew_late_cells(const sinew_unknowns *system) {
+    return system->finder->late;
+}
+
 // ---- Items ----
 
 static bool moves(const sinew_unknowns *system, uint32_t cell) {

@@ -174,6 +174,8 @@ static inline void sinew_invite_compiler(sinew_plan *plan) {
 
 // Returns by pass, in scratch memory, which of its elements hang on an unknown.
 bool **sinew_begin_quantities(sinew_unknowns *system, sinew_passes passes);
+// Likewise by cell.
+const bool *sinew_late_cells(const sinew_unknowns *system);
 uint32_t sinew_quantity_of(sinew_unknowns *system, uint32_t cell, uint32_t form);
 uint32_t sinew_residual_of(sinew_unknowns *system, const sinew_equation *equation, uint32_t form);
 // Adds all that the new quantities need, and ranks them.

@@ -4,6 +4,7 @@
 #include "base/sets.h"
 #include "base/sort.h"
 #include "model/cells.h"
+#include "model/nodes/separate.h"
 #include "model/nodes/unknown.h"
 #include "unknowns/system.h"
 
@@ -211,7 +212,7 @@ sinew_eliminations sinew_list_eliminations(const sinew_plan *plan, bool of_stage
     return found;
 }
 
-void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders) {
+void sinew_plan_unknowns(sinew_plan *plan, sinew_orders *orders) {
     sinew_model *model = plan->model;
     sinew_unknowns listed = {.projector = {.project = settle}, .plan = plan, .model = model, .arena = &model->build};
     plan->passes = orders->running;
@@ -227,6 +228,12 @@ void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders) {
     sinew_unknowns *system = sinew_duplicate(&model->build, &listed, 1, sizeof listed);
     system->rules = sinew_make_rules(system->arena);
     bool *const *late = sinew_begin_quantities(system, orders->running);
+    if (sinew_separate_switches(model, sinew_late_cells(system))) {
+        sinew_rewind(&model->scratch, mark);
+        *orders = sinew_order(model);
+        sinew_plan_unknowns(plan, orders);
+        return;
+    }
     sinew_reduce_index(system);
     sinew_find_stages(system);
     sinew_plan_projection(system);

@@ -13,8 +13,9 @@
 
 #include "plan/plan.h"
 
-// Gives the plan its passes, with one for the unknowns if there are any. The constants must have their values.
-void sinew_plan_unknowns(sinew_plan *plan, const sinew_orders *orders);
+// Gives the plan its passes, with one for the unknowns if there are any. The constants must have their values. If
+// that adds wires to the model, it renews the orders.
+void sinew_plan_unknowns(sinew_plan *plan, sinew_orders *orders);
 // Whether some equation ties states together.
 bool sinew_has_invariants(const sinew_plan *plan);
 // The cell of the next residual that the states must keep at zero, or 0 after the last. `place` starts at 0.

@@ -56,7 +56,7 @@ static void prepare(void *context) {
     sinew_island *island = context;
     sinew_sim *sim = &island->sim;
     const sinew_sim *whole = (const sinew_sim *)sim->model.whole;
-    const sinew_orders orders = sinew_order(&sim->model);
+    sinew_orders orders = sinew_order(&sim->model);
     sinew_plan_unknowns(&sim->plan, &orders);
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_compile_plan(&sim->plan);

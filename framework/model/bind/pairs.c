@@ -236,10 +236,7 @@ static sinew_term *load_of(const sinew_binder *binder, uint32_t cell) {
 
 // A formula becomes a wire, where its switches are seen.
 static sinew_term *as_row_input(const sinew_binder *outer, sinew_term *term, const sinew_value *value) {
-    if (term->kind != SINEW_OPERATION) return term;
-    sinew_binder binder = *outer;
-    if (term->uniform) binder.count = 1;
-    return sinew_load_term(outer, sinew_cells_holding(&binder, term, value), term->uniform);
+    return term->kind == SINEW_OPERATION ? sinew_load_from_own_wire(outer, term, value) : term;
 }
 
 static uint32_t add_nodes(const pairing *work, const sinew_wire_graph *formula, uint32_t width,

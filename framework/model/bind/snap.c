@@ -73,32 +73,18 @@ sinew_term *sinew_operate_snapped(const sinew_binder *binder, sinew_opcode opcod
 
 // ---- The wires that were bound before all could be seen through ----
 
-static bool may_jump(const sinew_node *node) {
-    for (size_t k = 0; k < node->terms.count; k++)
-        if (node->terms.items[k]->kind == SINEW_OPERATION && sinew_jump_of(node->terms.items[k]->opcode)) return true;
-    return false;
+static sinew_term *snap_term(void *binder, sinew_term *term, uint32_t position) {
+    (void)position;
+    sinew_term *const *at = term->operands;
+    sinew_term *snapped = at[0] && !at[2] ? snap(binder, term->opcode, at[0], at[1]) : NULL;
+    return snapped ? snapped : term;
 }
 
 static void snap_wire(sinew_model *model, sinew_node *node) {
-    if (!may_jump(node)) return;
-    sinew_arena mark = model->scratch;
-    const sinew_binder binder = {.model = model, .mode = SINEW_FOR_WIRE, .count = node->count, .once = node->once};
-    sinew_term **fresh = SINEW_NEW(&model->scratch, sinew_term *, node->terms.count);
-    bool changed = false;
-    for (size_t k = 0; k < node->terms.count; k++) {
-        sinew_term *term = sinew_duplicate(&model->scratch, node->terms.items[k], 1, sizeof *term);
-        sinew_term **at = term->operands;
-        term->position = 0;
-        for (size_t j = 0; j < 3 && at[j]; j++) at[j] = fresh[at[j]->position - 1];
-        sinew_term *snapped = at[0] && !at[2] ? snap(&binder, term->opcode, at[0], at[1]) : NULL;
-        fresh[k] = snapped ? snapped : term;
-        changed |= snapped != NULL;
-    }
-    if (changed) {
-        sinew_terms results = sinew_new_terms(&binder, node->width);
-        for (size_t k = 0; k < node->width; k++) results.at[k] = fresh[node->results[k]->position - 1];
-        sinew_give_terms(model, node, results);
-    }
+    if (!sinew_may_jump(node)) return;
+    const sinew_arena mark = model->scratch;
+    sinew_binder binder = {.model = model, .mode = SINEW_FOR_WIRE, .count = node->count, .once = node->once};
+    sinew_rewrite_wire(model, node, snap_term, &binder);
     sinew_rewind(&model->scratch, mark);
 }
 

@@ -39,7 +39,8 @@ static void forget_position(sinew_term *term) {
     for (size_t k = 0; k < 3; k++) forget_position(term->operands[k]);
 }
 
-void sinew_give_terms(sinew_model *model, sinew_node *wire, sinew_terms terms) {
+// Copies them into the build, in place of those that the wire had.
+static void give_terms(sinew_model *model, sinew_node *wire, sinew_terms terms) {
     memset(&wire->terms, 0, sizeof wire->terms);
     wire->width = terms.width;
     wire->results = SINEW_NEW(&model->build, sinew_term *, terms.width);
@@ -51,8 +52,29 @@ sinew_node *sinew_add_wire(const sinew_binder *binder, sinew_terms terms, const 
                            const sinew_value *value) {
     sinew_node *node = sinew_add_node(binder, SINEW_WIRE_NODE, targets, value);
     node->stride = stride;
-    sinew_give_terms(binder->model, node, terms);
+    give_terms(binder->model, node, terms);
     return node;
+}
+
+void sinew_rewrite_wire(sinew_model *model, sinew_node *wire, sinew_term_rewriter *rewrite, void *context) {
+    sinew_term **fresh = SINEW_NEW(&model->scratch, sinew_term *, wire->terms.count + 1);
+    bool changed = false;
+    for (uint32_t k = 1; k <= wire->terms.count; k++) {
+        sinew_term *term = sinew_duplicate(&model->scratch, wire->terms.items[k - 1], 1, sizeof *term);
+        term->position = 0;
+        for (size_t j = 0; j < 3 && term->operands[j]; j++) term->operands[j] = fresh[term->operands[j]->position];
+        fresh[k] = rewrite(context, term, k);
+        changed |= fresh[k] != term;
+    }
+    const sinew_terms results = {.at = SINEW_NEW(&model->scratch, sinew_term *, wire->width), .width = wire->width};
+    for (size_t k = 0; changed && k < wire->width; k++) results.at[k] = fresh[wire->results[k]->position];
+    if (changed) give_terms(model, wire, results);
+}
+
+bool sinew_may_jump(const sinew_node *wire) {
+    for (size_t k = 0; k < wire->terms.count; k++)
+        if (wire->terms.items[k]->kind == SINEW_OPERATION && sinew_jump_of(wire->terms.items[k]->opcode)) return true;
+    return false;
 }
 
 static uint32_t take_cells(const sinew_binder *binder, size_t count) {
@@ -67,6 +89,12 @@ const uint32_t *sinew_cells_holding(const sinew_binder *binder, sinew_term *term
     const uint32_t *cells = sinew_cell_run(model, take_cells(binder, binder->count), binder->count);
     sinew_add_wire(binder, sinew_scalar(binder, term), cells, 0, value);
     return cells;
+}
+
+sinew_term *sinew_load_from_own_wire(const sinew_binder *binder, sinew_term *term, const sinew_value *value) {
+    sinew_binder own = *binder;
+    if (term->uniform) own.count = 1;
+    return sinew_load_term(binder, sinew_cells_holding(&own, term, value), term->uniform);
 }
 
 uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, const uint32_t *sources,

@@ -42,6 +42,7 @@ struct sinew_node {
     bool gives_states; // those of another island, from the time; their switches are located as any state's are
     bool stops_time;   // initial(): its result does not move with what it reads
 
+    bool in_formula;   // a trigger runs it too
     bool in_equations; // the unknowns are found from its law, so none of its switches can be held
 
     // A node of a table, whose elements are rows.
@@ -132,14 +133,19 @@ sinew_node *sinew_add_node(const sinew_binder *binder, sinew_node_kind kind, con
                            const sinew_value *value);
 sinew_node *sinew_add_wire(const sinew_binder *binder, sinew_terms terms, const uint32_t *targets, uint32_t stride,
                            const sinew_value *value);
-// Copies them into the build, in place of those that the wire had.
-void sinew_give_terms(sinew_model *model, sinew_node *wire, sinew_terms terms);
+// Gets a copy of the term at that position, whose operands have been rewritten. Returns it, or what is to replace it.
+typedef sinew_term *sinew_term_rewriter(void *context, sinew_term *term, uint32_t position);
+// It works in scratch memory.
+void sinew_rewrite_wire(sinew_model *model, sinew_node *wire, sinew_term_rewriter *rewrite, void *context);
+bool sinew_may_jump(const sinew_node *wire);
 // All the terms of a wire for one element, by position, in scratch memory.
 const double *sinew_evaluate_terms(sinew_model *model, const sinew_node *wire, uint32_t element);
 // One result of a wire, from the present cells, at a cost that does not grow with the wire's length.
 double sinew_evaluate_element(sinew_model *model, const sinew_node *wire, uint32_t element, uint32_t component);
 // The cell that holds the term for each element, adding a wire if need be.
 const uint32_t *sinew_cells_holding(const sinew_binder *binder, sinew_term *term, const sinew_value *value);
+// Adds a wire for an operation, and returns a load of its result.
+sinew_term *sinew_load_from_own_wire(const sinew_binder *binder, sinew_term *term, const sinew_value *value);
 // Returns the first of the cells that get the groups' results.
 uint32_t sinew_add_reduction(const sinew_binder *binder, sinew_opcode opcode, const uint32_t *sources,
                              const uint32_t *starts, size_t groups, const sinew_value *value);

@@ -25,6 +25,7 @@ sinew_formula *sinew_add_formula(const sinew_binder *binder, sinew_terms terms, 
     formula->wire =
         sinew_add_wire(binder, terms, sinew_cell_run(model, first, binder->count), (uint32_t)binder->count, value);
     formula->nodes = *binder->nodes;
+    for (size_t k = 0; k < formula->nodes.count; k++) formula->nodes.items[k]->in_formula = true;
     sinew_triggers *triggers = sinew_triggers_of(model);
     SINEW_APPEND(&model->build, triggers->formulas, formula);
     return formula;
