@@ -31,11 +31,9 @@ const char *sinew_list_cells(sinew_model *model, const uint32_t *cells, size_t c
 }
 
 const char *sinew_list_heavy_rows(const sinew_unknowns *system, const sinew_equation_block *block,
-                                  const double *weights, const sinew_place **place) {
+                                  const double *weights, uint32_t heaviest) {
     sinew_model *model = system->model;
-    uint32_t heaviest = 0, count = 0, previous = 0;
-    for (uint32_t k = 0; k < block->row_count; k++)
-        if (weights[k] > weights[heaviest]) heaviest = k;
+    uint32_t count = 0, previous = 0;
     const char *text = "", *last = NULL;
     for (uint32_t k = 0; k < block->row_count; k++) {
         const uint32_t cell = system->equations.items[block->rows[k].equation].residual;
@@ -51,7 +49,6 @@ const char *sinew_list_heavy_rows(const sinew_unknowns *system, const sinew_equa
                                    variable->field.name);
     }
     if (count < 2) return NULL;
-    sinew_equation_name(system, block->rows[heaviest].equation, 0, place);
     return count > MOST_NAMED ? sinew_print(&model->scratch, "%s, %s and %u more", text, last, count - MOST_NAMED)
                               : sinew_print(&model->scratch, "%s and %s", text, last);
 }

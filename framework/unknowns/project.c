@@ -29,6 +29,7 @@ typedef struct invariant {
 typedef struct part {
     double largest[SINEW_ORDERS]; // size, by depth
     double peak[SINEW_ORDERS];    // likewise, so far. It decides only failures.
+    double rounding[SINEW_ORDERS]; // likewise: see find_rounding()
     double excess, previous;      // of the worst gap, over what it may be
     bool failing, moving;         // the first: some gap is not even tolerable
 } part;
@@ -182,19 +183,47 @@ static void measure(sinew_unknowns *system) {
     }
 }
 
+// How far rounding alone can have opened a gap, which is then no jump, lock or conflict. An invariant's own size does
+// not tell: in a locked mechanism, or for a wheel at the origin, that is all rounding too. The states of a part are
+// rounded, and so are the accelerations that its unknowns cancel, which have acted for `span`.
+static void find_rounding(const sinew_unknowns *system, double span) {
+    const projection *own = system->projection;
+    const double *cells = system->model->state.cells;
+    part *parts = own->parts.items;
+    for (size_t k = 0; k < own->parts.count; k++) memset(parts[k].rounding, 0, sizeof parts->rounding);
+    for (size_t k = 0; k < system->rows.count; k++) {
+        const sinew_equation_row *row = &system->rows.items[k];
+        if (!own->part_of[row->residual]) continue;
+        double *rounding = parts[own->part_of[row->residual] - 1].rounding;
+        *rounding = fmax(*rounding, shared_rounding * sinew_size_of_row(system, row));
+    }
+    for (const move *each = own->all.moves.items; each < own->all.moves.items + own->all.moves.count; each++) {
+        double *rounding = &parts[each->part].rounding[each->order];
+        *rounding = fmax(*rounding, shared_rounding * fabs(cells[each->state]));
+    }
+    for (size_t k = 0; k < own->parts.count; k++)
+        for (size_t depth = 1; depth < SINEW_ORDERS; depth++)
+            parts[k].rounding[depth] += span * parts[k].rounding[depth - 1];
+}
+
+static bool is_rounding(const projection *own, const invariant *each) {
+    return fabs(*each->value) <= own->parts.items[each->part].rounding[each->depth];
+}
+
 static double bound_of(const projection *own, const invariant *each, double tolerance, double shared) {
     const part *its = &own->parts.items[each->part];
     return tolerance * fabs(*each->size) + shared * (shared < tolerable ? its->largest : its->peak)[each->depth];
 }
 
-// The one that exceeds its bound by most, or NULL.
-static const invariant *find_worst(const projection *own, uint32_t depth, double tolerance, double shared,
-                                   bool of_values) {
+typedef bool invariant_test(const projection *own, const invariant *each);
+
+// The one that exceeds its bound by most, or NULL. It passes over those that are `excused`, if that is given.
+static const invariant *find_worst(const projection *own, uint32_t depth, double tolerance, double shared, invariant_test *excused) {
     const invariant *worst = NULL;
     double most = 1;
     EACH_INVARIANT(each, own) {
         const double gap = fabs(*each->value), bound = bound_of(own, each, tolerance, shared);
-        if (each->depth != depth || (of_values && each->order > 0) || gap <= most * bound) continue;
+        if (each->depth != depth || gap <= most * bound || (excused && excused(own, each))) continue;
         worst = each, most = gap / bound;
         if (isnan(gap)) break;
     }
@@ -229,6 +258,14 @@ static void linearise(sinew_unknowns *system, freedom *free_to) {
     sinew_factor_blocks(system, blocks, true);
 }
 
+// The gap of the invariant that lies `depth` derivatives before a row, or 0 if there is none.
+static double gap_of_row(const sinew_unknowns *system, const sinew_equation_row *row, uint32_t depth) {
+    const sinew_equation *equation = &system->equations.items[row->equation];
+    const bool kept = row->order >= depth && equation->roles[row->order - depth] == SINEW_INVARIANT &&
+                      equation->roles[row->order - 1] == SINEW_INVARIANT;
+    return kept ? *sinew_quantity_at(system, equation->values[row->order - depth])->value : 0;
+}
+
 // The moves are then the solutions of the blocks, which may be in scratch memory.
 static void find_moves(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
     sinew_equation_blocks *blocks = &free_to->blocks;
@@ -236,13 +273,7 @@ static void find_moves(sinew_unknowns *system, freedom *free_to, uint32_t depth)
     sinew_clear_vectors(blocks);
     for (const sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count;
          block++)
-        for (uint32_t k = 0; k < block->row_count; k++) {
-            const sinew_equation *equation = &system->equations.items[block->rows[k].equation];
-            const uint32_t order = block->rows[k].order;
-            if (order >= depth && equation->roles[order - depth] == SINEW_INVARIANT &&
-                equation->roles[order - 1] == SINEW_INVARIANT)
-                *sinew_right_side(block, k) = *sinew_quantity_at(system, equation->values[order - depth])->value;
-        }
+        for (uint32_t k = 0; k < block->row_count; k++) *sinew_right_side(block, k) = gap_of_row(system, &block->rows[k], depth);
     sinew_substitute_blocks(system, blocks);
 }
 
@@ -260,15 +291,12 @@ static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) 
     system->plan->evaluated = false;
 }
 
-// Returns whether it moved anything.
-static bool restore(sinew_unknowns *system, freedom *free_to, uint32_t depth, double tolerance) {
+static void restore(sinew_unknowns *system, freedom *free_to, uint32_t depth, double tolerance) {
     projection *own = system->projection;
-    int round = 0;
-    for (; round < MOST_ITERATIONS && choose_parts(own, depth, tolerance, round == 0, free_to == &own->all); round++) {
+    for (int round = 0; round < MOST_ITERATIONS && choose_parts(own, depth, tolerance, round == 0, free_to == &own->all); round++) {
         take_step(system, free_to, depth);
         measure(system);
     }
-    return round > 0;
 }
 
 // ---- Faults ----
@@ -287,14 +315,20 @@ _Noreturn static void blame(const sinew_unknowns *system, const invariant *worst
                 "%s, %s must be 0, but is %.6g: %s", when(system, occasion), name, gap, why);
 }
 
+typedef struct conflict {
+    double *weights;  // by row of the part's block, and never negative
+    double shortfall; // the gap that is left in the heaviest row, if all the others close
+} conflict;
+
 // The gap that is left may be anywhere, even in a joint that only hangs from the rest. But where Newton's method finds
-// no root it keeps passing the singularity between, and there the equations that conflict outweigh the others.
-static const double *weigh_conflict(sinew_unknowns *system, const invariant *unmet) {
+// no root it keeps passing the singularity between. At its nearest pass the equations that conflict outweigh the
+// others, and no move of the states changes the weighted sum of their gaps.
+static conflict weigh_conflict(sinew_unknowns *system, const invariant *unmet) {
     sinew_arena *scratch = &system->model->scratch;
     projection *own = system->projection;
     const sinew_equation_block *block = &own->all.blocks.list.items[unmet->part];
-    double *weights = SINEW_NEW(scratch, double, block->row_count),
-           *sums = SINEW_NEW(scratch, double, block->row_count);
+    conflict found = {SINEW_NEW(scratch, double, block->row_count), 0};
+    double *weights = SINEW_NEW(scratch, double, block->row_count), record = 0;
     size_t row = 0;
     while (row < block->row_count && block->rows[row].equation != unmet->equation) row++;
     for (int round = 0; row < block->row_count && round < MOST_ITERATIONS; round++) {
@@ -303,43 +337,50 @@ static const double *weigh_conflict(sinew_unknowns *system, const invariant *unm
         if (block->broken) break;
         sinew_weigh_equations(system, block, row, weights);
         sinew_rewind(scratch, mark);
-        for (size_t k = 0; k < block->row_count; k++) sums[k] += fabs(weights[k]);
+        double heaviest = 0, sum = 0;
+        for (size_t k = 0; k < block->row_count; k++) {
+            heaviest = fmax(heaviest, fabs(weights[k]));
+            sum += weights[k] * gap_of_row(system, &block->rows[k], unmet->depth);
+        }
+        for (size_t k = 0; heaviest > record && k < block->row_count; k++) found.weights[k] = fabs(weights[k]);
+        if (heaviest > record) record = heaviest, found.shortfall = fabs(sum) / heaviest;
         take_step(system, &own->all, unmet->depth);
         measure(system);
     }
-    return sums;
+    return found;
 }
 
 _Noreturn static void blame_conflict(sinew_unknowns *system, const invariant *unmet, sinew_occasion occasion) {
     const double gap = *unmet->value;
     if (isnan(gap) && system->unsolved.block)
         sinew_blame_unsolved(system, system->unsolved, occasion == SINEW_AT_START);
-    const sinew_place *place = NULL;
-    const char *names = sinew_list_heavy_rows(system, &system->projection->all.blocks.list.items[unmet->part],
-                                              weigh_conflict(system, unmet), &place);
+    const sinew_equation_block *block = &system->projection->all.blocks.list.items[unmet->part];
+    const conflict found = weigh_conflict(system, unmet);
+    uint32_t heaviest = 0;
+    for (uint32_t k = 0; k < block->row_count; k++)
+        if (found.weights[k] > found.weights[heaviest]) heaviest = k;
+    const char *names = sinew_list_heavy_rows(system, block, found.weights, heaviest);
     if (!names) blame(system, unmet, gap, occasion, "no move of the states meets it, so it locks or conflicts");
+    const sinew_place *place = NULL;
+    const char *name = sinew_equation_name(system, block->rows[heaviest].equation, 0, &place);
     sinew_raise(&system->model->fault, occasion == SINEW_AT_START ? SINEW_INVALID : SINEW_FAILED, place,
-                "%s, no move of the states makes %s all 0, so they lock or conflict", when(system, occasion), names);
+                "%s, no move of the states makes %s all 0, so they lock or conflict: with the others closed, %s is "
+                "off by about %.2g",
+                when(system, occasion), names, name, found.shortfall);
 }
 
-// An invariant that reads unknowns has the rounding of all the states that those are solved from.
-static void allow_for_rounding_of_states(const sinew_unknowns *system) {
-    const projection *own = system->projection;
-    for (const move *each = own->all.moves.items; each < own->all.moves.items + own->all.moves.count; each++) {
-        double *peak = &own->parts.items[each->part].peak[each->order];
-        *peak = fmax(*peak, shared_rounding / tolerable * fabs(system->model->state.cells[each->state]));
-    }
+// What is left of a rate shows in the value later on.
+static bool is_no_conflict(const projection *own, const invariant *each) {
+    return each->order > 0 || is_rounding(own, each);
 }
 
-static bool restore_or_fail(sinew_unknowns *system, uint32_t depth, double tolerance, sinew_occasion occasion) {
+static void restore_or_fail(sinew_unknowns *system, uint32_t depth, double tolerance, sinew_occasion occasion) {
     projection *own = system->projection;
-    if (!find_worst(own, depth, tolerance, shared_rounding, false)) return false;
+    if (!find_worst(own, depth, tolerance, shared_rounding, NULL)) return;
     restore(system, &own->all, depth, tolerance);
-    if (!find_worst(own, depth, fmax(tolerable, tolerance), tolerable, true)) return true;
-    allow_for_rounding_of_states(system);
-    const invariant *worst = find_worst(own, depth, fmax(tolerable, tolerance), tolerable, true);
+    find_rounding(system, 0);
+    const invariant *worst = find_worst(own, depth, fmax(tolerable, tolerance), tolerable, is_no_conflict);
     if (worst) blame_conflict(system, worst, occasion);
-    return true;
 }
 
 // The states that the model gives may give way only by a little.
@@ -370,11 +411,11 @@ static void check_given(const sinew_unknowns *system, const double *before, cons
 static void assemble(sinew_unknowns *system) {
     sinew_model *model = system->model;
     projection *own = system->projection;
-    const invariant *far = find_worst(own, 2, assembled, 1e-9, false);
+    const invariant *far = find_worst(own, 2, assembled, 1e-9, NULL);
     if (far) blame(system, far, *far->value, SINEW_AT_START, "that is over 1% of its size, and so too far to assemble");
     restore_or_fail(system, 2, at_start, SINEW_AT_START);
     restore(system, &own->ungiven, 1, at_start);
-    const invariant *worst = find_worst(own, 1, at_start, shared_rounding, false);
+    const invariant *worst = find_worst(own, 1, at_start, shared_rounding, NULL);
     if (!worst) return;
     const double gap = *worst->value, *before = sinew_duplicate(&model->scratch, model->state.cells,
                                                                 model->graph->states_end, sizeof(double));
@@ -382,42 +423,23 @@ static void assemble(sinew_unknowns *system) {
     check_given(system, before, worst, gap);
 }
 
-// In a locked mechanism the velocities are all rounding, and so is their size. But a gap in them is no jump if, in all
-// the time so far, it could not have moved the positions beyond their tolerance.
-static bool has_jumped(const sinew_unknowns *system, uint32_t depth, double rtol) {
-    const projection *own = system->projection;
-    const double elapsed = system->model->state.cells[SINEW_TIME_CELL] - system->model->run.start;
-    EACH_INVARIANT(each, own) {
-        const double gap = fabs(*each->value), positions = own->parts.items[each->part].largest[2];
-        if (each->depth == depth && !(gap <= bound_of(own, each, rtol, rtol / 10)) &&
-            !(each->order > 0 && gap * elapsed < rtol / 10 * positions))
-            return true;
-    }
-    return false;
-}
-
-// A wheel at the origin has no size for its gap to be measured by, and only the rounding of its loads moves it.
-static bool is_rounding(const sinew_unknowns *system, const invariant *worst) {
-    const sinew_equation_block *block = &system->projection->all.blocks.list.items[worst->part];
-    double load = 0;
-    for (uint32_t k = 0; k < block->row_count; k++)
-        load = fmax(load, fabs(*sinew_quantity_at(system, block->rows[k].unknown)->value));
-    return fabs(*worst->value) < shared_rounding * load;
-}
-
 static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
     const projection *own = system->projection;
     const double rtol = occasion == SINEW_IN_STUDY ? 1e-14 : system->model->run.rtol;
     sinew_correction shift = SINEW_STAYED;
     for (uint32_t depth = 2; depth > 0; depth--) {
-        if (!find_worst(own, depth, rtol / 10, shared_rounding, false)) continue;
+        if (!find_worst(own, depth, rtol / 10, shared_rounding, NULL)) continue;
+        // A multistep method's history is not projected, so rounding may have built up for the whole run.
+        find_rounding(system, system->model->state.cells[SINEW_TIME_CELL] - system->model->run.start);
         const invariant *far =
-            depth == 2 && occasion == SINEW_AFTER_STEP ? find_worst(own, depth, 0, 0.01, false) : NULL;
-        if (far && !is_rounding(system, far))
+            depth == 2 && occasion == SINEW_AFTER_STEP ? find_worst(own, depth, 0, 0.01, is_rounding) : NULL;
+        if (far)
             blame(system, far, *far->value, occasion,
                   "the mechanism locks here, or a drive jumps, or the step is too long");
-        if (shift != SINEW_JUMPED)
-            shift = occasion != SINEW_AFTER_STEP || has_jumped(system, depth, rtol) ? SINEW_JUMPED : SINEW_DRIFTED;
+        if (occasion != SINEW_AFTER_STEP || find_worst(own, depth, rtol, rtol / 10, is_rounding))
+            shift = SINEW_JUMPED;
+        else if (shift == SINEW_STAYED)
+            shift = SINEW_DRIFTED;
         restore_or_fail(system, depth, rtol / 10, occasion);
     }
     return shift;

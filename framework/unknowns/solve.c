@@ -286,6 +286,11 @@ void sinew_solve_stages(sinew_unknowns *system) {
     sinew_rewind(&system->model->scratch, mark);
 }
 
+// A linear block is solved from zero, and leaves its residuals as they were there. Any other has their sizes.
+double sinew_size_of_row(const sinew_unknowns *system, const sinew_equation_row *row) {
+    return fabs(*value_of(system, row->size ? row->size : row->residual));
+}
+
 void sinew_accept_solution(sinew_unknowns *system) {
     double *cells = system->model->state.cells;
     for (sinew_unknown_stage *stage = system->stages.items; stage < system->stages.items + system->stages.count;

@@ -123,22 +123,22 @@ static bool is_linear(const sinew_unknowns *system, const sinew_equation_block *
     return linear;
 }
 
-static void prepare_for_newton(sinew_unknowns *system, const sinew_equation_block *block) {
+static void prepare_for_newton(sinew_unknowns *system, const sinew_equation_block *block, const uint32_t *row_of) {
     bool guessed = false;
     for (uint32_t k = 0; k < block->row_count; k++)
         guessed |= system->equations.items[block->rows[k].equation].guess != 0;
     if (!guessed) sinew_refuse_curved_loop(system, block);
     for (sinew_equation_row *row = (sinew_equation_row *)block->rows; row < block->rows + block->row_count; row++)
-        row->size = sinew_residual_of(system, &system->equations.items[row->equation], SINEW_ORDERS + row->order);
+        row->size = system->rows.items[row_of[row->unknown] - 1].size = sinew_residual_of(system, &system->equations.items[row->equation], SINEW_ORDERS + row->order);
 }
 
 // Each level has a stage for its linear blocks, and one for the rest.
-static void add_to_stage(sinew_unknowns *system, sinew_equation_block block, uint32_t level) {
+static void add_to_stage(sinew_unknowns *system, sinew_equation_block block, uint32_t level, const uint32_t *row_of) {
     const bool linear = is_linear(system, &block);
     while (system->stages.count < 2 * (size_t)level)
         SINEW_APPEND(system->arena, system->stages, (sinew_unknown_stage){.linear = system->stages.count % 2 == 0});
     SINEW_APPEND(system->arena, system->stages.items[2 * level - 1 - linear].blocks.list, block);
-    if (!linear) prepare_for_newton(system, &block);
+    if (!linear) prepare_for_newton(system, &block, row_of);
 }
 
 void sinew_find_stages(sinew_unknowns *system) {
@@ -155,7 +155,7 @@ void sinew_find_stages(sinew_unknowns *system) {
             const uint32_t residual = row_of[members[k]] ? system->rows.items[row_of[members[k]] - 1].residual : 0;
             if (levels[residual] > level) level = levels[residual];
         }
-        if (count > 1 || row_of[*members]) add_to_stage(system, block_of(system, members, count, row_of), ++level);
+        if (count > 1 || row_of[*members]) add_to_stage(system, block_of(system, members, count, row_of), ++level, row_of);
         for (uint32_t k = 0; k < count; k++) levels[members[k]] = level;
     }
 }

@@ -252,6 +252,8 @@ static inline double *sinew_solution(const sinew_equation_block *block, size_t m
 
 void sinew_make_room_to_solve(const sinew_unknowns *system, sinew_unknown_stage *stage);
 void sinew_solve_stages(sinew_unknowns *system);
+// The size of what the latest solution has cancelled in a row.
+double sinew_size_of_row(const sinew_unknowns *system, const sinew_equation_row *row);
 // Keeps the roots as the next guesses, and renews the pivots. The plan must be evaluated.
 void sinew_accept_solution(sinew_unknowns *system);
 // Before the quantities end.
@@ -267,9 +269,9 @@ const char *sinew_equation_name(const sinew_unknowns *system, uint32_t equation,
                                 const sinew_place **place);
 // "a.v, b.v and 3 more", for cells. Those of the first few that have a hint for being undetermined add it to `hints`.
 const char *sinew_list_cells(sinew_model *model, const uint32_t *cells, size_t count, const char **hints);
-// "a.gap and b.gap", for the rows of the block that weigh most, with the place of the heaviest. NULL if there is one.
+// "a.gap and b.gap", for the rows of the block that weigh nearly as much as the heaviest. NULL if that is alone.
 const char *sinew_list_heavy_rows(const sinew_unknowns *system, const sinew_equation_block *block,
-                                  const double *weights, const sinew_place **place);
+                                  const double *weights, uint32_t heaviest);
 _Noreturn void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved, bool at_start);
 _Noreturn void sinew_refuse_curved_loop(const sinew_unknowns *system, const sinew_equation_block *block);
 
