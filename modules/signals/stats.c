@@ -3,6 +3,8 @@
 
 #include <math.h>
 #include <sinew/module.h>
+#include <sinew/opaque.h>
+#include <sinew/units.h>
 
 enum { PANELS = 16, BISECTIONS = 30 };
 
@@ -18,6 +20,8 @@ typedef struct record {
 
 typedef struct memory {
     bool sampled;
+    bool begun; // the run has settled in at the start, or later
+    double start;
     struct {
         range seen; // up to the latest step or sample
         double sum, squares;
@@ -31,6 +35,7 @@ static sinew_test is_continuous;
 SINEW_MODULE(Stats, "Statistics of a value over the run so far, weighted by time or over samples",
              INPUT(real, u, "any", "value to watch", REQUIRED, FEEDS_THROUGH_IF(is_continuous)),
              EVERY(every, "a period, or a Table at whose rows to sample"),
+             SETTING(start, "the time from which it counts; until then its outputs are 0"),
              OUTPUT(real, min, "any", "lowest value", FROM(t, u, samples)),
              OUTPUT(real, max, "any", "highest value", FROM(t, u, samples)),
              OUTPUT(real, mean, "any", "mean", FROM(t, u, samples, since, integral)),
@@ -62,11 +67,29 @@ static inline range seen_by(const memory *own, double time) {
     return (range){seen.min + own->offsets.min, seen.max + own->offsets.max};
 }
 
+// By more than rounding, since a step or a tick at the start may miss it by that.
+static inline bool precedes(real time, real later) {
+    return later - time > 0x1p-50 * fabs(time);
+}
+
+// At the start itself, the step that ends there still waits.
+static inline bool is_waiting(const memory *own, real time) {
+    return own->begun ? precedes(time, own->start) : !precedes(own->start, time);
+}
+
+// The count of the samples, or the time that it has watched.
+static inline real weight_of(const Stats *self) {
+    const memory *own = self->data;
+    if (own->sampled) return self->samples;
+    if (own->start <= self->since) return self->t - self->since;
+    return precedes(own->start, self->t) ? self->t - own->start : (real)0;
+}
+
 SINEW_UPDATE(Stats) {
     const memory *own = self->data;
-    self->value = own->sampled ? self->latest : self->u;
+    self->value = own->sampled ? self->latest : is_waiting(own, self->t) ? (real)0 : self->u;
     self->square = self->value * self->value;
-    real weight = own->sampled ? self->samples : self->t - self->since;
+    real weight = weight_of(self);
     range seen = widened(seen_by(own, self->t), self->value);
     self->min = seen.min;
     self->max = seen.max;
@@ -83,9 +106,9 @@ static real change_of_extreme(real lead, real change) {
 SINEW_TANGENT(Stats) {
     const memory *own = self->data;
     const range seen = seen_by(own, self->t);
-    const real weight = own->sampled ? self->samples : self->t - self->since;
-    const real growth = own->sampled ? d->samples : d->t - d->since;
-    d->value = own->sampled ? d->latest : d->u;
+    const real weight = weight_of(self);
+    const real growth = own->sampled ? d->samples : own->start <= self->since ? d->t - d->since : d->t;
+    d->value = own->sampled ? d->latest : is_waiting(own, self->t) ? 0 : d->u;
     d->square = 2 * self->value * d->value;
     d->min = change_of_extreme(seen.min - self->value, d->value);
     d->max = change_of_extreme(self->value - seen.max, d->value);
@@ -93,7 +116,7 @@ SINEW_TANGENT(Stats) {
     const real squares = own->sampled ? 0 : copysign(1, self->square_integral) * d->square_integral;
     const real mean_square = weight <= 0 ? d->square : (squares - self->rms * self->rms * growth) / weight;
     d->mean = weight <= 0 ? d->value : (sum - self->mean * growth) / weight;
-    d->rms = mean_square / (2 * self->rms);
+    d->rms = precedes(self->t, own->start) ? 0 : mean_square / (2 * self->rms);
 }
 
 // ---- Extremes between steps ----
@@ -153,6 +176,8 @@ static void search_curve(sinew_module *module, sinew_passage *passage, memory *o
 
 static void follow(sinew_module *module, sinew_passage *passage, void *data) {
     memory *own = (memory *)data;
+    if (passage->stage == SINEW_SETTLING_IN) own->begun = !precedes(passage->time, own->start);
+    if (!own->begun) return;
     if (passage->stage == SINEW_PASSING) {
         search_curve(module, passage, own);
         return;
@@ -180,11 +205,16 @@ static double time_of_max(const void *instance) {
 SINEW_CONNECT(Stats) {
     memory *own = sinew_data(module, sizeof *own);
     own->sampled = sinew_setting(module, "every") != NULL;
+    const sinew_value *start = sinew_setting(module, "start");
+    if (start) sinew_expect_unit(module, start, "s");
+    own->start = start ? sinew_number(module, start) : -INFINITY;
     own->kept.seen = (range){INFINITY, -INFINITY};
     own->records.item_size = sizeof(record);
     own->times = (range){NAN, NAN};
     sinew_count_every_row(module);
     if (own->sampled) return;
+    own->begun = !start;
+    if (start) sinew_break_at_values(module, SINEW_JUMPS, NULL, &own->start, 1);
     sinew_follow(module, (const char *[]){"u"}, 1, follow, own);
     sinew_add_echo(module, (sinew_echo){time_of_min, &own->offsets.min, true});
     sinew_add_echo(module, (sinew_echo){time_of_max, &own->offsets.max, true});
@@ -196,6 +226,7 @@ SINEW_INIT(Stats) {
 
 SINEW_TICK(Stats) {
     memory *own = self->data;
+    if (precedes(self->t, own->start)) return;
     own->kept.seen = widened(own->kept.seen, self->u);
     own->kept.sum += self->u;
     own->kept.squares += self->u * self->u;

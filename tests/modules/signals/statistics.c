@@ -10,6 +10,10 @@ static double mean_so_far(double t) {
     return t == 0 ? 1 : 1 + 2 * (1 - cos(t)) / t;
 }
 
+static double mean_of_time_from_its_start(double t) {
+    return t < 0.29 ? 0 : (0.3 + t) / 2;
+}
+
 Test(stats, are_weighted_by_time_with_the_extremes_between_steps) {
     EACH_METHOD(method) {
         sinew_sim *sim = run_with(*method, 2 * M_PI,
@@ -51,6 +55,36 @@ Test(stats, an_extreme_may_drive_the_model) {
                                   "modules:\n  s: {type: Stats, u: sin(t)}\n"
                                   "  p: {type: Equations, states: {x: 0}, der: {x: s.max}}\n");
         CLOSE(sim, "p.x", 1 + 4 - M_PI / 2, 1e-7, *method);
+    }
+}
+
+// The transient is 100 high, and the start is on no step's end. The second Stats starts on one.
+Test(stats, leave_out_what_comes_before_their_start) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = run_with(*method, 1.2345 + 2 * M_PI,
+                                  "modules:\n  s: {type: Stats, u: 1 + 2*sin(t) + 100*(t < 1), start: 1234.5 ms}\n"
+                                  "  ramp: {type: Stats, u: t, start: 0.3}\n  late: {type: Stats, u: 1, start: 9}\n"
+                                  "  few: {type: Stats, u: t, every: 1, start: 5}\n"
+                                  "  out: {type: Tracker, track: [ramp.mean], every: 0.1}\n");
+        CLOSE(sim, "s.max", 3, 1e-8, *method);
+        CLOSE(sim, "s.min", -1, 1e-8, *method);
+        CLOSE(sim, "s.mean", 1, 1e-7, *method);
+        CLOSE(sim, "s.rms", sqrt(3), 1e-7, *method);
+        CLOSE(sim, "ramp.min", 0.3, 1e-12, *method);
+        CLOSE(sim, "late.max + late.mean + late.rms + late.integral", 0, 0, *method);
+        CLOSE(sim, "few.samples", 3, 0, *method);
+        CLOSE(sim, "few.mean", 6, 1e-12, *method);
+        check_rows("ramp.mean", mean_of_time_from_its_start, 1e-9, *method);
+    }
+}
+
+Test(stats, resume_on_either_side_of_their_start) {
+    const char *yaml = "run: {end: 2, dt: 0.25}\nmodules:\n  s: {type: Stats, u: t, start: 1}\n";
+    for (int end = 1; end <= 3; end++) {
+        save(run_to_end(load_into("run", yaml, end / 2.0)));
+        sinew_sim *sim = run_to_end(resume(load_into("run", yaml, 2)));
+        NEAR(get(sim, "s.mean"), 1.5, 1e-12);
+        NEAR(get(sim, "s.min"), 1, 1e-12);
     }
 }
 
