@@ -5,15 +5,40 @@
 
 // It lets go when 10 t reaches a quarter of its weight.
 Test(joint_friction, may_grow_with_the_load) {
-    const char *const forces[] = {"0.25*abs(way.f.y)*sign(way.speed)", "limit.size*sign(way.speed)"};
-    for (size_t k = 0; k < 2; k++) {
+    const char *const forces[] = {"0.25*abs(way.f.y)*sign(way.speed)",
+                                  "limit.size*sign(way.speed)",
+                                  "if(way.speed > 0, limit.size, -limit.size)",
+                                  "copysign(1, way.speed)*limit.a",
+                                  "if(way.speed > 0, limit.size, if(way.speed < 0, -limit.size, 0))",
+                                  "limit.size*(2*(way.speed > 0) - 1)*(t < 5)"};
+    for (size_t k = 0; k < sizeof forces / sizeof *forces; k++) {
         sinew_sim *sim = run(format("dimensions: 2\nrun: {end: 1}\nmodules:\n  gravity: {type: Gravity}\n"
                                     "  frame: {type: Body}\n  block: {type: Body, m: 2}\n"
-                                    "  way: {type: Slider, b0: frame, b1: block, axis: [1, 0], force: 10*t - %s}\n"
-                                    "  limit: {type: Equations, vars: {size: 0.25*abs(way.f.y)}}\n",
+                                    "  way: {type: Slider, b0: frame, b1: block, axis: [1, 0], force: '10*t - %s'}\n"
+                                    "  limit: {type: Equations, vars: {a: b, b: c, c: d, d: e, e: f, f: size,\n"
+                                    "                                  size: 0.25*abs(way.f.y)}}\n",
                                     forces[k]));
         NEAR(get(sim, "way.speed"), 2.5 * pow(1 - 0.4905, 2), 1e-8);
+        cr_assert_lt(sinew_get_statistics(sim).steps, 100, "%s", forces[k]);
     }
+}
+
+// The force is -2 until the mass stops, at t = 1/2. Written one by one, the wires are joined into one.
+Test(joint_friction, slides_in_a_loop_of_wires) {
+    const char *modules = "";
+    for (int k = 0; k < 9; k++) modules = format("%s  m%d: {type: Mass}\n", modules, k);
+    sinew_sim *sim = run(format("run: {end: 2}\ncomponents:\n  Mass: {states: {x: 0, v: 1}, der: {x: v, v: f},\n"
+                                "         vars: {f: 'g/2 - if(v > 0, 1, -1)', g: f}}\nmodules:\n%s",
+                                modules));
+    NEAR(get(sim, "m8.x"), 0.25, 1e-8);
+    NEAR(get(sim, "m0.v"), 0, 1e-8);
+}
+
+// v' = -sqrt(v) - 1 from 1 stops after 2 - 2 ln 2, and the branch has no value beyond that.
+Test(joint_friction, may_have_a_branch_that_ends_at_its_switch) {
+    sinew_sim *sim = run("run: {end: 1}\nmodules:\n  e: {type: Equations, states: {v: 1}, unknowns: {n: 0, f: 0},\n"
+                         "      zero: {n: n - 1, f: 'f + if(v > 0, n*sqrt(v), 0) + n'}, der: {v: f}}\n");
+    NEAR(get(sim, "e.v"), 1 - 2 * log(2), 1e-6);
 }
 
 Test(joint_friction, slows_a_wheel_at_the_origin) {

@@ -199,6 +199,7 @@ Test(joints, a_linkage_that_cannot_be_assembled_names_the_joints_that_conflict) 
     const char *too_short = refusal(scene(2, "end: 1", format(model, 0.05, 10.12, ", l0: 0.999", ", l0: 0.998", "")));
     CONTAINS(too_short, "model.yaml:5:");
     CONTAINS(too_short, "makes left.gap and right.gap all 0");
+    CONTAINS(too_short, "is off by about 0.003");
     const char *third = ", hook: {type: Body, s: [1, 3]}, top: {type: Rod, b0: hook, b1: c, l0: 2.002}";
     CONTAINS(refusal(scene(2, "end: 1", format(model, 1.0, 11.09, "", "", third))),
              "makes left.gap, right.gap and top.gap all 0");
