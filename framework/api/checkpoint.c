@@ -93,7 +93,7 @@ static void pack(void *context) {
     sinew_make_ready(sim);
     sinew_check_archivable(&sim->model);
     sinew_gather_memory(sim);
-    if (sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
+    sinew_pass_on(sim, sinew_flush(sim));
     sinew_inventory inventory = sinew_take_inventory(&sim->model);
     sinew_begin_saving(archive);
     compare_model(sim, &inventory, archive);

@@ -13,13 +13,10 @@ typedef struct edit {
 } edit;
 
 static void note_words(sinew_sim *sim, const char *text) {
-    sinew_model *model = &sim->model;
     for (size_t length = 0; text && *text; text += length ? length : 1) {
         length = sinew_word_length(text);
         if (length == 0) continue;
-        const char *word = sinew_copy_text(&model->scratch, text, length);
-        if (!sinew_names_find(sim->mentioned, word))
-            sinew_names_make(&model->build, &sim->mentioned, word, sizeof(sinew_name));
+        sinew_names_make_bytes(&sim->model.build, &sim->mentioned, text, length, sizeof(sinew_name));
     }
 }
 

@@ -51,8 +51,7 @@ sinew_status sinew_flush(sinew_sim *sim) {
 
 // Drafts are published together, and those that are left go with their modules.
 void sinew_flush_below(sinew_sim *sim, sinew_array *array) {
-    if ((sinew_files_have_drafts(sim->spec.files) ? sinew_flush(sim) : flush_tree(sim, array)) != SINEW_OK)
-        sinew_raise_again(&sim->model.fault);
+    sinew_pass_on(sim, (sinew_files_have_drafts(sim->spec.files) ? sinew_flush(sim) : flush_tree(sim, array)));
 }
 
 // ---- In a run ----
@@ -85,7 +84,7 @@ static double rough_seconds(void) {
 
 void sinew_flush_if_due(sinew_sim *sim) {
     if (rough_seconds() < sim->flushing.due && !sinew_files_have_drafts(sim->spec.files)) return;
-    if (sinew_flush(sim) != SINEW_OK) sinew_raise_again(&sim->model.fault);
+    sinew_pass_on(sim, sinew_flush(sim));
     sim->flushing.due = rough_seconds() + seconds_between_flushes;
 }
 

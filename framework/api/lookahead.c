@@ -108,8 +108,7 @@ void sinew_keep_unticked(sinew_lookahead *ahead, double time) {
     sinew_forget_unticked(ahead);
     if (sinew_find_unarchivable(&sim->model)) return;
     ahead->unticked_time = time;
-    if (sinew_save_to_memory(sim, &ahead->unticked, &ahead->unticked_size) != SINEW_OK)
-        sinew_raise_again(&sim->model.fault);
+    sinew_pass_on(sim, sinew_save_to_memory(sim, &ahead->unticked, &ahead->unticked_size));
 }
 
 // A checkpoint has no list of the conditions that are about to fire, so it must find them turning true again.
@@ -134,8 +133,7 @@ void sinew_tick_again(sinew_lookahead *ahead) {
 
 bool sinew_untick(sinew_lookahead *ahead) {
     if (!sinew_can_untick(ahead)) return false;
-    if (sinew_resume_from_memory(ahead->sim, ahead->unticked, ahead->unticked_size) != SINEW_OK)
-        sinew_raise_again(&ahead->sim->model.fault);
+    sinew_pass_on(ahead->sim, sinew_resume_from_memory(ahead->sim, ahead->unticked, ahead->unticked_size));
     return true;
 }
 

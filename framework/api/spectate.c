@@ -18,7 +18,7 @@ static sinew_log label_log(sinew_model *model, const sinew_observer *observer, c
     log.units[0] = "s";
     for (size_t k = 0, column = 1; k < tap->watches.count; k++) {
         const sinew_probe *probe = &tap->watches.items[k]->probe;
-        for (size_t index = 0; index < probe->elements * probe->width; index++, column++) {
+        for (size_t index = 0; index < sinew_numbers_in(tap->watches.items[k]); index++, column++) {
             const char *label = sinew_probe_label(&module, probe, index);
             log.labels[column] = sinew_copy_text(arena, label, strlen(label));
             log.units[column] = probe->unit;

@@ -103,19 +103,14 @@ static sinew_terms components_of(const sinew_binder *binder, const sinew_path_wa
     return terms;
 }
 
-// The targets of a link may differ in type.
 static sinew_variable **variables_of(sinew_model *model, const sinew_path_walk *walk, sinew_arena *arena) {
     const sinew_syntax *name = walk->steps[0];
     sinew_variable **variables = SINEW_NEW(arena, sinew_variable *, walk->ref_count);
-    sinew_variable *first = sinew_variable_named(walk->array->table, name->name), *variable = first;
+    sinew_variable *variable = sinew_variable_named(walk->array->table, name->name);
     for (size_t k = 0; k < walk->ref_count; k++) {
         const sinew_array *array = model->graph->arrays.items[walk->refs[k].array];
         if (!array) sinew_refuse_at(model, name, "one of the modules on the way to '%s' is missing", name->name);
-        if (array->table != variable->table) variable = sinew_variable_named(array->table, name->name);
-        if (!variable || array->members) sinew_refuse_unknown_member(model, array, name);
-        if (variable->width != first->width)
-            sinew_refuse_at(model, name, "'%s' has different lengths in these modules", name->name);
-        variables[k] = variable;
+        variables[k] = variable = sinew_variable_like(model, array, variable, name);
     }
     return variables;
 }
@@ -394,22 +389,13 @@ static bool takes_in_place(sinew_model *model, const sinew_handle_slot *slot, do
 // The latest entry for one number.
 typedef struct placed_entry {
     sinew_name entry;
-    struct {
-        const sinew_array *array;
-        const sinew_variable *variable;
-        uint32_t element, component;
-    } number;
     sinew_value *value;
     size_t room; // for its text
 } placed_entry;
 
 static placed_entry *entry_for(sinew_model *model, const sinew_handle_slot *slot) {
-    const placed_entry wanted = {.number = {slot->array, *slot->variables, slot->element, slot->component}};
-    placed_entry *found = sinew_names_find_bytes(model->set_in_place, &wanted.number, sizeof wanted.number);
-    if (found) return found;
-    found = sinew_duplicate(&model->build, &wanted, 1, sizeof wanted);
-    sinew_names_add_bytes(&model->build, &model->set_in_place, &found->entry, &found->number, sizeof found->number);
-    return found;
+    const uintptr_t number[] = {(uintptr_t)slot->array, (uintptr_t)*slot->variables, slot->element, slot->component};
+    return sinew_names_make_bytes(&model->build, &model->set_in_place, number, sizeof number, sizeof(placed_entry));
 }
 
 // Leaves the model as a new build would have, for the next build and for checkpoints. Nothing else has set this number

@@ -41,6 +41,7 @@ void sinew_prefer_huge_pages(void *mapping, size_t size);
         Type *items;                                                                                                   \
         size_t count, capacity;                                                                                        \
     }
+typedef SINEW_LIST_OF(uint32_t) sinew_indices;
 #define SINEW_APPEND(arena, list, ...)                                                                                 \
     ((list).items && (list).count < (list).capacity                                                                    \
          ? (void)0                                                                                                     \

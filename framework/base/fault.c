@@ -25,6 +25,18 @@ sinew_status sinew_try(sinew_fault *fault, void (*work)(void *), void *context) 
     return status;
 }
 
+bool sinew_succeeds(sinew_fault *fault, void (*work)(void *), void *context) {
+    char message[sizeof fault->message];
+    const size_t size = strlen(fault->message) + 1;
+    const sinew_status before = fault->status;
+    memcpy(message, fault->message, size);
+    const sinew_status status = sinew_try(fault, work, context);
+    sinew_check_memory(fault);
+    memcpy(fault->message, message, size);
+    fault->status = before;
+    return status == SINEW_OK;
+}
+
 void sinew_raise_again(sinew_fault *fault) {
     longjmp(*fault->handler, 1);
 }

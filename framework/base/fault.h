@@ -22,6 +22,10 @@ typedef struct sinew_fault {
 // out, that is the outcome.
 sinew_status sinew_try(sinew_fault *fault, void (*work)(void *), void *context);
 
+// The same for work that may well be refused. That is no error for the user to see, so the latest message stays.
+// Running out of memory is raised again.
+bool sinew_succeeds(sinew_fault *fault, void (*work)(void *), void *context);
+
 // Raises "file:line:column: error: message", with the line and a caret below it. `place` may be NULL.
 _Noreturn __attribute__((format(printf, 4, 5))) void sinew_raise(sinew_fault *fault, sinew_status status,
                                                                  const sinew_place *place, const char *format, ...);

@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { KEY_SIZE = 40 };
-
 typedef struct output_group {
     sinew_name entry;
     sinew_output *first;
@@ -32,15 +30,9 @@ void sinew_files_destroy(sinew_files *files) {
     sinew_close_descriptor(&files->folder_descriptor);
 }
 
-static void *find_or_add(sinew_files *files, sinew_name **table, const char *key, size_t size) {
-    sinew_name *entry = sinew_names_find(*table, key);
-    return entry ? entry : sinew_names_make(files->arena, table, key, size);
-}
-
 sinew_disk_file *sinew_disk_file_of(sinew_files *files, const struct stat *status) {
-    char key[KEY_SIZE];
-    snprintf(key, sizeof key, "%jx:%jx", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
-    sinew_disk_file *file = find_or_add(files, &files->disk_files, key, sizeof *file);
+    const uintmax_t key[] = {status->st_dev, status->st_ino};
+    sinew_disk_file *file = sinew_names_make_bytes(files->arena, &files->disk_files, key, sizeof key, sizeof *file);
     file->device = status->st_dev;
     file->number = status->st_ino;
     return file;
@@ -54,7 +46,7 @@ const sinew_source *sinew_files_read(sinew_files *files, sinew_arena *arena, con
     sinew_source source = *sinew_read_whole(arena, stand_in ? stand_in : path, named_at, limit, &status);
     source.name = name;
     sinew_disk_file_of(files, &status)->is_input = true;
-    find_or_add(files, &files->inputs, name, sizeof(input_file));
+    sinew_names_make(files->arena, &files->inputs, name, sizeof(input_file));
     return sinew_duplicate(arena, &source, 1, sizeof source);
 }
 
@@ -63,7 +55,7 @@ const sinew_name *sinew_files_inputs(const sinew_files *files) {
 }
 
 void sinew_files_substitute(sinew_files *files, const char *name, const char *path) {
-    input_file *input = find_or_add(files, &files->inputs, name, sizeof *input);
+    input_file *input = sinew_names_make(files->arena, &files->inputs, name, sizeof *input);
     input->stand_in = sinew_copy_text(files->arena, path, strlen(path));
     files->sealed = true;
 }
@@ -147,24 +139,16 @@ static const char *normalise(const char *name, char normal[PATH_MAX]) {
     }
 }
 
-static output_group *group_of(sinew_files *files, const void *tag, bool add) {
-    char key[KEY_SIZE];
-    snprintf(key, sizeof key, "%p", tag);
-    return add ? find_or_add(files, &files->groups, key, sizeof(output_group)) : sinew_names_find(files->groups, key);
-}
-
 static bool is_taken(const sinew_output *output) {
     return output && (output->claimed || output->written);
 }
 
 static sinew_output *output_named(sinew_files *files, const char *name) {
-    sinew_output *output = sinew_names_find(files->outputs, name);
-    if (output) return output;
-    output = SINEW_NEW(files->arena, sinew_output, 1);
-    output->name = sinew_copy_text(files->arena, name, strlen(name));
+    sinew_output *output = sinew_names_make(files->arena, &files->outputs, name, sizeof *output);
+    if (output->name) return output;
+    output->name = output->entry.hh.key;
     output->descriptor = -1;
     locate(files, output);
-    sinew_names_add(files->arena, &files->outputs, &output->entry, output->name);
     return output;
 }
 
@@ -184,7 +168,8 @@ sinew_output *sinew_files_claim(sinew_files *files, const char *name, const sine
 
     if (!output->owner || strcmp(output->owner, owner) != 0)
         output->owner = sinew_copy_text(files->arena, owner, strlen(owner));
-    output_group *members = group_of(files, group, true);
+    output_group *members =
+        sinew_names_make_bytes(files->arena, &files->groups, (const void *)&group, sizeof group, sizeof *members);
     SINEW_APPEND(files->arena, files->claimed, output);
     output->index = files->claimed.count - 1;
     output->place = place ? *place : (sinew_place){0};
@@ -197,7 +182,7 @@ sinew_output *sinew_files_claim(sinew_files *files, const char *name, const sine
 }
 
 void sinew_files_release(sinew_files *files, const void *group) {
-    output_group *members = group_of(files, group, false);
+    output_group *members = sinew_names_find_bytes(files->groups, (const void *)&group, sizeof group);
     if (!members) return;
     for (sinew_output *output = members->first; output; output = output->next_in_group) {
         sinew_close_output(files, output);

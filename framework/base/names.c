@@ -45,8 +45,14 @@ const char *sinew_find_assignment(const char *text) {
     return sign && sign[1] != '=' && (sign == text || !strchr("<>!", sign[-1])) ? sign : NULL;
 }
 
-void *sinew_names_make(sinew_arena *arena, sinew_name **table, const char *text, size_t size) {
-    sinew_name *entry = sinew_take(arena, 1, size);
-    sinew_names_add(arena, table, entry, sinew_copy_text(arena, text, strlen(text)));
+void *sinew_names_make_bytes(sinew_arena *arena, sinew_name **table, const void *key, size_t key_size, size_t size) {
+    sinew_name *entry = sinew_names_find_bytes(*table, key, key_size);
+    if (entry) return entry;
+    entry = sinew_take(arena, 1, size);
+    sinew_names_add_bytes(arena, table, entry, sinew_copy_text(arena, key, key_size), key_size);
     return entry;
+}
+
+void *sinew_names_make(sinew_arena *arena, sinew_name **table, const char *text, size_t size) {
+    return sinew_names_make_bytes(arena, table, text, strlen(text), size);
 }

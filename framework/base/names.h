@@ -13,12 +13,13 @@ typedef struct sinew_name {
 
 // The entry and its text must outlive the table, whose own memory comes from `arena`.
 void sinew_names_add(sinew_arena *arena, sinew_name **table, sinew_name *entry, const char *text);
-// Adds a zeroed entry of `size` bytes under a copy of the text, and returns it.
+// Returns the entry of that name. If there is none, it adds a zeroed one of `size` bytes, under a copy of the text.
 void *sinew_names_make(sinew_arena *arena, sinew_name **table, const char *text, size_t size);
 void sinew_names_remove(sinew_name **table, sinew_name *entry);
 void *sinew_names_find(sinew_name *table, const char *text);
 // The same with other keys than text.
 void sinew_names_add_bytes(sinew_arena *arena, sinew_name **table, sinew_name *entry, const void *key, size_t size);
+void *sinew_names_make_bytes(sinew_arena *arena, sinew_name **table, const void *key, size_t key_size, size_t size);
 void *sinew_names_find_bytes(sinew_name *table, const void *key, size_t size);
 
 // The sign in NAME=VALUE; or NULL if there is none, or the first is part of a comparison.

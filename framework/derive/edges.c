@@ -80,7 +80,7 @@ static sinew_local_function *local_of_wire(sinew_linearized *graph, const sinew_
             if (term->kind == SINEW_LOAD) set_input(graph, local, k, input, sinew_cell_loaded(term, element));
         }
         for (uint32_t j = 0; j < node->width; j++)
-            local->targets[k * node->width + j] = node->targets[element] + j * node->stride;
+            local->targets[k * node->width + j] = sinew_result_cell(node, element, j);
     }
     return local;
 }
@@ -310,7 +310,7 @@ static void add_pairs(sinew_linearized *graph, const sinew_pass *pass) {
                     set_input(graph, local, pair, input,
                               sinew_cell_loaded(node->terms.items[input], element) + partner * pairs->is_column[input]);
             for (uint32_t j = 0; j < node->width; j++)
-                local->targets[pair * node->width + j] = node->targets[element] + j * node->stride;
+                local->targets[pair * node->width + j] = sinew_result_cell(node, element, j);
         }
     }
     add_local(graph, local);

@@ -24,7 +24,7 @@ typedef struct sinew_edges {
     uint32_t next; // of the same cell, or 0. Earlier work has lower numbers.
 } sinew_edges;
 
-typedef SINEW_LIST_OF(uint32_t) sinew_cells;
+typedef sinew_indices sinew_cells;
 
 typedef struct sinew_visit {
     uint32_t cell, edges;

@@ -165,15 +165,9 @@ sinew_partials sinew_differentiate(sinew_rules *rules, sinew_graph *graph, const
                                    const bool *move) {
     size_t size = 0;
     for (size_t k = 0; k < count; k++) size = results[k] < size ? size : results[k] + 1;
-    bool *moves = SINEW_NEW(graph->arena, bool, size);
-    for (size_t k = 0; k < size; k++) {
-        const sinew_graph_node *node = &graph->nodes.items[k];
-        const uint32_t *of = node->operands;
-        moves[k] = node->kind == SINEW_GRAPH_INPUT ? move[node->input] : moves[of[0]] || moves[of[1]] || moves[of[2]];
-    }
     const sweep work = {.rules = rules,
                         .graph = graph,
-                        .moves = moves,
+                        .moves = sinew_find_readers(graph, size, move, true, graph->arena),
                         .adjoints = SINEW_NEW(graph->arena, adjoint, size),
                         .reached = SINEW_NEW(graph->arena, uint32_t, size),
                         .is_reached = SINEW_NEW(graph->arena, bool, size)};

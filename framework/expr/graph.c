@@ -83,6 +83,17 @@ void sinew_mark_operands(const sinew_graph *graph, bool *marks) {
         for (size_t j = 0; marks[k] && j < 3; j++) marks[graph->nodes.items[k].operands[j]] = true;
 }
 
+bool *sinew_find_readers(const sinew_graph *graph, size_t count, const bool *marks, bool wanted, sinew_arena *arena) {
+    bool *reads = SINEW_NEW(arena, bool, count);
+    for (size_t k = 0; k < count; k++) {
+        const sinew_graph_node *node = &graph->nodes.items[k];
+        const uint32_t *of = node->operands;
+        reads[k] = node->kind == SINEW_GRAPH_INPUT ? marks[node->input] == wanted
+                                                   : reads[of[0]] || reads[of[1]] || reads[of[2]];
+    }
+    return reads;
+}
+
 void sinew_evaluate_graph(const sinew_graph *graph, size_t first, const double *inputs, double *values) {
     for (size_t k = first; k < graph->nodes.count; k++) {
         const sinew_graph_node *node = &graph->nodes.items[k];

@@ -35,6 +35,10 @@ uint32_t sinew_graph_number(sinew_graph *graph, double number);
 uint32_t sinew_graph_input(sinew_graph *graph, size_t input);
 // What is constant is computed on the spot.
 uint32_t sinew_graph_operate(sinew_graph *graph, sinew_opcode opcode, uint32_t a, uint32_t b, uint32_t c);
+static inline bool sinew_graph_holds_number(const sinew_graph *graph, uint32_t node, double number) {
+    return graph->nodes.items[node].kind == SINEW_GRAPH_NUMBER && graph->nodes.items[node].number == number;
+}
+
 // The same nodes in the same places.
 sinew_graph sinew_copy_graph(const sinew_graph *graph, sinew_arena *arena);
 // A new graph with only what the results need. They are renumbered to suit it.
@@ -42,6 +46,8 @@ sinew_graph sinew_extract_graph(const sinew_graph *graph, uint32_t *results, siz
 
 // Marks, by node, all that the marked ones need.
 void sinew_mark_operands(const sinew_graph *graph, bool *marks);
+// By node, for the first `count`: whether it needs an input whose entry in `marks` is `wanted`.
+bool *sinew_find_readers(const sinew_graph *graph, size_t count, const bool *marks, bool wanted, sinew_arena *arena);
 // Gives values to the nodes from `first` on.
 void sinew_evaluate_graph(const sinew_graph *graph, size_t first, const double *inputs, double *values);
 

@@ -191,11 +191,7 @@ static tree parse_name_or_call(parser *self) {
         node->name = name;
         return node;
     }
-    call_count *calls = sinew_names_find(self->calls, name);
-    if (!calls) {
-        calls = SINEW_NEW(self->arena, call_count, 1);
-        sinew_names_add(self->arena, &self->calls, &calls->name, name);
-    }
+    call_count *calls = sinew_names_make(self->arena, &self->calls, name, sizeof *calls);
     uint32_t ordinal = calls->count++;
     sinew_syntax *call = parse_items(self, SINEW_SYNTAX_CALL, token.offset, take(self));
     call->name = name;

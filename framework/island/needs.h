@@ -41,8 +41,6 @@ typedef struct sinew_need {
 } sinew_need;
 
 typedef SINEW_LIST_OF(sinew_need) sinew_needs;
-typedef SINEW_LIST_OF(uint32_t) sinew_indices;
-
 // It is in the model's scratch memory.
 typedef struct sinew_work {
     sinew_model *model;

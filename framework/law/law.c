@@ -44,24 +44,11 @@ bool sinew_law_agrees(const sinew_law *law, const double *slots, sinew_arena *sc
     return agrees;
 }
 
-static const bool *find_settled(const sinew_graph *graph, const bool *fixed, sinew_arena *scratch) {
-    bool *settled = SINEW_NEW(scratch, bool, graph->nodes.count);
-    for (size_t k = 0; fixed && k < graph->nodes.count; k++) {
-        const sinew_graph_node *node = &graph->nodes.items[k];
-        const uint32_t *of = node->operands;
-        if (node->kind == SINEW_GRAPH_OPERATION)
-            settled[k] = settled[of[0]] && settled[of[1]] && settled[of[2]];
-        else
-            settled[k] = node->kind == SINEW_GRAPH_NUMBER || fixed[node->input];
-    }
-    return settled;
-}
-
 void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixed, const double *values, bool *reads,
                       sinew_arena *scratch) {
     const sinew_graph *graph = &law->graph;
     const sinew_arena mark = *scratch;
-    const bool *settled = find_settled(graph, fixed, scratch);
+    const bool *varies = fixed ? sinew_find_readers(graph, graph->nodes.count, fixed, false, scratch) : NULL;
     bool *needed = SINEW_NEW(scratch, bool, graph->nodes.count);
     double *results = SINEW_NEW(scratch, double, graph->nodes.count);
     if (values) sinew_evaluate_graph(graph, 0, values, results);
@@ -71,7 +58,7 @@ void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixe
         const uint32_t *of = node->operands;
         if (!needed[k]) continue;
         if (node->kind == SINEW_GRAPH_INPUT) reads[node->input] = true;
-        const bool chosen = node->opcode == SINEW_OP_IF && settled[of[0]];
+        const bool chosen = node->opcode == SINEW_OP_IF && varies && !varies[of[0]];
         needed[of[0]] = true;
         needed[of[1]] |= !chosen || (values && results[of[0]] != 0);
         needed[of[2]] |= !chosen || (values && results[of[0]] == 0);
@@ -82,23 +69,19 @@ void sinew_find_reads(const sinew_law *law, const bool *wanted, const bool *fixe
 bool sinew_is_idle(const sinew_law *hook, const bool *zero, sinew_arena *scratch) {
     const sinew_graph_node *nodes = hook->graph.nodes.items;
     const sinew_arena mark = *scratch;
-    const bool *settled = find_settled(&hook->graph, zero, scratch);
+    const bool *varies = sinew_find_readers(&hook->graph, hook->graph.nodes.count, zero, false, scratch);
     double *values = SINEW_NEW(scratch, double, hook->graph.nodes.count);
     sinew_evaluate_graph(&hook->graph, 0, SINEW_NEW(scratch, double, hook->type->slot_count), values);
     bool idle = true;
     for (const sinew_field *field = hook->type->fields; field < hook->type->fields + hook->type->field_count; field++)
         for (uint32_t k = 0; sinew_law_gives(hook, field) && k < sinew_slots_of(field, hook->dimensions); k++) {
             const sinew_graph_node *left = &nodes[hook->results[field->slot + k]];
-            while (left->kind == SINEW_GRAPH_OPERATION && left->opcode == SINEW_OP_IF && settled[*left->operands])
+            while (left->kind == SINEW_GRAPH_OPERATION && left->opcode == SINEW_OP_IF && !varies[*left->operands])
                 left = &nodes[left->operands[values[*left->operands] != 0 ? 1 : 2]];
             idle &= left->kind == SINEW_GRAPH_INPUT && left->input == field->slot + k;
         }
     sinew_rewind(scratch, mark);
     return idle;
-}
-
-static bool is_number(const sinew_graph *graph, uint32_t node, double number) {
-    return graph->nodes.items[node].kind == SINEW_GRAPH_NUMBER && graph->nodes.items[node].number == number;
 }
 
 sinew_law sinew_specialize_law(const sinew_law *whole, const bool *fixed, const double *values, sinew_arena *arena,
@@ -114,7 +97,8 @@ sinew_law sinew_specialize_law(const sinew_law *whole, const bool *fixed, const 
         else if (node->kind == SINEW_GRAPH_INPUT)
             places[k] = fixed[node->input] ? sinew_graph_number(&graph, values[node->input])
                                            : sinew_graph_input(&graph, node->input);
-        else if (node->opcode == SINEW_OP_C_LESS && (is_number(&graph, a, INFINITY) || is_number(&graph, b, -INFINITY)))
+        else if (node->opcode == SINEW_OP_C_LESS &&
+                 (sinew_graph_holds_number(&graph, a, INFINITY) || sinew_graph_holds_number(&graph, b, -INFINITY)))
             places[k] = SINEW_GRAPH_ZERO;
         else
             places[k] = sinew_graph_operate(&graph, node->opcode, a, b, c);

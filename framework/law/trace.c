@@ -23,10 +23,10 @@ typedef struct tracer {
     double *self;
     size_t paths, operations;
     decision path[MOST_DECISIONS];
-    size_t depth, prescribed;       // the first decisions are made as before
-    SINEW_LIST_OF(uint32_t) joined; // by an `if` node: what stands in for it, or 0
-    const double *slots;            // if they choose the one path; else NULL
-    SINEW_LIST_OF(double) values;   // then, by node
+    size_t depth, prescribed;     // the first decisions are made as before
+    sinew_indices joined;         // by an `if` node: what stands in for it, or 0
+    const double *slots;          // if they choose the one path; else NULL
+    SINEW_LIST_OF(double) values; // then, by node
 } tracer;
 
 static _Noreturn void give_up(tracer *work, const char *reason) {

@@ -344,8 +344,8 @@ typedef struct sinew_spec {
 typedef struct sinew_border {
     uint32_t first_foreign; // the cells from here on hold what it reads outside its rows
     uint32_t count, offsets,
-        errors; // of the states that it follows: a run of cells that add to them, and their tolerances
-    SINEW_LIST_OF(uint32_t) followed; // its own cells that others follow
+        errors;             // of the states that it follows: a run of cells that add to them, and their tolerances
+    sinew_indices followed; // its own cells that others follow
 } sinew_border;
 
 // Every law and wire of a spec, or of an island of it, as nodes on the cells of tables. Each build makes it anew.

@@ -96,13 +96,10 @@ static void list_outputs(planning *work, uint32_t quantity) {
 static batch *batch_for(const planning *work, sinew_variant *variant) {
     sinew_arena *arena = work->system->arena;
     const size_t size = work->nodes.count * sizeof *work->nodes.items;
-    batch *found = sinew_names_find_bytes(variant->routines, work->nodes.items, size);
-    if (found) return found;
-    found = SINEW_NEW(arena, batch, 1);
+    batch *found = sinew_names_make_bytes(arena, &variant->routines, work->nodes.items, size, sizeof *found);
+    if (found->routine.outputs) return found;
     found->routine = sinew_make_routine(&variant->graph, work->nodes.items, (uint32_t)work->nodes.count, work->scratch);
     SINEW_APPEND(arena, work->system->routines, &found->routine);
-    sinew_names_add_bytes(arena, &variant->routines, &found->entry, sinew_duplicate(arena, work->nodes.items, size, 1),
-                          size);
     return found;
 }
 

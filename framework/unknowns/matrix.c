@@ -127,14 +127,11 @@ static shape *shape_of(sinew_unknowns *system, sinew_equation_blocks *blocks, si
     if (entries > 0) memcpy(key + head, pattern.entries, entries);
     memcpy(key + head + entries, pattern.rows, rows);
     memcpy(key + head + entries + rows, pattern.panels, size - head - entries - rows);
-    shape *found = sinew_names_find_bytes(blocks->shapes, key, size);
-    if (found) return found;
-    key = sinew_duplicate(system->arena, key, size, 1);
-    found = SINEW_NEW(system->arena, shape, 1);
+    shape *found = sinew_names_make_bytes(system->arena, &blocks->shapes, key, size, sizeof *found);
+    key = (char *)found->entry.hh.key;
     found->pattern = pattern;
     found->pattern.entries = (const void *)(key + head), found->pattern.rows = (const void *)(key + head + entries);
     found->pattern.panels = (const void *)(key + head + entries + rows);
-    sinew_names_add_bytes(system->arena, &blocks->shapes, &found->entry, key, size);
     return found;
 }
 

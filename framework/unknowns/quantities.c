@@ -191,12 +191,10 @@ static void choose_variant(sinew_unknowns *system, item *made) {
     const uint32_t count = slot_count_of(own);
     uint8_t *traits = SINEW_NEW(scratch, uint8_t, count);
     read_slots(system, made, traits);
-    seen_traits *seen = sinew_names_find_bytes(own->seen, traits, count);
-    if (!seen) {
-        seen = SINEW_NEW(scratch, seen_traits, 1);
+    seen_traits *seen = sinew_names_make_bytes(scratch, &own->seen, traits, count, sizeof *seen);
+    if (!seen->variant) {
         seen->decisive = SINEW_NEW(scratch, bool, count);
         seen->variant = new_variant(system, own, traits, seen->decisive);
-        sinew_names_add_bytes(scratch, &own->seen, &seen->entry, traits, count);
     }
     made->variant = seen->variant;
     for (uint32_t k = 0; k < count; k++) {

@@ -24,13 +24,9 @@ typedef struct making {
     sinew_arena *arena;
     sinew_routine routine;
     node_plan *plans;
-    SINEW_LIST_OF(uint32_t) spare;
+    sinew_indices spare;
     uint32_t nothing; // the register of -0, which changes no number that it is added to
 } making;
-
-static bool is_minus_one(const sinew_graph *graph, uint32_t node) {
-    return graph->nodes.items[node].kind == SINEW_GRAPH_NUMBER && graph->nodes.items[node].number == -1;
-}
 
 static int arity_of(const sinew_graph_node *node) {
     return node->kind == SINEW_GRAPH_OPERATION ? sinew_operations[node->opcode].arity : 0;
@@ -39,10 +35,11 @@ static int arity_of(const sinew_graph_node *node) {
 static void find_base(const making *work, uint32_t index) {
     const sinew_graph_node *node = &work->graph->nodes.items[index];
     const uint32_t *of = node->operands;
-    const bool product = node->opcode == SINEW_OP_MULTIPLY, by_first = product && is_minus_one(work->graph, of[0]);
+    const bool product = node->opcode == SINEW_OP_MULTIPLY,
+               by_first = product && sinew_graph_holds_number(work->graph, of[0], -1);
     node_plan *plan = &work->plans[index];
     plan->base = index;
-    if (node->opcode == SINEW_OP_NEGATE || by_first || (product && is_minus_one(work->graph, of[1])))
+    if (node->opcode == SINEW_OP_NEGATE || by_first || (product && sinew_graph_holds_number(work->graph, of[1], -1)))
         plan->base = work->plans[of[by_first]].base, plan->negated = !work->plans[of[by_first]].negated;
     for (int k = 0; plan->base == index && k < arity_of(node); k++) work->plans[work->plans[of[k]].base].uses++;
 }

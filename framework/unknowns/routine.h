@@ -25,7 +25,7 @@ typedef struct sinew_routine_output {
 // Its first registers hold the numbers, and the next ones the inputs.
 typedef struct sinew_routine {
     SINEW_LIST_OF(double) numbers;
-    SINEW_LIST_OF(uint32_t) inputs; // of the graph
+    sinew_indices inputs; // of the graph
     SINEW_LIST_OF(sinew_multiply_add) sums;
     SINEW_LIST_OF(sinew_plain_operation) others;
     sinew_routine_output *outputs;

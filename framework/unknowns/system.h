@@ -8,7 +8,7 @@
 #include "unknowns/compile.h"
 #include "unknowns/variant.h"
 
-typedef SINEW_LIST_OF(uint32_t) sinew_quantities;
+typedef sinew_indices sinew_quantities;
 
 // ---- Quantities: each is one number on the way to an equation, or a derivative or a size of one ----
 

@@ -37,7 +37,7 @@ static void list_equations(sinew_unknowns *system, sinew_passes torn) {
         for (size_t k = 0; k < pass->count * pass->node->width; k++) {
             const uint32_t element = sinew_pass_element(pass, k / pass->node->width), component = k % pass->node->width;
             SINEW_APPEND(system->arena, system->equations,
-                         (sinew_equation){.unknown = pass->node->targets[element] + component * pass->node->stride});
+                         (sinew_equation){.unknown = sinew_result_cell(pass->node, element, component)});
         }
     }
 }

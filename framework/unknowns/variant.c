@@ -4,18 +4,14 @@ enum { ZERO = SINEW_GRAPH_ZERO, ONE = SINEW_GRAPH_ONE };
 
 // ---- Arithmetic that leaves out zeros and ones ----
 
-static bool is_number(const sinew_graph *graph, uint32_t node, double number) {
-    return graph->nodes.items[node].kind == SINEW_GRAPH_NUMBER && graph->nodes.items[node].number == number;
-}
-
 static uint32_t multiply(sinew_graph *graph, uint32_t a, uint32_t b) {
     const uint32_t low = a < b ? a : b, high = a < b ? b : a;
-    if (is_number(graph, a, 0) || is_number(graph, b, 0)) return ZERO;
+    if (sinew_graph_holds_number(graph, a, 0) || sinew_graph_holds_number(graph, b, 0)) return ZERO;
     return low == ONE ? high : sinew_graph_operate(graph, SINEW_OP_MULTIPLY, low, high, 0);
 }
 
 static uint32_t operate(sinew_graph *graph, sinew_opcode opcode, uint32_t a, uint32_t b, uint32_t c) {
-    const bool no_a = is_number(graph, a, 0), no_b = is_number(graph, b, 0);
+    const bool no_a = sinew_graph_holds_number(graph, a, 0), no_b = sinew_graph_holds_number(graph, b, 0);
     if (opcode == SINEW_OP_MULTIPLY) return multiply(graph, a, b);
     if ((opcode == SINEW_OP_ADD || opcode == SINEW_OP_SUBTRACT) && no_b) return a;
     if (opcode == SINEW_OP_ADD && no_a) return b;
@@ -186,9 +182,7 @@ static uint32_t derive(sinew_variant *variant, uint32_t node, bool size) {
 
 // ---- Results ----
 
-typedef SINEW_LIST_OF(uint32_t) indices;
-
-static void list_opaque_inputs(const sinew_variant *variant, uint32_t order, indices *inputs) {
+static void list_opaque_inputs(const sinew_variant *variant, uint32_t order, sinew_indices *inputs) {
     for (uint32_t index = 0; index < (order + 1) * variant->slot_count; index++) {
         const uint8_t trait = variant->traits[index % variant->slot_count];
         if (index < variant->slot_count ? trait != SINEW_IGNORED : trait == SINEW_MOVES)
@@ -200,7 +194,7 @@ sinew_result *sinew_result_of(sinew_variant *variant, uint32_t index) {
     if (variant->results[index]) return variant->results[index];
     sinew_arena *arena = variant->rules->arena;
     const uint32_t slots = variant->slot_count, form = index / slots;
-    indices inputs = {0};
+    sinew_indices inputs = {0};
     uint32_t node = index;
     if (variant->opaque) {
         list_opaque_inputs(variant, form % SINEW_ORDERS, &inputs);
@@ -250,14 +244,14 @@ static int degree_of(sinew_opcode opcode, int a, int b, int c) {
 
 typedef struct verdict {
     sinew_name entry;
-    bool linear;
+    bool known, linear;
 } verdict;
 
 bool sinew_is_linear(const sinew_variant *variant, sinew_result *result, const bool *unknown) {
     if (variant->opaque) return false;
-    verdict *found = sinew_names_find_bytes(result->verdicts, unknown, result->count);
-    if (found) return found->linear;
     sinew_arena *arena = variant->graph.arena;
+    verdict *found = sinew_names_make_bytes(arena, &result->verdicts, unknown, result->count, sizeof *found);
+    if (found->known) return found->linear;
     const bool *marks = marks_by_index(variant, result, unknown);
     uint8_t *degrees = SINEW_NEW(arena, uint8_t, result->node + 1);
     for (uint32_t k = 0; k <= result->node; k++) {
@@ -268,8 +262,6 @@ bool sinew_is_linear(const sinew_variant *variant, sinew_result *result, const b
         else
             degrees[k] = node->kind == SINEW_GRAPH_INPUT && marks[node->input];
     }
-    found = SINEW_NEW(arena, verdict, 1);
-    sinew_names_add_bytes(arena, &result->verdicts, &found->entry, sinew_duplicate(arena, unknown, result->count, 1),
-                          result->count);
+    found->known = true;
     return found->linear = degrees[result->node] < 2;
 }

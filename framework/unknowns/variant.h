@@ -40,9 +40,9 @@ typedef struct sinew_variant {
     const sinew_law *opaque; // in place of the graph, or NULL
     uint32_t slot_count;
     const uint8_t *traits;
-    const uint32_t *nodes;                // by slot: what the law leaves there
-    sinew_result **results;               // by index, made when first needed
-    SINEW_LIST_OF(uint32_t) rates, sizes; // by node, from 1
+    const uint32_t *nodes;      // by slot: what the law leaves there
+    sinew_result **results;     // by index, made when first needed
+    sinew_indices rates, sizes; // by node, from 1
     sinew_name *routines;
 } sinew_variant;
 

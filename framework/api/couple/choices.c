@@ -66,9 +66,7 @@ static bool holds(const search *work, const sinew_value *value, bool (*test)(con
         return false;
     }
     parsing job = {.arena = &work->model->scratch, .value = value};
-    const sinew_status status = sinew_try(&work->model->fault, parse, &job);
-    if (status != SINEW_OK && status != SINEW_INVALID) sinew_raise_again(&work->model->fault);
-    return status == SINEW_OK && test(work, job.syntax);
+    return sinew_succeeds(&work->model->fault, parse, &job) && test(work, job.syntax);
 }
 
 static void doubt(search *work, uint32_t cell) {
@@ -120,7 +118,7 @@ static void search_wire(search *work, const sinew_node *wire) {
     bool chooses = false;
     for (size_t element = 0; element < wire->count; element++) {
         if (element == 0 || wire->parts) chooses = holds(work, sinew_part_of(wire, element)->value, has_choice);
-        for (uint32_t k = 0; chooses && k < wire->width; k++) doubt(work, wire->targets[element] + k * wire->stride);
+        for (uint32_t k = 0; chooses && k < wire->width; k++) doubt(work, sinew_result_cell(wire, element, k));
     }
 }
 
@@ -128,9 +126,8 @@ static void list_params(search *work) {
     const sinew_model *model = work->model;
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
-            if (variable->constant && !sinew_names_find(work->params, variable->field.name))
-                sinew_names_add(&work->model->scratch, &work->params, SINEW_NEW(&work->model->scratch, sinew_name, 1),
-                                variable->field.name);
+            if (variable->constant)
+                sinew_names_make(&work->model->scratch, &work->params, variable->field.name, sizeof(sinew_name));
 }
 
 sinew_choices sinew_find_choices(sinew_sim *sim) {

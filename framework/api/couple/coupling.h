@@ -29,7 +29,7 @@ const char *sinew_adder_of(const char *sum);
 
 // What other values of the params could connect to any input.
 typedef struct sinew_choices {
-    SINEW_LIST_OF(uint32_t) cells;
+    sinew_indices cells;
     const bool *outputs; // by output
     bool shape;          // they may change a count or a link, and so anything
 } sinew_choices;

@@ -15,10 +15,10 @@ typedef struct graph {
     sinew_arena *arena;
     bool initial; // initial values flow too
     const sinew_choices *choices;
-    SINEW_LIST_OF(uint32_t) first_edge; // by vertex: the cells, and then the pieces of work
+    sinew_indices first_edge; // by vertex: the cells, and then the pieces of work
     SINEW_LIST_OF(edge) edges;
-    uint32_t any_input, any_rate;  // vertices
-    SINEW_LIST_OF(uint32_t) hooks; // the work that is no wire or update
+    uint32_t any_input, any_rate; // vertices
+    sinew_indices hooks;          // the work that is no wire or update
     sinew_accesses accesses;
 } graph;
 
@@ -142,7 +142,7 @@ static uint32_t add_act(graph *net, const sinew_act *act, bool may_rest) {
     for (size_t k = 0; k < act->target_count; k++) {
         const sinew_target *target = &act->targets[k];
         const sinew_node *wire = target->formula->wire;
-        join(net, wire->targets[target->element] + target->component * wire->stride, work);
+        join(net, sinew_result_cell(wire, target->element, target->component), work);
         add_write(net, work, target->cell, may_rest);
     }
     if (act->hook) add_tick_hook(net, act, work, may_rest);
@@ -153,7 +153,7 @@ static void add_condition(graph *net, const sinew_condition *condition) {
     const sinew_node *wire = condition->formula->wire;
     for (size_t element = 0; element < wire->count; element++) {
         const uint32_t work = add_act(net, &condition->acts[wire->elements[element]], true);
-        for (uint32_t k = 0; k < wire->width; k++) join(net, wire->targets[element] + k * wire->stride, work);
+        for (uint32_t k = 0; k < wire->width; k++) join(net, sinew_result_cell(wire, element, k), work);
     }
 }
 
@@ -241,7 +241,7 @@ static const uint32_t *mark_indirect(const graph *net, const uint32_t *input_cel
 }
 
 static const uint32_t *list_output_cells(const sinew_coupling *coupling, sinew_arena *arena) {
-    SINEW_LIST_OF(uint32_t) cells = {0};
+    sinew_indices cells = {0};
     for (size_t port = 0; port < coupling->outputs->watches.count; port++) {
         const sinew_watch *watch = coupling->outputs->watches.items[port];
         for (size_t index = 0; index < sinew_numbers_in(watch); index++)

@@ -51,6 +51,9 @@ sinew_terms sinew_bind_call(const sinew_binder *binder, const sinew_syntax *call
 sinew_terms sinew_bind_path(const sinew_binder *binder, const sinew_syntax **steps, size_t count);
 // Follows a path to the instances whose variable it names, leaving that name as the next step.
 sinew_path_walk sinew_walk_to_variable(const sinew_binder *binder, const sinew_syntax **steps, size_t count);
+// The targets of a link may differ in type. Gives the array's variable of that name, which must be as wide as `other`.
+sinew_variable *sinew_variable_like(sinew_model *model, const sinew_array *array, sinew_variable *other,
+                                    const sinew_syntax *name);
 // Whether a variable of a module with a one-to-many link has one value, as gravity.g does, or one for each member.
 bool sinew_shared_by_members(sinew_model *model, const sinew_array *array, const char *name);
 // A list of numbers, or a matrix if its items are lists.

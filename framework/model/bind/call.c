@@ -229,12 +229,10 @@ sinew_terms sinew_bind_call(const sinew_binder *binder, const sinew_syntax *call
         check_arity(binder, call, specials[k].arity);
         return specials[k].bind(binder, call);
     }
-    for (size_t opcode = SINEW_OP_SQRT; opcode < sinew_operation_count; opcode++) {
-        if (!sinew_same_text(call->name, sinew_operations[opcode].name)) continue;
-        check_arity(binder, call, sinew_operations[opcode].arity);
-        sinew_terms operands[3] = {sinew_bind(binder, call->items[0])};
-        for (size_t k = 1; k < call->count; k++) operands[k] = sinew_bind(binder, call->items[k]);
-        return sinew_bind_operation(binder, call, (sinew_opcode)opcode, operands);
-    }
-    refuse_unknown_function(binder, call);
+    const size_t opcode = sinew_find_operation(call->name, 0);
+    if (opcode < SINEW_OP_SQRT || opcode == sinew_operation_count) refuse_unknown_function(binder, call);
+    check_arity(binder, call, sinew_operations[opcode].arity);
+    sinew_terms operands[3] = {sinew_bind(binder, call->items[0])};
+    for (size_t k = 1; k < call->count; k++) operands[k] = sinew_bind(binder, call->items[k]);
+    return sinew_bind_operation(binder, call, (sinew_opcode)opcode, operands);
 }

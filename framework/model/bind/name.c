@@ -122,7 +122,15 @@ static sinew_terms bind_constant_param(const sinew_binder *binder, const sinew_p
     return apply_rest(binder, whole_constant(binder, walk, variable), walk->steps + 1, walk->step_count - 1);
 }
 
-// The targets of a link may differ in type, so each instance's own table says where its variable is.
+sinew_variable *sinew_variable_like(sinew_model *model, const sinew_array *array, sinew_variable *other,
+                                    const sinew_syntax *name) {
+    sinew_variable *own = array->table == other->table ? other : sinew_variable_named(array->table, name->name);
+    if (!own || array->members) sinew_refuse_unknown_member(model, array, name);
+    if (own->width != other->width)
+        sinew_refuse_at(model, name, "'%s' has different lengths in these modules", name->name);
+    return own;
+}
+
 static sinew_terms load_variable(const sinew_binder *binder, const sinew_path_walk *walk, sinew_variable *variable) {
     sinew_model *model = binder->model;
     const sinew_syntax *name = walk->steps[0];
@@ -132,10 +140,7 @@ static sinew_terms load_variable(const sinew_binder *binder, const sinew_path_wa
     for (size_t k = 0; k < count; k++) {
         sinew_array *array = model->graph->arrays.items[walk->refs[k].array];
         if (!array) continue;
-        if (array->table != variable->table) variable = sinew_variable_named(array->table, name->name);
-        if (!variable || array->members) sinew_refuse_unknown_member(model, array, name);
-        if (variable->width != width)
-            sinew_refuse_at(model, name, "'%s' has different lengths in these modules", name->name);
+        variable = sinew_variable_like(model, array, variable, name);
         variable->read |= binder->mode == SINEW_FOR_WIRE && (!binder->observing || binder->once);
         uint32_t row = sinew_row_of(array, walk->refs[k].element);
         for (uint32_t component = 0; component < width; component++)

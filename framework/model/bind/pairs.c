@@ -202,15 +202,14 @@ static bool loads_states(const pairing *work, input own) {
 // Even fixed steps land on a jump in the time, which only a wire can show them.
 static bool may_jump_with_time(const pairing *work, const sinew_wire_graph *formula) {
     const sinew_graph *graph = &formula->graph;
-    bool *of_states = SINEW_NEW(&work->outer->model->scratch, bool, graph->nodes.count);
+    sinew_arena *scratch = &work->outer->model->scratch;
+    bool *states = SINEW_NEW(scratch, bool, formula->inputs.count);
+    for (size_t k = 0; k < formula->inputs.count; k++)
+        states[k] = loads_states(work, input_of(work, formula->inputs.items[k]));
+    const bool *of_states = sinew_find_readers(graph, graph->nodes.count, states, true, scratch);
     for (size_t k = 0; k < graph->nodes.count; k++) {
         const sinew_graph_node *node = &graph->nodes.items[k];
-        const uint32_t *of = node->operands;
-        if (node->kind == SINEW_GRAPH_INPUT)
-            of_states[k] = loads_states(work, input_of(work, formula->inputs.items[node->input]));
-        if (node->kind != SINEW_GRAPH_OPERATION) continue;
-        of_states[k] = of_states[of[0]] || of_states[of[1]] || of_states[of[2]];
-        if (sinew_jump_of(node->opcode) && !of_states[node->opcode == SINEW_OP_IF ? of[0] : k]) return true;
+        if (sinew_jump_of(node->opcode) && !of_states[node->opcode == SINEW_OP_IF ? *node->operands : k]) return true;
     }
     return false;
 }

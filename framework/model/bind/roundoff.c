@@ -32,7 +32,7 @@ static void list_writers(sinew_model *model) {
         const sinew_act *act = model->graph->triggers->samples.items[k];
         for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++) {
             const sinew_node *wire = at->formula->wire;
-            writers->first[at->cell] = writers->first[wire->targets[at->element] + at->component * wire->stride];
+            writers->first[at->cell] = writers->first[sinew_result_cell(wire, at->element, at->component)];
         }
     }
 }

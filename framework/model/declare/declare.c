@@ -204,8 +204,8 @@ static void drop_superseded(sinew_model *model, sinew_declaration *declaration) 
     sinew_name *paths = NULL;
     for (const sinew_override *each = declaration->overrides; each; each = each->next) {
         if (each->fresh || !is_alone(each)) continue;
-        path *known = sinew_names_find(paths, each->value->key);
-        if (!known) (known = sinew_names_make(&model->scratch, &paths, each->value->key, sizeof *known))->first = each;
+        path *known = sinew_names_make(&model->scratch, &paths, each->value->key, sizeof *known);
+        if (!known->first) known->first = each;
         known->last = each;
     }
     for (sinew_override **next = &declaration->overrides, *each; paths && (each = *next);) {

@@ -251,7 +251,7 @@ static sinew_definition *for_members(sinew_model *model, const sinew_array *memb
     for (; list; list = list->older, next = &(*next)->older) {
         *next = sinew_duplicate(&model->build, list, 1, sizeof *list);
         if (!list->elements) continue;
-        SINEW_LIST_OF(uint32_t) covered = {.items = SINEW_NEW(&model->build, uint32_t, 1), .capacity = 1};
+        sinew_indices covered = {.items = SINEW_NEW(&model->build, uint32_t, 1), .capacity = 1};
         for (size_t k = 0; k < list->element_count; k++)
             for (uint32_t member = members->starts[list->elements[k]]; member < members->starts[list->elements[k] + 1];
                  member++)

@@ -78,11 +78,7 @@ static void try_number(void *context) {
 
 bool sinew_is_number(sinew_module *module, const sinew_value *value) {
     sinew_module at = sinew_in_whole(module);
-    sinew_fault before = at.model->fault;
-    bool is_number = sinew_try(&at.model->fault, try_number, &(trial){&at, value}) == SINEW_OK;
-    sinew_check_memory(&at.model->fault);
-    at.model->fault = before;
-    return is_number;
+    return sinew_succeeds(&at.model->fault, try_number, &(trial){&at, value});
 }
 
 size_t sinew_whole_number(sinew_module *module, const sinew_value *value, size_t least) {

@@ -72,21 +72,13 @@ static void read_list(void *context) {
     if (list->count != 1 || list->items[0].kind != SINEW_TEXT) text->hash = sinew_fingerprint_of(text->model, list);
 }
 
-// A setting need not be an expression, and then it counts letter by letter. That is no error for sinew_error() to show.
+// A setting need not be an expression, and then it counts letter by letter.
 static uint64_t of_text(sinew_model *model, const sinew_value *value) {
     sinew_arena mark = model->scratch;
-    sinew_fault own;
-    own.handler = NULL;
-    own.whole = NULL;
-    own.exhausted = false;
-    own.working_on = value->place;
-    model->scratch.fault = &own;
     reading text = {model, value, sinew_mix_text(1, value->text)};
-    sinew_status status = sinew_try(&own, read_expression, &text);
-    if (status == SINEW_INVALID && *value->text == '[') status = sinew_try(&own, read_list, &text);
+    if (!sinew_succeeds(mark.fault, read_expression, &text) && *value->text == '[')
+        sinew_succeeds(mark.fault, read_list, &text);
     sinew_rewind(&model->scratch, mark);
-    model->scratch.fault = mark.fault;
-    if (status == SINEW_FAILED) sinew_out_of_memory(mark.fault);
     return text.hash;
 }
 

@@ -84,13 +84,13 @@ void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t elem
     for (size_t k = 0; k < node->terms.count; k++) {
         const sinew_term *term = node->terms.items[k];
         if (term->kind == SINEW_LOAD)
-            SINEW_APPEND(arena, *list, (sinew_access){term->cells[term->uniform ? 0 : element], SINEW_READS});
+            SINEW_APPEND(arena, *list, (sinew_access){sinew_cell_loaded(term, (uint32_t)element), SINEW_READS});
     }
     if (node->kind == SINEW_ORDER_NODE) SINEW_APPEND(arena, *list, (sinew_access){node->sources[element], SINEW_READS});
     for (size_t k = node->starts ? node->starts[element] : 0; node->starts && k < node->starts[element + 1]; k++)
         SINEW_APPEND(arena, *list, (sinew_access){node->sources[k], SINEW_READS});
     for (uint32_t component = 0; component < node->width; component++)
-        SINEW_APPEND(arena, *list, (sinew_access){node->targets[element] + component * node->stride, SINEW_WRITES});
+        SINEW_APPEND(arena, *list, (sinew_access){sinew_result_cell(node, element, component), SINEW_WRITES});
 }
 
 const char *sinew_node_name(sinew_model *model, const sinew_node *node, size_t element, const sinew_place **place) {

@@ -46,8 +46,8 @@ static void check_cell(sinew_model *model, const sinew_variable *variable, uint3
 void sinew_check_wire(sinew_model *model, const sinew_node *wire, sinew_status status) {
     for (uint32_t component = 0; component < wire->width; component++)
         for (size_t k = 0; k < wire->count; k++)
-            check_cell(model, wire->variable, wire->targets[k] + component * wire->stride,
-                       sinew_part_of(wire, k)->value, status);
+            check_cell(model, wire->variable, sinew_result_cell(wire, k, component), sinew_part_of(wire, k)->value,
+                       status);
 }
 
 static uint32_t target_of(const giving *work, const sinew_binder *binder, size_t k) {

@@ -117,7 +117,7 @@ const double *sinew_evaluate_terms(sinew_model *model, const sinew_node *wire, u
         double at[3] = {0};
         for (size_t j = 0; j < 3 && term->operands[j]; j++) at[j] = values[term->operands[j]->position];
         values[k + 1] = sinew_is_constant(term)    ? sinew_constant_at(term, element)
-                        : term->kind == SINEW_LOAD ? model->state.cells[term->cells[term->uniform ? 0 : element]]
+                        : term->kind == SINEW_LOAD ? model->state.cells[sinew_cell_loaded(term, element)]
                                                    : sinew_operations[term->opcode].scalar(at[0], at[1], at[2]);
     }
     return values;

@@ -85,6 +85,11 @@ static inline uint32_t sinew_cell_loaded(const sinew_term *load, uint32_t elemen
     return load->cells[load->uniform ? 0 : element];
 }
 
+// Where an element of an expression leaves one component of its result.
+static inline uint32_t sinew_result_cell(const sinew_node *node, size_t element, uint32_t component) {
+    return node->targets[element] + component * node->stride;
+}
+
 typedef struct sinew_access {
     uint32_t cell;
     sinew_access_kind kind;

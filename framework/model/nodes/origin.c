@@ -10,14 +10,12 @@ enum { MOST_SHOWN = 8 };
 
 static const double overgrown = 1e100;
 
-typedef SINEW_LIST_OF(uint32_t) cell_list;
-
 // What one element did for a cell.
 typedef struct suspect {
     const sinew_node *node;
     uint32_t element;
     double number;
-    cell_list reads; // that it depends on
+    sinew_indices reads; // that it depends on
 } suspect;
 
 // Through the branches that are taken.
@@ -99,7 +97,7 @@ static suspect find_culprit(sinew_model *model, const sinew_writers *writers, ui
 }
 
 // Or the zero cell. A NaN comes first, since an infinity may be meant.
-static uint32_t find_cause(const sinew_model *model, const sinew_writers *writers, cell_list reads) {
+static uint32_t find_cause(const sinew_model *model, const sinew_writers *writers, sinew_indices reads) {
     uint32_t infinite = SINEW_ZERO_CELL;
     for (size_t k = 0; k < reads.count; k++) {
         const double number = model->state.cells[reads.items[k]];
@@ -113,7 +111,7 @@ static const char *spell(sinew_model *model, double number) {
     return isnan(number) ? "NaN" : sinew_print(&model->scratch, "%.6g", number);
 }
 
-static const char *list_reads(sinew_model *model, cell_list reads) {
+static const char *list_reads(sinew_model *model, sinew_indices reads) {
     const char *text = "";
     size_t shown = 0;
     for (size_t k = 0; k < reads.count && shown <= MOST_SHOWN; k++) {

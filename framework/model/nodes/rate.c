@@ -30,7 +30,7 @@ static uint32_t rate_of_cell(deriver *work, uint32_t cell) {
     if (cell == SINEW_TIME_CELL) return work->one;
     if (writer) return rate_of_writer(work, work->writers.list.items[writer - 1]);
     if (sinew_holds_still(model, cell)) return SINEW_ZERO_CELL;
-    const sinew_variable *state = model->graph->regions.items[sinew_region_of(model, cell)].variable;
+    const sinew_variable *state = sinew_variable_at(model, cell);
     // What an update computes may well depend on the rate that is being found.
     if (!state->derivative || state->derivative->field.role == SINEW_OUTPUT) return NO_RATE;
     state->derivative->read = true;

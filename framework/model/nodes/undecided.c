@@ -15,7 +15,7 @@ bool sinew_gives_nan(const sinew_model *model, const sinew_node *wire) {
     bool found = false;
     for (uint32_t component = 0; component < wire->width; component++)
         for (size_t k = 0; k < wire->count; k++)
-            found |= isnan(model->state.cells[wire->targets[k] + component * wire->stride]) != 0;
+            found |= isnan(model->state.cells[sinew_result_cell(wire, k, component)]) != 0;
     return found;
 }
 
@@ -56,7 +56,7 @@ void sinew_check_decided(sinew_model *model, const sinew_nodes *nodes) {
         for (uint32_t component = 0; wire->kind == SINEW_WIRE_NODE && !wire->once && component < wire->width;
              component++)
             for (uint32_t element = 0; element < wire->count; element++) {
-                if (!isnan(model->state.cells[wire->targets[element] + component * wire->stride])) continue;
+                if (!isnan(model->state.cells[sinew_result_cell(wire, element, component)])) continue;
                 cause found = {0};
                 find_cause(model, wire, element, component, &found);
                 if (found.count > 0) sinew_blame_undecided(model, wire, element);

@@ -71,11 +71,8 @@ bool sinew_reads_computed(const sinew_model *model, const sinew_nodes *nodes) {
     for (size_t k = 0; k < nodes->count; k++) {
         const sinew_node *node = nodes->items[k];
         if (node->starts) found |= needs_evaluation(model, node->sources, node->starts[node->count]);
-        for (size_t j = 0; j < node->terms.count; j++) {
-            const sinew_term *term = node->terms.items[j];
-            if (term->kind == SINEW_LOAD)
-                found |= needs_evaluation(model, term->cells, term->uniform ? 1 : node->count);
-        }
+        for (size_t j = 0; j < node->terms.count; j++)
+            found |= needs_evaluation(model, node->terms.items[j]->cells, sinew_load_count(node, node->terms.items[j]));
     }
     return found;
 }
