@@ -51,7 +51,7 @@ sinew_status sinew_flush(sinew_sim *sim) {
 
 // Drafts are published together, and those that are left go with their modules.
 void sinew_flush_below(sinew_sim *sim, sinew_array *array) {
-    sinew_pass_on(sim, (sinew_files_have_drafts(sim->spec.files) ? sinew_flush(sim) : flush_tree(sim, array)));
+    sinew_pass_on(sim, sinew_files_have_drafts(sim->spec.files) ? sinew_flush(sim) : flush_tree(sim, array));
 }
 
 // ---- In a run ----

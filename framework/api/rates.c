@@ -7,15 +7,15 @@
 #include <float.h>
 #include <math.h>
 
-enum { NUDGES = 3 };
+enum { LAGS = 3 };
 
 // One component of a wired input, and of the one that is given as its rate.
 typedef struct claim {
     uint32_t cell, rate_cell;
-    double value, rate;   // now
-    double found[NUDGES]; // the true rate, by differences
-    double swing;         // of the given rate over the nudges
-    double peak;          // of the true rate so far
+    double value, rate; // now
+    double found[LAGS]; // the true rate, by differences
+    double swing;       // of the given rate over the lags
+    double peak;        // of the true rate so far
     bool is_false;
 } claim;
 
@@ -53,10 +53,10 @@ sinew_rates *sinew_find_claimed_rates(sinew_solver *solver) {
     return rates;
 }
 
-static const double *evaluate_at(sinew_rates *rates, double time, double nudge) {
+static const double *evaluate_at(sinew_rates *rates, double time, double lag) {
     sinew_plan *plan = rates->solver->plan;
-    sinew_move_states(rates->solver, rates->states, -nudge, rates->slopes);
-    sinew_set_plan_time(plan, time - nudge, rates->solver->stride.held_time);
+    sinew_move_states(rates->solver, rates->states, -lag, rates->slopes);
+    sinew_set_plan_time(plan, time - lag, rates->solver->stride.held_time);
     sinew_evaluate(plan);
     return plan->model->state.cells;
 }
@@ -79,10 +79,10 @@ static bool is_any_used(sinew_rates *rates, const claim *claims, size_t count, d
 }
 
 // Differences that disagree have met a jump or rounding, and prove nothing. What has never moved is a belt.
-static bool is_false(claim *own, double nudge) {
+static bool is_false(claim *own, double lag) {
     const double *found = own->found;
     const double doubt =
-        4 * (fabs(found[1] - found[0]) + fabs(found[2] - found[0])) + 16 * DBL_EPSILON * fabs(own->value) / nudge;
+        4 * (fabs(found[1] - found[0]) + fabs(found[2] - found[0])) + 16 * DBL_EPSILON * fabs(own->value) / lag;
     own->peak = fmax(own->peak, fabs(found[0]) - doubt);
     return own->peak > 0 && fabs(own->rate - found[0]) > 0.01 * own->peak + doubt + own->swing;
 }
@@ -105,7 +105,7 @@ static void check_constants(sinew_rates *rates, const claim *claims, size_t coun
 }
 
 void sinew_check_rates(sinew_rates *rates, double time) {
-    static const double multiples[NUDGES] = {1, M_E, M_E * M_E};
+    static const double multiples[LAGS] = {1, M_E, M_E * M_E};
     const sinew_model *model = rates->solver->plan->model;
     claim *const claims = rates->claims.items, *const end = claims + rates->claims.count;
     const double length = time - rates->solver->stride.from, least = fmax(1e-5 * length, 1e-12 * fabs(time));
@@ -116,11 +116,11 @@ void sinew_check_rates(sinew_rates *rates, double time) {
     const double *cells = evaluate_at(rates, time, 0), now = cells[SINEW_TIME_CELL];
     for (claim *own = claims; own < end; own++)
         own->value = cells[own->cell], own->rate = cells[own->rate_cell], own->swing = 0;
-    for (size_t k = 0; k < NUDGES; k++) {
-        const double nudge = now - (now - least * multiples[k]);
-        evaluate_at(rates, now, nudge);
+    for (size_t k = 0; k < LAGS; k++) {
+        const double lag = now - (now - least * multiples[k]);
+        evaluate_at(rates, now, lag);
         for (claim *own = claims; own < end; own++) {
-            own->found[k] = (own->value - cells[own->cell]) / nudge;
+            own->found[k] = (own->value - cells[own->cell]) / lag;
             own->swing = fmax(own->swing, fabs(cells[own->rate_cell] - own->rate));
         }
     }

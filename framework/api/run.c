@@ -3,18 +3,18 @@
 #include "base/machine.h"
 #include "model/nodes/purity.h"
 
-typedef struct journey {
+typedef struct run_request {
     sinew_sim *sim;
     double until;
     uint64_t steps;
     bool over; // it ended or was stopped
-} journey;
+} run_request;
 
-static void travel(void *context) {
-    journey *trip = context;
-    sinew_sim *sim = trip->sim;
+static void run_requested(void *context) {
+    run_request *request = context;
+    sinew_sim *sim = request->sim;
     sinew_model *model = &sim->model;
-    if (isnan(trip->until)) sinew_refuse(&model->fault, NULL, "the time to run until is not a number");
+    if (isnan(request->until)) sinew_refuse(&model->fault, NULL, "the time to run until is not a number");
     sinew_make_ready_for(sim, NULL);
     sinew_begin_writing(sim);
     sinew_commit(sim);
@@ -26,35 +26,35 @@ static void travel(void *context) {
         sinew_settle_instant(sim);
     if (!sinew_precedes(sim, sim->time, sim->timeline.next_observation)) sinew_observe(sim, sim->time, false);
 
-    double until = sinew_precedes(sim, trip->until, model->run.end) ? trip->until : model->run.end;
+    double until = sinew_precedes(sim, request->until, model->run.end) ? request->until : model->run.end;
     sinew_note_statics(model->spec->hookless_statics);
-    sinew_step_and_flush(sim, until, trip->steps);
+    sinew_step_and_flush(sim, until, request->steps);
     sinew_check_statics(model);
     sim->stopped = sinew_is_stopping(sim);
     if (sim->stopped) sinew_withdraw_stop(sim);
-    trip->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);
-    if (trip->over) sinew_observe(sim, sim->time, true);
+    request->over = sim->stopped || !sinew_precedes(sim, sim->time, model->run.end);
+    if (request->over) sinew_observe(sim, sim->time, true);
 }
 
-static sinew_status go(sinew_sim *sim, double until, uint64_t steps, bool flush) {
-    journey trip = {sim, until, steps, false};
-    sinew_status status = sinew_guard(sim, travel, &trip);
+static sinew_status run_guarded(sinew_sim *sim, double until, uint64_t steps, bool flush) {
+    run_request request = {sim, until, steps, false};
+    sinew_status status = sinew_guard(sim, run_requested, &request);
     if (sim->built) sinew_set_plan_time(&sim->plan, sim->time, sim->time);
-    if (status == SINEW_OK && !trip.over) return flush ? sinew_flush(sim) : SINEW_OK;
+    if (status == SINEW_OK && !request.over) return flush ? sinew_flush(sim) : SINEW_OK;
     if (status != SINEW_OK) sim->plan.evaluated = sim->timeline.settled = false;
     return sinew_end_writing(sim, status);
 }
 
 sinew_status sinew_run(sinew_sim *sim) {
-    return go(sim, INFINITY, UINT64_MAX, true);
+    return run_guarded(sim, INFINITY, UINT64_MAX, true);
 }
 
 sinew_status sinew_run_until(sinew_sim *sim, double time) {
-    return go(sim, time, UINT64_MAX, true);
+    return run_guarded(sim, time, UINT64_MAX, true);
 }
 
 sinew_status sinew_step(sinew_sim *sim, uint64_t count) {
-    return go(sim, INFINITY, count, false);
+    return run_guarded(sim, INFINITY, count, false);
 }
 
 void sinew_stop(sinew_sim *sim) {

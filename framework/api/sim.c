@@ -14,7 +14,7 @@ const char *sinew_version(void) {
 
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context) {
     if (sim->model.fault.exhausted) sinew_note_exhaustion(&sim->model.fault);
-    if (sim->model.fault.exhausted || sim->stillborn) return SINEW_FAILED;
+    if (sim->model.fault.exhausted || sim->unusable) return SINEW_FAILED;
     if (sim->paused && sinew_end_pause(sim) != SINEW_OK) return sim->model.fault.status;
     sinew_arena mark = sim->model.scratch;
     const unsigned outer = sinew_begin_arithmetic();
@@ -41,7 +41,7 @@ static void initialise(void *context) {
 sinew_sim *sinew_create(void) {
     sinew_sim *sim = calloc(1, sizeof *sim);
     if (!sim || sinew_try(&sim->model.fault, initialise, sim) == SINEW_OK) return sim;
-    sim->stillborn = true;
+    sim->unusable = true;
     if (!sim->model.fault.exhausted) return sim;
     sinew_destroy(sim);
     return NULL;

@@ -83,7 +83,7 @@ struct sinew_sim {
     sinew_arena findings; // of the latest sweep or search
 
     bool accepts_new_code; // on resuming
-    bool stillborn;        // a built-in type was refused, and so is every call
+    bool unusable;         // a built-in type was refused, and so is every call
     bool built;            // the latest build succeeded
     bool changed;          // since then
     bool grown;            // by more than removals

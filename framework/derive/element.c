@@ -86,7 +86,7 @@ static bool take_tangents(const element *work) {
         sinew_complete_struct(table->type, table->law->dimensions, self);
     }
     const size_t ranks = local->partials.count / local->result_count;
-    double doubt = 0;
+    double nan_check = 0;
     for (size_t rank = 0; rank < ranks; rank++) {
         const uint32_t input = local->partials.items[rank].input;
         if (table)
@@ -94,9 +94,9 @@ static bool take_tangents(const element *work) {
         else
             find_group_tangent(work, input, work->values);
         for (size_t k = 0; k < local->result_count; k++)
-            doubt += 0 * (work->weights[k * ranks + rank] = work->values[k]);
+            nan_check += 0 * (work->weights[k * ranks + rank] = work->values[k]);
     }
-    return doubt == 0;
+    return nan_check == 0;
 }
 
 // ---- An opaque law, along the path that these inputs take ----
@@ -114,16 +114,16 @@ static bool differentiate_path(const element *work) {
         sinew_differentiate(rules, &path.graph, results, local->result_count, local->dependent);
     double *values = SINEW_NEW(work->scratch, double, path.graph.nodes.count);
     sinew_evaluate_graph(&path.graph, 0, work->inputs, values);
-    double doubt = values[boundary];
+    double nan_check = values[boundary];
     for (size_t k = 0; k < local->partials.count; k++) {
         const sinew_partial *wanted = &local->partials.items[k];
         work->weights[k] = 0;
         for (const sinew_partial *each = found.items; each < found.items + found.count; each++)
             if (each->result == wanted->result && each->input == wanted->input) work->weights[k] = values[each->node];
-        doubt += 0 * work->weights[k];
+        nan_check += 0 * work->weights[k];
     }
-    for (size_t k = 0; doubt != 0 && work->may_iterate && k < local->partials.count; k++) work->weights[k] = NAN;
-    return doubt == 0;
+    for (size_t k = 0; nan_check != 0 && work->may_iterate && k < local->partials.count; k++) work->weights[k] = NAN;
+    return nan_check == 0;
 }
 
 // ---- Differences ----

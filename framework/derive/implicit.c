@@ -82,8 +82,8 @@ static void add_copies(sinew_linearized *graph, implicit *own) {
 }
 
 static void check_settled(const sinew_linearized *graph, const sinew_unknowns *system) {
-    for (size_t k = 0; k < system->premises.count; k++) {
-        const sinew_settled_cell settled = system->premises.items[k];
+    for (size_t k = 0; k < system->assumptions.count; k++) {
+        const sinew_settled_cell settled = system->assumptions.items[k];
         const sinew_place *place = NULL;
         if (!(graph->traits[settled.cell] & SINEW_DEPENDENT)) continue;
         const char *name = sinew_cell_name(system->model, settled.cell, &place);
@@ -120,8 +120,8 @@ static void invert(sinew_unknowns *system, const sinew_equation_block *block, do
     const size_t size = block->wanted_count;
     double *column = SINEW_NEW(&system->model->scratch, double, size);
     for (size_t row = 0; row < size; row++) {
-        sinew_respond(block, row, column);
-        sinew_take_least(system, block, column);
+        sinew_solve_for_unit_row(block, row, column);
+        sinew_take_least_norm(system, block, column);
         for (size_t k = 0; k < size; k++) inverse[k * size + row] = column[k];
     }
 }

@@ -58,26 +58,26 @@ static void note_motion(sinew_linearized *graph, const sinew_local_function *loc
 
 static void weigh_chunk(sinew_linearized *graph, const chunk *work, double least) {
     const sinew_local_function *local = work->local;
-    double doubts[SINEW_LOCAL_CHUNK]; // zero, unless the chain rule fails
+    double nan_checks[SINEW_LOCAL_CHUNK]; // zero, unless the chain rule fails
     compute_columns(graph, work);
-    memcpy(doubts, column_of(work, local->boundary), work->count * sizeof *doubts);
+    memcpy(nan_checks, column_of(work, local->boundary), work->count * sizeof *nan_checks);
     for (size_t k = 0; k < local->partials.count; k++) {
         const double *column = column_of(work, local->partials.items[k].node);
         double *weights = sinew_weight_at(local, work->first, k);
         const size_t stride = local->weights[k].stride;
-        for (size_t j = 0; j < work->count; j++) doubts[j] += 0 * (weights[j * stride] = column[j]);
+        for (size_t j = 0; j < work->count; j++) nan_checks[j] += 0 * (weights[j * stride] = column[j]);
     }
     for (size_t j = 0; j < work->count; j++) {
-        if (doubts[j] != 0) sinew_difference_element(graph, local, work->first + j, least);
+        if (nan_checks[j] != 0) sinew_difference_element(graph, local, work->first + j, least);
         if (tracks_motion(graph)) note_motion(graph, local, work->first + j, graph->for_steps ? NULL : work);
     }
 }
 
 static void weigh_single(sinew_linearized *graph, const sinew_local_function *local, double least) {
-    double doubt = 0;
+    double nan_check = 0;
     sinew_run_scalar_program(&local->program);
-    for (size_t k = 0; k < local->partials.count; k++) doubt += 0 * *local->weights[k].first;
-    if (doubt != 0) sinew_difference_element(graph, local, 0, least);
+    for (size_t k = 0; k < local->partials.count; k++) nan_check += 0 * *local->weights[k].first;
+    if (nan_check != 0) sinew_difference_element(graph, local, 0, least);
     if (tracks_motion(graph)) note_motion(graph, local, 0, NULL);
 }
 

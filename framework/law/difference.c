@@ -114,19 +114,19 @@ void sinew_difference_broadly(const sinew_black_box *box, double *input, double 
 
 // ---- Along a direction ----
 
-static void move_along(const sinew_nudge *nudges, size_t count, double step) {
-    for (const sinew_nudge *each = nudges; each < nudges + count; each++)
+static void move_along(const sinew_perturbation *perturbations, size_t count, double step) {
+    for (const sinew_perturbation *each = perturbations; each < perturbations + count; each++)
         *each->input = step == 0 ? each->base : each->base + step * each->change;
 }
 
-void sinew_difference_along(const sinew_black_box *box, const sinew_nudge *nudges, size_t count, double step,
-                            double *slopes) {
+void sinew_difference_along(const sinew_black_box *box, const sinew_perturbation *perturbations, size_t count,
+                            double step, double *slopes) {
     const double leap = 1000; // the ratio of the two sides' slopes that shows a jump
-    move_along(nudges, count, step);
+    move_along(perturbations, count, step);
     box->run(box->context, box->above);
-    move_along(nudges, count, -step);
+    move_along(perturbations, count, -step);
     box->run(box->context, box->below);
-    move_along(nudges, count, 0);
+    move_along(perturbations, count, 0);
     for (size_t k = 0; k < box->count; k++) {
         const double ahead = box->above[k] == box->base[k] ? 0 : (box->above[k] - box->base[k]) / step,
                      behind = box->below[k] == box->base[k] ? 0 : (box->base[k] - box->below[k]) / step;

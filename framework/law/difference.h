@@ -29,13 +29,13 @@ void sinew_difference_closely(const sinew_black_box *box, double *input, double 
 void sinew_difference_broadly(const sinew_black_box *box, double *input, double least, double *slopes, bool *smooth);
 
 // An input, and its part in a direction.
-typedef struct sinew_nudge {
+typedef struct sinew_perturbation {
     double *input, base, change;
-} sinew_nudge;
+} sinew_perturbation;
 
 // The slopes along a direction, from one step to each side. A side that meets a jump, or leaves the domain, is left
 // out.
-void sinew_difference_along(const sinew_black_box *box, const sinew_nudge *nudges, size_t count, double step,
-                            double *slopes);
+void sinew_difference_along(const sinew_black_box *box, const sinew_perturbation *perturbations, size_t count,
+                            double step, double *slopes);
 
 #endif

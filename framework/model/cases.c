@@ -1,6 +1,6 @@
 #include "model/cases.h"
 
-void sinew_part_cases(sinew_model *model) {
+void sinew_refuse_lanes(sinew_model *model) {
     sinew_refuse(&model->fault, NULL, "these cases cannot run side by side");
 }
 
@@ -28,7 +28,7 @@ void sinew_arrange_cases(sinew_model *model, sinew_table *table) {
         const sinew_array *array = table->arrays.items[k];
         const uint32_t each = array->count / cases;
         for (uint32_t element = 0; element < array->count; element++) {
-            if (each == 0 || case_of(array, element) != element / each) sinew_part_cases(model);
+            if (each == 0 || case_of(array, element) != element / each) sinew_refuse_lanes(model);
             const uint32_t row = array->first + element % each * cases + element / each;
             table->row_of[array->first + element] = row;
             table->instance_of[row] = array->first + element;

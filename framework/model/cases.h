@@ -6,7 +6,7 @@
 #include "model/model.h"
 
 // Refuses the model, because its cases differ in more than their numbers. They must run one by one.
-_Noreturn void sinew_part_cases(sinew_model *model);
+_Noreturn void sinew_refuse_lanes(sinew_model *model);
 // Completes a param of the model, once it is folded.
 void sinew_settle_cases(sinew_model *model, sinew_variable *param);
 // Numbers a table's rows with the case innermost, all in one tile.

@@ -76,7 +76,7 @@ uint64_t sinew_try_plan(sinew_plan *plan, sinew_stepper *stepper) {
     disturb_states(model);
     sinew_evaluate(plan);
     const uint64_t evaluated =
-        sinew_mix(hash_of_variables(model, false), plan->projector ? sinew_try_projection(plan) : 0);
+        sinew_mix(hash_of_variables(model, false), plan->projector ? sinew_hash_projection(plan) : 0);
     const uint64_t stepped = take_step(plan, stepper) ? hash_of_variables(model, true) : 0;
 
     memcpy(states, kept, count * sizeof *states);

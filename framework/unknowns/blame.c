@@ -86,9 +86,9 @@ void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved,
     sinew_list_cells(model, &cell, 1, &hints);
     sinew_cell_name(model, cell, &place);
     const char *problem =
-        sinew_print(&model->scratch, problems[unsolved.setback], names,
-                    unsolved.setback == SINEW_IS_SINGULAR ? hints : advice[unsolved.setback][at_start]);
-    sinew_raise(&model->fault, at_start && unsolved.setback == SINEW_IS_SINGULAR ? SINEW_INVALID : SINEW_FAILED, place,
+        sinew_print(&model->scratch, problems[unsolved.failure], names,
+                    unsolved.failure == SINEW_IS_SINGULAR ? hints : advice[unsolved.failure][at_start]);
+    sinew_raise(&model->fault, at_start && unsolved.failure == SINEW_IS_SINGULAR ? SINEW_INVALID : SINEW_FAILED, place,
                 "at t = %.15g, %s%s", unsolved.time, problem, opaque_hint(system, unsolved.block));
 }
 
@@ -117,7 +117,7 @@ void sinew_explain_locking(const sinew_plan *plan, uint32_t state, double time) 
                 time, sinew_cell_name(model, state, NULL), name, *largest->value);
 }
 
-void sinew_refuse_curved_loop(const sinew_unknowns *system, const sinew_equation_block *block) {
+void sinew_refuse_nonlinear_loop(const sinew_unknowns *system, const sinew_equation_block *block) {
     const sinew_place *place = NULL;
     sinew_cell_name(system->model, sinew_quantity_at(system, *block->members)->cell, &place);
     sinew_refuse(&system->model->fault, place,

@@ -17,6 +17,6 @@ typedef SINEW_LIST_OF(sinew_used_elimination) sinew_eliminations;
 sinew_routines sinew_routines_of(const sinew_plan *plan, bool of_stages);
 sinew_eliminations sinew_list_eliminations(const sinew_plan *plan, bool of_stages);
 // A hash of what a projection would measure and how it would move the states, which it leaves as they are.
-uint64_t sinew_try_projection(const sinew_plan *plan);
+uint64_t sinew_hash_projection(const sinew_plan *plan);
 
 #endif

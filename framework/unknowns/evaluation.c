@@ -123,9 +123,9 @@ static void add_element(planning *work, const sinew_keyed *first, const sinew_ke
 static double *const *place_targets(const planning *work, const batch *own) {
     const size_t outputs = own->routine.output_count;
     double **addresses = SINEW_NEW(work->scratch, double *, own->targets.count);
-    size_t homeless = 0;
-    for (size_t k = 0; k < own->targets.count; k++) homeless += !own->targets.items[k].address;
-    double *next = SINEW_NEW(work->system->arena, double, homeless);
+    size_t unplaced = 0;
+    for (size_t k = 0; k < own->targets.count; k++) unplaced += !own->targets.items[k].address;
+    double *next = SINEW_NEW(work->system->arena, double, unplaced);
     for (size_t output = 0; output < outputs; output++)
         for (size_t k = output; k < own->targets.count; k += outputs) {
             const target each = own->targets.items[k];
@@ -148,7 +148,7 @@ static void close_batches(planning *work) {
         SINEW_APPEND(work->arena, work->calls,
                      (sinew_call){sinew_run_routine, sinew_duplicate(work->arena, &call, 1, sizeof call)});
         if (own->count > 1 && !own->routine.shared) own->routine.shared = true, own->routine.code = NULL;
-        if (!own->routine.code) sinew_invite_compiler(system->plan);
+        if (!own->routine.code) sinew_request_compilation(system->plan);
         *own = (batch){.entry = own->entry, .routine = own->routine};
         if (own->routine.register_count <= system->register_count) continue;
         system->register_count = 2 * (size_t)own->routine.register_count;

@@ -16,7 +16,7 @@ static const double newton_scatter = 1e-12;
 typedef struct sinew_shape_of_block {
     sinew_name entry;
     sinew_pattern pattern;
-    size_t homeless;       // blocks that have no factors yet
+    size_t unplaced;       // blocks that have no factors yet
     sinew_factors *latest; // or NULL
     size_t lanes_taken;    // of those
 } shape;
@@ -145,7 +145,7 @@ void sinew_shape_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks) {
         block->edges =
             sinew_duplicate(system->arena, block->edges, pattern.slot_count - SINEW_FIRST_ENTRY, sizeof *block->edges);
         block->shape = shape_of(system, blocks, pattern);
-        block->shape->homeless++;
+        block->shape->unplaced++;
         sinew_rewind(scratch, mark);
     }
 }
@@ -201,19 +201,19 @@ static const sinew_elimination *first_program(const sinew_unknowns *system, cons
 static void find_home(const sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_equation_block *block) {
     shape *own = block->shape;
     if (!own->latest || own->lanes_taken == own->latest->lanes) {
-        const size_t lanes = own->homeless >= FEWEST_IN_LANES ? SINEW_LANES : 1;
+        const size_t lanes = own->unplaced >= FEWEST_IN_LANES ? SINEW_LANES : 1;
         const sinew_elimination *program =
             own->latest ? own->latest->program : first_program(system, block, lanes == 1);
         const sinew_factors made = {program, new_slots(system->arena, program->slot_count, lanes), lanes,
                                     .stale = true};
         own->latest = sinew_duplicate(system->arena, &made, 1, sizeof made);
         own->lanes_taken = 0;
-        sinew_invite_compiler(system->plan);
+        sinew_request_compilation(system->plan);
         SINEW_APPEND(system->arena, blocks->homes, own->latest);
     }
     block->home = (sinew_lane){own->latest, own->latest->slots + own->lanes_taken++};
     block->unchecked = true;
-    own->homeless--;
+    own->unplaced--;
 }
 
 void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *blocks, sinew_equation_block *block) {
@@ -232,10 +232,10 @@ void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *block
 }
 
 static bool is_finite(const sinew_equation_block *block) {
-    double doubt = 0;
+    double nan_check = 0;
     for (uint32_t k = SINEW_FIRST_ENTRY; k < block->shape->pattern.slot_count; k++)
-        doubt += 0 * block->home.slots[k * block->home.factors->lanes];
-    return doubt == 0;
+        nan_check += 0 * block->home.slots[k * block->home.factors->lanes];
+    return nan_check == 0;
 }
 
 static bool pivots_hold(const sinew_unknowns *system, const sinew_equation_block *block, bool strictly) {
@@ -297,7 +297,7 @@ static void give_own_factors(const sinew_unknowns *system, sinew_equation_blocks
     if (left != &own->factors && left->lanes == 1) left->abandoned = true;
     block->home = (sinew_lane){&own->factors, own->factors.slots};
     block->outgrown = false;
-    sinew_invite_compiler(system->plan);
+    sinew_request_compilation(system->plan);
     sinew_rewind(&system->model->scratch, mark);
 }
 
@@ -352,7 +352,7 @@ static void apply(const sinew_equation_block *block, bool transposed, const uint
     for (size_t k = 0; k < found_count; k++) found[k] = *sinew_slot_in(block, to[k]);
 }
 
-void sinew_respond(const sinew_equation_block *block, size_t row, double *solution) {
+void sinew_solve_for_unit_row(const sinew_equation_block *block, size_t row, double *solution) {
     const sinew_elimination *program = block->now.factors->program;
     apply(block, false, &program->equation_slots[row], &(double){1}, 1, program->wanted_slots, solution,
           block->wanted_count);
@@ -368,7 +368,7 @@ void sinew_weigh_equations(const sinew_unknowns *system, const sinew_equation_bl
         return;
     }
     double *motion = SINEW_NEW(&system->model->scratch, double, block->wanted_count);
-    sinew_respond(block, row, motion);
+    sinew_solve_for_unit_row(block, row, motion);
     apply(block, true, program->wanted_slots, motion, block->wanted_count, program->equation_slots, weights,
           block->row_count);
 }
@@ -380,7 +380,7 @@ static double square_of(const double *vector, size_t count) {
 }
 
 // Least squares by conjugate gradients, over the free columns. Every iterate solves the equations.
-void sinew_take_least(const sinew_unknowns *system, const sinew_equation_block *block, double *solution) {
+void sinew_take_least_norm(const sinew_unknowns *system, const sinew_equation_block *block, double *solution) {
     const sinew_elimination *program = block->now.factors->program;
     const size_t count = block->wanted_count, free_count = program->free_count;
     if (free_count == 0) return;

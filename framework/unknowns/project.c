@@ -27,11 +27,11 @@ typedef struct invariant {
 
 // Unknowns and invariants that act on each other.
 typedef struct part {
-    double largest[SINEW_ORDERS]; // size, by depth
-    double peak[SINEW_ORDERS];    // likewise, so far. It decides only failures.
+    double largest[SINEW_ORDERS];  // size, by depth
+    double peak[SINEW_ORDERS];     // likewise, so far. It decides only failures.
     double rounding[SINEW_ORDERS]; // likewise: see find_rounding()
-    double excess, previous;      // of the worst gap, over what it may be
-    bool failing, moving;         // the first: some gap is not even tolerable
+    double excess, previous;       // of the worst gap, over what it may be
+    bool failing, moving;          // the first: some gap is not even tolerable
 } part;
 
 typedef struct move {
@@ -39,12 +39,12 @@ typedef struct move {
 } move;
 
 // What can be moved: every state, or those that the model left out. There is a block for each part.
-typedef struct freedom {
+typedef struct movable {
     bool made;
     sinew_equation_blocks blocks;
     sinew_evaluation evaluation;
     SINEW_LIST_OF(move) moves;
-} freedom;
+} movable;
 
 typedef struct sinew_projection {
     SINEW_LIST_OF(invariant) invariants;
@@ -52,7 +52,7 @@ typedef struct sinew_projection {
     uint32_t *part_of; // by quantity, from 1
     sinew_evaluation measuring;
     bool prepared;
-    freedom all, ungiven;
+    movable all, ungiven;
 } projection;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name
@@ -128,7 +128,7 @@ static bool is_given(const sinew_unknowns *system, uint32_t state) {
     return system->model->graph->origins[state] != SINEW_UNGIVEN;
 }
 
-static void make_freedom(sinew_unknowns *system, freedom *made) {
+static void make_movable(sinew_unknowns *system, movable *made) {
     sinew_arena *scratch = &system->model->scratch;
     const projection *own = system->projection;
     const sinew_state_rate *rates = system->rates.items, *end = rates + system->rates.count;
@@ -218,7 +218,8 @@ static double bound_of(const projection *own, const invariant *each, double tole
 typedef bool invariant_test(const projection *own, const invariant *each);
 
 // The one that exceeds its bound by most, or NULL. It passes over those that are `excused`, if that is given.
-static const invariant *find_worst(const projection *own, uint32_t depth, double tolerance, double shared, invariant_test *excused) {
+static const invariant *find_worst(const projection *own, uint32_t depth, double tolerance, double shared,
+                                   invariant_test *excused) {
     const invariant *worst = NULL;
     double most = 1;
     EACH_INVARIANT(each, own) {
@@ -250,10 +251,10 @@ static bool choose_parts(projection *own, uint32_t depth, double tolerance, bool
 
 // ---- Moving ----
 
-static void linearise(sinew_unknowns *system, freedom *free_to) {
-    sinew_equation_blocks *blocks = &free_to->blocks;
-    if (!free_to->made) make_freedom(system, free_to);
-    sinew_run_evaluation(free_to->evaluation);
+static void linearize(sinew_unknowns *system, movable *states) {
+    sinew_equation_blocks *blocks = &states->blocks;
+    if (!states->made) make_movable(system, states);
+    sinew_run_evaluation(states->evaluation);
     for (size_t k = 0; k < blocks->list.count; k++) sinew_load_block(system, blocks, &blocks->list.items[k]);
     sinew_factor_blocks(system, blocks, true);
 }
@@ -267,22 +268,23 @@ static double gap_of_row(const sinew_unknowns *system, const sinew_equation_row 
 }
 
 // The moves are then the solutions of the blocks, which may be in scratch memory.
-static void find_moves(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
-    sinew_equation_blocks *blocks = &free_to->blocks;
-    linearise(system, free_to);
+static void find_moves(sinew_unknowns *system, movable *states, uint32_t depth) {
+    sinew_equation_blocks *blocks = &states->blocks;
+    linearize(system, states);
     sinew_clear_vectors(blocks);
     for (const sinew_equation_block *block = blocks->list.items; block < blocks->list.items + blocks->list.count;
          block++)
-        for (uint32_t k = 0; k < block->row_count; k++) *sinew_right_side(block, k) = gap_of_row(system, &block->rows[k], depth);
+        for (uint32_t k = 0; k < block->row_count; k++)
+            *sinew_right_side(block, k) = gap_of_row(system, &block->rows[k], depth);
     sinew_substitute_blocks(system, blocks);
 }
 
-static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) {
+static void take_step(sinew_unknowns *system, movable *states, uint32_t depth) {
     const sinew_arena mark = system->model->scratch;
     const projection *own = system->projection;
-    sinew_equation_blocks *blocks = &free_to->blocks;
-    find_moves(system, free_to, depth);
-    for (const move *each = free_to->moves.items; each < free_to->moves.items + free_to->moves.count; each++)
+    sinew_equation_blocks *blocks = &states->blocks;
+    find_moves(system, states, depth);
+    for (const move *each = states->moves.items; each < states->moves.items + states->moves.count; each++)
         if (each->order == depth && own->parts.items[each->part].moving && !blocks->list.items[each->part].broken)
             system->model->state.cells[each->state] += *sinew_solution(&blocks->list.items[each->part], each->member);
     sinew_rewind(&system->model->scratch, mark);
@@ -291,10 +293,11 @@ static void take_step(sinew_unknowns *system, freedom *free_to, uint32_t depth) 
     system->plan->evaluated = false;
 }
 
-static void restore(sinew_unknowns *system, freedom *free_to, uint32_t depth, double tolerance) {
+static void restore(sinew_unknowns *system, movable *states, uint32_t depth, double tolerance) {
     projection *own = system->projection;
-    for (int round = 0; round < MOST_ITERATIONS && choose_parts(own, depth, tolerance, round == 0, free_to == &own->all); round++) {
-        take_step(system, free_to, depth);
+    for (int round = 0; round < MOST_ITERATIONS && choose_parts(own, depth, tolerance, round == 0, states == &own->all);
+         round++) {
+        take_step(system, states, depth);
         measure(system);
     }
 }
@@ -333,7 +336,7 @@ static conflict weigh_conflict(sinew_unknowns *system, const invariant *unmet) {
     while (row < block->row_count && block->rows[row].equation != unmet->equation) row++;
     for (int round = 0; row < block->row_count && round < MOST_ITERATIONS; round++) {
         const sinew_arena mark = *scratch;
-        linearise(system, &own->all);
+        linearize(system, &own->all);
         if (block->broken) break;
         sinew_weigh_equations(system, block, row, weights);
         sinew_rewind(scratch, mark);
@@ -452,7 +455,7 @@ sinew_correction sinew_project(sinew_unknowns *system, sinew_occasion occasion) 
     if (!system->projection->prepared) prepare(system);
     measure(system);
     // Its pivots are chosen at once, so that one compilation serves for the whole run.
-    if (!system->projection->all.made) linearise(system, &system->projection->all);
+    if (!system->projection->all.made) linearize(system, &system->projection->all);
     if (occasion == SINEW_AT_START)
         assemble(system);
     else
@@ -471,7 +474,7 @@ static uint64_t mix_number(uint64_t hash, double number) {
     return sinew_mix(hash, isnan(number) ? 1 : sinew_bits_of(number + 0.0));
 }
 
-uint64_t sinew_try_projection(const sinew_plan *plan) {
+uint64_t sinew_hash_projection(const sinew_plan *plan) {
     sinew_unknowns *system = (sinew_unknowns *)plan->projector;
     projection *own = system->projection;
     uint64_t hash = 0;

@@ -201,7 +201,7 @@ static void choose_variant(sinew_unknowns *system, item *made) {
         const uint32_t cell = made->cells[k];
         if (!seen->decisive[k] || cell == SINEW_ZERO_CELL) continue;
         sinew_variable_at(system->model, cell)->settles = true;
-        SINEW_APPEND(system->arena, system->premises, (sinew_settled_cell){cell, system->model->state.cells[cell]});
+        SINEW_APPEND(system->arena, system->assumptions, (sinew_settled_cell){cell, system->model->state.cells[cell]});
     }
 }
 

@@ -22,10 +22,11 @@ static double *value_of(const sinew_unknowns *system, uint32_t quantity) {
     return sinew_quantity_at(system, quantity)->value;
 }
 
-static void give_up(sinew_unknowns *system, const sinew_equation_block *block, sinew_setback setback, uint32_t member) {
+static void give_up(sinew_unknowns *system, const sinew_equation_block *block, sinew_solve_failure failure,
+                    uint32_t member) {
     if (!system->unsolved.block)
         system->unsolved =
-            (sinew_unsolved){block, setback, block->members[member], system->model->state.cells[SINEW_TIME_CELL]};
+            (sinew_unsolved){block, failure, block->members[member], system->model->state.cells[SINEW_TIME_CELL]};
     for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = NAN;
 }
 
@@ -64,11 +65,11 @@ static void solve_linear(sinew_unknowns *system, sinew_unknown_stage *stage) {
     solve_for_residuals(system, stage);
     EACH_BLOCK(block, stage) {
         const bool drops = block->now.factors->program->dropped_count > 0;
-        double doubt = 0;
-        for (uint32_t k = 0; k < block->wanted_count; k++) doubt += 0 * (solution[k] = *sinew_solution(block, k));
-        if (drops) sinew_take_least(system, block, solution);
+        double nan_check = 0;
+        for (uint32_t k = 0; k < block->wanted_count; k++) nan_check += 0 * (solution[k] = *sinew_solution(block, k));
+        if (drops) sinew_take_least_norm(system, block, solution);
         for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = solution[k];
-        if (block->broken || doubt != 0)
+        if (block->broken || nan_check != 0)
             give_up(system, block, SINEW_IS_NOT_FINITE, 0);
         else if (drops && !drops_only_redundant_rows(block))
             give_up(system, block, SINEW_IS_SINGULAR, first_free(block));
@@ -79,14 +80,14 @@ static void solve_linear(sinew_unknowns *system, sinew_unknown_stage *stage) {
 
 typedef struct sinew_newton {
     double *base, *step, *largest; // by unknown: the latest that passed the test, the correction there, and a scale
-    double length, share, reach;   // of that correction; of it that is being tried; the longest move to try
-    double misfit;                 // at the base: the largest residual, against its size
-    bool will_do;                  // the base, if there is no getting further
-    int leaps;                     // from guesses at which a residual overflowed
-    bool done, fresh, nudged;      // fresh: the present values are the base, or are to become it
+    double length, damping, reach; // of that correction; of it that is being tried; the longest move to try
+    double relative_residual;      // at the base: the largest residual, against its size
+    bool is_acceptable;            // the base, if there is no getting further
+    int restarts;                  // from guesses at which a residual overflowed
+    bool done, fresh, perturbed;   // fresh: the present values are the base, or are to become it
 } newton;
 
-static double misfit_of(const sinew_unknowns *system, const sinew_equation_block *block) {
+static double relative_residual_of(const sinew_unknowns *system, const sinew_equation_block *block) {
     double worst = 0;
     for (uint32_t k = 0; k < block->row_count; k++) {
         const double residual = fabs(*value_of(system, block->rows[k].residual));
@@ -98,19 +99,19 @@ static double misfit_of(const sinew_unknowns *system, const sinew_equation_block
 }
 
 // Rounding in a large equation of a block spills over into the small ones.
-static bool will_do(const sinew_unknowns *system, const sinew_equation_block *block, double misfit) {
+static bool is_acceptable(const sinew_unknowns *system, const sinew_equation_block *block, double relative_residual) {
     double residual = 0, size = 0;
     for (uint32_t k = 0; k < block->row_count; k++) {
         residual = sinew_maximum(residual, fabs(*value_of(system, block->rows[k].residual)));
         size = sinew_maximum(size, fabs(*value_of(system, block->rows[k].size)));
     }
-    return isfinite(misfit) && (misfit <= stalled || residual <= 1e-13 * size);
+    return isfinite(relative_residual) && (relative_residual <= stalled || residual <= 1e-13 * size);
 }
 
-static void try_share(const sinew_unknowns *system, const sinew_equation_block *block) {
+static void try_damping(const sinew_unknowns *system, const sinew_equation_block *block) {
     const newton *own = block->newton;
     for (uint32_t k = 0; k < block->wanted_count; k++)
-        *value_of(system, block->members[k]) = own->base[k] + own->share * own->step[k];
+        *value_of(system, block->members[k]) = own->base[k] + own->damping * own->step[k];
 }
 
 static double guess_of(const sinew_unknowns *system, const sinew_equation_block *block, uint32_t member) {
@@ -119,7 +120,7 @@ static double guess_of(const sinew_unknowns *system, const sinew_equation_block 
 
 static void begin(const sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
-    *own = (newton){own->base, own->step, own->largest, .length = INFINITY, .share = 1, .fresh = true};
+    *own = (newton){own->base, own->step, own->largest, .length = INFINITY, .damping = 1, .fresh = true};
     for (uint32_t k = 0; k < block->wanted_count; k++) {
         *value_of(system, block->members[k]) = guess_of(system, block, k);
         own->largest[k] = 0;
@@ -127,15 +128,15 @@ static void begin(const sinew_unknowns *system, const sinew_equation_block *bloc
 }
 
 // A guess such as zero is often just where the slope vanishes, or is infinite. Returns whether it tries again.
-static bool nudge(const sinew_unknowns *system, const sinew_equation_block *block) {
+static bool perturb(const sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
-    if (own->nudged) return false;
+    if (own->perturbed) return false;
     for (uint32_t k = 0; k < block->wanted_count; k++) {
         double *unknown = value_of(system, block->members[k]);
         *unknown += 1e-3 * (*unknown != 0 ? *unknown : 1) * (0.5 + sinew_uniform_from(sinew_mix(0, k)));
     }
-    own->length = INFINITY, own->share = 1;
-    return own->nudged = own->fresh = true;
+    own->length = INFINITY, own->damping = 1;
+    return own->perturbed = own->fresh = true;
 }
 
 static bool overflows(const sinew_unknowns *system, const sinew_equation_block *block) {
@@ -146,19 +147,19 @@ static bool overflows(const sinew_unknowns *system, const sinew_equation_block *
 
 // When a source jumps, the old root may lie so far up an exponential that it has no residual. Then the guesses all move
 // together, either way in turn and ever further. Returns whether it tries again.
-static bool leap(const sinew_unknowns *system, const sinew_equation_block *block) {
-    enum { MOST_LEAPS = 10 };
+static bool restart_farther(const sinew_unknowns *system, const sinew_equation_block *block) {
+    enum { MOST_RESTARTS = 10 };
     newton *own = block->newton;
-    if (own->leaps == MOST_LEAPS || isfinite(own->length)) return false;
-    const double distance = pow(-sqrt(10), 2 + own->leaps++);
+    if (own->restarts == MOST_RESTARTS || isfinite(own->length)) return false;
+    const double distance = pow(-sqrt(10), 2 + own->restarts++);
     for (uint32_t k = 0; k < block->wanted_count; k++)
         *value_of(system, block->members[k]) = guess_of(system, block, k) + distance;
     return own->fresh = true;
 }
 
-static void end(sinew_unknowns *system, const sinew_equation_block *block, bool found, sinew_setback setback) {
+static void end(sinew_unknowns *system, const sinew_equation_block *block, bool found, sinew_solve_failure failure) {
     block->newton->done = true, block->newton->fresh = false;
-    if (!found) give_up(system, block, setback, first_free(block));
+    if (!found) give_up(system, block, failure, first_free(block));
 }
 
 // The solution holds the correction that the old factors give. Where a direction is all but undetermined, that is
@@ -168,13 +169,14 @@ static void test_trial(sinew_unknowns *system, const sinew_equation_block *block
     double length = 0;
     for (uint32_t k = 0; k < block->wanted_count; k++)
         length = sinew_maximum(fabs(*sinew_solution(block, k)), length) + 0 * length;
-    const double misfit = misfit_of(system, block);
-    own->fresh = length <= own->length ? isfinite(misfit) : !own->will_do && will_do(system, block, misfit);
+    const double relative_residual = relative_residual_of(system, block);
+    own->fresh = length <= own->length ? isfinite(relative_residual)
+                                       : !own->is_acceptable && is_acceptable(system, block, relative_residual);
     if (own->fresh) return;
-    own->share *= own->will_do ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
-    try_share(system, block);
-    if (own->will_do || own->share * own->length < 1e-12 * own->reach * DBL_EPSILON)
-        end(system, block, own->will_do, SINEW_HAS_NO_ROOT);
+    own->damping *= own->is_acceptable ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
+    try_damping(system, block);
+    if (own->is_acceptable || own->damping * own->length < 1e-12 * own->reach * DBL_EPSILON)
+        end(system, block, own->is_acceptable, SINEW_HAS_NO_ROOT);
 }
 
 static bool dropped_rows_hold(const sinew_unknowns *system, const sinew_equation_block *block) {
@@ -199,8 +201,8 @@ static bool find_step(const sinew_unknowns *system, const sinew_equation_block *
         own->base[k] = *value_of(system, block->members[k]);
         own->step[k] = *sinew_solution(block, k) + (least ? own->base[k] : 0);
     }
-    if (least) sinew_take_least(system, block, own->step);
-    const double before = own->length, moved = own->share * before;
+    if (least) sinew_take_least_norm(system, block, own->step);
+    const double before = own->length, moved = own->damping * before;
     double size = 0;
     bool last = true;
     own->length = 0;
@@ -213,27 +215,30 @@ static bool find_step(const sinew_unknowns *system, const sinew_equation_block *
     }
     // Coming down an exponential, every correction is as short as the one before, so they are taken ever more at a
     // time.
-    const bool creeps = own->share >= 1 && onward > 0 && fabs(own->length - before) < 0.01 * own->length;
-    own->reach = own->share < 1 ? 4 * moved : 1e3 * (size + 1);
-    own->share = last ? 1 : sinew_minimum(creeps ? 2 * own->share : 1, own->reach / own->length);
+    const bool stagnates = own->damping >= 1 && onward > 0 && fabs(own->length - before) < 0.01 * own->length;
+    own->reach = own->damping < 1 ? 4 * moved : 1e3 * (size + 1);
+    own->damping = last ? 1 : sinew_minimum(stagnates ? 2 * own->damping : 1, own->reach / own->length);
     return last;
 }
 
 static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     const double previous = own->length;
-    own->misfit = misfit_of(system, block);
-    own->will_do = will_do(system, block, own->misfit);
-    const bool usable = !block->broken && isfinite(own->misfit), solvable = usable && dropped_rows_hold(system, block);
+    own->relative_residual = relative_residual_of(system, block);
+    own->is_acceptable = is_acceptable(system, block, own->relative_residual);
+    const bool usable = !block->broken && isfinite(own->relative_residual),
+               solvable = usable && dropped_rows_hold(system, block);
     const bool last = usable && find_step(system, block);
     own->fresh = false;
-    if (own->misfit <= rounding || (own->will_do && own->length > 0.75 * previous)) {
+    if (own->relative_residual <= rounding || (own->is_acceptable && own->length > 0.75 * previous)) {
         end(system, block, true, SINEW_HAS_NO_ROOT);
     } else if (!usable || !isfinite(own->length) || (last && !solvable)) {
-        if (own->will_do || !(nudge(system, block) || (overflows(system, block) && leap(system, block))))
-            end(system, block, own->will_do, isfinite(own->misfit) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
+        if (own->is_acceptable ||
+            !(perturb(system, block) || (overflows(system, block) && restart_farther(system, block))))
+            end(system, block, own->is_acceptable,
+                isfinite(own->relative_residual) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
     } else {
-        try_share(system, block);
+        try_damping(system, block);
         own->done = last;
     }
 }
@@ -281,7 +286,7 @@ void sinew_solve_stages(sinew_unknowns *system) {
     system->unsolved.block = NULL;
     for (size_t k = 0; k < system->stages.count; k++)
         (system->stages.items[k].linear ? solve_linear : solve_by_newton)(system, &system->stages.items[k]);
-    if (system->unsolved.block && system->unsolved.setback != SINEW_IS_NOT_FINITE)
+    if (system->unsolved.block && system->unsolved.failure != SINEW_IS_NOT_FINITE)
         system->recently_unsolved = system->unsolved;
     sinew_rewind(&system->model->scratch, mark);
 }

@@ -127,9 +127,10 @@ static void prepare_for_newton(sinew_unknowns *system, const sinew_equation_bloc
     bool guessed = false;
     for (uint32_t k = 0; k < block->row_count; k++)
         guessed |= system->equations.items[block->rows[k].equation].guess != 0;
-    if (!guessed) sinew_refuse_curved_loop(system, block);
+    if (!guessed) sinew_refuse_nonlinear_loop(system, block);
     for (sinew_equation_row *row = (sinew_equation_row *)block->rows; row < block->rows + block->row_count; row++)
-        row->size = system->rows.items[row_of[row->unknown] - 1].size = sinew_residual_of(system, &system->equations.items[row->equation], SINEW_ORDERS + row->order);
+        row->size = system->rows.items[row_of[row->unknown] - 1].size =
+            sinew_residual_of(system, &system->equations.items[row->equation], SINEW_ORDERS + row->order);
 }
 
 // Each level has a stage for its linear blocks, and one for the rest.
@@ -155,7 +156,8 @@ void sinew_find_stages(sinew_unknowns *system) {
             const uint32_t residual = row_of[members[k]] ? system->rows.items[row_of[members[k]] - 1].residual : 0;
             if (levels[residual] > level) level = levels[residual];
         }
-        if (count > 1 || row_of[*members]) add_to_stage(system, block_of(system, members, count, row_of), ++level, row_of);
+        if (count > 1 || row_of[*members])
+            add_to_stage(system, block_of(system, members, count, row_of), ++level, row_of);
         for (uint32_t k = 0; k < count; k++) levels[members[k]] = level;
     }
 }

@@ -111,11 +111,11 @@ typedef struct sinew_unknown_stage {
     double *numbers;                 // room for one block's unknowns
 } sinew_unknown_stage;
 
-typedef enum sinew_setback { SINEW_IS_SINGULAR, SINEW_HAS_NO_ROOT, SINEW_IS_NOT_FINITE } sinew_setback;
+typedef enum sinew_solve_failure { SINEW_IS_SINGULAR, SINEW_HAS_NO_ROOT, SINEW_IS_NOT_FINITE } sinew_solve_failure;
 
 typedef struct sinew_unsolved {
     const sinew_equation_block *block; // or NULL
-    sinew_setback setback;
+    sinew_solve_failure failure;
     uint32_t unknown; // the quantity to blame
     double time;
 } sinew_unsolved;
@@ -153,7 +153,7 @@ typedef struct sinew_unknowns {
     double *registers;
     size_t register_count;
     struct sinew_projection *projection; // or NULL
-    SINEW_LIST_OF(sinew_settled_cell) premises;
+    SINEW_LIST_OF(sinew_settled_cell) assumptions;
     sinew_unsolved unsolved, recently_unsolved; // in the latest evaluation; since a step was accepted
 } sinew_unknowns;
 
@@ -162,7 +162,7 @@ static inline sinew_quantity *sinew_quantity_at(const sinew_unknowns *system, ui
 }
 
 // There is something new to compile. Asking ever less often bounds the cost where pivots keep changing.
-static inline void sinew_invite_compiler(sinew_plan *plan) {
+static inline void sinew_request_compilation(sinew_plan *plan) {
     if (plan->translation.may_return && plan->translation.next_look == UINT64_MAX)
         plan->translation.next_look = 2 * plan->evaluations;
 }
@@ -226,13 +226,13 @@ void sinew_factor_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks, 
 void sinew_clear_vectors(const sinew_equation_blocks *blocks);
 void sinew_substitute_blocks(const sinew_unknowns *system, const sinew_equation_blocks *blocks);
 // The solution for a right-hand side that is 1 in this row alone.
-void sinew_respond(const sinew_equation_block *block, size_t row, double *solution);
+void sinew_solve_for_unit_row(const sinew_equation_block *block, size_t row, double *solution);
 // By row: its share in the combination that this one repeats, if this was dropped; else how far it moves the solution
 // the way that this one does. Near a singularity, the rows that nearly depend on each other outweigh the rest.
 void sinew_weigh_equations(const sinew_unknowns *system, const sinew_equation_block *block, size_t row,
                            double *weights);
 // Moves a solution by what the dropped rows leave free, to the least that serves.
-void sinew_take_least(const sinew_unknowns *system, const sinew_equation_block *block, double *solution);
+void sinew_take_least_norm(const sinew_unknowns *system, const sinew_equation_block *block, double *solution);
 // Returns whether any block got new pivots.
 bool sinew_renew_pivots(sinew_unknowns *system, sinew_equation_blocks *blocks);
 
@@ -273,6 +273,6 @@ const char *sinew_list_cells(sinew_model *model, const uint32_t *cells, size_t c
 const char *sinew_list_heavy_rows(const sinew_unknowns *system, const sinew_equation_block *block,
                                   const double *weights, uint32_t heaviest);
 _Noreturn void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved, bool at_start);
-_Noreturn void sinew_refuse_curved_loop(const sinew_unknowns *system, const sinew_equation_block *block);
+_Noreturn void sinew_refuse_nonlinear_loop(const sinew_unknowns *system, const sinew_equation_block *block);
 
 #endif

@@ -133,10 +133,10 @@ static void arrange_passes(sinew_unknowns *system, sinew_passes passes, bool *co
 // ---- After a step, or a change ----
 
 // Any other write of such a constant has the model built again.
-static void check_premises(const sinew_unknowns *system) {
+static void check_assumptions(const sinew_unknowns *system) {
     sinew_model *model = system->model;
-    for (const sinew_settled_cell *each = system->premises.items;
-         each && each < system->premises.items + system->premises.count; each++) {
+    for (const sinew_settled_cell *each = system->assumptions.items;
+         each && each < system->assumptions.items + system->assumptions.count; each++) {
         const sinew_place *place = NULL;
         if (model->state.cells[each->cell] == each->number) continue;
         const char *name = sinew_cell_name(model, each->cell, &place);
@@ -154,7 +154,7 @@ static void check_solved(sinew_unknowns *system, sinew_occasion occasion) {
 
 static sinew_correction settle(sinew_projector *projector, sinew_occasion occasion) {
     sinew_unknowns *system = (sinew_unknowns *)projector;
-    if (occasion != SINEW_AFTER_STEP) check_premises(system);
+    if (occasion != SINEW_AFTER_STEP) check_assumptions(system);
     system->plan->evaluated = false; // the quantities may be those of a trial
     const sinew_correction shift = sinew_project(system, occasion);
     check_solved(system, occasion);

@@ -223,8 +223,8 @@ static void look_for_kink(sinew_module *module, const sinew_passage *passage, si
     const sinew_curve *before = sinew_past_curve(own, own->curves.count - 1), *after = passage->curves;
     sinew_curve slope = sinew_curve_slope(before);
     double left = sinew_curve_at(&slope, after->from), right = sinew_curve_slope(after).first;
-    double blur = 100 * tolerance_of(own, passage) / fmin(length_of(before), length_of(after));
-    if (fabs(right - left) > 1e-3 * (fabs(left) + fabs(right)) + blur) add_seam(module, own, after->from, 1);
+    double noise = 100 * tolerance_of(own, passage) / fmin(length_of(before), length_of(after));
+    if (fabs(right - left) > 1e-3 * (fabs(left) + fabs(right)) + noise) add_seam(module, own, after->from, 1);
 }
 
 // -1 or 1 if the delayed time is outside the stretch by more than `margin` roundings, else 0.
@@ -268,9 +268,9 @@ static void check_extrapolation(sinew_passage *passage, sinew_history *own) {
     const sinew_curve *curve = passage->curves;
     const double from = own->step.from, length = passage->time - from, delay = passage->curves[1].last;
     if (own->step.trusted < curve->from) return;
-    const double blur =
+    const double noise =
         fabs(curve->last - curve->first) / length_of(curve) * sinew_rounding_near(own, passage->time, 0);
-    const double allowed = 10 * (tolerance_of(own, passage) + 10 * blur);
+    const double allowed = 10 * (tolerance_of(own, passage) + 10 * noise);
     double worst = 0;
     for (int check = 1; check <= CHECKS; check++) {
         double time = point_of(curve, check);

@@ -53,7 +53,7 @@ static sinew_term *combine(const sinew_binder *binder, sinew_opcode opcode, sine
     // Alone, a case might get one of the short cuts above, which round differently.
     for (size_t k = 0;
          opcode == SINEW_OP_POWER && binder->model->cases && at[1]->kind == SINEW_DATA && k < binder->count; k++)
-        if (at[1]->data[k] == 2 || at[1]->data[k] == 3 || at[1]->data[k] == 1.5) sinew_part_cases(binder->model);
+        if (at[1]->data[k] == 2 || at[1]->data[k] == 3 || at[1]->data[k] == 1.5) sinew_refuse_lanes(binder->model);
     int arity = sinew_operations[opcode].arity;
     if (arity == 3) return sinew_operate(binder, opcode, at[0], at[1], at[2]);
     return sinew_operate_snapped(binder, opcode, at[0], arity > 1 ? at[1] : NULL);

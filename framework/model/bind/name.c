@@ -84,7 +84,7 @@ static sinew_term *constant_term(const sinew_binder *binder, const sinew_path_wa
     const size_t count = variable->table->rows, first = walk->array->first;
     const bool common = !walk->array->parent && !variable->varies && walk->ref_count > 0;
     if (variable->varies && binder->array == walk->array && binder->count == 1 && !binder->active)
-        sinew_part_cases(binder->model);
+        sinew_refuse_lanes(binder->model);
     if ((walk->uniform || common) && (!subscript || subscript->uniform)) {
         if (subscript) component = sinew_pick(binder, subscript, 0, variable->width, sinew_any_active(binder)).first;
         return sinew_number_term(

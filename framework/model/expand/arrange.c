@@ -48,7 +48,7 @@ static void adopt_order(sinew_model *model, sinew_table *table, uint32_t *instan
 
 // Stores the edges that rows with two links or more make between rows of `table`, if `edges` is not NULL, and counts
 // them.
-static size_t list_edges(const sinew_model *model, const sinew_table *table, sinew_tie *edges) {
+static size_t list_edges(const sinew_model *model, const sinew_table *table, sinew_vertex_pair *edges) {
     size_t count = 0;
     SINEW_EACH_NAMED(sinew_named_type, type, model->spec->types) {
         const sinew_table *linked = type->table;
@@ -56,7 +56,7 @@ static size_t list_edges(const sinew_model *model, const sinew_table *table, sin
             const sinew_row_ref *first = linked->links.items[0].targets, *second = linked->links.items[k].targets;
             for (uint32_t row = 0; row < linked->rows; row++) {
                 if (first[row].table != table->id || second[row].table != table->id) continue;
-                if (edges) edges[count] = (sinew_tie){first[row].row, second[row].row};
+                if (edges) edges[count] = (sinew_vertex_pair){first[row].row, second[row].row};
                 count++;
             }
         }
@@ -64,7 +64,7 @@ static size_t list_edges(const sinew_model *model, const sinew_table *table, sin
     return count;
 }
 
-static bool *find_hubs(sinew_model *model, uint32_t rows, const sinew_tie *edges, size_t count) {
+static bool *find_hubs(sinew_model *model, uint32_t rows, const sinew_vertex_pair *edges, size_t count) {
     uint32_t *degrees = SINEW_NEW(&model->scratch, uint32_t, rows);
     for (size_t k = 0; k < count; k++) {
         degrees[edges[k].a]++;
@@ -82,7 +82,7 @@ static bool *find_hubs(sinew_model *model, uint32_t rows, const sinew_tie *edges
 static void renumber(sinew_model *model, sinew_table *table) {
     sinew_arena mark = model->scratch;
     size_t count = list_edges(model, table, NULL);
-    sinew_tie *edges = SINEW_NEW(&model->scratch, sinew_tie, count);
+    sinew_vertex_pair *edges = SINEW_NEW(&model->scratch, sinew_vertex_pair, count);
     if (count > 0) {
         list_edges(model, table, edges);
         table->hubs = find_hubs(model, table->rows, edges, count);

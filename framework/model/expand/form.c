@@ -10,7 +10,7 @@
 
 // Whether the entry, its structure or `set` gives the key. A path starts at the array's name, and perhaps an index.
 static bool gives_key(const sinew_array *array, const char *key) {
-    if (sinew_entry_of(array->written, key) || sinew_joint_named(array, key)) return true;
+    if (sinew_entry_of(array->written, key) || sinew_template_link_named(array, key)) return true;
     for (const sinew_pending *pending = array->pending; pending; pending = pending->next) {
         const sinew_path_walk *walk = &pending->walk;
         size_t step = walk->step_count > 1 && walk->steps[1]->kind != SINEW_SYNTAX_FIELD ? 2 : 1;

@@ -62,12 +62,12 @@ static void link_piece(void *context, const sinew_definition *definition, sinew_
 static sinew_ref *link_to_one(sinew_model *model, sinew_array *array, sinew_link_slot *link) {
     const char *name = link->field.name;
     linking work = {link, SINEW_NEW(array->table->type ? &model->linking : &model->build, sinew_ref, array->count)};
-    const sinew_joint *joint = sinew_joint_named(array, name);
+    const sinew_template_link *given_link = sinew_template_link_named(array, name);
     const bool *given = sinew_each_piece(model, array, array->definitions, name, -1, link_piece, &work);
     for (uint32_t element = 0; element < array->count; element++) {
         if (given[element]) continue;
-        if (!joint) sinew_refuse_missing(model, array, &link->field);
-        work.targets[element] = sinew_joined(joint, array, element);
+        if (!given_link) sinew_refuse_missing(model, array, &link->field);
+        work.targets[element] = sinew_template_target(given_link, array, element);
         check_fit(model, array, link, work.targets[element], sinew_place_of(array));
     }
     return work.targets;
@@ -98,9 +98,9 @@ static void check_ends(sinew_model *model, const sinew_array *array) {
         }
 }
 
-static void check_joints(sinew_model *model, const sinew_array *array) {
-    for (size_t k = 0; array->template && k < array->template->joints.count; k++) {
-        const char *name = array->template->joints.items[k].link;
+static void check_template_links(sinew_model *model, const sinew_array *array) {
+    for (size_t k = 0; array->template && k < array->template->links.count; k++) {
+        const char *name = array->template->links.items[k].link;
         const sinew_link_slot *link = sinew_link_named(array->table, name);
         const sinew_value *given = sinew_entry_of(array->written, name);
         if (given)
@@ -312,7 +312,7 @@ static void link_array(sinew_model *model, sinew_array *array) {
     if (array->members) find_members(model, array);
     if (array->members) define_members(model, array);
     if (!array->targets) array->targets = SINEW_NEW(&model->build, sinew_ref *, table->links.count);
-    check_joints(model, array);
+    check_template_links(model, array);
     for (size_t k = 0; !array->members && k < table->links.count; k++)
         if (table->links.items[k].field.reach == SINEW_ONE)
             array->targets[k] = link_to_one(model, array, &table->links.items[k]);

@@ -7,11 +7,11 @@ typedef struct graph {
     uint8_t *visits; // by vertex: how many searches have reached it
 } graph;
 
-static bool touches_hub(sinew_tie edge, const bool *hubs) {
+static bool touches_hub(sinew_vertex_pair edge, const bool *hubs) {
     return hubs && (hubs[edge.a] || hubs[edge.b]);
 }
 
-static bool is_regular(const sinew_tie *edges, size_t count, const bool *hubs) {
+static bool is_regular(const sinew_vertex_pair *edges, size_t count, const bool *hubs) {
     uint32_t strides[REMEMBERED_STRIDES] = {0};
     size_t surprises = 0;
     for (size_t k = 0; k < count; k++) {
@@ -22,7 +22,8 @@ static bool is_regular(const sinew_tie *edges, size_t count, const bool *hubs) {
     return surprises <= REMEMBERED_STRIDES + count / 8;
 }
 
-static graph connect(sinew_arena *scratch, uint32_t vertices, const sinew_tie *edges, size_t count, const bool *hubs) {
+static graph connect(sinew_arena *scratch, uint32_t vertices, const sinew_vertex_pair *edges, size_t count,
+                     const bool *hubs) {
     graph net = {SINEW_NEW(scratch, uint32_t, vertices + 2), SINEW_NEW(scratch, uint32_t, 2 * count),
                  SINEW_NEW(scratch, uint8_t, vertices)};
     for (size_t k = 0; k < count; k++) {
@@ -54,7 +55,7 @@ static size_t search(const graph *net, uint32_t root, uint32_t *order) {
     return count;
 }
 
-uint32_t *sinew_renumber(sinew_arena *arena, sinew_arena *scratch, uint32_t vertices, const sinew_tie *edges,
+uint32_t *sinew_renumber(sinew_arena *arena, sinew_arena *scratch, uint32_t vertices, const sinew_vertex_pair *edges,
                          size_t count, const bool *hubs) {
     if (is_regular(edges, count, hubs)) return NULL;
     graph net = connect(scratch, vertices, edges, count, hubs);

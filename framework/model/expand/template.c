@@ -37,7 +37,8 @@ static sinew_array *new_template_array(sinew_model *model, sinew_array *parent, 
     array->counted = true;
     array->template = SINEW_NEW(arena, sinew_children, 1);
     *array->template = (sinew_children){.model = model, .array = array, .type = field->child_type};
-    if (field->insists_on) SINEW_APPEND(arena, array->template->rules, (sinew_rule){field->insists_on, NULL, NULL});
+    if (field->insists_on)
+        SINEW_APPEND(arena, array->template->rules, (sinew_template_rule){field->insists_on, NULL, NULL});
     if (parent->count != 1) array->starts = SINEW_NEW(arena, uint32_t, parent->count + 1);
     return array;
 }
@@ -79,29 +80,31 @@ void sinew_local_constant(sinew_children *children, const char *name, double num
     *add_local(children, name, 1, true) = number;
 }
 
-const sinew_joint *sinew_joint_named(const sinew_array *array, const char *link) {
-    for (size_t k = 0; array->template && k < array->template->joints.count; k++)
-        if (sinew_same_text(array->template->joints.items[k].link, link)) return &array->template->joints.items[k];
+const sinew_template_link *sinew_template_link_named(const sinew_array *array, const char *link) {
+    for (size_t k = 0; array->template && k < array->template->links.count; k++)
+        if (sinew_same_text(array->template->links.items[k].link, link)) return &array->template->links.items[k];
     return NULL;
 }
 
 uint32_t *sinew_join(sinew_children *children, const char *link, const sinew_children *targets) {
     sinew_arena *arena = arena_of(children);
-    if (!sinew_joint_named(children->array, link))
-        SINEW_APPEND(arena, children->joints,
-                     (sinew_joint){link, targets->array, SINEW_NEW(arena, uint32_t *, children->array->parent->count)});
-    return sinew_joint_named(children->array, link)->indices[children->building] =
+    if (!sinew_template_link_named(children->array, link))
+        SINEW_APPEND(
+            arena, children->links,
+            (sinew_template_link){link, targets->array, SINEW_NEW(arena, uint32_t *, children->array->parent->count)});
+    return sinew_template_link_named(children->array, link)->indices[children->building] =
                SINEW_NEW(arena, uint32_t, count_being_built(children));
 }
 
 void sinew_join_parent(sinew_children *children, const char *link) {
-    if (!sinew_joint_named(children->array, link))
-        SINEW_APPEND(arena_of(children), children->joints, (sinew_joint){link, children->array->parent, NULL});
+    if (!sinew_template_link_named(children->array, link))
+        SINEW_APPEND(arena_of(children), children->links, (sinew_template_link){link, children->array->parent, NULL});
 }
 
 void sinew_borrow(sinew_children *children, const char *name, const char *link, const char *theirs) {
-    const sinew_joint *joint = sinew_joint_named(children->array, link);
-    const sinew_local_name *lent = joint && joint->indices ? local_named(joint->target->template, theirs) : NULL;
+    const sinew_template_link *given_link = sinew_template_link_named(children->array, link);
+    const sinew_local_name *lent =
+        given_link && given_link->indices ? local_named(given_link->target->template, theirs) : NULL;
     if (!lent || lent->link)
         sinew_refuse(&children->model->fault, NULL, "sinew_borrow: no local '%s' lies behind '%s'", theirs, link);
     if (!local_named(children, name))
@@ -109,16 +112,16 @@ void sinew_borrow(sinew_children *children, const char *name, const char *link, 
                      (sinew_local_name){.name = name, .width = lent->width, .link = link, .theirs = theirs});
 }
 
-static void add_rule(sinew_children *children, sinew_rule rule) {
+static void add_rule(sinew_children *children, sinew_template_rule rule) {
     if (children->building == 0) SINEW_APPEND(arena_of(children), children->rules, rule);
 }
 
 void sinew_default(sinew_children *children, const char *variable, const char *expression) {
-    add_rule(children, (sinew_rule){variable, expression, NULL});
+    add_rule(children, (sinew_template_rule){variable, expression, NULL});
 }
 
 void sinew_overrule(sinew_children *children, const char *variable, const char *expression, const char *condition) {
-    add_rule(children, (sinew_rule){variable, expression, condition});
+    add_rule(children, (sinew_template_rule){variable, expression, condition});
 }
 
 // ---- In place of the hook ----
@@ -134,13 +137,13 @@ static void share_template(sinew_model *model, sinew_array *parent, const sinew_
     array->template->array = array;
 }
 
-static void redirect_joints(sinew_children *children, const sinew_array *their_parent) {
+static void redirect_links(sinew_children *children, const sinew_array *their_parent) {
     const sinew_array *parent = children->array->parent;
-    sinew_joint *joints = children->joints.items =
-        sinew_duplicate(arena_of(children), children->joints.items, children->joints.count, sizeof *joints);
-    for (sinew_joint *joint = joints; joint < joints + children->joints.count; joint++)
-        joint->target =
-            joint->target == their_parent ? parent : sinew_names_find(parent->children, joint->target->name);
+    sinew_template_link *links = children->links.items =
+        sinew_duplicate(arena_of(children), children->links.items, children->links.count, sizeof *links);
+    for (sinew_template_link *given_link = links; given_link < links + children->links.count; given_link++)
+        given_link->target =
+            given_link->target == their_parent ? parent : sinew_names_find(parent->children, given_link->target->name);
 }
 
 // Private data are state, so a hook that may have made some runs for each model.
@@ -148,7 +151,7 @@ bool sinew_share_templates(sinew_model *model, sinew_array *array) {
     const sinew_array *theirs = sinew_counterpart_of(model, array);
     if (!theirs || !theirs->type->type || !theirs->children || theirs->data) return false;
     SINEW_EACH_NAMED(const sinew_array, child, theirs->children) share_template(model, array, child);
-    SINEW_EACH_NAMED(sinew_array, child, array->children) redirect_joints(child->template, theirs);
+    SINEW_EACH_NAMED(sinew_array, child, array->children) redirect_links(child->template, theirs);
     array->units = theirs->units;
     array->inputs_hash = theirs->inputs_hash;
     return true;
@@ -163,8 +166,8 @@ const sinew_value *sinew_implied_value(sinew_arena *arena, const sinew_array *ar
     return sinew_duplicate(arena, &value, 1, sizeof value);
 }
 
-static void define_by_rule(sinew_model *model, sinew_array *array, const sinew_rule *rule, const uint32_t *elements,
-                           size_t count) {
+static void define_by_rule(sinew_model *model, sinew_array *array, const sinew_template_rule *rule,
+                           const uint32_t *elements, size_t count) {
     sinew_definition definition = {.key = rule->variable,
                                    .elements = elements,
                                    .element_count = count,
@@ -177,7 +180,7 @@ static void define_by_rule(sinew_model *model, sinew_array *array, const sinew_r
 
 void sinew_define_template_defaults(sinew_model *model, sinew_array *array) {
     for (size_t k = 0; array->template && k < array->template->rules.count; k++) {
-        const sinew_rule *rule = &array->template->rules.items[k];
+        const sinew_template_rule *rule = &array->template->rules.items[k];
         const sinew_variable *variable = sinew_variable_named(array->table, rule->variable);
         if (variable && sinew_is_settable(variable) && rule->expression && !rule->condition)
             define_by_rule(model, array, rule, NULL, 0);
@@ -204,7 +207,8 @@ static void check_vain_condition(sinew_model *model, const sinew_array *array, c
                  condition->key, sinew_array_path(&model->scratch, array));
 }
 
-static void overrule(sinew_model *model, sinew_array *array, const sinew_rule *rule, const sinew_value *condition) {
+static void overrule(sinew_model *model, sinew_array *array, const sinew_template_rule *rule,
+                     const sinew_value *condition) {
     sinew_arena mark = model->scratch;
     sinew_binder binder = sinew_binder_for(model, array, rule->condition);
     uint32_t *chosen = SINEW_NEW(&model->scratch, uint32_t, array->count);
@@ -235,7 +239,7 @@ static void overrule(sinew_model *model, sinew_array *array, const sinew_rule *r
 
 void sinew_define_overruled(sinew_model *model, sinew_array *array) {
     for (size_t k = 0; array->template && k < array->template->rules.count; k++) {
-        const sinew_rule *rule = &array->template->rules.items[k];
+        const sinew_template_rule *rule = &array->template->rules.items[k];
         const sinew_variable *variable = sinew_variable_named(array->table, rule->variable);
         if (!rule->expression && variable && !array->values[variable->index])
             sinew_refuse(&model->fault, sinew_place_of(array), "%s needs '%s' in its '%s', as in %s: {%s: 1}",
@@ -243,7 +247,7 @@ void sinew_define_overruled(sinew_model *model, sinew_array *array) {
                          rule->variable);
     }
     for (size_t k = 0; array->template && k < array->template->rules.count; k++) {
-        const sinew_rule *rule = &array->template->rules.items[k];
+        const sinew_template_rule *rule = &array->template->rules.items[k];
         const sinew_value *condition =
             rule->condition ? sinew_shared_setting(model, array->parent, rule->condition) : NULL;
         if (condition) overrule(model, array, rule, condition);
@@ -252,15 +256,15 @@ void sinew_define_overruled(sinew_model *model, sinew_array *array) {
 
 // ---- Names ----
 
-sinew_ref sinew_joined(const sinew_joint *joint, const sinew_array *array, uint32_t element) {
+sinew_ref sinew_template_target(const sinew_template_link *given_link, const sinew_array *array, uint32_t element) {
     uint32_t parent = sinew_parent_element(array, element);
-    if (!joint->indices) return (sinew_ref){joint->target->id, parent};
-    uint32_t index = joint->indices[parent][sinew_index_of(array, element)];
-    uint32_t first = sinew_first_child(joint->target, parent);
-    if (index >= sinew_first_child(joint->target, parent + 1) - first)
+    if (!given_link->indices) return (sinew_ref){given_link->target->id, parent};
+    uint32_t index = given_link->indices[parent][sinew_index_of(array, element)];
+    uint32_t first = sinew_first_child(given_link->target, parent);
+    if (index >= sinew_first_child(given_link->target, parent + 1) - first)
         sinew_refuse(&array->template->model->fault, sinew_place_of(array), "sinew_join: the index %u is out of range",
                      index);
-    return (sinew_ref){joint->target->id, first + index};
+    return (sinew_ref){given_link->target->id, first + index};
 }
 
 bool sinew_has_local(const sinew_array *array, const char *name) {
@@ -277,8 +281,8 @@ void sinew_consider_locals(const sinew_array *array, sinew_suggestion *suggestio
 sinew_terms sinew_bind_local(const sinew_binder *binder, const char *name) {
     const sinew_array *array = binder->array->is_members ? binder->array->parent : binder->array;
     const sinew_local_name *local = local_named(array->template, name);
-    const sinew_joint *joint = local && local->link ? sinew_joint_named(array, local->link) : NULL;
-    if (joint) local = local_named(joint->target->template, local->theirs);
+    const sinew_template_link *given_link = local && local->link ? sinew_template_link_named(array, local->link) : NULL;
+    if (given_link) local = local_named(given_link->target->template, local->theirs);
     sinew_note_varied(binder);
 
     sinew_terms terms = sinew_new_terms(binder, local ? local->width : 1);
@@ -292,7 +296,8 @@ sinew_terms sinew_bind_local(const sinew_binder *binder, const char *name) {
             continue;
         }
         size_t index =
-            joint ? sinew_index_of(joint->target, sinew_joined(joint, array, element).element) : element - first;
+            given_link ? sinew_index_of(given_link->target, sinew_template_target(given_link, array, element).element)
+                       : element - first;
         const double *numbers = local->data[parent] + (local->shared ? 0 : index * terms.width);
         for (size_t component = 0; component < terms.width; component++)
             data[component * binder->count + k] = numbers[component];

@@ -13,17 +13,17 @@ typedef struct sinew_local_name {
     const char *link, *theirs; // if it is borrowed
 } sinew_local_name;
 
-typedef struct sinew_joint {
+typedef struct sinew_template_link {
     const char *link;
     const sinew_array *target;
     uint32_t **indices; // by parent element; NULL if the target is the parent
-} sinew_joint;
+} sinew_template_link;
 
-typedef struct sinew_rule {
+typedef struct sinew_template_rule {
     const char *variable;
     const char *expression; // NULL if the variable is required
     const char *condition;  // NULL for a default
-} sinew_rule;
+} sinew_template_rule;
 
 struct sinew_children {
     sinew_model *model;
@@ -31,8 +31,8 @@ struct sinew_children {
     const char *type;
     uint32_t building; // the parent's element
     SINEW_LIST_OF(sinew_local_name) locals;
-    SINEW_LIST_OF(sinew_joint) joints;
-    SINEW_LIST_OF(sinew_rule) rules;
+    SINEW_LIST_OF(sinew_template_link) links;
+    SINEW_LIST_OF(sinew_template_rule) rules;
 };
 
 // A value that the type supplies, blamed on the array's own place.
@@ -44,11 +44,11 @@ bool sinew_share_templates(sinew_model *model, sinew_array *array);
 void sinew_define_template_defaults(sinew_model *model, sinew_array *array);
 void sinew_define_overruled(sinew_model *model, sinew_array *array);
 // These three accept any array.
-const sinew_joint *sinew_joint_named(const sinew_array *array, const char *link);
+const sinew_template_link *sinew_template_link_named(const sinew_array *array, const char *link);
 bool sinew_has_local(const sinew_array *array, const char *name);
 void sinew_consider_locals(const sinew_array *array, sinew_suggestion *suggestion);
 
-sinew_ref sinew_joined(const sinew_joint *joint, const sinew_array *array, uint32_t element);
+sinew_ref sinew_template_target(const sinew_template_link *given_link, const sinew_array *array, uint32_t element);
 sinew_terms sinew_bind_local(const sinew_binder *binder, const char *name);
 
 #endif

@@ -45,7 +45,7 @@ void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbe
     sinew_binder binder = binder_for_setting(module, value);
     sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count, NULL);
     for (size_t k = 0; k < count; k++) {
-        if (model->cases && module->moment == SINEW_ON_DECLARE && !terms.at[k]->uniform) sinew_part_cases(model);
+        if (model->cases && module->moment == SINEW_ON_DECLARE && !terms.at[k]->uniform) sinew_refuse_lanes(model);
         numbers[k] = terms.at[k]->uniform || binder.count > 0 ? sinew_constant_at(terms.at[k], 0) : 0;
         if (!isfinite(numbers[k])) sinew_fail(module, &value->place, "'%s' must be a finite number", binder.key);
     }

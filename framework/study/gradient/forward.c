@@ -40,7 +40,7 @@ typedef struct sinew_sweep {
 
 // NOLINTNEXTLINE(readability-non-const-parameter): it is moved later
 void sinew_add_nudge(const sinew_tangents *run, sinew_differencing *work, double *input, const double *row) {
-    SINEW_APPEND(&run->model->scratch, work->inputs, (sinew_nudge){input, *input, 0});
+    SINEW_APPEND(&run->model->scratch, work->inputs, (sinew_perturbation){input, *input, 0});
     SINEW_APPEND(&run->model->scratch, work->rows, row);
 }
 

@@ -105,7 +105,7 @@ void sinew_find_model_slopes(sinew_tangents *run, double *slopes);
 
 // A function of some numbers, each of which has a row of tangents. It is in scratch memory.
 typedef struct sinew_differencing {
-    SINEW_LIST_OF(sinew_nudge) inputs;
+    SINEW_LIST_OF(sinew_perturbation) inputs;
     SINEW_LIST_OF(const double *) rows;
 } sinew_differencing;
 
