@@ -290,6 +290,19 @@ static sinew_series series_of_state(sinew_flow *flow, uint32_t cell, int order) 
     return series;
 }
 
+typedef struct sinew_open_cell {
+    const struct sinew_open_cell *outer;
+    uint32_t cell;
+    int order;
+} open_cell;
+
+// In a loop of wires a cell leads back to itself. It is solved for, as an unknown is.
+static bool is_open(const sinew_flow *flow, uint32_t cell, int order) {
+    for (const open_cell *each = flow->open; each; each = each->outer)
+        if (each->cell == cell && each->order == order) return true;
+    return false;
+}
+
 static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     sinew_model *model = flow->model;
     const double value = model->state.cells[cell];
@@ -303,24 +316,25 @@ static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     if (is_sum && !flow->through_sums) return unknown_at(value);
     if (!is_sum && !writer.node) return sinew_holds_still(model, cell) ? constant(value) : unknown_at(value);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
-
+    if (is_open(flow, cell, order)) return unknown_at(value);
     const sinew_arena mark = model->scratch;
-    flow->depth++;
+    const open_cell own = {flow->open, cell, order};
+    flow->depth++, flow->open = &own;
     const sinew_series series = is_sum ? series_of_sum(flow, cell, order) : series_of_writer(flow, writer, cell, order);
-    flow->depth--;
+    flow->depth--, flow->open = own.outer;
     sinew_rewind(&model->scratch, mark);
     return series;
 }
 
 sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element,
                              int order) {
-    flow->depth = 0;
+    flow->depth = 0, flow->open = NULL;
     flow->visits_left = MOST_VISITS;
     return series_of_term(flow, wire->results[component], element, order);
 }
 
 sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph_element *element, uint32_t node) {
-    flow->depth = 0;
+    flow->depth = 0, flow->open = NULL;
     flow->visits_left = MOST_VISITS;
     return series_of_graph(flow, element, node, 2);
 }

@@ -45,6 +45,7 @@ typedef struct sinew_flow {
     void *context;
     int depth;
     long visits_left;
+    const struct sinew_open_cell *open; // the innermost of those that are being followed
 } sinew_flow;
 
 sinew_flow sinew_make_flow(sinew_model *model, bool through_sums);

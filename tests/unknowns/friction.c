@@ -41,6 +41,34 @@ Test(joint_friction, may_have_a_branch_that_ends_at_its_switch) {
     NEAR(get(sim, "e.v"), 1 - 2 * log(2), 1e-6);
 }
 
+// The load on a tilted rail has a part of the friction in it, so the wire is a loop. The block sticks and slips in
+// turn.
+Test(joint_friction, may_feed_its_own_load) {
+    const char *const forces[] = {"0.25*way.f.y*sign(way.speed)", "if(way.speed > 0, 0.25*way.f.y, -0.25*way.f.y)"};
+    double ends[2];
+    for (size_t k = 0; k < 2; k++) {
+        sinew_sim *sim =
+            run(format("dimensions: 2\nrun: {end: 7}\nmodules:\n  gravity: {type: Gravity}\n"
+                       "  frame: {type: Body}\n  block: {type: Body, m: 2}\n"
+                       "  way: {type: Slider, b0: frame, b1: block, axis: [1, 0.1], force: '8*sin(t) - %s'}\n",
+                       forces[k]));
+        ends[k] = get(sim, "way.position");
+    }
+    NEAR(ends[1], ends[0], 1e-6);
+}
+
+// Neither its gap nor its loads give a light wheel at the origin a scale for its rounding.
+Test(joint_friction, does_not_hold_back_a_light_wheel) {
+    if (sinew_prepare(load("run: {end: 1, integrator: bdf}")) != SINEW_OK) cr_skip_test("built without SUNDIALS");
+    sinew_sim *sim =
+        load("dimensions: 2\nrun: {end: 1, integrator: bdf}\nmodules:\n  gravity: {type: Gravity}\n"
+             "  frame: {type: Body}\n  wheel: {type: RigidBody, m: 2.7e-6, inertia: 1e-8, omega: 10}\n"
+             "  axle: {type: Hinge, b0: frame, b1: wheel, at: [0, 0], torque: -0.001*norm(axle.f)*sin(axle.angle)}\n");
+    OK(sim, sinew_step(sim, 1000));
+    NEAR(get(sim, "t"), 1, 0);
+    NEAR(get(sim, "wheel.omega^2/2 + 2.7*0.981*(1 - cos(axle.angle))"), 50, 1e-4);
+}
+
 Test(joint_friction, slows_a_wheel_at_the_origin) {
     sinew_sim *sim = run("dimensions: 2\nrun: {end: 0.4}\nmodules:\n  gravity: {type: Gravity}\n  frame: {type: Body}\n"
                          "  wheel: {type: RigidBody, m: 2, inertia: 0.01, omega: 10}\n"
