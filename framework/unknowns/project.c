@@ -18,6 +18,10 @@ static const double at_start = 1e-13, tolerable = 1e-6;
 // A size counts both sides of a difference, so this is a hundredth of either.
 static const double assembled = 0.00505;
 
+// In tolerances: a wider gap restarts the solver. One step may leave 1, and restarting for that took a pendulum under
+// bdf ten times the steps, with no gain in accuracy.
+static const double most_drift = 100;
+
 typedef struct invariant {
     uint32_t equation, order, depth; // the last in derivatives, up to the one that is solved
     uint32_t part;
@@ -210,20 +214,29 @@ static bool is_rounding(const projection *own, const invariant *each) {
     return fabs(*each->value) <= own->parts.items[each->part].rounding[each->depth];
 }
 
-static double bound_of(const projection *own, const invariant *each, double tolerance, double shared) {
+// What a gap may be, as shares of its own size, of the largest in its part, and of the largest there so far.
+typedef struct allowance {
+    double own, largest, peak;
+} allowance;
+
+static double bound_of(const projection *own, const invariant *each, allowance shares) {
     const part *its = &own->parts.items[each->part];
-    return tolerance * fabs(*each->size) + shared * (shared < tolerable ? its->largest : its->peak)[each->depth];
+    return shares.own * fabs(*each->size) + shares.largest * its->largest[each->depth] +
+           shares.peak * its->peak[each->depth];
+}
+
+static allowance within(double tolerance) {
+    return (allowance){.own = tolerance, .largest = shared_rounding};
 }
 
 typedef bool invariant_test(const projection *own, const invariant *each);
 
 // The one that exceeds its bound by most, or NULL. It passes over those that are `excused`, if that is given.
-static const invariant *find_worst(const projection *own, uint32_t depth, double tolerance, double shared,
-                                   invariant_test *excused) {
+static const invariant *find_worst(const projection *own, uint32_t depth, allowance shares, invariant_test *excused) {
     const invariant *worst = NULL;
     double most = 1;
     EACH_INVARIANT(each, own) {
-        const double gap = fabs(*each->value), bound = bound_of(own, each, tolerance, shared);
+        const double gap = fabs(*each->value), bound = bound_of(own, each, shares);
         if (each->depth != depth || gap <= most * bound || (excused && excused(own, each))) continue;
         worst = each, most = gap / bound;
         if (isnan(gap)) break;
@@ -237,10 +250,11 @@ static bool choose_parts(projection *own, uint32_t depth, double tolerance, bool
         each->previous = first ? INFINITY : each->excess, each->excess = 0, each->failing = false;
     EACH_INVARIANT(each, own) {
         part *its = &own->parts.items[each->part];
-        const double gap = fabs(*each->value), bound = bound_of(own, each, tolerance, shared_rounding);
+        const double gap = fabs(*each->value), bound = bound_of(own, each, within(tolerance));
         if (each->depth != depth || !(gap > bound)) continue;
         its->excess = fmax(its->excess, gap);
-        its->failing |= insists && each->order == 0 && gap > bound_of(own, each, tolerable, tolerable);
+        its->failing |=
+            insists && each->order == 0 && gap > bound_of(own, each, (allowance){.own = tolerable, .peak = tolerable});
     }
     bool any = false;
     for (part *each = own->parts.items; each < own->parts.items + own->parts.count; each++)
@@ -379,10 +393,11 @@ static bool is_no_conflict(const projection *own, const invariant *each) {
 
 static void restore_or_fail(sinew_unknowns *system, uint32_t depth, double tolerance, sinew_occasion occasion) {
     projection *own = system->projection;
-    if (!find_worst(own, depth, tolerance, shared_rounding, NULL)) return;
+    if (!find_worst(own, depth, within(tolerance), NULL)) return;
     restore(system, &own->all, depth, tolerance);
     find_rounding(system, 0);
-    const invariant *worst = find_worst(own, depth, fmax(tolerable, tolerance), tolerable, is_no_conflict);
+    const invariant *worst =
+        find_worst(own, depth, (allowance){.own = fmax(tolerable, tolerance), .peak = tolerable}, is_no_conflict);
     if (worst) blame_conflict(system, worst, occasion);
 }
 
@@ -414,11 +429,11 @@ static void check_given(const sinew_unknowns *system, const double *before, cons
 static void assemble(sinew_unknowns *system) {
     sinew_model *model = system->model;
     projection *own = system->projection;
-    const invariant *far = find_worst(own, 2, assembled, 1e-9, NULL);
+    const invariant *far = find_worst(own, 2, (allowance){.own = assembled, .largest = 1e-9}, NULL);
     if (far) blame(system, far, *far->value, SINEW_AT_START, "that is over 1% of its size, and so too far to assemble");
     restore_or_fail(system, 2, at_start, SINEW_AT_START);
     restore(system, &own->ungiven, 1, at_start);
-    const invariant *worst = find_worst(own, 1, at_start, shared_rounding, NULL);
+    const invariant *worst = find_worst(own, 1, within(at_start), NULL);
     if (!worst) return;
     const double gap = *worst->value, *before = sinew_duplicate(&model->scratch, model->state.cells,
                                                                 model->graph->states_end, sizeof(double));
@@ -431,15 +446,17 @@ static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
     const double rtol = occasion == SINEW_IN_STUDY ? 1e-14 : system->model->run.rtol;
     sinew_correction shift = SINEW_STAYED;
     for (uint32_t depth = 2; depth > 0; depth--) {
-        if (!find_worst(own, depth, rtol / 10, shared_rounding, NULL)) continue;
+        if (!find_worst(own, depth, within(rtol / 10), NULL)) continue;
         // A multistep method's history is not projected, so rounding may have built up for the whole run.
         find_rounding(system, system->model->state.cells[SINEW_TIME_CELL] - system->model->run.start);
-        const invariant *far =
-            depth == 2 && occasion == SINEW_AFTER_STEP ? find_worst(own, depth, 0, 0.01, is_rounding) : NULL;
+        const invariant *far = depth == 2 && occasion == SINEW_AFTER_STEP
+                                   ? find_worst(own, depth, (allowance){.peak = 0.01}, is_rounding)
+                                   : NULL;
         if (far)
             blame(system, far, *far->value, occasion,
                   "the mechanism locks here, or a drive jumps, or the step is too long");
-        if (occasion != SINEW_AFTER_STEP || find_worst(own, depth, rtol, rtol / 10, is_rounding))
+        if (occasion != SINEW_AFTER_STEP ||
+            find_worst(own, depth, (allowance){.largest = most_drift * rtol}, is_rounding))
             shift = SINEW_JUMPED;
         else if (shift == SINEW_STAYED)
             shift = SINEW_DRIFTED;

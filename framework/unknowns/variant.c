@@ -137,17 +137,28 @@ static uint32_t find_rate(sinew_variant *variant, uint32_t index) {
     return sum;
 }
 
-static bool is_constant_leaf(const sinew_variant *variant, uint32_t index) {
-    const sinew_graph_node *node = &variant->graph.nodes.items[index];
-    return node->kind == SINEW_GRAPH_NUMBER ||
-           (node->kind == SINEW_GRAPH_INPUT && variant->traits[node->input % variant->slot_count] != SINEW_MOVES);
+// By node, up to this one: 0 for a constant leaf, and else one more than the highest derivative that it reads.
+static const uint8_t *find_orders(const sinew_variant *variant, uint32_t last) {
+    uint8_t *orders = SINEW_NEW(variant->graph.arena, uint8_t, last + 1);
+    for (uint32_t k = 0; k <= last; k++) {
+        const sinew_graph_node *node = &variant->graph.nodes.items[k];
+        if (node->kind == SINEW_GRAPH_INPUT && variant->traits[node->input % variant->slot_count] == SINEW_MOVES)
+            orders[k] = (uint8_t)(1 + node->input / variant->slot_count);
+        if (node->kind != SINEW_GRAPH_OPERATION) continue;
+        orders[k] = 1;
+        for (size_t j = 0; j < 3; j++)
+            if (orders[node->operands[j]] > orders[k]) orders[k] = orders[node->operands[j]];
+    }
+    return orders;
 }
 
-// A product has the size of the factor that came later, such as a rate or a difference, times the other factor.
-static uint32_t find_size(sinew_variant *variant, uint32_t index) {
+// A product has the size of one factor times the other. That is the factor with the higher derivative, whose terms
+// cancel where an invariant holds; or else the one that came later, such as a difference.
+static uint32_t find_size(sinew_variant *variant, uint32_t index, const uint8_t *orders) {
     sinew_graph *graph = &variant->graph;
     const sinew_graph_node node = graph->nodes.items[index];
-    const uint32_t *sizes = variant->sizes.items, *of = node.operands, later = !is_constant_leaf(variant, of[1]);
+    const uint32_t *sizes = variant->sizes.items, *of = node.operands,
+                   later = orders[of[1]] > 0 && orders[of[1]] >= orders[of[0]];
     uint32_t signed_size = index;
     if (node.kind == SINEW_GRAPH_INPUT)
         signed_size = sinew_graph_input(graph, node.input + (size_t)SINEW_ORDERS * variant->slot_count);
@@ -173,10 +184,12 @@ static bool *needs_of(const sinew_variant *variant, uint32_t node) {
 
 static uint32_t derive(sinew_variant *variant, uint32_t node, bool size) {
     const bool *needed = needs_of(variant, node);
-    __typeof__(variant->rates) *found = size ? &variant->sizes : &variant->rates;
+    const uint8_t *orders = size ? find_orders(variant, node) : NULL;
+    sinew_indices *found = size ? &variant->sizes : &variant->rates;
     while (found->count <= node) SINEW_APPEND(variant->graph.arena, *found, 0);
     for (uint32_t k = 0; k <= node; k++)
-        if (needed[k] && !found->items[k]) found->items[k] = 1 + (size ? find_size : find_rate)(variant, k);
+        if (needed[k] && !found->items[k])
+            found->items[k] = 1 + (size ? find_size(variant, k, orders) : find_rate(variant, k));
     return found->items[node] - 1;
 }
 

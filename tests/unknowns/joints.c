@@ -205,6 +205,18 @@ Test(joints, a_linkage_that_cannot_be_assembled_names_the_joints_that_conflict) 
              "makes left.gap, right.gap and top.gap all 0");
 }
 
+// Let go from the horizontal, it is at the other side after half a period, which is 2 K(1/2)/sqrt(g).
+Test(joints, the_drift_of_a_rod_does_not_keep_restarting_bdf) {
+    if (sinew_prepare(load("run: {end: 1, integrator: bdf}")) != SINEW_OK) cr_skip_test("built without SUNDIALS");
+    sinew_sim *sim =
+        load(scene(2, "end: 2*1.8540746773013719/sqrt(9.81), integrator: bdf",
+                   "g: {type: Gravity}, b: {type: Body, m: 1, s: [1, 0]}, r: {type: Rod, b0: wall, b1: b}"));
+    OK(sim, sinew_step(sim, 1000));
+    cr_assert(sinew_get_progress(sim).finished);
+    NEAR(get(sim, "b.s.x"), -1, 1e-6);
+    NEAR(get(sim, "b.v.y"), 0, 1e-5);
+}
+
 // The velocities of what is locked are only rounding, which error control must neither follow nor take for jumps.
 Test(joints, a_locked_frame_does_not_hold_the_steps_back) {
     const char *pinned = "g: {type: Gravity}, b: {type: RigidBody, m: 2.653, s: [0.87, 0.121], inertia: 0.398},"
