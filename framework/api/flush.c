@@ -113,14 +113,16 @@ static void step_islands(sinew_sim *sim, double until, uint64_t count) {
 
 void sinew_step_and_flush(sinew_sim *sim, double until, uint64_t count) {
     sinew_flushing *pace = &sim->flushing;
-    if (sim->islands) {
-        step_islands(sim, until, count);
-        return;
-    }
-    if (!pace->under_way) pace->steps_to_look = sim->spec.muted ? UINT64_MAX : 1;
+    if (!pace->under_way && !sim->islands) pace->steps_to_look = sim->spec.muted ? UINT64_MAX : 1;
     while (count > 0) {
-        const uint64_t before = sim->statistics.steps,
-                       asked = count < pace->steps_to_look ? count : pace->steps_to_look;
+        if (!sim->islands && sinew_is_crowded(sim) && sinew_precedes(sim, sim->time, until)) sinew_review_patches(sim);
+        if (sim->islands) {
+            step_islands(sim, until, count);
+            return;
+        }
+        const uint64_t before = sim->statistics.steps, to_review = sim->timeline.patience - sim->timeline.instants;
+        uint64_t asked = count < pace->steps_to_look ? count : pace->steps_to_look;
+        if (to_review > 0 && to_review < asked) asked = to_review;
         sinew_take_steps(sim, until, asked);
         const uint64_t taken = sim->statistics.steps - before;
         pace->steps_to_look -= taken;

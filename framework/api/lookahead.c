@@ -182,6 +182,8 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack) {
         if (ahead->open) sinew_close_step(ahead);
         if (sinew_is_stopping(sim)) return false;
         if (has_reached(ahead, time)) return true;
+        if (sinew_is_crowded(sim)) sinew_review_patches(sim);
+        if (sim->islands) return sinew_advance_islands(ahead, time, slack);
         if (!sinew_precedes(sim, latest, sinew_farthest_step_end(sim)))
             sinew_take_steps(sim, sim->model.run.end, 1);
         else if (briefly && open_brief_step(ahead, time))

@@ -43,10 +43,13 @@ typedef struct sinew_timeline {
     double next_observation;
     SINEW_LIST_OF(sinew_frame) step_hooks;
     sinew_nodes bounded_wires;
-    sinew_nodes handed_wires;            // to laws in C, which may swallow the NaN of a condition
-    double *before_search;               // for a paced run: the variables, whose memory of conditions a search changes
-    bool committed;                      // every module is marked as running
-    bool divided;                        // islands have been looked for
+    sinew_nodes handed_wires; // to laws in C, which may swallow the NaN of a condition
+    double *before_search;    // for a paced run: the variables, whose memory of conditions a search changes
+    bool committed;           // every module is marked as running
+    bool divided;             // islands have been looked for
+    uint64_t instants;        // steps that something has ended early
+    uint64_t patience;        // how many of those call for patches; UINT64_MAX if none do
+    double first_instant;
     struct sinew_inspection *inspection; // or NULL
     struct sinew_logs *logs;             // or NULL
 } sinew_timeline;
@@ -101,6 +104,7 @@ struct sinew_sim {
     void *cues_context;
     sinew_companion *companion;      // or NULL
     struct sinew_islands *islands;   // that step in its place, or NULL
+    struct sinew_patching *patching; // or NULL
     bool moves_fixtures;             // the program has written to a wall or the like, so islands may not count on any
     struct sinew_coupling *coupling; // or NULL
     bool paused;                     // between two calls of couple.h, where a step may be open
@@ -187,6 +191,11 @@ static inline void sinew_pass_on(sinew_sim *sim, sinew_status status) {
 
 static inline bool sinew_is_stopping(const sinew_sim *sim) {
     return __atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED);
+}
+
+// Whether so many steps have ended early that it might do better in patches.
+static inline bool sinew_is_crowded(const sinew_sim *sim) {
+    return sim->timeline.instants >= sim->timeline.patience;
 }
 
 // By more than rounding.

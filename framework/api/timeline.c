@@ -61,6 +61,7 @@ void sinew_make_timeline(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     sinew_timeline *line = &sim->timeline;
     line->inputs_end = INFINITY;
+    line->patience = UINT64_MAX;
     follow_step_size(sim);
     list_switches(sim);
     line->audit = sinew_make_audit(&sim->solver);
@@ -329,6 +330,8 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     pass_grid(sim);
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);
+    if ((!line->horizon_known || sim->time < sim->solver.stride.to) && line->instants++ == 0)
+        line->first_instant = sim->time;
     bool at_jump = !line->horizon_known && line->horizon.jump;
     if (line->followers) at_jump |= sinew_close_followed_step(line->followers, sim->time);
     if (line->locator) at_jump |= sinew_close_located_step(line->locator, sim->time);

@@ -178,7 +178,7 @@ void sinew_run_due(sinew_events *events) {
         if (act->tally) events->model->state.cells[act->tally]++;
         if (act->hook) run_hook(events, act);
         law_changed |= act->hook && sinew_law_reads_data(act->hook->table);
-        events->solver->statistics->events += act->is_event;
+        events->solver->statistics->events += act->is_event && !act->is_ghost;
         act->causes = 0;
     }
     events->due.count = 0;

@@ -179,12 +179,13 @@ static double share_of(const part *own) {
     return fmax((double)own->weight / ROUGH_WEIGHT, 1.0 / ROUGH_PARTS);
 }
 
-static void fill_islands(const batching *job) {
+static void fill_islands(const batching *job, bool may_stay_whole) {
     sinew_partition *made = job->made;
     sinew_keyed *order = SINEW_NEW(job->scratch, sinew_keyed, job->parts.count);
     size_t kinds = 0;
     for (int likeness = 0; (kinds = sort_parts(job, likeness, order)) > most_kinds[likeness];) likeness++;
-    if (kinds == 1 && !job->parts.items->rough) return; // the whole has the same lanes and threads, with no copy
+    // The whole has the same lanes and threads, with no copy.
+    if (may_stay_whole && kinds == 1 && !job->parts.items->rough) return;
     double total = 0, filled = 0;
     for (size_t k = 0; k < job->parts.count; k++) total += fmin(share_of(&job->parts.items[k]), 1);
     const double room = exp2(ceil(log2(fmax(total / MOST_ISLANDS, 1))));
@@ -197,30 +198,36 @@ static void fill_islands(const batching *job) {
         filled += fmin(share_of(own), 1);
         own->island = (uint32_t)made->islands.count - 1;
         made->islands.items[own->island].weight += own->weight;
+        made->islands.items[own->island].may_be_cut |= own->rough && own->weight >= SINEW_LARGE_PART;
     }
 }
 
-sinew_partition sinew_make_partition(sinew_plan *plan, bool with_fixtures) {
+sinew_partition sinew_make_partition(sinew_plan *plan, sinew_division how) {
     sinew_model *model = plan->model;
+    const bool may_stay_whole = !how.even_one && how.depth == 0;
     sinew_partition made = {0};
     if (!is_divisible(model)) return made;
     sinew_work *work = &made.work;
-    *work = sinew_list_work(model, with_fixtures);
-    if (is_one_part(work) || !has_room(model)) return made;
+    *work = sinew_list_work(model, how.with_fixtures);
+    if ((may_stay_whole && is_one_part(work)) || (!how.even_one && !has_room(model))) return made;
     sinew_connect_work(work);
-    const sinew_readings readings = sinew_find_parts(work);
-    if (is_one_part(work)) return made;
+    sinew_readings readings = sinew_find_parts(work);
+    if (may_stay_whole && is_one_part(work)) return made;
+    for (; how.depth > 0 && readings.count > 0; readings.count--) // a patch has ghosts of its sources
+        sinew_unite(work, readings.items[readings.count - 1].reader, readings.items[readings.count - 1].source);
 
     batching job = {&made, work, &model->scratch, SINEW_NEW(&model->scratch, uint32_t, work->count), {0}};
     mark_switches(work, plan);
     describe_parts(&job, &readings);
-    fill_islands(&job);
-    if (made.islands.count < 2) return (sinew_partition){0};
+    fill_islands(&job, may_stay_whole);
+    if (may_stay_whole && made.islands.count < 2) return (sinew_partition){.work = *work};
     made.island_of = SINEW_NEW(&model->scratch, uint32_t, work->row_count);
     for (uint32_t row = 0; row < work->row_count; row++) {
         if (!(work->traits[row] & SINEW_HAS_MEMORY)) continue;
         made.island_of[row] = part_at(&job, row)->island;
         SINEW_APPEND(&model->scratch, made.islands.items[made.island_of[row]].rows, row);
     }
+    for (size_t k = how.depth > 0 ? made.islands.count : 0; k-- > 0;)
+        if (made.islands.items[k].may_be_cut) sinew_cut_into_patches(&made, k, how.depth);
     return made;
 }

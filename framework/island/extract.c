@@ -35,6 +35,8 @@ sinew_extractor *sinew_make_extractor(const sinew_partition *partition) {
                            .cells = SINEW_NEW(scratch, uint32_t, whole->graph->cell_count),
                            .taken = SINEW_NEW(scratch, uint32_t, work->count),
                            .places = SINEW_NEW(scratch, uint32_t, work->count),
+                           .stepped = SINEW_NEW(scratch, uint32_t, work->row_count),
+                           .on_seam = SINEW_NEW(scratch, uint32_t, work->row_count),
                            .tables = SINEW_NEW(scratch, sinew_table *, whole->graph->tables.count),
                            .nodes = SINEW_NEW(scratch, sinew_node *, work->nodes.count),
                            .formulas = SINEW_NEW(scratch, sinew_formula *, work->nodes.count)};
@@ -49,14 +51,24 @@ static void take(sinew_extractor *job, uint32_t vertex) {
     job->taken[vertex] = job->stamp;
 }
 
-static void gather_vertices(sinew_extractor *job, const sinew_indices *rows) {
+static void take_stepped(sinew_extractor *job, const uint32_t *rows, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        job->stepped[rows[k]] = job->stamp;
+        take(job, rows[k]);
+    }
+}
+
+static void gather_vertices(sinew_extractor *job) {
+    const sinew_batch_of_parts *batch = job->batch;
     sinew_needs needs = {0};
-    for (size_t k = 0; k < rows->count; k++) take(job, rows->items[k]);
+    take_stepped(job, batch->rows.items, job->is_trial ? batch->copyable : batch->rows.count);
+    take_stepped(job, batch->ghosts.items, batch->ghosts.count);
     for (size_t k = 0; k < job->vertices.count; k++) {
+        const uint32_t vertex = (uint32_t)job->vertices.items[k].key;
         needs.count = 0;
-        sinew_append_needs(job->work, (uint32_t)job->vertices.items[k].key, &needs);
+        (sinew_is_boundary(job, vertex) ? sinew_append_links : sinew_append_needs)(job->work, vertex, &needs);
         for (size_t j = 0; j < needs.count; j++)
-            if (!needs.items[j].memory) take(job, needs.items[j].vertex);
+            if (!needs.items[j].memory || batch->is_patch) take(job, needs.items[j].vertex);
     }
     sinew_sort(&job->whole->scratch, job->vertices.items, job->vertices.count);
 }
@@ -503,11 +515,11 @@ static void keep(sinew_arena *build, sinew_indices *list) {
                             list->count};
 }
 
-sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_model *island) {
+static sinew_island_map extract(sinew_extractor *job, size_t index, bool is_trial, sinew_model *island) {
     sinew_model *whole = job->whole;
     const sinew_arena mark = whole->scratch;
     sinew_island_map map = {0};
-    job->island = island;
+    job->island = island, job->batch = &job->partition->islands.items[index], job->is_trial = is_trial;
     job->stamp++;
     island->whole = whole, island->spec = whole->spec, island->run = whole->run,
     island->graph->root = whole->graph->root;
@@ -516,21 +528,31 @@ sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_
     island->bytes_available = whole->bytes_available;
     SINEW_APPEND(&island->build, island->graph->arrays, NULL);
 
-    gather_vertices(job, &job->partition->islands.items[index].rows);
+    gather_vertices(job);
     add_nodes(job, add_tables(job, &map));
     for (size_t own = 0; own < job->origins.count; own++)
         if (sinew_bits_of(whole->state.cells[job->origins.items[own]])) // a column of zeros takes no memory
             island->state.cells[own] = whole->state.cells[job->origins.items[own]];
+    if (job->batch->is_patch) sinew_copy_private_data(job);
     sinew_extract_triggers(job);
     sort_loose_cells(job, &map);
     if (island->graph->border.count > 0) add_curves(island, &map);
 
-    keep(&island->build, &map.shown), keep(&island->build, &map.hidden), keep(&island->build, &map.given);
     map.origins = SINEW_NEW(&island->build, uint32_t, island->graph->cell_count);
     for (size_t own = 0; own < job->origins.count; own++)
         if (job->origins.items[own]) job->cells[map.origins[own] = job->origins.items[own]] = 0;
+    if (job->batch->is_patch) sinew_hide_ghosts(job, &map);
+    keep(&island->build, &map.shown), keep(&island->build, &map.hidden), keep(&island->build, &map.given);
     memset(&job->vertices, 0, sizeof job->vertices);
     job->origins = (sinew_indices){0};
     sinew_rewind(&whole->scratch, mark);
     return map;
+}
+
+sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_model *island) {
+    return extract(job, index, false, island);
+}
+
+sinew_island_map sinew_extract_trial(sinew_extractor *job, size_t index, sinew_model *island) {
+    return extract(job, index, true, island);
 }

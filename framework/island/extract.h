@@ -39,6 +39,9 @@ typedef struct sinew_extractor sinew_extractor;
 sinew_extractor *sinew_make_extractor(const sinew_partition *partition);
 // Fills in the graph of `island`, which has only its arenas, with the whole's present values.
 sinew_island_map sinew_extract_island(sinew_extractor *job, size_t index, sinew_model *island);
+// The same for a patch that leaves no trace in the whole. It lacks the rows that cannot be copied, and its map shows
+// the memory on its seam.
+sinew_island_map sinew_extract_trial(sinew_extractor *job, size_t index, sinew_model *island);
 
 // ---- Between the files of this folder ----
 
@@ -54,8 +57,11 @@ struct sinew_extractor {
     sinew_table **tables;
     sinew_node **nodes; // by node of the work
     sinew_formula **formulas;
+    uint32_t *stepped, *on_seam; // by row: the latest patch that it is so in, by its stamp
 
     // Of the present island.
+    const sinew_batch_of_parts *batch;
+    bool is_trial;
     SINEW_LIST_OF(sinew_keyed) vertices;
     sinew_indices origins;
 };
@@ -64,5 +70,16 @@ struct sinew_extractor {
 sinew_ref sinew_extracted_ref(const sinew_extractor *job, const sinew_array *array, uint32_t element);
 // Also the breaks and the followers.
 void sinew_extract_triggers(sinew_extractor *job);
+
+// Whether the vertex is a row on the boundary of a patch, which has none of its wires or triggers.
+bool sinew_is_boundary(const sinew_extractor *job, uint32_t vertex);
+// Whether another island has the real one.
+bool sinew_is_ghost(const sinew_extractor *job, uint32_t vertex);
+// Gives the ghosts copies of their private data.
+void sinew_copy_private_data(const sinew_extractor *job);
+// Such a copy, of an instance of the whole.
+void *sinew_ghost_data(const sinew_extractor *job, const sinew_array *array, uint32_t element);
+// Leaves in the map of a patch only the cells that it answers for.
+void sinew_hide_ghosts(const sinew_extractor *job, sinew_island_map *map);
 
 #endif

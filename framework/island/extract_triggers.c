@@ -81,6 +81,7 @@ static sinew_act *own_act(const sinew_extractor *job, sinew_act **acts, const si
     *act = *from;
     act->array = array, act->element = ref.element, act->targets = targets, act->causes = 0;
     act->hook = from->hook ? table->tick : NULL;
+    act->is_ghost = sinew_is_ghost(job, sinew_vertex_of(job->work, from->array, from->element));
     act->tally = job->cells[from->tally];
     if (act->is_sample) SINEW_APPEND(&island->build, island->graph->triggers->samples, act);
     return act;
@@ -129,6 +130,8 @@ static void add_following(const sinew_extractor *job, sinew_following following)
     sinew_model *island = job->island;
     sinew_module *module = &following.module;
     const sinew_ref ref = sinew_extracted_ref(job, module->array, module->element);
+    if (sinew_is_ghost(job, sinew_vertex_of(job->work, module->array, module->element)))
+        following.data = sinew_ghost_data(job, module->array, module->element);
     module->model = island, module->array = island->graph->arrays.items[ref.array], module->element = ref.element;
     SINEW_APPEND(&island->build, island->graph->followings,
                  sinew_duplicate(&island->build, &following, 1, sizeof following));
@@ -152,13 +155,15 @@ void sinew_extract_triggers(sinew_extractor *job) {
     const sinew_work *work = job->work;
     sinew_arena *scratch = &job->whole->scratch;
     SINEW_LIST_OF(sinew_keyed) found = {0};
-    for (size_t k = 0; k < job->vertices.count && job->vertices.items[k].key < work->row_count; k++)
-        for (uint32_t next = work->first_attachment[job->vertices.items[k].key]; next;) {
+    for (size_t k = 0; k < job->vertices.count && job->vertices.items[k].key < work->row_count; k++) {
+        const uint32_t row = (uint32_t)job->vertices.items[k].key;
+        for (uint32_t next = sinew_is_boundary(job, row) ? 0 : work->first_attachment[row]; next;) {
             const sinew_attachment *each = &work->attachments.items[next - 1];
-            if (each->kind != SINEW_ALSO_NEEDS)
+            if (each->kind > SINEW_SETS)
                 SINEW_APPEND(scratch, found, (sinew_keyed){(uint64_t)each->kind << 32 | each->index, 0});
             next = each->next;
         }
+    }
     sinew_sort(scratch, found.items, found.count);
     sinew_act **acts = SINEW_NEW(scratch, sinew_act *, job->island->graph->arrays.count);
     for (size_t k = 0; k < found.count; k++)

@@ -24,6 +24,11 @@ sinew_row_ref sinew_row_at(const sinew_work *work, uint32_t vertex) {
     return (sinew_row_ref){table, vertex - work->table_firsts[table]};
 }
 
+sinew_ref sinew_ref_of_vertex(const sinew_work *work, uint32_t vertex) {
+    const sinew_row_ref at = sinew_row_at(work, vertex);
+    return sinew_ref_at(work->model->graph->tables.items[at.table], at.row);
+}
+
 uint32_t sinew_node_at(const sinew_work *work, uint32_t vertex) {
     return last_not_above(work->node_firsts, work->nodes.count, vertex);
 }
@@ -155,6 +160,21 @@ sinew_work sinew_list_work(sinew_model *model, bool with_fixtures) {
     return work;
 }
 
+// A built-in hook touches only its own instance, and stops the run only if its input `stop` says so. Nothing is known
+// of any other.
+bool sinew_has_side_effects(const sinew_model *model, const sinew_table *table, uint32_t row) {
+    const sinew_type *type = table->type;
+    if (!sinew_hook_of(type, SINEW_ON_STEP) && !sinew_hook_of(type, SINEW_ON_TICK) &&
+        !sinew_hook_of(type, SINEW_ON_CONSTRAIN) && !sinew_hook_of(type, SINEW_ON_CONNECT) &&
+        !sinew_has_group_update(type))
+        return false;
+    if (!table->arrays.items[0]->type->built_in) return true;
+    const sinew_variable *stop = sinew_variable_named(table, "stop");
+    const uint32_t cell = stop ? stop->cell + row : 0;
+    return stop && (model->state.cells[cell] != 0 || model->graph->origins[cell] == SINEW_WIRED ||
+                    sinew_tick_write_of(model, cell));
+}
+
 // ---- What belongs to each row ----
 
 static void attach(sinew_work *work, uint32_t row, sinew_attachment_kind kind, size_t index) {
@@ -165,9 +185,14 @@ static void attach(sinew_work *work, uint32_t row, sinew_attachment_kind kind, s
 
 static uint32_t attach_act(sinew_work *work, const sinew_act *act) {
     const uint32_t row = sinew_vertex_of(work, act->array, act->element);
-    for (const sinew_target *target = act->targets; target < act->targets + act->target_count; target++)
+    for (const sinew_target *target = act->targets; target < act->targets + act->target_count; target++) {
+        const uint32_t written = sinew_row_holding(work, target->variable, target->cell);
         attach(work, row, SINEW_ALSO_NEEDS,
                sinew_vertex_writing(work, target->formula->wire->targets[target->element]));
+        if (written == row) continue;
+        attach(work, row, SINEW_SETS, written);
+        attach(work, written, SINEW_ALSO_NEEDS, row);
+    }
     return row;
 }
 
@@ -257,7 +282,7 @@ bool sinew_is_held(const sinew_work *work, const sinew_variable *variable, uint3
 }
 
 static void need(const sinew_work *work, uint32_t vertex, bool memory, sinew_needs *needs) {
-    SINEW_APPEND(&work->model->scratch, *needs, (sinew_need){vertex, memory});
+    SINEW_APPEND(&work->model->scratch, *needs, (sinew_need){vertex, memory, NULL});
 }
 
 static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs) {
@@ -274,11 +299,18 @@ static void need_cell(const sinew_work *work, uint32_t cell, sinew_needs *needs)
         need(work, row, true, needs);
 }
 
+void sinew_append_links(const sinew_work *work, uint32_t row, sinew_needs *needs) {
+    const sinew_row_ref at = sinew_row_at(work, row);
+    const sinew_table *table = work->model->graph->tables.items[at.table];
+    for (sinew_link_slot *link = table->links.items; link < table->links.items + table->links.count; link++)
+        if (link->targets)
+            SINEW_APPEND(&work->model->scratch, *needs, (sinew_need){target_of(work, link, at.row), false, link});
+}
+
 static void append_for_row(const sinew_work *work, uint32_t vertex, sinew_needs *needs) {
     const sinew_row_ref at = sinew_row_at(work, vertex);
     const sinew_table *table = work->model->graph->tables.items[at.table];
-    for (size_t k = 0; k < table->links.count; k++)
-        if (table->links.items[k].targets) need(work, target_of(work, &table->links.items[k], at.row), false, needs);
+    sinew_append_links(work, vertex, needs);
     for (size_t k = 0; k < table->variables.count; k++) {
         const sinew_variable *variable = table->variables.items[k];
         if (!variable->wired || !(variable->field.slot || variable->is_derivative || variable->read)) continue;
@@ -287,9 +319,10 @@ static void append_for_row(const sinew_work *work, uint32_t vertex, sinew_needs 
             if (writer) need(work, writer, false, needs);
         }
     }
-    for (uint32_t k = work->first_attachment[vertex]; k; k = work->attachments.items[k - 1].next)
-        if (work->attachments.items[k - 1].kind == SINEW_ALSO_NEEDS)
-            need(work, work->attachments.items[k - 1].index, false, needs);
+    for (uint32_t k = work->first_attachment[vertex]; k; k = work->attachments.items[k - 1].next) {
+        const sinew_attachment *each = &work->attachments.items[k - 1];
+        if (each->kind <= SINEW_SETS) need(work, each->index, each->kind == SINEW_SETS, needs);
+    }
 }
 
 void sinew_append_needs(const sinew_work *work, uint32_t vertex, sinew_needs *needs) {

@@ -22,6 +22,7 @@ enum {
 
 typedef enum sinew_attachment_kind {
     SINEW_ALSO_NEEDS, // the vertex `index`
+    SINEW_SETS,       // the row `index`, at its ticks
     // The rest give an index in the model's list of their kind.
     SINEW_HAS_TICK,
     SINEW_HAS_ALARM,
@@ -37,7 +38,8 @@ typedef struct sinew_attachment {
 
 typedef struct sinew_need {
     uint32_t vertex;
-    bool memory; // only a state or a held value of that row is read, and none of its work
+    bool memory;           // only a state or a held value of that row is read, and none of its work
+    sinew_link_slot *link; // that leads to it, or NULL
 } sinew_need;
 
 typedef SINEW_LIST_OF(sinew_need) sinew_needs;
@@ -64,8 +66,13 @@ void sinew_find_fixtures(sinew_work *work);
 // Prepares the next.
 void sinew_connect_work(sinew_work *work);
 void sinew_append_needs(const sinew_work *work, uint32_t vertex, sinew_needs *needs);
+// Only the rows that a row's links lead to.
+void sinew_append_links(const sinew_work *work, uint32_t row, sinew_needs *needs);
+// Whether its hooks may do more than change the instance, as to stop the run.
+bool sinew_has_side_effects(const sinew_model *model, const sinew_table *table, uint32_t row);
 
 sinew_row_ref sinew_row_at(const sinew_work *work, uint32_t vertex);
+sinew_ref sinew_ref_of_vertex(const sinew_work *work, uint32_t vertex);
 // The index in `nodes`.
 uint32_t sinew_node_at(const sinew_work *work, uint32_t vertex);
 uint32_t sinew_row_holding(const sinew_work *work, const sinew_variable *variable, uint32_t cell);

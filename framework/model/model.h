@@ -190,8 +190,10 @@ struct sinew_array {
     struct sinew_array_unit *units;          // that its BUILD hook has given to variables
     bool counts_rows;                        // it ticks for each of several equal instants
     bool waives_steps, needs_steps;          // what any element told sinew_need_steps()
-    uint64_t inputs_hash;                    // of the files that its hooks have read
-    struct sinew_saved *saved;               // its values while the model is rebuilt
+    bool allows_copies;                      // it told sinew_allow_copies(), with this size
+    size_t copied_size;
+    uint64_t inputs_hash;      // of the files that its hooks have read
+    struct sinew_saved *saved; // its values while the model is rebuilt
 
     // A module with a one-to-many link keeps its variables in `members`, a nameless child with an element for each
     // target.

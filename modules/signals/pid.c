@@ -78,6 +78,7 @@ SINEW_CONNECT(PID) {
     memory *own = sinew_data(module, sizeof *own);
     const bool sampled = sinew_setting(module, "every") != NULL;
     *sinew_own(module, "sampled", 0) = sampled;
+    sinew_allow_copies(module, sizeof *own);
     own->before.time = NAN;
     own->limits_jump = sinew_is_assigned(module, "min") || sinew_is_assigned(module, "max");
     bool winds = !sampled && has(module, "ki") && (has(module, "min") || has(module, "max"));

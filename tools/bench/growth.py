@@ -13,7 +13,7 @@ class Scene:
     end: float
     probe: str  # of part 0, which is the same at every size
     modules: str  # COUNT parts, which SPREAD makes unlike
-    most: float | None = 15
+    scale: int = 1  # of the counts
 
 
 ROOMS = """
@@ -46,7 +46,7 @@ SCENES = {
   motor: {type: Force, count: COUNT, body: "plant[i]", f: "pid[i].y"}
   pid: {type: PID, count: COUNT, error: "3*sin(t + 6*SPREAD) - plant[i].s", kp: 9, ki: 2, kd: 4, filter_time: 0.1,
         min: -4, max: 4}"""),
-    "Thermostats that share walls": Scene(50, "room[0].T", ROOMS % " + 0.1*(room[max(i - 1, 0)].T - T)", most=None),
+    "Thermostats that share walls": Scene(50, "room[0].T", ROOMS % " + 0.1*(room[max(i - 1, 0)].T - T)", scale=10),
 }
 
 
@@ -59,12 +59,13 @@ modules:{modules}
     return outcome.processor_seconds, outcome.megabytes, bench.last_row()["probe"]
 
 
-def growth(bench: Bench, count: int) -> Iterator[Figure]:
+def growth(bench: Bench, least: int) -> Iterator[Figure]:
     bench = replace(bench, threads=1)
     for name, scene in SCENES.items():
+        count = scene.scale * least
         small, _, expected = min(measure(bench, scene, count) for _ in range(ROUNDS))
         large, megabytes, found = measure(bench, scene, 10 * count)
         if not math.isclose(found, expected, rel_tol=1e-4, abs_tol=1e-4):
             sys.exit(f"{name}: part 0 gives {expected} among {count}, and {found} among ten times as many")
         yield Figure(f"{name}: time for ten times as many", large / small, "×",
-                     f"{small:.3f} s for {count:,}, then {large:.2f} s and {megabytes:.0f} MB", most=scene.most)
+                     f"{small:.3f} s for {count:,}, then {large:.2f} s and {megabytes:.0f} MB", most=15)

@@ -170,7 +170,8 @@ static double take_turns(const sinew_islands *islands, double time, double until
         for (size_t k = 0; k < islands->in_turn.count; k++) {
             if (sinew_precedes(whole, now, islands->ends[k])) continue;
             sinew_island *island = islands->in_turn.items[k];
-            going &= attempt(island, close_step, island) && island->steps < count && !sinew_is_stopping(&island->sim);
+            going &= attempt(island, close_step, island) && island->steps < count && !sinew_is_stopping(&island->sim) &&
+                     !sinew_is_crowded(&island->sim);
             islands->ends[k] = NAN;
         }
     }
@@ -247,25 +248,39 @@ static void raise_any_failure(sinew_islands *islands) {
     sinew_raise_from(islands, first);
 }
 
-static void heed_stops(sinew_islands *islands) {
+static bool take_stops(const sinew_islands *islands) {
     bool stops = false;
     for (size_t k = 0; k < islands->in_turn.count; k++) {
         stops |= sinew_is_stopping(&islands->in_turn.items[k]->sim);
         islands->in_turn.items[k]->sim.model.state.stop_requested = false;
     }
-    if (!stops) return;
-    __atomic_store_n(&islands->whole->model.state.stop_requested, true, __ATOMIC_RELAXED);
-    for (size_t k = 0; k < islands->all.count; k++) { // as in one model, so that their last steps are checked
-        sinew_on_island(islands, islands->all.items[k], sinew_end_island_step);
-        sinew_show_island(islands->all.items[k]);
-        islands->all.items[k]->sim.model.state.stop_requested = false;
-    }
+    if (stops) __atomic_store_n(&islands->whole->model.state.stop_requested, true, __ATOMIC_RELAXED);
+    return stops;
+}
+
+static void end_step_with_whole(void *context) {
+    sinew_island *island = context;
+    if (island->ahead.open) sinew_show_step(&island->ahead, ((const sinew_sim *)island->sim.model.whole)->time);
+    sinew_end_island_step(island);
+    sinew_show_island(island);
+}
+
+void sinew_end_islands_steps(sinew_islands *islands) {
+    for (size_t k = 0; k < islands->all.count; k++)
+        sinew_on_island(islands, islands->all.items[k], end_step_with_whole);
+    take_stops(islands);
     sinew_gather_islands(islands, islands->whole->time);
+}
+
+// As in one model, their last steps are then checked.
+static void heed_stops(sinew_islands *islands) {
+    if (take_stops(islands)) sinew_end_islands_steps(islands);
 }
 
 void sinew_settle_islands(sinew_sim *sim) {
     sinew_islands *islands = sim->islands;
     sinew_pass_writes(islands);
+    if (sim->patching && sim->patching->spoiled) sinew_review_patches(sim);
     sinew_arrange_islands(islands);
     if (sim->timeline.settled) return;
     for (size_t k = 0; k < islands->all.count; k++) {
@@ -282,6 +297,10 @@ void sinew_settle_islands(sinew_sim *sim) {
 
 uint64_t sinew_step_islands(sinew_sim *sim, double goal, double until, uint64_t count) {
     sinew_islands *islands = sim->islands;
+    if (sinew_is_review_due(sim)) sinew_review_patches(sim);
+    if (sinew_is_review_due(sim) || sinew_is_stopping(sim)) return 0;
+    if (sim->patching && sinew_precedes(sim, sim->patching->end, until)) until = sim->patching->end;
+    if (sinew_precedes(sim, until, goal)) goal = until;
     const double from = sim->time, observation = sim->timeline.next_observation;
     if (count > WINDOW) count = WINDOW;
     islands->deadline = 0;

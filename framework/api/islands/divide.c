@@ -8,12 +8,13 @@
 
 enum {
     LIGHT = 512,                  // vertices in all, below which threads and windows gain nothing
+    FIRST_PATIENCE = 256,         // steps that end early, which take longer than to look into patches
     EVALUATIONS_TO_COMPILE = 8192 // of one island, which repay writing its code out
 };
 
 // ---- One island ----
 
-static sinew_island *add_island(sinew_islands *islands) {
+static sinew_island *new_island(sinew_islands *islands) {
     sinew_sim *whole = islands->whole;
     sinew_island *island = SINEW_NEW(&islands->arena, sinew_island, 1);
     sinew_sim *sim = &island->sim;
@@ -32,27 +33,34 @@ static sinew_island *add_island(sinew_islands *islands) {
 }
 
 typedef struct extraction {
-    sinew_islands *islands;
     sinew_island *island;
     sinew_extractor *extractor;
-    const sinew_partition *partition;
+    size_t index;
+    bool on_trial;
 } extraction;
 
 static void extract(void *context) {
     const extraction *job = context;
+    const sinew_partition *partition = job->extractor->partition;
+    const sinew_batch_of_parts *batch = &partition->islands.items[job->index];
     sinew_island *island = job->island;
     sinew_model *model = &island->sim.model;
-    const size_t index = job->islands->all.count - 1;
     model->scratch.chunk_size = 4096; // rewinding keeps this first chunk
     sinew_take(&model->scratch, 1, 1);
-    island->map = sinew_extract_island(job->extractor, index, model);
-    island->weight = job->partition->islands.items[index].weight;
-    const sinew_indices *rows = &job->partition->islands.items[index].rows;
-    for (size_t k = 0; k < rows->count; k++)
-        island->writes_links |= (job->partition->work.traits[rows->items[k]] & SINEW_HOOK_WRITES) != 0;
+    island->map = (job->on_trial ? sinew_extract_trial : sinew_extract_island)(job->extractor, job->index, model);
+    island->weight = batch->weight;
+    island->is_patch = batch->is_patch;
+    for (size_t k = 0; k < batch->rows.count; k++)
+        island->writes_links |= (partition->work.traits[batch->rows.items[k]] & SINEW_HOOK_WRITES) != 0;
 }
 
-static void prepare(void *context) {
+sinew_island *sinew_add_island(sinew_islands *islands, sinew_extractor *extractor, size_t index, bool on_trial) {
+    extraction job = {new_island(islands), extractor, index, on_trial};
+    if (sinew_try(&job.island->sim.model.fault, extract, &job) != SINEW_OK) sinew_raise_from(islands, job.island);
+    return job.island;
+}
+
+void sinew_prepare_island(void *context) {
     sinew_island *island = context;
     sinew_sim *sim = &island->sim;
     const sinew_sim *whole = (const sinew_sim *)sim->model.whole;
@@ -61,6 +69,7 @@ static void prepare(void *context) {
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     sinew_compile_plan(&sim->plan);
     sim->plan.translation.next_look = sim->native.demanded ? 0 : EVALUATIONS_TO_COMPILE;
+    if (island->is_patch) sim->plan.translation.next_look = UINT64_MAX; // it does not last
     sinew_create_solver(&sim->solver, whole->solver.integrator, &sim->plan, &sim->statistics);
     sinew_make_timeline(sim);
     sinew_begin_track(&island->track);
@@ -121,40 +130,34 @@ static void connect_inputs(sinew_islands *islands) {
 
 // ---- Where they run ----
 
-// A built-in hook touches only its own instance, and stops the run only if its input `stop` says so. Nothing is known
-// of any other.
-static bool must_take_turns(const sinew_model *model) {
+// One that may ask for patches must not be passed either.
+static bool must_take_turns(const sinew_sim *sim) {
+    const sinew_model *model = &sim->model;
     for (size_t k = 0; k < model->graph->tables.count; k++) {
         const sinew_table *table = model->graph->tables.items[k];
-        const sinew_type *type = table->type;
-        const bool hooked = sinew_hook_of(type, SINEW_ON_STEP) || sinew_hook_of(type, SINEW_ON_TICK) ||
-                            sinew_hook_of(type, SINEW_ON_CONSTRAIN) || sinew_hook_of(type, SINEW_ON_CONNECT) ||
-                            sinew_has_group_update(type);
-        if (hooked && !table->arrays.items[0]->type->built_in) return true;
-        const sinew_variable *stop = hooked ? sinew_variable_named(table, "stop") : NULL;
-        for (uint32_t row = 0; stop && row < table->rows; row++) {
-            const uint32_t cell = stop->cell + row;
-            if (model->state.cells[cell] != 0 || model->graph->origins[cell] == SINEW_WIRED ||
-                sinew_tick_write_of(model, cell))
-                return true;
-        }
+        const uint32_t rows = sinew_variable_named(table, "stop") ? table->rows : 1;
+        for (uint32_t row = 0; row < rows; row++)
+            if (sinew_has_side_effects(model, table, row)) return true;
     }
-    return false;
+    return sim->timeline.patience != UINT64_MAX;
+}
+
+void sinew_choose_island_threads(sinew_islands *islands, size_t most) {
+    const int given = sinew_threads_wanted(islands->whole);
+    if (given == 0 && most > 1 && islands->cpus == 0) islands->cpus = sinew_machine_cpus();
+    int threads = given > 0 ? given : islands->cpus;
+    if ((size_t)threads > most) threads = (int)most;
+    if (threads == islands->threads) return;
+    sinew_pool_destroy(islands->pool);
+    islands->pool = sinew_pool_create(islands->threads = threads);
 }
 
 static void choose_threads(sinew_islands *islands) {
-    const int given = sinew_threads_wanted(islands->whole);
     size_t most = islands->free_sources.count + islands->free_others.count;
     for (size_t k = 0; k < islands->all.count; k++)
         if (islands->all.items[k]->sim.plan.subdomain_count > most)
             most = islands->all.items[k]->sim.plan.subdomain_count;
-    if (given == 0 && most > 1 && islands->cpus == 0) islands->cpus = sinew_machine_cpus();
-    int threads = given > 0 ? given : islands->cpus;
-    if ((size_t)threads > most) threads = (int)most;
-    if (threads != islands->threads) {
-        sinew_pool_destroy(islands->pool);
-        islands->pool = sinew_pool_create(islands->threads = threads);
-    }
+    sinew_choose_island_threads(islands, most);
     // One that is most of the model runs by itself, and shares out its own work.
     for (size_t k = 0; k < islands->all.count; k++) {
         sinew_island *island = islands->all.items[k];
@@ -168,7 +171,7 @@ void sinew_arrange_islands(sinew_islands *islands) {
     sinew_island **all = islands->all.items;
     for (size_t k = 0; k < islands->all.count; k++) {
         sinew_island *island = all[k];
-        island->takes_turns = whole->pacer || islands->weight < LIGHT || must_take_turns(&island->sim.model);
+        island->takes_turns = whole->pacer || islands->weight < LIGHT || must_take_turns(&island->sim);
         for (size_t j = 0; island->takes_turns && j < island->feeds.count; j++)
             all[island->feeds.items[j].source]->takes_turns = true;
         if (whole->native.demanded && !island->sim.native.demanded &&
@@ -189,31 +192,79 @@ void sinew_arrange_islands(sinew_islands *islands) {
 
 // ---- All of them ----
 
-static void make_islands(void *context) {
-    sinew_sim *sim = context;
+void sinew_clear_islands(sinew_islands *islands) {
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_sim *own = &islands->all.items[k]->sim;
+        sinew_release_solver(&own->solver);
+        sinew_clear_plan(&own->plan);
+        sinew_free_cells(&own->model);
+        sinew_clear(&own->model.build);
+        sinew_clear(&own->model.scratch);
+        sinew_clear(&own->model.arena);
+    }
+    sinew_clear(&islands->arena);
+    *islands = (sinew_islands){.restraint = islands->restraint,
+                               .whole = islands->whole,
+                               .arena = islands->arena,
+                               .pool = islands->pool,
+                               .threads = islands->threads,
+                               .cpus = islands->cpus,
+                               .pace = islands->pace};
+}
+
+static void extract_all(sinew_sim *sim, const sinew_partition *partition, sinew_extractor *extractor) {
     sinew_model *model = &sim->model;
-    const sinew_partition partition = sinew_make_partition(&sim->plan, !sim->moves_fixtures);
-    if (partition.islands.count == 0) return;
-    sinew_islands *islands = sim->islands = SINEW_NEW(&model->build, sinew_islands, 1);
-    *islands = (sinew_islands){.restraint.show = sinew_show_restraints, .whole = sim, .arena.fault = &model->fault};
-    extraction job = {islands, NULL, sinew_make_extractor(&partition), &partition};
-    for (size_t k = 0; k < partition.islands.count; k++) {
-        job.island = add_island(islands);
-        if (sinew_try(&job.island->sim.model.fault, extract, &job) != SINEW_OK) sinew_raise_from(islands, job.island);
-        islands->source_count += partition.islands.items[k].is_source;
-        islands->weight += job.island->weight;
+    if (!sim->islands) {
+        sim->islands = SINEW_NEW(&model->build, sinew_islands, 1);
+        *sim->islands =
+            (sinew_islands){.restraint.show = sinew_show_restraints, .whole = sim, .arena.fault = &model->fault};
+    }
+    sinew_islands *islands = sim->islands;
+    sinew_clear_islands(islands);
+    for (size_t k = 0; k < partition->islands.count; k++) {
+        sinew_island *island = sinew_add_island(islands, extractor, k, false);
+        island->may_be_cut = partition->islands.items[k].may_be_cut;
+        islands->weight += island->weight;
+        islands->source_count += partition->islands.items[k].is_source;
     }
     connect_inputs(islands);
-    for (size_t k = 0; k < partition.work.fixed_cells.count; k++) {
-        const uint32_t cell = partition.work.fixed_cells.items[k];
+    for (size_t k = 0; k < partition->work.fixed_cells.count; k++) {
+        const uint32_t cell = partition->work.fixed_cells.items[k];
         SINEW_APPEND(&islands->arena, islands->fixed, (sinew_cell_value){cell, model->state.cells[cell]});
     }
 }
 
-static void prepare_islands(void *context) {
-    sinew_islands *islands = context;
+static void prepare_all(sinew_sim *sim) {
+    sinew_islands *islands = sim->islands;
     islands->ends = SINEW_NEW(&islands->arena, double, islands->all.count);
-    for (size_t k = 0; k < islands->all.count; k++) sinew_on_island(islands, islands->all.items[k], prepare);
+    for (size_t k = 0; k < islands->all.count; k++) {
+        sinew_island *island = islands->all.items[k];
+        sinew_timeline *line = &island->sim.timeline;
+        sinew_on_island(islands, island, sinew_prepare_island);
+        line->jumped = sim->timeline.jumped;
+        if (island->may_be_cut) line->patience = sim->timeline.patience;
+    }
+    sim->plan.restraint = NULL, sim->plan.amendment = NULL;
+    sim->model.state.unbroken.known = sim->timeline.settled = false;
+}
+
+void sinew_make_islands(sinew_sim *sim, const sinew_partition *partition, sinew_extractor *extractor) {
+    extract_all(sim, partition, extractor);
+    prepare_all(sim);
+}
+
+// The partition is freed before the islands take their memory.
+static void divide(void *context) {
+    sinew_sim *sim = context;
+    const sinew_arena mark = sim->model.scratch;
+    const sinew_partition partition =
+        sinew_make_partition(&sim->plan, (sinew_division){.with_fixtures = !sim->moves_fixtures});
+    const bool large = partition.islands.count > 0 || partition.work.count >= SINEW_LARGE_PART;
+    sim->timeline.patience = large ? FIRST_PATIENCE : UINT64_MAX;
+    sim->timeline.instants = 0;
+    if (partition.islands.count > 0) extract_all(sim, &partition, sinew_make_extractor(&partition));
+    sinew_rewind(&sim->model.scratch, mark);
+    if (sim->islands) prepare_all(sim);
 }
 
 // A program that has moved one may well do so at every step.
@@ -230,36 +281,26 @@ void sinew_divide(sinew_sim *sim) {
     sinew_model *model = &sim->model;
     if (sim->islands && !sim->timeline.settled) rebuild_if_fixture_moved(sim);
     if (sim->timeline.divided || !sim->solver.integrator->controlled) return;
-    const sinew_arena mark = model->scratch;
-    sinew_status status = sinew_try(&model->fault, make_islands, sim);
-    sinew_rewind(&model->scratch, mark);
-    if (status == SINEW_OK && sim->islands) status = sinew_try(&model->fault, prepare_islands, sim->islands);
+    const sinew_status status = sinew_try(&model->fault, divide, sim);
     // What a module announces may name more than its island has. The model then steps whole.
-    if (status != SINEW_OK) sinew_drop_islands(sim), sim->changed = false;
+    if (status != SINEW_OK) sinew_drop_islands(sim), sim->changed = false, sim->timeline.patience = UINT64_MAX;
     if (status == SINEW_FAILED) sinew_raise_again(&model->fault);
     if (status == SINEW_INVALID) *model->fault.message = '\0';
     sim->timeline.divided = true;
-    if (!sim->islands) return;
-    sim->plan.restraint = NULL, sim->plan.amendment = NULL;
-    model->state.unbroken.known = sim->timeline.settled = false;
+}
+
+static void drop(sinew_islands *islands) {
+    sinew_clear_islands(islands);
+    sinew_pool_destroy(islands->pool);
 }
 
 void sinew_drop_islands(sinew_sim *sim) {
-    sinew_islands *islands = sim->islands;
-    if (!islands) return;
-    sinew_pool_destroy(islands->pool);
-    for (size_t k = 0; k < islands->all.count; k++) {
-        sinew_sim *own = &islands->all.items[k]->sim;
-        sinew_release_solver(&own->solver);
-        sinew_clear_plan(&own->plan);
-        sinew_free_cells(&own->model);
-        sinew_clear(&own->model.build);
-        sinew_clear(&own->model.scratch);
-        sinew_clear(&own->model.arena);
-    }
-    sinew_clear(&islands->arena);
+    if (sim->patching) drop(&sim->patching->trial), sinew_clear(&sim->patching->arena);
+    sim->patching = NULL;
+    if (!sim->islands) return;
+    drop(sim->islands);
+    if (sim->plan.restraint == &sim->islands->restraint) sim->plan.restraint = NULL;
     sim->islands = NULL;
-    if (sim->plan.restraint == &islands->restraint) sim->plan.restraint = NULL;
     sim->changed = true;
 }
 

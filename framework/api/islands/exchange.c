@@ -213,6 +213,7 @@ void sinew_pass_writes(sinew_islands *islands) {
         for (size_t j = 0; j < island->feeds.count; j++) touched |= written[island->feeds.items[j].source];
         if (touched) sinew_on_island(islands, island, sinew_end_island_step);
         if (written[k]) make_writes(islands, island, &writes);
+        if (written[k] && island->is_patch) islands->whole->patching->spoiled = true;
         if (touched) sinew_show_island(island);
     }
     sinew_rewind(&whole->scratch, mark);

@@ -6,6 +6,9 @@
 //
 // A step that is closed cannot be taken back. So the islands that may stop the run, or that have hooks of the user's,
 // go first and take turns in the order of time. The rest then catch up on threads, a window of steps at a time.
+//
+// Patches (island/partition.h) are right only for an interval, after which all islands are made anew from the whole.
+// For the same reason, copies of them first take the interval on trial, to see that they agree on their seams.
 #ifndef SINEW_API_ISLANDS_ISLANDS_H
 #define SINEW_API_ISLANDS_ISLANDS_H
 
@@ -21,7 +24,7 @@ typedef struct sinew_island {
     sinew_track track; // empty, unless it is a source
     SINEW_LIST_OF(sinew_feed) feeds;
     size_t weight;
-    bool takes_turns;
+    bool may_be_cut, is_patch, takes_turns;
     bool writes_links; // a hook may write any of its constants
 
     // Of the present window.
@@ -59,10 +62,32 @@ typedef struct sinew_islands {
     char *torn; // the message of a failure that some had already passed, or NULL
 } sinew_islands;
 
+typedef struct sinew_patching {
+    sinew_arena arena; // has the partition, and the extractor's tables
+    sinew_partition partition;
+    sinew_extractor *extractor;
+    int depth;       // of the ghosts, or 0 while there is no partition
+    bool deepens;    // they are to be deeper in the next trial
+    double rate;     // of the instants, before the patches
+    double interval; // to try next
+    double end;      // of the present one; infinite if no patches are stepping
+    bool spoiled;    // a program has written to a patch, and its ghosts do not know
+    sinew_islands trial;
+} sinew_patching;
+
+// Of all the patches, over one interval.
+typedef struct sinew_trial {
+    double error; // on the seams, in tolerances
+    double steps; // of the busiest
+    double gain;  // what stepping them as one would cost, over their cost with this trial
+} sinew_trial;
+
 // ---- For the rest of the library ----
 
 // Divides a model that is ready and committed, unless it has been tried since the build.
 void sinew_divide(sinew_sim *sim);
+// For a simulation that is crowded, or whose islands have asked for it. It may make islands, or replace them.
+void sinew_review_patches(sinew_sim *sim);
 // These three are for a model that has islands. The first is in place of sinew_settle_instant().
 void sinew_settle_islands(sinew_sim *sim);
 // Advances to `goal`, the next observation or a stop, or until an island has taken about `count` steps. No step passes
@@ -77,6 +102,21 @@ void sinew_drop_islands(sinew_sim *sim);
 
 // ---- Between the files of this folder ----
 
+// Makes the partition's islands, in place of any others.
+void sinew_make_islands(sinew_sim *sim, const sinew_partition *partition, sinew_extractor *extractor);
+// Appends one of them, or its trial. It cannot step until it has been prepared.
+sinew_island *sinew_add_island(sinew_islands *islands, sinew_extractor *extractor, size_t index, bool on_trial);
+void sinew_prepare_island(void *context);
+// Frees the islands, but keeps the threads.
+void sinew_clear_islands(sinew_islands *islands);
+// Ends all their steps at the whole's time, and shows them there.
+void sinew_end_islands_steps(sinew_islands *islands);
+// Whether the islands must be reviewed before they go on.
+bool sinew_is_review_due(const sinew_sim *sim);
+// Takes the patches from the whole's time to `end`. The error is NaN if a stop cuts that short.
+sinew_trial sinew_try_patches(sinew_patching *patching, double end);
+// Gives them as many threads as the whole may use, up to `most`.
+void sinew_choose_island_threads(sinew_islands *islands, size_t most);
 // Chooses who takes turns, and the threads.
 void sinew_arrange_islands(sinew_islands *islands);
 // The context of these three is an island. The first runs the ticks and events of its present instant, if it has not,

@@ -50,4 +50,8 @@ SINEW_API bool sinew_is_assigned(sinew_module *module, const char *variable);
 // Says whether this instance has any use for SINEW_STEP. If every instance says no, the hook costs nothing.
 SINEW_API void sinew_need_steps(sinew_module *module, bool needed);
 
+// Promises that the type's hooks change nothing but the instance's variables and the `size` bytes of its private data.
+// They may then run on copies of it, on any thread, which lets a large model with many events step in patches.
+SINEW_API void sinew_allow_copies(sinew_module *module, size_t size);
+
 #endif

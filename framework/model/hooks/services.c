@@ -157,6 +157,12 @@ void sinew_need_steps(sinew_module *module, bool needed) {
     *(needed ? &module->array->needs_steps : &module->array->waives_steps) = true;
 }
 
+void sinew_allow_copies(sinew_module *module, size_t size) {
+    sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
+    module->array->allows_copies = true;
+    module->array->copied_size = size;
+}
+
 bool sinew_is_read(sinew_module *module, const char *variable) {
     return own_variable(module, variable)->read;
 }

@@ -30,6 +30,7 @@ typedef struct sinew_act {
     uint32_t tally;  // the cell that counts its assignments, or 0
     uint64_t causes; // while it is due: a bit for each field that triggered it
     bool is_sample, is_event;
+    bool is_ghost; // another island has the real one
 } sinew_act;
 
 // A clock's tick or a timed event, for one act.
