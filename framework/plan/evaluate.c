@@ -1,4 +1,4 @@
-#include "plan/plan.h"
+#include "plan/job.h"
 
 typedef struct phase {
     const sinew_phased_program *program;
@@ -23,11 +23,15 @@ static void run_phases(sinew_pool *pool, const sinew_phased_program *program, bo
     if (timed) sinew_pool_end_round(pool);
 }
 
-static void run_large(sinew_plan *plan, const sinew_phased_program *program) {
+static void set_single_stage(sinew_plan *plan) {
     const double *time = &plan->model->state.cells[SINEW_TIME_CELL];
     for (size_t k = 0; k < plan->subdomain_count; k++) plan->subdomains[k] = (sinew_subdomain){*time, plan->sink};
     plan->stage_times = time;
     plan->stage_sinks = &plan->sink;
+}
+
+static void run_large(sinew_plan *plan, const sinew_phased_program *program) {
+    set_single_stage(plan);
     run_phases(plan->pool, program, program == &plan->minimal && !sinew_can_derive_stages(plan));
 }
 
@@ -83,6 +87,15 @@ void sinew_derive_stages(sinew_plan *plan, const double *times, sinew_sink *cons
     plan->stage_times = times;
     plan->stage_sinks = sinks;
     run_phases(plan->pool, &plan->fused, true);
+}
+
+void sinew_run_jobs(sinew_plan *plan, const bool *chosen, sinew_sink *sink) {
+    zero_sums(plan);
+    plan->sums_in_use = true; // the jobs that would zero some of them are left out
+    plan->sink = sink;
+    set_single_stage(plan);
+    for (size_t k = 0; k < plan->jobs->list.count; k++)
+        if (chosen[k]) sinew_run_calls(&plan->jobs->list.items[k].call, 1);
 }
 
 void sinew_evaluate(sinew_plan *plan) {

@@ -28,18 +28,24 @@ typedef struct footprint {
     SINEW_LIST_OF(sinew_touch) touches;
 } footprint;
 
-static void touch_cell(footprint *print, uint32_t cell, sinew_access_kind kind) {
-    sinew_model *model = print->plan->model;
+sinew_touch sinew_touch_of(const sinew_plan *plan, uint32_t cell, sinew_access_kind kind) {
+    const sinew_model *model = plan->model;
     size_t index = sinew_region_of(model, cell);
     sinew_region region = model->graph->regions.items[index];
     uint32_t offset = region.variable ? (cell - region.first) % region.variable->table->stride : cell - region.first;
     uint32_t patch = offset / SINEW_PATCH_ROWS;
-    sinew_touch touch = {print->plan->jobs->first_patch[index] + patch, region.first + patch * SINEW_PATCH_ROWS,
-                         region.variable, kind};
+    return (sinew_touch){.variable = region.variable,
+                         .patch = plan->jobs->first_patch[index] + patch,
+                         .cell = region.first + patch * SINEW_PATCH_ROWS,
+                         .kind = kind};
+}
+
+static void touch_cell(footprint *print, uint32_t cell, sinew_access_kind kind) {
+    const sinew_touch touch = sinew_touch_of(print->plan, cell, kind);
     // A repeat that slips through does no harm.
     for (size_t k = print->touches.count; k-- > 0 && k + RECALLED > print->touches.count;)
         if (print->touches.items[k].patch == touch.patch && print->touches.items[k].kind == kind) return;
-    SINEW_APPEND(&model->scratch, print->touches, touch);
+    SINEW_APPEND(&print->plan->model->scratch, print->touches, touch);
 }
 
 static void touch_uses(footprint *print, const sinew_pass *pass, const sinew_link_slot *link, uint32_t own_row) {

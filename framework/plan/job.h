@@ -35,6 +35,9 @@ typedef struct sinew_jobs {
 sinew_jobs *sinew_make_jobs(sinew_plan *plan);
 // Adds a call of the minimal program, made from some units, whose data was taken from the plan's arena since `data`.
 void sinew_add_job(sinew_plan *plan, sinew_call call, const sinew_unit *first, const sinew_unit *end, const char *data);
+sinew_touch sinew_touch_of(const sinew_plan *plan, uint32_t cell, sinew_access_kind kind);
+// As sinew_derive(), but with only the jobs that are `chosen`, and on this thread.
+void sinew_run_jobs(sinew_plan *plan, const bool *chosen, sinew_sink *sink);
 
 // A job's turn in one of several evaluations.
 typedef struct sinew_turn {

@@ -23,6 +23,13 @@ struct sinew_sink {
     void (*take)(sinew_sink *sink, const sinew_segment *segments, size_t count);
 };
 
+// Some of the states, and the work that gives their rates.
+typedef struct sinew_cone {
+    const sinew_segment *segments;
+    size_t count;
+    const bool *jobs; // the model's own business
+} sinew_cone;
+
 // The derivatives of the rates by the states, by column.
 typedef struct sinew_sparsity {
     size_t count;
@@ -55,6 +62,10 @@ typedef struct sinew_position {
 typedef struct sinew_callbacks {
     // Gives `sink` the derivatives at the present states, in the solver's stride.
     void (*derive)(sinew_solver *solver, double time, sinew_sink *sink);
+    // At least the states whose rates read this one, and all that can reach it within some evaluations: its domain of
+    // dependence. The cone is in scratch memory. Deriving it gives `sink` those states alone.
+    sinew_cone (*find_cone)(sinew_solver *solver, size_t state, int evaluations);
+    void (*derive_cone)(sinew_solver *solver, double time, const sinew_cone *cone, sinew_sink *sink);
 
     // Rows that read over `widest` states may be cut short.
     sinew_sparsity (*find_sparsity)(sinew_solver *solver, size_t widest);

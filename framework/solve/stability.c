@@ -135,14 +135,42 @@ static double complex larger_root(const double *terms) {
     return square < 0 ? mean + I * sqrt(-square) : mean + copysign(sqrt(square), mean);
 }
 
-// The search holds two vectors, and keeps its mode in the states themselves.
+// The search holds two vectors, and keeps its mode in the states themselves. It touches only the cone of its state.
 typedef struct search {
     sinew_sink sink;
     sinew_stability *check;
     double time, *centre, *slopes;
+    sinew_cone cone;
     size_t state, partner; // the second answers most to a change in the first
     double size, slope;    // of the first
 } search;
+
+static void derive(search *own, void (*take)(sinew_sink *, const sinew_segment *, size_t)) {
+    sinew_solver *solver = own->check->solver;
+    own->sink.take = take;
+    solver->problem.calls->derive_cone(solver, own->time, &own->cone, &own->sink);
+}
+
+// To base + distance*direction.
+static void move_states(const search *own, const double *base, double distance, const double *direction) {
+    double *states = own->check->solver->states;
+    for (const sinew_segment *at = own->cone.segments; at < own->cone.segments + own->cone.count; at++)
+        for (size_t k = (size_t)(at->states - states), end = k + at->count; k < end; k++)
+            states[k] = base[k] + distance * direction[k];
+}
+
+static void take_slopes(sinew_sink *sink, const sinew_segment *segments, size_t count) {
+    const search *own = (search *)sink;
+    for (const sinew_segment *at = segments; at < segments + count; at++)
+        memcpy(own->slopes + (at->states - own->check->solver->states), at->rates, at->count * sizeof(double));
+}
+
+static void take_centre(sinew_sink *sink, const sinew_segment *segments, size_t count) {
+    const search *own = (search *)sink;
+    take_slopes(sink, segments, count);
+    for (const sinew_segment *at = segments; at < segments + count; at++)
+        memcpy(own->centre + (at->states - own->check->solver->states), at->states, at->count * sizeof(double));
+}
 
 static void take_differences(sinew_sink *sink, const sinew_segment *segments, size_t count) {
     const search *own = (search *)sink;
@@ -162,13 +190,14 @@ static void take_one_slope(sinew_sink *sink, const sinew_segment *segments, size
 
 // With the answers in the states.
 static size_t find_partner(const search *own) {
-    const sinew_solver *solver = own->check->solver;
+    const double *states = own->check->solver->states;
     size_t found = own->state;
     double most = 0;
-    for (size_t k = 0; k < solver->count; k++) {
-        const double size = size_beside(own->check, k, own->centre), answer = fabs(solver->states[k]);
-        if (k != own->state && size > 0 && answer > most * size) most = answer / size, found = k;
-    }
+    for (const sinew_segment *at = own->cone.segments; at < own->cone.segments + own->cone.count; at++)
+        for (size_t k = (size_t)(at->states - states), end = k + at->count; k < end; k++) {
+            const double size = states[k] != 0 ? size_beside(own->check, k, own->centre) : 0, answer = fabs(states[k]);
+            if (k != own->state && size > 0 && answer > most * size) most = answer / size, found = k;
+        }
     return found;
 }
 
@@ -179,17 +208,15 @@ static double complex find_fastest_mode(search *own) {
     const double distance = 1e-6 * own->size;
     double terms[4] = {0, 0, 0, 1};
     double complex earlier = NAN;
-    memcpy(own->centre, solver->states, solver->count * sizeof(double));
-    sinew_find_slopes(solver, own->time, own->slopes);
+    derive(own, take_centre);
     solver->states[own->state] += distance;
-    own->sink.take = take_differences;
     for (int round = 1; round <= MOST_PRODUCTS; round++) {
-        sinew_derive_into(solver, own->time, &own->sink);
+        derive(own, take_differences);
         if (round == 1) own->partner = find_partner(own);
         const double term = solver->longest_step / distance * solver->states[own->state];
         const double size = fmax(fabs(term), fabs(terms[3]));
         if (!isnormal(size)) break;
-        sinew_move_states(solver, own->centre, solver->longest_step / size, solver->states);
+        move_states(own, own->centre, solver->longest_step / size, solver->states);
         for (int k = 0; k < 4; k++) terms[k] = (k < 3 ? terms[k + 1] : term) / size;
         const double complex root = round >= 3 ? larger_root(terms) : NAN;
         if (cabs(root - earlier) < 0.01 * cabs(root)) return root;
@@ -207,16 +234,16 @@ static double complex find_unstable_mode(search *own, const double *start, doubl
     if (!own->slopes) own->slopes = SINEW_NEW(own->check->scratch, double, solver->count);
     own->size = size_beside(own->check, own->state, start);
     sinew_set_states(solver, start);
-    sinew_find_slopes(solver, own->time, own->slopes);
+    own->cone = solver->problem.calls->find_cone(solver, own->state, MOST_PRODUCTS);
+    derive(own, take_slopes);
     const double first = own->slopes[own->state], secant = turn / fabs(step * first);
     double reach = part * step / 2;
-    own->sink.take = take_one_slope;
     for (int k = 0; k < BISECTIONS; k++) {
-        sinew_move_states(solver, start, reach, own->slopes);
-        sinew_derive_into(solver, own->time, &own->sink);
+        move_states(own, start, reach, own->slopes);
+        derive(own, take_one_slope);
         reach += part * ldexp((own->slope < 0) == (first < 0) ? step : -step, -2 - k);
     }
-    sinew_move_states(solver, start, reach, own->slopes);
+    move_states(own, start, reach, own->slopes);
     const double complex z = find_fastest_mode(own);
     return cabs(z) < SWITCH + 2 * secant && is_amplified(solver->integrator, z) ? z : 0;
 }

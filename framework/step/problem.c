@@ -6,6 +6,7 @@
 #include "model/nodes/pairs.h"
 #include "model/nodes/undecided.h"
 #include "plan/attitudes.h"
+#include "plan/cone.h"
 #include "plan/constrain.h"
 #include "plan/peers.h"
 #include "plan/velocities.h"
@@ -24,6 +25,15 @@ static void derive(sinew_solver *solver, double time, sinew_sink *sink) {
         sinew_derive_plainly(plan, sink);
     else
         sinew_derive(plan, sink);
+}
+
+static sinew_cone find_cone(sinew_solver *solver, size_t state, int evaluations) {
+    return sinew_find_cone(solver->plan, SINEW_FIRST_STATE + (uint32_t)state, evaluations);
+}
+
+static void derive_cone(sinew_solver *solver, double time, const sinew_cone *cone, sinew_sink *sink) {
+    sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
+    sinew_derive_cone(solver->plan, cone, sink);
 }
 
 static sinew_sparsity find_sparsity(sinew_solver *solver, size_t widest) {
@@ -218,6 +228,8 @@ static void explain_underflow(sinew_solver *solver, size_t state) {
 
 sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) {
     static const sinew_callbacks calls = {.derive = derive,
+                                          .find_cone = find_cone,
+                                          .derive_cone = derive_cone,
                                           .find_sparsity = find_sparsity,
                                           .find_jacobian = find_jacobian,
                                           .find_parts = find_parts,

@@ -94,6 +94,26 @@ Test(audit, each_method_is_held_to_its_own_region) {
     CONTAINS(failure_with("dt: 0.01", 20, equations(format(spiral, 268.0))), "is too long");
 }
 
+// Two unit masses on a spring vibrate at sqrt(2k), and a cell between two at zero decays at 2k. These lie on a seam
+// between tiles, in models that are checked whole and in models that are checked around the one state.
+Test(audit, a_large_model_is_held_to_the_same_edge) {
+    const char *const models[] = {
+        "params: {n: %d}\nmodules:\n  c: {type: Chain, bodies: n, from: 0, to: n - 1, body: {m: 1, v: i == 511},\n"
+        "      spring: {k: 'if(i == 511, %g^2/2, 1)'}}",
+        "params: {n: %d}\nmodules:\n  c: {type: Equations, count: n, states: {x: i == 512},\n"
+        "      vars: {k: 'if(i == 512, %g/2, 1e-3)'},\n"
+        "      der: {x: 'k*(c[max(i - 1, 0)].x - 2*x + c[min(i + 1, n - 1)].x)'}}"};
+    const double edges[] = {282.8, 278.5};
+    for (size_t k = 0; k < 2; k++) {
+        const int large = k == 0 ? 10001 : 20001;
+        const char *message = failure_with("dt: 0.01", 1, format(models[k], large, 1.02 * edges[k]));
+        CONTAINS(message, "such as 0.002");
+        cr_assert_str_eq(message, failure_with("dt: 0.01", 1, format(models[k], 600, 1.02 * edges[k])));
+        cr_assert_eq(sinew_get_statistics(run_with("dt: 0.01", 0.3, format(models[k], large, 0.98 * edges[k]))).steps,
+                     30);
+    }
+}
+
 Test(audit, a_stiff_mode_that_does_no_harm_is_let_be) {
     const char *const models[] = {
         "states: {x: 1, y: 2}, der: {x: -x, y: 1e4*(2 - y)}",
