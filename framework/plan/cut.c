@@ -77,9 +77,7 @@ static const uint32_t *guiding_cells(const sinew_node *node) {
 }
 
 static uint32_t tile_of_cell(const sinew_model *model, uint32_t cell, const sinew_variable **recent) {
-    const sinew_variable *variable = *recent;
-    if (!variable || cell - variable->cell >= variable->width * variable->table->stride)
-        variable = *recent = sinew_variable_at(model, cell);
+    const sinew_variable *variable = sinew_variable_near(model, cell, recent);
     return variable ? variable->table->tile_of[sinew_row_of_cell(variable, cell)] : 0;
 }
 

@@ -12,6 +12,7 @@ enum {
     MOST_SUBDOMAINS = 64,
     REACHES_IN_SUBDOMAIN = 64,
     WORK_FOR_TWO_SUBDOMAINS = 16384,
+    RECALLED = 32,
 };
 
 typedef struct scheduler {
@@ -19,6 +20,7 @@ typedef struct scheduler {
     sinew_schedule schedule;
     sinew_stamp *written, *read; // by cell; reads matter only for states and sums, which finishing overwrites
     sinew_accesses accesses;
+    const sinew_variable *recent[RECALLED]; // by an access's place among those of its element
 } scheduler;
 
 // Whether the unit adds at all, and whether it adds to a sum whose home is another subdomain.
@@ -76,11 +78,36 @@ static void place_group(scheduler *work, sinew_unit *unit) {
     note_accesses(work, (sinew_stamp){unit->phase, 0, true});
 }
 
+// The first component of a variable stands for all, since they are in one row, and so in one tile.
+static void fold_components(scheduler *work, size_t first) {
+    sinew_access *items = work->accesses.items;
+    size_t kept = first;
+    for (size_t k = first; k < work->accesses.count; k++) {
+        sinew_access access = items[k];
+        const sinew_variable **recent = &work->recent[(k - first) % RECALLED];
+        const sinew_variable *variable = sinew_variable_near(work->model, access.cell, recent);
+        if (variable) access.cell = variable->cell + sinew_row_of_cell(variable, access.cell);
+        if (kept == first || access.cell != items[kept - 1].cell || access.kind != items[kept - 1].kind)
+            items[kept++] = access;
+    }
+    work->accesses.count = kept;
+}
+
+// Where all the targets run on, the first row's accesses say what the others' are.
 static void list_accesses(scheduler *work, const sinew_unit *unit) {
+    sinew_arena *scratch = &work->model->scratch;
+    const sinew_node *node = unit->pass->node;
+    const bool runs_on = !unit->gathered && sinew_touch_alike(node, unit->first, unit->first + unit->count - 1);
     work->accesses.count = 0;
-    for (uint32_t k = 0; k < unit->count; k++)
-        sinew_list_accesses(work->model, unit->pass->node, unit->elements ? unit->elements[k] : unit->first + k, false,
-                            &work->model->scratch, &work->accesses);
+    for (uint32_t k = 0; k < (runs_on ? 1 : unit->count); k++) {
+        const size_t first = work->accesses.count;
+        sinew_list_accesses(work->model, node, unit->elements ? unit->elements[k] : unit->first + k, false, scratch,
+                            &work->accesses);
+        fold_components(work, first);
+    }
+    for (size_t k = 0, later = runs_on ? work->accesses.count * (unit->count - 1) : 0; k < later; k++)
+        SINEW_APPEND(scratch, work->accesses,
+                     (sinew_access){work->accesses.items[k].cell + 1, work->accesses.items[k].kind});
 }
 
 static void place(scheduler *work, sinew_unit *unit) {

@@ -9,6 +9,7 @@
 #ifndef SINEW_PLAN_SCHEDULE_H
 #define SINEW_PLAN_SCHEDULE_H
 
+#include "model/cells.h"
 #include "plan/order.h"
 
 // A piece of one pass: a block or a row of an update, rows to finish, a group, or a chunk of an expression.
@@ -40,5 +41,13 @@ sinew_schedule sinew_make_schedule(sinew_model *model, sinew_passes passes);
 sinew_units sinew_schedule_pass(sinew_model *model, const sinew_pass *pass);
 // Appends the units of a pass, each in its home tile.
 void sinew_cut(sinew_model *model, const sinew_pass *pass, sinew_units *units);
+
+// As sinew_variable_at(), which it spares if the cell is in the `recent` one. That may be NULL.
+static inline const sinew_variable *sinew_variable_near(const sinew_model *model, uint32_t cell,
+                                                        const sinew_variable **recent) {
+    if (!*recent || cell - (*recent)->cell >= (*recent)->width * (*recent)->table->stride)
+        *recent = sinew_variable_at(model, cell);
+    return *recent;
+}
 
 #endif
