@@ -63,8 +63,9 @@ static void part_sweeps(sinew_loop *loop) {
     }
 }
 
-// A long law would have too much to carry from one vector to the next.
-static void find_pipeline(sinew_loop *loop) {
+// A long law would have too much to carry from one vector to the next. With AVX-512 there are half as many
+// instructions between two roots, and the processor overlaps them better by itself.
+static void find_pipeline(sinew_loop *loop, sinew_isa isa) {
     enum { MOST_NODES = 100 };
     const sinew_script *script = &loop->script;
     const size_t count = script->graph.nodes.count;
@@ -76,11 +77,13 @@ static void find_pipeline(sinew_loop *loop) {
                        own->opcode == SINEW_OP_INVERSE || own->opcode == SINEW_OP_INVERSE_SQUARE);
     }
     if (count > MOST_NODES || !memchr(slow, true, count)) return;
+    if (isa == SINEW_AVX512) memset(slow, false, count);
     sinew_mark_sources(script, loop->ahead = sinew_duplicate(script->graph.arena, slow, count, sizeof *slow));
     sinew_mark_users(script, loop->waiting = slow);
 }
 
-static void make_script(sinew_model *model, sinew_loop *loop, bool folding) {
+static void make_script(const sinew_plan *plan, sinew_loop *loop, bool folding) {
+    sinew_model *model = plan->model;
     const sinew_type *type = loop->table->type;
     const bool *given = sinew_results_of(model, loop->table, loop->full);
     loop->script = sinew_make_script(model);
@@ -94,7 +97,7 @@ static void make_script(sinew_model *model, sinew_loop *loop, bool folding) {
             loop->sweeps[slot] = given[slot] && !(field->opposes && loop->kind == SINEW_PIPELINED);
         }
     if (loop->kind == SINEW_STAGING) add_stage(loop), part_sweeps(loop);
-    if (loop->kind == SINEW_PIPELINED) find_pipeline(loop);
+    if (loop->kind == SINEW_PIPELINED) find_pipeline(loop, plan->isa);
 }
 
 // ---- Choosing ----
@@ -172,7 +175,7 @@ sinew_loops sinew_find_loops(sinew_plan *plan, bool folding, size_t most_nodes) 
     const sinew_program *minimal = &plan->minimal.calls;
     for (size_t at = 0; candidates.count > 0 && at < minimal->count; at++) {
         sinew_loop *loop = loop_for(plan, candidates, minimal->items + at, minimal->count - at);
-        if (loop && !loop->nodes) make_script(plan->model, loop, folding);
+        if (loop && !loop->nodes) make_script(plan, loop, folding);
     }
     sinew_loops loops = {0};
     for (size_t k = 0; k < candidates.count; k++) {

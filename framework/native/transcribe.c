@@ -278,6 +278,14 @@ static bool lives_in_library(const sinew_plan *plan, sinew_rates rates) {
     return longest > SHORT_COLUMN && calls * NODES_TO_REPAY_CALL > graph->nodes.count;
 }
 
+// Up to some dozens of vectors a script gains by its registers. Past that, it spills them all and is slower than loops.
+static bool has_long_column(const sinew_model *model, sinew_isa isa) {
+    const uint32_t most = isa == SINEW_AVX512 ? 256 : 128;
+    for (size_t k = 0; k < model->graph->tables.count; k++)
+        if (model->graph->tables.items[k]->links.count == 0 && model->graph->tables.items[k]->rows > most) return true;
+    return false;
+}
+
 // A group of a sweep's cases has as many vectors as there is room for, so that one fills the waits of another.
 sinew_rates sinew_transcribe_rates(sinew_plan *plan, const sinew_script *like, size_t most_nodes) {
     enum { MOST_VECTORS = 4 };
@@ -285,6 +293,7 @@ sinew_rates sinew_transcribe_rates(sinew_plan *plan, const sinew_script *like, s
     const uint32_t width = sinew_width_for(plan->isa);
     sinew_rates rates = {0};
     if (model->graph->tile_count > 1 || model->graph->states_end == SINEW_FIRST_STATE) return rates;
+    if (!model->cases && has_long_column(model, plan->isa)) return rates;
     for (uint32_t vectors = model->cases ? MOST_VECTORS : 1; vectors > 0 && rates.count == 0; vectors /= 2)
         if (model->cases % (vectors * width) == 0)
             rates = transcribe(plan, like, vectors * width, most_nodes / vectors);

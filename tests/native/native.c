@@ -406,7 +406,7 @@ static void expect_loops(const char *yaml) {
 }
 
 Test(native, loops_take_runs_of_any_length) {
-    for (int bodies = 296; bodies < 304; bodies++) expect_loops(chain(bodies, "rk4", ""));
+    for (int bodies = 552; bodies < 560; bodies++) expect_loops(chain(bodies, "rk4", ""));
 }
 
 Test(native, a_faulty_compiler_is_found_out_even_at_rest) {

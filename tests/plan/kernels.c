@@ -45,17 +45,17 @@ Test(kernels, a_reaction_needs_an_action) {
 // Only the first tile's masses differ, so the others' are read once. Each body feels a force of 6.
 Test(kernels, one_of_many_equal_inputs_may_be_written) {
     sinew_sim *sim = load("run: {dt: 1, end: 6}\nmodules:\n"
-                          "  body: {type: Body, count: 1000, m: 1 + (i == 0)}\n"
+                          "  body: {type: Body, count: 2000, m: 1 + (i == 0)}\n"
                           "  push: {type: Force, body: 'body[*]', f: 6}\n");
     for (int k = 1; k <= 3; k++) {
         sinew_handle mass;
         OK(sim, sinew_step(sim, 1));
-        OK(sim, sinew_find(sim, format("body[%d].m", 300 * k + 5), &mass));
+        OK(sim, sinew_find(sim, format("body[%d].m", 600 * k + 5), &mass));
         OK(sim, sinew_write(sim, mass, 3));
     }
     OK(sim, sinew_run(sim));
     for (int k = 1; k <= 3; k++) {
-        NEAR(get(sim, format("body[%d].v", 300 * k + 5)), 6 * k + 2 * (6 - k), 1e-13);
-        NEAR(get(sim, format("body[%d].v", 300 * k + 6)), 36, 1e-13);
+        NEAR(get(sim, format("body[%d].v", 600 * k + 5)), 6 * k + 2 * (6 - k), 1e-13);
+        NEAR(get(sim, format("body[%d].v", 600 * k + 6)), 36, 1e-13);
     }
 }

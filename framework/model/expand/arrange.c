@@ -10,7 +10,7 @@
 enum { HUB_DEGREE = 128, RENUMBERED_FROM = 64, TILES_IN_IDLE_CALL = 4 };
 
 static uint32_t rows_in_tile(const sinew_model *model) {
-    return model->dimensions == 1 ? 256 : 128;
+    return model->dimensions == 1 ? 512 : 128;
 }
 
 static bool has_links(const sinew_table *table) {
