@@ -5,6 +5,7 @@
 #include "request.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -128,6 +129,11 @@ int main(int count, char **arguments) {
     // These would kill the process inside a row. Ignored, they become failed writes, which Tracker can undo.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+#ifdef M_TRIM_THRESHOLD
+    // A study builds its model anew for each case. By default glibc would return those pages, and fault them in again.
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     command_line = arguments;
     sinew_status status = dispatch(arguments + (count > 0));
     // A reader that has seen enough, such as `head`, is no failure.
