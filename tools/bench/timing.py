@@ -15,6 +15,7 @@ HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
 SHORT_STEPS = 20
 LONG_SECONDS = 1.0
+FEWEST_LONG_STEPS = 200  # a run checks its stability most often in the first few dozen
 ROUNDS = 3
 
 
@@ -100,15 +101,18 @@ Stepper = Callable[[int], float]
 def step_costs(*sides: Stepper) -> list[float]:
     """Each side's seconds a step: a long run less a short one, which cancels the cost of starting.
 
-    The first side sets the length. Sides take turns, so that a slow spell of the machine falls on all of them.
+    The first side sets the length, unless that is too few steps for the others. Sides take turns, so that a slow spell
+    of the machine falls on all of them.
     """
     setup, steps = sides[0](SHORT_STEPS), 2 * SHORT_STEPS
     while (seconds := sides[0](steps) - setup) < LONG_SECONDS / 4:
         steps *= 4
     steps = max(2 * SHORT_STEPS, int(steps * LONG_SECONDS / seconds))
-    rounds = [[side(count) for count in (SHORT_STEPS, steps) for side in sides] for _ in range(ROUNDS)]
+    lengths = [steps] + [max(steps, FEWEST_LONG_STEPS)] * (len(sides) - 1)
+    runs = [(side, SHORT_STEPS) for side in sides] + list(zip(sides, lengths))
+    rounds = [[side(count) for side, count in runs] for _ in range(ROUNDS)]
     best = [min(times) for times in zip(*rounds)]
-    costs = [(long - short) / (steps - SHORT_STEPS) for short, long in zip(best, best[len(sides):])]
+    costs = [(long - short) / (count - SHORT_STEPS) for short, long, count in zip(best, best[len(sides):], lengths)]
     if min(costs) <= 0:
         sys.exit("a long run took no longer than a short one; try again on a quiet machine")
     return costs

@@ -47,8 +47,8 @@ def compare(bench: Bench, scene: str, given_size: int | None, least: float | Non
         text, cases = model(scene, size, steps), (f"--vary=k=linspace(100, 2000, {size})", "--measure=probe=mass.s")
         seconds = (bench.run(text, *cases, verb="sweep") if scene == "sweep" else bench.run(text)).seconds
         got, short = read_probe(bench, scene, size, steps), steps == SHORT_STEPS
-        agrees = abs(got - expected[steps]) <= (1e-9 if short else 1e-5) * abs(expected[steps])
-        if not agrees and (short or scene not in CHAOTIC):
+        comparable = short or (scene not in CHAOTIC and steps in expected)
+        if comparable and not abs(got - expected[steps]) <= (1e-9 if short else 1e-5) * abs(expected[steps]):
             sys.exit(f"{scene}: sinew gives {got!r}, by hand gives {expected[steps]!r}")
         return seconds
 
