@@ -195,6 +195,16 @@ Test(values, wide_reductions_are_shared_only_if_they_are_the_same) {
     NEAR(get(sim, "e1.y"), total, 1e-12);
 }
 
+Test(values, reductions_that_are_too_long_to_share_are_each_computed) {
+    const char *term = "b[*].s";
+    for (int k = 0; k < 40; k++) term = format("%s + 1", term);
+    sinew_sim *sim = run(format("run: {dt: 1, end: 0}\nmodules:\n  b: {type: Body, count: 40, s: i}\n"
+                                "  e: {type: Equations, vars: {y: 'sum(%s)', z: 'sum(%s + 1)'}}\n",
+                                term, term));
+    NEAR(get(sim, "e.y"), 780 + 40 * 40, 0);
+    NEAR(get(sim, "e.z"), 780 + 40 * 41, 0);
+}
+
 Test(values, many_set_lines_reach_the_settings_of_their_elements) {
     const char *yaml =
         "run: {dt: 1, end: 0}\nmodules:\n  f: {type: TransferFunction, count: 50, u: 1, num: 1, den: 1}\n"
