@@ -3,9 +3,9 @@
 #include "base/pool.h"
 
 #include "base/pace.h"
+#include "base/thread.h"
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,7 +145,7 @@ static bool add_worker(sinew_pool *pool) {
     worker *added = &pool->workers[pool->threads];
     added->pool = pool;
     if (sem_init(&added->wakeup, 0, 0) != 0) return false;
-    if (pool->threads > 0 && pthread_create(&added->thread, NULL, work, added) != 0) {
+    if (pool->threads > 0 && sinew_start_thread(&added->thread, work, added) != 0) {
         sem_destroy(&added->wakeup);
         return false;
     }
@@ -161,14 +161,7 @@ sinew_pool *sinew_pool_create(int threads) {
     if (!pool) return NULL;
     memset(pool, 0, size);
     pool->process = getpid();
-
-    // Workers inherit this mask, which leaves the program's signals to its own threads.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pool->threads < wanted && add_worker(pool)) continue;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-
     if (pool->threads > 1) return pool;
     sinew_pool_destroy(pool);
     return NULL;

@@ -1,10 +1,10 @@
 #include "native/jit.h"
 
 #include "base/hash.h"
+#include "base/thread.h"
 #include "native/build.h"
 
 #include <dlfcn.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -75,20 +75,16 @@ static void copy_request(void *context) {
     job->build.with.dismissed = &job->jit->dismissed;
 }
 
-static bool compilation(const request *asked) {
+static bool start_compilation(const request *asked) {
     sinew_jit *jit = asked->jit;
     join(jit);
     sinew_compilation *job = calloc(1, sizeof *job);
     if (!job) return false;
     *job = (sinew_compilation){.jit = jit, .arena.fault = &job->fault, .build = asked->build, .hash = asked->hash};
     job->process = getpid();
-    sigset_t all, before; // signals are for the program's own threads
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     jit->dismissed = false;
     jit->busy =
-        sinew_try(&job->fault, copy_request, job) == SINEW_OK && pthread_create(&job->thread, NULL, fulfil, job) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+        sinew_try(&job->fault, copy_request, job) == SINEW_OK && sinew_start_thread(&job->thread, fulfil, job) == 0;
     if (jit->busy)
         jit->compilation = job;
     else
@@ -116,7 +112,7 @@ static void serve(void *context) {
         asked->delivery = shelve(jit, asked->hash, asked->build.library);
     else if (asked->urgency == SINEW_DO_WITHOUT)
         jit->missing = strlen(asked->build.code);
-    else if (!compilation(asked))
+    else if (!start_compilation(asked))
         jit->failed = true;
 }
 

@@ -1,8 +1,8 @@
 #include "study/crew.h"
 
+#include "base/thread.h"
+
 #include <math.h>
-#include <pthread.h>
-#include <signal.h>
 
 typedef struct queue {
     sinew_errand *first, *last;
@@ -63,13 +63,9 @@ sinew_crew *sinew_start_crew(const sinew_experiment *experiment, int threads) {
     pthread_cond_init(&crew->done.filled, &monotonic);
     pthread_condattr_destroy(&monotonic);
 
-    sigset_t all, before; // signals are for the program's own threads
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = 0;
-    while (crew->count < threads && !(error = pthread_create(&crew->threads[crew->count], NULL, work, crew)))
+    while (crew->count < threads && !(error = sinew_start_thread(&crew->threads[crew->count], work, crew)))
         crew->count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (crew->count > 0) return crew;
     sinew_end_crew(crew);
     sinew_raise(experiment->arena->fault, SINEW_FAILED, NULL, "cannot start a thread: %s", strerror(error));
