@@ -40,9 +40,9 @@ uint32_t sinew_steps_to_first_audit(const sinew_audit *audit) {
     return (uint32_t)audit->steps;
 }
 
-static void check_stability(sinew_audit *audit, double time, sinew_occasion occasion) {
+static void check_stability(sinew_audit *audit, double time, sinew_check_timing timing) {
     const uint64_t evaluations = audit->solver->plan->evaluations; // the count is the method's own
-    audit->stability_due = audit->steps + sinew_check_stability(&audit->stability, time, occasion);
+    audit->stability_due = audit->steps + sinew_check_stability(&audit->stability, time, timing);
     audit->solver->plan->evaluations = evaluations;
 }
 
@@ -51,7 +51,7 @@ uint32_t sinew_audit_instant(sinew_audit *audit, double time, uint32_t steps_to_
     if (!audit->stability.solver || audit->instants >= FREE_INSTANTS + steps / INSTANT_GAP) return steps_to_audit;
     audit->instants++;
     audit->steps = steps;
-    check_stability(audit, time, SINEW_AFTER_INSTANT);
+    check_stability(audit, time, SINEW_CHECK_AT_INSTANT);
     return schedule(audit);
 }
 
@@ -65,6 +65,6 @@ uint32_t sinew_audit_step(sinew_audit *audit, double time) {
         audit->rates_due = audit->steps + audit->gap;
     }
     if (audit->stability.solver && (last || audit->steps == audit->stability_due))
-        check_stability(audit, time, last ? SINEW_AT_END : SINEW_AFTER_STEPS);
+        check_stability(audit, time, last ? SINEW_CHECK_AT_END : SINEW_CHECK_ON_THE_WAY);
     return schedule(audit);
 }

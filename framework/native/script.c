@@ -56,7 +56,8 @@ uint32_t sinew_add_operation(sinew_script *script, sinew_opcode opcode, const ui
     return note_width(script, node, sinew_is_wide(script, a) || sinew_is_wide(script, b) || sinew_is_wide(script, c));
 }
 
-const uint32_t *sinew_sources_of(const sinew_script *script, uint32_t node, size_t *count) {
+// The nodes that one is made from.
+static const uint32_t *sources_of(const sinew_script *script, uint32_t node, size_t *count) {
     const sinew_graph_node *own = &script->graph.nodes.items[node];
     const sinew_leaf *leaf = sinew_leaf_of(script, node);
     *count = leaf ? leaf->count : own->kind == SINEW_GRAPH_OPERATION ? (size_t)sinew_operations[own->opcode].arity : 0;
@@ -66,7 +67,7 @@ const uint32_t *sinew_sources_of(const sinew_script *script, uint32_t node, size
 void sinew_mark_sources(const sinew_script *script, bool *marks) {
     for (uint32_t node = (uint32_t)script->graph.nodes.count; node-- > 0;) {
         size_t count = 0;
-        const uint32_t *sources = sinew_sources_of(script, node, &count);
+        const uint32_t *sources = sources_of(script, node, &count);
         for (size_t k = 0; marks[node] && k < count; k++) marks[sources[k]] = true;
     }
 }
@@ -74,7 +75,7 @@ void sinew_mark_sources(const sinew_script *script, bool *marks) {
 void sinew_mark_users(const sinew_script *script, bool *marks) {
     for (uint32_t node = 0; node < script->graph.nodes.count; node++) {
         size_t count = 0;
-        const uint32_t *sources = sinew_sources_of(script, node, &count);
+        const uint32_t *sources = sources_of(script, node, &count);
         for (size_t k = 0; k < count; k++) marks[node] |= marks[sources[k]];
     }
 }

@@ -95,8 +95,6 @@ static inline const sinew_leaf *sinew_leaf_of(const sinew_script *script, uint32
     return own->kind == SINEW_GRAPH_INPUT ? &script->leaves.items[own->input] : NULL;
 }
 
-// The nodes that one is made from.
-const uint32_t *sinew_sources_of(const sinew_script *script, uint32_t node, size_t *count);
 // Marks, by node, all that the marked ones need; or all that need them.
 void sinew_mark_sources(const sinew_script *script, bool *marks);
 void sinew_mark_users(const sinew_script *script, bool *marks);

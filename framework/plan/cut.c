@@ -33,11 +33,6 @@ static void add_blocks(sinew_model *model, const sinew_pass *pass, uint32_t firs
 // The rows from `first` to `end` are in one tile and link to the same tables.
 static void cut_update(sinew_model *model, const sinew_pass *pass, uint32_t first, uint32_t end, sinew_units *units) {
     const sinew_table *table = pass->node->table;
-    // A block that repeats all but one row would have to wait for the stores of the block before it.
-    if (table->links.count == 0 && end - first > SINEW_LANES && (end - first) % SINEW_LANES == 1) {
-        cut_update(model, pass, first, end - 1, units);
-        first = end - 1;
-    }
     for (uint32_t row = first; end - first < SINEW_LANES && row < end; row++)
         SINEW_APPEND(&model->scratch, *units,
                      (sinew_unit){.pass = pass, .first = row, .count = 1, .tile = table->tile_of[row]});

@@ -1,5 +1,6 @@
 // Makes a scalar program quicker without changing a bit of its results. What it computes twice is computed once, and
 // like operations that do not wait for each other are put side by side, where they need no dispatch.
+#include "base/hash.h"
 #include "base/sort.h"
 #include "plan/plan.h"
 
@@ -37,12 +38,7 @@ typedef struct tightener {
 } tightener;
 
 static uint32_t *value_for(tightener *work, key wanted) {
-    uint64_t hash = (uint64_t)wanted.kind;
-    for (size_t k = 0; k < 3; k++) {
-        hash = (hash ^ wanted.parts[k]) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 32;
-    }
-    for (;; hash++) {
+    for (uint64_t hash = sinew_mix_bytes(0, &wanted, sizeof wanted);; hash++) {
         uint32_t *index = &work->table[hash & work->mask];
         if (*index == 0) work->slots[ *index = (uint32_t)++work->slot_count].key = wanted;
         if (memcmp(&work->slots[*index].key, &wanted, sizeof wanted) == 0) return &work->slots[*index].value;

@@ -163,13 +163,10 @@ bool sinew_plan_windows(sinew_emitter *emitter, const sinew_traffic *traffic, co
     for (uint32_t k = 0; k < all.count; k++) order[k] = (sinew_keyed){all.items[k].to, k};
     sinew_sort(scratch, order, all.count);
     window *sorted = SINEW_NEW(scratch, window, all.count);
-    bool shared = false;
     for (size_t k = 0; k < all.count; k++) {
         sorted[k] = all.items[order[k].value];
         sorted[k].closes = k + 1 == all.count || order[k + 1].key != order[k].key;
-        shared |= !sorted[k].closes;
     }
-    if (!shared && emitter->isa == SINEW_AVX2) return false; // its masks are not free
     const size_t count = join_runs(sorted, sorted + all.count, emitter->isa == SINEW_AVX512);
     const window *kept = sinew_duplicate(emitter->arena, sorted, count, sizeof *sorted);
     for (size_t left = traffic->pairs.count, columns; left > 0; left -= columns, pairs += columns) {

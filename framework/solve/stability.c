@@ -284,20 +284,20 @@ static size_t find_thrown(const sinew_stability *check) {
     return check->solver->count;
 }
 
-uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_occasion occasion) {
+uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_check_timing timing) {
     sinew_solver *solver = check->solver;
     const sinew_arena mark = *check->scratch;
     double *start = solver->spare ? solver->spare : SINEW_NEW(check->scratch, double, solver->count);
     note_sizes(check);
     const size_t thrown = find_thrown(check);
     size_t state = find_unresolved(check, time, start, 1);
-    const bool doubtful = state < solver->count || occasion == SINEW_AFTER_INSTANT || check->evidence > 0;
+    const bool doubtful = state < solver->count || timing == SINEW_CHECK_AT_INSTANT || check->evidence > 0;
     const double rate = doubtful ? find_unstable_rate(check, time, start, &state) : 0;
     sinew_set_states(solver, start);
     sinew_rewind(check->scratch, mark);
     if (rate > 0) check->evidence += HIT, check->rate = rate;
     const size_t blamed = thrown < solver->count ? thrown : state;
-    if (thrown < solver->count || (rate > 0 && (check->evidence >= PROOF || occasion == SINEW_AT_END)))
+    if (thrown < solver->count || (rate > 0 && (check->evidence >= PROOF || timing == SINEW_CHECK_AT_END)))
         sinew_blame_state(solver, "", blamed,
                           "has gone astray to %.3g by t = %.15g, since run.dt = %g is too long for the fastest motion "
                           "to be stable; try a smaller step, such as %.1g, or none",

@@ -19,10 +19,14 @@ typedef struct sinew_stability {
 } sinew_stability;
 
 // An instant is the start, a jump or an event. A single step from there may throw a state clear of its stiff part.
-typedef enum sinew_occasion { SINEW_AFTER_INSTANT, SINEW_AFTER_STEPS, SINEW_AT_END } sinew_occasion;
+typedef enum sinew_check_timing {
+    SINEW_CHECK_AT_INSTANT,
+    SINEW_CHECK_ON_THE_WAY,
+    SINEW_CHECK_AT_END
+} sinew_check_timing;
 
 sinew_stability sinew_make_stability(sinew_solver *solver, sinew_arena *arena, sinew_arena *scratch);
 // With the states at `time`. Returns how many steps may pass until the next check, if this is not the last.
-uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_occasion occasion);
+uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_check_timing timing);
 
 #endif
