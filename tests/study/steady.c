@@ -309,19 +309,19 @@ Test(steady, an_equilibrium_that_the_motion_never_nears_is_a_failure) {
 }
 
 // Each starts at rest, so no motion shows it. In the first, one of many grows by 0.03% in a period. The second is a
-// chain whose slowest mode, at 2 sin(pi/602) rad/s, grows at half the excess of the push over the dampers' 1.089e-4.
+// chain whose slowest mode, at 2 sin(pi/404) rad/s, grows at half the excess of the push over the dampers' 2.419e-4.
 Test(steady, the_faintest_growth_shows_in_a_large_model) {
     const char *many = "  e: {type: Equations, count: 300, states: {x: 0, v: 0},\n"
                        "      der: {x: v, v: 'if(i == 77, 1e-4, -1e-4)*v - (1 + i/300)*x'}}";
-    const char *chain = "  c: {type: Chain, bodies: 302, from: 0, to: 301, pin: i == 0 or i == last, body: {m: 1},\n"
+    const char *chain = "  c: {type: Chain, bodies: 203, from: 0, to: 202, pin: i == 0 or i == last, body: {m: 1},\n"
                         "      spring: {k: 1, c: 1}}\n  push: {type: Force, body: 'c.body[*]', f: %g*body.v}";
-    settled(1, format(chain, 1e-4));
+    settled(1, format(chain, 1e-5));
     sinew_sim *probe = model(1, "  b: {type: Body, m: 1}");
     sinew_linear_model linear;
     OK(probe, sinew_linearize(probe, NULL, &linear));
     if (linear.why_no_modes) cr_skip_test("%s", linear.why_no_modes);
     CONTAINS(failure(1, many, SINEW_FAILED), "grows at a rate of 5e-05/s");
-    CONTAINS(failure(1, format(chain, 1.189e-4), SINEW_FAILED), "e-06/s, at 0.00166 Hz");
+    CONTAINS(failure(1, format(chain, 2.519e-4), SINEW_FAILED), "e-06/s, at 0.00248 Hz");
 }
 
 Test(steady, a_failure_says_that_events_are_ignored) {
@@ -336,7 +336,7 @@ Test(steady, a_push_of_rest_may_begin_on_the_way) {
                                 "  load: {type: Equations, states: {x: 0}, der: {x: 1 - x}}\n"
                                 "  press: {type: Force, body: ball, f: -load.x}\n"
                                 "  floor: {type: Event, when: ball.s <= 0, set: {ball.v: -0.5*ball.v}}\n"
-                                "  meter: {type: Equations, count: 40000, states: {y: 1}, der: {y: ball.a - y}}");
+                                "  meter: {type: Equations, count: 8000, states: {y: 1}, der: {y: ball.a - y}}");
     NEAR(get(sim, "ball.f"), -1, 1e-9);
     NEAR(get(sim, "ball.a"), 0, 1e-9);
     NEAR(get(sim, "max(abs(meter[*].y))"), 0, 1e-9);
@@ -355,12 +355,12 @@ Test(steady, a_connected_part_of_any_size_ends_in_the_basin_of_a_run) {
     }
 }
 
-// Every mode of the ring grows at 0.005/s, and they lie between 1 and 2.24 rad/s. One element that is pushed hard makes
-// a mode of its own grow. The dense eigenvalues of the smaller ring vouch for the larger.
+// Every mode of the ring grows at 5e-5/s, and they lie between 1 and 2.24 rad/s. One element that is pushed hard makes
+// a mode of its own grow. Past 400 states the eigenvalues are the last resort.
 Test(steady, growth_shows_among_modes_of_nearly_one_frequency) {
     const char *ring = "  e: {type: Equations, count: %1$d, states: {x: 0, v: 0},\n"
                        "      der: {x: v, v: '(%2$s)*v - 3*x + e[(i + 1) %% %1$d].x + e[(i + %1$d - 1) %% %1$d].x'}}";
-    const char *pushes[] = {"0.01", "if(i == 7, 0.7, -0.002)"};
+    const char *pushes[] = {"1e-4", "if(i == 7, 0.7, -0.002)"};
     for (int count = 21; count <= 201; count += 180) {
         for (size_t k = 0; k < 2; k++) CONTAINS(failure(1, format(ring, count, pushes[k]), SINEW_FAILED), "grows");
         NEAR(get(settled(1, format(ring, count, "0")), "e[7].x"), 0, 0);
@@ -385,14 +385,14 @@ Test(steady, a_part_that_rings_long_ends_in_the_basin_of_a_run_at_any_size) {
 }
 
 // The first ball of each pair strikes the second. Together they go as far as their momentum takes them against the
-// drag.
+// drag. The Jacobian leaves out a Collide of over 600.
 Test(steady, colliding_bodies_coast_alike_in_any_number) {
     const char *modules =
         "  air: {type: Drag, linear: 0.5}\n  c: {type: Collide, k: 1e4, c: 20}\n"
         "  b: {type: Body, count: %d, m: 1, radius: 0.1, s: [i %% 2, floor(i/2)], v: [i %% 2 == 0, 0]}";
     const double struck =
         get(run(format("dimensions: 2\nrun: {end: 60}\nmodules:\n%s", format(modules, 2))), "b[1].s.x");
-    for (int count = 2; count <= 400; count *= 200) {
+    for (int count = 2; count <= 602; count *= 301) {
         sinew_sim *sim = settled(2, format(modules, count));
         NEAR(get(sim, "b[0].s.x + b[1].s.x"), 1 + 1 / 0.5, 1e-6);
         NEAR(get(sim, "b[1].s.x"), struck, 1e-3);
@@ -418,4 +418,65 @@ Test(steady, a_frame_that_lands_on_a_rough_floor_stops_where_a_run_does) {
                           "  q: {type: Rod, b0: c, b1: b}\n  p: {type: Rod, b0: a, b1: b}";
     sinew_sim *landed = run(format("dimensions: 2\nrun: {end: 3}\nmodules:\n%s", modules));
     NEAR(get(settled(2, modules), "c.s.x"), get(landed, "c.s.x"), 1e-5);
+}
+
+// The springs start strained and ring 300 times as fast as the bodies swing over the ridge. Their mean moves as one
+// body.
+Test(steady, a_stiff_part_that_rings_ends_in_the_basin_of_a_run_at_any_size) {
+    const char *modules =
+        "  c: {type: Chain, bodies: %1$d, from: 0, to: %1$d - 1, spring: {k: 1e5, l0: 1}, body: {m: 1, v: (-1)^i/3}}\n"
+        "  w: {type: Equations, count: %1$d, vars: {x: 'c.body[i].s - i + 1.7'}}\n"
+        "  f: {type: Force, count: %1$d, body: 'c.body[i]', f: 'w[i].x - w[i].x^3 - 0.3*body.v'}";
+    NEAR(get(run(format("run: {end: 80, dt: 2e-3}\nmodules:\n%s", format(modules, 2))), "w[0].x"), -1, 1e-4);
+    for (int count = 2; count <= 400; count *= 200) NEAR(get(settled(1, format(modules, count)), "w[-1].x"), -1, 1e-9);
+}
+
+// The walls are far stiffer than anything that the ball feels between them.
+Test(steady, a_ball_between_walls_of_the_models_own_stops_where_a_run_does) {
+    const char *modules = "  b: {type: Body, count: 8, m: 1, v: [1 + i, 4 - i/2]}\n  air: {type: Drag, linear: 0.5}\n"
+                          "  walls: {type: Force, body: 'b[*]', f: ['1e5*(clamp(body.s.x, -1, 1) - body.s.x)',\n"
+                          "                                         '1e5*(clamp(body.s.y, -1, 1) - body.s.y)']}";
+    sinew_sim *long_run = run(format("dimensions: 2\nrun: {end: 40}\nmodules:\n%s", modules)),
+              *sim = settled(2, modules);
+    for (int i = 0; i < 8; i++) NEAR(get(sim, format("b[%d].s.x", i)), get(long_run, format("b[%d].s.x", i)), 1e-3);
+}
+
+// The coupling of the velocities does no work, so the ring is stable, but its damping is not symmetric.
+Test(steady, a_stability_that_nothing_can_decide_is_a_failure) {
+    const char *ring = "  e: {type: Equations, count: %1$d, states: {x: 0, v: 0}, der: {x: v,\n"
+                       "      v: 'e[(i + 1) %% %1$d].v - e[(i + %1$d - 1) %% %1$d].v - x - %2$g*v'}}";
+    settled(1, format(ring, 21, 0.0));
+    settled(1, format(ring, 1501, 1.0));
+    CONTAINS(failure(1, format(ring, 1501, 0.0), SINEW_FAILED), "cannot tell whether it is stable: 3002 states");
+}
+
+// A drag that pushes feeds it with no law of the user's own.
+Test(steady, a_built_in_law_that_feeds_an_oscillation_shows_at_any_size) {
+    const char *pushed =
+        "  c: {type: Chain, bodies: %1$d, from: 0, to: %1$d - 1, pin: i == 0, body: {m: 1}, spring: {k: 1}}\n"
+        "  air: {type: Drag, linear: -0.2}";
+    for (int count = 5; count <= 250; count *= 50) CONTAINS(failure(1, format(pushed, count), SINEW_FAILED), "grows");
+}
+
+// A random network fills its factors, so that at 4,000 bodies they leave out most of it. Its springs cancel in the sum,
+// and those to the wall bear the load.
+Test(steady, a_network_that_is_dear_to_factor_settles_as_exactly_as_a_small_one) {
+    const char *modules = "  b: {type: Body, count: %1$d, m: 1, s: i + 1}\n  wall: {type: Body}\n"
+                          "  s: {type: Spring, count: 10*%1$d, k: 1, b0: 'b[i %% %1$d]',\n"
+                          "      b1: 'b[(i + 1 + (i*i + floor(i/7)) %% 100003 %% (%1$d - 1)) %% %1$d]'}\n"
+                          "  tie: {type: Spring, count: %1$d, k: 10, b0: wall, b1: 'b[i]'}\n"
+                          "  load: {type: Force, body: 'b[7]', f: 3}";
+    for (int count = 40; count <= 4000; count *= 100)
+        NEAR(get(settled(1, format(modules, count)), "sum(b[*].s - tie[*].l0)"), 0.3, 1e-7);
+}
+
+// They fly for long between impacts, and ring on for thousands of the steps that the floor would allow to leapfrog.
+Test(steady, discs_that_skid_stop_near_where_a_run_does) {
+    sinew_sim *sim = load_example("discs"), *long_run = load_example("discs");
+    OK(long_run, sinew_set(long_run, "run.end", "60"));
+    OK(long_run, sinew_set(long_run, "run.dt", "5e-4"));
+    OK(long_run, sinew_remove(long_run, "motion"));
+    OK(long_run, sinew_run(long_run));
+    OK(sim, sinew_steady(sim));
+    NEAR(get(sim, "discs.circle[0].s.x"), get(long_run, "discs.circle[0].s.x"), 0.02);
 }

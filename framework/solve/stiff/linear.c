@@ -74,7 +74,7 @@ static const uint8_t *find_dependents(sinew_linear *linear, const sinew_problem 
     return parts;
 }
 
-static void lay_out(sinew_linear *linear, const sinew_problem *problem) {
+static void lay_out(sinew_linear *linear, const sinew_problem *problem, bool whole) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
     const size_t count = pattern->count, entry_count = pattern->starts[count];
     const uint8_t *parts = find_dependents(linear, problem);
@@ -90,7 +90,7 @@ static void lay_out(sinew_linear *linear, const sinew_problem *problem) {
             entries[k] = (sinew_entry){unknowns[pattern->rows[k]], unknowns[column]};
 
     const sinew_sparse *sparse = &linear->sparse;
-    linear->sparse = sinew_lay_out_sparse(size, entries, entry_count, false, linear->jacobian->solver->problem.isa,
+    linear->sparse = sinew_lay_out_sparse(size, entries, entry_count, whole, linear->jacobian->solver->problem.isa,
                                           problem->arena, problem->scratch);
     linear->slots = SINEW_NEW(problem->arena, size_t, entry_count + size);
     for (size_t k = 0; k < entry_count; k++)
@@ -159,12 +159,12 @@ bool sinew_is_pivot_positive(const sinew_linear *linear, size_t state) {
 
 // ---- Either ----
 
-sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian) {
+sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian, bool whole) {
     const sinew_problem *problem = &jacobian->solver->problem;
     const double entries = (double)jacobian->pattern.starts[jacobian->pattern.count];
     sinew_linear linear = {.jacobian = jacobian, .arena = problem->arena, .exact = jacobian->pattern.complete};
     const sinew_arena mark = *problem->scratch;
-    lay_out(&linear, problem);
+    lay_out(&linear, problem, whole);
     sinew_rewind(problem->scratch, mark);
     const double nodes = (double)linear.sparse.node_count, values = (double)linear.sparse.value_count;
     linear.exact &= linear.sparse.complete;
@@ -177,7 +177,7 @@ sinew_linear sinew_make_linear(const sinew_jacobian *jacobian) {
     const sinew_problem *problem = &jacobian->solver->problem;
     const size_t count = jacobian->pattern.count;
     const double size = (double)count;
-    if (count > SINEW_FEW_STATES) return sinew_make_sparse_linear(jacobian);
+    if (count > SINEW_FEW_STATES) return sinew_make_sparse_linear(jacobian, false);
     return (sinew_linear){.jacobian = jacobian,
                           .arena = problem->arena,
                           .exact = jacobian->pattern.complete,

@@ -30,8 +30,8 @@ typedef struct sinew_linear {
 
 // From the problem's arena.
 sinew_linear sinew_make_linear(const sinew_jacobian *jacobian);
-// The same, but sparse at any size, so that the pivots lie on the diagonal.
-sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian);
+// The same, but sparse at any size, so that the pivots lie on the diagonal. `whole` is as in sinew_lay_out_sparse().
+sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian, bool whole);
 // Call it whenever the Jacobian has changed. Fails if the matrix is singular.
 bool sinew_factor_linear(sinew_linear *linear, double gamma);
 void sinew_solve_linear(const sinew_linear *linear, double *vector);

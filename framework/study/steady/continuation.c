@@ -18,7 +18,7 @@ typedef struct progress {
     double growth, wanted; // of the next step over this one; and the step, before a warning shortened it
     double energy;         // of the motion after the latest step
     double size, travel;   // of the latest move, and of all since a push off an equilibrium
-    bool settled, distrusts, probing, stepping, polishing;
+    bool settled, distrusts, probing, stepping, polishing, is_done;
 } progress;
 
 typedef struct continuation {
@@ -131,7 +131,7 @@ static void heed_pivots(sinew_subsystem *part, progress *way) {
     } else if (way->wanted > 0) {
         way->probing = true;
     } else if (way->settled) {
-        part->active = !way->distrusts && part->step * part->rate < SINEW_LONG_STEP / 2;
+        way->is_done = way->distrusts || part->step * part->rate >= SINEW_LONG_STEP / 2;
         part->step = SINEW_LONG_STEP / part->rate;
     } else {
         way->stepping = true;
@@ -171,7 +171,8 @@ static void damp(sinew_search *search, const sinew_subsystem *part, progress *wa
 // further than leapfrog does, at hundreds of times the cost. So the two take turns, and those of these steps double.
 static void note_setback(sinew_subsystem *part) {
     part->setbacks++;
-    if (part->relaxes && part->setbacks >= FIRST_SETBACKS && (part->setbacks & (part->setbacks - 1)) == 0)
+    if (sinew_can_leap(part) && !part->coasts && part->setbacks >= FIRST_SETBACKS &&
+        (part->setbacks & (part->setbacks - 1)) == 0)
         hand_back(part);
 }
 
@@ -253,8 +254,24 @@ static void judge_rest(continuation *work) {
         if (!way->stepping) continue;
         way->settled = way->size < STILL && (is_balanced(search, part) || part->step * part->top_rate > AGES);
         way->distrusts = way->settled ? way->travel < 10 * PUSH : way->distrusts;
-        if (way->settled && !part->warned && part->step * part->rate > SINEW_LONG_STEP / 2) part->active = false;
+        way->is_done = way->settled && !part->warned && part->step * part->rate > SINEW_LONG_STEP / 2;
         part->step = way->settled ? SINEW_LONG_STEP / part->rate : way->growth * part->step;
+    }
+}
+
+// Only a neutral mode comes through the last factors again and again. Without one, no later test needs new factors.
+static void finish_parts(continuation *work) {
+    sinew_search *search = work->search;
+    bool any = false;
+    EACH_ACTIVE(search, part) any |= way_of(work, part)->is_done;
+    if (!any) return;
+    memset(search->move, 0, search->count * sizeof(double));
+    EACH_ACTIVE(search, part) sinew_scatter_part(search, part, !part->is_partial, search->move);
+    for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, search->move);
+    EACH_ACTIVE(search, part) {
+        if (!way_of(work, part)->is_done) continue;
+        part->is_isolated = !part->is_partial && sinew_relative_size(search, part, search->move) < STILL;
+        part->active = false;
     }
 }
 
@@ -265,7 +282,7 @@ void sinew_continue_parts(sinew_search *search) {
     EACH_ACTIVE(search, part) {
         *way_of(&work, part) = (progress){.growth = 2, .travel = INFINITY};
         part->step = (part->relaxed ? SINEW_LONG_STEP : FIRST_STEP) / part->rate;
-        part->returns = false;
+        part->returns = part->is_isolated = false;
         part->top_rate = part->rate;
         // Long steps are beyond GMRES on partial factors, so there the relaxation has gone all the way.
         part->active = !(part->is_partial && part->relaxed &&
@@ -283,9 +300,11 @@ void sinew_continue_parts(sinew_search *search) {
             probing |= way->probing, stepping |= way->stepping;
         }
         if (probing) probe_modes(&work);
-        if (!stepping) continue;
-        take_steps(&work);
-        polish(&work);
-        judge_rest(&work);
+        if (stepping) {
+            take_steps(&work);
+            polish(&work);
+            judge_rest(&work);
+        }
+        finish_parts(&work);
     }
 }

@@ -3,8 +3,6 @@
 #include "study/steady/search.h"
 #include "unknowns/unknowns.h"
 
-enum { PROJECTIONS = 4 };
-
 static const double NEUTRAL_STEP = 1e12, NOTICEABLE = 1e-3, NUDGE = 1e-6;
 
 static void check_fixed_bodies(const sinew_search *search) {
@@ -44,67 +42,51 @@ static void find_who_needs_path(sinew_search *search) {
     }
 }
 
-static void activate(const sinew_search *search, const bool *chosen) {
-    EACH_PART(search, part) part->active = !chosen || chosen[part - search->parts];
+static void activate_pending(const sinew_search *search) {
+    EACH_PART(search, part) part->active = part->is_pending;
 }
 
-// Leapfrog covers neither an attitude nor a constraint.
-static void settle(sinew_search *search, const bool *chosen) {
-    activate(search, chosen);
-    EACH_ACTIVE(search, part) {
-        if (!part->coasts) sinew_stop_part(search, part);
-        part->relaxed = false;
-        part->active = part->relaxes =
-            part->has_bodies && !part->turns && !part->coasts && !sinew_has_invariants(&search->frozen->sim->plan);
-    }
-    if (sinew_search_goes_on(search)) sinew_relax_parts(search);
-    activate(search, chosen);
-    for (sinew_continue_parts(search);; sinew_continue_parts(search)) {
-        EACH_PART(search, part) part->active = part->returns;
-        if (!sinew_search_goes_on(search)) return;
-        sinew_relax_parts(search);
-        EACH_PART(search, part) part->active = part->returns;
-    }
-}
-
-// ---- Neutral modes ----
-
-static double size_of_kind(const sinew_search *search, const sinew_subsystem *part, const double *change, int kind) {
-    double size = 0;
-    EACH_STATE(part, k)
-        if (search->frozen->kinds[k] == kind) size = fmax(size, fabs(change[k]) * search->weights[k]);
-    return size;
-}
+// ---- Short cuts ----
 
 // A very long implicit step lets through only what lies along the neutral modes. This marks the active parts in which
-// some of the vector comes through, and stays, in the states of one kind.
-static void find_neutral(sinew_search *search, double *vector, int kind, bool *found) {
+// some of the vector comes through, and stays, in the states of one kind; and those for which GMRES cannot tell.
+static void find_neutral(sinew_search *search, double *vector, sinew_state_kind kind, bool *found) {
     double(*sizes)[2] = sinew_take(&search->frozen->model->scratch, search->part_count, sizeof *sizes);
-    for (int round = 0; round <= PROJECTIONS; round++) {
+    for (int round = 0; round <= SINEW_PROJECTIONS; round++) {
         if (round > 0) sinew_solve_search(search, vector);
         EACH_ACTIVE(search, part) {
             double *own = sizes[part - search->parts];
-            const double size = size_of_kind(search, part, vector, kind);
-            if (round == 0) own[0] = fmax(size, NOTICEABLE * sinew_relative_size(search, part, vector));
-            if (round == PROJECTIONS)
+            const double size = sinew_size_of_kind(search, part, vector, kind),
+                         all = sinew_relative_size(search, part, vector);
+            if (round == 0) own[0] = fmax(size, NOTICEABLE * all);
+            if (round == SINEW_PROJECTIONS)
                 found[part - search->parts] |= size > NOTICEABLE * own[0] && fabs(size - own[1]) < 0.01 * size;
+            if (round > 0 && isnan(all) && part->is_partial) found[part - search->parts] = true, part->active = false;
             own[1] = size;
         }
     }
 }
 
+// For the active parts that may have a neutral mode. Returns whether there are any.
 static bool factor_long_step(sinew_search *search, double step) {
+    EACH_ACTIVE(search, part) part->active = part->is_pending && !part->is_isolated;
     if (!sinew_search_goes_on(search)) return false;
+    sinew_lay_out_search(search, true);
     sinew_examine(search, true);
     EACH_ACTIVE(search, part) part->step = step / part->rate;
     sinew_factor_search(search);
     return true;
 }
 
-// Those whose speed at `from` would carry them somewhere else, where the model's own drag would stop them.
+// Those that were stopped, though their speed at `from` would carry them to where the model's own drag stops them.
+// Where friction holds a heap, one place is as good as another.
 static void find_coasting(sinew_search *search, const double *from, bool *found) {
-    EACH_PART(search, part)
-        part->active = part->outcome != SINEW_DIED_DOWN && size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
+    EACH_PART(search, part) {
+        const bool is_held =
+            part->collides && part->slips && sinew_size_of_kind(search, part, search->states, SINEW_FIRST_ORDER) > 0;
+        part->active =
+            part->is_damped && !part->coasts && !is_held && sinew_size_of_kind(search, part, from, SINEW_VELOCITY) > 0;
+    }
     if (!factor_long_step(search, SINEW_LONG_STEP)) return;
     for (size_t k = 0; k < search->count; k++)
         search->move[k] = search->frozen->kinds[k] == SINEW_VELOCITY ? from[k] : 0;
@@ -114,13 +96,12 @@ static void find_coasting(sinew_search *search, const double *from, bool *found)
 // A conserved sum gets nothing from the slopes anywhere. So if those at `from`, or half way from there, drive a neutral
 // mode, the end depends on the path. Bodies that do not coast are stopped by rule, friction may hold anywhere, and an
 // attitude is left out.
-static void find_dependent(sinew_search *search, const double *from, int kind, bool *found) {
-    EACH_PART(search, part) {
-        EACH_STATE(part, k) search->move[k] = from[k] - search->states[k];
-        part->active = !part->turns && !part->slips &&
-                       (kind == SINEW_POSITION ? part->coasts : size_of_kind(search, part, search->scales, kind) > 0) &&
-                       sinew_relative_size(search, part, search->move) > NOTICEABLE;
-    }
+static void find_dependent(sinew_search *search, const double *from, sinew_state_kind kind, bool *found) {
+    EACH_PART(search, part)
+        part->active =
+            !part->turns && !part->slips &&
+            (kind == SINEW_POSITION ? part->coasts : sinew_size_of_kind(search, part, search->scales, kind) > 0) &&
+            sinew_distance_to(search, part, from) > NOTICEABLE;
     if (!factor_long_step(search, kind == SINEW_POSITION ? SINEW_LONG_STEP : NEUTRAL_STEP)) return;
     for (int half = 0; half < 2; half++) {
         for (size_t k = 0; k < search->count; k++)
@@ -130,11 +111,40 @@ static void find_dependent(sinew_search *search, const double *from, int kind, b
     }
 }
 
+// Leaves pending the parts that must be searched again: from the `start` and along their exact path, if their end
+// depends on it, or else from where they left it and without the stops, if they coast.
+static void check_short_cuts(sinew_search *search, const double *start, const double *left) {
+    sinew_arena *scratch = &search->frozen->model->scratch;
+    bool *depends = SINEW_NEW(scratch, bool, search->part_count),
+         *coasts = SINEW_NEW(scratch, bool, search->part_count);
+    double *last_exact = sinew_duplicate(scratch, start, search->count, sizeof *start);
+    EACH_PART(search, part)
+        if (part->is_exact && part->outcome == SINEW_DIED_DOWN)
+            EACH_STATE(part, k) last_exact[k] = left[k];
+    find_dependent(search, last_exact, SINEW_FIRST_ORDER, depends);
+    find_dependent(search, last_exact, SINEW_POSITION, depends);
+    find_coasting(search, left, coasts);
+    EACH_PART(search, part) {
+        const size_t index = (size_t)(part - search->parts);
+        if (depends[index] && !part->is_exact) {
+            part->is_exact = part->needs_path = true, part->coasts = false;
+            sinew_restart_part(search, part, start);
+        } else if (coasts[index] && !(part->is_wide && part->collides)) {
+            part->coasts = true;
+            sinew_place_part(search, part, left);
+        } else {
+            part->is_lost |= depends[index] || coasts[index];
+            part->is_pending = false;
+        }
+    }
+}
+
 // ---- The whole search ----
 
 // Without whole factors no pivot tells of a ridge, so a part that starts exactly at rest is moved as its own slopes
 // would move it from somewhere near, and then followed.
-static void unbalance(sinew_search *search, double *from) {
+static void unbalance(sinew_search *search) {
+    EACH_PART(search, part) part->active = true;
     EACH_PART(search, part) {
         const bool still = !part->is_aside && part->is_partial && part->needs_path &&
                            sinew_relative_size(search, part, search->slopes) == 0;
@@ -142,21 +152,40 @@ static void unbalance(sinew_search *search, double *from) {
     }
     sinew_multiply_search(search, search->move, search->move);
     EACH_PART(search, part)
-        EACH_STATE(part, k) from[k] = search->states[k] += search->move[k] / part->rate;
+        EACH_STATE(part, k) search->states[k] += search->move[k] / part->rate;
 }
 
-// Where the motion has not died down, damping starts from where that began. Notes in `from` where it does start.
-static void follow(sinew_search *search, double *from) {
-    bool *followed = SINEW_NEW(&search->frozen->model->scratch, bool, search->part_count);
-    EACH_ACTIVE(search, part) followed[part - search->parts] = true;
+// Where the motion does not fade, damping starts from the `start`. Notes in `left` where it does start.
+static void follow(sinew_search *search, const double *start, double *left) {
+    EACH_PART(search, part) part->active = part->is_pending && !part->coasts && (part->has_bodies || part->needs_path);
     sinew_follow_parts(search);
-    activate(search, followed);
+    EACH_PART(search, part) part->active = part->outcome == SINEW_FOR_LEAPFROG;
+    sinew_follow_by_leapfrog(search);
+    activate_pending(search);
     EACH_ACTIVE(search, part) {
-        if (part->outcome != SINEW_DIED_DOWN) sinew_restart_part(search, part, from);
-        part->coasts |= part->outcome == SINEW_DIED_DOWN && part->has_bodies;
-        EACH_STATE(part, k) from[k] = search->states[k];
+        if (part->coasts) continue;
+        if (part->outcome < SINEW_HAS_FADED) sinew_restart_part(search, part, start);
+        part->coasts = part->outcome == SINEW_DIED_DOWN && part->has_bodies;
+        EACH_STATE(part, k) left[k] = search->states[k];
     }
     sinew_examine(search, false);
+}
+
+static void settle(sinew_search *search) {
+    sinew_lay_out_search(search, false);
+    EACH_ACTIVE(search, part) {
+        if (!part->coasts) sinew_stop_part(search, part);
+        part->relaxed = false;
+        part->active = sinew_can_leap(part) && !part->coasts;
+    }
+    sinew_relax_parts(search);
+    activate_pending(search);
+    while (sinew_search_goes_on(search)) {
+        sinew_continue_parts(search);
+        EACH_PART(search, part) part->active = part->returns;
+        sinew_relax_parts(search);
+        EACH_PART(search, part) part->active = part->returns;
+    }
 }
 
 // A part that has gone very far can seem still beside the distance. So its forces at rest are judged by their terms as
@@ -184,91 +213,40 @@ static void check_rest(sinew_search *search) {
 
 // Of the parts that came to no rest. The attitudes are those of the start.
 static void find_steady_speeds(sinew_search *search) {
-    bool *found = SINEW_NEW(&search->frozen->model->scratch, bool, search->part_count);
     EACH_PART(search, part) {
         if (!(part->active = part->failure != NULL)) continue;
         part->is_aside = false;
         EACH_STATE(part, k)
             if (search->is_attitude[k]) search->states[k] = search->start[k];
     }
-    sinew_solve_by_newton(search, found);
+    sinew_solve_by_newton(search);
     EACH_PART(search, part)
-        if (part->failure && !found[part - search->parts]) sinew_give_up(search, part, part->culprit, part->failure);
+        if (part->failure && !part->is_solved) sinew_give_up(search, part, part->culprit, part->failure);
 }
 
 // A rough path is enough to tell the basin, but not the place along a neutral mode. The test for those leaves out
-// attitudes and friction, which are therefore followed closely at once.
-static void follow_and_settle(sinew_search *search, double *from) {
-    sinew_arena *scratch = &search->frozen->model->scratch;
-    const double *start = sinew_duplicate(scratch, from, search->count, sizeof *from);
-    bool *again = SINEW_NEW(scratch, bool, search->part_count);
-    activate(search, NULL);
-    EACH_PART(search, part) part->is_exact = part->turns || part->slips;
-    follow(search, from);
-    activate(search, NULL);
-    sinew_lay_out_search(search);
-    settle(search, NULL);
-    double *rough = SINEW_NEW(scratch, double, search->count);
-    for (size_t k = 0; k < search->count; k++) {
-        const sinew_subsystem *part = search->part_of[k];
-        rough[k] = part && !part->is_exact && part->outcome == SINEW_DIED_DOWN ? start[k] : search->states[k];
-    }
-    find_dependent(search, rough, SINEW_FIRST_ORDER, again);
-    find_dependent(search, rough, SINEW_POSITION, again);
-    EACH_PART(search, part) part->is_exact = true;
-    activate(search, again);
-    if (!sinew_search_goes_on(search)) return;
-    EACH_ACTIVE(search, part) {
-        EACH_STATE(part, k) from[k] = start[k];
-        sinew_restart_part(search, part, from);
-        part->coasts = false;
-    }
-    sinew_examine(search, false);
-    follow(search, from);
-    activate(search, NULL);
-    sinew_lay_out_search(search);
-    settle(search, again);
-}
-
+// attitudes and friction, which are therefore followed exactly at once.
 static void find_stable(sinew_search *search) {
     sinew_model *model = search->frozen->model;
-    double *from = sinew_duplicate(&model->scratch, search->start, search->count, sizeof(double));
     find_who_needs_path(search);
-    activate(search, NULL);
-    unbalance(search, from);
-    follow_and_settle(search, from);
-
-    bool *coasts = SINEW_NEW(&model->scratch, bool, search->part_count);
-    bool *again = SINEW_NEW(&model->scratch, bool, search->part_count),
-         *lost = SINEW_NEW(&model->scratch, bool, search->part_count);
-    find_coasting(search, from, coasts);
-    find_dependent(search, from, SINEW_FIRST_ORDER, again);
-    EACH_PART(search, part) {
-        const size_t index = (size_t)(part - search->parts);
-        lost[index] = again[index] && part->needs_path;
-        part->needs_path |= part->active = again[index] && !lost[index];
-        part->coasts = coasts[index];
-        again[index] = !part->is_aside && (part->active || part->coasts);
-        if (again[index]) sinew_place_part(search, part, from);
-    }
-    if (memchr(again, true, search->part_count)) {
-        follow(search, from);
-        activate(search, NULL);
-        sinew_lay_out_search(search);
-        settle(search, again);
-        find_dependent(search, from, SINEW_FIRST_ORDER, lost);
-        find_dependent(search, from, SINEW_POSITION, lost);
+    unbalance(search);
+    const double *start = sinew_duplicate(&model->scratch, search->states, search->count, sizeof(double));
+    double *left = sinew_duplicate(&model->scratch, start, search->count, sizeof(double));
+    EACH_PART(search, part) part->is_pending = true, part->is_exact = part->turns || part->slips;
+    for (activate_pending(search); sinew_search_goes_on(search); activate_pending(search)) {
+        follow(search, start, left);
+        settle(search);
+        check_short_cuts(search, start, left);
     }
     EACH_PART(search, part)
         if (!part->is_aside) sinew_stop_part(search, part);
     check_rest(search);
     find_steady_speeds(search);
     if (search->goal != SINEW_STABLE) return;
-    activate(search, NULL);
-    sinew_lay_out_search(search);
+    EACH_PART(search, part) part->active = true;
     sinew_check_oscillations(search);
     EACH_PART(search, part) {
-        if (lost[part - search->parts] && !part->failure)
+        if (part->is_lost && !part->failure)
             sinew_raise(&model->fault, SINEW_FAILED, NULL,
                         "where this model comes to rest depends on its path, which steady could not follow to the end; "
                         "run it instead");
@@ -305,7 +283,7 @@ static void find_equilibrium(void *context) {
     if (search->part_count == 0) return;
     check_drives(search);
     if (search->goal != SINEW_STABLE) sinew_find_nearest(search);
-    activate(search, NULL);
+    EACH_PART(search, part) part->active = true;
     if (sinew_search_goes_on(search)) {
         if (search->goal == SINEW_ROOT) sinew_raise(&search->frozen->model->fault, SINEW_FAILED, NULL, "found no root");
         if (search->goal == SINEW_NEAREST) sinew_examine(search, false);

@@ -5,39 +5,34 @@
 
 #include <sinew/machinery.h>
 
-// A part is followed for as long as it is on course to come to rest. That is counted in steps, and so is the same at
-// any size. Less is allowed where the steps go on impacts, or on vibrations far quicker than the motion itself.
 enum {
     LEVELS = 4,
-    FIRST_STEPS = 4,
     MOST_STEPS = 16000,
-    STEPS_FOR_PATH = 2000, // before a part that has nothing but its path must be seen to fade
-    STEPS_FOR_RADIAN = 16, // at most, where they are spent on the motion
-    STEPS_TO_FADE = 2000,  // by 1/e, in that case
-    STEPS_TO_SETTLE = 300, // and in the other
-    SLIGHT_WORK = 500000,  // in steps times states: a moment's work, which any part gets
-    OVERHEAD = 30,
-    TRIALS = 4, // implicit steps that it takes to reach a length that pays
+    STEPS_FOR_RADIAN = 16,  // at most, where they are spent on the motion itself
+    FUTILE_STEPS = 8,       // in a row, before leapfrog takes over
+    STEPS_FOR_IMPACT = 96,  // likewise, in a part whose laws may change
+    MOST_SAVED_STEPS = 256, // of those that leapfrog would have spent so far, which impacts may take as well
+    TRIALS = 4,             // implicit steps that it takes to reach a length that pays
     UNDAMPED_STEPS = 48,
     FIRST_SPAN = 16,
     FIRST_WINDOW = 256,
     LONGEST_WINDOW = 1024
 };
 
-static const double TOLERANCE = 1e-9, ROUGH_TOLERANCE = 1e-6, STIFF_STEP = 3, RESTING_STEP = 1e4, FAR = 1e5;
-static const double INSTANT = 1e-11; // a step that passes whatever its error
-// Of the whole motion, when it counts as over: to the end, roughly, and when it is followed no further.
-static const double STILL = 1e-10, SLIGHT = 1e-3, FADED = 0.03;
+static const double TOLERANCE = 1e-9, ROUGH_TOLERANCE = 1e-6, RESTING_STEP = 1e4, FAR = 1e5;
+static const double STIFF_STEP = 3, VIBRATING_STEP = 0.3; // the fastest mode holds explicit steps between these
+static const double INSTANT = 1e-11;                      // a step that passes whatever its error
+static const double STILL = 1e-10, SLIGHT = 1e-3; // of the whole motion, when it counts as over: exactly, and roughly
 
 typedef struct journey {
-    bool implicit, damped, fading;
+    bool implicit;
     double step, wanted;        // the second may be too long for the explicit rule
-    double work, credit;        // the second is for implicit steps, and is counted in explicit ones
+    double credit;              // for implicit steps, counted in explicit ones
     double waited;              // explicit steps that were held short for want of it
-    double loss, energy, kicks; // lately, of the velocities; the last is of their change in a step
-    double most_energy;
-    double faded; // the logarithm of the factor by which damping has shrunk the motion so far
+    double loss, energy, kicks; // of the velocities; the last is of their change in a step
+    double most_energy, time;
     size_t steps, window_end, span_end;
+    size_t futile_steps;         // in a row
     double speed, earlier_speed; // the highest in this window of steps, and in the one before
     double late, earlier_late;   // likewise for spans, how far it has been from where each began
     double whole;                // and from its start
@@ -48,8 +43,9 @@ typedef struct follower {
     journey *journeys;
     double *table[LEVELS]; // of changes over the step, by rising order
     double *change, *sum, *start, *mark;
-    double *steps; // by state
-    bool implicit; // for some part
+    double *steps;       // by state
+    bool implicit;       // for some part
+    double contact_step; // that leapfrog would take
 } follower;
 
 static journey *journey_of(const follower *work, const sinew_subsystem *part) {
@@ -67,7 +63,6 @@ static void choose_step(const sinew_subsystem *part, journey *way, double limit)
     const bool stiff = way->wanted * part->rate > STIFF_STEP;
     way->implicit = stiff && way->credit >= 0;
     way->step = stiff && !way->implicit ? STIFF_STEP / part->rate : way->wanted;
-    way->work += ((double)part->count + OVERHEAD) * (1 + way->implicit * price_of(part));
     if (way->implicit)
         way->credit =
             fmin(way->credit + way->step * part->rate / STIFF_STEP - 1, TRIALS * price_of(part)) - price_of(part);
@@ -94,7 +89,7 @@ static void take_midpoint_steps(follower *work, int count) {
     for (int substep = 0; substep <= count; substep++) {
         if (substep > 0) sinew_frozen_slopes(search->frozen, placed, search->trial);
         const double *slopes = substep > 0 ? search->trial : search->slopes;
-        const double kept = substep<count, gain = substep> 0 && substep < count ? 2 : 1;
+        const double kept = substep != count, gain = substep != 0 && substep != count ? 2 : 1;
         for (size_t k = 0; k < size; k++) move[k] = steps[k] > 0 ? share * steps[k] * slopes[k] - change[k] : 0;
         if (work->implicit) sinew_solve_unconstrained(search, move);
         SINEW_EACH_LANE
@@ -125,9 +120,9 @@ static void find_damped(follower *work, const double *states, const double *slop
     sinew_frozen_slopes(search->frozen, search->trial, search->move);
     EACH_ACTIVE(search, part) {
         journey *way = journey_of(work, part);
-        way->loss *= 0.9, way->energy *= 0.9, way->kicks *= 0.9;
+        way->loss = way->energy = way->kicks = 0;
         EACH_STATE(part, k) {
-            way->damped |=
+            part->is_damped |=
                 kinds[k] == SINEW_FIRST_ORDER || (kinds[k] == SINEW_VELOCITY && search->move[k] != slopes[k]);
             if (kinds[k] != SINEW_VELOCITY || states != search->states) continue;
             way->loss += states[k] * (search->move[k] - slopes[k]) / 4, way->energy += states[k] * states[k];
@@ -151,16 +146,10 @@ static void leave_undamped(follower *work) {
         find_damped(work, work->sum, work->change);
     }
     EACH_ACTIVE(search, part) {
-        journey *way = journey_of(work, part);
-        part->active = way->damped || part->needs_path || part->has_own_laws || may_touch(search, part);
+        part->active = part->is_damped || part->needs_path || part->has_own_laws || may_touch(search, part);
         if (!part->active) part->outcome = SINEW_STILL_MOVING;
-        way->damped = false;
+        part->is_damped = false;
     }
-}
-
-static double distance(sinew_search *search, const sinew_subsystem *part, const double *from) {
-    EACH_STATE(part, k) search->move[k] = search->states[k] - from[k];
-    return sinew_relative_size(search, part, search->move);
 }
 
 static void end_journey(sinew_subsystem *part, sinew_outcome outcome) {
@@ -177,25 +166,17 @@ static void note_speeds(sinew_search *search, const sinew_subsystem *part) {
         if (kinds[k] != SINEW_POSITION) search->reached[k] = search->states[k];
 }
 
-static bool is_on_course(const sinew_subsystem *part, const journey *way) {
-    if (part->needs_path) return way->steps < STEPS_FOR_PATH || way->fading;
-    const double steps = (double)way->steps - fmin(way->waited, TRIALS * price_of(part));
-    const bool swings = STEPS_FOR_RADIAN * sqrt(way->kicks) >= sqrt(way->energy);
-    return steps <= FIRST_STEPS + way->faded * (swings ? STEPS_TO_FADE : STEPS_TO_SETTLE);
-}
-
-static bool is_spent(const sinew_subsystem *part, const journey *way) {
-    return way->steps >= MOST_STEPS || (!is_on_course(part, way) && way->work > SLIGHT_WORK);
-}
-
 // Two spans cover nearly half of the steps so far. But those may have shrunk to nothing at an impact, so the bodies
 // must have slowed as well.
 static bool has_died_down(const journey *way, double share) {
-    return fmax(way->late, way->earlier_late) < share * way->whole && way->energy <= FADED * way->most_energy;
+    return fmax(way->late, way->earlier_late) < share * way->whole && way->energy <= SINEW_FADED * way->most_energy;
 }
 
 static void abandon(sinew_subsystem *part, const journey *way) {
-    end_journey(part, has_died_down(way, FADED) ? SINEW_DIED_DOWN : SINEW_STILL_MOVING);
+    const bool may_go_on = sinew_can_leap(part) && !part->needs_path;
+    end_journey(part, has_died_down(way, SINEW_FADED) ? SINEW_DIED_DOWN
+                      : may_go_on                     ? SINEW_FOR_LEAPFROG
+                                                      : SINEW_STILL_MOVING);
 }
 
 static void end_span(follower *work, sinew_subsystem *part, journey *way) {
@@ -208,9 +189,10 @@ static void end_span(follower *work, sinew_subsystem *part, journey *way) {
 
 // Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
 static void end_window(sinew_subsystem *part, journey *way) {
-    way->fading = way->speed <= 0.9 * way->earlier_speed;
-    if (!part->needs_path && !way->fading) abandon(part, way);
-    way->window_end += way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
+    const size_t length = way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
+    const bool fades = way->speed <= exp(-(double)length / 2 / SINEW_STEPS_TO_FADE) * way->earlier_speed;
+    if (!part->needs_path && !fades) abandon(part, way);
+    way->window_end += length;
     way->earlier_speed = way->speed, way->speed = 0;
 }
 
@@ -218,20 +200,36 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     sinew_search *search = work->search;
     const double size = sinew_relative_size(search, part, work->table[LEVELS - 1]), length = way->step * part->rate;
     way->speed = fmax(way->speed, size / way->step);
-    way->whole = fmax(way->whole, distance(search, part, work->start));
-    way->late = fmax(way->late, distance(search, part, work->mark));
+    way->whole = fmax(way->whole, sinew_distance_to(search, part, work->start));
+    way->late = fmax(way->late, sinew_distance_to(search, part, work->mark));
+    way->time += way->step;
     way->most_energy = fmax(way->most_energy, way->energy);
-    if (way->energy > 0) way->faded += way->step * way->loss / way->energy;
-    part->progress = 0.2 * fmin((double)way->steps / STEPS_FOR_PATH, 1);
+    part->progress = 0.2 * sqrt((double)way->steps / MOST_STEPS);
     note_speeds(search, part);
     if (size < STILL && length > RESTING_STEP)
         end_journey(part, SINEW_DIED_DOWN);
-    else if (is_spent(part, way))
+    else if (way->steps >= MOST_STEPS)
         abandon(part, way);
-    else if (++way->steps == UNDAMPED_STEPS && !way->damped && !may_touch(search, part))
+    else if (++way->steps == UNDAMPED_STEPS && !part->is_damped && !may_touch(search, part))
         end_journey(part, SINEW_STILL_MOVING);
     if (part->active && way->steps == way->span_end) end_span(work, part, way);
     if (part->active && way->steps == way->window_end) end_window(part, way);
+}
+
+// Leapfrog takes a twentieth of the work, and serves as well where the steps go on vibrations far quicker than the
+// motion or on impacts without end. It is also the cheaper way to learn that too light a damping stays so.
+static void consider_leapfrog(const follower *work, sinew_subsystem *part, journey *way) {
+    const sinew_search *search = work->search;
+    const double length = way->step * part->rate;
+    const bool is_fine = STEPS_FOR_RADIAN * sqrt(way->kicks) < sqrt(way->energy) && !way->implicit;
+    const bool vibrates = length > VIBRATING_STEP;
+    const bool may_change = part->has_own_laws || part->has_first_order || may_touch(search, part);
+    const bool is_light = !may_change && SINEW_STEPS_TO_FADE * way->step * way->loss < way->energy;
+    const bool is_futile = is_light || (sinew_can_leap(part) && is_fine && (vibrates || may_touch(search, part)));
+    way->futile_steps = is_futile ? way->futile_steps + 1 : 0;
+    const double excused =
+        vibrates ? fmin(way->waited, TRIALS * price_of(part)) : fmin(way->time / work->contact_step, MOST_SAVED_STEPS);
+    if ((double)way->futile_steps > (may_change ? STEPS_FOR_IMPACT : FUTILE_STEPS) + excused) abandon(part, way);
 }
 
 static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
@@ -258,6 +256,7 @@ static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
     way->wanted = growth > 1 ? fmax(way->wanted, growth * way->step) : growth * way->step;
     const double length = way->wanted * part->rate;
     if (part->active && !(length > 1e-14 && length < 1e20)) end_journey(part, SINEW_NOT_FOLLOWED);
+    if (part->active && !part->needs_path) consider_leapfrog(work, part, way);
 }
 
 // So that no body passes through another unseen.
@@ -284,8 +283,9 @@ void sinew_follow_parts(sinew_search *search) {
                          .span_end = FIRST_SPAN,
                          .earlier_speed = INFINITY};
     }
+    work.contact_step = sinew_step_for_all(&search->frozen->sim->plan);
     leave_undamped(&work);
-    sinew_lay_out_search(search);
+    sinew_lay_out_search(search, false);
     while (sinew_search_goes_on(search)) {
         const double limit = find_contact_limit(search);
         work.implicit = false;

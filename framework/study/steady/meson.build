@@ -1,8 +1,8 @@
 library_sources += files('steady.c', 'trim.c')
 if with_sundials
   library_parts += {'steady': sundials_part + {
-    'sources': files('continuation.c', 'equilibrium.c', 'follow.c', 'nearest.c', 'newton.c', 'parts.c', 'passive.c',
-                     'relax.c', 'search.c', 'stability.c'),
+    'sources': files('continuation.c', 'equilibrium.c', 'follow.c', 'leapfrog.c', 'nearest.c', 'newton.c', 'parts.c',
+                     'passive.c', 'search.c', 'stability.c'),
   }}
 else
   library_sources += files('absent.c')

@@ -13,12 +13,11 @@ static double distance(const sinew_search *search, const sinew_subsystem *part, 
 
 // Tries the active parts from `trial`, and keeps in `best` what is nearer than before.
 static void try_from_trial(sinew_search *search, double *best, bool *solved) {
-    bool *found = SINEW_NEW(&search->frozen->model->scratch, bool, search->part_count);
     EACH_ACTIVE(search, part) sinew_restart_part(search, part, search->trial);
-    sinew_solve_by_newton(search, found);
+    sinew_solve_by_newton(search);
     EACH_PART(search, part) {
         const size_t index = (size_t)(part - search->parts);
-        if (!found[index]) continue;
+        if (!part->is_solved) continue;
         sinew_place_part(search, part, search->states);
         if (solved[index] && distance(search, part, search->states) + SAME_PLACE > distance(search, part, best))
             continue;

@@ -7,16 +7,17 @@
 // A drift is a motion of the positions on which no rate depends. It is taken out of the rates and out of the steps.
 #include "study/steady/search.h"
 
-enum { MOST_ITERATIONS = 400, PROJECTIONS = 4, EASING_STEPS = 8, PROBES = 80 };
+enum { MOST_ITERATIONS = 400, EASING_STEPS = 8, PROBES = 80 };
 
 static const double FIRST_STEP = 1e3, LONGEST_STEP = 1e24, MOST_LEFT = 1e-3; // of the rates, by the linear model
 static const double MOST_BEND = 0.25, LEAST_DAMPING = 1e-7, NEAR = 1e-5, SLIGHT = 1e-7, NO_DRIFT = 1e-4;
+static const double STILL = 1e-11; // a speed, over the fastest rate
 
 typedef struct course {
     int iterations;
     double damping;
     bool creeps; // what seems a drift is a mode that is too slow for the step
-    bool balanced, has_units, is_stilled;
+    bool is_asked, is_bent, balanced, has_units, is_stilled;
 } course;
 
 typedef struct newton {
@@ -24,7 +25,6 @@ typedef struct newton {
     course *courses;
     bool *held; // by state: attitudes that turn for ever
     double *rates, *drift, *product, *terms, *units;
-    bool *found; // by part
 } newton;
 
 static course *course_of(const newton *work, const sinew_subsystem *part) {
@@ -60,7 +60,7 @@ static bool remove_drift(newton *work, double *vector, bool of_rates) {
     for (size_t k = 0; k < search->count; k++) any |= (drift[k] = is_position(search, k) ? vector[k] : 0) != 0;
     if (!any) return false;
     any = false;
-    for (int round = 0; round < PROJECTIONS; round++) sinew_solve_search(search, drift);
+    for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, drift);
     EACH_ACTIVE(search, part) {
         size_t leader = part->states[0];
         double given = 0;
@@ -79,29 +79,26 @@ static bool remove_drift(newton *work, double *vector, bool of_rates) {
     return any;
 }
 
-static bool is_drifting(const newton *work, const sinew_subsystem *part) {
-    const sinew_search *search = work->search;
-    EACH_STATE(part, k)
-        if (is_position(search, k) && fabs(search->slopes[k]) * search->weights[k] > 1e-11 * part->rate) return true;
-    return false;
-}
-
-// An attitude goes round a great circle.
-static void carry_on(const newton *work, const sinew_subsystem *part, double size, double *states) {
-    const sinew_search *search = work->search;
+// Of the fastest position.
+static double speed_of(const sinew_search *search, const sinew_subsystem *part) {
     double speed = 0;
     EACH_STATE(part, k)
         if (is_position(search, k)) speed = fmax(speed, fabs(search->slopes[k]) * search->weights[k]);
+    return speed;
+}
+
+// An attitude goes round a great circle.
+static void carry_on(const sinew_search *search, const sinew_subsystem *part, double size, double *states) {
+    const double speed = speed_of(search, part);
     EACH_STATE(part, k) {
-        if (is_position(search, k) && !search->is_attitude[k] && speed > 1e-11 * part->rate)
-            states[k] += size / speed * search->slopes[k];
+        if (is_position(search, k) && !search->is_attitude[k]) states[k] += size / speed * search->slopes[k];
         if (!search->is_attitude[k]) continue;
         const sinew_variable *attitude = sinew_variable_of_state(search->frozen->model, k);
         const size_t stride = attitude->table->stride,
                      first = k - (k + SINEW_FIRST_STATE - attitude->cell) / stride * stride;
         double turn = 0;
         for (size_t j = 0; j < attitude->width; j++) turn = hypot(turn, search->slopes[first + j * stride]);
-        if (turn > 1e-11 * part->rate) states[k] = cos(size) * states[k] + sin(size) * search->slopes[k] / turn;
+        if (turn > STILL * part->rate) states[k] = cos(size) * states[k] + sin(size) * search->slopes[k] / turn;
     }
 }
 
@@ -109,23 +106,22 @@ static void carry_on(const newton *work, const sinew_subsystem *part, double siz
 static void check_drift(const newton *work) {
     sinew_search *search = work->search;
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
-    EACH_PART(search, part) part->active = work->found[part - search->parts] && is_drifting(work, part);
+    EACH_PART(search, part) part->active = part->is_solved && speed_of(search, part) > STILL * part->rate;
     for (int probe = 0; probe < PROBES && sinew_search_goes_on(search); probe++) {
         const double size = 1e-3 * pow(1.3, probe);
         memcpy(search->trial, search->states, search->count * sizeof(double));
-        EACH_ACTIVE(search, part) carry_on(work, part, size, search->trial);
+        EACH_ACTIVE(search, part) carry_on(search, part, size, search->trial);
         sinew_frozen_slopes(search->frozen, search->trial, work->rates);
         EACH_ACTIVE(search, part) {
             EACH_STATE(part, k)
                 part->active &= is_position(search, k) ||
                                 fabs(work->rates[k]) <= 1e-10 * (1 + size) * sinew_size_of_terms(search, part, k);
-            work->found[part - search->parts] = part->active;
+            part->is_solved = part->active;
         }
     }
     EACH_ACTIVE(search, part) {
-        double speed = 0, time = NAN;
-        EACH_STATE(part, k)
-            if (is_position(search, k)) speed = fmax(speed, fabs(search->slopes[k]) * search->weights[k]);
+        const double speed = speed_of(search, part);
+        double time = NAN;
         EACH_STATE(part, k) {
             if (search->frozen->kinds[k] != SINEW_POSITION ||
                 !(fabs(search->slopes[k]) * search->weights[k] > 1e-6 * speed))
@@ -142,7 +138,7 @@ static void check_drift(const newton *work) {
 
 static void keep_in_place(newton *work, double *step) {
     for (size_t k = 0; k < work->search->count; k++) step[k] = work->held[k] ? 0 : step[k];
-    for (int round = 0; round < PROJECTIONS && remove_drift(work, step, false);) round++;
+    for (int round = 0; round < SINEW_PROJECTIONS && remove_drift(work, step, false);) round++;
 }
 
 // Replaces the rates by the step that they call for, and leaves in `rates` what was asked of it.
@@ -207,15 +203,15 @@ static void find_steps(newton *work) {
     EACH_ACTIVE(search, part) {
         course *own = course_of(work, part);
         const bool balanced = is_balanced(work, part);
-        work->found[part - search->parts] = balanced && (own->balanced || own->iterations == 0);
-        part->active = !work->found[part - search->parts] && own->iterations++ < MOST_ITERATIONS;
+        part->is_solved = balanced && (own->balanced || own->iterations == 0);
+        part->active = !part->is_solved && own->iterations++ < MOST_ITERATIONS;
         own->balanced = balanced;
     }
 }
 
 // Where the model is linear, the step that is left after going some way is the rest of this one. The first trial that
 // is finite sets the units in which that is judged, since a state at zero may have shown no scale yet.
-static void judge_trials(newton *work, double share, bool *bent) {
+static void judge_trials(newton *work, double share) {
     sinew_search *search = work->search;
     double *left = search->correction, *units = work->units;
     memcpy(search->trial, search->states, search->count * sizeof(double));
@@ -233,8 +229,8 @@ static void judge_trials(newton *work, double share, bool *bent) {
             bend = fmax(bend, fabs(left[k] - (1 - share * own->damping) * search->move[k]) / units[k]);
         }
         own->has_units |= finite;
-        bent[part - search->parts] |= !finite || (bend > MOST_BEND * share * own->damping * size &&
-                                                  sinew_relative_size(search, part, search->move) > SLIGHT);
+        own->is_bent |= !finite || (bend > MOST_BEND * share * own->damping * size &&
+                                    sinew_relative_size(search, part, search->move) > SLIGHT);
     }
 }
 
@@ -258,19 +254,17 @@ static void drop_traces(const newton *work, const sinew_subsystem *part) {
 
 static void take_steps(newton *work) {
     sinew_search *search = work->search;
-    sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
-    bool *bent = SINEW_NEW(scratch, bool, search->part_count);
     EACH_ACTIVE(search, part) {
         course *own = course_of(work, part);
         own->damping = fmin(4 * own->damping, 1), own->has_units = false;
     }
     for (bool again = true; again && sinew_search_goes_on(search);) {
         again = false;
-        memset(bent, false, search->part_count);
-        judge_trials(work, 1, bent);
-        judge_trials(work, 0.5, bent);
+        EACH_ACTIVE(search, part) course_of(work, part)->is_bent = false;
+        judge_trials(work, 1);
+        judge_trials(work, 0.5);
         EACH_ACTIVE(search, part)
-            if (bent[part - search->parts])
+            if (course_of(work, part)->is_bent)
                 again |= part->active = (course_of(work, part)->damping /= 2) > LEAST_DAMPING;
     }
     EACH_ACTIVE(search, part) {
@@ -278,7 +272,6 @@ static void take_steps(newton *work) {
         EACH_STATE(part, k) search->move[k] *= course_of(work, part)->damping;
     }
     move_parts(search);
-    sinew_rewind(scratch, mark);
 }
 
 // Short steps take the strain out of the fast modes, and hardly move the slow ones.
@@ -300,12 +293,12 @@ static void ease(sinew_search *search) {
 static void iterate(newton *work, bool eased) {
     sinew_search *search = work->search;
     if (!sinew_search_goes_on(search)) return;
-    sinew_lay_out_search(search);
+    sinew_lay_out_search(search, false);
     EACH_PART(search, part) part->keeps_rate = part->active;
     sinew_examine(search, false);
     if (eased) ease(search);
     EACH_ACTIVE(search, part) {
-        *course_of(work, part) = (course){.damping = 1};
+        *course_of(work, part) = (course){.is_asked = true, .damping = 1};
         part->step = FIRST_STEP / part->rate;
     }
     for (find_steps(work); sinew_search_goes_on(search); find_steps(work)) take_steps(work);
@@ -313,22 +306,20 @@ static void iterate(newton *work, bool eased) {
 }
 
 // A part with bodies that fails is tried again from an eased start, and then with its attitudes turning for ever.
-void sinew_solve_by_newton(sinew_search *search, bool *found) {
+void sinew_solve_by_newton(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
     newton work = {.search = search,
                    .courses = SINEW_NEW(scratch, course, search->part_count),
-                   .held = SINEW_NEW(scratch, bool, search->count),
-                   .found = memset(found, false, search->part_count)};
+                   .held = SINEW_NEW(scratch, bool, search->count)};
     double *from = NULL, **vectors[] = {&from, &work.rates, &work.drift, &work.product, &work.terms, &work.units};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
-    bool *asked = SINEW_NEW(scratch, bool, search->part_count);
-    EACH_ACTIVE(search, part) asked[part - search->parts] = true;
+    EACH_PART(search, part) part->is_solved = false;
     iterate(&work, false);
     for (int spinning = 0; spinning < 2; spinning++) {
         EACH_PART(search, part) {
-            const size_t index = (size_t)(part - search->parts);
-            part->active = asked[index] && !found[index] && (spinning ? part->turns : part->has_bodies);
+            part->active =
+                course_of(&work, part)->is_asked && !part->is_solved && (spinning ? part->turns : part->has_bodies);
             if (!part->active) continue;
             sinew_restart_part(search, part, from);
             EACH_STATE(part, k) work.held[k] = spinning && search->is_attitude[k];
@@ -337,6 +328,6 @@ void sinew_solve_by_newton(sinew_search *search, bool *found) {
     }
     check_drift(&work);
     EACH_PART(search, part)
-        if (asked[part - search->parts] && !found[part - search->parts]) sinew_restart_part(search, part, from);
+        if (course_of(&work, part)->is_asked && !part->is_solved) sinew_restart_part(search, part, from);
     sinew_rewind(scratch, mark);
 }

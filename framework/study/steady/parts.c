@@ -7,6 +7,7 @@
 #include "model/table.h"
 #include "plan/group.h"
 #include "study/steady/search.h"
+#include "unknowns/unknowns.h"
 
 enum { READ_BY_USER = 1, READ_WIDELY = 2, COLLIDES = 4 };
 
@@ -97,7 +98,7 @@ static void describe(sinew_search *search, sinew_subsystem *part, size_t state, 
     part->turns |= velocity && frozen->partners[state] == state;
     part->slips |= variable->table->type && *variable->table->type->step_limit;
     part->is_solid |= variable->field.shape == SINEW_VEC;
-
+    part->is_partial = part->is_wide |= search->jacobian.pattern.is_cut[state];
     if (frozen->kinds[state] == SINEW_POSITION) part->reach = fmax(part->reach, fabs(search->start[state]));
     search->is_attitude[state] = variable->field.shape == SINEW_QUAT;
     search->part_of[state] = part;
@@ -137,12 +138,15 @@ void sinew_find_subsystems(sinew_search *search) {
         const uint32_t root = root_of(&work, cell), marks = work.marks[root];
         if (root == cell)
             *next = (sinew_subsystem){.has_own_laws = marks & READ_BY_USER,
-                                      .is_partial = marks & READ_WIDELY,
+                                      .is_wide = marks & READ_WIDELY,
                                       .collides = marks & COLLIDES,
                                       .rate = 1,
                                       .reach = 1};
         describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k, variables[k]);
     }
+    size_t place = 0;
+    for (uint32_t cell; (cell = sinew_next_projected_state(&frozen->sim->plan, &place));)
+        if (search->part_of[cell - SINEW_FIRST_STATE]) search->part_of[cell - SINEW_FIRST_STATE]->is_constrained = true;
     uint32_t *states = SINEW_NEW(&model->build, uint32_t, search->count);
     EACH_PART(search, part) part->states = states, states += part->count, part->count = 0;
     for (uint32_t k = 0; k < search->count; k++) {

@@ -2,7 +2,8 @@
 // the damping is nowhere negative, then no mode gains energy (Kelvin and Tait).
 #include "study/steady/search.h"
 
-static const double LEAST_COUPLING = 1e-6, ASYMMETRY = 1e-9; // over the square of the fastest rate, or the rate itself
+static const double LEAST_COUPLING = 1e-6; // over the square of the fastest rate
+static const double LEAST_DRAG = 1e-9;     // over that rate
 
 static bool is_velocity(const sinew_search *search, const sinew_subsystem *part, size_t state) {
     return search->part_of[state] == part && search->frozen->kinds[state] == SINEW_VELOCITY;
@@ -15,7 +16,9 @@ static double entry_at(const sinew_sparsity *pattern, size_t row, size_t column)
 }
 
 // By velocity. Two bodies that push each other alike have masses in the inverse ratio of their accelerations.
-static void guess_masses(const sinew_search *search, const sinew_subsystem *part, uint32_t *queue, double *masses) {
+static void guess_masses(const sinew_search *search, const sinew_subsystem *part, double *masses) {
+    sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
+    uint32_t *queue = SINEW_NEW(scratch, uint32_t, part->count);
     const sinew_sparsity *pattern = &search->jacobian.pattern;
     const uint32_t *partners = search->frozen->partners;
     EACH_STATE(part, seed) {
@@ -33,14 +36,17 @@ static void guess_masses(const sinew_search *search, const sinew_subsystem *part
             }
         }
     }
+    sinew_rewind(scratch, mark);
 }
 
 // Whether the matrices of the forces, less their transposes, make nothing of a random vector.
-static bool is_symmetric(const sinew_search *search, const sinew_subsystem *part, const double *masses) {
+bool sinew_is_symmetric(const sinew_search *search, const sinew_subsystem *part, double tolerance) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
-    double *left = search->trial;
-    EACH_STATE(part, k) left[k] = 0;
+    double *left = search->trial, *masses = search->move;
+    EACH_STATE(part, k) left[k] = masses[k] = 0;
+    guess_masses(search, part, masses);
     EACH_STATE(part, column) {
+        if (search->frozen->kinds[column] == SINEW_FIRST_ORDER) continue;
         const bool damps = is_velocity(search, part, column);
         const size_t own = damps ? column : search->frozen->partners[column];
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++) {
@@ -51,16 +57,26 @@ static bool is_symmetric(const sinew_search *search, const sinew_subsystem *part
         }
     }
     EACH_STATE(part, k)
-        if (is_velocity(search, part, k) && !(fabs(left[k]) < ASYMMETRY * masses[k])) return false;
+        if (is_velocity(search, part, k) && !(fabs(left[k]) < tolerance * masses[k])) return false;
     return true;
 }
 
+// The sum of the matrix of the damping, in which the dampers between moving bodies cancel.
+bool sinew_has_negative_drag(const sinew_search *search, const sinew_subsystem *part) {
+    const sinew_sparsity *pattern = &search->jacobian.pattern;
+    double sum = 0;
+    EACH_STATE(part, column)
+        for (size_t k = pattern->starts[column]; is_velocity(search, part, column) && k < pattern->starts[column + 1];
+             k++)
+            if (is_velocity(search, part, pattern->rows[k])) sum += pattern->values[k];
+    return sum > LEAST_DRAG * part->rate * (double)part->count;
+}
+
 // Without the stiffness, a long step has a negative pivot for each way in which the damping is negative.
-void sinew_drop_passive_parts(sinew_search *search) {
+void sinew_find_negative_damping(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
     const sinew_sparsity *pattern = &search->jacobian.pattern;
-    double *masses = SINEW_NEW(scratch, double, search->count), *whole = search->jacobian.values;
-    uint32_t *queue = SINEW_NEW(scratch, uint32_t, search->count);
+    double *whole = search->jacobian.values;
     search->jacobian.values = SINEW_NEW(scratch, double, pattern->starts[search->count]);
     EACH_ACTIVE(search, part) {
         part->step = SINEW_LONG_STEP / part->rate;
@@ -70,10 +86,5 @@ void sinew_drop_passive_parts(sinew_search *search) {
     }
     sinew_factor_search(search);
     search->jacobian.values = whole;
-    EACH_ACTIVE(search, part) {
-        if (part->warned || part->is_partial || part->has_first_order || part->turns) continue;
-        guess_masses(search, part, queue, masses);
-        part->active = !is_symmetric(search, part, masses);
-    }
     sinew_rewind(scratch, mark);
 }

@@ -62,6 +62,20 @@ double sinew_relative_size(const sinew_search *search, const sinew_subsystem *pa
     return size + spoiled;
 }
 
+double sinew_size_of_kind(const sinew_search *search, const sinew_subsystem *part, const double *change,
+                          sinew_state_kind kind) {
+    double size = 0;
+    EACH_STATE(part, k)
+        if (search->frozen->kinds[k] == kind && fabs(change[k]) * search->weights[k] > size)
+            size = fabs(change[k]) * search->weights[k];
+    return size;
+}
+
+double sinew_distance_to(sinew_search *search, const sinew_subsystem *part, const double *states) {
+    EACH_STATE(part, k) search->move[k] = states[k] - search->states[k];
+    return sinew_relative_size(search, part, search->move);
+}
+
 // A velocity is weighed by how far it moves its position in the time of the fastest mode.
 static void widen_scales(sinew_search *search, const sinew_subsystem *part, const double *values, double factor) {
     const sinew_frozen *frozen = search->frozen;
@@ -134,6 +148,11 @@ void sinew_multiply_search(sinew_search *search, const double *vector, double *p
     add_difference(search, vector, INCREMENT, 1, product);
 }
 
+void sinew_multiply_centrally(sinew_search *search, const double *vector, double *product) {
+    add_difference(search, vector, CENTRAL_INCREMENT, 1, product);
+    add_difference(search, vector, -CENTRAL_INCREMENT, 0.5, product);
+}
+
 // Power iteration, from the last answer and a little of everything. An oscillation trades position for velocity, so
 // only the growth over two rounds means anything.
 static void find_rates(sinew_search *search) {
@@ -178,7 +197,7 @@ void sinew_examine(sinew_search *search, bool jacobian) {
                 if (search->part_of[pattern->rows[k]] == part)
                     search->terms[pattern->rows[k]] += fabs(pattern->values[k]) * search->scales[column];
         widen_scales(search, part, search->terms, LEAST_SHARE / part->rate);
-        if (sinew_has_invariants(&search->frozen->sim->plan)) share_terms(search, part);
+        if (part->is_constrained) share_terms(search, part);
     }
 }
 
@@ -188,26 +207,30 @@ static bool is_active(const sinew_search *search, size_t state) {
     return search->part_of[state] && search->part_of[state]->active && !search->part_of[state]->is_aside;
 }
 
-void sinew_lay_out_search(sinew_search *search) {
+void sinew_lay_out_search(sinew_search *search, bool whole) {
     sinew_arena *build = &search->frozen->model->build;
-    const sinew_sparsity *whole = &search->jacobian.pattern;
+    const sinew_sparsity *all = &search->jacobian.pattern;
     bool covered = true;
-    EACH_ACTIVE(search, part) covered &= part->is_laid_out;
+    EACH_ACTIVE(search, part)
+        covered &= part->is_laid_out && (!whole || search->is_whole || part->is_partial == part->is_wide);
     if (covered) return;
+    search->is_whole |= whole;
     EACH_PART(search, part) part->is_laid_out = part->active && !part->is_aside;
     size_t *starts = SINEW_NEW(build, size_t, search->count + 1), count = 0;
-    uint32_t *rows = SINEW_NEW(build, uint32_t, whole->starts[search->count]);
-    search->sources = SINEW_NEW(build, size_t, whole->starts[search->count]);
+    uint32_t *rows = SINEW_NEW(build, uint32_t, all->starts[search->count]);
+    search->sources = SINEW_NEW(build, size_t, all->starts[search->count]);
     for (size_t column = 0; column < search->count; starts[++column] = count)
-        for (size_t k = whole->starts[column]; is_active(search, column) && k < whole->starts[column + 1]; k++)
-            if (search->part_of[whole->rows[k]] == search->part_of[column])
-                rows[count] = whole->rows[k], search->sources[count++] = k;
+        for (size_t k = all->starts[column]; is_active(search, column) && k < all->starts[column + 1]; k++)
+            if (search->part_of[all->rows[k]] == search->part_of[column])
+                rows[count] = all->rows[k], search->sources[count++] = k;
     search->matrix = (sinew_jacobian){.solver = &search->frozen->solver,
                                       .pattern = {.count = search->count, .starts = starts, .rows = rows},
                                       .values = SINEW_NEW(build, double, count)};
-    search->linear = sinew_make_sparse_linear(&search->matrix);
-    EACH_ACTIVE(search, part)
-        EACH_STATE(part, k) part->is_partial |= whole->is_cut[k] || sinew_is_column_cut(&search->linear, k);
+    search->linear = sinew_make_sparse_linear(&search->matrix, search->is_whole);
+    EACH_ACTIVE(search, part) {
+        part->is_partial = part->is_wide;
+        EACH_STATE(part, k) part->is_partial |= sinew_is_column_cut(&search->linear, k);
+    }
 }
 
 void sinew_factor_search(sinew_search *search) {
@@ -285,8 +308,7 @@ static void solve_by_factors(const sinew_search *search, double *vector) {
 // Long steps magnify the error of a difference, so this one is central.
 static void multiply_partial(void *context, const double *vector, double *product) {
     sinew_search *search = context;
-    add_difference(search, vector, CENTRAL_INCREMENT, 1, product);
-    add_difference(search, vector, -CENTRAL_INCREMENT, 0.5, product);
+    sinew_multiply_centrally(search, vector, product);
     for (size_t k = 0; k < search->count; k++)
         product[k] = is_active(search, k) && search->part_of[k]->is_partial
                          ? vector[k] - search->part_of[k]->step * product[k]

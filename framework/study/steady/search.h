@@ -2,12 +2,13 @@
 // changes where it ends. The parts take their steps side by side only because an evaluation covers them all.
 //
 //     follow.c        the part's own motion chooses the basin, and the place along any neutral mode
-//     relax.c         bodies that still move are damped, by cheap explicit steps
+//     leapfrog.c      cheap explicit steps go on with that motion where it is stiff, and damp bodies that still move
 //     continuation.c  implicit Euler steps grow without bound, and go down any mode that grows
 //     newton.c        a part that runs away may have a steady speed; nearest.c uses it for any equilibrium
 //     stability.c     no oscillation may grow; passive.c spares it the parts that have no source of energy
 //     equilibrium.c   does these in turn, and again where a short cut may have changed the end
 //
+// What a part gets is decided by its motion and counted in steps, so that it is the same at any size.
 // Steps are given in units of 1/rate, and sizes are relative to the scales.
 #ifndef SINEW_STUDY_STEADY_SEARCH_H
 #define SINEW_STUDY_STEADY_SEARCH_H
@@ -18,12 +19,25 @@
 
 #include <math.h>
 
-enum { SINEW_WIDEST_STEADY_ROW = 600 };
+enum {
+    SINEW_WIDEST_STEADY_ROW = 600,
+    SINEW_PROJECTIONS = 4, // long steps, after which only the neutral modes of a vector are left
+};
 
 static const double SINEW_LONG_STEP = 1e6;
 static const double SINEW_BALANCED = 2e-14; // of a slope, over the size of its terms
 
-typedef enum sinew_outcome { SINEW_NOT_FOLLOWED, SINEW_STILL_MOVING, SINEW_DIED_DOWN } sinew_outcome;
+static const double SINEW_FADED = 0.03;         // of the whole motion: what is left when the basin counts as chosen
+static const double SINEW_STEPS_TO_FADE = 4000; // by 1/e, at most, in a motion that is followed
+
+// Of following a part's own motion.
+typedef enum sinew_outcome {
+    SINEW_NOT_FOLLOWED,
+    SINEW_STILL_MOVING,
+    SINEW_FOR_LEAPFROG, // to go on with
+    SINEW_HAS_FADED,    // under leapfrog
+    SINEW_DIED_DOWN
+} sinew_outcome;
 
 typedef struct sinew_subsystem {
     uint32_t *states; // those that move, ascending
@@ -31,16 +45,18 @@ typedef struct sinew_subsystem {
     bool has_bodies;      // or other pairs of position and velocity
     bool has_first_order; // states
     bool turns;           // an attitude follows a rate of turn
+    bool is_constrained;  // by the equations of unknowns
     bool is_solid;        // it has bodies in space, which may touch
     bool slips;           // a contact has states, and so may hold it in many places
     bool collides;        // or some other group joins its bodies
     bool has_own_laws;    // a wire or a plugin reads its states
-    bool is_partial;      // the factors leave some of its Jacobian out
+    bool is_wide;         // the Jacobian leaves out a sum or a group that is too wide for it
+    bool is_partial;      // for that reason or to save work, the factors are only a preconditioner
+    bool is_laid_out;
 
     bool is_aside;       // no stage takes it, whether it is active or not
     const char *failure; // why it was set aside, or NULL
     const sinew_place *culprit;
-    bool is_laid_out;
 
     bool active;                 // in the present stage
     double rate;                 // of the fastest mode, in 1/s
@@ -52,15 +68,20 @@ typedef struct sinew_subsystem {
     bool needs_pivots; // the latest factors are too inexact without
     bool warned;       // the latest factors have a pivot that is not positive
 
-    bool needs_path; // damping cannot stand in for its motion
+    bool is_pending; // in the present attempt
+    bool needs_path; // neither leapfrog nor added damping can stand in for its motion
     bool is_exact;   // its path is followed closely and to the end, and not only to tell the basin
+    bool is_damped;  // by the model, as far as has been seen
     sinew_outcome outcome;
-    bool relaxes; // leapfrog can move it
-    bool relaxed; // all but to rest
-    bool coasts;  // only the model and the steps slow the motion; otherwise it is stopped at each peak
-    bool returns; // to the relaxation, once the implicit steps of the others are done
-    int pushes;   // off an unstable equilibrium
-    int setbacks; // implicit steps that were too long for the bend of its path
+    double most_energy; // of a motion that leapfrog has followed, for the relaxation that ends it
+    bool coasts;        // only the model and the steps slow the motion; otherwise it is stopped at each peak
+    bool relaxed;       // all but to rest
+    bool returns;       // to the relaxation, once the implicit steps of the others are done
+    int pushes;         // off an unstable equilibrium
+    int setbacks;       // implicit steps that were too long for the bend of its path
+    bool is_isolated;   // its equilibrium has no neutral mode
+    bool is_lost;       // where it ends depends on a path that could not be followed
+    bool is_solved;     // by the latest use of Newton's method
 } sinew_subsystem;
 
 typedef struct sinew_search {
@@ -82,6 +103,7 @@ typedef struct sinew_search {
     sinew_jacobian matrix; // its entries within the parts that were laid out, times their steps
     size_t *sources;       // by entry of the matrix: that of the Jacobian
     sinew_linear linear;
+    bool is_whole; // the factors leave out nothing that fits in the memory
     sinew_krylov krylov;
     sinew_pivoted pivoted; // for the parts that need it; or zeroed
     sinew_arena pivoting;  // its memory
@@ -104,6 +126,11 @@ static inline sinew_subsystem *sinew_next_active(const sinew_search *search, sin
     return part < search->parts + search->part_count ? part : NULL;
 }
 
+// Leapfrog covers neither an attitude nor a constraint.
+static inline bool sinew_can_leap(const sinew_subsystem *part) {
+    return part->has_bodies && !part->turns && !part->is_constrained;
+}
+
 // Raises a failure if the search has been asked to stop.
 bool sinew_search_goes_on(const sinew_search *search);
 
@@ -114,6 +141,11 @@ void sinew_find_subsystems(sinew_search *search);
 
 // The largest, or NaN if one is.
 double sinew_relative_size(const sinew_search *search, const sinew_subsystem *part, const double *change);
+// Likewise in the states of one kind, but for NaN.
+double sinew_size_of_kind(const sinew_search *search, const sinew_subsystem *part, const double *change,
+                          sinew_state_kind kind);
+// The relative size of the way there from its states. It overwrites the part's `move`.
+double sinew_distance_to(sinew_search *search, const sinew_subsystem *part, const double *states);
 // Puts the part at `states`, and widens its scales to cover them.
 void sinew_place_part(sinew_search *search, sinew_subsystem *part, const double *states);
 // The same, but it forgets where it has been.
@@ -132,8 +164,11 @@ void sinew_scatter_part(const sinew_search *search, const sinew_subsystem *part,
 void sinew_examine(sinew_search *search, bool jacobian);
 // The whole Jacobian there times a vector, by a difference.
 void sinew_multiply_search(sinew_search *search, const double *vector, double *product);
-// Prepares the factors. From then on no other part may be factored.
-void sinew_lay_out_search(sinew_search *search);
+// Likewise, by a central difference, and not in place.
+void sinew_multiply_centrally(sinew_search *search, const double *vector, double *product);
+// Prepares the factors. From then on no other part may be factored. Long steps are beyond GMRES in a large solid, and
+// need them `whole`.
+void sinew_lay_out_search(sinew_search *search, bool whole);
 // Factors I - step J.
 void sinew_factor_search(sinew_search *search);
 // Then tries the factors, and has the parts that they fail factored again with pivoting.
@@ -143,16 +178,21 @@ void sinew_solve_unconstrained(sinew_search *search, double *vector);
 // Likewise, for a change that keeps to the constraints at the present states.
 void sinew_solve_search(sinew_search *search, double *vector);
 
-// Leaves active the parts whose energy does not prove that no oscillation grows. It overwrites the factors.
-void sinew_drop_passive_parts(sinew_search *search);
+// Whether some masses make its stiffness and its damping symmetric, but for this share of the largest.
+bool sinew_is_symmetric(const sinew_search *search, const sinew_subsystem *part, double tolerance);
+// Whether the forces add to a speed that all its bodies share, as a negative drag does.
+bool sinew_has_negative_drag(const sinew_search *search, const sinew_subsystem *part);
+// Leaves the parts warned whose damping is negative in any way. It overwrites the factors.
+void sinew_find_negative_damping(sinew_search *search);
 
 // The stages. Each leaves no part active.
 void sinew_follow_parts(sinew_search *search);
+void sinew_follow_by_leapfrog(sinew_search *search);
 void sinew_relax_parts(sinew_search *search);
 void sinew_continue_parts(sinew_search *search);
 void sinew_check_oscillations(sinew_search *search);
-// Marks the parts that it solves, and leaves the rest where they were.
-void sinew_solve_by_newton(sinew_search *search, bool *found);
+// It leaves the parts that it does not solve where they were.
+void sinew_solve_by_newton(sinew_search *search);
 // For all parts, from the start. Those that it solves are set aside.
 void sinew_find_nearest(sinew_search *search);
 

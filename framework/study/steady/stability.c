@@ -1,22 +1,21 @@
-// Whether an oscillation about an equilibrium grows, which the pivots do not show. Where that is cheap all the
-// eigenvalues are found, and otherwise a part that is not passive is searched at each scale of time.
+// Whether an oscillation about an equilibrium grows, which the pivots do not show. The eigenvalues decide it. For a
+// large block they take long, so it is first tried whether its energy or a power iteration can. If nothing does, that
+// is a failure.
 #include "base/components.h"
 #include "study/eigen.h"
 #include "study/steady/search.h"
-#include "unknowns/unknowns.h"
 
 enum {
-    LARGEST_DENSE = 400,
-    DIRECTIONS = 48,
-    FEWER_DIRECTIONS = 38,
-    DECADES = 7,
-    POWER_DECADES = 5,
+    SMALL_BLOCK = 400,    // LAPACK takes a quarter of a second for this,
+    LARGEST_BLOCK = 3000, // and minutes for this
     FILTERINGS = 7,
     FIRST_WINDOW = 40,
-    POWER_ROUNDS = 3000
+    MOST_ROUNDS = 100000
 };
 
 static const double VANISHED = 1e-10, OVERFLOWING = 1e100;
+static const double ASYMMETRY = 1e-9,
+                    FLOW = 1e-5; // that spoils a proof by energy; that shows a flow past built-in laws
 
 static _Noreturn void blame(const sinew_search *search, const char *detail) {
     sinew_raise(&search->frozen->model->fault, SINEW_FAILED, NULL,
@@ -62,17 +61,22 @@ static blocks find_blocks(const sinew_search *search, sinew_arena *scratch) {
     return found;
 }
 
-// Returns false if the block is too large, or there is no LAPACK.
-static bool check_densely(const sinew_search *search, const sinew_subsystem *part, const blocks *all, uint32_t block) {
+// Of a part that the Jacobian has whole, a block; of another, all its states. Returns false without LAPACK.
+static bool check_densely(sinew_search *search, const sinew_subsystem *part, const blocks *all, const uint32_t *states,
+                          size_t size) {
     sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
     const sinew_sparsity *pattern = &search->jacobian.pattern;
-    const uint32_t *states = all->sets.vertices + all->sets.starts[block];
-    const size_t size = all->sets.starts[block + 1] - all->sets.starts[block];
-    if (size > LARGEST_DENSE) return false;
-    double *matrix = SINEW_NEW(scratch, double, size *size);
-    for (size_t column = 0; column < size; column++)
+    double *matrix = SINEW_NEW(scratch, double, size *size),
+           *unit = part->is_wide ? SINEW_NEW(scratch, double, search->count) : NULL;
+    for (size_t column = 0; unit && column < size; column++) {
+        unit[states[column]] = 1;
+        sinew_multiply_centrally(search, unit, search->move);
+        unit[states[column]] = 0;
+        for (size_t row = 0; row < size; row++) matrix[column * size + row] = search->move[states[row]];
+    }
+    for (size_t column = 0; !unit && column < size; column++)
         for (size_t k = pattern->starts[states[column]]; k < pattern->starts[states[column] + 1]; k++)
-            if (all->block_of[pattern->rows[k]] == block)
+            if (all->block_of[pattern->rows[k]] == all->block_of[*states])
                 matrix[column * size + all->places[pattern->rows[k]]] = pattern->values[k];
     const sinew_spectrum modes = sinew_find_spectrum(matrix, size, false, scratch);
     for (size_t k = 0; !modes.problem && k < size; k++)
@@ -85,13 +89,22 @@ static bool check_densely(const sinew_search *search, const sinew_subsystem *par
 // onto constraints needs the Jacobian whole.
 static void uncouple_blocks(const sinew_search *search, const sinew_subsystem *part, const blocks *all) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
-    if (part->is_partial || sinew_has_invariants(&search->frozen->sim->plan)) return;
+    if (part->is_wide || part->is_constrained) return;
     EACH_STATE(part, column)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
             if (all->block_of[pattern->rows[k]] != all->block_of[column]) pattern->values[k] = 0;
 }
 
-// ---- Searching a part ----
+// ---- Power iteration ----
+
+// What is known of a part.
+typedef struct verdict {
+    size_t largest; // of its blocks that are still in doubt, or 0
+    bool is_mixed;  // one of those has a state that is no body's position or velocity
+    bool is_tried;  // by power iteration, which has shown no doubt so far
+    double size;    // of its vector, at the end of the last window
+    bool grew;
+} verdict;
 
 // Leaves the modes whose period is near the step, so that the search soon ends if those are damped.
 static void filter_modes(sinew_search *search, double *mode, double *solved) {
@@ -103,157 +116,123 @@ static void filter_modes(sinew_search *search, double *mode, double *solved) {
     }
 }
 
-typedef struct trend {
-    double size; // at the end of the last window
-    bool grew, was_active;
-} trend;
-
-// A stable model may amplify a disturbance for a while, so growth must go on through two windows.
-static void judge_window(sinew_search *search, sinew_subsystem *part, trend *own, double size, bool last) {
+// A stable model may amplify a disturbance for a while, so growth must go on through two windows. The iteration is
+// given up once it would take longer than the eigenvalues.
+static void judge_window(sinew_search *search, const sinew_subsystem *part, verdict *own, double size, int round) {
     const bool grew = size > 10 * part->step * part->rate * own->size; // velocities weigh that much less than positions
+    const double most = fmin((double)own->largest * (double)own->largest / 32, MOST_ROUNDS);
     if (grew && own->grew) blame(search, "");
+    own->is_tried =
+        grew || round < 9 * FIRST_WINDOW || (round < most && fabs(log(size / own->size)) * most > 10 * round);
     own->size = size, own->grew = grew;
-    part->active = grew || !last;
 }
 
-// The trapezoidal rule magnifies just the modes that grow, most of all those whose period is near its step. This finds
-// one in any crowd. Each window of rounds ends three times as late as the one before.
-static void check_by_powers(sinew_search *search) {
-    sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
-    trend *trends = SINEW_NEW(scratch, trend, search->part_count);
+// The trapezoidal rule magnifies just the modes that grow, and shrinks those that fade, most of all if their period is
+// near its step. Each window of rounds ends three times as late as the one before.
+static void check_by_powers(sinew_search *search, verdict *verdicts) {
     double *mode = search->move, *solved = search->trial;
+    sinew_factor_search(search);
     EACH_ACTIVE(search, part) {
-        trends[part - search->parts] = (trend){.size = INFINITY, .was_active = true};
+        verdicts[part - search->parts].size = INFINITY, verdicts[part - search->parts].grew = false;
         sinew_scatter_part(search, part, 1, mode);
     }
     filter_modes(search, mode, solved);
     for (int round = 1, window_end = FIRST_WINDOW; sinew_search_goes_on(search); round++) {
         sinew_solve_search(search, memcpy(solved, mode, search->count * sizeof *mode));
         EACH_ACTIVE(search, part) {
+            verdict *own = &verdicts[part - search->parts];
             EACH_STATE(part, k) mode[k] = 2 * solved[k] - mode[k];
             const double size = sinew_relative_size(search, part, mode);
             if (size > OVERFLOWING) blame(search, "");
-            if (!(size > VANISHED))
-                part->active = false;
-            else if (round == window_end)
-                judge_window(search, part, &trends[part - search->parts], size, round >= POWER_ROUNDS);
+            if (round == window_end && size > VANISHED) judge_window(search, part, own, size, round);
+            part->active = (own->is_tried &= !isnan(size)) && size > VANISHED;
         }
         if (round == window_end) window_end *= 3;
     }
-    EACH_PART(search, part) part->active = trends[part - search->parts].was_active;
-    sinew_rewind(scratch, mark);
 }
 
-typedef struct projection {
-    double columns[DIRECTIONS + 1][DIRECTIONS + 1]; // the first is that of the start
-    size_t size;
-} projection;
+// ---- The whole check ----
 
-// Takes out of a vector of the basis its `parts` along the earlier ones, and then its length, which is the last part.
-static void orthonormalise(const sinew_subsystem *part, double *const *basis, size_t index, double *parts) {
-    for (size_t earlier = 0; earlier <= index; earlier++) {
-        double *vector = basis[index], *other = basis[earlier], sum = 0;
-        EACH_STATE(part, k) sum += vector[k] * other[k];
-        parts[earlier] = sum = earlier < index ? sum : sqrt(sum);
-        EACH_STATE(part, k) vector[k] = earlier < index ? vector[k] - sum * other[k] : sum > 1e-8 ? vector[k] / sum : 0;
-    }
-}
-
-// As eigenvalues of J.
-static sinew_spectrum estimate_modes(const sinew_subsystem *part, const projection *small, size_t size,
-                                     sinew_arena *scratch) {
-    double *matrix = SINEW_NEW(scratch, double, size *size);
-    for (size_t k = 0; k < size; k++) memcpy(matrix + k * size, small->columns[k + 1], size * sizeof(double));
-    const sinew_spectrum modes = sinew_find_spectrum(matrix, size, false, scratch);
-    for (size_t k = 0; k < size; k++) {
-        const double square = modes.real[k] * modes.real[k] + modes.imaginary[k] * modes.imaginary[k];
-        modes.real[k] = (1 - modes.real[k] / square) / part->step;
-        modes.imaginary[k] /= square * part->step;
-    }
-    return modes;
-}
-
-// An estimate counts once more directions leave it alone.
-static void check_estimates(const sinew_search *search, const sinew_subsystem *part, const projection *small) {
-    sinew_arena *scratch = &search->frozen->model->scratch;
-    const size_t size = small->size, fewer = size * FEWER_DIRECTIONS / DIRECTIONS;
-    const sinew_spectrum fine = estimate_modes(part, small, size, scratch),
-                         rough = estimate_modes(part, small, fewer, scratch);
-    const double doubt = part->is_partial ? 1e-2 : 0; // GMRES is rough
-    for (size_t k = 0; !fine.problem && !rough.problem && k < size; k++)
-        for (size_t j = 0; j < fewer; j++)
-            if (hypot(fine.real[k] - rough.real[j], fine.imaginary[k] - rough.imaginary[j]) < 0.01 * fine.real[k] &&
-                fine.real[k] > doubt * (fabs(fine.imaginary[k]) + 1 / part->step))
-                check_mode(search, part, fine.real[k], fine.imaginary[k], part->rate);
-}
-
-// Arnoldi's process on (I - step J)^-1 finds the faintest growth in a mode that stands apart.
-static void check_by_projection(sinew_search *search) {
-    size_t active = 0;
-    EACH_ACTIVE(search, part) active++;
-    sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
-    projection *projections = SINEW_NEW(scratch, projection, active), *small;
-    double *basis[DIRECTIONS + 1], *scales = search->correction;
-    EACH_ACTIVE(search, part)
-        EACH_STATE(part, k)
-            scales[k] = search->weights[k] * (search->frozen->kinds[k] == SINEW_VELOCITY ? part->step * part->rate : 1);
-    for (size_t size = 0; size <= DIRECTIONS; size++) {
-        double *next = basis[size] = SINEW_NEW(scratch, double, search->count);
-        EACH_ACTIVE(search, part)
-            EACH_STATE(part, k) next[k] = (size > 0 ? basis[size - 1][k] : sinew_scatter(k_at)) / scales[k];
-        if (size > 0) sinew_solve_search(search, next);
-        small = projections;
-        EACH_ACTIVE(search, part) {
-            EACH_STATE(part, k) next[k] *= scales[k];
-            orthonormalise(part, basis, size, small->columns[size]);
-            if (small->columns[size][size] > 1e-8) small->size = size;
-            small++;
-        }
-    }
-    small = projections;
-    EACH_ACTIVE(search, part) check_estimates(search, part, small++);
-    sinew_rewind(scratch, mark);
-}
-
-// Only a law of the user's own can feed an oscillation. And where each state only ever feeds the others, as heat does,
-// the mode that grows fastest does not oscillate.
+// Built-in laws have no source of energy but a negative drag or a flow. And where each state only ever feeds the
+// others, as heat does, the mode that grows fastest does not oscillate.
 static bool may_oscillate(const sinew_search *search, const sinew_subsystem *part) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
-    bool may = part->is_partial;
+    if (!part->has_own_laws)
+        return sinew_has_negative_drag(search, part) || (sinew_can_leap(part) && !part->has_first_order &&
+                                                         !part->is_wide && !sinew_is_symmetric(search, part, FLOW));
+    bool may = part->is_wide;
     EACH_STATE(part, column)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
             may |= pattern->values[k] < 0 && pattern->rows[k] != column;
-    return may && part->has_own_laws;
+    return may;
 }
 
-// Leaves active the parts that have to be searched.
-static void check_blocks(sinew_search *search) {
-    sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
-    bool *is_open = SINEW_NEW(scratch, bool, search->part_count);
-    EACH_ACTIVE(search, part) part->active = part->count <= LARGEST_DENSE || may_oscillate(search, part);
-    if (!sinew_search_goes_on(search)) return;
-    const blocks all = find_blocks(search, scratch);
-    for (uint32_t block = 0; block < all.sets.count; block++) {
-        const sinew_subsystem *part = search->part_of[all.sets.vertices[all.sets.starts[block]]];
-        if (part && part->active && !part->is_aside)
-            is_open[part - search->parts] |= part->is_partial || !check_densely(search, part, &all, block);
+// Checks the blocks of the active parts that have over `least` states and at most `most`, and notes the larger ones.
+static void check_blocks(sinew_search *search, const blocks *all, size_t least, size_t most, verdict *verdicts) {
+    EACH_ACTIVE(search, part) verdicts[part - search->parts] = (verdict){0};
+    for (uint32_t block = 0; block < all->sets.count; block++) {
+        const uint32_t *states = all->sets.vertices + all->sets.starts[block];
+        const sinew_subsystem *part = search->part_of[*states];
+        if (!part || !part->active || part->is_aside || (part->is_wide && block != all->block_of[*part->states]))
+            continue;
+        const size_t size = part->is_wide ? part->count : all->sets.starts[block + 1] - all->sets.starts[block];
+        if (size <= least ||
+            (size <= most && check_densely(search, part, all, part->is_wide ? part->states : states, size)))
+            continue;
+        verdict *own = &verdicts[part - search->parts];
+        own->largest = size > own->largest ? size : own->largest;
+        own->is_mixed |= part->is_wide || part->turns;
+        for (size_t k = 0; !own->is_mixed && k < size; k++)
+            own->is_mixed = search->frozen->kinds[states[k]] == SINEW_FIRST_ORDER;
     }
-    EACH_ACTIVE(search, part)
-        if ((part->active = is_open[part - search->parts] && may_oscillate(search, part)))
-            uncouple_blocks(search, part, &all);
-    sinew_rewind(scratch, mark);
+    EACH_ACTIVE(search, part) part->active = verdicts[part - search->parts].largest > 0;
 }
 
+// Past these steps a mode is lost in the Jacobian's errors, as in check_mode().
+static void check_large_blocks(sinew_search *search, const blocks *all, verdict *verdicts) {
+    EACH_ACTIVE(search, part) uncouple_blocks(search, part, all);
+    sinew_lay_out_search(search, true);
+    sinew_find_negative_damping(search);
+    EACH_ACTIVE(search, part) {
+        verdict *own = &verdicts[part - search->parts];
+        own->is_tried =
+            own->is_mixed || part->warned || part->is_partial || !sinew_is_symmetric(search, part, ASYMMETRY);
+        if (!own->is_tried) own->largest = 0;
+    }
+    for (int decade = 0;; decade++) {
+        EACH_PART(search, part) {
+            part->active = verdicts[part - search->parts].is_tried && decade < (part->has_bodies ? 5 : 8);
+            part->step = pow(10, decade) / part->rate;
+        }
+        if (!sinew_search_goes_on(search)) break;
+        check_by_powers(search, verdicts);
+    }
+    EACH_PART(search, part)
+        part->active = verdicts[part - search->parts].largest > 0 && !verdicts[part - search->parts].is_tried;
+}
+
+// A heap whose own motion has faded has had every mode stirred by its impacts.
 void sinew_check_oscillations(sinew_search *search) {
-    check_blocks(search);
+    sinew_model *model = search->frozen->model;
+    EACH_ACTIVE(search, part) part->active = part->count <= SMALL_BLOCK || may_oscillate(search, part);
     if (!sinew_search_goes_on(search)) return;
+    verdict *verdicts = SINEW_NEW(&model->scratch, verdict, search->part_count);
+    const blocks all = find_blocks(search, &model->scratch);
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
-    sinew_drop_passive_parts(search);
-    for (int decade = 0; decade < DECADES && sinew_search_goes_on(search); decade++) {
-        EACH_ACTIVE(search, part) part->step = pow(10, decade) / part->rate;
-        sinew_factor_search(search);
-        check_by_projection(search);
-        if (decade < POWER_DECADES) check_by_powers(search);
+    check_blocks(search, &all, 0, SMALL_BLOCK, verdicts);
+    EACH_ACTIVE(search, part) part->active = may_oscillate(search, part);
+    if (!sinew_search_goes_on(search)) return;
+    check_large_blocks(search, &all, verdicts);
+    EACH_ACTIVE(search, part) part->active = !(part->collides && part->outcome >= SINEW_HAS_FADED);
+    check_blocks(search, &all, SMALL_BLOCK, LARGEST_BLOCK, verdicts);
+    EACH_ACTIVE(search, part) {
+        if (verdicts[part - search->parts].largest > LARGEST_BLOCK)
+            sinew_raise(&model->fault, SINEW_FAILED, NULL,
+                        "this model has an equilibrium, but steady cannot tell whether it is stable: %zu states feed "
+                        "each other, "
+                        "and some mode of theirs hardly fades. Give it more damping, or ask for --nearest, which need "
+                        "not be stable",
+                        verdicts[part - search->parts].largest);
+        part->active = false;
     }
-    EACH_ACTIVE(search, part) part->active = false;
 }
