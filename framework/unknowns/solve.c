@@ -243,6 +243,19 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
     }
 }
 
+// A guess is kept until its residuals pass their rounding, which no jitter of the last digit would show.
+static void jitter_roots(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
+    sinew_clear_vectors(&stage->blocks);
+    EACH_BLOCK(block, stage)
+    for (uint32_t k = 0; k < block->row_count; k++)
+        *sinew_right_side(block, k) = rounding * fabs(*value_of(system, block->rows[k].size)) *
+                                      (2 * sinew_uniform_from(sinew_mix(system->projector.jitter, k)) - 1);
+    sinew_substitute_blocks(system, &stage->blocks);
+    EACH_BLOCK(block, stage)
+    for (uint32_t k = 0; k < block->wanted_count; k++)
+        if (isfinite(*sinew_solution(block, k))) *value_of(system, block->members[k]) += *sinew_solution(block, k);
+}
+
 static void solve_by_newton(sinew_unknowns *system, sinew_unknown_stage *stage) {
     EACH_BLOCK(block, stage) begin(system, block);
     sinew_run_evaluation(stage->before);
@@ -264,6 +277,7 @@ static void solve_by_newton(sinew_unknowns *system, sinew_unknown_stage *stage) 
     }
     EACH_BLOCK(block, stage)
     if (!block->newton->done) end(system, block, false, SINEW_HAS_NO_ROOT);
+    if (system->projector.jitter) jitter_roots(system, stage);
 }
 
 // ---- All stages ----

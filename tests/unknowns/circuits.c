@@ -179,3 +179,17 @@ Test(circuits, a_source_may_jump_far_across_a_diode) {
     const double current = get(sim, "r.i");
     NEAR(10 * current + 0.026 * log1p(current / 1e-9), 400, 1e-9);
 }
+
+// What Newton's method leaves is all that the meter sees.
+Test(circuits, a_meter_of_currents_that_cancel_does_not_shorten_the_steps) {
+    sinew_sim *sim =
+        run(circuit("end: 0.6, integrator: bdf",
+                    "s: {type: VoltageSource, v: -0.446*sin(11.4*t), p: a, n: earth},"
+                    "r: {type: Resistor, R: 1.126, p: b, n: a}, open: {type: Node},"
+                    "idle: {type: VoltageSource, v: 0.463*sin(9.8*t), p: open, n: b},"
+                    "c: {type: Capacitor, C: 0.867, p: earth, n: a},"
+                    "d: {type: Diode, Is: 0.01, Vt: 0.3, p: a, n: b}, q: {type: Resistor, R: 1.462, p: a, n: b},"
+                    "meter: {type: Equations, states: {x: 0}, der: {x: idle.i - r.i + d.i + q.i}}"));
+    NEAR(get(sim, "meter.x"), 0, 1e-14);
+    cr_assert_lt(sinew_get_statistics(sim).steps, 1000);
+}
