@@ -42,13 +42,6 @@ static void follow_step_size(sinew_sim *sim) {
     pass_grid(sim);
 }
 
-static bool needs_steps(const sinew_table *table) {
-    if (!sinew_hook_of(table->type, SINEW_ON_STEP)) return false;
-    for (size_t k = 0; k < table->arrays.count; k++)
-        if (sinew_needs_steps(table->arrays.items[k])) return true;
-    return false;
-}
-
 static void list_switches(sinew_sim *sim) {
     const sinew_arena mark = sim->model.scratch;
     sinew_switches *all = sinew_list_switches(&sim->plan, sim->solver.integrator->controlled);
@@ -70,7 +63,7 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->followers = sinew_make_followers(&sim->solver);
     sinew_schedule_observers(sim);
     for (size_t k = 0; k < model->graph->tables.count; k++)
-        if (needs_steps(model->graph->tables.items[k]))
+        if (sinew_has_step_hooks(model->graph->tables.items[k]))
             SINEW_APPEND(&model->build, line->step_hooks,
                          sinew_lasting_frame(
                              model, sinew_table_node(model, model->graph->tables.items[k], SINEW_HOOK_NODE, NULL),

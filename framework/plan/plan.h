@@ -99,6 +99,8 @@ sinew_additions sinew_list_additions(sinew_emitter *emitter, const sinew_pass *p
 // Marks, by cell, all that the marked cells are computed from. Returns by pass, in scratch memory, whether it has a
 // part.
 bool *sinew_mark_upstream(const sinew_plan *plan, bool *cells);
+// The same, without what only the branches read that constants rule out.
+void sinew_mark_influences(const sinew_plan *plan, bool *cells);
 
 static inline bool sinew_slides(const sinew_plan *plan) {
     return plan->amendment && plan->amendment->slides;

@@ -252,15 +252,25 @@ void sinew_end_propagation(sinew_propagation *propagation) {
 
 // ---- The other way ----
 
-bool *sinew_mark_upstream(const sinew_plan *plan, bool *cells) {
+// A copy that reads only what its special law does.
+static const sinew_node *specialized(sinew_model *model, const sinew_node *node) {
+    if (node->kind != SINEW_UPDATE_NODE || node->table->special_law == node->table->law) return node;
+    sinew_node *copy = sinew_duplicate(&model->scratch, node, 1, sizeof *node);
+    copy->uses.items = sinew_duplicate(&model->scratch, node->uses.items, node->uses.count, sizeof(sinew_use));
+    sinew_hide_unread(model, copy, node->table->special_law);
+    return copy;
+}
+
+static bool *mark_upstream(const sinew_plan *plan, bool *cells, bool by_special_laws) {
     sinew_model *model = plan->model;
     bool *passes = SINEW_NEW(&model->scratch, bool, plan->passes.count);
     sinew_accesses accesses = {0};
     for (size_t index = plan->passes.count; index-- > 0;) {
         const sinew_pass *pass = &plan->passes.items[index];
-        for (size_t k = 0; pass->node->kind != SINEW_ORDER_NODE && k < pass->count; k++) {
+        const sinew_node *node = by_special_laws ? specialized(model, pass->node) : pass->node;
+        for (size_t k = 0; node->kind != SINEW_ORDER_NODE && k < pass->count; k++) {
             accesses.count = 0;
-            sinew_list_accesses(model, pass->node, sinew_pass_element(pass, k), false, &model->scratch, &accesses);
+            sinew_list_accesses(model, node, sinew_pass_element(pass, k), false, &model->scratch, &accesses);
             bool needed = false;
             for (size_t j = 0; j < accesses.count; j++)
                 needed |= accesses.items[j].kind != SINEW_READS && cells[accesses.items[j].cell];
@@ -270,4 +280,12 @@ bool *sinew_mark_upstream(const sinew_plan *plan, bool *cells) {
         }
     }
     return passes;
+}
+
+bool *sinew_mark_upstream(const sinew_plan *plan, bool *cells) {
+    return mark_upstream(plan, cells, false);
+}
+
+void sinew_mark_influences(const sinew_plan *plan, bool *cells) {
+    mark_upstream(plan, cells, true);
 }

@@ -1,6 +1,8 @@
 #include "step/functions.h"
 
 #include "model/cells.h"
+#include "model/hooks/following.h"
+#include "model/hooks/hook.h"
 #include "model/nodes/trigger.h"
 
 enum { CHUNK = 64 };
@@ -19,16 +21,29 @@ static bool mark_guards(const sinew_model *model, bool *cells) {
     return model->graph->triggers && model->graph->triggers->conditions.count > 0;
 }
 
-// What is only observed must not change the steps.
+// By table: whether its modules see their inputs between ticks, other than through a law that the graph has.
+static const bool *find_watchful_tables(sinew_model *model) {
+    bool *watchful = SINEW_NEW(&model->scratch, bool, model->graph->tables.count);
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
+        watchful[k] = !sinew_is_traced(table->law) || sinew_has_step_hooks(table);
+    }
+    for (size_t k = 0; k < model->graph->followings.count; k++)
+        watchful[model->graph->followings.items[k]->module.array->table->id] = true;
+    return watchful;
+}
+
+// What is only observed or sampled must not change the steps.
 static bool *find_drivers(const sinew_plan *plan) {
     sinew_model *model = plan->model;
     bool *drives = SINEW_NEW(&model->build, bool, model->graph->cell_count);
+    const bool *watchful = find_watchful_tables(model);
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
-            if (variable->is_derivative || (variable->wired && !variable->value))
+            if (variable->is_derivative || (watchful[k] && variable->wired && !variable->value))
                 memset(drives + variable->cell, true, (size_t)variable->width * variable->table->stride);
     mark_guards(model, drives);
-    sinew_mark_upstream(plan, drives);
+    sinew_mark_influences(plan, drives);
     return drives;
 }
 

@@ -328,3 +328,9 @@ Test(locator, a_step_whose_dense_output_runs_up_an_exponential_is_taken_again) {
                          "      der: {v: (1e-12*expm1((12*sin(314*t) - v)/0.026) - v/1e7)/1e-5}}\n");
     NEAR(get(sim, "e.v"), 11.5, 0.15);
 }
+
+Test(locator, stairs_that_are_only_sampled_cost_no_step) {
+    const char *const loop = "  cart: {type: Body, m: 2}\n  motor: {type: Force, body: cart, f: pid.y}\n"
+                             "  pid: {type: PID, every: 0.5, error: 0.5 - %s, kp: 0.1, kd: 1, min: -10, max: 10}\n";
+    cr_assert_leq(steps_with(format(loop, "round(cart.s/0.001)*0.001")), steps_with(format(loop, "cart.s")) + 2);
+}

@@ -19,6 +19,12 @@ static inline bool sinew_needs_steps(const sinew_array *array) {
     return array->needs_steps || !array->waives_steps;
 }
 
+static inline bool sinew_has_step_hooks(const sinew_table *table) {
+    for (size_t k = 0; sinew_hook_of(table->type, SINEW_ON_STEP) && k < table->arrays.count; k++)
+        if (sinew_needs_steps(table->arrays.items[k])) return true;
+    return false;
+}
+
 // A number of a module's own variables: its slot in the struct, and its cell in row 0.
 typedef struct sinew_own_slot {
     uint32_t slot, cell;

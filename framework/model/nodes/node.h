@@ -122,6 +122,8 @@ void sinew_list_accesses(sinew_model *model, const sinew_node *node, size_t elem
 bool sinew_is_spared(const sinew_node *node, const sinew_variable *input, uint32_t row, bool starting);
 // The variable that a use reaches from one row, and the row that it is in.
 const sinew_variable *sinew_reach_of(sinew_model *model, const sinew_use *use, uint32_t *row);
+// Makes the inputs hidden that its results do not depend on, by that law.
+void sinew_hide_unread(sinew_model *model, sinew_node *update, const sinew_law *law);
 // Copies what a row of an update reads into the slots of its struct.
 void sinew_load_slots(sinew_model *model, const sinew_node *update, uint32_t row, double *slots);
 // Whether two rows link to the same tables.

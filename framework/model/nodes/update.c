@@ -140,8 +140,7 @@ static const bool *reads_of_output(sinew_model *model, const sinew_variable *out
     return reads_of(model, output->table->law, results);
 }
 
-static void hide_unread(sinew_model *model, sinew_node *update) {
-    const sinew_law *law = update->kind == SINEW_INIT_NODE ? update->table->init_law : update->table->law;
+void sinew_hide_unread(sinew_model *model, sinew_node *update, const sinew_law *law) {
     const bool *reads = reads_of(model, law, slots_provided(model, update));
     for (sinew_use *use = update->uses.items; use < update->uses.items + update->uses.count; use++)
         if (use->kind == SINEW_READS && !any_in(reads, use)) use->kind = SINEW_HIDDEN;
@@ -207,7 +206,7 @@ static bool add_early_runs(sinew_model *model, sinew_node *update) {
         use->kind = SINEW_DISCARDED;
         if (use->variable->early != use->variable) continue;
         sinew_node *node = sinew_table_node(model, update->table, SINEW_UPDATE_NODE, use->variable);
-        if (sinew_is_traced(update->table->law)) hide_unread(model, node);
+        if (sinew_is_traced(update->table->law)) sinew_hide_unread(model, node, update->table->law);
         SINEW_APPEND(&model->build, model->graph->nodes, node);
         update->table->variables.items[use->variable->index]->provided = added = true;
     }
@@ -227,7 +226,8 @@ static bool split_update(sinew_model *model, sinew_node *update) {
         if (use->kind == SINEW_ADDS) memset(additions + use->slot, true, use->width);
     choose_early_outputs(model, update, additions, true);
     const bool added = add_early_runs(model, update);
-    if (!sinew_has_group_hooks(update->table->type)) hide_unread(model, update); // those read more than the law
+    if (!sinew_has_group_hooks(update->table->type)) // those read more than the law
+        sinew_hide_unread(model, update, update->table->law);
     return added || count_reads(update) < reads;
 }
 
@@ -270,7 +270,7 @@ static sinew_node *add_update(sinew_model *model, sinew_table *table) {
 static sinew_node *init_node(sinew_model *model, sinew_table *table) {
     const sinew_arena mark = model->scratch;
     sinew_node *init = sinew_table_node(model, table, SINEW_INIT_NODE, NULL);
-    if (sinew_is_traced(table->init_law)) hide_unread(model, init);
+    if (sinew_is_traced(table->init_law)) sinew_hide_unread(model, init, table->init_law);
     sinew_rewind(&model->scratch, mark);
     return init;
 }
