@@ -17,6 +17,7 @@ module_sources = files(
   'mechanics/collide_forces.c',
   'mechanics/collide_grid.c',
   'mechanics/collide_near.c',
+  'mechanics/collide_pairs.c',
   'mechanics/collide_tangent.c',
   'mechanics/damper.c',
   'mechanics/drag.c',

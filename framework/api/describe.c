@@ -33,7 +33,8 @@ static void say_counts(report *out) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) modules += instances_in(model->graph->arrays.items[id]);
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names)
-            if (variable->field.role == SINEW_STATE) states += (size_t)variable->width * variable->table->rows;
+            if (variable->field.role == SINEW_STATE && !sinew_is_pair_slot(variable))
+                states += (size_t)variable->width * variable->table->rows;
     for (size_t k = 0; k < model->graph->nodes.count; k++)
         if (model->graph->nodes.items[k]->variable && !model->graph->nodes.items[k]->once)
             wires += model->graph->nodes.items[k]->count;

@@ -61,10 +61,9 @@ static void rebuild(sinew_sim *sim) {
     sim->plan.projector = NULL;
     sinew_release_solver(&sim->solver);
     sinew_clear_plan(&sim->plan);
-    model->shows_switches = false;
+    model->controlled = sinew_asks_for_error_control(model);
     sinew_build_model(model);
     const sinew_integrator *integrator = sinew_choose_integrator(model);
-    if ((model->shows_switches = integrator->controlled) && model->hides_switches) sinew_build_model(model);
     if (!model->running) sim->time = model->run.start;
     if (sinew_earlier(model->run.end, sim->time, model->run.start))
         sinew_refuse(&model->fault, &model->spec->run_values[SINEW_RUN_END]->place,

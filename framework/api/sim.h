@@ -21,17 +21,18 @@ typedef struct sinew_timed_observer {
 
 // What a run needs of the prepared model, per build.
 typedef struct sinew_timeline {
-    double step;                    // run.dt, unless a module has changed it
-    double step_limit;              // what the groups allow from the present states; 0 if they have not been asked
-    uint32_t carefree_steps;        // fixed steps to take before asking the groups what they need
-    uint32_t steps_to_audit;        // at least 1
-    sinew_audit *audit;             // for faults that give finite nonsense
-    sinew_clock grid;               // of fixed steps
-    bool on_grid;                   // the time is a tick of it
-    sinew_breakpoints *breakpoints; // or NULL
-    sinew_locator *locator;         // or NULL
-    sinew_events *events;           // or NULL
-    sinew_horizon horizon;          // the next breakpoint, tick or timed event, or else the end
+    double step;                      // run.dt, unless a module has changed it
+    double step_limit;                // what the groups allow from the present states; 0 if they have not been asked
+    uint32_t carefree_steps;          // fixed steps to take before asking the groups what they need
+    uint32_t steps_to_audit;          // at least 1
+    sinew_audit *audit;               // for faults that give finite nonsense
+    sinew_clock grid;                 // of fixed steps
+    bool on_grid;                     // the time is a tick of it
+    sinew_breakpoints *breakpoints;   // or NULL
+    sinew_locator *locator;           // or NULL
+    struct sinew_pair_locator *pairs; // or NULL
+    sinew_events *events;             // or NULL
+    sinew_horizon horizon;            // the next breakpoint, tick or timed event, or else the end
     bool horizon_known;
     double inputs_end;          // an island knows what it follows only so far
     sinew_followers *followers; // or NULL
@@ -64,9 +65,8 @@ typedef struct sinew_flushing {
 // Goes along with each step of a whole model, as a gradient does. It must leave the cells as it finds them.
 typedef struct sinew_companion sinew_companion;
 struct sinew_companion {
-    void (*after_step)(sinew_companion *companion);     // once its end is known, and before anything happens there
-    void (*before_records)(sinew_companion *companion); // of pairs
-    void (*before_hooks)(sinew_companion *companion);   // those of SINEW_STEP
+    void (*after_step)(sinew_companion *companion);   // once its end is known, and before anything happens there
+    void (*before_hooks)(sinew_companion *companion); // those of SINEW_STEP
 };
 
 struct sinew_sim {

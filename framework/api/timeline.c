@@ -6,6 +6,7 @@
 #include "plan/constrain.h"
 #include "plan/group.h"
 #include "step/limit.h"
+#include "step/pairs.h"
 
 #include <float.h>
 
@@ -57,6 +58,7 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->patience = UINT64_MAX;
     follow_step_size(sim);
     list_switches(sim);
+    line->pairs = sinew_make_pair_locator(&sim->solver);
     line->audit = sinew_make_audit(&sim->solver);
     line->steps_to_audit = sinew_steps_to_first_audit(line->audit);
     line->events = sinew_make_events(&sim->solver, line->breakpoints, sim->time);
@@ -86,6 +88,7 @@ static void jump(sinew_sim *sim) {
     sim->plan.evaluated = sim->timeline.horizon_known = false;
     sim->timeline.step_limit = 0;
     sim->timeline.jumped = true;
+    if (sim->timeline.pairs) sinew_unsettle_pairs(sim->timeline.pairs);
     sinew_restart_solver(&sim->solver);
 }
 
@@ -118,6 +121,7 @@ static void meet_instant(sinew_sim *sim, sinew_arrival arrival) {
 }
 
 void sinew_settle_instant(sinew_sim *sim) {
+    if (sim->timeline.pairs) sinew_unsettle_pairs(sim->timeline.pairs);
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (sinew_constrain(&sim->plan, SINEW_AFTER_CHANGE)) jump(sim);
     settle_switches(sim);
@@ -212,11 +216,11 @@ static bool pace_step(sinew_sim *sim, bool watching) {
 }
 
 static bool is_limited(const sinew_sim *sim) {
-    return sim->plan.limiters.count > 0 && sim->solver.integrator->controlled;
+    return sim->plan.limiters.count > 0 && sim->solver.integrator->controlled && sinew_limits_steps(&sim->plan);
 }
 
 static bool may_repeat_steps(const sinew_sim *sim) {
-    return sim->timeline.followers || sim->timeline.locator || is_limited(sim);
+    return sim->timeline.followers || sim->timeline.locator || sim->timeline.pairs || is_limited(sim);
 }
 
 static void shorten(sinew_sim *sim, double end) {
@@ -228,6 +232,7 @@ static void shorten(sinew_sim *sim, double end) {
 static void propose(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
     if (line->followers) shorten(sim, sinew_open_followed_step(line->followers));
+    if (line->pairs) sinew_open_paired_step(line->pairs, !sim->companion);
     if (line->locator) shorten(sim, sinew_open_located_step(line->locator));
     if (is_limited(sim)) shorten(sim, sinew_end_within_limit(&sim->solver, &line->step_limit));
 }
@@ -238,9 +243,9 @@ static sinew_step_verdict locate(sinew_sim *sim) {
     const sinew_stride *stride = &sim->solver.stride;
     const double allowed = is_limited(sim) ? sinew_check_limit(&sim->solver, &line->step_limit) : stride->to;
     if (allowed < stride->to) return (sinew_step_verdict){allowed, false};
-    const sinew_step_verdict verdict =
-        line->locator ? sinew_locate(line->locator) : (sinew_step_verdict){stride->to, true};
+    sinew_step_verdict verdict = line->locator ? sinew_locate(line->locator) : (sinew_step_verdict){stride->to, true};
     if (line->locator && line->events) line->events->widest_panel = sinew_half_period(line->locator);
+    if (verdict.stands && line->pairs) verdict = sinew_locate_pairs(line->pairs, verdict.end);
     if (!verdict.stands || !line->followers) return verdict;
     const double until =
         fmax(sinew_pass_curves(line->followers, verdict.end), stride->from + sinew_shortest_step(&sim->solver));
@@ -328,13 +333,13 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     bool at_jump = !line->horizon_known && line->horizon.jump;
     if (line->followers) at_jump |= sinew_close_followed_step(line->followers, sim->time);
     if (line->locator) at_jump |= sinew_close_located_step(line->locator, sim->time);
+    if (line->pairs) at_jump |= sinew_close_paired_step(line->pairs, sim->time);
     if (at_jump || cut_short) jump(sim);
     if (at_jump) settle_switches(sim);
 
     sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (line->eventful) {
         if (sinew_constrain(&sim->plan, SINEW_AFTER_STEP)) sinew_restart_solver(&sim->solver);
-        if (sim->companion) sim->companion->before_records(sim->companion);
         sinew_record_pairs(&sim->plan, !may_repeat_steps(sim) && sim->time == sim->solver.stride.to);
         if (line->step_hooks.count > 0) run_step_hooks(sim);
         meet_instant(sim, at_jump ? SINEW_AT_JUMP : SINEW_SMOOTHLY);

@@ -67,7 +67,7 @@ static void find_group_tangent(const element *work, uint32_t input, double *resu
     double *changes = work->graph->changes;
     const sinew_arena mark = *work->scratch;
     changes[work->cells[input]] = 1;
-    sinew_run_group_tangent(local->group, &(sinew_group_changes){changes, .stride = 1});
+    sinew_run_group_tangent(local->group, (sinew_group_changes){changes, 1});
     changes[work->cells[input]] = 0;
     sinew_rewind(work->scratch, mark);
     for (size_t k = 0; k < local->result_count; k++) {

@@ -265,8 +265,9 @@ static void fill_variable(sinew_extractor *job, const sinew_variable *from, run 
             island->graph->origins[own] = whole->graph->origins[cell];
             if (write) sinew_note_tick_write(island, variable, own, write);
             if (sinew_moves(job->work, from, cell) || sinew_is_held(job->work, from, cell))
-                SINEW_APPEND(&job->whole->scratch, *(from->hidden && !from->is_guess ? &map->hidden : &map->shown),
-                             own);
+                SINEW_APPEND(
+                    &job->whole->scratch,
+                    *(from->hidden && !from->is_guess && !sinew_is_pair_slot(from) ? &map->hidden : &map->shown), own);
             else if (sinew_program_may_write(whole, from, cell))
                 SINEW_APPEND(&job->whole->scratch, map->given, own);
         }

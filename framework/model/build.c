@@ -142,6 +142,7 @@ static bool build_tables(sinew_model *model, bool may_share) {
     sinew_size_types(model);
     sinew_check_link_widths(model);
     sinew_merge_tables(model);
+    sinew_size_pair_slots(model);
     if (model->sharing) return sinew_share_arrangement(model);
     sinew_arrange(model);
     return true;

@@ -404,7 +404,7 @@ struct sinew_model {
     bool closing;                  // for SINEW_OBSERVE
     struct sinew_archive *archive; // for SINEW_ARCHIVE
     uint32_t cases;                // of a study: unless 0, the root has this many elements, a multiple of SINEW_LANES
-    bool shows_switches;           // a sum over pairs that has switches is spelled out, for error control to watch them
+    bool controlled;               // it is built for error control, which needs to see more switches and states
 
     // What a build reads first, and its notes on the way: drop_build() zeroes all from here on.
     int dimensions;
@@ -506,6 +506,16 @@ static inline bool sinew_has_group_update(const sinew_type *type) {
 
 static inline bool sinew_remembers_pairs(const sinew_type *type) {
     return type && type->remembers_pairs && *type->remembers_pairs;
+}
+
+static inline bool sinew_switches_pairs(const sinew_type *type) {
+    return type && type->switch_pair && *type->switch_pair;
+}
+
+// The states in which error control integrates what a group remembers, or their derivatives; see keep/pair_memory.h.
+static inline bool sinew_is_pair_slot(const sinew_variable *variable) {
+    return variable->hidden && (variable->field.role == SINEW_STATE || variable->field.role == SINEW_OUTPUT) &&
+           !variable->field.slot;
 }
 
 static inline sinew_tangent sinew_tangent_of(const sinew_type *type) {

@@ -12,6 +12,7 @@ static bool same_definitions(const sinew_definition *a, const sinew_definition *
 
 static bool same_run(const sinew_model *model, const sinew_model *prototype) {
     return model->dimensions == prototype->dimensions && model->run.start == prototype->run.start &&
+           model->controlled == prototype->controlled &&
            (model->run.seed == prototype->run.seed || !prototype->graph->seed_shapes);
 }
 

@@ -86,6 +86,16 @@ static void add_guess(sinew_model *model, sinew_variable *unknown) {
     unknown->guess = guess->index;
 }
 
+// Their width waits for the number of members.
+static void add_pair_slots(sinew_model *model, sinew_table *table) {
+    sinew_variable *states =
+        add_variable(model, table, (sinew_field){.name = SINEW_PAIR_SLOTS, .unit = "", .role = SINEW_STATE});
+    sinew_variable *rates = states->derivative =
+        add_variable(model, table, (sinew_field){.name = "(rates of pairs)", .unit = "", .role = SINEW_OUTPUT});
+    states->settling = rates->settling = SINEW_SETTLED;
+    states->hidden = rates->hidden = rates->is_derivative = true;
+}
+
 static void add_fields(sinew_model *model, sinew_table *table, const sinew_type *type) {
     const sinew_field *end = type->fields + type->field_count;
     for (const sinew_field *field = type->fields; field < end; field++) {
@@ -108,6 +118,7 @@ static void add_fields(sinew_model *model, sinew_table *table, const sinew_type 
         if (sinew_is_trigger(field) || field->timing == SINEW_ASSIGNS) add_memory(model, table, field);
         if (field->zero) add_guess(model, sinew_variable_named(table, field->name));
     }
+    if (model->controlled && sinew_remembers_pairs(type)) add_pair_slots(model, table);
 }
 
 static void check_new_name(sinew_model *model, const sinew_array *array, const char *name, const sinew_place *place) {

@@ -16,6 +16,7 @@ void sinew_add_equations(sinew_model *model, sinew_array *array, const sinew_val
 
 void sinew_add_unknowns(sinew_model *model, sinew_array *array, const sinew_value *unknowns, const sinew_value *zeros);
 
+#define SINEW_PAIR_SLOTS "(memory of pairs)"
 // Of the hidden variable that goes with an EVERY, AT or WHEN.
 const char *sinew_memory_name(sinew_arena *arena, const sinew_field *trigger);
 sinew_variable *sinew_variable_named(const sinew_table *table, const char *name);

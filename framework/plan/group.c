@@ -1,71 +1,72 @@
 #include "plan/group.h"
 
 #include "model/declare/type.h"
-#include "model/keep/pair_memory.h"
 #include "model/table.h"
 
 #include <math.h>
 #include <sinew/services.h>
 
-// Members whose numbers lie in consecutive cells.
-typedef struct stretch {
-    double *cells, *buffer;
-    uint32_t member, count, slot;
-} stretch;
-
-typedef SINEW_LIST_OF(stretch) stretches;
-
-typedef struct sinew_group_call {
-    sinew_group group; // first, so that a service can get from it to the rest
-    const sinew_type *type;
-    sinew_model *model;
-    sinew_arena *arena;
-    const sinew_plan *plan;
-    const sinew_array *members;
-    uint32_t instance, first_member;
-    double **columns, **rates;
-    bool wired, assigned; // is something that it reads
-    stretches reads, writes, adds;
-    stretches in_place;              // reads that need no copy
-    SINEW_LIST_OF(double *) results; // the columns that it writes or adds to
-    void *data;
-    sinew_pair_memory *memory;            // or NULL
-    double draft_time;                    // of its spare records
-    sinew_group_changes *changes;         // while its tangent runs
-    SINEW_LIST_OF(const double *) absent; // the columns that no member has
-} sinew_group_call;
+typedef sinew_stretch stretch;
+typedef sinew_stretches stretches;
 
 // ---- Running ----
 
-static void gather(sinew_group_call *call) {
+static void show_records(sinew_group_call *call) {
+    const sinew_pair_memory *memory = call->pairs.memory;
+    sinew_group *group = &call->group;
+    const bool held = memory->holder == call->model;
+    sinew_read_pair_slots(&call->pairs);
+    group->records = memory->records.items;
+    group->record_count = held || sinew_remembers_pairs(call->type) ? memory->records.count : 0;
+    group->held = held ? memory->sides[1].items : NULL;
+    group->record_rates = call->pairs.slots ? memory->rates.items : NULL;
+    group->elapsed = call->pairs.slots ? 0 : fmax(group->time - memory->time, 0);
+    if (group->record_rates) memset(group->record_rates, 0, group->record_count * sizeof *group->record_rates);
+}
+
+void sinew_gather_group(sinew_group_call *call) {
     call->group.time = call->model->state.cells[SINEW_TIME_CELL];
-    call->group.rtol = call->model->run.rtol;
-    if (call->memory) {
-        call->group.records = call->memory->records.items;
-        call->group.record_count = call->memory->records.count;
-        call->group.elapsed = fmax(call->group.time - call->memory->time, 0);
-    }
+    if (call->pairs.memory) show_records(call);
     for (size_t k = 0; k < call->reads.count; k++) {
         const stretch part = call->reads.items[k];
         for (size_t j = 0; j < part.count; j++) part.buffer[j] = part.cells[j];
     }
 }
 
+// To the cells, or to their changes. A vacant slot stays as it is.
+static void give_record_rates(const sinew_group_call *call, double *cells, size_t stride) {
+    const sinew_pair_store *store = &call->pairs;
+    const sinew_variable *rates = store->slots->derivative;
+    for (uint32_t member = 0; member < store->count; member++) {
+        const uint32_t row = sinew_row_of(store->members, store->first + member);
+        for (uint32_t k = 0; k < rates->width; k++) cells[sinew_cell_of(rates, k, row) * stride] = 0;
+    }
+    for (size_t k = 0; k < call->group.record_count; k++)
+        for (uint32_t number = 0; number < SINEW_PAIR_NUMBERS; number++)
+            cells[sinew_slot_cell(store, rates, store->memory->slots.items[k], number) * stride] =
+                call->group.record_rates[k][number];
+}
+
+static bool advances_records(const sinew_group_call *call) {
+    return sinew_remembers_pairs(call->type) && !call->pairs.slots;
+}
+
 static bool is_drafting(const sinew_group_call *call) {
-    return call->memory && call->plan && call->plan->drafting;
+    return advances_records(call) && call->plan && call->plan->drafting;
 }
 
 static void run_group(const void *data) {
     sinew_group_call *call = (sinew_group_call *)data;
     call->group.new_record_count = 0;
-    gather(call);
+    sinew_gather_group(call);
     for (size_t k = 0; k < call->results.count; k++)
         memset(call->results.items[k], 0, call->group.count * sizeof(double));
     (*call->type->group_update)(call->columns, &call->group);
     if (is_drafting(call)) {
-        call->memory->spare.count = call->group.new_record_count;
+        call->pairs.memory->spare.count = call->group.new_record_count;
         call->draft_time = call->group.time;
     }
+    if (call->pairs.slots) give_record_rates(call, call->model->state.cells, 1);
     for (size_t k = 0; k < call->writes.count; k++) {
         const stretch part = call->writes.items[k];
         for (size_t j = 0; j < part.count; j++) part.cells[j] = part.buffer[j];
@@ -76,49 +77,62 @@ static void run_group(const void *data) {
     }
 }
 
-static double *change_of(const sinew_group_call *call, const double *cell) {
-    return call->changes->cells + (size_t)(cell - call->model->state.cells) * call->changes->stride;
+// ---- Tangents ----
+
+static double *change_of(const sinew_group_call *call, sinew_group_changes changes, const double *cell) {
+    return changes.cells + (size_t)(cell - call->model->state.cells) * changes.stride;
 }
 
-static void gather_changes(const sinew_group_call *call, const stretches *reads, double *const *columns) {
-    for (const stretch *part = reads->items; part && part < reads->items + reads->count; part++)
-        for (size_t j = 0; j < part->count; j++)
-            columns[part->slot][part->member + j] = *change_of(call, part->cells + j);
-}
-
-static void give_changes(const sinew_group_call *call, const stretches *results, double *const *columns) {
-    for (const stretch *part = results->items; part && part < results->items + results->count; part++)
-        for (size_t j = 0; j < part->count; j++) {
-            double *change = change_of(call, part->cells + j);
-            *change = (results == &call->adds ? *change : 0) + columns[part->slot][part->member + j];
-        }
-}
-
-void sinew_run_group_tangent(sinew_call whole, sinew_group_changes *changes) {
-    sinew_group_call *call = (sinew_group_call *)whole.data;
+double **sinew_gather_group_changes(sinew_group_call *call, sinew_group_changes changes) {
     sinew_model *model = call->model;
     double **columns = SINEW_NEW(&model->scratch, double *, call->type->slot_count);
     for (size_t slot = 0; slot < call->type->slot_count; slot++)
         if (call->columns[slot]) columns[slot] = SINEW_NEW(&model->scratch, double, call->group.count);
-    gather(call);
-    call->changes = changes;
-    call->group.record_changes = changes->records;
-    call->group.new_record_count = 0;
-    *columns[0] = *change_of(call, &model->state.cells[SINEW_TIME_CELL]);
-    gather_changes(call, &call->reads, columns);
-    gather_changes(call, &call->in_place, columns);
-    sinew_tangent_of(call->type)(call->columns, columns, &call->group);
-    changes->new_count = call->group.new_record_count;
-    if (!changes->renews) give_changes(call, &call->writes, columns);
-    if (!changes->renews) give_changes(call, &call->adds, columns);
-    call->changes = NULL;
+    *columns[0] = *change_of(call, changes, &model->state.cells[SINEW_TIME_CELL]);
+    for (const stretches *list = &call->reads; list; list = list == &call->reads ? &call->in_place : NULL)
+        for (const stretch *part = list->items; part && part < list->items + list->count; part++)
+            for (size_t j = 0; j < part->count; j++)
+                columns[part->slot][part->member + j] = *change_of(call, changes, part->cells + j);
+    return columns;
 }
 
-// ---- Records of pairs ----
+static void gather_record_changes(sinew_group_call *call, sinew_group_changes changes) {
+    const sinew_pair_store *store = &call->pairs;
+    sinew_pair_numbers *found = SINEW_NEW(&call->model->scratch, sinew_pair_numbers, call->group.record_count);
+    for (size_t k = 0; k < call->group.record_count; k++)
+        for (uint32_t number = 0; number < SINEW_PAIR_NUMBERS; number++)
+            found[k][number] =
+                changes.cells[sinew_slot_cell(store, store->slots, store->memory->slots.items[k], number) *
+                              changes.stride];
+    call->group.record_changes = (const sinew_pair_numbers *)found;
+}
+
+static void give_changes(const sinew_group_call *call, sinew_group_changes changes, const stretches *results,
+                         double *const *columns) {
+    for (const stretch *part = results->items; part && part < results->items + results->count; part++)
+        for (size_t j = 0; j < part->count; j++) {
+            double *change = change_of(call, changes, part->cells + j);
+            *change = (results == &call->adds ? *change : 0) + columns[part->slot][part->member + j];
+        }
+}
+
+void sinew_run_group_tangent(sinew_call whole, sinew_group_changes changes) {
+    sinew_group_call *call = (sinew_group_call *)whole.data;
+    sinew_gather_group(call);
+    double **columns = sinew_gather_group_changes(call, changes);
+    if (call->pairs.slots) gather_record_changes(call, changes);
+    sinew_tangent_of(call->type)(call->columns, columns, &call->group);
+    call->group.record_changes = NULL;
+    give_changes(call, changes, &call->writes, columns);
+    give_changes(call, changes, &call->adds, columns);
+    if (call->pairs.slots) give_record_rates(call, changes.cells, changes.stride);
+}
+
+// ---- Records of pairs, under fixed steps ----
 
 bool sinew_records_pairs(const sinew_plan *plan) {
     for (size_t k = 0; k < plan->limiters.count; k++)
-        if (plan->limiters.items[k]->memory) return true;
+        if (advances_records(plan->limiters.items[k])) return true;
     return false;
 }
 
@@ -130,10 +144,10 @@ void sinew_record_pairs(sinew_plan *plan, bool drafted) {
     plan->evaluated = plan->drafting = false;
     for (size_t k = 0; k < plan->limiters.count; k++) {
         sinew_group_call *call = plan->limiters.items[k];
-        if (!call->memory || isnan(call->draft_time)) continue; // as when nothing needs its results
-        call->memory->time = call->draft_time;
+        if (isnan(call->draft_time)) continue; // as when nothing needs its results
+        call->pairs.memory->time = call->draft_time;
         call->draft_time = NAN;
-        sinew_adopt_spare_records(call->memory);
+        sinew_adopt_spare_records(call->pairs.memory);
     }
 }
 
@@ -143,7 +157,7 @@ static void gather_limiters(sinew_plan *plan) {
     plan->evaluated = false;
     sinew_evaluate(plan);
     plan->evaluated = false;
-    for (size_t k = 0; k < plan->limiters.count; k++) gather(plan->limiters.items[k]);
+    for (size_t k = 0; k < plan->limiters.count; k++) sinew_gather_group(plan->limiters.items[k]);
 }
 
 bool sinew_limiters_read_wires(const sinew_plan *plan) {
@@ -167,13 +181,23 @@ static void find_rates(sinew_group_call *call, double nudge) {
             call->rates[slot][k] = (call->rates[slot][k] - call->columns[slot][k]) / nudge;
 }
 
-double sinew_find_step_limit(sinew_plan *plan, double nudge) {
+static bool has_limit(const sinew_group_call *call, bool of_all) {
+    return *call->type->step_limit && (of_all || !sinew_switches_pairs(call->type));
+}
+
+bool sinew_limits_steps(const sinew_plan *plan) {
+    for (size_t k = 0; k < plan->limiters.count; k++)
+        if (has_limit(plan->limiters.items[k], false)) return true;
+    return false;
+}
+
+double sinew_find_step_limit(sinew_plan *plan, double nudge, bool of_all) {
     double shortest = INFINITY;
     gather_limiters(plan);
     for (size_t k = 0; k < plan->limiters.count; k++) {
         sinew_group_call *call = plan->limiters.items[k];
         if (call->rates) find_rates(call, nudge);
-        if (*call->type->step_limit) shortest = fmin(shortest, (*call->type->step_limit)(call->columns, &call->group));
+        if (has_limit(call, of_all)) shortest = fmin(shortest, (*call->type->step_limit)(call->columns, &call->group));
     }
     return shortest;
 }
@@ -184,12 +208,12 @@ static double need_of(sinew_group_call *call, double ahead) {
 }
 
 static const char *path_of(const sinew_group_call *call) {
-    return sinew_instance_path(&call->model->scratch, call->members->parent, call->instance);
+    return sinew_instance_path(&call->model->scratch, call->pairs.members->parent, call->pairs.instance);
 }
 
 static const char *path_of_culprit(const sinew_group_call *call) {
-    const uint32_t member = call->first_member + (uint32_t)call->group.culprit;
-    return sinew_member_path(call->model, call->members->table, sinew_row_of(call->members, member));
+    const uint32_t member = call->pairs.first + (uint32_t)call->group.culprit;
+    return sinew_member_path(call->model, call->pairs.members->table, sinew_row_of(call->pairs.members, member));
 }
 
 // Down to two figures, so that the step that is named will do.
@@ -220,7 +244,7 @@ void sinew_check_step_need(sinew_plan *plan, double step, double nudge) {
         if (call->rates) find_rates(call, nudge);
         const double need = need_of(call, 2 * step); // twice, since the members may gather speed
         if (falls_short(need, step))
-            sinew_raise(&call->model->fault, SINEW_FAILED, sinew_place_of(call->members->parent),
+            sinew_raise(&call->model->fault, SINEW_FAILED, sinew_place_of(call->pairs.members->parent),
                         "a fixed step of %g cannot resolve what %s does to %s at t = %.9g; make run.dt %.2g or less, "
                         "or leave the steps to error control",
                         step, path_of(call), path_of_culprit(call), call->group.time, rounded_down(need));
@@ -234,7 +258,8 @@ void sinew_check_groups(sinew_plan *plan) {
         if (!*call->type->group_check || call->wired || call->assigned) continue;
         const char *fault = (*call->type->group_check)(call->columns, &call->group);
         if (fault)
-            sinew_refuse(&call->model->fault, sinew_place_of(call->members->parent), "%s %s", path_of(call), fault);
+            sinew_refuse(&call->model->fault, sinew_place_of(call->pairs.members->parent), "%s %s", path_of(call),
+                         fault);
     }
 }
 
@@ -243,7 +268,8 @@ void sinew_check_groups(sinew_plan *plan) {
 size_t sinew_group_width(const sinew_node *node, size_t instance) {
     size_t width = 0;
     for (size_t k = 0; k < node->member->uses.count; k++)
-        if (node->member->uses.items[k].kind == SINEW_READS) width += node->member->uses.items[k].width;
+        if (node->member->uses.items[k].kind == SINEW_READS && node->member->uses.items[k].slot)
+            width += node->member->uses.items[k].width;
     return width * (node->array->starts[instance + 1] - node->array->starts[instance]);
 }
 
@@ -253,10 +279,13 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
     stretches *list = use->kind == SINEW_READS ? &call->reads : use->kind == SINEW_ADDS ? &call->adds : &call->writes;
     const size_t first = list->count;
     for (uint32_t k = 0; k < count && component < use->width; k++) {
-        uint32_t row = sinew_row_of(call->members, call->first_member + k);
+        uint32_t row = sinew_row_of(call->pairs.members, call->pairs.first + k);
         const sinew_variable *variable = sinew_reach_of(call->model, use, &row);
         if (variable->absent || use->kind == SINEW_DISCARDED) continue;
         call->wired |= use->kind == SINEW_READS && variable->wired;
+        call->moves[use->slot + component] |=
+            use->kind == SINEW_READS && (variable->field.role == SINEW_STATE || sinew_is_computed(variable));
+        call->computed |= use->kind == SINEW_READS && sinew_is_computed(variable);
         call->assigned |= use->kind == SINEW_READS && variable->assigned;
         double *cell = &call->model->state.cells[sinew_cell_of(variable, component, row)];
         stretch *last = list->count > first ? &list->items[list->count - 1] : NULL;
@@ -278,11 +307,12 @@ static double *make_column(sinew_group_call *call, const sinew_use *use, uint32_
 
 static void make_columns(sinew_group_call *call, const sinew_node *member) {
     call->columns = SINEW_NEW(call->arena, double *, call->type->slot_count);
+    call->moves = SINEW_NEW(call->arena, bool, call->type->slot_count);
     call->columns[0] = &call->group.time;
     for (const sinew_use *use = member->uses.items; use < member->uses.items + member->uses.count; use++)
         for (uint32_t axis = 0;
              axis < (use->shape == SINEW_VEC || use->shape == SINEW_AXIAL ? SINEW_MAX_DIMENSIONS : use->width); axis++)
-            if (use->kind == SINEW_READS || sinew_has_group_update(call->type))
+            if (use->slot && (use->kind == SINEW_READS || sinew_has_group_update(call->type)))
                 call->columns[use->slot + axis] = make_column(call, use, axis);
 }
 
@@ -307,13 +337,10 @@ sinew_call sinew_emit_group(sinew_emitter *emitter, sinew_plan *plan, const sine
                                .model = emitter->model,
                                .arena = emitter->arena,
                                .plan = plan,
-                               .members = node->array,
-                               .instance = instance,
-                               .first_member = node->array->starts[instance],
-                               .draft_time = NAN,
-                               .memory = sinew_pair_memory_of(node->array->parent, instance)};
+                               .pairs = sinew_pair_store_of(emitter->model, node->array, instance),
+                               .draft_time = NAN};
     make_columns(call, node->member);
-    if (plan && sinew_has_group_hooks(call->type) && !call->members->table->off) add_limiter(plan, call);
+    if (plan && sinew_has_group_hooks(call->type) && !call->pairs.members->table->off) add_limiter(plan, call);
     return (sinew_call){run_group, call};
 }
 
@@ -347,10 +374,7 @@ void *sinew_group_allocate(sinew_group *group, size_t count, size_t size) {
 
 sinew_pair_record *sinew_new_records(sinew_group *group, size_t most) {
     sinew_group_call *call = (sinew_group_call *)group;
-    sinew_pair_memory *memory = call->memory;
-    if (call->changes && call->changes->renews)
-        return call->changes->new_records =
-                   allocate_from(&call->model->scratch, call->model, most, sizeof(sinew_pair_record));
+    sinew_pair_memory *memory = call->pairs.memory;
     if (!is_drafting(call)) return NULL;
     if (memory->spare.items && most <= memory->spare.capacity) return memory->spare.items;
     memory->arena.fault = &call->model->fault;

@@ -37,11 +37,19 @@ static void check_tolerances(sinew_model *model) {
             run->atol);
 }
 
+static const sinew_integrator *integrator_of(sinew_model *model) {
+    const sinew_value *const *values = model->spec->run_values;
+    if (values[SINEW_RUN_INTEGRATOR]) return integrator_named(model, values[SINEW_RUN_INTEGRATOR]);
+    return values[SINEW_RUN_DT] ? &sinew_rk4 : &sinew_auto;
+}
+
+bool sinew_asks_for_error_control(sinew_model *model) {
+    return integrator_of(model)->controlled;
+}
+
 const sinew_integrator *sinew_choose_integrator(sinew_model *model) {
     const sinew_value *given = model->run.integrator, *const *values = model->spec->run_values;
-    const sinew_integrator *integrator = given                  ? integrator_named(model, given)
-                                         : values[SINEW_RUN_DT] ? &sinew_rk4
-                                                                : &sinew_auto;
+    const sinew_integrator *integrator = integrator_of(model);
     if (given && !integrator->step)
         sinew_refuse(
             &model->fault, &given->place,

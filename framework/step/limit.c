@@ -32,7 +32,7 @@ static double look_around(sinew_solver *solver, double time) {
 }
 
 static double limit_at(sinew_solver *solver, double time) {
-    return sinew_find_step_limit(solver->plan, look_around(solver, time));
+    return sinew_find_step_limit(solver->plan, look_around(solver, time), false);
 }
 
 bool sinew_check_fixed_step(sinew_solver *solver) {

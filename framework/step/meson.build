@@ -18,6 +18,7 @@ library_sources += files(
   'limit.c',
   'locator.c',
   'multipliers.c',
+  'pairs.c',
   'panel.c',
   'pieces.c',
   'problem.c',

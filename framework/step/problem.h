@@ -7,6 +7,8 @@
 
 // The methods, then NULL.
 const sinew_integrator *sinew_integrator_at(size_t index);
+// Whether the method will be controlled, which is known before the model is built.
+bool sinew_asks_for_error_control(sinew_model *model);
 // Chooses the method from the model's run settings, and refuses those that do not fit it.
 const sinew_integrator *sinew_choose_integrator(sinew_model *model);
 

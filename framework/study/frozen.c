@@ -156,7 +156,9 @@ static const sinew_variable *mass_of(const sinew_table *table) {
 
 static void classify_variable(sinew_frozen *frozen, const sinew_variable *variable) {
     const sinew_variable *mass = variable->field.shape == SINEW_VEC ? mass_of(variable->table) : NULL;
-    const sinew_state_kind kind = variable->field.shape == SINEW_AXIAL ? SINEW_VELOCITY : SINEW_FIRST_ORDER;
+    const sinew_state_kind kind = sinew_is_pair_slot(variable)           ? SINEW_TALLY
+                                  : variable->field.shape == SINEW_AXIAL ? SINEW_VELOCITY
+                                                                         : SINEW_FIRST_ORDER;
     for (uint32_t component = 0; component < variable->width; component++)
         for (uint32_t row = 0; row < variable->table->rows; row++) {
             const bool fixed = mass && frozen->model->state.cells[sinew_cell_of(mass, 0, row)] == 0;

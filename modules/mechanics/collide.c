@@ -1,4 +1,4 @@
-#include "collide.h"
+#include "collide_real.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -25,7 +25,8 @@ static Collide_columns smooth_part(const RoughCollide_columns *self) {
 typedef struct memory {
     sinew_near near, swept;
     struct sinew_contacts *contacts;
-    real *speeds, *extents; // by member, for the limit on the step
+    real *speeds, *extents; // by member, for looking ahead
+    sinew_pairs listed;     // those of the swept pairs that are near without their margins
 } memory;
 
 static memory *memory_of(sinew_group *group) {
@@ -48,11 +49,11 @@ SINEW_INLINE real radii_of(const Collide_columns *self, sinew_pair pair) {
 
 // ---- Forces ----
 
-// NULL if memory ran out.
+// NULL if memory ran out. While the pairs are held there is no need for a list.
 static memory *list_near_pairs(const Collide_columns *self, sinew_group *group) {
-    const sinew_spheres spheres = {self->body.s, self->body.radius, self->body.radius, self->body.owner};
+    const sinew_spheres spheres = {self->body.s, self->body.radius, self->body.radius, self->body.owner, 0};
     memory *own = memory_of(group);
-    return own && sinew_update_near(&own->near, group, &spheres) ? own : NULL;
+    return own && (group->held || sinew_update_near(&own->near, group, &spheres)) ? own : NULL;
 }
 
 // In the plane, a spin or a couple is the first of its columns, and is about z.
@@ -61,8 +62,8 @@ static size_t column_of_axis(const sinew_group *group, size_t axis) {
 }
 
 static sinew_contact_columns contact_columns(const Collide_columns *self) {
-    return (sinew_contact_columns){self->t,      self->k,      self->c,          self->body.radius,
-                                   self->body.s, self->body.v, .f = self->body.f};
+    return (sinew_contact_columns){self->k,      self->c,      self->body.radius,        self->body.s,
+                                   self->body.v, self->body.m, self->body.apparent_mass, .f = self->body.f};
 }
 
 static sinew_contact_columns rough_columns(const RoughCollide_columns *self, const Collide_columns *smooth,
@@ -79,8 +80,11 @@ static sinew_contact_columns rough_columns(const RoughCollide_columns *self, con
 // A force that cannot be found is NaN, which the solver then rejects or reports.
 static void push_apart(const Collide_columns *self, sinew_contact_columns all, bool rolls, sinew_group *group) {
     const memory *own = list_near_pairs(self, group);
-    if (own) sinew_find_forces(own->contacts, &all, &own->near.pairs, rolls, group);
-    for (size_t k = 0; !(own && own->near.all_finite) && k < group->count; k++)
+    if (own && (group->held || group->record_rates))
+        sinew_add_contacts(&all, &own->near.pairs, group);
+    else if (own)
+        sinew_find_forces(own->contacts, &all, &own->near.pairs, rolls, group);
+    for (size_t k = 0; (!own || group->held || !own->near.all_finite) && k < group->count; k++)
         if (!own || !is_finite_sphere(vec_at(self->body.s, k), self->body.radius[k])) self->body.f[0][k] = NAN;
 }
 
@@ -114,7 +118,64 @@ SINEW_TANGENT_GROUP(RoughCollide) {
                     rough_columns(d, &change, group), group);
 }
 
-// ---- The limit on the step ----
+// ---- Switches ----
+
+enum { TOO_MANY_PAIRS = 12 }; // for each sphere, unless their own size is the cause
+
+// Each stays within its extent of a place that drifts as all do, since moving together brings no contact. Returns
+// whether some extent is far beyond the sphere's own size.
+static bool bound_spheres(const Collide_columns *self, const sinew_group *group, real *radii, real *extents) {
+    const Collide_columns *drifts = group->drifts, *reaches = group->reaches;
+    vec mean = {0, 0, 0, 3};
+    for (size_t k = 0; k < group->count; k++) {
+        push(&mean, 1 / (real)group->count, vec_at(drifts->body.s, k));
+        radii[k] = larger(self->body.radius[k] + fabs(drifts->body.radius[k]) + reaches->body.radius[k], 0);
+    }
+    const real least = sinew_least_of_solids(radii, radii, group->count);
+    bool wide = false;
+    for (size_t k = 0; k < group->count; k++) {
+        extents[k] = radii[k] + norm(sub(vec_at(drifts->body.s, k), mean)) + norm(vec_at(reaches->body.s, k));
+        wide |= extents[k] > 2 * larger(radii[k], least);
+    }
+    return wide;
+}
+
+static const sinew_pair *list_pairs(const Collide_columns *self, sinew_group *group) {
+    memory *own = memory_of(group);
+    if (!own) return NULL;
+    real *radii = own->speeds, *extents = own->extents;
+    const size_t most = bound_spheres(self, group, radii, extents) ? TOO_MANY_PAIRS : 0;
+    const sinew_pairs *swept = &own->swept.pairs;
+    if (!sinew_update_near(&own->swept, group,
+                           &(sinew_spheres){self->body.s, extents, radii, self->body.owner, most}) ||
+        !sinew_make_room_for_pairs(group, &own->listed, swept->count))
+        return NULL;
+    group->near_count = 0;
+    for (const sinew_pair *pair = swept->items; pair < swept->items + swept->count; pair++)
+        if (norm(difference(self->body.s, *pair)) <= (1 + 1e-9) * (extents[pair->first] + extents[pair->second]))
+            own->listed.items[group->near_count++] = *pair;
+    return own->listed.items;
+}
+
+static sinew_pair_switches switch_pair(sinew_contact_columns all, const Collide_columns *self,
+                                       const sinew_group *group) {
+    sinew_pair_switches found = sinew_switch_contact(&all, group->pair);
+    if (!group->rates) return found;
+    const sinew_contact_columns smooth = contact_columns(self), rates = contact_columns(group->rates);
+    found.rate = sinew_change_switch(&smooth, &rates, (sinew_pair){group->pair->first, group->pair->second});
+    return found;
+}
+
+SINEW_SWITCH_PAIR(Collide) {
+    return switch_pair(contact_columns(self), self, group);
+}
+
+SINEW_SWITCH_PAIR(RoughCollide) {
+    const Collide_columns smooth = smooth_part(self);
+    return switch_pair(rough_columns(self, &smooth, group), &smooth, group);
+}
+
+// ---- The limit on the step, for `steady`, which has no dense output to search ----
 
 enum {
     MOST_DOUBLINGS = 40,
@@ -155,7 +216,7 @@ static bool sweep(const Collide_columns *self, sinew_group *group, memory *own, 
     for (size_t k = 0; k < group->count; k++)
         own->extents[k] = larger(self->body.radius[k], 0) + own->speeds[k] * ahead;
     return sinew_update_near(&own->swept, group,
-                             &(sinew_spheres){self->body.s, own->extents, self->body.radius, self->body.owner});
+                             &(sinew_spheres){self->body.s, own->extents, self->body.radius, self->body.owner, 0});
 }
 
 // Among the pairs whose extents overlap, which it counts.
@@ -225,7 +286,8 @@ static real need_step(const Collide_columns *self, sinew_group *group) {
         const sinew_pair pair = own->swept.pairs.items[k];
         if (!will_touch(self, group, pair)) continue;
         const real first = mobility_of(self, pair.first), second = mobility_of(self, pair.second);
-        const real step = resolving_step(combined(self->k, pair), combined(self->c, pair), first + second);
+        const real step =
+            resolving_step(combined(self->k, self->k, pair), combined(self->c, self->c, pair), first + second);
         if (step < need) group->culprit = first >= second ? pair.first : pair.second;
         need = smaller(need, step);
     }
@@ -240,39 +302,15 @@ static const char *check_radii(const Collide_columns *self, const sinew_group *g
 
 // ---- The hooks ----
 
-SINEW_LIMIT_STEP(Collide) {
-    return limit_step(self, group);
-}
-
-// Error control cannot see the shear, which is no state. A step errs in it by about a third of the phase of the
-// contact's vibration, times the share of its range that the slip would sweep. Far below the range, the slip only
-// follows the load.
-static real limit_for_shear(const Collide_columns *self, const sinew_contact_columns *rough, sinew_pair pair) {
-    const real radii = radii_of(self, pair), k = combined(self->k, pair), friction = combined(rough->friction, pair);
-    const vec v = difference(self->body.v, pair);
-    const touch at = touch_of(difference(self->body.s, pair), v, radii, k, combined(self->c, pair));
-    if (!(at.distance < radii && friction > 0)) return INFINITY;
-    const vec spin = add(scale(larger(self->body.radius[pair.first], 0), vec_at(rough->spin, pair.first)),
-                         scale(larger(self->body.radius[pair.second], 0), vec_at(rough->spin, pair.second)));
-    const real slip = norm(slip_of(v, spin, at.u, at.distance / radii)),
-               range = friction * at.support / (SHEAR_STIFFNESS * k);
-    const real mobility = mobility_of(self, pair.first) + mobility_of(self, pair.second);
-    return slip > 0 ? 1 / sqrt(k * mobility) + range / slip : INFINITY;
-}
-
-SINEW_LIMIT_STEP(RoughCollide) {
-    const Collide_columns smooth = smooth_part(self);
-    const sinew_contact_columns rough = rough_columns(self, &smooth, group);
-    const memory *own = list_near_pairs(&smooth, group);
-    const real phase =
-        0.3 * sqrt(sqrt(group->rtol)); // at first order, the tolerance itself would take millions of steps
-    real limit = limit_step(&smooth, group);
-    for (size_t k = 0; own && k < own->near.pairs.count; k++)
-        limit = smaller(limit, phase * limit_for_shear(&smooth, &rough, own->near.pairs.items[k]));
-    return limit;
-}
-
 #define HOOKS(Form, smooth)                                                                                            \
+    SINEW_NEAR_PAIRS(Form) {                                                                                           \
+        const Collide_columns part = smooth;                                                                           \
+        return list_pairs(&part, group);                                                                               \
+    }                                                                                                                  \
+    SINEW_LIMIT_STEP(Form) {                                                                                           \
+        const Collide_columns part = smooth;                                                                           \
+        return limit_step(&part, group);                                                                               \
+    }                                                                                                                  \
     SINEW_NEED_STEP(Form) {                                                                                            \
         const Collide_columns part = smooth;                                                                           \
         return need_step(&part, group);                                                                                \

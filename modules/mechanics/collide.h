@@ -1,19 +1,18 @@
-// Finding the spheres that may overlap, in time linear in their number.
+// What the files of Collide share. The law is in collide_law.h.
 #ifndef SINEW_COLLIDE_H
 #define SINEW_COLLIDE_H
 
 #include "contact.h"
+
+// ---- Finding the spheres that may overlap, in time linear in their number ----
 
 typedef struct sinew_spheres {
     const real *const *centre; // [axis][member]
     const real *extent;        // how far out to look
     const real *radius;        // two without one can never touch, however far they look
     const real *owner;         // nor can two with the same owner, unless that is 0
+    size_t pairs_each;         // beyond about so many for each sphere they are too many; or 0 for no limit
 } sinew_spheres;
-
-typedef struct sinew_pair {
-    uint32_t first, second; // members; the first is the lower
-} sinew_pair;
 
 typedef struct sinew_pairs {
     sinew_pair *items;
@@ -31,63 +30,42 @@ typedef struct sinew_near {
     size_t uses;
 } sinew_near;
 
-// Brings the list up to date. Returns false if memory ran out.
+// Brings the list up to date. Returns false if memory ran out, or there are too many pairs.
 bool sinew_update_near(sinew_near *near, sinew_group *group, const sinew_spheres *spheres);
 // The smallest positive one among `values` whose spheres have a radius, or INFINITY.
 real sinew_least_of_solids(const real *values, const real *radius, size_t count);
 
+// What it held is lost. Returns false if memory ran out.
+bool sinew_make_room_for_pairs(sinew_group *group, sinew_pairs *pairs, size_t count);
 // NULL if memory ran out.
 struct sinew_sphere_grid *sinew_new_grid(sinew_group *group);
-// Lists the pairs whose extents overlap. An extent of 0 leaves a sphere out. Returns false if memory ran out.
+// Lists the pairs whose extents overlap. An extent of 0 leaves a sphere out. Returns false as above.
 bool sinew_search_grid(struct sinew_sphere_grid *grid, sinew_group *group, const sinew_spheres *spheres,
                        sinew_pairs *pairs);
 
-// Of a contact's own. With 2/7, solid balls vibrate across a contact as fast as along it.
-static const real SHEAR_STIFFNESS = 2.0 / 7, SHEAR_DAMPING = 0.5;
+// ---- Their forces ----
 
 // The columns of either form, or their changes. Spins and couples go by the axes of space.
 typedef struct sinew_contact_columns {
-    const real *t, *k, *c, *radius, *const *s, *const *v;
+    const real *k, *c, *radius, *const *s, *const *v, *m, *apparent_mass;
     const real *friction, *spin[3]; // NULL without friction
     real *const *f, *couple[3];
 } sinew_contact_columns;
 
-// Adds the changes in the forces and couples to `d`, and gives those of the new records if they are wanted.
-void sinew_change_contacts(const sinew_contact_columns *self, const sinew_contact_columns *d, const sinew_pairs *near,
-                           sinew_group *group);
-
 // NULL if memory ran out.
 struct sinew_contacts *sinew_new_contacts(sinew_group *group);
-// Gives the forces; the couples if some member `rolls`; and with friction the new records, if they are wanted.
+// Gives the forces; the couples if some member `rolls`; and with friction the new records, if they are wanted. It is
+// the quick way, but it can neither hold a switch nor give the rates of the records.
 void sinew_find_forces(struct sinew_contacts *own, const sinew_contact_columns *self, const sinew_pairs *near,
                        bool rolls, sinew_group *group);
 
-// Each sphere is half of the contact, and the halves act in series.
-SINEW_INLINE real combined(const real *column, sinew_pair pair) {
-    const real a = column[pair.first], b = column[pair.second];
-    return __builtin_expect(a == b, true) ? a : 2 * a * b / (a + b);
-}
-
-typedef struct touch {
-    vec u; // from the first centre to the second
-    real distance, support;
-} touch;
-
-// Coincident centres give no direction, so they part along x.
-SINEW_INLINE touch touch_of(vec gap, vec v, real radii, real k, real c) {
-    const real square = dot(gap, gap), distance = sqrt(square);
-    const bool apart = __builtin_expect(!(square < DBL_MIN), true);
-    const vec along = scale(1 / distance, gap),
-              u = vec_like(gap, apart ? along.x : 1, apart ? along.y : 0, apart ? along.z : 0);
-    return (touch){u, distance, larger(k * (radii - distance) - c * dot(v, u), 0)};
-}
-
-// `spin` is the sum of each side's times its radius, and `share` is the distance over the sum of the radii.
-SINEW_INLINE vec slip_of(vec v, vec spin, vec u, real share) {
-    vec slip = sub(v, scale(share, moment(spin, u)));
-    push(&slip, -dot(slip, u), u);
-    return slip;
-}
+// Adds the forces and couples pair by pair, and gives the rates of the records. `near` is not read while they are held.
+void sinew_add_contacts(const sinew_contact_columns *self, const sinew_pairs *near, const sinew_group *group);
+sinew_pair_switches sinew_switch_contact(const sinew_contact_columns *self, const sinew_pair_record *record);
+// The same for the changes in those, which go to `d`; and for the change in the first switching function.
+void sinew_change_contacts(const sinew_contact_columns *self, const sinew_contact_columns *d, const sinew_pairs *near,
+                           const sinew_group *group);
+real sinew_change_switch(const sinew_contact_columns *self, const sinew_contact_columns *d, sinew_pair pair);
 
 SINEW_INLINE uint64_t rank_of(uint32_t first, uint32_t second) {
     return (uint64_t)first << 32 | second;

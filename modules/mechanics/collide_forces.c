@@ -1,10 +1,8 @@
-// The forces between spheres. Friction follows Cundall and Strack's law: a spring and a damper across each contact, in
-// series with a slider. The spring's stretch, the shear, is recorded after each step, and within the next it grows by
-// the slip.
+// The forces between many spheres, in vector lanes and on threads.
 //
 // Most of the work is fetching the two sides of each pair. So the spheres are first packed four numbers to a vector,
 // which one load fetches, and their loads are summed likewise.
-#include "collide.h"
+#include "collide_real.h"
 
 #include <string.h>
 
@@ -15,7 +13,7 @@ enum {
 };
 
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
-typedef real number __attribute__((may_alias));
+typedef real packed __attribute__((may_alias));
 
 typedef struct sinew_contacts {
     // By member.
@@ -54,43 +52,43 @@ sinew_contacts *sinew_new_contacts(sinew_group *group) {
 
 // ---- Packing ----
 
-SINEW_INLINE void set_quad(number *to, vec a, real last) {
+SINEW_INLINE void set_quad(packed *to, triple a, real last) {
     to[0] = a.x, to[1] = a.y, to[2] = a.z, to[3] = last;
 }
 
-SINEW_INLINE vec vec_from(const number *from) {
-    return (vec){from[0], from[1], from[2], 3};
+SINEW_INLINE triple triple_from(const packed *from) {
+    return (triple){from[0], from[1], from[2]};
 }
 
 SINEW_INLINE void pack(sinew_contacts *own, size_t count) {
     const sinew_contact_columns self = *own->self;
     const real *const s[3] = {self.s[0], self.s[1], self.s[2]}, *const v[3] = {self.v[0], self.v[1], self.v[2]};
-    number *places = (number *)own->places, *velocities = (number *)own->velocities, *spins = (number *)own->spins;
+    packed *places = (packed *)own->places, *velocities = (packed *)own->velocities, *spins = (packed *)own->spins;
     SINEW_EACH_LANE
     for (size_t k = 0; k < count; k++) {
-        set_quad(places + 4 * k, vec_at(s, k), larger(self.radius[k], 0));
-        set_quad(velocities + 4 * k, vec_at(v, k), 0);
+        set_quad(places + 4 * k, triple_at(s, s, k), larger(self.radius[k], 0));
+        set_quad(velocities + 4 * k, triple_at(v, v, k), 0);
     }
     memset(own->forces, 0, (own->rolls ? 2 : 1) * count * sizeof(quad));
     if (!own->rolls) return;
     SINEW_EACH_LANE
     for (size_t k = 0; k < count; k++)
-        set_quad(spins + 4 * k, scale(larger(self.radius[k], 0), vec_at(self.spin, k)), 0);
+        set_quad(spins + 4 * k, times(larger(self.radius[k], 0), triple_at(self.spin, self.spin, k)), 0);
 }
 
-SINEW_INLINE void unpack_into(real *x, real *y, real *z, const number *sums, size_t count) {
+SINEW_INLINE void unpack_into(real *x, real *y, real *z, const packed *sums, size_t count) {
     SINEW_EACH_LANE
     for (size_t k = 0; k < count; k++) x[k] = sums[4 * k], y[k] = sums[4 * k + 1], z[k] = sums[4 * k + 2];
 }
 
 SINEW_INLINE void unpack(sinew_contacts *own, size_t count) {
     real *const *f = own->self->f, *const *couple = own->self->couple;
-    unpack_into(f[0], f[1], f[2], (const number *)own->forces, count);
-    if (own->rolls) unpack_into(couple[0], couple[1], couple[2], (const number *)own->couples, count);
+    unpack_into(f[0], f[1], f[2], (const packed *)own->forces, count);
+    if (own->rolls) unpack_into(couple[0], couple[1], couple[2], (const packed *)own->couples, count);
 }
 
 // From the first centre to the second, and then the sum of the radii.
-SINEW_INLINE void find_gap(const quad *places, sinew_pair pair, number *gap) {
+SINEW_INLINE void find_gap(const quad *places, sinew_pair pair, packed *gap) {
     *(quad *)gap = places[pair.second] + places[pair.first] * (quad){-1, -1, -1, 1};
 }
 
@@ -108,7 +106,7 @@ SINEW_INLINE void find_touching(sinew_contacts *own, size_t part) {
         for (size_t k = 0; k < size; k++) find_gap(places, pairs[k], gaps[k]);
         SINEW_EACH_LANE
         for (size_t k = 0; k < size; k++)
-            touches[k] = dot(vec_from(gaps[k]), vec_from(gaps[k])) < gaps[k][3] * gaps[k][3];
+            touches[k] = inner(triple_from(gaps[k]), triple_from(gaps[k])) < gaps[k][3] * gaps[k][3];
         for (size_t k = 0; k < size; total += (size_t)touches[k++]) kept[total] = pairs[k];
     }
     own->counts[part] = total;
@@ -121,59 +119,51 @@ _Static_assert(sizeof(sinew_pair_record) == sizeof(quad), "");
 typedef struct batch {
     _Alignas(64) real gap[BATCH][4];
     real v[BATCH][4], spin[BATCH][4], before[BATCH][4], after[BATCH][4];
-    real k[BATCH], c[BATCH], friction[BATCH];
+    real k[BATCH], c[BATCH], friction[BATCH], yields[BATCH];
 } batch;
 
-SINEW_INLINE void press(const batch *all, size_t count, number *forces) {
+SINEW_INLINE void press(const batch *all, size_t count, packed *forces) {
     SINEW_EACH_LANE
     for (size_t lane = 0; lane < count; lane++) {
-        const touch at =
-            touch_of(vec_from(all->gap[lane]), vec_from(all->v[lane]), all->gap[lane][3], all->k[lane], all->c[lane]);
-        set_quad(forces + 4 * lane, scale(at.support, at.u), 0);
+        const touch at = touch_of(triple_from(all->gap[lane]), triple_from(all->v[lane]), all->gap[lane][3],
+                                  all->k[lane], all->c[lane]);
+        set_quad(forces + 4 * lane, times(larger(at.push, 0), at.u), 0);
     }
 }
 
-// `a`, shortened so that `weight` times its length is within the limit.
-SINEW_INLINE vec cut_to(real limit, real weight, vec a) {
-    return scale(smaller(1, limit / (weight * norm(a))), a); // 0/0 leaves it whole
+SINEW_INLINE triple lane_of(real (*columns)[BATCH], size_t lane) {
+    return (triple){columns[0][lane], columns[1][lane], columns[2][lane]};
 }
 
-SINEW_INLINE vec lane_of(real (*columns)[BATCH], size_t lane) {
-    return (vec){columns[0][lane], columns[1][lane], columns[2][lane], 3};
-}
-
-SINEW_INLINE void set_lane(real (*columns)[BATCH], size_t lane, vec a) {
+SINEW_INLINE void set_lane(real (*columns)[BATCH], size_t lane, triple a) {
     columns[0][lane] = a.x, columns[1][lane] = a.y, columns[2][lane] = a.z;
 }
 
-// The point of contact divides the distance as the radii do, so that angular momentum is kept. Each loop has one root,
-// so that the next lanes can start while it is being taken.
-SINEW_INLINE void rub(const batch *all, size_t count, real elapsed, number *records, number *pushes, number *turns) {
-    _Alignas(64) real normals[3][BATCH], slips[3][BATCH], pulls[3][BATCH], shares[BATCH], supports[BATCH];
+// Each loop has one root, so that the next lanes can start while it is being taken.
+SINEW_INLINE void rub(const batch *all, size_t count, real elapsed, packed *records, packed *pushes, packed *turns) {
+    _Alignas(64) real normals[3][BATCH], slips[3][BATCH], levers[BATCH], supports[BATCH];
     SINEW_EACH_LANE
     for (size_t lane = 0; lane < count; lane++) {
-        const real radii = all->gap[lane][3];
-        const touch at = touch_of(vec_from(all->gap[lane]), vec_from(all->v[lane]), radii, all->k[lane], all->c[lane]);
-        const real share = shares[lane] = at.distance / radii;
-        supports[lane] = at.support;
+        const triple v = triple_from(all->v[lane]);
+        const touch at = touch_of(triple_from(all->gap[lane]), v, all->gap[lane][3], all->k[lane], all->c[lane]);
+        levers[lane] = at.lever;
+        supports[lane] = larger(at.push, 0);
         set_lane(normals, lane, at.u);
-        set_lane(slips, lane, slip_of(vec_from(all->v[lane]), vec_from(all->spin[lane]), at.u, share));
+        set_lane(slips, lane, slip_of(v, triple_from(all->spin[lane]), at));
     }
     SINEW_EACH_LANE
     for (size_t lane = 0; lane < count; lane++) {
-        const real k = SHEAR_STIFFNESS * all->k[lane];
-        vec u = lane_of(normals, lane), slip = lane_of(slips, lane), shear = vec_from(all->before[lane] + 1);
-        push(&shear, -dot(shear, u), u);
-        shear = cut_to(all->friction[lane] * supports[lane], k, add(shear, scale(elapsed, slip)));
-        set_quad(records + 4 * lane, (vec){all->before[lane][0], shear.x, shear.y, 3}, shear.z);
-        set_lane(pulls, lane, sub(scale(-k, shear), scale(SHEAR_DAMPING * all->c[lane], slip)));
-    }
-    SINEW_EACH_LANE
-    for (size_t lane = 0; lane < count; lane++) {
-        const vec u = lane_of(normals, lane),
-                  across = cut_to(all->friction[lane] * supports[lane], 1, lane_of(pulls, lane));
-        set_quad(pushes + 4 * lane, add(across, scale(supports[lane], u)), 0);
-        set_quad(turns + 4 * lane, scale(shares[lane], moment(across, u)), 0);
+        const triple u = lane_of(normals, lane), slip = lane_of(slips, lane),
+                     shear = across(triple_from(all->before[lane] + 1), u);
+        const triple sticking =
+            sticking_of(shear, slip, all->k[lane], shear_damping(all->k[lane], all->c[lane], elapsed));
+        const real share =
+            smaller(1, all->friction[lane] * supports[lane] / length_of(sticking)); // 0/0 leaves it whole
+        const grip along = grip_of(sticking, slip, share, all->yields[lane]);
+        const triple after = times(supports[lane] > 0 ? (real)1 : 0, plus(shear, elapsed, along.shearing));
+        set_quad(records + 4 * lane, (triple){all->before[lane][0], after.x, after.y}, after.z);
+        set_quad(pushes + 4 * lane, plus(along.force, supports[lane], u), 0);
+        set_quad(turns + 4 * lane, times(levers[lane], cross(along.force, u)), 0);
     }
 }
 
@@ -208,8 +198,10 @@ SINEW_INLINE void fill_rough(const sinew_contacts *own, const sinew_pair *pairs,
     }
     for (size_t lane = 0; (first || own->rolls) && lane < count; lane++)
         *(quad *)all->spin[lane] = spins[pairs[lane].first] + spins[pairs[lane].second];
-    for (size_t lane = 0; (first || !own->uniform) && lane < count; lane++)
-        all->friction[lane] = combined(own->self->friction, pairs[lane]);
+    for (size_t lane = 0; (first || !own->uniform) && lane < count; lane++) {
+        all->friction[lane] = combined(own->self->friction, own->self->friction, pairs[lane]);
+        all->yields[lane] = inverse(shear_damping(all->k[lane], all->c[lane], own->group->elapsed));
+    }
 }
 
 SINEW_INLINE void find_pushes(sinew_contacts *own, size_t part) {
@@ -227,15 +219,16 @@ SINEW_INLINE void find_pushes(sinew_contacts *own, size_t part) {
             *(quad *)all.v[lane] = velocities[pair.second] - velocities[pair.first];
         }
         for (size_t lane = 0; (done == 0 || !own->uniform) && lane < size; lane++)
-            all.k[lane] = combined(self->k, pairs[lane]), all.c[lane] = combined(self->c, pairs[lane]);
+            all.k[lane] = combined(self->k, self->k, pairs[lane]),
+            all.c[lane] = combined(self->c, self->c, pairs[lane]);
         if (!self->friction) {
-            press(&all, size, (number *)(own->pushes + first));
+            press(&all, size, (packed *)(own->pushes + first));
             continue;
         }
         fill_rough(own, pairs, size, done == 0, &next, &all);
         rub(&all, size, own->group->elapsed,
-            own->records ? (number *)(own->records + own->starts[part] + done) : (number *)all.after,
-            (number *)(own->pushes + first), (number *)(own->turns + first));
+            own->records ? (packed *)(own->records + own->starts[part] + done) : (packed *)all.after,
+            (packed *)(own->pushes + first), (packed *)(own->turns + first));
     }
 }
 

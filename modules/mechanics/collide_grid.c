@@ -35,7 +35,8 @@ typedef struct sinew_sphere_grid {
     uint32_t *bucket_starts; // in `entries`
     entry *entries;
     size_t entry_count;
-    sinew_pairs *found; // by part; a count above the capacity asks for more room
+    size_t most_in_part; // of the pairs, beyond which the search is given up
+    sinew_pairs *found;  // by part; a count above the capacity asks for more room
     sinew_pairs unsorted;
     size_t *places; // by member, for sorting
 } sinew_sphere_grid;
@@ -189,7 +190,8 @@ SINEW_INLINE void search_layer(const sinew_sphere_grid *grid, const entry own, s
 static void search_part(void *context, size_t part) {
     const sinew_sphere_grid *grid = context;
     sinew_pairs found = {grid->found[part].items, 0, grid->found[part].capacity};
-    for (size_t k = part * PART; k < at_most((part + 1) * PART, grid->entry_count); k++) {
+    for (size_t k = part * PART; k < at_most((part + 1) * PART, grid->entry_count) && found.count <= grid->most_in_part;
+         k++) {
         const entry own = grid->entries[k];
         for (size_t j = 0; j < grid->used_count && grid->used[j] <= own.layer; j++)
             if (grid->used[j] % 2 == 0 || own.layer % 2 == 0) search_layer(grid, own, grid->used[j], &found);
@@ -197,8 +199,8 @@ static void search_part(void *context, size_t part) {
     grid->found[part].count = found.count;
 }
 
-// With one spare item, and enough to spare that a run seldom comes back. What it held is lost.
-static bool make_room(sinew_group *group, sinew_pairs *pairs, size_t count) {
+// With one spare item, and enough to spare that a run seldom comes back.
+bool sinew_make_room_for_pairs(sinew_group *group, sinew_pairs *pairs, size_t count) {
     if (pairs->items && count <= pairs->capacity) return true;
     pairs->capacity = 2 * count;
     pairs->items = sinew_group_allocate(group, pairs->capacity + 1, sizeof(sinew_pair));
@@ -209,11 +211,12 @@ static bool search(sinew_sphere_grid *grid, sinew_group *group, size_t *total) {
     const size_t parts = parts_for(grid->entry_count), usual = 4 * at_most(group->count, PART);
     for (bool fitted = false; !fitted;) {
         for (sinew_pairs *found = grid->found; found < grid->found + parts; found++)
-            if (!make_room(group, found, found->count > usual ? found->count : usual)) return false;
+            if (!sinew_make_room_for_pairs(group, found, found->count > usual ? found->count : usual)) return false;
         sinew_group_share(group, parts, search_part, grid);
         fitted = true;
         *total = 0;
         for (const sinew_pairs *found = grid->found; found < grid->found + parts; found++) {
+            if (found->count > grid->most_in_part) return false;
             fitted &= found->count <= found->capacity;
             *total += found->count;
         }
@@ -261,9 +264,13 @@ static void drop_repeats(sinew_pairs *pairs) {
 bool sinew_search_grid(sinew_sphere_grid *grid, sinew_group *group, const sinew_spheres *spheres, sinew_pairs *pairs) {
     size_t total = 0;
     fill(grid, spheres, group->count);
+    // One sphere may well be near all the others.
+    grid->most_in_part =
+        spheres->pairs_each ? spheres->pairs_each * at_most(group->count, PART) + group->count : SIZE_MAX;
     if (!search(grid, group, &total)) return false;
     if (total < 4 * group->count) total = 4 * group->count;
-    if (!make_room(group, &grid->unsorted, total) || !make_room(group, pairs, total)) return false;
+    if (!sinew_make_room_for_pairs(group, &grid->unsorted, total) || !sinew_make_room_for_pairs(group, pairs, total))
+        return false;
     sort_by(false, grid->found, parts_for(grid->entry_count), grid->places, group->count, &grid->unsorted);
     sort_by(true, &grid->unsorted, 1, grid->places, group->count, pairs);
     drop_repeats(pairs);

@@ -84,7 +84,8 @@ bool sinew_update_near(sinew_near *near, sinew_group *group, const sinew_spheres
         tune_margin(near, group->count);
         drop_anchors(near, spheres, group->count);
         near->uses = 0;
-        const sinew_spheres widened = {spheres->centre, near->reach, spheres->radius, spheres->owner};
+        const sinew_spheres widened = {spheres->centre, near->reach, spheres->radius, spheres->owner,
+                                       spheres->pairs_each};
         if (!sinew_search_grid(near->grid, group, &widened, &near->pairs)) return false;
     }
     near->uses++;

@@ -159,21 +159,20 @@ Test(gradient, through_spheres_that_slide) {
     NEAR(found.derivatives[2] * 1e4, -0.2 * sin(1.5) * 1.5 / 2, 1e-4);
 }
 
-// It rings across the contact too, from the time that they meet. The records are of first order in the step.
+// It rings across the contact too, from the time that they meet.
 Test(gradient, through_spheres_that_stick) {
     const double w = 100 * sqrt(2.0 / 7), phase = w * 0.015;
     const sinew_derivatives found = differentiate(BALL_ON_SPHERE("0.1", "1"), "ball.v.x", BY("mu", "h", "k"));
     NEAR(found.derivatives[0], 0, 1e-9);
-    NEAR(found.derivatives[1], 0.1 * w * sin(phase), 1e-2);
-    NEAR(found.derivatives[2] * 1e4, -0.1 * sin(phase) * phase / 2, 1e-4);
+    NEAR(found.derivatives[1], 0.1 * w * sin(phase), 1e-4);
+    NEAR(found.derivatives[2] * 1e4, -0.1 * sin(phase) * phase / 2, 1e-6);
 }
 
 #define DISCS                                                                                                          \
     "  a: {type: RigidBody, m: 1, circles: [[0, 0, r]], v: [2, 0], omega: 5}\n"                                        \
     "  b: {type: RigidBody, m: 2, circles: [[0, 0, 0.1]], s: [0.2, y]}\n"
 
-// Wherever the steps fall. States that start from rest have tiny tolerances, which must not hide the damper's jump; and
-// a contact that begins late in a step has not slipped for all of it.
+// Wherever the steps fall, the damper's jump and the start of the slip move with the time that they meet.
 Test(gradient, of_a_collision_does_not_hang_on_the_steps) {
     const char *const laws[] = {"c: 5", "c: 5, friction: 0.3", "friction: 0.3"}, *const steps[] = {"1.3e-4", "2e-4",
                                                                                                    "7e-5"};
@@ -186,33 +185,35 @@ Test(gradient, of_a_collision_does_not_hang_on_the_steps) {
                        steps[k], laws[law]);
             const double slope = differentiate(yaml, "b.v.x", BY("r")).derivatives[0];
             if (k == 0) first = slope;
-            NEAR(slope, first, 0.003 * fabs(first));
+            NEAR(slope, first, 1e-6 * fabs(first));
         }
     }
 }
 
 Test(gradient, through_discs_that_rub_and_turn) {
     const char *yaml =
-        "dimensions: 2\nparams: {mu: 0.3, y: 0.08, c: 5, r: 0.1}\nrun: {end: 0.05, dt: 2e-5}\nmodules:\n" DISCS
+        "dimensions: 2\nparams: {mu: 0.3, y: 0.08, c: 5, r: 0.1}\nrun: {end: 0.05, rtol: 1e-11}\nmodules:\n" DISCS
         "  hit: {type: Collide, k: 1e4, c: c, friction: mu}\n";
     const char *const *by = BY("mu", "y", "c", "r");
     const sinew_derivatives found = differentiate(yaml, "b.omega", by);
     for (size_t k = 0; by[k]; k++) {
         double sides[2], step = 0;
         for (int side = 0; side < 2; side++) {
-            sinew_sim *sim = load(format("%sset: {run.integrator: auto}\n", yaml));
-            step = 0.01 * get(sim, by[k]);
+            sinew_sim *sim = load(yaml);
+            step = 1e-4 * get(sim, by[k]);
             OK(sim, sinew_set_number(sim, by[k], get(sim, by[k]) + (side ? step : -step)));
             sides[side] = get(run_to_end(sim), "b.omega");
         }
         const double slope = (sides[1] - sides[0]) / (2 * step);
-        NEAR(found.derivatives[k], slope, 0.01 * fabs(slope));
+        NEAR(found.derivatives[k], slope, 1e-5 * fabs(slope));
     }
 }
 
-Test(gradient, follows_no_friction_through_a_kick_whose_time_moves) {
+// By the kick the stretch is 0.1 sin(w (late - h))/w, and it rings on from there.
+Test(gradient, through_friction_and_a_kick_whose_time_moves) {
     const char *yaml = BALL_ON_SPHERE("0.1", "1") "  kick: {type: Event, at: late, set: {ball.v.x: 0.2}}\n";
-    expect_failure(yaml, "ball.v.x", "late", SINEW_FAILED, "ball.v.x jumps, at a time that moves with late");
-    const double w = 100 * sqrt(2.0 / 7); // by the kick, the stretch is 0.1 sin(w (0.02 - h))/w
-    NEAR(differentiate(yaml, "ball.v.x", BY("h")).derivatives[0], 0.1 * w * cos(0.01 * w) * sin(0.005 * w), 1e-2);
+    const double w = 100 * sqrt(2.0 / 7), before = 0.01 * w, after = 0.005 * w;
+    const sinew_derivatives found = differentiate(yaml, "ball.v.x", BY("late", "h"));
+    NEAR(found.derivatives[0], 0.2 * w * sin(after) + 0.1 * w * sin(before - after), 1e-4);
+    NEAR(found.derivatives[1], 0.1 * w * cos(before) * sin(after), 1e-4);
 }

@@ -22,7 +22,7 @@ static void write_fmu(void *context) {
     for (size_t k = 0; k < asked->options[OPTION_SET].count; k++) {
         char *value = text_of("%s", asked->options[OPTION_SET].items[k]);
         const char *path = strsep(&value, "=");
-        FMU_APPEND(&job->scope, recipe->sets, (sinew_pair){path, value});
+        FMU_APPEND(&job->scope, recipe->sets, (sinew_keyed_text){path, value});
     }
     sinew_choose_ports(&job->scope, job->sim, recipe, asked->options[OPTION_INPUT].items,
                        asked->options[OPTION_OUTPUT].items);

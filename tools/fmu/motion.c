@@ -33,7 +33,7 @@ static void load_model(sinew_fmu *fmu) {
     }
     sinew_fmu_check(fmu, sinew_load_file(sim, recipe->model));
     for (size_t k = 0; k < recipe->sets.count; k++) {
-        const sinew_pair set = recipe->sets.items[k];
+        const sinew_keyed_text set = recipe->sets.items[k];
         const sinew_value entry = {
             .key = set.key, .text = set.text, .place.source = &option, .key_place.source = &option};
         sinew_fmu_check(fmu, sinew_set_entry(sim, &entry));

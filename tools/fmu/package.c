@@ -42,7 +42,7 @@ static char *plain_name(fmu_scope *scope, const char *path, const char *kept) {
 
 // A file with two names is stored once, since an include must be known when it is met again.
 static void add_model_files(package *work, size_t first) {
-    sinew_pairs stored = {0}; // where each is, and its path in resources/
+    sinew_keyed_texts stored = {0}; // where each is, and its path in resources/
     for (size_t index = first; sinew_input_at(work->sim, index); index++) {
         const char *name = sinew_input_at(work->sim, index), *path = NULL;
         struct stat about;
@@ -53,10 +53,10 @@ static void add_model_files(package *work, size_t first) {
             if (strcmp(stored.items[k].key, resolved) == 0) path = stored.items[k].text;
         if (!path) {
             path = fmu_print(work->scope, "files/%zu-%s", index + 1 - first, plain_name(work->scope, name, ".-"));
-            FMU_APPEND(work->scope, stored, (sinew_pair){resolved, path});
+            FMU_APPEND(work->scope, stored, (sinew_keyed_text){resolved, path});
             add_file(work, fmu_print(work->scope, "resources/%s", path), name);
         }
-        FMU_APPEND(work->scope, work->recipe->files, (sinew_pair){name, path});
+        FMU_APPEND(work->scope, work->recipe->files, (sinew_keyed_text){name, path});
     }
 }
 

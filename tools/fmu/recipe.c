@@ -68,7 +68,7 @@ static void transfer_text(stream *file, const char **text) {
     *text = bytes;
 }
 
-static void transfer_pairs(stream *file, sinew_pairs *pairs) {
+static void transfer_pairs(stream *file, sinew_keyed_texts *pairs) {
     TRANSFER_ROOM(file, *pairs);
     for (size_t k = 0; k < pairs->count; k++) {
         transfer_text(file, &pairs->items[k].key);

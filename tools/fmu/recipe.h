@@ -47,11 +47,11 @@ static inline double sinew_shown_start(double start) {
     return isinf(start) ? copysign(DBL_MAX, start) : start;
 }
 
-typedef struct sinew_pair {
+typedef struct sinew_keyed_text {
     const char *key, *text;
-} sinew_pair;
+} sinew_keyed_text;
 
-typedef FMU_LIST_OF(sinew_pair) sinew_pairs;
+typedef FMU_LIST_OF(sinew_keyed_text) sinew_keyed_texts;
 
 typedef struct sinew_recipe {
     const char *version, *token;
@@ -63,8 +63,8 @@ typedef struct sinew_recipe {
     const sinew_type *unsaved; // rules out states; for the description alone
     uint64_t labels;           // a digest of the outputs' labels
 
-    sinew_pairs files; // the name that the model reads, and the path in resources/
-    sinew_pairs sets;  // from the command line
+    sinew_keyed_texts files; // the name that the model reads, and the path in resources/
+    sinew_keyed_texts sets;  // from the command line
     FMU_LIST_OF(sinew_input_port) inputs;
     FMU_LIST_OF(sinew_output_port) outputs;
     FMU_LIST_OF(sinew_fmu_variable) variables;

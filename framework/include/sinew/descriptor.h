@@ -169,30 +169,46 @@ typedef struct sinew_kernels {
     sinew_test *idle;   // or NULL; the kernels for blocks skip the update where it holds for all
 } sinew_kernels;
 
-// What a group remembers of two of its members. The numbers change sign if the two change places.
+// Two members of a group. The first is the lower.
+typedef struct sinew_pair {
+    uint32_t first, second;
+} sinew_pair;
+
+// What a group remembers of them. The numbers change sign if the two change places.
 typedef struct sinew_pair_record {
-    uint32_t first, second; // the first is the lower
+    uint32_t first, second;
     double numbers[3];
 } sinew_pair_record;
 
-// All members of one instance of a type with a link to many.
+// The switching functions of a pair. It acts while the first is positive, and the second then chooses between two laws.
+typedef struct sinew_pair_switches {
+    double values[2], roundings[2];
+    double rate; // of the first, if the group has `rates`
+    bool jumps;  // what the pair gives is not zero where the first is
+} sinew_pair_switches;
+
+// All members of one instance of a type with a link to many. group.h tells what the hooks do with the rest.
 typedef struct sinew_group {
     size_t count;
     int dimensions;
     double time;
-    // For SINEW_LIMIT_STEP: columns of how fast each number that it reads changes; NULL with no wires.
-    const void *rates;
+    sinew_isa isa;     // the widest instructions that it may use
+    const void *rates; // columns of how fast each number that it reads changes, or NULL
+
     double ahead;   // for SINEW_NEED_STEP
-    size_t culprit; // from SINEW_NEED_STEP: the member that has the need
-    sinew_isa isa;  // the widest instructions that it may use
-    // With SINEW_REMEMBERS_PAIRS: what an earlier step recorded, in ascending order, and how long ago.
-    const sinew_pair_record *records;
+    size_t culprit; // from that: the member that has the need
+
+    const void *drifts, *reaches;  // for SINEW_NEAR_PAIRS: columns
+    size_t near_count;             // from that
+    const sinew_pair_record *pair; // for SINEW_SWITCH_PAIR
+
+    const sinew_pair_record *records; // in ascending order
     size_t record_count;
-    double elapsed;
-    size_t new_record_count; // from the update
-    // For SINEW_TANGENT_GROUP: the change in the numbers of each record; NULL unless a gradient follows them.
-    const sinew_pair_record *record_changes;
-    double rtol; // of the run
+    const bool *held;                  // by record, or NULL
+    double (*record_rates)[3];         // likewise
+    const double (*record_changes)[3]; // likewise, for SINEW_TANGENT_GROUP
+    double elapsed;                    // since a fixed step wrote the records; 0 under error control
+    size_t new_record_count;           // from the update
 } sinew_group;
 
 // `columns` has a pointer for each slot of the module's struct.
@@ -200,6 +216,8 @@ typedef void (*sinew_group_update)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_limit)(const void *columns, sinew_group *group);
 typedef double (*sinew_step_need)(const void *columns, sinew_group *group);
 typedef const char *(*sinew_group_check)(const void *columns, sinew_group *group);
+typedef const sinew_pair *(*sinew_near_pairs)(const void *columns, sinew_group *group);
+typedef sinew_pair_switches (*sinew_switch_pair)(const void *columns, sinew_group *group);
 
 // These are two of the module's struct; or with a group, two sets of its columns.
 typedef void (*sinew_tangent)(const void *self, void *change, sinew_group *group);
@@ -257,6 +275,8 @@ struct sinew_type {
     const sinew_step_limit *step_limit;
     const sinew_step_need *step_need;
     const sinew_group_check *group_check;
+    const sinew_near_pairs *near_pairs;
+    const sinew_switch_pair *switch_pair;
     const bool *remembers_pairs;
     const sinew_drawn_mark *const *marks;
     const char *const *switch_at_zero;

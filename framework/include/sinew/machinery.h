@@ -488,6 +488,8 @@ enum { SINEW_FEW_NUMBERS = 48 };
     SINEW_PROMISE(sinew_step_limit) T##_step_limit_hook; \
     SINEW_PROMISE(sinew_step_need) T##_step_need_hook; \
     SINEW_PROMISE(sinew_group_check) T##_group_check_hook; \
+    SINEW_PROMISE(sinew_near_pairs) T##_near_pairs_hook; \
+    SINEW_PROMISE(sinew_switch_pair) T##_switch_pair_hook; \
     SINEW_PROMISE(bool) T##_remembers_pairs; \
     SINEW_C_LINKAGE const sinew_type sinew_type_##T = { \
         SINEW_API_VERSION, sizeof(T) / sizeof(double), name_, doc_, T##_fields, sizeof T##_fields / sizeof *T##_fields, \
@@ -495,7 +497,8 @@ enum { SINEW_FEW_NUMBERS = 48 };
         {&T##_declare_hook, &T##_build_hook, &T##_connect_hook, &T##_init_hook, &T##_check_hook, &T##_constrain_hook, \
          &T##_step_hook, &T##_tick_hook, &T##_observe_hook, &T##_flush_hook, &T##_archive_hook, &T##_release_hook}, \
         dimensions_, key_, &T##_group_update_hook, &T##_step_limit_hook, &T##_step_need_hook, \
-        &T##_group_check_hook, &T##_remembers_pairs, &T##_marks, &T##_switch, &T##_not_thread_safe}; \
+        &T##_group_check_hook, &T##_near_pairs_hook, &T##_switch_pair_hook, &T##_remembers_pairs, &T##_marks, \
+        &T##_switch, &T##_not_thread_safe}; \
     static const sinew_type *const T##_listing __attribute__((used, section("sinew_types"))) = &sinew_type_##T;
 
 #define SINEW_DEFINE_HOOK(T, moment, Self) \

@@ -19,9 +19,8 @@ SINEW_API bool sinew_is_current(sinew_module *module, const char *input);
 // in each input and in `t`; give it the changes of the results, to first order. They start at zero. A NaN, as at a
 // kink, asks for differences in its place.
 #define SINEW_TANGENT(Name) SINEW_DEFINE_TANGENT(Name, Name)
-// The same for a SINEW_UPDATE_GROUP. Both hold columns, and those of `self` only what the update reads. With
-// SINEW_REMEMBERS_PAIRS, `*d->t` is the change in `group->elapsed`. Whenever sinew_new_records() gives it room, it
-// writes the change in each record that the update would write.
+// The same for a SINEW_UPDATE_GROUP. Both hold columns, and those of `self` only what the update reads. Where it has
+// `group->record_rates`, it writes their changes there, and reads those of the records in `group->record_changes`.
 #define SINEW_TANGENT_GROUP(Name) SINEW_DEFINE_TANGENT(Name, Name##_columns)
 
 // The law switches where this expression of the module's variables and links crosses zero, as "height - body.s.y" does.

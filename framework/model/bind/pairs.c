@@ -291,7 +291,7 @@ bool sinew_bind_pairs(const sinew_spread *spread, const sinew_syntax *syntax, ui
     } else if (suits) {
         const sinew_wire_graph formula = bind_formula(&work, syntax, &width);
         suits = outer->once ||
-                !(may_jump_with_time(&work, &formula) || (model->shows_switches && has_switches(&formula.graph)));
+                !(may_jump_with_time(&work, &formula) || (model->controlled && has_switches(&formula.graph)));
         const uint32_t first = suits ? add_nodes(&work, &formula, width, syntax->value) : 0;
         sums->terms = sinew_new_terms(outer, width);
         for (uint32_t k = 0; suits && k < width; k++)

@@ -11,7 +11,7 @@ const sinew_field *sinew_field_named(const sinew_type *type, const char *name) {
 }
 
 bool sinew_has_group_hooks(const sinew_type *type) {
-    return type->step_limit && (*type->step_limit || *type->step_need || *type->group_check || *type->remembers_pairs);
+    return type->step_limit && (*type->step_limit || *type->step_need || *type->group_check || *type->switch_pair);
 }
 
 bool sinew_has_sizes(const sinew_type *type) {
@@ -155,8 +155,12 @@ void sinew_check_type(sinew_model *model, const sinew_type *type) {
                      type->name);
     if (sinew_tangent_of(type) && !sinew_has_law(type))
         sinew_refuse(&model->fault, NULL, "%s has a SINEW_TANGENT, but no SINEW_UPDATE", type->name);
-    if (sinew_remembers_pairs(type) && !sinew_has_group_update(type))
-        sinew_refuse(&model->fault, NULL, "%s has SINEW_REMEMBERS_PAIRS, but no SINEW_UPDATE_GROUP", type->name);
+    const bool near_pairs = type->near_pairs && *type->near_pairs;
+    if ((sinew_remembers_pairs(type) || sinew_switches_pairs(type) || near_pairs) &&
+        !(sinew_has_group_update(type) && sinew_switches_pairs(type) && near_pairs))
+        sinew_refuse(&model->fault, NULL,
+                     "%s acts by pairs, so it needs a SINEW_UPDATE_GROUP, a SINEW_NEAR_PAIRS and a SINEW_SWITCH_PAIR",
+                     type->name);
     if (sinew_has_group_hooks(type) && !member_links)
         sinew_refuse(&model->fault, NULL, "%s has a hook for a group, such as SINEW_LIMIT_STEP, but no link to many",
                      type->name);

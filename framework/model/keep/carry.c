@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/sort.h"
 #include "model/bind/bind.h"
+#include "model/keep/pair_memory.h"
 #include "model/table.h"
 
 // What an element is across builds. The members of a link to many come and go, so they are known by their targets.
@@ -73,8 +74,8 @@ static const uint32_t *match(sinew_model *model, const saved_column *saved, cons
 }
 
 bool sinew_is_carried(const sinew_variable *variable) {
-    return variable->field.role == SINEW_STATE || variable->field.role == SINEW_HELD ||
-           variable->field.role == SINEW_INPUT;
+    return (variable->field.role == SINEW_STATE && !sinew_is_pair_slot(variable)) ||
+           variable->field.role == SINEW_HELD || variable->field.role == SINEW_INPUT;
 }
 
 static saved_column save_variable(sinew_model *model, const sinew_array *array, const sinew_variable *variable,
@@ -114,6 +115,7 @@ static sinew_saved *save_array(sinew_model *model, const sinew_array *array) {
 }
 
 void sinew_save_values(sinew_model *model) {
+    sinew_update_pair_memories(model);
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
         if (array->declaration && array->declaration->running && !array->declaration->removed && !array->members)

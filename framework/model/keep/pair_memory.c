@@ -1,24 +1,169 @@
 #include "model/keep/pair_memory.h"
 
+#include "base/archive.h"
 #include "base/sort.h"
 #include "model/keep/carry.h"
 #include "model/random.h"
+#include "model/table.h"
 
 #include <stdlib.h>
 
-// What it held is lost.
+// What it held is lost. It is never left without items, since NULL tells an update that there is no such list.
 #define RESIZE(memory, list, size)                                                                                     \
     do {                                                                                                               \
-        if ((size) > (list).capacity)                                                                                  \
-            (list).items = sinew_take(&(memory)->arena, 2 * (size), sizeof *(list).items),                             \
+        if ((size) > (list).capacity || !(list).items)                                                                 \
+            (list).items = sinew_take(&(memory)->arena, 2 * (size) + 1, sizeof *(list).items),                         \
             (list).capacity = 2 * (size);                                                                              \
         (list).count = (size);                                                                                         \
     } while (0)
 
-sinew_pair_memory *sinew_pair_memory_of(const sinew_array *array, uint32_t element) {
-    if (array->whole) return sinew_pair_memory_of(array->whole, array->originals[element]);
+static sinew_pair_memory *memory_of(const sinew_array *array, uint32_t element) {
+    if (array->whole) return memory_of(array->whole, array->originals[element]);
     return array->pair_memories ? &array->pair_memories[element] : NULL;
 }
+
+sinew_pair_store sinew_pair_store_of(sinew_model *model, const sinew_array *members, uint32_t instance) {
+    const uint32_t first = sinew_first_child(members, instance);
+    return (sinew_pair_store){.model = model,
+                              .memory = memory_of(members->parent, instance),
+                              .members = members,
+                              .instance = instance,
+                              .first = first,
+                              .count = sinew_first_child(members, instance + 1) - first,
+                              .slots = sinew_variable_named(members->table, SINEW_PAIR_SLOTS)};
+}
+
+// ---- Slots ----
+
+// Spheres that barely overlap have at most 3 contacts each in the plane and 7 in space, counting each contact once.
+void sinew_size_pair_slots(sinew_model *model) {
+    const uint32_t most = model->dimensions == 3 ? 8 : 4;
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
+        sinew_variable *slots = array->is_members ? sinew_variable_named(array->table, SINEW_PAIR_SLOTS) : NULL;
+        for (uint32_t instance = 0; slots && instance < array->parent->count; instance++) {
+            const uint32_t for_all = (sinew_first_child(array, instance + 1) - sinew_first_child(array, instance)) / 2;
+            const uint32_t width = SINEW_PAIR_NUMBERS * (for_all < most ? for_all : most);
+            if (width > slots->width) slots->width = slots->derivative->width = width;
+        }
+    }
+}
+
+void sinew_read_pair_slots(const sinew_pair_store *store) {
+    const sinew_pair_memory *memory = store->memory;
+    for (size_t k = 0; store->slots && k < memory->records.count; k++)
+        for (uint32_t number = 0; number < SINEW_PAIR_NUMBERS; number++)
+            memory->records.items[k].numbers[number] =
+                store->model->state.cells[sinew_slot_cell(store, store->slots, memory->slots.items[k], number)];
+}
+
+// Returns whether any state changes.
+static bool fill_slot(const sinew_pair_store *store, uint32_t slot, const double *numbers) {
+    bool changed = false;
+    for (uint32_t number = 0; number < SINEW_PAIR_NUMBERS; number++) {
+        double *cell = &store->model->state.cells[sinew_slot_cell(store, store->slots, slot, number)];
+        changed |= *cell != numbers[number];
+        *cell = numbers[number];
+    }
+    return changed;
+}
+
+typedef enum slot_use { VACANT, VACATED, TAKEN } slot_use;
+
+typedef struct allotment {
+    const sinew_pair_store *store;
+    uint32_t count, next; // of the slots; the first that may still be had
+    uint8_t *uses;        // by slot
+    slot_use worst;       // that will do
+} allotment;
+
+// With one of its own members if it can be, so that what happens to unrelated pairs stays apart.
+static uint32_t take_slot(allotment *work, const sinew_pair_record *pair) {
+    uint32_t slot = SINEW_NO_SLOT;
+    for (uint32_t layer = 0; layer < work->count && slot == SINEW_NO_SLOT; layer += work->store->count)
+        slot = work->uses[layer + pair->first] <= work->worst    ? layer + pair->first
+               : work->uses[layer + pair->second] <= work->worst ? layer + pair->second
+                                                                 : SINEW_NO_SLOT;
+    for (; work->next < work->count && slot == SINEW_NO_SLOT; work->next++)
+        if (work->uses[work->next] <= work->worst) slot = work->next;
+    if (slot != SINEW_NO_SLOT) work->uses[slot] = TAKEN;
+    return slot;
+}
+
+// The pairs that act come first. They avoid a slot that has just been left, which a gradient has yet to clear.
+static bool allot_slots(const sinew_pair_store *store, sinew_listed_pair *pairs, size_t count) {
+    const sinew_pair_memory *memory = store->memory;
+    allotment work = {store, sinew_slot_count(store),
+                      .uses = SINEW_NEW(&store->model->scratch, uint8_t, sinew_slot_count(store))};
+    bool changed = false;
+    for (size_t k = 0; k < memory->slots.count; k++) work.uses[memory->slots.items[k]] = VACATED;
+    for (size_t k = 0; k < count; k++)
+        if (pairs[k].slot != SINEW_NO_SLOT) work.uses[pairs[k].slot] = TAKEN;
+    for (uint32_t slot = 0; slot < work.count; slot++)
+        if (work.uses[slot] != TAKEN) changed |= fill_slot(store, slot, (double[SINEW_PAIR_NUMBERS]){0});
+    for (int round = 0; round < 3; round++) {
+        work.next = 0, work.worst = round == 0 ? VACANT : VACATED;
+        for (sinew_listed_pair *pair = pairs; pair < pairs + count; pair++) {
+            if (pair->slot != SINEW_NO_SLOT || pair->sides[0] != (round < 2)) continue;
+            pair->slot = take_slot(&work, &pair->record);
+            if (pair->slot != SINEW_NO_SLOT || round != 1) continue;
+            sinew_raise(&store->model->fault, SINEW_FAILED, sinew_place_of(store->members->parent),
+                        "at t = %.9g over %u pairs act in %s, and error control has no room for what it remembers of "
+                        "more; give run.dt, for fixed steps",
+                        store->model->state.cells[SINEW_TIME_CELL], work.count,
+                        sinew_instance_path(&store->model->scratch, store->members->parent, store->instance));
+        }
+    }
+    return changed;
+}
+
+bool sinew_list_pairs(const sinew_pair_store *store, sinew_listed_pair *pairs, size_t count) {
+    sinew_pair_memory *memory = store->memory;
+    const bool changed = store->slots && allot_slots(store, pairs, count);
+    size_t kept = 0;
+    memory->arena.fault = &store->model->fault;
+    RESIZE(memory, memory->records, count);
+    RESIZE(memory, memory->slots, count);
+    RESIZE(memory, memory->sides[0], count);
+    RESIZE(memory, memory->sides[1], count);
+    RESIZE(memory, memory->rates, count);
+    for (const sinew_listed_pair *pair = pairs; pair < pairs + count; pair++) {
+        if (store->slots ? pair->slot == SINEW_NO_SLOT : !pair->sides[0]) continue;
+        memory->records.items[kept] = pair->record;
+        memory->slots.items[kept] = pair->slot;
+        for (int k = 0; k < 2; k++) memory->sides[k].items[kept] = pair->sides[k];
+        kept++;
+    }
+    memory->records.count = memory->slots.count = kept;
+    return changed;
+}
+
+// After a build or a restoration, when the records alone are known.
+static void fill_slots(const sinew_pair_store *store) {
+    const sinew_pair_memory *memory = store->memory;
+    sinew_listed_pair *pairs = SINEW_NEW(&store->model->scratch, sinew_listed_pair, memory->records.count);
+    size_t count = 0;
+    for (size_t k = 0; k < memory->records.count; k++) {
+        const sinew_pair_record record = memory->records.items[k];
+        if (record.numbers[0] != 0 || record.numbers[1] != 0 || record.numbers[2] != 0)
+            pairs[count++] = (sinew_listed_pair){record, SINEW_NO_SLOT, {true, true}};
+    }
+    sinew_list_pairs(store, pairs, count);
+    for (size_t k = 0; k < count; k++) fill_slot(store, pairs[k].slot, pairs[k].record.numbers);
+}
+
+void sinew_update_pair_memories(sinew_model *model) {
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
+        for (uint32_t element = 0; array->pair_memories && element < array->count; element++) {
+            const sinew_pair_store store = sinew_pair_store_of(model, array->members, element);
+            sinew_read_pair_slots(&store);
+            if (store.slots) store.memory->time = model->state.cells[SINEW_TIME_CELL];
+        }
+    }
+}
+
+// ---- Across builds and checkpoints ----
 
 static int compare_keys(const void *a, const void *b) {
     const uint64_t first = ((const sinew_keyed *)a)->key, second = ((const sinew_keyed *)b)->key;
@@ -55,9 +200,15 @@ static void renumber(sinew_pair_memory *memory, sinew_keyed *present, size_t cou
 
 static void match(sinew_model *model, const sinew_array *array, uint32_t element) {
     sinew_pair_memory *memory = &array->pair_memories[element];
+    memory->holder = NULL;
+    memory->slots.count = 0;
+    if (!sinew_remembers_pairs(array->table->type)) {
+        memory->records.count = 0;
+        return;
+    }
     const sinew_arena mark = model->scratch;
-    const size_t first = sinew_first_child(array->members, element),
-                 count = sinew_first_child(array->members, element + 1) - first;
+    const sinew_pair_store store = sinew_pair_store_of(model, array->members, element);
+    const size_t first = store.first, count = store.count;
     const sinew_ref *targets = sinew_member_targets(array->members);
     sinew_keyed *present = SINEW_NEW(&model->scratch, sinew_keyed, count);
     for (uint32_t k = 0; k < count; k++) {
@@ -68,13 +219,14 @@ static void match(sinew_model *model, const sinew_array *array, uint32_t element
     memory->arena.fault = &model->fault;
     RESIZE(memory, memory->members, count);
     for (size_t k = 0; k < count; k++) memory->members.items[present[k].value] = present[k].key;
+    if (store.slots) fill_slots(&store);
     sinew_rewind(&model->scratch, mark);
 }
 
 void sinew_match_pair_memories(sinew_model *model) {
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
-        if (!array->members || !sinew_remembers_pairs(array->table->type)) continue;
+        if (!array->members || !sinew_switches_pairs(array->table->type)) continue;
         const bool is_new = !array->pair_memories;
         if (is_new) array->pair_memories = SINEW_NEW(&array->declaration->expansion, sinew_pair_memory, array->count);
         for (uint32_t element = 0; element < array->count; element++) {

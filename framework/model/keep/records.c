@@ -169,9 +169,10 @@ static void transfer_observers(sinew_model *model, sinew_archive *archive, const
 
 void sinew_archive_modules(const sinew_inventory *inventory, sinew_archive *archive) {
     sinew_model *model = inventory->model;
+    if (!archive->restoring) sinew_update_pair_memories(model);
     for (const sinew_named_array *named = inventory->items; named < inventory->items + inventory->count; named++) {
         transfer_data(model, archive, named);
-        if (named->array->pair_memories) {
+        if (named->array->pair_memories && sinew_remembers_pairs(named->array->table->type)) {
             sinew_expect_record(archive, "pairs", named->path);
             sinew_archive_pair_memories(model, named->array, archive);
         }

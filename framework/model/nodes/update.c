@@ -102,7 +102,8 @@ sinew_node *sinew_table_node(sinew_model *model, sinew_table *table, sinew_node_
     *node = (sinew_node){
         .kind = kind, .count = table->rows, .once = kind == SINEW_INIT_NODE, .table = table, .early = early};
     SINEW_EACH_NAMED(sinew_variable, variable, table->variable_names)
-        if (variable->field.slot > 0 || kind == SINEW_FINISH_NODE) // the rest are not in the struct
+        if (variable->field.slot > 0 || kind == SINEW_FINISH_NODE || // the rest are not in the struct
+            (kind == SINEW_UPDATE_NODE && sinew_is_pair_slot(variable)))
             SINEW_APPEND(&model->build, node->uses,
                          (sinew_use){.variable = variable,
                                      .slot = variable->field.slot,

@@ -50,7 +50,6 @@ void sinew_nudge_model(const sinew_tangents *run, sinew_differencing *work) {
     for (const sinew_cells *list = &run->states; list; list = list == &run->states ? &run->seeds : NULL)
         for (size_t k = 0; k < list->count; k++)
             sinew_add_nudge(run, work, &cells[list->items[k]], sinew_row_at(run, list->items[k]));
-    sinew_nudge_pairs(run, work);
 }
 
 void sinew_nudge_along(const sinew_differencing *work, size_t lane, double step) {
@@ -225,7 +224,7 @@ static sinew_accesses accesses_of(sinew_model *model, const sinew_pass *pass) {
 }
 
 static void add_pass(sinew_tangents *run, sweep *own, const sinew_pass *pass) {
-    if (pass->node->table ? !sinew_remembers(run, pass->node->table) : !sinew_has_records(pass->node)) {
+    if (pass->node->table ? !sinew_remembers(run, pass->node->table) : !sinew_is_followed_by_pairs(pass->node)) {
         sinew_linearize_pass(own->graph, pass);
         return;
     }

@@ -202,16 +202,6 @@ static void pass_hidden_jump(sinew_tangents *run, const double *slopes) {
     sinew_restore_cells(run, &saved);
 }
 
-static size_t lane_moving_jump(sinew_tangents *run, uint32_t cell) {
-    const instant *own = run->instant;
-    const uint32_t id = has_jumped(own->cells[cell], run->model->state.cells[cell]) ? own->marks[cell] : NO_TIMING;
-    if (id == MIXED) deny_order(run, cell);
-    const double *still = id ? sinew_new_rows(run, 1, &run->model->scratch) : NULL;
-    size_t lane = 0;
-    while (lane < run->lanes && (!still || agree(run, timing_at(run, id), still, lane))) lane++;
-    return lane;
-}
-
 // With the model just after it.
 static void end_stage(sinew_tangents *run) {
     instant *own = run->instant;
@@ -220,10 +210,7 @@ static void end_stage(sinew_tangents *run) {
     double *slopes = SINEW_NEW(&run->model->scratch, double, run->model_solver.count);
     sinew_find_model_slopes(run, slopes);
     sinew_evaluate_shown(&run->sim->plan);
-    if (own->common == MIXED || (own->common != NO_TIMING && run->groups.count > 0)) {
-        spread_marks(run, cells);
-        sinew_check_pairs_steady(run, lane_moving_jump);
-    }
+    if (own->common == MIXED) spread_marks(run, cells);
     if (own->common != NO_TIMING) add_saltations(run, slopes);
     if (own->common == NO_TIMING && own->of_switches) pass_hidden_jump(run, slopes);
     for (size_t cell = 0; own->common != NO_TIMING && cell < run->model->graph->cell_count; cell++)
@@ -270,6 +257,7 @@ void sinew_close_instant(sinew_tangents *run, bool ends_step) {
     instant *own = run->instant;
     if (!own->open && count_surfaces(run) == own->surfaces) return;
     const sinew_arena mark = run->model->scratch;
+    if (ends_step && own->open) sinew_follow_pairs(run, own->slopes);
     const sinew_saved_cells saved = sinew_save_cells(run);
     if (ends_step) look_after(run);
     if (!own->open) sinew_open_instant(run, false, false);
@@ -287,6 +275,7 @@ void sinew_close_instant(sinew_tangents *run, bool ends_step) {
 
 // Ends the stage before, and finds the tangents of what the next will read.
 static void begin_writing(sinew_tangents *run) {
+    if (run->instant->open) sinew_follow_pairs(run, run->instant->slopes);
     const sinew_saved_cells saved = sinew_save_cells(run);
     look_after(run);
     if (run->instant->open)

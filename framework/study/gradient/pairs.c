@@ -1,123 +1,96 @@
-// What groups remember of pairs. Each number of a record has a row of tangents, which the group's own
-// SINEW_TANGENT_GROUP carries from one step's records to the next.
+// Groups that act by pairs. Their own SINEW_TANGENT_GROUP takes each lane through them, and each pair that begins or
+// ceases to act is a cause, with the timing of its switch.
 #include "study/gradient/tangents.h"
 
 #include "model/cells.h"
-#include "model/keep/pair_memory.h"
-#include "model/table.h"
-#include "plan/group.h"
-
-enum { NUMBERS = 3 }; // in a record
 
 typedef struct sinew_followed_group {
     const sinew_pass *pass;
-    uint32_t instance;
     sinew_call call;
-    sinew_pair_memory *memory;
-    sinew_memory kept; // of which only the tangents serve
 } followed;
 
-static const char *path_of(const sinew_tangents *run, const followed *group) {
-    return sinew_instance_path(&run->model->scratch, group->pass->node->array->parent, group->instance);
-}
-
-static const sinew_place *place_of(const followed *group) {
-    return sinew_place_of(group->pass->node->array->parent);
+bool sinew_is_followed_by_pairs(const sinew_node *node) {
+    return sinew_has_pair_switches(node) && sinew_tangent_of(node->member->table->type);
 }
 
 void sinew_begin_pairs(sinew_tangents *run) {
     const sinew_plan *plan = &run->sim->plan;
     sinew_emitter emitter = {.model = run->model, .arena = &run->arena, .isa = plan->isa};
     for (const sinew_pass *pass = plan->passes.items; pass && pass < plan->passes.items + plan->passes.count; pass++)
-        for (size_t k = 0; sinew_has_records(pass->node) && k < pass->count; k++) {
-            const sinew_array *members = pass->node->array;
-            const uint32_t instance = sinew_pass_element(pass, k);
-            if (members->starts[instance] == members->starts[instance + 1]) continue;
-            const followed group = {pass, instance, sinew_emit_group(&emitter, NULL, pass->node, instance),
-                                    .memory = sinew_pair_memory_of(members->parent, instance)};
-            if (!sinew_tangent_of(members->table->type))
-                sinew_raise(&run->model->fault, SINEW_FAILED, place_of(&group),
-                            "a gradient cannot follow what %s remembers of each pair: its type needs a "
-                            "SINEW_TANGENT_GROUP",
-                            path_of(run, &group));
-            SINEW_APPEND(&run->arena, run->groups, sinew_duplicate(&run->arena, &group, 1, sizeof group));
+        for (size_t k = 0; sinew_has_pair_switches(pass->node) && k < pass->count; k++) {
+            const followed group = {pass, sinew_emit_group(&emitter, NULL, pass->node, sinew_pass_element(pass, k))};
+            if (group.call.data)
+                SINEW_APPEND(&run->arena, run->groups, sinew_duplicate(&run->arena, &group, 1, sizeof group));
         }
-}
-
-// With `renewing`, it leaves the rows of the cells alone and returns the changes in the new records.
-static sinew_group_changes run_lane(sinew_tangents *run, const followed *group, size_t lane, bool renewing) {
-    const size_t count = group->memory->records.count;
-    if (NUMBERS * count != group->kept.count)
-        sinew_raise(&run->model->fault, SINEW_FAILED, place_of(group),
-                    "the SINEW_TANGENT_GROUP of %s gave changes for %zu records, but its update made %zu",
-                    path_of(run, group), group->kept.count / NUMBERS, count);
-    sinew_pair_record *records = SINEW_NEW(&run->model->scratch, sinew_pair_record, count);
-    for (size_t k = 0; k < NUMBERS * count; k++)
-        records[k / NUMBERS].numbers[k % NUMBERS] = group->kept.tangents[k * run->width + lane];
-    sinew_group_changes changes = {run->rows + lane, run->width, records, .renews = renewing};
-    sinew_run_group_tangent(group->call, &changes);
-    return changes;
 }
 
 void sinew_pass_groups(sinew_tangents *run, const sinew_pass *pass, size_t lanes) {
     const sinew_arena mark = run->model->scratch;
     for (size_t k = 0; k < run->groups.count; k++)
         for (size_t lane = 0; run->groups.items[k]->pass == pass && lane < lanes; lane++) {
-            run_lane(run, run->groups.items[k], lane, false);
+            sinew_run_group_tangent(run->groups.items[k]->call, (sinew_group_changes){run->rows + lane, run->width});
             sinew_rewind(&run->model->scratch, mark);
         }
 }
 
-static void renew(sinew_tangents *run, followed *group) {
-    const size_t count = NUMBERS * run_lane(run, group, run->lanes, true).new_count;
-    double *rows = sinew_new_rows(run, count, &run->model->scratch);
+// ---- Switches ----
+
+// Gives `row` the tangents of the pair's first function, which must have been swept.
+static sinew_pair_switches differentiate_switch(sinew_tangents *run, const sinew_switched_pair *own, double *row) {
+    sinew_group_call *call = own->call;
     const sinew_arena mark = run->model->scratch;
-    for (size_t lane = 0; lane < run->lanes; lane++) {
-        const sinew_group_changes changes = run_lane(run, group, lane, true);
-        for (size_t k = 0; k < count && k < NUMBERS * changes.new_count; k++)
-            rows[k * run->width + lane] = changes.new_records[k / NUMBERS].numbers[k % NUMBERS];
+    sinew_pair_switches found = {0};
+    sinew_gather_group(call);
+    call->group.pair = &own->pair.record;
+    for (size_t lane = 0; lane <= run->lanes; lane++) {
+        call->group.rates = sinew_gather_group_changes(call, (sinew_group_changes){run->rows + lane, run->width});
+        found = (*call->type->switch_pair)(call->columns, &call->group);
+        row[lane] = found.rate;
         sinew_rewind(&run->model->scratch, mark);
     }
-    sinew_keep_memory_rows(run, &group->kept, rows, count);
+    call->group.rates = call->group.pair = NULL;
+    return found;
 }
 
-void sinew_renew_pairs(sinew_companion *companion) {
-    sinew_tangents *run = (sinew_tangents *)companion;
-    if (run->groups.count == 0) return;
-    const sinew_arena mark = run->model->scratch;
-    const sinew_saved_cells saved = sinew_save_cells(run);
-    run->sim->plan.evaluated = false;
-    sinew_sweep_forward(run, SINEW_OF_ALL);
-    for (size_t k = 0; k < run->groups.count; k++) renew(run, run->groups.items[k]);
-    sinew_restore_cells(run, &saved);
-    sinew_rewind(&run->model->scratch, mark);
+static const sinew_node *update_of(const sinew_tangents *run, const sinew_pair_store *store) {
+    size_t k = 0;
+    while (run->groups.items[k]->pass->node->array != store->members) k++;
+    return run->groups.items[k]->pass->node->member;
 }
 
-void sinew_nudge_pairs(const sinew_tangents *run, sinew_differencing *work) {
-    for (size_t index = 0; index < run->groups.count; index++) {
-        const followed *group = run->groups.items[index];
-        for (size_t k = 0; k < group->kept.count && k < NUMBERS * group->memory->records.count; k++)
-            sinew_add_nudge(run, work, &group->memory->records.items[k / NUMBERS].numbers[k % NUMBERS],
-                            group->kept.tangents + k * run->width);
-    }
+// The rates of a pair's own states always jump as it begins. One that is far from its zero was carried over by a jump
+// in what it reads, whose cause it shares.
+static void add_cause(sinew_tangents *run, const sinew_switched_pair *own) {
+    const sinew_pair_store *store = &own->call->pairs;
+    double *row = sinew_new_rows(run, 1, &run->model->scratch);
+    const sinew_pair_switches found = differentiate_switch(run, own, row);
+    const double reach = 4 * found.roundings[0] + 1e-3 * run->sim->solver.stride.length * fabs(row[run->lanes]);
+    if (!(found.jumps || (store->slots && own->pair.sides[0])) || !(fabs(found.values[0]) <= reach)) return;
+    const double *timing = sinew_timing_of_zero(run, row);
+    const uint32_t members[] = {own->pair.record.first, own->pair.record.second};
+    for (size_t k = 0; k < 2; k++)
+        sinew_add_cause(run, update_of(run, store), sinew_row_of(store->members, store->first + members[k]), timing);
 }
 
-// The rates of the records would jump too, and nothing tells by how much.
-void sinew_check_pairs_steady(sinew_tangents *run, size_t (*moving_lane)(sinew_tangents *, uint32_t cell)) {
-    for (size_t index = 0; index < run->groups.count; index++) {
-        const followed *group = run->groups.items[index];
-        if (group->memory->records.count == 0 && run_lane(run, group, run->lanes, true).new_count == 0) continue;
-        sinew_accesses accesses = {0};
-        sinew_list_accesses(run->model, group->pass->node, group->instance, true, &run->model->scratch, &accesses);
-        for (size_t k = 0; k < accesses.count; k++) {
-            const uint32_t cell = accesses.items[k].cell;
-            const size_t lane = accesses.items[k].kind == SINEW_READS ? moving_lane(run, cell) : run->lanes;
-            if (lane == run->lanes) continue;
-            sinew_raise(&run->model->fault, SINEW_FAILED, place_of(group),
-                        "at t = %.9g %s jumps, at a time that moves with %s, and a gradient cannot follow what %s "
-                        "remembers of each pair through that; 'sinew optimize' needs none",
-                        run->sim->time, sinew_cell_name(run->model, cell, NULL),
-                        run->request->replica->experiment->inputs.items[lane].given.key, path_of(run, group));
+static void clear_vacant_slots(sinew_tangents *run, const sinew_pair_store *store, double *slopes) {
+    bool *taken = SINEW_NEW(&run->model->scratch, bool, sinew_slot_count(store));
+    for (size_t k = 0; store->slots && k < store->memory->slots.count; k++) taken[store->memory->slots.items[k]] = true;
+    for (uint32_t slot = 0; slot < sinew_slot_count(store); slot++)
+        for (uint32_t number = 0; !taken[slot] && number < SINEW_PAIR_NUMBERS; number++) {
+            const uint32_t cell = sinew_slot_cell(store, store->slots, slot, number);
+            memset(sinew_row_at(run, cell), 0, run->width * sizeof(double));
+            slopes[cell - SINEW_FIRST_STATE] = 0;
         }
-    }
+}
+
+void sinew_follow_pairs(sinew_tangents *run, double *slopes) {
+    if (!run->sim->timeline.pairs) return;
+    const sinew_switched_pairs switched = sinew_settle_pairs(run->sim->timeline.pairs);
+    for (size_t k = 0; k < run->groups.count; k++)
+        clear_vacant_slots(run, &((const sinew_group_call *)run->groups.items[k]->call.data)->pairs, slopes);
+    if (switched.count == 0) return;
+    const sinew_saved_cells saved = sinew_save_cells(run);
+    sinew_sweep_forward(run, SINEW_OF_ALL);
+    for (size_t k = 0; k < switched.count; k++) add_cause(run, &switched.items[k]);
+    sinew_restore_cells(run, &saved);
 }

@@ -4,6 +4,7 @@
 
 #include "model/cells.h"
 #include "model/table.h"
+#include "plan/group.h"
 
 enum { POINTS = 5, REFINEMENTS = 6, MOST_CROSSINGS = 100000 };
 
@@ -57,8 +58,8 @@ void sinew_begin_scan(sinew_tangents *run) {
     for (size_t k = 0; k < sim->plan.passes.count; k++) {
         const sinew_pass *pass = &sim->plan.passes.items[k];
         const sinew_table *table = pass->node->table;
-        own->hides_jumps |=
-            pass->needed && (pass->node->member || (table && table->law->opaque && !run->memories[table->id]));
+        own->hides_jumps |= pass->needed && ((pass->node->member && !sinew_has_pair_switches(pass->node)) ||
+                                             (table && table->law->opaque && !run->memories[table->id]));
     }
     own->hides_jumps &= sim->solver.integrator->controlled;
     for (size_t k = 0; k < 3; k++) own->slopes[k] = SINEW_NEW(&run->arena, double, run->model_solver.count);

@@ -109,7 +109,8 @@ static void pass_step(sinew_tangents *run) {
     const bool landed = line->locator && end >= line->locator->landing - sinew_shortest_step(&run->sim->solver);
     const bool switches = landed || (at_horizon && (line->horizon.jump || line->breakpoints)) || run->pasts.count > 0 ||
                           (line->events && line->events->released);
-    const bool at_instant = switches || at_horizon || (line->events && line->events->firings.count > 0);
+    const bool at_instant = switches || at_horizon || (line->events && line->events->firings.count > 0) ||
+                            (line->pairs && sinew_lands_on_pair(line->pairs, end));
     sinew_choose_floors(run);
     sinew_cross_step(run, at_instant);
     if (at_instant) sinew_open_instant(run, switches, landed);
@@ -166,7 +167,7 @@ static void perform(void *context) {
 sinew_status sinew_find_sensitivities(sinew_sensitivity_request *request) {
     sinew_sim *sim = request->replica->sim;
     const size_t lanes = request->slopes ? request->lanes : 0;
-    sinew_tangents run = {.companion = {after_step, sinew_renew_pairs, sinew_pass_step_hooks},
+    sinew_tangents run = {.companion = {after_step, sinew_pass_step_hooks},
                           .request = request,
                           .sim = sim,
                           .model = &sim->model,

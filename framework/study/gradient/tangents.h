@@ -7,6 +7,7 @@
 #include "law/difference.h"
 #include "model/hooks/following.h"
 #include "step/crossings.h"
+#include "step/pairs.h"
 #include "study/gradient/sensitivity.h"
 
 struct sinew_images;
@@ -49,7 +50,7 @@ typedef struct sinew_tangents {
     sinew_memory **memories; // by table, or NULL, and by row
     sinew_archive archive;
     SINEW_LIST_OF(struct sinew_past *) pasts;
-    SINEW_LIST_OF(struct sinew_followed_group *) groups; // that remember pairs
+    SINEW_LIST_OF(struct sinew_followed_group *) groups; // that act by pairs
     struct sinew_instant *instant;
     struct sinew_scan *scan;
     struct sinew_variation *variation;
@@ -110,7 +111,7 @@ typedef struct sinew_differencing {
 } sinew_differencing;
 
 void sinew_add_nudge(const sinew_tangents *run, sinew_differencing *work, double *input, const double *row);
-// Of the states, the seeds, the records of pairs and the time.
+// Of the states, the seeds and the time.
 void sinew_nudge_model(const sinew_tangents *run, sinew_differencing *work);
 // Puts the inputs `step` along a lane from where they were.
 void sinew_nudge_along(const sinew_differencing *work, size_t lane, double step);
@@ -166,14 +167,13 @@ bool sinew_difference_hook(sinew_tangents *run, const sinew_frame *frame, sinew_
 // ---- pairs.c ----
 
 void sinew_begin_pairs(sinew_tangents *run);
+// Whether the node is of groups that give their switches and tangents.
+bool sinew_is_followed_by_pairs(const sinew_node *node);
 // Finds the tangents of the results of a pass of such groups.
 void sinew_pass_groups(sinew_tangents *run, const sinew_pass *pass, size_t lanes);
-// Just before they record their pairs.
-void sinew_renew_pairs(sinew_companion *companion);
-void sinew_nudge_pairs(const sinew_tangents *run, sinew_differencing *work);
-// Ends the run if a group that has records reads a cell that has jumped, at a time that moves in some lane. For other
-// cells `moving_lane` gives the count of the lanes.
-void sinew_check_pairs_steady(sinew_tangents *run, size_t (*moving_lane)(sinew_tangents *, uint32_t cell));
+// After a jump: settles their switches, and gives a cause for each that the latest step landed on. The tangents of the
+// vacant slots become zero, and so do their `slopes` from before the jump.
+void sinew_follow_pairs(sinew_tangents *run, double *slopes);
 
 // ---- history.c ----
 

@@ -264,7 +264,7 @@ static double find_contact_limit(sinew_search *search) {
     sinew_plan *plan = &search->frozen->sim->plan;
     if (plan->limiters.count == 0) return INFINITY;
     sinew_set_states(&search->frozen->solver, search->states);
-    return sinew_limiters_read_wires(plan) ? sinew_step_for_all(plan) : sinew_find_step_limit(plan, 0) / 2;
+    return sinew_limiters_read_wires(plan) ? sinew_step_for_all(plan) : sinew_find_step_limit(plan, 0, true) / 2;
 }
 
 void sinew_follow_parts(sinew_search *search) {

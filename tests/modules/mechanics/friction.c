@@ -44,15 +44,14 @@ Test(friction, a_spinning_ball_throws_another_aside) {
 }
 
 // Two equal balls that stick throughout vibrate across the contact as fast as along it. So the slip is reversed with
-// the approach, which a solid ball resists with 2/7 of its mass.
+// the approach, which a solid ball resists with 2/7 of its mass. That neglects the overlap, which is 1e-7 of the radii.
 Test(friction, error_control_follows_the_shear_through_a_bounce) {
-    const char *model = "dimensions: 2\nrun: {end: 0.01, rtol: %g}\nmodules:\n"
-                        "  ball: {type: RigidBody, count: 2, m: 1, inertia: 0.4, s: [2.001*i, 0], v: [1 - i, 0],\n"
-                        "         omega: 1 - i}\n"
-                        "  skin: {type: Point, count: 2, body: 'ball[i]', radius: 1}\n"
-                        "  contact: {type: Collide, k: 1e8, friction: 1}\n";
-    NEAR(get(run(format(model, 1e-8)), "ball[1].v.y"), 2.0 / 7, 3e-3);
-    NEAR(get(run(format(model, 1e-12)), "ball[1].v.y"), 2.0 / 7, 5e-4);
+    sinew_sim *sim =
+        run("dimensions: 2\nrun: {end: 1e-6}\nmodules:\n"
+            "  ball: {type: RigidBody, count: 2, m: 1, inertia: 0.4, s: [2*i, 0], v: [1 - i, 0], omega: 1 - i}\n"
+            "  skin: {type: Point, count: 2, body: 'ball[i]', radius: 1}\n"
+            "  contact: {type: Collide, k: 1e14, friction: 1}\n");
+    NEAR(get(sim, "ball[1].v.y"), 2.0 / 7, 1e-7);
 }
 
 // By its energy, a disc that has rolled through an angle on a fixed one has v^2 = 4/3 g R (1 - cos).

@@ -1,1 +1,1 @@
-suites += {'mechanics': files('closed_forms.c', 'collide.c', 'contact_steps.c', 'forms.c', 'friction.c', 'gravity.c', 'rails.c', 'rigid.c', 'rigid_scenes.c', 'creatures.c', 'elementary.c', 'ground.c', 'swimming.c')}
+suites += {'mechanics': files('closed_forms.c', 'collide.c', 'contact_steps.c', 'contact_switches.c', 'forms.c', 'friction.c', 'gravity.c', 'rails.c', 'rigid.c', 'rigid_scenes.c', 'creatures.c', 'elementary.c', 'ground.c', 'swimming.c')}
