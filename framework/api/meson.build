@@ -4,5 +4,5 @@ library_sources += files(
   'couple/choices.c', 'couple/dependencies.c', 'couple/exchange.c', 'couple/jacobian.c', 'couple/offers.c',
   'couple/ports.c', 'islands/advance.c', 'islands/couple.c', 'islands/divide.c',
   'islands/exchange.c', 'islands/patching.c', 'islands/trial.c',
-  'audit.c', 'rates.c', 'vacancies/census.c', 'vacancies/vacancies.c',
+  'audit.c', 'rates.c', 'vacancies/families.c', 'vacancies/vacancies.c',
 )

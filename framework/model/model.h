@@ -250,8 +250,7 @@ struct sinew_declaration {
 
     // Per build.
     sinew_declarations users;    // those that link to it or read it
-    bool arriving;               // it awaits vacant rows
-    sinew_declaration *kin;      // one that it comes and goes with, or NULL
+    uint32_t arrival;            // while it awaits vacant rows: its place in their queue, from 1
     struct sinew_family *family; // or NULL
 };
 

@@ -1,7 +1,8 @@
 #include "api/vacancies/vacancies.h"
 
 #include "api/sim.h"
-#include "api/vacancies/census.h"
+#include "api/vacancies/families.h"
+#include "base/sets.h"
 #include "base/sort.h"
 #include "expr/letter.h"
 #include "model/build.h"
@@ -95,9 +96,9 @@ static void copy_twin(sinew_sim *sim, const sinew_family *twin, const sinew_fami
 }
 
 bool sinew_follow_twins(sinew_sim *sim) {
-    const sinew_census *census = sim->vacancies.census;
-    for (size_t k = 0; k < census->kinds.count; k++) {
-        sinew_family_kind *kind = census->kinds.items[k];
+    const sinew_family_index *index = sim->vacancies.index;
+    for (size_t k = 0; k < index->kinds.count; k++) {
+        sinew_family_kind *kind = index->kinds.items[k];
         if (kind->vacant.count > 0 && !find_twin(kind)) return false;
         while (kind->following < kind->vacant.count) copy_twin(sim, kind->twin, kind->vacant.items[kind->following++]);
     }
@@ -224,7 +225,7 @@ static bool try_out(sinew_sim *sim, const sinew_family *family, sinew_family *ho
     const sinew_nodes wires = sinew_give_newcomers(model, family->arrays.items, home->arrays.items, home->arrays.count);
     const uint64_t wiring = home->wiring;
     home->wiring = 0;
-    for (size_t k = 0; k < wires.count; k++) sinew_describe_wire(sim->vacancies.census, home, wires.items[k]);
+    for (size_t k = 0; k < wires.count; k++) sinew_describe_wire(sim->vacancies.index, home, wires.items[k]);
     const bool fits = !home->bound && home->wiring == wiring;
     home->wiring = wiring, home->bound = false;
     if (fits && find_starts(model, home, wires)) {
@@ -242,8 +243,10 @@ bool sinew_note_arrival(sinew_sim *sim, sinew_declaration *declaration) {
     if (!declaration || !declaration->written || declaration->array.serial) return false;
     declaration->added_at = sim->time;
     if (!allows_vacancies(sim)) return false;
-    if (!declaration->arriving) SINEW_APPEND(&sim->model.build, sim->vacancies.arrivals, declaration);
-    return declaration->arriving = true;
+    if (declaration->arrival) return true;
+    SINEW_APPEND(&sim->model.build, sim->vacancies.arrivals, declaration);
+    declaration->arrival = (uint32_t)sim->vacancies.arrivals.count;
+    return true;
 }
 
 static void move_in(sinew_sim *sim, const sinew_family *family, sinew_family *home) {
@@ -254,7 +257,7 @@ static void move_in(sinew_sim *sim, const sinew_family *family, sinew_family *ho
         sinew_declaration *declaration = array->declaration;
         if (array != &declaration->array) continue;
         declaration->family = home;
-        declaration->arriving = false;
+        declaration->arrival = 0;
         for (sinew_override *override = declaration->overrides; override; override = override->next)
             override->fresh = false;
         SINEW_APPEND(&sim->model.build, sim->vacancies.admitted, declaration);
@@ -268,18 +271,18 @@ static void move_in(sinew_sim *sim, const sinew_family *family, sinew_family *ho
 }
 
 // Returns the family that has taken them in, or NULL.
-static sinew_family *admit(sinew_sim *sim, sinew_declarations kin) {
+static sinew_family *admit(sinew_sim *sim, sinew_declarations modules) {
     sinew_model *model = &sim->model;
-    const sinew_census *census = sim->vacancies.census;
-    sinew_shape_newcomers(model, kin);
+    const sinew_family_index *index = sim->vacancies.index;
+    sinew_shape_newcomers(model, modules);
     sinew_family *family = SINEW_NEW(&model->scratch, sinew_family, 1), *home = NULL;
-    family->arrays.items = model->graph->arrays.items + census->array_count;
-    family->arrays.count = model->graph->arrays.count - census->array_count;
-    for (size_t k = 0; k < kin.count; k++) kin.items[k]->family = family;
-    sinew_describe_arrays(census, family);
-    for (size_t k = 0; k < kin.count; k++) kin.items[k]->family = NULL;
-    for (size_t k = 0; !family->bound && !home && k < census->kinds.count; k++) {
-        sinew_family_kind *kind = census->kinds.items[k];
+    family->arrays.items = model->graph->arrays.items + index->array_count;
+    family->arrays.count = model->graph->arrays.count - index->array_count;
+    for (size_t k = 0; k < modules.count; k++) modules.items[k]->family = family;
+    sinew_describe_arrays(index, family);
+    for (size_t k = 0; k < modules.count; k++) modules.items[k]->family = NULL;
+    for (size_t k = 0; !family->bound && !home && k < index->kinds.count; k++) {
+        sinew_family_kind *kind = index->kinds.items[k];
         if (kind->all.items[0]->shape != family->shape) continue;
         kind->arrivals++;
         kind->full = kind->vacant.count == 0;
@@ -289,22 +292,27 @@ static sinew_family *admit(sinew_sim *sim, sinew_declarations kin) {
     return home;
 }
 
-static const char *join_arrival(void *own, sinew_declaration *named) {
-    if (named->arriving) sinew_make_kin(own, named);
+typedef struct joining {
+    uint32_t *sets, own;
+} joining;
+
+static const char *join_arrival(void *context, sinew_declaration *named) {
+    const joining *job = context;
+    if (named->arrival) sinew_join_sets(job->sets, job->own, named->arrival - 1);
     return NULL;
 }
 
-// By their heads, and in their own order within each family.
+// By their first members, and in their own order within each family.
 static const sinew_keyed *sort_into_families(sinew_model *model, sinew_declarations arrivals) {
-    for (size_t k = 0; k < arrivals.count; k++) {
-        sinew_declaration *own = arrivals.items[k];
-        rename_in(model, *own->written, join_arrival, own);
+    joining job = {sinew_new_sets(&model->scratch, arrivals.count), 0};
+    for (; job.own < arrivals.count; job.own++) {
+        const sinew_declaration *own = arrivals.items[job.own];
+        rename_in(model, *own->written, join_arrival, &job);
         for (const sinew_override *override = own->overrides; override; override = override->next)
-            rename_in(model, *override->value, join_arrival, own);
+            rename_in(model, *override->value, join_arrival, &job);
     }
     sinew_keyed *order = SINEW_NEW(&model->scratch, sinew_keyed, arrivals.count);
-    for (uint32_t k = 0; k < arrivals.count; k++)
-        order[k] = (sinew_keyed){sinew_head_of(arrivals.items[k])->generation, k};
+    for (uint32_t k = 0; k < arrivals.count; k++) order[k] = (sinew_keyed){sinew_set_of(job.sets, k), k};
     sinew_sort(&model->scratch, order, arrivals.count);
     return order;
 }
@@ -317,10 +325,10 @@ static bool admit_all(sinew_sim *sim, sinew_families *homes) {
     const sinew_keyed *order = sort_into_families(model, arrivals);
     for (size_t first = 0, end = 0; first < arrivals.count; first = end) {
         const sinew_arena mark = model->scratch;
-        sinew_declarations kin = {0};
+        sinew_declarations modules = {0};
         for (; end < arrivals.count && order[end].key == order[first].key; end++)
-            SINEW_APPEND(&model->scratch, kin, arrivals.items[order[end].value]);
-        sinew_family *home = admit(sim, kin);
+            SINEW_APPEND(&model->scratch, modules, arrivals.items[order[end].value]);
+        sinew_family *home = admit(sim, modules);
         if (!home) return false;
         sinew_rewind(&model->scratch, mark);
         SINEW_APPEND(&model->scratch, *homes, home);
@@ -349,18 +357,17 @@ static void check_family(sinew_sim *sim, const sinew_family *family) {
 // What has left is freed only by a build, so there must be one now and then. Nor must rows that do no work come to
 // outnumber the rest by much.
 static bool is_build_due(const sinew_sim *sim) {
-    const sinew_census *census = sim->vacancies.census;
-    for (size_t k = 0; k < census->kinds.count; k++)
-        if (3 * census->kinds.items[k]->vacant.count > FEW_VACANCIES + 2 * census->kinds.items[k]->all.count)
-            return true;
-    return sim->vacancies.turnover > LEAST_TURNOVER + census->array_count + sim->model.graph->cell_count / 32;
+    const sinew_family_index *index = sim->vacancies.index;
+    for (size_t k = 0; k < index->kinds.count; k++)
+        if (3 * index->kinds.items[k]->vacant.count > FEW_VACANCIES + 2 * index->kinds.items[k]->all.count) return true;
+    return sim->vacancies.turnover > LEAST_TURNOVER + index->array_count + sim->model.graph->cell_count / 32;
 }
 
 static void move_modules(void *context) {
     sinew_sim *sim = context;
     sinew_vacancies *vacancies = &sim->vacancies;
     sinew_families homes = {0};
-    if (!vacancies->census) vacancies->census = sinew_take_census(&sim->model);
+    if (!vacancies->index) vacancies->index = sinew_index_families(&sim->model);
     for (size_t k = 0; k < vacancies->departures.count; k++)
         if (!vacate(sim, vacancies->departures.items[k]->family)) return;
     if (sim->mentions_lost || !admit_all(sim, &homes) || is_build_due(sim) || !sinew_follow_twins(sim)) return;
@@ -432,9 +439,9 @@ static size_t count_spares(const sinew_sim *sim, const sinew_family_kind *kind) 
 }
 
 void sinew_declare_spares(sinew_sim *sim, sinew_declarations *spares) {
-    const sinew_census *census = sim->vacancies.census;
-    for (size_t k = 0; census && k < census->kinds.count; k++) {
-        sinew_family_kind *kind = census->kinds.items[k];
+    const sinew_family_index *index = sim->vacancies.index;
+    for (size_t k = 0; index && k < index->kinds.count; k++) {
+        sinew_family_kind *kind = index->kinds.items[k];
         if (kind->arrivals == 0 || !find_twin(kind) || count_removed(kind->twin) > 0) continue;
         for (size_t number = count_spares(sim, kind); number-- > 0;) copy_family(sim, kind->twin, number, spares);
     }

@@ -15,7 +15,7 @@
 
 // Per build.
 typedef struct sinew_vacancies {
-    struct sinew_census *census;             // made when first needed
+    struct sinew_family_index *index;        // made when first needed
     sinew_declarations arrivals, departures; // since the simulation was last made ready
     sinew_declarations admitted;             // that have rows, and have not run yet
     size_t count, turnover;                  // of vacant families; of arrivals so far

@@ -1,6 +1,6 @@
 // Sorting a model's modules into families, and those that can come and go into kinds.
-#ifndef SINEW_API_VACANCIES_CENSUS_H
-#define SINEW_API_VACANCIES_CENSUS_H
+#ifndef SINEW_API_VACANCIES_FAMILIES_H
+#define SINEW_API_VACANCIES_FAMILIES_H
 
 #include "model/nodes/node.h"
 
@@ -24,26 +24,22 @@ typedef struct sinew_family_kind {
     bool full; // an arrival has found no room
 } sinew_family_kind;
 
-typedef struct sinew_census {
+typedef struct sinew_family_index {
     sinew_model *model;
     uint32_t array_count; // any further arrays are those of a family that has no rows yet
     uint32_t *places;     // by array: in its family
     SINEW_LIST_OF(sinew_family_kind *) kinds;
-} sinew_census;
+} sinew_family_index;
 
-sinew_census *sinew_take_census(sinew_model *model);
+sinew_family_index *sinew_index_families(sinew_model *model);
 
 // These add to the family's hashes, or find it bound.
-void sinew_describe_arrays(const sinew_census *census, sinew_family *family);
-void sinew_describe_wire(const sinew_census *census, sinew_family *family, const sinew_node *wire);
+void sinew_describe_arrays(const sinew_family_index *index, sinew_family *family);
+void sinew_describe_wire(const sinew_family_index *index, sinew_family *family, const sinew_node *wire);
 
 // NULL for the time, a param and an intermediate result.
 const sinew_family *sinew_family_at(const sinew_model *model, uint32_t cell);
 // Whether it is the members of a link that finds them by itself, as Gravity's does.
 bool sinew_finds_members(const sinew_array *array);
-
-// Union-find over the declarations' `kin`.
-sinew_declaration *sinew_head_of(sinew_declaration *declaration);
-void sinew_make_kin(sinew_declaration *a, sinew_declaration *b);
 
 #endif

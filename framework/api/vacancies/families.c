@@ -1,6 +1,7 @@
-#include "api/vacancies/census.h"
+#include "api/vacancies/families.h"
 
 #include "base/hash.h"
+#include "base/sets.h"
 #include "base/sort.h"
 #include "model/bind/bind.h"
 #include "model/cells.h"
@@ -15,44 +16,34 @@ enum { FEW_USERS = 8 }; // a module with more, such as a nozzle, belongs with no
 
 // ---- Families ----
 
-sinew_declaration *sinew_head_of(sinew_declaration *declaration) {
-    while (declaration->kin) {
-        if (declaration->kin->kin) declaration->kin = declaration->kin->kin;
-        declaration = declaration->kin;
-    }
-    return declaration;
-}
-
-void sinew_make_kin(sinew_declaration *a, sinew_declaration *b) {
-    a = sinew_head_of(a), b = sinew_head_of(b);
-    if (a != b) a->kin = b;
-}
-
 // Those that have been removed since the build count too. NULL unless the array is the whole of a module.
 static sinew_declaration *declared_at(const sinew_model *model, size_t id) {
     const sinew_array *array = model->graph->arrays.items[id];
     return array->parent == &model->graph->root ? array->declaration : NULL;
 }
 
-static sinew_families find_families(const sinew_census *census) {
-    sinew_model *model = census->model;
+static sinew_families find_families(const sinew_family_index *index) {
+    sinew_model *model = index->model;
     sinew_families families = {0};
-    for (size_t id = 1; id < census->array_count; id++) {
+    uint32_t *sets = sinew_new_sets(&model->scratch, index->array_count);
+    for (size_t id = 1; id < index->array_count; id++) {
         sinew_declaration *used = declared_at(model, id);
         for (size_t k = 0; used && used->users.count <= FEW_USERS && k < used->users.count; k++)
-            if (used->users.items[k]->added_at == used->added_at) sinew_make_kin(used, used->users.items[k]);
+            if (used->users.items[k]->added_at == used->added_at)
+                sinew_join_sets(sets, used->array.id, used->users.items[k]->array.id);
     }
-    for (size_t id = 1; id < census->array_count; id++) {
+    for (size_t id = 1; id < index->array_count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
         if (!array->declaration) continue;
-        sinew_declaration *head = sinew_head_of(array->declaration);
-        if (!head->family)
-            SINEW_APPEND(&model->scratch, families, head->family = SINEW_NEW(&model->build, sinew_family, 1));
-        sinew_family *family = array->declaration->family = head->family;
-        census->places[id] = (uint32_t)family->arrays.count;
+        sinew_declaration *first =
+            model->graph->arrays.items[sinew_set_of(sets, array->declaration->array.id)]->declaration;
+        if (!first->family)
+            SINEW_APPEND(&model->scratch, families, first->family = SINEW_NEW(&model->build, sinew_family, 1));
+        sinew_family *family = array->declaration->family = first->family;
+        index->places[id] = (uint32_t)family->arrays.count;
         SINEW_APPEND(&model->build, family->arrays, array);
     }
-    for (size_t id = 1; id < census->array_count; id++) {
+    for (size_t id = 1; id < index->array_count; id++) {
         const sinew_declaration *used = declared_at(model, id);
         for (size_t k = 0; used && k < used->users.count; k++)
             used->family->bound |= used->users.items[k]->family != used->family;
@@ -75,10 +66,10 @@ const sinew_family *sinew_family_at(const sinew_model *model, uint32_t cell) {
 }
 
 // An instance of the family counts by its place there, and any other as itself.
-static uint64_t mix_instance(const sinew_census *census, const sinew_family *family, uint64_t hash, sinew_ref ref) {
-    const bool inside = family_of(census->model, ref) == family;
-    const uint32_t place =
-        ref.array < census->array_count ? census->places[ref.array] : ref.array - census->array_count;
+static uint64_t mix_instance(const sinew_family_index *index, const sinew_family *family, uint64_t hash,
+                             sinew_ref ref) {
+    const bool inside = family_of(index->model, ref) == family;
+    const uint32_t place = ref.array < index->array_count ? index->places[ref.array] : ref.array - index->array_count;
     return sinew_mix(sinew_mix(sinew_mix(hash, inside), inside ? place : ref.array), ref.element);
 }
 
@@ -114,20 +105,20 @@ static bool reaches_whole_model(const sinew_array *array) {
     return sinew_finds_members(array) && array->parent == &array->declaration->array;
 }
 
-static void describe_link(const sinew_census *census, sinew_family *family, const sinew_array *array,
+static void describe_link(const sinew_family_index *index, sinew_family *family, const sinew_array *array,
                           const sinew_link_slot *link) {
     bool adds = false;
     for (uint32_t k = 0; k < link->port_count; k++) adds |= link->ports[k].role == SINEW_ADD;
     for (uint32_t element = 0; element < array->count; element++) {
-        const sinew_ref target = sinew_target_of(census->model, array, link, element);
-        family->bound |= adds && family_of(census->model, target) != family;
+        const sinew_ref target = sinew_target_of(index->model, array, link, element);
+        family->bound |= adds && family_of(index->model, target) != family;
         family->shape =
-            mix_instance(census, family, sinew_mix(family->shape, sinew_parent_element(array, element)), target);
+            mix_instance(index, family, sinew_mix(family->shape, sinew_parent_element(array, element)), target);
     }
 }
 
 // A component's own links only lend names to what is inside it.
-void sinew_describe_arrays(const sinew_census *census, sinew_family *family) {
+void sinew_describe_arrays(const sinew_family_index *index, sinew_family *family) {
     for (size_t k = 0; k < family->arrays.count && !family->bound; k++) {
         const sinew_array *array = family->arrays.items[k];
         const sinew_table *table = array->table;
@@ -135,31 +126,31 @@ void sinew_describe_arrays(const sinew_census *census, sinew_family *family) {
         family->shape = sinew_mix(sinew_mix(family->shape, (uintptr_t)array->type), array->count);
         family->shape = sinew_mix(family->shape, table->type ? sinew_finds_members(array) : sinew_hash_table(table));
         for (size_t j = 0; table->type && !array->members && !family->bound && j < table->links.count; j++)
-            describe_link(census, family, array, &table->links.items[j]);
+            describe_link(index, family, array, &table->links.items[j]);
     }
 }
 
 // ---- Wires ----
 
-static uint64_t mix_cell(const sinew_census *census, sinew_family *family, uint64_t hash, uint32_t cell) {
+static uint64_t mix_cell(const sinew_family_index *index, sinew_family *family, uint64_t hash, uint32_t cell) {
     if (cell < SINEW_FIRST_STATE) return sinew_mix(hash, cell);
-    const sinew_variable *variable = sinew_variable_at(census->model, cell);
+    const sinew_variable *variable = sinew_variable_at(index->model, cell);
     family->bound |= !variable || variable->constant; // an island has its own copy of a param
     if (!variable) return hash;
     hash = sinew_mix(sinew_mix(hash, variable->index), (cell - variable->cell) / variable->table->stride);
-    return mix_instance(census, family, hash, owner_of(variable, cell));
+    return mix_instance(index, family, hash, owner_of(variable, cell));
 }
 
-void sinew_describe_wire(const sinew_census *census, sinew_family *family, const sinew_node *wire) {
+void sinew_describe_wire(const sinew_family_index *index, sinew_family *family, const sinew_node *wire) {
     family->bound |= wire->kind != SINEW_WIRE_NODE || !wire->variable;
     for (uint32_t element = 0; !wire->once && !family->bound && element < wire->count; element++) {
-        uint64_t hash = mix_cell(census, family, wire->width, wire->targets[element]);
+        uint64_t hash = mix_cell(index, family, wire->width, wire->targets[element]);
         for (size_t k = 0; k < wire->terms.count; k++) {
             const sinew_term *term = wire->terms.items[k];
             if (sinew_is_constant(term))
                 hash = sinew_mix(sinew_mix(hash, SINEW_NUMBER), sinew_bits_of(sinew_constant_at(term, element)));
             else if (term->kind == SINEW_LOAD)
-                hash = mix_cell(census, family, sinew_mix(hash, SINEW_LOAD), sinew_cell_loaded(term, element));
+                hash = mix_cell(index, family, sinew_mix(hash, SINEW_LOAD), sinew_cell_loaded(term, element));
             else
                 hash = sinew_mix(sinew_mix(hash, SINEW_OPERATION), term->opcode);
             for (size_t j = 0; j < 3 && term->operands[j]; j++) hash = sinew_mix(hash, term->operands[j]->position);
@@ -169,13 +160,13 @@ void sinew_describe_wire(const sinew_census *census, sinew_family *family, const
     }
 }
 
-static void describe_wires(const sinew_census *census) {
-    const sinew_nodes *nodes = &census->model->graph->nodes;
+static void describe_wires(const sinew_family_index *index) {
+    const sinew_nodes *nodes = &index->model->graph->nodes;
     for (size_t k = 0; k < nodes->count; k++) {
         const sinew_node *node = nodes->items[k];
         for (size_t element = 0; node->array && element < node->count;) {
             const sinew_node *part = sinew_part_of(node, element);
-            if (part->array->declaration) sinew_describe_wire(census, part->array->declaration->family, part);
+            if (part->array->declaration) sinew_describe_wire(index, part->array->declaration->family, part);
             element += part->count;
         }
     }
@@ -226,8 +217,8 @@ static void list_members(sinew_model *model, const sinew_array *members) {
 // ---- Kinds ----
 
 // One family alone has no twin.
-static void find_kinds(sinew_census *census, sinew_families families) {
-    sinew_model *model = census->model;
+static void find_kinds(sinew_family_index *index, sinew_families families) {
+    sinew_model *model = index->model;
     sinew_keyed *order = SINEW_NEW(&model->scratch, sinew_keyed, families.count);
     size_t count = 0;
     for (uint32_t k = 0; k < families.count; k++)
@@ -238,7 +229,7 @@ static void find_kinds(sinew_census *census, sinew_families families) {
         while (end < count && order[end].key == order[first].key) end++;
         if (end - first < 2) continue;
         sinew_family_kind *kind = SINEW_NEW(&model->build, sinew_family_kind, 1);
-        SINEW_APPEND(&model->build, census->kinds, kind);
+        SINEW_APPEND(&model->build, index->kinds, kind);
         for (size_t k = first; k < end; k++) {
             families.items[order[k].value]->kind = kind;
             SINEW_APPEND(&model->build, kind->all, families.items[order[k].value]);
@@ -246,15 +237,16 @@ static void find_kinds(sinew_census *census, sinew_families families) {
     }
 }
 
-sinew_census *sinew_take_census(sinew_model *model) {
+sinew_family_index *sinew_index_families(sinew_model *model) {
     const uint32_t count = (uint32_t)model->graph->arrays.count;
-    sinew_census *census = SINEW_NEW(&model->build, sinew_census, 1);
-    *census = (sinew_census){.model = model, .array_count = count, .places = SINEW_NEW(&model->build, uint32_t, count)};
-    const sinew_families families = find_families(census);
-    for (size_t k = 0; k < families.count; k++) sinew_describe_arrays(census, families.items[k]);
-    describe_wires(census);
+    sinew_family_index *index = SINEW_NEW(&model->build, sinew_family_index, 1);
+    *index =
+        (sinew_family_index){.model = model, .array_count = count, .places = SINEW_NEW(&model->build, uint32_t, count)};
+    const sinew_families families = find_families(index);
+    for (size_t k = 0; k < families.count; k++) sinew_describe_arrays(index, families.items[k]);
+    describe_wires(index);
     for (size_t id = 1; id < count; id++)
         if (reaches_whole_model(model->graph->arrays.items[id])) list_members(model, model->graph->arrays.items[id]);
-    find_kinds(census, families);
-    return census;
+    find_kinds(index, families);
+    return index;
 }
