@@ -182,7 +182,8 @@ static void find_rates(sinew_group_call *call, double nudge) {
 }
 
 static bool has_limit(const sinew_group_call *call, bool of_all) {
-    return *call->type->step_limit && (of_all || !sinew_switches_pairs(call->type));
+    const bool has_switches = sinew_switches_pairs(call->type) || sinew_is_traced(call->pairs.members->table->law);
+    return *call->type->step_limit && (of_all || !has_switches);
 }
 
 bool sinew_limits_steps(const sinew_plan *plan) {

@@ -5,6 +5,7 @@
 #include "step/bands.h"
 #include "step/locator.h"
 #include "step/panel.h"
+#include "step/quadrature.h"
 #include "step/sliding.h"
 
 // A function, and two times with its values, between which it changes sides.
@@ -43,9 +44,8 @@ struct sinew_locator {
     double *floors;             // likewise: what has proved to be rounding in the present step
     sinew_shaker shaker;
     sinew_climb *climbs;
-    double *slopes, *sum; // like the states
-    int summed;           // points of the quadrature, in this step
-    double stop;          // where a step that was taken back should end; a method may need several to get there
+    sinew_quadrature quadrature;
+    double stop; // where a step that was taken back should end; a method may need several to get there
     // Of the present step.
     uint64_t rejections, stiff_steps; // the counts before it
     double landing;                   // the time of a held switch's crossing, or infinity
@@ -79,8 +79,6 @@ void sinew_read_functions(void *context, sinew_reading *reading, double time);
 sinew_step_verdict sinew_scan_step(sinew_locator *locator);
 // Of a step that has passed that: the same verdict, or that it is to be taken again.
 sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verdict verdict);
-// Takes the next point of a panel from the step's start to `end`, with the states there.
-void sinew_add_to_quadrature(sinew_locator *locator, double time, double end);
 // Whether a second estimate of the error passes the step up to `end`.
 bool sinew_is_accurate(sinew_locator *locator, double end);
 // Closes its two times in on the first change of sides.

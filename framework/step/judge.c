@@ -1,8 +1,6 @@
 // Whether error control has seen the crossings that a step made without holding them.
 #include "step/crossings.h"
 
-enum { DEGREE = SINEW_PANEL_POINTS - 1 };
-
 // ---- What a crossing reaches ----
 
 // Returns the mark of an earlier crossing that it meets, or 0.
@@ -56,37 +54,11 @@ bool sinew_hold_crossings(sinew_locator *locator) {
     return locator->expected.count > 0;
 }
 
-void sinew_add_to_quadrature(sinew_locator *locator, double time, double end) {
-    static const double weights[] = {1.0 / 70, 8.0 / 63, 8.0 / 35, 82.0 / 315, 8.0 / 35, 8.0 / 63, 1.0 / 70};
-    sinew_solver *solver = locator->solver;
-    double *sum = locator->sum;
-    if (locator->summed == 0) memcpy(sum, solver->states, solver->count * sizeof *sum);
-    const double weight = weights[locator->summed++] * (end - solver->stride.from);
-    sinew_find_slopes(solver, time, locator->slopes);
-    for (size_t k = 0; k < solver->count; k++) sum[k] += weight * locator->slopes[k];
-}
-
-// At some places in a step, an explicit method's estimate is blind to a kink or to the flank of a pulse, and passes
-// thousands of tolerances. This is a second opinion, from Clenshaw and Curtis's quadrature of the derivatives along the
-// dense output. The scan may have taken it on its way.
 bool sinew_is_accurate(sinew_locator *locator, double end) {
-    const double most = 10; // tolerances
-    sinew_solver *solver = locator->solver;
-    const double *sum = locator->sum;
-    if (sinew_was_implicit(locator)) return true;
-    if (end < solver->stride.to) locator->summed = 0;
-    if (locator->summed > DEGREE) sinew_move_within(solver, end);
-    while (locator->summed <= DEGREE) {
-        const double time = sinew_time_in_panel(solver->stride.from, end, locator->summed);
-        sinew_move_within(solver, time);
-        sinew_add_to_quadrature(locator, time, end);
-    }
-    for (size_t k = 0; k < solver->count; k++)
-        if (fabs(sum[k] - solver->states[k]) > most * sinew_tolerance_of(solver, k)) return false;
-    return true;
+    return sinew_was_implicit(locator) || sinew_quadrature_agrees(&locator->quadrature, end);
 }
 
-// Likewise at an event or a breakpoint: the piece between that and a crossing must hold a point of the quadrature.
+// The piece between a crossing and an event or a breakpoint must hold a point of the quadrature.
 static bool is_near_instant(const sinew_locator *locator, const sinew_crossing *crossing) {
     const sinew_stride *stride = &locator->solver->stride;
     const double near = stride->length / 16;

@@ -24,8 +24,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .floors = SINEW_NEW(build, double, functions.count),
         .spreads = SINEW_NEW(build, double, functions.count),
         .climbs = SINEW_NEW(build, sinew_climb, functions.count),
-        .slopes = sinew_new_vector(solver),
-        .sum = sinew_new_vector(solver),
+        .quadrature = {solver},
         .stop = -INFINITY,
         .forecast = {.aim = -INFINITY, .since = all->plan->model->state.cells[SINEW_TIME_CELL]},
         .landing = INFINITY,
@@ -86,7 +85,7 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
     locator->landing = INFINITY;
     locator->half_period = INFINITY;
     locator->rounded_at = NAN;
-    locator->summed = 0;
+    locator->quadrature.summed = 0;
     locator->banded = locator->ends_banded = false;
     locator->hovering = locator->in_doubt = false;
     sinew_step_verdict verdict = sinew_scan_step(locator);

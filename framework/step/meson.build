@@ -23,6 +23,7 @@ library_sources += files(
   'pieces.c',
   'problem.c',
   'products.c',
+  'quadrature.c',
   'scan.c',
   'series.c',
   'shares.c',

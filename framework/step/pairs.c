@@ -3,6 +3,7 @@
 #include "derive/linearized.h"
 #include "solve/tolerance.h"
 #include "step/panel.h"
+#include "step/quadrature.h"
 
 #include <float.h>
 #include <sinew/machinery.h>
@@ -44,7 +45,7 @@ struct sinew_pair_locator {
     bool passing;
     int credit, wait, patience;
     uint64_t rejections, stiff_steps; // the counts before the present step
-    double *slopes, *sum;
+    sinew_quadrature quadrature;
 };
 
 // ---- Setting up ----
@@ -77,7 +78,7 @@ static void watch_group(sinew_pair_locator *locator, const sinew_node *node, uin
 
 sinew_pair_locator *sinew_make_pair_locator(sinew_solver *solver) {
     const sinew_passes *passes = &solver->plan->passes;
-    sinew_pair_locator made = {.solver = solver, .landing = INFINITY, .patience = 1};
+    sinew_pair_locator made = {.solver = solver, .landing = INFINITY, .patience = 1, .quadrature = {solver}};
     for (size_t index = 0; solver->integrator->controlled && index < passes->count; index++) {
         const sinew_pass *pass = &passes->items[index];
         for (size_t k = 0; sinew_has_pair_switches(pass->node) && k < pass->count; k++)
@@ -386,23 +387,10 @@ static sinew_step_verdict scan_step(scan *work, double end) {
 
 // ---- Holding or passing ----
 
-// At some places in a step, an explicit method's estimate is blind to a kink. This is a second opinion.
 static bool is_accurate(sinew_pair_locator *locator, double end) {
-    static const double weights[] = {1.0 / 70, 8.0 / 63, 8.0 / 35, 82.0 / 315, 8.0 / 35, 8.0 / 63, 1.0 / 70};
-    const double most = 10; // tolerances
-    sinew_solver *solver = locator->solver;
-    if (solver->statistics->stiff_steps != locator->stiff_steps) return true;
-    for (int point = 0; point <= DEGREE; point++) {
-        const double time = sinew_time_in_panel(solver->stride.from, end, point);
-        sinew_move_within(solver, time);
-        if (point == 0) memcpy(locator->sum, solver->states, solver->count * sizeof(double));
-        sinew_find_slopes(solver, time, locator->slopes);
-        for (size_t k = 0; k < solver->count; k++)
-            locator->sum[k] += weights[point] * (end - solver->stride.from) * locator->slopes[k];
-    }
-    for (size_t k = 0; k < solver->count; k++)
-        if (fabs(locator->sum[k] - solver->states[k]) > most * sinew_tolerance_of(solver, k)) return false;
-    return true;
+    locator->quadrature.summed = 0;
+    return locator->solver->statistics->stiff_steps != locator->stiff_steps ||
+           sinew_quadrature_agrees(&locator->quadrature, end);
 }
 
 // A held law may run wild past its crossing, and the step's tolerances with it. The dense output errs by a share of
@@ -411,7 +399,7 @@ static bool suits_landing(sinew_pair_locator *locator, double end) {
     const double most = 10; // tolerances
     sinew_solver *solver = locator->solver;
     const double share = (end - solver->stride.from) / solver->stride.length, times[] = {solver->stride.from, end};
-    double *allowed = memset(locator->sum, 0, solver->count * sizeof *allowed);
+    double *allowed = SINEW_NEW(scratch_of(locator), double, solver->count);
     for (size_t index = 0; index < 2; index++) {
         sinew_move_within(solver, times[index]);
         for (size_t k = 0; k < solver->count; k++) allowed[k] = larger(allowed[k], sinew_tolerance_of(solver, k));
@@ -425,8 +413,6 @@ static bool suits_landing(sinew_pair_locator *locator, double end) {
 static sinew_step_verdict judge(sinew_pair_locator *locator, sinew_step_verdict verdict, size_t crossings) {
     const double from = locator->solver->stride.from, length = verdict.end - from;
     if (crossings == 0 || length < 64 * sinew_shortest_step(locator->solver)) return verdict;
-    if (!locator->sum)
-        locator->sum = sinew_new_vector(locator->solver), locator->slopes = sinew_new_vector(locator->solver);
     if (locator->passing)
         return is_accurate(locator, verdict.end) ? verdict : (sinew_step_verdict){from + length / 2, false};
     return suits_landing(locator, verdict.end) ? verdict : (sinew_step_verdict){verdict.end + length / 16, false};
@@ -454,8 +440,8 @@ sinew_step_verdict sinew_locate_pairs(sinew_pair_locator *locator, double end) {
             SINEW_NEW(scratch_of(locator), sinew_pair_record, group->call->pairs.memory->records.count);
     scan work = {.locator = locator};
     sinew_step_verdict verdict = scan_step(&work, end);
-    sinew_rewind(scratch_of(locator), mark);
     if (verdict.stands) verdict = judge(locator, verdict, work.passed);
+    sinew_rewind(scratch_of(locator), mark);
     keep_accounts(locator, verdict.stands ? work.passed : 0);
     return verdict;
 }

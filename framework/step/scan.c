@@ -385,7 +385,7 @@ static void read_first_panel(void *context, sinew_reading *reading, double time)
     sinew_locator *locator = context;
     sinew_read_functions(locator, reading, time);
     if (locator->functions.needs_evaluation && !sinew_was_implicit(locator))
-        sinew_add_to_quadrature(locator, time, locator->solver->stride.to);
+        sinew_add_to_quadrature(&locator->quadrature, time, locator->solver->stride.to);
 }
 
 // One that starts on a level has not crossed it by leaving.

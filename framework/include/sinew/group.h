@@ -30,7 +30,8 @@
 // Lists in ascending order the pairs that may act in some stretch of time, and sets `group->near_count`. Over that,
 // each number is self + x*drifts, give or take its `reaches`, as x goes from -1 to 1. NULL asks for a shorter stretch.
 #define SINEW_NEAR_PAIRS(Name) SINEW_DEFINE_FOR_GROUP(Name, near_pairs, const sinew_pair *, return )
-// Gives the switching functions of `group->pair`, and how far rounding may move them.
+// Gives the switching functions of `group->pair`, and how far rounding may move them. Give them in the unit of its
+// numbers, if it has any: error control does not chase those far below the rounding of the first.
 #define SINEW_SWITCH_PAIR(Name) SINEW_DEFINE_FOR_GROUP(Name, switch_pair, sinew_pair_switches, return )
 
 // Gives such a group three numbers for each pair that acts, which start at zero. The update reads them in
