@@ -219,3 +219,24 @@ Test(stiff_large, a_corrector_that_starts_within_its_tolerance_still_corrects) {
     NEAR(get(sim, "e[-1].x"), get(run(format(model, "dop853")), "e[-1].x"), 1e-6);
     cr_assert_lt(sinew_get_statistics(sim).rejected_steps, 20);
 }
+
+// Past a million numbers the factors are read in single precision, but not if their range is too wide for that. Heat
+// flows round a torus, in which every other cell has another unit. It starts in a mode, which decays at a known rate.
+Test(bdf, large_factors_give_the_same_digits_in_any_units) {
+    need_bdf();
+    const char *modules = "  u: {type: Equations, count: 3000, vars: {unit: 'if(i %% 2, 1e%d, 1)'}}\n"
+                          "  c: {type: Equations, count: 3000, states: {y: 'u[i].unit*(2 + cos(2*pi*i/3000))'},\n"
+                          "      vars: {T: 'y/u[i].unit'}, der: {y: 'u[i].unit*1e3*(%s - 8*T)'}}";
+    const int strides[] = {1, 7, 53, 401};
+    const char *sum = "0";
+    double rate = 0;
+    for (size_t k = 0; k < 4; k++) {
+        sum = format("%s + c[(i + %d) %% 3000].T + c[(i + %d) %% 3000].T", sum, strides[k], 3000 - strides[k]);
+        rate += 2e3 * (1 - cos(2 * M_PI * strides[k] / 3000));
+    }
+    for (int power = 0; power <= 60; power += 60) {
+        sinew_sim *sim =
+            load(format("run: {integrator: bdf, end: 1e-4, rtol: 1e-6}\nmodules:\n%s", format(modules, power, sum)));
+        NEAR(get(solved(sim, 100), "c[0].T"), 2 + exp(-rate * 1e-4), 2e-5);
+    }
+}

@@ -121,7 +121,7 @@ static bool factor_sparse(sinew_linear *linear) {
     return sinew_factor_sparse(&linear->sparse);
 }
 
-static void solve_sparse(const sinew_linear *linear, double *vector) {
+static void solve_sparse(const sinew_linear *linear, bool rounded, double *vector) {
     const sinew_sparsity *pattern = &linear->jacobian->pattern;
     const sinew_dependent *dependents = linear->dependents.items;
     const uint32_t *places = linear->places;
@@ -134,7 +134,7 @@ static void solve_sparse(const sinew_linear *linear, double *vector) {
             vector[pattern->rows[entry]] += factor * linear->jacobian->values[entry];
     }
     for (size_t k = 0; k < pattern->count; k++) reduced[places[k]] = vector[k];
-    sinew_solve_sparse(&linear->sparse, reduced);
+    (rounded ? sinew_solve_rounded : sinew_solve_sparse)(&linear->sparse, reduced);
     for (size_t k = 0; k < pattern->count; k++)
         if (places[k] < linear->sparse.size) vector[k] = reduced[places[k]];
     for (size_t k = 0; k < linear->dependents.count; k++)
@@ -193,5 +193,9 @@ bool sinew_factor_linear(sinew_linear *linear, double gamma) {
 }
 
 void sinew_solve_linear(const sinew_linear *linear, double *vector) {
-    (linear->dense ? solve_dense : solve_sparse)(linear, vector);
+    linear->dense ? solve_dense(linear, vector) : solve_sparse(linear, false, vector);
+}
+
+void sinew_solve_roughly(const sinew_linear *linear, double *vector) {
+    solve_sparse(linear, true, vector);
 }

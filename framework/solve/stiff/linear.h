@@ -35,6 +35,8 @@ sinew_linear sinew_make_sparse_linear(const sinew_jacobian *jacobian, bool whole
 // Call it whenever the Jacobian has changed. Fails if the matrix is singular.
 bool sinew_factor_linear(sinew_linear *linear, double gamma);
 void sinew_solve_linear(const sinew_linear *linear, double *vector);
+// By sparse factors that sinew_round_sparse() has copied.
+void sinew_solve_roughly(const sinew_linear *linear, double *vector);
 
 // Of sparse factors, by state: whether they leave out an entry in its column, and the sign of its pivot if it has one.
 bool sinew_is_column_cut(const sinew_linear *linear, size_t state);

@@ -6,13 +6,17 @@ enum {
     WIDEST_ROW = 256,
     JACOBIAN_LIFE = 50,
     MOST_ITERATIONS = 4,
-    WEAR = 8, // of a structure's Jacobian's life, for each iteration after the second
+    WEAR = 8,                // of a structure's Jacobian's life, for each iteration after the second
+    LARGE_FACTORS = 1000000, // numbers, past which a solve waits for the memory
 };
 
 // Rates of convergence that sparse factors for another gamma may cause: at any time, and until they have paid their
 // way.
 static const double SLIGHT_MISMATCH = 0.15, MOST_MISMATCH = 0.45;
-static const double LEAD = 1.5; // of new factors over a gamma that grows fast
+// A structure's steps drop fourfold after a rejection, and soon come back. Its factors wait for that.
+static const double PASSING_MISMATCH = 0.75;
+static const double MOST_ROUNDING = 1e-3; // that single precision may cause
+static const double LEAD = 1.5;           // of new factors over a gamma that grows fast
 // What the iteration leaves is noise to the estimate of the error, and stiff springs amplify it. In a large structure
 // the worst of it would set the step, so there the iteration aims for this share of the tolerance while it makes
 // headway.
@@ -20,6 +24,10 @@ static const double AIM = 0.02;
 
 static double size_of(const sinew_newton *newton, const double *values, const sinew_corrector *equation) {
     return sinew_weighted_size(newton->solver->problem.isa, values, equation->weights, newton->solver->count);
+}
+
+static bool is_structure(const sinew_newton *newton) {
+    return newton->linear.dependents.count > 0;
 }
 
 // ---- The Jacobian ----
@@ -41,6 +49,9 @@ void sinew_make_newton(sinew_newton *newton, sinew_solver *solver) {
     *newton = (sinew_newton){.solver = solver, .jacobian = sinew_make_jacobian(solver, WIDEST_ROW)};
     newton->linear = sinew_make_linear(&newton->jacobian);
     if (!newton->linear.exact) sinew_make_krylov(&newton->krylov, &newton->linear, multiply, newton);
+    sinew_sparse *sparse = &newton->linear.sparse;
+    if (newton->linear.exact && sparse->value_count > LARGE_FACTORS)
+        sparse->singles = SINEW_NEW(solver->problem.arena, float, sparse->value_count + SINEW_LOOK_AHEAD);
     double **vectors[] = {&newton->states,  &newton->slopes, &newton->residual,
                           &newton->earlier, &newton->change, &newton->noise};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) *vectors[k] = sinew_new_vector(solver);
@@ -82,17 +93,34 @@ static bool are_factors_paid(const sinew_newton *newton) {
     return newton->linear.dense || newton->work - newton->factored_at >= 2 * newton->linear.factor_work;
 }
 
+// The iteration mends what single precision leaves, unless the matrix is very ill conditioned or its numbers are out of
+// range. A trial on a little of everything shows that.
+static bool round_factors(sinew_newton *newton, const sinew_corrector *equation) {
+    const size_t count = newton->solver->count;
+    double *exact = newton->change, *rough = newton->jacobian.direction;
+    sinew_round_sparse(&newton->linear.sparse);
+    for (size_t k = 0; k < count; k++) exact[k] = rough[k] = sinew_scatter(k) / equation->weights[k];
+    sinew_solve_linear(&newton->linear, exact);
+    sinew_solve_roughly(&newton->linear, rough);
+    for (size_t k = 0; k < count; k++) rough[k] -= exact[k];
+    return size_of(newton, rough, equation) <= MOST_ROUNDING * size_of(newton, exact, equation);
+}
+
 // Factors that the steps outgrew before they had paid are followed by ones for a longer step.
-static bool renew_factors(sinew_newton *newton, double gamma) {
+static bool renew_factors(sinew_newton *newton, const sinew_corrector *equation) {
+    const double gamma = equation->gamma;
     sinew_linear *linear = &newton->linear;
     const bool paid = are_factors_paid(newton);
-    if (linear->dense ? gamma == linear->gamma
-                      : linear->gamma > 0 && mismatch_of(newton, gamma) <= (paid ? SLIGHT_MISMATCH : MOST_MISMATCH))
-        return true;
+    const double most = paid                                            ? SLIGHT_MISMATCH
+                        : gamma < linear->gamma && is_structure(newton) ? PASSING_MISMATCH
+                                                                        : MOST_MISMATCH;
+    if (linear->dense ? gamma == linear->gamma : linear->gamma > 0 && mismatch_of(newton, gamma) <= most) return true;
     const bool outgrown = !paid && linear->gamma > 0 && gamma > linear->gamma;
     newton->factored_at = newton->work += linear->factor_work;
     newton->rate = 1;
-    return sinew_factor_linear(linear, outgrown ? LEAD * gamma : gamma);
+    const bool sound = sinew_factor_linear(linear, outgrown ? LEAD * gamma : gamma);
+    newton->rounds = sound && linear->sparse.singles && round_factors(newton, equation);
+    return sound;
 }
 
 // ---- Iterating ----
@@ -154,15 +182,23 @@ static bool solve_inexactly(sinew_newton *newton, const sinew_corrector *equatio
     return outweighs_states(newton, size_of(newton, change, equation));
 }
 
+// Factors for another gamma make a change that suits slow modes whole, and stiff ones if it is scaled. What the
+// prediction misses in a structure is mostly slow, so there each kind gets a round of its own before they share.
+static double scale_of(const sinew_newton *newton, double gamma, int round) {
+    const double excess = excess_of(newton, gamma);
+    if (round > 1 || !is_structure(newton) || mismatch_of(newton, gamma) <= SLIGHT_MISMATCH) return 2 / (1 + excess);
+    return round == 0 ? 1 : 1 / excess;
+}
+
 // Returns the size of the change, or NaN.
-static double improve(sinew_newton *newton, const sinew_corrector *equation, double *correction) {
+static double improve(sinew_newton *newton, const sinew_corrector *equation, int round, double *correction) {
     const size_t count = newton->solver->count;
     const sinew_linear *linear = &newton->linear;
     double *change = memcpy(newton->change, newton->residual, count * sizeof(double)), scale = 1;
     if (linear->exact) {
-        sinew_solve_linear(linear, change);
-        scale = 2 / (1 + excess_of(newton, equation->gamma)); // between what slow and stiff states need
-        newton->work += linear->solve_work;
+        (newton->rounds ? sinew_solve_roughly : sinew_solve_linear)(linear, change);
+        scale = scale_of(newton, equation->gamma, round);
+        newton->work += linear->solve_work / (1 + newton->rounds);
     } else if (!solve_inexactly(newton, equation, change)) {
         scale = NAN;
     }
@@ -182,13 +218,13 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
     sinew_find_weights(newton->solver, equation->before, equation->predicted, equation->length, equation->weights);
     if (!find_residual(newton, equation, correction)) return false;
     if (newton->life <= 0) take_jacobian(newton, &point, equation);
-    if (!renew_factors(newton, equation->gamma)) return false;
+    if (!renew_factors(newton, equation)) return false;
     const double least_rate = linear->exact ? mismatch_of(newton, equation->gamma) : 0;
     const int rounds = least_rate > SLIGHT_MISMATCH ? 2 * MOST_ITERATIONS : MOST_ITERATIONS;
-    const bool structure = linear->dependents.count > 0;
+    const bool structure = is_structure(newton);
     double previous = 0;
     for (int round = 0; round < rounds; round++) {
-        const double size = improve(newton, equation, correction);
+        const double size = improve(newton, equation, round, correction);
         if (!isfinite(size) || (round > 0 && size > 2 * previous && size > equation->tolerance)) break;
         if (round > 0) newton->rate = size >= previous ? 1 : fmax(0.3 * newton->rate, size / previous);
         if (round >= rounds / 2 && structure) newton->life -= WEAR;

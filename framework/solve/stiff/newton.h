@@ -22,6 +22,7 @@ typedef struct sinew_newton {
     double *noise; // in the slopes, from the rounding of the states
     int life;      // solves that the Jacobian has left
     double rate;   // of convergence with these factors
+    bool rounds;   // they serve in single precision
 
     double work;        // in linear algebra so far, in the units of solve/stiff/implicit.h
     double factored_at; // that work, after the latest factoring

@@ -145,62 +145,80 @@ SINEW_INLINE bool factor(sinew_sparse *matrix, bool wide) {
 
 // ---- Solving ----
 
-// Large factors come from beyond the cache, and the short loops over them hide the stream from the processor.
-SINEW_INLINE void fetch_ahead(const double *column, size_t height) {
-    for (size_t row = 0; row < height; row += SINEW_LANES) __builtin_prefetch(column + row + SINEW_LOOK_AHEAD);
+// The factors are read in either precision, and the arithmetic is double.
+typedef struct reader {
+    const double *doubles;
+    const float *singles;
+    bool is_single;
+} reader;
+
+SINEW_INLINE double entry_at(reader from, size_t at) {
+    return from.is_single ? from.singles[at] : from.doubles[at];
 }
 
-SINEW_INLINE void solve_lower(const sinew_sparse *matrix, const sinew_supernode *node, double *vector) {
+#define QUAD_OF(from, at)                                                                                              \
+    ((from).is_single ? (sinew_quad){(from).singles[at], (from).singles[(at) + 1], (from).singles[(at) + 2],           \
+                                     (from).singles[(at) + 3]}                                                         \
+                      : SINEW_QUAD_AT((from).doubles + (at)))
+
+// Large factors come from beyond the cache, and the short loops over them hide the stream from the processor.
+SINEW_INLINE void fetch_ahead(reader from, size_t column, size_t height) {
+    for (size_t at = column + SINEW_LOOK_AHEAD; at < column + SINEW_LOOK_AHEAD + height;
+         at += SINEW_LANES << from.is_single)
+        __builtin_prefetch(from.is_single ? (const void *)(from.singles + at) : from.doubles + at);
+}
+
+SINEW_INLINE void solve_lower(const sinew_sparse *matrix, reader from, const sinew_supernode *node, double *vector) {
     const size_t width = node->width, height = node->height;
-    const double *lower = matrix->values + node->lower;
     const uint32_t *rows = matrix->rows + node->rows;
     double *own = vector + node->first, *below = matrix->workspace;
+    size_t column = node->lower;
     if (width == 1) {
-        const double value = *own *= *lower;
-        for (size_t row = 1; row < height; row++) vector[rows[row]] -= lower[row] * value;
+        const double value = *own *= entry_at(from, column);
+        for (size_t row = 1; row < height; row++) vector[rows[row]] -= entry_at(from, column + row) * value;
         return;
     }
     for (size_t row = width; row < height; row += SINEW_QUAD) SINEW_QUAD_AT(below + row - width) = (sinew_quad){0};
-    for (size_t k = 0; k < width; k++, lower += height) {
-        fetch_ahead(lower, height);
-        const double value = own[k] *= lower[k];
-        for (size_t row = k + 1; row < width; row++) own[row] -= lower[row] * value;
+    for (size_t k = 0; k < width; k++, column += height) {
+        fetch_ahead(from, column, height);
+        const double value = own[k] *= entry_at(from, column + k);
+        for (size_t row = k + 1; row < width; row++) own[row] -= entry_at(from, column + row) * value;
         for (size_t row = width; row < height; row += SINEW_QUAD)
-            SINEW_QUAD_AT(below + row - width) += SINEW_QUAD_AT(lower + row) * value;
+            SINEW_QUAD_AT(below + row - width) += QUAD_OF(from, column + row) * value;
     }
     for (size_t row = width; row < height; row++) vector[rows[row]] -= below[row - width];
 }
 
-SINEW_INLINE void solve_upper(const sinew_sparse *matrix, const sinew_supernode *node, double *vector) {
-    const size_t width = node->width, height = node->height;
-    const double *upper = matrix->values + node->upper;
+SINEW_INLINE void solve_upper(const sinew_sparse *matrix, reader from, const sinew_supernode *node, double *vector) {
+    const size_t width = node->width, height = node->height, upper = node->upper;
     const uint32_t *rows = matrix->rows + node->rows;
     double *own = vector + node->first, *below = matrix->workspace;
     if (width == 1) {
         double value = *own;
-        for (size_t row = 1; row < height; row++) value -= upper[row] * vector[rows[row]];
+        for (size_t row = 1; row < height; row++) value -= entry_at(from, upper + row) * vector[rows[row]];
         *own = value;
         return;
     }
     for (size_t row = width; row < height; row++) below[row - width] = vector[rows[row]];
     SINEW_QUAD_AT(below + height - width) = (sinew_quad){0};
     for (size_t k = 0; k < width; k++) {
-        fetch_ahead(upper + k * height, height);
+        fetch_ahead(from, upper + k * height, height);
         sinew_quad sums = {0};
         for (size_t row = width; row < height; row += SINEW_QUAD)
-            sums += SINEW_QUAD_AT(upper + k * height + row) * SINEW_QUAD_AT(below + row - width);
+            sums += QUAD_OF(from, upper + k * height + row) * SINEW_QUAD_AT(below + row - width);
         own[k] -= (sums[0] + sums[2]) + (sums[1] + sums[3]);
     }
     for (size_t k = width - 1; k-- > 0;) {
         double value = own[k];
-        for (size_t row = width - 1; row > k; row--) value -= upper[k * height + row] * own[row];
+        for (size_t row = width - 1; row > k; row--) value -= entry_at(from, upper + k * height + row) * own[row];
         own[k] = value;
     }
 }
 
-SINEW_INLINE void solve(const sinew_sparse *matrix, double *vector) {
-    for (size_t k = 0; k < matrix->node_count; k++) solve_lower(matrix, &matrix->nodes[k], vector);
-    for (size_t k = matrix->node_count; k-- > 0;) solve_upper(matrix, &matrix->nodes[k], vector);
+SINEW_INLINE void solve(const sinew_sparse *matrix, bool is_single, double *vector) {
+    const reader from = {matrix->values, matrix->singles, is_single};
+    for (size_t k = 0; k < matrix->node_count; k++) solve_lower(matrix, from, &matrix->nodes[k], vector);
+    for (size_t k = matrix->node_count; k-- > 0;) solve_upper(matrix, from, &matrix->nodes[k], vector);
 }
 
 enum { IS_WIDE_baseline, IS_WIDE_avx2 = 0, IS_WIDE_avx512 };
@@ -209,8 +227,8 @@ enum { IS_WIDE_baseline, IS_WIDE_avx2 = 0, IS_WIDE_avx512 };
     attributes static bool factor_##isa(sinew_sparse *matrix) {                                                        \
         return factor(matrix, IS_WIDE_##isa);                                                                          \
     }                                                                                                                  \
-    attributes static void solve_##isa(const sinew_sparse *matrix, double *vector) {                                   \
-        solve(matrix, vector);                                                                                         \
+    attributes static void solve_##isa(const sinew_sparse *matrix, bool is_single, double *vector) {                   \
+        is_single ? solve(matrix, true, vector) : solve(matrix, false, vector);                                        \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 SINEW_FOR_EACH_ISA(KERNELS, _)
@@ -221,7 +239,17 @@ bool sinew_factor_sparse(sinew_sparse *matrix) {
     return kernels[matrix->isa](matrix);
 }
 
+static void (*const solvers[SINEW_ISA_COUNT])(const sinew_sparse *, bool, double *) = SINEW_BY_ISA(SINEW_ISA_NAME,
+                                                                                                   solve);
+
 void sinew_solve_sparse(const sinew_sparse *matrix, double *vector) {
-    static void (*const kernels[SINEW_ISA_COUNT])(const sinew_sparse *, double *) = SINEW_BY_ISA(SINEW_ISA_NAME, solve);
-    kernels[matrix->isa](matrix, vector);
+    solvers[matrix->isa](matrix, false, vector);
+}
+
+void sinew_round_sparse(sinew_sparse *matrix) {
+    for (size_t k = 0; k < matrix->value_count; k++) matrix->singles[k] = (float)matrix->values[k];
+}
+
+void sinew_solve_rounded(const sinew_sparse *matrix, double *vector) {
+    solvers[matrix->isa](matrix, true, vector);
 }

@@ -13,7 +13,7 @@
 #include "base/arena.h"
 #include <sinew/descriptor.h>
 
-enum { SINEW_LOOK_AHEAD = 512 }; // how far past their place in the values the kernels may point
+enum { SINEW_LOOK_AHEAD = 1024 }; // how far past their place in the values the kernels may point
 
 typedef struct sinew_entry {
     uint32_t row, column;
@@ -32,6 +32,7 @@ typedef struct sinew_sparse {
     sinew_supernode *nodes;
     uint32_t *node_of, *rows, *local; // all in that order
     double *values, *workspace;
+    float *singles;  // NULL, unless the user gives room for the values and SINEW_LOOK_AHEAD more
     double products; // in one factoring
     bool complete;   // or the factors would have been too large, and entries between clusters were dropped
 } sinew_sparse;
@@ -47,5 +48,8 @@ size_t sinew_sparse_slot(const sinew_sparse *matrix, sinew_entry entry);
 bool sinew_factor_sparse(sinew_sparse *matrix);
 // Solves in place. The vector is in the order of `position`.
 void sinew_solve_sparse(const sinew_sparse *matrix, double *vector);
+// Copies the factors into `singles`, from which a solve reads large ones 1.5 times as fast.
+void sinew_round_sparse(sinew_sparse *matrix);
+void sinew_solve_rounded(const sinew_sparse *matrix, double *vector);
 
 #endif
