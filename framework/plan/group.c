@@ -37,9 +37,10 @@ void sinew_gather_group(sinew_group_call *call) {
 static void give_record_rates(const sinew_group_call *call, double *cells, size_t stride) {
     const sinew_pair_store *store = &call->pairs;
     const sinew_variable *rates = store->slots->derivative;
-    for (uint32_t member = 0; member < store->count; member++) {
-        const uint32_t row = sinew_row_of(store->members, store->first + member);
-        for (uint32_t k = 0; k < rates->width; k++) cells[sinew_cell_of(rates, k, row) * stride] = 0;
+    for (uint32_t k = 0; k < rates->width; k++) {
+        double *column = cells + sinew_cell_of(rates, k, 0) * stride;
+        for (uint32_t member = store->first; member < store->first + store->count; member++)
+            column[sinew_row_of(store->members, member) * stride] = 0;
     }
     for (size_t k = 0; k < call->group.record_count; k++)
         for (uint32_t number = 0; number < SINEW_PAIR_NUMBERS; number++)

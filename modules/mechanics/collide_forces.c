@@ -139,9 +139,10 @@ SINEW_INLINE void set_lane(real (*columns)[BATCH], size_t lane, triple a) {
     columns[0][lane] = a.x, columns[1][lane] = a.y, columns[2][lane] = a.z;
 }
 
-// Each loop has one root, so that the next lanes can start while it is being taken.
+// No loop has more than one root, so that the next lanes can start while it is being taken.
 SINEW_INLINE void rub(const batch *all, size_t count, real elapsed, packed *records, packed *pushes, packed *turns) {
-    _Alignas(64) real normals[3][BATCH], slips[3][BATCH], levers[BATCH], supports[BATCH];
+    _Alignas(64) real normals[3][BATCH], slips[3][BATCH], shears[3][BATCH], stickings[3][BATCH], levers[BATCH],
+        supports[BATCH], shares[BATCH];
     SINEW_EACH_LANE
     for (size_t lane = 0; lane < count; lane++) {
         const triple v = triple_from(all->v[lane]);
@@ -153,13 +154,17 @@ SINEW_INLINE void rub(const batch *all, size_t count, real elapsed, packed *reco
     }
     SINEW_EACH_LANE
     for (size_t lane = 0; lane < count; lane++) {
-        const triple u = lane_of(normals, lane), slip = lane_of(slips, lane),
-                     shear = across(triple_from(all->before[lane] + 1), u);
-        const triple sticking =
-            sticking_of(shear, slip, all->k[lane], shear_damping(all->k[lane], all->c[lane], elapsed));
-        const real share =
-            smaller(1, all->friction[lane] * supports[lane] / length_of(sticking)); // 0/0 leaves it whole
-        const grip along = grip_of(sticking, slip, share, all->yields[lane]);
+        const real k = all->k[lane];
+        const triple shear = across(triple_from(all->before[lane] + 1), lane_of(normals, lane)),
+                     sticking = sticking_of(shear, lane_of(slips, lane), k, shear_damping(k, all->c[lane], elapsed));
+        shares[lane] = smaller(1, all->friction[lane] * supports[lane] / length_of(sticking)); // 0/0 leaves it whole
+        set_lane(shears, lane, shear);
+        set_lane(stickings, lane, sticking);
+    }
+    SINEW_EACH_LANE
+    for (size_t lane = 0; lane < count; lane++) {
+        const triple u = lane_of(normals, lane), shear = lane_of(shears, lane);
+        const grip along = grip_of(lane_of(stickings, lane), lane_of(slips, lane), shares[lane], all->yields[lane]);
         const triple after = times(supports[lane] > 0 ? (real)1 : 0, plus(shear, elapsed, along.shearing));
         set_quad(records + 4 * lane, (triple){all->before[lane][0], after.x, after.y}, after.z);
         set_quad(pushes + 4 * lane, plus(along.force, supports[lane], u), 0);

@@ -199,6 +199,13 @@ SINEW_INLINE triple rub_pair(contact *own, const sinew_contact_columns *self, co
     return along.force;
 }
 
+// Most of the near pairs are, and this takes no root.
+SINEW_INLINE bool are_clear(const sinew_contact_columns *self, sinew_pair pair) {
+    const vec gap = sub(vec_at(self->s, pair.second), vec_at(self->s, pair.first));
+    const real radii = larger(self->radius[pair.first], 0) + larger(self->radius[pair.second], 0);
+    return dot(gap, gap) > (1 + 1e-9) * radii * radii;
+}
+
 // The results go to `d`.
 static inline void add_contacts(const sinew_contact_columns *self, const sinew_contact_columns *d,
                                 const sinew_pairs *near, const sinew_group *group) {
@@ -206,6 +213,7 @@ static inline void add_contacts(const sinew_contact_columns *self, const sinew_c
     for (size_t k = 0, next = 0; k < count; k++) {
         const sinew_pair pair =
             group->held ? (sinew_pair){group->records[k].first, group->records[k].second} : near->items[k];
+        if (!group->held && are_clear(self, pair)) continue;
         const size_t record = find_record(group->records, group->record_count, &next, pair);
         const triple shear = shear_of(group, record);
         if (!is_wanted(d, pair.first) && !is_wanted(d, pair.second) && result_of(shear.x) == 0 &&

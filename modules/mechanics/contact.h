@@ -1,4 +1,4 @@
-// What Ground and Collide share: the steps that see a contact, and those that resolve it.
+// What Ground and Collide share: the steps of `steady` that see a contact, and the fixed ones that resolve it.
 #ifndef SINEW_MECHANICS_CONTACT_H
 #define SINEW_MECHANICS_CONTACT_H
 

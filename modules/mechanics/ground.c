@@ -85,12 +85,13 @@ static real opening_of(const approach *at, const approach *rates, size_t body) {
     return rates ? gap_of(rates, body) : above(at, at->v, 0, body);
 }
 
-// Error control sees for itself a body that touches. One in the air may go past touching for a small part of a bounce.
-// A spot that goes round can be level at both ends of a step and dip between them, so it may only turn so far.
-static real limit_step(const approach *at, const approach *rates, size_t count) {
+// For `steady`, which has no dense output to search. It sees for itself a body that touches. One in the air may go past
+// touching for a small part of a bounce. A spot that goes round can be level at both ends of a step and dip between
+// them, so it may only turn so far.
+static real limit_step(const approach *at, size_t count) {
     real limit = INFINITY;
     for (size_t body = 0; body < count; body++) {
-        const real gap = gap_of(at, body), speed = fabs(opening_of(at, rates, body));
+        const real gap = gap_of(at, body), speed = fabs(opening_of(at, NULL, body));
         if (gap < 0) continue;
         const real mass = at->m[body] + at->apparent_mass[body];
         const real moment = sqrt((mass > 0 ? mass : 1) / at->k[body]) / 4;
@@ -125,8 +126,7 @@ static void check_rise(sinew_module *module, real c) {
 
 #define HOOKS(Form, spin, normal)                                                                                      \
     SINEW_LIMIT_STEP(Form) {                                                                                           \
-        const Form##_columns *rates = group->rates;                                                                    \
-        return limit_step(&APPROACH(self, spin, normal), rates ? &APPROACH(rates, NULL, normal) : NULL, group->count); \
+        return limit_step(&APPROACH(self, spin, normal), group->count);                                                \
     }                                                                                                                  \
     SINEW_NEED_STEP(Form) {                                                                                            \
         const Form##_columns *rates = group->rates;                                                                    \

@@ -88,3 +88,69 @@ Test(groups, mistakes_are_refused) {
     cr_assert_eq(sinew_register(sim, &sinew_type_Lonely), SINEW_INVALID);
     CONTAINS(sinew_error(sim), "link to many");
 }
+
+// ---- Switches ----
+
+#define MUD_FIELDS LINK_ALL(body, READ(vec, s), READ(vec, v), ADD(vec, f))
+
+// It drags the first member while that is within 1 mm of the second.
+static double depth_in_mud(const double *const *s) {
+    return 1e-3 - fabs(s[0][1] - s[0][0]);
+}
+
+SINEW_MODULE(Mud, "Gives its switch", MUD_FIELDS)
+
+SINEW_UPDATE_GROUP(Mud) {
+    if (group->held ? group->record_count > 0 : depth_in_mud(self->body.s) > 0)
+        self->body.f[0][0] = -100 * self->body.v[0][0];
+}
+
+SINEW_NEAR_PAIRS(Mud) {
+    static const sinew_pair both = {0, 1};
+    (void)self;
+    return group->near_count = 1, &both;
+}
+
+SINEW_SWITCH_PAIR(Mud) {
+    (void)group;
+    return (sinew_pair_switches){.values = {depth_in_mud(self->body.s)}, .roundings = {1e-12}};
+}
+
+SINEW_MODULE(SlowMud, "Limits the step", MUD_FIELDS)
+
+SINEW_UPDATE_GROUP(SlowMud) {
+    (void)group;
+    if (depth_in_mud(self->body.s) > 0) self->body.f[0][0] = -100 * self->body.v[0][0];
+}
+
+SINEW_LIMIT_STEP(SlowMud) {
+    (void)group;
+    return (fabs(depth_in_mud(self->body.s)) + 1e-3) / self->body.v[0][0];
+}
+
+SINEW_MODULE(HalfMud, "Lacks a hook", MUD_FIELDS)
+
+SINEW_UPDATE_GROUP(HalfMud) {
+    (void)self, (void)group;
+}
+
+SINEW_REMEMBERS_PAIRS(HalfMud)
+
+Test(groups, a_narrow_feature_is_found_by_a_switch_or_by_a_limit) {
+    for (int k = 0; k < 2; k++) {
+        const sinew_type *type = k ? &sinew_type_SlowMud : &sinew_type_Mud;
+        sinew_sim *sim = new_sim();
+        OK(sim, sinew_register(sim, type));
+        OK(sim, sinew_load_text(sim, "model.yaml",
+                                format("run: {end: 100}\nmodules:\n  car: {type: Body, m: 1, v: 1}\n"
+                                       "  spot: {type: Body, s: 50}\n  mud: {type: %s}\n",
+                                       type->name)));
+        NEAR(get(run_to_end(sim), "car.v"), 1 - 100 * 2e-3, k ? 1e-5 : 1e-8);
+    }
+}
+
+Test(groups, a_memory_of_pairs_needs_their_switches) {
+    sinew_sim *sim = new_sim();
+    cr_assert_eq(sinew_register(sim, &sinew_type_HalfMud), SINEW_INVALID);
+    CONTAINS(sinew_error(sim), "SINEW_SWITCH_PAIR");
+}

@@ -126,6 +126,24 @@ Test(contact_switches, the_shear_outlives_a_checkpoint_and_a_change) {
     NEAR(get(run_to_end(second), "ball.s.x"), place, 1e-10);
 }
 
+Test(contact_switches, the_shear_passes_between_fixed_steps_and_error_control_but_not_a_reset) {
+    sinew_sim *sim =
+        load("dimensions: 2\nrun: {end: 1, dt: 1e-3, integrator: auto}\nmodules:\n  gravity: {type: Gravity}\n"
+             "  post: {type: Body, radius: 0.1}\n"
+             "  ball: {type: Body, m: 1, radius: 0.1, s: [0.2*sin(0.2), 0.2*cos(0.2)]}\n"
+             "  contact: {type: Collide, k: 1e5, c: 400, friction: 0.5}\n");
+    OK(sim, sinew_run_until(sim, 0.25));
+    const double place = get(sim, "ball.s.x");
+    for (int k = 0; k < 2; k++) {
+        OK(sim, sinew_set(sim, "run.integrator", k ? "auto" : "rk4"));
+        OK(sim, sinew_run_until(sim, 0.3 + 0.05 * k));
+        NEAR(get(sim, "ball.s.x"), place, 1e-9);
+    }
+    OK(sim, sinew_reset(sim));
+    OK(sim, sinew_run_until(sim, 0.25));
+    NEAR(get(sim, "ball.s.x"), place, 0);
+}
+
 Test(contact_switches, spheres_all_in_one_heap_need_fixed_steps_to_rub) {
     CONTAINS(failure_with("rtol: 1e-6", 1,
                           "dimensions: 2\nmodules:\n  ball: {type: Body, count: 12, m: 1, radius: 1, s: [i/12, 0]}\n"
