@@ -24,7 +24,7 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .floors = SINEW_NEW(build, double, functions.count),
         .spreads = SINEW_NEW(build, double, functions.count),
         .climbs = SINEW_NEW(build, sinew_climb, functions.count),
-        .quadrature = {solver},
+        .quadrature = {.solver = solver},
         .stop = -INFINITY,
         .forecast = {.aim = -INFINITY, .since = all->plan->model->state.cells[SINEW_TIME_CELL]},
         .landing = INFINITY,

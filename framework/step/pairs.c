@@ -78,7 +78,7 @@ static void watch_group(sinew_pair_locator *locator, const sinew_node *node, uin
 
 sinew_pair_locator *sinew_make_pair_locator(sinew_solver *solver) {
     const sinew_passes *passes = &solver->plan->passes;
-    sinew_pair_locator made = {.solver = solver, .landing = INFINITY, .patience = 1, .quadrature = {solver}};
+    sinew_pair_locator made = {.solver = solver, .landing = INFINITY, .patience = 1, .quadrature = {.solver = solver}};
     for (size_t index = 0; solver->integrator->controlled && index < passes->count; index++) {
         const sinew_pass *pass = &passes->items[index];
         for (size_t k = 0; sinew_has_pair_switches(pass->node) && k < pass->count; k++)

@@ -21,7 +21,7 @@ sinew_pair_switches sinew_switch_contact(const sinew_contact_columns *self, cons
     const real radii = own.arms[0] + own.arms[1], noise = 16 * DBL_EPSILON, lag = own.c / k;
     const real rounding = noise * (size_of(self->s, pair) + radii + lag * size_of(self->v, pair));
     sinew_pair_switches found = {{depth, -1}, {rounding, 0}, .jumps = own.at.push / k > depth + rounding};
-    if (friction == 0) return found;
+    if (!self->friction || friction == 0) return found;
     try_sticking(&own, self, self, (triple){record->numbers[0], record->numbers[1], record->numbers[2]}, 0);
     found.values[1] = (own.limit - length_of(own.sticking)) / k;
     found.roundings[1] = (1 + friction) * rounding + noise * lag * radii * size_of(self->spin, pair);

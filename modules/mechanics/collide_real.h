@@ -6,11 +6,22 @@
 
 typedef real number;
 
-#define value_of(x) (x)
-#define result_of(x) (x)
+static const real AT_KINK = 0;
+
 #define root_of sqrt
-#define is_wanted(d, member) true
-#define AT_KINK 0
+
+SINEW_INLINE real value_of(real x) {
+    return x;
+}
+
+SINEW_INLINE real result_of(real x) {
+    return x;
+}
+
+SINEW_INLINE bool is_wanted(const sinew_contact_columns *d, size_t member) {
+    (void)d, (void)member;
+    return true;
+}
 
 SINEW_INLINE real number_at(const real *values, const real *changes, size_t member) {
     (void)changes;

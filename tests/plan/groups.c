@@ -3,6 +3,7 @@
 #include "api/sim.h"
 #include "derive/sparsity.h"
 
+#include <sinew/fit.h>
 #include <sinew/module.h>
 
 SINEW_MODULE(Flock, "Draws each member to the one after it", INPUT(real, k, "N/m", "stiffness", DEFAULT(1)),
@@ -136,17 +137,27 @@ SINEW_UPDATE_GROUP(HalfMud) {
 
 SINEW_REMEMBERS_PAIRS(HalfMud)
 
+static sinew_sim *load_mud(const sinew_type *type) {
+    sinew_sim *sim = new_sim();
+    OK(sim, sinew_register(sim, type));
+    OK(sim, sinew_load_text(sim, "model.yaml",
+                            format("run: {end: 100}\nmodules:\n  car: {type: Body, m: 1, v: 1}\n"
+                                   "  spot: {type: Body, s: 50}\n  mud: {type: %s}\n",
+                                   type->name)));
+    return sim;
+}
+
 Test(groups, a_narrow_feature_is_found_by_a_switch_or_by_a_limit) {
-    for (int k = 0; k < 2; k++) {
-        const sinew_type *type = k ? &sinew_type_SlowMud : &sinew_type_Mud;
-        sinew_sim *sim = new_sim();
-        OK(sim, sinew_register(sim, type));
-        OK(sim, sinew_load_text(sim, "model.yaml",
-                                format("run: {end: 100}\nmodules:\n  car: {type: Body, m: 1, v: 1}\n"
-                                       "  spot: {type: Body, s: 50}\n  mud: {type: %s}\n",
-                                       type->name)));
-        NEAR(get(run_to_end(sim), "car.v"), 1 - 100 * 2e-3, k ? 1e-5 : 1e-8);
-    }
+    NEAR(get(run_to_end(load_mud(&sinew_type_Mud)), "car.v"), 1 - 100 * 2e-3, 1e-8);
+    NEAR(get(run_to_end(load_mud(&sinew_type_SlowMud)), "car.v"), 1 - 100 * 2e-3, 1e-5);
+}
+
+Test(groups, a_gradient_needs_the_rate_of_a_switch) {
+    sinew_sim *sim = load_mud(&sinew_type_Mud);
+    const sinew_gradient_request request = {.measure = (sinew_named_text[]){{"y", "car.s"}, {0}},
+                                            .by = (const char *[]){"spot.s", NULL}};
+    cr_assert_eq(sinew_gradient(sim, &request, &(sinew_derivatives){0}), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "'rate'");
 }
 
 Test(groups, a_memory_of_pairs_needs_their_switches) {

@@ -217,3 +217,24 @@ Test(gradient, through_friction_and_a_kick_whose_time_moves) {
     NEAR(found.derivatives[0], 0.2 * w * sin(after) + 0.1 * w * sin(before - after), 1e-4);
     NEAR(found.derivatives[1], 0.1 * w * cos(before) * sin(after), 1e-4);
 }
+
+// The balls start touching, so several contacts begin together. Speeds depend on the damping only through c/sqrt(k).
+Test(gradient, through_a_row_of_balls_that_touch) {
+    const sinew_derivatives found =
+        differentiate("run: {end: 0.2}\nmodules:\n  hit: {type: Collide, k: 1e6, c: 100}\n"
+                      "  ball: {type: Body, count: 4, m: 1, radius: 0.5, s: i - 0.1*(i == 0), v: 1*(i == 0)}\n",
+                      "ball[3].v", BY("hit.k", "hit.c", "ball[0].v"));
+    cr_assert_lt(found.derivatives[1], -1e-4);
+    NEAR(1e6 * found.derivatives[0], -100 * found.derivatives[1] / 2, 1e-7);
+    NEAR(found.derivatives[2], found.values[0], 1e-7);
+}
+
+// Which it meets first hangs on y, but without a damper no force jumps.
+Test(gradient, through_two_rough_contacts_that_begin_together) {
+    const char *yaml = "dimensions: 2\nparams: {y: 0}\nrun: {end: 0.3, rtol: 1e-11}\nmodules:\n"
+                       "  cue: {type: Body, m: 1, radius: 0.1, s: [-0.3, y], v: [1, 0]}\n"
+                       "  b: {type: Body, count: 2, m: 1, radius: 0.1, s: [0, 0.24*i - 0.12]}\n"
+                       "  hit: {type: Collide, k: 1e4, friction: 0.3}\n";
+    sinew_sim *aside = run(format("%sset: {y: 1e-6}\n", yaml));
+    NEAR(*differentiate(yaml, "b[0].v.x", BY("y")).derivatives, get(aside, "b[0].v.x - b[1].v.x") / 2e-6, 1e-3);
+}

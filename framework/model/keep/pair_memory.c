@@ -24,13 +24,14 @@ static sinew_pair_memory *memory_of(const sinew_array *array, uint32_t element) 
 
 sinew_pair_store sinew_pair_store_of(sinew_model *model, const sinew_array *members, uint32_t instance) {
     const uint32_t first = sinew_first_child(members, instance);
+    sinew_pair_memory *memory = memory_of(members->parent, instance);
     return (sinew_pair_store){.model = model,
-                              .memory = memory_of(members->parent, instance),
+                              .memory = memory,
                               .members = members,
                               .instance = instance,
                               .first = first,
                               .count = sinew_first_child(members, instance + 1) - first,
-                              .slots = sinew_variable_named(members->table, SINEW_PAIR_SLOTS)};
+                              .slots = memory ? sinew_variable_named(members->table, SINEW_PAIR_SLOTS) : NULL};
 }
 
 // ---- Slots ----
@@ -68,50 +69,37 @@ static bool fill_slot(const sinew_pair_store *store, uint32_t slot, const double
     return changed;
 }
 
-typedef enum slot_use { VACANT, VACATED, TAKEN } slot_use;
+enum { VACANT, VACATED, TAKEN };
 
-typedef struct allotment {
-    const sinew_pair_store *store;
-    uint32_t count, next; // of the slots; the first that may still be had
-    uint8_t *uses;        // by slot
-    slot_use worst;       // that will do
-} allotment;
-
-// With one of its own members if it can be, so that what happens to unrelated pairs stays apart.
-static uint32_t take_slot(allotment *work, const sinew_pair_record *pair) {
-    uint32_t slot = SINEW_NO_SLOT;
-    for (uint32_t layer = 0; layer < work->count && slot == SINEW_NO_SLOT; layer += work->store->count)
-        slot = work->uses[layer + pair->first] <= work->worst    ? layer + pair->first
-               : work->uses[layer + pair->second] <= work->worst ? layer + pair->second
-                                                                 : SINEW_NO_SLOT;
-    for (; work->next < work->count && slot == SINEW_NO_SLOT; work->next++)
-        if (work->uses[work->next] <= work->worst) slot = work->next;
-    if (slot != SINEW_NO_SLOT) work->uses[slot] = TAKEN;
-    return slot;
+static _Noreturn void fail_for_room(const sinew_pair_store *store) {
+    sinew_model *model = store->model;
+    sinew_raise(
+        &model->fault, SINEW_FAILED, sinew_place_of(store->members->parent),
+        "at t = %.9g over %u pairs act in %s, and error control has no room for what it remembers of more; give "
+        "run.dt, for fixed steps",
+        model->state.cells[SINEW_TIME_CELL], sinew_slot_count(store),
+        sinew_instance_path(&model->scratch, store->members->parent, store->instance));
 }
 
 // The pairs that act come first. They avoid a slot that has just been left, which a gradient has yet to clear.
 static bool allot_slots(const sinew_pair_store *store, sinew_listed_pair *pairs, size_t count) {
     const sinew_pair_memory *memory = store->memory;
-    allotment work = {store, sinew_slot_count(store),
-                      .uses = SINEW_NEW(&store->model->scratch, uint8_t, sinew_slot_count(store))};
+    const uint32_t slots = sinew_slot_count(store);
+    uint8_t *uses = SINEW_NEW(&store->model->scratch, uint8_t, slots);
     bool changed = false;
-    for (size_t k = 0; k < memory->slots.count; k++) work.uses[memory->slots.items[k]] = VACATED;
+    for (size_t k = 0; k < memory->slots.count; k++) uses[memory->slots.items[k]] = VACATED;
     for (size_t k = 0; k < count; k++)
-        if (pairs[k].slot != SINEW_NO_SLOT) work.uses[pairs[k].slot] = TAKEN;
-    for (uint32_t slot = 0; slot < work.count; slot++)
-        if (work.uses[slot] != TAKEN) changed |= fill_slot(store, slot, (double[SINEW_PAIR_NUMBERS]){0});
+        if (pairs[k].slot != SINEW_NO_SLOT) uses[pairs[k].slot] = TAKEN;
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (uses[slot] != TAKEN) changed |= fill_slot(store, slot, (sinew_pair_numbers){0});
     for (int round = 0; round < 3; round++) {
-        work.next = 0, work.worst = round == 0 ? VACANT : VACATED;
+        const bool of_acting = round < 2;
+        uint32_t slot = 0;
         for (sinew_listed_pair *pair = pairs; pair < pairs + count; pair++) {
-            if (pair->slot != SINEW_NO_SLOT || pair->sides[0] != (round < 2)) continue;
-            pair->slot = take_slot(&work, &pair->record);
-            if (pair->slot != SINEW_NO_SLOT || round != 1) continue;
-            sinew_raise(&store->model->fault, SINEW_FAILED, sinew_place_of(store->members->parent),
-                        "at t = %.9g over %u pairs act in %s, and error control has no room for what it remembers of "
-                        "more; give run.dt, for fixed steps",
-                        store->model->state.cells[SINEW_TIME_CELL], work.count,
-                        sinew_instance_path(&store->model->scratch, store->members->parent, store->instance));
+            if (pair->slot != SINEW_NO_SLOT || pair->sides[0] != of_acting) continue;
+            while (slot < slots && uses[slot] > (round == 0 ? VACANT : VACATED)) slot++;
+            if (slot == slots && round == 1) fail_for_room(store);
+            if (slot < slots) uses[pair->slot = slot] = TAKEN;
         }
     }
     return changed;

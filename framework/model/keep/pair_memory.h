@@ -40,14 +40,11 @@ static inline uint32_t sinew_slot_count(const sinew_pair_store *store) {
     return store->slots ? store->slots->width / SINEW_PAIR_NUMBERS * store->count : 0;
 }
 
-static inline uint32_t sinew_slot_row(const sinew_pair_store *store, uint32_t slot) {
-    return sinew_row_of(store->members, store->first + slot % store->count);
-}
-
 // The variable is the slots or their derivative.
 static inline uint32_t sinew_slot_cell(const sinew_pair_store *store, const sinew_variable *variable, uint32_t slot,
                                        uint32_t number) {
-    return sinew_cell_of(variable, slot / store->count * SINEW_PAIR_NUMBERS + number, sinew_slot_row(store, slot));
+    return sinew_cell_of(variable, slot / store->count * SINEW_PAIR_NUMBERS + number,
+                         sinew_row_of(store->members, store->first + slot % store->count));
 }
 
 // Brings the records up to date.

@@ -1,8 +1,9 @@
-// Groups that act by pairs. Their own SINEW_TANGENT_GROUP takes each lane through them, and each pair that begins or
-// ceases to act is a cause, with the timing of its switch.
+// Groups that act by pairs. Their own SINEW_TANGENT_GROUP takes each lane through them, and a pair whose force
+// jumps as it begins or ceases to act is a cause, with the timing of its switch.
 #include "study/gradient/tangents.h"
 
 #include "model/cells.h"
+#include "model/table.h"
 
 typedef struct sinew_followed_group {
     const sinew_pass *pass;
@@ -58,17 +59,36 @@ static const sinew_node *update_of(const sinew_tangents *run, const sinew_pair_s
     return run->groups.items[k]->pass->node->member;
 }
 
-// The rates of a pair's own states always jump as it begins. One that is far from its zero was carried over by a jump
-// in what it reads, whose cause it shares.
-static void add_cause(sinew_tangents *run, const sinew_switched_pair *own) {
+// A pair's states start from zero at a time that moves. Their `slopes` from before then become those after, so that no
+// other cause takes the jump for its own.
+static void start_slot(sinew_tangents *run, const sinew_switched_pair *own, const double *timing, double *slopes) {
+    const sinew_pair_store *store = &own->call->pairs;
+    const sinew_pair_record *records = store->memory->records.items, *wanted = &own->pair.record;
+    size_t k = 0;
+    while (records[k].first != wanted->first || records[k].second != wanted->second) k++;
+    for (uint32_t number = 0; number < SINEW_PAIR_NUMBERS; number++) {
+        const uint32_t cell = sinew_slot_cell(store, store->slots, store->memory->slots.items[k], number);
+        const double slope = slopes[cell - SINEW_FIRST_STATE] = run->slopes[cell - SINEW_FIRST_STATE];
+        for (size_t lane = 0; slope != 0 && lane < run->lanes; lane++)
+            sinew_row_at(run, cell)[lane] = -slope * timing[lane];
+    }
+}
+
+// One that is far from its zero was carried over by a jump in what it reads, whose cause it shares.
+static void pass_switch(sinew_tangents *run, const sinew_switched_pair *own, double *slopes) {
     const sinew_pair_store *store = &own->call->pairs;
     double *row = sinew_new_rows(run, 1, &run->model->scratch);
     const sinew_pair_switches found = differentiate_switch(run, own, row);
+    if (row[run->lanes] == 0 && fabs(found.values[0]) <= 1e6 * found.roundings[0])
+        sinew_raise(&run->model->fault, SINEW_FAILED, sinew_place_of(store->members->parent),
+                    "at t = %.9g a pair switches in %s, and a gradient needs its SINEW_SWITCH_PAIR to give the 'rate'",
+                    run->sim->time, sinew_instance_path(&run->model->scratch, store->members->parent, store->instance));
     const double reach = 4 * found.roundings[0] + 1e-3 * run->sim->solver.stride.length * fabs(row[run->lanes]);
-    if (!(found.jumps || (store->slots && own->pair.sides[0])) || !(fabs(found.values[0]) <= reach)) return;
+    if (!(fabs(found.values[0]) <= reach)) return;
     const double *timing = sinew_timing_of_zero(run, row);
+    if (store->slots && own->pair.sides[0]) start_slot(run, own, timing, slopes);
     const uint32_t members[] = {own->pair.record.first, own->pair.record.second};
-    for (size_t k = 0; k < 2; k++)
+    for (size_t k = 0; found.jumps && k < 2; k++)
         sinew_add_cause(run, update_of(run, store), sinew_row_of(store->members, store->first + members[k]), timing);
 }
 
@@ -91,6 +111,6 @@ void sinew_follow_pairs(sinew_tangents *run, double *slopes) {
     if (switched.count == 0) return;
     const sinew_saved_cells saved = sinew_save_cells(run);
     sinew_sweep_forward(run, SINEW_OF_ALL);
-    for (size_t k = 0; k < switched.count; k++) add_cause(run, &switched.items[k]);
+    for (size_t k = 0; k < switched.count; k++) pass_switch(run, &switched.items[k], slopes);
     sinew_restore_cells(run, &saved);
 }

@@ -11,7 +11,8 @@ static const char *const controlled[] = {"auto", "dopri5", "dop853", "bdf", NULL
 // falls as a parabola, whose area is 2/3 of its height times its width.
 Test(contact_switches, no_graze_is_too_thin) {
     for (const char *const *method = controlled; *method; method++)
-        for (double depth = 1e-6; depth > 1e-13; depth /= 1000) {
+        for (int digits = 6; digits <= 12; digits += 3) {
+            const double depth = pow(10, -digits);
             sinew_sim *sim = run_with(format("integrator: %s", *method), 200,
                                       format("dimensions: 2\nmodules:\n  post: {type: Body, radius: 0.5}\n"
                                              "  ball: {type: Body, m: 1, radius: 0.5, s: [-77, 1 - %g], v: [1, 0]}\n"
