@@ -1,4 +1,4 @@
-// A message's tag is the slot of its lot, plus one.
+// A message's tag is the slot of its chunk, plus one.
 #include "study/cluster.h"
 
 #include "base/machine.h"
@@ -38,56 +38,56 @@ void sinew_join_cluster(sinew_cluster *cluster, const sinew_experiment *experime
     }
 }
 
-static sinew_envelope envelope_for(const sinew_cluster *cluster, const sinew_lot *lot, int rank, int tag) {
-    return (sinew_envelope){rank, tag, (int)sinew_lot_size(cluster->experiment, lot->count)};
+static sinew_envelope envelope_for(const sinew_cluster *cluster, const sinew_case_chunk *chunk, int rank, int tag) {
+    return (sinew_envelope){rank, tag, (int)sinew_chunk_size(cluster->experiment, chunk->count)};
 }
 
 // ---- Rank 0 ----
 
-void sinew_open_slots(sinew_cluster *cluster, sinew_errand *slots, size_t count) {
+void sinew_open_slots(sinew_cluster *cluster, sinew_work_item *slots, size_t count) {
     cluster->slots = slots;
     cluster->transport->open_tags(cluster->mpi, count + 1);
 }
 
 // Without waiting, since the other rank may be sending too.
-void sinew_send_lot(sinew_cluster *cluster, int rank, size_t slot) {
-    const sinew_lot *lot = cluster->slots[slot].lot;
-    cluster->transport->begin_send(cluster->mpi, envelope_for(cluster, lot, rank, (int)slot + 1), lot);
+void sinew_send_chunk(sinew_cluster *cluster, int rank, size_t slot) {
+    const sinew_case_chunk *chunk = cluster->slots[slot].chunk;
+    cluster->transport->begin_send(cluster->mpi, envelope_for(cluster, chunk, rank, (int)slot + 1), chunk);
 }
 
-static sinew_errand *take_back(const sinew_cluster *cluster, sinew_envelope mail) {
-    sinew_errand *slot = &cluster->slots[mail.tag - 1];
+static sinew_work_item *take_back(const sinew_cluster *cluster, sinew_envelope mail) {
+    sinew_work_item *slot = &cluster->slots[mail.tag - 1];
     cluster->transport->end_send(cluster->mpi, mail.tag);
-    cluster->transport->receive(cluster->mpi, mail, slot->lot);
+    cluster->transport->receive(cluster->mpi, mail, slot->chunk);
     return slot;
 }
 
-sinew_errand *sinew_receive_lot(sinew_cluster *cluster) {
+sinew_work_item *sinew_receive_chunk(sinew_cluster *cluster) {
     sinew_envelope mail;
     return cluster->transport->probe(cluster->mpi, &mail) && mail.tag != FAREWELL_TAG ? take_back(cluster, mail) : NULL;
 }
 
 // ---- The other ranks ----
 
-// Lots go back in the order that they finish, so each errand has its tag kept.
-void sinew_serve_cluster(sinew_cluster *cluster, sinew_crew *crew, sinew_errand *errands, size_t count) {
+// Chunks go back in the order that they finish, so each item has its tag kept.
+void sinew_serve_cluster(sinew_cluster *cluster, sinew_workers *workers, sinew_work_item *items, size_t count) {
     const sinew_transport *via = cluster->transport;
     int *tags = SINEW_NEW(cluster->experiment->arena, int, count);
-    for (size_t k = 1; k < count; k++) errands[k - 1].next = &errands[k];
-    sinew_errand *spare = errands;
+    for (size_t k = 1; k < count; k++) items[k - 1].next = &items[k];
+    sinew_work_item *spare = items;
     for (sinew_envelope mail;;) {
         while (via->probe(cluster->mpi, &mail)) {
             if (mail.tag == FAREWELL_TAG) return;
             if (!spare) break;
-            sinew_errand *errand = spare;
-            spare = errand->next;
-            tags[errand - errands] = mail.tag;
-            via->receive(cluster->mpi, mail, errand->lot);
-            sinew_give_errand(crew, errand);
+            sinew_work_item *item = spare;
+            spare = item->next;
+            tags[item - items] = mail.tag;
+            via->receive(cluster->mpi, mail, item->chunk);
+            sinew_give_work_item(workers, item);
         }
-        sinew_errand *done = sinew_take_errand(crew, seconds_between_polls);
+        sinew_work_item *done = sinew_take_work_item(workers, seconds_between_polls);
         if (!done) continue;
-        via->send(cluster->mpi, envelope_for(cluster, done->lot, 0, tags[done - errands]), done->lot);
+        via->send(cluster->mpi, envelope_for(cluster, done->chunk, 0, tags[done - items]), done->chunk);
         done->next = spare;
         spare = done;
     }

@@ -130,17 +130,17 @@ void sinew_add_measure(sinew_experiment *experiment, const char *option, sinew_n
     SINEW_APPEND(experiment->arena, experiment->measures, value);
 }
 
-// ---- The rehearsal ----
+// ---- The dry run ----
 
-typedef struct rehearsal {
+typedef struct dry_run {
     sinew_experiment *experiment;
     const double *samples;
     size_t count;
     sinew_replica alone, together;
-} rehearsal;
+} dry_run;
 
 // Returns the first sample that the model takes, with the input `changed` at `number` unless that is NULL.
-static const double *find_valid(rehearsal *trial, const sinew_input *changed, double number) {
+static const double *find_valid(dry_run *trial, const sinew_input *changed, double number) {
     sinew_experiment *experiment = trial->experiment;
     const size_t inputs = experiment->inputs.count;
     double *row = SINEW_NEW(experiment->arena, double, inputs);
@@ -171,7 +171,7 @@ static void free_name(sinew_experiment *experiment, const char *name, const sine
     take_name(experiment, experiment->columns.items[taken->column], place);
 }
 
-static void name_measures(rehearsal *trial) {
+static void name_measures(dry_run *trial) {
     sinew_experiment *experiment = trial->experiment;
     for (size_t k = 0; k < experiment->measures.count; k++) {
         const sinew_value *measure = &experiment->measures.items[k];
@@ -188,7 +188,7 @@ static void name_measures(rehearsal *trial) {
 }
 
 // Lanes are tried with valid cases from all over the sample, so that a sweep of run.dt, say, is seen to need none.
-static uint32_t choose_lanes(rehearsal *trial) {
+static uint32_t choose_lanes(dry_run *trial) {
     sinew_experiment *experiment = trial->experiment;
     const size_t inputs = experiment->inputs.count, cells = trial->alone.sim->model.graph->cell_count;
     if (experiment->track || !sinew_suits_lanes(&trial->alone)) return 0;
@@ -206,8 +206,8 @@ static uint32_t choose_lanes(rehearsal *trial) {
     return lanes;
 }
 
-static void rehearse(void *context) {
-    rehearsal *trial = context;
+static void try_samples(void *context) {
+    dry_run *trial = context;
     sinew_experiment *experiment = trial->experiment;
     sinew_open_replica(&trial->alone, experiment, experiment->inputs.count, 0);
     for (size_t k = 0; k < experiment->inputs.count; k++) {
@@ -219,15 +219,15 @@ static void rehearse(void *context) {
     experiment->lanes = choose_lanes(trial);
 }
 
-void sinew_rehearse(sinew_experiment *experiment, const double *samples, size_t count) {
-    rehearsal trial = {.experiment = experiment, .samples = samples, .count = count};
-    const sinew_status status = sinew_try(experiment->arena->fault, rehearse, &trial);
+void sinew_dry_run_experiment(sinew_experiment *experiment, const double *samples, size_t count) {
+    dry_run trial = {.experiment = experiment, .samples = samples, .count = count};
+    const sinew_status status = sinew_try(experiment->arena->fault, try_samples, &trial);
     sinew_close_replica(&trial.alone);
     sinew_close_replica(&trial.together);
     if (status != SINEW_OK) sinew_raise_again(experiment->arena->fault);
 }
 
-// ---- Odds and ends of both studies ----
+// ---- What the studies share ----
 
 int sinew_threads_allowed(const sinew_experiment *experiment, int cpus) {
     const int wanted = sinew_threads_wanted(experiment->sim), threads = wanted > 0 ? wanted : cpus;

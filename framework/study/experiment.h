@@ -57,7 +57,7 @@ double sinew_input_number(sinew_model *model, sinew_input *input, const sinew_sy
 void sinew_add_measure(sinew_experiment *experiment, const char *option, sinew_named_text given);
 // Names the measured columns and chooses the lanes, from a sample of the cases: `count` rows of inputs alone.
 // Refuses the experiment if the model takes none of them, or none with one of an input's texts.
-void sinew_rehearse(sinew_experiment *experiment, const double *samples, size_t count);
+void sinew_dry_run_experiment(sinew_experiment *experiment, const double *samples, size_t count);
 
 // The threads that the user allows, or else one for each of these CPUs.
 int sinew_threads_allowed(const sinew_experiment *experiment, int cpus);

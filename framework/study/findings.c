@@ -15,7 +15,7 @@ static void put_cell(sinew_findings *file, const char *text) {
     SINEW_APPEND(file->arena, file->text, ',');
 }
 
-void sinew_put_label(sinew_findings *file, const char *label) {
+static void put_label(sinew_findings *file, const char *label) {
     put_cell(file, sinew_csv_field(file->arena, label));
 }
 
@@ -25,7 +25,15 @@ void sinew_put_number(sinew_findings *file, double number) {
     put_cell(file, text);
 }
 
-void sinew_end_row(sinew_findings *file) {
+void sinew_end_with_labels(sinew_findings *file, const char *first, const char *const *labels, size_t count) {
+    if (first) put_label(file, first);
+    for (size_t k = 0; k < count; k++) put_label(file, labels[k]);
+    file->text.items[file->text.count - 1] = '\n';
+}
+
+void sinew_end_with_numbers(sinew_findings *file, const char *first, const double *numbers, size_t count) {
+    if (first) put_label(file, first);
+    for (size_t k = 0; k < count; k++) sinew_put_number(file, numbers[k]);
     file->text.items[file->text.count - 1] = '\n';
 }
 

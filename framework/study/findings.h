@@ -13,10 +13,11 @@ typedef struct sinew_findings {
 
 // Refuses a file that is an input, cannot be written, or is being written by another run.
 void sinew_open_findings(sinew_findings *file, const sinew_experiment *experiment, const char *name);
-void sinew_put_label(sinew_findings *file, const char *label);
 // NaN leaves the cell empty.
 void sinew_put_number(sinew_findings *file, double number);
-void sinew_end_row(sinew_findings *file);
+// These end the row, after a first cell unless that is NULL.
+void sinew_end_with_labels(sinew_findings *file, const char *first, const char *const *labels, size_t count);
+void sinew_end_with_numbers(sinew_findings *file, const char *first, const double *numbers, size_t count);
 void sinew_write_findings(const sinew_findings *file);
 
 #endif

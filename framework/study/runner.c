@@ -30,17 +30,17 @@ static sinew_status run_staged(sinew_runner *runner, sinew_replica *replica, dou
     return status == SINEW_OK ? sinew_read_measures(replica, rows, count) : status;
 }
 
-static void run_alone(sinew_runner *runner, sinew_lot *lot, size_t index) {
+static void run_alone(sinew_runner *runner, sinew_case_chunk *chunk, size_t index) {
     const sinew_experiment *experiment = runner->experiment;
     sinew_replica *replica = &runner->alone;
-    double *row = lot->rows + index * sinew_row_length(experiment);
+    double *row = chunk->rows + index * sinew_row_length(experiment);
     char folder[32];
-    if (experiment->track) snprintf(folder, sizeof folder, "case_%" PRIu64, lot->first + index);
+    if (experiment->track) snprintf(folder, sizeof folder, "case_%" PRIu64, chunk->first + index);
     const bool made = replica->sim || sinew_make_replica(replica, experiment, experiment->inputs.count, 0,
                                                          experiment->track ? folder : NULL) == SINEW_OK;
     if (!made || run_staged(runner, replica, row, 1) != SINEW_OK) {
-        if (!*lot->error)
-            snprintf(lot->error, sizeof lot->error, "%.2000s",
+        if (!*chunk->error)
+            snprintf(chunk->error, sizeof chunk->error, "%.2000s",
                      replica->sim ? sinew_error(replica->sim) : "out of memory");
         for (size_t k = experiment->inputs.count; k < experiment->columns.count; k++) row[k] = NAN;
         row[experiment->columns.count] = false;
@@ -59,28 +59,28 @@ static bool run_together(sinew_runner *runner, double *rows, size_t count) {
 }
 
 // One case that fails ends the run of all its lanes, so they are halved until it stands alone.
-static void run_some(sinew_runner *runner, sinew_lot *lot, size_t first, size_t count) {
+static void run_some(sinew_runner *runner, sinew_case_chunk *chunk, size_t first, size_t count) {
     const sinew_experiment *experiment = runner->experiment;
     if (*runner->cancelled) return;
     if (experiment->lanes == 0 || count < FEWEST_IN_LANES) {
-        for (size_t k = 0; k < count && !*runner->cancelled; k++) run_alone(runner, lot, first + k);
+        for (size_t k = 0; k < count && !*runner->cancelled; k++) run_alone(runner, chunk, first + k);
         return;
     }
-    if (count <= experiment->lanes && run_together(runner, lot->rows + first * sinew_row_length(experiment), count))
+    if (count <= experiment->lanes && run_together(runner, chunk->rows + first * sinew_row_length(experiment), count))
         return;
     const size_t part = count > experiment->lanes ? experiment->lanes : count / 2;
-    run_some(runner, lot, first, part);
-    run_some(runner, lot, first + part, count - part);
+    run_some(runner, chunk, first, part);
+    run_some(runner, chunk, first + part, count - part);
 }
 
-void sinew_run_lot(sinew_runner *runner, sinew_lot *lot) {
+void sinew_run_chunk(sinew_runner *runner, sinew_case_chunk *chunk) {
     const double started = sinew_seconds();
     const sinew_experiment *experiment = runner->experiment;
     runner->cases_to_come =
-        experiment->cases ? (double)(experiment->cases - lot->first - 1) / experiment->threads : CASES_OF_A_SEARCH;
-    *lot->error = '\0';
-    run_some(runner, lot, 0, lot->count);
-    lot->seconds = sinew_seconds() - started;
+        experiment->cases ? (double)(experiment->cases - chunk->first - 1) / experiment->threads : CASES_OF_A_SEARCH;
+    *chunk->error = '\0';
+    run_some(runner, chunk, 0, chunk->count);
+    chunk->seconds = sinew_seconds() - started;
 }
 
 void sinew_close_runner(sinew_runner *runner) {

@@ -16,20 +16,20 @@ typedef struct sinew_runner {
 } sinew_runner;
 
 // Consecutive cases, in one block of memory that can be sent to another process.
-typedef struct sinew_lot {
+typedef struct sinew_case_chunk {
     uint64_t first;
     uint64_t count;
     double seconds;   // that they took
     char error[2048]; // of the first that failed, or empty
     double rows[];
-} sinew_lot;
+} sinew_case_chunk;
 
-static inline size_t sinew_lot_size(const sinew_experiment *experiment, size_t count) {
-    return sizeof(sinew_lot) + count * sinew_row_length(experiment) * sizeof(double);
+static inline size_t sinew_chunk_size(const sinew_experiment *experiment, size_t count) {
+    return sizeof(sinew_case_chunk) + count * sinew_row_length(experiment) * sizeof(double);
 }
 
 // Completes the rows, whose inputs are filled in. It raises nothing.
-void sinew_run_lot(sinew_runner *runner, sinew_lot *lot);
+void sinew_run_chunk(sinew_runner *runner, sinew_case_chunk *chunk);
 void sinew_close_runner(sinew_runner *runner);
 
 #endif

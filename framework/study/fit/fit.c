@@ -1,9 +1,9 @@
 // A fit from end to end: the request, a descent from each start, the errors of the best, and the files.
-#include "study/crew.h"
 #include "study/findings.h"
 #include "study/fit/records.h"
 #include "study/fit/student.h"
 #include "study/range.h"
+#include "study/workers.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ typedef struct study study;
 
 // What comes of one start. The best is then taken up again, for its errors.
 typedef struct descent {
-    sinew_errand errand;
+    sinew_work_item item;
     study *job;
     double *values, cost;
     sinew_convergence convergence;
@@ -29,7 +29,7 @@ struct study {
     sinew_tuned_values start;
     sinew_fit_data data;
     sinew_squares problem; // what all descents share
-    sinew_crew *crew;
+    sinew_workers *workers;
     sinew_findings files[FILE_COUNT];
     descent *descents;
     size_t start_count;
@@ -94,15 +94,15 @@ static void define(study *job) {
                              job->data.records.count * (job->data.column_count + 1) * sizeof(double));
 }
 
-// ---- Descents, on the crew's threads ----
+// ---- Descents, on the workers ----
 
-typedef struct trip {
+typedef struct workspace {
     descent *own;
     sinew_arena arena;
     sinew_misfit misfit;
-} trip;
+} workspace;
 
-static void draw_curves(study *job, trip *work) {
+static void draw_curves(study *job, workspace *work) {
     const size_t points = job->request->curve_points, columns = job->data.column_count;
     double *times = SINEW_NEW(&work->arena, double, points),
            *measures = SINEW_NEW(&work->arena, double, points *columns);
@@ -121,7 +121,7 @@ static void draw_curves(study *job, trip *work) {
     }
 }
 
-static void conclude(study *job, trip *work, const sinew_squares *problem) {
+static void conclude(study *job, workspace *work, const sinew_squares *problem) {
     double *sizes = SINEW_NEW(&work->arena, double, problem->count);
     for (size_t k = 0; k < problem->count; k++) {
         sizes[k] = fmax(fabs(problem->values[k]), fabs(job->start.items[k]));
@@ -137,7 +137,7 @@ static void conclude(study *job, trip *work, const sinew_squares *problem) {
 }
 
 static void descend(void *context) {
-    trip *work = context;
+    workspace *work = context;
     descent *own = work->own;
     study *job = own->job;
     sinew_squares problem = job->problem;
@@ -151,11 +151,12 @@ static void descend(void *context) {
     if (own->is_last && own->convergence != SINEW_NO_START) conclude(job, work, &problem);
 }
 
-static void perform(sinew_errand *errand, sinew_runner *runner) {
-    descent *own = (descent *)errand;
+static void perform(sinew_work_item *item, sinew_runner *runner) {
+    descent *own = (descent *)item;
     study *job = own->job;
     sinew_fault fault = {.whole = job->experiment.arena->fault};
-    trip work = {own, {.fault = &fault}, {&job->data, runner->cancelled, &job->runs, .failed_runs = &job->failed_runs}};
+    workspace work = {
+        own, {.fault = &fault}, {&job->data, runner->cancelled, &job->runs, .failed_runs = &job->failed_runs}};
     if (sinew_try(&fault, descend, &work) != SINEW_OK) own->convergence = SINEW_NO_START;
     sinew_close_misfit(&work.misfit);
     sinew_clear(&work.arena);
@@ -171,8 +172,8 @@ static void report(void *context) {
 }
 
 static void take_descents(study *job, descent *descents, size_t count) {
-    for (size_t k = 0; k < count; k++) sinew_give_errand(job->crew, &descents[k].errand);
-    if (!sinew_await_errands(job->crew, count, report, job))
+    for (size_t k = 0; k < count; k++) sinew_give_work_item(job->workers, &descents[k].item);
+    if (!sinew_await_work_items(job->workers, count, report, job))
         sinew_raise(job->experiment.arena->fault, SINEW_FAILED, NULL, "the fit was stopped before it converged");
 }
 
@@ -188,8 +189,8 @@ static descent *find_best(study *job) {
             values[k] = sinew_value_in_range(&job->problem.ranges[k], values[k]);
         job->descents[index] = (descent){{.perform = perform}, job, values, INFINITY, .is_last = job->start_count == 1};
     }
-    job->crew =
-        sinew_start_crew(&job->experiment, (size_t)threads < job->start_count ? threads : (int)job->start_count);
+    job->workers =
+        sinew_start_workers(&job->experiment, (size_t)threads < job->start_count ? threads : (int)job->start_count);
     take_descents(job, job->descents, job->start_count);
     for (descent *each = best; each < job->descents + job->start_count; each++)
         if (sqrt(each->cost) < sqrt(best->cost) - job->problem.noise) best = each;
@@ -278,43 +279,28 @@ static sinew_fit_result summarise(const study *job, const descent *best) {
 
 // ---- The files ----
 
-static void put_header(sinew_findings *file, const char *const *labels) {
-    for (; *labels; labels++) sinew_put_label(file, *labels);
-    sinew_end_row(file);
-}
-
 static void put_estimates(sinew_findings *file, const sinew_fit_result *found) {
-    put_header(file, (const char *[]){"name", "value", "std_error", "low", "high", NULL});
-    for (const sinew_estimate *each = found->estimates; each < found->estimates + found->count; each++) {
-        sinew_put_label(file, each->name);
-        const double numbers[] = {each->value, each->std_error, each->low, each->high};
-        for (size_t k = 0; k < 4; k++) sinew_put_number(file, numbers[k]);
-        sinew_end_row(file);
-    }
+    sinew_end_with_labels(file, "name", (const char *[]){"value", "std_error", "low", "high"}, 4);
+    for (const sinew_estimate *each = found->estimates; each < found->estimates + found->count; each++)
+        sinew_end_with_numbers(file, each->name, (double[]){each->value, each->std_error, each->low, each->high}, 4);
 }
 
 static void put_residuals(sinew_findings *file, const sinew_fit_result *found, const sinew_fit_request *request) {
-    put_header(file, (const char *[]){"record", "t", "column", "measured", "model", "residual", "weighted", NULL});
+    sinew_end_with_labels(file, "record", (const char *[]){"t", "column", "measured", "model", "residual", "weighted"},
+                          6);
     for (const sinew_residual *each = found->residuals; each < found->residuals + found->residual_count; each++) {
+        const double gap = each->measured - each->model;
         sinew_put_number(file, (double)each->record);
         sinew_put_number(file, each->time);
-        sinew_put_label(file, request->match[each->column].name);
-        const double gap = each->measured - each->model,
-                     numbers[] = {each->measured, each->model, gap, gap / each->sigma};
-        for (size_t k = 0; k < 4; k++) sinew_put_number(file, numbers[k]);
-        sinew_end_row(file);
+        sinew_end_with_numbers(file, request->match[each->column].name,
+                               (double[]){each->measured, each->model, gap, gap / each->sigma}, 4);
     }
 }
 
-static void put_correlations(sinew_findings *file, const sinew_fit_result *found) {
-    sinew_put_label(file, "name");
-    for (size_t k = 0; k < found->count; k++) sinew_put_label(file, found->estimates[k].name);
-    sinew_end_row(file);
-    for (size_t row = 0; row < found->count; row++) {
-        sinew_put_label(file, found->estimates[row].name);
-        for (size_t k = 0; k < found->count; k++) sinew_put_number(file, found->correlations[row * found->count + k]);
-        sinew_end_row(file);
-    }
+static void put_correlations(sinew_findings *file, const sinew_fit_result *found, const char *const *names) {
+    sinew_end_with_labels(file, "name", names, found->count);
+    for (size_t k = 0; k < found->count; k++)
+        sinew_end_with_numbers(file, names[k], found->correlations + k * found->count, found->count);
 }
 
 static void run(void *context) {
@@ -327,7 +313,7 @@ static void run(void *context) {
     const sinew_fit_result found = summarise(job, best);
     put_estimates(&job->files[FIT_FILE], &found);
     if (found.path) put_residuals(&job->files[RESIDUALS_FILE], &found, job->request);
-    put_correlations(&job->files[CORRELATIONS_FILE], &found);
+    put_correlations(&job->files[CORRELATIONS_FILE], &found, job->experiment.columns.items);
     for (size_t k = FILE_COUNT; k-- > 0;) sinew_write_findings(&job->files[k]);
     *job->result = found;
 }
@@ -336,7 +322,7 @@ sinew_status sinew_fit(sinew_sim *sim, const sinew_fit_request *request, sinew_f
     study job = {.sim = sim, .request = request, .result = result};
     *result = (sinew_fit_result){0};
     const sinew_status status = sinew_guard(sim, run, &job);
-    sinew_end_crew(job.crew);
+    sinew_end_workers(job.workers);
     sinew_close_replica(&job.plain);
     for (size_t k = 0; k < FILE_COUNT; k++) sinew_drop_lock(&job.files[k].lock);
     return status;

@@ -99,8 +99,8 @@ static bool choose_free(search *work, bool all) {
 // ---- Levenberg-Marquardt ----
 
 // MINPACK asks for a Jacobian only where it has accepted a step. A trial that fails is one far too long.
-static int answer(void *context, int rows, int columns, const double *free_values, double *residuals, double *jacobian,
-                  int stride, int wanted) {
+static int evaluate_for_minpack(void *context, int rows, int columns, const double *free_values, double *residuals,
+                                double *jacobian, int stride, int wanted) {
     search *work = context;
     const sinew_squares *problem = work->problem;
     const size_t size = (size_t)rows * sizeof(double);
@@ -128,11 +128,11 @@ static void descend(search *work, double reach) {
     for (size_t k = 0; k < count; k++) values[k] = problem->values[work->free[k]];
     int runs = 0, jacobians = 0;
     const int outcome = problem->minpack->lmder(
-        answer, work, (int)rows, (int)count, values, spare, spare + 2 * rows, (int)rows, fmin(problem->rtol, 1e-6),
-        fmin(problem->rtol, 1e-6), 0, (int)work->runs_left + 1, values + count, 1, reach, 0, &runs, &jacobians,
-        SINEW_NEW(work->arena, int, count), values + 2 * count, values + 3 * count, values + 4 * count,
-        values + 5 * count, spare + rows);
-    if (outcome > 0) answer(work, (int)rows, 0, values, NULL, NULL, 0, 2);
+        evaluate_for_minpack, work, (int)rows, (int)count, values, spare, spare + 2 * rows, (int)rows,
+        fmin(problem->rtol, 1e-6), fmin(problem->rtol, 1e-6), 0, (int)work->runs_left + 1, values + count, 1, reach, 0,
+        &runs, &jacobians, SINEW_NEW(work->arena, int, count), values + 2 * count, values + 3 * count,
+        values + 4 * count, values + 5 * count, spare + rows);
+    if (outcome > 0) evaluate_for_minpack(work, (int)rows, 0, values, NULL, NULL, 0, 2);
     sinew_rewind(work->arena, mark);
 }
 
@@ -193,7 +193,7 @@ static void substitute_back(const factors *found, double *vector) {
 // ---- Gauss-Newton ----
 
 // Sets the trial to the end of a step, and returns the norm of what that should take off the residuals.
-static double aim(search *work) {
+static double find_step(search *work) {
     const sinew_squares *problem = work->problem;
     const sinew_arena mark = *work->arena;
     choose_free(work, false);
@@ -223,14 +223,14 @@ static double scatter_of(const sinew_squares *problem) {
 // Returns whether what is left of a step is small beside the standard errors, or beside the noise.
 static bool polish(search *work) {
     const sinew_squares *problem = work->problem;
-    double gain = aim(work);
+    double gain = find_step(work);
     for (int k = 0; k < MOST_POLISHES && gain > 1e-6 * scatter_of(problem) && gain > 1e-3 * problem->noise; k++) {
         const double allowed = sqrt(problem->cost) + problem->noise, before = gain;
         if (!try_values(work, true) ||
             dot(work->residuals, work->residuals, problem->residual_count) > allowed * allowed)
             break;
         accept_trial(work);
-        if ((gain = aim(work)) > 0.9 * before) break;
+        if ((gain = find_step(work)) > 0.9 * before) break;
     }
     return gain <= 0.3 * scatter_of(problem) || gain <= 100 * problem->noise;
 }

@@ -1,13 +1,13 @@
 // A gradient from end to end: the request, one run and gradient.csv.
-#include "study/crew.h"
 #include "study/findings.h"
 #include "study/gradient/sensitivity.h"
 #include "study/gradient/values.h"
+#include "study/workers.h"
 
 #include <sinew/fit.h>
 
 typedef struct study {
-    sinew_errand errand; // first, so that the crew's thread can get back from it
+    sinew_work_item item; // first, so that the worker can get back from it
     sinew_sim *sim;
     const sinew_gradient_request *request;
     sinew_derivatives *result;
@@ -16,7 +16,7 @@ typedef struct study {
     sinew_sensitivity_request run;
     sinew_status status;
     _Atomic double progress;
-    sinew_crew *crew;
+    sinew_workers *workers;
     sinew_findings file;
 } study;
 
@@ -38,7 +38,7 @@ static void define(study *job) {
     sinew_free_names(experiment, (const char *[]){"name", NULL}); // the inputs are rows here, and not columns
     for (const sinew_named_text *given = request->measure; given->text; given++)
         sinew_add_measure(experiment, "--measure", *given);
-    sinew_rehearse(experiment, values.items, 1);
+    sinew_dry_run_experiment(experiment, values.items, 1);
 
     const size_t measures = experiment->columns.count - values.count;
     sinew_open_replica(&job->replica, experiment, values.count, 0);
@@ -51,8 +51,8 @@ static void define(study *job) {
                                            .progress = &job->progress};
 }
 
-static void perform(sinew_errand *errand, sinew_runner *runner) {
-    study *job = (study *)errand;
+static void perform(sinew_work_item *item, sinew_runner *runner) {
+    study *job = (study *)item;
     job->run.cancelled = runner->cancelled;
     job->status = sinew_find_sensitivities(&job->run);
 }
@@ -78,15 +78,10 @@ static sinew_derivatives gather(study *job) {
 }
 
 static void write_file(sinew_findings *file, const sinew_derivatives *found) {
-    sinew_put_label(file, "name");
-    for (size_t k = 0; k < found->measure_count; k++) sinew_put_label(file, found->measures[k]);
-    sinew_end_row(file);
-    for (size_t row = 0; row < found->by_count; row++) {
-        sinew_put_label(file, found->by[row]);
-        for (size_t k = 0; k < found->measure_count; k++)
-            sinew_put_number(file, found->derivatives[row * found->measure_count + k]);
-        sinew_end_row(file);
-    }
+    const size_t count = found->measure_count;
+    sinew_end_with_labels(file, "name", found->measures, count);
+    for (size_t k = 0; k < found->by_count; k++)
+        sinew_end_with_numbers(file, found->by[k], found->derivatives + k * count, count);
     sinew_write_findings(file);
 }
 
@@ -94,9 +89,9 @@ static void run(void *context) {
     study *job = context;
     define(job);
     sinew_open_findings(&job->file, &job->experiment, "gradient.csv");
-    job->crew = sinew_start_crew(&job->experiment, 1);
-    sinew_give_errand(job->crew, &job->errand);
-    if (!sinew_await_errands(job->crew, 1, report, job))
+    job->workers = sinew_start_workers(&job->experiment, 1);
+    sinew_give_work_item(job->workers, &job->item);
+    if (!sinew_await_work_items(job->workers, 1, report, job))
         sinew_raise(&job->sim->model.fault, SINEW_FAILED, NULL, "the run was stopped before its end");
     if (job->status != SINEW_OK) sinew_raise_from_replica(&job->replica, job->status);
     const sinew_derivatives found = gather(job);
@@ -105,10 +100,10 @@ static void run(void *context) {
 }
 
 sinew_status sinew_gradient(sinew_sim *sim, const sinew_gradient_request *request, sinew_derivatives *result) {
-    study job = {.errand.perform = perform, .sim = sim, .request = request, .result = result};
+    study job = {.item.perform = perform, .sim = sim, .request = request, .result = result};
     *result = (sinew_derivatives){0};
     const sinew_status status = sinew_guard(sim, run, &job);
-    sinew_end_crew(job.crew);
+    sinew_end_workers(job.workers);
     sinew_close_replica(&job.replica);
     sinew_drop_lock(&job.file.lock);
     return status;

@@ -202,10 +202,10 @@ static void find_rows(void *context) {
     linearize_model(work);
     if (work->opens_loop) cut_loop(work);
     check_invariants(work);
+    const uint32_t *rate_cells = sinew_find_rate_cells(job->frozen.model, &work->arena);
     work->rates = SINEW_NEW(&work->arena, double, job->kept.count);
     for (uint32_t k = 0; k < job->kept.count; k++) {
-        const sinew_variable *state = sinew_variable_of_state(job->frozen.model, job->kept.items[k]);
-        const uint32_t cell = state->derivative->cell + (job->kept.items[k] + SINEW_FIRST_STATE - state->cell);
+        const uint32_t cell = rate_cells[job->kept.items[k] + SINEW_FIRST_STATE];
         add_row(work, cell, k, false);
         work->rates[k] = rate_beyond_rounding(work->graph, cell);
     }

@@ -3,16 +3,16 @@
 #include "study/optimize/search.h"
 #include "study/range.h"
 
-enum { CASES_REHEARSED = 64, MOST_FITTED = 100, MOST_SAMPLES = 10000000 };
+enum { DRY_RUN_CASES = 64, MOST_FITTED = 100, MOST_SAMPLES = 10000000 };
 
 typedef struct optimiser {
     sinew_sim *sim;
-    sinew_search search;
+    sinew_optimization search;
     sinew_optimum *optimum;
     sinew_findings file;
 } optimiser;
 
-static void define(sinew_search *search, sinew_sim *sim) {
+static void define(sinew_optimization *search, sinew_sim *sim) {
     sinew_experiment *experiment = &search->experiment;
     const sinew_optimize_request *request = search->request;
     sinew_fault *fault = &sim->model.fault;
@@ -31,27 +31,25 @@ static void define(sinew_search *search, sinew_sim *sim) {
     sinew_add_measure(experiment, request->maximize ? "--maximize" : "--minimize",
                       (sinew_named_text){"objective", request->objective});
 
-    double *samples = SINEW_NEW(experiment->arena, double, CASES_REHEARSED *count);
-    for (size_t k = 0; k < CASES_REHEARSED; k++) sinew_spread_inputs(search, k, samples + k * count);
-    sinew_rehearse(experiment, samples, CASES_REHEARSED);
+    double *samples = SINEW_NEW(experiment->arena, double, DRY_RUN_CASES *count);
+    for (size_t k = 0; k < DRY_RUN_CASES; k++) sinew_spread_inputs(search, k, samples + k * count);
+    sinew_dry_run_experiment(experiment, samples, DRY_RUN_CASES);
     if (experiment->columns.count != count + 1)
         sinew_refuse(fault, &experiment->measures.items->place, "the objective must be one number, but '%s' gives %zu",
                      request->objective, experiment->columns.count - count);
+    experiment->columns.items[count] = "objective"; // even if it is a selection of one
 }
 
-static void write_optimum(sinew_findings *file, const sinew_optimum *optimum) {
-    for (size_t k = 0; k < optimum->count; k++) sinew_put_label(file, optimum->fitted[k].name);
-    sinew_put_label(file, "objective");
-    sinew_end_row(file);
+static void write_optimum(sinew_findings *file, const sinew_experiment *experiment, const sinew_optimum *optimum) {
+    sinew_end_with_labels(file, NULL, experiment->columns.items, optimum->count + 1);
     for (size_t k = 0; k < optimum->count; k++) sinew_put_number(file, optimum->fitted[k].value);
-    sinew_put_number(file, optimum->objective);
-    sinew_end_row(file);
+    sinew_end_with_numbers(file, NULL, &optimum->objective, 1);
     sinew_write_findings(file);
 }
 
 static void run(void *context) {
     optimiser *job = context;
-    sinew_search *search = &job->search;
+    sinew_optimization *search = &job->search;
     sinew_experiment *experiment = &search->experiment;
     define(search, job->sim);
     search->nlopt = sinew_load_nlopt(experiment->arena);
@@ -59,12 +57,12 @@ static void run(void *context) {
     sinew_optimum found = {.path = job->file.path, .fitted = search->fitted, .count = experiment->inputs.count};
 
     search->cluster = sinew_lone_cluster(experiment);
-    search->crew = sinew_start_crew(experiment, *search->cluster.threads);
+    search->workers = sinew_start_workers(experiment, *search->cluster.threads);
     found.objective = sinew_find_optimum(search);
     found.runs = search->runs;
     found.failed_runs = search->failed_runs;
     sinew_check_memory(experiment->arena->fault); // a run that lacked it has misled the search
-    write_optimum(&job->file, &found);
+    write_optimum(&job->file, experiment, &found);
     *job->optimum = found;
 }
 
@@ -72,7 +70,7 @@ sinew_status sinew_optimize(sinew_sim *sim, const sinew_optimize_request *reques
     optimiser job = {.sim = sim, .search = {.request = request}, .optimum = optimum};
     *optimum = (sinew_optimum){0};
     const sinew_status status = sinew_guard(sim, run, &job);
-    sinew_end_crew(job.search.crew);
+    sinew_end_workers(job.search.workers);
     sinew_drop_lock(&job.file.lock);
     return status;
 }

@@ -9,20 +9,20 @@
 #include "study/dispatch.h"
 #include "study/optimize/minimizer.h"
 
-typedef struct sinew_search {
+typedef struct sinew_optimization {
     sinew_experiment experiment;
     const sinew_optimize_request *request;
     const sinew_nlopt *nlopt;
     sinew_fitted *fitted;
     sinew_cluster cluster;
-    sinew_crew *crew;
+    sinew_workers *workers;
     atomic_uint_fast64_t runs, failed_runs;
     double expected_runs;
-} sinew_search;
+} sinew_optimization;
 
 // The inputs of a case of the sampling.
-void sinew_spread_inputs(const sinew_search *search, uint64_t index, double *row);
+void sinew_spread_inputs(const sinew_optimization *search, uint64_t index, double *row);
 // Fills in `fitted` and returns the objective there, or raises a fault.
-double sinew_find_optimum(sinew_search *search);
+double sinew_find_optimum(sinew_optimization *search);
 
 #endif

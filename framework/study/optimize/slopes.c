@@ -9,7 +9,7 @@ static const double FIRST_STEP = 1e-3, TOLERANCE = 1e-9; // in the cube
 static const double VANISHED = 1e-2;                     // against the first gradient
 
 struct sinew_slope_descent {
-    sinew_search *search;
+    sinew_optimization *search;
     sinew_experiment experiment; // the search's, with its inputs tuned
     sinew_replica replica;
     sinew_sensitivity_request run;
@@ -51,7 +51,7 @@ static void gradient_at(void *context, double *gradient) {
     for (size_t k = 0; k < own->run.lanes; k++) gradient[k] = isfinite(own->run.slopes[k]) ? own->run.slopes[k] : 0;
 }
 
-sinew_slope_descent *sinew_plan_slope_descent(sinew_search *search) {
+sinew_slope_descent *sinew_plan_slope_descent(sinew_optimization *search) {
     sinew_arena *arena = search->experiment.arena;
     const size_t count = search->experiment.inputs.count;
     sinew_slope_descent *own = SINEW_NEW(arena, sinew_slope_descent, 1);

@@ -24,7 +24,7 @@ static const double STIFF_STEP = 3, VIBRATING_STEP = 0.3; // the fastest mode ho
 static const double INSTANT = 1e-11;                      // a step that passes whatever its error
 static const double STILL = 1e-10, SLIGHT = 1e-3; // of the whole motion, when it counts as over: exactly, and roughly
 
-typedef struct journey {
+typedef struct trajectory {
     bool implicit;
     double step, wanted;        // the second may be too long for the explicit rule
     double credit;              // for implicit steps, counted in explicit ones
@@ -36,11 +36,11 @@ typedef struct journey {
     double speed, earlier_speed; // the highest in this window of steps, and in the one before
     double late, earlier_late;   // likewise for spans, how far it has been from where each began
     double whole;                // and from its start
-} journey;
+} trajectory;
 
 typedef struct follower {
     sinew_search *search;
-    journey *journeys;
+    trajectory *trajectories;
     double *table[LEVELS]; // of changes over the step, by rising order
     double *change, *sum, *start, *mark;
     double *steps;       // by state
@@ -48,8 +48,8 @@ typedef struct follower {
     double contact_step; // that leapfrog would take
 } follower;
 
-static journey *journey_of(const follower *work, const sinew_subsystem *part) {
-    return &work->journeys[part - work->search->parts];
+static trajectory *trajectory_of(const follower *work, const sinew_subsystem *part) {
+    return &work->trajectories[part - work->search->parts];
 }
 
 // What the factors add to a step, in explicit steps.
@@ -58,7 +58,7 @@ static double price_of(const sinew_subsystem *part) {
 }
 
 // Implicit steps live on credit, which they earn by their length. While they are in debt, explicit ones pay it off.
-static void choose_step(const sinew_subsystem *part, journey *way, double limit) {
+static void choose_step(const sinew_subsystem *part, trajectory *way, double limit) {
     way->wanted = fmin(way->wanted, limit);
     const bool stiff = way->wanted * part->rate > STIFF_STEP;
     way->implicit = stiff && way->credit >= 0;
@@ -83,7 +83,8 @@ static void take_midpoint_steps(follower *work, int count) {
     const size_t size = search->count;
     memset(change, 0, size * sizeof *change), memset(sum, 0, size * sizeof *sum);
     if (work->implicit) {
-        EACH_ACTIVE(search, part) part->step = journey_of(work, part)->implicit * journey_of(work, part)->step * share;
+        EACH_ACTIVE(search, part)
+            part->step = trajectory_of(work, part)->implicit * trajectory_of(work, part)->step * share;
         sinew_factor_search(search);
     }
     for (int substep = 0; substep <= count; substep++) {
@@ -119,7 +120,7 @@ static void find_damped(follower *work, const double *states, const double *slop
     for (size_t k = 0; k < search->count; k++) search->trial[k] = (kinds[k] == SINEW_VELOCITY ? -1 : 1) * states[k];
     sinew_frozen_slopes(search->frozen, search->trial, search->move);
     EACH_ACTIVE(search, part) {
-        journey *way = journey_of(work, part);
+        trajectory *way = trajectory_of(work, part);
         way->loss = way->energy = way->kicks = 0;
         EACH_STATE(part, k) {
             part->is_damped |=
@@ -152,7 +153,7 @@ static void leave_undamped(follower *work) {
     }
 }
 
-static void end_journey(sinew_subsystem *part, sinew_outcome outcome) {
+static void end_trajectory(sinew_subsystem *part, sinew_outcome outcome) {
     part->outcome = outcome;
     part->active = false;
 }
@@ -168,27 +169,27 @@ static void note_speeds(sinew_search *search, const sinew_subsystem *part) {
 
 // Two spans cover nearly half of the steps so far. But those may have shrunk to nothing at an impact, so the bodies
 // must have slowed as well.
-static bool has_died_down(const journey *way, double share) {
+static bool has_died_down(const trajectory *way, double share) {
     return fmax(way->late, way->earlier_late) < share * way->whole && way->energy <= SINEW_FADED * way->most_energy;
 }
 
-static void abandon(sinew_subsystem *part, const journey *way) {
+static void abandon(sinew_subsystem *part, const trajectory *way) {
     const bool may_go_on = sinew_can_leap(part) && !part->needs_path;
-    end_journey(part, has_died_down(way, SINEW_FADED) ? SINEW_DIED_DOWN
-                      : may_go_on                     ? SINEW_FOR_LEAPFROG
-                                                      : SINEW_STILL_MOVING);
+    end_trajectory(part, has_died_down(way, SINEW_FADED) ? SINEW_DIED_DOWN
+                         : may_go_on                     ? SINEW_FOR_LEAPFROG
+                                                         : SINEW_STILL_MOVING);
 }
 
-static void end_span(follower *work, sinew_subsystem *part, journey *way) {
+static void end_span(follower *work, sinew_subsystem *part, trajectory *way) {
     if (!part->is_exact && part->has_bodies && way->late < way->earlier_late && has_died_down(way, SLIGHT))
-        end_journey(part, SINEW_DIED_DOWN);
+        end_trajectory(part, SINEW_DIED_DOWN);
     way->span_end += way->steps / 3;
     way->earlier_late = way->late, way->late = 0;
     EACH_STATE(part, k) work->mark[k] = work->search->states[k];
 }
 
 // Windows double in length. Bodies whose motion does not fade from one to the next are followed no further.
-static void end_window(sinew_subsystem *part, journey *way) {
+static void end_window(sinew_subsystem *part, trajectory *way) {
     const size_t length = way->steps < LONGEST_WINDOW ? way->steps : LONGEST_WINDOW;
     const bool fades = way->speed <= exp(-(double)length / 2 / SINEW_STEPS_TO_FADE) * way->earlier_speed;
     if (!part->needs_path && !fades) abandon(part, way);
@@ -196,7 +197,7 @@ static void end_window(sinew_subsystem *part, journey *way) {
     way->earlier_speed = way->speed, way->speed = 0;
 }
 
-static void note_step(follower *work, sinew_subsystem *part, journey *way) {
+static void note_step(follower *work, sinew_subsystem *part, trajectory *way) {
     sinew_search *search = work->search;
     const double size = sinew_relative_size(search, part, work->table[LEVELS - 1]), length = way->step * part->rate;
     way->speed = fmax(way->speed, size / way->step);
@@ -207,18 +208,18 @@ static void note_step(follower *work, sinew_subsystem *part, journey *way) {
     part->progress = 0.2 * sqrt((double)way->steps / MOST_STEPS);
     note_speeds(search, part);
     if (size < STILL && length > RESTING_STEP)
-        end_journey(part, SINEW_DIED_DOWN);
+        end_trajectory(part, SINEW_DIED_DOWN);
     else if (way->steps >= MOST_STEPS)
         abandon(part, way);
     else if (++way->steps == UNDAMPED_STEPS && !part->is_damped && !may_touch(search, part))
-        end_journey(part, SINEW_STILL_MOVING);
+        end_trajectory(part, SINEW_STILL_MOVING);
     if (part->active && way->steps == way->span_end) end_span(work, part, way);
     if (part->active && way->steps == way->window_end) end_window(part, way);
 }
 
 // Leapfrog takes a twentieth of the work, and serves as well where the steps go on vibrations far quicker than the
 // motion or on impacts without end. It is also the cheaper way to learn that too light a damping stays so.
-static void consider_leapfrog(const follower *work, sinew_subsystem *part, journey *way) {
+static void consider_leapfrog(const follower *work, sinew_subsystem *part, trajectory *way) {
     const sinew_search *search = work->search;
     const double length = way->step * part->rate;
     const bool is_fine = STEPS_FOR_RADIAN * sqrt(way->kicks) < sqrt(way->energy) && !way->implicit;
@@ -232,7 +233,7 @@ static void consider_leapfrog(const follower *work, sinew_subsystem *part, journ
     if ((double)way->futile_steps > (may_change ? STEPS_FOR_IMPACT : FUTILE_STEPS) + excused) abandon(part, way);
 }
 
-static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
+static void judge_step(follower *work, sinew_subsystem *part, trajectory *way) {
     sinew_search *search = work->search;
     const double *best = work->table[LEVELS - 1], *next_best = work->table[LEVELS - 2];
     const double tolerance =
@@ -255,7 +256,7 @@ static void judge_step(follower *work, sinew_subsystem *part, journey *way) {
     const double growth = fmax(0.1, fmin(0.8 * pow(error, -1.0 / (2 * LEVELS - 1)), 8));
     way->wanted = growth > 1 ? fmax(way->wanted, growth * way->step) : growth * way->step;
     const double length = way->wanted * part->rate;
-    if (part->active && !(length > 1e-14 && length < 1e20)) end_journey(part, SINEW_NOT_FOLLOWED);
+    if (part->active && !(length > 1e-14 && length < 1e20)) end_trajectory(part, SINEW_NOT_FOLLOWED);
     if (part->active && !part->needs_path) consider_leapfrog(work, part, way);
 }
 
@@ -270,18 +271,18 @@ static double find_contact_limit(sinew_search *search) {
 void sinew_follow_parts(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch;
     const sinew_arena mark = *scratch;
-    follower work = {.search = search, .journeys = SINEW_NEW(scratch, journey, search->part_count)};
+    follower work = {.search = search, .trajectories = SINEW_NEW(scratch, trajectory, search->part_count)};
     double **vectors[] = {work.table, work.table + 1, work.table + 2, work.table + 3, &work.change,
                           &work.sum,  &work.start,    &work.mark,     &work.steps};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
     EACH_ACTIVE(search, part) {
-        journey *way = journey_of(&work, part);
-        *way = (journey){.wanted = 0.1 / part->rate,
-                         .credit = -price_of(part),
-                         .window_end = FIRST_WINDOW,
-                         .span_end = FIRST_SPAN,
-                         .earlier_speed = INFINITY};
+        trajectory *way = trajectory_of(&work, part);
+        *way = (trajectory){.wanted = 0.1 / part->rate,
+                            .credit = -price_of(part),
+                            .window_end = FIRST_WINDOW,
+                            .span_end = FIRST_SPAN,
+                            .earlier_speed = INFINITY};
     }
     work.contact_step = sinew_step_for_all(&search->frozen->sim->plan);
     leave_undamped(&work);
@@ -291,7 +292,7 @@ void sinew_follow_parts(sinew_search *search) {
         work.implicit = false;
         memset(work.steps, 0, search->count * sizeof(double));
         EACH_ACTIVE(search, part) {
-            journey *way = journey_of(&work, part);
+            trajectory *way = trajectory_of(&work, part);
             choose_step(part, way, part->is_solid ? limit : INFINITY);
             EACH_STATE(part, k) work.steps[k] = way->step;
             work.implicit |= way->implicit;
@@ -302,7 +303,7 @@ void sinew_follow_parts(sinew_search *search) {
             take_midpoint_steps(&work, substeps(level));
             extrapolate(&work, level);
         }
-        EACH_ACTIVE(search, part) judge_step(&work, part, journey_of(&work, part));
+        EACH_ACTIVE(search, part) judge_step(&work, part, trajectory_of(&work, part));
     }
     sinew_rewind(scratch, mark);
 }

@@ -13,22 +13,22 @@ static const double FIRST_STEP = 1e3, LONGEST_STEP = 1e24, MOST_LEFT = 1e-3; // 
 static const double MOST_BEND = 0.25, LEAST_DAMPING = 1e-7, NEAR = 1e-5, SLIGHT = 1e-7, NO_DRIFT = 1e-4;
 static const double STILL = 1e-11; // a speed, over the fastest rate
 
-typedef struct course {
-    int iterations;
+typedef struct iteration {
+    int count;
     double damping;
     bool creeps; // what seems a drift is a mode that is too slow for the step
     bool is_asked, is_bent, balanced, has_units, is_stilled;
-} course;
+} iteration;
 
 typedef struct newton {
     sinew_search *search;
-    course *courses;
+    iteration *iterations;
     bool *held; // by state: attitudes that turn for ever
     double *rates, *drift, *product, *terms, *units;
 } newton;
 
-static course *course_of(const newton *work, const sinew_subsystem *part) {
-    return &work->courses[part - work->search->parts];
+static iteration *iteration_of(const newton *work, const sinew_subsystem *part) {
+    return &work->iterations[part - work->search->parts];
 }
 
 static bool is_position(const sinew_search *search, size_t state) {
@@ -71,7 +71,7 @@ static bool remove_drift(newton *work, double *vector, bool of_rates) {
         }
         const double size = sinew_relative_size(search, part, drift);
         if (!(size > NO_DRIFT * given)) continue;
-        if (of_rates) course_of(work, part)->creeps = !is_neutral(work, part, drift, fmax(size, given));
+        if (of_rates) iteration_of(work, part)->creeps = !is_neutral(work, part, drift, fmax(size, given));
         any = true;
         const double factor = of_rates ? vector[leader] / drift[leader] : 1;
         EACH_STATE(part, k) vector[k] -= factor * drift[k];
@@ -190,21 +190,22 @@ static void find_steps(newton *work) {
             pattern->values[k] = 0;
     for (bool again = true; again && sinew_search_goes_on(search);) {
         again = false;
-        EACH_ACTIVE(search, part) course_of(work, part)->creeps = false;
+        EACH_ACTIVE(search, part) iteration_of(work, part)->creeps = false;
         sinew_factor_search(search);
         sinew_ensure_factors(search);
         solve_step(work, memcpy(search->move, search->slopes, search->count * sizeof(double)));
         EACH_ACTIVE(search, part) {
-            if (!leaves_too_much(work, part) && !(course_of(work, part)->creeps && is_balanced(work, part))) continue;
+            if (!leaves_too_much(work, part) && !(iteration_of(work, part)->creeps && is_balanced(work, part)))
+                continue;
             part->step *= 97; // so that no round number lands on a mode that grows
             again |= part->active = part->step * part->top_rate < LONGEST_STEP;
         }
     }
     EACH_ACTIVE(search, part) {
-        course *own = course_of(work, part);
+        iteration *own = iteration_of(work, part);
         const bool balanced = is_balanced(work, part);
-        part->is_solved = balanced && (own->balanced || own->iterations == 0);
-        part->active = !part->is_solved && own->iterations++ < MOST_ITERATIONS;
+        part->is_solved = balanced && (own->balanced || own->count == 0);
+        part->active = !part->is_solved && own->count++ < MOST_ITERATIONS;
         own->balanced = balanced;
     }
 }
@@ -216,11 +217,11 @@ static void judge_trials(newton *work, double share) {
     double *left = search->correction, *units = work->units;
     memcpy(search->trial, search->states, search->count * sizeof(double));
     EACH_ACTIVE(search, part)
-        EACH_STATE(part, k) search->trial[k] += share * course_of(work, part)->damping * search->move[k];
+        EACH_STATE(part, k) search->trial[k] += share * iteration_of(work, part)->damping * search->move[k];
     sinew_frozen_slopes(search->frozen, search->trial, left);
     solve_step(work, left);
     EACH_ACTIVE(search, part) {
-        course *own = course_of(work, part);
+        iteration *own = iteration_of(work, part);
         const bool finite = isfinite(sinew_relative_size(search, part, left));
         double size = 0, bend = 0;
         EACH_STATE(part, k) {
@@ -244,7 +245,7 @@ static void move_parts(sinew_search *search) {
 // end. A speed that is real then comes back.
 static void drop_traces(const newton *work, const sinew_subsystem *part) {
     sinew_search *search = work->search;
-    course *own = course_of(work, part);
+    iteration *own = iteration_of(work, part);
     if (own->is_stilled || sinew_relative_size(search, part, search->move) > NEAR) return;
     own->is_stilled = true;
     EACH_STATE(part, k)
@@ -255,21 +256,21 @@ static void drop_traces(const newton *work, const sinew_subsystem *part) {
 static void take_steps(newton *work) {
     sinew_search *search = work->search;
     EACH_ACTIVE(search, part) {
-        course *own = course_of(work, part);
+        iteration *own = iteration_of(work, part);
         own->damping = fmin(4 * own->damping, 1), own->has_units = false;
     }
     for (bool again = true; again && sinew_search_goes_on(search);) {
         again = false;
-        EACH_ACTIVE(search, part) course_of(work, part)->is_bent = false;
+        EACH_ACTIVE(search, part) iteration_of(work, part)->is_bent = false;
         judge_trials(work, 1);
         judge_trials(work, 0.5);
         EACH_ACTIVE(search, part)
-            if (course_of(work, part)->is_bent)
-                again |= part->active = (course_of(work, part)->damping /= 2) > LEAST_DAMPING;
+            if (iteration_of(work, part)->is_bent)
+                again |= part->active = (iteration_of(work, part)->damping /= 2) > LEAST_DAMPING;
     }
     EACH_ACTIVE(search, part) {
         drop_traces(work, part);
-        EACH_STATE(part, k) search->move[k] *= course_of(work, part)->damping;
+        EACH_STATE(part, k) search->move[k] *= iteration_of(work, part)->damping;
     }
     move_parts(search);
 }
@@ -298,7 +299,7 @@ static void iterate(newton *work, bool eased) {
     sinew_examine(search, false);
     if (eased) ease(search);
     EACH_ACTIVE(search, part) {
-        *course_of(work, part) = (course){.is_asked = true, .damping = 1};
+        *iteration_of(work, part) = (iteration){.is_asked = true, .damping = 1};
         part->step = FIRST_STEP / part->rate;
     }
     for (find_steps(work); sinew_search_goes_on(search); find_steps(work)) take_steps(work);
@@ -309,7 +310,7 @@ static void iterate(newton *work, bool eased) {
 void sinew_solve_by_newton(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
     newton work = {.search = search,
-                   .courses = SINEW_NEW(scratch, course, search->part_count),
+                   .iterations = SINEW_NEW(scratch, iteration, search->part_count),
                    .held = SINEW_NEW(scratch, bool, search->count)};
     double *from = NULL, **vectors[] = {&from, &work.rates, &work.drift, &work.product, &work.terms, &work.units};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
@@ -319,7 +320,7 @@ void sinew_solve_by_newton(sinew_search *search) {
     for (int spinning = 0; spinning < 2; spinning++) {
         EACH_PART(search, part) {
             part->active =
-                course_of(&work, part)->is_asked && !part->is_solved && (spinning ? part->turns : part->has_bodies);
+                iteration_of(&work, part)->is_asked && !part->is_solved && (spinning ? part->turns : part->has_bodies);
             if (!part->active) continue;
             sinew_restart_part(search, part, from);
             EACH_STATE(part, k) work.held[k] = spinning && search->is_attitude[k];
@@ -328,6 +329,6 @@ void sinew_solve_by_newton(sinew_search *search) {
     }
     check_drift(&work);
     EACH_PART(search, part)
-        if (course_of(&work, part)->is_asked && !part->is_solved) sinew_restart_part(search, part, from);
+        if (iteration_of(&work, part)->is_asked && !part->is_solved) sinew_restart_part(search, part, from);
     sinew_rewind(scratch, mark);
 }

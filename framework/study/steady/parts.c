@@ -89,8 +89,9 @@ static void join_contacts(forest *work) {
         }
 }
 
-static void describe(sinew_search *search, sinew_subsystem *part, size_t state, const sinew_variable *variable) {
+static void describe(sinew_search *search, sinew_subsystem *part, size_t state) {
     const sinew_frozen *frozen = search->frozen;
+    const sinew_variable *variable = sinew_variable_of_state(frozen->model, state);
     const bool velocity = frozen->kinds[state] == SINEW_VELOCITY;
     part->count++;
     part->has_bodies |= velocity;
@@ -114,27 +115,20 @@ void sinew_find_subsystems(sinew_search *search) {
                    SINEW_NEW(&model->scratch, uint8_t, model->graph->cell_count),
                    SINEW_NEW(&model->scratch, bool, model->graph->cell_count),
                    {0}};
-    uint32_t *rates = SINEW_NEW(&model->scratch, uint32_t, search->count);
-    const sinew_variable **variables = SINEW_NEW(&model->scratch, const sinew_variable *, search->count);
-    for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++) {
-        if (!sinew_is_moving(frozen, k)) continue;
-        const sinew_variable *variable = variables[k] = sinew_variable_at(model, cell);
-        rates[k] = sinew_cell_of(variable->derivative, (cell - variable->cell) / variable->table->stride,
-                                 sinew_row_of_cell(variable, cell));
-        work.parents[cell] = cell;
-        work.needed[rates[k]] = true;
-    }
+    const uint32_t *rates = sinew_find_rate_cells(model, &model->scratch);
+    for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++)
+        if (sinew_is_moving(frozen, k)) work.needed[rates[work.parents[cell] = cell]] = true;
     join_passes(&work, &frozen->sim->plan.passes, search->jacobian.pattern.complete);
     join_contacts(&work);
-    for (uint32_t k = 0; k < search->count; k++)
-        if (variables[k]) join(&work, k + SINEW_FIRST_STATE, rates[k]);
+    for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++)
+        if (sinew_is_moving(frozen, k)) join(&work, cell, rates[cell]);
 
     // Each root is the first state of its tree.
     for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++)
         search->part_count += work.parents[cell] == cell;
     sinew_subsystem *next = search->parts = SINEW_NEW(&model->build, sinew_subsystem, search->part_count);
     for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++) {
-        if (!variables[k]) continue;
+        if (!sinew_is_moving(frozen, k)) continue;
         const uint32_t root = root_of(&work, cell), marks = work.marks[root];
         if (root == cell)
             *next = (sinew_subsystem){.has_own_laws = marks & READ_BY_USER,
@@ -142,7 +136,7 @@ void sinew_find_subsystems(sinew_search *search) {
                                       .collides = marks & COLLIDES,
                                       .rate = 1,
                                       .reach = 1};
-        describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k, variables[k]);
+        describe(search, root == cell ? next++ : search->part_of[root - SINEW_FIRST_STATE], k);
     }
     size_t place = 0;
     for (uint32_t cell; (cell = sinew_next_projected_state(&frozen->sim->plan, &place));)

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { CASES_REHEARSED = 64 };
+enum { DRY_RUN_CASES = 64 };
 
 typedef struct sweeper {
     sinew_sim *sim;
@@ -16,23 +16,23 @@ typedef struct sweeper {
     sinew_experiment experiment;
     sinew_axes axes;
     sinew_cluster cluster;
-    sinew_crew *crew;
+    sinew_workers *workers;
     sinew_ledger ledger;
     sinew_summary summary;
     const char *failed_case, *failure; // the first, and its error; NULL if only resumed cases failed
 } sweeper;
 
 // The first case and the last, and then others from anywhere.
-static void rehearse(sweeper *sweep) {
+static void try_samples(sweeper *sweep) {
     sinew_experiment *experiment = &sweep->experiment;
     const uint64_t cases = sweep->axes.cases;
-    const size_t inputs = experiment->inputs.count, count = cases < CASES_REHEARSED ? cases : CASES_REHEARSED;
+    const size_t inputs = experiment->inputs.count, count = cases < DRY_RUN_CASES ? cases : DRY_RUN_CASES;
     double *samples = SINEW_NEW(experiment->arena, double, count *inputs);
     for (size_t k = 0; k < count; k++) {
         const uint64_t index = k == 0 ? 0 : k == 1 || count == cases ? cases - k : sinew_mix(0, k) % cases;
         sinew_case_inputs(&sweep->axes, index, samples + k * inputs);
     }
-    sinew_rehearse(experiment, samples, count);
+    sinew_dry_run_experiment(experiment, samples, count);
 }
 
 static void define(sweeper *sweep) {
@@ -45,11 +45,11 @@ static void define(sweeper *sweep) {
     sinew_open_axes(&sweep->axes, experiment, request);
     for (const sinew_named_text *given = request->measure; given && given->text; given++)
         sinew_add_measure(experiment, "--measure", *given);
-    rehearse(sweep);
+    try_samples(sweep);
 }
 
 // With more threads than cases, each case gets several.
-static void start_crew(sweeper *sweep) {
+static void start_workers(sweeper *sweep) {
     sinew_cluster *cluster = &sweep->cluster;
     const uint64_t cases = sweep->axes.cases, allowed = (uint64_t)cluster->threads[cluster->rank];
     if (allowed > cases) sweep->experiment.threads_for_case = (int)(allowed / cases);
@@ -59,7 +59,7 @@ static void start_crew(sweeper *sweep) {
     }
     sweep->experiment.cases = cases;
     sweep->experiment.threads = sweep->result->threads;
-    sweep->crew = sinew_start_crew(&sweep->experiment, cluster->threads[cluster->rank]);
+    sweep->workers = sinew_start_workers(&sweep->experiment, cluster->threads[cluster->rank]);
 }
 
 // ---- Rows ----
@@ -76,17 +76,17 @@ static void note_case(sweeper *sweep, const double *row) {
     sweep->result->done++;
 }
 
-static void deliver(void *context, const sinew_lot *lot) {
+static void deliver(void *context, const sinew_case_chunk *chunk) {
     sweeper *sweep = context;
     const sinew_experiment *experiment = &sweep->experiment;
     sinew_check_memory(experiment->arena->fault); // a case that ran out has not failed for good
-    if (sweep->ledger.path) sinew_write_rows(&sweep->ledger, lot->first, lot->rows, lot->count);
-    for (size_t k = 0; k < lot->count; k++) {
-        const double *row = lot->rows + k * sinew_row_length(experiment);
+    if (sweep->ledger.path) sinew_write_rows(&sweep->ledger, chunk->first, chunk->rows, chunk->count);
+    for (size_t k = 0; k < chunk->count; k++) {
+        const double *row = chunk->rows + k * sinew_row_length(experiment);
         if (!sweep->failure && !sinew_case_ok(experiment, row)) {
-            sweep->failed_case = sinew_print(experiment->arena, "case %" PRIu64 " (%s)", lot->first + k,
+            sweep->failed_case = sinew_print(experiment->arena, "case %" PRIu64 " (%s)", chunk->first + k,
                                              sinew_describe_case(experiment, row));
-            sweep->failure = sinew_print(experiment->arena, "%s", lot->error);
+            sweep->failure = sinew_print(experiment->arena, "%s", chunk->error);
         }
         note_case(sweep, row);
     }
@@ -160,9 +160,9 @@ static void run(void *context) {
                                           .lanes = experiment->lanes ? (int)experiment->lanes : 1,
                                           .input_count = experiment->inputs.count,
                                           .column_count = experiment->columns.count};
-    start_crew(sweep);
-    sinew_dispatch dispatch = {experiment, sweep->crew, &sweep->cluster, 0,     sweep->axes.cases,
-                               sweep,      fill,        deliver,         report};
+    start_workers(sweep);
+    sinew_dispatch dispatch = {experiment, sweep->workers, &sweep->cluster, 0,     sweep->axes.cases,
+                               sweep,      fill,           deliver,         report};
     if (sweep->cluster.rank == 0)
         lead(sweep, &dispatch);
     else
@@ -177,7 +177,7 @@ sinew_status sinew_run_sweep(sinew_sim *sim, const sinew_sweep_request *request,
     sweeper sweep = {.sim = sim, .request = request, .result = result};
     *result = (sinew_sweep_result){0};
     const sinew_status status = sinew_guard(sim, run, &sweep);
-    sinew_end_crew(sweep.crew);
+    sinew_end_workers(sweep.workers);
     sinew_close_ledger(&sweep.ledger, result->path && result->done == result->cases);
     sinew_close_axes(&sweep.axes);
     sinew_try(&sim->model.fault, leave, &sweep.cluster);
