@@ -450,12 +450,19 @@ Test(steady, a_stability_that_nothing_can_decide_is_a_failure) {
     CONTAINS(failure(1, format(ring, 1501, 0.0), SINEW_FAILED), "cannot tell whether it is stable: 3002 states");
 }
 
-// A drag that pushes feeds it with no law of the user's own.
+// A drag that pushes, or a wind along a flag, feeds it with no law of the user's own.
 Test(steady, a_built_in_law_that_feeds_an_oscillation_shows_at_any_size) {
     const char *pushed =
         "  c: {type: Chain, bodies: %1$d, from: 0, to: %1$d - 1, pin: i == 0, body: {m: 1}, spring: {k: 1}}\n"
         "  air: {type: Drag, linear: -0.2}";
-    for (int count = 5; count <= 250; count *= 50) CONTAINS(failure(1, format(pushed, count), SINEW_FAILED), "grows");
+    const char *flag = "  c: {type: Chain, bodies: %1$d, from: [0, 0], to: [%1$d - 1, 0], pin: i == 0, body: {m: 1}, "
+                       "spring: {k: 1e3}}\n"
+                       "  f: {type: Fin, count: %1$d - 1, b0: 'c.body[i]', b1: 'c.body[i + 1]', c_normal: 1,\n"
+                       "      c_tangential: 1e-3, wind: [2, 0]}";
+    for (int count = 8; count <= 240; count *= 30) {
+        CONTAINS(failure(1, format(pushed, count), SINEW_FAILED), "grows");
+        CONTAINS(failure(2, format(flag, (count + 8) / 2), SINEW_FAILED), "grows");
+    }
 }
 
 // A random network fills its factors, so that at 4,000 bodies they leave out most of it. Its springs cancel in the sum,

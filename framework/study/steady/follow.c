@@ -225,7 +225,7 @@ static void consider_leapfrog(const follower *work, sinew_subsystem *part, traje
     const bool is_fine = STEPS_FOR_RADIAN * sqrt(way->kicks) < sqrt(way->energy) && !way->implicit;
     const bool vibrates = length > VIBRATING_STEP;
     const bool may_change = part->has_own_laws || part->has_first_order || may_touch(search, part);
-    const bool is_light = !may_change && SINEW_STEPS_TO_FADE * way->step * way->loss < way->energy;
+    const bool is_light = vibrates && !may_change && SINEW_STEPS_TO_FADE * way->step * way->loss < way->energy;
     const bool is_futile = is_light || (sinew_can_leap(part) && is_fine && (vibrates || may_touch(search, part)));
     way->futile_steps = is_futile ? way->futile_steps + 1 : 0;
     const double excused =
