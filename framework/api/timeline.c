@@ -151,8 +151,7 @@ static void run_step_hooks(sinew_sim *sim) {
 static void follow_kink(sinew_sim *sim) {
     sinew_plan *plan = &sim->plan;
     sinew_set_plan_time(plan, sim->time, sinew_time_after(sim->timeline.breakpoints, sim->time));
-    if (plan->projector->project(plan->projector, SINEW_AFTER_CHANGE) != SINEW_STAYED)
-        sinew_restart_solver(&sim->solver);
+    if (plan->projector->project(plan->projector, SINEW_AFTER_KINK) != SINEW_STAYED) sinew_restart_solver(&sim->solver);
     plan->evaluated = false;
     sinew_set_plan_time(plan, sim->time, sim->time);
 }
@@ -322,6 +321,12 @@ static inline void check_handed_wires(sinew_sim *sim) {
     }
 }
 
+static void brief_projector(sinew_sim *sim, bool at_jump) {
+    sinew_projector *projector = sim->plan.projector;
+    projector->step = sim->solver.stride.length;
+    if (at_jump) projector->note_gaps(projector, sim->time, sim->solver.stride.held_time);
+}
+
 static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bool cut_short) {
     sinew_timeline *line = &sim->timeline;
     audit_after(sim, 1);
@@ -331,6 +336,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     if ((!line->horizon_known || sim->time < sim->solver.stride.to) && line->instants++ == 0)
         line->first_instant = sim->time;
     bool at_jump = !line->horizon_known && line->horizon.jump;
+    if (sim->plan.projector) brief_projector(sim, at_jump);
     if (line->followers) at_jump |= sinew_close_followed_step(line->followers, sim->time);
     if (line->locator) at_jump |= sinew_close_located_step(line->locator, sim->time);
     if (line->pairs) at_jump |= sinew_close_paired_step(line->pairs, sim->time);

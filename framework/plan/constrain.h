@@ -9,6 +9,7 @@ enum { SINEW_WIDEST_SHAPE = 4 };
 typedef enum sinew_occasion {
     SINEW_AT_START,     // states that are far from their constraint are refused; the rest move onto it
     SINEW_AFTER_CHANGE, // all move onto it
+    SINEW_AFTER_KINK,   // likewise, but they were on it at the instant itself, so a position that is far fails the run
     SINEW_AFTER_STEP,   // those that are far from it fail the run; none moves, so the solver need not restart
     SINEW_IN_STUDY,     // as after a change, but to rounding and not to the tolerance
 } sinew_occasion;
@@ -23,6 +24,9 @@ typedef enum sinew_correction {
 typedef struct sinew_projector sinew_projector;
 struct sinew_projector {
     sinew_correction (*project)(sinew_projector *projector, sinew_occasion occasion);
+    // Before a jump, so that what the jump opens can be told from what rounding has.
+    void (*note_gaps)(sinew_projector *projector, double time, double held_time);
+    double step;   // the length of the latest
     size_t jitter; // as in sinew_problem
 };
 

@@ -17,16 +17,22 @@ static const double shared_rounding = 1e-14;
 static const double at_start = 1e-13, tolerable = 1e-6;
 // A size counts both sides of a difference, so this is a hundredth of either.
 static const double assembled = 0.00505;
+// Of the largest size so far: a gap in the positions that fails the run.
+static const double far_share = 0.01;
 
 // In tolerances: a wider gap restarts the solver. One step may leave 1, and restarting for that took a pendulum under
 // bdf ten times the steps, with no gain in accuracy.
 static const double most_drift = 100;
+// Nor does a gap in the positions that rounding could open in this many steps. Its allowance is some hundred times what
+// occurs, and it grows with the square of the time, so such restarts are about a hundred steps apart.
+static const double steps_of_rounding = 10;
 
 typedef struct invariant {
     uint32_t equation, order, depth; // the last in derivatives, up to the one that is solved
     uint32_t part;
     const double *value, *size;
     uint32_t size_quantity;
+    double before; // its value just before a jump
 } invariant;
 
 // Unknowns and invariants that act on each other.
@@ -55,7 +61,7 @@ typedef struct sinew_projection {
     SINEW_LIST_OF(part) parts;
     uint32_t *part_of; // by quantity, from 1
     sinew_evaluation measuring;
-    bool prepared;
+    bool prepared, at_jump;
     movable all, ungiven;
 } projection;
 
@@ -212,6 +218,23 @@ static void find_rounding(const sinew_unknowns *system, double span) {
 
 static bool is_rounding(const projection *own, const invariant *each) {
     return fabs(*each->value) <= own->parts.items[each->part].rounding[each->depth];
+}
+
+static bool has_not_jumped(const projection *own, const invariant *each) {
+    const part *its = &own->parts.items[each->part];
+    return fabs(*each->value - each->before) <= its->rounding[each->depth] + far_share * its->peak[each->depth];
+}
+
+void sinew_note_gaps(sinew_projector *projector, double time, double held_time) {
+    sinew_unknowns *system = (sinew_unknowns *)projector;
+    projection *own = system->projection;
+    if (!own || !own->prepared) return;
+    sinew_set_plan_time(system->plan, time, held_time);
+    system->plan->evaluated = false;
+    measure(system);
+    system->plan->evaluated = false;
+    EACH_INVARIANT(each, own) each->before = *each->value;
+    own->at_jump = true;
 }
 
 // What a gap may be, as shares of its own size, of the largest in its part, and of the largest there so far.
@@ -441,20 +464,33 @@ static void assemble(sinew_unknowns *system) {
     check_given(system, before, worst, gap);
 }
 
+// A multistep method's history is not projected, so rounding may have built up for the whole run. But that does not
+// excuse what a jump adds to it.
+static void check_positions(const sinew_unknowns *system, sinew_occasion occasion, double elapsed) {
+    const projection *own = system->projection;
+    const invariant *far = NULL;
+    if (occasion == SINEW_AFTER_STEP || occasion == SINEW_AFTER_KINK) {
+        find_rounding(system, occasion == SINEW_AFTER_STEP ? elapsed : 0);
+        far = find_worst(own, 2, (allowance){.peak = far_share}, is_rounding);
+    }
+    if (!far && own->at_jump) {
+        find_rounding(system, 0);
+        far = find_worst(own, 2, (allowance){.peak = far_share}, has_not_jumped);
+    }
+    if (far)
+        blame(system, far, *far->value, occasion,
+              "the mechanism locks here, or a drive jumps, or the step is too long");
+}
+
 static sinew_correction keep(sinew_unknowns *system, sinew_occasion occasion) {
     const projection *own = system->projection;
     const double rtol = occasion == SINEW_IN_STUDY ? 1e-14 : system->model->run.rtol;
+    const double elapsed = system->model->state.cells[SINEW_TIME_CELL] - system->model->run.start;
     sinew_correction shift = SINEW_STAYED;
     for (uint32_t depth = 2; depth > 0; depth--) {
         if (!find_worst(own, depth, within(rtol / 10), NULL)) continue;
-        // A multistep method's history is not projected, so rounding may have built up for the whole run.
-        find_rounding(system, system->model->state.cells[SINEW_TIME_CELL] - system->model->run.start);
-        const invariant *far = depth == 2 && occasion == SINEW_AFTER_STEP
-                                   ? find_worst(own, depth, (allowance){.peak = 0.01}, is_rounding)
-                                   : NULL;
-        if (far)
-            blame(system, far, *far->value, occasion,
-                  "the mechanism locks here, or a drive jumps, or the step is too long");
+        if (depth == 2) check_positions(system, occasion, elapsed);
+        find_rounding(system, depth == 2 ? fmin(elapsed, steps_of_rounding * system->projector.step) : elapsed);
         if (occasion != SINEW_AFTER_STEP ||
             find_worst(own, depth, (allowance){.largest = most_drift * rtol}, is_rounding))
             shift = SINEW_JUMPED;
@@ -477,6 +513,7 @@ sinew_correction sinew_project(sinew_unknowns *system, sinew_occasion occasion) 
         assemble(system);
     else
         shift = keep(system, occasion);
+    system->projection->at_jump = false;
     sinew_rewind(&system->model->scratch, mark);
     return shift;
 }

@@ -259,6 +259,7 @@ void sinew_accept_solution(sinew_unknowns *system);
 // Before the quantities end.
 void sinew_plan_projection(sinew_unknowns *system);
 sinew_correction sinew_project(sinew_unknowns *system, sinew_occasion occasion);
+void sinew_note_gaps(sinew_projector *projector, double time, double held_time);
 // Those that move all the states, or NULL.
 const sinew_equation_blocks *sinew_projection_blocks(const sinew_unknowns *system);
 

@@ -158,13 +158,20 @@ static sinew_correction settle(sinew_projector *projector, sinew_occasion occasi
     system->plan->evaluated = false; // the quantities may be those of a trial
     const sinew_correction shift = sinew_project(system, occasion);
     check_solved(system, occasion);
-    if (occasion != SINEW_AFTER_CHANGE) sinew_accept_solution(system);
+    if (occasion != SINEW_AFTER_CHANGE && occasion != SINEW_AFTER_KINK) sinew_accept_solution(system);
     system->recently_unsolved.block = NULL;
     return shift;
 }
 
 bool sinew_has_invariants(const sinew_plan *plan) {
     return plan->projector && ((const sinew_unknowns *)plan->projector)->projection;
+}
+
+bool sinew_solves_through(const sinew_plan *plan, const sinew_law *opaque) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    for (size_t k = 0; system && k < system->quantities.count; k++)
+        if (system->quantities.items[k].variant && system->quantities.items[k].variant->opaque == opaque) return true;
+    return false;
 }
 
 uint32_t sinew_next_invariant(const sinew_plan *plan, size_t *place) {
@@ -214,7 +221,10 @@ sinew_eliminations sinew_list_eliminations(const sinew_plan *plan, bool of_stage
 
 void sinew_plan_unknowns(sinew_plan *plan, sinew_orders *orders) {
     sinew_model *model = plan->model;
-    sinew_unknowns listed = {.projector = {.project = settle}, .plan = plan, .model = model, .arena = &model->build};
+    sinew_unknowns listed = {.projector = {.project = settle, .note_gaps = sinew_note_gaps},
+                             .plan = plan,
+                             .model = model,
+                             .arena = &model->build};
     plan->passes = orders->running;
     plan->projector = NULL;
     list_equations(&listed, orders->torn);

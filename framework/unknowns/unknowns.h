@@ -18,6 +18,8 @@
 void sinew_plan_unknowns(sinew_plan *plan, sinew_orders *orders);
 // Whether some equation ties states together.
 bool sinew_has_invariants(const sinew_plan *plan);
+// Whether the equations compute with that law.
+bool sinew_solves_through(const sinew_plan *plan, const sinew_law *opaque);
 // The cell of the next residual that the states must keep at zero, or 0 after the last. `place` starts at 0.
 uint32_t sinew_next_invariant(const sinew_plan *plan, size_t *place);
 // Likewise for the states that are moved to keep them.

@@ -304,3 +304,27 @@ Test(joints, a_drive_is_no_input_of_a_linear_model) {
     cr_assert_eq(sinew_linearize(sim, &request, &(sinew_linear_model){0}), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "its rate acts too");
 }
+
+Test(joints, a_drive_that_jumps_fails_however_late) {
+    static const char *const tests[] = {"t >", "t >="};
+    for (int k = 0; k < 4; k++) {
+        const double late = k < 2 ? 1 : 1e7;
+        sinew_sim *sim = load(scene(2, format("end: 2*%g", late),
+                                    format("g: {type: Gravity}, arm: {type: RigidBody, m: 1, inertia: 0.1, s: [1, 0]},"
+                                           "pin: {type: Hinge, b0: wall, b1: arm, at: [0, 0], drive: 0.3*(%s %g)}",
+                                           tests[k % 2], late)));
+        cr_assert_eq(sinew_run(sim), SINEW_FAILED, "%s %g", tests[k % 2], late);
+        CONTAINS(sinew_error(sim), "a drive jumps");
+    }
+}
+
+// The push is cancelled, so it changes nothing but what rounding might do in so long a run.
+Test(joints, a_long_run_under_bdf_keeps_its_constraint_between_steps) {
+    run("run: {end: 1e6, integrator: bdf, rtol: 1e-7}\nmodules:\n"
+        "  e: {type: Equations, states: {x: 1, y: 0, u: 0, v: 3e-4}, unknowns: {pull: 0}, zero: {pull: x^2 + y^2 - "
+        "1},\n"
+        "      der: {x: u, y: v, u: (10 - pull)*x, v: (10 - pull)*y}}\n"
+        "  log: {type: Tracker, every: 1e4, track: [gap: e.x^2 + e.y^2 - 1]}\n");
+    const table rows = read_table("log.csv");
+    for (size_t row = 0; row < rows.rows; row++) NEAR(cell(rows, (long)row, "gap"), 0, 3e-5);
+}
