@@ -185,6 +185,7 @@ struct sinew_array {
     bool off;                                // what it adds through links is dropped
     sinew_children *template;                // if a BUILD hook made it
     void **data;                             // by element: private data
+    struct sinew_holdings *holdings;         // by element, or NULL
     struct sinew_instants *instants;         // by element, or NULL: those that it offers
     struct sinew_pair_memory *pair_memories; // by element, or NULL
     struct sinew_array_unit *units;          // that its BUILD hook has given to variables
@@ -216,6 +217,7 @@ struct sinew_array {
     struct sinew_pending *pending, *last_pending;
     sinew_ref **targets; // [link][element], or NULL once its table has them: see sinew_target_of()
     struct sinew_initial *initials;
+    struct sinew_given_unit *given_units;
     uint64_t *streams;            // by element, or NULL: the hash of the seed and its path, or 0 before it draws
     struct sinew_choice *choices; // which definition holds for each element, where there are many
 };
@@ -363,6 +365,7 @@ typedef struct sinew_model_graph {
     sinew_border border; // all zero in a whole model
     sinew_nodes nodes;
     struct sinew_writers *writers;               // made when first needed
+    uint8_t *motions;                            // likewise, by cell: see roundoff.c
     struct sinew_triggers *triggers;             // or NULL
     SINEW_LIST_OF(struct sinew_breaks *) breaks; // those of all the declarations
     SINEW_LIST_OF(struct sinew_following *) followings;

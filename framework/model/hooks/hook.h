@@ -14,6 +14,20 @@ void sinew_release_data(sinew_model *model, sinew_array *array);
 // Refuses a service that was called from the wrong hook.
 void sinew_expect_moment(sinew_module *module, sinew_moment moment, const char *service);
 
+typedef struct sinew_allocation {
+    void *bytes;
+    size_t size;
+} sinew_allocation;
+
+// What the hooks of an instance have taken before the run, so that a gradient can see where a value went.
+typedef struct sinew_holdings {
+    SINEW_LIST_OF(sinew_allocation) allocations; // its private data among them
+    SINEW_LIST_OF(double) settings;              // the numbers that they have read
+} sinew_holdings;
+
+// Those to add to, or NULL if none are kept: only a study does that.
+sinew_holdings *sinew_open_holdings(const sinew_module *module);
+
 // Whether its STEP hook, if it has one, must run.
 static inline bool sinew_needs_steps(const sinew_array *array) {
     return array->needs_steps || !array->waives_steps;

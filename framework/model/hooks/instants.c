@@ -15,7 +15,7 @@ void sinew_offer_instants(sinew_module *module, const double *times, size_t coun
     if (k == count && count > 0) k = isinf(times[0]) ? 0 : count - (isinf(times[count - 1]) != 0);
     if (k < count) sinew_fail(module, NULL, "its instants must ascend, but number %zu is %g", k + 1, times[k]);
     sinew_array *array = module->array;
-    if (!array->instants) array->instants = sinew_allocate(module, array->count, sizeof *array->instants);
+    if (!array->instants) array->instants = SINEW_NEW(&array->declaration->expansion, sinew_instants, array->count);
     array->instants[module->element] = (sinew_instants){times, count, NULL};
 }
 

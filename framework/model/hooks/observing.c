@@ -23,7 +23,7 @@ static void check_row_count(sinew_module *module, double period, const sinew_val
 
 void sinew_observe_every(sinew_module *module, const sinew_value *period) {
     sinew_expect_moment(module, SINEW_ON_CONNECT, __func__);
-    sinew_observer *observer = sinew_allocate(module, 1, sizeof *observer);
+    sinew_observer *observer = SINEW_NEW(&module->array->declaration->expansion, sinew_observer, 1);
     *observer = (sinew_observer){.array = module->array, .element = module->element, .latest = NAN};
     sinew_binder binder = sinew_binder_at(module->model, module->array, module->element, "every");
     if (period && sinew_bind_instants(&binder, period)) {

@@ -41,8 +41,20 @@ void sinew_fail_for_memory(sinew_module *module) {
     sinew_out_of_memory(&module->model->fault);
 }
 
+sinew_holdings *sinew_open_holdings(const sinew_module *module) {
+    sinew_array *array = module->array;
+    const bool before_run = module->moment >= SINEW_ON_BUILD && module->moment <= SINEW_ON_CHECK;
+    if (!module->model->spec->muted || !before_run || module->lasting || array->whole) return NULL;
+    if (!array->holdings) array->holdings = SINEW_NEW(&array->declaration->expansion, sinew_holdings, array->count);
+    return &array->holdings[module->element];
+}
+
 void *sinew_allocate(sinew_module *module, size_t count, size_t size) {
-    return sinew_take(module->lasting ? module->lasting : &module->array->declaration->expansion, count, size);
+    sinew_arena *arena = module->lasting ? module->lasting : &module->array->declaration->expansion;
+    void *bytes = sinew_take(arena, count, size);
+    sinew_holdings *holdings = sinew_open_holdings(module);
+    if (holdings) SINEW_APPEND(arena, holdings->allocations, (sinew_allocation){bytes, count * size});
+    return bytes;
 }
 
 void *sinew_scratch(sinew_module *module, size_t count, size_t size) {
@@ -67,7 +79,7 @@ void *sinew_data(sinew_module *given, size_t size) {
     sinew_array *array = module->array;
     if (array->is_members || array->members || module->moment == SINEW_ON_DECLARE)
         sinew_fail(module, NULL, "there is no private data in SINEW_DECLARE, or for a type with a link to many");
-    if (!array->data) array->data = sinew_allocate(module, array->count, sizeof *array->data);
+    if (!array->data) array->data = SINEW_NEW(&array->declaration->expansion, void *, array->count);
     if (!array->data[module->element]) array->data[module->element] = sinew_allocate(module, 1, size);
     return array->data[module->element];
 }

@@ -7,6 +7,7 @@
 #include "model/declare/value.h"
 #include "model/expand/definition.h"
 #include "model/expand/template.h"
+#include "model/hooks/hook.h"
 #include "model/table.h"
 
 #include <math.h>
@@ -44,10 +45,12 @@ void sinew_numbers(sinew_module *module, const sinew_value *value, double *numbe
     sinew_arena mark = model->scratch;
     sinew_binder binder = binder_for_setting(module, value);
     sinew_terms terms = sinew_bind_constant(&binder, value, (uint32_t)count, NULL);
+    sinew_holdings *holdings = sinew_open_holdings(module);
     for (size_t k = 0; k < count; k++) {
         if (model->cases && module->moment == SINEW_ON_DECLARE && !terms.at[k]->uniform) sinew_refuse_lanes(model);
         numbers[k] = terms.at[k]->uniform || binder.count > 0 ? sinew_constant_at(terms.at[k], 0) : 0;
         if (!isfinite(numbers[k])) sinew_fail(module, &value->place, "'%s' must be a finite number", binder.key);
+        if (holdings) SINEW_APPEND(&module->array->declaration->expansion, holdings->settings, numbers[k]);
     }
     sinew_rewind(&model->scratch, mark);
 }

@@ -107,7 +107,7 @@ static void evaluate(sinew_tangents *run, sinew_sweep_kind kind) {
 
 static bool is_outside_graph(const sinew_tangents *run) {
     const sinew_plan *plan = &run->sim->plan;
-    if (plan->restraint || sinew_slides(plan)) return true;
+    if (plan->restraint || sinew_slides(plan) || run->solves_with_memory) return true;
     const sinew_holds *holds = plan->amendment ? sinew_holds_of(run) : NULL;
     for (size_t k = 0; holds && k < holds->list.count; k++)
         if (holds->list.items[k].offset != 0) return true;

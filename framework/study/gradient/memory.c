@@ -1,5 +1,6 @@
-// Private data and hooks. The data of an instance is seen as doubles: its struct, and then what its SINEW_ARCHIVE
-// keeps. Each has a tangent, and a hook or an update that reads them is differenced along those.
+// Private data and hooks. The data of an instance is seen as doubles: all that it has allocated before the run,
+// and then what its SINEW_ARCHIVE keeps. Each has a tangent, and a hook or an update that reads them is differenced
+// along those.
 #include "study/gradient/tangents.h"
 
 #include "model/cells.h"
@@ -22,13 +23,6 @@ double sinew_number_in(double word) {
 
 static bool has_archive(const sinew_module *module) {
     return sinew_hook_of(module->array->table->type, SINEW_ON_ARCHIVE) != NULL;
-}
-
-static size_t size_of_struct(const sinew_module *module) {
-    if (module->array->table->data_slot)
-        SINEW_EACH_NAMED(sinew_variable, variable, module->array->table->variable_names)
-            if (variable->field.role == SINEW_PRIVATE) return variable->field.size;
-    return 0;
 }
 
 static size_t words_in(size_t bytes) {
@@ -56,30 +50,42 @@ static void call_archive(sinew_tangents *run, const sinew_module *module, const 
     sinew_call_hook(run->model, module->array, module->element, SINEW_ON_ARCHIVE, NULL);
 }
 
+sinew_holdings sinew_holdings_of(const sinew_module *module) {
+    return module->array->holdings ? module->array->holdings[module->element] : (sinew_holdings){0};
+}
+
 sinew_image sinew_read_image(sinew_tangents *run, sinew_module *module) {
-    const void *data = module->array->data ? module->array->data[module->element] : NULL;
-    if (!data || has_echoes(module)) return (sinew_image){0};
+    if (!module->array->data || !module->array->data[module->element] || has_echoes(module)) return (sinew_image){0};
     if (has_archive(module)) call_archive(run, module, NULL);
-    const size_t size = size_of_struct(module), kept = has_archive(module) ? run->archive.position : 0;
-    const sinew_image image = {SINEW_NEW(&run->model->scratch, double, words_in(size) + words_in(kept)),
-                               words_in(size) + words_in(kept)};
-    memcpy(image.words, data, size);
-    if (kept > 0) memcpy(image.words + words_in(size), run->archive.written, kept);
+    const sinew_holdings own = sinew_holdings_of(module);
+    const size_t kept = has_archive(module) ? run->archive.position : 0;
+    sinew_image image = {.count = words_in(kept)};
+    for (size_t k = 0; k < own.allocations.count; k++) image.count += words_in(own.allocations.items[k].size);
+    double *next = image.words = SINEW_NEW(&run->model->scratch, double, image.count);
+    for (size_t k = 0; k < own.allocations.count; next += words_in(own.allocations.items[k++].size))
+        memcpy(next, own.allocations.items[k].bytes, own.allocations.items[k].size);
+    if (kept > 0) memcpy(next, run->archive.written, kept);
     return image;
 }
 
-// A type with an archive may own memory, so the addresses and counts in its struct are left to that hook.
+static void write_numbers(double *data, const double *words, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        if (fpclassify(data[k]) != FP_SUBNORMAL && fpclassify(words[k]) != FP_SUBNORMAL) data[k] = words[k];
+}
+
+// A type with an archive may own other memory, so its addresses and counts are left to that hook.
 static void write_image(sinew_tangents *run, const sinew_module *module, sinew_image image) {
-    if (image.count == 0 || !module->array->data) return;
-    double *data = module->array->data[module->element];
-    const size_t size = size_of_struct(module);
-    if (!has_archive(module)) {
-        memcpy(data, image.words, size);
-        return;
+    if (image.count == 0) return;
+    const sinew_holdings own = sinew_holdings_of(module);
+    for (size_t k = 0; k < own.allocations.count; k++) {
+        const sinew_allocation block = own.allocations.items[k];
+        if (has_archive(module))
+            write_numbers(block.bytes, image.words, block.size / sizeof(double));
+        else
+            memcpy(block.bytes, image.words, block.size);
+        image.words += words_in(block.size), image.count -= words_in(block.size);
     }
-    for (size_t k = 0; k < size / sizeof(double); k++)
-        if (fpclassify(data[k]) != FP_SUBNORMAL && fpclassify(image.words[k]) != FP_SUBNORMAL) data[k] = image.words[k];
-    call_archive(run, module, &(sinew_image){image.words + words_in(size), image.count - words_in(size)});
+    if (has_archive(module)) call_archive(run, module, &image);
 }
 
 // ---- Their tangents ----

@@ -6,6 +6,7 @@
 #include "derive/local.h"
 #include "model/cells.h"
 #include "model/table.h"
+#include "unknowns/unknowns.h"
 
 // Zero often switches a term off, as a PID's ki does its integral. This stands for just above it.
 static const double JUST_ABOVE_ZERO = 1e-60;
@@ -117,14 +118,29 @@ static void note(starter *work, double number) {
     SINEW_APPEND(&work->run->arena, work->found, sinew_number_in(number));
 }
 
+// Whether what its hooks read may reach the run by some way that the graph does not show. A structure's settings go to
+// its children.
+static bool may_keep_settings(const sinew_array *array) {
+    const sinew_table *table = array->table;
+    if (!array->holdings || array->children) return false;
+    if (table->law && table->law->opaque) return true;
+    return array->data && (sinew_hook_of(table->type, SINEW_ON_TICK) || sinew_hook_of(table->type, SINEW_ON_STEP));
+}
+
+// Of each instance, its image and then the settings that it may keep.
 static void note_memories(starter *work) {
     sinew_model *model = work->run->model;
-    for (size_t id = 1; id < model->graph->arrays.count; id++)
-        for (uint32_t k = 0; model->graph->arrays.items[id]->data && k < model->graph->arrays.items[id]->count; k++) {
-            const sinew_image image =
-                sinew_read_image(work->run, &(sinew_module){model, model->graph->arrays.items[id], k, 0, NULL});
+    for (size_t id = 1; id < model->graph->arrays.count; id++) {
+        sinew_array *array = model->graph->arrays.items[id];
+        for (uint32_t k = 0; (array->data || array->holdings) && k < array->count; k++) {
+            sinew_module module = {model, array, k, 0, NULL};
+            const sinew_image image = sinew_read_image(work->run, &module);
+            const sinew_holdings own = sinew_holdings_of(&module);
             for (size_t j = 0; j < image.count; j++) note(work, image.words[j]);
+            for (size_t j = 0; may_keep_settings(array) && j < own.settings.count; j++)
+                note(work, own.settings.items[j]);
         }
+    }
 }
 
 static void build_and_note(void *context) {
@@ -265,8 +281,8 @@ static void check_rows(const sinew_tangents *run, const sinew_cells *cells, cons
         if (isfinite(rows[k])) continue;
         if (!isfinite(rows[(count - 1) * run->width + lane]))
             sinew_deny_derivative(run, lane, NULL,
-                                  "a small change in it changes the model's shape, the start of the run, or a number "
-                                  "that a structure works into a wire");
+                                  "a small change in it changes the model's shape, the start of the run, a place where "
+                                  "a module's law breaks, or a number that a structure works into a wire");
         const sinew_place *place = NULL;
         const bool named = number < cells->count && cells->items[number] < run->model->graph->variables_end;
         const char *name = named ? sinew_cell_name(run->model, cells->items[number], &place) : "a start value";
@@ -290,17 +306,58 @@ static void seed_cell(sinew_tangents *run, uint32_t cell, const double *row) {
     variable->tuned = true;
 }
 
+static bool moves_in(const sinew_tangents *run, const double *rows, size_t count, size_t lane) {
+    for (size_t k = 0; k < count; k++)
+        if (rows[k * run->width + lane] != 0) return true;
+    return false;
+}
+
+static bool moves_fixed_variable(const sinew_tangents *run, const sinew_module *module, size_t lane) {
+    const uint32_t row = sinew_row_of(module->array, module->element);
+    SINEW_EACH_NAMED(sinew_variable, variable, module->array->table->variable_names)
+        for (uint32_t k = 0; variable->field.fixed && k < variable->width; k++)
+            if (sinew_row_at(run, sinew_cell_of(variable, k, row))[lane] != 0) return true;
+    return false;
+}
+
+// A setting that moves must show somewhere. Even then, a type that frees memory which it does not archive may have
+// kept it there too. The rows are those of the image's words, and then of the settings.
+static void check_settings_shown(const sinew_tangents *run, const sinew_module *module, const double *rows,
+                                 size_t words, size_t settings) {
+    const sinew_type *type = module->array->table->type;
+    const bool hides = sinew_hook_of(type, SINEW_ON_RELEASE) && !sinew_hook_of(type, SINEW_ON_ARCHIVE);
+    for (size_t lane = 0; lane < run->lanes; lane++)
+        if (moves_in(run, rows + words * run->width, settings, lane) &&
+            (hides || !(moves_in(run, rows, words, lane) || moves_fixed_variable(run, module, lane))))
+            sinew_deny_derivative(run, lane, sinew_place_of(module->array),
+                                  "it moves a setting of %s, which keeps that where a gradient cannot see it; its type "
+                                  "should take it as an INPUT, or keep it as a double in memory from sinew_allocate()",
+                                  sinew_instance_path(&run->model->scratch, module->array, module->element));
+}
+
 static void seed_memories(sinew_tangents *run, const double *rows) {
     sinew_model *model = run->model;
     for (size_t id = 1; id < model->graph->arrays.count; id++) {
         sinew_array *array = model->graph->arrays.items[id];
-        for (uint32_t k = 0; array->data && k < array->count; k++) {
-            const size_t count = sinew_read_image(run, &(sinew_module){model, array, k, 0, NULL}).count;
-            if (!is_zero(rows, count * run->width))
-                sinew_keep_memory_rows(run, sinew_memory_at(run, array->table, sinew_row_of(array, k)), rows, count);
-            rows += count * run->width;
+        for (uint32_t k = 0; (array->data || array->holdings) && k < array->count; k++) {
+            sinew_module module = {model, array, k, 0, NULL};
+            const size_t words = sinew_read_image(run, &module).count,
+                         settings = may_keep_settings(array) ? sinew_holdings_of(&module).settings.count : 0;
+            check_settings_shown(run, &module, rows, words, settings);
+            if (!is_zero(rows, words * run->width))
+                sinew_keep_memory_rows(run, sinew_memory_at(run, array->table, sinew_row_of(array, k)), rows, words);
+            rows += (words + settings) * run->width;
         }
     }
+}
+
+// The edges through the unknowns know only of cells.
+static bool solves_with_memory(const sinew_tangents *run) {
+    for (size_t k = 0; k < run->model->graph->tables.count; k++) {
+        const sinew_table *table = run->model->graph->tables.items[k];
+        if (sinew_remembers(run, table) && sinew_solves_through(&run->sim->plan, table->law)) return true;
+    }
+    return false;
 }
 
 static void hand_out(sinew_tangents *run, const double *rows, size_t count) {
@@ -318,6 +375,7 @@ static void hand_out(sinew_tangents *run, const double *rows, size_t count) {
     run->cue_rows = sinew_duplicate(&run->arena, rows + cells.count * run->width, cues * run->width, sizeof *rows);
     seed_memories(run, rows + (cells.count + cues) * run->width);
     sinew_make_ready(run->sim);
+    run->solves_with_memory = solves_with_memory(run);
     run->model_solver = sinew_pose_problem(&run->sim->plan, &run->sim->statistics);
     run->slopes = SINEW_NEW(&run->arena, double, run->model_solver.count);
 }

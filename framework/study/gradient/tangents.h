@@ -6,6 +6,7 @@
 #include "derive/linearized.h"
 #include "law/difference.h"
 #include "model/hooks/following.h"
+#include "model/hooks/hook.h"
 #include "step/crossings.h"
 #include "step/pairs.h"
 #include "study/gradient/sensitivity.h"
@@ -46,6 +47,7 @@ typedef struct sinew_tangents {
     sinew_solver model_solver; // with no method, for the model's slopes
     double *slopes;            // those, like its states
     struct sinew_sweep *sweeps[SINEW_SWEEP_KINDS];
+    bool solves_with_memory; // private data that has tangents lies on the way to an unknown
     bool differenced;        // the latest tangents of the computed cells
     sinew_memory **memories; // by table, or NULL, and by row
     sinew_archive archive;
@@ -135,6 +137,7 @@ typedef struct sinew_image {
     size_t count;
 } sinew_image;
 
+sinew_holdings sinew_holdings_of(const sinew_module *module);
 // In scratch memory; empty if it has no private data, or follows its inputs.
 sinew_image sinew_read_image(sinew_tangents *run, sinew_module *module);
 // The word as a number, or 0 if it is rather a count, an address or an infinity.
