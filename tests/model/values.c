@@ -238,3 +238,32 @@ Test(values, own_names_win_over_built_in_ones) {
                          "run: {end: 1}\nmodules:\n  mine: {type: Body}\n");
     NEAR(get(sim, "mine.y"), 2 * 3 * 5 * 7 * 11 * 2 * 13, 0);
 }
+
+// A ring, whose width enters at one place. Each name is a place in it, and `order` gives them as they are written.
+static const char *ring(int count, int (*order)(int k, int count)) {
+    const char *vars = "";
+    for (int k = 0; k < count; k++) {
+        const int place = order(k, count);
+        vars = format("%sv%d: 'v%d/2 + %s', ", vars, place, (place + 1) % count, place == 0 ? "[1, 2]" : "0");
+    }
+    return format(RUN "modules:\n  e: {type: Equations, vars: {%s}}\n", vars);
+}
+
+static int in_order(int k, int count) {
+    return (void)count, k;
+}
+
+static int reversed(int k, int count) {
+    return (count - k) % count;
+}
+
+static int to_and_fro(int k, int count) {
+    return k <= count / 2 ? 2 * k : 2 * (count - k) - 1;
+}
+
+Test(values, widths_settle_round_a_long_ring_or_it_is_refused) {
+    int (*const orders[])(int, int) = {in_order, reversed, to_and_fro};
+    for (int k = 0; k < 3; k++) NEAR(get(load(ring(31, orders[k])), "e.v1[1]"), 0x1p-29 / (1 - 0x1p-31), 1e-20);
+    NEAR(get(load(ring(301, in_order)), "e.v0[1]"), 2, 1e-15);
+    CONTAINS(refusal(ring(301, to_and_fro)), "have not settled after 100 passes");
+}

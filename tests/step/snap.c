@@ -1,6 +1,9 @@
 // At an instant, what jumps with the time reads as it would in exact decimal arithmetic.
 #include "../support.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 enum { TICKS = 300 };
 
 // Each expression at t = n/10, and the same in whole numbers.
@@ -115,4 +118,37 @@ Test(snap, other_instants_and_states_are_left_alone) {
                          "  e: {type: Equations, states: {x: 0.3}, der: {x: 0}, vars: {n: floor(t/0.1)}}\n");
     NEAR(get(sim, "e.n"), 2, 0);
     NEAR(get(sim, "floor(e.x/0.1)"), 2, 0);
+}
+
+// In the pattern of a link, @ is the one before.
+static const char *chain(int links, const char *first, const char *pattern, const char *result) {
+    const size_t room = 64 * (size_t)links + 1;
+    char *vars = calloc(room, 1), *next = vars;
+    for (int k = 1; k <= links; k++) {
+        next += snprintf(next, 64, "v%d: ", k);
+        for (const char *at = pattern; *at; at++)
+            next += *at == '@' ? snprintf(next, 16, "v%d", k - 1) : snprintf(next, 2, "%c", *at);
+        next += snprintf(next, 3, ", ");
+    }
+    const char *model = format("run: {dt: 0.1, end: 0.3}\nmodules:\n  e: {type: Equations, states: {x: 0.25}, der: "
+                               "{x: 0}, vars: {v0: %s, %sn: %s(v%d/0.1)}}\n",
+                               first, vars, result, links);
+    free(vars);
+    return model;
+}
+
+Test(snap, holds_through_any_number_of_operations_or_refuses) {
+    NEAR(get(run(chain(1200, "t", "-@", "floor")), "e.n"), 3, 0);
+    NEAR(get(run(chain(40, "t", "(@ + @)/2", "floor")), "e.n"), 3, 0); // 2^40 ways down
+    CONTAINS(refusal(chain(1600, "t", "-@", "floor")), "over 3000 operations in a row");
+    NEAR(get(run(chain(1600, "x + t - t", "-@", "floor")), "e.n"), 2, 0);
+}
+
+Test(snap, holds_through_any_number_of_samples) {
+    const char *model = "run: {dt: 0.1, end: 0.3}\nmodules:\n"
+                        "  s: {type: Equations, count: 12, every: 0.1, vars: {y: \"if(i == 11, t, 0*t)\"}}\n"
+                        "  e: {type: Equations, vars: {n: \"floor((%s)/0.1)\"}}\n",
+               *sum = "s[0].y";
+    for (int k = 1; k < 12; k++) sum = format("%s + s[%d].y", sum, k);
+    NEAR(get(run(format(model, sum)), "e.n"), 3, 0);
 }

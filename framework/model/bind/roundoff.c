@@ -5,17 +5,17 @@
 
 #include <math.h>
 
-enum { MOST_TERMS = 1000, MOST_SAMPLES = 8 }; // that are followed for one value; a sample may read itself
-
 typedef sinew_cell_writer writer;
 
 typedef struct estimator {
     sinew_binder binder;
-    size_t terms, samples;
+    sinew_name *views, *results;
+    int depth;
 } estimator;
 
 // Which of another wire's elements each of the binder's reads.
 typedef struct view {
+    sinew_name entry;
     const uint32_t *elements;
     bool uniform;
 } view;
@@ -28,6 +28,7 @@ static const sinew_rounded untimely = {.motion = SINEW_UNTIMELY};
 static void list_writers(sinew_model *model) {
     sinew_writers *writers = model->graph->writers = SINEW_NEW(&model->build, sinew_writers, 1);
     *writers = sinew_find_writers(model, &model->build, SINEW_READ_OUTPUTS);
+    model->graph->motions = SINEW_NEW(&model->build, uint8_t, model->graph->variables_end);
     for (size_t k = 0; model->graph->triggers && k < model->graph->triggers->samples.count; k++) {
         const sinew_act *act = model->graph->triggers->samples.items[k];
         for (const sinew_target *at = act->targets; at < act->targets + act->target_count; at++) {
@@ -45,6 +46,77 @@ static writer writer_of(sinew_model *model, uint32_t cell) {
     if (!model->graph->writers) list_writers(model);
     const writer found = sinew_writer_of(model->graph->writers, cell);
     return found.node && found.node->kind == SINEW_WIRE_NODE ? found : (writer){0};
+}
+
+// ---- What one element depends on ----
+// This is found for each cell once, and to any depth, so that only what hangs on the time need be followed.
+
+enum { UNSEEN, WAITING, FIRST_MOTION }; // in the graph's `motions`
+
+typedef struct tracer {
+    sinew_model *model;
+    sinew_indices waiting; // cells
+    sinew_name *seen;      // the operations of the present term
+} tracer;
+
+static bool is_time(uint32_t cell) {
+    return cell == SINEW_TIME_CELL || cell == SINEW_HELD_TIME_CELL;
+}
+
+static bool may_change(const sinew_model *model, const sinew_term *load, uint32_t cell) {
+    return cell >= model->graph->variables_end ? load->live : !sinew_holds_still(model, cell);
+}
+
+// A wire that has not been seen is put in line, and counts as still for now.
+static sinew_motion motion_of_load(tracer *work, const sinew_term *load, uint32_t cell) {
+    if (is_time(cell)) return SINEW_RUNNING;
+    const writer source = writer_of(work->model, cell);
+    if (!source.node || source.node->once)
+        return may_change(work->model, load, cell) ? SINEW_UNTIMELY : source.node ? SINEW_SAMPLED : SINEW_STILL;
+    const uint8_t known = work->model->graph->motions[cell];
+    if (known == UNSEEN) SINEW_APPEND(&work->model->scratch, work->waiting, cell);
+    return known == UNSEEN ? SINEW_STILL : known == WAITING ? SINEW_UNTIMELY : (sinew_motion)(known - FIRST_MOTION);
+}
+
+static sinew_motion motion_so_far(tracer *work, const sinew_term *term, uint32_t element) {
+    if (!term->operands[0])
+        return term->cells ? motion_of_load(work, term, term->cells[term->uniform ? 0 : element]) : SINEW_STILL;
+    sinew_motion found = SINEW_STILL;
+    if (sinew_names_find_bytes(work->seen, (const void *)&term, sizeof(void *))) return found;
+    sinew_names_make_bytes(&work->model->scratch, &work->seen, (const void *)&term, sizeof(void *), sizeof(sinew_name));
+    for (int k = 0; k < 3 && sinew_exact_operand(term, k) && found != SINEW_UNTIMELY; k++) {
+        const sinew_motion own = motion_so_far(work, sinew_exact_operand(term, k), element);
+        if (own > found) found = own;
+    }
+    return found;
+}
+
+// Settles the cells that are in line.
+static void clear_line(tracer *work) {
+    while (work->waiting.count > 0) {
+        const size_t waiting = work->waiting.count;
+        const uint32_t cell = work->waiting.items[waiting - 1];
+        uint8_t *known = &work->model->graph->motions[cell];
+        if (*known < FIRST_MOTION) {
+            const writer source = writer_of(work->model, cell);
+            *known = WAITING, work->seen = NULL;
+            const sinew_motion found = motion_so_far(work, source.node->results[source.component], source.element);
+            if (work->waiting.count > waiting && found != SINEW_UNTIMELY) continue;
+            *known = (uint8_t)(FIRST_MOTION + found);
+        }
+        work->waiting.count = waiting - 1;
+    }
+}
+
+static sinew_motion motion_of(sinew_model *model, const sinew_term *term, uint32_t element) {
+    const sinew_arena mark = model->scratch;
+    tracer work = {.model = model};
+    motion_so_far(&work, term, element);
+    clear_line(&work);
+    work.seen = NULL;
+    const sinew_motion found = motion_so_far(&work, term, element);
+    sinew_rewind(&model->scratch, mark);
+    return found;
 }
 
 // ---- Loads ----
@@ -66,13 +138,17 @@ static sinew_term *rounding_of(const estimator *work, sinew_term *value, double 
 static sinew_rounded follow_wire(estimator *work, const uint32_t *cells, bool uniform, writer first) {
     sinew_model *model = work->binder.model;
     size_t count = uniform ? 1 : work->binder.count;
-    uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, count);
+    uint32_t *elements = SINEW_NEW(&model->scratch, uint32_t, count + 1);
     for (size_t k = 0; k < count; k++) {
         writer own = cells[k] == SINEW_ZERO_CELL ? first : writer_of(model, cells[k]);
         if (own.node != first.node || own.component != first.component) return untimely;
         elements[k] = own.element;
     }
-    return estimate(work, first.node->results[first.component], &(view){elements, uniform});
+    elements[count] = uniform;
+    view *shared =
+        sinew_names_make_bytes(&model->scratch, &work->views, elements, (count + 1) * sizeof *elements, sizeof *shared);
+    shared->elements = elements, shared->uniform = uniform;
+    return estimate(work, first.node->results[first.component], shared);
 }
 
 static sinew_rounded estimate_load(estimator *work, const sinew_term *term, const uint32_t *cells, bool uniform) {
@@ -80,15 +156,19 @@ static sinew_rounded estimate_load(estimator *work, const sinew_term *term, cons
     size_t count = uniform ? 1 : work->binder.count, first = 0;
     while (first + 1 < count && cells[first] == SINEW_ZERO_CELL) first++;
     sinew_term *value = sinew_load_term(&work->binder, cells, uniform);
-    if (cells[first] == SINEW_TIME_CELL || cells[first] == SINEW_HELD_TIME_CELL)
-        return (sinew_rounded){SINEW_RUNNING, value, rounding_of(work, value, model->run.start)};
+    if (is_time(cells[first])) return (sinew_rounded){SINEW_RUNNING, value, rounding_of(work, value, model->run.start)};
     writer source = writer_of(model, cells[first]);
-    if (source.node && !source.node->once) return follow_wire(work, cells, uniform, source);
+    if (source.node && !source.node->once) {
+        const sinew_motion motion = motion_of(model, value, (uint32_t)first);
+        if (motion == SINEW_UNTIMELY) return untimely;
+        if (motion == SINEW_STILL && count == 1) return (sinew_rounded){SINEW_STILL, value, NULL};
+        return follow_wire(work, cells, uniform, source);
+    }
 
     for (size_t k = 0; k < count; k++)
-        if (cells[k] >= model->graph->variables_end ? term->live : !sinew_holds_still(model, cells[k])) return untimely;
-    sinew_rounded sample =
-        source.node && work->samples++ < MOST_SAMPLES ? follow_wire(work, cells, uniform, source) : untimely;
+        if (may_change(model, term, cells[k])) return untimely;
+    const sinew_rounded sample = source.node ? follow_wire(work, cells, uniform, source) : untimely;
+    if (sample.motion == SINEW_TOO_DEEP) return sample;
     if (sample.motion == SINEW_UNTIMELY || !sample.roundoff) return (sinew_rounded){SINEW_STILL, value, NULL};
     return (sinew_rounded){SINEW_SAMPLED, value, sample.roundoff};
 }
@@ -155,6 +235,7 @@ static sinew_rounded estimate_operation(estimator *work, sinew_term *term, const
         if (operands[k].motion == SINEW_UNTIMELY) return untimely;
         if (operands[k].motion > found.motion) found.motion = operands[k].motion;
     }
+    if (found.motion == SINEW_TOO_DEEP) return found;
     if (through)
         found.value =
             sinew_operate(&work->binder, term->opcode, operands[0].value, operands[1].value, operands[2].value);
@@ -162,12 +243,32 @@ static sinew_rounded estimate_operation(estimator *work, sinew_term *term, const
     return found;
 }
 
+// What is still needs no following, unless its value must be built anew for another view.
+static sinew_rounded cut_short(const estimator *work, sinew_term *term, const view *through) {
+    const sinew_motion motion = motion_of(work->binder.model, term, through ? *through->elements : 0);
+    if (motion == SINEW_UNTIMELY) return untimely;
+    return (sinew_rounded){motion == SINEW_STILL && !through ? SINEW_STILL : SINEW_TOO_DEEP, term, NULL};
+}
+
+typedef struct result {
+    sinew_name entry;
+    bool begun;
+    sinew_rounded found;
+} result;
+
+// Each term is estimated once in each view. One that leads back to itself, as a sample may, is untimely there.
 static sinew_rounded estimate(estimator *work, sinew_term *term, const view *through) {
-    if (++work->terms > MOST_TERMS) return untimely;
-    sinew_rounded found =
-        term->operands[0] ? estimate_operation(work, term, through) : estimate_leaf(work, term, through);
-    if (!through) found.value = term;
-    return found;
+    const void *const key[2] = {term, through};
+    result *own = sinew_names_make_bytes(&work->binder.model->scratch, &work->results, key, sizeof key, sizeof *own);
+    if (own->begun) return own->found;
+    own->begun = true, own->found = untimely;
+    if (++work->depth > SINEW_DEEPEST_ROUNDOFF)
+        own->found = cut_short(work, term, through);
+    else
+        own->found = (term->operands[0] ? estimate_operation : estimate_leaf)(work, term, through);
+    work->depth--;
+    if (!through) own->found.value = term;
+    return own->found;
 }
 
 sinew_rounded sinew_find_roundoff(const sinew_binder *binder, sinew_term *term) {

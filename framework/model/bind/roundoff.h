@@ -9,8 +9,11 @@ typedef enum sinew_motion {
     SINEW_STILL,    // constants and held values
     SINEW_SAMPLED,  // it depends on the time of an earlier tick
     SINEW_RUNNING,  // on the present time
-    SINEW_UNTIMELY, // on a state, a module's output or a reduction, or on too much to follow
+    SINEW_TOO_DEEP, // on the time, through more operations in a row than are followed
+    SINEW_UNTIMELY, // on a state, a module's output, a reduction or itself
 } sinew_motion;
+
+enum { SINEW_DEEPEST_ROUNDOFF = 3000 }; // since the passes over the term that results are recursive
 
 typedef struct sinew_rounded {
     sinew_motion motion;

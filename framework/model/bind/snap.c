@@ -59,7 +59,13 @@ static sinew_term *snap(const sinew_binder *binder, sinew_opcode opcode, sinew_t
     sinew_rounded first = sinew_find_roundoff(binder, a);
     if (first.motion == SINEW_UNTIMELY) return NULL;
     sinew_rounded second = b ? sinew_find_roundoff(binder, b) : (sinew_rounded){0};
-    if (second.motion == SINEW_UNTIMELY || (!first.roundoff && !second.roundoff)) return NULL;
+    if (second.motion == SINEW_UNTIMELY) return NULL;
+    if (first.motion == SINEW_TOO_DEEP || second.motion == SINEW_TOO_DEEP)
+        sinew_refuse(&binder->model->fault, sinew_place_of(binder->array),
+                     "'%s' jumps with a function of the time that takes over %d operations in a row, too many to tell "
+                     "on which side rounding leaves it; group them with brackets",
+                     binder->key, SINEW_DEEPEST_ROUNDOFF);
+    if (!first.roundoff && !second.roundoff) return NULL;
     const snapper work = {binder, first.motion > second.motion ? first.motion : second.motion,
                           sinew_add_roundoffs(binder, first.roundoff, second.roundoff)};
     if (jump == SINEW_SAWTOOTH) return snapped_rest(&work, operate(&work, opcode, a, b), b);
@@ -83,7 +89,12 @@ static sinew_term *snap_term(void *binder, sinew_term *term, uint32_t position) 
 static void snap_wire(sinew_model *model, sinew_node *node) {
     if (!sinew_may_jump(node)) return;
     const sinew_arena mark = model->scratch;
-    sinew_binder binder = {.model = model, .mode = SINEW_FOR_WIRE, .count = node->count, .once = node->once};
+    sinew_binder binder = {.model = model,
+                           .mode = SINEW_FOR_WIRE,
+                           .count = node->count,
+                           .once = node->once,
+                           .array = node->array,
+                           .key = node->key};
     sinew_rewrite_wire(model, node, snap_term, &binder);
     sinew_rewind(&model->scratch, mark);
 }

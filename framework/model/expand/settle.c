@@ -8,7 +8,7 @@
 #include "model/expand/size.h"
 #include "model/nodes/unknown.h"
 
-enum { MOST_PASSES = 8 };
+enum { MOST_PASSES = 100 };
 
 typedef struct attempt {
     sinew_variable *variable;
@@ -172,18 +172,35 @@ bool sinew_await_settling(const sinew_binder *binder, sinew_variable *variable, 
     return false;
 }
 
-// Widths that were guessed inside a cycle improve with each pass.
-static bool settle_again(sinew_model *model, const sinew_variables *guessed) {
-    bool changed = false;
+// Returns a variable that has changed, or NULL. A unit that the model does not state refuses nothing.
+static const sinew_variable *settle_again(sinew_model *model, const sinew_variables *guessed, bool backwards,
+                                          bool last) {
+    const sinew_variable *changed = NULL;
     for (size_t k = 0; k < guessed->count; k++) {
-        sinew_variable *variable = guessed->items[k];
+        sinew_variable *variable = guessed->items[backwards ? guessed->count - 1 - k : k];
         const uint32_t before = variable->width;
         const sinew_dimension unit = variable->dimension;
         variable->settling = SINEW_UNSETTLED;
         settle(model, variable);
-        changed |= variable->width != before || !sinew_same_dimension(variable->dimension, unit);
+        const bool unit_counts = !last || variable->dimension.certainty == SINEW_STATED;
+        if (variable->width != before || (unit_counts && !sinew_same_dimension(variable->dimension, unit)))
+            changed = variable;
     }
     return changed;
+}
+
+// Widths and units that were guessed inside a cycle improve with each pass. The passes go to and fro, so that a ring
+// takes a few, whichever way it is written.
+static void settle_guesses(sinew_model *model, const sinew_variables *guessed) {
+    for (int pass = 1;; pass++) {
+        const sinew_variable *changed = settle_again(model, guessed, pass % 2 == 0, pass == MOST_PASSES);
+        if (!changed) return;
+        if (pass == MOST_PASSES)
+            sinew_refuse(&model->fault, changed->value ? &changed->value->place : sinew_place_of(array_of(changed)),
+                         "'%s' is in a loop of values whose sizes or units have not settled after %d passes; write "
+                         "them in the order in which they read each other",
+                         changed->field.name, MOST_PASSES);
+    }
 }
 
 void sinew_settle_tables(sinew_model *model, size_t first) {
@@ -193,7 +210,7 @@ void sinew_settle_tables(sinew_model *model, size_t first) {
             if (variable->settling != SINEW_SETTLED) settle(model, variable);
             if (variable->provisional) SINEW_APPEND(&model->build, guessed, variable);
         }
-    for (int pass = 0; pass < MOST_PASSES && settle_again(model, &guessed);) pass++;
+    settle_guesses(model, &guessed);
     for (size_t k = 0; k < guessed.count; k++) guessed.items[k]->provisional = false;
 
     for (size_t k = first; k < model->graph->tables.count; k++)

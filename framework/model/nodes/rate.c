@@ -9,20 +9,25 @@
 
 #define NO_RATE UINT32_MAX
 
-enum { DEEPEST = 500 };
-
 typedef struct deriver {
     sinew_model *model;
     sinew_rules rules;
     sinew_writers writers;
     uint32_t *first_rates; // by node of the writers: a cell, once it has been derived; else 0
+    bool *done;            // likewise
     uint32_t one;          // a cell
-    int depth;
+    sinew_indices waiting; // nodes whose rates are wanted, the most urgent last
 } deriver;
 
 // ---- Wires ----
 
-static uint32_t rate_of_writer(deriver *work, sinew_writer writer);
+// One that has not been derived is put in line, and has no rate for now.
+static uint32_t rate_of_writer(deriver *work, sinew_writer writer) {
+    const uint32_t first = work->first_rates[writer.node];
+    if (!first) SINEW_APPEND(&work->model->scratch, work->waiting, writer.node);
+    if (!first || first == NO_RATE) return NO_RATE;
+    return first + writer.component * (uint32_t)work->writers.nodes.items[writer.node]->count + writer.element;
+}
 
 static uint32_t rate_of_cell(deriver *work, uint32_t cell) {
     const sinew_model *model = work->model;
@@ -91,17 +96,21 @@ static uint32_t derive_reduction(deriver *work, const sinew_node *node) {
     return sinew_add_reduction(&binder, SINEW_OP_ADD, rates, node->starts, node->count, node->value);
 }
 
-static uint32_t rate_of_writer(deriver *work, sinew_writer writer) {
-    const sinew_node *node = work->writers.nodes.items[writer.node];
-    uint32_t *first = &work->first_rates[writer.node];
-    if (!*first) {
-        *first = NO_RATE; // in case it reads itself
-        work->depth++;
-        if (work->depth <= DEEPEST && !node->pairs)
-            *first = (node->starts ? derive_reduction : derive_wire)(work, node);
-        work->depth--;
+// A list in place of recursion, since a chain of wires can be as long as the model. A node that has had to wait is
+// tried again, and until then counts as having no rate, in case it reads itself.
+static uint32_t derive_cell(deriver *work, uint32_t cell) {
+    rate_of_cell(work, cell);
+    while (work->waiting.count > 0) {
+        const size_t waiting = work->waiting.count;
+        const uint32_t index = work->waiting.items[waiting - 1];
+        const sinew_node *node = work->writers.nodes.items[index];
+        if (!work->done[index]) {
+            work->first_rates[index] = NO_RATE;
+            if (!node->pairs) work->first_rates[index] = (node->starts ? derive_reduction : derive_wire)(work, node);
+        }
+        if (work->waiting.count == waiting) work->done[index] = true, work->waiting.count--;
     }
-    return *first == NO_RATE ? NO_RATE : *first + writer.component * (uint32_t)node->count + writer.element;
+    return rate_of_cell(work, cell);
 }
 
 // ---- Inputs ----
@@ -120,6 +129,7 @@ static void begin(deriver *work) {
     model->state.cells[work->one] = 1;
     work->writers = sinew_find_writers(model, &model->scratch, SINEW_EXPRESSIONS);
     work->first_rates = SINEW_NEW(&model->scratch, uint32_t, work->writers.nodes.count);
+    work->done = SINEW_NEW(&model->scratch, bool, work->writers.nodes.count);
 }
 
 static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rate) {
@@ -134,7 +144,7 @@ static void wire_rate(deriver *work, const sinew_node *wire, sinew_variable *rat
         const uint32_t row = wire->targets[k] - wire->variable->cell;
         if (sinew_is_rate_given(model, rate, row)) continue;
         if (!work->first_rates) begin(work);
-        if ((sources[binder.count] = rate_of_cell(work, wire->targets[k])) == NO_RATE) return;
+        if ((sources[binder.count] = derive_cell(work, wire->targets[k])) == NO_RATE) return;
         model->graph->origins[targets[binder.count] = rate->cell + row] = SINEW_WIRED;
         elements[binder.count++] = wire->elements[k];
     }

@@ -224,6 +224,16 @@ Test(ground, the_rise_is_the_derivative_of_the_height) {
     }
 }
 
+Test(ground, the_rise_is_found_through_a_long_chain_of_wires) {
+    const char *vars = "v0: t*t";
+    for (int k = 1; k <= 600; k++) vars = format("%s, v%d: v%d + t", vars, k, k - 1);
+    sinew_sim *sim = run(format("run: {dt: 1, end: 2}\nmodules:\n  ball: {type: Body, s: 1e4}\n"
+                                "  e: {type: Equations, vars: {%s}}\n"
+                                "  ground: {type: Ground, k: 1, c: 1, height: e.v600}\n",
+                                vars));
+    NEAR(get(sim, "sum(ground.rise)"), 604, 0);
+}
+
 Test(ground, a_damped_floor_asks_for_a_rise_that_cannot_be_found) {
     const char *model = "run: {end: 1}\nmodules:\n  ball: {type: Body, m: 1}\n  pid: {type: PID, error: t, kp: 0.1}\n"
                         "  ground: {type: Ground, k: 1e4, c: %d, height: pid.y}\n";
