@@ -1,6 +1,7 @@
 // A prepared model in words: its counts, its run order, and what was inferred.
 #include "api/sim.h"
 #include "law/units.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/table.h"
 
@@ -127,18 +128,9 @@ static void say_opaque_laws(report *out) {
     }
 }
 
-// A port has the unit of what it reaches from the first row.
 static void say_unit_faults(report *out, const sinew_table *table) {
     sinew_model *model = &out->sim->model;
-    const char **units = SINEW_NEW(&model->scratch, const char *, table->type->field_count);
-    for (size_t k = 0; k < table->links.count; k++) {
-        const sinew_link_slot *link = &table->links.items[k];
-        for (const sinew_field *port = link->ports; port < link->ports + link->port_count; port++) {
-            const sinew_variable *reached =
-                sinew_variable_named(model->graph->tables.items[link->targets[0].table], port->name);
-            units[port - table->type->fields] = reached ? reached->field.unit : NULL;
-        }
-    }
+    const char **units = sinew_units_of_ports(model, table);
     const sinew_unit_faults faults = sinew_check_law_units(table->law, units, &model->scratch);
     for (size_t k = 0; k < faults.count; k++)
         say(out, "the law of %s does not fit its units: %s\n", table->name, faults.items[k]);

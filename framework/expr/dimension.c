@@ -36,6 +36,12 @@ sinew_dimension sinew_declared_dimension(const char *unit) {
     return result;
 }
 
+sinew_dimension sinew_dimension_of_field(const char *unit) {
+    sinew_dimension result = sinew_declared_dimension(unit);
+    result.insists = result.kind == SINEW_UNCONVERTED;
+    return result;
+}
+
 static bool same_powers(sinew_dimension a, sinew_dimension b) {
     return memcmp(a.sixths, b.sixths, sizeof a.sixths) == 0;
 }
@@ -48,12 +54,20 @@ static bool is_pure(sinew_dimension a) {
     return a.certainty != SINEW_ANY_UNIT && a.kind != SINEW_UNCONVERTED && same_powers(a, sinew_pure_dimension);
 }
 
+static bool same_scale(sinew_dimension a, sinew_dimension b) {
+    sinew_conversion first, second;
+    if (a.kind != SINEW_UNCONVERTED || b.kind != SINEW_UNCONVERTED)
+        return a.kind != SINEW_UNCONVERTED && b.kind != SINEW_UNCONVERTED;
+    return !a.text || !b.text || !sinew_read_unit(a.text, &first) || !sinew_read_unit(b.text, &second) ||
+           fabs(sinew_to_si(&first, 1) / sinew_to_si(&second, 1) - 1) < 1e-12;
+}
+
 // What is not held in SI is a count of its unit, as `speed / 1 rpm` is.
 static bool agree(sinew_dimension a, sinew_dimension b) {
     if ((a.kind == SINEW_UNCONVERTED && is_pure(b)) || (b.kind == SINEW_UNCONVERTED && is_pure(a))) return true;
     const bool turning = (a.kind == SINEW_OF_ANGLES && b.kind == SINEW_OF_CYCLES) ||
                          (a.kind == SINEW_OF_CYCLES && b.kind == SINEW_OF_ANGLES);
-    return same_powers(a, b) && !turning && (a.kind == SINEW_UNCONVERTED) == (b.kind == SINEW_UNCONVERTED);
+    return same_powers(a, b) && !turning && same_scale(a, b);
 }
 
 sinew_dimension sinew_meet(sinew_dimension wanted, sinew_dimension given, sinew_clash *clash) {
@@ -61,7 +75,8 @@ sinew_dimension sinew_meet(sinew_dimension wanted, sinew_dimension given, sinew_
         return wanted.certainty < given.certainty ? wanted : given;
     if (!sinew_has_dimension(wanted) || !sinew_has_dimension(given) || agree(wanted, given))
         return wanted.certainty >= given.certainty ? wanted : given;
-    if (!clash->found && (wanted.certainty == SINEW_STATED || given.certainty == SINEW_STATED))
+    const bool stated = wanted.certainty == SINEW_STATED || given.certainty == SINEW_STATED;
+    if (!clash->found && (stated || ((wanted.insists || given.insists) && same_powers(wanted, given))))
         *clash = (sinew_clash){true, wanted, given};
     return any_unit;
 }

@@ -29,6 +29,7 @@ enum { SINEW_DIMENSION_COUNT = SINEW_BASE_UNITS - 1 }; // a radian is a pure num
 typedef struct sinew_dimension {
     int8_t sixths[SINEW_DIMENSION_COUNT]; // of each power, so that square and cube roots are exact
     uint8_t certainty : 2, kind : 3;
+    bool insists : 1; // it is not SI, and clashes with another scale of its quantity even where nothing is stated
     const char *text; // the unit as it was written, or NULL
 } sinew_dimension;
 
@@ -37,6 +38,8 @@ extern const sinew_dimension sinew_pure_dimension;
 sinew_dimension sinew_dimension_from(const sinew_conversion *unit, const char *text, sinew_certainty certainty);
 // Of a variable's unit, which may be NULL or not understood.
 sinew_dimension sinew_declared_dimension(const char *unit);
+// The same, but one that is not SI insists.
+sinew_dimension sinew_dimension_of_field(const char *unit);
 
 static inline bool sinew_has_dimension(sinew_dimension a) {
     return a.certainty >= SINEW_DECLARED;

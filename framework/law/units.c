@@ -1,7 +1,5 @@
 #include "law/units.h"
 
-#include "expr/dimension.h"
-
 #include <string.h>
 
 typedef struct found {
@@ -26,7 +24,9 @@ static sinew_dimension dimension_of(const char *unit) {
     return dimension;
 }
 
-static found *follow_graph(const sinew_graph *graph, const sinew_dimension *slots, sinew_arena *arena) {
+// Tracing joins paths, and so may choose between operands that never meet in the C. With `warily`, such a choice is
+// no clash.
+static found *follow_graph(const sinew_graph *graph, const sinew_dimension *slots, bool warily, sinew_arena *arena) {
     found *all = SINEW_NEW(arena, found, graph->nodes.count);
     for (size_t k = 0; k < graph->nodes.count; k++) {
         const sinew_graph_node *node = &graph->nodes.items[k], *second = &graph->nodes.items[node->operands[1]];
@@ -41,7 +41,14 @@ static found *follow_graph(const sinew_graph *graph, const sinew_dimension *slot
         sinew_clash clash = {0};
         all[k].unit = sinew_dimension_of_result(node->opcode, operands,
                                                 second->kind == SINEW_GRAPH_NUMBER ? second->number : NAN, &clash);
-        if (clash.found && !all[k].clash) all[k].clash = sinew_describe_clash(arena, node->opcode, &clash);
+        if (warily && node->opcode == SINEW_OP_IF) {
+            for (int j = 1; j < 3; j++)
+                if (!sinew_has_dimension(operands[j]) &&
+                    graph->nodes.items[node->operands[j]].kind != SINEW_GRAPH_NUMBER)
+                    all[k].unit = (sinew_dimension){0};
+        } else if (clash.found && !all[k].clash) {
+            all[k].clash = sinew_describe_clash(arena, node->opcode, &clash);
+        }
     }
     return all;
 }
@@ -74,28 +81,57 @@ static void check_derivatives(const sinew_type *type, sinew_unit_faults *finding
         }
 }
 
-sinew_unit_faults sinew_check_law_units(const sinew_law *law, const char *const *port_units, sinew_arena *arena) {
+// By slot, as `read` understands the declared units.
+static sinew_dimension *units_of_slots(const sinew_law *law, const char *const *port_units,
+                                       sinew_dimension (*read)(const char *), sinew_arena *arena) {
     const sinew_type *type = law->type;
-    sinew_unit_faults findings = {0};
-    check_derivatives(type, &findings, arena);
-    if (!sinew_is_traced(law)) return findings;
-
     sinew_dimension *slots = SINEW_NEW(arena, sinew_dimension, type->slot_count);
-    slots[0] = dimension_of("s");
+    slots[0] = read("s");
     for (size_t k = 0; k < type->field_count; k++) {
         const sinew_field *field = &type->fields[k];
-        for (uint32_t j = 0; j < sinew_slots_of(field, law->dimensions); j++)
-            slots[field->slot + j] = dimension_of(field->role > SINEW_LINK ? port_units[k] : field->unit);
+        const sinew_dimension unit = read(field->role > SINEW_LINK ? port_units[k] : field->unit);
+        for (uint32_t j = 0; j < sinew_slots_of(field, law->dimensions); j++) slots[field->slot + j] = unit;
     }
-    const found *all = follow_graph(&law->graph, slots, arena);
+    return slots;
+}
+
+static void check_results(const sinew_law *law, const sinew_dimension *slots, bool warily, sinew_unit_faults *findings,
+                          sinew_arena *arena) {
+    const sinew_type *type = law->type;
+    const found *all = follow_graph(&law->graph, slots, warily, arena);
     const char *link = "";
     for (const sinew_field *field = type->fields; field < type->fields + type->field_count; field++) {
         if (field->role == SINEW_LINK) link = sinew_print(arena, "%s.", field->name);
-        if (!sinew_is_result(field) || field->opposes) continue;
+        if (!sinew_law_gives(law, field) || field->opposes) continue;
         const char *name = sinew_print(arena, "%s%s", field->role == SINEW_ADD ? link : "", field->name), *line = NULL;
         for (uint32_t j = 0; j < sinew_slots_of(field, law->dimensions) && !line; j++)
             line = check_result(name, slots[field->slot + j], all[law->results[field->slot + j]], arena);
-        if (line) SINEW_APPEND(arena, findings, line);
+        if (line) SINEW_APPEND(arena, *findings, line);
     }
+}
+
+sinew_unit_faults sinew_check_law_units(const sinew_law *law, const char *const *port_units, sinew_arena *arena) {
+    sinew_unit_faults findings = {0};
+    check_derivatives(law->type, &findings, arena);
+    if (sinew_is_traced(law))
+        check_results(law, units_of_slots(law, port_units, dimension_of, arena), false, &findings, arena);
     return findings;
+}
+
+static sinew_dimension scaled_dimension_of(const char *unit) {
+    return unit && strcmp(unit, "1") == 0 ? (sinew_dimension){0} : sinew_dimension_of_field(unit);
+}
+
+const char *sinew_find_unit_clash(const sinew_law *law, const char *const *port_units, const sinew_dimension *given,
+                                  sinew_arena *arena) {
+    if (!sinew_is_traced(law)) return NULL;
+    sinew_dimension *slots = units_of_slots(law, port_units, scaled_dimension_of, arena);
+    bool may_clash = false;
+    for (size_t k = 0; k < law->type->slot_count; k++) {
+        if (sinew_has_dimension(given[k])) slots[k] = given[k];
+        may_clash |= slots[k].insists || slots[k].certainty == SINEW_STATED;
+    }
+    sinew_unit_faults findings = {0};
+    if (may_clash) check_results(law, slots, true, &findings, arena);
+    return findings.count > 0 ? findings.items[0] : NULL;
 }

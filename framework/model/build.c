@@ -2,6 +2,7 @@
 
 #include "model/bind/bind.h"
 #include "model/bind/snap.h"
+#include "model/bind/units.h"
 #include "model/cells.h"
 #include "model/declare/declare.h"
 #include "model/declare/registry.h"
@@ -162,6 +163,7 @@ void sinew_build_model(sinew_model *model) {
     sinew_point_to_data(model);
     sinew_match_pair_memories(model);
     sinew_find_laws(model);
+    sinew_check_units_in_laws(model);
     sinew_specialize_laws(model);
     sinew_judge_feed_through(model);
     sinew_batch_wires(model);

@@ -150,3 +150,17 @@ Test(units, label_and_convert_columns) {
     NEAR(cell(rows, -1, "b.v [km/h]"), 7.2, 1e-12);
     NEAR(cell(rows, -1, "far"), 299.5, 1e-9);
 }
+
+Test(units, that_a_block_combines_must_fit) {
+    static const char *const blocks[][3] = {{"Backlash, lag: 1 ms, u: b.s, width: %s", "2 mm", "2 s"},
+                                            {"DeadBand, u: gap, high: %s", "1 in", "1 deg"},
+                                            {"RateLimit, lag: 1 ms, u: b.s, rise: %s", "2 mm/s", "2 mm"},
+                                            {"Hysteresis, u: b.v, high: %s", "2 km/h", "2 km"},
+                                            {"PID, error: gap, kp: 2 N/m, ki: 1 N/m/s, max: %s", "2 kN", "2 V"}};
+    for (size_t k = 0; k < sizeof blocks / sizeof *blocks; k++) {
+        const char *model = format(MODULES "  block: {type: %s}\n", blocks[k][0]);
+        run(format(model, blocks[k][1]));
+        run(format(model, "2"));
+        CONTAINS(refusal(format(model, blocks[k][2])), "the units do not fit the law of");
+    }
+}

@@ -1,6 +1,7 @@
 #include "model/bind/units.h"
 
 #include "expr/letter.h"
+#include "law/units.h"
 #include "model/bind/bind.h"
 #include "model/declare/value.h"
 #include "model/table.h"
@@ -21,7 +22,7 @@ const char *sinew_unit_of(const sinew_array *array, const sinew_variable *variab
 static sinew_dimension dimension_at(const sinew_array *array, sinew_variable *variable, uint32_t component) {
     const sinew_array_unit *own = own_unit(array, variable);
     if (own) return own->dimension;
-    if (!variable->has_dimension) variable->dimension = sinew_declared_dimension(variable->field.unit);
+    if (!variable->has_dimension) variable->dimension = sinew_dimension_of_field(variable->field.unit);
     variable->has_dimension = true;
     return component < variable->dimension_count ? variable->dimensions[component] : variable->dimension;
 }
@@ -102,9 +103,9 @@ static const char *advice_on(const sinew_binder *binder, const sinew_clash *clas
         if (alike && sides[k].kind == SINEW_UNCONVERTED)
             return sinew_print(
                 &binder->model->scratch,
-                "; the variable in %s is not held in SI, so it goes only with bare numbers, such as x / 1 %s; "
-                "a Table converts its file with 'convert: true'",
-                sides[k].text, sides[k].text);
+                "; the variable in %s is not held in SI, so it goes only with bare numbers, such as x / 1 %s%s",
+                sides[k].text, sides[k].text,
+                sides[k].insists ? "" : "; a Table converts its file with 'convert: true'");
         if (alike && sides[k].kind == SINEW_OF_CYCLES)
             return "; Hz counts cycles, and a turn is 2*pi radians, so convert with that factor or write rev/s";
         const char *advice = sides[k].certainty == SINEW_STATED ? advice_on_names(binder, sides[k].text) : "";
@@ -172,6 +173,73 @@ void sinew_check_given_units(const sinew_binder *binder, sinew_variable *variabl
     for (uint32_t k = 0; k < terms.width; k++)
         if (sinew_has_dimension(terms.at[k]->unit))
             sinew_check_unit(binder, dimension_at(binder->array, variable, first + k), terms.at[k], value);
+}
+
+// ---- Laws ----
+
+// What the model has given to a variable that takes any unit, for all the elements of an array.
+typedef struct sinew_given_unit {
+    struct sinew_given_unit *next;
+    const sinew_variable *variable;
+    sinew_dimension dimension;
+} given_unit;
+
+void sinew_note_given_unit(const sinew_binder *binder, const sinew_variable *variable, sinew_terms terms) {
+    const sinew_field *field = &variable->field;
+    if (!field->slot || field->shape != SINEW_REAL || !sinew_same_text(field->unit ? field->unit : "", "any") ||
+        !sinew_has_dimension(terms.at[0]->unit))
+        return;
+    const given_unit own = {binder->array->given_units, variable, kept(binder->model, terms.at[0]->unit)};
+    binder->array->given_units = sinew_duplicate(&binder->model->build, &own, 1, sizeof own);
+}
+
+const char **sinew_units_of_ports(sinew_model *model, const sinew_table *table) {
+    const char **units = SINEW_NEW(&model->scratch, const char *, table->type->field_count);
+    const sinew_link_slot *link = NULL;
+    for (size_t k = 0; k < table->type->field_count; k++) {
+        const sinew_field *field = &table->type->fields[k];
+        if (field->role == SINEW_LINK) link = sinew_link_named(table, field->name);
+        if (field->role <= SINEW_LINK || !link) continue;
+        const sinew_variable *reached =
+            sinew_variable_named(model->graph->tables.items[link->targets[0].table], field->name);
+        units[k] = reached ? reached->field.unit : NULL;
+    }
+    return units;
+}
+
+// With no `given` units, only those that the type declares are tried.
+static void check_laws(sinew_model *model, const sinew_array *array, const given_unit *given) {
+    const sinew_arena mark = model->scratch;
+    const sinew_table *table = array->table;
+    const char **ports = sinew_units_of_ports(model, table), *values = "";
+    sinew_dimension *slots = SINEW_NEW(&model->scratch, sinew_dimension, table->type->slot_count);
+    for (; given; given = given->next) {
+        slots[given->variable->field.slot] = given->dimension;
+        values = sinew_print(&model->scratch, "; '%s' is %s%s", given->variable->field.name,
+                             sinew_describe_dimension(&model->scratch, given->dimension), values);
+    }
+    const char *clash = sinew_find_unit_clash(table->law, ports, slots, &model->scratch);
+    if (!clash) clash = sinew_find_unit_clash(table->init_law, ports, slots, &model->scratch);
+    if (clash)
+        sinew_refuse(&model->fault, sinew_place_of(array), "the units do not fit the law of %s: %s%s", table->name,
+                     clash, values);
+    sinew_rewind(&model->scratch, mark);
+}
+
+static bool states_unit(const given_unit *given) {
+    while (given && given->dimension.certainty != SINEW_STATED && !given->dimension.insists) given = given->next;
+    return given != NULL;
+}
+
+void sinew_check_units_in_laws(sinew_model *model) {
+    for (size_t k = 0; k < model->graph->tables.count; k++) {
+        const sinew_table *table = model->graph->tables.items[k];
+        if (!table->law) continue;
+        check_laws(model, table->arrays.items[0], NULL);
+        for (size_t j = 0; j < table->arrays.count; j++)
+            if (states_unit(table->arrays.items[j]->given_units))
+                check_laws(model, table->arrays.items[j], table->arrays.items[j]->given_units);
+    }
 }
 
 // ---- Binding ----

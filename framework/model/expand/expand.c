@@ -110,6 +110,7 @@ static void begin_build(sinew_model *model, sinew_array *array) {
     array->initials = NULL;
     array->choices = NULL;
     array->streams = NULL;
+    array->given_units = NULL;
     array->order_cell = 0;
     SINEW_APPEND(&model->build, model->graph->arrays, array);
 }

@@ -31,6 +31,7 @@ void sinew_declare_unit(sinew_module *module, const char *variable, const char *
     if (module->element > 0 || !unit) return;
     unit = sinew_print(arena, "%s", unit);
     sinew_array_unit own = {array->units, sinew_print(arena, "%s", variable), unit, sinew_declared_dimension(unit)};
-    if (stated && sinew_has_dimension(own.dimension)) own.dimension.certainty = SINEW_STATED;
+    own.dimension.insists = stated && own.dimension.kind == SINEW_UNCONVERTED;
+    if (stated && !own.dimension.insists && sinew_has_dimension(own.dimension)) own.dimension.certainty = SINEW_STATED;
     array->units = sinew_duplicate(arena, &own, 1, sizeof own);
 }

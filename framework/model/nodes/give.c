@@ -152,6 +152,7 @@ static void give_piece(void *context, const sinew_definition *definition, sinew_
         sinew_arena mark = *scratch;
         sinew_binder chunk = sinew_chunk_of(binder, first, SINEW_CHUNK);
         sinew_terms terms = bind_piece(work, definition, &chunk);
+        if (first == 0 && binder->count == binder->array->count) sinew_note_given_unit(binder, work->variable, terms);
         if (!sinew_all_constant(terms)) {
             add_wire(work, definition, sinew_chunk_of(binder, first, SIZE_MAX));
             return;

@@ -43,8 +43,25 @@ static axis read_axis(sinew_records in, const sinew_sheet *sheet, bool across) {
     return (axis){places, count, falling, sinew_make_index(in.module, places, count), NULL};
 }
 
-// A corner such as "speed [rpm] \ load [bar]" converts nothing, but a value that states its unit must not meet it
-// unawares.
+// The one in brackets, or else the last word, as in "speed_rpm" or "load/bar". A bare word counts only if it is not SI,
+// and is no likely symbol of a quantity, as h, dT and Ts are.
+static const char *unit_of_axis(sinew_module *module, sinew_cell name) {
+    const char *unit = sinew_unit_in_name(module, name);
+    if (unit) return unit;
+    name = sinew_trim(name);
+    for (const char *start = name.start; start + 1 < name.end; start++) {
+        if (start > name.start && !strchr(" _/,", start[-1])) continue;
+        const size_t length = (size_t)(name.end - start);
+        char *word = (char *)memcpy(sinew_scratch(module, length + 1, 1), start, length);
+        sinew_conversion read;
+        if (strchr(word, ' ') || (length == 2 && strchr("adpyzEPTYZ", *word)) || !sinew_read_unit(word, &read))
+            continue;
+        return sinew_is_si(&read) ? NULL : (char *)memcpy(sinew_allocate(module, length + 1, 1), word, length);
+    }
+    return NULL;
+}
+
+// A corner such as "speed [rpm] \ load [bar]" converts nothing, but a value in SI must not meet it unawares.
 static void read_corner(sinew_records in, grid *whole) {
     sinew_next_row(&in);
     if (in.count <= whole->v.count) return;
@@ -53,8 +70,8 @@ static void read_corner(sinew_records in, grid *whole) {
     if (!parting) return;
     const char *left_end = parting;
     while (left_end > start && left_end[-1] == ' ') left_end--;
-    whole->u.unit = sinew_unit_in_name(in.module, (sinew_cell){start, left_end});
-    whole->v.unit = sinew_unit_in_name(in.module, (sinew_cell){parting + 1, end});
+    whole->u.unit = unit_of_axis(in.module, (sinew_cell){start, left_end});
+    whole->v.unit = unit_of_axis(in.module, (sinew_cell){parting + 1, end});
 }
 
 static const void *read_grid(sinew_module *module, const sinew_source *file) {
@@ -78,10 +95,15 @@ static const grid *open_grid(sinew_module *module) {
     return (const grid *)sinew_share_input(module, sinew_setting(module, "file"), read_grid);
 }
 
+static void declare_axis(sinew_module *module, const char *input, const char *unit) {
+    sinew_conversion read;
+    sinew_declare_unit(module, input, unit, unit && sinew_read_unit(unit, &read) && !sinew_is_si(&read));
+}
+
 SINEW_BUILD(Map) {
     const grid *whole = open_grid(module);
-    sinew_declare_unit(module, "u", whole->u.unit, false);
-    sinew_declare_unit(module, "v", whole->v.unit, false);
+    declare_axis(module, "u", whole->u.unit);
+    declare_axis(module, "v", whole->v.unit);
 }
 
 SINEW_CONNECT(Map) {
