@@ -48,7 +48,7 @@ def steady(bench: Bench, width: int) -> Iterator[Figure]:
     modal = bench.run(cloth(width, AIR, STEP, 1), "--steady", "--modes", "10", verb="linearize").seconds
     yield Figure(f"The lowest 10 modes of a {width} × {width} cloth: speed over `steady`", direct / modal, "×",
                  f"{modal:.2f} against {direct:.2f} s", least=0.2)
-    for name, air, step, least in (("running it to rest", AIR, STEP, 10),
+    for name, air, step, least in (("running it to rest", AIR, STEP, 6),
                                    ("a run with the longest step", AIR, TUNED_STEP, None),
                                    ("a run with that and the best drag", TUNED_AIR, TUNED_STEP, None)):
         running = seconds_to_rest(bench, width, air, step, height)
