@@ -203,9 +203,8 @@ static size_t find_partner(const search *own) {
 
 // By power iteration about the present states, from one state and watching it alone, so that no other's scale matters.
 // Returns step*eigenvalue, or 0 if that is small or does not settle.
-static double complex find_fastest_mode(search *own) {
+static double complex find_fastest_mode(search *own, double distance) {
     sinew_solver *solver = own->check->solver;
-    const double distance = 1e-6 * own->size;
     double terms[4] = {0, 0, 0, 1};
     double complex earlier = NAN;
     derive(own, take_centre);
@@ -244,8 +243,11 @@ static double complex find_unstable_mode(search *own, const double *start, doubl
         reach += part * ldexp((own->slope < 0) == (first < 0) ? step : -step, -2 - k);
     }
     move_states(own, start, reach, own->slopes);
-    const double complex z = find_fastest_mode(own);
-    return cabs(z) < SWITCH + 2 * secant && is_amplified(solver->integrator, z) ? z : 0;
+    const double complex z = find_fastest_mode(own, 1e-6 * own->size);
+    if (!(cabs(z) < SWITCH + 2 * secant && is_amplified(solver->integrator, z))) return 0;
+    // A state that is itself only rounding may tip the rounding of a sum. Unlike a mode, that jump fades with distance.
+    move_states(own, own->centre, 0, own->centre);
+    return cabs(find_fastest_mode(own, 4e-6 * own->size) - z) < cabs(z) / 4 ? z : 0;
 }
 
 // The state is a suspect, and so is the one that answers to it most: either may be the one that is thrown.

@@ -124,6 +124,18 @@ Test(audit, a_stiff_mode_that_does_no_harm_is_let_be) {
         NEAR(get(run_with("dt: 0.01", 2, equations(models[k])), "e.x"), exp(-2), 1e-9);
 }
 
+// The step is stable, and the symmetry leaves the speeds across the beam at rounding. Its tip falls freely at first.
+Test(audit, rounding_is_no_mode) {
+    for (int columns = 3; columns <= 14; columns++) {
+        const char *model = format("dimensions: 3\nmodules:\n  gravity: {type: Gravity}\n"
+                                   "  beam: {type: Grid, cols: %d, rows: 4, layers: 4, spacing: 0.1, diagonals: true,\n"
+                                   "         pin: col == 0, body: {m: 0.1}, spring: {k: 1e4, c: 1}}\n",
+                                   columns);
+        NEAR(get(run_with("dt: 1e-3", 1e-3, model), "beam.body[-1].v.z"), -9.81e-3, 1e-4);
+        cr_assert_eq(sinew_get_statistics(run_with("dt: 1e-3", 0.02, model)).steps, 20);
+    }
+}
+
 Test(audit, honest_growth_and_chatter_go_on) {
     const char *model = "modules:\n  e: {type: Equations, states: {x: 1e-9, y: 0}, der: {x: '%s', y: '%s'}}";
     NEAR(log(get(run_with("dt: 0.01", 10, format(model, "10*x", "250*(x - y)")), "e.x")), 100 + log(1e-9), 1e-3);
