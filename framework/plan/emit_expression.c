@@ -2,6 +2,7 @@
 #include "plan/program.h"
 
 #include <math.h>
+#include <sinew/elementary.h>
 
 enum { MOST_SCALAR_ELEMENTS = 3 };
 
@@ -166,17 +167,30 @@ static const double *picked_cells(const chunk *work, const uint32_t *cells) {
     return (const double *)picked;
 }
 
-static const double *constant_column(const chunk *work, sinew_term *term) {
-    if (term->kind == SINEW_DATA && is_run(work, NULL)) return &term->data[work->elements[0]];
-    if (term->kind == SINEW_NUMBER && term->data) return term->data;
-    size_t count = term->kind == SINEW_DATA               ? work->count
-                   : work->node->count < SINEW_WIRE_CHUNK ? work->node->count
-                                                          : SINEW_WIRE_CHUNK;
-    double *values = sinew_take_aligned(term->kind == SINEW_DATA ? work->emitter->arena : &work->emitter->model->build,
-                                        count, sizeof(double));
-    for (size_t k = 0; k < count; k++)
-        values[k] = sinew_constant_at(term, term->kind == SINEW_DATA ? work->elements[k] : 0);
-    if (term->kind == SINEW_NUMBER) term->data = values; // for the node's other chunks
+typedef struct repeated_number {
+    sinew_name entry;
+    uint64_t key[2]; // its bits, and the length of the column
+    double *column;
+} repeated_number;
+
+// One column serves all the chunks.
+static const double *number_column(const chunk *work, double number) {
+    sinew_emitter *emitter = work->emitter;
+    const size_t count = work->node->count < SINEW_WIRE_CHUNK ? work->node->count : SINEW_WIRE_CHUNK;
+    const repeated_number wanted = {.key = {sinew_bits_of(number), count}};
+    repeated_number *known = sinew_names_find_bytes(emitter->numbers, wanted.key, sizeof wanted.key);
+    if (known) return known->column;
+    known = sinew_duplicate(emitter->arena, &wanted, 1, sizeof wanted);
+    known->column = sinew_take_aligned(emitter->arena, count, sizeof(double));
+    for (size_t k = 0; k < count; k++) known->column[k] = number;
+    sinew_names_add_bytes(emitter->arena, &emitter->numbers, &known->entry, known->key, sizeof known->key);
+    return known->column;
+}
+
+static const double *data_column(const chunk *work, const double *data) {
+    if (is_run(work, NULL)) return &data[work->elements[0]];
+    double *values = sinew_take_aligned(work->emitter->arena, work->count, sizeof(double));
+    for (size_t k = 0; k < work->count; k++) values[k] = data[work->elements[k]];
     return values;
 }
 
@@ -184,7 +198,8 @@ static const double *values_of(chunk *work, sinew_term *term) {
     column *held = &work->columns[term->position - 1];
     double *cells = work->emitter->model->state.cells;
     if (held->values) return held->values;
-    if (sinew_is_constant(term)) return held->values = constant_column(work, term);
+    if (term->kind == SINEW_NUMBER) return held->values = number_column(work, term->number);
+    if (term->kind == SINEW_DATA) return held->values = data_column(work, term->data);
     if (!term->uniform && is_run(work, term->cells)) return held->values = &cells[term->cells[work->elements[0]]];
     double *out = borrow(work, held);
     if (term->uniform)

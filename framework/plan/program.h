@@ -35,6 +35,7 @@ typedef struct sinew_emitter {
     const double *time; // in place of the time cell, or NULL
     double *workspace;
     size_t workspace_size;
+    sinew_name *numbers; // the columns that repeat one
 } sinew_emitter;
 
 enum {

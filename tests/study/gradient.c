@@ -42,6 +42,10 @@ Test(gradient, matches_closed_forms) {
          -exp(-2)},
         {"stiffness", "params: {p: 1}\nrun: {end: 3}\n" STATES("x: 1, y: 1", "x: -p*x, y: 1e9*(x - y)"), "e.y",
          -3 * exp(-3)},
+        {"a wire of many chunks",
+         "params: {p: 2}\nrun: {end: 1}\nmodules: {e: {type: Equations, count: 3000, states: {x: 1}, der: {x: "
+         "-0.5*p*x}}}",
+         "e[7].x", -exp(-1) / 2},
         {"the end", "params: {p: 2}\nrun: {end: p}\n" STATES("x: 1", "x: -x"), "e.x", -exp(-2)},
         {"a switch in time", "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0", "x: 'if(t > p, 1, 0) - x'"), "e.x",
          -exp(-0.6)},
