@@ -3,6 +3,8 @@
 import csv
 import math
 import os
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -51,6 +53,7 @@ class Bench:
     folder: Path
     threads: int | None = None
     compiling: str | None = None  # "--native" or "--no-native"
+    patience: int | None = None  # processor seconds, after which a command is ended and counts as having taken them
 
     def execute(self, *command: object) -> Outcome:
         words = [str(word) for word in command]
@@ -60,12 +63,15 @@ class Bench:
                 child = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             except OSError as error:
                 sys.exit(f"cannot run {words[0]}: {error.strerror}")
+            if self.patience:
+                resource.prlimit(child.pid, resource.RLIMIT_CORE, (0, 0))
+                resource.prlimit(child.pid, resource.RLIMIT_CPU, (self.patience, self.patience + 1))
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
             child.returncode = os.waitstatus_to_exitcode(status)
             log.seek(0)
             output = log.read()
-        if child.returncode:
+        if child.returncode and not (self.patience and child.returncode == -signal.SIGXCPU):
             sys.exit(f"{Path(words[0]).name} failed with status {child.returncode}:\n{output[:2000]}")
         return Outcome(seconds, usage.ru_maxrss * 1024 / 1e6, output, usage.ru_utime + usage.ru_stime)
 

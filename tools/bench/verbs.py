@@ -13,7 +13,8 @@ from timing import Bench, Figure
 
 FIXED = ("euler", "heun", "midpoint", "rk3", "rk4", "semi_implicit", "verlet", "abm4")
 CONTROLLED = ("dopri5", "dop853", "bdf", "auto")
-STEP, STEPS, CASES = 1e-3, 200, 16
+STEP, STEPS, CASES = 4e-4, 200, 16  # the truss is stable at this step under every method
+PATIENCE = 20  # seconds
 NOISE = 0.005  # seconds, below which a time says nothing about growth
 
 
@@ -122,7 +123,7 @@ def costs(bench: Bench, subject: Subject, count: int) -> dict[str, Cost]:
 
 def verbs(bench: Bench, count: int) -> Iterator[Figure]:
     """For each command, the model on which it grows worst; the furthest from its work comes first."""
-    bench = replace(bench, threads=1)
+    bench = replace(bench, threads=1, patience=PATIENCE)
     sizes = {name: (costs(bench, subject, count // 10), costs(bench, subject, count))
              for name, subject in SUBJECTS.items()}
     figures = []
@@ -132,5 +133,6 @@ def verbs(bench: Bench, count: int) -> Iterator[Figure]:
         excess, name, seconds = max((large[command].seconds / large[command].needed, name, large[command].seconds)
                                     for name, (_, large) in sizes.items() if command in large)
         detail = f"on `{grower}`; at most {excess:.1f} times its work, in {seconds:.2f} s on `{name}`"
+        detail += ", where it was cut short" * (seconds >= PATIENCE - 0.1)
         figures.append((excess, Figure(f"`{command}`: growth to {count:,}", growth, "×", detail, most=3)))
     yield from (figure for _, figure in sorted(figures, key=lambda pair: -pair[0]))
