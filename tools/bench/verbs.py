@@ -5,6 +5,7 @@ against the plain work: loading the model, and as many evaluations as the comman
 Times are processor time on one thread.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -133,6 +134,7 @@ def verbs(bench: Bench, count: int) -> Iterator[Figure]:
         excess, name, seconds = max((large[command].seconds / large[command].needed, name, large[command].seconds)
                                     for name, (_, large) in sizes.items() if command in large)
         detail = f"on `{grower}`; at most {excess:.1f} times its work, in {seconds:.2f} s on `{name}`"
-        detail += ", where it was cut short" * (seconds >= PATIENCE - 0.1)
+        if seconds > 0.95 * PATIENCE:
+            growth, detail = math.inf, f"cut short after {PATIENCE} s on `{name}`"
         figures.append((excess, Figure(f"`{command}`: growth to {count:,}", growth, "×", detail, most=3)))
     yield from (figure for _, figure in sorted(figures, key=lambda pair: -pair[0]))
