@@ -5,29 +5,13 @@
 
 #include <stdlib.h>
 
-static bool is_watching(const sinew_sim *sim) {
-    return sim->timeline.events && sim->timeline.events->searching;
-}
-
-// A search changes the variables that remember conditions, and a fixed step the solver's memory.
-static size_t variables_at_risk(const sinew_sim *sim) {
-    return is_watching(sim) ? sim->model.graph->variables_end - sim->model.graph->sums_end : 0;
-}
-
+// A fixed step changes the solver's memory.
 static void remember(sinew_lookahead *ahead) {
     sinew_sim *sim = ahead->sim;
-    const size_t count = variables_at_risk(sim), memory = sim->solver.memory_size;
-    if (ahead->build != sim->builds) ahead->before = SINEW_NEW(&sim->model.build, double, count + memory);
+    const size_t size = sim->solver.memory_size;
+    if (ahead->build != sim->builds) ahead->before = SINEW_NEW(&sim->model.build, double, size);
     ahead->build = sim->builds;
-    memcpy(ahead->before, sim->model.state.cells + sim->model.graph->sums_end, count * sizeof(double));
-    if (memory) memcpy(ahead->before + count, sim->solver.memory, memory * sizeof(double));
-}
-
-double sinew_value_before_search(const sinew_lookahead *ahead, uint32_t cell) {
-    const sinew_model *model = &ahead->sim->model;
-    return ahead->open && cell - model->graph->sums_end < variables_at_risk(ahead->sim)
-               ? ahead->before[cell - model->graph->sums_end]
-               : model->state.cells[cell];
+    if (size) memcpy(ahead->before, sim->solver.memory, size * sizeof(double));
 }
 
 void sinew_open_step(sinew_lookahead *ahead, double until) {
@@ -35,7 +19,7 @@ void sinew_open_step(sinew_lookahead *ahead, double until) {
     remember(ahead);
     sinew_begin_step(sim, until);
     ahead->end = sim->time;
-    ahead->happens = is_watching(sim) && sinew_search_step(sim->timeline.events, &ahead->end);
+    ahead->happens = sinew_is_watching(sim) && sinew_search_step(sim->timeline.events, &ahead->end);
     if (sinew_precedes(sim, ahead->end, sim->time)) sim->time = ahead->end;
     ahead->open = true;
 }
@@ -53,12 +37,10 @@ static void arrive(sinew_lookahead *ahead, double time) {
     sinew_arrive(ahead->sim, time, false);
 }
 
-// What the step saw beyond `time` is forgotten.
 static void arrive_early(sinew_lookahead *ahead, double time) {
     sinew_sim *sim = ahead->sim;
     sim->time = time;
     arrive(ahead, time);
-    memcpy(sim->model.state.cells + sim->model.graph->sums_end, ahead->before, variables_at_risk(sim) * sizeof(double));
     sinew_abandon_step(sim);
 }
 
@@ -66,8 +48,7 @@ static void take_back_step(sinew_lookahead *ahead) {
     sinew_sim *sim = ahead->sim;
     sinew_solver *solver = &sim->solver;
     arrive_early(ahead, solver->stride.from);
-    if (solver->memory)
-        memcpy(solver->memory, ahead->before + variables_at_risk(sim), solver->memory_size * sizeof(double));
+    if (solver->memory) memcpy(solver->memory, ahead->before, solver->memory_size * sizeof(double));
     sim->statistics.steps--;
     sinew_settle_instant(sim);
 }
@@ -139,7 +120,7 @@ bool sinew_untick(sinew_lookahead *ahead) {
 
 // By a condition, whose time no host can have aimed at. So it gets no slack, as it gets none from a Tracker.
 static bool is_cut_short(const sinew_sim *sim) {
-    return is_watching(sim) && sinew_precedes(sim, sim->solver.stride.from, sim->time) &&
+    return sinew_is_watching(sim) && sinew_precedes(sim, sim->solver.stride.from, sim->time) &&
            sinew_precedes(sim, sim->time, sim->solver.stride.to);
 }
 

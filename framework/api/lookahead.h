@@ -17,7 +17,7 @@ typedef struct sinew_lookahead {
     double shown; // the time of the states, within the open step
     double end;   // of the open step
     bool happens; // a condition turns true there
-    // The variables and the solver's memory as the step found them, and the build that this room is from.
+    // The solver's memory as the step found it, and the build that this room is from.
     double *before;
     uint64_t build;
     // The host may yet change an input at the time shown, and what ticks there must see that.
@@ -35,8 +35,6 @@ bool sinew_advance_to(sinew_lookahead *ahead, double time, double slack);
 void sinew_open_step(sinew_lookahead *ahead, double until);
 void sinew_show_step(sinew_lookahead *ahead, double time);
 void sinew_close_step(sinew_lookahead *ahead);
-// A variable's cell, without what the search of an open step has seen ahead.
-double sinew_value_before_search(const sinew_lookahead *ahead, uint32_t cell);
 // Ends the open step, if there is one, at the time shown.
 void sinew_end_open_step(sinew_lookahead *ahead);
 // Leaves no step open, so that the run can be saved. A fixed step is taken back, since that changes no later bit.

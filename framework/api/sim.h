@@ -45,7 +45,6 @@ typedef struct sinew_timeline {
     SINEW_LIST_OF(sinew_frame) step_hooks;
     sinew_nodes bounded_wires;
     sinew_nodes handed_wires; // to laws in C, which may swallow the NaN of a condition
-    double *before_search;    // for a paced run: the variables, whose memory of conditions a search changes
     bool committed;           // every module is marked as running
     bool divided;             // islands have been looked for
     uint64_t instants;        // steps that something has ended early
@@ -166,7 +165,8 @@ void sinew_take_steps(sinew_sim *sim, double until, uint64_t count);
 double sinew_farthest_step_end(sinew_sim *sim);
 void sinew_begin_step(sinew_sim *sim, double until);
 void sinew_finish_step(sinew_sim *sim, bool cut_short);
-// For a step that ends at the simulation's time after all. The instant must then be settled.
+// For a step that ends at the simulation's time after all. What it saw beyond is forgotten, and the instant must then
+// be settled.
 void sinew_abandon_step(sinew_sim *sim);
 
 void sinew_schedule_observers(sinew_sim *sim);
@@ -191,6 +191,11 @@ static inline void sinew_pass_on(sinew_sim *sim, sinew_status status) {
 
 static inline bool sinew_is_stopping(const sinew_sim *sim) {
     return __atomic_load_n(&sim->model.state.stop_requested, __ATOMIC_RELAXED);
+}
+
+// Whether some condition can change within a step.
+static inline bool sinew_is_watching(const sinew_sim *sim) {
+    return sim->timeline.events && sim->timeline.events->searching;
 }
 
 // Whether so many steps have ended early that it might do better in patches.

@@ -43,11 +43,17 @@ static void follow_step_size(sinew_sim *sim) {
     pass_grid(sim);
 }
 
+// Fixed steps land only on breakpoints, and judge conditions by their ends.
 static void list_switches(sinew_sim *sim) {
+    sinew_timeline *line = &sim->timeline;
     const sinew_arena mark = sim->model.scratch;
-    sinew_switches *all = sinew_list_switches(&sim->plan, sim->solver.integrator->controlled);
-    if (all) sim->timeline.breakpoints = sinew_make_breakpoints(all);
-    if (all && all->controlled) sim->timeline.locator = sinew_make_locator(all, &sim->solver);
+    const bool controlled = sim->solver.integrator->controlled;
+    sinew_switches *all = sinew_list_switches(&sim->plan, controlled);
+    if (all) line->breakpoints = sinew_make_breakpoints(all);
+    line->events = sinew_make_events(&sim->solver, line->breakpoints, sim->time);
+    if (controlled)
+        line->locator =
+            sinew_make_locator(&sim->solver, all, sinew_is_watching(sim) ? &line->events->conditions : NULL);
     sinew_rewind(&sim->model.scratch, mark);
 }
 
@@ -61,7 +67,6 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->pairs = sinew_make_pair_locator(&sim->solver);
     line->audit = sinew_make_audit(&sim->solver);
     line->steps_to_audit = sinew_steps_to_first_audit(line->audit);
-    line->events = sinew_make_events(&sim->solver, line->breakpoints, sim->time);
     line->followers = sinew_make_followers(&sim->solver);
     sinew_schedule_observers(sim);
     for (size_t k = 0; k < model->graph->tables.count; k++)
@@ -102,7 +107,7 @@ static void settle_followers(sinew_sim *sim) {
 
 static void settle_switches(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
-    if (!line->locator) return;
+    if (!sinew_locates_switches(line->locator)) return;
     sim->plan.evaluated = false;
     sinew_set_plan_time(&sim->plan, sim->time, sinew_time_after(line->breakpoints, sim->time));
     if (sinew_settle_switches(line->locator)) jump(sim);
@@ -190,25 +195,19 @@ static bool search_step(sinew_sim *sim) {
 void sinew_abandon_step(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
     sim->plan.evaluated = false;
+    if (line->events) sinew_forget_search(line->events);
     if (line->followers) sinew_close_followed_step(line->followers, sim->time);
     if (line->locator) sinew_close_located_step(line->locator, sim->time);
 }
 
-// A step that the pacer ends early has already been searched to its end, and must forget what was seen there.
-static bool pace_step(sinew_sim *sim, bool watching) {
-    sinew_timeline *line = &sim->timeline;
-    sinew_model *model = &sim->model;
-    const size_t count = model->graph->variables_end - model->graph->sums_end;
-    if (!watching) {
+// The pacer may end the step early.
+static bool pace_step(sinew_sim *sim) {
+    bool happens = false;
+    if (sinew_is_watching(sim))
+        happens = search_step(sim);
+    else
         sinew_observe_within(sim, sim->time);
-    } else {
-        if (!line->before_search) line->before_search = SINEW_NEW(&model->build, double, count);
-        memcpy(line->before_search, model->state.cells + model->graph->sums_end, count * sizeof(double));
-        bool happens = search_step(sim);
-        if (line->settled) return happens;
-        memcpy(model->state.cells + model->graph->sums_end, line->before_search, count * sizeof(double));
-    }
-    if (line->settled) return false;
+    if (sim->timeline.settled) return happens;
     sinew_abandon_step(sim);
     sinew_settle_instant(sim);
     return true;
@@ -242,9 +241,9 @@ static sinew_step_verdict locate(sinew_sim *sim) {
     const sinew_stride *stride = &sim->solver.stride;
     const double allowed = is_limited(sim) ? sinew_check_limit(&sim->solver, &line->step_limit) : stride->to;
     if (allowed < stride->to) return (sinew_step_verdict){allowed, false};
-    sinew_step_verdict verdict = line->locator ? sinew_locate(line->locator) : (sinew_step_verdict){stride->to, true};
-    if (line->locator && line->events) line->events->widest_panel = sinew_half_period(line->locator);
-    if (verdict.stands && line->pairs) verdict = sinew_locate_pairs(line->pairs, verdict.end);
+    sinew_step_verdict verdict = {stride->to, true};
+    if (line->pairs) verdict = sinew_locate_pairs(line->pairs, verdict.end);
+    if (verdict.stands && line->locator) verdict = sinew_locate(line->locator, verdict.end);
     if (!verdict.stands || !line->followers) return verdict;
     const double until =
         fmax(sinew_pass_curves(line->followers, verdict.end), stride->from + sinew_shortest_step(&sim->solver));
@@ -361,10 +360,10 @@ static void take_step(sinew_sim *sim, double until) {
     sinew_timeline *line = &sim->timeline;
     begin_step(sim, until);
     check_wires(sim);
-    bool cut_short = false, watching = line->events && line->events->searching;
+    bool cut_short = false;
     if (sim->pacer)
-        cut_short = pace_step(sim, watching);
-    else if (watching)
+        cut_short = pace_step(sim);
+    else if (sinew_is_watching(sim))
         cut_short = search_step(sim);
     else if (sinew_precedes(sim, line->next_observation, sim->time))
         sinew_observe_within(sim, sim->time);

@@ -10,7 +10,7 @@
 #include "event/rest.h"
 #include "step/bands.h"
 #include "step/breakpoints/breakpoints.h"
-#include "step/panel.h"
+#include "step/conditions.h"
 
 // A condition of one instance that has turned true.
 typedef struct sinew_firing {
@@ -56,7 +56,21 @@ typedef struct sinew_roster {
     SINEW_LIST_OF(sinew_instance) marginal; // those that are not at rest, and may have a margin
 } sinew_roster;
 
+// One comparison of one instance.
+typedef struct sinew_comparison {
+    size_t index; // among all
+    uint32_t guard;
+    sinew_instance instance;
+} sinew_comparison;
+
+// A cell of a condition's memory, as it was before a search changed it.
+typedef struct sinew_former_value {
+    uint32_t cell;
+    double value;
+} sinew_former_value;
+
 typedef struct sinew_events {
+    sinew_conditions conditions; // first, so that the locator's calls can get back from it
     sinew_model *model;
     sinew_plan *plan;
     sinew_solver *solver;
@@ -66,14 +80,16 @@ typedef struct sinew_events {
     sinew_contacts contacts;
     sinew_roster roster;
 
-    bool searching;                    // some condition can change within a step
-    sinew_reading present, bracket[2]; // of the guards
-    sinew_panel panel;
+    bool searching;                         // some condition can change within a step
+    sinew_reading present, end, bracket[2]; // of the guards
     sinew_shaker shaker;
-    double *bands;       // by guard
-    bool banded;         // they belong to the present step
-    double widest_panel; // as the waves in the latest step need it
-    double panel_width;  // to try first, since events tend to come at a steady pace
+    double *bands, *wavers; // by guard
+    // Of the present step.
+    bool searched, happens;
+    bool banded, wavers_known; // those belong to it
+    SINEW_LIST_OF(sinew_former_value) formers;
+    SINEW_LIST_OF(sinew_comparison) active; // those that may cross in the present panel
+
     SINEW_LIST_OF(sinew_firing) firings;
     SINEW_LIST_OF(sinew_instance) sunk; // those whose memory says so
     SINEW_LIST_OF(sinew_act *) due;
@@ -97,9 +113,12 @@ typedef struct sinew_events {
 // NULL if the model has no triggers.
 sinew_events *sinew_make_events(sinew_solver *solver, sinew_breakpoints *breakpoints, double time);
 
-// Looks through the solver's latest stride, up to `time`. If something happens in it, returns true and the first such
-// `time`. The caller must then put the states there with the solver's `interpolate`.
+// Of the solver's latest stride, up to `time`, which the locator has searched unless it is a fixed step. If something
+// happens in it, returns true and the first such `time`. The caller must then put the states there with the solver's
+// `interpolate`.
 bool sinew_search_step(sinew_events *events, double *time);
+// Gives the conditions the memory that they had before that.
+void sinew_forget_search(sinew_events *events);
 // Once the states are at the end of the step, or at that time, and before anything else changes them.
 void sinew_end_step(sinew_events *events);
 
@@ -122,6 +141,8 @@ void sinew_queue_linked(sinew_events *events, sinew_module *module, const char *
 // ---- Between the files of this folder ----
 
 void sinew_prepare_search(sinew_events *events);
+// Changes a condition's memory, in a way that the forgetting of a search undoes.
+void sinew_remember(sinew_events *events, sinew_instance instance, sinew_memory_slot slot, double value);
 void sinew_make_roster(sinew_events *events);
 // Lists the instances that have margins. Whoever reads guards must call this first, if any may have got one since.
 void sinew_find_margins(sinew_events *events);
@@ -170,6 +191,12 @@ void sinew_tick_at_other_rows(sinew_events *events, const sinew_cue *cue, double
 void sinew_run_due(sinew_events *events);
 // Changes of one round may not contradict each other.
 void sinew_end_round(sinew_events *events);
+
+static inline sinew_comparison sinew_comparison_at(const sinew_events *events, size_t index) {
+    const sinew_condition *condition = &events->triggers->conditions.items[events->roster.conditions[index]];
+    const uint32_t offset = (uint32_t)(index - condition->first), elements = (uint32_t)condition->count;
+    return (sinew_comparison){index, offset / elements, {condition, offset % elements}};
+}
 
 static inline bool sinew_is_inequality(const sinew_condition *condition, size_t guard) {
     return condition->guards.items[guard] <= SINEW_NOT_BELOW;

@@ -124,7 +124,7 @@ void sinew_leave_margins(sinew_events *events, const double *guards) {
         const sinew_instance instance = events->roster.marginal.items[k];
         const double margin = margin_of(model, instance);
         if (margin > 0 && fabs(guards[sinew_guard_index(instance, sinew_boundary_of(model, instance))]) > margin)
-            *sinew_memory_of(model, instance, SINEW_MARGIN) = 0;
+            sinew_remember(events, instance, SINEW_MARGIN, 0);
     }
 }
 
@@ -148,7 +148,7 @@ bool sinew_may_hold(sinew_instance instance, const double *guards, const double 
 
 static bool judge_rest(sinew_events *events, sinew_instance instance, const double *guards) {
     if (sinew_may_hold(instance, guards, NULL)) return false;
-    *sinew_memory_of(events->model, instance, SINEW_PHASE) = SINEW_FALSE;
+    sinew_remember(events, instance, SINEW_PHASE, SINEW_FALSE);
     return events->released = true;
 }
 
@@ -160,11 +160,12 @@ bool sinew_judge(sinew_events *events, sinew_instance instance, const double *gu
     const size_t firings = events->firings.count;
     bool was_true = false;
     for (instance.condition = first; instance.condition < first + first->alternative_count; instance.condition++) {
-        double *phase = sinew_memory_of(events->model, instance, SINEW_PHASE), before = *phase;
+        const double before = *sinew_memory_of(events->model, instance, SINEW_PHASE);
         if (before == SINEW_RESTING) continue;
         was_true |= before == SINEW_TRUE;
-        *phase = sinew_may_hold(instance, guards, NULL) ? SINEW_TRUE : SINEW_FALSE;
-        if (*phase == SINEW_TRUE && !was_true)
+        const bool holds = sinew_may_hold(instance, guards, NULL);
+        sinew_remember(events, instance, SINEW_PHASE, holds ? SINEW_TRUE : SINEW_FALSE);
+        if (holds && !was_true)
             SINEW_APPEND(&events->model->build, events->firings, (sinew_firing){.instance = instance});
     }
     if (was_true) events->firings.count = firings;

@@ -182,6 +182,7 @@ static void run_cues(sinew_events *events, double time) {
 }
 
 void sinew_end_step(sinew_events *events) {
+    events->searched = false;
     if (events->released) drop_released(events);
     if (events->contacts.list.count == 0 || !sinew_correct_drift(&events->contacts)) return;
     events->changed = true;
@@ -192,6 +193,7 @@ void sinew_end_step(sinew_events *events) {
 static void forget_unfinished(sinew_events *events) {
     for (size_t k = 0; k < events->due.count; k++) events->due.items[k]->causes = 0;
     events->due.count = events->firings.count = 0;
+    events->searched = false;
     sinew_end_round(events);
     events->contacts.aimed = false;
     events->contacts.tolerated_speed = 0;

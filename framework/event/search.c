@@ -1,13 +1,12 @@
 // Searching a step for the first moment at which a condition turns true, on the solver's dense output.
 //
 // A condition can change only where one of its guards changes sign. A fixed step is judged by its two ends. An
-// error-controlled step may be far longer than the guards' own features, so it is cut into panels (step/panel.h).
+// error-controlled step may be far longer than the guards' own features, so the locator cuts it into panels
+// (step/conditions.h).
 #include "event/events.h"
 
 #include <sinew/elementary.h>
 #include <sinew/machinery.h>
-
-enum { FEWEST_PANELS = 128 };
 
 // Contacts are costly to read. Unless `all` is set, they keep their present guards.
 static void read_guards(sinew_events *events, double *guards, bool all) {
@@ -23,18 +22,6 @@ static void compute_guards(void *events, double *guards) {
     read_guards(events, guards, true);
 }
 
-void sinew_prepare_search(sinew_events *events) {
-    sinew_arena *build = &events->model->build;
-    const size_t count = events->triggers->guard_count;
-    events->present = sinew_new_reading(count, build);
-    for (size_t k = 0; k < 2; k++) events->bracket[k] = sinew_new_reading(count, build);
-    events->panel = sinew_make_panel(count, events->plan->isa, build);
-    events->panel_width = events->widest_panel = INFINITY;
-    events->shaker =
-        (sinew_shaker){.solver = events->solver, .compute = compute_guards, .context = events, .count = count};
-    events->bands = SINEW_NEW(build, double, count);
-}
-
 static void read_at(sinew_events *events, sinew_reading *reading, double time, bool all) {
     sinew_move_within(events->solver, reading->time = time);
     read_guards(events, reading->values, all);
@@ -44,13 +31,27 @@ static sinew_phase phase_of(const sinew_events *events, sinew_instance instance)
     return (sinew_phase)*sinew_memory_of(events->model, instance, SINEW_PHASE);
 }
 
+void sinew_remember(sinew_events *events, sinew_instance instance, sinew_memory_slot slot, double value) {
+    double *memory = sinew_memory_of(events->model, instance, slot);
+    if (events->searched && *memory != value)
+        SINEW_APPEND(&events->model->build, events->formers,
+                     (sinew_former_value){sinew_memory_cell(instance, slot), *memory});
+    *memory = value;
+}
+
+void sinew_forget_search(sinew_events *events) {
+    for (size_t k = events->searched ? events->formers.count : 0; k-- > 0;)
+        events->model->state.cells[events->formers.items[k].cell] = events->formers.items[k].value;
+    events->searched = events->released = false;
+    events->firings.count = 0;
+}
+
 // ---- From the present reading to a later one, with no guard crossing twice ----
 
 // A guard that is on another side in the later reading. Start with all zero.
 typedef struct crossing {
-    size_t next, index;
-    uint32_t guard;
-    sinew_instance instance;
+    size_t next; // among the active
+    sinew_comparison own;
 } crossing;
 
 enum { SCANNED_AT_ONCE = 32 };
@@ -77,17 +78,23 @@ SINEW_FOR_EACH_ISA(SKIPPER, skip_unchanged)
 static size_t (*const skippers[SINEW_ISA_COUNT])(const double *, const double *, size_t,
                                                  size_t) = SINEW_BY_ISA(SINEW_ISA_NAME, skip_unchanged);
 
-static bool next_difference(const sinew_events *events, const double *now, const double *later, crossing *found) {
+// Only those that are not on one side of zero in both of these can cross: the ends of a fixed step, or a panel's
+// bounds.
+static void list_active(sinew_events *events, const double *a, const double *b) {
     const size_t count = events->triggers->guard_count;
-    for (size_t index = found->next; index < count; index++) {
+    events->active.count = 0;
+    for (size_t index = 0; index < count; index++) {
         if (index % SCANNED_AT_ONCE == 0 && count - index >= SCANNED_AT_ONCE)
-            index = skippers[events->plan->isa](now, later, index, count);
-        if (index == count) break;
-        if (now[index] * later[index] > 0 || sinew_side_of(now[index]) == sinew_side_of(later[index])) continue;
-        const sinew_condition *condition = &events->triggers->conditions.items[events->roster.conditions[index]];
-        const uint32_t offset = (uint32_t)(index - condition->first), elements = (uint32_t)condition->count;
-        *found = (crossing){index + 1, index, offset / elements, {condition, offset % elements}};
-        return true;
+            index = skippers[events->plan->isa](a, b, index, count);
+        if (index == count || a[index] * b[index] > 0 || (a[index] == 0 && b[index] == 0)) continue;
+        SINEW_APPEND(&events->model->build, events->active, sinew_comparison_at(events, index));
+    }
+}
+
+static bool next_difference(const sinew_events *events, const double *now, const double *later, crossing *found) {
+    while (found->next < events->active.count) {
+        found->own = events->active.items[found->next++];
+        if (sinew_side_of(now[found->own.index]) != sinew_side_of(later[found->own.index])) return true;
     }
     return false;
 }
@@ -122,8 +129,8 @@ static double guess(const sinew_events *events, size_t index, const sinew_readin
 static double first_guess(const sinew_events *events, const sinew_reading *later, const sinew_reading *third) {
     double first = -1;
     for (crossing found = {0}; next_crossing(events, later->values, &found);) {
-        if (!matters(events, found.instance, later->values)) continue;
-        const double part = guess(events, found.index, later, third);
+        if (!matters(events, found.own.instance, later->values)) continue;
+        const double part = guess(events, found.own.index, later, third);
         if (first < 0 || part < first) first = part;
     }
     return first;
@@ -131,7 +138,7 @@ static double first_guess(const sinew_events *events, const sinew_reading *later
 
 static bool any_matters(const sinew_events *events, const double *later) {
     for (crossing found = {0}; next_crossing(events, later, &found);)
-        if (matters(events, found.instance, later)) return true;
+        if (matters(events, found.own.instance, later)) return true;
     return false;
 }
 
@@ -140,9 +147,9 @@ static void locate(sinew_events *events, sinew_firing *firing, const double *lat
     for (uint32_t guard = 0; guard < firing->instance.condition->guards.count && !firing->located; guard++) {
         size_t index = sinew_guard_index(firing->instance, guard);
         if (sinew_side_of(events->present.values[index]) == sinew_side_of(later[index])) continue;
-        double *boundary = sinew_memory_of(events->model, firing->instance, SINEW_BOUNDARY);
-        if (*boundary != guard) *sinew_memory_of(events->model, firing->instance, SINEW_MARGIN) = 0;
-        *boundary = guard;
+        if (sinew_boundary_of(events->model, firing->instance) != guard)
+            sinew_remember(events, firing->instance, SINEW_MARGIN, 0);
+        sinew_remember(events, firing->instance, SINEW_BOUNDARY, guard);
         firing->located = true;
     }
 }
@@ -152,7 +159,7 @@ static bool judge_crossings(sinew_events *events, const double *later) {
     bool happens = false;
     size_t next = events->firings.count;
     for (crossing found = {0}; next_crossing(events, later, &found);)
-        happens |= sinew_judge(events, found.instance, later);
+        happens |= sinew_judge(events, found.own.instance, later);
     for (; next < events->firings.count; next++) locate(events, &events->firings.items[next], later);
     return happens;
 }
@@ -161,24 +168,24 @@ static bool judge_crossings(sinew_events *events, const double *later) {
 static void pass_through_zero(const sinew_events *events, double *later) {
     const double *now = events->present.values;
     for (crossing found = {0}; next_crossing(events, later, &found);)
-        if (found.instance.condition->guards.items[found.guard] == SINEW_ZERO && now[found.index] != 0 &&
-            fabs(later[found.index] - now[found.index]) < 1e-6)
-            later[found.index] = 0;
+        if (found.own.instance.condition->guards.items[found.own.guard] == SINEW_ZERO && now[found.own.index] != 0 &&
+            fabs(later[found.own.index] - now[found.own.index]) < 1e-6)
+            later[found.own.index] = 0;
 }
 
-static void copy_reading(const sinew_events *events, sinew_reading *to, const sinew_reading *from) {
-    to->time = from->time;
-    memcpy(to->values, from->values, events->triggers->guard_count * sizeof(double));
+static void copy_guards(const sinew_events *events, double *to, const double *from) {
+    memcpy(to, from, events->triggers->guard_count * sizeof *to);
 }
 
 // Just past a crossing, rounding can put a guard back on its old side for a moment.
 static void steady(const sinew_events *events, double *middle, const double *later) {
     const double *now = events->present.values;
     for (crossing found = {0}; next_crossing(events, middle, &found);)
-        if (sinew_side_of(middle[found.index]) != sinew_side_of(later[found.index]) &&
-            (now[found.index] == 0 || sinew_side_of(now[found.index]) == sinew_side_of(later[found.index])) &&
-            fabs(middle[found.index]) < 1e-6 * fabs(later[found.index]))
-            middle[found.index] = now[found.index];
+        if (sinew_side_of(middle[found.own.index]) != sinew_side_of(later[found.own.index]) &&
+            (now[found.own.index] == 0 ||
+             sinew_side_of(now[found.own.index]) == sinew_side_of(later[found.own.index])) &&
+            fabs(middle[found.own.index]) < 1e-6 * fabs(later[found.own.index]))
+            middle[found.own.index] = now[found.own.index];
 }
 
 // Closes the present reading and `high` in on the first crossing that matters.
@@ -186,7 +193,7 @@ static void narrow(sinew_events *events, sinew_reading *high) {
     sinew_reading *low = &events->present, *middle = &events->bracket[1];
     bool ends_rest = false;
     for (crossing found = {0}; next_crossing(events, high->values, &found);)
-        ends_rest |= phase_of(events, found.instance) == SINEW_RESTING;
+        ends_rest |= phase_of(events, found.own.instance) == SINEW_RESTING;
     for (sinew_narrowing narrowing = {0};;) {
         const double least = sinew_resolution_at(&events->solver->stride, high->time);
         const double part =
@@ -206,19 +213,48 @@ static bool is_undecided(sinew_events *events) {
     return sinew_find_undecided(events).condition != NULL;
 }
 
-// Moves the present reading on to `end`, or to the first moment before it at which something happens.
-static bool advance_to(sinew_events *events, sinew_reading *end) {
+// How far the error of the step may carry a guard above zero, if it ends the step below.
+static double waver_of(sinew_events *events, size_t index) {
+    if (!events->wavers_known) {
+        sinew_move_within(events->solver, events->solver->stride.to);
+        const double *guards = sinew_find_bands(&events->shaker, 1, events->wavers);
+        for (size_t k = 0; k < events->triggers->guard_count; k++) events->wavers[k] *= guards[k] < 0;
+    }
+    events->wavers_known = true;
+    return events->wavers[index];
+}
+
+// A guard that lies on zero may waver before it gets clear, as where a rocket lifts off. That is no crossing.
+static const double *without_wavers(sinew_events *events, const double *later) {
+    for (crossing found = {0}; next_crossing(events, later, &found);) {
+        const size_t index = found.own.index;
+        if (events->present.values[index] != 0 || !(later[index] > DBL_MIN) || later[index] > waver_of(events, index))
+            continue;
+        if (later != events->end.values) copy_guards(events, events->end.values, later);
+        later = events->end.values, events->end.values[index] = 0;
+    }
+    return later;
+}
+
+// Moves the present reading on to `time`, or to the first moment before it at which something happens.
+static bool advance(sinew_conditions *conditions, double time, const double *guards) {
+    sinew_events *events = (sinew_events *)conditions;
     sinew_reading *high = &events->bracket[0];
-    while (events->present.time < end->time && any_matters(events, end->values)) {
-        copy_reading(events, high, end);
+    if (!guards) read_at(events, &events->end, time, true), guards = events->end.values;
+    if (events->solver->integrator->controlled && time < events->solver->stride.to)
+        guards = without_wavers(events, guards);
+    while (events->present.time < time && any_matters(events, guards)) {
+        high->time = time;
+        copy_guards(events, high->values, guards);
         narrow(events, high);
         pass_through_zero(events, high->values);
-        bool happens = judge_crossings(events, high->values);
+        const bool happens = judge_crossings(events, high->values);
         sinew_swap_readings(&events->present, high);
-        if (happens || is_undecided(events)) return true;
+        if (happens || is_undecided(events)) return events->happens = true;
     }
-    judge_crossings(events, end->values);
-    sinew_swap_readings(&events->present, end);
+    judge_crossings(events, guards);
+    events->present.time = time;
+    copy_guards(events, events->present.values, guards);
     return false;
 }
 
@@ -233,8 +269,7 @@ static bool is_noise(sinew_events *events, sinew_instance instance, uint32_t gua
     return spread < 1e-3 && spread <= 64 * sinew_noise_of(sinew_guard_series(&events->contacts, instance, guard, 1));
 }
 
-static bool is_instance_resolved(sinew_events *events, sinew_instance instance) {
-    const sinew_panel *panel = &events->panel;
+static bool is_instance_resolved(sinew_events *events, const sinew_panel *panel, sinew_instance instance) {
     bool resolved = true;
     for (uint32_t guard = 0; guard < instance.condition->guards.count; guard++) {
         const size_t index = sinew_guard_index(instance, guard);
@@ -247,13 +282,14 @@ static bool is_instance_resolved(sinew_events *events, sinew_instance instance) 
 }
 
 // Only a guard whose bounds lie on different sides needs a look.
-// To go on unresolved could miss a firing, so at the last of the panels that fails the run.
-static bool is_panel_resolved(sinew_events *events, size_t panels) {
-    for (crossing found = {0}; next_difference(events, events->panel.low, events->panel.high, &found);) {
-        if (is_instance_resolved(events, found.instance)) continue;
-        if (panels > SINEW_MOST_PANELS)
+static bool are_resolved(sinew_conditions *conditions, const sinew_panel *panel, bool must) {
+    sinew_events *events = (sinew_events *)conditions;
+    list_active(events, panel->low, panel->high);
+    for (crossing found = {0}; next_difference(events, panel->low, panel->high, &found);) {
+        if (is_instance_resolved(events, panel, found.own.instance)) continue;
+        if (must)
             sinew_blame_event(
-                events, found.instance, "cannot be followed",
+                events, found.own.instance, "cannot be followed",
                 "its condition swings too often within one step; keep the steps short with both run.dt and "
                 "'integrator: auto'");
         return false;
@@ -261,48 +297,51 @@ static bool is_panel_resolved(sinew_events *events, size_t panels) {
     return true;
 }
 
-static void read_all(void *events, sinew_reading *reading, double time) {
-    read_at(events, reading, time, true);
+// ---- A step ----
+
+static void begin_search(sinew_events *events) {
+    events->searched = true;
+    events->happens = events->banded = events->wavers_known = false;
+    events->formers.count = 0;
+    events->present.time = events->solver->stride.from;
+    sinew_find_margins(events);
 }
 
-static bool search_panels(sinew_events *events, double end) {
-    const sinew_stride *stride = &events->solver->stride;
-    double width = fmax(events->panel_width, 1e-6 * (stride->to - stride->from));
-    // A narrow bump can leave no trace at the points, so a step over much of the run gets more of them.
-    const sinew_run_settings *run = &events->model->run;
-    const double widest = fmin((run->end - run->start) / FEWEST_PANELS, events->widest_panel);
-    for (size_t panels = 0; events->present.time < end; panels++) {
-        width = fmin(width, widest);
-        const double from = events->present.time, to = from + 1.01 * width < end ? from + width : end;
-        copy_reading(events, &events->panel.at[0], &events->present);
-        sinew_read_panel(&events->panel, to, read_all, events);
-        if (!sinew_is_finest(stride, from, to) && !is_panel_resolved(events, panels)) {
-            width = (to - from) / 2;
-            continue;
-        }
-        events->panel_width = width = 2 * (to - from);
-        for (int k = 1; k < SINEW_PANEL_POINTS; k++)
-            if (advance_to(events, &events->panel.at[k])) return true;
-    }
-    events->panel_width = INFINITY;
-    return false;
+// The locator keeps the guards of the step's start for a second attempt.
+static void begin(sinew_conditions *conditions, double *guards) {
+    sinew_events *events = (sinew_events *)conditions;
+    if (events->searched)
+        sinew_forget_search(events), copy_guards(events, events->present.values, guards);
+    else
+        copy_guards(events, guards, events->present.values);
+    begin_search(events);
+}
+
+static void read_for_locator(sinew_conditions *conditions, double *guards) {
+    compute_guards(conditions, guards);
+}
+
+void sinew_prepare_search(sinew_events *events) {
+    sinew_arena *build = &events->model->build;
+    const size_t count = events->triggers->guard_count;
+    events->conditions = (sinew_conditions){count, begin, read_for_locator, are_resolved, advance};
+    events->present = sinew_new_reading(count, build), events->end = sinew_new_reading(count, build);
+    for (size_t k = 0; k < 2; k++) events->bracket[k] = sinew_new_reading(count, build);
+    events->shaker =
+        (sinew_shaker){.solver = events->solver, .compute = compute_guards, .context = events, .count = count};
+    events->bands = SINEW_NEW(build, double, count), events->wavers = SINEW_NEW(build, double, count);
 }
 
 bool sinew_search_step(sinew_events *events, double *time) {
-    const sinew_solver *solver = events->solver;
-    bool happens = false;
-    events->present.time = solver->stride.from;
-    events->banded = false;
-    sinew_find_margins(events);
-    if (solver->integrator->controlled) {
-        happens = search_panels(events, *time);
-    } else {
-        read_at(events, &events->panel.at[1], *time, true);
-        happens = advance_to(events, &events->panel.at[1]);
+    if (!events->solver->integrator->controlled) {
+        begin_search(events);
+        read_at(events, &events->end, *time, true);
+        list_active(events, events->present.values, events->end.values);
+        advance(&events->conditions, *time, events->end.values);
     }
-    if (!happens) sinew_leave_margins(events, events->present.values);
+    if (!events->happens) sinew_leave_margins(events, events->present.values);
     *time = events->present.time;
-    return happens;
+    return events->happens;
 }
 
 static void widen_margin(const sinew_events *events, sinew_instance instance, const double *guards) {
@@ -315,12 +354,13 @@ void sinew_allow_for_correction(sinew_events *events) {
     double *guards = events->bracket[0].values;
     sinew_find_margins(events);
     sinew_read_guards(events, guards);
+    list_active(events, events->present.values, guards);
     for (size_t k = 0; k < events->firings.count; k++) widen_margin(events, events->firings.items[k].instance, guards);
     for (crossing found = {0}; next_crossing(events, guards, &found);) {
-        if (phase_of(events, found.instance) != SINEW_FALSE || !(guards[found.index] >= 0) ||
-            !sinew_is_inequality(found.instance.condition, found.guard))
+        if (phase_of(events, found.own.instance) != SINEW_FALSE || !(guards[found.own.index] >= 0) ||
+            !sinew_is_inequality(found.own.instance.condition, found.own.guard))
             continue;
-        *sinew_memory_of(events->model, found.instance, SINEW_BOUNDARY) = found.guard;
-        widen_margin(events, found.instance, guards);
+        *sinew_memory_of(events->model, found.own.instance, SINEW_BOUNDARY) = found.own.guard;
+        widen_margin(events, found.own.instance, guards);
     }
 }

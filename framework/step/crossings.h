@@ -35,6 +35,9 @@ typedef struct sinew_forecast {
 struct sinew_locator {
     sinew_solver *solver;
     sinew_functions functions;
+    sinew_conditions *conditions; // or NULL
+    double widest_panel;          // for those
+    double likely_width; // of the panel in which one last turned true, since they tend to come at a steady pace
     sinew_holds holds;
     sinew_panel panel;
     sinew_reading start, spare[2];
@@ -54,8 +57,8 @@ struct sinew_locator {
     double rounded_at;                // the time that `rounding` belongs to
     bool restarted;                   // something other than a switch jumped at its start
     sinew_cells landed, began;        // the functions that cross at its landing, and at its start
+    bool watching;                    // there are conditions, and their search goes on
     size_t marked;                    // of the crossings
-    double half_period;               // at most, of the fastest wave that a function or a condition reads; or infinity
     bool quiet_beyond;                // the landing
     bool in_doubt;                    // it met the flank of a pulse, or a listed kink
     bool hovering;                    // a jump was crossed by no more than the tolerances
@@ -75,8 +78,9 @@ struct sinew_locator {
 // As the locator sees them: a held function has its offset, and one that slides is above its level while it does.
 void sinew_read_functions(void *context, sinew_reading *reading, double time);
 
-// Fills `crossings` in their order, up to the landing. Returns early with a verdict that does not stand.
-sinew_step_verdict sinew_scan_step(sinew_locator *locator);
+// Fills `crossings` in their order, up to the landing. Returns early with a verdict that does not stand. The conditions
+// go no further than `end`.
+sinew_step_verdict sinew_scan_step(sinew_locator *locator, double end);
 // Of a step that has passed that: the same verdict, or that it is to be taken again.
 sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verdict verdict);
 // Whether a second estimate of the error passes the step up to `end`.

@@ -184,17 +184,17 @@ static void add_source(sinew_functions *functions, const sinew_switches *all, co
     SINEW_APPEND(&model->build, functions->sources, kept);
 }
 
-sinew_functions sinew_keep_functions(sinew_switches *all) {
-    sinew_model *model = all->plan->model;
-    sinew_functions functions = {.plan = all->plan};
-    const bool *sensed = all->sources.count > 0 ? find_sensed_cells(all) : NULL;
+sinew_functions sinew_keep_functions(sinew_plan *plan, sinew_switches *all, size_t guard_count) {
+    sinew_model *model = plan->model;
+    sinew_functions functions = {.plan = plan};
+    const bool *sensed = all && all->sources.count > 0 ? find_sensed_cells(all) : NULL;
     if (sensed) functions.drives = find_drivers(all->plan);
     for (size_t k = 0; sensed && k < all->sources.count; k++) {
         const sinew_arena mark = model->scratch;
         add_source(&functions, all, &all->sources.items[k], sensed);
         sinew_rewind(&model->scratch, mark);
     }
-    functions.length = functions.count;
+    functions.length = functions.count + guard_count;
     functions.column_of = SINEW_NEW(&model->build, uint32_t, functions.count);
     for (uint32_t k = 0; k < functions.columns.count; k++) {
         sinew_switch_column *column = &functions.columns.items[k];

@@ -41,8 +41,8 @@ typedef struct sinew_functions {
     bool needs_evaluation, has_jumps;
 } sinew_functions;
 
-// In the model's build.
-sinew_functions sinew_keep_functions(sinew_switches *all);
+// In the model's build. `all` may be NULL. The vector has room for that many guards, right after the functions.
+sinew_functions sinew_keep_functions(sinew_plan *plan, sinew_switches *all, size_t guard_count);
 
 // At the plan's states and time.
 void sinew_compute_functions(const sinew_functions *functions, double *values);

@@ -6,15 +6,31 @@ static void compute_functions(void *functions, double *values) {
     sinew_compute_functions(functions, values);
 }
 
-sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
-    sinew_arena *build = &all->plan->model->build;
-    const sinew_functions functions = sinew_keep_functions(all);
-    if (functions.count == 0) return NULL;
+// An opaque law may hide a narrow bump, which leaves no trace in a few readings of a guard.
+static double widest_panel(const sinew_model *model) {
+    enum { FEWEST_PANELS = 128 }; // in a run
+    for (size_t k = 0; k < model->graph->nodes.count; k++) {
+        const sinew_node *node = model->graph->nodes.items[k];
+        if (node->member || (node->kind == SINEW_UPDATE_NODE && !sinew_is_traced(node->table->law)))
+            return (model->run.end - model->run.start) / FEWEST_PANELS;
+    }
+    return INFINITY;
+}
+
+sinew_locator *sinew_make_locator(sinew_solver *solver, sinew_switches *all, sinew_conditions *conditions) {
+    sinew_plan *plan = solver->plan;
+    sinew_arena *build = &plan->model->build;
+    const size_t guard_count = conditions ? conditions->guard_count : 0;
+    const sinew_functions functions = sinew_keep_functions(plan, all, guard_count);
+    if (functions.length == 0) return NULL;
     sinew_locator *locator = SINEW_NEW(build, sinew_locator, 1);
     *locator = (sinew_locator){
         .solver = solver,
         .functions = functions,
-        .panel = sinew_make_panel(functions.length, all->plan->isa, build),
+        .conditions = conditions,
+        .widest_panel = widest_panel(plan->model),
+        .likely_width = INFINITY,
+        .panel = sinew_make_panel(functions.length, plan->isa, build),
         .start = sinew_new_reading(functions.length, build),
         .spare = {sinew_new_reading(functions.length, build), sinew_new_reading(functions.length, build)},
         .bands = SINEW_NEW(build, double, functions.length),
@@ -26,13 +42,17 @@ sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver) {
         .climbs = SINEW_NEW(build, sinew_climb, functions.count),
         .quadrature = {.solver = solver},
         .stop = -INFINITY,
-        .forecast = {.aim = -INFINITY, .since = all->plan->model->state.cells[SINEW_TIME_CELL]},
+        .forecast = {.aim = -INFINITY, .since = plan->model->state.cells[SINEW_TIME_CELL]},
         .landing = INFINITY,
         .active = {.items = SINEW_NEW(build, uint32_t, functions.count)},
         .first_mark = 1};
-    locator->panel.count = functions.count;
+    locator->panel.count = functions.count + guard_count;
     locator->holds = sinew_make_holds(&locator->functions);
     return locator;
+}
+
+bool sinew_locates_switches(const sinew_locator *locator) {
+    return locator && locator->functions.count > 0;
 }
 
 // ---- Readings ----
@@ -74,7 +94,7 @@ double sinew_open_located_step(sinew_locator *locator) {
                 locator->forecast.aim > soon ? locator->forecast.aim : INFINITY);
 }
 
-sinew_step_verdict sinew_locate(sinew_locator *locator) {
+sinew_step_verdict sinew_locate(sinew_locator *locator, double end) {
     locator->first_mark += locator->crossings.count;
     locator->crossings.count = locator->marked = locator->landed.count = 0;
     // A piece that begins with a kink shows nothing of itself at the step's first stage.
@@ -83,21 +103,17 @@ sinew_step_verdict sinew_locate(sinew_locator *locator) {
                      (sinew_crossing){locator->began.items[k],
                                       .times = {locator->solver->stride.from, locator->solver->stride.from}});
     locator->landing = INFINITY;
-    locator->half_period = INFINITY;
     locator->rounded_at = NAN;
     locator->quadrature.summed = 0;
     locator->banded = locator->ends_banded = false;
     locator->hovering = locator->in_doubt = false;
-    sinew_step_verdict verdict = sinew_scan_step(locator);
-    if (verdict.stands) verdict = sinew_judge_crossings(locator, verdict);
+    sinew_step_verdict verdict = sinew_scan_step(locator, end);
+    if (verdict.stands && sinew_locates_switches(locator)) verdict = sinew_judge_crossings(locator, verdict);
     if (!verdict.stands) locator->stop = verdict.end;
-    if (verdict.stands) locator->expected.count = 0;
-    if (verdict.stands) sinew_forecast_crossings(locator, verdict.end);
-    return verdict;
-}
-
-double sinew_half_period(const sinew_locator *locator) {
-    return locator->half_period;
+    if (!verdict.stands) return verdict;
+    locator->expected.count = 0;
+    if (sinew_locates_switches(locator)) sinew_forecast_crossings(locator, verdict.end);
+    return (sinew_step_verdict){fmin(verdict.end, end), true};
 }
 
 // ---- After a step ----

@@ -1,11 +1,13 @@
-// The locator, for switches and pulses in the states, which nothing foretells.
+// The locator, for switches, pulses and conditions in the states, which nothing foretells.
 //
 // After each error-controlled step it finds the crossings of the switching functions on the dense output. The step
 // ends at the first crossing of a switch that is held. It stands if error control has seen the rest. If not, it is
-// taken again: with the switches that it crossed held, or to the top of a pulse.
+// taken again: with the switches that it crossed held, or to the top of a pulse. The conditions of Events are
+// searched in the same pass, and keep the first time at which one turns true.
 #ifndef SINEW_STEP_LOCATOR_H
 #define SINEW_STEP_LOCATOR_H
 
+#include "step/conditions.h"
 #include "step/problem.h"
 #include "step/switches.h"
 
@@ -16,19 +18,18 @@ typedef struct sinew_step_verdict {
 
 typedef struct sinew_locator sinew_locator;
 
-// In the model's build; NULL if there is nothing to locate.
-sinew_locator *sinew_make_locator(sinew_switches *all, sinew_solver *solver);
+// In the model's build; NULL if there is nothing to locate. Either of the lists may be NULL.
+sinew_locator *sinew_make_locator(sinew_solver *solver, sinew_switches *all, sinew_conditions *conditions);
+// Whether it has any beside the conditions. It may be NULL.
+bool sinew_locates_switches(const sinew_locator *locator);
 
 // Before a step: the latest time at which it should end.
 double sinew_open_located_step(sinew_locator *locator);
-// For the solver's latest stride. It leaves the states anywhere in that.
-sinew_step_verdict sinew_locate(sinew_locator *locator);
+// For the solver's latest stride, which is to end by `end`. It leaves the states anywhere in that.
+sinew_step_verdict sinew_locate(sinew_locator *locator, double end);
 // With the states at `time`, where the step ends. Returns whether the solver must restart.
 bool sinew_close_located_step(sinew_locator *locator, double time);
 // With the plan just after an instant at which anything may have jumped. Returns the same.
 bool sinew_settle_switches(sinew_locator *locator);
-
-// At most, of the fastest wave that a function or a condition read in the latest step; or infinity.
-double sinew_half_period(const sinew_locator *locator);
 
 #endif

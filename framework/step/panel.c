@@ -21,6 +21,14 @@ sinew_panel sinew_make_panel(size_t count, sinew_isa isa, sinew_arena *arena) {
     return panel;
 }
 
+sinew_panel sinew_part_of_panel(const sinew_panel *panel, size_t first, size_t count) {
+    sinew_panel part = *panel;
+    part.count = count;
+    part.low += first, part.high += first, part.error += first, part.steadiness += first;
+    for (size_t k = 0; k <= DEGREE; k++) part.at[k].values += first;
+    return part;
+}
+
 // cos(k pi / DEGREE), over a whole period.
 #define ROOT 0.86602540378443864676
 static const double cosines[2 * DEGREE] = {1, ROOT, 0.5, 0, -0.5, -ROOT, -1, -ROOT, -0.5, 0, 0.5, ROOT};
@@ -41,7 +49,8 @@ SINEW_INLINE void bound(const sinew_panel *given) {
         }
         const double middle = first + terms[0] / 2, head = fabs(terms[1]) + fabs(terms[2]) + fabs(terms[3]);
         const double tail = fabs(terms[4]) / 4 + fabs(terms[5]) + fabs(terms[6]) / 2;
-        const double error = (tail < 0.02 * head ? 8 : 40) * tail, reach = head + error, broken = 0 * reach;
+        const double error = (tail < 0.02 * head ? 8 : 40) * tail;
+        const double reach = (head + error) * (1 + 64 * DBL_EPSILON), broken = 0 * reach; // to hold every reading
         panel.low[index] = middle - reach + broken;
         panel.high[index] = middle + reach + broken;
         panel.error[index] = error;
@@ -66,34 +75,47 @@ void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *c
     bounders[panel->isa](panel);
 }
 
-// The polynomial at a place from 0 to 1, by the barycentric formula. It must be no place of a reading.
-static double polynomial_at(const double *values, double place) {
-    double sum = 0, total = 0;
-    for (int k = 0; k <= DEGREE; k++) {
-        const double weight = (k % DEGREE ? 2 : 1) * (k % 2 ? -1 : 1) / (place - (1 - cosines[k]) / 2);
-        sum += weight * values[k], total += weight;
+// The readings, the places that divide the gaps between them, and one beyond each end.
+enum { SAMPLES = DEGREE * PARTS + 3 };
+
+static inline double place_of(int sample) {
+    const int gap = sample < 1 ? 0 : sample > DEGREE * PARTS ? DEGREE - 1 : (sample - 1) / PARTS;
+    return (1 - cosines[gap] + (cosines[gap] - cosines[gap + 1]) * (sample - 1 - gap * PARTS) / PARTS) / 2;
+}
+
+// Of the polynomial, by Newton's divided differences. Unrolled, all the places are constants.
+static void take_samples(const sinew_panel *panel, size_t index, double samples[SAMPLES]) {
+    double terms[SINEW_PANEL_POINTS];
+    for (int k = 0; k <= DEGREE; k++) terms[k] = panel->at[k].values[index];
+#pragma GCC unroll 6
+    for (int order = 1; order <= DEGREE; order++)
+#pragma GCC unroll 6
+        for (int k = DEGREE; k >= order; k--)
+            terms[k] = (terms[k] - terms[k - 1]) * (2 / (cosines[k - order] - cosines[k]));
+#pragma GCC unroll 27
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        double sum = terms[DEGREE];
+#pragma GCC unroll 6
+        for (int k = DEGREE - 1; k >= 0; k--) sum = sum * (place_of(sample) - (1 - cosines[k]) / 2) + terms[k];
+        samples[sample] = (sample - 1) % PARTS ? sum : panel->at[sample / PARTS].values[index];
     }
-    return sum / total;
 }
 
-// That many parts of the way from one reading to the next.
-static double place_within(int gap, int parts) {
-    return (1 - cosines[gap] + (cosines[gap] - cosines[gap + 1]) * parts / PARTS) / 2;
-}
-
-// Each turn of the polynomial must be clear of zero, and on the side of a reading next to it. It is followed a little
-// past the ends, lest one lie just inside.
-static bool shows_turns(const double *values, double error) {
-    const double beyond = (1 - cosines[1]) / 2 / PARTS;
-    double before = polynomial_at(values, -beyond), here = values[0];
-    for (int k = 1; k <= DEGREE * PARTS + 1; k++) {
+// Each turn of the polynomial must be clear of zero, and on the side of a reading next to it. Where it all but levels
+// out, as a cubic does, two turns may lie between two samples. But one that rises out of zero is not looked into so
+// closely, since only the error of the dense output would show there.
+static bool shows_turns(const sinew_panel *panel, size_t index) {
+    double at[SAMPLES];
+    take_samples(panel, index, at);
+    const double steepest = fabs(at[1]) > 1e-12 * (panel->high[index] - panel->low[index]) ? 4 : INFINITY;
+    for (int k = 1; k < SAMPLES - 1; k++) {
         const int gap = k <= DEGREE * PARTS ? (k - 1) / PARTS : DEGREE - 1;
-        const double next = k % PARTS ? polynomial_at(values, place_within(gap, k - gap * PARTS)) : values[k / PARTS];
-        const bool turns = (here - before) * (next - here) <= 0;
-        if (turns && (fabs(here) <= error + fabs(here - before) + fabs(next - here) ||
-                      (here * values[gap] <= 0 && here * values[gap + 1] <= 0)))
-            return false;
-        before = here, here = next;
+        const double before = at[k] - at[k - 1], after = at[k + 1] - at[k];
+        if (fabs(at[k]) > panel->error[index] + fabs(before) + fabs(after) &&
+            (at[k] * at[gap * PARTS + 1] > 0 || at[k] * at[(gap + 1) * PARTS + 1] > 0))
+            continue;
+        const double steepening = after / before * (place_of(k) - place_of(k - 1)) / (place_of(k + 1) - place_of(k));
+        if (!(steepening > 0.25 && steepening < steepest)) return false;
     }
     return true;
 }
@@ -107,16 +129,14 @@ bool sinew_shows_zeros(const sinew_panel *panel, size_t index) {
     if ((values[0] == 0 && values[1] == 0) || (values[DEGREE] == 0 && values[DEGREE - 1] == 0)) return true;
     const double first = fabs(values[0]) < 1e-3 * error ? INFINITY : fabs(values[0]);
     if (fmin(first, fabs(values[DEGREE])) < error && error > 1e-7 * range) return false;
-    return panel->steadiness[index] >= 0 || (error <= 0.1 * range && shows_turns(values, error));
+    return panel->steadiness[index] >= 0 || (error <= 0.1 * range && shows_turns(panel, index));
 }
 
 // A parabola through three places gives a top that lies between them.
 bool sinew_shows_peaks(const sinew_panel *panel, size_t index, double least, double margin) {
-    double values[SINEW_PANEL_POINTS];
-    for (int k = 0; k <= DEGREE; k++) values[k] = panel->at[k].values[index];
-    for (int gap = 0; gap < DEGREE; gap++) {
-        double at[PARTS + 1] = {[0] = values[gap], [PARTS] = values[gap + 1]};
-        for (int k = 1; k < PARTS; k++) at[k] = polynomial_at(values, place_within(gap, k));
+    double samples[SAMPLES];
+    take_samples(panel, index, samples);
+    for (const double *at = samples + 1; at < samples + SAMPLES - 2; at += PARTS) {
         const double most = fmax(least, fmax(at[0], at[PARTS])) + margin;
         for (int k = 1; k < PARTS; k++) {
             const double bend = 2 * at[k] - at[k - 1] - at[k + 1], slope = (at[k + 1] - at[k - 1]) / 2;

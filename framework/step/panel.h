@@ -31,6 +31,9 @@ typedef struct sinew_panel {
 sinew_reading sinew_new_reading(size_t count, sinew_arena *arena);
 sinew_panel sinew_make_panel(size_t count, sinew_isa isa, sinew_arena *arena);
 
+// Some of its functions, from that index on, in the same memory.
+sinew_panel sinew_part_of_panel(const sinew_panel *panel, size_t first, size_t count);
+
 static inline void sinew_swap_readings(sinew_reading *a, sinew_reading *b) {
     const sinew_reading kept = *a;
     *a = *b;

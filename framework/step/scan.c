@@ -10,6 +10,7 @@ static const double UNDEFINED = 1e-3; // of a step: how closely the edge of a fu
 
 typedef struct scan {
     sinew_locator *locator;
+    double end; // for the conditions
     sinew_step_verdict verdict;
     bool over;
 } scan;
@@ -380,10 +381,21 @@ static void follow_climbs(scan *work) {
 
 // ---- The step ----
 
-// The first panel is the whole step. Where its readings evaluate the model anyway, they serve the quadrature too.
-static void read_first_panel(void *context, sinew_reading *reading, double time) {
+static double *guards_in(const sinew_locator *locator, const sinew_reading *reading) {
+    return reading->values + locator->functions.count;
+}
+
+static void read_all(void *context, sinew_reading *reading, double time) {
     sinew_locator *locator = context;
     sinew_read_functions(locator, reading, time);
+    if (locator->watching) locator->conditions->read(locator->conditions, guards_in(locator, reading));
+}
+
+// Switches need a first panel over the whole step. Where its readings evaluate the model anyway, they serve the
+// quadrature too.
+static void read_first_panel(void *context, sinew_reading *reading, double time) {
+    sinew_locator *locator = context;
+    read_all(locator, reading, time);
     if (locator->functions.needs_evaluation && !sinew_was_implicit(locator))
         sinew_add_to_quadrature(&locator->quadrature, time, locator->solver->stride.to);
 }
@@ -392,7 +404,11 @@ static void read_first_panel(void *context, sinew_reading *reading, double time)
 static void read_start(sinew_locator *locator) {
     const sinew_stride *stride = &locator->solver->stride;
     sinew_reading *start = &locator->start, *soon = NULL;
-    read_first_panel(locator, start, stride->from);
+    locator->watching = false;
+    start->time = stride->from;
+    if (sinew_locates_switches(locator)) read_first_panel(locator, start, stride->from);
+    if ((locator->watching = locator->conditions != NULL))
+        locator->conditions->begin(locator->conditions, guards_in(locator, start));
     for (size_t index = 0; index < locator->functions.count; index++) {
         if (start->values[index] != 0) continue;
         if (!soon)
@@ -404,10 +420,36 @@ static void read_start(sinew_locator *locator) {
     memcpy(locator->panel.at[0].values, start->values, locator->functions.length * sizeof(double));
 }
 
+static bool are_guards_resolved(sinew_locator *locator, size_t panels) {
+    if (!locator->watching) return true;
+    const sinew_panel guards =
+        sinew_part_of_panel(&locator->panel, locator->functions.count, locator->conditions->guard_count);
+    const double from = guards.at[0].time, to = guards.at[DEGREE].time;
+    const bool finest = sinew_is_finest(&locator->solver->stride, from, to);
+    return (finest || to - from <= 1.02 * locator->widest_panel) &&
+           (locator->conditions->are_resolved(locator->conditions, &guards, !finest && panels > SINEW_MOST_PANELS) ||
+            finest);
+}
+
+// Up to a reading, or to a landing before it.
+static void advance_conditions(scan *work, const sinew_reading *next) {
+    sinew_locator *locator = work->locator;
+    if (!locator->watching || !work->verdict.stands) return;
+    const double end = fmin(work->verdict.end, work->end), time = fmin(end, next->time);
+    if (locator->conditions->advance(locator->conditions, time, time < next->time ? NULL : guards_in(locator, next)))
+        locator->likely_width = 2 * (locator->panel.at[DEGREE].time - locator->panel.at[0].time);
+    else if (time < end)
+        return;
+    locator->watching = false;
+    work->over |= !sinew_locates_switches(locator);
+}
+
 static void pass_panel(scan *work) {
     sinew_panel *panel = &work->locator->panel;
-    for (int k = 0; k < DEGREE && !work->over && work->locator->active.count > 0; k++)
-        note_crossings(work, &panel->at[k], &panel->at[k + 1]);
+    for (int k = 0; k < DEGREE && !work->over; k++) {
+        if (work->locator->active.count > 0) note_crossings(work, &panel->at[k], &panel->at[k + 1]);
+        advance_conditions(work, &panel->at[k + 1]);
+    }
     for (size_t k = 0; k < work->locator->active.count; k++)
         work->locator->in_doubt |= sinew_is_pulse(&column_of(work->locator, work->locator->active.items[k])->own);
     follow_climbs(work);
@@ -421,25 +463,31 @@ static bool find_jump(sinew_locator *locator, sinew_crossing *jump) {
     return false;
 }
 
-sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
+sinew_step_verdict sinew_scan_step(sinew_locator *locator, double end) {
     const sinew_stride *stride = &locator->solver->stride;
     sinew_panel *panel = &locator->panel;
-    scan work = {.locator = locator, .verdict = {stride->to, true}};
+    scan work = {.locator = locator, .end = end, .verdict = {stride->to, true}};
     sinew_crossing jump = {.times = {-INFINITY, -INFINITY}};
-    double width = INFINITY;
+    const double first_width =
+        fmin(fmax(locator->likely_width, 1e-6 * (stride->to - stride->from)), locator->widest_panel);
+    double width = sinew_locates_switches(locator) ? INFINITY : first_width;
     bool judged = false;
+    locator->likely_width = INFINITY;
     read_start(locator);
     for (size_t panels = 0; !work.over && panel->at[0].time < stride->to; panels++) {
         const double from = panel->at[0].time;
         const double limit = from < jump.times[0] ? jump.times[0] : from < jump.times[1] ? jump.times[1] : stride->to;
         const double to = from + 1.01 * width < limit ? from + width : limit;
-        sinew_read_panel(panel, to, panels == 0 ? read_first_panel : sinew_read_functions, locator);
+        sinew_read_panel(panel, to, panels == 0 ? read_first_panel : read_all, locator);
         list_active(locator);
         if (panels == 0) note_spreads(locator);
         const size_t unresolved = find_unresolved(locator, &jump);
-        if (unresolved == locator->functions.count) {
-            width = fmax(width, 2 * (to - from));
+        const bool resolved = unresolved == locator->functions.count;
+        if (resolved && are_guards_resolved(locator, panels)) {
             pass_panel(&work);
+            width = fmin(fmax(width, 2 * (to - from)), locator->watching ? locator->widest_panel : INFINITY);
+        } else if (resolved) {
+            if (!find_jump(locator, &jump)) width = fmin((to - from) / 2, panels == 0 ? first_width : INFINITY);
         } else if (!judged && panels >= MANY_PANELS) {
             judged = true;
             if (!sinew_is_accurate(locator, stride->to)) end_at(&work, (stride->from + stride->to) / 2, false);
@@ -451,8 +499,6 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator) {
         } else if (!find_jump(locator, &jump)) {
             if (grazes_within_error(locator, unresolved)) end_at(&work, (stride->from + stride->to) / 2, false);
             width = (to - from) / 2;
-            if (column_of(locator, unresolved)->own.kind == SINEW_WAVE)
-                locator->half_period = fmin(locator->half_period, width);
         }
     }
     return work.verdict;

@@ -27,6 +27,7 @@ Test(locator, pulses_in_a_state_are_integrated_however_they_are_written) {
         {"if(c > 50, if(c < 51, 1, 0), 0)", 1},
         {"abs(c - 50) < 0.01", 0.02},
         {"(c - 50)^2 < 1e-4", 0.02},
+        {"(c - 50)*(c - 50.01)*(c - 50.03) < 0", 50.02},
         {"c % 10 < 0.1", 1},
         {"floor(c) == 73", 1},
         {"sin(c) > 0.9999", 16 * 2 * acos(0.9999)},

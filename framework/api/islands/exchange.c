@@ -112,7 +112,12 @@ void sinew_gather_memory(sinew_sim *sim) {
         const sinew_island *island = sim->islands->all.items[k];
         const sinew_indices *hidden = &island->map.hidden;
         for (const uint32_t *each = hidden->items; each < hidden->items + hidden->count; each++)
-            sim->model.state.cells[island->map.origins[*each]] = sinew_value_before_search(&island->ahead, *each);
+            sim->model.state.cells[island->map.origins[*each]] = island->sim.model.state.cells[*each];
+        const sinew_events *events = island->sim.timeline.events;
+        for (size_t left = events && events->searched ? events->formers.count : 0; left-- > 0;) { // of an open step
+            const uint32_t cell = island->map.origins[events->formers.items[left].cell];
+            if (cell) sim->model.state.cells[cell] = events->formers.items[left].value;
+        }
     }
 }
 

@@ -67,11 +67,6 @@ void sinew_begin_scan(sinew_tangents *run) {
 
 // ---- Grazes ----
 
-static sinew_instance instance_of(const sinew_events *events, size_t guard) {
-    const sinew_condition *condition = &events->triggers->conditions.items[events->roster.conditions[guard]];
-    return (sinew_instance){condition, (uint32_t)((guard - condition->first) % condition->count)};
-}
-
 static bool may_graze(const sinew_tangents *run, size_t index, double bend) {
     const sinew_locator *locator = sinew_locator_of(run);
     if (index >= run->scan->function_count) return bend < 0;
@@ -100,7 +95,7 @@ static double find_turn(sinew_tangents *run, size_t index, double time, double w
 // Whether the condition is false, and would hold if that guard passed zero.
 static bool decides(const sinew_tangents *run, size_t guard) {
     const sinew_events *events = run->sim->timeline.events;
-    const sinew_instance instance = instance_of(events, guard);
+    const sinew_instance instance = sinew_comparison_at(events, guard).instance;
     double *guards = run->scan->spare.values + run->scan->function_count;
     guards[guard] = -DBL_MIN;
     const bool held = sinew_may_hold(instance, guards, NULL);
@@ -158,7 +153,7 @@ static graze find_graze(sinew_tangents *run) {
 // It matters only to an input that moves the guard.
 static void check_graze(sinew_tangents *run, graze found) {
     const sinew_events *events = run->sim->timeline.events;
-    const sinew_act *act = sinew_act_of(instance_of(events, found.index));
+    const sinew_act *act = sinew_act_of(sinew_comparison_at(events, found.index).instance);
     sinew_move_model(run, found.time);
     sinew_find_bands(&run->scan->shaker, 1, run->scan->bands);
     sinew_sweep_forward(run, SINEW_OF_ALL);

@@ -33,7 +33,7 @@ static bool has_groups(const sinew_plan *plan) {
 static bool may_jump_with_states(sinew_sim *sim) {
     const sinew_arena mark = sim->model.scratch;
     sinew_switches *all = sinew_list_switches(&sim->plan, true);
-    const bool jumps = all && sinew_keep_functions(all).has_jumps;
+    const bool jumps = all && sinew_keep_functions(all->plan, all, 0).has_jumps;
     sinew_rewind(&sim->model.scratch, mark);
     return jumps || has_groups(&sim->plan) || sim->model.hides_switches;
 }
