@@ -7,6 +7,10 @@
 
 enum { MOST_ITERATIONS = 10 };
 
+// Of a state, however loose the tolerance. What is left must not matter to the Jacobian, and that of a diode at 3 kV
+// changes severalfold with a part in 100,000.
+static const double LOOSEST_ITERATION = 3e-9;
+
 // ---- The polynomial ----
 
 static void find_shares(double part, double shares[STAGES]) {
@@ -141,7 +145,7 @@ static double iterate(sinew_collocation *work, const sinew_endpoint *start, sine
 // The step's end is far more accurate than its inside, which the tolerances are for. So the iteration aims well below
 // them, though it settles for less where rounding stops it.
 static bool converge(sinew_collocation *work, const sinew_endpoint *start, sinew_polynomial *curve) {
-    const double goal = 0.003 + 4 * DBL_EPSILON / work->solver->rtol, enough = 10 * goal;
+    const double goal = fmin(0.003, LOOSEST_ITERATION / work->solver->rtol) + 4 * DBL_EPSILON / work->solver->rtol, enough = 10 * goal;
     double previous = INFINITY;
     work->caution = sqrt(work->caution + DBL_EPSILON);
     for (work->iterations = 1; work->iterations <= MOST_ITERATIONS; work->iterations++) {
