@@ -224,9 +224,10 @@ void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *block
     while (!block->newton && same < count && slots[same * lanes] == *partials[same]) same++;
     const bool changed = same < count;
     for (size_t k = same; !block->newton && k < count; k++) slots[k * lanes] = *partials[k];
+    const double scatter = block->redraws % 2 ? -newton_scatter : newton_scatter;
+    const uint64_t seed = system->projector.jitter + block->redraws / 2;
     for (size_t k = 0; block->newton && k < count; k++)
-        slots[k * lanes] =
-            *partials[k] * (1 + newton_scatter * sinew_uniform_from(sinew_mix(system->projector.jitter, k)));
+        slots[k * lanes] = *partials[k] * (1 + scatter * sinew_uniform_from(sinew_mix(seed, k)));
     block->home.factors->stale |= changed;
     block->unchecked |= changed;
 }

@@ -5,7 +5,8 @@
 
 #include <float.h>
 
-enum { MOST_ITERATIONS = 300 };
+// An iteration may come down an exponential by only a factor of e, and a double holds 709 of those.
+enum { MOST_ITERATIONS = 1000, MOST_REDRAWS = 8 };
 
 // Newton's method squares a correction of this share of an unknown.
 static const double last_correction = 1e-8;
@@ -83,6 +84,7 @@ typedef struct sinew_newton {
     double length, damping, reach; // of that correction; of it that is being tried; the longest move to try
     double relative_residual;      // at the base: the largest residual, against its size
     bool is_acceptable;            // the base, if there is no getting further
+    bool retreated;                // it has ended at the base, but its residuals are those of a trial
     int restarts;                  // from guesses at which a residual overflowed
     bool done, fresh, perturbed;   // fresh: the present values are the base, or are to become it
 } newton;
@@ -118,8 +120,9 @@ static double guess_of(const sinew_unknowns *system, const sinew_equation_block 
     return system->model->state.cells[sinew_quantity_at(system, block->members[member])->guess];
 }
 
-static void begin(const sinew_unknowns *system, const sinew_equation_block *block) {
+static void begin(const sinew_unknowns *system, sinew_equation_block *block) {
     newton *own = block->newton;
+    block->redraws = 0;
     *own = (newton){own->base, own->step, own->largest, .length = INFINITY, .damping = 1, .fresh = true};
     for (uint32_t k = 0; k < block->wanted_count; k++) {
         *value_of(system, block->members[k]) = guess_of(system, block, k);
@@ -145,15 +148,15 @@ static bool overflows(const sinew_unknowns *system, const sinew_equation_block *
     return false;
 }
 
-// When a source jumps, the old root may lie so far up an exponential that it has no residual. Then the guesses all move
-// together, either way in turn and ever further. Returns whether it tries again.
+// When a source jumps, the old root may lie so far up an exponential that it has no residual. Then the guesses are all
+// zero, and after that all move together, either way in turn and ever further. Returns whether it tries again.
 static bool restart_farther(const sinew_unknowns *system, const sinew_equation_block *block) {
-    enum { MOST_RESTARTS = 10 };
+    enum { MOST_RESTARTS = 11 };
     newton *own = block->newton;
     if (own->restarts == MOST_RESTARTS || isfinite(own->length)) return false;
-    const double distance = pow(-sqrt(10), 2 + own->restarts++);
+    const double distance = pow(-sqrt(10), 1 + own->restarts++);
     for (uint32_t k = 0; k < block->wanted_count; k++)
-        *value_of(system, block->members[k]) = guess_of(system, block, k) + distance;
+        *value_of(system, block->members[k]) = own->restarts == 1 ? 0 : guess_of(system, block, k) + distance;
     return own->fresh = true;
 }
 
@@ -162,9 +165,20 @@ static void end(sinew_unknowns *system, const sinew_equation_block *block, bool 
     if (!found) give_up(system, block, failure, first_free(block));
 }
 
+// If even a short part of a correction leads uphill, the scatter in the matrix has turned the sign of a weak pivot. The
+// opposite scatter then has the right one, and if there are several, some other draw does. Returns whether it redraws.
+static bool redraw(sinew_equation_block *block, double length) {
+    newton *own = block->newton;
+    if (own->is_acceptable || own->damping > 0.01 || !(length < 1.1 * own->length) || block->redraws == MOST_REDRAWS)
+        return false;
+    block->redraws++;
+    own->length = INFINITY, own->damping = 1;
+    return own->fresh = true;
+}
+
 // The solution holds the correction that the old factors give. Where a direction is all but undetermined, that is
 // mostly rounding, and then the residuals decide.
-static void test_trial(sinew_unknowns *system, const sinew_equation_block *block) {
+static void test_trial(sinew_unknowns *system, sinew_equation_block *block) {
     newton *own = block->newton;
     double length = 0;
     for (uint32_t k = 0; k < block->wanted_count; k++)
@@ -172,9 +186,10 @@ static void test_trial(sinew_unknowns *system, const sinew_equation_block *block
     const double relative_residual = relative_residual_of(system, block);
     own->fresh = length <= own->length ? isfinite(relative_residual)
                                        : !own->is_acceptable && is_acceptable(system, block, relative_residual);
-    if (own->fresh) return;
+    if (own->fresh || redraw(block, length)) return;
     own->damping *= own->is_acceptable ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
     try_damping(system, block);
+    own->retreated = own->is_acceptable;
     if (own->is_acceptable || own->damping * own->length < 1e-12 * own->reach * DBL_EPSILON)
         end(system, block, own->is_acceptable, SINEW_HAS_NO_ROOT);
 }
@@ -243,6 +258,19 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
     }
 }
 
+// Along a direction that is all but undetermined, a jitter may run far up an exponential, and is then no noise.
+static void take_back_wild_moves(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
+    bool any = false;
+    sinew_run_evaluation(stage->within);
+    EACH_BLOCK(block, stage) {
+        if (is_acceptable(system, block, relative_residual_of(system, block))) continue;
+        for (uint32_t k = 0; k < block->wanted_count; k++)
+            *value_of(system, block->members[k]) = block->newton->base[k];
+        any = true;
+    }
+    if (any) sinew_run_evaluation(stage->within);
+}
+
 // A guess is kept until its residuals pass their rounding, which no jitter of the last digit would show.
 static void jitter_roots(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
     sinew_clear_vectors(&stage->blocks);
@@ -252,8 +280,12 @@ static void jitter_roots(const sinew_unknowns *system, const sinew_unknown_stage
                                       (2 * sinew_uniform_from(sinew_mix(system->projector.jitter, k)) - 1);
     sinew_substitute_blocks(system, &stage->blocks);
     EACH_BLOCK(block, stage)
-    for (uint32_t k = 0; k < block->wanted_count; k++)
-        if (isfinite(*sinew_solution(block, k))) *value_of(system, block->members[k]) += *sinew_solution(block, k);
+    for (uint32_t k = 0; k < block->wanted_count; k++) {
+        double *unknown = value_of(system, block->members[k]);
+        block->newton->base[k] = *unknown;
+        if (isfinite(*sinew_solution(block, k))) *unknown += *sinew_solution(block, k);
+    }
+    take_back_wild_moves(system, stage);
 }
 
 static void solve_by_newton(sinew_unknowns *system, sinew_unknown_stage *stage) {
@@ -275,8 +307,12 @@ static void solve_by_newton(sinew_unknowns *system, sinew_unknown_stage *stage) 
             more |= !block->newton->done;
         }
     }
-    EACH_BLOCK(block, stage)
-    if (!block->newton->done) end(system, block, false, SINEW_HAS_NO_ROOT);
+    bool retreated = false;
+    EACH_BLOCK(block, stage) {
+        if (!block->newton->done) end(system, block, false, SINEW_HAS_NO_ROOT);
+        retreated |= block->newton->retreated;
+    }
+    if (retreated) sinew_run_evaluation(stage->within);
     if (system->projector.jitter) jitter_roots(system, stage);
 }
 

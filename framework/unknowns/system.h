@@ -92,6 +92,7 @@ typedef struct sinew_equation_block {
     bool unchecked, outgrown, broken; // the last: an entry is not finite
     struct sinew_own_factors *own;
     struct sinew_newton *newton; // or NULL
+    uint32_t redraws;            // of the scatter in its matrix, in this solution
 } sinew_equation_block;
 
 typedef struct sinew_equation_blocks {

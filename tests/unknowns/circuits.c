@@ -193,3 +193,39 @@ Test(circuits, a_meter_of_currents_that_cancel_does_not_shorten_the_steps) {
     NEAR(get(sim, "meter.x"), 0, 1e-14);
     cr_assert_lt(sinew_get_statistics(sim).steps, 1000);
 }
+
+static sinew_sim *bridge(double volts, double ohms, double saturation, double end, const char *leak) {
+    return run(
+        circuit(format("end: %g", end),
+                format("inner: {type: Node}, out: {type: Node}, winding: {type: Resistor, p: inner, n: b, R: %g},"
+                       "mains: {type: VoltageSource, p: a, n: inner, v: %g*sin(100*pi*t)}, %s"
+                       "up: {type: Diode, count: 2, p: 'if(i == 0, a, b)', n: out, Is: %g, Vt: 0.026},"
+                       "down: {type: Diode, count: 2, p: earth, n: 'if(i == 0, a, b)', Is: %g, Vt: 0.026},"
+                       "c: {type: Capacitor, p: out, n: earth, C: 1e-3}, r: {type: Resistor, p: out, n: earth, R: 100},"
+                       "log: {type: Tracker, every: 1e-4, track: [mains.i]}",
+                       ohms, volts, leak, saturation, saturation)));
+}
+
+// While all four diodes block, only rounding says where the source floats. A leak settles that, and moves little else.
+Test(circuits, a_bridge_may_float) {
+    static const double cases[][4] = {{12, 1, 1e-9, 0.02}, {325, 1e-3, 1e-9, 0.0125}, {325, 1e-3, 1e-14, 1e-4}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const double *its = cases[k];
+        const double tied =
+            get(bridge(its[0], its[1], its[2], its[3], "leak: {type: Resistor, p: b, n: earth, R: 1e8},"), "c.v");
+        NEAR(get(bridge(its[0], its[1], its[2], its[3], ""), "c.v") / tied, 1, 1e-6);
+        cr_assert_null(strstr(read_file(scratch_path("log.csv")), "nan"));
+    }
+}
+
+// The tolerance is a hundred times the diode's Vt.
+Test(circuits, a_loose_tolerance_does_not_slow_a_diode) {
+    const char *parts = "s: {type: Node, v: 300*sin(100*pi*t)}, d: {type: Diode, p: s, n: a, Is: 1e-12, Vt: 0.026},"
+                        "c: {type: Capacitor, p: a, n: earth, C: 1e-5}, r: {type: Resistor, p: a, n: b, R: 500},"
+                        "q: {type: Resistor, p: b, n: earth, R: 500}";
+    sinew_sim *sim = run(circuit("end: 0.1, rtol: 1e-2", parts));
+    cr_assert_lt(sinew_get_statistics(sim).steps, 1000);
+    // An ideal diode lets go where the current of the capacitor cancels that of the load. This one drops 0.7 V.
+    const double angle = M_PI - atan(M_PI);
+    NEAR(get(sim, "c.v"), (300 * sin(angle) - 0.65) * exp(-(2 * M_PI - angle) / M_PI), 0.1);
+}
