@@ -100,6 +100,7 @@ static void clear_line(tracer *work) {
         if (*known < FIRST_MOTION) {
             const writer source = writer_of(work->model, cell);
             *known = WAITING, work->seen = NULL;
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only the cells of wires are put in line
             const sinew_motion found = motion_so_far(work, source.node->results[source.component], source.element);
             if (work->waiting.count > waiting && found != SINEW_UNTIMELY) continue;
             *known = (uint8_t)(FIRST_MOTION + found);
@@ -148,6 +149,7 @@ static sinew_rounded follow_wire(estimator *work, const uint32_t *cells, bool un
     view *shared =
         sinew_names_make_bytes(&model->scratch, &work->views, elements, (count + 1) * sizeof *elements, sizeof *shared);
     shared->elements = elements, shared->uniform = uniform;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first cell has a writer
     return estimate(work, first.node->results[first.component], shared);
 }
 
