@@ -27,9 +27,10 @@ SINEW_INLINE real support_of(real k, real c, real depth, real rise) {
 // In the air a shear would decay into the subnormal numbers, which are slow.
 #define TINY_SHEAR 0x1p-99
 
-// Rounded away, and not cut off by a comparison, so that the slope at zero is still one.
+// It underflows, and is not cut off by a comparison, so that the slope at zero is still one. Any other stays exact, or
+// error control would follow its stairs.
 SINEW_INLINE real unless_tiny(real shear) {
-    return (shear + 0x1.8p53 * TINY_SHEAR) - 0x1.8p53 * TINY_SHEAR;
+    return shear * (DBL_MIN / TINY_SHEAR) * (TINY_SHEAR / DBL_MIN);
 }
 
 // Its vectors lie in the floor. If that is level, they have one dimension fewer than the model.
