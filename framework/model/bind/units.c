@@ -103,9 +103,9 @@ static const char *advice_on(const sinew_binder *binder, const sinew_clash *clas
         if (alike && sides[k].kind == SINEW_UNCONVERTED)
             return sinew_print(
                 &binder->model->scratch,
-                "; the variable in %s is not held in SI, so it goes only with bare numbers, such as x / 1 %s%s",
-                sides[k].text, sides[k].text,
-                sides[k].insists ? "" : "; a Table converts its file with 'convert: true'");
+                "; the variable in %s is not held in SI, so it goes only with bare numbers, such as x / 1 %s; "
+                "a Table converts its file with 'convert: true'",
+                sides[k].text, sides[k].text);
         if (alike && sides[k].kind == SINEW_OF_CYCLES)
             return "; Hz counts cycles, and a turn is 2*pi radians, so convert with that factor or write rev/s";
         const char *advice = sides[k].certainty == SINEW_STATED ? advice_on_names(binder, sides[k].text) : "";
