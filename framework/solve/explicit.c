@@ -11,8 +11,9 @@
 static const double SAFETY = 0.9, MOST_GROWTH = 10, MOST_SHRINKAGE = 0.2, LEAST_LOG_ERROR = -9;
 static const double MEMORY = 0.04; // how much the previous step's error counts in choosing the next
 
-static const double NUDGE = 0x1p-12; // of a step's length, to round it anew
-static const double NEAR_MISS = 30;  // in tolerances
+static const double NUDGE = 0x1p-12;    // of a step's length, to round it anew
+static const double SHEER_ERROR = 1e-3; // of a state itself
+static const double NEAR_MISS = 30;     // in tolerances
 
 typedef struct stepper {
     const sinew_tableau *table;
@@ -202,10 +203,10 @@ static double estimate_of(const stepper *own, size_t state) {
 }
 
 // Takes the step once more than is needed, rounded differently, and leaves its estimates of the error in `after`.
-static void rehearse(sinew_solver *solver, stepper *own) {
+static void rehearse(sinew_solver *solver, stepper *own, double nudge) {
     const sinew_stride stride = solver->stride;
     const size_t count = solver->count, draw = solver->tolerance->steps;
-    solver->stride.to -= NUDGE * stride.length;
+    solver->stride.to -= nudge * stride.length;
     own->slopes.length = solver->stride.length = solver->stride.to - stride.from;
     sinew_apply_combination(solver, &own->stages[0]);
     for (int stage = 1; stage <= own->table->stages; stage++) {
@@ -228,6 +229,31 @@ static void compare_with_rehearsal(sinew_solver *solver, stepper *own) {
     sinew_note_noise(solver, own->slopes.before, solver->states, own->after);
 }
 
+// A state that leaves zero by rounding alone fails every step, however short. If the step just tried suits all others,
+// a jitter tells whether the rest are of that kind; it needs no nudge, which could show more than rounding. Returns
+// whether any is, and then leaves the states at the start.
+static bool find_noise_at_zero(sinew_solver *solver, stepper *own) {
+    const double *before = own->slopes.before;
+    for (size_t k = 0; k < solver->count; k++)
+        if (before[k] != 0 &&
+            !(fabs(estimate_of(own, k)) < NEAR_MISS * sinew_allowed_error(solver, k, before[k], solver->states[k])))
+            return false;
+    const sinew_arena mark = *solver->problem.scratch;
+    double *estimates = SINEW_NEW(solver->problem.scratch, double, solver->count);
+    for (size_t k = 0; k < solver->count; k++) estimates[k] = estimate_of(own, k);
+    sinew_set_states(solver, before);
+    rehearse(solver, own, 0);
+    bool found = false;
+    for (size_t k = 0; k < solver->count; k++) {
+        const double gap = fabs(estimates[k] - own->after[k]);
+        if (before[k] != 0 || !(gap > fabs(estimates[k]) / 4) || !isfinite(gap)) continue;
+        sinew_declare_noise(solver, k, SINEW_NOISE_GAIN * gap);
+        found = true;
+    }
+    sinew_rewind(solver->problem.scratch, mark);
+    return found;
+}
+
 // ---- A step ----
 
 static void step(sinew_solver *solver) {
@@ -237,6 +263,7 @@ static void step(sinew_solver *solver) {
     sinew_watch_for_stall(solver, &own->stall);
     find_first_slope(solver, own);
     if (own->next_length == 0) own->next_length = first_length(solver, own);
+    int sheer_errors = 0;
     for (bool was_rejected = false, hopeless = false;; was_rejected = true) {
         if (own->next_length < shortest) own->next_length = shortest;
         fit_stride(solver, own->next_length, horizon, !was_rejected);
@@ -245,7 +272,7 @@ static void step(sinew_solver *solver) {
         const bool rehearsed =
             sinew_wants_noise(solver, length) && !hopeless &&
             (solver->tolerance->noise || solver->tolerance->troubled || own->log_error > LEAST_LOG_ERROR);
-        if (rehearsed) rehearse(solver, own);
+        if (rehearsed) rehearse(solver, own, NUDGE);
         const double error = try_step(solver, own);
         hopeless = !(error < NEAR_MISS);
         if (rehearsed && !hopeless) compare_with_rehearsal(solver, own);
@@ -253,8 +280,9 @@ static void step(sinew_solver *solver) {
             choose_next_length(own, length, error, was_rejected);
             break;
         }
-        const bool eased = sinew_reject_step(solver, length);
+        bool eased = sinew_reject_step(solver, length);
         if (!eased && own->next_length <= shortest) give_up(solver, own, error);
+        if (error > SHEER_ERROR / solver->rtol && ++sheer_errors % 4 == 1) eased |= find_noise_at_zero(solver, own);
         sinew_set_states(solver, own->slopes.before);
         if (!eased)
             own->next_length =

@@ -11,7 +11,6 @@ enum { RECOVERY_STEPS = 2000 };
 
 static const double SHARE = 0.01;         // of rtol times the size beside which a state cannot matter
 static const double LEAST_FLOOR = 1e-290; // leaves room above underflow
-static const double NOISE_GAIN = 64;      // so that the worst of many samples leaves the steps room to grow
 static const double MOST_NOISE = 0.01;    // of a state that dies away, which must not be carried across zero
 // In roundings of the time: a step that is the last resort, the error that is then allowed, a step that barely moves
 // the time, and one that has recovered.
@@ -204,7 +203,7 @@ void sinew_note_noise(sinew_solver *solver, const double *before, const double *
     for (size_t k = 0; k < solver->count; k++) {
         past *seen = &own->pasts[k];
         const double size = larger(fabs(before[k]), fabs(after[k])), allowed = sinew_allowed_error(solver, k, size, 0);
-        const double found = NOISE_GAIN * smaller(fabs(sample[k]), allowed), old = own->noise ? own->noise[k] : 0;
+        const double found = SINEW_NOISE_GAIN * smaller(fabs(sample[k]), allowed), old = own->noise ? own->noise[k] : 0;
         const bool shows = isfinite(sample[k]) && fabs(sample[k]) > 256 * DBL_EPSILON * size && found > allowed / 4;
         const bool counts = shows && (seen->suspect || old > 0);
         suspected |= shows && !counts && found > allowed;

@@ -14,6 +14,8 @@
 
 #include <math.h>
 
+enum { SINEW_NOISE_GAIN = 64 }; // of a floor over a sample, so that the worst of many leaves the steps room to grow
+
 struct sinew_tolerance {
     double *floors;
     bool stale; // the floors must be found again, for each attempt at this step

@@ -24,12 +24,16 @@ SINEW_INLINE real support_of(real k, real c, real depth, real rise) {
     return larger(k * depth - c * rise, 0) * (depth > 0 ? (real)1 : 0);
 }
 
-// In the air a shear would decay into the subnormal numbers, which are slow.
+// A shear would decay for ever. It is not cut off by a comparison, so that the slope at zero is still one.
 #define TINY_SHEAR 0x1p-99
 
-// It underflows, and is not cut off by a comparison, so that the slope at zero is still one. Any other stays exact, or
-// error control would follow its stairs.
-SINEW_INLINE real unless_tiny(real shear) {
+// At rest on the floor it ends as rounding, which error control lets go.
+SINEW_INLINE real rounded(real shear) {
+    return (shear + 0x1.8p53 * TINY_SHEAR) - 0x1.8p53 * TINY_SHEAR;
+}
+
+// In the air error control would follow those stairs, so there it stays exact until it underflows.
+SINEW_INLINE real flushed(real shear) {
     return shear * (DBL_MIN / TINY_SHEAR) * (TINY_SHEAR / DBL_MIN);
 }
 
@@ -48,9 +52,10 @@ typedef struct grip {
 SINEW_INLINE grip grip_of(contact at) {
     real square = larger(at.k * (at.mass > 0 ? at.mass : 1), at.mass > 0 ? 0 : at.c * at.c),
          inverse_damping = sinew_rough_inverse_root(square);
-    vec shear = vec_like(at.shear, unless_tiny(at.shear.x), unless_tiny(at.shear.y), unless_tiny(at.shear.z));
+    vec shear = vec_like(at.shear, rounded(at.shear.x), rounded(at.shear.y), rounded(at.shear.z));
     vec sticking = add(scale(-at.k, shear), scale(-square * inverse_damping, at.slip)); // the force that it would take
-    vec relaxing = scale(at.k * inverse_damping, shear);
+    vec relaxing =
+        scale(at.k * inverse_damping, vec_like(shear, flushed(at.shear.x), flushed(at.shear.y), flushed(at.shear.z)));
     real needed2 = dot(sticking, sticking) + DBL_MIN;
     real slipping = sqrt(needed2) * (at.limit / needed2), held = needed2 > at.limit * at.limit ? slipping : 1;
     return (grip){scale(held, sticking), sub(scale(held, add(at.slip, relaxing)), relaxing)};

@@ -129,3 +129,14 @@ Test(sloping_ground, needs_a_steady_normal) {
     CONTAINS(refusal(format(model, "0")), "not zero");
     CONTAINS(refusal(format(model, "[t, 1]")), "cannot be a wire");
 }
+
+// Its spin about the vertical is only rounding, from the first touch on. Rolling keeps 5/7 of its speed.
+Test(friction, a_ball_that_bounces_askew_does_not_shrink_the_steps) {
+    sinew_sim *sim =
+        load("dimensions: 3\nrun: {end: 0.02}\nmodules:\n  gravity: {type: Gravity}\n"
+             "  ball: {type: RigidBody, m: 0.01, inertia: [4e-7, 4e-7, 4e-7], s: [0, 0, 0.0101], v: [0.03, 0.04, 0]}\n"
+             "  skin: {type: Point, body: ball, radius: 0.01}\n  floor: {type: Ground, k: 3000, c: 10, friction: 1}\n");
+    OK(sim, sinew_step(sim, 250));
+    cr_assert(sinew_get_progress(sim).finished);
+    NEAR(get(sim, "(5*ball.v.x + 2*0.01*ball.omega.y)/7"), 0.03 * 5 / 7, 1e-9);
+}
