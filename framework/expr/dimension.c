@@ -36,12 +36,6 @@ sinew_dimension sinew_declared_dimension(const char *unit) {
     return result;
 }
 
-sinew_dimension sinew_dimension_of_field(const char *unit) {
-    sinew_dimension result = sinew_declared_dimension(unit);
-    result.insists = result.kind == SINEW_UNCONVERTED;
-    return result;
-}
-
 static bool same_powers(sinew_dimension a, sinew_dimension b) {
     return memcmp(a.sixths, b.sixths, sizeof a.sixths) == 0;
 }

@@ -38,8 +38,6 @@ extern const sinew_dimension sinew_pure_dimension;
 sinew_dimension sinew_dimension_from(const sinew_conversion *unit, const char *text, sinew_certainty certainty);
 // Of a variable's unit, which may be NULL or not understood.
 sinew_dimension sinew_declared_dimension(const char *unit);
-// The same, but one that is not SI insists.
-sinew_dimension sinew_dimension_of_field(const char *unit);
 
 static inline bool sinew_has_dimension(sinew_dimension a) {
     return a.certainty >= SINEW_DECLARED;

@@ -119,19 +119,16 @@ sinew_unit_faults sinew_check_law_units(const sinew_law *law, const char *const 
 }
 
 static sinew_dimension scaled_dimension_of(const char *unit) {
-    return unit && strcmp(unit, "1") == 0 ? (sinew_dimension){0} : sinew_dimension_of_field(unit);
+    return unit && strcmp(unit, "1") == 0 ? (sinew_dimension){0} : sinew_declared_dimension(unit);
 }
 
 const char *sinew_find_unit_clash(const sinew_law *law, const char *const *port_units, const sinew_dimension *given,
                                   sinew_arena *arena) {
     if (!sinew_is_traced(law)) return NULL;
     sinew_dimension *slots = units_of_slots(law, port_units, scaled_dimension_of, arena);
-    bool may_clash = false;
-    for (size_t k = 0; k < law->type->slot_count; k++) {
+    for (size_t k = 0; k < law->type->slot_count; k++)
         if (sinew_has_dimension(given[k])) slots[k] = given[k];
-        may_clash |= slots[k].insists || slots[k].certainty == SINEW_STATED;
-    }
     sinew_unit_faults findings = {0};
-    if (may_clash) check_results(law, slots, true, &findings, arena);
+    check_results(law, slots, true, &findings, arena);
     return findings.count > 0 ? findings.items[0] : NULL;
 }

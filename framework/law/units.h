@@ -11,8 +11,8 @@ typedef SINEW_LIST_OF(const char *) sinew_unit_faults;
 // say what unit a number in it has, so a product with any but a small round one goes unchecked. `port_units` gives, by
 // field, the unit of what a port reaches, or NULL.
 sinew_unit_faults sinew_check_law_units(const sinew_law *law, const char *const *port_units, sinew_arena *arena);
-// The first clash that refuses a model, or NULL: of a unit in `given`, by slot, that the model states, or of two scales
-// of one quantity, as bar and Pa are. The law may be NULL.
+// The first clash that refuses a model, or NULL: of a unit in `given`, by slot, that the model states. The law may be
+// NULL.
 const char *sinew_find_unit_clash(const sinew_law *law, const char *const *port_units, const sinew_dimension *given,
                                   sinew_arena *arena);
 

@@ -43,31 +43,6 @@ Test(units, check_compares_a_law_with_its_declarations) {
     cr_assert_null(strstr(said, "weight"));
 }
 
-Test(units, a_field_that_is_not_in_si_meets_no_other_scale_unawares) {
-    write_file("valve.c",
-               "#include <sinew/module.h>\n"
-               "SINEW_MODULE(Tank, \"\", INPUT(real, p, \"Pa\", \"\"), INPUT(real, rating, \"psi\", \"\"))\n"
-               "SINEW_MODULE(Valve, \"\", INPUT(real, limit, \"bar\", \"\"), OUTPUT(real, open, \"1\", \"\"),\n"
-               "  LINK(tank, READ(real, p)))\n"
-               "SINEW_UPDATE(Valve) { self->open = self->tank.p > 1e5 * self->limit; }\n"
-               "SINEW_MODULE(Slip, \"\", INPUT(real, limit, \"bar\", \"\"), OUTPUT(real, open, \"1\", \"\"),\n"
-               "  LINK(tank, READ(real, p)))\n"
-               "SINEW_UPDATE(Slip) { self->open = self->tank.p > self->limit; }\n");
-    static const char *const cases[][2] = {
-        {"Valve, limit: tank.p/1e5}, log: {type: Tracker, track: [x: v.limit > tank.p / 1 bar]", NULL},
-        {"Valve, limit: tank.p", "'limit' must be in bar, but this is in Pa"},
-        {"Valve, limit: tank.rating", "'limit' must be in bar, but this is in psi"},
-        {"Valve}, burst: {type: Event, when: tank.p > v.limit", "cannot combine Pa with bar"},
-        {"Slip", "the units do not fit the law of Slip"}};
-    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
-        write_file(
-            "model.yaml",
-            format("run: {end: 1}\nmodules: {tank: {type: Tank, p: 2e5}, v: {tank: tank, type: %s}}\n", cases[k][0]));
-        const char *said = shell(cases[k][1] ? 2 : 0, "sinew check model.yaml --plugin valve.c");
-        if (cases[k][1]) CONTAINS(said, cases[k][1]);
-    }
-}
-
 Test(units, the_built_in_laws_fit_theirs) {
     cr_assert_null(strstr(shell(0, "for m in rocket discs swimmer crawler skyhook; do\n"
                                    "  sinew check \"$SINEW_SOURCE/models/$m.yaml\"\ndone"),

@@ -22,7 +22,7 @@ const char *sinew_unit_of(const sinew_array *array, const sinew_variable *variab
 static sinew_dimension dimension_at(const sinew_array *array, sinew_variable *variable, uint32_t component) {
     const sinew_array_unit *own = own_unit(array, variable);
     if (own) return own->dimension;
-    if (!variable->has_dimension) variable->dimension = sinew_dimension_of_field(variable->field.unit);
+    if (!variable->has_dimension) variable->dimension = sinew_declared_dimension(variable->field.unit);
     variable->has_dimension = true;
     return component < variable->dimension_count ? variable->dimensions[component] : variable->dimension;
 }
@@ -103,9 +103,9 @@ static const char *advice_on(const sinew_binder *binder, const sinew_clash *clas
         if (alike && sides[k].kind == SINEW_UNCONVERTED)
             return sinew_print(
                 &binder->model->scratch,
-                "; the variable in %s is not held in SI, so it goes only with bare numbers, such as x / 1 %s; "
-                "a Table converts its file with 'convert: true'",
-                sides[k].text, sides[k].text);
+                "; the variable in %s is not held in SI, so it goes only with bare numbers, such as x / 1 %s%s",
+                sides[k].text, sides[k].text,
+                sides[k].insists ? "" : "; a Table converts its file with 'convert: true'");
         if (alike && sides[k].kind == SINEW_OF_CYCLES)
             return "; Hz counts cycles, and a turn is 2*pi radians, so convert with that factor or write rev/s";
         const char *advice = sides[k].certainty == SINEW_STATED ? advice_on_names(binder, sides[k].text) : "";
@@ -207,7 +207,6 @@ const char **sinew_units_of_ports(sinew_model *model, const sinew_table *table) 
     return units;
 }
 
-// With no `given` units, only those that the type declares are tried.
 static void check_laws(sinew_model *model, const sinew_array *array, const given_unit *given) {
     const sinew_arena mark = model->scratch;
     const sinew_table *table = array->table;
@@ -235,7 +234,6 @@ void sinew_check_units_in_laws(sinew_model *model) {
     for (size_t k = 0; k < model->graph->tables.count; k++) {
         const sinew_table *table = model->graph->tables.items[k];
         if (!table->law) continue;
-        check_laws(model, table->arrays.items[0], NULL);
         for (size_t j = 0; j < table->arrays.count; j++)
             if (states_unit(table->arrays.items[j]->given_units))
                 check_laws(model, table->arrays.items[j], table->arrays.items[j]->given_units);

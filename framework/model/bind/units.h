@@ -38,7 +38,7 @@ void sinew_check_given_units(const sinew_binder *binder, sinew_variable *variabl
 
 // Keeps the unit of a value for all the elements, if its variable takes any.
 void sinew_note_given_unit(const sinew_binder *binder, const sinew_variable *variable, sinew_terms terms);
-// Refuses a module whose law combines those, or two scales of one quantity, where they do not fit.
+// Refuses a module whose law combines those where they do not fit.
 void sinew_check_units_in_laws(sinew_model *model);
 // By field, in scratch memory: the unit of what a port reaches from the first row, or NULL.
 const char **sinew_units_of_ports(sinew_model *model, const sinew_table *table);

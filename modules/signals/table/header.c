@@ -72,11 +72,6 @@ const char *sinew_unit_in_name(sinew_module *module, sinew_cell name) {
     return found.unit && sinew_read_unit(found.unit, &unused) ? kept(module, found.unit) : NULL;
 }
 
-bool sinew_is_other_than_si(const char *unit) {
-    sinew_conversion read;
-    return unit && sinew_read_unit(unit, &read) && !sinew_is_si(&read);
-}
-
 void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_converting which) {
     for (size_t index = 0; index < sheet->width; index++) {
         sinew_sheet_column *column = &sheet->columns[index];

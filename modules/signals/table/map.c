@@ -95,10 +95,15 @@ static const grid *open_grid(sinew_module *module) {
     return (const grid *)sinew_share_input(module, sinew_setting(module, "file"), read_grid);
 }
 
+static void declare_axis(sinew_module *module, const char *input, const char *unit) {
+    sinew_conversion read;
+    sinew_declare_unit(module, input, unit, unit && sinew_read_unit(unit, &read) && !sinew_is_si(&read));
+}
+
 SINEW_BUILD(Map) {
     const grid *whole = open_grid(module);
-    sinew_declare_unit(module, "u", whole->u.unit, sinew_is_other_than_si(whole->u.unit));
-    sinew_declare_unit(module, "v", whole->v.unit, sinew_is_other_than_si(whole->v.unit));
+    declare_axis(module, "u", whole->u.unit);
+    declare_axis(module, "v", whole->v.unit);
 }
 
 SINEW_CONNECT(Map) {

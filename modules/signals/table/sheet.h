@@ -74,8 +74,6 @@ const sinew_sheet *sinew_open_sheet_with_gaps(sinew_module *module, const sinew_
 sinew_records sinew_start_records(sinew_module *module, const sinew_source *file);
 // The one in brackets at its end, if that is understood; else NULL.
 const char *sinew_unit_in_name(sinew_module *module, sinew_cell name);
-// The unit may be NULL.
-bool sinew_is_other_than_si(const char *unit);
 // Notes each column's unit, and converts those in the brackets chosen.
 void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_converting which);
 void sinew_reverse(double *values, size_t count);

@@ -28,12 +28,6 @@ typedef struct reading {
         INPUT(real, u, "any", "the place in the column to look up by", DEFAULT(t)),                                    \
         OUTPUT(real, y, "any", "the column's value at u"), OUTPUT(real, slope, "any", "dy/du"), DATA(curve)
 
-// A column that is not in SI must not pass for it, unless the model has said that it wants the numbers as they are.
-static void declare_column(sinew_module *module, const char *variable, const sinew_sheet_column *column) {
-    const bool unaware = !sinew_setting(module, "convert") && sinew_is_other_than_si(column->unit);
-    sinew_declare_unit(module, variable, column->unit, column->rescaled || unaware);
-}
-
 static curve *open_table(sinew_module *module, const sinew_value *period) {
     const sinew_sheet_curve chosen = sinew_open_curve(module, period);
     const size_t rows = chosen.sheet->rows;
@@ -46,8 +40,8 @@ static curve *open_table(sinew_module *module, const sinew_value *period) {
                     period && chosen.y[0] == chosen.y[rows - 1],
                     chosen,
                     0};
-    declare_column(module, "u", chosen.sheet->columns);
-    declare_column(module, "y", chosen.column);
+    sinew_declare_unit(module, "u", chosen.sheet->columns->unit, chosen.sheet->columns->rescaled);
+    sinew_declare_unit(module, "y", chosen.column->unit, chosen.column->rescaled);
     return data;
 }
 
