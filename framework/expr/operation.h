@@ -150,8 +150,10 @@ static inline sinew_jump_kind sinew_jump_of(sinew_opcode opcode) {
     return sinew_operations[opcode].jump;
 }
 
+enum { SINEW_HIGH_POWER = 4 };
+
 static inline bool sinew_is_high_power(sinew_opcode opcode, double exponent) {
-    return sinew_operations[opcode].pulse == SINEW_PULSE_OF_POWER && fabs(exponent) >= 4;
+    return sinew_operations[opcode].pulse == SINEW_PULSE_OF_POWER && fabs(exponent) >= SINEW_HIGH_POWER;
 }
 
 // One operation on single numbers.

@@ -12,6 +12,7 @@ static const double SAFETY = 0.9, MOST_GROWTH = 10, MOST_SHRINKAGE = 0.2, LEAST_
 static const double MEMORY = 0.04; // how much the previous step's error counts in choosing the next
 
 static const double NUDGE = 0x1p-12;    // of a step's length, to round it anew
+static const double WILD_TERM = 1e5;    // in tolerances
 static const double SHEER_ERROR = 1e-3; // of a state itself
 static const double NEAR_MISS = 30;     // in tolerances
 
@@ -20,7 +21,7 @@ typedef struct stepper {
     sinew_slopes slopes;
     sinew_combination stages[SINEW_MOST_STAGES]; // the one after the result estimates the error
     sinew_sink *sinks[SINEW_MOST_STAGES];
-    sinew_combination stiffness, turn, dense_start;
+    sinew_combination stiffness, turn, dense_start, dense_terms;
     double *after;
     const uint32_t *parts; // by state, if the estimates are tempered and there are several
     size_t part_count;
@@ -46,6 +47,9 @@ static void make_norms(sinew_solver *solver, stepper *own) {
     // The last two stages share their time, so their slopes differ only because their states do.
     slope_gap[last] = 1, slope_gap[last - 1] = -1;
     sinew_make_norm(&own->stiffness, solver, &own->slopes, last, slope_gap, state_gap);
+    if (table->dense_stages > 0)
+        sinew_make_norm(&own->dense_terms, solver, &own->slopes, last + table->dense_stages,
+                        table->dense[SINEW_MOST_DENSE_ROWS - 1], table->dense[0]);
     slope_gap[last - 1] = 0, slope_gap[0] = -1;
     sinew_make_norm(&own->turn, solver, &own->slopes, last, slope_gap, table->rows[last]);
 }
@@ -296,17 +300,19 @@ static void step(sinew_solver *solver) {
 
 // ---- Dense output ----
 
-// The extra stages were no part of the error's test, so they can leave the model's domain. Then the cubic must do.
+// The extra stages were no part of the error's test, so they can leave the model's domain, or fall into a pulse that
+// the step has missed. The terms of the polynomial then do not fall off, and the cubic must do.
 static int take_dense_stages(sinew_solver *solver, stepper *own) {
     const sinew_tableau *table = own->table;
     const int first = table->stages + 1, last = table->stages + table->dense_stages;
     if (last < first) return 1;
     sinew_apply_combination(solver, &own->dense_start);
     sinew_take_stages(solver, table, own->sinks, first, last);
-    sinew_find_slopes(solver, sinew_time_of_node(&solver->stride, table->nodes[last]), own->slopes.at[last]);
-    for (int k = first; k <= last; k++)
-        if (sinew_first_not_finite(solver, own->slopes.at[k]) < solver->count) return 0;
-    return SINEW_MOST_DENSE_ROWS;
+    sinew_derive_into(solver, sinew_time_of_node(&solver->stride, table->nodes[last]), &own->dense_terms.sink);
+    double terms[SINEW_READINGS];
+    sinew_read_norm(&own->dense_terms, terms);
+    const double highest = terms[SINEW_FIRST_SUM], lowest = terms[SINEW_SECOND_SUM];
+    return highest <= larger(WILD_TERM, lowest / 4) && isfinite(highest) ? SINEW_MOST_DENSE_ROWS : 0;
 }
 
 static void interpolate(sinew_solver *solver, double time) {

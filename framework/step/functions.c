@@ -168,8 +168,11 @@ static void add_source(sinew_functions *functions, const sinew_switches *all, co
         const bool bends = sensed[own->node] && own->kind >= SINEW_PEAK && moves(all, own, ancestry);
         if (!wanted[own->node] || !(bends || is_sharp(all, own, ancestry))) continue;
         if (!kept) kept = keep(&model->build, source);
-        SINEW_APPEND(&model->build, functions->columns,
-                     (sinew_switch_column){*own, kept, sinew_has_stairs(own), functions->count, 0});
+        sinew_switch_column column = {*own, kept, sinew_has_stairs(own), functions->count, 0};
+        const uint32_t exponent = source->pieces.graph.nodes.items[own->node].operands[1];
+        if (own->taken_high && !bends && ancestry[exponent].dependence == SINEW_ON_CONSTANTS)
+            column.own.taken = own->taken_high;
+        SINEW_APPEND(&model->build, functions->columns, column);
         functions->count += source->count;
         functions->has_jumps |= own->kind == SINEW_JUMP && own->holdable;
     }

@@ -100,7 +100,10 @@ static sinew_graph_switch switch_of_power(sinew_graph *graph, sinew_graph_node n
     if (found.kind == SINEW_POWER) return found;
     const uint32_t size =
         operate(graph, sinew_function_named("log"), operate(graph, SINEW_OP_ABS, found.function, 0), 0);
+    const uint32_t high = operate(graph, SINEW_OP_GREATER_EQUAL, operate(graph, SINEW_OP_ABS, node.operands[1], 0),
+                                  sinew_graph_number(graph, SINEW_HIGH_POWER));
     found.function = operate(graph, SINEW_OP_MULTIPLY, node.operands[1], size);
+    found.taken_high = operate(graph, SINEW_OP_AND, found.taken, high);
     return found;
 }
 

@@ -5,7 +5,15 @@
 
 #include <math.h>
 
-enum { DEEPEST = 400, MOST_VISITS = 1 << 20 };
+enum { DEEPEST = 400, MOST_VISITS = 1 << 20, KNOWN_CELLS = 256 };
+
+// A cache of the series that one call has found, since a body's force is read many times over.
+typedef struct sinew_known_series {
+    uint64_t call;
+    uint32_t cell;
+    int order;
+    sinew_series series;
+} known_series;
 
 static const sinew_series unknown = {NAN, NAN, NAN, 0, true};
 
@@ -317,24 +325,32 @@ static sinew_series series_of_cell(sinew_flow *flow, uint32_t cell, int order) {
     if (!is_sum && !writer.node) return sinew_holds_still(model, cell) ? constant(value) : unknown_at(value);
     if (flow->depth > DEEPEST || --flow->visits_left < 0) return unknown;
     if (is_open(flow, cell, order)) return unknown_at(value);
+    if (!flow->known) flow->known = SINEW_NEW(&model->build, known_series, KNOWN_CELLS);
+    known_series *known = &flow->known[(2 * cell + (uint32_t)order) * 2654435761U / (UINT32_MAX / KNOWN_CELLS + 1)];
+    if (known->call == flow->calls && known->cell == cell && known->order == order) return known->series;
     const sinew_arena mark = model->scratch;
     const open_cell own = {flow->open, cell, order};
     flow->depth++, flow->open = &own;
     const sinew_series series = is_sum ? series_of_sum(flow, cell, order) : series_of_writer(flow, writer, cell, order);
     flow->depth--, flow->open = own.outer;
     sinew_rewind(&model->scratch, mark);
+    *known = (known_series){flow->calls, cell, order, series};
     return series;
+}
+
+static void begin_call(sinew_flow *flow) {
+    flow->depth = 0, flow->open = NULL;
+    flow->visits_left = MOST_VISITS;
+    flow->calls++;
 }
 
 sinew_series sinew_series_of(sinew_flow *flow, const sinew_node *wire, uint32_t component, uint32_t element,
                              int order) {
-    flow->depth = 0, flow->open = NULL;
-    flow->visits_left = MOST_VISITS;
+    begin_call(flow);
     return series_of_term(flow, wire->results[component], element, order);
 }
 
 sinew_series sinew_series_of_node(sinew_flow *flow, const sinew_graph_element *element, uint32_t node) {
-    flow->depth = 0, flow->open = NULL;
-    flow->visits_left = MOST_VISITS;
+    begin_call(flow);
     return series_of_graph(flow, element, node, 2);
 }

@@ -46,6 +46,8 @@ typedef struct sinew_flow {
     int depth;
     long visits_left;
     const struct sinew_open_cell *open; // the innermost of those that are being followed
+    struct sinew_known_series *known;   // made when first needed
+    uint64_t calls;
 } sinew_flow;
 
 sinew_flow sinew_make_flow(sinew_model *model, bool through_sums);
