@@ -250,8 +250,12 @@ static bool fits(const sinew_followers *all, size_t input) {
 
 // No halving makes a curve fit an input that is rounding noise, as a difference of two equal states is. That is
 // measured at a few places, before the halving can have closed in on a jump.
+static bool can_measure_noise(const sinew_followers *all, double from, double to) {
+    return to - from > 1e7 * sinew_shortest_step(all->solver);
+}
+
 static void measure_noise(sinew_followers *all, double from, double to) {
-    for (int place = 1; place <= 3 && to - from > 1e7 * sinew_shortest_step(all->solver); place++) {
+    for (int place = 1; place <= 3 && can_measure_noise(all, from, to); place++) {
         sinew_move_within(all->solver, from + (to - from) * place * M_1_PI);
         sinew_find_bands(&all->shaker, sinew_rounding_share(all->solver), all->bands);
         for (size_t k = 0; k < all->cells.count; k++) all->noise[k] = fmax(all->noise[k], 16 * all->bands[k]);
@@ -266,10 +270,10 @@ static void note_stairs(sinew_followers *all, size_t input) {
         all->noise[input] = fmax(all->noise[input], 16 * tail);
 }
 
-// It is measured in each step for as long as it matters.
+// It is measured in each step for as long as it matters. Short steps must not forget it, or it would keep them short.
 static void renew_noise(sinew_followers *all, double from, double to) {
     bool matters = false;
-    for (size_t k = 0; k < all->cells.count; k++) {
+    for (size_t k = 0; k < all->cells.count && can_measure_noise(all, from, to); k++) {
         all->noise[k] = all->noise[k] > all->common.rtol * fabs(all->curves[k].last) ? all->noise[k] / 2 : 0;
         matters |= all->noise[k] > 0;
     }
