@@ -34,6 +34,7 @@ const double *sinew_find_bands(sinew_shaker *shaker, double share, double *bands
     for (int way = -1; way <= 1; way += 2) {
         sinew_move_states(solver, shaker->states, way, shaker->moves);
         sinew_shake_followed(solver, way * share, 0);
+        if (solver->problem.jitter) *solver->problem.jitter = 2 * shaker->draws + (way > 0);
         shaker->compute(shaker->context, shaker->values[1]);
         for (size_t k = 0; k < shaker->count; k++) {
             const double change = fabs(there[k] - here[k]);

@@ -170,8 +170,7 @@ static void add_source(sinew_functions *functions, const sinew_switches *all, co
         if (!kept) kept = keep(&model->build, source);
         sinew_switch_column column = {*own, kept, sinew_has_stairs(own), functions->count, 0};
         const uint32_t exponent = source->pieces.graph.nodes.items[own->node].operands[1];
-        if (own->taken_high && !bends && ancestry[exponent].dependence == SINEW_ON_CONSTANTS)
-            column.own.taken = own->taken_high;
+        if (own->taken_high && ancestry[exponent].dependence == SINEW_ON_CONSTANTS) column.own.taken = own->taken_high;
         SINEW_APPEND(&model->build, functions->columns, column);
         functions->count += source->count;
         functions->has_jumps |= own->kind == SINEW_JUMP && own->holdable;

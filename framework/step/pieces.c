@@ -47,6 +47,20 @@ static uint32_t *rewrite_all(sinew_rules *rules, const sinew_graph *whole, sinew
     return places;
 }
 
+// Whether the node is a magnitude, a square, a root, or a power of those.
+static bool is_never_negative(const sinew_graph *graph, uint32_t index) {
+    const sinew_graph_node *nodes = graph->nodes.items;
+    while (nodes[index].kind == SINEW_GRAPH_OPERATION && nodes[index].opcode == SINEW_OP_POWER)
+        index = nodes[index].operands[0];
+    if (nodes[index].kind != SINEW_GRAPH_OPERATION) return false;
+    const uint32_t *of = nodes[index].operands;
+    if (nodes[index].opcode != SINEW_OP_IF)
+        return nodes[index].opcode == SINEW_OP_SQRT || (nodes[index].opcode == SINEW_OP_MULTIPLY && of[0] == of[1]);
+    const sinew_graph_node *test = &nodes[of[0]], *negated = &nodes[of[1]];
+    return test->opcode == SINEW_OP_C_LESS && test->operands[0] == of[2] && test->operands[1] == SINEW_GRAPH_ZERO &&
+           negated->opcode == SINEW_OP_NEGATE && negated->operands[0] == of[2];
+}
+
 // ---- The branches that each node lies in ----
 
 // The innermost branch that holds both.
@@ -90,6 +104,8 @@ static sinew_graph_switch switch_of_step(sinew_graph *graph, sinew_graph_node no
     default: found.side = node.opcode, found.function = difference(graph, a, b);
     }
     found.faint = node.opcode == SINEW_OP_EQUAL || node.opcode == SINEW_OP_NOT_EQUAL || node.opcode == SINEW_OP_C_EQUAL;
+    // One that only touches zero would take many panels to tell from a crossing.
+    found.faint |= node.opcode == SINEW_OP_C_LESS && b == SINEW_GRAPH_ZERO && is_never_negative(graph, a);
     return found;
 }
 
@@ -100,8 +116,9 @@ static sinew_graph_switch switch_of_power(sinew_graph *graph, sinew_graph_node n
     if (found.kind == SINEW_POWER) return found;
     const uint32_t size =
         operate(graph, sinew_function_named("log"), operate(graph, SINEW_OP_ABS, found.function, 0), 0);
-    const uint32_t high = operate(graph, SINEW_OP_GREATER_EQUAL, operate(graph, SINEW_OP_ABS, node.operands[1], 0),
-                                  sinew_graph_number(graph, SINEW_HIGH_POWER));
+    const uint32_t high =
+        operate(graph, SINEW_OP_OR, operate(graph, SINEW_OP_LESS, node.operands[1], SINEW_GRAPH_ZERO),
+                operate(graph, SINEW_OP_GREATER_EQUAL, node.operands[1], sinew_graph_number(graph, SINEW_HIGH_POWER)));
     found.function = operate(graph, SINEW_OP_MULTIPLY, node.operands[1], size);
     found.taken_high = operate(graph, SINEW_OP_AND, found.taken, high);
     return found;

@@ -31,8 +31,8 @@ typedef struct sinew_graph_switch {
     uint32_t node;     // whose value is the side, or that makes the pulse
     uint32_t function;
     uint32_t taken; // a condition: the branches around it are taken. Its first operand is that for the outer ones.
-    // For a power whose exponent is no number: the same, and that is high. If it is constant, only then is there a
-    // pulse.
+    // For a power whose exponent is no number: the same, and that is high or negative. A constant one makes no pulse
+    // otherwise.
     uint32_t taken_high;
     double exponent;
     double least; // the logarithm of a height that counts as nothing

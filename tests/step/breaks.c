@@ -119,3 +119,22 @@ Test(breaks, mistakes_are_named) {
     cr_assert_neq(sinew_run(sim), SINEW_OK);
     CONTAINS(sinew_error(sim), "only constant inputs");
 }
+
+SINEW_MODULE(Hole, "Is 1 for 2 cm, and announces nothing", INPUT(real, x, "m", "place"), OUTPUT(real, y, "1", "output"))
+
+SINEW_UPDATE(Hole) {
+    self->y = self->x > 5 && self->x < 5.02 ? 1 : 0;
+}
+
+// At this speed no stage of a step falls into the hole, but one of the dense output does.
+Test(breaks, a_pulse_that_the_steps_miss_makes_no_nonsense_of_the_rows) {
+    sinew_sim *sim = new_sim();
+    OK(sim, sinew_register(sim, &sinew_type_Hole));
+    OK(sim, sinew_load_text(sim, "model.yaml",
+                            "run: {end: 3}\nmodules:\n  hole: {type: Hole, x: 16.1*t}\n"
+                            "  e: {type: Equations, states: {q: 0}, der: {q: hole.y}}\n"
+                            "  out: {type: Tracker, track: [e.q]}\n"));
+    run_to_end(sim);
+    const table rows = read_table("out.csv");
+    for (long row = 0; row < (long)rows.rows; row++) NEAR(cell(rows, row, "e.q"), 0.01 / 16.1, 0.0101 / 16.1);
+}

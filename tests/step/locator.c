@@ -335,3 +335,13 @@ Test(locator, stairs_that_are_only_sampled_cost_no_step) {
                              "  pid: {type: PID, every: 0.5, error: 0.5 - %s, kp: 0.1, kd: 1, min: -10, max: 10}\n";
     cr_assert_leq(steps_with(format(loop, "round(cart.s/0.001)*0.001")), steps_with(format(loop, "cart.s")) + 2);
 }
+
+// Bouc and Wen's hysteresis, with the exponent as a variable and as a number.
+Test(locator, a_low_power_of_a_magnitude_costs_the_same_however_it_is_written) {
+    const char *const law = "  e: {type: Equations, count: 2, states: {z: 0}, vars: {n: 2 + 1e-9*i},\n"
+                            "    der: {z: 'cos(t) - abs(cos(t))*%s'}}\n";
+    sinew_sim *plain = run_to_100("auto", format(law, "z*abs(z)")),
+              *general = run_to_100("auto", format(law, "copysign(abs(z)^n, z)"));
+    NEAR(get(general, "e[0].z"), get(plain, "e[0].z"), 1e-6);
+    cr_assert_lt(sinew_get_statistics(general).evaluations, 3 * sinew_get_statistics(plain).evaluations);
+}

@@ -229,3 +229,17 @@ Test(circuits, a_loose_tolerance_does_not_slow_a_diode) {
     const double angle = M_PI - atan(M_PI);
     NEAR(get(sim, "c.v"), (300 * sin(angle) - 0.65) * exp(-(2 * M_PI - angle) / M_PI), 0.1);
 }
+
+// While all four block, rounding leaves the diodes' voltages uncertain by a tenth, which is no pulse.
+Test(circuits, noise_behind_a_blocking_bridge_is_not_searched) {
+    sinew_sim *sim =
+        run(circuit("end: 0.05, rtol: 1e-3",
+                    "end: {type: Node, count: 2},"
+                    "s: {type: VoltageSource, p: 'end[0]', n: a, v: 12*sin(100*pi*t)},"
+                    "winding: {type: Resistor, p: a, n: 'end[1]', R: 1e-3},"
+                    "leak: {type: Resistor, p: 'end[1]', n: earth, R: 1e8},"
+                    "upper: {type: Diode, count: 2, p: 'end[i]', n: b, Is: 1e-14, Vt: 0.026},"
+                    "lower: {type: Diode, count: 2, p: earth, n: 'end[i]', Is: 1e-14, Vt: 0.026},"
+                    "c: {type: Capacitor, p: b, n: earth, C: 1e-3}, r: {type: Resistor, p: b, n: earth, R: 100}"));
+    cr_assert_lt(sinew_get_statistics(sim).evaluations, 20000);
+}
