@@ -108,7 +108,7 @@ static void check_change(sinew_events *events, const sinew_change *change) {
     if (other->number != number && !(fabs(other->number - number) < 4 * SINEW_ROUNDING * fabs(number)))
         sinew_raise(&model->fault, SINEW_FAILED, place_of(change),
                     "at t = %.15g, %s sets %s to %.15g and %s sets it to %.15g; make their conditions exclude each "
-                    "other, or join them in one event",
+                    "other, or let a single event decide the value",
                     time, name_of(model, other->act), sinew_cell_name(model, change->cell, NULL), other->number,
                     name_of(model, change->act), number);
 }

@@ -198,7 +198,9 @@ static void fill_islands(const batching *job, bool may_stay_whole) {
         filled += fmin(share_of(own), 1);
         own->island = (uint32_t)made->islands.count - 1;
         made->islands.items[own->island].weight += own->weight;
-        made->islands.items[own->island].may_be_cut |= own->rough && own->weight >= SINEW_LARGE_PART;
+        made->islands.items[own->island].may_be_cut |=
+            own->rough &&
+            (own->weight >= SINEW_LARGE_PART || (own->weight >= SINEW_LEAST_CUT && 2 * own->weight > job->work->count));
     }
 }
 
@@ -228,6 +230,6 @@ sinew_partition sinew_make_partition(sinew_plan *plan, sinew_division how) {
         SINEW_APPEND(&model->scratch, made.islands.items[made.island_of[row]].rows, row);
     }
     for (size_t k = how.depth > 0 ? made.islands.count : 0; k-- > 0;)
-        if (made.islands.items[k].may_be_cut) sinew_cut_into_patches(&made, k, how.depth);
+        if (made.islands.items[k].may_be_cut) sinew_cut_into_patches(&made, k, how);
     return made;
 }

@@ -6,9 +6,8 @@
 #include "model/table.h"
 
 enum {
-    LEAST_WEIGHT = 1024, // of a patch's own rows; a smaller one saves less than its making costs
-    MOST_GHOSTS = 2,     // times the weight of the part
-    MOST_REPEATS = 16,   // of the work without memory, on average; more means that most rows read most others
+    MOST_GHOSTS = 2,   // times the weight of the part
+    MOST_REPEATS = 16, // of the work without memory, on average; more means that most rows read most others
 };
 
 typedef struct edge {
@@ -21,7 +20,7 @@ typedef struct cutting {
     const sinew_work *work;
     sinew_arena *scratch;
     sinew_batch_of_parts part;
-    int depth;
+    sinew_division how;
 
     SINEW_LIST_OF(edge) edges;
     // By row.
@@ -167,7 +166,7 @@ static void surround(cutting *job, sinew_batch_of_parts *patch) {
         for (uint32_t k = job->first_edges[*row]; k < job->first_edges[*row] + job->edge_counts[*row]; k++)
             if (job->edges.items[k].tied) patch->weight += take(job, job->edges.items[k].row, ghosts);
     size_t next = 0;
-    for (int layer = 0; layer < job->depth; layer++) {
+    for (int layer = 0; layer < job->how.depth; layer++) {
         const size_t end = ghosts->count;
         for (size_t k = 0; layer == 0 && k < patch->rows.count; k++)
             patch->weight += take_neighbours(job, patch->rows.items[k], ghosts);
@@ -196,8 +195,8 @@ static bool could_pay(const cutting *job) {
     const double whole = (double)job->part.weight;
     double cost = 0;
     for (const sinew_batch_of_parts *each = job->patches.items; each < job->patches.items + job->patches.count; each++)
-        cost += 2 * (double)each->weight / whole * (double)(SINEW_STEP_OVERHEAD + each->weight);
-    return cost < SINEW_STEP_OVERHEAD + whole;
+        cost += 2 * (double)each->weight / whole * (job->how.overhead + (double)each->weight);
+    return cost < job->how.overhead + whole;
 }
 
 static void complete_seams(cutting *job) {
@@ -227,14 +226,14 @@ static void replace_island(cutting *job, size_t island) {
             partition->patch_of[vertex] = partition->island_of[job->first_readers[vertex] - 1] + 1;
 }
 
-void sinew_cut_into_patches(sinew_partition *partition, size_t island, int depth) {
+void sinew_cut_into_patches(sinew_partition *partition, size_t island, sinew_division how) {
     const sinew_work *work = &partition->work;
     sinew_arena *scratch = &work->model->scratch;
     cutting job = {.partition = partition,
                    .work = work,
                    .scratch = scratch,
                    .part = partition->islands.items[island],
-                   .depth = depth,
+                   .how = how,
                    .first_edges = SINEW_NEW(scratch, uint32_t, work->row_count),
                    .edge_counts = SINEW_NEW(scratch, uint32_t, work->row_count),
                    .weights = SINEW_NEW(scratch, uint32_t, work->row_count),
@@ -243,7 +242,9 @@ void sinew_cut_into_patches(sinew_partition *partition, size_t island, int depth
                    .marks = SINEW_NEW(scratch, uint32_t, work->count),
                    .owners = SINEW_NEW(scratch, uint32_t, work->row_count)};
     if (!find_edges(&job)) return;
-    for (size_t weight = LEAST_WEIGHT; !cut(&job, weight); weight *= 2)
+    partition->can_be_cut = true;
+    // A patch whose work is less than the overhead of its steps saves less than its making costs.
+    for (size_t weight = 1 + (size_t)(0.7 * how.overhead); !cut(&job, weight); weight *= 2)
         if (job.patches.count < 2) return;
     if (!could_pay(&job)) return;
     complete_seams(&job);

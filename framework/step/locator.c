@@ -55,6 +55,10 @@ bool sinew_locates_switches(const sinew_locator *locator) {
     return locator && locator->functions.count > 0;
 }
 
+size_t sinew_count_surfaces(const sinew_locator *locator) {
+    return locator ? locator->holds.surface_count : 0;
+}
+
 // ---- Readings ----
 
 void sinew_read_functions(void *context, sinew_reading *reading, double time) {

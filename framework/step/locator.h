@@ -23,6 +23,9 @@ sinew_locator *sinew_make_locator(sinew_solver *solver, sinew_switches *all, sin
 // Whether it has any beside the conditions. It may be NULL.
 bool sinew_locates_switches(const sinew_locator *locator);
 
+// On which switches slide. It may be NULL.
+size_t sinew_count_surfaces(const sinew_locator *locator);
+
 // Before a step: the latest time at which it should end.
 double sinew_open_located_step(sinew_locator *locator);
 // For the solver's latest stride, which is to end by `end`. It leaves the states anywhere in that.

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sinew/couple.h>
 
-enum { CELLS = 1500 };
+enum { CELLS = 1800 };
 
 // Heat flows round a ring, and each cell is given one unit of it at a time of its own.
 static const char *ring(int count, const char *more) {
@@ -91,6 +91,16 @@ Test(patches, a_write_reaches_the_ghosts_and_a_checkpoint_has_all) {
     const double heat = get(sim, "c[0].x + c[1].x");
     OK(sim, sinew_run_until(sim, 0.7));
     NEAR(get(sim, "c[0].x + c[1].x"), heat + 1, 1e-12); // the first is kicked at 0.618
+}
+
+Test(patches, they_go_on_while_a_program_keeps_writing) {
+    sinew_sim *sim = load(ring(2 * CELLS, ""));
+    for (int k = 1; k <= 5; k++) {
+        OK(sim, sinew_run_until(sim, k / 5.0));
+        write_number(sim, "c[3].age", get(sim, "c[3].age") * (1 + 1e-15));
+    }
+    NEAR(get(sim, "c[700].x"), heat_of(2 * CELLS, 700, 1), 2e-8);
+    cr_assert_lt(sinew_get_statistics(sim).steps, 700);
 }
 
 Test(patches, they_step_beside_other_islands_and_under_modules_that_cannot_be_copied) {

@@ -259,7 +259,7 @@ static void divide(void *context) {
     const sinew_arena mark = sim->model.scratch;
     const sinew_partition partition =
         sinew_make_partition(&sim->plan, (sinew_division){.with_fixtures = !sim->moves_fixtures});
-    const bool large = partition.islands.count > 0 || partition.work.count >= SINEW_LARGE_PART;
+    const bool large = partition.islands.count > 0 || partition.work.count >= SINEW_LEAST_CUT;
     sim->timeline.patience = large ? FIRST_PATIENCE : UINT64_MAX;
     sim->timeline.instants = 0;
     if (partition.islands.count > 0) extract_all(sim, &partition, sinew_make_extractor(&partition));

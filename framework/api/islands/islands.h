@@ -66,12 +66,13 @@ typedef struct sinew_patching {
     sinew_arena arena; // has the partition, and the extractor's tables
     sinew_partition partition;
     sinew_extractor *extractor;
-    int depth;       // of the ghosts, or 0 while there is no partition
-    bool deepens;    // they are to be deeper in the next trial
-    double rate;     // of the instants, before the patches
-    double interval; // to try next
-    double end;      // of the present one; infinite if no patches are stepping
-    bool spoiled;    // a program has written to a patch, and its ghosts do not know
+    int depth;         // of the ghosts, or 0 while there is no partition
+    bool deepens;      // they are to be deeper in the next trial
+    double overhead;   // of a step, in the vertices of the crowded part
+    double rate;       // of the instants, before the patches
+    double interval;   // to try next
+    double start, end; // of the present one; infinite if no patches are stepping
+    bool spoiled;      // a program has written to a patch, and its ghosts do not know
     sinew_islands trial;
 } sinew_patching;
 

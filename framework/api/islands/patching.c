@@ -35,8 +35,9 @@ bool sinew_is_review_due(const sinew_sim *sim) {
 static void make_partition(void *context) {
     sinew_sim *sim = context;
     sinew_patching *own = sim->patching;
-    own->partition =
-        sinew_make_partition(&sim->plan, (sinew_division){.with_fixtures = !sim->moves_fixtures, .depth = own->depth});
+    own->partition = sinew_make_partition(
+        &sim->plan,
+        (sinew_division){.with_fixtures = !sim->moves_fixtures, .depth = own->depth, .overhead = own->overhead});
     own->extractor = own->partition.patch_of ? sinew_make_extractor(&own->partition) : NULL;
 }
 
@@ -55,15 +56,24 @@ static void set_depth(sinew_sim *sim, int depth) {
 
 // ---- The interval ----
 
+// A switch that slides or a contact at rest costs about as much as 500 plain vertices, and a state has about 5.
+static double overhead_of(const sinew_sim *sim) {
+    const sinew_timeline *line = &sim->timeline;
+    const size_t constraints =
+        sinew_count_surfaces(line->locator) + (line->events ? line->events->contacts.list.count : 0);
+    return SINEW_STEP_OVERHEAD / (1 + 500 * (double)constraints / (5 * (double)sim->solver.count + 1));
+}
+
 static verdict begin(sinew_sim *sim, const sinew_sim *crowded) {
     sinew_patching *own = sim->patching;
+    own->overhead = overhead_of(crowded);
     set_depth(sim, FIRST_DEPTH);
-    if (!own->extractor) return NEVER;
+    if (!own->extractor) return own->partition.can_be_cut ? NOT_NOW : NEVER;
     double patches = 0;
     for (size_t k = 0; k < own->partition.islands.count; k++) patches += own->partition.islands.items[k].is_patch;
     const double counted = sim->time - crowded->timeline.first_instant;
     own->rate = (double)crowded->timeline.instants / counted;
-    own->interval = fmin(FIRST_STEPS * patches / own->rate, MOST_GROWTH * counted);
+    own->interval = fmin(FIRST_STEPS * patches / own->rate, 2 * counted);
     return CUT;
 }
 
@@ -80,11 +90,13 @@ static verdict choose_interval(sinew_sim *sim) {
         if (isnan(trial.error)) return STOPPED;
         const double allowed = fmax(pow(SAFE_ERROR / trial.error, 1.0 / (own->depth + 2)), 0.25);
         own->deepens = isfinite(trial.error) && trial.error > SAFE_ERROR / 2 && allowed * trial.steps < FEW_STEPS;
-        if (!own->deepens)
+        if (!own->deepens || trial.error > 1)
             own->interval = (end - sim->time) * fmin(fmin(allowed, MOST_GROWTH), MANY_STEPS / trial.steps);
-        if (isfinite(trial.error) && trial.gain < 1) break;
+        // Short intervals pay less than the longer ones that they lead to.
+        const bool growing = !own->spoiled && trial.steps < FEW_STEPS && allowed > 1;
+        if (isfinite(trial.error) && trial.gain < 1 && !growing) break;
         if (trial.error > 1) continue;
-        own->end = end;
+        own->start = sim->time, own->end = end;
         return CUT;
     }
     return NOT_NOW;
@@ -145,16 +157,19 @@ void sinew_review_patches(sinew_sim *sim) {
     }
     sinew_patching *own = sim->patching;
     review job = {sim, is_cut(sim) ? NULL : find_crowded(sim), NOT_NOW};
-    if (!own->spoiled) sim->time = job.crowded ? job.crowded->time : own->end; // to the last digit
+    if (!own->spoiled) sim->time = job.crowded ? job.crowded->time : own->end;          // to the last digit
+    if (own->spoiled && sim->time > own->start) own->interval = sim->time - own->start; // it may well write again
     gather(sim);
-    const sinew_status status = own->spoiled ? SINEW_OK : sinew_try(&model->fault, cut, &job);
+    const sinew_status status = sinew_try(&model->fault, cut, &job);
+    own->spoiled = false;
     sinew_clear_islands(&own->trial);
     sinew_check_memory(&model->fault);
     // As when what a module announces names more than its patch has.
     if (status != SINEW_OK) job.verdict = NEVER, *model->fault.message = '\0';
+    if (job.verdict == STOPPED && is_cut(sim)) own->end = sim->time;
     if (job.verdict == STOPPED) return;
     if (job.verdict != CUT) {
-        own->end = INFINITY, own->spoiled = own->deepens = false;
+        own->end = INFINITY, own->deepens = false;
         set_depth(sim, 0);
         wait_longer(sim, job.verdict);
         if (!job.crowded) join(sim);

@@ -51,7 +51,8 @@ static void run(void *context) {
     sinew_sim *sim = &island->sim;
     const double interval = job->end - sim->time;
     sinew_settle_instant(sim);
-    while (sinew_precedes(sim, sim->time, job->end) && sim->statistics.steps < MOST_STEPS) {
+    while (sinew_precedes(sim, sim->time, job->end) && sim->statistics.steps < MOST_STEPS &&
+           !sinew_is_stopping((const sinew_sim *)sim->model.whole)) {
         sinew_open_step(&island->ahead, job->end);
         if (sim->time > sim->solver.stride.from) add_step(job, interval);
         sinew_close_step(&island->ahead);
@@ -91,7 +92,7 @@ static void count_attempt(tally *all, const attempt *job, size_t index) {
     all->steps = fmax(all->steps, steps), all->smooth_steps = fmax(all->smooth_steps, steps - instants);
     all->instants += instants * (double)patch->own_weight / (double)patch->weight;
     all->weight += (double)patch->own_weight;
-    all->cost += 2 * (steps + MAKING) * (double)(SINEW_STEP_OVERHEAD + patch->weight);
+    all->cost += 2 * (steps + MAKING) * (all->patching->overhead + (double)patch->weight);
     for (size_t k = 0; k < island->map.shown.count; k++) {
         outcome *found = &job->outcomes[k];
         found->cell = island->map.origins[island->map.shown.items[k]];
@@ -150,7 +151,7 @@ sinew_trial sinew_try_patches(sinew_patching *patching, double end) {
         if (partition->islands.items[k].is_patch)
             indices[count++] = k;
         else // it has to be made anew with them
-            all.cost += MAKING * (double)(SINEW_STEP_OVERHEAD + partition->islands.items[k].weight);
+            all.cost += MAKING * (patching->overhead + (double)partition->islands.items[k].weight);
         if (count < AT_ONCE && k + 1 < partition->islands.count) continue;
         run_some(&all, indices, count);
         count = 0;
@@ -161,7 +162,7 @@ sinew_trial sinew_try_patches(sinew_patching *patching, double end) {
                                         : all.finished           ? find_error(&all)
                                                                  : INFINITY,
                                .steps = all.steps,
-                               .gain = whole_steps * (SINEW_STEP_OVERHEAD + all.weight) / all.cost};
+                               .gain = whole_steps * (patching->overhead + all.weight) / all.cost};
     sinew_rewind(&whole->model.scratch, mark);
     return found;
 }
