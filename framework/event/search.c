@@ -270,12 +270,13 @@ static bool is_noise(sinew_events *events, sinew_instance instance, uint32_t gua
 }
 
 static bool is_instance_resolved(sinew_events *events, const sinew_panel *panel, sinew_instance instance) {
+    const bool has_fired = *sinew_memory_of(events->model, instance, SINEW_MARGIN) > 0;
     bool resolved = true;
     for (uint32_t guard = 0; guard < instance.condition->guards.count; guard++) {
         const size_t index = sinew_guard_index(instance, guard);
         if (isnan(panel->low[index])) panel->low[index] = -1, panel->high[index] = 1;
         resolved &= panel->low[index] > 0 || panel->high[index] < 0 || isnan(panel->steadiness[index]) ||
-                    sinew_shows_zeros(panel, index) ||
+                    sinew_shows_zeros(panel, index, has_fired && guard == sinew_boundary_of(events->model, instance)) ||
                     is_noise(events, instance, guard, panel->high[index] - panel->low[index]);
     }
     return resolved || !sinew_may_hold(instance, panel->low, panel->high);

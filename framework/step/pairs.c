@@ -273,7 +273,7 @@ static bool is_resolved(scan *work) {
         for (int k = 0; k <= DEGREE; k++)
             low = smaller(low, panel->at[k].values[index]), high = larger(high, panel->at[k].values[index]);
         if (high - low <= band) continue;
-        if (!sinew_shows_zeros(panel, index) || fabs(panel->at[DEGREE].values[index]) < error ||
+        if (!sinew_shows_zeros(panel, index, true) || fabs(panel->at[DEGREE].values[index]) < error ||
             (fabs(panel->at[0].values[index]) < error && !may_begin_on_zero(work, pair_at(work, index))))
             return false;
     }

@@ -121,13 +121,13 @@ static bool shows_turns(const sinew_panel *panel, size_t index) {
 }
 
 // A sharp turn just inside an end of the panel barely bends the polynomial, so the ends must be further from zero than
-// its error. But it may begin on zero, as where it has just crossed; or lie on it, as max(x, 0) does.
-bool sinew_shows_zeros(const sinew_panel *panel, size_t index) {
+// its error. But it may begin on zero where it has just crossed, or lie on it, as max(x, 0) does.
+bool sinew_shows_zeros(const sinew_panel *panel, size_t index, bool has_just_crossed) {
     const double error = panel->error[index], range = panel->high[index] - panel->low[index];
     double values[SINEW_PANEL_POINTS];
     for (int k = 0; k <= DEGREE; k++) values[k] = panel->at[k].values[index];
     if ((values[0] == 0 && values[1] == 0) || (values[DEGREE] == 0 && values[DEGREE - 1] == 0)) return true;
-    const double first = fabs(values[0]) < 1e-3 * error ? INFINITY : fabs(values[0]);
+    const double first = has_just_crossed && fabs(values[0]) < 1e-3 * error ? INFINITY : fabs(values[0]);
     if (fmin(first, fabs(values[DEGREE])) < error && error > 1e-7 * range) return false;
     return panel->steadiness[index] >= 0 || (error <= 0.1 * range && shows_turns(panel, index));
 }

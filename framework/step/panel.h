@@ -47,7 +47,7 @@ double sinew_time_in_panel(double from, double to, int point);
 void sinew_read_panel(sinew_panel *panel, double to, sinew_reader *read, void *context);
 
 // Whether the readings show every time that a function with finite bounds crosses zero.
-bool sinew_shows_zeros(const sinew_panel *panel, size_t index);
+bool sinew_shows_zeros(const sinew_panel *panel, size_t index, bool has_just_crossed);
 // Whether its polynomial stays within `margin` of the higher reading on either side, or else of `least`.
 bool sinew_shows_peaks(const sinew_panel *panel, size_t index, double least, double margin);
 

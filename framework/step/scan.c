@@ -135,11 +135,11 @@ static bool shows_peaks(const sinew_panel *panel, const sinew_switch_column *col
 static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column, size_t index) {
     const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index];
     const sinew_switch_kind kind = column->own.kind;
-    if (kind <= SINEW_KINK && !column->stairs) return sinew_shows_zeros(panel, index);
+    if (kind <= SINEW_KINK && !column->stairs) return sinew_shows_zeros(panel, index, false);
     if (kind == SINEW_PEAK) return shows_peaks(panel, column, index);
     if (panel->steadiness[index] < 0 || kind == SINEW_WAVE) return false;
     if (kind == SINEW_POWER && first * last > 0) return panel->error[index] <= fmin(fabs(first), fabs(last));
-    return kind < SINEW_PEAK || sinew_shows_zeros(panel, index);
+    return kind < SINEW_PEAK || sinew_shows_zeros(panel, index, false);
 }
 
 // Where terms cancel, the bands may be zero by chance. So a short panel is looked into anyway, and what has proved to

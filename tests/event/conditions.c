@@ -244,3 +244,14 @@ Test(conditions, many_events_in_one_part_take_cheap_steps_and_keep_their_times) 
     const sinew_statistics counts = sinew_get_statistics(sim);
     cr_expect_lt(counts.evaluations, 10 * counts.events);
 }
+
+// A tick starts a long step a hair before the path enters a small disc.
+Test(conditions, a_step_that_begins_at_a_boundary_does_not_tunnel) {
+    for (int digits = 4; digits <= 12; digits += 4) {
+        sinew_sim *sim = run(format("run: {end: 100}\nmodules:\n  p: {type: Equations, states: {x: 0}, der: {x: 1}}\n"
+                                    "  tick: {type: Event, at: 49.992 - 1e-%d, set: {p.x: p.x}}\n"
+                                    "  hit: {type: Event, when: 'hypot(p.x - 50, 0.006) < 0.01'}\n",
+                                    digits));
+        NEAR(get(sim, "hit.time"), 49.992, 1e-11);
+    }
+}
