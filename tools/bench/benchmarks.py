@@ -21,6 +21,7 @@ from exported import fmu
 from fitting import fits, gradients
 from growth import growth
 from in_python import in_python
+from interfaces import interfaces
 from linkages import linkages
 from pile import pile
 from resting import steady
@@ -191,4 +192,5 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench, int], Iterator[Figure]], int]] = {
     "gradient": (gradients, 2000),
     "fit": (fits, 400),
     "python": (in_python, 128),
+    "interfaces": (interfaces, 100),
 }

@@ -2,7 +2,7 @@
 
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from xml.etree import ElementTree
 
 from timing import HERE, Bench, Figure, Outcome, Stepper, step_costs, versus
@@ -18,19 +18,26 @@ modules:
 """
 
 
-def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Stepper]:
-    bench.run(chain(bodies, 1, method), "--fmu", "model.fmu", "--input", "push.f", "--output", "s=rope.body[-1].s",
-              verb="export")
+def export(bench: Bench, model: str, input: str, output: str) -> Callable[[int, float, str], Outcome]:
+    """Returns a host, which takes a number of steps of some length, with the input `held` at 0 or `driven`."""
+    if not (program := bench.folder / "cosimulating").exists():
+        bench.execute("cc", "-O2", HERE / "cosimulating.c", "-ldl", "-o", program)
+    bench.run(model, "--fmu", "model.fmu", "--input", input, "--output", f"y={output}", verb="export")
     inside = bench.folder / "inside"
     shutil.rmtree(inside, ignore_errors=True)
     zipfile.ZipFile(bench.folder / "model.fmu").extractall(inside)
     description = ElementTree.parse(inside / "modelDescription.xml").getroot()
     references = {variable.get("name"): variable.get("valueReference") for variable in description.iter("Float64")}
+    return lambda steps, length, manner: bench.execute(
+        program, next(inside.glob("binaries/*")), description.get("instantiationToken"), steps, length,
+        references[input], references["y"], manner)
+
+
+def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Stepper]:
+    cosimulate = export(bench, chain(bodies, 1, method), "push.f", "rope.body[-1].s")
 
     def host(manner: str) -> Stepper:
-        return lambda steps: bench.execute(
-            bench.folder / "cosimulating", next(inside.glob("binaries/*")), description.get("instantiationToken"),
-            steps, STEP, references["push.f"], references["s"], manner).processor_seconds
+        return lambda steps: cosimulate(steps, STEP, manner).processor_seconds
 
     def command(steps: int) -> Outcome:  # on the kernels, as the FMU is
         return bench.run(chain(bodies, steps, method), "--no-native")
@@ -39,7 +46,6 @@ def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Ste
 
 
 def fmu(bench: Bench, bodies: int) -> Iterator[Figure]:
-    bench.execute("cc", "-O2", HERE / "cosimulating.c", "-ldl", "-o", "cosimulating")
     for count in (2, bodies):
         for method, words in ((f"dt: {STEP}", "rk4"), (f"dt: {STEP}, integrator: dopri5", "dopri5")):
             held, driven, alone = step_costs(*sides(bench, count, method))

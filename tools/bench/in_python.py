@@ -53,9 +53,13 @@ print((time.thread_time() - start) / {LOOPS}, x)
 """
 
 
+def python_setting(bench: Bench) -> tuple[str, ...]:
+    """What goes before the interpreter. Idle threads of NumPy's BLAS would count as our time."""
+    return "env", f"PYTHONPATH={bench.sinew.parent / 'python'}", "OPENBLAS_NUM_THREADS=1"
+
+
 def in_python(bench: Bench, size: int) -> Iterator[Figure]:
-    # Idle threads of NumPy's BLAS would count as our time.
-    setting = ("env", f"PYTHONPATH={bench.sinew.parent / 'python'}", "OPENBLAS_NUM_THREADS=1")
+    setting = python_setting(bench)
 
     def cloth(steps: int, *command: object) -> float:
         (bench.folder / "model.yaml").write_text(model("cloth", size, steps))

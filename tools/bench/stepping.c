@@ -1,12 +1,12 @@
-// Usage: stepping MODEL VARIABLE run|step. Runs a model to its end, in one call or reading the variable after every
-// step, and prints the variable's last value.
+// Usage: stepping MODEL VARIABLE run|step. Runs a model to its end on one thread, in one call or reading the variable
+// after every step, and prints the variable's last value.
 #include <sinew/sinew.h>
 #include <stdio.h>
 #include <string.h>
 
 static bool simulate(sinew_sim *sim, const char *variable, bool stepwise, double *number) {
     sinew_handle handle;
-    if (sinew_find(sim, variable, &handle)) return false;
+    if (sinew_set_threads(sim, 1) || sinew_find(sim, variable, &handle)) return false;
     do {
         if ((stepwise ? sinew_step(sim, 1) : sinew_run(sim)) || sinew_read(sim, handle, number)) return false;
     } while (!sinew_get_progress(sim).finished);
