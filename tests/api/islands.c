@@ -206,6 +206,26 @@ Test(islands, every_call_returns_with_all_at_one_time) {
     }
 }
 
+Test(islands, a_call_for_one_step_takes_about_one_of_the_busiest) {
+    sinew_sim *sim = load("run: {end: 10}\nmodules:\n  gravity: {type: Gravity}\n"
+                          "  ball: {type: Body, count: 2000, m: 1, s: 1 + (0.618034*i) % 1}\n"
+                          "  bounce: {type: Event, count: 2000, when: 'ball[i].s < 0',\n"
+                          "           set: {'ball[i].v': '-ball[i].v'}}\n");
+    uint64_t calls = 0;
+    for (; !sinew_get_progress(sim).finished; calls++) OK(sim, sinew_step(sim, 1));
+    cr_assert(calls < 3 * steps_of(sim) && 3 * calls > steps_of(sim), "%d calls for %d steps", (int)calls,
+              (int)steps_of(sim));
+}
+
+Test(islands, an_event_may_be_told_to_stop_in_the_middle_of_a_run) {
+    sinew_sim *sim = load(balls(600, ""));
+    OK(sim, sinew_run_until(sim, 0.5));
+    write_number(sim, "bounce[210].stop", 1);
+    OK(sim, sinew_run(sim));
+    NEAR(sinew_get_progress(sim).time, 1.1, 1e-9);
+    expect_heights(sim, 600, 1.1);
+}
+
 Test(islands, a_sliding_switch_in_a_module_without_states_shows_what_it_carries) {
     sinew_sim *sim = run("run: {end: 3}\nmodules:\n  b: {type: Body, count: 20, m: 1}\n"
                          "  grip: {type: Equations, count: 20, vars: {f: 'sign(-b[i].v)'}}\n"

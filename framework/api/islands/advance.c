@@ -5,6 +5,7 @@
 
 enum {
     WINDOW = 64,          // steps of the busiest island, which repay bringing each into the cache
+    PACED = 16,           // steps of the busiest island, which are enough to tell its pace
     CRAWL = 16,           // times as many steps as a window was meant to have
     WORTH_THREADS = 2048, // steps in a window, times the weights of their islands
 };
@@ -212,19 +213,23 @@ static double end_of_window(sinew_islands *islands, uint64_t count) {
     return whole->time + islands->pace * (double)count;
 }
 
-// The pace may fall at once, but rises by degrees, and not for a window that something else cut short.
+// The pace may fall at once, but rises by degrees, and not for a window that something else cut short. Among many
+// islands some step ends in any window, however short, so short ones are taken together.
 static uint64_t learn_pace(sinew_islands *islands, double length, uint64_t count) {
     uint64_t most = 0, most_free = 0;
     islands->effort = 0;
     for (size_t k = 0; k < islands->all.count; k++) {
-        const sinew_island *island = islands->all.items[k];
+        sinew_island *island = islands->all.items[k];
         if (island->steps > most) most = island->steps;
         if (island->takes_turns) continue;
-        if (island->steps > most_free) most_free = island->steps;
+        island->paced_steps = island->steps + (islands->paced_length > 0 ? island->paced_steps : 0);
+        if (island->paced_steps > most_free) most_free = island->paced_steps;
         islands->effort += ((double)island->steps + 0.125) * (double)island->weight;
     }
+    length += islands->paced_length;
     if (most_free >= count || length >= 0.5 * islands->pace * (double)count)
         islands->pace = fmin(length / fmax((double)most_free, 0.25), 4 * islands->pace);
+    islands->paced_length = most_free < PACED ? length : 0;
     return most;
 }
 

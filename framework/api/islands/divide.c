@@ -130,16 +130,19 @@ static void connect_inputs(sinew_islands *islands) {
 
 // ---- Where they run ----
 
-// One that may ask for patches must not be passed either.
-static bool must_take_turns(const sinew_sim *sim) {
-    const sinew_model *model = &sim->model;
+static bool has_side_effects(const sinew_model *model) {
     for (size_t k = 0; k < model->graph->tables.count; k++) {
         const sinew_table *table = model->graph->tables.items[k];
         const uint32_t rows = sinew_variable_named(table, "stop") ? table->rows : 1;
         for (uint32_t row = 0; row < rows; row++)
             if (sinew_has_side_effects(model, table, row)) return true;
     }
-    return sim->timeline.patience != UINT64_MAX;
+    return false;
+}
+
+// One that may ask for patches must not be passed either.
+static bool must_take_turns(const sinew_island *island) {
+    return island->has_side_effects || island->sim.timeline.patience != UINT64_MAX;
 }
 
 void sinew_choose_island_threads(sinew_islands *islands, size_t most) {
@@ -171,7 +174,8 @@ void sinew_arrange_islands(sinew_islands *islands) {
     sinew_island **all = islands->all.items;
     for (size_t k = 0; k < islands->all.count; k++) {
         sinew_island *island = all[k];
-        island->takes_turns = whole->pacer || islands->weight < LIGHT || must_take_turns(&island->sim);
+        if (!whole->timeline.settled) island->has_side_effects = has_side_effects(&island->sim.model);
+        island->takes_turns = whole->pacer || islands->weight < LIGHT || must_take_turns(island);
         for (size_t j = 0; island->takes_turns && j < island->feeds.count; j++)
             all[island->feeds.items[j].source]->takes_turns = true;
         if (whole->native.demanded && !island->sim.native.demanded &&

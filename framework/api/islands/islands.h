@@ -25,7 +25,9 @@ typedef struct sinew_island {
     SINEW_LIST_OF(sinew_feed) feeds;
     size_t weight;
     bool may_be_cut, is_patch, takes_turns;
-    bool writes_links; // a hook may write any of its constants
+    bool writes_links;     // a hook may write any of its constants
+    bool has_side_effects; // as the program's latest write left it
+    uint64_t paced_steps;  // within the length that the pace is taken over
 
     // Of the present window.
     uint64_t steps;
@@ -55,6 +57,7 @@ typedef struct sinew_islands {
     double *ends; // of the open steps of the first
 
     double pace;              // the length of a step in the busiest of those that are free, or 0
+    double paced_length;      // of the latest windows, which that is the mean over
     double effort;            // the weight of all steps in the latest window
     _Atomic double deadline;  // by sinew_seconds(), for a stop that waits on an island; or 0
     sinew_statistics counted; // what the whole's counts hold of theirs
