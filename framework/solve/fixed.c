@@ -15,7 +15,7 @@ static void create(sinew_solver *solver) {
     stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
     sinew_advance common = {
         .states = solver->states, .before = sinew_new_vector(solver), .change = sinew_new_vector(solver)};
-    solver->spare = common.change;
+    solver->spares[0] = common.change, solver->spares[1] = common.before;
     own->chain = (sinew_chain){.stages = table->stages,
                                .burst = {.nodes = table->nodes, .states = solver->states, .before = common.before},
                                .change = common.change,

@@ -37,7 +37,7 @@ struct sinew_solver {
     size_t count, vector_count;
     double rtol, atol, longest_step; // `atol` is 0 unless the run gives one
     double *nudge[2];                // the states and their slopes, while a limit on the step looks at rates; or NULL
-    double *spare;                   // a vector that the method does not need between its steps, or NULL
+    double *spares[2];               // vectors that the method does not need once a step is finished, or NULL
     sinew_tolerance *tolerance;      // under error control; else NULL
     sinew_stride stride;
     double fastest; // the largest eigenvalue in size, when an implicit method last looked

@@ -34,6 +34,11 @@ static void note_sizes(sinew_stability *check) {
         sizes[k] = sinew_leading_bits(states[k]) > sizes[k] ? sinew_leading_bits(states[k]) : sizes[k];
 }
 
+static double *borrow_vector(const sinew_stability *check, size_t which) {
+    const sinew_solver *solver = check->solver;
+    return solver->spares[which] ? solver->spares[which] : SINEW_NEW(check->scratch, double, solver->count);
+}
+
 sinew_stability sinew_make_stability(sinew_solver *solver, sinew_arena *arena, sinew_arena *scratch) {
     sinew_stability check = {solver, scratch, .sizes = SINEW_NEW(arena, uint16_t, solver->count)};
     note_sizes(&check);
@@ -265,7 +270,7 @@ static void note_suspects(const search *own) {
 static double find_unstable_rate(sinew_stability *check, double time, const double *start, size_t *state) {
     static const double reaches[] = {1, 1.0 / 8};
     sinew_solver *solver = check->solver;
-    search own = {.check = check, .time = time, .centre = SINEW_NEW(check->scratch, double, solver->count)};
+    search own = {.check = check, .time = time, .centre = borrow_vector(check, 1)};
     double complex z = (own.state = *state) < solver->count ? find_unstable_mode(&own, start, 1) : 0;
     for (size_t k = 0; k < 2 && z == 0; k++) {
         sinew_set_states(solver, start);
@@ -289,7 +294,7 @@ static size_t find_thrown(const sinew_stability *check) {
 uint32_t sinew_check_stability(sinew_stability *check, double time, sinew_check_timing timing) {
     sinew_solver *solver = check->solver;
     const sinew_arena mark = *check->scratch;
-    double *start = solver->spare ? solver->spare : SINEW_NEW(check->scratch, double, solver->count);
+    double *start = borrow_vector(check, 0);
     note_sizes(check);
     const size_t thrown = find_thrown(check);
     size_t state = find_unresolved(check, time, start, 1);
