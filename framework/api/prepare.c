@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "model/build.h"
 #include "model/declare/declare.h"
+#include "model/expand/template.h"
 #include "model/keep/carry.h"
 #include "model/nodes/give.h"
 #include "model/nodes/purity.h"
@@ -186,6 +187,7 @@ void sinew_commit(sinew_sim *sim) {
     SINEW_EACH_NAMED(sinew_declaration, declaration, sim->spec.declarations)
         declaration->running = declaration->written != NULL;
     sim->timeline.committed = sim->model.running = true;
+    sinew_drop_templates(&sim->model);
 }
 
 void sinew_start_afresh(sinew_sim *sim) {

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "model/declare/value.h"
+#include "model/expand/template.h"
 
 static const char *const run_keys[SINEW_RUN_KEY_COUNT] = {"start", "end", "dt", "integrator", "rtol", "atol", "seed"};
 
@@ -299,6 +300,7 @@ void sinew_undeclare(sinew_model *model, sinew_declaration *declaration) {
 void sinew_free_declaration(sinew_declaration *declaration) {
     sinew_arena arena = declaration->arena;
     sinew_free_overrides(declaration->overrides);
+    sinew_free_templates(&declaration->array);
     sinew_clear(&declaration->expansion);
     sinew_clear(&arena);
 }

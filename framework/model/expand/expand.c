@@ -26,8 +26,8 @@ sinew_array *sinew_new_child(sinew_array *parent, const char *name, const sinew_
 }
 
 void sinew_index_parents(sinew_arena *arena, sinew_array *array) {
-    array->parents = array->starts ? SINEW_NEW(arena, uint32_t, array->count) : NULL;
-    for (uint32_t parent = 0; array->starts && parent < array->parent->count; parent++)
+    array->parents = array->parent->count != 1 ? SINEW_NEW(arena, uint32_t, array->count) : NULL;
+    for (uint32_t parent = 0; array->parents && parent < array->parent->count; parent++)
         for (uint32_t element = array->starts[parent]; element < array->starts[parent + 1]; element++)
             array->parents[element] = parent;
 }
@@ -185,6 +185,7 @@ void sinew_collapse(sinew_model *model, sinew_declaration *declaration) {
         sinew_release_data(model, &declaration->array);
         sinew_files_release(model->spec->files, declaration);
     }
+    sinew_free_templates(&declaration->array);
     sinew_clear(&declaration->expansion);
     memset(&declaration->watches, 0, sizeof declaration->watches);
     memset(&declaration->observers, 0, sizeof declaration->observers);

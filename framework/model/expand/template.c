@@ -17,7 +17,8 @@ static sinew_arena *arena_of(const sinew_children *children) {
 }
 
 static size_t count_being_built(const sinew_children *children) {
-    return children->array->count - sinew_first_child(children->array, children->building);
+    return sinew_first_child(children->array, children->building + 1) -
+           sinew_first_child(children->array, children->building);
 }
 
 static sinew_array *new_template_array(sinew_model *model, sinew_array *parent, const char *name) {
@@ -36,7 +37,8 @@ static sinew_array *new_template_array(sinew_model *model, sinew_array *parent, 
     sinew_array *array = sinew_new_child(parent, name, written);
     array->counted = true;
     array->template = SINEW_NEW(arena, sinew_children, 1);
-    *array->template = (sinew_children){.model = model, .array = array, .type = field->child_type};
+    *array->template =
+        (sinew_children){.model = model, .array = array, .type = field->child_type, .numbers.fault = &model->fault};
     if (field->insists_on)
         SINEW_APPEND(arena, array->template->rules, (sinew_template_rule){field->insists_on, NULL, NULL});
     if (parent->count != 1) array->starts = SINEW_NEW(arena, uint32_t, parent->count + 1);
@@ -47,8 +49,9 @@ sinew_children *sinew_add_children(sinew_module *module, const char *name, size_
     sinew_expect_moment(module, SINEW_ON_BUILD, __func__);
     sinew_array *array = sinew_child_named(module->model, module->array, name);
     if (!array) array = new_template_array(module->model, module->array, name);
-    sinew_reserve_instances(module->model, array, (double)count, sinew_place_of(module->array));
     array->template->building = module->element;
+    if (array->template->dropped) return array->template;
+    sinew_reserve_instances(module->model, array, (double)count, sinew_place_of(module->array));
     array->count += (uint32_t)count;
     if (array->starts) array->starts[module->element + 1] = array->count;
     return array->template;
@@ -69,7 +72,7 @@ static double *add_local(sinew_children *children, const char *name, size_t widt
                                         .shared = shared,
                                         .data = SINEW_NEW(arena, double *, children->array->parent->count)});
     return local_named(children, name)->data[children->building] =
-               SINEW_NEW(arena, double, shared ? 1 : width *count_being_built(children));
+               SINEW_NEW(&children->numbers, double, shared ? 1 : width *count_being_built(children));
 }
 
 double *sinew_local(sinew_children *children, const char *name, size_t width) {
@@ -93,7 +96,7 @@ uint32_t *sinew_join(sinew_children *children, const char *link, const sinew_chi
             arena, children->links,
             (sinew_template_link){link, targets->array, SINEW_NEW(arena, uint32_t *, children->array->parent->count)});
     return sinew_template_link_named(children->array, link)->indices[children->building] =
-               SINEW_NEW(arena, uint32_t, count_being_built(children));
+               SINEW_NEW(&children->numbers, uint32_t, count_being_built(children));
 }
 
 void sinew_join_parent(sinew_children *children, const char *link) {
@@ -113,7 +116,7 @@ void sinew_borrow(sinew_children *children, const char *name, const char *link, 
 }
 
 static void add_rule(sinew_children *children, sinew_template_rule rule) {
-    if (children->building == 0) SINEW_APPEND(arena_of(children), children->rules, rule);
+    if (children->building == 0 && !children->dropped) SINEW_APPEND(arena_of(children), children->rules, rule);
 }
 
 void sinew_default(sinew_children *children, const char *variable, const char *expression) {
@@ -135,6 +138,7 @@ static void share_template(sinew_model *model, sinew_array *parent, const sinew_
     array->template = sinew_duplicate(&parent->declaration->expansion, theirs->template, 1, sizeof *array->template);
     array->template->model = model;
     array->template->array = array;
+    array->template->numbers = (sinew_arena){.fault = &model->fault};
 }
 
 static void redirect_links(sinew_children *children, const sinew_array *their_parent) {
@@ -150,11 +154,40 @@ static void redirect_links(sinew_children *children, const sinew_array *their_pa
 bool sinew_share_templates(sinew_model *model, sinew_array *array) {
     const sinew_array *theirs = sinew_counterpart_of(model, array);
     if (!theirs || !theirs->type->type || !theirs->children || theirs->data) return false;
+    if (((const sinew_array *)theirs->children)->template->dropped) return false;
     SINEW_EACH_NAMED(const sinew_array, child, theirs->children) share_template(model, array, child);
     SINEW_EACH_NAMED(sinew_array, child, array->children) redirect_links(child->template, theirs);
     array->units = theirs->units;
     array->inputs_hash = theirs->inputs_hash;
     return true;
+}
+
+// ---- Dropping the numbers ----
+
+// Settings and params cannot change once the run has begun, but files can, and a user's hook may do anything.
+static bool builds_alike_again(const sinew_array *array) {
+    return array->type->built_in && !array->data && !array->inputs_hash;
+}
+
+void sinew_drop_templates(sinew_model *model) {
+    for (size_t id = 1; id < model->graph->arrays.count && !model->prototype; id++) {
+        const sinew_array *array = model->graph->arrays.items[id];
+        if (!array->template || !builds_alike_again(array->parent)) continue;
+        sinew_clear(&array->template->numbers);
+        array->template->dropped = true;
+    }
+}
+
+static void restore_numbers(const sinew_children *children) {
+    if (!children->dropped) return;
+    sinew_array *parent = children->array->parent;
+    sinew_call_hook_for_each(children->model, parent, SINEW_ON_BUILD);
+    SINEW_EACH_NAMED(sinew_array, child, parent->children) child->template->dropped = false;
+}
+
+void sinew_free_templates(sinew_array *array) {
+    if (array->template) sinew_clear(&array->template->numbers);
+    SINEW_EACH_NAMED(sinew_array, child, array->children) sinew_free_templates(child);
 }
 
 // ---- Definitions ----
@@ -259,6 +292,7 @@ void sinew_define_overruled(sinew_model *model, sinew_array *array) {
 sinew_ref sinew_template_target(const sinew_template_link *given_link, const sinew_array *array, uint32_t element) {
     uint32_t parent = sinew_parent_element(array, element);
     if (!given_link->indices) return (sinew_ref){given_link->target->id, parent};
+    restore_numbers(array->template);
     uint32_t index = given_link->indices[parent][sinew_index_of(array, element)];
     uint32_t first = sinew_first_child(given_link->target, parent);
     if (index >= sinew_first_child(given_link->target, parent + 1) - first)
@@ -284,6 +318,7 @@ sinew_terms sinew_bind_local(const sinew_binder *binder, const char *name) {
     const sinew_template_link *given_link = local && local->link ? sinew_template_link_named(array, local->link) : NULL;
     if (given_link) local = local_named(given_link->target->template, local->theirs);
     sinew_note_varied(binder);
+    restore_numbers(array->template);
 
     sinew_terms terms = sinew_new_terms(binder, local ? local->width : 1);
     double *data = SINEW_NEW(&binder->model->scratch, double, terms.width * binder->count);

@@ -29,7 +29,9 @@ struct sinew_children {
     sinew_model *model;
     sinew_array *array;
     const char *type;
-    uint32_t building; // the parent's element
+    uint32_t building;   // the parent's element
+    sinew_arena numbers; // of its locals and links, unless they are a prototype's
+    bool dropped;        // those are freed, until the BUILD hook has run again
     SINEW_LIST_OF(sinew_local_name) locals;
     SINEW_LIST_OF(sinew_template_link) links;
     SINEW_LIST_OF(sinew_template_rule) rules;
@@ -40,6 +42,12 @@ const sinew_value *sinew_implied_value(sinew_arena *arena, const sinew_array *ar
 
 // Gives the array what the BUILD hook of its counterpart made. Returns false if its own must run.
 bool sinew_share_templates(sinew_model *model, sinew_array *array);
+
+// Frees the numbers that a BUILD hook can give again. They are an eighth of a large structure, and a run needs them
+// only if the model changes.
+void sinew_drop_templates(sinew_model *model);
+// Those of all below the array, for good.
+void sinew_free_templates(sinew_array *array);
 
 void sinew_define_template_defaults(sinew_model *model, sinew_array *array);
 void sinew_define_overruled(sinew_model *model, sinew_array *array);

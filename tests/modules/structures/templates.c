@@ -109,3 +109,30 @@ Test(templates, see_the_params_of_a_counted_component) {
                          "modules:\n  rope: {type: Rope, count: 3, n: 2 + i, k: (1 + i)^2}\n");
     for (int k = 0; k < 3; k++) NEAR(get(sim, format("rope[%d].travel", k)), sin(1 + k) / (1 + k), 1e-10);
 }
+
+// A run frees what the hook gave them, and each change needs it again.
+Test(templates, keep_their_names_and_links_through_changes_to_a_running_model) {
+    sinew_sim *sim = load("dimensions: 2\nrun: {dt: 0.1, end: 1}\nmodules:\n"
+                          "  net: {type: Grid, count: 3, cols: 2 + i, rows: 2, spacing: 1 + i, origin: [0, 10*i],\n"
+                          "        pin: i == last, body: {m: cols, radius: t*layout.y}, spring: {k: 1}}\n");
+    for (int round = 1; round <= 2; round++) {
+        OK(sim, sinew_step(sim, 2));
+        OK(sim, sinew_set(sim, "net.spring.k", format("%d*layout + layout1.y", round)));
+        for (int k = 0; k < 3; k++) {
+            NEAR(get(sim, format("net[%d].spring[-1].k", k)), round * (1 + k) + 11 * k + 1, 0);
+            NEAR(get(sim, format("net[%d].spring[-1].length", k)), 1 + k, 0);
+            NEAR(get(sim, format("net[%d].body[-1].radius", k)), 0.2 * round * (11 * k + 1), 1e-14);
+            NEAR(get(sim, format("sum(net[%d].body[*].m)", k)), (3 + 2 * k) * (2 + k), 0);
+        }
+    }
+}
+
+Test(templates, keep_what_a_file_gave_when_the_run_began) {
+    write_file("rod.obj", "v 0 0 0\nv 3 0 0\nl 1 2\n");
+    sinew_sim *sim = load("dimensions: 3\nrun: {dt: 0.1, end: 1}\nmodules:\n"
+                          "  net: {type: Mesh, file: rod.obj, body: {m: 1}, spring: {k: 1}}\n");
+    OK(sim, sinew_step(sim, 2));
+    write_file("rod.obj", "v 0 0 0\nv 5 0 0\nv 6 0 0\nl 1 2 3\n");
+    OK(sim, sinew_set(sim, "net.spring.k", "layout"));
+    NEAR(get(sim, "sum(net.spring[*].k)"), 3, 0);
+}
