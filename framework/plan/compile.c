@@ -159,6 +159,9 @@ static void emit_units(sinew_plan *plan, const sinew_units *units) {
     for (const sinew_unit *unit = units->items, *end = unit + units->count; unit < end;) {
         sinew_arena mark = model->scratch;
         uint32_t subdomain = plan->subdomain_of[unit->tile], phase = unit->phase;
+        // Growing by steps to the size of its neighbour's would leave each smaller one behind.
+        if (subdomain > 0 && !emitters[subdomain].workspace)
+            sinew_workspace(&emitters[subdomain], emitters[subdomain - 1].workspace_size);
         unit = emit(plan, &emitters[subdomain], unit, end, skippable);
         sinew_rewind(&model->scratch, mark);
         bool end_phase = unit == end || unit->phase != phase;

@@ -42,13 +42,24 @@ static void add_rows_to_finish(sinew_plan *plan, finish_call *call, const sinew_
                 &cells[sinew_cell_of(variable, component, first)],
                 &cells[sinew_cell_of(is_state ? variable->derivative : variable, component, first)],
                 packed ? count * variable->width : count};
-            SINEW_APPEND(&plan->arena, *(is_state ? &call->segments : &call->sums), own);
+            SINEW_APPEND(&plan->model->scratch, *(is_state ? &call->segments : &call->sums), own);
         }
+}
+
+static void keep(sinew_plan *plan, segments *list) {
+    if (list->count > 0) list->items = sinew_duplicate(&plan->arena, list->items, list->count, sizeof *list->items);
+}
+
+// From scratch memory.
+static sinew_call keep_call(sinew_plan *plan, finish_call call) {
+    keep(plan, &call.segments);
+    keep(plan, &call.sums);
+    return (sinew_call){finishers[plan->isa], sinew_duplicate(&plan->arena, &call, 1, sizeof call)};
 }
 
 const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first, const sinew_unit *end,
                                        const bool *skippable, sinew_call calls[2]) {
-    finish_call *call = SINEW_NEW(&plan->arena, finish_call, 2);
+    finish_call call[2] = {0};
     call[0].sink = call[1].sink = plan->jobs ? &plan->subdomains[plan->subdomain_of[first->tile]].sink : &plan->sink;
     const sinew_unit *unit = first;
     while (unit < end && sinew_run_together(first, unit)) {
@@ -61,7 +72,8 @@ const sinew_unit *sinew_emit_finishing(sinew_plan *plan, const sinew_unit *first
         for (int full = skippable[table->id]; full < 2; full++)
             add_rows_to_finish(plan, &call[full], table, rows.first, rows.count);
     }
-    for (int full = 0; full < 2; full++) calls[full] = (sinew_call){finishers[plan->isa], &call[full]};
+    calls[0] = keep_call(plan, call[0]);
+    calls[1] = call[1].segments.count == call[0].segments.count ? calls[0] : keep_call(plan, call[1]);
     return unit;
 }
 
@@ -92,10 +104,6 @@ static bool cut_out(sinew_arena *scratch, segments *list, const double *first, s
     return found;
 }
 
-static void keep(sinew_plan *plan, segments *list) {
-    if (list->count > 0) list->items = sinew_duplicate(&plan->arena, list->items, list->count, sizeof *list->items);
-}
-
 bool sinew_finish_others(sinew_plan *plan, sinew_call call, const sinew_table *table, uint32_t first, uint32_t count,
                          sinew_call *others) {
     sinew_model *model = plan->model;
@@ -108,12 +116,7 @@ bool sinew_finish_others(sinew_plan *plan, sinew_call call, const sinew_table *t
             found &= cut_out(&model->scratch, role == SINEW_STATE ? &left.segments : &left.sums,
                              &model->state.cells[sinew_cell_of(variable, k, first)], count);
     }
-    *others = (sinew_call){0};
-    if (found && left.segments.count + left.sums.count > 0) {
-        keep(plan, &left.segments);
-        keep(plan, &left.sums);
-        *others = (sinew_call){call.run, sinew_duplicate(&plan->arena, &left, 1, sizeof left)};
-    }
+    *others = found && left.segments.count + left.sums.count > 0 ? keep_call(plan, left) : (sinew_call){0};
     sinew_rewind(&model->scratch, mark);
     return found;
 }

@@ -76,8 +76,17 @@ static bool in_one_task(const sinew_plan *plan, const sinew_turn *a, const sinew
     return a->phase == b->phase && plan->subdomain_of[a->job->tile] == plan->subdomain_of[b->job->tile];
 }
 
+// With a change of stage and a prefetch for each. Room that stays unused costs nothing, unlike a list that has grown.
+static size_t most_calls(const sinew_turn *turns, size_t count) {
+    size_t most = 2 * count;
+    for (const sinew_turn *turn = turns; turn < turns + count; turn++)
+        most += turn->job->call.run == sinew_run_program ? ((const sinew_program *)turn->job->call.data)->count : 1;
+    return most;
+}
+
 sinew_phased_program sinew_program_of_turns(sinew_plan *plan, const sinew_turn *turns, size_t count) {
-    sinew_phased_program program = {0};
+    sinew_phased_program program = {.calls.capacity = most_calls(turns, count)};
+    program.calls.items = SINEW_NEW(&plan->arena, sinew_call, program.calls.capacity);
     sinew_prefetcher *prefetcher = sinew_make_prefetcher(plan, turns, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && in_one_task(plan, &turns[first], &turns[end])) end++;

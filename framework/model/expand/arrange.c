@@ -35,11 +35,11 @@ static void locate_targets(sinew_model *model, sinew_table *table) {
     }
 }
 
-static void adopt_order(sinew_model *model, sinew_table *table, uint32_t *instance_of) {
+static void adopt_order(sinew_model *model, sinew_table *table, const uint32_t *instance_of) {
     uint32_t row = 0;
     while (row < table->rows && instance_of[row] == row) row++;
     if (row == table->rows) return;
-    table->instance_of = instance_of;
+    table->instance_of = sinew_duplicate(&model->build, instance_of, table->rows, sizeof *instance_of);
     table->row_of = SINEW_NEW(&model->build, uint32_t, table->rows);
     for (row = 0; row < table->rows; row++) table->row_of[instance_of[row]] = row;
 }
@@ -86,7 +86,7 @@ static void renumber(sinew_model *model, sinew_table *table) {
     if (count > 0) {
         list_edges(model, table, edges);
         table->hubs = find_hubs(model, table->rows, edges, count);
-        uint32_t *order = sinew_renumber(&model->build, &model->scratch, table->rows, edges, count, table->hubs);
+        uint32_t *order = sinew_renumber(&model->scratch, table->rows, edges, count, table->hubs);
         if (order) adopt_order(model, table, order);
     }
     sinew_rewind(&model->scratch, mark);
@@ -177,7 +177,7 @@ static void follow_targets(sinew_model *model, sinew_table *table) {
              *ends = SINEW_NEW(&model->scratch, uint32_t, model->graph->tile_count + 1);
     for (uint32_t row = 0; row < table->rows; row++) ends[(tiles[row] = first_tile_reached(model, table, row)) + 1]++;
     for (uint32_t tile = 0; tile < model->graph->tile_count; tile++) ends[tile + 1] += ends[tile];
-    uint32_t *order = SINEW_NEW(&model->build, uint32_t, table->rows);
+    uint32_t *order = SINEW_NEW(&model->scratch, uint32_t, table->rows);
     for (uint32_t row = 0; row < table->rows; row++) order[ends[tiles[row]]++] = row;
 
     table->tile_of = SINEW_NEW(&model->build, uint32_t, table->rows);

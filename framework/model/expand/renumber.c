@@ -55,11 +55,11 @@ static size_t search(const graph *net, uint32_t root, uint32_t *order) {
     return count;
 }
 
-uint32_t *sinew_renumber(sinew_arena *arena, sinew_arena *scratch, uint32_t vertices, const sinew_vertex_pair *edges,
-                         size_t count, const bool *hubs) {
+uint32_t *sinew_renumber(sinew_arena *scratch, uint32_t vertices, const sinew_vertex_pair *edges, size_t count,
+                         const bool *hubs) {
     if (is_regular(edges, count, hubs)) return NULL;
     graph net = connect(scratch, vertices, edges, count, hubs);
-    uint32_t *order = SINEW_NEW(arena, uint32_t, vertices), *next = order;
+    uint32_t *order = SINEW_NEW(scratch, uint32_t, vertices), *next = order;
     for (uint32_t vertex = 0; vertex < vertices; vertex++) {
         if (net.visits[vertex]) continue;
         // Starting again from the farthest vertex keeps the fronts narrow.
