@@ -119,7 +119,8 @@ def measure(bench: Bench, program: Path, name: str, count: int, rounds: int) -> 
     sides: dict[str, Callable[[], tuple[float, float]]] = {
         "command": command, "`sinew_run`": lambda: library("run"), "`sinew_step`": lambda: library("step"),
         "Python": python, "FMU": fmu}
-    best = dict(zip(sides, map(min, zip(*([side() for side in sides.values()] for _ in range(rounds))))))
+    runs = [{side: run() for side, run in sides.items()} for _ in range(rounds)]
+    best = {side: min(run[side] for run in runs) for side in sides}
     for side, (_, result) in best.items():
         if not math.isclose(result, best["command"][1], rel_tol=subject.tolerance):
             sys.exit(f"{name}, {count:,}: {side} gives {result!r}, and the command {best['command'][1]!r}")
@@ -132,9 +133,10 @@ def interfaces(bench: Bench, percent: int) -> Iterator[Figure]:
     (bench.folder / "engine.map").write_text(MAP)
     for name, subject in SUBJECTS.items():
         count = max(2, subject.count * percent // 100)
-        small, large = measure(bench, program, name, count, ROUNDS), measure(bench, program, name, 10 * count, 1)
+        small, large = measure(bench, program, name, count, ROUNDS), measure(bench, program, name, 10 * count, 2)
         excess = {side: (small[side] / small["command"], large[side] / large["command"]) for side in list(small)[1:]}
-        yield Figure(f"{name}: the slowest interface's time over the command's", max(map(max, excess.values())), "×",
+        worst = max(max(pair) for pair in excess.values())
+        yield Figure(f"{name}: the slowest interface's time over the command's", worst, "×",
                      "; ".join(f"{side} {few:.2f}, {many:.2f}" for side, (few, many) in excess.items()),
                      most=MOST_EXCESS)
         yield Figure(f"{name}: the command's time for ten times as many", large["command"] / small["command"], "×",
