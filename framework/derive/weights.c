@@ -56,7 +56,29 @@ static void note_motion(sinew_linearized *graph, const sinew_local_function *loc
             *sinew_address_of(graph, targets[k]) = column_of(work, local->results[k])[element - work->first];
 }
 
-static void weigh_chunk(sinew_linearized *graph, const chunk *work, double least) {
+static bool have_same_inputs(const sinew_linearized *graph, const sinew_local_function *local, size_t a, size_t b) {
+    const uint32_t *first = local->cells + a * local->input_count, *second = local->cells + b * local->input_count;
+    for (size_t k = 0; k < local->input_count; k++)
+        if (graph->traits[first[k]] != graph->traits[second[k]] ||
+            *sinew_input_of(graph, local, a, k) != *sinew_input_of(graph, local, b, k))
+            return false;
+    return true;
+}
+
+// Differences cost as much as hundreds of exact weights, and many elements may sit on the same corner for good, as
+// bodies at rest do under a drag. So the `latest` that was differenced, if any, serves for those that are like it.
+static void weigh_corner(sinew_linearized *graph, const sinew_local_function *local, size_t element, size_t *latest,
+                         double least) {
+    if (*latest < element && have_same_inputs(graph, local, *latest, element)) {
+        for (size_t k = 0; k < local->partials.count; k++)
+            *sinew_weight_at(local, element, k) = *sinew_weight_at(local, *latest, k);
+        return;
+    }
+    sinew_difference_element(graph, local, element, least);
+    *latest = element;
+}
+
+static void weigh_chunk(sinew_linearized *graph, const chunk *work, size_t *latest_corner, double least) {
     const sinew_local_function *local = work->local;
     double nan_checks[SINEW_LOCAL_CHUNK]; // zero, unless the chain rule fails
     compute_columns(graph, work);
@@ -68,7 +90,7 @@ static void weigh_chunk(sinew_linearized *graph, const chunk *work, double least
         for (size_t j = 0; j < work->count; j++) nan_checks[j] += 0 * (weights[j * stride] = column[j]);
     }
     for (size_t j = 0; j < work->count; j++) {
-        if (nan_checks[j] != 0) sinew_difference_element(graph, local, work->first + j, least);
+        if (nan_checks[j] != 0) weigh_corner(graph, local, work->first + j, latest_corner, least);
         if (tracks_motion(graph)) note_motion(graph, local, work->first + j, graph->for_steps ? NULL : work);
     }
 }
@@ -106,10 +128,10 @@ static void weigh(sinew_linearized *graph, const sinew_local_function *local, do
     const sinew_node *node = local->pass->node;
     if (local->implicit) sinew_weigh_implicit_function(graph, local->implicit);
     double *weights = node->kind == SINEW_REDUCE_NODE ? local->weights->first : NULL;
-    for (size_t k = 0; k < local->count;) {
+    for (size_t k = 0, latest_corner = SIZE_MAX; k < local->count;) {
         const size_t left = local->count - k, count = left < SINEW_LOCAL_CHUNK ? left : SINEW_LOCAL_CHUNK;
         if (local->own_nodes > 0) {
-            weigh_chunk(graph, &(chunk){local, graph->workspace, k, count}, least);
+            weigh_chunk(graph, &(chunk){local, graph->workspace, k, count}, &latest_corner, least);
             k += count;
         } else if (node->kind == SINEW_REDUCE_NODE) {
             weights = weigh_reduced(graph, node, sinew_pass_element(local->pass, k++), weights);

@@ -46,6 +46,10 @@ Test(gradient, matches_closed_forms) {
          "params: {p: 2}\nrun: {end: 1}\nmodules: {e: {type: Equations, count: 3000, states: {x: 1}, der: {x: "
          "-0.5*p*x}}}",
          "e[7].x", -exp(-1) / 2},
+        {"bodies at rest, under drags that are alike in pairs",
+         "dimensions: 2\nparams: {p: 0}\nrun: {end: 1}\nmodules:\n  b: {type: Body, count: 4, m: 1, v: [p, 0]}\n"
+         "  d: {type: Drag, count: 4, body: 'b[i]', linear: 1 + floor(i/2)}\n",
+         "sum(b[*].v.x)", 2 * exp(-1) + 2 * exp(-2)},
         {"the end", "params: {p: 2}\nrun: {end: p}\n" STATES("x: 1", "x: -x"), "e.x", -exp(-2)},
         {"a switch in time", "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0", "x: 'if(t > p, 1, 0) - x'"), "e.x",
          -exp(-0.6)},

@@ -4,9 +4,10 @@
 #include "study/range.h"
 
 #include <math.h>
+#include <string.h>
 
-static const double FIRST_STEP = 1e-3, TOLERANCE = 1e-9; // in the cube
-static const double VANISHED = 1e-2;                     // against the first gradient
+static const double FIRST_STEP = 1e-3, TOLERANCE = 1e-9, SAME = 1e-14; // in the cube
+static const double VANISHED = 1e-2;                                   // against the first gradient
 
 struct sinew_slope_descent {
     sinew_optimization *search;
@@ -16,7 +17,8 @@ struct sinew_slope_descent {
     sinew_minimizer minimizer;
     double *inputs, objective;
     double first_objective, first_norm, best_norm;
-    uint64_t runs;
+    double *latest, latest_cost; // the point of the latest run
+    uint64_t runs, trials;
 };
 
 // Without the parts that press on a bound.
@@ -27,12 +29,23 @@ static double free_norm(const double *gradient, const double *at, size_t count) 
     return norm;
 }
 
+// The method asks again for the gradient at a point that it accepts, and ends by trying the last one many times.
+static bool repeats_latest(const sinew_slope_descent *own, const double *at) {
+    for (size_t k = 0; k < own->run.lanes; k++)
+        if (!(fabs(at[k] - own->latest[k]) < SAME)) return false;
+    return own->runs > 0;
+}
+
 // The cost is shifted and scaled, so that the method's first step, which is the gradient, is a short one.
 static double cost_at(void *context, const double *at) {
     sinew_slope_descent *own = context;
     const sinew_fitted *ranges = own->search->fitted;
     const size_t count = own->run.lanes;
     double *gradient = own->run.slopes;
+    own->trials++;
+    if (repeats_latest(own, at)) return own->latest_cost;
+    memcpy(own->latest, at, count * sizeof *at);
+    own->latest_cost = NAN;
     for (size_t k = 0; k < count; k++) own->inputs[k] = sinew_value_in_range(&ranges[k], at[k]);
     if (sinew_find_sensitivities(&own->run) != SINEW_OK || !isfinite(own->objective)) return NAN;
     own->search->runs++;
@@ -43,7 +56,7 @@ static double cost_at(void *context, const double *at) {
     const double scale = FIRST_STEP / own->first_norm, cost = sign * scale * (own->objective - own->first_objective);
     for (size_t k = 0; k < count; k++) gradient[k] *= scale;
     if (cost < own->minimizer.cost) own->best_norm = norm;
-    return isfinite(cost) ? cost : NAN;
+    return own->latest_cost = isfinite(cost) ? cost : NAN;
 }
 
 static void gradient_at(void *context, double *gradient) {
@@ -56,7 +69,7 @@ sinew_slope_descent *sinew_plan_slope_descent(sinew_optimization *search) {
     const size_t count = search->experiment.inputs.count;
     sinew_slope_descent *own = SINEW_NEW(arena, sinew_slope_descent, 1);
     *own = (sinew_slope_descent){search, search->experiment, .inputs = SINEW_NEW(arena, double, count),
-                                 .best_norm = INFINITY};
+                                 .best_norm = INFINITY, .latest = SINEW_NEW(arena, double, count)};
     own->experiment.inputs.items = sinew_duplicate(arena, search->experiment.inputs.items, count, sizeof(sinew_input));
     for (size_t k = 0; k < count; k++) own->experiment.inputs.items[k].tuned = true;
     own->run = (sinew_sensitivity_request){.replica = &own->replica,
@@ -86,5 +99,5 @@ bool sinew_descend_slopes(sinew_slope_descent *own, const atomic_bool *cancelled
         sinew_minimize(own->search->nlopt, &own->minimizer);
     sinew_close_replica(&own->replica);
     *runs += own->runs;
-    return own->runs < own->minimizer.most_runs && own->best_norm < VANISHED * own->first_norm;
+    return own->trials < own->minimizer.most_runs && own->best_norm < VANISHED * own->first_norm;
 }
