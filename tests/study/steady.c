@@ -477,6 +477,17 @@ Test(steady, a_network_that_is_dear_to_factor_settles_as_exactly_as_a_small_one)
         NEAR(get(settled(1, format(modules, count)), "sum(b[*].s - tie[*].l0)"), 0.3, 1e-7);
 }
 
+// One damper is negative, and the other outweighs it. Most modes hardly fade, so only the pivots of the whole damping
+// can prove that none grows.
+Test(steady, a_network_that_is_dear_to_factor_is_factored_whole_for_a_proof, .disabled = SANITIZED) {
+    sinew_sim *sim = settled(1, "  b: {type: Body, count: 3700, m: 1, s: i + 1}\n  wall: {type: Body}\n"
+                                "  s: {type: Spring, count: 37000, k: 1, b0: 'b[i % 3700]',\n"
+                                "      b1: 'b[(i + 1 + (i*i + floor(i/7)) % 100003 % 3699) % 3700]'}\n"
+                                "  tie: {type: Spring, count: 3700, k: 10, b0: wall, b1: 'b[i]'}\n"
+                                "  d: {type: Damper, count: 2, b0: wall, b1: 'b[7]', c: 2 - 3*i}");
+    NEAR(get(sim, "b[7].s"), 8, 1e-9);
+}
+
 // They fly for long between impacts, and ring on for thousands of the steps that the floor would allow to leapfrog.
 Test(steady, discs_that_skid_stop_near_where_a_run_does) {
     sinew_sim *sim = load_example("discs"), *long_run = load_example("discs");
@@ -486,4 +497,92 @@ Test(steady, discs_that_skid_stop_near_where_a_run_does) {
     OK(long_run, sinew_run(long_run));
     OK(sim, sinew_steady(sim));
     NEAR(get(sim, "discs.circle[0].s.x"), get(long_run, "discs.circle[0].s.x"), 0.02);
+}
+
+// Every span rings for hundreds of periods, and sags as one alone does in a run with a heavy drag. The softer one
+// swings too far to be linear at first.
+Test(steady, a_truss_that_rings_on_is_not_followed_closely_to_the_end) {
+    const char *modules =
+        "  g: {type: Gravity}\n"
+        "  truss: {type: Grid, cols: %d, rows: 3, %s spacing: 0.1, diagonals: true, pin: col %% 12 == 0,\n"
+        "      body: {m: 0.1}, spring: {k: %g, c: 1}}\n%s";
+    for (int dimensions = SANITIZED ? 3 : 2; dimensions <= 3; dimensions++) {
+        const char *layers = dimensions == 3 ? "layers: 2," : "",
+                   *lowest = dimensions == 3 ? "min(truss.body[*].s.z)" : "min(truss.body[*].s.y)";
+        const double k = dimensions == 3 ? 1e4 : 2e3;
+        sinew_sim *span = run(format("dimensions: %d\nrun: {end: 3, dt: 2e-3}\nmodules:\n%s", dimensions,
+                                     format(modules, 13, layers, k, "  air: {type: Drag, linear: 2}")));
+        sinew_sim *sim = settled(dimensions, format(modules, SANITIZED ? 25 : 61, layers, k, ""));
+        NEAR(get(sim, lowest), get(span, lowest), 1e-9);
+        cr_assert_lt(sinew_get_statistics(sim).evaluations, 25000);
+    }
+}
+
+// It ends at its momentum over its drag, after ten million radians of its springs. Undamped, those ring all the way.
+Test(steady, the_lightest_drag_is_not_taken_for_none) {
+    const char *modules =
+        "  c: {type: Chain, bodies: 4, from: 0, to: 3, spring: {k: 1e6, c: %g}, body: {m: 1, v: 4*(i == 0)}}\n"
+        "  d: {type: Drag, linear: 1e-4}";
+    NEAR(get(settled(1, format(modules, 10.0)), "c.body[0].s"), 1e4, 1e-2);
+    if (!SANITIZED) CONTAINS(failure(1, format(modules, 0.0), SINEW_FAILED), "depends on its path");
+}
+
+// A spring holds the row together, and it would coast for 1,000 km.
+Test(steady, a_large_jam_that_coasts_too_far_to_follow_is_a_failure, .disabled = SANITIZED) {
+    const char *modules = "  air: {type: Drag, linear: 1e-6}\n  c: {type: Collide, k: 1e4, c: 20}\n"
+                          "  b: {type: Body, count: 602, m: 1, radius: 0.1, s: 0.199*i, v: 1}\n"
+                          "  tie: {type: Spring, b0: 'b[0]', b1: 'b[-1]', k: 100, l0: 119.499}";
+    CONTAINS(failure(1, modules, SINEW_FAILED), "depends on its path");
+}
+
+// Each flag has over 400 states, and a joint, a floor with friction or a body that turns.
+Test(steady, flutter_shows_whatever_else_a_large_part_has) {
+    const char *flag =
+        "  c: {type: Chain, bodies: 70, from: [0, 0, 0], to: [69, 0, 0], pin: i == 0, body: {m: 1}, spring: {k: 1e3}}\n"
+        "  f: {type: Fin, count: 69, b0: 'c.body[i]', b1: 'c.body[i + 1]', c_normal: 1,\n"
+        "      c_tangential: 1e-3, wind: [2, 0, 0]}\n"
+        "  air: {type: Drag, body: tail, linear: 0.01, wind: [2, 0, 0]}\n%s";
+    const char *const others[] = {
+        "  tail: {type: Body, m: 1, s: [70, 0, 0]}\n  r: {type: Rod, b0: 'c.body[-1]', b1: tail}",
+        "  tail: {type: Body, m: 1, s: [70, 0, 0]}\n  s: {type: Spring, b0: 'c.body[-1]', b1: tail, k: 1e3}\n"
+        "  floor: {type: Ground, k: 1e3, friction: 0.5, height: -1000}",
+        "  tail: {type: RigidBody, m: 1, inertia: [1, 1, 1], s: [70, 0, 0]}\n  p: {type: Point, body: tail}\n"
+        "  s: {type: Spring, b0: 'c.body[-1]', b1: p, k: 1e3}"};
+    for (size_t k = 0; k < (SANITIZED ? 1 : 3); k++)
+        CONTAINS(failure(3, format(flag, others[k]), SINEW_FAILED), "grows");
+}
+
+Test(steady, a_negative_damper_shows_between_moving_bodies) {
+    const char *modules =
+        "  c: {type: Chain, bodies: 240, from: 0, to: 239, pin: i == 0, body: {m: 1}, spring: {k: 1}}\n"
+        "  d: {type: Damper, b0: 'c.body[7]', b1: 'c.body[8]', c: -0.2}";
+    CONTAINS(failure(1, modules, SINEW_FAILED), "grows");
+}
+
+// The motion of the first ball fades, and touches no other. The tenth is pushed round its place, and so would spiral
+// out at half the excess of that push over its drag.
+Test(steady, a_crowd_whose_motion_has_faded_may_still_be_unstable) {
+    const char *modules = "  air: {type: Drag, linear: 0.01}\n  c: {type: Collide, k: 1e4, c: 20, friction: 0.5}\n"
+                          "  b: {type: Body, count: 102, m: 1, radius: 0.1, s: [i, 0], v: [i == 0, 0]}\n"
+                          "  hold: {type: Force, count: 102, body: 'b[i]',\n"
+                          "         f: ['i - body.s.x + (i == 9)*%1$g*body.s.y - (i == 0)*body.v.x',\n"
+                          "             '-body.s.y - (i == 9)*%1$g*(body.s.x - i)']}";
+    sinew_sim *probe = model(1, "  b: {type: Body, m: 1}");
+    sinew_linear_model linear;
+    OK(probe, sinew_linearize(probe, NULL, &linear));
+    if (linear.why_no_modes) cr_skip_test("%s", linear.why_no_modes);
+    CONTAINS(failure(2, format(modules, 0.0102), SINEW_FAILED), "grows at a rate of 0.0001/s");
+    if (!SANITIZED) NEAR(get(settled(2, format(modules, 0.0098)), "b[0].s.x"), 0, 1e-6);
+}
+
+// Some contacts end at the limit of their friction, which is no sign of growth. The walls bear no weight.
+Test(steady, a_rough_heap_between_walls_of_the_models_own_is_stable) {
+    sinew_sim *sim =
+        settled(2, "  g: {type: Gravity}\n  air: {type: Drag, linear: 0.05}\n"
+                   "  b: {type: Body, count: 60, m: 0.01, radius: 'uniform(0.007, 0.01)',\n"
+                   "      s: '0.021*[i % 10, floor(i/10) + 0.5]', v: ['normal(0, 0.05)', 0]}\n"
+                   "  floor: {type: Ground, k: 3000, c: 3, friction: 0.5}\n"
+                   "  touch: {type: Collide, k: 3000, c: 2, friction: 0.5}\n"
+                   "  walls: {type: Force, body: 'b[*]', f: ['3000*(clamp(body.s.x, 0, 0.21) - body.s.x)', 0]}");
+    NEAR(get(sim, "3000*sum(max(b[*].radius - b[*].s.y, 0))"), 60 * 0.01 * G, 1e-6);
 }

@@ -4,6 +4,7 @@
 #include "unknowns/unknowns.h"
 
 static const double NEUTRAL_STEP = 1e12, NOTICEABLE = 1e-3, NUDGE = 1e-6;
+static const double LEAST_DRAG = 1e-13; // over the fastest rate
 
 static void check_fixed_bodies(const sinew_search *search) {
     const sinew_frozen *frozen = search->frozen;
@@ -78,9 +79,25 @@ static bool factor_long_step(sinew_search *search, double step) {
     return true;
 }
 
+// Whether the velocities among the `modes` are slowed, however little.
+static bool is_dragged(const sinew_search *search, const sinew_subsystem *part, const double *modes) {
+    const sinew_sparsity *pattern = &search->jacobian.pattern;
+    const uint8_t *kinds = search->frozen->kinds;
+    double loss = 0, energy = 0;
+    EACH_STATE(part, column) {
+        if (kinds[column] != SINEW_VELOCITY) continue;
+        energy += modes[column] * modes[column];
+        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
+            if (kinds[pattern->rows[k]] == SINEW_VELOCITY && search->part_of[pattern->rows[k]] == part)
+                loss -= modes[pattern->rows[k]] * pattern->values[k] * modes[column];
+    }
+    return loss > LEAST_DRAG * part->rate * energy;
+}
+
 // Those that were stopped, though their speed at `from` would carry them to where the model's own drag stops them.
-// Where friction holds a heap, one place is as good as another.
-static void find_coasting(sinew_search *search, const double *from, bool *found) {
+// Where friction holds a heap, one place is as good as another. A speed that outlasts the long steps is beyond them,
+// since rounding spoils longer ones, and so the end `depends` on following the path.
+static void find_coasting(sinew_search *search, const double *from, bool *found, bool *depends) {
     EACH_PART(search, part) {
         const bool is_held =
             part->collides && part->slips && sinew_size_of_kind(search, part, search->states, SINEW_FIRST_ORDER) > 0;
@@ -91,6 +108,13 @@ static void find_coasting(sinew_search *search, const double *from, bool *found)
     for (size_t k = 0; k < search->count; k++)
         search->move[k] = search->frozen->kinds[k] == SINEW_VELOCITY ? from[k] : 0;
     find_neutral(search, search->move, SINEW_POSITION, found);
+    EACH_ACTIVE(search, part) {
+        const size_t index = (size_t)(part - search->parts);
+        const double speed = sinew_size_of_kind(search, part, search->move, SINEW_VELOCITY);
+        depends[index] |= !found[index] &&
+                          speed > NOTICEABLE * sinew_size_of_kind(search, part, from, SINEW_VELOCITY) &&
+                          is_dragged(search, part, search->move);
+    }
 }
 
 // A conserved sum gets nothing from the slopes anywhere. So if those at `from`, or half way from there, drive a neutral
@@ -123,7 +147,7 @@ static void check_short_cuts(sinew_search *search, const double *start, const do
             EACH_STATE(part, k) last_exact[k] = left[k];
     find_dependent(search, last_exact, SINEW_FIRST_ORDER, depends);
     find_dependent(search, last_exact, SINEW_POSITION, depends);
-    find_coasting(search, left, coasts);
+    find_coasting(search, left, coasts, depends);
     EACH_PART(search, part) {
         const size_t index = (size_t)(part - search->parts);
         if (depends[index] && !part->is_exact) {
@@ -155,16 +179,21 @@ static void unbalance(sinew_search *search) {
         EACH_STATE(part, k) search->states[k] += search->move[k] / part->rate;
 }
 
-// Where the motion does not fade, damping starts from the `start`. Notes in `left` where it does start.
+// Where the motion does not fade, damping starts from the `start`, or from where it became a linear vibration. Notes in
+// `left` where it does start.
 static void follow(sinew_search *search, const double *start, double *left) {
     EACH_PART(search, part) part->active = part->is_pending && !part->coasts && (part->has_bodies || part->needs_path);
     sinew_follow_parts(search);
-    EACH_PART(search, part) part->active = part->outcome == SINEW_FOR_LEAPFROG;
+    EACH_PART(search, part) {
+        part->active = part->outcome == SINEW_FOR_LEAPFROG;
+        if (part->is_pending && !part->coasts)
+            EACH_STATE(part, k) left[k] = part->active && part->rings ? search->states[k] : start[k];
+    }
     sinew_follow_by_leapfrog(search);
     activate_pending(search);
     EACH_ACTIVE(search, part) {
         if (part->coasts) continue;
-        if (part->outcome < SINEW_HAS_FADED) sinew_restart_part(search, part, start);
+        if (part->outcome < SINEW_HAS_FADED) sinew_restart_part(search, part, left);
         part->coasts = part->outcome == SINEW_DIED_DOWN && part->has_bodies;
         EACH_STATE(part, k) left[k] = search->states[k];
     }

@@ -8,9 +8,11 @@
 enum {
     LEVELS = 4,
     MOST_STEPS = 16000,
+    EVALUATIONS = 26,       // in a step
     STEPS_FOR_RADIAN = 16,  // at most, where they are spent on the motion itself
     FUTILE_STEPS = 8,       // in a row, before leapfrog takes over
     STEPS_FOR_IMPACT = 96,  // likewise, in a part whose laws may change
+    LINEAR_STEPS = 64,      // likewise, in a vibration that stays linear
     MOST_SAVED_STEPS = 256, // of those that leapfrog would have spent so far, which impacts may take as well
     TRIALS = 4,             // implicit steps that it takes to reach a length that pays
     UNDAMPED_STEPS = 48,
@@ -21,7 +23,8 @@ enum {
 
 static const double TOLERANCE = 1e-9, ROUGH_TOLERANCE = 1e-6, RESTING_STEP = 1e4, FAR = 1e5;
 static const double STIFF_STEP = 3, VIBRATING_STEP = 0.3; // the fastest mode holds explicit steps between these
-static const double INSTANT = 1e-11;                      // a step that passes whatever its error
+static const double MOST_BEND = 0.25;             // of the change in the forces, over a motion that counts as linear
+static const double INSTANT = 1e-11;              // a step that passes whatever its error
 static const double STILL = 1e-10, SLIGHT = 1e-3; // of the whole motion, when it counts as over: exactly, and roughly
 
 typedef struct trajectory {
@@ -32,7 +35,11 @@ typedef struct trajectory {
     double loss, energy, kicks; // of the velocities; the last is of their change in a step
     double most_energy, time;
     size_t steps, window_end, span_end;
-    size_t futile_steps;         // in a row
+    size_t futile_steps;                // in a row
+    double futile_energy, futile_kicks; // summed over those that vibrate, since a swing has no speed where it turns
+    size_t linear_steps;                // in a row, from the anchor
+    size_t inward_steps;                // of those, towards it: a vibration has many, and a drift none
+    double swings[2];            // the most that the slopes of velocities, and of first order, have changed in those
     double speed, earlier_speed; // the highest in this window of steps, and in the one before
     double late, earlier_late;   // likewise for spans, how far it has been from where each began
     double whole;                // and from its start
@@ -43,6 +50,7 @@ typedef struct follower {
     trajectory *trajectories;
     double *table[LEVELS]; // of changes over the step, by rising order
     double *change, *sum, *start, *mark;
+    double *anchor, *anchor_slopes;
     double *steps;       // by state
     bool implicit;       // for some part
     double contact_step; // that leapfrog would take
@@ -50,6 +58,10 @@ typedef struct follower {
 
 static trajectory *trajectory_of(const follower *work, const sinew_subsystem *part) {
     return &work->trajectories[part - work->search->parts];
+}
+
+static bool may_leap(const sinew_subsystem *part) {
+    return sinew_can_leap(part) && !part->needs_path;
 }
 
 // What the factors add to a step, in explicit steps.
@@ -132,6 +144,39 @@ static void find_damped(follower *work, const double *states, const double *slop
     }
 }
 
+// Counts the steps for which the slopes half way back to the anchor have been the mean of those at the two ends.
+static void find_linear(follower *work) {
+    static const sinew_state_kind kinds[] = {SINEW_VELOCITY, SINEW_FIRST_ORDER};
+    sinew_search *search = work->search;
+    double *bend = search->move, *change = search->trial;
+    bool any = false;
+    EACH_ACTIVE(search, part) any |= may_leap(part);
+    if (!any) return;
+    for (size_t k = 0; k < search->count; k++) search->trial[k] = (work->anchor[k] + search->states[k]) / 2;
+    sinew_frozen_slopes(search->frozen, search->trial, bend);
+    for (size_t k = 0; k < search->count; k++) {
+        change[k] = search->slopes[k] - work->anchor_slopes[k];
+        bend[k] = search->slopes[k] + work->anchor_slopes[k] - 2 * bend[k];
+    }
+    EACH_ACTIVE(search, part) {
+        trajectory *way = trajectory_of(work, part);
+        bool is_linear = may_leap(part) && way->steps > 0 && way->step * part->rate > VIBRATING_STEP;
+        for (int k = 0; is_linear && k < 2; k++) {
+            way->swings[k] = fmax(way->swings[k], sinew_size_of_kind(search, part, change, kinds[k]));
+            is_linear = sinew_size_of_kind(search, part, bend, kinds[k]) <= MOST_BEND * way->swings[k];
+        }
+        way->linear_steps = is_linear ? way->linear_steps + 1 : 0;
+        double outward = 0;
+        EACH_STATE(part, k)
+            if (search->frozen->kinds[k] == SINEW_POSITION)
+                outward += (search->states[k] - work->anchor[k]) * search->slopes[k];
+        way->inward_steps += outward < 0;
+        if (is_linear) continue;
+        way->swings[0] = way->swings[1] = 0, way->inward_steps = 0;
+        EACH_STATE(part, k) work->anchor[k] = search->states[k], work->anchor_slopes[k] = search->slopes[k];
+    }
+}
+
 static bool may_touch(const sinew_search *search, const sinew_subsystem *part) {
     return part->is_solid && search->frozen->sim->plan.limiters.count > 0;
 }
@@ -174,9 +219,8 @@ static bool has_died_down(const trajectory *way, double share) {
 }
 
 static void abandon(sinew_subsystem *part, const trajectory *way) {
-    const bool may_go_on = sinew_can_leap(part) && !part->needs_path;
     end_trajectory(part, has_died_down(way, SINEW_FADED) ? SINEW_DIED_DOWN
-                         : may_go_on                     ? SINEW_FOR_LEAPFROG
+                         : may_leap(part)                ? SINEW_FOR_LEAPFROG
                                                          : SINEW_STILL_MOVING);
 }
 
@@ -217,12 +261,23 @@ static void note_step(follower *work, sinew_subsystem *part, trajectory *way) {
     if (part->active && way->steps == way->window_end) end_window(part, way);
 }
 
+// Whether these steps, or the shorter ones of leapfrog, would be many for each radian of the motion. An implicit step
+// counts only if it has not paid for itself.
+static bool note_fineness(const sinew_subsystem *part, trajectory *way) {
+    const double length = way->step * part->rate, leaps = fmax(length / SINEW_LEAP, 1);
+    if (way->futile_steps == 0 || !(length > VIBRATING_STEP)) way->futile_energy = way->futile_kicks = 0;
+    way->futile_energy += way->energy, way->futile_kicks += way->kicks / (leaps * leaps);
+    return STEPS_FOR_RADIAN * sqrt(way->futile_kicks) < sqrt(way->futile_energy) &&
+           (!way->implicit || (way->credit < 0 && leaps < EVALUATIONS));
+}
+
 // Leapfrog takes a twentieth of the work, and serves as well where the steps go on vibrations far quicker than the
-// motion or on impacts without end. It is also the cheaper way to learn that too light a damping stays so.
+// motion, on impacts without end, or on a linear vibration, whose phase decides nothing. It is also the cheaper way to
+// learn that too light a damping stays so.
 static void consider_leapfrog(const follower *work, sinew_subsystem *part, trajectory *way) {
     const sinew_search *search = work->search;
     const double length = way->step * part->rate;
-    const bool is_fine = STEPS_FOR_RADIAN * sqrt(way->kicks) < sqrt(way->energy) && !way->implicit;
+    const bool is_fine = note_fineness(part, way);
     const bool vibrates = length > VIBRATING_STEP;
     const bool may_change = part->has_own_laws || part->has_first_order || may_touch(search, part);
     const bool is_light = vibrates && !may_change && SINEW_STEPS_TO_FADE * way->step * way->loss < way->energy;
@@ -230,7 +285,9 @@ static void consider_leapfrog(const follower *work, sinew_subsystem *part, traje
     way->futile_steps = is_futile ? way->futile_steps + 1 : 0;
     const double excused =
         vibrates ? fmin(way->waited, TRIALS * price_of(part)) : fmin(way->time / work->contact_step, MOST_SAVED_STEPS);
-    if ((double)way->futile_steps > (may_change ? STEPS_FOR_IMPACT : FUTILE_STEPS) + excused) abandon(part, way);
+    part->rings = way->linear_steps > LINEAR_STEPS && way->inward_steps > way->linear_steps / 4;
+    if (part->rings || (double)way->futile_steps > (may_change ? STEPS_FOR_IMPACT : FUTILE_STEPS) + excused)
+        abandon(part, way);
 }
 
 static void judge_step(follower *work, sinew_subsystem *part, trajectory *way) {
@@ -272,8 +329,8 @@ void sinew_follow_parts(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch;
     const sinew_arena mark = *scratch;
     follower work = {.search = search, .trajectories = SINEW_NEW(scratch, trajectory, search->part_count)};
-    double **vectors[] = {work.table, work.table + 1, work.table + 2, work.table + 3, &work.change,
-                          &work.sum,  &work.start,    &work.mark,     &work.steps};
+    double **vectors[] = {work.table,  work.table + 1, work.table + 2, work.table + 3, &work.change,       &work.sum,
+                          &work.start, &work.mark,     &work.steps,    &work.anchor,   &work.anchor_slopes};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         *vectors[k] = sinew_duplicate(scratch, search->states, search->count, sizeof(double));
     EACH_ACTIVE(search, part) {
@@ -299,6 +356,7 @@ void sinew_follow_parts(sinew_search *search) {
         }
         sinew_examine(search, work.implicit);
         find_damped(&work, search->states, search->slopes);
+        find_linear(&work);
         for (int level = 0; level < LEVELS; level++) {
             take_midpoint_steps(&work, substeps(level));
             extrapolate(&work, level);

@@ -18,13 +18,14 @@ enum {
 static const double STIR = 1e-7, FARTHEST = 1e3, SHIFTING = 1e-6, CALM = 1e-3;
 static const double SLUMPED = 0.3; // of the motion of a heap, which may then creep for long in avalanches
 
-static const double AT_REST = 1e-7, AT_REST_UNAIDED = 1e-11; // without whole factors to finish the job
+static const double AT_REST = 1e-7;
+static const double RELAXED = 1e-5, RELAXED_UNAIDED = 1e-11; // with whole factors to finish the job, and without
 
 // A position is led by a share of its kick, which damps the fastest modes, and a peak counts once the energy has fallen
 // to a share of it. A heap of bodies creeps for as long as it rattles, and slides on best if it is seldom stopped.
 static const struct {
     double lead, past_peak, step;
-} DAMPING[] = {{0, 1, 1.5}, {0.5, 0.3, 1.17}}; // by whether its bodies collide
+} DAMPING[] = {{0, 1, SINEW_LEAP}, {0.5, 0.3, 1.17}}; // by whether its bodies collide
 
 typedef struct motion {
     double kick, step, caution;
@@ -193,7 +194,7 @@ static void follow_energy(const leapfrog *work, sinew_subsystem *part) {
     own->hasty_stops = own->since_stop <= HASTY_STEPS && own->peak > 0 ? own->hasty_stops + 1 : 0;
     stop(work, part, own->step);
     if (own->hasty_stops % HASTY_STOPS == HASTY_STOPS - 1) own->caution *= 1.25, own->step /= 1.25, own->kick /= 1.25;
-    const double share = part->is_partial ? AT_REST_UNAIDED : AT_REST;
+    const double share = part->is_partial ? RELAXED_UNAIDED : RELAXED;
     if (own->peak > 0) part->progress = 0.2 + 0.3 * log(own->peak / own->highest) / log(share);
     const double rounding = 1e-15 * part->rate / work->search->weights[part->states[0]];
     if (own->peak <= fmax(share * share * own->highest, (double)part->count * rounding * rounding) &&

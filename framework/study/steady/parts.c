@@ -9,7 +9,7 @@
 #include "study/steady/search.h"
 #include "unknowns/unknowns.h"
 
-enum { READ_BY_USER = 1, READ_WIDELY = 2, COLLIDES = 4 };
+enum { READ_BY_USER = 1, READ_WIDELY = 2, COLLIDES = 4, FED = 8, OPAQUE = 16 };
 
 // A forest of the cells that move, in which 0 is none of them.
 typedef struct forest {
@@ -17,6 +17,7 @@ typedef struct forest {
     uint32_t *parents;
     uint8_t *marks; // of each tree, at its root
     bool *needed;   // for the derivative of a moving state
+    bool *touched;  // it depends on contacts in a way that the proof by energy does not see
     sinew_accesses accesses;
 } forest;
 
@@ -51,9 +52,32 @@ static void join_accesses(const forest *work, uint8_t marks) {
             work->parents[at->cell] = root = join(work, root, at->cell);
 }
 
+// Passes on what contacts have touched, and returns whether the element reads any of that.
+static bool spread_touch(const forest *work, bool touches) {
+    const sinew_access *first = work->accesses.items, *end = first + work->accesses.count;
+    bool reads = false;
+    for (const sinew_access *at = first; at < end; at++) reads |= at->kind == SINEW_READS && work->touched[at->cell];
+    for (const sinew_access *at = first; (touches || reads) && at < end; at++)
+        work->touched[at->cell] |= at->kind != SINEW_READS;
+    return reads;
+}
+
 static bool is_users(const sinew_node *node) {
     const sinew_table *table = node->member ? node->member->table : node->table;
     return node->terms.count > 0 || (table && table->type && !table->arrays.items[0]->type->built_in);
+}
+
+static uint8_t marks_of(const forest *work, const sinew_node *node, size_t element, bool complete) {
+    const size_t width = node->member   ? sinew_group_width(node, element)
+                         : node->pairs  ? node->pairs->column_length
+                         : node->starts ? node->starts[element + 1] - node->starts[element]
+                                        : 0;
+    const bool users = is_users(node), wide = !complete && width > SINEW_WIDEST_STEADY_ROW;
+    const bool reads_touched = spread_touch(work, wide);
+    const bool opaque = users ? wide || reads_touched : wide && !node->member;
+    const bool feeds = node->table && sinew_may_feed(work->model, node, (uint32_t)element);
+    return users * READ_BY_USER + wide * READ_WIDELY + (node->member != NULL) * COLLIDES + feeds * FED +
+           opaque * OPAQUE;
 }
 
 static void join_passes(forest *work, const sinew_passes *passes, bool complete) {
@@ -66,15 +90,9 @@ static void join_passes(forest *work, const sinew_passes *passes, bool complete)
     }
     for (const sinew_pass *pass = passes->items; pass < passes->items + passes->count; pass++)
         for (size_t k = 0; pass->needed && k < pass->count; k++) {
-            const sinew_node *node = pass->node;
             const size_t element = sinew_pass_element(pass, k);
-            if (!is_needed(work, node, element)) continue;
-            const size_t width = node->member   ? sinew_group_width(node, element)
-                                 : node->pairs  ? node->pairs->column_length
-                                 : node->starts ? node->starts[element + 1] - node->starts[element]
-                                                : 0;
-            const bool wide = !complete && width > SINEW_WIDEST_STEADY_ROW;
-            join_accesses(work, is_users(node) * READ_BY_USER + wide * READ_WIDELY + (node->member != NULL) * COLLIDES);
+            if (is_needed(work, pass->node, element))
+                join_accesses(work, marks_of(work, pass->node, element, complete));
         }
 }
 
@@ -89,6 +107,11 @@ static void join_contacts(forest *work) {
         }
 }
 
+bool sinew_is_contact_state(const sinew_frozen *frozen, size_t state) {
+    const sinew_table *table = sinew_variable_of_state(frozen->model, state)->table;
+    return table->type && *table->type->step_limit && table->arrays.items[0]->type->built_in;
+}
+
 static void describe(sinew_search *search, sinew_subsystem *part, size_t state) {
     const sinew_frozen *frozen = search->frozen;
     const sinew_variable *variable = sinew_variable_of_state(frozen->model, state);
@@ -100,6 +123,7 @@ static void describe(sinew_search *search, sinew_subsystem *part, size_t state) 
     part->slips |= variable->table->type && *variable->table->type->step_limit;
     part->is_solid |= variable->field.shape == SINEW_VEC;
     part->is_partial = part->is_wide |= search->jacobian.pattern.is_cut[state];
+    part->is_opaque |= search->jacobian.pattern.is_cut[state];
     if (frozen->kinds[state] == SINEW_POSITION) part->reach = fmax(part->reach, fabs(search->start[state]));
     search->is_attitude[state] = variable->field.shape == SINEW_QUAT;
     search->part_of[state] = part;
@@ -114,10 +138,14 @@ void sinew_find_subsystems(sinew_search *search) {
                    SINEW_NEW(&model->scratch, uint32_t, model->graph->cell_count),
                    SINEW_NEW(&model->scratch, uint8_t, model->graph->cell_count),
                    SINEW_NEW(&model->scratch, bool, model->graph->cell_count),
+                   SINEW_NEW(&model->scratch, bool, model->graph->cell_count),
                    {0}};
     const uint32_t *rates = sinew_find_rate_cells(model, &model->scratch);
     for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++)
-        if (sinew_is_moving(frozen, k)) work.needed[rates[work.parents[cell] = cell]] = true;
+        if (sinew_is_moving(frozen, k)) {
+            work.needed[rates[work.parents[cell] = cell]] = true;
+            work.touched[cell] = frozen->kinds[k] == SINEW_FIRST_ORDER && sinew_is_contact_state(frozen, k);
+        }
     join_passes(&work, &frozen->sim->plan.passes, search->jacobian.pattern.complete);
     join_contacts(&work);
     for (uint32_t k = 0, cell = SINEW_FIRST_STATE; k < search->count; k++, cell++)
@@ -132,7 +160,9 @@ void sinew_find_subsystems(sinew_search *search) {
         const uint32_t root = root_of(&work, cell), marks = work.marks[root];
         if (root == cell)
             *next = (sinew_subsystem){.has_own_laws = marks & READ_BY_USER,
+                                      .is_fed = marks & FED,
                                       .is_wide = marks & READ_WIDELY,
+                                      .is_opaque = marks & OPAQUE,
                                       .collides = marks & COLLIDES,
                                       .rate = 1,
                                       .reach = 1};

@@ -25,6 +25,7 @@ enum {
 };
 
 static const double SINEW_LONG_STEP = 1e6;
+#define SINEW_LEAP 1.5                      // the step of leapfrog, which is stable up to 2
 static const double SINEW_BALANCED = 2e-14; // of a slope, over the size of its terms
 
 static const double SINEW_FADED = 0.03;         // of the whole motion: what is left when the basin counts as chosen
@@ -50,7 +51,9 @@ typedef struct sinew_subsystem {
     bool slips;           // a contact has states, and so may hold it in many places
     bool collides;        // or some other group joins its bodies
     bool has_own_laws;    // a wire or a plugin reads its states
+    bool is_fed;          // a built-in law may give it energy
     bool is_wide;         // the Jacobian leaves out a sum or a group that is too wide for it
+    bool is_opaque;       // and that is more than built-in contacts, or a law of its own reads what those do
     bool is_partial;      // for that reason or to save work, the factors are only a preconditioner
     bool is_laid_out;
 
@@ -72,6 +75,7 @@ typedef struct sinew_subsystem {
     bool needs_path; // neither leapfrog nor added damping can stand in for its motion
     bool is_exact;   // its path is followed closely and to the end, and not only to tell the basin
     bool is_damped;  // by the model, as far as has been seen
+    bool rings;      // its motion has been seen to become a linear vibration
     sinew_outcome outcome;
     double most_energy; // of a motion that leapfrog has followed, for the relaxation that ends it
     bool coasts;        // only the model and the steps slow the motion; otherwise it is stopped at each peak
@@ -178,11 +182,13 @@ void sinew_solve_unconstrained(sinew_search *search, double *vector);
 // Likewise, for a change that keeps to the constraints at the present states.
 void sinew_solve_search(sinew_search *search, double *vector);
 
-// Whether some masses make its stiffness and its damping symmetric, but for this share of the largest.
-bool sinew_is_symmetric(const sinew_search *search, const sinew_subsystem *part, double tolerance);
-// Whether the forces add to a speed that all its bodies share, as a negative drag does.
-bool sinew_has_negative_drag(const sinew_search *search, const sinew_subsystem *part);
-// Leaves the parts warned whose damping is negative in any way. It overwrites the factors.
+// Such as the shear of friction.
+bool sinew_is_contact_state(const sinew_frozen *frozen, size_t state);
+// Whether what a row of a built-in law is given lets it feed an oscillation.
+bool sinew_may_feed(sinew_model *model, const sinew_node *update, uint32_t row);
+// Whether some masses make its stiffness and its damping symmetric.
+bool sinew_is_symmetric(const sinew_search *search, const sinew_subsystem *part);
+// Leaves the parts warned whose damping may be negative in any way. It overwrites the factors.
 void sinew_find_negative_damping(sinew_search *search);
 
 // The stages. Each leaves no part active.

@@ -14,8 +14,6 @@ enum {
 };
 
 static const double VANISHED = 1e-10, OVERFLOWING = 1e100;
-static const double ASYMMETRY = 1e-9,
-                    FLOW = 1e-5; // that spoils a proof by energy; that shows a flow past built-in laws
 
 static _Noreturn void blame(const sinew_search *search, const char *detail) {
     sinew_raise(&search->frozen->model->fault, SINEW_FAILED, NULL,
@@ -100,7 +98,7 @@ static void uncouple_blocks(const sinew_search *search, const sinew_subsystem *p
 // What is known of a part.
 typedef struct verdict {
     size_t largest; // of its blocks that are still in doubt, or 0
-    bool is_mixed;  // one of those has a state that is no body's position or velocity
+    bool is_mixed;  // one of those is beyond the proof by energy
     bool is_tried;  // by power iteration, which has shown no doubt so far
     double size;    // of its vector, at the end of the last window
     bool grew;
@@ -153,13 +151,11 @@ static void check_by_powers(sinew_search *search, verdict *verdicts) {
 
 // ---- The whole check ----
 
-// Built-in laws have no source of energy but a negative drag or a flow. And where each state only ever feeds the
-// others, as heat does, the mode that grows fastest does not oscillate.
+// Built-in laws need a source of energy, as a steady speed is too. And where each state only ever feeds the others, as
+// heat does, the mode that grows fastest does not oscillate.
 static bool may_oscillate(const sinew_search *search, const sinew_subsystem *part) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
-    if (!part->has_own_laws)
-        return sinew_has_negative_drag(search, part) || (sinew_can_leap(part) && !part->has_first_order &&
-                                                         !part->is_wide && !sinew_is_symmetric(search, part, FLOW));
+    if (!part->has_own_laws) return part->is_fed || part->failure;
     bool may = part->is_wide;
     EACH_STATE(part, column)
         for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
@@ -167,38 +163,77 @@ static bool may_oscillate(const sinew_search *search, const sinew_subsystem *par
     return may;
 }
 
-// Checks the blocks of the active parts that have over `least` states and at most `most`, and notes the larger ones.
-static void check_blocks(sinew_search *search, const blocks *all, size_t least, size_t most, verdict *verdicts) {
+// Of the states of first order, the proof by energy covers the shear of a contact at rest, and an attitude that turns
+// no force, as a ball's.
+static bool is_covered_by_energy(const sinew_search *search, const sinew_subsystem *part, size_t state) {
+    const sinew_sparsity *pattern = &search->jacobian.pattern;
+    if (!search->is_attitude[state])
+        return search->frozen->kinds[state] != SINEW_FIRST_ORDER ||
+               (!part->failure && sinew_is_contact_state(search->frozen, state));
+    for (size_t k = pattern->starts[state]; k < pattern->starts[state + 1]; k++)
+        if (pattern->values[k] != 0 && search->frozen->kinds[pattern->rows[k]] == SINEW_VELOCITY) return false;
+    return true;
+}
+
+// The most states for which the eigenvalues come first. Contacts that the Jacobian leaves out must be differenced, and
+// one that is about to open or to slip would pass for growth.
+static size_t small_block(const sinew_subsystem *part) {
+    return part->is_wide && !part->is_opaque ? 0 : SMALL_BLOCK;
+}
+
+// Checks the small blocks of the active parts, or else the large ones, and notes those that are larger yet.
+static void check_blocks(sinew_search *search, const blocks *all, bool large, verdict *verdicts) {
     EACH_ACTIVE(search, part) verdicts[part - search->parts] = (verdict){0};
     for (uint32_t block = 0; block < all->sets.count; block++) {
         const uint32_t *states = all->sets.vertices + all->sets.starts[block];
         const sinew_subsystem *part = search->part_of[*states];
         if (!part || !part->active || part->is_aside || (part->is_wide && block != all->block_of[*part->states]))
             continue;
+        if (part->is_wide) states = part->states;
         const size_t size = part->is_wide ? part->count : all->sets.starts[block + 1] - all->sets.starts[block];
-        if (size <= least ||
-            (size <= most && check_densely(search, part, all, part->is_wide ? part->states : states, size)))
-            continue;
+        const size_t least = large ? small_block(part) : 0, most = large ? LARGEST_BLOCK : small_block(part);
+        if (size <= least || (size <= most && check_densely(search, part, all, states, size))) continue;
         verdict *own = &verdicts[part - search->parts];
         own->largest = size > own->largest ? size : own->largest;
-        own->is_mixed |= part->is_wide || part->turns;
+        own->is_mixed |= part->is_opaque;
         for (size_t k = 0; !own->is_mixed && k < size; k++)
-            own->is_mixed = search->frozen->kinds[states[k]] == SINEW_FIRST_ORDER;
+            own->is_mixed = !is_covered_by_energy(search, part, states[k]);
     }
     EACH_ACTIVE(search, part) part->active = verdicts[part - search->parts].largest > 0;
 }
 
-// Past these steps a mode is lost in the Jacobian's errors, as in check_mode().
-static void check_large_blocks(sinew_search *search, const blocks *all, verdict *verdicts) {
+// With `unsheared`, as if no contact were sheared.
+static void renew_jacobian(sinew_search *search, bool unsheared) {
+    double *states = memcpy(search->trial, search->states, search->count * sizeof(double));
+    EACH_ACTIVE(search, part)
+        EACH_STATE(part, k)
+            if (unsheared && search->frozen->kinds[k] == SINEW_FIRST_ORDER && sinew_is_contact_state(search->frozen, k))
+                states[k] = 0;
+    sinew_frozen_slopes(search->frozen, states, search->slopes);
+    sinew_find_jacobian(&search->jacobian, &(sinew_point){search->frozen->sim->time, states, search->slopes});
+}
+
+// A contact that has stopped may lie at the very limit of its friction, where the Jacobian is that of sliding. It can
+// only store or dissipate energy, so the proof takes it to stick.
+static void check_by_energy(sinew_search *search, const blocks *all, verdict *verdicts) {
+    bool slips = false;
+    EACH_ACTIVE(search, part) slips |= part->slips;
+    if (slips) renew_jacobian(search, true);
     EACH_ACTIVE(search, part) uncouple_blocks(search, part, all);
-    sinew_lay_out_search(search, true);
     sinew_find_negative_damping(search);
     EACH_ACTIVE(search, part) {
         verdict *own = &verdicts[part - search->parts];
-        own->is_tried =
-            own->is_mixed || part->warned || part->is_partial || !sinew_is_symmetric(search, part, ASYMMETRY);
+        own->is_tried = own->is_mixed || part->warned || !sinew_is_symmetric(search, part);
         if (!own->is_tried) own->largest = 0;
     }
+    if (slips) renew_jacobian(search, false);
+    EACH_ACTIVE(search, part) uncouple_blocks(search, part, all);
+}
+
+// Past these steps a mode is lost in the Jacobian's errors, as in check_mode().
+static void check_large_blocks(sinew_search *search, const blocks *all, verdict *verdicts) {
+    sinew_lay_out_search(search, true);
+    check_by_energy(search, all, verdicts);
     for (int decade = 0;; decade++) {
         EACH_PART(search, part) {
             part->active = verdicts[part - search->parts].is_tried && decade < (part->has_bodies ? 5 : 8);
@@ -211,26 +246,24 @@ static void check_large_blocks(sinew_search *search, const blocks *all, verdict 
         part->active = verdicts[part - search->parts].largest > 0 && !verdicts[part - search->parts].is_tried;
 }
 
-// A heap whose own motion has faded has had every mode stirred by its impacts.
 void sinew_check_oscillations(sinew_search *search) {
     sinew_model *model = search->frozen->model;
-    EACH_ACTIVE(search, part) part->active = part->count <= SMALL_BLOCK || may_oscillate(search, part);
+    EACH_ACTIVE(search, part) part->active = part->count <= small_block(part) || may_oscillate(search, part);
     if (!sinew_search_goes_on(search)) return;
     verdict *verdicts = SINEW_NEW(&model->scratch, verdict, search->part_count);
     const blocks all = find_blocks(search, &model->scratch);
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
-    check_blocks(search, &all, 0, SMALL_BLOCK, verdicts);
+    check_blocks(search, &all, false, verdicts);
     EACH_ACTIVE(search, part) part->active = may_oscillate(search, part);
     if (!sinew_search_goes_on(search)) return;
     check_large_blocks(search, &all, verdicts);
-    EACH_ACTIVE(search, part) part->active = !(part->collides && part->outcome >= SINEW_HAS_FADED);
-    check_blocks(search, &all, SMALL_BLOCK, LARGEST_BLOCK, verdicts);
+    check_blocks(search, &all, true, verdicts);
     EACH_ACTIVE(search, part) {
         if (verdicts[part - search->parts].largest > LARGEST_BLOCK)
             sinew_raise(&model->fault, SINEW_FAILED, NULL,
                         "this model has an equilibrium, but steady cannot tell whether it is stable: %zu states feed "
-                        "each other, "
-                        "and some mode of theirs hardly fades. Give it more damping, or ask for --nearest, which need "
+                        "each other, and some mode of theirs hardly fades. Give it more damping, or ask for --nearest, "
+                        "which need "
                         "not be stable",
                         verdicts[part - search->parts].largest);
         part->active = false;
