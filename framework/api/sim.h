@@ -49,7 +49,8 @@ typedef struct sinew_timeline {
     bool divided;             // islands have been looked for
     uint64_t instants;        // steps that something has ended early
     uint64_t patience;        // how many of those call for patches; UINT64_MAX if none do
-    double first_instant;
+    double first_instant;     // of those, and the count of steps there
+    uint64_t first_step;
     struct sinew_inspection *inspection; // or NULL
     struct sinew_logs *logs;             // or NULL
 } sinew_timeline;

@@ -333,7 +333,7 @@ static inline __attribute__((always_inline)) void finish_step(sinew_sim *sim, bo
     if (line->events) sinew_end_step(line->events);
     line->horizon_known = sinew_precedes(sim, sim->time, line->horizon.time);
     if ((!line->horizon_known || sim->time < sim->solver.stride.to) && line->instants++ == 0)
-        line->first_instant = sim->time;
+        line->first_instant = sim->time, line->first_step = sim->statistics.steps;
     bool at_jump = !line->horizon_known && line->horizon.jump;
     if (sim->plan.projector) brief_projector(sim, at_jump);
     if (line->followers) at_jump |= sinew_close_followed_step(line->followers, sim->time);

@@ -271,7 +271,7 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
     if (model->graph->triggers->conditions.count == 0) return;
     contacts->flow = sinew_make_flow(model, false);
     contacts->positions = find_positions(model);
-    contacts->impacts = SINEW_NEW(&model->build, double, model->graph->triggers->guard_count);
+    contacts->impacts = SINEW_NEW(&model->build, double, model->graph->variables_end);
     contacts->no_pushes = SINEW_NEW(&model->build, double, model->graph->states_end);
     for (size_t k = 0; k < model->graph->triggers->conditions.count; k++)
         for (sinew_instance instance = {&model->graph->triggers->conditions.items[k], 0};

@@ -73,7 +73,7 @@ typedef struct sinew_contacts {
     double *no_pushes;
     sinew_propagation *propagation; // made when a push is first read back
     const uint32_t *positions;      // by the cell of a velocity, or 0
-    double *impacts;                // by guard: the fastest that it has been crossed, under error control
+    double *impacts;                // by the cell of a phase: the fastest crossing, under error control
     double tolerated_speed;         // a knock up to this ends no contact
     uint64_t solved_for;            // the plan's evaluation that the pushes belong to
     bool aimed;                     // no input has changed since the directions were found
@@ -136,7 +136,7 @@ static inline size_t sinew_guard_index(sinew_instance instance, size_t guard) {
 }
 
 static inline double *sinew_impact_of(const sinew_contacts *contacts, sinew_instance instance) {
-    return &contacts->impacts[sinew_guard_index(instance, 0)];
+    return &contacts->impacts[sinew_memory_cell(instance, SINEW_PHASE)];
 }
 
 // Where an evaluation leaves a guard.

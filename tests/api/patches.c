@@ -116,6 +116,12 @@ Test(patches, they_step_beside_other_islands_and_under_modules_that_cannot_be_co
 }
 
 // Far more of them fall at one instant than any patch has ghosts.
+Test(patches, a_ball_beside_them_bounces_as_often_as_alone) {
+    const char *const ball = "  gravity: {type: Gravity}\n  ball: {type: Body, m: 1, s: 0.1}\n"
+                             "  bounce: {type: Event, when: ball.s < 0, set: {ball.v: -0.7*ball.v}}\n";
+    cr_assert_eq(get(run(ring(CELLS, ball)), "bounce.fired"), get(run(ring(3, ball)), "bounce.fired"));
+}
+
 Test(patches, events_that_run_through_the_ghosts_are_not_lost) {
     sinew_sim *sim =
         run(ring(CELLS, "  tile: {type: Equations, count: n, vars: {down: 0}}\n"

@@ -72,6 +72,7 @@ void sinew_prepare_island(void *context) {
     if (island->is_patch) sim->plan.translation.next_look = UINT64_MAX; // it does not last
     sinew_create_solver(&sim->solver, whole->solver.integrator, &sim->plan, &sim->statistics);
     sinew_make_timeline(sim);
+    sinew_copy_impacts(island, false);
     sinew_begin_track(&island->track);
     if (sim->timeline.events && island->feeds.count > 0) {
         sim->timeline.events->before_ticks = sinew_take_inputs_at_ticks;

@@ -105,6 +105,20 @@ static void check_in_one_piece(const sinew_islands *islands) {
                     islands->torn);
 }
 
+// They decide when a bounce comes to rest, so islands that are made anew must not forget them.
+void sinew_copy_impacts(const sinew_island *island, bool to_whole) {
+    const sinew_events *events = island->sim.timeline.events;
+    if (!events || !events->contacts.impacts) return;
+    double *own = events->contacts.impacts,
+           *whole = ((const sinew_sim *)island->sim.model.whole)->timeline.events->contacts.impacts;
+    for (const uint32_t *each = island->map.hidden.items; each < island->map.hidden.items + island->map.hidden.count;
+         each++)
+        if (to_whole)
+            whole[island->map.origins[*each]] = own[*each];
+        else
+            own[*each] = whole[island->map.origins[*each]];
+}
+
 void sinew_gather_memory(sinew_sim *sim) {
     if (!sim->islands) return;
     check_in_one_piece(sim->islands);

@@ -72,7 +72,7 @@ typedef struct sinew_patching {
     int depth;         // of the ghosts, or 0 while there is no partition
     bool deepens;      // they are to be deeper in the next trial
     double overhead;   // of a step, in the vertices of the crowded part
-    double rate;       // of the instants, before the patches
+    double rate;       // of the steps, before the patches
     double interval;   // to try next
     double start, end; // of the present one; infinite if no patches are stepping
     bool spoiled;      // a program has written to a patch, and its ghosts do not know
@@ -138,6 +138,7 @@ _Noreturn void sinew_raise_from(sinew_islands *islands, const sinew_island *isla
 void sinew_show_island(const sinew_island *island);
 // Once all have been shown at that time.
 void sinew_gather_islands(sinew_islands *islands, double time);
+void sinew_copy_impacts(const sinew_island *island, bool to_whole);
 // Gives the islands what a program has written in the whole.
 void sinew_pass_writes(sinew_islands *islands);
 void sinew_show_restraints(sinew_restraint *restraint);

@@ -72,7 +72,7 @@ static verdict begin(sinew_sim *sim, const sinew_sim *crowded) {
     double patches = 0;
     for (size_t k = 0; k < own->partition.islands.count; k++) patches += own->partition.islands.items[k].is_patch;
     const double counted = sim->time - crowded->timeline.first_instant;
-    own->rate = (double)crowded->timeline.instants / counted;
+    own->rate = (double)(crowded->statistics.steps - crowded->timeline.first_step) / counted;
     own->interval = fmin(FIRST_STEPS * patches / own->rate, 2 * counted);
     return CUT;
 }
@@ -142,6 +142,8 @@ static void wait_longer(sinew_sim *sim, verdict found) {
 // The boundaries of the patches keep the inputs that they have now.
 static void gather(sinew_sim *sim) {
     if (sim->islands) sinew_end_islands_steps(sim->islands);
+    for (size_t k = 0; sim->islands && k < sim->islands->all.count; k++)
+        sinew_copy_impacts(sim->islands->all.items[k], true);
     sinew_gather_memory(sim);
     sim->plan.evaluated = false;
     sinew_evaluate(&sim->plan);

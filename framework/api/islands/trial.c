@@ -8,6 +8,7 @@
 enum {
     AT_ONCE = 16,      // patches, which bounds the memory
     MOST_STEPS = 4096, // of one; the interval is too long if it needs more
+    AFTERMATH = 8,     // steps that an instant may be the cause of, as the solver recovers
     MAKING = 32,       // what it costs to make an island, in its own steps
 };
 
@@ -77,7 +78,7 @@ typedef struct tally {
     outcomes outcomes;
     bool finished;
     double steps, smooth_steps; // the most of any patch
-    double instants, weight;    // of their own rows
+    double local_steps, weight; // of their own rows
     double cost;
 } tally;
 
@@ -87,10 +88,10 @@ static void count_attempt(tally *all, const attempt *job, size_t index) {
     const sinew_island *island = job->island;
     const sinew_sim *sim = &island->sim;
     sinew_model *whole = sim->model.whole;
-    const double steps = (double)sim->statistics.steps, instants = (double)sim->timeline.instants;
+    const double steps = (double)sim->statistics.steps, local = fmin(steps, AFTERMATH * (double)sim->timeline.instants);
     all->finished &= island->status == SINEW_OK && !sinew_precedes(sim, sim->time, job->end);
-    all->steps = fmax(all->steps, steps), all->smooth_steps = fmax(all->smooth_steps, steps - instants);
-    all->instants += instants * (double)patch->own_weight / (double)patch->weight;
+    all->steps = fmax(all->steps, steps), all->smooth_steps = fmax(all->smooth_steps, steps - local);
+    all->local_steps += local * (double)patch->own_weight / (double)patch->weight;
     all->weight += (double)patch->own_weight;
     all->cost += 2 * (steps + MAKING) * (all->patching->overhead + (double)patch->weight);
     for (size_t k = 0; k < island->map.shown.count; k++) {
@@ -157,7 +158,7 @@ sinew_trial sinew_try_patches(sinew_patching *patching, double end) {
         count = 0;
     }
     // Instants that the patches share are one to the whole.
-    const double whole_steps = all.smooth_steps + fmin(all.instants, patching->rate * (end - whole->time));
+    const double whole_steps = all.smooth_steps + fmin(all.local_steps, patching->rate * (end - whole->time));
     const sinew_trial found = {.error = sinew_is_stopping(whole) ? NAN
                                         : all.finished           ? find_error(&all)
                                                                  : INFINITY,
