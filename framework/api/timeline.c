@@ -107,7 +107,7 @@ static void settle_followers(sinew_sim *sim) {
 
 static void settle_switches(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
-    if (!sinew_locates_switches(line->locator)) return;
+    if (sinew_count_switches(line->locator) == 0) return;
     sim->plan.evaluated = false;
     sinew_set_plan_time(&sim->plan, sim->time, sinew_time_after(line->breakpoints, sim->time));
     if (sinew_settle_switches(line->locator)) jump(sim);

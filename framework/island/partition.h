@@ -14,8 +14,8 @@
 #include "island/needs.h"
 #include "plan/plan.h"
 
-// In plain vertices: what a step costs beside the work on them, and the least that patches can gain on. Where switches
-// slide or contacts rest, a vertex costs far more, and smaller parts gain too.
+// In plain vertices: what a step costs beside the work on them, and the least that patches can gain on. Among many
+// switches a vertex costs far more, and smaller parts gain too.
 enum { SINEW_STEP_OVERHEAD = 1500, SINEW_LARGE_PART = 4000, SINEW_LEAST_CUT = 400 };
 
 typedef struct sinew_batch_of_parts {

@@ -51,8 +51,8 @@ sinew_locator *sinew_make_locator(sinew_solver *solver, sinew_switches *all, sin
     return locator;
 }
 
-bool sinew_locates_switches(const sinew_locator *locator) {
-    return locator && locator->functions.count > 0;
+size_t sinew_count_switches(const sinew_locator *locator) {
+    return locator ? locator->functions.count : 0;
 }
 
 size_t sinew_count_surfaces(const sinew_locator *locator) {
@@ -112,11 +112,11 @@ sinew_step_verdict sinew_locate(sinew_locator *locator, double end) {
     locator->banded = locator->ends_banded = false;
     locator->hovering = locator->in_doubt = false;
     sinew_step_verdict verdict = sinew_scan_step(locator, end);
-    if (verdict.stands && sinew_locates_switches(locator)) verdict = sinew_judge_crossings(locator, verdict);
+    if (verdict.stands && sinew_count_switches(locator) > 0) verdict = sinew_judge_crossings(locator, verdict);
     if (!verdict.stands) locator->stop = verdict.end;
     if (!verdict.stands) return verdict;
     locator->expected.count = 0;
-    if (sinew_locates_switches(locator)) sinew_forecast_crossings(locator, verdict.end);
+    if (sinew_count_switches(locator) > 0) sinew_forecast_crossings(locator, verdict.end);
     return (sinew_step_verdict){fmin(verdict.end, end), true};
 }
 

@@ -20,10 +20,8 @@ typedef struct sinew_locator sinew_locator;
 
 // In the model's build; NULL if there is nothing to locate. Either of the lists may be NULL.
 sinew_locator *sinew_make_locator(sinew_solver *solver, sinew_switches *all, sinew_conditions *conditions);
-// Whether it has any beside the conditions. It may be NULL.
-bool sinew_locates_switches(const sinew_locator *locator);
-
-// On which switches slide. It may be NULL.
+// Its switching functions, without the guards; and the surfaces on which some slide. It may be NULL.
+size_t sinew_count_switches(const sinew_locator *locator);
 size_t sinew_count_surfaces(const sinew_locator *locator);
 
 // Before a step: the latest time at which it should end.

@@ -406,7 +406,7 @@ static void read_start(sinew_locator *locator) {
     sinew_reading *start = &locator->start, *soon = NULL;
     locator->watching = false;
     start->time = stride->from;
-    if (sinew_locates_switches(locator)) read_first_panel(locator, start, stride->from);
+    if (sinew_count_switches(locator) > 0) read_first_panel(locator, start, stride->from);
     if ((locator->watching = locator->conditions != NULL))
         locator->conditions->begin(locator->conditions, guards_in(locator, start));
     for (size_t index = 0; index < locator->functions.count; index++) {
@@ -441,7 +441,7 @@ static void advance_conditions(scan *work, const sinew_reading *next) {
     else if (time < end)
         return;
     locator->watching = false;
-    work->over |= !sinew_locates_switches(locator);
+    work->over |= sinew_count_switches(locator) == 0;
 }
 
 static void pass_panel(scan *work) {
@@ -470,7 +470,7 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator, double end) {
     sinew_crossing jump = {.times = {-INFINITY, -INFINITY}};
     const double first_width =
         fmin(fmax(locator->likely_width, 1e-6 * (stride->to - stride->from)), locator->widest_panel);
-    double width = sinew_locates_switches(locator) ? INFINITY : first_width;
+    double width = sinew_count_switches(locator) > 0 ? INFINITY : first_width;
     bool judged = false;
     locator->likely_width = INFINITY;
     read_start(locator);

@@ -56,12 +56,14 @@ static void set_depth(sinew_sim *sim, int depth) {
 
 // ---- The interval ----
 
-// A switch that slides or a contact at rest costs about as much as 500 plain vertices, and a state has about 5.
+// Beside a state, a switching function costs about 5 times as much in a step, and one that slides or a contact at rest
+// 100 times. Where they are many, the overhead is that of fewer vertices.
 static double overhead_of(const sinew_sim *sim) {
     const sinew_timeline *line = &sim->timeline;
     const size_t constraints =
         sinew_count_surfaces(line->locator) + (line->events ? line->events->contacts.list.count : 0);
-    return SINEW_STEP_OVERHEAD / (1 + 500 * (double)constraints / (5 * (double)sim->solver.count + 1));
+    const double extra = 5 * (double)sinew_count_switches(line->locator) + 100 * (double)constraints;
+    return SINEW_STEP_OVERHEAD / fmin(1 + extra / ((double)sim->solver.count + 1), 8);
 }
 
 static verdict begin(sinew_sim *sim, const sinew_sim *crowded) {
