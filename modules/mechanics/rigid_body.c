@@ -118,8 +118,9 @@ SINEW_CONNECT(CompoundBody) {
 // ---- In three dimensions ----
 
 SINEW_FORM(SolidBody, "RigidBody", 3, NULL, "A body that moves and turns in space", MASS(REQUIRED),
-           INPUT(vec, inertia, "kg m^2", "moments of inertia about the body's axes, or the whole 3 by 3 tensor",
-                 REQUIRED, POSITIVE, OFF_DIAGONAL(products)),
+           INPUT(vec, inertia, "kg m^2",
+                 "moments of inertia about the body's axes, one for all, or the whole 3 by 3 tensor", REQUIRED,
+                 POSITIVE, OFF_DIAGONAL(products)),
            INPUT(vec, products, "kg m^2", "the tensor's entries yz, zx and xy"), SINEW_MOTION_FIELDS,
            STATE(quat, q, q_rate, "1", "attitude, from body to world", DEFAULT([ 1, 0, 0, 0 ])),
            STATE(axial, omega, alpha, "rad/s", "angular velocity, in body axes"),

@@ -88,6 +88,7 @@ static void check_symmetry(const sinew_binder *binder, sinew_terms matrix, size_
 
 sinew_terms sinew_part_of_tensor(const sinew_binder *binder, sinew_terms terms, bool diagonal,
                                  const sinew_value *value) {
+    if (!terms.unknown && !terms.columns && terms.width == 1) return sinew_repeat(binder, terms.at[0], 3);
     if (terms.unknown || (!terms.columns && terms.width <= 3)) return terms;
     if (terms.columns != 3 || terms.width != 9)
         sinew_refuse(&binder->model->fault, &value->place, "'%s' needs 3 numbers or a 3 by 3 matrix, but this gives %s",

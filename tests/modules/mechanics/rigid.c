@@ -157,6 +157,30 @@ Test(point, takes_its_form_from_set_too) {
     NEAR(get(sim, "p.s.z"), 3, 0);
 }
 
+Test(rigid_body, takes_one_inertia_for_every_axis) {
+    sinew_sim *sim = run_with("dt: 0.1", 1,
+                              SPACE "  b: {type: RigidBody, m: 1, inertia: 0.5}\n"
+                                    "  turn: {type: Torque, body: b, torque: [1, 2, 3]}\n");
+    NEAR(get(sim, "norm(b.omega - [2, 4, 6])"), 0, 1e-12);
+}
+
+// A contact never pulls, so it ends a little before the spring is back at its length.
+Test(rigid_body, rebounds_as_the_manual_says) {
+    for (int k = 0; k < 3; k++) {
+        const double zeta = 0.05 * pow(4, k);
+        sinew_sim *sim = run_with("rtol: 1e-9", 1,
+                                  format("modules:\n  a: {type: Body, m: 1, radius: 0.1, s: 10, v: 1}\n"
+                                         "  b: {type: Body, m: 3, radius: 0.1, s: 10.5}\n"
+                                         "  hit: {type: Collide, k: 1e4, c: %g*2*sqrt(1e4*0.75)}\n"
+                                         "  d: {type: Body, m: 2, s: 0.2, v: -1}\n"
+                                         "  floor: {type: Ground, k: 1e4, c: %g*2*sqrt(1e4*2)}\n",
+                                         zeta, zeta));
+        const double restitution = exp(-2 * zeta * acos(zeta) / sqrt(1 - zeta * zeta));
+        NEAR(get(sim, "b.v - a.v"), restitution, 1e-6);
+        NEAR(get(sim, "d.v"), restitution, 1e-6);
+    }
+}
+
 Test(rigid_body, refuses_bad_input) {
     const char *cases[][2] = {
         {PLANE "  b: {type: RigidBody, m: 1, inertia: 0}", "b.inertia must be positive"},
