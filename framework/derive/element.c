@@ -11,6 +11,7 @@ typedef struct element {
     sinew_arena *scratch;
     double *inputs, *values, *weights;
     const uint32_t *cells; // by input
+    bool is_flat;          // at its jumps
     bool may_iterate;
     bool *smooth; // if so, by result
 } element;
@@ -130,6 +131,7 @@ static bool differentiate_path(const element *work) {
 
 static bool contradicts(const element *work, uint32_t result, double slope, double exact) {
     if (work->may_iterate) return work->smooth[result] && fabs(slope - exact) > 1e-3 * fabs(exact);
+    if (work->is_flat && isnan(slope)) return false;
     return work->graph->closely && !(fabs(slope - exact) <= 1e-6 * fabs(exact));
 }
 
@@ -209,6 +211,7 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
                     .weights = SINEW_NEW(scratch, double, local->partials.count),
                     .cells = local->cells + index * local->input_count,
                     .may_iterate = table && table->law->may_iterate && !has_tangent};
+    for (size_t k = 0; graph->flat && k < graph->flat->count; k++) work.is_flat |= graph->flat->items[k] == node;
     for (size_t k = 0; k < local->input_count; k++) work.inputs[k] = *sinew_input_of(graph, local, index, k);
     for (size_t k = 0; k < local->partials.count; k++)
         work.weights[k] = local->own_nodes > 0 ? *sinew_weight_at(local, index, k) : NAN;
@@ -217,6 +220,8 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
         has_tangent ? take_tangents(&work) : has_path && differentiate_path(&work) && !work.may_iterate;
     if (!settled && !(graph->for_steps && local->own_nodes > 0 && confirm_weights(&work, least)))
         difference(&work, least);
-    for (size_t k = 0; k < local->partials.count; k++) *sinew_weight_at(local, index, k) = work.weights[k];
+    for (size_t k = 0; k < local->partials.count; k++)
+        if (isnan(*sinew_weight_at(local, index, k) = work.weights[k]) && (!graph->slopeless || local->own_nodes == 0))
+            graph->slopeless = node;
     sinew_rewind(scratch, mark);
 }

@@ -41,8 +41,10 @@ typedef struct sinew_linearized {
     bool closely;
     bool for_steps;   // set it before adding passes: only what the model reads has edges, and weights are found often
     bool has_corners; // some local may be at a kink or a jump
-    size_t widest;    // a reduction or a group that reads more gets no edges
-    bool complete;    // none did
+    const sinew_nodes *flat;     // or NULL: on a jump, these keep the slopes of the side that they are on
+    const sinew_node *slopeless; // or NULL: its differences found no slope in the latest weighing; an opaque one if any
+    size_t widest;               // a reduction or a group that reads more gets no edges
+    bool complete;               // none did
     sinew_rules rules;
     SINEW_LIST_OF(struct sinew_local_function *) locals;
     SINEW_LIST_OF(sinew_edges) edges;

@@ -144,6 +144,7 @@ static void weigh(sinew_linearized *graph, const sinew_local_function *local, do
 }
 
 void sinew_find_weights_of_edges(sinew_linearized *graph, double least) {
+    graph->slopeless = NULL;
     for (size_t cell = 0; tracks_motion(graph) && cell < graph->cell_count; cell++)
         if (!(graph->traits[cell] & SINEW_INDEPENDENT)) graph->traits[cell] &= ~SINEW_MOVING;
     for (size_t k = 0; k < graph->locals.count; k++)

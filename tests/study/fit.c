@@ -163,12 +163,32 @@ static const char *fit_in_units(const char *header, const char *measure, sinew_s
 
 Test(fit, converts_columns_and_takes_a_sigma_for_a_difference) {
     sinew_fit_result found;
-    fit_in_units("t [ms],y [mm],spread [cm]", "b.s", SINEW_OK, &found);
-    NEAR(found.estimates->value, 0.002, 1e-12);
-    NEAR(found.estimates->std_error, 0.005 / sqrt(5), 1e-12);
+    static const char *const cases[][2] = {{"t [ms],y [mm],spread [cm]", "b.s"},
+                                           {"t (ms),y (mm),spread (cm)", "b.s"},
+                                           {"t (ms),y (mm),spread [cm]", "b.s in ft"}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        fit_in_units(cases[k][0], cases[k][1], SINEW_OK, &found);
+        NEAR(found.estimates->value, 0.002, 1e-12);
+        NEAR(found.estimates->std_error, 0.005 / sqrt(5), 1e-12);
+    }
     fit_in_units("t [ms],y [deg C],spread [degC]", "273.15 + 1*b.s", SINEW_OK, &found);
     NEAR(found.estimates->value, 2, 1e-7);
     NEAR(found.estimates->std_error, 0.5 / sqrt(5), 1e-9);
+}
+
+Test(fit, takes_a_bare_sigma_in_the_unit_of_its_measure) {
+    write_file("mm.csv", "t,y (mm)\n1,2\n2,4\n");
+    for (int stated = 0; stated < 2; stated++) {
+        sinew_fit_result found;
+        const sinew_fit_request request = {.data = RECORDS({"mm.csv", NULL}),
+                                           .match = LIST({"y", "b.s in mm"}),
+                                           .fit = LIST({"speed", ""}),
+                                           .sigma = LIST({"y", stated ? "0.5 cm" : "5"})};
+        fit("params: {speed: 1}\nrun: {end: 2}\nmodules: {b: {type: Body, m: 1, v: speed}}", 1, SINEW_OK, request,
+            &found);
+        NEAR(found.estimates->value, 0.002, 1e-12);
+        NEAR(found.estimates->std_error, 0.005 / sqrt(5), 1e-12);
+    }
 }
 
 Test(fit, refuses_units_that_would_scale_the_answer) {
@@ -178,7 +198,8 @@ Test(fit, refuses_units_that_would_scale_the_answer) {
         {"t [ms],y [mm],spread", "b.s", "the header of 'spread' needs a unit"},
         {"t [ms],y [mm],spread [%]", "b.s", "the header of 'spread' needs a unit"},
         {"t [ms],y [mm],spread [mm]", "b.v", "is in mm, but 'b.v' is in m/s"},
-        {"t [ms],y [mm],spread [mm]", "b.s in mm", "match it in SI"},
+        {"t (msec),y,spread", "b.s", "the unit 'msec' of column 1 is in doubt"},
+        {"t,y (mm),spread (mm)", "b.v in km/h", "is in mm, but 'b.v in km/h' is in km/h"},
     };
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
         const char *message = fit_in_units(cases[k][0], cases[k][1], SINEW_INVALID, &(sinew_fit_result){0});

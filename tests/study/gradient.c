@@ -56,6 +56,12 @@ Test(gradient, matches_closed_forms) {
         {"a switch on a state", "params: {p: 0.4}\nrun: {end: 1}\n" STATES("x: 0", "x: 'if(x > p, 3, 1)'"), "e.x", -2},
         {"friction that stops", "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 0, v: 1", "x: v, v: -p*sign(v)"), "e.x",
          -1.0 / 8},
+        {"a stop exactly on a jump", "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 0, v: p", "x: v, v: -2*(v > p/2)"),
+         "e.x", 0.75},
+        {"a stop on a jump at zero", "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 0, v: 1", "x: v, v: -p*(v > 0)"),
+         "e.x", -1.0 / 8},
+        {"a rest on a jump that moves along",
+         "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 0, v: p", "x: v, v: -(v > p)"), "e.x", 1},
         {"friction that lets go", "params: {p: 0.5}\nrun: {end: 2}\n" STATES("v: 0", "v: t - p*sign(v)"), "e.v", -1.5},
         {"a clutch", "params: {p: 2}\nrun: {end: 3}\n" STATES("a: 1, b: 0", "a: -sign(a - b), b: sign(a - b)/p"), "e.a",
          -1.0 / 9},
@@ -144,6 +150,10 @@ Test(gradient, says_where_there_is_none) {
                    "e.x", "p", SINEW_FAILED, "top only grazes");
     expect_failure("params: {p: 1}\nrun: {end: 1}\n" STATES("x: 0", "x: floor(p)"), "e.x", "p", SINEW_FAILED,
                    "no derivative by p");
+    expect_failure("params: {p: 1}\nrun: {end: 1}\n" STATES("x: 0, v: p", "x: v > 1, v: 0"), "e.x", "p", SINEW_FAILED,
+                   "the least change makes the rate of e.x jump");
+    expect_failure("params: {p: 1}\nrun: {end: 1}\n" STATES("x: 0, v: p", "x: (v > p) + (v == 1), v: 0"), "e.x", "p",
+                   SINEW_FAILED, "the least change makes the rate of e.x jump");
 }
 
 Test(gradient, refuses_what_is_no_value) {

@@ -18,6 +18,7 @@ typedef struct reading {
     size_t name_count;
     sinew_value *sigmas;   // by matched column; with no text if it has none
     double *numbers;       // likewise: its sigma, unless that is a column
+    bool *in_si;           // likewise: its sigma states a unit
     size_t *sigma_columns; // likewise: the place of that among the names, or 0
     sinew_value file;
     sinew_measured_column *columns; // the times, and then by name
@@ -28,6 +29,16 @@ static sinew_module reader_in(const sinew_replica *plain) {
     return (sinew_module){.model = &plain->sim->model, .array = &plain->measures->array, .moment = SINEW_ON_CONNECT};
 }
 
+typedef struct question {
+    sinew_module *module;
+    const sinew_value *value;
+} question;
+
+static void expect_bare_number(void *context) {
+    const question *asked = context;
+    sinew_expect_unit(asked->module, asked->value, "1");
+}
+
 static void read_sigmas(void *context) {
     reading *job = context;
     sinew_module module = reader_in(job->plain);
@@ -35,6 +46,8 @@ static void read_sigmas(void *context) {
         const sinew_value *sigma = &job->sigmas[k];
         const bool is_column = sigma->text && !sinew_is_number(&module, sigma);
         job->numbers[k] = sigma->text && !is_column ? sinew_number(&module, sigma) : 1;
+        job->in_si[k] = sigma->text && !is_column &&
+                        !sinew_succeeds(&module.model->fault, expect_bare_number, &(question){&module, sigma});
         if (is_column) job->names[job->sigma_columns[k] = job->name_count++] = *sigma;
         if (!(job->numbers[k] > 0))
             sinew_fail(&module, &sigma->place, "the sigma of '%s' must be positive, not %g", sigma->key,
@@ -62,6 +75,7 @@ static reading begin_reading(sinew_experiment *experiment, sinew_replica *plain,
     job.names = SINEW_NEW(arena, sinew_value, 2 * job.count);
     job.sigmas = SINEW_NEW(arena, sinew_value, job.count);
     job.numbers = SINEW_NEW(arena, double, job.count);
+    job.in_si = SINEW_NEW(arena, bool, job.count);
     job.sigma_columns = SINEW_NEW(arena, size_t, job.count);
     job.columns = SINEW_NEW(arena, sinew_measured_column, 2 * job.count + 1);
     for (; job.name_count < job.count; job.name_count++) {
@@ -97,22 +111,29 @@ static double check_sigma_unit(const reading *job, size_t column, sinew_fault *f
     const char *unit = job->columns[column + 1].unit, *spread = job->columns[job->sigma_columns[column] + 1].unit;
     if (spread ? !are_of_one_kind(unit, spread) : is_rescaled(unit))
         sinew_refuse(fault, &job->sigmas[column].place,
-                     "in '%s', '%s' is in %s, so the header of '%s' needs a unit of that kind, in square brackets",
+                     "in '%s', '%s' is in %s, so the header of '%s' needs a unit of that kind, in brackets",
                      job->file.text, job->names[column].text, unit, job->sigmas[column].text);
     sinew_conversion conversion;
     return spread && sinew_read_unit(spread, &conversion) ? conversion.offset : 0;
 }
 
-static void check_measure_unit(const sinew_data_record *record, size_t column, const sinew_watch *watch,
-                               sinew_fault *fault) {
+// What has a unit is in SI by now, and must follow a measure that is not, such as `x in mm`.
+static void suit_measure_unit(sinew_fit_data *data, const sinew_data_record *record, const reading *job, size_t column,
+                              const sinew_watch *watch, sinew_fault *fault) {
     const char *unit = record->units[column], *measured = watch->probe.unit;
     if (!are_of_one_kind(unit, measured))
         sinew_refuse(fault, &watch->value->place, "the column in '%s' is in %s, but '%s' is in %s", record->file, unit,
                      watch->value->text, measured);
-    if (unit && is_rescaled(measured))
-        sinew_refuse(fault, &watch->value->place,
-                     "the column in '%s' is converted from %s to SI, but '%s' is in %s; match it in SI", record->file,
-                     unit, watch->value->text, measured);
+    sinew_conversion to;
+    if (!measured || !sinew_read_unit(measured, &to) || sinew_is_si(&to)) return;
+    const size_t spread = job->sigma_columns[column];
+    const bool sigma_in_si = spread ? job->columns[spread + 1].unit != NULL : job->in_si[column];
+    for (sinew_residual *each = data->residuals.items + record->first; each < data->residuals.items + record->end;
+         each++) {
+        if (each->column != column) continue;
+        if (unit) each->measured = (each->measured - to.offset) * to.denominator / to.numerator;
+        if (sigma_in_si) each->sigma = each->sigma * to.denominator / to.numerator;
+    }
 }
 
 static const char **keep_units(const reading *job, sinew_arena *arena) {
@@ -198,6 +219,7 @@ typedef struct checking {
     sinew_replica replica;
     sinew_fit_data *data;
     const sinew_data_record *record;
+    const reading *reading;
     const double *inputs;
 } checking;
 
@@ -210,7 +232,7 @@ static void check_record(void *context) {
     sinew_make_ready(sim);
     for (size_t k = 0; k < record->experiment.measures.count; k++) {
         const sinew_watch *watch = job->replica.measures->watches.items[k];
-        check_measure_unit(record, k, watch, &sim->model.fault);
+        suit_measure_unit(job->data, record, job->reading, k, watch, &sim->model.fault);
         if (sinew_numbers_in(watch) != 1)
             sinew_refuse(&sim->model.fault, &watch->value->place, "a column is one number, but '%s' gives %zu",
                          watch->value->text, sinew_numbers_in(watch));
@@ -230,10 +252,13 @@ static void check_in_replica(void *context) {
     sinew_call_in_replica(&job->replica, check_record, job);
 }
 
-static void check(sinew_fit_data *data, const sinew_data_record *record, const double *start) {
+static void check(sinew_fit_data *data, const sinew_data_record *record, const reading *read, const double *start) {
     sinew_arena *arena = record->experiment.arena;
     double *inputs = SINEW_NEW(arena, double, record->experiment.inputs.count);
-    checking job = {.data = data, .record = record, .inputs = memcpy(inputs, start, data->value_count * sizeof *start)};
+    checking job = {.data = data,
+                    .record = record,
+                    .reading = read,
+                    .inputs = memcpy(inputs, start, data->value_count * sizeof *start)};
     const sinew_status status = sinew_try(arena->fault, check_in_replica, &job);
     sinew_close_replica(&job.replica);
     if (status != SINEW_OK) sinew_raise_again(arena->fault);
@@ -274,7 +299,7 @@ sinew_fit_data sinew_read_fit_data(const sinew_experiment *fitted, sinew_replica
                          given->file);
         list_times(&data, &record, arena);
         define(&record.experiment, fitted, request, given);
-        check(&data, &record, start);
+        check(&data, &record, &job, start);
         SINEW_APPEND(arena, data.records, record);
     }
     check_columns_used(&data, &job, arena);

@@ -14,6 +14,7 @@ typedef struct source {
 
 typedef struct sinew_jumps {
     SINEW_LIST_OF(source *) sources;
+    sinew_nodes nodes; // theirs
 } jumps;
 
 // The switch whose zero is nearest in time.
@@ -35,14 +36,14 @@ double *sinew_timing_of_zero(const sinew_tangents *run, const double *row) {
 // An opaque law announces where it switches, but not whether it jumps there.
 static bool may_jump(const sinew_switched *switched, const sinew_graph_switch *own) {
     if (own->kind == SINEW_LEVELS) return switched->levels->kind == SINEW_JUMPS && switched->levels->count > 0;
-    return own->kind == SINEW_JUMP ? !own->faint : own->kind == SINEW_KINK && !own->holdable && switched->node->table;
+    return own->kind == SINEW_JUMP || (own->kind == SINEW_KINK && !own->holdable && switched->node->table);
 }
 
 // They stay in scratch memory, below all later marks.
-void sinew_list_jumps(sinew_tangents *run, jumps **list) {
+void sinew_list_jumps(sinew_tangents *run) {
     sinew_arena *scratch = &run->model->scratch;
     sinew_switches *all = sinew_list_switches(&run->sim->plan, true);
-    *list = SINEW_NEW(scratch, jumps, 1);
+    jumps *list = run->jumps = SINEW_NEW(scratch, jumps, 1);
     for (size_t k = 0; all && k < all->sources.count; k++) {
         sinew_switched *switched = &all->sources.items[k];
         const bool *wanted = sinew_find_wanted_nodes(switched, scratch);
@@ -62,8 +63,13 @@ void sinew_list_jumps(sinew_tangents *run, jumps **list) {
             sinew_differentiate(&all->rules, &switched->pieces.graph, functions.items, functions.count, move);
         own->inputs = SINEW_NEW(scratch, double, switched->input_count);
         own->values = SINEW_NEW(scratch, double, switched->pieces.graph.nodes.count);
-        SINEW_APPEND(scratch, (*list)->sources, own);
+        SINEW_APPEND(scratch, list->sources, own);
+        SINEW_APPEND(scratch, list->nodes, (sinew_node *)switched->node);
     }
+}
+
+const sinew_nodes *sinew_nodes_with_jumps(const sinew_tangents *run) {
+    return &run->jumps->nodes;
 }
 
 // A comparison with the held time switches with the time itself.
@@ -109,21 +115,27 @@ static bool slides(const sinew_tangents *run, const sinew_switched *switched, co
     return false;
 }
 
-static void search_element(sinew_tangents *run, source *own, size_t element, double reach, nearest *best) {
+static void evaluate_element(const sinew_tangents *run, source *own, size_t element) {
     const sinew_switched *switched = own->switched;
-    double *row = sinew_new_rows(run, 1, &run->model->scratch);
     for (size_t k = 0; k < switched->input_count; k++) {
         const uint32_t cell = sinew_input_cell(run->model, switched, k, element);
         own->inputs[k] =
             cell ? run->model->state.cells[moving_cell(cell)] : *sinew_input_address(run->model, switched, k, element);
     }
     sinew_evaluate_graph(&switched->pieces.graph, 0, own->inputs, own->values);
+}
+
+static void search_element(sinew_tangents *run, source *own, size_t element, double reach, nearest *best) {
+    const sinew_switched *switched = own->switched;
+    double *row = sinew_new_rows(run, 1, &run->model->scratch);
+    evaluate_element(run, own, element);
     for (size_t index = 0, k = 0; index < own->columns.count; index++) {
         const sinew_switch_column *column = &own->columns.items[index];
         memset(row, 0, run->width * sizeof *row);
         for (; k < own->partials.count && own->partials.items[k].result == index; k++)
             add_row(run, row, sinew_input_cell(run->model, switched, own->partials.items[k].input, element),
                     own->values[own->partials.items[k].node]);
+        if (column->own.kind == SINEW_JUMP && column->own.faint) continue; // no rate jumps as it is crossed
         const double distance = gap_to_level(column, own->values[column->own.function]) / fabs(row[run->lanes]);
         if (own->values[column->own.taken] != 0 && (distance < best->distance || distance <= reach) &&
             !slides(run, switched, &column->own, element))
@@ -147,13 +159,50 @@ static void search_contacts(sinew_tangents *run, double reach, nearest *best) {
     }
 }
 
-void sinew_find_causes(sinew_tangents *run, const jumps *list, double reach, bool landed) {
+void sinew_find_causes(sinew_tangents *run, double reach, bool landed) {
+    const jumps *list = run->jumps;
     nearest best = {.distance = landed ? 1e-3 * run->sim->solver.stride.length : 0};
     for (size_t k = 0; k < list->sources.count; k++)
         for (size_t element = 0; element < list->sources.items[k]->switched->count; element++)
             search_element(run, list->sources.items[k], element, reach, &best);
     search_contacts(run, reach, &best);
     if (best.timing && best.distance > reach) sinew_add_cause(run, best.node, best.element, best.timing);
+}
+
+// ---- Resting on a jump ----
+
+// An equality has the same value on both sides of its level.
+static bool is_on_level(const sinew_switch_column *column, double value) {
+    return column->own.faint ? value == 0 : gap_to_level(column, value) == 0;
+}
+
+// The terms of a function's tangent cancel if nearby runs rest on the jump too.
+static bool moves_function(const sinew_tangents *run, const source *own, size_t element, size_t index, size_t lane) {
+    double sum = 0, size = 0;
+    for (const sinew_partial *each = own->partials.items; each < own->partials.items + own->partials.count; each++) {
+        const uint32_t cell = moving_cell(sinew_input_cell(run->model, own->switched, each->input, element));
+        const double weight = own->values[each->node], tangent = sinew_row_at(run, cell)[lane];
+        if (each->result == index && weight != 0 && tangent != 0)
+            sum += weight * tangent, size += fabs(weight * tangent);
+    }
+    return !(fabs(sum) <= 1e-6 * size);
+}
+
+const bool *sinew_find_lanes_off_jumps(sinew_tangents *run, size_t lanes) {
+    bool *off = SINEW_NEW(&run->model->scratch, bool, lanes);
+    for (size_t k = 0; k < run->jumps->sources.count; k++) {
+        source *own = run->jumps->sources.items[k];
+        for (size_t element = 0; element < own->switched->count; element++) {
+            evaluate_element(run, own, element);
+            for (size_t index = 0; index < own->columns.count; index++) {
+                const sinew_switch_column *column = &own->columns.items[index];
+                if (own->values[column->own.taken] == 0 || !is_on_level(column, own->values[column->own.function]))
+                    continue;
+                for (size_t lane = 0; lane < lanes; lane++) off[lane] |= moves_function(run, own, element, index, lane);
+            }
+        }
+    }
+    return off;
 }
 
 // ---- Surfaces ----

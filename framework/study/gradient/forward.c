@@ -335,11 +335,14 @@ static sweep *make_sweep(sinew_tangents *run, sinew_sweep_kind kind) {
 
 // ---- Sweeping ----
 
-static void accumulate(sinew_tangents *run, sinew_sweep_kind kind, bool weighed, size_t lanes) {
+// `flat` is as the graph has it.
+static void add_along_edges(sinew_tangents *run, sinew_sweep_kind kind, bool weighed, const sinew_nodes *flat,
+                            size_t lanes) {
     if (run->differenced) set_computed_rows(run, NULL);
     if (!run->sweeps[kind]) run->sweeps[kind] = make_sweep(run, kind), weighed = false;
     const sweep *own = run->sweeps[kind];
-    if (!weighed) {
+    if (!weighed || own->graph->flat != flat) {
+        own->graph->flat = flat;
         if (own->reads_computed) evaluate(run, kind);
         sinew_find_weights_of_edges(own->graph, 1e-2);
     }
@@ -352,6 +355,23 @@ static void accumulate(sinew_tangents *run, sinew_sweep_kind kind, bool weighed,
         if (next->pass)
             (next->pass->node->member ? sinew_pass_groups : sinew_difference_updates)(run, next->pass, lanes);
     }
+}
+
+// A motion may stop exactly on a jump, as it does under the rate -(v > c). The jump then matters only to the lanes
+// that move it off. The others have the slopes of the side that it is on.
+static void accumulate(sinew_tangents *run, sinew_sweep_kind kind, bool weighed, size_t lanes) {
+    add_along_edges(run, kind, weighed, NULL, lanes);
+    run->slopeless = run->sweeps[kind]->graph->slopeless;
+    if (!run->slopeless || !run->jumps || sinew_nodes_with_jumps(run)->count == 0) return;
+    const sinew_arena mark = run->model->scratch;
+    const size_t count = run->cell_count * run->width;
+    const double *strict = sinew_duplicate(&run->model->scratch, run->rows, count, sizeof *strict);
+    add_along_edges(run, SINEW_OF_ALL, false, sinew_nodes_with_jumps(run), lanes);
+    const bool *off = sinew_find_lanes_off_jumps(run, lanes);
+    if (kind != SINEW_OF_ALL) add_along_edges(run, kind, false, sinew_nodes_with_jumps(run), lanes);
+    for (size_t lane = 0; lane < lanes; lane++)
+        for (size_t at = lane; off[lane] && at < count; at += run->width) run->rows[at] = strict[at];
+    sinew_rewind(&run->model->scratch, mark);
 }
 
 void sinew_sweep_forward(sinew_tangents *run, sinew_sweep_kind kind) {

@@ -11,7 +11,6 @@
 enum { NO_TIMING = 0, MIXED = INT32_MAX }; // the others are places in the list, from 1
 
 typedef struct sinew_instant {
-    struct sinew_jumps *jumps;
     const sinew_frame **frames; // of the ticks, by table
     bool open;
     SINEW_LIST_OF(double) timings; // rows
@@ -130,7 +129,10 @@ static void add_saltations(sinew_tangents *run, const double *slopes) {
             if (!isfinite(timing) || (own->grazed && timing != 0 && fabs(after - before) > 1e-2 * fabs(after + before)))
                 sinew_deny_derivative(run, lane, own->grazed_place, "%s only grazes its switch",
                                       own->grazed ? own->grazed : "the motion");
-            sinew_row_at(run, state)[lane] += (before - after) * timing;
+            // A state that stops on a fixed level must be left with no tangent, not with rounding.
+            double *tangent = &sinew_row_at(run, state)[lane];
+            const double sum = *tangent + (before - after) * timing;
+            *tangent = fabs(sum) < 1e-13 * fabs(*tangent) ? 0 : sum;
         }
     }
 }
@@ -244,7 +246,7 @@ void sinew_open_instant(sinew_tangents *run, bool switches, bool landed) {
     sinew_open_seams(run);
     const double reach = 100 * sinew_margin_of(run);
     if (switches) sinew_find_echoed_jumps(run, reach);
-    if (switches) sinew_find_causes(run, own->jumps, reach, landed);
+    if (switches) sinew_find_causes(run, reach, landed);
     own->of_switches = switches;
     sinew_rewind(&run->model->scratch, mark);
 }
@@ -424,7 +426,7 @@ void sinew_begin_instants(sinew_tangents *run) {
                      .marks = SINEW_NEW(&run->arena, uint32_t, graph->cell_count),
                      .earlier = SINEW_NEW(&run->arena, uint32_t, graph->cell_count),
                      .stop = sinew_new_rows(run, 1, &run->arena)};
-    sinew_list_jumps(run, &own->jumps);
+    sinew_list_jumps(run);
     if (events) events->before_acts = pass_acts, events->acts_context = run;
     if (run->pasts.count + count_surfaces(run) + count_contacts(run) == 0) return;
     const sinew_saved_cells saved = sinew_save_cells(run);

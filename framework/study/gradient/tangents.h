@@ -12,7 +12,6 @@
 #include "study/gradient/sensitivity.h"
 
 struct sinew_images;
-struct sinew_jumps;
 
 // The cells whose tangents a sweep finds.
 typedef enum sinew_sweep_kind { SINEW_OF_RATES, SINEW_OF_MEASURES, SINEW_OF_ALL, SINEW_SWEEP_KINDS } sinew_sweep_kind;
@@ -53,6 +52,8 @@ typedef struct sinew_tangents {
     sinew_archive archive;
     SINEW_LIST_OF(struct sinew_past *) pasts;
     SINEW_LIST_OF(struct sinew_followed_group *) groups; // that act by pairs
+    struct sinew_jumps *jumps;
+    const sinew_node *slopeless; // as the graph of the latest sweep has it
     struct sinew_instant *instant;
     struct sinew_scan *scan;
     struct sinew_variation *variation;
@@ -242,9 +243,12 @@ void sinew_note_graze(sinew_tangents *run, const char *name, const sinew_place *
 
 // The timing of the zero of a function with this row, in scratch memory.
 double *sinew_timing_of_zero(const sinew_tangents *run, const double *row);
-void sinew_list_jumps(sinew_tangents *run, struct sinew_jumps **list);
+void sinew_list_jumps(sinew_tangents *run);
+const sinew_nodes *sinew_nodes_with_jumps(const sinew_tangents *run);
+// By lane, in scratch memory: it moves a switch that is exactly at a jump. The tangents of all cells must be swept.
+const bool *sinew_find_lanes_off_jumps(sinew_tangents *run, size_t lanes);
 // Adds a cause for each switch and guard that is at its level, within `reach` of the time; with `landed`, at least one.
-void sinew_find_causes(sinew_tangents *run, const struct sinew_jumps *list, double reach, bool landed);
+void sinew_find_causes(sinew_tangents *run, double reach, bool landed);
 // Puts the tangents on the surfaces that slide.
 void sinew_keep_to_surfaces(sinew_tangents *run);
 // For judging jumps: a state that has been zero so far has no tolerance to speak of.

@@ -152,8 +152,14 @@ static const char *explain_not_finite(sinew_solver *solver) {
     if (found == solver->count) return "";
     const sinew_place *place = NULL;
     const char *name = sinew_cell_name(run->model, run->states.items[found / run->lanes], &place);
+    const sinew_table *table = run->slopeless ? run->slopeless->table : NULL;
+    if (table && table->law->opaque)
+        sinew_deny_derivative(run, found % run->lanes, sinew_place_of(table->arrays.items[0]),
+                              "differences find no slope of the law of %s, as at a jump or a kink, and the rate of %s "
+                              "needs one. That law is opaque: it %s",
+                              table->name, name, table->law->opaque);
     sinew_deny_derivative(run, found % run->lanes, place,
-                          "the rate of %s lies on a jump, or at the edge of a function's domain", name);
+                          "the least change makes the rate of %s jump, or takes a function out of its domain", name);
 }
 
 // The tangents have no positions and velocities to tell apart, and keep no past steps over an instant.

@@ -86,7 +86,7 @@ void sinew_apply_units(sinew_module *module, sinew_sheet *sheet, sinew_convertin
                 kept(module,
                      sinew_format(module, "the unit '%s' of column %zu is in doubt%s (%s the numbers stay as they are)",
                                   found.unit, sheet->counters + index + 1, doubt,
-                                  sheet->has_gaps ? "in round brackets" : "with 'convert: false'"));
+                                  sheet->has_gaps ? "without the brackets" : "with 'convert: false'"));
             column->flaw_offset = sheet->heading->offset;
         } else if (understood) {
             column->unit = kept(module, wanted ? sinew_si_unit(module, found.unit) : found.unit);

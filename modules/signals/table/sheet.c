@@ -71,7 +71,7 @@ const sinew_sheet *sinew_open_sheet(sinew_module *module, const sinew_value *fil
 }
 
 static const void *read_sheet_with_gaps(sinew_module *module, const sinew_source *file) {
-    return read_columns(module, file, SINEW_CONVERT_SQUARE, true);
+    return read_columns(module, file, SINEW_CONVERT_ALL, true);
 }
 
 const sinew_sheet *sinew_open_sheet_with_gaps(sinew_module *module, const sinew_value *file) {
