@@ -177,7 +177,7 @@ static void prepare(void *sim) {
 }
 
 sinew_status sinew_prepare(sinew_sim *sim) {
-    return sinew_guard(sim, prepare, sim);
+    return sinew_guard_updates(sim, prepare, sim);
 }
 
 void sinew_commit(sinew_sim *sim) {

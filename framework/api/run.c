@@ -27,7 +27,6 @@ static void run_requested(void *context) {
     if (!sinew_precedes(sim, sim->time, sim->timeline.next_observation)) sinew_observe(sim, sim->time, false);
 
     double until = sinew_precedes(sim, request->until, model->run.end) ? request->until : model->run.end;
-    sinew_note_statics(model->spec->hookless_statics);
     sinew_step_and_flush(sim, until, request->steps);
     sinew_check_statics(model);
     sim->stopped = sinew_is_stopping(sim);
@@ -38,7 +37,7 @@ static void run_requested(void *context) {
 
 static sinew_status run_guarded(sinew_sim *sim, double until, uint64_t steps, bool flush) {
     run_request request = {sim, until, steps, false};
-    sinew_status status = sinew_guard(sim, run_requested, &request);
+    sinew_status status = sinew_guard_updates(sim, run_requested, &request);
     if (sim->built) sinew_set_plan_time(&sim->plan, sim->time, sim->time);
     if (status == SINEW_OK && !request.over) return flush ? sinew_flush(sim) : SINEW_OK;
     if (status != SINEW_OK) sim->plan.evaluated = sim->timeline.settled = false;

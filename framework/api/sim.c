@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include "model/build.h"
 #include "model/declare/registry.h"
+#include "model/nodes/purity.h"
 
 #include <stdlib.h>
 
@@ -18,10 +19,32 @@ sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context) {
     if (sim->paused && sinew_end_pause(sim) != SINEW_OK) return sim->model.fault.status;
     sinew_arena mark = sim->model.scratch;
     const unsigned outer = sinew_begin_arithmetic();
+    const size_t plugins = sim->plugins.count; // the work may load more
+    for (size_t k = 0; k < plugins; k++) sinew_begin_watching(sim->plugins.items[k].statics);
     sinew_status status = sinew_try(&sim->model.fault, work, context);
+    for (size_t k = 0; k < plugins; k++) sinew_end_watching(sim->plugins.items[k].statics);
     sinew_end_arithmetic(outer);
     sinew_rewind(&sim->model.scratch, mark);
     return status;
+}
+
+typedef struct evaluation {
+    sinew_model *model;
+    void (*work)(void *);
+    void *context;
+} evaluation;
+
+static void evaluate_and_check(void *context) {
+    const evaluation *job = context;
+    sinew_fault *fault = &job->model->fault;
+    const sinew_status status = sinew_try(fault, job->work, job->context);
+    if (status == SINEW_OK || !sinew_blames_purity(fault)) sinew_check_statics(job->model);
+    if (status != SINEW_OK) sinew_raise_again(fault);
+}
+
+sinew_status sinew_guard_updates(sinew_sim *sim, void (*work)(void *), void *context) {
+    if (!sim->spec.has_statics) return sinew_guard(sim, work, context);
+    return sinew_guard(sim, evaluate_and_check, &(evaluation){&sim->model, work, context});
 }
 
 static void initialise(void *context) {

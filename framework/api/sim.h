@@ -119,6 +119,9 @@ struct sinew_sim {
 
 // Runs `work(context)` as a public call: it sets the floating-point mode, catches faults and frees scratch memory.
 sinew_status sinew_guard(sinew_sim *sim, void (*work)(void *), void *context);
+// The same for work whose result comes from updates. It fails if one of those has written a static, and gives that as
+// the cause of any other failure.
+sinew_status sinew_guard_updates(sinew_sim *sim, void (*work)(void *), void *context);
 // Makes the run an ordinary one again, at the host's time; or only lets go of what the pause holds.
 sinew_status sinew_end_pause(sinew_sim *sim);
 void sinew_forget_pause(sinew_sim *sim);

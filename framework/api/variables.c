@@ -73,7 +73,7 @@ static void get(void *context) {
 }
 
 sinew_status sinew_get(sinew_sim *sim, const char *expression, double *numbers, size_t count) {
-    return sinew_guard(sim, get, &(query){.sim = sim, .text = expression, .numbers = numbers, .count = count});
+    return sinew_guard_updates(sim, get, &(query){.sim = sim, .text = expression, .numbers = numbers, .count = count});
 }
 
 static void get_shape(void *asked) {

@@ -10,6 +10,6 @@ library_sources += files(
   'nodes/trigger.c', 'nodes/undecided.c', 'nodes/unknown.c',
   'nodes/update.c', 'nodes/watch.c', 'nodes/writers.c',
   'hooks/breaks.c', 'hooks/hook.c', 'hooks/inputs.c', 'hooks/instants.c', 'hooks/observing.c', 'hooks/services.c',
-  'hooks/settings.c', 'hooks/units.c',
+  'hooks/settings.c', 'hooks/statics.c', 'hooks/units.c',
   'keep/carry.c', 'keep/fingerprint.c', 'keep/pair_memory.c', 'keep/records.c',
 )

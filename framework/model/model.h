@@ -41,16 +41,6 @@ typedef struct sinew_extent {
     size_t arrays, text; // the text in bytes
 } sinew_extent;
 
-// A variable of a plugin, which its hooks may write and its updates may not.
-typedef struct sinew_static {
-    const char *name;
-    const void *address;
-    size_t size;
-    uint64_t digest; // of its bytes, when they were last noted
-} sinew_static;
-
-typedef SINEW_LIST_OF(sinew_static) sinew_statics;
-
 typedef struct sinew_named_type {
     sinew_name entry;
     const char *name;
@@ -63,8 +53,8 @@ typedef struct sinew_named_type {
     bool built_in;
     bool hidden; // by a type or a component of the user's with the same name
     const sinew_law *laws[SINEW_SUBJECT_COUNT][SINEW_MAX_DIMENSIONS];
-    const char *untraced; // why its plugin has no trace, to follow "it"; or NULL
-    sinew_statics statics;
+    const char *untraced;          // why its plugin has no trace, to follow "it"; or NULL
+    struct sinew_statics *statics; // of its plugin, or NULL
 } sinew_named_type;
 
 // ---- Tables, per build ----
@@ -317,9 +307,9 @@ typedef struct sinew_spec {
     sinew_name *shared_inputs; // what modules have made of files, by the files' contents
 
     sinew_name *types, *params, *declarations;
-    sinew_statics hookless_statics; // of the plugins that have no hooks to write them
-    bool has_built_ins;             // so that further types are the user's
-    sinew_declaration *removed;     // awaiting the next build to be freed
+    bool has_statics;           // some type's plugin has
+    bool has_built_ins;         // so that further types are the user's
+    sinew_declaration *removed; // awaiting the next build to be freed
     SINEW_LIST_OF(sinew_ordering) orderings;
     const sinew_value *dimensions_value, *run_values[SINEW_RUN_KEY_COUNT];
     sinew_override *loose; // those of no declaration: the run's settings, and what was taken back

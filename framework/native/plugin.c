@@ -6,7 +6,6 @@
 #include "base/hash.h"
 #include "base/input.h"
 #include "model/declare/registry.h"
-#include "model/declare/type.h"
 #include "native/cache.h"
 #include "native/object.h"
 #include "native/temporary.h"
@@ -231,24 +230,17 @@ static void open_source(opening *job) {
     if (!job->entry || !is_kept(job)) sinew_in_fresh_folder(&job->with, job->entry, compile, job);
 }
 
-static sinew_statics find_statics(sinew_model *model, const sinew_loaded_plugin *plugin) {
-    const sinew_symbols symbols = sinew_list_symbols(&model->arena, plugin->object);
+static sinew_statics *find_statics(sinew_model *model, const sinew_loaded_plugin *plugin, const char *path) {
+    const sinew_symbols symbols = sinew_list_symbols(&model->scratch, plugin->object);
     struct link_map *loaded = NULL;
-    sinew_statics statics = {0};
+    SINEW_LIST_OF(sinew_static) statics = {0};
     dlinfo(plugin->library, RTLD_DI_LINKMAP, &loaded);
     for (const sinew_symbol *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives the address as a number
-        const sinew_static found = {symbol->name, (const void *)(loaded->l_addr + symbol->offset), symbol->size, 0};
-        if (symbol->kind == SINEW_VARIABLE) SINEW_APPEND(&model->arena, statics, found);
+        const sinew_static found = {symbol->name, (const void *)(loaded->l_addr + symbol->offset), symbol->size};
+        if (symbol->kind == SINEW_VARIABLE) SINEW_APPEND(&model->scratch, statics, found);
     }
-    return statics;
-}
-
-static bool may_write_statics(const sinew_plugin *types) {
-    for (const sinew_type *const *type = types->first; type < types->end; type++)
-        for (sinew_moment moment = 0; moment < SINEW_MOMENT_COUNT; moment++)
-            if (sinew_is_thread_bound(*type) || sinew_hook_of(*type, moment)) return true;
-    return false;
+    return sinew_open_statics(&model->fault, plugin->types, path, statics.items, statics.count);
 }
 
 void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *path) {
@@ -262,17 +254,18 @@ void sinew_open_plugin(sinew_model *model, sinew_plugins *plugins, const char *p
     else // with no slash, dlopen would search the system's folders
         open_object(&job, strchr(path, '/') ? path : sinew_print(&model->scratch, "./%s", path));
     const sinew_plugin *types = job.plugin->types;
-    const sinew_statics statics = find_statics(model, job.plugin);
-    for (size_t k = 0; k < statics.count && !may_write_statics(types); k++)
-        SINEW_APPEND(&model->arena, model->spec->hookless_statics, statics.items[k]);
+    job.plugin->statics = find_statics(model, job.plugin, path);
+    model->spec->has_statics |= job.plugin->statics != NULL;
     for (const sinew_type *const *type = types->first; type < types->end; type++) {
         sinew_named_type *named = sinew_register_type(model, *type);
         named->untraced = dlsym(job.plugin->library, "sinew_untraced");
-        named->statics = statics;
+        named->statics = job.plugin->statics;
     }
 }
 
 void sinew_close_plugins(sinew_plugins *plugins) {
-    for (size_t k = 0; k < plugins->count; k++)
+    for (size_t k = 0; k < plugins->count; k++) {
+        sinew_close_statics(plugins->items[k].statics);
         if (plugins->items[k].library) dlclose(plugins->items[k].library);
+    }
 }

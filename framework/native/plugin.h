@@ -2,6 +2,7 @@
 #ifndef SINEW_NATIVE_PLUGIN_H
 #define SINEW_NATIVE_PLUGIN_H
 
+#include "model/hooks/statics.h"
 #include "model/model.h"
 #include "native/compiler.h"
 
@@ -10,6 +11,7 @@ typedef struct sinew_loaded_plugin {
     const sinew_plugin *types;
     const sinew_source *object; // the bytes of the shared object
     const char *remarks;        // the compiler's warnings, and ours about the cache; or empty
+    sinew_statics *statics;     // or NULL
     // For one that came as C.
     sinew_words files; // all that the compiler read, by absolute path
     uint64_t digest;   // of those

@@ -26,6 +26,7 @@ static bool is_harmless(const char *name) {
 // A mangled name has the function's own after its length, and after the namespace's if it is in one. An L marks a
 // static one.
 static const char *plain_name(sinew_arena *arena, const char *name) {
+    if (strncmp(name, "__assert", strlen("__assert")) == 0) return "assert";
     if (strncmp(name, "_Z", 2) != 0) return name;
     const char *inner = strstr(name, "_GLOBAL__N_1");
     char *start = NULL;
@@ -52,6 +53,9 @@ static bool compile(sinew_compiler *with, const char *source, const char *trace,
                           NULL};
     sinew_words arguments = {0};
     sinew_append_split(arena, &arguments, SINEW_TRACE_FLAGS, " ");
+    // So that a message names the function that was called, and not the `puts` that the compiler would make of it.
+    sinew_append_split(arena, &arguments,
+                       "-fno-builtin-printf -fno-builtin-fprintf -fno-builtin-fputs -U_FORTIFY_SOURCE", " ");
     for (size_t k = 0; k < sizeof rest / sizeof *rest; k++) SINEW_APPEND(arena, arguments, rest[k]);
     sinew_compiler cpp = *with; // which must not be told which C it is
     cpp.command = (sinew_words){0};

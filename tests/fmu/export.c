@@ -51,6 +51,20 @@ Test(export, params_and_outputs_carry_their_units) {
     release(self);
 }
 
+Test(export, a_step_fails_if_an_update_writes_a_static) {
+    write_file("fuse.c",
+               "#include <sinew/module.h>\n"
+               "SINEW_MODULE(Fuse, \"\", INPUT(real, u, \"1\", \"\", DEFAULT(t)), OUTPUT(real, y, \"1\", \"\"))\n"
+               "SINEW_UPDATE(Fuse) { static int blown; if (self->u > 1) blown = 1; self->y = !blown; }\n");
+    fmu *self = start("run: {dt: 0.1, end: 2}\nmodules:\n  fuse: {type: Fuse}\n"
+                      "  e: {type: Equations, states: {q: 0}, der: {q: fuse.y}}\n",
+                      "--plugin fuse.c --output e.q");
+    advance(self, 1, 0.5);
+    cr_assert_eq(try_step(self, 1), FAILED);
+    CONTAINS(self->log, "it writes the static variable 'blown'");
+    release(self);
+}
+
 Test(export, two_fmus_keep_their_own_plugins_of_one_name) {
     write_plugin("source.c", "static double number(void) { return 3; }", "kN m/(A s^2)");
     export_as("first", source_model, "--plugin source.c --output source.y");

@@ -185,3 +185,17 @@ SINEW_CHECK(Decay) { if (self->x < 0) sinew_fail(module, NULL, "no debts"); }
     with pytest.raises(sinew.ModelError, match="no debts"):
         sinew.load(model, {"d.x": -1}, Path("decay.c"))
     assert Path(sinew.get_include(), "sinew/module.h").is_file()
+
+
+def test_an_update_that_writes_a_static_fails_every_simulation_that_shares_it():
+    Path("fuse.c").write_text("""#include <sinew/module.h>
+SINEW_MODULE(Fuse, "", INPUT(real, u, "1", "", DEFAULT(t)), OUTPUT(real, y, "1", ""));
+SINEW_UPDATE(Fuse) { static int blown; if (self->u > 1) blown = 1; self->y = !blown; }
+""")
+    modules = {"fuse": {"type": "Fuse"}, "e": {"type": "Equations", "states": {"q": 0}, "der": {"q": "fuse.y"}}}
+    model = {"run": {"dt": 0.1, "end": 2}, "modules": modules}
+    sinew.load(model, plugins=["fuse.c"])  # so that both below load it from the cache
+    first, second = (sinew.load(model, plugins=["fuse.c"]) for _ in range(2))
+    for sim in first, second:
+        with pytest.raises(sinew.RunError, match="Fuse in fuse.c is not pure"):
+            sim.run()

@@ -77,8 +77,8 @@ Test(laws, c_that_is_no_cpp_is_differenced) {
 }
 
 Test(laws, foreign_code_is_differenced) {
-    expect_opaque("#include <stdio.h>", "if (x == 1234.5) puts(\"here\");",
-                  "it uses 'puts', which is defined elsewhere");
+    expect_opaque("#include <stdio.h>", "if (x == 1234.5) printf(\"here\\n\");",
+                  "it uses 'printf', which is defined elsewhere");
 }
 
 // The trace's copy would never be set.
@@ -91,15 +91,47 @@ Test(laws, a_static_that_a_hook_sets_is_not_taken_for_a_constant) {
 Test(laws, an_update_that_is_not_pure_is_refused) {
     write_cubic("static double last;", "self->rate += last > x; last = fmin(last + 1e-9, x);");
     CONTAINS(shell(2, "sinew run model.yaml --plugin cubic.c"),
-             "Cubic is not pure: it writes the static variable 'last'");
+             "Cubic in cubic.c is not pure: it writes the static variable 'last'");
     write_cubic("#include <stdlib.h>", "self->rate += rand();");
     CONTAINS(shell(2, "sinew run model.yaml --plugin cubic.c"),
              "Cubic is not pure: it gives two answers for one input");
 }
 
-Test(laws, an_update_that_writes_a_static_only_later_fails_the_run) {
-    write_cubic("static double peak;", "if (x > 3) peak = x; self->rate = 2 + 1e-9 * peak;");
-    CONTAINS(shell(1, "sinew run model.yaml --plugin cubic.c"), "it has written the static variable 'peak'");
+Test(laws, a_static_that_stays_zero_at_rest_is_refused_before_the_run) {
+    write_cubic("static double last;", "self->rate = last = (x - 2 + last) / 2; } SINEW_CHECK(Cubic) {");
+    CONTAINS(shell(2, "sinew check model.yaml --plugin cubic.c"), "it writes the static variable 'last'");
+}
+
+// Its hooks write the same static, and that does not excuse the update.
+Test(laws, an_update_that_writes_a_static_only_later_fails_every_verb) {
+    static const char *const verbs[] = {"run",
+                                        "steady",
+                                        "linearize --steady",
+                                        "sweep --vary 'a.x=[2,1]' --measure y=a.x --threads 1",
+                                        "gradient --by a.x --measure y=a.x",
+                                        "optimize --fit a.x=0:2 --minimize a.x --samples 4 --threads 1",
+                                        "fit --data data.csv --match x=a.x --fit a.x"};
+    write_cubic("static double peak;", "if (x > 3) peak = x; self->rate = 2 * (9 - x) + 1e-9 * peak; }"
+                                       "SINEW_CONNECT(Cubic) { peak = 1;");
+    write_file("data.csv", "t,x\n0.5,6\n1,8\n");
+    for (size_t k = 0; k < sizeof verbs / sizeof *verbs; k++) {
+        CONTAINS(shell(1, format("sinew %s model.yaml --plugin cubic.c", verbs[k])),
+                 "the update of Cubic in cubic.c is not pure: it writes the static variable 'peak'");
+    }
+    shell(0, "test ! -e A.csv -a ! -e gradient.csv -a ! -e optimum.csv -a ! -e fit.csv");
+}
+
+Test(laws, hooks_on_several_threads_may_write_statics) {
+    write_cubic("static _Atomic long steps;", "self->rate = 1; } SINEW_STEP(Cubic) { steps++;");
+    shell(0, "sinew sweep model.yaml --plugin cubic.c --set run.dt=1e-3 --vary 'a.x=[1,2,3,4,5,6,7,8]' --measure y=a.x "
+             "--threads 2");
+}
+
+Test(laws, a_gradient_that_fails_in_an_opaque_law_says_so) {
+    write_cubic("#include <stdio.h>", "if (x == 1234.5) puts(\"here\"); self->rate = x > 2;");
+    const char *said = shell(1, "sinew gradient model.yaml --plugin cubic.c --by a.x --measure y=a.x");
+    CONTAINS(said, "no slope of the law of Cubic");
+    CONTAINS(said, "That law is opaque: it uses 'puts'");
 }
 
 // Of the rate y(x - 2).

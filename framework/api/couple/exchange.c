@@ -63,7 +63,7 @@ static sinew_status perform(exchange *job) {
     sinew_sim *sim = job->sim;
     job->was_paused = sim->paused;
     sim->paused = false;
-    const sinew_status status = sinew_guard(sim, do_work, job);
+    const sinew_status status = sinew_guard_updates(sim, do_work, job);
     sim->paused = status == SINEW_OK || (status == SINEW_INVALID && job->was_paused && sim->built && !sim->changed);
     if (sim->paused) return status;
     sinew_forget_pause(sim);

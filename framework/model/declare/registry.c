@@ -104,7 +104,10 @@ void sinew_share_types(sinew_model *model, const sinew_spec *shared) {
                                                  : add_component(model, theirs->component);
         if (theirs->built_in) built_in = built_in->entry.hh.next;
         memcpy((void *)own->laws, (const void *)theirs->laws, sizeof own->laws);
+        own->untraced = theirs->untraced;
+        own->statics = theirs->statics;
     }
+    model->spec->has_statics = shared->has_statics;
 }
 
 sinew_named_type *sinew_type_named_by(sinew_model *model, const sinew_named_type *author, const char *name,

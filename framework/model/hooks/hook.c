@@ -1,6 +1,7 @@
 #include "model/hooks/hook.h"
 
 #include "base/hash.h"
+#include "model/hooks/statics.h"
 #include "model/keep/pair_memory.h"
 #include "model/table.h"
 
@@ -20,11 +21,26 @@ static bool only_writes(const sinew_array *array) {
     return sinew_hook_of(type, SINEW_ON_OBSERVE) && sinew_hook_of(type, SINEW_ON_FLUSH);
 }
 
+typedef struct hook_call {
+    sinew_hook hook;
+    void *self;
+    sinew_module module;
+} hook_call;
+
+static void make_call(void *context) {
+    hook_call *call = context;
+    call->hook(call->self, &call->module);
+}
+
 void sinew_call_hook(sinew_model *model, sinew_array *array, uint32_t element, sinew_moment moment, void *self) {
     sinew_hook hook = array->type ? sinew_hook_of(array->type->type, moment) : NULL;
     if (!hook || (model->spec->muted && moment >= SINEW_ON_CONNECT && only_writes(array))) return;
     sinew_arena mark = model->scratch;
-    hook(self, &(sinew_module){model, array, element, moment, NULL});
+    hook_call call = {hook, self, {model, array, element, moment, NULL}};
+    if (array->type->statics)
+        sinew_allow_writes(array->type->statics, &model->fault, make_call, &call);
+    else
+        make_call(&call);
     if (model->scratch.next != mark.next || model->scratch.chunks != mark.chunks) sinew_rewind(&model->scratch, mark);
 }
 

@@ -8,8 +8,9 @@
 // The model must be evaluated.
 void sinew_check_purity(sinew_model *model, sinew_table *table);
 
-// An update may also write a static only later. Between these two calls, that is refused where no hook can be to blame.
-void sinew_note_statics(sinew_statics statics);
+// An update may also write a static only later. This fails if one has, at any time since its plugin was loaded.
 void sinew_check_statics(sinew_model *model);
+// Whether the latest error is from either.
+bool sinew_blames_purity(const sinew_fault *fault);
 
 #endif

@@ -1,13 +1,29 @@
 #include "model/nodes/update.h"
 
 #include "model/declare/type.h"
+#include "model/hooks/statics.h"
+
+typedef struct tracing {
+    sinew_model *model;
+    sinew_law law;
+} tracing;
+
+static void trace(void *context) {
+    tracing *job = context;
+    sinew_model *model = job->model;
+    job->law = sinew_trace_law(job->law.type, job->law.subject, job->law.dimensions, &model->arena, &model->scratch);
+}
 
 static const sinew_law *law_of(sinew_model *model, sinew_named_type *named, sinew_subject subject, int dimensions) {
     const sinew_law **kept = &named->laws[subject][dimensions - 1];
     if (*kept) return *kept;
-    sinew_law law = sinew_trace_law(named->type, subject, dimensions, &model->arena, &model->scratch);
-    if (named->untraced) law.opaque = named->untraced;
-    return *kept = sinew_duplicate(&model->arena, &law, 1, sizeof law);
+    tracing job = {model, {.type = named->type, .subject = subject, .dimensions = dimensions}};
+    if (named->statics && subject != SINEW_OF_UPDATE) // the trace is checked against the hook itself
+        sinew_allow_writes(named->statics, &model->fault, trace, &job);
+    else
+        trace(&job);
+    if (named->untraced) job.law.opaque = named->untraced;
+    return *kept = sinew_duplicate(&model->arena, &job.law, 1, sizeof job.law);
 }
 
 const char *sinew_reason_for_opacity(sinew_model *model, sinew_named_type *named, int dimensions) {

@@ -5,6 +5,8 @@
 #include "study/range.h"
 #include "study/workers.h"
 
+#include "model/nodes/purity.h"
+
 #include <stdio.h>
 
 enum { MOST_STARTS = 100000 };
@@ -309,6 +311,7 @@ static void run(void *context) {
     define(job);
     for (size_t k = 0; k < FILE_COUNT; k++) sinew_open_findings(&job->files[k], &job->experiment, names[k]);
     const descent *best = find_best(job);
+    sinew_check_statics(&job->sim->model);
     check_outcome(job, best);
     const sinew_fit_result found = summarise(job, best);
     put_estimates(&job->files[FIT_FILE], &found);
@@ -321,7 +324,7 @@ static void run(void *context) {
 sinew_status sinew_fit(sinew_sim *sim, const sinew_fit_request *request, sinew_fit_result *result) {
     study job = {.sim = sim, .request = request, .result = result};
     *result = (sinew_fit_result){0};
-    const sinew_status status = sinew_guard(sim, run, &job);
+    const sinew_status status = sinew_guard_updates(sim, run, &job);
     sinew_end_workers(job.workers);
     sinew_close_replica(&job.plain);
     for (size_t k = 0; k < FILE_COUNT; k++) sinew_drop_lock(&job.files[k].lock);

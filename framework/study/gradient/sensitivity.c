@@ -175,7 +175,7 @@ sinew_status sinew_find_sensitivities(sinew_sensitivity_request *request) {
                           .archive = {.arena = {.fault = &sim->model.fault}, .aligned = true},
                           .lanes = lanes,
                           .width = (lanes + 4) / 4 * 4};
-    const sinew_status status = sinew_guard(sim, perform, &run);
+    const sinew_status status = sinew_guard_updates(sim, perform, &run);
     sim->companion = NULL;
     sinew_end_variation(&run);
     sinew_free_archive(&run.archive);

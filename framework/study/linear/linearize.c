@@ -5,6 +5,8 @@
 #include "study/steady/trim.h"
 #include "study/sweep/axes.h"
 
+#include "model/nodes/purity.h"
+
 #include <math.h>
 
 enum { MOST_FREQUENCIES = 1000000, MOST_NUMBERS = 100000000, PLOTTED_SHAPES = 12, PLOTTED_FREQUENCIES = 400 };
@@ -185,6 +187,7 @@ static void linearize(void *context) {
         list_delays(work);
     }
     analyse(work, asked);
+    sinew_check_statics(&sim->model);
     if (outputs) sinew_write_linear_files(work, outputs);
 }
 
@@ -192,7 +195,7 @@ sinew_status sinew_linearize(sinew_sim *sim, const sinew_linear_request *request
     const sinew_linear_request plain = {0};
     sinew_linearization work = {
         .sim = sim, .request = request ? request : &plain, .result = result, .lasting = &sim->description};
-    const sinew_status status = sinew_guard(sim, linearize, &work);
+    const sinew_status status = sinew_guard_updates(sim, linearize, &work);
     sinew_release_transfer(&work);
     sinew_bypass_delays(sim, false);
     sinew_files_release(sim->spec.files, result);

@@ -3,6 +3,8 @@
 #include "study/optimize/search.h"
 #include "study/range.h"
 
+#include "model/nodes/purity.h"
+
 enum { DRY_RUN_CASES = 64, MOST_FITTED = 100, MOST_SAMPLES = 10000000 };
 
 typedef struct optimiser {
@@ -62,6 +64,7 @@ static void run(void *context) {
     found.runs = search->runs;
     found.failed_runs = search->failed_runs;
     sinew_check_memory(experiment->arena->fault); // a run that lacked it has misled the search
+    sinew_check_statics(&job->sim->model);
     write_optimum(&job->file, experiment, &found);
     *job->optimum = found;
 }
@@ -69,7 +72,7 @@ static void run(void *context) {
 sinew_status sinew_optimize(sinew_sim *sim, const sinew_optimize_request *request, sinew_optimum *optimum) {
     optimiser job = {.sim = sim, .search = {.request = request}, .optimum = optimum};
     *optimum = (sinew_optimum){0};
-    const sinew_status status = sinew_guard(sim, run, &job);
+    const sinew_status status = sinew_guard_updates(sim, run, &job);
     sinew_end_workers(job.search.workers);
     sinew_drop_lock(&job.file.lock);
     return status;

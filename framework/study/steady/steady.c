@@ -3,6 +3,8 @@
 #include "study/frozen.h"
 #include "study/steady/trim.h"
 
+#include "model/nodes/purity.h"
+
 #include <math.h>
 #include <sinew/linear.h>
 #include <stdio.h>
@@ -84,6 +86,7 @@ static void find_and_observe(void *context) {
     sinew_frozen frozen = sinew_freeze(sim, "steady");
     sinew_begin_writing(sim);
     sinew_move_to_equilibrium(&frozen, goal);
+    sinew_check_statics(&sim->model);
     for (size_t k = 0; k < sim->timeline.observers.count; k++) sim->timeline.observers.items[k].observer->latest = NAN;
     sinew_observe(sim, sim->time, true);
 }
@@ -91,7 +94,7 @@ static void find_and_observe(void *context) {
 sinew_status sinew_find_equilibrium(sinew_sim *sim, const sinew_steady_request *request) {
     const sinew_steady_request plain = {0};
     const sinew_status status =
-        sinew_end_writing(sim, sinew_guard(sim, find_and_observe, &(call){sim, request ? request : &plain}));
+        sinew_end_writing(sim, sinew_guard_updates(sim, find_and_observe, &(call){sim, request ? request : &plain}));
     sinew_bypass_delays(sim, false);
     return status;
 }

@@ -176,7 +176,7 @@ static void leave(void *cluster) {
 sinew_status sinew_run_sweep(sinew_sim *sim, const sinew_sweep_request *request, sinew_sweep_result *result) {
     sweeper sweep = {.sim = sim, .request = request, .result = result};
     *result = (sinew_sweep_result){0};
-    const sinew_status status = sinew_guard(sim, run, &sweep);
+    const sinew_status status = sinew_guard_updates(sim, run, &sweep);
     sinew_end_workers(sweep.workers);
     sinew_close_ledger(&sweep.ledger, result->path && result->done == result->cases);
     sinew_close_axes(&sweep.axes);
