@@ -78,6 +78,19 @@ struct sinew_locator {
 // As the locator sees them: a held function has its offset, and one that slides is above its level while it does.
 void sinew_read_functions(void *context, sinew_reading *reading, double time);
 
+// Of the latest panel: lists the functions that are `active`. After the first, the next keeps their spreads.
+void sinew_list_active(sinew_locator *locator);
+void sinew_note_spreads(sinew_locator *locator);
+// The index of one whose readings may hide something, or else the count. The panel may end on a `jump`.
+size_t sinew_find_unresolved(sinew_locator *locator, const sinew_crossing *jump);
+bool sinew_grazes_within_error(sinew_locator *locator, size_t index);
+// Whether the function moves by no more than the tolerances in this step; and whether it is not held either.
+bool sinew_is_noise(sinew_locator *locator, size_t index);
+bool sinew_is_still(sinew_locator *locator, size_t index);
+bool sinew_is_leaving(sinew_locator *locator, const sinew_crossing *crossing);
+// The logarithm of a pulse's height, from its function.
+double sinew_height_of(const sinew_graph_switch *pulse, double value);
+
 // Fills `crossings` in their order, up to the landing. Returns early with a verdict that does not stand. The conditions
 // go no further than `end`.
 sinew_step_verdict sinew_scan_step(sinew_locator *locator, double end);

@@ -24,6 +24,7 @@ library_sources += files(
   'problem.c',
   'products.c',
   'quadrature.c',
+  'resolution.c',
   'scan.c',
   'series.c',
   'shares.c',

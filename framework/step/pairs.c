@@ -300,25 +300,26 @@ static double least_margin(const scan *work, const sinew_cells *indices, const d
     return least;
 }
 
+typedef struct sought {
+    const scan *work;
+    const sinew_cells *indices;
+} sought;
+
+static sinew_trial_point probe_margins(void *context, double time) {
+    const sought *own = context;
+    sinew_move_within(own->work->locator->solver, time);
+    gather(own->work->locator);
+    const double margin = least_margin(own->work, own->indices, NULL);
+    return (sinew_trial_point){margin, margin < 0, fabs(margin) < 0.5};
+}
+
 // Returns a time between two readings at which the first of those functions is just past zero.
 static double narrow(const scan *work, const sinew_cells *indices, const sinew_reading *a, const sinew_reading *b) {
-    sinew_solver *solver = work->locator->solver;
-    double times[2] = {a->time, b->time}, third = NAN, third_time = NAN;
+    double times[2] = {a->time, b->time};
     double values[2] = {least_margin(work, indices, a->values), least_margin(work, indices, b->values)};
     if (values[0] <= 0) return a->time;
-    for (sinew_narrowing narrowing = {0};;) {
-        const double width = times[1] - times[0], least = sinew_resolution_at(&solver->stride, times[1]);
-        if (!(width > 2 * least)) return times[1];
-        const double guess = sinew_guess_crossing(values[0], values[1], third, (third_time - times[0]) / width);
-        const double time = sinew_next_trial(&narrowing, times[0], times[1], guess, least);
-        sinew_move_within(solver, time);
-        gather(work->locator);
-        const double value = least_margin(work, indices, NULL);
-        if (fabs(value) < 0.5) return time;
-        const bool passed = value < 0;
-        third = values[passed], third_time = times[passed];
-        values[passed] = value, times[passed] = time;
-    }
+    sinew_narrow_bracket(&work->locator->solver->stride, times, values, 0, probe_margins, &(sought){work, indices});
+    return times[1];
 }
 
 // Returns whether the step ends within the panel.

@@ -178,3 +178,20 @@ double sinew_next_trial(sinew_narrowing *narrowing, double from, double to, doub
     narrowing->moves[round % 2] = fmin(guess, 1 - guess) * width;
     return from + fmax(resolution, fmin(guess * width, width - resolution));
 }
+
+void sinew_narrow_bracket(const sinew_stride *stride, double times[2], double values[2], double level,
+                          sinew_trial_point (*probe)(void *context, double time), void *context) {
+    double third = NAN, third_time = NAN;
+    for (sinew_narrowing narrowing = {0};;) {
+        const double width = times[1] - times[0], least = sinew_resolution_at(stride, times[1]);
+        if (!(width > 2 * least)) return;
+        const double guess =
+            sinew_guess_crossing(values[0] - level, values[1] - level, third - level, (third_time - times[0]) / width);
+        const double time = sinew_next_trial(&narrowing, times[0], times[1], guess, least);
+        const sinew_trial_point found = probe(context, time);
+        const bool side = found.passed || found.suffices;
+        third = values[side], third_time = times[side];
+        values[side] = found.value, times[side] = time;
+        if (found.suffices) return;
+    }
+}

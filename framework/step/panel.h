@@ -74,4 +74,15 @@ double sinew_guess_crossing(double near, double far, double third, double third_
 // The time to read next, given that guess. Bisection takes over where the moves or the gap are slow to shrink.
 double sinew_next_trial(sinew_narrowing *narrowing, double from, double to, double guess, double resolution);
 
+// A function's value at some time, and whether that is past its crossing, or near enough to stop at.
+typedef struct sinew_trial_point {
+    double value;
+    bool passed, suffices;
+} sinew_trial_point;
+
+// Closes two times in on where one function crosses `level`, and keeps its values there. One that suffices is the
+// second.
+void sinew_narrow_bracket(const sinew_stride *stride, double times[2], double values[2], double level,
+                          sinew_trial_point (*probe)(void *context, double time), void *context);
+
 #endif
