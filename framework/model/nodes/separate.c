@@ -34,8 +34,8 @@ static void mark_parts(const sinew_node *wire, uint32_t element, const bool *lat
     bool any_late = false;
     for (size_t k = 1; k <= wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k - 1];
-        late[k] = term->kind == SINEW_LOAD ? late_cells[sinew_cell_loaded(term, element)]
-                                           : has_marked_operand(term, late);
+        late[k] =
+            term->kind == SINEW_LOAD ? late_cells[sinew_cell_loaded(term, element)] : has_marked_operand(term, late);
         any_late |= late[k];
         for (size_t j = 0; late[k] && j < 3 && term->operands[j]; j++) {
             const uint32_t operand = term->operands[j]->position;

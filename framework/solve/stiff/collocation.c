@@ -145,7 +145,8 @@ static double iterate(sinew_collocation *work, const sinew_endpoint *start, sine
 // The step's end is far more accurate than its inside, which the tolerances are for. So the iteration aims well below
 // them, though it settles for less where rounding stops it.
 static bool converge(sinew_collocation *work, const sinew_endpoint *start, sinew_polynomial *curve) {
-    const double goal = fmin(0.003, LOOSEST_ITERATION / work->solver->rtol) + 4 * DBL_EPSILON / work->solver->rtol, enough = 10 * goal;
+    const double goal = fmin(0.003, LOOSEST_ITERATION / work->solver->rtol) + 4 * DBL_EPSILON / work->solver->rtol,
+                 enough = 10 * goal;
     double previous = INFINITY;
     work->caution = sqrt(work->caution + DBL_EPSILON);
     for (work->iterations = 1; work->iterations <= MOST_ITERATIONS; work->iterations++) {
