@@ -121,10 +121,10 @@ static bool add_state(const sinew_contacts *contacts, sinew_contact *contact, ui
     return true;
 }
 
-bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, sinew_contact *contact) {
+bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, uint32_t guard,
+                       sinew_contact *contact) {
     const sinew_act *act = sinew_act_of(instance);
-    *contact = (sinew_contact){.instance = instance,
-                               .guard = (uint32_t)*sinew_memory_of(contacts->flow.model, instance, SINEW_BOUNDARY)};
+    *contact = (sinew_contact){.instance = instance, .guard = guard};
     contact->cell = sinew_guard_cell(instance, contact->guard);
     contact->index = (uint32_t)sinew_guard_index(instance, contact->guard);
     contact->margin = sinew_memory_cell(instance, SINEW_MARGIN);
@@ -146,8 +146,8 @@ bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, 
     return contact->count > 0;
 }
 
-bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, sinew_contact *contact) {
-    if (!sinew_find_pushed(contacts, instance, contact)) return false;
+bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, uint32_t guard, sinew_contact *contact) {
+    if (!sinew_find_pushed(contacts, instance, guard, contact)) return false;
     double *pushes = contacts->flow.pushes;
     contacts->flow.pushes = contacts->no_pushes;
     bool leads_back = sinew_aim(contacts, contact);

@@ -141,8 +141,8 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
     double margin = 2 * fabs(before.value) + overshoot_of(events, before);
     if (!(fabs(after.value) <= margin) || instance.condition->guards.items[guard] == SINEW_NOT_ZERO) return false;
     if (instance.condition->guards.items[guard] == SINEW_ZERO) check_equality(events, instance, before, after);
-    bool holds =
-        sinew_is_inequality(instance.condition, guard) && sinew_plan_contact(&events->contacts, instance, contact);
+    bool holds = sinew_is_inequality(instance.condition, guard) &&
+                 sinew_plan_contact(&events->contacts, instance, guard, contact);
     const double still = sinew_negligible_rate(&events->contacts, instance, after);
     bool rests = holds && (firing->located || before.rate >= -still) && comes_to_rest(events, contact, before, after);
     if (holds && !firing->located) check_leaving(events, contact, before, after);

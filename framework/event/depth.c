@@ -7,7 +7,7 @@
 // Whether the event would slow the body that crosses this guard, which becomes its boundary.
 static bool is_bounce(sinew_events *events, sinew_instance instance, uint32_t guard, sinew_contact *contact) {
     *sinew_memory_of(events->model, instance, SINEW_BOUNDARY) = guard;
-    return sinew_plan_contact(&events->contacts, instance, contact) && contact->order == 2;
+    return sinew_plan_contact(&events->contacts, instance, guard, contact) && contact->order == 2;
 }
 
 // ---- By rounding ----
@@ -72,7 +72,7 @@ void sinew_note_depth(sinew_events *events, sinew_instance instance) {
     sinew_find_pushes(&events->contacts);
     const sinew_series after = sinew_guard_series(&events->contacts, instance, 0, 2);
     sinew_contact contact;
-    if (!(after.value > 0) || !sinew_plan_contact(&events->contacts, instance, &contact)) return;
+    if (!(after.value > 0) || !sinew_plan_contact(&events->contacts, instance, 0, &contact)) return;
     if (touches(events, instance, after)) { // `set` has put it back, but for rounding
         give_margin(events->model, instance, after);
         *sinew_memory_of(events->model, instance, SINEW_PHASE) = SINEW_FALSE;

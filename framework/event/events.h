@@ -83,10 +83,10 @@ typedef struct sinew_events {
     bool searching;                         // some condition can change within a step
     sinew_reading present, end, bracket[2]; // of the guards
     sinew_shaker shaker;
-    double *bands, *wavers; // by guard
+    double *bands, *wavers, *last_guards; // by guard
     // Of the present step.
     bool searched, happens;
-    bool banded, wavers_known; // those belong to it
+    bool banded, end_known, wavers_known; // those belong to it
     SINEW_LIST_OF(sinew_former_value) formers;
     SINEW_LIST_OF(sinew_comparison) active; // those that may cross in the present panel
 
@@ -161,6 +161,15 @@ sinew_instance sinew_find_undecided(const sinew_events *events);
 // Ends the margins of the guards that have left them.
 void sinew_leave_margins(sinew_events *events, const double *guards);
 
+// After an instant, under error control: gives a dead band to each guard that lies flat on zero.
+void sinew_open_dead_bands(sinew_events *events);
+// Before a step is searched: widens them to hold its errors.
+void sinew_review_dead_bands(sinew_events *events);
+// Whether a guard that seems to have crossed to this value at `time`, within the step, counts as not having moved.
+bool sinew_wavers(sinew_events *events, sinew_comparison own, double time, double value);
+// Early in a step over which a guard grows from next to nothing: the rounding of the dense output. Later, 0.
+double sinew_rounding_near_start(sinew_events *events, size_t index, double time);
+
 // Correcting a contact may move its neighbours a little way over their boundaries. This gives them margins.
 void sinew_allow_for_correction(sinew_events *events);
 
@@ -204,6 +213,11 @@ static inline bool sinew_is_inequality(const sinew_condition *condition, size_t 
 
 static inline uint32_t sinew_boundary_of(const sinew_model *model, sinew_instance instance) {
     return (uint32_t)*sinew_memory_of(model, instance, SINEW_BOUNDARY);
+}
+
+static inline bool sinew_has_dead_band(const sinew_model *model, sinew_instance instance) {
+    return *sinew_memory_of(model, instance, SINEW_MARGIN) > 0 &&
+           *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) == INFINITY;
 }
 
 // -1, 0 or 1; 2 for NaN.

@@ -11,7 +11,7 @@ static double read_in_margin(sinew_events *events, sinew_instance instance, doub
     const sinew_model *model = events->model;
     bool held = *sinew_memory_of(model, instance, SINEW_PHASE) == SINEW_TRUE;
     uint32_t guard = sinew_boundary_of(model, instance);
-    if (!sinew_is_inequality(instance.condition, guard)) return 0;
+    if (!sinew_is_inequality(instance.condition, guard) || sinew_has_dead_band(model, instance)) return 0;
     if (!held && value < 0) return value;
     sinew_find_pushes(&events->contacts);
     double rate = sinew_guard_series(&events->contacts, instance, guard, 1).rate;
@@ -123,8 +123,10 @@ void sinew_leave_margins(sinew_events *events, const double *guards) {
     for (size_t k = 0; k < events->roster.marginal.count; k++) {
         const sinew_instance instance = events->roster.marginal.items[k];
         const double margin = margin_of(model, instance);
-        if (margin > 0 && fabs(guards[sinew_guard_index(instance, sinew_boundary_of(model, instance))]) > margin)
-            sinew_remember(events, instance, SINEW_MARGIN, 0);
+        if (!(margin > 0 && fabs(guards[sinew_guard_index(instance, sinew_boundary_of(model, instance))]) > margin))
+            continue;
+        if (sinew_has_dead_band(model, instance)) sinew_remember(events, instance, SINEW_RATE_MARGIN, 0);
+        sinew_remember(events, instance, SINEW_MARGIN, 0);
     }
 }
 

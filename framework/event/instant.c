@@ -131,6 +131,7 @@ static void fire(sinew_events *events, double time) {
     }
     sinew_run_due(events);
     if (events->firings.count == 0) return;
+    hold_time(events, time, true); // what becomes of a bounce depends on the forces that follow it
     if (events->contacts.list.count > 0) end_knocked_contacts(events);
     sinew_note_departures(events);
     sinew_check_chatter(events, events->firings.items, time);
@@ -141,7 +142,7 @@ static void fire_until_quiet(sinew_events *events, double time) {
     for (size_t round = 0;; round++) {
         judge_all(events, time, true);
         sinew_leave_margins(events, events->present.values);
-        if (events->firings.count == 0) return;
+        if (events->firings.count == 0) break;
         if (round > MOST_ROUNDS + 2 * events->triggers->guard_count)
             sinew_blame_firing(
                 events, events->firings.items[0].instance,
@@ -150,6 +151,7 @@ static void fire_until_quiet(sinew_events *events, double time) {
         fire(events, time);
         sinew_end_round(events);
     }
+    if (events->solver->integrator->controlled) sinew_open_dead_bands(events);
 }
 
 // ---- The instant ----

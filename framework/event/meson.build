@@ -9,7 +9,9 @@ library_sources += files(
   'instant.c',
   'rank.c',
   'reactions.c',
-  'rest.c', 'rows.c',
+  'rest.c',
+  'rows.c',
   'search.c',
   'stack.c',
+  'waver.c',
 )

@@ -279,7 +279,8 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
             check_memory(model, instance);
             sinew_contact contact;
             if (*sinew_memory_of(model, instance, SINEW_PHASE) == SINEW_RESTING &&
-                sinew_find_pushed(contacts, instance, &contact))
+                sinew_find_pushed(contacts, instance, (uint32_t)*sinew_memory_of(model, instance, SINEW_BOUNDARY),
+                                  &contact))
                 sinew_add_contact(contacts, &contact);
         }
 }

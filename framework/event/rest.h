@@ -97,12 +97,12 @@ void sinew_spread_pushes(sinew_contacts *contacts);
 // As a restraint's `show`.
 void sinew_show_pushes(sinew_restraint *restraint);
 // Begins a contact with the states that the event can push. Returns false if there are none, or too many.
-bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, sinew_contact *contact);
+bool sinew_find_pushed(const sinew_contacts *contacts, sinew_instance instance, uint32_t guard, sinew_contact *contact);
 // Finds the direction, while all pushes are zero. If the event's jump does not lead back from the boundary, returns
 // false and goes straight against the gradient.
 bool sinew_aim(sinew_contacts *contacts, sinew_contact *contact);
 // Both, at any time. Returns false if the event could not hold that guard.
-bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, sinew_contact *contact);
+bool sinew_plan_contact(sinew_contacts *contacts, sinew_instance instance, uint32_t guard, sinew_contact *contact);
 // Whether the event's jump takes all of the guard's rate or more, and whether it takes more.
 bool sinew_stops(const sinew_contact *contact);
 bool sinew_reverses(const sinew_contact *contact);

@@ -177,15 +177,15 @@ static void copy_guards(const sinew_events *events, double *to, const double *fr
     memcpy(to, from, events->triggers->guard_count * sizeof *to);
 }
 
-// Just past a crossing, rounding can put a guard back on its old side for a moment.
-static void steady(const sinew_events *events, double *middle, const double *later) {
-    const double *now = events->present.values;
-    for (crossing found = {0}; next_crossing(events, middle, &found);)
-        if (sinew_side_of(middle[found.own.index]) != sinew_side_of(later[found.own.index]) &&
-            (now[found.own.index] == 0 ||
-             sinew_side_of(now[found.own.index]) == sinew_side_of(later[found.own.index])) &&
-            fabs(middle[found.own.index]) < 1e-6 * fabs(later[found.own.index]))
-            middle[found.own.index] = now[found.own.index];
+// Just past a crossing, rounding can put a guard back on its old side for a moment. And one may waver.
+static void steady(sinew_events *events, sinew_reading *middle, const double *later) {
+    for (crossing found = {0}; next_crossing(events, middle->values, &found);) {
+        const double now = events->present.values[found.own.index], end = later[found.own.index];
+        double *value = &middle->values[found.own.index];
+        const bool stays = sinew_side_of(now) == sinew_side_of(end);
+        if (sinew_side_of(*value) == sinew_side_of(end) || !(now == 0 || stays)) continue;
+        if (fabs(*value) < 1e-6 * fabs(end) || sinew_wavers(events, found.own, middle->time, *value)) *value = now;
+    }
 }
 
 // Closes the present reading and `high` in on the first crossing that matters.
@@ -200,7 +200,7 @@ static void narrow(sinew_events *events, sinew_reading *high) {
             high->time - low->time > 2 * least ? first_guess(events, high, narrowing.round > 0 ? middle : NULL) : -1;
         if (part < 0) return;
         read_at(events, middle, sinew_next_trial(&narrowing, low->time, high->time, part, least), ends_rest);
-        steady(events, middle->values, high->values);
+        steady(events, middle, high->values);
         const bool passed = any_matters(events, middle->values);
         if (!passed) judge_crossings(events, middle->values);
         sinew_swap_readings(passed ? high : low, middle);
@@ -213,25 +213,12 @@ static bool is_undecided(sinew_events *events) {
     return sinew_find_undecided(events).condition != NULL;
 }
 
-// How far the error of the step may carry a guard above zero, if it ends the step below.
-static double waver_of(sinew_events *events, size_t index) {
-    if (!events->wavers_known) {
-        sinew_move_within(events->solver, events->solver->stride.to);
-        const double *guards = sinew_find_bands(&events->shaker, 1, events->wavers);
-        for (size_t k = 0; k < events->triggers->guard_count; k++) events->wavers[k] *= guards[k] < 0;
-    }
-    events->wavers_known = true;
-    return events->wavers[index];
-}
-
-// A guard that lies on zero may waver before it gets clear, as where a rocket lifts off. That is no crossing.
-static const double *without_wavers(sinew_events *events, const double *later) {
+static const double *without_wavers(sinew_events *events, double time, const double *later) {
     for (crossing found = {0}; next_crossing(events, later, &found);) {
         const size_t index = found.own.index;
-        if (events->present.values[index] != 0 || !(later[index] > DBL_MIN) || later[index] > waver_of(events, index))
-            continue;
+        if (!sinew_wavers(events, found.own, time, later[index])) continue;
         if (later != events->end.values) copy_guards(events, events->end.values, later);
-        later = events->end.values, events->end.values[index] = 0;
+        later = events->end.values, events->end.values[index] = events->present.values[index];
     }
     return later;
 }
@@ -241,8 +228,7 @@ static bool advance(sinew_conditions *conditions, double time, const double *gua
     sinew_events *events = (sinew_events *)conditions;
     sinew_reading *high = &events->bracket[0];
     if (!guards) read_at(events, &events->end, time, true), guards = events->end.values;
-    if (events->solver->integrator->controlled && time < events->solver->stride.to)
-        guards = without_wavers(events, guards);
+    guards = without_wavers(events, time, guards);
     while (events->present.time < time && any_matters(events, guards)) {
         high->time = time;
         copy_guards(events, high->values, guards);
@@ -261,12 +247,16 @@ static bool advance(sinew_conditions *conditions, double time, const double *gua
 // ---- Panels ----
 
 // A graze within a hundredth of the tolerances is not looked for.
-static bool is_noise(sinew_events *events, sinew_instance instance, uint32_t guard, double spread) {
+static bool is_noise(sinew_events *events, const sinew_panel *panel, sinew_instance instance, uint32_t guard) {
+    const size_t index = sinew_guard_index(instance, guard);
+    const double spread = panel->high[index] - panel->low[index];
     if (!events->banded) sinew_find_bands(&events->shaker, 0.01, events->bands);
     events->banded = true;
-    if (spread <= events->bands[sinew_guard_index(instance, guard)]) return true;
+    if (spread <= events->bands[index]) return true;
     sinew_find_pushes(&events->contacts);
-    return spread < 1e-3 && spread <= 64 * sinew_noise_of(sinew_guard_series(&events->contacts, instance, guard, 1));
+    if (spread < 1e-3 && spread <= 64 * sinew_noise_of(sinew_guard_series(&events->contacts, instance, guard, 1)))
+        return true;
+    return spread <= sinew_rounding_near_start(events, index, panel->at[SINEW_PANEL_POINTS - 1].time);
 }
 
 static bool is_instance_resolved(sinew_events *events, const sinew_panel *panel, sinew_instance instance) {
@@ -277,7 +267,7 @@ static bool is_instance_resolved(sinew_events *events, const sinew_panel *panel,
         if (isnan(panel->low[index])) panel->low[index] = -1, panel->high[index] = 1;
         resolved &= panel->low[index] > 0 || panel->high[index] < 0 || isnan(panel->steadiness[index]) ||
                     sinew_shows_zeros(panel, index, has_fired && guard == sinew_boundary_of(events->model, instance)) ||
-                    is_noise(events, instance, guard, panel->high[index] - panel->low[index]);
+                    is_noise(events, panel, instance, guard);
     }
     return resolved || !sinew_may_hold(instance, panel->low, panel->high);
 }
@@ -302,7 +292,7 @@ static bool are_resolved(sinew_conditions *conditions, const sinew_panel *panel,
 
 static void begin_search(sinew_events *events) {
     events->searched = true;
-    events->happens = events->banded = events->wavers_known = false;
+    events->happens = events->banded = events->end_known = events->wavers_known = false;
     events->formers.count = 0;
     events->present.time = events->solver->stride.from;
     sinew_find_margins(events);
@@ -316,6 +306,7 @@ static void begin(sinew_conditions *conditions, double *guards) {
     else
         copy_guards(events, guards, events->present.values);
     begin_search(events);
+    sinew_review_dead_bands(events);
 }
 
 static void read_for_locator(sinew_conditions *conditions, double *guards) {
@@ -331,6 +322,7 @@ void sinew_prepare_search(sinew_events *events) {
     events->shaker =
         (sinew_shaker){.solver = events->solver, .compute = compute_guards, .context = events, .count = count};
     events->bands = SINEW_NEW(build, double, count), events->wavers = SINEW_NEW(build, double, count);
+    events->last_guards = SINEW_NEW(build, double, count);
 }
 
 bool sinew_search_step(sinew_events *events, double *time) {

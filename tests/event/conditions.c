@@ -255,3 +255,56 @@ Test(conditions, a_step_that_begins_at_a_boundary_does_not_tunnel) {
         NEAR(get(sim, "hit.time"), 49.992, 1e-11);
     }
 }
+
+static const char *const controlled[] = {"integrator: auto", "integrator: dopri5", "integrator: bdf"};
+
+Test(conditions, a_state_that_rises_flat_from_zero_crosses_it_once) {
+    for (size_t k = 0; k < 3; k++)
+        for (int power = 1; power <= 12; power++) {
+            sinew_sim *sim = run_with(controlled[k], 2,
+                                      format("modules:\n"
+                                             "  p: {type: Equations, states: {x: 0}, der: {x: t^%d}}\n"
+                                             "  below: {type: Event, when: p.x < 0}\n"
+                                             "  above: {type: Event, when: p.x > 0}\n",
+                                             power));
+            const char *label = format("%s, power %d", controlled[k], power);
+            CLOSE(sim, "below.fired", 0, 0, label);
+            CLOSE(sim, "above.fired", 1, 0, label);
+            CLOSE(sim, "above.time", 0, 1e-7, label);
+        }
+}
+
+// The last body's speed is a sum of Bessel functions, which stays positive until the wave has passed.
+Test(conditions, the_error_ahead_of_a_wave_fires_nothing) {
+    for (size_t k = 0; k < 3; k++)
+        for (int bodies = 4; bodies <= 12; bodies += 4) {
+            sinew_sim *sim =
+                run_with(controlled[k], bodies / 2.0,
+                         format("params: {n: %d}\n"
+                                "modules:\n"
+                                "  b: {type: Body, count: n, m: 1, s: i, v: i == 0}\n"
+                                "  tie: {type: Spring, count: n - 1, b0: \"b[i]\", b1: \"b[i + 1]\", k: 1}\n"
+                                "  back: {type: Event, when: \"b[n - 1].v < 0\"}\n"
+                                "  behind: {type: Event, when: \"b[n - 1].s < n - 1\"}\n"
+                                "  forth: {type: Event, when: \"b[n - 1].v > 0\"}\n"
+                                "  not_back: {type: Event, when: \"b[n - 1].v >= 0\"}\n",
+                                bodies));
+            const char *label = format("%s, %d bodies", controlled[k], bodies);
+            CLOSE(sim, "back.fired + behind.fired", 0, 0, label);
+            CLOSE(sim, "forth.fired", 1, 0, label);
+            CLOSE(sim, "not_back.fired", 1, 0, label);
+        }
+}
+
+Test(conditions, a_body_that_has_lain_still_is_seen_to_move_at_once) {
+    for (size_t k = 0; k < 2; k++) {
+        sinew_sim *sim = run_with(controlled[k], 3,
+                                  "modules:\n"
+                                  "  b: {type: Body, m: 1}\n"
+                                  "  push: {type: Force, body: b, f: \"max(t - 1, 0)\"}\n"
+                                  "  moves: {type: Event, when: b.v > 0}\n"
+                                  "  has_moved: {type: Event, when: b.s > 0}\n");
+        CLOSE(sim, "moves.time", 1, 1e-9, controlled[k]);
+        CLOSE(sim, "has_moved.time", 1, 1e-7, controlled[k]);
+    }
+}

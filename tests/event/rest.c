@@ -84,6 +84,18 @@ Test(rest, a_ball_may_start_on_the_floor) {
         }
 }
 
+Test(rest, a_force_that_begins_presses_it_down_at_once) {
+    EACH_METHOD(method) {
+        sinew_sim *sim = run_with(*method, 3,
+                                  "modules:\n"
+                                  "  ball: {type: Body, m: 1}\n"
+                                  "  press: {type: Force, body: ball, f: -(t > 1)}\n"
+                                  "  falls: {type: Event, when: ball.v < 0}\n" BOUNCE);
+        CLOSE(sim, "ball.s", 0, 1e-9, *method);
+        CLOSE(sim, "bounce.time", 1, 1e-9, *method);
+    }
+}
+
 Test(rest, a_growing_force_lifts_it_at_the_right_time) {
     EACH_METHOD(method) {
         sinew_sim *sim = run_with(*method, 6, BALL BOUNCE "  lift: {type: Force, body: ball, f: 9.81*(t/5.003)^3}\n");

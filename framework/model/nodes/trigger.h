@@ -67,7 +67,7 @@ typedef enum sinew_memory_slot {
     SINEW_PHASE,       // a sinew_phase
     SINEW_BOUNDARY,    // the guard at whose zero it last fired
     SINEW_MARGIN,      // while that guard is this near zero, its rate tells which side it is on; 0 once it has left
-    SINEW_RATE_MARGIN, // a rate up to this tells nothing
+    SINEW_RATE_MARGIN, // a rate up to this tells nothing; infinity makes the margin a dead band
     SINEW_SUNK,        // not 0 if it last fired well past the boundary, and the body has yet to get clear
     SINEW_MEMORY_SLOTS,
 } sinew_memory_slot;
