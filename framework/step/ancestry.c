@@ -3,14 +3,16 @@
 
 #include "model/cells.h"
 
+#include <float.h>
+
 // Operations between a value and the time. It bounds the stack, and the work for a long chain of wires.
 enum { DEEPEST = 3000 };
 
-static const sinew_ancestry moving = {SINEW_ON_STATES, false, 0};
+static const sinew_ancestry moving = {.dependence = SINEW_ON_STATES};
 
 static sinew_ancestry joined(sinew_ancestry a, sinew_ancestry b) {
     return (sinew_ancestry){a.dependence > b.dependence ? a.dependence : b.dependence, a.steep || b.steep,
-                            a.depth > b.depth ? a.depth : b.depth};
+                            a.square || b.square, a.depth > b.depth ? a.depth : b.depth};
 }
 
 static sinew_ancestry after(sinew_opcode opcode, sinew_ancestry operands) {
@@ -24,6 +26,19 @@ static sinew_ancestry after(sinew_opcode opcode, sinew_ancestry operands) {
     return operands;
 }
 
+// A square with a constant added is a well, whose inverse is a bump of any width, as in 1/(1e-6 + x^2). A number that
+// is all but zero only guards a division. `number` is the second operand, or infinity if that is no number.
+static void note_shape(sinew_ancestry *own, sinew_opcode opcode, sinew_ancestry a, sinew_ancestry b, bool same,
+                       double number) {
+    const bool has_constant =
+        (a.dependence == SINEW_ON_CONSTANTS) != (b.dependence == SINEW_ON_CONSTANTS) && number > sqrt(DBL_MIN);
+    const bool is_power = sinew_operations[opcode].pulse == SINEW_PULSE_OF_POWER;
+    own->steep |= sinew_is_high_power(opcode, number) || (opcode == SINEW_OP_ADD && has_constant && own->square);
+    own->square &= opcode <= SINEW_OP_DIVIDE; // arithmetic
+    own->square |=
+        own->dependence != SINEW_ON_CONSTANTS && (is_power ? number >= 2 : opcode == SINEW_OP_MULTIPLY && same);
+}
+
 static void trace_wire(sinew_ancestry *cells, const sinew_node *wire, uint32_t element, sinew_ancestry *terms) {
     for (size_t k = 0; k < wire->terms.count; k++) {
         const sinew_term *term = wire->terms.items[k];
@@ -32,9 +47,9 @@ static void trace_wire(sinew_ancestry *cells, const sinew_node *wire, uint32_t e
         for (int j = 0; j < 3 && sinew_exact_operand(term, j); j++)
             terms[k] = joined(terms[k], terms[sinew_exact_operand(term, j)->position - 1]);
         terms[k] = after(term->opcode, terms[k]);
-        terms[k].steep |= sinew_is_high_power(term->opcode, term->operands[1] && term->operands[1]->kind == SINEW_NUMBER
-                                                                ? term->operands[1]->number
-                                                                : INFINITY);
+        const sinew_term *a = term->operands[0], *b = term->operands[1] ? term->operands[1] : a;
+        note_shape(&terms[k], term->opcode, terms[a->position - 1], terms[b->position - 1], a == b,
+                   b->kind == SINEW_NUMBER ? b->number : INFINITY);
     }
     for (uint32_t k = 0; k < wire->width; k++)
         cells[wire->targets[element] + k * wire->stride] = terms[wire->results[k]->position - 1];
@@ -50,7 +65,7 @@ static void trace_reduction(sinew_ancestry *cells, const sinew_node *node, uint3
 void sinew_trace_ancestry(sinew_switches *all) {
     sinew_model *model = all->plan->model;
     sinew_ancestry *cells = all->ancestry = SINEW_NEW(&model->scratch, sinew_ancestry, model->graph->cell_count);
-    cells[SINEW_TIME_CELL] = cells[SINEW_HELD_TIME_CELL] = (sinew_ancestry){SINEW_ON_TIME, false, 0};
+    cells[SINEW_TIME_CELL] = cells[SINEW_HELD_TIME_CELL] = (sinew_ancestry){.dependence = SINEW_ON_TIME};
     for (size_t k = 0; k < model->graph->tables.count; k++)
         SINEW_EACH_NAMED(sinew_variable, variable, model->graph->tables.items[k]->variable_names) {
             const sinew_role role = variable->field.role;
@@ -87,7 +102,7 @@ sinew_ancestry *sinew_find_ancestry(const sinew_switches *all, const sinew_switc
             nodes[k] = joined(nodes[k], all->ancestry[sinew_input_cell(model, source, node->input, element)]);
         if (node->kind != SINEW_GRAPH_OPERATION) continue;
         nodes[k] = after(node->opcode, joined(nodes[of[0]], joined(nodes[of[1]], nodes[of[2]])));
-        nodes[k].steep |= sinew_is_high_power(node->opcode, sinew_exponent_of(graph, k));
+        note_shape(&nodes[k], node->opcode, nodes[of[0]], nodes[of[1]], of[0] == of[1], sinew_exponent_of(graph, k));
     }
     return nodes;
 }

@@ -109,7 +109,7 @@ static bool moves(const sinew_switches *all, const sinew_graph_switch *own, cons
 }
 
 static bool is_sharp(const sinew_switches *all, const sinew_graph_switch *own, const sinew_ancestry *ancestry) {
-    return moves(all, own, ancestry) && (!own->faint || (own->exponent == -1 && ancestry[own->function].steep));
+    return moves(all, own, ancestry) && (!own->faint || (own->exponent < 0 && ancestry[own->function].steep));
 }
 
 // Marks the nodes that the functions of its sharp switches need. Returns whether there are any.

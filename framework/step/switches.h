@@ -14,7 +14,8 @@ typedef enum sinew_dependence { SINEW_ON_CONSTANTS, SINEW_ON_TIME, SINEW_ON_STAT
 // What a value comes from. A module's output counts as a state, as does time that cannot be followed.
 typedef struct sinew_ancestry {
     uint8_t dependence;
-    bool steep;     // a high power went into it
+    bool steep;     // a high power or a narrow well went into it
+    bool square;    // it is a sum of squares, with some factors
     uint16_t depth; // in operations from the time
 } sinew_ancestry;
 
