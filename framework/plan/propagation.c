@@ -120,6 +120,7 @@ static void change_term(sinew_propagation *propagation, uint32_t sum, double fro
 }
 
 void sinew_change_cell(sinew_propagation *propagation, uint32_t cell, double value) {
+    if (propagation->pinned && propagation->pinned[cell]) return;
     const double previous = propagation->model->state.cells[cell];
     propagation->model->state.cells[cell] = value;
     if (!propagation->is_reached[cell]) {

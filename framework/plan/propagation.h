@@ -26,6 +26,7 @@ typedef struct sinew_propagation {
     sinew_name *nodes;      // their places among the elements
     uint32_t *copies;       // by sum, or NULL: the cell that has its terms from before the unknowns, or 0
     uint32_t first_solving; // among the elements
+    const bool *pinned;     // by cell, or NULL: no change reaches it
     sinew_amender *amend;
     void *context;
 } sinew_propagation;

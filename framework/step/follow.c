@@ -86,12 +86,8 @@ void sinew_declare_delay(sinew_module *module, const char *output, bool *bypasse
 }
 
 static void enlist(sinew_model *model, sinew_followers *all, following *one) {
-    const sinew_array *array = one->module.array;
     SINEW_APPEND(&model->build, all->list, one);
-    for (size_t k = 0; k < one->count; k++)
-        SINEW_APPEND(&model->build, all->cells,
-                     sinew_cell_of(sinew_variable_named(array->table, one->inputs[k]), 0,
-                                   sinew_row_of(array, one->module.element)));
+    for (size_t k = 0; k < one->count; k++) SINEW_APPEND(&model->build, all->cells, sinew_cell_followed_by(one, k));
 }
 
 static bool reads_only_states(const sinew_model *model, const sinew_node *wire) {
@@ -263,10 +259,10 @@ static void measure_noise(sinew_followers *all, double from, double to) {
 }
 
 // A sum with a large constant rounds to stairs that so small a move does not show. They are slight beside the input's
-// peak, and no halving smooths them.
-static void note_stairs(sinew_followers *all, size_t input) {
+// peak, and no halving smooths them. Nor is it a signal that has `used_up` the halvings of a step too short to measure.
+static void note_roughness(sinew_followers *all, size_t input, bool used_up) {
     const double tail = sinew_curve_tail(&all->fitter, &all->curves[input]);
-    if (tail <= 1e-4 * all->common.rtol * all->peaks[input] && !fits(all, input))
+    if ((used_up || tail <= 1e-4 * all->common.rtol * all->peaks[input]) && !fits(all, input))
         all->noise[input] = fmax(all->noise[input], 16 * tail);
 }
 
@@ -281,7 +277,7 @@ static void renew_noise(sinew_followers *all, double from, double to) {
 }
 
 // The first samples are there already. Returns whether all the curves fit; those that do not are made straight.
-static bool fit_curves(sinew_followers *all, double from, double to, size_t depth) {
+static bool fit_curves(sinew_followers *all, double from, double to, size_t depth, bool used_up) {
     const sinew_fitter *fitter = &all->fitter;
     for (size_t index = 1; index <= fitter->degree; index++)
         take_sample(all, index, index < fitter->degree ? from + (to - from) * fitter->places[index] : to);
@@ -290,7 +286,7 @@ static bool fit_curves(sinew_followers *all, double from, double to, size_t dept
         sinew_curve *curve = &all->curves[k];
         *curve = sinew_fit_curve(fitter, from, to, all->samples[k]);
         all->peaks[k] = fmax(all->peaks[k], fabs(curve->first));
-        if (all->common.controlled && depth > ROUGH_DEPTH) note_stairs(all, k);
+        if (all->common.controlled && (depth > ROUGH_DEPTH || used_up)) note_roughness(all, k, used_up);
         bool good = fits(all, k);
         if (!good || sinew_curve_tail(fitter, curve) > 0.1 * sinew_curve_sweep(curve)) sinew_straighten_curve(curve);
         all_fit &= good;
@@ -307,7 +303,8 @@ double sinew_pass_curves(sinew_followers *all, double end) {
     take_sample(all, 0, from);
     for (size_t depth = 1; depth > 0 && from < until;) {
         double to = ends[depth - 1], middle = from + (to - from) / 2;
-        if (!fit_curves(all, from, to, depth) && depth < MOST_DEPTH && sinew_earlier(from, middle, start)) {
+        const bool used_up = splits <= 0 && !can_measure_noise(all, stride->from, stride->to);
+        if (!fit_curves(all, from, to, depth, used_up) && depth < MOST_DEPTH && sinew_earlier(from, middle, start)) {
             if (all->common.controlled && depth == DOUBTFUL_DEPTH) measure_noise(all, from, to);
             if (splits-- > 0) {
                 ends[depth++] = middle;

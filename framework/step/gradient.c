@@ -2,6 +2,7 @@
 #include "step/sliding.h"
 
 #include "model/cells.h"
+#include "model/hooks/following.h"
 
 static sinew_graph_element element_of(const sinew_holds *holds, size_t index, const uint32_t *equals) {
     const sinew_switch_column *column = sinew_column_of(holds->functions, index);
@@ -17,13 +18,25 @@ static sinew_graph_element replace_held(void *holds, const sinew_node *node, uin
     return equals ? element_of(holds, (size_t)index, equals) : (sinew_graph_element){0};
 }
 
+static bool *find_recorded(sinew_model *model) {
+    bool *recorded = NULL;
+    for (size_t k = 0; k < model->graph->followings.count; k++) {
+        const sinew_following *one = model->graph->followings.items[k];
+        if (one->delayed) continue;
+        if (!recorded) recorded = SINEW_NEW(&model->build, bool, model->graph->cell_count);
+        for (size_t input = 0; input < one->count; input++) recorded[sinew_cell_followed_by(one, input)] = true;
+    }
+    return recorded;
+}
+
 sinew_sliding *sinew_sliding_of(sinew_holds *holds) {
     sinew_model *model = holds->functions->plan->model;
     if (holds->sliding) return holds->sliding;
     sinew_sliding made = {.holds = holds,
                           .model = model,
                           .flow = sinew_make_flow(model, true),
-                          .speeds = SINEW_NEW(&model->build, double, holds->functions->count)};
+                          .speeds = SINEW_NEW(&model->build, double, holds->functions->count),
+                          .recorded = find_recorded(model)};
     made.flow.replace = replace_held, made.flow.context = holds;
     return holds->sliding = sinew_duplicate(&model->build, &made, 1, sizeof made);
 }

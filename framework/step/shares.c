@@ -30,11 +30,15 @@ static double share_of(const sinew_sliding *own, const sinew_monomial *product, 
     return share;
 }
 
+// A step is cut where a share leaves its range, and is smooth well beyond. But a level that all but jumps must not drag
+// the states along in no time.
 static void mix(sinew_sliding *own) {
+    static const double MOST_SHARE = 1e4;
     for (sinew_monomial *each = own->products.items; each < own->products.items + own->products.count; each++) {
         const double share = share_of(own, each, SINEW_MOST_FACTORS);
-        sinew_add_effects(own, each, share - each->added);
-        each->added = share;
+        const double bounded = fabs(share) > MOST_SHARE ? copysign(MOST_SHARE, share) : share;
+        sinew_add_effects(own, each, bounded - each->added);
+        each->added = bounded;
     }
 }
 
@@ -106,7 +110,7 @@ static void cancel_rate(sinew_sliding *own, uint32_t index) {
 }
 
 // A surface that adds nothing to the others stays halfway between its sides, and slides while they hold it too.
-void sinew_mix_sides(sinew_sliding *own) {
+static void mix_sides(sinew_sliding *own) {
     const sinew_holds *holds = own->holds;
     sinew_surface *const surfaces = holds->surfaces.items;
     const size_t count = holds->surface_count;
@@ -136,6 +140,31 @@ void sinew_mix_sides(sinew_sliding *own) {
     for (size_t k = 0; k < count && !own->stopping; k++)
         if (surfaces[k].order == 2 && surfaces[k].first_term < surfaces[k + 1].first_term)
             cancel_rate(own, surfaces[k].leader);
+}
+
+// A module that keeps a record of its input, as a Stats does, records the mixed value. Its outputs must follow from
+// that too, and not be a mix of their own. So the sides are mixed again with such inputs pinned.
+void sinew_mix_sides(sinew_sliding *own) {
+    sinew_propagation *propagation = own->holds->propagation;
+    sinew_arena *scratch = &own->model->scratch, mark = *scratch;
+    mix_sides(own);
+    sinew_weighted_cells inputs = {0};
+    for (size_t k = 0; own->recorded && k < own->effects.count; k++) {
+        const uint32_t cell = own->effects.items[k].cell;
+        if (own->recorded[cell])
+            SINEW_APPEND(scratch, inputs, (sinew_weighted_cell){cell, own->model->state.cells[cell]});
+    }
+    if (inputs.count == 0) return;
+    for (const sinew_monomial *each = own->products.items; each < own->products.items + own->products.count; each++)
+        sinew_add_effects(own, each, -each->added);
+    for (size_t k = 0; k < inputs.count; k++)
+        sinew_change_cell(propagation, inputs.items[k].cell, inputs.items[k].weight);
+    sinew_rewind(scratch, mark);
+    propagation->pinned = own->recorded;
+    sinew_propagate(propagation);
+    sinew_end_propagation(propagation);
+    mix_sides(own);
+    propagation->pinned = NULL;
 }
 
 // ---- Coming to rest on a surface of second order ----

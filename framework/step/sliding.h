@@ -35,6 +35,7 @@ typedef struct sinew_sliding {
         bool weighed; // in this evaluation
     } linearized[2];
     double *speeds; // by function: the fastest that a switch on an acceleration has been crossed
+    bool *recorded; // by cell, or NULL: a module follows it, and does not just delay it
     bool stopping;  // on surfaces of second order, which needs their functions' true rates
 
     sinew_weighted_cells terms, effects;

@@ -148,30 +148,34 @@ static double zero_between(const sinew_curve *slope, double from, double to) {
     return from;
 }
 
-// A step could not know of a new extreme within it. So if the model reads that one, the step must end there.
-static void note_turn(sinew_module *module, sinew_passage *passage, memory *own, double time) {
-    const sinew_curve *curve = passage->curves;
-    double value = sinew_curve_at(curve, time), tolerance = passage->atol + fmax(passage->rtol, 1e-10) * fabs(value);
-    range seen = seen_by(own, time);
-    bool peak = value > seen.max + tolerance, trough = value < seen.min - tolerance;
-    if ((peak || trough) && (fabs(value - curve->last) > tolerance || curve->to < passage->time) &&
-        sinew_is_read(module, peak ? "max" : "min"))
-        passage->until = fmin(passage->until, time);
-    note(module, own, time, value);
-}
-
-static void search_curve(sinew_module *module, sinew_passage *passage, memory *own) {
-    const sinew_curve *curve = passage->curves;
+static void search_curve(sinew_module *module, memory *own, const sinew_curve *curve) {
     note(module, own, curve->from, curve->first);
     if (!may_turn_outside(curve, seen_by(own, curve->from))) return;
     sinew_curve slope = sinew_curve_slope(curve);
     double from = curve->from;
     for (int panel = 1; panel <= PANELS; panel++) {
         double to = curve->from + (curve->to - curve->from) * panel / PANELS;
-        if ((sinew_curve_at(&slope, from) > 0) != (sinew_curve_at(&slope, to) > 0))
-            note_turn(module, passage, own, zero_between(&slope, from, to));
+        if ((sinew_curve_at(&slope, from) > 0) != (sinew_curve_at(&slope, to) > 0)) {
+            const double time = zero_between(&slope, from, to);
+            note(module, own, time, sinew_curve_at(curve, time));
+        }
         from = to;
     }
+}
+
+// Whether an extreme that is new in this step has been left behind. `way` is 1 for the highest, and -1 for the lowest.
+static bool is_left_behind(const sinew_passage *passage, double extreme, double former, double way) {
+    const double tolerance = passage->atol + fmax(passage->rtol, 1e-10) * fabs(extreme);
+    return way * (extreme - former) > tolerance && way * (extreme - passage->curves->last) > tolerance;
+}
+
+// A step could not know of a new extreme within it. So if the model reads that one, the step must end there.
+static void end_at_extremes(sinew_module *module, sinew_passage *passage, const memory *own) {
+    const record latest = record_by(own, passage->curves->to);
+    if (is_left_behind(passage, latest.seen.max, own->kept.seen.max, 1) && sinew_is_read(module, "max"))
+        passage->until = fmin(passage->until, latest.times.max);
+    if (is_left_behind(passage, latest.seen.min, own->kept.seen.min, -1) && sinew_is_read(module, "min"))
+        passage->until = fmin(passage->until, latest.times.min);
 }
 
 static void follow(sinew_module *module, sinew_passage *passage, void *data) {
@@ -179,7 +183,8 @@ static void follow(sinew_module *module, sinew_passage *passage, void *data) {
     if (passage->stage == SINEW_SETTLING_IN) own->begun = !precedes(passage->time, own->start);
     if (!own->begun) return;
     if (passage->stage == SINEW_PASSING) {
-        search_curve(module, passage, own);
+        search_curve(module, own, passage->curves);
+        end_at_extremes(module, passage, own);
         return;
     }
     record latest = record_by(own, passage->time);

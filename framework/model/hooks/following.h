@@ -2,7 +2,7 @@
 #ifndef SINEW_MODEL_HOOKS_FOLLOWING_H
 #define SINEW_MODEL_HOOKS_FOLLOWING_H
 
-#include "model/model.h"
+#include "model/table.h"
 
 #include <sinew/follow.h>
 
@@ -17,5 +17,11 @@ typedef struct sinew_following {
     bool *bypassed;
     SINEW_LIST_OF(sinew_echo) echoes;
 } sinew_following;
+
+static inline uint32_t sinew_cell_followed_by(const sinew_following *following, size_t input) {
+    const sinew_array *array = following->module.array;
+    return sinew_cell_of(sinew_variable_named(array->table, following->inputs[input]), 0,
+                         sinew_row_of(array, following->module.element));
+}
 
 #endif

@@ -202,3 +202,15 @@ Test(delay, an_input_that_is_rounding_noise_costs_few_steps) {
     NEAR(get(sim, "e.z"), 0, 1e-14);
     NEAR(get(sim, "s.max"), 0, 1e-6);
 }
+
+// The body leaves zero as a parabola, whose delayed copies are mere rounding at first.
+Test(delay, of_a_delay_that_leaves_zero_is_not_chased) {
+    sinew_sim *sim = run("run: {end: 3}\nmodules:\n"
+                         "  b: {type: Body, m: 1}\n"
+                         "  push: {type: Force, body: b, f: t > 0.026}\n"
+                         "  first: {type: Delay, u: b.s, delay: 0.783}\n"
+                         "  second: {type: Delay, u: first.y, delay: 1.169}\n"
+                         "  e: {type: Equations, states: {z: 0, w: 0}, der: {z: first.y, w: second.y}}\n");
+    NEAR(get(sim, "e.w"), pow(3 - 0.026 - 0.783 - 1.169, 3) / 6, 1e-7);
+    cr_expect_lt(sinew_get_statistics(sim).evaluations, 500000);
+}

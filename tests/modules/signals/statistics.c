@@ -177,3 +177,24 @@ Test(blocks, agree_between_methods_and_whatever_is_tracked) {
         cr_assert(fabs(sparse - reference) < 1e-5, "%s: %.17g, not %.17g", *method, sparse, reference);
     }
 }
+
+Test(stats, see_the_force_that_holds_a_stuck_block) {
+    sinew_sim *sim = run("run: {end: 4*pi}\nmodules:\n"
+                         "  block: {type: Body, m: 2}\n"
+                         "  pull: {type: Force, body: block, f: 2*sin(t)}\n"
+                         "  friction: {type: Force, body: block, f: -6*sign(block.v)}\n"
+                         "  s: {type: Stats, u: friction.f}\n"
+                         "  a: {type: Stats, u: block.a}\n");
+    NEAR(get(sim, "s.max"), 2, 1e-7);
+    NEAR(get(sim, "s.min"), -2, 1e-7);
+    NEAR(get(sim, "s.rms"), sqrt(2), 1e-7);
+    NEAR(get(sim, "a.max"), 0, 1e-12);
+}
+
+// The sawtooth rises from 0.5, falls to 0 at t = 0.5, and so keeps a minimum of 0.
+Test(stats, an_extreme_at_a_jump_is_read_from_then_on) {
+    sinew_sim *sim = run("run: {end: 3}\nmodules:\n"
+                         "  e: {type: Equations, states: {x: 0.5, area: 0}, der: {x: 1, area: s.min}}\n"
+                         "  s: {type: Stats, u: e.x % 1}\n");
+    NEAR(get(sim, "e.area"), 0.25, 1e-6);
+}
