@@ -7,7 +7,7 @@ enum {
     FEWEST_REJECTIONS = 32,    // in a window, for the steps to be short by need
     STEPS_AHEAD = 16,          // where to look for the wall
     HALVINGS = 12,             // that a jump outlasts, and a stiff slope does not
-    STRIKES = 8,               // windows in a row
+    STRIKES = 16,              // two for each window that faces the wall, less one for each that has its back to it
     HOPELESS_STEPS = 10000000, // to the end; with fewer the run may as well push through
 };
 
@@ -75,7 +75,10 @@ void sinew_watch_for_stall(sinew_solver *solver, sinew_stall *stall) {
     stall->steps = 0;
     stall->rejections = solver->statistics->rejected_steps;
     stall->since = time;
-    stall->strikes = crawls && faces_wall(solver, stall, step) ? stall->strikes + 1 : 0;
+    if (!crawls)
+        stall->strikes = 0;
+    else
+        stall->strikes += faces_wall(solver, stall, step) ? 2 : -(stall->strikes > 0);
     if (stall->strikes < STRIKES) return;
     stall->strikes = 0;
     const size_t found = sinew_first_not_finite(solver, stall->ahead);

@@ -8,6 +8,7 @@
 
 enum {
     ALERT_STEPS = 32,     // after a landing
+    WARY_STEPS = 8,       // after a rejection, since an implicit method keeps its shorter step for a while
     SPANS = 64,           // in a step: the rates come from readings one span apart
     MOST_MISSES = 3,      // in a row, as of a function that only tends to its level
     TRIAL = 32,           // attempts at a step, over which the pace of the run is measured
@@ -95,10 +96,11 @@ void sinew_forecast_crossings(sinew_locator *locator, double time) {
     const bool aimed = solver->stride.to == own->aim, landed = isfinite(locator->landing) || (aimed && own->at_kink);
     review_pace(own, solver->statistics, time, landed);
     own->alert = landed ? ALERT_STEPS * !locator->hovering : own->alert - (own->alert > 0);
+    if (solver->statistics->rejected_steps > locator->rejections && own->alert < WARY_STEPS)
+        own->alert = sinew_was_implicit(locator) ? WARY_STEPS : own->alert + (own->alert == 0);
     own->aim = -INFINITY;
     own->misses = landed ? 0 : own->misses + aimed;
-    if (own->unaided || (!aimed && own->alert == 0 && solver->statistics->rejected_steps == locator->rejections))
-        return;
+    if (own->unaided || (!aimed && own->alert == 0)) return;
     // A step that was aimed is no guide to how far the next may reach.
     const double span = solver->stride.length / SPANS;
     if (!aimed || solver->stride.length > own->reach / 4) own->reach = 4 * solver->stride.length;

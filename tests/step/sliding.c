@@ -381,6 +381,12 @@ SINEW_UPDATE(Brake) {
     self->f = forces[self->v > 0];
 }
 
+Test(sliding, chatter_about_a_layer_that_is_thinner_than_rounding_is_named) {
+    sinew_sim *sim = equations("dopri5", 100, "states: {x: 0, y: 0}, der: {x: 1, y: t/4 - y/(abs(y) + 1e-300)}");
+    cr_assert_eq(sinew_run(sim), SINEW_FAILED);
+    CONTAINS(sinew_error(sim), "e.y chatters");
+}
+
 Test(sliding, chatter_inside_an_opaque_law_is_named) {
     EACH_METHOD(method) {
         sinew_sim *sim = new_sim();
