@@ -16,7 +16,7 @@ typedef struct sinew_shaker {
     size_t count;
     bool generous;                      // the larger change counts
     size_t draws;                       // each moves by other amounts, or some roundings would never change
-    double *states, *moves, *values[2]; // made when first needed
+    double *states, *moves, *values[3]; // made when first needed
 } sinew_shaker;
 
 // Of the tolerances: a move that shows little more than rounding.

@@ -71,7 +71,7 @@ static bool evaluate(const sinew_holds *holds, size_t index, bool held, bool tur
             if (!hold || hold->lapsed || (hold->surface && column->own.kind == SINEW_KINK)) continue;
             const double side =
                 hold->sides[turning && hold->surface && holds->surfaces.items[hold->surface - 1].turned];
-            differs |= side != values[k] || hold->surface; // on which the plan may round otherwise
+            differs |= side != values[k] || hold->surface || column->stairs; // where the plan may round otherwise
             values[k] = side;
         }
     }

@@ -15,7 +15,7 @@ typedef struct sinew_hold {
     double
         sides[2];  // it is held on the first; if it slides, they belong to the lower and the upper side of the surface
     double offset; // keeps the function on that side, where drift or rounding has left it just off
-    double value;  // of the function, after the latest step
+    double value;  // of the function, after the latest step; NaN if it is known to have jumped
     double band;   // how far from that it can be without having jumped
     bool needs_side; // if it cannot slide: it did, or its own value does not tell where it is going
     bool lapsed;     // it has jumped, or been carried past its level

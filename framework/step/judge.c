@@ -76,6 +76,17 @@ static const sinew_crossing *first_unheld(const sinew_locator *locator, bool nea
     return NULL;
 }
 
+// A Delay or a Stats must see a jump as one, though no derivative may feel it.
+static const sinew_crossing *first_for_followers(const sinew_locator *locator) {
+    if (locator->functions.plan->model->graph->followings.count == 0) return NULL;
+    for (size_t k = locator->began.count; k < locator->crossings.count; k++) {
+        const uint32_t index = locator->crossings.items[k].index;
+        if (sinew_column_of(&locator->functions, index)->own.kind == SINEW_JUMP && can_hold(locator, index))
+            return &locator->crossings.items[k];
+    }
+    return NULL;
+}
+
 // A crossing is landed on, if it can be. Otherwise the step is cut back.
 static sinew_step_verdict take_back(sinew_locator *locator, const sinew_crossing *found, sinew_step_verdict verdict) {
     const sinew_stride *stride = &locator->solver->stride;
@@ -95,6 +106,7 @@ static sinew_step_verdict take_back(sinew_locator *locator, const sinew_crossing
 sinew_step_verdict sinew_judge_crossings(sinew_locator *locator, sinew_step_verdict verdict) {
     const sinew_solver *solver = locator->solver;
     const sinew_crossing *found = first_unheld(locator, true);
+    if (!found) found = first_for_followers(locator);
     if (found) return take_back(locator, found, verdict);
     found = first_unheld(locator, false);
     const bool unseen = verdict.end < solver->stride.to && !locator->quiet_beyond;

@@ -61,6 +61,16 @@ size_t sinew_count_surfaces(const sinew_locator *locator) {
 
 // ---- Readings ----
 
+// Sliding keeps a function still but for the errors of the step. So more than that is a jump, as in the level of a
+// relay.
+static bool is_thrown_off(const sinew_locator *locator, const sinew_hold *hold, double value) {
+    enum { TOLERANCES = 100 };
+    const sinew_surface *surface = &locator->holds.surfaces.items[hold->surface - 1];
+    const double length = locator->solver->stride.length;
+    const double reach = fabs(surface->response) * (surface->order == 2 ? length * length : length);
+    return fabs(value - hold->value) > TOLERANCES * (hold->band + locator->solver->rtol * reach);
+}
+
 void sinew_read_functions(void *context, sinew_reading *reading, double time) {
     sinew_locator *locator = context;
     const sinew_holds *holds = &locator->holds;
@@ -69,8 +79,11 @@ void sinew_read_functions(void *context, sinew_reading *reading, double time) {
     if (holds->surface_count > 0) sinew_evaluate(locator->functions.plan);
     for (const sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
         const double level = sinew_level_near(sinew_column_of(&locator->functions, hold->index), hold->value);
-        reading->values[hold->index] = hold->surface ? level + holds->surfaces.items[hold->surface - 1].margin
-                                                     : reading->values[hold->index] + hold->offset;
+        double *value = &reading->values[hold->index];
+        *value = !hold->surface ? *value + hold->offset
+                 : time > locator->solver->stride.from && is_thrown_off(locator, hold, *value)
+                     ? level - 0.25
+                     : level + holds->surfaces.items[hold->surface - 1].margin;
     }
 }
 
@@ -150,8 +163,10 @@ static void check_progress(sinew_locator *locator, size_t index, double time) {
                            "sign(x), give it hysteresis with Events, or take fixed steps");
 }
 
-// A hold ends once it changes nothing, unless the crossing that a step was taken back for is still to come.
-static void review_holds(sinew_locator *locator, double time) {
+// A hold ends once it changes nothing, unless the crossing that a step was taken back for is still to come. Returns
+// whether one that slides has been thrown off.
+static bool review_holds(sinew_locator *locator, double time) {
+    bool thrown = false;
     const sinew_holds *holds = &locator->holds;
     const double *values = locator->spare[1].values;
     sinew_compute_functions(&locator->functions, locator->spare[1].values);
@@ -161,13 +176,17 @@ static void review_holds(sinew_locator *locator, double time) {
             sinew_blame_switch(locator, hold->index, time, "cannot slide",
                                "one expression combines it with more than five others that slide, and not as a sum; "
                                "smooth the switches, as with tanh(x/1e-3)");
-        hold->value = values[hold->index];
+        const double value = values[hold->index];
+        hold->value = hold->surface && is_thrown_off(locator, hold, value) ? NAN : value;
+        thrown |= hold->surface && isnan(hold->value);
         if (hold->surface) continue;
-        const bool on_its_side = sinew_side_of_value(column, hold->value) == hold->sides[0];
-        if (on_its_side) hold->offset = 0;
+        const bool on_its_side = sinew_side_of_value(column, value) == hold->sides[0];
+        if (on_its_side || fabs(value - sinew_level_near(column, value)) > 2 * fabs(hold->offset) + hold->band)
+            hold->offset = 0;
         hold->lapsed = on_its_side ? locator->stop <= time : hold->offset == 0;
     }
     hold_expected(locator, values);
+    return thrown;
 }
 
 bool sinew_close_located_step(sinew_locator *locator, double time) {
@@ -182,28 +201,49 @@ bool sinew_close_located_step(sinew_locator *locator, double time) {
     for (size_t k = 0; struggled && k < locator->expected.count; k++)
         doubtful |= sinew_column_of(&locator->functions, locator->expected.items[k])->own.kind == SINEW_JUMP;
     sinew_set_plan_time(locator->functions.plan, time, locator->solver->stride.held_time);
-    if (locator->holds.list.count + locator->expected.count > 0) review_holds(locator, time);
+    const bool thrown = locator->holds.list.count + locator->expected.count > 0 && review_holds(locator, time);
     locator->holds.stepping = false;
     locator->landing = INFINITY;
     if (locator->began.count > 0) check_progress(locator, *locator->began.items, time);
-    const bool changed = landed || (doubtful && sinew_settle_switches(locator));
+    const bool changed = landed || thrown || (doubtful && sinew_settle_switches(locator));
     locator->restarted = false;
     return changed;
 }
 
-bool sinew_settle_switches(sinew_locator *locator) {
-    sinew_holds *holds = &locator->holds;
+// One that is put on a side may make the functions of others jump. Returns whether any has.
+static bool find_knock_ons(sinew_locator *locator) {
+    const sinew_holds *holds = &locator->holds;
+    double *values = locator->spare[1].values;
+    bool any = false;
+    if (holds->list.count > 1) sinew_compute_functions(&locator->functions, values);
+    for (sinew_hold *hold = holds->list.items; holds->list.count > 1 && hold < holds->list.items + holds->list.count;
+         hold++)
+        if (fabs(values[hold->index] - hold->value) > hold->band) hold->value = NAN, any = true;
+    return any;
+}
+
+// Those whose functions have jumped.
+static void let_lapse(sinew_holds *holds) {
     holds->stepping = false;
-    locator->restarted = locator->began.count == 0;
-    if (holds->list.count > 0) sinew_evaluate(locator->functions.plan); // which finds those that have jumped
+    if (holds->list.count > 0) sinew_evaluate(holds->functions->plan);
     holds->stepping = true;
+}
+
+bool sinew_settle_switches(sinew_locator *locator) {
+    enum { MOST_ROUNDS = 8 }; // the review of the next step ends any hold that is left on a wrong side
+    sinew_holds *holds = &locator->holds;
+    locator->restarted = locator->began.count == 0;
+    let_lapse(holds);
     bool changed = false;
-    sinew_settlement outcome = SINEW_STOPPED;
-    for (int round = 0; round < 2 && outcome == SINEW_STOPPED; round++) {
+    for (int round = 0, stops = 0; round < MOST_ROUNDS; round++) {
         const double *values =
             locator->functions.has_jumps ? sinew_find_bands(&locator->shaker, 1, locator->bands) : NULL;
-        outcome = sinew_find_surfaces(holds, values, locator->bands, locator->solver->rtol);
+        const sinew_settlement outcome = sinew_find_surfaces(holds, values, locator->bands, locator->solver->rtol);
         changed |= outcome != SINEW_UNCHANGED;
+        if (outcome == SINEW_STOPPED && stops++ == 0) continue;
+        if (outcome != SINEW_CHANGED || !find_knock_ons(locator)) break;
+        locator->functions.plan->evaluated = false;
+        let_lapse(holds);
     }
     holds->stepping = false;
     if (holds->surface_count > 0 && locator->functions.plan->projector && locator->solver->tolerance)

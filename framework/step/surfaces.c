@@ -28,9 +28,12 @@ static void add_candidates(const sinew_holds *holds, sinew_switch_kind kind, con
             const size_t index = column->first + k;
             const sinew_hold *hold = sinew_hold_of(holds, index);
             const double level = sinew_level_near(column, values[index]);
-            const bool held = hold && !hold->lapsed, carried = held && hold->offset != 0;
+            const bool on_level = fabs(values[index] - level) <= bands[index];
+            const bool held =
+                hold && !hold->lapsed && (on_level || fabs(values[index] - hold->value) <= hold->band + bands[index]);
+            const bool carried = held && hold->offset != 0;
             const int slid = held && hold->surface ? holds->surfaces.items[hold->surface - 1].order : 0;
-            if (!(slid || carried || fabs(values[index] - level) <= bands[index]) ||
+            if (!(slid || carried || on_level) ||
                 side_beside(column, level, false) == side_beside(column, level, true) ||
                 (column->stairs && bands[index] > 0.01))
                 continue;

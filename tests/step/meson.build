@@ -1,1 +1,1 @@
-suites += {'step': files('breakpoints.c', 'breaks.c', 'locator.c', 'sliding.c', 'snap.c')}
+suites += {'step': files('breakpoints.c', 'breaks.c', 'locator.c', 'nested.c', 'sliding.c', 'snap.c')}

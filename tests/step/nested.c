@@ -1,0 +1,57 @@
+// Switches whose functions jump, since other switches feed them.
+#include "../support.h"
+
+#include <math.h>
+
+static const char *const methods[] = {"auto", "dopri5", "bdf"};
+
+Test(nested, a_window_in_a_sawtooth_opens_in_every_period) {
+    for (size_t m = 0; m < 3; m++) {
+        sinew_sim *sim = run(format("run: {end: 1000, integrator: %s}\nmodules:\n"
+                                    "  e: {type: Equations, states: {x: 0, y: 0, z: 0},\n"
+                                    "      der: {x: 1, y: x %% 10 > 5 and x %% 10 < 6,\n"
+                                    "            z: sign(x %% 10 - 5) - sign(x %% 10 - 5.2)}}\n",
+                                    methods[m]));
+        NEAR(get(sim, "e.y"), 100, 1e-3);
+        NEAR(get(sim, "e.z"), 40, 2e-3);
+    }
+}
+
+enum { SHAPES = 6 };
+static const char *const shapes[SHAPES] = {"floor(a*x + b)/3",   "(x + b) % a",          "sin(a*sign(x - b))",
+                                           "x*(abs(x - 2) < b)", "sin(3*((x + b) % a))", "((x + b) % a) % 0.4"};
+
+static double level_at(int shape, double x, double a, double b) {
+    const double levels[SHAPES] = {floor(a * x + b) / 3,  fmod(x + b, a),          sin(a * copysign(1, x - b)),
+                                   x * (fabs(x - 2) < b), sin(3 * fmod(x + b, a)), fmod(fmod(x + b, a), 0.4)};
+    return levels[shape];
+}
+
+// The integral of a state that moves towards the level at a limited rate, by many small steps.
+static double area_of_pursuit(int shape, double a, double b, double delay) {
+    enum { STEPS = 40000 };
+    const double step = 4.0 / STEPS;
+    double y = 0, area = 0;
+    for (int k = 1; k <= STEPS; k++) {
+        const double x = k * step - delay, gap = (x < 0 ? 0 : level_at(shape, x, a, b)) - y;
+        area += step * (y += fmax(-5 * step, fmin(5 * step, gap)));
+    }
+    return area;
+}
+
+// The level is in the relay's own expression, in a wire of its own, or behind a Delay.
+Test(nested, a_relay_that_slides_follows_the_jumps_of_its_level) {
+    uint64_t seed = 1;
+    for (int round = 0; round < 9 * SHAPES; round++) {
+        const int shape = round % SHAPES, place = round / SHAPES % 3;
+        const double a = 0.5 + 2 * next_random(&seed), b = 0.2 + next_random(&seed);
+        const char *const levels[] = {shapes[shape], "u", "late.y"};
+        const char *yaml = format("params: {a: %.17g, b: %.17g}\nrun: {end: 4, integrator: %s}\nmodules:\n"
+                                  "  e: {type: Equations, states: {x: 0, y: 0, area: 0}, vars: {u: '%s'},\n"
+                                  "      der: {x: 1, y: '-5*sign(y - (%s))', area: y}}\n%s",
+                                  a, b, methods[round / (3 * SHAPES)], shapes[shape], levels[place],
+                                  place == 2 ? "  late: {type: Delay, u: e.u, delay: 0.3}\n" : "");
+        const double got = get(run(yaml), "e.area"), expected = area_of_pursuit(shape, a, b, place == 2 ? 0.3 : 0);
+        cr_expect(fabs(got - expected) < 2e-3, "%.6f, not %.6f, in\n%s", got, expected, yaml);
+    }
+}
