@@ -30,6 +30,7 @@ typedef struct sinew_surface {
     double response; // of that derivative to the share; negative where both sides can lead onto the surface
     double residual; // what is left of that derivative
     int bound;       // while the surfaces are being chosen: -1 or 1 if its share is kept at that side
+    bool freed;      // likewise: it has been set free of a side
     bool turned;     // to its upper side, while its effect is found
     bool was_second; // it was of second order until they were chosen anew
     bool crowded;    // too many others act with it in one expression

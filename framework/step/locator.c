@@ -80,10 +80,11 @@ void sinew_read_functions(void *context, sinew_reading *reading, double time) {
     for (const sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
         const double level = sinew_level_near(sinew_column_of(&locator->functions, hold->index), hold->value);
         double *value = &reading->values[hold->index];
-        *value = !hold->surface ? *value + hold->offset
-                 : time > locator->solver->stride.from && is_thrown_off(locator, hold, *value)
-                     ? level - 0.25
-                     : level + holds->surfaces.items[hold->surface - 1].margin;
+        if (!hold->surface)
+            *value += hold->offset;
+        else
+            *value = level +
+                     (is_thrown_off(locator, hold, *value) ? -0.25 : holds->surfaces.items[hold->surface - 1].margin);
     }
 }
 

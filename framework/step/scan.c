@@ -217,6 +217,18 @@ static void read_first_panel(void *context, sinew_reading *reading, double time)
         sinew_add_to_quadrature(&locator->quadrature, time, locator->solver->stride.to);
 }
 
+// A function that is already off the side that it is held on has jumped between the steps, and so crosses at once.
+static void put_back_held(const sinew_locator *locator, double *values) {
+    const sinew_holds *holds = &locator->holds;
+    for (const sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
+        const sinew_switch_column *column = sinew_column_of(&locator->functions, hold->index);
+        const double level = sinew_level_near(column, hold->value);
+        if (hold->surface ? values[hold->index] < level - 0.01
+                          : sinew_changes_sides(column, values[hold->index], hold->value + hold->offset))
+            values[hold->index] = hold->surface ? level + 0.25 : hold->value + hold->offset;
+    }
+}
+
 // One that starts on a level has not crossed it by leaving.
 static void read_start(sinew_locator *locator) {
     const sinew_stride *stride = &locator->solver->stride;
@@ -233,6 +245,7 @@ static void read_start(sinew_locator *locator) {
                                  stride->from + 0x1p-30 * (stride->to - stride->from));
         if (!locator->holds.hold_of[index]) start->values[index] = soon->values[index];
     }
+    put_back_held(locator, start->values);
     locator->panel.at[0].time = start->time;
     memcpy(locator->panel.at[0].values, start->values, locator->functions.length * sizeof(double));
 }

@@ -193,6 +193,18 @@ static bool is_worst_nearby(const sinew_holds *holds, size_t index, const double
     return worst;
 }
 
+// One that has no effect on its own function goes where the others take it. So while they are undecided, it is bound
+// to a side, from which it may yet be freed. Returns whether there are any.
+static bool bound_passive(sinew_holds *holds) {
+    bool any = false;
+    for (size_t k = 0; holds->surface_count > 1 && k < holds->surface_count; k++) {
+        sinew_surface *surface = &holds->surfaces.items[k];
+        if (surface->bound || surface->response != 0 || !islessgreater(surface->share, 0.5)) continue;
+        surface->bound = surface->share > 0.5 ? 1 : -1, any = true;
+    }
+    return any;
+}
+
 // Returns whether there are any.
 static bool bound_worst(sinew_holds *holds) {
     sinew_surface *surfaces = holds->surfaces.items;
@@ -205,11 +217,13 @@ static bool bound_worst(sinew_holds *holds) {
     return any;
 }
 
-// The first whose motion now leads against its side, since others were bound.
+// The first whose motion now leads against its side, since others were bound. If that has happened before, it may
+// depend on one that is free, as two frictions on one body do, and so goes to its other side instead.
 static bool free_first(sinew_holds *holds) {
     for (sinew_surface *each = holds->surfaces.items; each < holds->surfaces.items + holds->surface_count; each++) {
         if (!(each->bound * each->residual < 0)) continue;
-        each->bound = 0;
+        each->bound = each->freed ? -each->bound : 0;
+        each->freed = !each->freed;
         return true;
     }
     return false;
@@ -249,7 +263,7 @@ static void choose_surfaces(sinew_holds *holds, double rtol) {
         sinew_renew_holds(holds);
         if (holds->surface_count == 0) return;
         sinew_evaluate(holds->functions->plan);
-    } while (raise_orders(holds, rtol) || let_go_of_all(holds, false) || bound_worst(holds) ||
+    } while (raise_orders(holds, rtol) || bound_passive(holds) || let_go_of_all(holds, false) || bound_worst(holds) ||
              (chances > 0 && chances-- && free_first(holds)) || let_go_of_all(holds, true));
 }
 

@@ -55,3 +55,25 @@ Test(nested, a_relay_that_slides_follows_the_jumps_of_its_level) {
         cr_expect(fabs(got - expected) < 2e-3, "%.6f, not %.6f, in\n%s", got, expected, yaml);
     }
 }
+
+// Small fixed steps know nothing of switches, and chatter their way to the same result.
+static void expect_as_with_small_steps(const char *modules) {
+    const double got = get(run(format("run: {end: 10}\nmodules:\n%s", modules)), "b.s");
+    NEAR(got, get(run(format("run: {end: 10, integrator: euler, dt: 2e-4}\nmodules:\n%s", modules)), "b.s"), 5e-3);
+}
+
+Test(nested, a_block_stays_stuck_as_a_belt_that_rubs_it_turns_round) {
+    expect_as_with_small_steps("  b: {type: Body, m: 0.583, v: 0.79}\n"
+                               "  drive: {type: Force, body: b, f: 3.854*sin(1.335*t) - 0.3*b.v - 1.41*b.s}\n"
+                               "  belt: {type: Force, body: b, f: -1.123*sign(b.v - sin(t)/2)}\n"
+                               "  floor: {type: Force, body: b, f: -2.697*sign(b.v)}\n");
+}
+
+Test(nested, a_friction_that_is_off_follows_the_switch_that_starts_its_body) {
+    expect_as_with_small_steps(
+        "  cam: {type: Equations, states: {x: 0.013}, der: {x: 0.9}}\n"
+        "  b: {type: Body, m: 2.627, v: 0.642}\n"
+        "  drive: {type: Force, body: b, f: -2.577*(cam.x % 2.739 < 0.6) - 0.3*b.v - 0.494*b.s}\n"
+        "  wall: {type: Event, when: b.s < -0.117, set: {b.v: 0}}\n"
+        "  brake: {type: Force, body: b, f: 'if(b.v > 0, -0.36, 1.149)*(cam.x % 4 > 1.464)'}\n");
+}
