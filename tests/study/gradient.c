@@ -106,6 +106,68 @@ Test(gradient, matches_closed_forms) {
     }
 }
 
+// The start of a state is the derived value, so the gradient is that value's own derivative.
+Test(gradient, through_derived_values_of_any_scale) {
+    const struct {
+        const char *p, *k;
+        double expected;
+    } cases[] = {
+        {"101325.125", "sqrt(p - 101325)", sqrt(2)},
+        {"101326", "sqrt(p - 101325)", 0.5},
+        {"101325", "tanh(10*(p - 101325))", 10},
+        {"0.05001", "1/(p - 0.05)^3", -3e20},
+        {"0", "p/(p + 1e-9)", 1e9},
+        {"1e-11", "1 + p", 1},
+        {"1e-30", "1 + p", 1},
+        {"0", "1e12 + p", 1},
+        {"1", "1 + 1e-12*p", 1e-12},
+        {"1e-11", "exp(p) - 1", 1},
+        {"0", "(101325 + p) - 101325", 1},
+        {"2e-12", "1/p", -2.5e23},
+        {"0", "abs(p)", 0},
+        {"0", "1 + p^4", 0},
+        {"0", "p^4", 0},
+        {"0", "max(p, 1e-9)", 0},
+        {"5e-13", "max(p, 1e-12)", 0},
+        {"1.0000001", "max(p, 1)", 1},
+        {"0.9999999", "max(p, 1)", 0},
+        {"1.5", "floor(p)", 0},
+        {"0.3", "(p + 0.1) - p", 0},
+    };
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const char *yaml =
+            format("params: {p: %s, k: '%s'}\nrun: {end: 1}\n" STATES("x: k", "x: 0"), cases[k].p, cases[k].k);
+        const double found = *differentiate(yaml, "e.x", BY("p")).derivatives, expected = cases[k].expected;
+        cr_expect(fabs(found - expected) <= (expected == 0 ? 1e-12 : 1e-7 * fabs(expected)), "%s at %s: %.9g, not %.9g",
+                  cases[k].k, cases[k].p, found, expected);
+    }
+}
+
+Test(gradient, by_a_small_value_that_is_added_to_a_large_one) {
+    const char *const small = "params: {p: 1e-11, k: 1 + p}\nrun: {end: 2}\n";
+    const struct {
+        const char *modules, *measure;
+        double expected;
+    } cases[] = {
+        {STATES("x: 1", "x: -k*x"), "e.x", -2 * exp(-2)},
+        {STATES("x: 1", "x: 1 - x + p*sin(50*t)"), "e.x", (sin(100) - 50 * cos(100) + 50 * exp(-2)) / 2501},
+        {STATES("x: 0", "x: -x") "  kick: {type: Event, at: 1 + p, set: {e.x: 1}}\n", "e.x", exp(-1)},
+        {"modules: {f: {type: TransferFunction, u: 1, num: [1], den: [1, 1 + p]}}\n", "f.y", 3 * exp(-2) - 1},
+        {STATES("x: 1, v: 0", "x: 1 - x + p*t, v: 0.5 - sign(v)"), "e.x", 1 + exp(-2)},
+        {STATES("x: 0, v: 0", "x: k, v: 0.5 - sign(v)"), "e.x", 2},
+    };
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++)
+        NEAR(*differentiate(format("%s%s", small, cases[k].modules), cases[k].measure, BY("p")).derivatives,
+             cases[k].expected, 1e-6);
+}
+
+Test(gradient, refuses_a_derived_value_that_jumps_however_little) {
+    const char *const values[] = {"floor(p)", "1e-15*(p > 1)", "sqrt(p - 1)"};
+    for (size_t k = 0; k < 3; k++)
+        expect_failure(format("params: {p: 1, k: '%s'}\nrun: {end: 1}\n" STATES("x: k", "x: 0"), values[k]), "e.x", "p",
+                       SINEW_FAILED, "k jumps");
+}
+
 // An elastic collision lasts pi*sqrt(m/k) for the reduced mass, and the struck ball loses half of that.
 Test(gradient, through_an_opaque_law) {
     const sinew_derivatives found =

@@ -8,6 +8,8 @@
 #include "model/cells.h"
 #include "solve/stiff/quad.h"
 
+static const double LENGTHENING = 100, LONGEST_NUDGE = 1e-6;
+
 typedef struct term {
     const double *source, *weight;
 } term;
@@ -57,17 +59,39 @@ void sinew_nudge_along(const sinew_differencing *work, size_t lane, double step)
         *work->inputs.items[k].input = work->inputs.items[k].base + step * work->rows.items[k][lane];
 }
 
+// Whether slopes differ from others, or from zero, by over this share of some result in a step.
+static bool differ(const sinew_black_box *box, const double *slopes, const double *others, double step, double share) {
+    for (size_t k = 0; k < box->count; k++)
+        if (!(fabs(slopes[k] - (others ? others[k] : 0)) * step <= share * box->sizes[k])) return true;
+    return false;
+}
+
+// A step that suits a small input may be lost in the results, as it is in 1 + d. Longer ones then replace it, for as
+// long as rounding explains how they differ.
+static void lengthen_nudge(const sinew_black_box *box, const sinew_differencing *work, double step, double *slopes,
+                           double *trial) {
+    while (LENGTHENING * step < LONGEST_NUDGE && !differ(box, slopes, NULL, step, 1e-9)) {
+        sinew_difference_along(box, work->inputs.items, work->inputs.count, LENGTHENING * step, trial);
+        if (differ(box, slopes, trial, step, 1e-12)) return;
+        memcpy(slopes, trial, box->count * sizeof *slopes);
+        step *= LENGTHENING;
+    }
+}
+
 double *sinew_difference_lanes(const sinew_tangents *run, const sinew_differencing *work,
                                void (*function)(void *, double *), void *context, size_t count, size_t lanes) {
     sinew_arena *scratch = &run->model->scratch;
-    double *rows = sinew_new_rows(run, count, scratch), *slopes = SINEW_NEW(scratch, double, count);
+    double *rows = sinew_new_rows(run, count, scratch), *slopes = SINEW_NEW(scratch, double, 2 * count);
     const sinew_black_box box = sinew_open_black_box(function, context, count, scratch);
+    for (size_t k = 0; work->states && k < count; k++)
+        box.sizes[k] += fabs(work->states[k]) / (run->model->run.end - run->model->run.start);
     for (size_t lane = 0; lane < lanes; lane++) {
         bool moves = false;
         for (size_t k = 0; k < work->inputs.count; k++)
             moves |= (work->inputs.items[k].change = work->rows.items[k][lane]) != 0;
         if (!moves) continue;
         sinew_difference_along(&box, work->inputs.items, work->inputs.count, run->nudges[lane], slopes);
+        if (lane < run->lanes) lengthen_nudge(&box, work, run->nudges[lane], slopes, slopes + count);
         for (size_t k = 0; k < count; k++) rows[k * run->width + lane] = slopes[k];
     }
     return rows;
@@ -140,7 +164,7 @@ static const double *difference_evaluation(sinew_tangents *run, sinew_sweep_kind
     const sinew_saved_cells saved = sinew_save_cells(run);
     if (sinew_locator_of(run)) sinew_locator_of(run)->holds.stepping = true;
     evaluation job = {run, kind, NULL};
-    sinew_differencing work = {0};
+    sinew_differencing work = {.states = kind == SINEW_OF_RATES ? run->model_solver.states : NULL};
     sinew_nudge_model(run, &work);
     sinew_nudge_memories(run, &work, &job.images);
     const double *rows =

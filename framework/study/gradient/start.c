@@ -6,11 +6,11 @@
 #include "derive/local.h"
 #include "model/cells.h"
 #include "model/table.h"
+#include "study/gradient/ladder.h"
 #include "unknowns/unknowns.h"
 
 // Zero often switches a term off, as a PID's ki does its integral. This stands for just above it.
 static const double JUST_ABOVE_ZERO = 1e-60;
-static const double NUDGE = 0x1p-17;
 
 typedef SINEW_LIST_OF(double) numbers;
 
@@ -114,8 +114,12 @@ static size_t count_cues(const sinew_model *model) {
     return triggers ? triggers->ticks.count + triggers->alarms.count : 0;
 }
 
+// A build of another shape may have more numbers than the base, but none of those is wanted.
 static void note(starter *work, double number) {
-    SINEW_APPEND(&work->run->arena, work->found, sinew_number_in(number));
+    if (work->count == 0 || work->found.count < work->count)
+        SINEW_APPEND(&work->run->arena, work->found, sinew_number_in(number));
+    else
+        work->found.count++;
 }
 
 // Whether what its hooks read may reach the run by some way that the graph does not show. A structure's settings go to
@@ -172,73 +176,6 @@ static void find_numbers(void *context, double *results) {
 
 // ---- Differences ----
 
-// Returns the step as it came out after rounding.
-static double find_moved(starter *work, size_t lane, double step, double *results) {
-    const double at = work->inputs[lane];
-    work->inputs[lane] = at + step;
-    find_numbers(work, results);
-    step = work->inputs[lane] - at;
-    work->inputs[lane] = at;
-    return step;
-}
-
-// Or else a slope may be lost in rounding, or lie near a bend.
-static bool is_straight(double below, double base, double above) {
-    const double rise = fabs(above - below);
-    return (below == base && above == base) ||
-           (fabs(above - 2 * base + below) < 1e-4 * rise && rise > 1e-7 * fabs(base));
-}
-
-static double largest_change(const sinew_black_box *box, const double *moved) {
-    double largest = 0;
-    for (size_t k = 0; k < box->count; k++)
-        largest = isnan(moved[k]) ? INFINITY : fmax(largest, fabs(moved[k] - box->base[k]));
-    return largest;
-}
-
-// Of second order, on the side that changes less.
-static void difference_one_side(starter *work, const sinew_black_box *box, size_t lane, double step, double *slopes) {
-    find_moved(work, lane, step, box->above);
-    find_moved(work, lane, -step, box->below);
-    if (largest_change(box, box->below) < largest_change(box, box->above)) step = -step;
-    const double near = find_moved(work, lane, step, box->above), far = find_moved(work, lane, 2 * step, box->below);
-    for (size_t k = 0; k < box->count; k++)
-        slopes[k] = 2 * (box->above[k] - box->base[k]) / near - (box->below[k] - box->base[k]) / far;
-}
-
-// As most are, so a search saves the build on the other side.
-static bool is_only_copied(const sinew_black_box *box, double input, double moved, double *slopes) {
-    for (size_t k = 0; k < box->count; k++) {
-        slopes[k] = box->base[k] == input && box->above[k] == moved;
-        if (slopes[k] == 0 && box->above[k] != box->base[k]) return false;
-    }
-    return true;
-}
-
-// `is_scale` marks the numbers whose jumps change no result.
-static void difference_lane(starter *work, const sinew_black_box *box, size_t lane, const bool *is_scale,
-                            double *slopes) {
-    const double scale = work->run->scales[lane], step = NUDGE * scale;
-    const double rise = find_moved(work, lane, step, box->above);
-    if (!work->run->request->apart && is_only_copied(box, work->inputs[lane], work->inputs[lane] + rise, slopes))
-        return;
-    const double width = rise - find_moved(work, lane, -step, box->below);
-    bool *straight = SINEW_NEW(&work->run->arena, bool, 2 * box->count);
-    for (size_t k = 0; k < box->count; k++) {
-        slopes[k] = (box->above[k] - box->below[k]) / width;
-        straight[k] = is_straight(box->below[k], box->base[k], box->above[k]);
-    }
-    if (!memchr(straight, false, box->count)) return;
-    bool one_sided = isnan(*slopes);
-    double *refined = SINEW_NEW(&work->run->arena, double, box->count);
-    if (!one_sided) sinew_difference_broadly(box, &work->inputs[lane], scale, refined, straight + box->count);
-    for (size_t k = 0; !one_sided && k < box->count; k++) {
-        if (!straight[k]) slopes[k] = refined[k];
-        one_sided = is_scale[k] && !straight[k] && !straight[box->count + k];
-    }
-    if (one_sided) difference_one_side(work, box, lane, step, slopes);
-}
-
 // A hook may choose its own constants in steps, as a TransferFunction does the scale of its states.
 static const bool *mark_scales(const starter *work) {
     sinew_model *model = work->run->model;
@@ -254,13 +191,18 @@ static const double *difference_start(starter *work) {
     sinew_tangents *run = work->run;
     const size_t count = work->count = work->found.count;
     work->base_shape = work->shape;
-    const bool *is_scale = mark_scales(work);
-    const sinew_black_box box = sinew_open_black_box(find_numbers, work, count, &run->arena);
+    sinew_ladder_request ladder = {.build = find_numbers,
+                                   .context = work,
+                                   .count = count,
+                                   .base = sinew_duplicate(&run->arena, work->found.items, count, sizeof(double)),
+                                   .is_scale = mark_scales(work)};
     double *rows = sinew_new_rows(run, count, &run->arena), *slopes = SINEW_NEW(&run->arena, double, count);
     for (size_t lane = 0; lane < run->lanes; lane++) {
         const double input = work->inputs[lane];
         if (isnan(input)) work->inputs[lane] = run->request->inputs[lane];
-        difference_lane(work, &box, lane, is_scale, slopes);
+        ladder.input = &work->inputs[lane], ladder.size = run->scales[lane];
+        ladder.is_zero = run->request->inputs[lane] == 0;
+        run->scales[lane] = sinew_climb_ladder(&ladder, slopes, &run->arena);
         for (size_t k = 0; k < count; k++) rows[k * run->width + lane] = slopes[k];
         work->inputs[lane] = input;
     }
@@ -286,7 +228,8 @@ static void check_rows(const sinew_tangents *run, const sinew_cells *cells, cons
         const sinew_place *place = NULL;
         const bool named = number < cells->count && cells->items[number] < run->model->graph->variables_end;
         const char *name = named ? sinew_cell_name(run->model, cells->items[number], &place) : "a start value";
-        sinew_deny_derivative(run, lane, place, "%s jumps as it moves", name);
+        sinew_deny_derivative(run, lane, place, "%s jumps as it moves, or changes too little to be told from rounding",
+                              name);
     }
 }
 

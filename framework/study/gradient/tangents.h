@@ -32,8 +32,8 @@ typedef struct sinew_tangents {
     sinew_model *model;
     sinew_arena arena;
     size_t lanes, width;
-    const double *scales; // by lane: the size of its input
-    double *nudges;       // by lane and for the time: how far a difference moves
+    double *scales; // by lane: the size of its input, or less if the start bends within that
+    double *nudges; // by lane and for the time: how far a difference moves
 
     size_t cell_count;     // with those of the unknowns' own quantities
     double *rows;          // by cell
@@ -111,6 +111,7 @@ void sinew_find_model_slopes(sinew_tangents *run, double *slopes);
 typedef struct sinew_differencing {
     SINEW_LIST_OF(sinew_perturbation) inputs;
     SINEW_LIST_OF(const double *) rows;
+    const double *states; // if the results are their rates, in which terms of their size may cancel; or NULL
 } sinew_differencing;
 
 void sinew_add_nudge(const sinew_tangents *run, sinew_differencing *work, double *input, const double *row);

@@ -18,6 +18,7 @@ typedef struct sinew_variation {
     sinew_pool *no_pool;
     bool evaluated;
     double *slopes, *floors, *peaks;
+    double *sizes; // by lane: of its input, for the tolerance
     double largest_state;
     double earliest, latest; // the times that the model is read between
     double weighed_at;       // or NaN
@@ -204,6 +205,7 @@ void sinew_begin_variation(sinew_tangents *run) {
                                  .longest_step = model->integrator->controlled ? INFINITY : model->longest_step,
                                  .statistics = &own->statistics};
     run->nudges = sinew_new_rows(run, 1, &run->arena);
+    own->sizes = sinew_new_rows(run, 1, &run->arena);
     copy_from_rows(run);
     sinew_start_solver(&own->solver, method_for(model->integrator));
     own->sharp_start = true;
@@ -246,12 +248,20 @@ void sinew_choose_floors(sinew_tangents *run) {
     const size_t lanes = run->lanes;
     choose_nudges(run);
     if (!own->solver.tolerance) return;
+    double *sizes = memset(own->sizes, 0, lanes * sizeof(double));
+    for (size_t at = 0; at < own->solver.count; at += lanes)
+        for (size_t lane = 0; lane < lanes; lane++) {
+            own->peaks[at + lane] = larger(own->peaks[at + lane], fabs(own->solver.states[at + lane]));
+            sizes[lane] = larger(sizes[lane], own->peaks[at + lane]);
+        }
+    // A small input that hardly moves the states counts as one of zero does, or its tangents would have no tolerance.
+    for (size_t lane = 0; lane < lanes; lane++)
+        sizes[lane] =
+            larger(run->scales[lane], sizes[lane] > own->largest_state ? own->largest_state / sizes[lane] : 1);
     for (size_t k = 0; k < run->states.count; k++) {
         const double allowed = sinew_tolerance_of(&run->sim->solver, run->states.items[k] - SINEW_FIRST_STATE);
-        for (size_t lane = 0, at = k * lanes; lane < lanes; lane++, at++) {
-            own->peaks[at] = larger(own->peaks[at], fabs(own->solver.states[at]));
-            own->floors[at] = SHARE * (allowed / run->scales[lane] + own->solver.rtol * own->peaks[at]);
-        }
+        for (size_t lane = 0, at = k * lanes; lane < lanes; lane++, at++)
+            own->floors[at] = SHARE * (allowed / sizes[lane] + own->solver.rtol * own->peaks[at]);
     }
     own->solver.tolerance->stale = true;
 }
