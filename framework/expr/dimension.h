@@ -20,6 +20,7 @@ typedef enum sinew_unit_kind {
     SINEW_OF_ANGLES,
     SINEW_OF_CYCLES,
     SINEW_WITH_OFFSET,
+    SINEW_DIFFERENCE,  // of two temperatures; a bare factor keeps this
     SINEW_UNCONVERTED, // the value is held in a unit that is not SI
 } sinew_unit_kind;
 

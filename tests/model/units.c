@@ -117,6 +117,14 @@ Test(units, are_not_asked_of_bare_numbers) {
     load(MODULES "  pid: {type: PID, error: gap - b.s, kp: 2 N/mm, max: 5 N}\n  f: {type: Force, body: b, f: pid.y}\n");
 }
 
+Test(units, a_temperature_with_a_difference_added_is_a_temperature) {
+    sinew_sim *sim = load(MODULES);
+    NEAR(get(sim, "warm - 0 degC in K"), 20, 1e-12);
+    NEAR(get(sim, "(warm - 0 degC)/2 + warm in degC"), 30, 1e-12);
+    NEAR(get(sim, "(warm - 0 degC) + 273.15 K in degC"), 20, 1e-12);
+    NEAR(get(sim, "warm - (warm - 5 degC) - 1 K in degC"), 4, 1e-12);
+}
+
 Test(units, are_checked_wherever_a_value_goes) {
     const char *const cases[][2] = {
         {"  s: {type: Spring, b0: a, b1: b, k: 5 mm}", "'k' must be in N/m, but this is in mm"},
@@ -132,6 +140,11 @@ Test(units, are_checked_wherever_a_value_goes) {
         {"  c: {type: Body, count: 3, m: 1}\n  e: {type: Equations, count: 3,\n"
          "    vars: {y: \"sum(c[*].m*(c[*].s - c[i].s)) + gap\"}}",
          "cannot combine kg m with mm"},
+        {"  o: {type: Tracker, track: [d: warm - 0 degC in degC]}", "a difference of temperatures"},
+        {"  o: {type: Tracker, track: [d: abs(300 K - warm)/2 in degF]}", "a difference of temperatures"},
+        {"  e: {type: Equations, states: {p: 300 K, q: 290 K}, vars: {d: p - q}, der: {p: 0, q: 0}}\n"
+         "  o: {type: Tracker, track: [e.d in degC]}",
+         "a difference of temperatures"},
         {"  o: {type: Tracker, track: [b.s in s]}", "this is in m, so it cannot be shown in s"},
         {"  o: {type: Tracker, track: [b.s], every: 1 m}", "'every' must be in s"},
         {"set: {run.end: 2 km}", "'end' must be in s"},

@@ -121,6 +121,22 @@ static bool is_temperature_literal(const sinew_syntax *syntax) {
     return syntax->kind == SINEW_SYNTAX_NUMBER && syntax->unit && syntax->unit->offset != 0;
 }
 
+static bool is_in_kelvins(sinew_dimension unit) {
+    static const int8_t kelvin[SINEW_DIMENSION_COUNT] = {[4] = 6};
+    return sinew_has_dimension(unit) && unit.kind == SINEW_PLAIN_UNIT &&
+           memcmp(unit.sixths, kelvin, sizeof kelvin) == 0;
+}
+
+// Kelvins serve for both. They count as a difference if they are taken from degrees, or are written out, as in T - 5 K.
+static bool gives_difference(const sinew_syntax *syntax, sinew_opcode opcode, const sinew_dimension units[3]) {
+    if (opcode == SINEW_OP_MULTIPLY || opcode == SINEW_OP_DIVIDE)
+        return (units[0].kind == SINEW_DIFFERENCE && !sinew_has_dimension(units[1])) ||
+               (units[1].kind == SINEW_DIFFERENCE && !sinew_has_dimension(units[0]) && opcode == SINEW_OP_MULTIPLY);
+    if (opcode != SINEW_OP_SUBTRACT) return false;
+    const bool is_written = syntax->kind == SINEW_SYNTAX_OPERATION && syntax->items[1]->kind == SINEW_SYNTAX_NUMBER;
+    return units[1].kind == SINEW_WITH_OFFSET || (is_in_kelvins(units[0]) && is_in_kelvins(units[1]) && !is_written);
+}
+
 sinew_term *sinew_check_operation(const sinew_binder *binder, const sinew_syntax *syntax, sinew_opcode opcode,
                                   sinew_term *const operands[3], sinew_term *result) {
     sinew_dimension units[3] = {0};
@@ -140,7 +156,10 @@ sinew_term *sinew_check_operation(const sinew_binder *binder, const sinew_syntax
         (is_temperature_literal(syntax->items[0]) || is_temperature_literal(syntax->items[1])))
         sinew_refuse_at(binder->model, syntax,
                         "this adds two temperatures; write a difference in K, as in 20 degC + 5 K");
-    if (temperatures && opcode == SINEW_OP_SUBTRACT) unit.kind = SINEW_PLAIN_UNIT, unit.text = NULL;
+    if (gives_difference(syntax, opcode, units))
+        unit.kind = SINEW_DIFFERENCE, unit.text = NULL;
+    else if (unit.kind == SINEW_DIFFERENCE && (opcode == SINEW_OP_ADD || opcode == SINEW_OP_SUBTRACT))
+        unit.kind = units[units[0].kind == SINEW_DIFFERENCE].kind;
     if (is_new) result->unit = unit;
     return result;
 }
@@ -266,6 +285,12 @@ sinew_terms sinew_bind_conversion(const sinew_binder *binder, const sinew_syntax
             sinew_refuse_at(model, conversion, "this is %s, so it cannot be shown in %s%s",
                             sinew_describe_dimension(&model->scratch, term->unit), conversion->unit_text,
                             advice_on(binder, &clash));
+        if (unit->offset != 0 && term->unit.kind == SINEW_DIFFERENCE)
+            sinew_refuse_at(
+                model, conversion,
+                "this is a difference of temperatures, and %s would show it as a temperature; show it in K, "
+                "or in degR for degrees Fahrenheit",
+                conversion->unit_text);
         if (sinew_is_si(unit)) continue;
         term = sinew_operate(binder, SINEW_OP_SUBTRACT, term, sinew_number_term(binder, unit->offset), NULL);
         term = sinew_operate(binder, SINEW_OP_MULTIPLY, term, sinew_number_term(binder, unit->denominator), NULL);

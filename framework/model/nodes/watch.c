@@ -52,6 +52,7 @@ static void find_unit(sinew_model *model, sinew_watch *watch, const sinew_syntax
         watch->probe.unit = sinew_spell_dimension(&model->scratch, common);
     watch->probe.unit = sinew_print(&model->build, "%s", watch->probe.unit);
     watch->converted = sinew_is_conversion(syntax);
+    watch->is_difference = common.kind == SINEW_DIFFERENCE;
 }
 
 static bool is_computed(const sinew_model *model, uint32_t cell) {

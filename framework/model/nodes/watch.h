@@ -10,9 +10,10 @@ typedef struct sinew_watch {
     uint32_t element;
     const sinew_value *value;
     bool named;
-    bool gave_nan;     // and the user has been told
-    sinew_terms shape; // of an element, with no terms
-    bool converted;    // it ends in `in` and a unit
+    bool gave_nan;      // and the user has been told
+    sinew_terms shape;  // of an element, with no terms
+    bool is_difference; // of two temperatures
+    bool converted;     // it ends in `in` and a unit
 
     // Per build.
     const uint32_t *cells; // in the order of the probe's numbers
