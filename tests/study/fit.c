@@ -114,6 +114,29 @@ Test(fit, solves_a_hard_problem) {
     NEAR(found.estimates[1].std_error, 0.10455993237, 1e-6);
 }
 
+// The rate does nothing at either start, or next to nothing beside large data.
+Test(fit, gives_the_same_digits_at_any_scale) {
+    for (int power = -24; power <= 24; power += 12)
+        for (int start = 0; start < 2; start++) {
+            const double scale = pow(10, power);
+            const char *data = "t,y\n";
+            for (int row = 0; row < 12; row++) data = format("%s%d,%.17g\n", data, row, scale * 2 * exp(-0.7 * row));
+            write_file("decay.csv", data);
+            sinew_fit_result found;
+            fit(format("params: {k: 1, rest: 0}\nrun: {end: 11}\n"
+                       "modules: {e: {type: Equations, states: {x: %d}, der: {x: k*(rest - x)}}}\n",
+                       start),
+                1, SINEW_OK,
+                (sinew_fit_request){.data = RECORDS({"decay.csv", NULL}),
+                                    .match = LIST({"y", "e.x"}),
+                                    .fit = LIST({"e.x", ""}, {"k", ""}, {"rest", ""})},
+                &found);
+            NEAR(found.estimates[0].value / scale, 2, 1e-6);
+            NEAR(found.estimates[1].value, 0.7, 1e-6);
+            NEAR(found.estimates[2].value / scale, 0, 1e-6);
+        }
+}
+
 Test(fit, names_what_is_wrong) {
     const sinew_fit_request good = line_request();
     write_file("late.csv", "t,y\n1,1\n5,2\n");
@@ -198,6 +221,11 @@ Test(fit, refuses_units_that_would_scale_the_answer) {
         {"t [ms],y [mm],spread", "b.s", "the header of 'spread' needs a unit"},
         {"t [ms],y [mm],spread [%]", "b.s", "the header of 'spread' needs a unit"},
         {"t [ms],y [mm],spread [mm]", "b.v", "is in mm, but 'b.v' is in m/s"},
+        {"t,y (mm),spread (mm)", "1000*b.s", "seems to convert to mm"},
+        {"t,y (rpm),spread (rpm)", "1 - b.v*60/(2*pi)", "seems to convert to rpm"},
+        {"t,y (degC),spread (K)", "b.s - 273", "seems to convert to degC"},
+        {"t,y (degF),spread (K)", "(b.s - 273.15)*9/5 + 32", "seems to convert to degF"},
+        {"t,y (degC),spread (K)", "b.s * 1 K/m - 20 degC", "is a difference"},
         {"t (msec),y,spread", "b.s", "the unit 'msec' of column 1 is in doubt"},
         {"t,y (mm),spread (mm)", "b.v in km/h", "is in mm, but 'b.v in km/h' is in km/h"},
     };

@@ -125,9 +125,12 @@ static void draw_curves(study *job, workspace *work) {
 
 static void conclude(study *job, workspace *work, const sinew_squares *problem) {
     double *sizes = SINEW_NEW(&work->arena, double, problem->count);
+    double largest = 1; // a start at zero tells no size, which may be that of the data
+    for (size_t k = 0; k < problem->residual_count; k++)
+        largest = fmax(largest, fabs(job->data.residuals.items[k].measured));
     for (size_t k = 0; k < problem->count; k++) {
         sizes[k] = fmax(fabs(problem->values[k]), fabs(job->start.items[k]));
-        if (job->start.items[k] == 0) sizes[k] = fmax(sizes[k], 1);
+        if (job->start.items[k] == 0) sizes[k] = fmax(sizes[k], largest);
     }
     sinew_find_covariance(problem, sizes, job->covariance, job->undetermined, &work->arena);
     for (size_t k = 0; k < problem->residual_count; k++) {

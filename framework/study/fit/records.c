@@ -1,6 +1,7 @@
 #include "study/fit/records.h"
 
 #include "base/sort.h"
+#include "expr/syntax.h"
 #include "model/cells.h"
 #include "study/gradient/sensitivity.h"
 
@@ -8,6 +9,8 @@
 #include <sinew/services.h>
 
 enum { MOST_ENTRIES = 200000000 }; // of the Jacobian
+
+static const double ROUNDED = 2e-3; // how far a conversion that is written by hand may be off
 
 // ---- The files ----
 
@@ -115,6 +118,56 @@ static double check_sigma_unit(const reading *job, size_t column, sinew_fault *f
                      job->file.text, job->names[column].text, unit, job->sigmas[column].text);
     sinew_conversion conversion;
     return spread && sinew_read_unit(spread, &conversion) ? conversion.offset : 0;
+}
+
+// The value of an expression of bare numbers, or NaN.
+static double bare_value(const sinew_syntax *syntax) {
+    if (syntax->kind == SINEW_SYNTAX_NUMBER) return syntax->unit ? NAN : syntax->number;
+    if (syntax->kind == SINEW_SYNTAX_NAME) return sinew_same_text(syntax->name, "pi") ? M_PI : NAN;
+    if (syntax->kind != SINEW_SYNTAX_OPERATION) return NAN;
+    const double first = bare_value(syntax->items[0]),
+                 second = syntax->count > 1 ? bare_value(syntax->items[1]) : first;
+    return isnan(first + second) ? NAN : sinew_operations[syntax->opcode].scalar(first, second, first);
+}
+
+// The product of the bare numbers among its factors.
+static double coefficient_of(const sinew_syntax *syntax) {
+    if (syntax->kind == SINEW_SYNTAX_OPERATION && syntax->opcode == SINEW_OP_NEGATE)
+        return -coefficient_of(syntax->items[0]);
+    if (syntax->kind == SINEW_SYNTAX_OPERATION &&
+        (syntax->opcode == SINEW_OP_MULTIPLY || syntax->opcode == SINEW_OP_DIVIDE))
+        return sinew_operations[syntax->opcode].scalar(coefficient_of(syntax->items[0]),
+                                                       coefficient_of(syntax->items[1]), 0);
+    const double value = bare_value(syntax);
+    return isnan(value) ? 1 : value;
+}
+
+// Whether a term of this sum, which has that sign, undoes the unit's factor or its offset, as 57.3*angle or T - 273
+// does.
+static bool converts_by_hand(const sinew_syntax *syntax, double sign, const sinew_conversion *unit) {
+    if (syntax->kind == SINEW_SYNTAX_OPERATION &&
+        (syntax->opcode == SINEW_OP_ADD || syntax->opcode == SINEW_OP_SUBTRACT))
+        return converts_by_hand(syntax->items[0], sign, unit) ||
+               converts_by_hand(syntax->items[1], syntax->opcode == SINEW_OP_ADD ? sign : -sign, unit);
+    const double value = bare_value(syntax), factor = unit->denominator / unit->numerator;
+    if (!isnan(value)) return fabs(sign * value / unit->offset + 1) < ROUNDED;
+    return fabs(factor - 1) > 2 * ROUNDED && fabs(fabs(coefficient_of(syntax)) / factor - 1) < ROUNDED;
+}
+
+static void check_converted_once(const sinew_data_record *record, const char *unit, const sinew_watch *watch,
+                                 sinew_model *model) {
+    sinew_conversion conversion;
+    if (!unit || !sinew_read_unit(unit, &conversion)) return;
+    if (conversion.offset != 0 && watch->is_difference)
+        sinew_refuse(&model->fault, &watch->value->place,
+                     "the column in '%s' is in %s, which is read as a temperature, but '%s' is a difference; give the "
+                     "header the unit K, or degR",
+                     record->file, unit, watch->value->text);
+    if (converts_by_hand(sinew_before_conversion(sinew_parse(&model->scratch, watch->value)), 1, &conversion))
+        sinew_refuse(&model->fault, &watch->value->place,
+                     "'%s' seems to convert to %s, but the column in '%s' is converted from that unit already; leave "
+                     "the conversion out, or if the number is something else, make it a param",
+                     watch->value->text, unit, record->file);
 }
 
 // What has a unit is in SI by now, and must follow a measure that is not, such as `x in mm`.
@@ -232,6 +285,7 @@ static void check_record(void *context) {
     sinew_make_ready(sim);
     for (size_t k = 0; k < record->experiment.measures.count; k++) {
         const sinew_watch *watch = job->replica.measures->watches.items[k];
+        check_converted_once(record, record->units[k], watch, &sim->model);
         suit_measure_unit(job->data, record, job->reading, k, watch, &sim->model.fault);
         if (sinew_numbers_in(watch) != 1)
             sinew_refuse(&sim->model.fault, &watch->value->place, "a column is one number, but '%s' gives %zu",

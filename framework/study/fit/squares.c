@@ -16,13 +16,15 @@ struct sinew_minpack {
 
 enum { RUNS_FOR_VALUE = 500, MOST_POLISHES = 40, MOST_RETREATS = 6 };
 
-static const double FIRST_REACH = 1; // of the first step, against the scaled values
+static const double FIRST_REACH = 1;    // of the first step, against the scaled values
+static const double LEAST_REACH = 1e-3; // likewise, against the misfit
 static const double FAR_WORSE = 1e150;
 
 typedef struct search {
     sinew_squares *problem;
     sinew_arena *arena;
     double *trial, *residuals, *jacobian;
+    double *scales; // by free value: what a unit of it weighs in the length of a step
     size_t *free, free_count;
     bool *held; // at a bound
     size_t runs_left;
@@ -98,6 +100,25 @@ static bool choose_free(search *work, bool all) {
 
 // ---- Levenberg-Marquardt ----
 
+static double norm_of_column(const sinew_squares *problem, size_t index) {
+    return problem->minpack->enorm((int)problem->residual_count, problem->jacobian + index * problem->residual_count);
+}
+
+// Each value weighs by the largest norm that its column has had. MINPACK would put 1 for a column of zeros, and for the
+// length of a start at zero, whatever the size of the data. Returns the length of the first step over that of the
+// start, or if that is zero, the length itself.
+static double choose_scales(const search *work) {
+    const sinew_squares *problem = work->problem;
+    const double misfit = sqrt(problem->cost);
+    double length = 0;
+    for (size_t k = 0; k < work->free_count; k++) {
+        const double norm = norm_of_column(problem, work->free[k]), size = fabs(problem->values[work->free[k]]);
+        work->scales[k] = norm > 0 ? norm : fmax(size > 0 ? LEAST_REACH * misfit / size : 0, 1 / FAR_WORSE);
+        length = hypot(length, work->scales[k] * size);
+    }
+    return length > 0 ? fmax(1, LEAST_REACH * misfit / length) : fmax(misfit, 1 / FAR_WORSE);
+}
+
 // MINPACK asks for a Jacobian only where it has accepted a step. A trial that fails is one far too long.
 static int evaluate_for_minpack(void *context, int rows, int columns, const double *free_values, double *residuals,
                                 double *jacobian, int stride, int wanted) {
@@ -113,8 +134,10 @@ static int evaluate_for_minpack(void *context, int rows, int columns, const doub
         return work->called_off || work->runs_left == 0 ? -1 : 0;
     }
     if (usable && !known) accept_trial(work);
-    for (int k = 0; k < columns; k++)
+    for (int k = 0; k < columns; k++) {
         memcpy(jacobian + (size_t)k * (size_t)stride, problem->jacobian + work->free[k] * (size_t)rows, size);
+        work->scales[k] = fmax(work->scales[k], norm_of_column(problem, work->free[k]));
+    }
     work->stuck = !usable, work->clipped = clipped;
     return usable && !clipped ? 0 : -1;
 }
@@ -127,13 +150,42 @@ static void descend(search *work, double reach) {
            *spare = SINEW_NEW(work->arena, double, rows *(count + 2));
     for (size_t k = 0; k < count; k++) values[k] = problem->values[work->free[k]];
     int runs = 0, jacobians = 0;
+    work->scales = values + count;
+    reach *= choose_scales(work);
     const int outcome = problem->minpack->lmder(
         evaluate_for_minpack, work, (int)rows, (int)count, values, spare, spare + 2 * rows, (int)rows,
-        fmin(problem->rtol, 1e-6), fmin(problem->rtol, 1e-6), 0, (int)work->runs_left + 1, values + count, 1, reach, 0,
+        fmin(problem->rtol, 1e-6), fmin(problem->rtol, 1e-6), 0, (int)work->runs_left + 1, work->scales, 2, reach, 0,
         &runs, &jacobians, SINEW_NEW(work->arena, int, count), values + 2 * count, values + 3 * count,
         values + 4 * count, values + 5 * count, spare + rows);
     if (outcome > 0) evaluate_for_minpack(work, (int)rows, 0, values, NULL, NULL, 0, 2);
     sinew_rewind(work->arena, mark);
+}
+
+// Tries one value elsewhere, with the Jacobian.
+static bool try_one(search *work, size_t index, double value) {
+    const sinew_squares *problem = work->problem;
+    memcpy(work->trial, problem->values, problem->count * sizeof(double));
+    work->trial[index] = fmin(fmax(value, problem->ranges[index].low), problem->ranges[index].high);
+    return work->trial[index] != problem->values[index] && try_values(work, true);
+}
+
+// Beside data that dwarf the model, a step that changes the misfit at all would throw a rate far off. So each value in
+// which the model is linear, as an amplitude or an offset, is first fitted alone.
+static void rise_to_data(search *work) {
+    const sinew_squares *problem = work->problem;
+    const size_t rows = problem->residual_count;
+    for (size_t k = 0; k < problem->count; k++)
+        if (norm_of_column(problem, k) * fabs(problem->values[k]) > LEAST_REACH * sqrt(problem->cost)) return;
+    for (size_t k = 0; k < problem->count && !work->called_off; k++) {
+        const double *column = problem->jacobian + k * rows, *other = work->jacobian + k * rows;
+        const double square = dot(column, column, rows);
+        if (square == 0 || !try_one(work, k, 2 * problem->values[k])) continue;
+        const double change = square - 2 * dot(column, other, rows) + dot(other, other, rows);
+        if (change < 1e-8 * square &&
+            try_one(work, k, problem->values[k] - dot(column, problem->residuals, rows) / square) &&
+            dot(work->residuals, work->residuals, rows) < problem->cost)
+            accept_trial(work);
+    }
 }
 
 // A value that a step takes to a bound stays there until the others have converged.
@@ -171,7 +223,7 @@ static factors factor(const sinew_squares *problem, const size_t *columns, size_
                      SINEW_NEW(arena, int, count)};
     for (size_t k = 0; k < count; k++) {
         const double *column = problem->jacobian + columns[k] * rows;
-        const double norm = found.norms[k] = problem->minpack->enorm((int)rows, column);
+        const double norm = found.norms[k] = norm_of_column(problem, columns[k]);
         for (size_t row = 0; norm > 0 && row < rows; row++) found.matrix[k * rows + row] = column[row] / norm;
     }
     double *spare = SINEW_NEW(arena, double, 2 * count);
@@ -250,6 +302,7 @@ sinew_convergence sinew_solve_squares(sinew_squares *problem, sinew_arena *arena
     problem->cost = INFINITY;
     if (!try_values(&work, true)) return SINEW_NO_START;
     accept_trial(&work);
+    rise_to_data(&work);
     descend_within_bounds(&work);
     return !work.called_off && polish(&work) ? SINEW_CONVERGED : SINEW_UNCONVERGED;
 }
