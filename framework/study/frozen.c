@@ -7,6 +7,7 @@
 #include "model/table.h"
 #include "plan/constrain.h"
 #include "plan/velocities.h"
+#include "step/crossings.h"
 #include "unknowns/unknowns.h"
 
 #include <math.h>
@@ -220,6 +221,24 @@ void sinew_frozen_slopes(sinew_frozen *frozen, const double *states, double *slo
     for (uint8_t *tally = frozen->kinds, *end = tally + frozen->count;
          (tally = memchr(tally, SINEW_TALLY, (size_t)(end - tally))); tally++)
         slopes[tally - frozen->kinds] = 0;
+}
+
+// ---- Sliding ----
+
+bool sinew_may_slide(const sinew_frozen *frozen) {
+    return frozen->sim->timeline.locator && frozen->sim->timeline.locator->functions.has_jumps;
+}
+
+bool sinew_choose_sliding(sinew_frozen *frozen) {
+    sinew_plan *plan = &frozen->sim->plan;
+    plan->evaluated = false;
+    sinew_settle_switches(frozen->sim->timeline.locator);
+    if (!sinew_slides(plan)) plan->amendment = NULL;
+    return sinew_slides(plan);
+}
+
+void sinew_keep_sliding(sinew_frozen *frozen, bool kept) {
+    if (sinew_slides(&frozen->sim->plan)) frozen->sim->timeline.locator->holds.stepping = kept;
 }
 
 // ---- Constraints ----

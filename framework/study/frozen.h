@@ -46,6 +46,13 @@ const sinew_variable *sinew_variable_of_state(const sinew_model *model, size_t s
 // The derivatives at `states`, with none for tallies.
 void sinew_frozen_slopes(sinew_frozen *frozen, const double *states, double *slopes);
 
+// Whether a rate jumps with the states at a switch that a run would find, and so may slide there.
+bool sinew_may_slide(const sinew_frozen *frozen);
+// Decides anew which switches slide, at the present states. Returns whether any does.
+bool sinew_choose_sliding(sinew_frozen *frozen);
+// While they are kept, those that slid in the latest evaluation go on doing so, wherever a difference takes the states.
+void sinew_keep_sliding(sinew_frozen *frozen, bool kept);
+
 static inline bool sinew_is_moving(const sinew_frozen *frozen, size_t state) {
     return frozen->kinds[state] >= SINEW_POSITION;
 }

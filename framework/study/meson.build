@@ -1,5 +1,5 @@
 library_sources += files('cluster.c', 'dispatch.c', 'experiment.c', 'frozen.c', 'replica.c', 'runner.c', 'workers.c')
-library_sources += files('findings.c', 'range.c', 'selection.c')
+library_sources += files('balance.c', 'findings.c', 'range.c', 'selection.c')
 library_sources += files('sweep/axes.c', 'sweep/ledger.c', 'sweep/summary.c', 'sweep/sweep.c')
 library_sources += files('optimize/optimize.c', 'optimize/search.c', 'optimize/slopes.c')
 

@@ -103,3 +103,32 @@ Test(modes, a_stop_leaves_no_file_and_the_next_call_works) {
     sinew_set_progress_callback(sim, NULL, NULL);
     OK(sim, sinew_linearize(sim, &request, &linear));
 }
+
+static const char *flow(int count) {
+    return format(
+        "modules:\n  e: {type: Equations, count: %d, states: {x: 0}, der: {x: 'if(i > 0, 10*e[i - 1].x, 0) - 8*x + "
+        "if(i < %d, e[i + 1].x, 0)'}}",
+        count, count - 1);
+}
+
+// The matrix is tridiagonal and Toeplitz, and its lowest mode rises along the flow as 10^(k/2) sin(k pi/(n + 1)).
+Test(modes, of_a_flow_are_found_though_it_is_far_from_normal) {
+    for (size_t wanted = 3; wanted <= 80; wanted += 77) {
+        const int count = wanted == 3 ? 152 : 80;
+        const sinew_linear_model linear = linearized(flow(count), (sinew_linear_request){.modes = wanted});
+        cr_assert_eq(linear.mode_count, wanted);
+        for (size_t k = 0; k < linear.mode_count; k++)
+            NEAR(linear.modes[k].real, 2 * sqrt(10) * cos((double)(k + 1) * M_PI / (count + 1)) - 8, 1e-10);
+        NEAR(linear.shapes.real[count - 2], 2 * cos(M_PI / (count + 1)) / sqrt(10), 1e-9);
+    }
+}
+
+Test(modes, that_rounding_decides_are_not_listed) {
+    const char *filter = "modules: {f: {type: TransferFunction, u: 0, num: [1], den: [%s]}}";
+    const char *twelvefold = format(filter, "1, 12, 66, 220, 495, 792, 924, 792, 495, 220, 66, 12, 1");
+    const sinew_linear_model linear = linearized(twelvefold, (sinew_linear_request){0});
+    if (strstr(linear.why_no_modes, "LAPACK")) cr_skip_test("%s", linear.why_no_modes);
+    CONTAINS(linear.why_no_modes, "rounding decides");
+    CONTAINS(refusal_of(twelvefold, (sinew_linear_request){.modes = 1}, SINEW_FAILED), "rounding decides");
+    NEAR(linearized(format(filter, "1, 3, 3, 1"), (sinew_linear_request){.modes = 1}).modes->real, -1, 1e-4);
+}

@@ -450,6 +450,49 @@ Test(steady, a_stability_that_nothing_can_decide_is_a_failure) {
     CONTAINS(failure(1, format(ring, 1501, 0.0), SINEW_FAILED), "cannot tell whether it is stable: 3002 states");
 }
 
+// On the way there, its last state passes 1e29.
+Test(steady, a_cascade_that_amplifies_its_start_ends_at_zero) {
+    for (int start = 0; start < 2; start++) {
+        sinew_sim *sim = settled(1, format("  e: {type: Equations, count: 100, states: {u: 1, x: %d},\n"
+                                           "      der: {u: -u, x: 'if(i == 0, u, 2*e[i - 1].x) - x'}}",
+                                           start));
+        NEAR(get(sim, "e[-1].x"), 0, 1e-12);
+    }
+}
+
+// Past a ratio of 1e16 the Jacobian cannot hold the slow rate, and then a failure is right too.
+Test(steady, follows_a_slow_leak_from_a_fast_exchange) {
+    for (int power = 4; power <= 10; power++)
+        for (int collected = 0; collected < 2; collected++) {
+            sinew_sim *sim =
+                model(1, format("  e: {type: Equations, states: {a: 1, b: 0, c: 0}, vars: {r: 1e9*(a - b)},\n"
+                                "      der: {a: -r, b: r - 1e-%d*b, c: %d*1e-%d*b}}",
+                                power, collected, power));
+            const sinew_status status = sinew_steady(sim);
+            if (status == SINEW_FAILED && power > 6) continue;
+            OK(sim, status);
+            NEAR(get(sim, "e.a"), 0, power > 6 ? 1e-5 : 1e-9);
+            NEAR(get(sim, "e.c"), collected, power > 6 ? 1e-5 : 1e-9);
+        }
+}
+
+Test(steady, slides_to_rest_on_a_switch) {
+    sinew_sim *sim = settled(1, "  e: {type: Equations, states: {T: 10, wall: 0}, vars: {heat: 5*(T < 20)},\n"
+                                "      der: {T: heat - 0.1*T - (T - wall), wall: T - 1.1*wall}}");
+    NEAR(get(sim, "e.T"), 20, 1e-12);
+    NEAR(get(sim, "e.heat"), 22 - 20 / 1.1, 1e-10);
+    sim = settled(1, "  e: {type: Equations, states: {a: 1, b: 0}, der: {a: -sign(a - b), b: sign(a - b)/2}}\n"
+                     "  f: {type: Equations, states: {v: 1}, der: {v: 0.3 - sign(v)}}");
+    NEAR(get(sim, "e.b"), 1.0 / 3, 1e-9);
+    NEAR(get(sim, "f.v"), 0, 1e-15);
+}
+
+// Its modes are -3 + 2i sqrt(10) cos(k pi/121), but rounding alone would make some of them grow.
+Test(steady, a_flow_through_many_states_is_seen_to_be_stable) {
+    settled(1, "  e: {type: Equations, count: 120, states: {x: 0},\n"
+               "      der: {x: 'if(i > 0, 10*e[i - 1].x, 0) - 3*x - if(i < 119, e[i + 1].x, 0)'}}");
+}
+
 // A drag that pushes, or a wind along a flag, feeds it with no law of the user's own.
 Test(steady, a_built_in_law_that_feeds_an_oscillation_shows_at_any_size) {
     const char *pushed =

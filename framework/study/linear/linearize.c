@@ -184,6 +184,7 @@ static void linearize(void *context) {
     if (work->settles) {
         sinew_begin_stage(&work->frozen, 0.5);
         sinew_move_to_equilibrium(&work->frozen, sinew_goal_of(&request->search));
+        check_smooth(sim);
         list_delays(work);
     }
     analyse(work, asked);

@@ -257,10 +257,7 @@ static double search_at_shift(search *work) {
 // The shift must be well below the highest mode, so as to rank them as zero would. But a mode at zero must not tower
 // over the rest.
 static bool suits(const search *work, double highest) {
-    const sinew_spectrum *spectrum = &work->part->spectrum;
-    double nearest = INFINITY;
-    for (size_t k = 0; k < work->part->count; k++)
-        nearest = fmin(nearest, hypot(spectrum->real[k] - work->shift, spectrum->imaginary[k]));
+    const double nearest = sinew_distance_to_spectrum(&work->part->spectrum, work->part->count, work->shift, 0);
     return highest == 0 || (work->shift < 2 * LATER_SHIFT * highest && highest < WIDEST_RANGE * nearest);
 }
 
@@ -311,6 +308,36 @@ static void find_spectrum(search *work) {
     }
 }
 
+// Of the pencil, by a product with two scattered vectors. Rounding hardly moves the modes of such a one.
+static bool is_symmetric(const search *work) {
+    double skew = 0, size = 0;
+    for (size_t k = 0; k < work->pencil.term_count; k++) {
+        const sinew_entry at = work->pencil.terms[k];
+        const double part = creal(sinew_pencil_term(&work->pencil, work->diagonal, k)) *
+                            (sinew_scatter(at.row) * sinew_scatter(3 * (size_t)at.column) -
+                             sinew_scatter(3 * (size_t)at.row) * sinew_scatter(at.column));
+        skew += part, size += fabs(part);
+    }
+    return fabs(skew) <= 1e-12 * size;
+}
+
+// Whether a second search, at a slightly different shift, disagrees about the modes that are wanted.
+static bool moves_with_rounding(const search *work) {
+    const sinew_spectrum *first = &work->part->spectrum;
+    sinew_modal_part part = *work->part;
+    search again = *work;
+    again.part = &part, again.shift *= 0.9;
+    const double highest = factor(&again) ? search_at_shift(&again) : NAN;
+    if (!isfinite(highest)) return true;
+    for (size_t k = 0; k < part.count; k++) {
+        const double real = part.spectrum.real[k], imaginary = part.spectrum.imaginary[k];
+        if (hypot(real, imaginary) <= highest && sinew_distance_to_spectrum(first, work->part->count, real, imaginary) >
+                                                     10 * LOOSEST_TOLERANCE * highest + 1e-7 * work->radius)
+            return true;
+    }
+    return false;
+}
+
 static void search_part(void *context) {
     search *work = context;
     sinew_arena *lasting = &work->job->frozen.model->scratch;
@@ -324,6 +351,7 @@ static void search_part(void *context) {
     spectrum->vectors = sinew_combine(basis, size, count, spectrum->vectors, count, lasting);
     spectrum->real = sinew_duplicate(lasting, spectrum->real, count, sizeof(double));
     spectrum->imaginary = sinew_duplicate(lasting, spectrum->imaginary, count, sizeof(double));
+    work->part->is_sensitive = !is_symmetric(work) && moves_with_rounding(work);
 }
 
 void sinew_find_lowest_modes(sinew_linearization *job, sinew_modal_part *part, size_t wanted) {

@@ -11,7 +11,8 @@
 // A dense search is the quicker for a part of so few states, or so few for each mode that is wanted.
 enum { FEW_STATES = 150, STATES_FOR_MODE = SINEW_MOST_MODAL_STATES / SINEW_MOST_LOWEST_MODES };
 
-static const double UNSEEN = 1e-9; // a shape that is this small beside its terms is rounding
+static const double DOUBTFUL = 0.05; // an error, against its mode
+static const double UNSEEN = 1e-9;   // a shape that is this small beside its terms is rounding
 
 typedef struct candidate {
     sinew_mode mode;
@@ -70,7 +71,8 @@ static void divide(analysis *work) {
 
 static bool is_dense(const analysis *work, const sinew_modal_part *part) {
     const size_t wanted = work->job->request->modes;
-    return wanted == 0 || part->a.rows.count <= FEW_STATES || part->a.rows.count / STATES_FOR_MODE < wanted;
+    return wanted == 0 || part->is_sensitive || part->a.rows.count <= FEW_STATES ||
+           part->a.rows.count / STATES_FOR_MODE < wanted;
 }
 
 // ---- Constraints ----
@@ -157,6 +159,7 @@ static void find_all_modes(sinew_modal_part *part, bool with_vectors, sinew_aren
         for (size_t k = 0; k < rank; k++) memmove(matrix + k * rank, matrix + k * size, rank * sizeof *matrix);
     }
     part->spectrum = sinew_find_spectrum(matrix, part->count, with_vectors, scratch);
+    sinew_check_spectrum(&part->spectrum, matrix, part->count, scratch);
     if (z && part->spectrum.vectors)
         part->spectrum.vectors = sinew_combine(z, size, part->count, part->spectrum.vectors, part->count, scratch);
     sinew_mend_zeros(&part->spectrum, part->count);
@@ -263,6 +266,25 @@ static void find_shapes(const analysis *work, size_t count) {
 
 // ---- The whole ----
 
+static const char *blame_rounding(const analysis *work, const sinew_modal_part *part, const char *detail) {
+    return sinew_print(work->job->lasting,
+                       "rounding decides those of %s and the states that it is coupled to%s. That comes of many equal "
+                       "poles in one loop, or of a flow that carries a disturbance through many states",
+                       work->job->result->a.rows.names[*part->states], detail);
+}
+
+// Beside the fastest, a slow mode may always lose its digits. Returns NULL unless one has lost more than that.
+static const char *describe_doubt(const analysis *work, size_t count) {
+    for (const candidate *own = work->candidates.items; own < work->candidates.items + count; own++) {
+        const sinew_spectrum *spectrum = &own->part->spectrum;
+        const double rate = 2 * M_PI * own->mode.frequency, error = spectrum->errors ? spectrum->errors[own->index] : 0;
+        if (error > DOUBTFUL * rate && error > 1e-5 * spectrum->radius)
+            return blame_rounding(work, own->part,
+                                  sinew_print(work->scratch, ", and one of %.3g/s may be off by %.2g/s", rate, error));
+    }
+    return NULL;
+}
+
 static const char *find_candidates(analysis *work, bool with_vectors) {
     sinew_linearization *job = work->job;
     if (job->result->has_delays) return "a model with a delay has infinitely many";
@@ -274,14 +296,16 @@ static const char *find_candidates(analysis *work, bool with_vectors) {
     for (size_t k = 0; k < work->parts.count; k++) {
         sinew_modal_part *part = &work->parts.items[k];
         sinew_note_progress(&job->frozen, (double)k / (double)work->parts.count);
-        if (is_dense(work, part))
-            find_all_modes(part, with_vectors, work->scratch);
-        else
-            sinew_find_lowest_modes(job, part, job->request->modes);
+        if (!is_dense(work, part)) sinew_find_lowest_modes(job, part, job->request->modes);
+        if (part->is_sensitive && part->a.rows.count > SINEW_MOST_MODAL_STATES) return blame_rounding(work, part, "");
+        if (part->is_sensitive && sinew_is_constrained(&job->frozen)) find_projectors(work);
+        if (is_dense(work, part)) find_all_modes(part, with_vectors, work->scratch);
         if (part->spectrum.problem) return sinew_print(job->lasting, "%s", part->spectrum.problem);
         list_candidates(work, part);
     }
-    return NULL;
+    const size_t found = work->candidates.count, wanted = job->request->modes;
+    if (found > 0) qsort(work->candidates.items, found, sizeof *work->candidates.items, by_frequency);
+    return found > 0 ? describe_doubt(work, wanted > 0 && wanted < found ? wanted : found) : NULL;
 }
 
 void sinew_find_modes(sinew_linearization *job, size_t shaped) {
@@ -293,7 +317,6 @@ void sinew_find_modes(sinew_linearization *job, size_t shaped) {
     if (result->why_no_modes && wanted > 0)
         sinew_raise(work.scratch->fault, SINEW_FAILED, NULL, "found no modes: %s", result->why_no_modes);
     const size_t found = result->why_no_modes ? 0 : work.candidates.count;
-    if (found > 0) qsort(work.candidates.items, found, sizeof *work.candidates.items, by_frequency);
     result->mode_count = wanted > 0 && wanted < found ? wanted : found;
     sinew_mode *modes = SINEW_NEW(job->lasting, sinew_mode, result->mode_count);
     for (size_t k = 0; k < result->mode_count; k++) modes[k] = work.candidates.items[k].mode;

@@ -10,7 +10,8 @@ typedef struct sinew_modal_part {
     sinew_matrix a;    // among those
     double *projector; // onto the changes that the constraints allow, by columns; or NULL
     sinew_spectrum spectrum;
-    size_t count; // of its eigenvalues
+    size_t count;      // of its eigenvalues
+    bool is_sensitive; // rounding decides the lowest modes that ARPACK finds
 } sinew_modal_part;
 
 // Fills in the spectrum with at least the `wanted` lowest modes and their vectors, in scratch memory.

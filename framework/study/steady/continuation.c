@@ -9,15 +9,23 @@
 
 enum { MOST_STEPS = 20000, MOST_REJECTIONS = 60, CAREFUL_STEPS = 200, COASTING_STEPS = 1000, MOST_CHORDS = 12 };
 enum { WARNINGS_BETWEEN_PUSHES = 16, INVERSE_ITERATIONS = 24, MOST_PUSHES = 50, FIRST_SETBACKS = 4 };
+enum { MOST_REFINEMENTS = 40, CREEP_TRIALS = 8, MOST_IDLE_STEPS = 200 };
 
 static const double FIRST_STEP = 0.5, AGES = 1e15, LONGEST_STEP = 1e40;
-static const double CAREFUL_MOVE = 0.02, NEAR = 1e-4, STILL = 1e-9, NUDGE = 1e-8, PUSH = 1e-5, RUNAWAY = 1e9;
+static const double LEAST_LEAK = 1e-12, MOST_LEAK = 1e-10; // that a step aims for, and accepts
+static const double CAREFUL_MOVE = 0.02, NEAR = 1e-4, STILL = 1e-9, NUDGE = 1e-8, PUSH = 1e-5, CREEP = 1e-7,
+                    RUNAWAY = 1e9;
 
 typedef struct progress {
     size_t steps, rejections, warnings;
-    double growth, wanted; // of the next step over this one; and the step, before a warning shortened it
-    double energy;         // of the motion after the latest step
-    double size, travel;   // of the latest move, and of all since a push off an equilibrium
+    size_t idle_steps;      // in a row, that have hardly moved it
+    double growth, wanted;  // of the next step over this one; and the step, before a warning shortened it
+    double energy;          // of the motion after the latest step
+    double size, travel;    // of the latest move, and of all since a push off an equilibrium
+    double last;            // the size of the latest correction of this step
+    bool narrowed;          // its scales, just before this step
+    bool may_creep, creeps; // along a mode that is too slow for is_balanced()
+    bool refining;
     bool settled, distrusts, probing, stepping, polishing, is_done;
 } progress;
 
@@ -37,7 +45,8 @@ static bool has_run_away(const sinew_search *search, const sinew_subsystem *part
            !(fabs(search->slopes[state]) < 1e100);
 }
 
-static void give_up(sinew_search *search, sinew_subsystem *part, const char *verdict) {
+// With `stalls`, the part waits until it is known whether a switch holds it.
+static void give_up(sinew_search *search, sinew_subsystem *part, const char *verdict, bool stalls) {
     sinew_model *model = search->frozen->model;
     size_t state = part->states[0];
     EACH_STATE(part, k)
@@ -47,20 +56,24 @@ static void give_up(sinew_search *search, sinew_subsystem *part, const char *ver
             state = k;
     const sinew_place *place = NULL;
     const char *name = sinew_cell_name(model, (uint32_t)state + SINEW_FIRST_STATE, &place);
-    sinew_give_up(search, part, place,
-                  sinew_print(&model->scratch, "%s: %s is at %.6g, and its rate of change is %.3g", verdict, name,
-                              search->states[state], search->slopes[state]));
+    const char *failure = sinew_print(&model->scratch, "%s: %s is at %.6g, and its rate of change is %.3g", verdict,
+                                      name, search->states[state], search->slopes[state]);
+    if (stalls)
+        part->stall = failure, part->culprit = place, part->active = false;
+    else
+        sinew_give_up(search, part, place, failure);
 }
 
 static void check_progress(sinew_search *search, sinew_subsystem *part, const progress *way) {
     bool away = part->step * part->rate > LONGEST_STEP;
     EACH_STATE(part, k) away |= has_run_away(search, part, k);
     if (away)
-        give_up(search, part, "found no equilibrium");
+        give_up(search, part, "found no equilibrium", false);
     else if (part->pushes > MOST_PUSHES)
-        give_up(search, part, "found only equilibria that are unstable");
-    else if (way->steps > MOST_STEPS || way->rejections > MOST_REJECTIONS)
-        give_up(search, part, "the search for an equilibrium did not converge");
+        give_up(search, part, "found only equilibria that are unstable", false);
+    else if (way->steps > MOST_STEPS || way->rejections > MOST_REJECTIONS ||
+             (search->may_stall && way->idle_steps > MOST_IDLE_STEPS))
+        give_up(search, part, "the search for an equilibrium did not converge", search->may_stall);
     if (way->steps > 0) part->progress = 0.8 + 0.2 * log(way->size + STILL) / log(STILL);
 }
 
@@ -75,6 +88,11 @@ static void move_part(continuation *work, sinew_subsystem *part, const double *m
 static void hand_back(sinew_subsystem *part) {
     part->returns = true;
     part->active = false;
+}
+
+// How far a correction of this size may have moved what the part conserves, through the rounding of the Jacobian.
+static double leak_of(const sinew_subsystem *part, double size) {
+    return part->has_bodies ? 0 : fmin(DBL_EPSILON * part->step * part->rate, 1) * size;
 }
 
 // ---- Modes that grow ----
@@ -123,7 +141,10 @@ static void probe_modes(continuation *work) {
 // Chooses what the part does with the new factors. It is done once it has settled, and a long step finds it stable.
 static void heed_pivots(sinew_subsystem *part, progress *way) {
     way->probing = way->stepping = false;
-    if (part->warned && !way->distrusts && part->step * part->rate > 1e-3) {
+    if (part->warned && leak_of(part, 1) > 0.01) { // the pivot is lost in rounding
+        part->step /= 4;
+        way->growth = 0.8;
+    } else if (part->warned && !way->distrusts && part->step * part->rate > 1e-3) {
         if (way->wanted == 0 && (way->warnings++ % WARNINGS_BETWEEN_PUSHES == 0 || way->settled))
             way->wanted = part->step;
         part->step /= 4;
@@ -176,6 +197,26 @@ static void note_setback(sinew_subsystem *part) {
         hand_back(part);
 }
 
+// The rates themselves keep a conserved sum, so further iterations take back what the earlier ones have leaked.
+static void refine_steps(continuation *work) {
+    sinew_search *search = work->search;
+    EACH_ACTIVE(search, part)
+        way_of(work, part)->refining = way_of(work, part)->stepping && way_of(work, part)->size <= 0.5;
+    for (int round = 0, count = 0; round < MOST_REFINEMENTS; round++, count = 0) {
+        EACH_ACTIVE(search, part)
+            count += way_of(work, part)->refining &= leak_of(part, way_of(work, part)->last) > LEAST_LEAK;
+        if (count == 0) break;
+        correct(work);
+        EACH_ACTIVE(search, part) {
+            progress *way = way_of(work, part);
+            const double size = sinew_relative_size(search, part, search->correction);
+            if (!(way->refining &= round == 0 ? isfinite(size) : size < way->last)) continue;
+            EACH_STATE(part, k) search->move[k] += search->correction[k];
+            way->last = size;
+        }
+    }
+}
+
 // Two iterations, which are judged by the second's size over the first's. Moves are short at first, so as not to jump
 // over a thin obstacle.
 static void take_steps(continuation *work) {
@@ -186,17 +227,20 @@ static void take_steps(continuation *work) {
         EACH_ACTIVE(search, part) {
             progress *way = way_of(work, part);
             const double size = sinew_relative_size(search, part, correction);
+            way->last = size;
             if (way->stepping) way->size = round == 0 ? size : size / (way->size + 1e-2 * STILL);
             EACH_STATE(part, k) move[k] += correction[k];
         }
     }
+    refine_steps(work);
     for (size_t k = 0; k < search->count; k++) search->trial[k] = search->states[k] + move[k];
     sinew_frozen_slopes(search->frozen, search->trial, correction);
     EACH_ACTIVE(search, part) {
         progress *way = way_of(work, part);
         if (!way->stepping) continue;
         const double bend = way->size;
-        bool sound = bend <= 0.5 && !isnan(sinew_relative_size(search, part, correction));
+        bool sound = bend <= 0.5 && !isnan(sinew_relative_size(search, part, correction)) &&
+                     leak_of(part, way->last) <= MOST_LEAK * fmax(sinew_relative_size(search, part, move), 1);
         EACH_STATE(part, k)
             sound &= way->steps >= CAREFUL_STEPS || search->frozen->kinds[k] != SINEW_POSITION ||
                      fabs(move[k]) <= CAREFUL_MOVE * fmax(search->scales[k], 1);
@@ -209,6 +253,7 @@ static void take_steps(continuation *work) {
         move_part(work, part, move, 1);
         damp(search, part, way);
         way->steps++;
+        way->idle_steps = way->size < STILL ? way->idle_steps + 1 : 0;
     }
 }
 
@@ -219,7 +264,9 @@ static void polish(continuation *work) {
     for (int round = 0, count = 0; round < MOST_CHORDS; round++, count = 0) {
         EACH_ACTIVE(search, part) {
             progress *way = way_of(work, part);
-            if (round == 0) way->polishing = way->stepping && way->size < NEAR && part->step * part->rate > 100;
+            if (round == 0)
+                way->polishing = way->stepping && way->size < NEAR && part->step * part->rate > 100 &&
+                                 leak_of(part, way->size) < LEAST_LEAK;
             count += way->polishing &= way->size > 1e-14;
         }
         if (count == 0) break;
@@ -252,10 +299,44 @@ static void judge_rest(continuation *work) {
     EACH_ACTIVE(search, part) {
         progress *way = way_of(work, part);
         if (!way->stepping) continue;
-        way->settled = way->size < STILL && (is_balanced(search, part) || part->step * part->top_rate > AGES);
+        way->settled =
+            way->size < STILL && ((is_balanced(search, part) && !way->creeps) || part->step * part->top_rate > AGES);
+        way->narrowed = way->settled && !way->narrowed && sinew_narrow_scales(search, part);
+        way->settled &= !way->narrowed;
         way->distrusts = way->settled ? way->travel < 10 * PUSH : way->distrusts;
-        way->is_done = way->settled && !part->warned && part->step * part->rate > SINEW_LONG_STEP / 2;
+        way->is_done =
+            way->settled && !part->warned && part->step * part->rate > SINEW_LONG_STEP / 2 && leak_of(part, 1) < 1e-6;
         part->step = way->settled ? SINEW_LONG_STEP / part->rate : way->growth * part->step;
+    }
+}
+
+// What a fast exchange conserves may leak too slowly to show beside its terms. Unlike rounding, such a drift comes
+// through the last factors alike from several places nearby. It matters if it is still there a little way ahead.
+static void find_creep(continuation *work) {
+    sinew_search *search = work->search;
+    double *first = search->move, *drift = search->correction;
+    for (int place = 0, count = 0; place < CREEP_TRIALS; place++, count = 0) {
+        const bool ahead = place == 1;
+        memcpy(search->trial, search->states, search->count * sizeof(double));
+        EACH_ACTIVE(search, part) {
+            if (!way_of(work, part)->may_creep) continue;
+            const double time = ahead ? CREEP / sinew_relative_size(search, part, first) : 0;
+            EACH_STATE(part, k)
+                search->trial[k] += ahead
+                                        ? time * first[k]
+                                        : 1e-11 * sinew_scatter(CREEP_TRIALS * k_at + (size_t)place) * search->trial[k];
+            count++;
+        }
+        if (count == 0) return;
+        sinew_frozen_slopes(search->frozen, search->trial, drift);
+        for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, drift);
+        if (place == 0) memcpy(first, drift, search->count * sizeof *drift);
+        EACH_ACTIVE(search, part) {
+            const double size = sinew_relative_size(search, part, first);
+            EACH_STATE(part, k) drift[k] -= first[k];
+            way_of(work, part)->may_creep &= size * AGES > STILL * part->rate &&
+                                             sinew_relative_size(search, part, drift) < (ahead ? 0.5 : 1e-3) * size;
+        }
     }
 }
 
@@ -269,9 +350,18 @@ static void finish_parts(continuation *work) {
     EACH_ACTIVE(search, part) sinew_scatter_part(search, part, !part->is_partial, search->move);
     for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, search->move);
     EACH_ACTIVE(search, part) {
-        if (!way_of(work, part)->is_done) continue;
-        part->is_isolated = !part->is_partial && sinew_relative_size(search, part, search->move) < STILL;
-        part->active = false;
+        progress *way = way_of(work, part);
+        if (way->is_done)
+            part->is_isolated = !part->is_partial && sinew_relative_size(search, part, search->move) < STILL;
+        way->may_creep = way->is_done && !part->is_isolated && !part->has_bodies && !part->is_partial;
+    }
+    find_creep(work);
+    EACH_ACTIVE(search, part) {
+        progress *way = way_of(work, part);
+        if (way->may_creep && way->creeps)
+            give_up(search, part, "the rates are too far apart for steady to follow the slowest", false);
+        if (way->may_creep) way->creeps = true, way->is_done = way->settled = false;
+        part->active = !way->is_done;
     }
 }
 

@@ -3,6 +3,8 @@
 #include "study/steady/search.h"
 #include "unknowns/unknowns.h"
 
+enum { MOST_STALLS = 20, BISECTIONS = 64 };
+
 static const double NEUTRAL_STEP = 1e12, NOTICEABLE = 1e-3, NUDGE = 1e-6;
 static const double LEAST_DRAG = 1e-13; // over the fastest rate
 
@@ -253,6 +255,52 @@ static void find_steady_speeds(sinew_search *search) {
         if (part->failure && !part->is_solved) sinew_give_up(search, part, part->culprit, part->failure);
 }
 
+// Moves each part that has stalled along its slopes to just before they jump, if that is near. It bisects the distance.
+static void land_on_switches(sinew_search *search) {
+    double *near = search->correction;
+    sinew_frozen_slopes(search->frozen, search->states, search->slopes);
+    memcpy(search->trial, search->states, search->count * sizeof(double));
+    for (int halvings = 0; halvings < BISECTIONS; halvings++) {
+        EACH_ACTIVE(search, part) {
+            const double time = ldexp(NUDGE, -halvings) / sinew_relative_size(search, part, search->slopes);
+            EACH_STATE(part, k) search->trial[k] = search->states[k] + time * search->slopes[k];
+        }
+        sinew_frozen_slopes(search->frozen, search->trial, near);
+        EACH_ACTIVE(search, part) {
+            EACH_STATE(part, k) near[k] -= search->slopes[k];
+            if (!(sinew_relative_size(search, part, near) <
+                  NOTICEABLE * sinew_relative_size(search, part, search->slopes)))
+                continue;
+            if ((part->active = halvings > 0)) sinew_place_part(search, part, search->trial);
+        }
+    }
+    // No bisection reaches a switch at zero.
+    EACH_ACTIVE(search, part)
+        EACH_STATE(part, k)
+            if (fabs(search->states[k]) * search->weights[k] < ldexp(NUDGE, 2 - BISECTIONS)) search->states[k] = 0;
+}
+
+// Steps stall on a switch that both its sides lead onto. Returns whether it slides there, as it would in a run. The
+// search must then begin again from the plan's states, since the rates are others.
+static bool slide_on_switches(sinew_search *search) {
+    EACH_PART(search, part) part->active = part->stall != NULL;
+    if (!sinew_search_goes_on(search)) return false;
+    land_on_switches(search);
+    bool moved = false;
+    sinew_set_states(&search->frozen->solver, search->start);
+    EACH_PART(search, part) {
+        if (!part->stall) continue;
+        moved |= sinew_distance_to(search, part, search->start) > 0;
+        EACH_STATE(part, k) search->frozen->solver.states[k] = search->states[k];
+    }
+    if (moved && sinew_choose_sliding(search->frozen)) return true;
+    EACH_PART(search, part) {
+        if (part->stall) sinew_give_up(search, part, part->culprit, part->stall);
+        part->stall = NULL, part->active = false;
+    }
+    return false;
+}
+
 // A rough path is enough to tell the basin, but not the place along a neutral mode. The test for those leaves out
 // attitudes and friction, which are therefore followed exactly at once.
 static void find_stable(sinew_search *search) {
@@ -265,6 +313,7 @@ static void find_stable(sinew_search *search) {
     for (activate_pending(search); sinew_search_goes_on(search); activate_pending(search)) {
         follow(search, start, left);
         settle(search);
+        if ((search->begins_again = slide_on_switches(search))) return;
         check_short_cuts(search, start, left);
     }
     EACH_PART(search, part)
@@ -307,7 +356,9 @@ static void check_drives(sinew_search *search) {
 
 static void find_equilibrium(void *context) {
     sinew_search *search = context;
+    const bool may_stall = search->may_stall;
     sinew_make_search(search, search->frozen, search->goal);
+    search->may_stall = may_stall;
     check_fixed_bodies(search);
     if (search->part_count == 0) return;
     check_drives(search);
@@ -318,17 +369,23 @@ static void find_equilibrium(void *context) {
         if (search->goal == SINEW_NEAREST) sinew_examine(search, false);
         find_stable(search);
     }
+    if (search->begins_again) return;
     sinew_set_states(&search->frozen->solver, search->states);
     sinew_restore_invariants(search->frozen);
 }
 
 void sinew_search_equilibrium(sinew_frozen *frozen, sinew_goal goal) {
     sinew_model *model = frozen->model;
-    const sinew_arena mark = model->build;
-    sinew_search search = {.frozen = frozen, .goal = goal};
-    const sinew_status status = sinew_try(&model->fault, find_equilibrium, &search);
-    sinew_release_search(&search);
-    // Contacts and unknowns grow their lists there.
-    if (!frozen->sim->plan.restraint && !frozen->sim->plan.projector) sinew_rewind(&model->build, mark);
-    if (status != SINEW_OK) sinew_raise_again(&model->fault);
+    const sinew_plan *plan = &frozen->sim->plan;
+    for (int round = 0, again = true; again; round++) {
+        const sinew_arena mark = model->build;
+        sinew_search search = {
+            .frozen = frozen, .goal = goal, .may_stall = round < MOST_STALLS && sinew_may_slide(frozen)};
+        const sinew_status status = sinew_try(&model->fault, find_equilibrium, &search);
+        again = search.begins_again;
+        sinew_release_search(&search);
+        // Contacts, unknowns and switches grow their lists there.
+        if (!plan->restraint && !plan->projector && !sinew_may_slide(frozen)) sinew_rewind(&model->build, mark);
+        if (status != SINEW_OK) sinew_raise_again(&model->fault);
+    }
 }

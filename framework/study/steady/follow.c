@@ -296,11 +296,13 @@ static void judge_step(follower *work, sinew_subsystem *part, trajectory *way) {
     const double tolerance =
         fmin(part->is_exact ? TOLERANCE : ROUGH_TOLERANCE, search->frozen->solver.rtol / (part->is_exact ? 10 : 1)) +
         1e-13;
+    // Over a longer time, the rounding of fast rates would excuse any error in the slow ones.
+    const double noisy_time = fmin(way->step, SINEW_LONG_STEP / part->rate);
     double error = 0;
     EACH_STATE(part, k) {
         const double after = search->trial[k] = search->states[k] + best[k];
         const double size = fmax(fabs(after), fabs(search->states[k])) + 1e-3 / search->weights[k];
-        const double rounding = way->implicit * 1e-15 * way->step * search->terms[k];
+        const double rounding = way->implicit * 1e-15 * noisy_time * search->terms[k];
         error = fmax(error, isfinite(after) ? fabs(best[k] - next_best[k]) / (tolerance * size + rounding) : INFINITY);
     }
 

@@ -8,6 +8,7 @@ enum { POWER_ITERATIONS = 4 };
 
 static const double INCREMENT = 0x1p-24, CENTRAL_INCREMENT = 0x1p-16;
 static const double NO_SCALE = 1e-3;    // stands in while nothing has moved a state from zero
+static const double TOO_WIDE = 1e3;     // a scale, against the start and the end
 static const double LEAST_SHARE = 1e-3; // of what the terms in its slope would move a state: the least scale
 
 bool sinew_search_goes_on(const sinew_search *search) {
@@ -106,6 +107,28 @@ void sinew_restart_part(sinew_search *search, sinew_subsystem *part, const doubl
     sinew_place_part(search, part, states);
 }
 
+// A variable that starts at zero takes the size of the others.
+bool sinew_narrow_scales(sinew_search *search, sinew_subsystem *part) {
+    double common[2] = {0};
+    EACH_STATE(part, k) {
+        common[0] = fmax(common[0], fabs(search->start[k]));
+        common[1] = fmax(common[1], fabs(search->states[k]));
+    }
+    bool narrowed = false;
+    for (const uint32_t *first = part->states, *last = first + part->count, *end; first < last; first = end) {
+        double before = 0, now = 0;
+        for (end = first; end < last && search->variables[*end] == search->variables[*first]; end++)
+            before = fmax(before, fabs(search->start[*end])), now = fmax(now, fabs(search->states[*end]));
+        const double scale = fmax(now, before > 0 ? before : common[common[0] == 0]);
+        if (search->frozen->kinds[*first] == SINEW_VELOCITY || scale == 0 || search->scales[*first] < TOO_WIDE * scale)
+            continue;
+        for (const uint32_t *k = first; k < end; k++) search->scales[*k] = scale;
+        narrowed = true;
+    }
+    if (narrowed) widen_scales(search, part, search->states, 1);
+    return narrowed;
+}
+
 void sinew_give_up(sinew_search *search, sinew_subsystem *part, const sinew_place *culprit, const char *failure) {
     sinew_model *model = search->frozen->model;
     if (!part->has_bodies || part->failure) sinew_raise(&model->fault, SINEW_FAILED, culprit, "%s", failure);
@@ -136,7 +159,9 @@ static void add_difference(sinew_search *search, const double *vector, double si
         const double distance = size / (sinew_relative_size(search, part, vector) + DBL_MIN);
         EACH_STATE(part, k) solver->states[k] += distance * vector[k];
     }
+    sinew_keep_sliding(search->frozen, true);
     sinew_frozen_slopes(search->frozen, solver->states, near);
+    sinew_keep_sliding(search->frozen, false);
     EACH_ACTIVE(search, part) {
         const double gain = sinew_relative_size(search, part, vector) / size;
         EACH_STATE(part, k)
@@ -151,6 +176,12 @@ void sinew_multiply_search(sinew_search *search, const double *vector, double *p
 void sinew_multiply_centrally(sinew_search *search, const double *vector, double *product) {
     add_difference(search, vector, CENTRAL_INCREMENT, 1, product);
     add_difference(search, vector, -CENTRAL_INCREMENT, 0.5, product);
+}
+
+void sinew_renew_jacobian(sinew_search *search, const double *states) {
+    sinew_keep_sliding(search->frozen, true);
+    sinew_find_jacobian(&search->jacobian, &(sinew_point){search->frozen->sim->time, states, search->slopes});
+    sinew_keep_sliding(search->frozen, false);
 }
 
 // Power iteration, from the last answer and a little of everything. An oscillation trades position for velocity, so
@@ -187,9 +218,7 @@ void sinew_examine(sinew_search *search, bool jacobian) {
     const sinew_sparsity *pattern = &search->jacobian.pattern;
     sinew_frozen_slopes(search->frozen, search->states, search->slopes);
     find_rates(search);
-    if (jacobian)
-        sinew_find_jacobian(&search->jacobian,
-                            &(sinew_point){search->frozen->sim->time, search->states, search->slopes});
+    if (jacobian) sinew_renew_jacobian(search, search->states);
     EACH_ACTIVE(search, part) {
         EACH_STATE(part, k) search->terms[k] = fabs(search->slopes[k]);
         EACH_STATE(part, column)

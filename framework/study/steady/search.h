@@ -83,6 +83,7 @@ typedef struct sinew_subsystem {
     bool returns;       // to the relaxation, once the implicit steps of the others are done
     int pushes;         // off an unstable equilibrium
     int setbacks;       // implicit steps that were too long for the bend of its path
+    const char *stall;  // why its implicit steps stopped short, where a switch may hold it; or NULL
     bool is_isolated;   // its equilibrium has no neutral mode
     bool is_lost;       // where it ends depends on a path that could not be followed
     bool is_solved;     // by the latest use of Newton's method
@@ -103,6 +104,7 @@ typedef struct sinew_search {
     double *terms;   // by state: the sum of the sizes of the terms in its slope
     double *fastest; // the mode, as far as it is known
     double *move, *trial, *correction;
+    bool may_stall, begins_again; // on a switch; and because a part slides there
     sinew_jacobian jacobian;
     sinew_jacobian matrix; // its entries within the parts that were laid out, times their steps
     size_t *sources;       // by entry of the matrix: that of the Jacobian
@@ -154,6 +156,8 @@ double sinew_distance_to(sinew_search *search, const sinew_subsystem *part, cons
 void sinew_place_part(sinew_search *search, sinew_subsystem *part, const double *states);
 // The same, but it forgets where it has been.
 void sinew_restart_part(sinew_search *search, sinew_subsystem *part, const double *states);
+// A transient may leave scales so wide that the states seem at rest beside them. Returns whether any was narrowed.
+bool sinew_narrow_scales(sinew_search *search, sinew_subsystem *part);
 // For a part that finds no rest. If it has bodies it is set aside, since it may have a steady speed.
 void sinew_give_up(sinew_search *search, sinew_subsystem *part, const sinew_place *culprit, const char *failure);
 // With a floor, where the Jacobian does not show them.
@@ -170,6 +174,8 @@ void sinew_examine(sinew_search *search, bool jacobian);
 void sinew_multiply_search(sinew_search *search, const double *vector, double *product);
 // Likewise, by a central difference, and not in place.
 void sinew_multiply_centrally(sinew_search *search, const double *vector, double *product);
+// With the slopes at these states evaluated last.
+void sinew_renew_jacobian(sinew_search *search, const double *states);
 // Prepares the factors. From then on no other part may be factored. Long steps are beyond GMRES in a large solid, and
 // need them `whole`.
 void sinew_lay_out_search(sinew_search *search, bool whole);

@@ -20,16 +20,46 @@ static _Noreturn void blame(const sinew_search *search, const char *detail) {
                 "found no stable equilibrium: the model has one, but an oscillation about it grows%s", detail);
 }
 
-// The margin is what the Jacobian's errors could make of an undamped mode, when the fastest has this `radius`.
-static void check_mode(const sinew_search *search, const sinew_subsystem *part, double real, double imaginary,
-                       double radius) {
+static _Noreturn void doubt(const sinew_search *search, const char *reason) {
+    sinew_raise(&search->frozen->model->fault, SINEW_FAILED, NULL,
+                "this model has an equilibrium, but steady cannot tell whether it is stable: %s. Ask for --nearest, "
+                "which need not be stable",
+                reason);
+}
+
+// Beyond what the Jacobian's errors could make of an undamped mode.
+static double growth_of(const sinew_subsystem *part, const sinew_spectrum *modes, size_t index) {
+    const double rate = hypot(modes->real[index], modes->imaginary[index]), radius = fmax(modes->radius, part->rate);
+    return rate == 0 ? 0 : modes->real[index] - 1e-6 * rate - 1e-8 * radius * (part->has_bodies ? radius / rate : 1);
+}
+
+static bool any_grows(const sinew_subsystem *part, const sinew_spectrum *modes, size_t size) {
+    for (size_t k = 0; k < size; k++)
+        if (growth_of(part, modes, k) > 0) return true;
+    return false;
+}
+
+// Rounding scatters eigenvalues outward from the true ones, so it is only growth that must be confirmed. Returns why
+// LAPACK failed, or NULL.
+static const char *check_modes(const sinew_search *search, const sinew_subsystem *part, const double *matrix,
+                               size_t size) {
     sinew_model *model = search->frozen->model;
-    const double rate = hypot(real, imaginary);
-    if (rate == 0 || real <= 1e-6 * rate + 1e-8 * radius * (part->has_bodies ? radius / rate : 1)) return;
-    if (imaginary == 0)
-        sinew_raise(&model->fault, SINEW_FAILED, NULL,
-                    "found no stable equilibrium: the model has one, but leaves it at a rate of %.3g/s", real);
-    blame(search, sinew_print(&model->scratch, " at a rate of %.3g/s, at %.3g Hz", real, fabs(imaginary) / (2 * M_PI)));
+    sinew_spectrum modes = sinew_find_spectrum(matrix, size, false, &model->scratch);
+    if (modes.problem || !any_grows(part, &modes, size)) return modes.problem;
+    sinew_check_spectrum(&modes, matrix, size, &model->scratch);
+    if (modes.problem || !any_grows(part, &modes, size)) return modes.problem;
+    double most = 0;
+    for (size_t k = 0; k < size; k++) most = fmax(most, modes.errors[k]);
+    for (size_t k = 0; k < size; k++) {
+        if (!(growth_of(part, &modes, k) > fmin(most, 100 * modes.errors[k]))) continue;
+        if (modes.imaginary[k] == 0)
+            sinew_raise(&model->fault, SINEW_FAILED, NULL,
+                        "found no stable equilibrium: the model has one, but leaves it at a rate of %.3g/s",
+                        modes.real[k]);
+        blame(search, sinew_print(&model->scratch, " at a rate of %.3g/s, at %.3g Hz", modes.real[k],
+                                  fabs(modes.imaginary[k]) / (2 * M_PI)));
+    }
+    doubt(search, "some modes seem to grow, but by less than rounding moves them");
 }
 
 // ---- Blocks ----
@@ -59,9 +89,9 @@ static blocks find_blocks(const sinew_search *search, sinew_arena *scratch) {
     return found;
 }
 
-// Of a part that the Jacobian has whole, a block; of another, all its states. Returns false without LAPACK.
-static bool check_densely(sinew_search *search, const sinew_subsystem *part, const blocks *all, const uint32_t *states,
-                          size_t size) {
+// Of a part that the Jacobian has whole, a block; of another, all its states. Returns why LAPACK failed, or NULL.
+static const char *check_densely(sinew_search *search, const sinew_subsystem *part, const blocks *all,
+                                 const uint32_t *states, size_t size) {
     sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
     const sinew_sparsity *pattern = &search->jacobian.pattern;
     double *matrix = SINEW_NEW(scratch, double, size *size),
@@ -76,11 +106,9 @@ static bool check_densely(sinew_search *search, const sinew_subsystem *part, con
         for (size_t k = pattern->starts[states[column]]; k < pattern->starts[states[column] + 1]; k++)
             if (all->block_of[pattern->rows[k]] == all->block_of[*states])
                 matrix[column * size + all->places[pattern->rows[k]]] = pattern->values[k];
-    const sinew_spectrum modes = sinew_find_spectrum(matrix, size, false, scratch);
-    for (size_t k = 0; !modes.problem && k < size; k++)
-        check_mode(search, part, modes.real[k], modes.imaginary[k], fmax(modes.radius, part->rate));
-    sinew_rewind(scratch, mark);
-    return !modes.problem;
+    const char *problem = check_modes(search, part, matrix, size);
+    if (!problem) sinew_rewind(scratch, mark);
+    return problem;
 }
 
 // A long cascade of stable blocks may amplify a disturbance so much that it would pass for growth. But the projection
@@ -102,6 +130,7 @@ typedef struct verdict {
     bool is_tried;  // by power iteration, which has shown no doubt so far
     double size;    // of its vector, at the end of the last window
     bool grew;
+    const char *problem; // why LAPACK failed, or NULL
 } verdict;
 
 // Leaves the modes whose period is near the step, so that the search soon ends if those are damped.
@@ -183,7 +212,8 @@ static size_t small_block(const sinew_subsystem *part) {
 
 // Checks the small blocks of the active parts, or else the large ones, and notes those that are larger yet.
 static void check_blocks(sinew_search *search, const blocks *all, bool large, verdict *verdicts) {
-    EACH_ACTIVE(search, part) verdicts[part - search->parts] = (verdict){0};
+    EACH_ACTIVE(search, part)
+        verdicts[part - search->parts] = (verdict){.problem = verdicts[part - search->parts].problem};
     for (uint32_t block = 0; block < all->sets.count; block++) {
         const uint32_t *states = all->sets.vertices + all->sets.starts[block];
         const sinew_subsystem *part = search->part_of[*states];
@@ -191,9 +221,13 @@ static void check_blocks(sinew_search *search, const blocks *all, bool large, ve
             continue;
         if (part->is_wide) states = part->states;
         const size_t size = part->is_wide ? part->count : all->sets.starts[block + 1] - all->sets.starts[block];
-        const size_t least = large ? small_block(part) : 0, most = large ? LARGEST_BLOCK : small_block(part);
-        if (size <= least || (size <= most && check_densely(search, part, all, states, size))) continue;
         verdict *own = &verdicts[part - search->parts];
+        const size_t least = large && !own->problem ? small_block(part) : 0,
+                     most = large ? LARGEST_BLOCK : small_block(part);
+        if (size <= least) continue;
+        const char *problem = size <= most ? check_densely(search, part, all, states, size) : NULL;
+        if (size <= most && !problem) continue;
+        if (problem) own->problem = problem;
         own->largest = size > own->largest ? size : own->largest;
         own->is_mixed |= part->is_opaque;
         for (size_t k = 0; !own->is_mixed && k < size; k++)
@@ -210,7 +244,7 @@ static void renew_jacobian(sinew_search *search, bool unsheared) {
             if (unsheared && search->frozen->kinds[k] == SINEW_FIRST_ORDER && sinew_is_contact_state(search->frozen, k))
                 states[k] = 0;
     sinew_frozen_slopes(search->frozen, states, search->slopes);
-    sinew_find_jacobian(&search->jacobian, &(sinew_point){search->frozen->sim->time, states, search->slopes});
+    sinew_renew_jacobian(search, states);
 }
 
 // A contact that has stopped may lie at the very limit of its friction, where the Jacobian is that of sliding. It can
@@ -259,13 +293,12 @@ void sinew_check_oscillations(sinew_search *search) {
     check_large_blocks(search, &all, verdicts);
     check_blocks(search, &all, true, verdicts);
     EACH_ACTIVE(search, part) {
-        if (verdicts[part - search->parts].largest > LARGEST_BLOCK)
-            sinew_raise(&model->fault, SINEW_FAILED, NULL,
-                        "this model has an equilibrium, but steady cannot tell whether it is stable: %zu states feed "
-                        "each other, and some mode of theirs hardly fades. Give it more damping, or ask for --nearest, "
-                        "which need "
-                        "not be stable",
-                        verdicts[part - search->parts].largest);
-        part->active = false;
+        const verdict *own = &verdicts[part - search->parts];
+        doubt(search,
+              own->problem
+                  ? own->problem
+                  : sinew_print(&model->scratch,
+                                "%zu states feed each other, and some mode of theirs hardly fades, for want of damping",
+                                own->largest));
     }
 }
