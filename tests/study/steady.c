@@ -462,13 +462,14 @@ Test(steady, a_cascade_that_amplifies_its_start_ends_at_zero) {
 
 // Past a ratio of 1e16 the Jacobian cannot hold the slow rate, and then a failure is right too.
 Test(steady, follows_a_slow_leak_from_a_fast_exchange) {
-    for (int power = 4; power <= 10; power++)
-        for (int collected = 0; collected < 2; collected++) {
+    for (int power = 2; power <= 10; power += 2)
+        for (int variant = 0; variant < 4; variant++) {
+            const int collected = variant % 2;
             sinew_sim *sim =
                 model(1, format("  e: {type: Equations, states: {a: 1, b: 0, c: 0}, vars: {r: 1e9*(a - b)},\n"
                                 "      der: {a: -r, b: r - 1e-%d*b, c: %d*1e-%d*b}}",
                                 power, collected, power));
-            const sinew_status status = sinew_steady(sim);
+            const sinew_status status = sinew_find_equilibrium(sim, &(sinew_steady_request){.nearest = variant >= 2});
             if (status == SINEW_FAILED && power > 6) continue;
             OK(sim, status);
             NEAR(get(sim, "e.a"), 0, power > 6 ? 1e-5 : 1e-9);

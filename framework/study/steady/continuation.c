@@ -9,22 +9,21 @@
 
 enum { MOST_STEPS = 20000, MOST_REJECTIONS = 60, CAREFUL_STEPS = 200, COASTING_STEPS = 1000, MOST_CHORDS = 12 };
 enum { WARNINGS_BETWEEN_PUSHES = 16, INVERSE_ITERATIONS = 24, MOST_PUSHES = 50, FIRST_SETBACKS = 4 };
-enum { MOST_REFINEMENTS = 40, CREEP_TRIALS = 8, MOST_IDLE_STEPS = 200 };
+enum { MOST_REFINEMENTS = 40, MOST_IDLE_STEPS = 200 };
 
 static const double FIRST_STEP = 0.5, AGES = 1e15, LONGEST_STEP = 1e40;
 static const double LEAST_LEAK = 1e-12, MOST_LEAK = 1e-10; // that a step aims for, and accepts
-static const double CAREFUL_MOVE = 0.02, NEAR = 1e-4, STILL = 1e-9, NUDGE = 1e-8, PUSH = 1e-5, CREEP = 1e-7,
-                    RUNAWAY = 1e9;
+static const double CAREFUL_MOVE = 0.02, NEAR = 1e-4, STILL = 1e-9, NUDGE = 1e-8, PUSH = 1e-5, RUNAWAY = 1e9;
 
 typedef struct progress {
     size_t steps, rejections, warnings;
-    size_t idle_steps;      // in a row, that have hardly moved it
-    double growth, wanted;  // of the next step over this one; and the step, before a warning shortened it
-    double energy;          // of the motion after the latest step
-    double size, travel;    // of the latest move, and of all since a push off an equilibrium
-    double last;            // the size of the latest correction of this step
-    bool narrowed;          // its scales, just before this step
-    bool may_creep, creeps; // along a mode that is too slow for is_balanced()
+    size_t idle_steps;     // in a row, that have hardly moved it
+    double growth, wanted; // of the next step over this one; and the step, before a warning shortened it
+    double energy;         // of the motion after the latest step
+    double size, travel;   // of the latest move, and of all since a push off an equilibrium
+    double last;           // the size of the latest correction of this step
+    bool narrowed;         // its scales, just before this step
+    bool creeps;           // along a mode that is too slow for is_balanced()
     bool refining;
     bool settled, distrusts, probing, stepping, polishing, is_done;
 } progress;
@@ -90,7 +89,7 @@ static void hand_back(sinew_subsystem *part) {
     part->active = false;
 }
 
-// How far a correction of this size may have moved what the part conserves, through the rounding of the Jacobian.
+// How far a correction of this size may move what the part conserves, through the rounding of the Jacobian.
 static double leak_of(const sinew_subsystem *part, double size) {
     return part->has_bodies ? 0 : fmin(DBL_EPSILON * part->step * part->rate, 1) * size;
 }
@@ -310,36 +309,6 @@ static void judge_rest(continuation *work) {
     }
 }
 
-// What a fast exchange conserves may leak too slowly to show beside its terms. Unlike rounding, such a drift comes
-// through the last factors alike from several places nearby. It matters if it is still there a little way ahead.
-static void find_creep(continuation *work) {
-    sinew_search *search = work->search;
-    double *first = search->move, *drift = search->correction;
-    for (int place = 0, count = 0; place < CREEP_TRIALS; place++, count = 0) {
-        const bool ahead = place == 1;
-        memcpy(search->trial, search->states, search->count * sizeof(double));
-        EACH_ACTIVE(search, part) {
-            if (!way_of(work, part)->may_creep) continue;
-            const double time = ahead ? CREEP / sinew_relative_size(search, part, first) : 0;
-            EACH_STATE(part, k)
-                search->trial[k] += ahead
-                                        ? time * first[k]
-                                        : 1e-11 * sinew_scatter(CREEP_TRIALS * k_at + (size_t)place) * search->trial[k];
-            count++;
-        }
-        if (count == 0) return;
-        sinew_frozen_slopes(search->frozen, search->trial, drift);
-        for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, drift);
-        if (place == 0) memcpy(first, drift, search->count * sizeof *drift);
-        EACH_ACTIVE(search, part) {
-            const double size = sinew_relative_size(search, part, first);
-            EACH_STATE(part, k) drift[k] -= first[k];
-            way_of(work, part)->may_creep &= size * AGES > STILL * part->rate &&
-                                             sinew_relative_size(search, part, drift) < (ahead ? 0.5 : 1e-3) * size;
-        }
-    }
-}
-
 // Only a neutral mode comes through the last factors again and again. Without one, no later test needs new factors.
 static void finish_parts(continuation *work) {
     sinew_search *search = work->search;
@@ -353,14 +322,14 @@ static void finish_parts(continuation *work) {
         progress *way = way_of(work, part);
         if (way->is_done)
             part->is_isolated = !part->is_partial && sinew_relative_size(search, part, search->move) < STILL;
-        way->may_creep = way->is_done && !part->is_isolated && !part->has_bodies && !part->is_partial;
+        part->may_creep = way->is_done && !part->is_isolated && !part->has_bodies && !part->is_partial;
     }
-    find_creep(work);
+    sinew_find_creep(search);
     EACH_ACTIVE(search, part) {
         progress *way = way_of(work, part);
-        if (way->may_creep && way->creeps)
+        if (part->may_creep && way->creeps)
             give_up(search, part, "the rates are too far apart for steady to follow the slowest", false);
-        if (way->may_creep) way->creeps = true, way->is_done = way->settled = false;
+        if (part->may_creep) way->creeps = true, way->is_done = way->settled = false;
         part->active = !way->is_done;
     }
 }

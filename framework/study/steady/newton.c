@@ -10,12 +10,15 @@
 enum { MOST_ITERATIONS = 400, EASING_STEPS = 8, PROBES = 80 };
 
 static const double FIRST_STEP = 1e3, LONGEST_STEP = 1e24, MOST_LEFT = 1e-3; // of the rates, by the linear model
-static const double MOST_BEND = 0.25, LEAST_DAMPING = 1e-7, NEAR = 1e-5, SLIGHT = 1e-7, NO_DRIFT = 1e-4;
-static const double STILL = 1e-11; // a speed, over the fastest rate
+static const double MOST_BEND = 0.25, LEAST_DAMPING = 1e-7, NEAR = 1e-5, SLIGHT = 1e-7, NO_DRIFT = 1e-4,
+                    MOST_LEAK = 1e-7;
+static const double LONGEST_SOUND_STEP = 3.7e14; // past which the factors lose a neutral mode in rounding
+static const double STILL = 1e-11;               // a speed, over the fastest rate
 
 typedef struct iteration {
     int count;
     double damping;
+    double leak; // the most that rounding may have done to a conserved sum
     bool creeps; // what seems a drift is a mode that is too slow for the step
     bool is_asked, is_bent, balanced, has_units, is_stilled;
 } iteration;
@@ -253,6 +256,18 @@ static void drop_traces(const newton *work, const sinew_subsystem *part) {
             search->move[k] = -search->states[k];
 }
 
+// The rounding of the terms that the Jacobian has in it, over the length of the step.
+static double leak_of_move(const newton *work, const sinew_subsystem *part) {
+    const sinew_search *search = work->search;
+    const sinew_sparsity *pattern = &search->jacobian.pattern;
+    double most = 0;
+    EACH_STATE(part, column)
+        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
+            if (search->part_of[pattern->rows[k]] == part)
+                most = fmax(most, fabs(pattern->values[k] * search->move[column]) * search->weights[pattern->rows[k]]);
+    return DBL_EPSILON * part->step * most;
+}
+
 static void take_steps(newton *work) {
     sinew_search *search = work->search;
     EACH_ACTIVE(search, part) {
@@ -271,6 +286,7 @@ static void take_steps(newton *work) {
     EACH_ACTIVE(search, part) {
         drop_traces(work, part);
         EACH_STATE(part, k) search->move[k] *= iteration_of(work, part)->damping;
+        iteration_of(work, part)->leak += leak_of_move(work, part);
     }
     move_parts(search);
 }
@@ -306,6 +322,34 @@ static void iterate(newton *work, bool eased) {
     EACH_PART(search, part) part->keeps_rate = false;
 }
 
+// Returns whether any part is active.
+static bool factor_at(sinew_search *search, double step) {
+    if (!sinew_search_goes_on(search)) return false;
+    EACH_ACTIVE(search, part) part->step = step / part->rate;
+    sinew_factor_search(search);
+    sinew_ensure_factors(search);
+    return true;
+}
+
+// Where the rates lie far apart, a root is false if a slow mode still creeps, or if the steps may have changed a sum
+// that is conserved. Such a sum comes through even the longest step.
+static void check_slow_modes(const newton *work) {
+    sinew_search *search = work->search;
+    EACH_PART(search, part) part->active = part->may_creep = part->is_solved && !part->has_bodies && !part->is_partial;
+    if (!factor_at(search, SINEW_LONG_STEP)) return;
+    sinew_find_creep(search);
+    EACH_ACTIVE(search, part) {
+        part->is_solved = !part->may_creep;
+        part->active = part->is_solved && iteration_of(work, part)->leak > MOST_LEAK;
+    }
+    if (!factor_at(search, LONGEST_SOUND_STEP)) return;
+    memset(search->move, 0, search->count * sizeof(double));
+    EACH_ACTIVE(search, part) sinew_scatter_part(search, part, 1, search->move);
+    for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, search->move);
+    EACH_ACTIVE(search, part)
+        part->is_solved = sinew_relative_size(search, part, search->move) < NO_DRIFT, part->active = false;
+}
+
 // A part with bodies that fails is tried again from an eased start, and then with its attitudes turning for ever.
 void sinew_solve_by_newton(sinew_search *search) {
     sinew_arena *scratch = &search->frozen->model->scratch, mark = *scratch;
@@ -327,6 +371,7 @@ void sinew_solve_by_newton(sinew_search *search) {
         }
         iterate(&work, !spinning);
     }
+    check_slow_modes(&work);
     check_drift(&work);
     EACH_PART(search, part)
         if (iteration_of(&work, part)->is_asked && !part->is_solved) sinew_restart_part(search, part, from);

@@ -4,11 +4,12 @@
 #include "solve/stiff/implicit.h"
 #include "unknowns/unknowns.h"
 
-enum { POWER_ITERATIONS = 4 };
+enum { POWER_ITERATIONS = 4, CREEP_TRIALS = 8 };
 
 static const double INCREMENT = 0x1p-24, CENTRAL_INCREMENT = 0x1p-16;
-static const double NO_SCALE = 1e-3;    // stands in while nothing has moved a state from zero
-static const double TOO_WIDE = 1e3;     // a scale, against the start and the end
+static const double NO_SCALE = 1e-3;                     // stands in while nothing has moved a state from zero
+static const double CREEP = 1e-7, SLOWEST_CREEP = 1e-24; // a distance that matters, and a speed over the fastest rate
+static const double TOO_WIDE = 1e3;                      // a scale, against the start and the end
 static const double LEAST_SHARE = 1e-3; // of what the terms in its slope would move a state: the least scale
 
 bool sinew_search_goes_on(const sinew_search *search) {
@@ -379,4 +380,35 @@ void sinew_solve_search(sinew_search *search, double *vector) {
     keep_to_invariants(search, vector);
     sinew_solve_unconstrained(search, vector);
     keep_to_invariants(search, vector);
+}
+
+// ---- Modes that are too slow to show ----
+
+// What a fast exchange conserves may leak too slowly to show beside its terms. Unlike rounding, such a drift comes
+// through the last factors alike from several places nearby. It matters if it is still there a little way ahead.
+void sinew_find_creep(sinew_search *search) {
+    double *first = search->move, *drift = search->correction;
+    for (int place = 0, count = 0; place < CREEP_TRIALS; place++, count = 0) {
+        const bool ahead = place == 1;
+        memcpy(search->trial, search->states, search->count * sizeof(double));
+        EACH_ACTIVE(search, part) {
+            if (!part->may_creep) continue;
+            const double time = ahead ? CREEP / sinew_relative_size(search, part, first) : 0;
+            EACH_STATE(part, k)
+                search->trial[k] += ahead
+                                        ? time * first[k]
+                                        : 1e-11 * sinew_scatter(CREEP_TRIALS * k_at + (size_t)place) * search->trial[k];
+            count++;
+        }
+        if (count == 0) return;
+        sinew_frozen_slopes(search->frozen, search->trial, drift);
+        for (int round = 0; round < SINEW_PROJECTIONS; round++) sinew_solve_search(search, drift);
+        if (place == 0) memcpy(first, drift, search->count * sizeof *drift);
+        EACH_ACTIVE(search, part) {
+            const double size = sinew_relative_size(search, part, first);
+            EACH_STATE(part, k) drift[k] -= first[k];
+            part->may_creep &= size > SLOWEST_CREEP * part->rate &&
+                               sinew_relative_size(search, part, drift) < (ahead ? 0.5 : 1e-3) * size;
+        }
+    }
 }

@@ -84,6 +84,7 @@ typedef struct sinew_subsystem {
     int pushes;         // off an unstable equilibrium
     int setbacks;       // implicit steps that were too long for the bend of its path
     const char *stall;  // why its implicit steps stopped short, where a switch may hold it; or NULL
+    bool may_creep;     // along a mode that is too slow to show beside the terms of its slopes
     bool is_isolated;   // its equilibrium has no neutral mode
     bool is_lost;       // where it ends depends on a path that could not be followed
     bool is_solved;     // by the latest use of Newton's method
@@ -187,6 +188,9 @@ void sinew_ensure_factors(sinew_search *search);
 void sinew_solve_unconstrained(sinew_search *search, double *vector);
 // Likewise, for a change that keeps to the constraints at the present states.
 void sinew_solve_search(sinew_search *search, double *vector);
+
+// With the factors of a long step: leaves `may_creep` set only where it is so.
+void sinew_find_creep(sinew_search *search);
 
 // Such as the shear of friction.
 bool sinew_is_contact_state(const sinew_frozen *frozen, size_t state);
