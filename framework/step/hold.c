@@ -71,7 +71,9 @@ static bool evaluate(const sinew_holds *holds, size_t index, bool held, bool tur
             if (!hold || hold->lapsed || (hold->surface && column->own.kind == SINEW_KINK)) continue;
             const double side =
                 hold->sides[turning && hold->surface && holds->surfaces.items[hold->surface - 1].turned];
-            differs |= side != values[k] || hold->surface || column->stairs; // where the plan may round otherwise
+            const bool on_level =
+                hold->surface || hold->offset != 0 || column->stairs; // where the plan may round otherwise
+            differs |= side != values[k] || on_level;
             values[k] = side;
         }
     }

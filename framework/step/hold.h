@@ -44,6 +44,7 @@ typedef struct sinew_holds {
     SINEW_LIST_OF(sinew_hold) list;
     uint32_t *hold_of; // by function, from 1
     bool stepping;     // if not, the states may have been changed from outside
+    bool keeps_sides;  // a switch that is crossed is held on its new side, so that no rounding can show the old one
     bool turning;      // while amending: some surfaces are turned, after the holds have been applied
 
     SINEW_LIST_OF(sinew_surface) surfaces; // with one more to end the lists

@@ -109,8 +109,8 @@ static void make_surfaces(sinew_holds *holds, candidates *found, const double *v
         if (is_kink(holds, leader->index)) continue;
         const sinew_switch_column *column = sinew_column_of(holds->functions, own->index);
         const sinew_hold *former = sinew_hold_of(holds, own->index);
-        const bool needs_side =
-            own->slid || values[own->index] == own->level || (former && !former->lapsed && former->offset != 0);
+        const bool needs_side = holds->keeps_sides || own->slid || values[own->index] == own->level ||
+                                (former && !former->lapsed && former->offset != 0);
         if (own == leader) add_surface(holds, own);
         sinew_hold *hold = sinew_hold_switch(holds, own->index, values[own->index]);
         hold->surface = own == leader ? (uint32_t)holds->surface_count : sinew_hold_of(holds, leader->index)->surface;

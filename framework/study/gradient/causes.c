@@ -39,6 +39,11 @@ static bool may_jump(const sinew_switched *switched, const sinew_graph_switch *o
     return own->kind == SINEW_JUMP || (own->kind == SINEW_KINK && !own->holdable && switched->node->table);
 }
 
+// A state that slides on a level takes its rate from that, so a kink in the level is a jump in the rate.
+static bool is_plain_kink(const sinew_graph_switch *own) {
+    return own->kind == SINEW_KINK && own->holdable && !own->faint;
+}
+
 // They stay in scratch memory, below all later marks.
 void sinew_list_jumps(sinew_tangents *run) {
     sinew_arena *scratch = &run->model->scratch;
@@ -50,9 +55,11 @@ void sinew_list_jumps(sinew_tangents *run) {
         source *own = SINEW_NEW(scratch, source, 1);
         *own = (source){.switched = switched, .kept.source = *switched};
         sinew_cells functions = {0};
+        bool has_jumps = false;
         for (size_t j = 0; j < switched->pieces.switches.count; j++) {
             const sinew_graph_switch *each = &switched->pieces.switches.items[j];
-            if (!wanted[each->node] || !may_jump(switched, each)) continue;
+            if (!wanted[each->node] || !(may_jump(switched, each) || is_plain_kink(each))) continue;
+            has_jumps |= !is_plain_kink(each);
             SINEW_APPEND(scratch, own->columns,
                          (sinew_switch_column){*each, &own->kept, .stairs = sinew_has_stairs(each)});
             SINEW_APPEND(scratch, functions, each->function);
@@ -64,7 +71,7 @@ void sinew_list_jumps(sinew_tangents *run) {
         own->inputs = SINEW_NEW(scratch, double, switched->input_count);
         own->values = SINEW_NEW(scratch, double, switched->pieces.graph.nodes.count);
         SINEW_APPEND(scratch, list->sources, own);
-        SINEW_APPEND(scratch, list->nodes, (sinew_node *)switched->node);
+        if (has_jumps) SINEW_APPEND(scratch, list->nodes, (sinew_node *)switched->node);
     }
 }
 
@@ -136,6 +143,7 @@ static void search_element(sinew_tangents *run, source *own, size_t element, dou
             add_row(run, row, sinew_input_cell(run->model, switched, own->partials.items[k].input, element),
                     own->values[own->partials.items[k].node]);
         if (column->own.kind == SINEW_JUMP && column->own.faint) continue; // no rate jumps as it is crossed
+        if (is_plain_kink(&column->own) && !sinew_slides(&run->sim->plan)) continue;
         const double distance = gap_to_level(column, own->values[column->own.function]) / fabs(row[run->lanes]);
         if (own->values[column->own.taken] != 0 && (distance < best->distance || distance <= reach) &&
             !slides(run, switched, &column->own, element))
@@ -196,7 +204,8 @@ const bool *sinew_find_lanes_off_jumps(sinew_tangents *run, size_t lanes) {
             evaluate_element(run, own, element);
             for (size_t index = 0; index < own->columns.count; index++) {
                 const sinew_switch_column *column = &own->columns.items[index];
-                if (own->values[column->own.taken] == 0 || !is_on_level(column, own->values[column->own.function]))
+                if (is_plain_kink(&column->own) || own->values[column->own.taken] == 0 ||
+                    !is_on_level(column, own->values[column->own.function]))
                     continue;
                 for (size_t lane = 0; lane < lanes; lane++) off[lane] |= moves_function(run, own, element, index, lane);
             }
@@ -350,6 +359,7 @@ void sinew_pass_hidden_jump(sinew_tangents *run, const double *before, const dou
             fabs(after[k] - before[k]) * span > 1000 * (sinew_tolerance_of(&run->sim->solver, k) + rounding);
     if (!any) return;
     hidden_jump jump = {.run = run, .before = before, .after = after};
+    const double time = run->model->state.cells[SINEW_TIME_CELL];
     const bool unbroken = run->model->state.unbroken.known;
     double *const shifts[2] = {SINEW_NEW(scratch, double, count), SINEW_NEW(scratch, double, count)};
     run->model->state.unbroken.known = false;
@@ -360,6 +370,7 @@ void sinew_pass_hidden_jump(sinew_tangents *run, const double *before, const dou
             jump.step = (side ? 1 : -1) * run->nudges[jump.lane];
             find_shifts(&jump, jumps_there, shifts[side]);
         }
+        run->model->state.cells[SINEW_TIME_CELL] = time; // for a message
         for (size_t k = 0; k < count; k++) {
             const double timing = (shifts[1][k] - shifts[0][k]) / (2 * run->nudges[jump.lane]);
             const sinew_place *place = NULL;

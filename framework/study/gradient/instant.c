@@ -180,8 +180,13 @@ static size_t count_contacts(const sinew_tangents *run) {
     return run->sim->timeline.events ? run->sim->timeline.events->contacts.list.count : 0;
 }
 
-// A step may end a rounding error short of a table's row.
+// A step may end a rounding error short of a table's row. The states stay behind, which must throw off nothing that
+// slides.
 static void look_after(sinew_tangents *run) {
+    if (sinew_holds_of(run) && sinew_holds_of(run)->list.count > 0) {
+        sinew_evaluate(&run->sim->plan);
+        sinew_holds_of(run)->stepping = true;
+    }
     run->sim->plan.evaluated = false;
     sinew_set_plan_time(&run->sim->plan, run->sim->time + sinew_margin_of(run),
                         sinew_time_after(run->sim->timeline.breakpoints, run->sim->time));
@@ -427,6 +432,7 @@ void sinew_begin_instants(sinew_tangents *run) {
                      .earlier = SINEW_NEW(&run->arena, uint32_t, graph->cell_count),
                      .stop = sinew_new_rows(run, 1, &run->arena)};
     sinew_list_jumps(run);
+    if (sinew_holds_of(run)) sinew_holds_of(run)->keeps_sides = true;
     if (events) events->before_acts = pass_acts, events->acts_context = run;
     if (run->pasts.count + count_surfaces(run) + count_contacts(run) == 0) return;
     const sinew_saved_cells saved = sinew_save_cells(run);
