@@ -3,6 +3,7 @@
 #include "model/bind/bind.h"
 #include "model/nodes/origin.h"
 #include "model/nodes/undecided.h"
+#include "unknowns/unknowns.h"
 
 enum { BAND = 32 }; // observers that are passed over together, when none of them is due
 
@@ -82,6 +83,7 @@ void sinew_probe_read(sinew_module *module, const sinew_probe *probe, double *nu
         sinew_expect_moment(module, SINEW_ON_OBSERVE, __func__);
     sinew_compute_watch((sinew_sim *)module->model, watch);
     sinew_copy_watch(module->model, watch, numbers);
+    if (watch->needs_evaluation) sinew_check_solved(&((sinew_sim *)module->model)->plan);
     if (!watch->gave_nan && module->model->spec->log.write) report_nan(module, watch, numbers);
 }
 
@@ -145,6 +147,6 @@ static void observe_each_within(void *context) {
 
 void sinew_observe_within(sinew_sim *sim, double end) {
     sinew_status status = sinew_try(&sim->model.fault, observe_each_within, sim);
-    sim->solver.integrator->interpolate(&sim->solver, sim->timeline.settled ? end : sim->time);
+    sinew_interpolate(&sim->solver, sim->timeline.settled ? end : sim->time);
     if (status != SINEW_OK) sinew_raise_again(&sim->model.fault);
 }

@@ -7,6 +7,7 @@
 #include "plan/group.h"
 #include "step/limit.h"
 #include "step/pairs.h"
+#include "step/roots.h"
 
 #include <float.h>
 
@@ -64,6 +65,7 @@ void sinew_make_timeline(sinew_sim *sim) {
     line->patience = UINT64_MAX;
     follow_step_size(sim);
     list_switches(sim);
+    sinew_make_guide(&sim->solver);
     line->pairs = sinew_make_pair_locator(&sim->solver);
     line->audit = sinew_make_audit(&sim->solver);
     line->steps_to_audit = sinew_steps_to_first_audit(line->audit);
@@ -218,7 +220,8 @@ static bool is_limited(const sinew_sim *sim) {
 }
 
 static bool may_repeat_steps(const sinew_sim *sim) {
-    return sim->timeline.followers || sim->timeline.locator || sim->timeline.pairs || is_limited(sim);
+    return sim->timeline.followers || sim->timeline.locator || sim->timeline.pairs || sim->solver.guide ||
+           is_limited(sim);
 }
 
 static void shorten(sinew_sim *sim, double end) {
@@ -241,6 +244,8 @@ static sinew_step_verdict locate(sinew_sim *sim) {
     const sinew_stride *stride = &sim->solver.stride;
     const double allowed = is_limited(sim) ? sinew_check_limit(&sim->solver, &line->step_limit) : stride->to;
     if (allowed < stride->to) return (sinew_step_verdict){allowed, false};
+    const double rooted = sim->solver.guide ? sinew_follow_roots(&sim->solver) : stride->to;
+    if (rooted < stride->to) return (sinew_step_verdict){rooted, false};
     sinew_step_verdict verdict = {stride->to, true};
     if (line->pairs) verdict = sinew_locate_pairs(line->pairs, verdict.end);
     if (verdict.stands && line->locator) verdict = sinew_locate(line->locator, verdict.end);
@@ -259,7 +264,7 @@ static double step_until_it_stands(sinew_sim *sim) {
         solver->integrator->step(solver);
         const sinew_step_verdict verdict = locate(sim);
         if (verdict.stands) {
-            solver->integrator->interpolate(solver, verdict.end);
+            sinew_interpolate(solver, verdict.end);
             sim->plan.evaluated = false;
             return verdict.end;
         }

@@ -60,7 +60,7 @@ void sinew_record_step(sinew_track *track, sinew_solver *solver, double end) {
         const double time = sample < TERMS - 1 ? from + (end - from) * places[sample] : end;
         at[sample] = (time - from) * entry[RATE]; // as rounding has left it
         distinct &= sample == 0 || at[sample] > at[sample - 1];
-        solver->integrator->interpolate(solver, time);
+        sinew_interpolate(solver, time);
         for (size_t k = 0; k < width_of(track); k++)
             entry[HEAD + k * COLUMN + sample] = track->latest[k] = track->model->state.cells[cell_of(track, k)];
     }

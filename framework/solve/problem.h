@@ -103,6 +103,7 @@ typedef struct sinew_problem {
     const uint64_t *evaluations;
     const double *floors; // by state, or NULL: added to `atol`. Whoever changes them marks the tolerance as stale.
     size_t *jitter;       // or NULL; unless it is 0, the last digits of what the model solves are drawn from it
+    bool iterates;        // it solves nonlinear equations, whose noise may carry any state across zero
     // States that are solved elsewhere: a number that is added to each, and its tolerance.
     struct {
         size_t count;

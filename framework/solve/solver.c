@@ -30,11 +30,17 @@ void sinew_release_solver(sinew_solver *solver) {
 
 void sinew_restart_solver(sinew_solver *solver) {
     if (solver->tolerance) sinew_restart_tolerance(solver);
+    if (solver->guide) solver->guide->stale = true;
     if (solver->integrator->restart) solver->integrator->restart(solver);
 }
 
+void sinew_interpolate(sinew_solver *solver, double time) {
+    solver->integrator->interpolate(solver, time);
+    if (solver->guide) solver->guide->move(solver->guide, time);
+}
+
 void sinew_undo_step(sinew_solver *solver, double from) {
-    solver->integrator->interpolate(solver, from);
+    sinew_interpolate(solver, from);
     sinew_note_move(solver);
     solver->statistics->rejected_steps++;
     sinew_restart_solver(solver);

@@ -29,6 +29,12 @@ typedef struct sinew_integrator {
     size_t (*take_burst)(sinew_solver *solver, size_t steps, sinew_grid grid, double tick);
 } sinew_integrator;
 
+// What moves along with the dense output: the guesses from which the model solves its equations.
+typedef struct sinew_guide {
+    void (*move)(struct sinew_guide *guide, double time);
+    bool stale; // the solver has restarted
+} sinew_guide;
+
 struct sinew_solver {
     const sinew_integrator *integrator;
     sinew_problem problem;
@@ -39,6 +45,7 @@ struct sinew_solver {
     double *nudge[2];                // the states and their slopes, while a limit on the step looks at rates; or NULL
     double *spares[2];               // vectors that the method does not need once a step is finished, or NULL
     sinew_tolerance *tolerance;      // under error control; else NULL
+    sinew_guide *guide;              // or NULL
     sinew_stride stride;
     double fastest; // the largest eigenvalue in size, when an implicit method last looked
     sinew_statistics *statistics;
@@ -54,6 +61,8 @@ void sinew_start_solver(sinew_solver *solver, const sinew_integrator *integrator
 void sinew_create_inner_solver(sinew_solver *solver, const sinew_integrator *integrator, const sinew_solver *whole);
 void sinew_release_solver(sinew_solver *solver);
 void sinew_restart_solver(sinew_solver *solver);
+// As the integrator's `interpolate`, with the guide.
+void sinew_interpolate(sinew_solver *solver, double time);
 // Puts the states back to where the latest step began, for another to be taken.
 void sinew_undo_step(sinew_solver *solver, double from);
 // The error that the latest step allowed a state, counted from the first, at about its present value.

@@ -36,7 +36,8 @@ static bool has_met_zero(past *seen, double state) {
 bool sinew_is_dying_away(const sinew_solver *solver, size_t state, double value) {
     past *seen = &solver->tolerance->pasts[state];
     note_sign(seen, value);
-    return !seen->projected && !(seen->positive && seen->negative) && sinew_leading_bits(100 * value) < seen->peak;
+    return !seen->projected && !solver->problem.iterates && !(seen->positive && seen->negative) &&
+           sinew_leading_bits(100 * value) < seen->peak;
 }
 
 void sinew_declare_projected(sinew_solver *solver, size_t state) {
@@ -91,10 +92,12 @@ static void find_negligible_sizes(const sinew_solver *solver, const double *befo
         if (own->linear[k]) sizes[k] = larger(own->peaks[k] = larger(fabs(before[k]), own->peaks[k]), sizes[k]);
 }
 
-// An unstable step overshoots, and ends with a steep slope back. That is no motion of the state's.
-static double speed_of(double mean, double first, double last) {
+// An unstable step overshoots, and ends with a steep slope back; or a stage meets a wall in nonlinear equations, and
+// throws the state far faster than either end moves it. That is no motion of the state's.
+static double speed_of(const sinew_solver *solver, double mean, double first, double last) {
     const bool overshoots = mean != 0 && last / mean < -4 && fabs(last) > 4 * fabs(first);
-    return overshoots ? 0 : larger(fabs(mean), fabs(last));
+    const bool thrown = solver->problem.iterates && first != 0 && fabs(mean) > 1e3 * larger(fabs(first), fabs(last));
+    return overshoots ? 0 : larger(thrown ? fabs(first) : fabs(mean), fabs(last));
 }
 
 void sinew_update_floors(sinew_solver *solver, const double *before, const double *after, const double *const slopes[2],
@@ -112,9 +115,9 @@ void sinew_update_floors(sinew_solver *solver, const double *before, const doubl
         const double most = sinew_is_dying_away(solver, k, before[k]) ? MOST_NOISE * fabs(before[k]) : INFINITY;
         floors[k] = larger(floors[k], smaller(own->noise[k], most));
     }
-    for (size_t k = 0; own->time_error > 0 && k < count; k++)
-        floors[k] += own->time_error *
-                     speed_of((after[k] - before[k]) / length, slopes ? slopes[0][k] : 0, slopes ? slopes[1][k] : 0);
+    for (size_t k = 0; (slopes || !solver->problem.iterates) && own->time_error > 0 && k < count; k++)
+        floors[k] += own->time_error * speed_of(solver, (after[k] - before[k]) / length, slopes ? slopes[0][k] : 0,
+                                                slopes ? slopes[1][k] : 0);
 }
 
 // ---- The rounding of the time ----
@@ -175,15 +178,6 @@ void sinew_declare_noise(sinew_solver *solver, size_t state, double noise) {
     own->stale |= noise > own->noise[state];
     own->noise[state] = larger(own->noise[state], noise);
     own->pasts[state].positive = own->pasts[state].negative = true;
-}
-
-void sinew_declare_stuck(sinew_solver *solver) {
-    const past *pasts = solver->tolerance->pasts;
-    double largest = 0;
-    for (size_t k = 0; k < solver->count; k++)
-        if (pasts[k].projected) largest = larger(largest, fabs(solver->states[k]));
-    for (size_t k = 0; largest > 0 && k < solver->count; k++)
-        if (pasts[k].projected) sinew_declare_noise(solver, k, DBL_EPSILON * sqrt(DBL_EPSILON) * largest);
 }
 
 void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw) {

@@ -44,6 +44,7 @@ void sinew_restart_tolerance(sinew_solver *solver);
 double sinew_peak_of(const sinew_solver *solver, size_t state);
 
 // Finds the floors for an attempt at a step, if they are stale. An explicit method also gives the slopes at its ends.
+// Without those, a model that iterates gets the rounding of the time only from sinew_ease_weights().
 void sinew_update_floors(sinew_solver *solver, const double *before, const double *after, const double *const slopes[2],
                          double length);
 void sinew_accept_step(sinew_solver *solver, const double *before, const double *after, double length);
@@ -59,9 +60,6 @@ void sinew_declare_noise(sinew_solver *solver, size_t state, double noise);
 bool sinew_is_dying_away(const sinew_solver *solver, size_t state, double value);
 // Such a state never counts as dying away. Where constraints lock it, it is only noise that each projection takes away.
 void sinew_declare_projected(sinew_solver *solver, size_t state);
-// Where a switch slides among projected states, it may hold them all still. They then move by rounding alone, at every
-// scale down to underflow, so they get a floor far below the rounding of the largest.
-void sinew_declare_stuck(sinew_solver *solver);
 // Draws the last digit of each state anew, unless it has no slope. It shakes those that are followed too.
 void sinew_jitter_states(sinew_solver *solver, const double *slopes, size_t draw);
 

@@ -1,6 +1,7 @@
 #include "step/crossings.h"
 
 #include "solve/tolerance.h"
+#include "unknowns/unknowns.h"
 
 static void compute_functions(void *functions, double *values) {
     sinew_compute_functions(functions, values);
@@ -208,6 +209,9 @@ bool sinew_close_located_step(sinew_locator *locator, double time) {
     if (locator->began.count > 0) check_progress(locator, *locator->began.items, time);
     const bool changed = landed || thrown || (doubtful && sinew_settle_switches(locator));
     locator->restarted = false;
+    // A switch that slides may hold a whole mechanism still, which then moves by rounding alone.
+    if (locator->holds.surface_count > 0 && sinew_has_invariants(locator->functions.plan))
+        sinew_declare_rounding(locator->solver);
     return changed;
 }
 
@@ -247,7 +251,5 @@ bool sinew_settle_switches(sinew_locator *locator) {
         let_lapse(holds);
     }
     holds->stepping = false;
-    if (holds->surface_count > 0 && locator->functions.plan->projector && locator->solver->tolerance)
-        sinew_declare_stuck(locator->solver);
     return changed;
 }

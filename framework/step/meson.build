@@ -25,6 +25,7 @@ library_sources += files(
   'products.c',
   'quadrature.c',
   'resolution.c',
+  'roots.c',
   'scan.c',
   'series.c',
   'shares.c',

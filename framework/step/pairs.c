@@ -348,7 +348,7 @@ static bool pass_panel(scan *work, sinew_step_verdict *verdict) {
 
 static _Noreturn void give_up(const sinew_pair_locator *locator) {
     sinew_solver *solver = locator->solver;
-    solver->integrator->interpolate(solver, solver->stride.from);
+    sinew_interpolate(solver, solver->stride.from);
     sinew_raise(&solver->plan->model->fault, SINEW_FAILED,
                 sinew_place_of(locator->groups.items->call->pairs.members->parent),
                 "contacts cannot be followed at t = %.15g, since something swings too often within one step; keep the "

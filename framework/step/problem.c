@@ -257,6 +257,7 @@ sinew_solver sinew_pose_problem(sinew_plan *plan, sinew_statistics *statistics) 
                     .evaluated = &plan->evaluated,
                     .evaluations = &plan->evaluations,
                     .jitter = plan->projector ? &plan->projector->jitter : NULL,
+                    .iterates = sinew_has_roots(plan),
                     .followed = {model->graph->border.count, model->state.cells + model->graph->border.offsets,
                                  model->state.cells + model->graph->border.errors}},
         .plan = plan,
@@ -278,7 +279,7 @@ void sinew_create_solver(sinew_solver *solver, const sinew_integrator *integrato
 }
 
 void sinew_move_within(sinew_solver *solver, double time) {
-    solver->integrator->interpolate(solver, time);
+    sinew_interpolate(solver, time);
     if (solver->plan->quaternions.count > 0) sinew_normalise_quaternions(solver->plan);
     sinew_set_plan_time(solver->plan, time, solver->stride.held_time);
     sinew_note_move(solver);

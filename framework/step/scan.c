@@ -323,7 +323,7 @@ sinew_step_verdict sinew_scan_step(sinew_locator *locator, double end) {
             judged = true;
             if (!sinew_is_accurate(locator, stride->to)) end_at(&work, (stride->from + stride->to) / 2, false);
         } else if (panels > SINEW_MOST_PANELS) {
-            locator->solver->integrator->interpolate(locator->solver, stride->from);
+            sinew_interpolate(locator->solver, stride->from);
             sinew_blame_switch(locator, unresolved, stride->from, "cannot be followed",
                                "a switch in it swings too often within one step; keep the steps short with both "
                                "run.dt and 'integrator: auto'");

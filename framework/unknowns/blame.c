@@ -1,6 +1,7 @@
 // Saying what is wrong in the model's own names.
 #include "base/sets.h"
 #include "model/cells.h"
+#include "model/hooks/hook.h"
 #include "model/table.h"
 #include "unknowns/system.h"
 #include "unknowns/unknowns.h"
@@ -90,6 +91,19 @@ void sinew_blame_unsolved(const sinew_unknowns *system, sinew_unsolved unsolved,
                     unsolved.failure == SINEW_IS_SINGULAR ? hints : advice[unsolved.failure][at_start]);
     sinew_raise(&model->fault, at_start && unsolved.failure == SINEW_IS_SINGULAR ? SINEW_INVALID : SINEW_FAILED, place,
                 "at t = %.15g, %s%s", unsolved.time, problem, opaque_hint(system, unsolved.block));
+}
+
+bool sinew_warn_of_undetermined(const sinew_plan *plan) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    if (!system->undetermined) return false;
+    sinew_model *model = system->model;
+    const char *hints = "", *names = list_unknowns(system, system->undetermined, &hints);
+    sinew_write_log(model->spec,
+                    sinew_print(&model->scratch,
+                                "t = %.12g: the equations of %s are singular to rounding, so some of those values are "
+                                "arbitrary%s",
+                                model->state.cells[SINEW_TIME_CELL], names, hints));
+    return true;
 }
 
 void sinew_explain_locking(const sinew_plan *plan, uint32_t state, double time) {

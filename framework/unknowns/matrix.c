@@ -353,6 +353,12 @@ static void apply(const sinew_equation_block *block, bool transposed, const uint
     for (size_t k = 0; k < found_count; k++) found[k] = *sinew_slot_in(block, to[k]);
 }
 
+void sinew_solve_block(const sinew_equation_block *block, const double *right_side, double *solution) {
+    const sinew_elimination *program = block->now.factors->program;
+    apply(block, false, program->equation_slots, right_side, block->row_count, program->wanted_slots, solution,
+          block->wanted_count);
+}
+
 void sinew_solve_for_unit_row(const sinew_equation_block *block, size_t row, double *solution) {
     const sinew_elimination *program = block->now.factors->program;
     apply(block, false, &program->equation_slots[row], &(double){1}, 1, program->wanted_slots, solution,

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/sets.h"
 #include "model/cells.h"
+#include "solve/tolerance.h"
 #include "unknowns/system.h"
 #include "unknowns/unknowns.h"
 
@@ -214,6 +215,15 @@ static void find_rounding(const sinew_unknowns *system, double span) {
     for (size_t k = 0; k < own->parts.count; k++)
         for (size_t depth = 1; depth < SINEW_ORDERS; depth++)
             parts[k].rounding[depth] += span * parts[k].rounding[depth - 1];
+}
+
+void sinew_declare_rounding(sinew_solver *solver) {
+    const sinew_unknowns *system = (const sinew_unknowns *)solver->plan->projector;
+    const projection *own = system->projection;
+    find_rounding(system, system->projector.step);
+    for (const move *each = own->all.moves.items; each < own->all.moves.items + own->all.moves.count; each++)
+        sinew_declare_noise(solver, each->state - SINEW_FIRST_STATE,
+                            own->parts.items[each->part].rounding[each->order]);
 }
 
 static bool is_rounding(const projection *own, const invariant *each) {

@@ -8,16 +8,12 @@
 // An iteration may come down an exponential by only a factor of e, and a double holds 709 of those.
 enum { MOST_ITERATIONS = 1000, MOST_REDRAWS = 8 };
 
-// Newton's method squares a correction of this share of an unknown.
-static const double last_correction = 1e-8;
+// Of an unknown: a correction that Newton's method squares, and one that it need not.
+static const double slight_correction = 1e-8, negligible_correction = 1e-12;
 // Of a residual's size: what counts as zero, and what will do if there is no getting further.
 static const double rounding = 16 * DBL_EPSILON, stalled = 1e-10;
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name
-#define EACH_BLOCK(block, stage)                                                                                       \
-    for (sinew_equation_block *block = (stage)->blocks.list.items;                                                     \
-         (block) < (stage)->blocks.list.items + (stage)->blocks.list.count; (block)++)
-// NOLINTEND(bugprone-macro-parentheses)
+// Of the first correction. If the second is no more, Kantorovich's theorem leaves no other root nearby.
+static const double near_contraction = 0.05;
 
 static double *value_of(const sinew_unknowns *system, uint32_t quantity) {
     return sinew_quantity_at(system, quantity)->value;
@@ -33,12 +29,14 @@ static void give_up(sinew_unknowns *system, const sinew_equation_block *block, s
 
 static void solve_for_residuals(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
     sinew_clear_vectors(&stage->blocks);
-    EACH_BLOCK(block, stage)
-    for (uint32_t k = 0; k < block->row_count; k++)
-        *sinew_right_side(block, k) = *value_of(system, block->rows[k].residual);
-    if (system->projector.jitter) EACH_BLOCK(block, stage)
-    for (uint32_t k = 0; k < block->row_count; k++)
-        *sinew_right_side(block, k) *= 1 + 0x1p-50 * (sinew_uniform_from(sinew_mix(system->projector.jitter, k)) - 0.5);
+    SINEW_EACH_BLOCK(block, stage)
+        for (uint32_t k = 0; k < block->row_count; k++)
+            *sinew_right_side(block, k) = *value_of(system, block->rows[k].residual);
+    if (system->projector.jitter)
+        SINEW_EACH_BLOCK(block, stage)
+            for (uint32_t k = 0; k < block->row_count; k++)
+                *sinew_right_side(block, k) *=
+                    1 + 0x1p-50 * (sinew_uniform_from(sinew_mix(system->projector.jitter, k)) - 0.5);
     sinew_substitute_blocks(system, &stage->blocks);
 }
 
@@ -58,13 +56,13 @@ static uint32_t first_free(const sinew_equation_block *block) {
 
 static void solve_linear(sinew_unknowns *system, sinew_unknown_stage *stage) {
     double *solution = stage->numbers;
-    EACH_BLOCK(block, stage)
-    for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = 0;
+    SINEW_EACH_BLOCK(block, stage)
+        for (uint32_t k = 0; k < block->wanted_count; k++) *value_of(system, block->members[k]) = 0;
     sinew_run_evaluation(stage->within);
-    EACH_BLOCK(block, stage) sinew_load_block(system, &stage->blocks, block);
+    SINEW_EACH_BLOCK(block, stage) sinew_load_block(system, &stage->blocks, block);
     sinew_factor_blocks(system, &stage->blocks, false);
     solve_for_residuals(system, stage);
-    EACH_BLOCK(block, stage) {
+    SINEW_EACH_BLOCK(block, stage) {
         const bool drops = block->now.factors->program->dropped_count > 0;
         double nan_check = 0;
         for (uint32_t k = 0; k < block->wanted_count; k++) nan_check += 0 * (solution[k] = *sinew_solution(block, k));
@@ -83,7 +81,11 @@ typedef struct sinew_newton {
     double *base, *step, *largest; // by unknown: the latest that passed the test, the correction there, and a scale
     double length, damping, reach; // of that correction; of it that is being tried; the longest move to try
     double relative_residual;      // at the base: the largest residual, against its size
+    double first_residual;         // likewise, at the guesses
+    double contraction;            // the second correction over the first; or 0 while there is none
     bool is_acceptable;            // the base, if there is no getting further
+    bool is_noise;                 // and its correction is only rounding, so there is no need to try hard
+    bool is_slight;                // that correction, beside the unknowns
     bool retreated;                // it has ended at the base, but its residuals are those of a trial
     int restarts;                  // from guesses at which a residual overflowed
     bool done, fresh, perturbed;   // fresh: the present values are the base, or are to become it
@@ -108,6 +110,13 @@ static bool is_acceptable(const sinew_unknowns *system, const sinew_equation_blo
         size = sinew_maximum(size, fabs(*value_of(system, block->rows[k].size)));
     }
     return isfinite(relative_residual) && (relative_residual <= stalled || residual <= 1e-13 * size);
+}
+
+// A random sample of it; or without a jitter, roughly its bound.
+static double rounding_of_row(const sinew_unknowns *system, const sinew_equation_block *block, uint32_t row) {
+    const size_t jitter = system->projector.jitter;
+    return rounding * fabs(*value_of(system, block->rows[row].size)) *
+           (2 * sinew_uniform_from(sinew_mix(jitter, block->rows[row].unknown)) + (jitter ? -1 : 1));
 }
 
 static void try_damping(const sinew_unknowns *system, const sinew_equation_block *block) {
@@ -138,7 +147,7 @@ static bool perturb(const sinew_unknowns *system, const sinew_equation_block *bl
         double *unknown = value_of(system, block->members[k]);
         *unknown += 1e-3 * (*unknown != 0 ? *unknown : 1) * (0.5 + sinew_uniform_from(sinew_mix(0, k)));
     }
-    own->length = INFINITY, own->damping = 1;
+    own->length = INFINITY, own->damping = own->contraction = 1;
     return own->perturbed = own->fresh = true;
 }
 
@@ -184,13 +193,14 @@ static void test_trial(sinew_unknowns *system, sinew_equation_block *block) {
     for (uint32_t k = 0; k < block->wanted_count; k++)
         length = sinew_maximum(fabs(*sinew_solution(block, k)), length) + 0 * length;
     const double relative_residual = relative_residual_of(system, block);
+    if (own->contraction == 0) own->contraction = own->damping == 1 && length < own->length ? length / own->length : 1;
     own->fresh = length <= own->length ? isfinite(relative_residual)
                                        : !own->is_acceptable && is_acceptable(system, block, relative_residual);
     if (own->fresh || redraw(block, length)) return;
-    own->damping *= own->is_acceptable ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
+    own->retreated = own->is_noise || (own->is_acceptable && own->damping * own->length < 1e-9 * own->reach);
+    own->damping *= own->retreated ? 0 : length < 1e3 * own->length ? 0.5 : 0.1;
     try_damping(system, block);
-    own->retreated = own->is_acceptable;
-    if (own->is_acceptable || own->damping * own->length < 1e-12 * own->reach * DBL_EPSILON)
+    if (own->retreated || own->damping * own->length < 1e-12 * own->reach * DBL_EPSILON)
         end(system, block, own->is_acceptable, SINEW_HAS_NO_ROOT);
 }
 
@@ -206,7 +216,7 @@ static bool dropped_rows_hold(const sinew_unknowns *system, const sinew_equation
     return true;
 }
 
-// Returns whether the correction is the last.
+// Returns whether the correction is slight.
 static bool find_step(const sinew_unknowns *system, const sinew_equation_block *block) {
     newton *own = block->newton;
     const bool least = block->now.factors->program->dropped_count > 0 && drops_only_redundant_rows(block);
@@ -219,33 +229,61 @@ static bool find_step(const sinew_unknowns *system, const sinew_equation_block *
     if (least) sinew_take_least_norm(system, block, own->step);
     const double before = own->length, moved = own->damping * before;
     double size = 0;
-    bool last = true;
+    bool slight = true;
     own->length = 0;
     for (uint32_t k = 0; k < block->wanted_count; k++) {
         if (least) own->step[k] -= own->base[k];
         own->largest[k] = sinew_maximum(own->largest[k], fabs(own->base[k]));
         size = sinew_maximum(size, own->largest[k]);
         own->length = sinew_maximum(own->length, fabs(own->step[k]));
-        last &= fabs(own->step[k]) <= last_correction * fabs(own->base[k]) + DBL_EPSILON * own->largest[k];
+        slight &= fabs(own->step[k]) <= slight_correction * fabs(own->base[k]) + DBL_EPSILON * own->largest[k];
     }
     // Coming down an exponential, every correction is as short as the one before, so they are taken ever more at a
     // time.
     const bool stagnates = own->damping >= 1 && onward > 0 && fabs(own->length - before) < 0.01 * own->length;
     own->reach = own->damping < 1 ? 4 * moved : 1e3 * (size + 1);
-    own->damping = last ? 1 : sinew_minimum(stagnates ? 2 * own->damping : 1, own->reach / own->length);
-    return last;
+    own->damping = slight ? 1 : sinew_minimum(stagnates ? 2 * own->damping : 1, own->reach / own->length);
+    return slight;
 }
 
-static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
+// On the flat of an exponential, a residual that is slight beside its terms, or beside others in other units, may still
+// be far from its root. Then its correction is more than rounding explains.
+static bool is_step_noise(const sinew_unknowns *system, const sinew_equation_block *block, double *numbers) {
+    const newton *own = block->newton;
+    if (!drops_only_redundant_rows(block)) return true;
+    for (uint32_t k = 0; k < block->row_count; k++) numbers[k] = rounding_of_row(system, block, k);
+    sinew_solve_block(block, numbers, numbers);
+    double noise = 0;
+    for (uint32_t k = 0; k < block->wanted_count; k++)
+        noise = sinew_maximum(noise, fabs(numbers[k]) + slight_correction * fabs(own->base[k]));
+    return !(own->length > noise);
+}
+
+// A diode at 3 kV bends within a part in 100,000 of its voltage, so even a slight correction may leave much. How much
+// shows in how far it has shrunk since the `previous`.
+static bool leaves_rounding(const sinew_equation_block *block, double previous) {
+    const newton *own = block->newton;
+    double size = 0;
+    for (uint32_t k = 0; k < block->wanted_count; k++) size = sinew_maximum(size, own->largest[k]);
+    const double contraction = isfinite(previous) ? own->length / previous : 1;
+    return own->length <= negligible_correction * size || contraction * contraction * own->length <= DBL_EPSILON * size;
+}
+
+static void advance(sinew_unknowns *system, const sinew_equation_block *block, double *numbers) {
     newton *own = block->newton;
     const double previous = own->length;
     own->relative_residual = relative_residual_of(system, block);
+    if (own->contraction == 0 && isinf(previous)) own->first_residual = own->relative_residual;
     own->is_acceptable = is_acceptable(system, block, own->relative_residual);
     const bool usable = !block->broken && isfinite(own->relative_residual),
                solvable = usable && dropped_rows_hold(system, block);
-    const bool last = usable && find_step(system, block);
+    const bool was_slight = own->is_slight, slight = own->is_slight = usable && find_step(system, block);
+    const bool last = slight && (was_slight || !solvable || leaves_rounding(block, previous));
+    own->is_acceptable |= slight && solvable;
+    own->is_noise = own->is_acceptable &&
+                    (!usable || slight || own->relative_residual <= rounding || is_step_noise(system, block, numbers));
     own->fresh = false;
-    if (own->relative_residual <= rounding || (own->is_acceptable && own->length > 0.75 * previous)) {
+    if (own->relative_residual <= rounding || (own->is_noise && own->length > 0.75 * previous)) {
         end(system, block, true, SINEW_HAS_NO_ROOT);
     } else if (!usable || !isfinite(own->length) || (last && !solvable)) {
         if (own->is_acceptable ||
@@ -262,7 +300,7 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block) {
 static void take_back_wild_moves(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
     bool any = false;
     sinew_run_evaluation(stage->within);
-    EACH_BLOCK(block, stage) {
+    SINEW_EACH_BLOCK(block, stage) {
         if (is_acceptable(system, block, relative_residual_of(system, block))) continue;
         for (uint32_t k = 0; k < block->wanted_count; k++)
             *value_of(system, block->members[k]) = block->newton->base[k];
@@ -271,62 +309,91 @@ static void take_back_wild_moves(const sinew_unknowns *system, const sinew_unkno
     if (any) sinew_run_evaluation(stage->within);
 }
 
+// The solutions are then what rounding leaves in doubt.
+static void solve_for_rounding(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
+    sinew_clear_vectors(&stage->blocks);
+    SINEW_EACH_BLOCK(block, stage)
+        for (uint32_t k = 0; k < block->row_count; k++) *sinew_right_side(block, k) = rounding_of_row(system, block, k);
+    sinew_substitute_blocks(system, &stage->blocks);
+}
+
 // A guess is kept until its residuals pass their rounding, which no jitter of the last digit would show.
 static void jitter_roots(const sinew_unknowns *system, const sinew_unknown_stage *stage) {
-    sinew_clear_vectors(&stage->blocks);
-    EACH_BLOCK(block, stage)
-    for (uint32_t k = 0; k < block->row_count; k++)
-        *sinew_right_side(block, k) = rounding * fabs(*value_of(system, block->rows[k].size)) *
-                                      (2 * sinew_uniform_from(sinew_mix(system->projector.jitter, k)) - 1);
-    sinew_substitute_blocks(system, &stage->blocks);
-    EACH_BLOCK(block, stage)
-    for (uint32_t k = 0; k < block->wanted_count; k++) {
-        double *unknown = value_of(system, block->members[k]);
-        block->newton->base[k] = *unknown;
-        if (isfinite(*sinew_solution(block, k))) *unknown += *sinew_solution(block, k);
-    }
+    solve_for_rounding(system, stage);
+    SINEW_EACH_BLOCK(block, stage)
+        for (uint32_t k = 0; k < block->wanted_count; k++) {
+            double *unknown = value_of(system, block->members[k]);
+            block->newton->base[k] = *unknown;
+            if (isfinite(*sinew_solution(block, k))) *unknown += *sinew_solution(block, k);
+        }
     take_back_wild_moves(system, stage);
 }
 
+// Newton's method takes all of a block's unknowns in one norm, so a move that is slight beside the largest is no hop.
+static void describe_roots(sinew_unknowns *system, const sinew_unknown_stage *stage) {
+    solve_for_rounding(system, stage);
+    SINEW_EACH_BLOCK(block, stage) {
+        const newton *own = block->newton;
+        const bool singular = !drops_only_redundant_rows(block);
+        double largest = 0;
+        for (uint32_t k = 0; k < block->wanted_count; k++)
+            largest = sinew_maximum(largest, fabs(*block->roots[k].value - guess_of(system, block, k)));
+        if (singular) system->undetermined = block;
+        for (uint32_t k = 0; k < block->wanted_count; k++) {
+            sinew_root *root = &block->roots[k];
+            root->leeway = singular ? INFINITY : 1e-3 * largest + 4 * fabs(*sinew_solution(block, k));
+            root->first_residual = own->first_residual;
+            root->is_near = own->contraction <= near_contraction;
+        }
+    }
+}
+
 static void solve_by_newton(sinew_unknowns *system, sinew_unknown_stage *stage) {
-    EACH_BLOCK(block, stage) begin(system, block);
+    SINEW_EACH_BLOCK(block, stage) begin(system, block);
     sinew_run_evaluation(stage->before);
     bool more = true;
     for (int round = 0; more && round < MOST_ITERATIONS; round++) {
         sinew_run_evaluation(stage->within);
         if (round > 0) solve_for_residuals(system, stage);
-        EACH_BLOCK(block, stage) {
+        SINEW_EACH_BLOCK(block, stage) {
             if (!block->newton->done && !block->newton->fresh) test_trial(system, block);
             if (block->newton->fresh) sinew_load_block(system, &stage->blocks, block);
         }
         sinew_factor_blocks(system, &stage->blocks, false);
         solve_for_residuals(system, stage);
         more = false;
-        EACH_BLOCK(block, stage) {
-            if (block->newton->fresh) advance(system, block);
+        SINEW_EACH_BLOCK(block, stage) {
+            if (block->newton->fresh) advance(system, block, stage->numbers);
             more |= !block->newton->done;
         }
     }
     bool retreated = false;
-    EACH_BLOCK(block, stage) {
-        if (!block->newton->done) end(system, block, false, SINEW_HAS_NO_ROOT);
+    SINEW_EACH_BLOCK(block, stage) {
+        if (!block->newton->done) end(system, block, block->newton->is_acceptable, SINEW_HAS_NO_ROOT);
         retreated |= block->newton->retreated;
     }
     if (retreated) sinew_run_evaluation(stage->within);
     if (system->projector.jitter) jitter_roots(system, stage);
+    if (system->following) describe_roots(system, stage);
 }
 
 // ---- All stages ----
 
 void sinew_make_room_to_solve(const sinew_unknowns *system, sinew_unknown_stage *stage) {
     size_t most = 0;
-    EACH_BLOCK(block, stage) {
+    SINEW_EACH_BLOCK(block, stage) {
         const size_t count = block->wanted_count;
         if (count > most) most = count;
         if (stage->linear) continue;
         double *numbers = SINEW_NEW(system->arena, double, 3 * count);
         block->newton = SINEW_NEW(system->arena, newton, 1);
         *block->newton = (newton){.base = numbers, .step = numbers + count, .largest = numbers + 2 * count};
+        block->roots = SINEW_NEW(system->arena, sinew_root, count);
+        for (size_t k = 0; k < count; k++) {
+            const sinew_quantity *unknown = sinew_quantity_at(system, block->members[k]);
+            block->roots[k] = (sinew_root){.guess = unknown->guess ? &system->model->state.cells[unknown->guess] : NULL,
+                                           .value = unknown->value};
+        }
     }
     stage->numbers = SINEW_NEW(system->arena, double, most);
 }
@@ -352,10 +419,10 @@ void sinew_accept_solution(sinew_unknowns *system) {
          stage++) {
         if (sinew_renew_pivots(system, &stage->blocks) || !stage->linear) system->plan->evaluated = false;
         if (stage->linear) continue;
-        EACH_BLOCK(block, stage)
-        for (uint32_t k = 0; k < block->wanted_count; k++) {
-            const sinew_quantity *unknown = sinew_quantity_at(system, block->members[k]);
-            if (unknown->guess) cells[unknown->guess] = *unknown->value;
-        }
+        SINEW_EACH_BLOCK(block, stage)
+            for (uint32_t k = 0; k < block->wanted_count; k++) {
+                const sinew_quantity *unknown = sinew_quantity_at(system, block->members[k]);
+                if (unknown->guess) cells[unknown->guess] = *unknown->value;
+            }
     }
 }

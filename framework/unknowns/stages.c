@@ -129,8 +129,9 @@ static void prepare_for_newton(sinew_unknowns *system, const sinew_equation_bloc
         guessed |= system->equations.items[block->rows[k].equation].guess != 0;
     if (!guessed) sinew_refuse_nonlinear_loop(system, block);
     for (sinew_equation_row *row = (sinew_equation_row *)block->rows; row < block->rows + block->row_count; row++)
-        row->size = system->rows.items[row_of[row->unknown] - 1].size =
-            sinew_residual_of(system, &system->equations.items[row->equation], SINEW_ORDERS + row->order);
+        if (!row->size)
+            row->size = system->rows.items[row_of[row->unknown] - 1].size =
+                sinew_residual_of(system, &system->equations.items[row->equation], SINEW_ORDERS + row->order);
 }
 
 // Each level has a stage for its linear blocks, and one for the rest.
@@ -144,6 +145,7 @@ static void add_to_stage(sinew_unknowns *system, sinew_equation_block block, uin
 
 void sinew_find_stages(sinew_unknowns *system) {
     sinew_complete_quantities(system);
+    sinew_use_cutsets(system);
     const uint32_t *row_of = match(system);
     const sinew_components all = system->components = find_components(system, row_of);
     uint32_t *levels = SINEW_NEW(&system->model->scratch, uint32_t, system->quantities.count);

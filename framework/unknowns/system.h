@@ -6,6 +6,7 @@
 #include "plan/constrain.h"
 #include "solve/elimination.h"
 #include "unknowns/compile.h"
+#include "unknowns/unknowns.h"
 #include "unknowns/variant.h"
 
 typedef sinew_indices sinew_quantities;
@@ -92,6 +93,7 @@ typedef struct sinew_equation_block {
     bool unchecked, outgrown, broken; // the last: an entry is not finite
     struct sinew_own_factors *own;
     struct sinew_newton *newton; // or NULL
+    sinew_root *roots;           // by unknown, if it has that
     uint32_t redraws;            // of the scatter in its matrix, in this solution
 } sinew_equation_block;
 
@@ -156,6 +158,8 @@ typedef struct sinew_unknowns {
     struct sinew_projection *projection; // or NULL
     SINEW_LIST_OF(sinew_settled_cell) assumptions;
     sinew_unsolved unsolved, recently_unsolved; // in the latest evaluation; since a step was accepted
+    bool following;                             // this evaluation is to fill in the roots
+    const sinew_equation_block *undetermined;   // in the latest that did: one whose roots are only rounding, or NULL
 } sinew_unknowns;
 
 static inline sinew_quantity *sinew_quantity_at(const sinew_unknowns *system, uint32_t index) {
@@ -170,6 +174,12 @@ static inline void sinew_request_compilation(sinew_plan *plan) {
 
 #define SINEW_EACH_EDGE(edge, system, quantity)                                                                        \
     for (uint32_t edge = (system)->starts.items[quantity]; (edge) < (system)->starts.items[(quantity) + 1]; (edge)++)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name
+#define SINEW_EACH_BLOCK(block, stage)                                                                                 \
+    for (sinew_equation_block *block = (stage)->blocks.list.items;                                                     \
+         (block) < (stage)->blocks.list.items + (stage)->blocks.list.count; (block)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- quantities.c ----
 
@@ -188,9 +198,11 @@ sinew_quantities sinew_collect(const sinew_unknowns *system, sinew_quantities go
 // Sets of the active quantities that these rows join, in scratch memory.
 uint32_t *sinew_join_rows(const sinew_unknowns *system);
 
-// ---- reduce.c, stages.c ----
+// ---- reduce.c, cutsets.c, stages.c ----
 
 void sinew_reduce_index(sinew_unknowns *system);
+// The quantities must be complete, and stay so.
+void sinew_use_cutsets(sinew_unknowns *system);
 void sinew_find_stages(sinew_unknowns *system);
 // Once the quantities are in place.
 void sinew_plan_stages(sinew_unknowns *system);
@@ -226,6 +238,8 @@ void sinew_load_block(const sinew_unknowns *system, sinew_equation_blocks *block
 void sinew_factor_blocks(sinew_unknowns *system, sinew_equation_blocks *blocks, bool strictly);
 void sinew_clear_vectors(const sinew_equation_blocks *blocks);
 void sinew_substitute_blocks(const sinew_unknowns *system, const sinew_equation_blocks *blocks);
+// For one block alone. The two vectors may be the same.
+void sinew_solve_block(const sinew_equation_block *block, const double *right_side, double *solution);
 // The solution for a right-hand side that is 1 in this row alone.
 void sinew_solve_for_unit_row(const sinew_equation_block *block, size_t row, double *solution);
 // By row: its share in the combination that this one repeats, if this was dropped; else how far it moves the solution

@@ -188,6 +188,47 @@ double sinew_count_work_of_unknowns(const sinew_plan *plan) {
     return 100 * (double)system->stages.count + 2 * (double)system->inputs.count;
 }
 
+bool sinew_has_roots(const sinew_plan *plan) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    for (size_t k = 0; system && k < system->stages.count; k++)
+        if (!system->stages.items[k].linear) return true;
+    return false;
+}
+
+sinew_roots sinew_list_roots(const sinew_plan *plan) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    sinew_roots found = {0};
+    for (size_t k = 0; k < system->stages.count; k++)
+        SINEW_EACH_BLOCK(block, &system->stages.items[k])
+            for (uint32_t member = 0; block->roots && member < block->wanted_count; member++)
+                if (block->roots[member].guess) SINEW_APPEND(system->arena, found, &block->roots[member]);
+    return found;
+}
+
+bool sinew_find_roots(sinew_plan *plan) {
+    sinew_unknowns *system = (sinew_unknowns *)plan->projector;
+    system->following = true, system->undetermined = NULL;
+    plan->evaluated = false;
+    sinew_evaluate(plan);
+    system->following = false;
+    return !system->unsolved.block;
+}
+
+void sinew_check_solved(const sinew_plan *plan) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    if (system && system->unsolved.block) sinew_blame_unsolved(system, system->unsolved, false);
+}
+
+void sinew_blame_fold(const sinew_plan *plan, const sinew_root *root) {
+    const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
+    sinew_unsolved lost = {.failure = SINEW_HAS_NO_ROOT, .time = plan->model->state.cells[SINEW_TIME_CELL]};
+    for (size_t k = 0; k < system->stages.count; k++)
+        SINEW_EACH_BLOCK(block, &system->stages.items[k])
+            for (uint32_t member = 0; block->roots && member < block->wanted_count; member++)
+                if (root == &block->roots[member]) lost.block = block, lost.unknown = block->members[member];
+    sinew_blame_unsolved(system, lost, false);
+}
+
 void sinew_explain_unknowns(const sinew_plan *plan) {
     const sinew_unknowns *system = (const sinew_unknowns *)plan->projector;
     if (system && system->recently_unsolved.block) sinew_blame_unsolved(system, system->recently_unsolved, false);

@@ -3,11 +3,15 @@
 SINEW_MODULE(Diode, "Shockley's diode, from p to n: i = Is (exp(v/Vt) - 1)",
              INPUT(real, Is, "A", "saturation current", REQUIRED, POSITIVE),
              INPUT(real, Vt, "V", "thermal voltage, times the ideality factor", REQUIRED, POSITIVE),
+             INPUT(real, G_off, "S", "a conductance in parallel", NOT_NEGATIVE, DEFAULT(0)),
              OUTPUT(real, v, "V", "voltage"), OUTPUT(real, i, "A", "current"), SINEW_TERMINALS)
 
+// While it blocks, the exponential is flat to rounding, and no current could tell the voltage. A trace of slope mends
+// that. As a share of Is/Vt it suits any scale, and leaves the law true to a millionth out to 1000 Vt.
 SINEW_UPDATE(Diode) {
     self->v = self->p.v - self->n.v;
-    self->i = self->n.i = self->Is * expm1(self->v / self->Vt);
+    real x = self->v / self->Vt;
+    self->i = self->n.i = self->Is * (expm1(x) + 1e-9 * x) + self->G_off * self->v;
 }
 
 SINEW_MODULE(Switch, "Joins two nodes while it is closed", INPUT(real, closed, "1", "true while it conducts", REQUIRED),

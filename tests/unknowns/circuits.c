@@ -139,7 +139,7 @@ Test(circuits, a_current_that_a_diode_cannot_carry_is_blamed_on_its_node) {
     sinew_sim *sim = load("run: {end: 1}\nmodules:\n  earth: {type: Node, v: 0}\n  a: {type: Node}\n  b: {type: Node}\n"
                           "  first: {type: Inductor, L: 1, i: 1, p: a, n: b}\n"
                           "  second: {type: Inductor, L: 1, i: 1, p: b, n: earth}\n"
-                          "  diode: {type: Diode, Is: 0.01, Vt: 0.3, p: a, n: earth}\n");
+                          "  diode: {type: CurrentSource, i: 0.01*expm1(a.v/0.3), p: a, n: earth}\n");
     cr_assert_eq(sinew_prepare(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "no root could be found for a.v");
 }
@@ -242,4 +242,138 @@ Test(circuits, noise_behind_a_blocking_bridge_is_not_searched) {
                     "lower: {type: Diode, count: 2, p: earth, n: 'end[i]', Is: 1e-14, Vt: 0.026},"
                     "c: {type: Capacitor, p: b, n: earth, C: 1e-3}, r: {type: Resistor, p: b, n: earth, R: 100}"));
     cr_assert_lt(sinew_get_statistics(sim).evaluations, 20000);
+}
+
+// ---- Diodes that block ----
+
+static const char *const diode = "type: Diode, Is: 1e-12, Vt: 0.026";
+
+static double largest_between(table rows, const char *column, double from, double to) {
+    double largest = 0;
+    for (long k = 0; k < (long)rows.rows; k++)
+        if (cell(rows, k, "t") > from && cell(rows, k, "t") < to) largest = fmax(largest, fabs(cell(rows, k, column)));
+    return largest;
+}
+
+// The currents are SciPy's, half a period after the coil starts from rest. While it rests, the coil has no voltage.
+Test(blocking, a_half_wave_rectifier_lets_go_of_its_coil) {
+    static const struct {
+        const char *settings;
+        double volts, current, tolerance;
+    } cases[] = {{"", 1, 0.004641643263, 1e-7},
+                 {"", 5, 0.156911555246, 1e-7},
+                 {"", 325, 12.800578465838, 1e-7},
+                 {", rtol: 1e-6, atol: 1e-9", 325, 12.800578465838, 1e-5},
+                 {", integrator: bdf", 5, 0.156911555246, 1e-6}};
+    const bool has_bdf = sinew_prepare(load("run: {end: 1, integrator: bdf}")) == SINEW_OK;
+    for (size_t k = 0; k < sizeof cases / sizeof *cases - !has_bdf; k++) {
+        sinew_sim *sim =
+            run(circuit(format("end: 0.03%s", cases[k].settings),
+                        format("s: {type: Node, v: %g*sin(100*pi*t)}, d: {%s, p: s, n: a},"
+                               "l: {type: Inductor, p: a, n: b, L: 0.1}, r: {type: Resistor, p: b, n: earth, R: 10},"
+                               "log: {type: Tracker, track: [l.v]}",
+                               cases[k].volts, diode)));
+        NEAR(get(sim, "l.i") / cases[k].current, 1, cases[k].tolerance);
+        NEAR(largest_between(read_table("log.csv"), "l.v", 0.015, 0.0195) / cases[k].volts, 0, 1e-4);
+        cr_assert_lt(sinew_get_statistics(sim).evaluations, 60000);
+    }
+}
+
+// From SciPy.
+Test(blocking, a_coil_charges_a_capacitor_to_nearly_twice_the_supply) {
+    sinew_sim *sim = run(circuit(
+        "end: 0.01", format("s: {type: Node, v: 5}, d: {%s, p: s, n: a},"
+                            "l: {type: Inductor, p: a, n: b, L: 1e-3}, c: {type: Capacitor, p: b, n: earth, C: 1e-4}",
+                            diode)));
+    NEAR(get(sim, "c.v"), 8.563385133, 1e-7);
+    NEAR(get(sim, "d.v"), 5 - 8.563385133, 1e-5);
+    NEAR(get(sim, "d.i") / 1e-12, -1, 1e-6);
+}
+
+// The current stops in most of the ten periods. The voltages are SciPy's, with each phase solved apart.
+Test(blocking, converters_conduct_discontinuously) {
+    static const struct {
+        const char *transistor, *diode, *coil, *more;
+        double farads, ohms, volts;
+    } cases[] = {{"p: s, n: a", "p: earth, n: a", "p: a, n: b", "", 1e-5, 50, 8.520789053},
+                 {"p: a, n: earth", "p: a, n: b", "p: s, n: a", "", 1e-5, 100, 31.38645841},
+                 {"p: a, n: earth", "p: tap, n: b", "p: s, n: a",
+                  "tap: {type: Node}, secondary: {type: VoltageSource, p: tap, n: earth, v: -2*l.v},"
+                  "primary: {type: CurrentSource, p: s, n: a, i: 2*secondary.i},",
+                  1e-6, 200, 32.39786415}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        sinew_sim *sim = run(
+            circuit("end: 2e-4, rtol: 1e-6",
+                    format("s: {type: Node, v: 12}, q: {type: Switch, %s, closed: t %% 2e-5 < 6e-6, R_on: 0.05},"
+                           "d: {%s, %s}, l: {type: Inductor, %s, L: 2e-5}, %s"
+                           "c: {type: Capacitor, p: b, n: earth, C: %g}, r: {type: Resistor, p: b, n: earth, R: %g}",
+                           cases[k].transistor, diode, cases[k].diode, cases[k].coil, cases[k].more, cases[k].farads,
+                           cases[k].ohms)));
+        NEAR(get(sim, "c.v") / cases[k].volts, 1, 1e-5);
+    }
+}
+
+// From ngspice. At the end all four diodes block, and the source is at zero, halfway between the rails.
+Test(blocking, a_bridge_feeds_a_choke) {
+    sinew_sim *sim = run(circuit(
+        "end: 0.06, rtol: 1e-6",
+        format(
+            "top: {type: Node}, out: {type: Node}, s: {type: VoltageSource, p: a, n: b, v: 12*sin(100*pi*t)},"
+            "up: {%s, count: 2, p: 'if(i == 0, a, b)', n: top}, down: {%s, count: 2, p: earth, n: 'if(i == 0, a, b)'},"
+            "l: {type: Inductor, p: top, n: out, L: 1e-2}, c: {type: Capacitor, p: out, n: earth, C: 1e-3},"
+            "r: {type: Resistor, p: out, n: earth, R: 100}",
+            diode, diode)));
+    NEAR(get(sim, "c.v"), 9.6723789, 1e-5);
+    NEAR(get(sim, "a.v"), 9.6723789 / 2, 1e-4);
+}
+
+// The source gives what the parts spend and store.
+Test(blocking, a_doubler_behind_a_coil_keeps_its_energy) {
+    sinew_sim *sim = run(circuit(
+        "end: 0.025, rtol: 1e-5",
+        format("s: {type: Node, v: 12*sin(100*pi*t)}, out: {type: Node}, l: {type: Inductor, p: s, n: a, L: 1e-2},"
+               "pump: {type: Capacitor, p: a, n: b, C: 1e-4}, low: {%s, p: earth, n: b}, high: {%s, p: b, n: out},"
+               "c: {type: Capacitor, p: out, n: earth, C: 1e-4},"
+               "kept: {type: Equations, states: {x: 0}, der: {x: s.v*l.i - low.v*low.i - high.v*high.i}}",
+               diode, diode)));
+    cr_assert_gt(get(sim, "c.v"), 12);
+    NEAR(get(sim, "kept.x/(1e-2*l.i^2/2 + 1e-4*(c.v^2 + pump.v^2)/2)"), 1, 1e-4);
+}
+
+Test(blocking, like_diodes_share_a_voltage_at_any_scale) {
+    for (int power = -24; power < 0; power += 6) {
+        sinew_sim *sim = run(circuit(
+            "end: 0.015",
+            format("s: {type: Node, v: 5*sin(100*pi*t)}, r: {type: Resistor, p: b, n: earth, R: 1e%d},"
+                   "d: {type: Diode, count: 2, p: 'if(i == 0, s, a)', n: 'if(i == 0, a, b)', Is: 1e%d, Vt: 0.026}",
+                   -9 - power, power)));
+        NEAR(get(sim, "d[0].v"), -2.5, 1e-6);
+    }
+}
+
+static void keep_line(void *kept, const char *line) {
+    *(const char **)kept = format("%s", line);
+}
+
+Test(blocking, a_floating_source_stays_halfway_between_the_rails) {
+    NEAR(get(run(floating_bridge("end: 0.01", 100, 1e-3)), "a.v/out.v"), 0.5, 1e-6);
+}
+
+// Ideal diodes in series, which both block.
+Test(blocking, a_potential_that_nothing_sets_is_reported) {
+    const char *line = "";
+    sinew_sim *sim = load("run: {end: 1}\nmodules:\n  e: {type: Equations, unknowns: {a: 0},\n"
+                          "      zero: {a: 'max(-5*t - a - 1, 0) - max(a - 1, 0)'}}\n");
+    sinew_set_logger(sim, keep_line, &line);
+    run_to_end(sim);
+    CONTAINS(line, "e.a are singular to rounding");
+}
+
+// As the half-wave rectifier above, with the resistor next to the diode.
+Test(blocking, a_resistor_may_lie_between_a_diode_and_a_coil) {
+    sinew_sim *sim = run(circuit(
+        "end: 0.03", format("s: {type: Node, v: 5*sin(100*pi*t)}, d: {%s, p: s, n: a},"
+                            "r: {type: Resistor, p: a, n: b, R: 10}, l: {type: Inductor, p: b, n: earth, L: 0.1}",
+                            diode)));
+    NEAR(get(sim, "l.i"), 0.156911555246, 1e-8);
 }

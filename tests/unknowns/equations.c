@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <sinew/module.h>
+#include <stdlib.h>
 
 static const char *model(const char *settings, const char *modules) {
     return format("run: {%s}\nmodules: {%s}\n", settings, modules);
@@ -176,4 +177,56 @@ Test(loops, one_elsewhere_leaves_a_floor_its_limit_on_the_step) {
                                 "  ball: {type: Body, m: 1, s: 1, v: -1}\n  floor: {type: Ground, k: 1e4}\n",
                                 loop_elsewhere));
     NEAR(get(sim, "ball.s"), 1, 1e-6);
+}
+
+// ---- No derivative keeps these steps short ----
+
+Test(roots, one_is_followed_between_the_steps) {
+    run(model("end: 10", "e: {type: Equations, unknowns: {a: 1}, zero: {a: (a - 2*sin(t))^2 - 1}},"
+                         "log: {type: Tracker, track: [e.a]}"));
+    const table rows = read_table("log.csv");
+    cr_assert_eq(rows.rows, 1001);
+    for (long k = 0; k < 1001; k++) NEAR(cell(rows, k, "e.a"), 1 + 2 * sin(cell(rows, k, "t")), 1e-12);
+}
+
+Test(roots, an_event_sees_the_one_that_is_followed) {
+    sinew_sim *sim = run(model("end: 1000", "e: {type: Equations, unknowns: {a: 0}, zero: {a: sin(a - t)}},"
+                                            "k: {type: Event, when: e.a > 800, stop: true}"));
+    NEAR(get(sim, "t"), 800, 1e-6);
+}
+
+Test(roots, an_island_shows_the_one_that_it_follows) {
+    run(model("end: 10", "e: {type: Equations, states: {x: 0}, der: {x: 1}, unknowns: {a: 0}, zero: {a: sin(a - 3*x)}},"
+                         "other: {type: Equations, states: {x: 1, v: 0}, der: {x: v, v: -1e4*x}},"
+                         "log: {type: Tracker, track: [e.a]}"));
+    const table rows = read_table("log.csv");
+    for (long k = 0; k < 1001; k++) NEAR(cell(rows, k, "e.a"), 3 * cell(rows, k, "t"), 1e-9);
+}
+
+// The upper roots of a^3 - 3a + c meet at c = 2. The lowest lives on, and must not stand in for them.
+Test(roots, one_that_vanishes_fails_the_run_there) {
+    const struct {
+        const char *term;
+        double time;
+    } cases[] = {{"2.5*exp(-(x - 50)^2)", 50 - sqrt(log(1.25))}, {"x/10", 20}, {"x^2/50", 10}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        const char *message = failure(model("end: 100", format("e: {type: Equations, states: {x: 0}, der: {x: 1},"
+                                                               "unknowns: {a: 1.5}, zero: {a: a^3 - 3*a + %s}}",
+                                                               cases[k].term)));
+        CONTAINS(message, "no root could be found for e.a");
+        NEAR(strtod(strstr(message, "at t = ") + 7, NULL), cases[k].time, 1e-6);
+    }
+}
+
+Test(roots, an_equation_may_jump_and_an_event_may_come_before_the_end_of_a_root) {
+    sinew_sim *sim =
+        run(model("end: 9", "e: {type: Equations, states: {x: 0}, der: {x: 1}, unknowns: {a: 1},"
+                            "zero: {a: a^2 - 4*(x > 1) - 3 + x}}, k: {type: Event, when: e.a < 0.1, stop: true}"));
+    NEAR(get(sim, "t"), 6.99, 1e-6);
+}
+
+Test(roots, a_row_without_one_fails_a_run_of_fixed_steps) {
+    CONTAINS(failure(model("end: 2, dt: 1", "e: {type: Equations, unknowns: {a: 1}, zero: {a: a^2 - cos(2*pi*t)}},"
+                                            "log: {type: Tracker, every: 0.5, track: [e.a]}")),
+             "at t = 0.5, no root could be found for e.a");
 }

@@ -132,7 +132,7 @@ static bool attempt(sinew_island *island, void (*work)(void *), void *context) {
     if (island->status == SINEW_OK) island->status = sinew_guard(sim, work, context);
     if (island->status == SINEW_OK) return true;
     if (sim->time != island->failure_time && !sim->model.fault.exhausted) {
-        sim->solver.integrator->interpolate(&sim->solver, sim->time = island->failure_time);
+        sinew_interpolate(&sim->solver, sim->time = island->failure_time);
         sinew_restart_solver(&sim->solver);
     }
     island->ahead.open = sim->plan.evaluated = sim->timeline.settled = false;

@@ -79,4 +79,7 @@ bool sinew_run_step_hooks(const sinew_frame *frame);
 // Runs the update. Returns whether its results depend on the time itself.
 bool sinew_run_frame_update(const sinew_frame *frame, uint32_t row);
 
+// To the logger of the simulation, if it has one. Any thread may call it.
+void sinew_write_log(sinew_spec *spec, const char *line);
+
 #endif

@@ -20,6 +20,13 @@ void sinew_fail(sinew_module *module, const sinew_place *place, const char *form
     sinew_refuse(&model->fault, sinew_place_of(module->array), "%s: %s", sinew_path(module), cause);
 }
 
+void sinew_write_log(sinew_spec *spec, const char *line) {
+    if (!spec->log.write) return;
+    pthread_mutex_lock(&spec->log.lock);
+    spec->log.write(spec->log.context, line);
+    pthread_mutex_unlock(&spec->log.lock);
+}
+
 void sinew_log_message(sinew_module *module, const char *format, ...) {
     sinew_spec *spec = module->model->spec;
     sinew_arena *scratch = &module->model->scratch;
@@ -32,9 +39,7 @@ void sinew_log_message(sinew_module *module, const char *format, ...) {
         sinew_print(scratch, "%s%s: %s",
                     module->moment < SINEW_ON_INIT ? "" : sinew_print(scratch, "t = %.12g: ", sinew_time(module)),
                     sinew_path(module), text);
-    pthread_mutex_lock(&spec->log.lock);
-    spec->log.write(spec->log.context, line);
-    pthread_mutex_unlock(&spec->log.lock);
+    sinew_write_log(spec, line);
 }
 
 void sinew_fail_for_memory(sinew_module *module) {

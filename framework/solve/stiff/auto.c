@@ -13,6 +13,8 @@ enum {
     STIFF_CHECKS = 8,          // more than the calm ones, to prompt a trial
     CALM_STEPS = 8,            // between checks while there is no sign of stiffness
     LEAST_STEPS_LEFT = 200,    // explicit ones, for a trial to be worth setting up
+    MOST_STRAIN = 16,
+    WALL_STEPS = 200, // stiff ones, that it may take to get past a wall
     FIRST_PATIENCE = 2,
     MANY_STATES = 128, // in a smaller model, evaluations are too cheap for the order to matter
     CUT_STEPS = 8,     // more than the others, to change it
@@ -33,14 +35,17 @@ typedef struct switcher {
     double latest_start; // of a step
     int cut_steps;
     int unchecked, stiff_checks;
-    double reach;    // step*eigenvalue in the steps that looked stiff
-    double pace;     // work for each second of those steps
-    double wait;     // work to do before the next trial
-    double patience; // the wait for each unit of loss
-    bool rescued;    // from a failure, and no spell has paid since
+    double reach;        // step*eigenvalue in the steps that looked stiff
+    double pace;         // work for each second of those steps
+    double wait;         // work to do before the next trial
+    double strain;       // rejections lately, beyond three in four steps
+    uint64_t rejections; // that it has counted
+    double patience;     // the wait for each unit of loss
+    bool rescued;        // from a failure, and no spell has paid since
 
     // In a spell.
     double credit, profit, counted;
+    int grace;                      // steps for which it needs no credit
     double granted_at, steps_since; // the latest grant of credit
 } switcher;
 
@@ -126,6 +131,7 @@ static void end_spell(switcher *own) {
     own->patience = paid ? FIRST_PATIENCE : 2 * own->patience;
     own->rescued &= !paid;
     own->current = &own->explicit;
+    own->rejections = own->current->statistics->rejected_steps;
     own->current->integrator->restart(own->current);
     sinew_set_explicit_step_size(own->current, 0);
 }
@@ -152,6 +158,7 @@ static bool step_implicitly(switcher *own, sinew_stride stride) {
     own->counted = report.work;
     own->profit += gain;
     own->steps_since++;
+    own->grace = own->grace > 0 && own->profit <= 0 ? own->grace - 1 : 0;
     own->credit = own->credit + gain < most ? own->credit + gain : most;
     return true;
 }
@@ -173,6 +180,21 @@ static void check_stiffness(switcher *own) {
         own->stiff_checks--;
     }
     own->unchecked = 0;
+}
+
+// Nonlinear equations can turn stiff all at once, as when a diode cuts off a coil. Explicit steps would bounce off that
+// wall for ever, and their own estimate does not see it. The signs are steps at the rounding of the time, or
+// rejections.
+static void check_wall(switcher *own) {
+    const sinew_solver *solver = own->current;
+    own->strain = fmax(own->strain + (double)(solver->statistics->rejected_steps - own->rejections) - 0.75, 0);
+    own->rejections = solver->statistics->rejected_steps;
+    if (isinf(own->wait) || (own->strain < MOST_STRAIN && solver->tolerance->time_error == 0)) return;
+    own->strain = 0;
+    own->pace = EXPLICIT_EVALUATIONS * own->evaluation_work / solver->stride.length;
+    own->reach = sinew_explicit_stability_limit(solver);
+    own->stiff_checks = STIFF_CHECKS;
+    own->grace = WALL_STEPS;
 }
 
 // `advance` is how much of the latest step was used.
@@ -200,8 +222,9 @@ static bool step_explicitly(switcher *own, sinew_stride stride) {
         return false;
     }
     own->wait -= (double)(*solver->problem.evaluations - evaluations) * own->evaluation_work;
-    if (solver == &own->low_order) return true;
-    if (own->wait <= 0 && (own->stiff_checks > 0 || ++own->unchecked == CALM_STEPS)) check_stiffness(own);
+    if (solver != &own->low_order && own->wait <= 0 && (own->stiff_checks > 0 || ++own->unchecked == CALM_STEPS))
+        check_stiffness(own);
+    if (solver->problem.iterates) check_wall(own);
     return true;
 }
 
@@ -209,7 +232,7 @@ static bool step_explicitly(switcher *own, sinew_stride stride) {
 static void step(sinew_solver *solver) {
     switcher *own = solver->data;
     const double time = solver->stride.from;
-    if (own->current == &own->implicit && own->credit < 0) {
+    if (own->current == &own->implicit && own->credit < 0 && own->grace == 0) {
         if (shows_promise(own, time))
             grant_credit(own, time);
         else

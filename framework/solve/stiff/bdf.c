@@ -18,6 +18,7 @@ enum {
 };
 
 static const double GROWTH_REACH = 0.1; // step*|eigenvalue| that follows a growing mode
+static const double SHORTEST_SHARE = 1e-10;
 
 typedef struct stepper {
     sinew_solver *solver;
@@ -73,11 +74,27 @@ static bool crosses_by_rounding(const stepper *own, const sinew_corrector *equat
     return false;
 }
 
+// CVODE takes the correction for its estimate of the error, so a rate that is too far off adds to its weight.
+static void weigh_for_error(stepper *own, const sinew_corrector *equation, const double *correction) {
+    const sinew_newton *newton = &own->newton;
+    sinew_ease_weights(own->solver, equation->before, newton->states, equation->length, equation->weights);
+    if (!own->review.rate_noise) return;
+    sinew_multiply_jacobian(&newton->jacobian, correction, newton->change);
+    for (size_t k = 0; k < own->solver->count; k++) {
+        const double allowed = sinew_allowed_rate_error(&own->review, k, equation->length, equation->weights);
+        const double least = 64 * DBL_EPSILON * fabs(newton->states[k]); // or CVODE would refuse it
+        if (correction[k] != 0)
+            equation->weights[k] =
+                fmax(equation->weights[k], 1 / fmax(allowed * fabs(correction[k] / newton->change[k]), least));
+    }
+}
+
 static int correct(SUNNonlinearSolver corrector, N_Vector guess, N_Vector correction, N_Vector weights,
                    double tolerance, sunbooleantype set_up, void *cvode) {
     (void)guess, (void)set_up;
     stepper *own = corrector->content;
-    sinew_corrector equation = {.before = own->start, .weights = sinew_numbers_of(weights), .tolerance = tolerance};
+    sinew_corrector equation = {
+        .before = own->start, .review = &own->review, .weights = sinew_numbers_of(weights), .tolerance = tolerance};
     N_Vector predicted, history, unused;
     void *data;
     CVodeGetNonlinearSystemData(cvode, &equation.time, &predicted, &unused, &unused, &equation.gamma, &equation.share,
@@ -91,7 +108,10 @@ static int correct(SUNNonlinearSolver corrector, N_Vector guess, N_Vector correc
     equation.history = sinew_numbers_of(history);
     own->attempts++;
     if (sinew_correct(&own->newton, &equation, sinew_numbers_of(correction))) {
-        if (own->doubts == MOST_DOUBTS || !crosses_by_rounding(own, &equation, sinew_numbers_of(correction))) return 0;
+        if (own->doubts == MOST_DOUBTS || !crosses_by_rounding(own, &equation, sinew_numbers_of(correction))) {
+            weigh_for_error(own, &equation, sinew_numbers_of(correction));
+            return 0;
+        }
         own->doubts++;
     }
     if (own->newton.not_finite) own->edge_attempt = own->attempts, own->edge_state = own->newton.suspect;
@@ -207,17 +227,20 @@ static void go_back(void *method, double part) {
     sinew_set_states(own->solver, sinew_numbers_of(found ? own->between : own->after));
 }
 
-// Returns whether it reached the horizon, which is in CVODE's time.
-static bool advance(stepper *own, double horizon) {
+// Returns CVODE's flag. The horizon is in its time.
+static int advance(stepper *own, double horizon) {
     sinew_solver *solver = own->solver;
     const double from = own->reached, longest = fmin(solver->longest_step, GROWTH_REACH / own->review.growing);
     CVodeSetMaxStep(own->cvode, isfinite(longest) ? longest : 0);
     memcpy(own->start, solver->states, solver->count * sizeof(double));
     own->tried_length = own->doubts = 0;
     const int flag = CVode(own->cvode, horizon, own->after, &own->reached, CV_ONE_STEP);
-    if (flag < 0 || (flag != CV_TSTOP_RETURN && own->reached - from <= 2 * DBL_EPSILON * from)) give_up(own, flag);
+    if (flag < 0) return flag;
+    if (flag != CV_TSTOP_RETURN && own->reached - from <= 2 * DBL_EPSILON * from) return CV_ERR_FAILURE;
     // CVODE extrapolates to a horizon within its rounding, and its next step might then end before this one.
     own->running &= own->tried_length > 0;
+    // A diode's turn-off must be resolved far below the rounding of that time, so it calls for a new origin early.
+    own->running &= !solver->problem.iterates || own->tried_length > SHORTEST_SHARE * own->reached;
     if (own->tried_length > 0)
         sinew_review_step(
             &own->review,
@@ -225,7 +248,23 @@ static bool advance(stepper *own, double horizon) {
                            own->newton.linear.exact ? own->newton.linear.gamma : own->newton.equation.gamma, own,
                            resolve, go_back});
     sinew_set_states(solver, sinew_numbers_of(own->after));
-    return flag == CV_TSTOP_RETURN;
+    return flag;
+}
+
+// Takes steps until they move the time, and shortens the stride to them. Returns CVODE's flag.
+static int take_stride(stepper *own) {
+    sinew_stride *stride = &own->solver->stride;
+    const double horizon = stride->to < DBL_MAX / 4 ? stride->to - own->origin : DBL_MAX / 4;
+    const double earliest = stride->from + sinew_shortest_step(own->solver);
+    CVodeSetStopTime(own->cvode, horizon);
+    for (int unseen = 0; unseen <= SINEW_MOST_UNSEEN_STEPS; unseen++) {
+        const int flag = advance(own, horizon);
+        if (flag < 0 || flag == CV_TSTOP_RETURN || own->origin + own->reached >= stride->to) return flag;
+        if (own->origin + own->reached < earliest) continue;
+        stride->to = own->origin + own->reached;
+        return flag;
+    }
+    return CV_ERR_FAILURE;
 }
 
 static void step(sinew_solver *solver) {
@@ -236,16 +275,14 @@ static void step(sinew_solver *solver) {
     own->before = own->after;
     own->after = spare;
     if (!own->running) start(own);
-    const double horizon = stride->to < DBL_MAX / 4 ? stride->to - own->origin : DBL_MAX / 4;
-    const double earliest = stride->from + sinew_shortest_step(solver);
-    CVodeSetStopTime(own->cvode, horizon);
-    for (int unseen = 0; !advance(own, horizon) && own->origin + own->reached < stride->to; unseen++) {
-        if (own->origin + own->reached >= earliest) {
-            stride->to = own->origin + own->reached;
-            break;
-        }
-        if (unseen == SINEW_MOST_UNSEEN_STEPS) give_up(own, CV_ERR_FAILURE);
+    int flag = take_stride(own);
+    // From a new origin, the steps can shrink further.
+    if (flag < 0 && own->origin < stride->from) {
+        sinew_set_states(solver, sinew_numbers_of(own->before));
+        start(own);
+        flag = take_stride(own);
     }
+    if (flag < 0) give_up(own, flag);
     stride->length = stride->to - stride->from;
     solver->statistics->stiff_steps++;
 }

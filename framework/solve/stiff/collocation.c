@@ -125,6 +125,15 @@ SINEW_INLINE double improve(sinew_collocation *work, const sinew_endpoint *start
     }
 SINEW_FOR_EACH_ISA(IMPROVER, improve)
 
+// With the model's slopes at the end.
+static bool rates_hold(const sinew_collocation *work, const sinew_polynomial *curve, const double *slopes) {
+    for (size_t k = 0; work->review->rate_noise && k < work->solver->count; k++) {
+        const double rate = combine(SLOPE_AT_END, curve->stages[k]) / curve->length;
+        if (fabs(slopes[k] - rate) > sinew_allowed_rate_residual(work->review, k, rate, work->weights)) return false;
+    }
+    return true;
+}
+
 static double iterate(sinew_collocation *work, const sinew_endpoint *start, sinew_polynomial *curve) {
     static double (*const improvers[SINEW_ISA_COUNT])(sinew_collocation *, const sinew_endpoint *, sinew_polynomial *,
                                                       double[STAGES][SINEW_FEW_STATES]) =
@@ -136,6 +145,7 @@ static double iterate(sinew_collocation *work, const sinew_endpoint *start, sine
         find_slopes(work, start->time + NODES[stage] * curve->length, slopes[stage]);
     }
     work->solves++;
+    work->rates_hold = rates_hold(work, curve, slopes[STAGES - 1]);
     const double size = improvers[solver->problem.isa](work, start, curve, slopes);
     work->not_finite = false;
     for (int stage = 0; !isfinite(size) && stage < STAGES && all_finite(work, slopes[stage]);) stage++;
@@ -153,10 +163,10 @@ static bool converge(sinew_collocation *work, const sinew_endpoint *start, sinew
         const double size = iterate(work, start, curve), rate = size / previous;
         if (!(rate < 0.6)) {
             work->caution = 1;
-            return size <= enough && previous <= enough;
+            return size <= enough && previous <= enough && work->rates_hold;
         }
         if (work->iterations > 1) work->caution = rate / (1 - rate);
-        if (size * work->caution <= goal) return true;
+        if (size * work->caution <= goal && work->rates_hold) return true;
         previous = size;
     }
     return false;
@@ -187,6 +197,8 @@ double sinew_collocate(sinew_collocation *work, const sinew_endpoint *start, con
     if (!factor_for(work, curve->length) || !converge(work, start, curve)) return NAN;
     double slopes[SINEW_FEW_STATES];
     sinew_complexes defects[SINEW_FEW_STATES];
+    sinew_polynomial_at(curve, start, 1, solver->count, solver->states);
+    sinew_ease_weights(solver, start->states, solver->states, curve->length, work->weights);
     sinew_polynomial_at(curve, start, MIDDLE, solver->count, solver->states);
     find_slopes(work, start->time + MIDDLE * curve->length, slopes);
     if (!all_finite(work, slopes)) return NAN;
@@ -194,7 +206,12 @@ double sinew_collocate(sinew_collocation *work, const sinew_endpoint *start, con
         defects[k].real = (sinew_quad){start->slopes[k] - combine(SLOPE_AT_START, curve->stages[k]) / curve->length};
         defects[k].imaginary = (sinew_quad){slopes[k] - combine(SLOPE_AT_MIDDLE, curve->stages[k]) / curve->length};
     }
-    return error_of(work, defects);
+    double rates = 0;
+    for (size_t k = 0; work->review->rate_noise && k < solver->count; k++)
+        rates = fmax(rates, fabs(defects[k].imaginary[0]) /
+                                sinew_allowed_rate_error(work->review, k, curve->length, work->weights));
+    const double states = error_of(work, defects);
+    return rates > states ? rates : states;
 }
 
 double sinew_end_error(sinew_collocation *work, const sinew_endpoint *end, const sinew_polynomial *curve,

@@ -3,6 +3,7 @@
 #define SINEW_SOLVE_STIFF_COLLOCATION_H
 
 #include "solve/stiff/implicit.h"
+#include "solve/stiff/review.h"
 #include "solve/stiff/shifted.h"
 
 enum { SINEW_RADAU_STAGES = 5 };
@@ -19,12 +20,14 @@ typedef struct sinew_polynomial {
 
 typedef struct sinew_collocation {
     sinew_solver *solver;
+    const sinew_review *review;
     sinew_jacobian jacobian;
     sinew_shifted matrix;
     double weights[SINEW_FEW_STATES]; // of the latest attempt
     double factored_length;           // or 0
     double caution;                   // the error that Newton's method left lately, over its last change
     int iterations;                   // in the latest step
+    bool rates_hold;                  // before the last of them
     uint64_t factorings, solves;
     size_t suspect;  // the state that the latest failure points to
     bool not_finite; // its slope

@@ -29,6 +29,12 @@ extern const sinew_integrator sinew_radau;
 void sinew_find_weights(sinew_solver *solver, const double *before, const double *after, double length,
                         double *weights);
 
+// Where the model iterates, this adds the rounding of the time, for the test of the error in states that leave zero.
+// That allowance grows with the move, so one that a diode throws would excuse itself. Newton's method therefore gets
+// none, and other states take shorter steps instead.
+void sinew_ease_weights(const sinew_solver *solver, const double *before, const double *after, double length,
+                        double *weights);
+
 // The largest of |values*weights|, or NaN if one is; and where it is.
 double sinew_weighted_size(sinew_isa isa, const double *values, const double *weights, size_t count);
 size_t sinew_heaviest_state(const double *values, const double *weights, size_t count);

@@ -148,11 +148,13 @@ static bool find_residual(sinew_newton *newton, const sinew_corrector *equation,
 // off the root is. The sign is a residual that a change did not cut well. Among many states some do that by chance, so
 // only the worst counts.
 static bool is_smothered(const sinew_newton *newton, const sinew_corrector *equation) {
+    const double *rate_noise = equation->review->rate_noise;
     double worst = 0;
     bool stuck = false;
     for (size_t k = 0, count = newton->solver->count; k < count; k++) {
         const double size = fabs(newton->residual[k]);
-        const double excess = (size - equation->gamma * newton->noise[k]) * equation->weights[k];
+        const double noise = newton->noise[k] + (rate_noise ? rate_noise[k] : 0);
+        const double excess = (size - equation->gamma * noise) * equation->weights[k];
         if (excess <= equation->tolerance || excess <= worst) continue;
         const double left = newton->residual[k] / newton->earlier[k];
         stuck = left > 0.25 && left < 4.0 / 3;
@@ -162,6 +164,14 @@ static bool is_smothered(const sinew_newton *newton, const sinew_corrector *equa
             break;
     }
     return stuck;
+}
+
+static bool rates_hold(const sinew_newton *newton, const sinew_corrector *equation) {
+    for (size_t k = 0; equation->review->rate_noise && k < newton->solver->count; k++)
+        if (fabs(newton->residual[k]) >
+            equation->gamma * sinew_allowed_rate_residual(equation->review, k, newton->slopes[k], equation->weights))
+            return false;
+    return true;
 }
 
 // The prediction was no guide to the size of some state, as when it leaves zero.
@@ -232,7 +242,7 @@ static bool iterate(sinew_newton *newton, const sinew_corrector *equation, doubl
         const double error = size * (newton->rate > least_rate ? newton->rate : least_rate);
         const bool close = error <= (settles || !linear->exact ? 1 : AIM) * equation->tolerance;
         if (!find_residual(newton, equation, correction)) return false;
-        if (close && !is_smothered(newton, equation)) return true;
+        if (close && !is_smothered(newton, equation) && rates_hold(newton, equation)) return true;
         previous = size;
     }
     newton->suspect = sinew_heaviest_state(newton->change, equation->weights, newton->solver->count);

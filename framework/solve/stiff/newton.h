@@ -3,11 +3,13 @@
 #define SINEW_SOLVE_STIFF_NEWTON_H
 
 #include "solve/stiff/krylov.h"
+#include "solve/stiff/review.h"
 
 // correction + share*history = gamma*slopes(time, predicted + correction)
 typedef struct sinew_corrector {
     double time, length, gamma, share;
     const double *before, *predicted, *history;
+    const sinew_review *review;
     double *weights;  // get the inverses of the states' tolerances
     double tolerance; // for the correction's error times the weights
 } sinew_corrector;

@@ -28,7 +28,8 @@ typedef struct stepper {
 
 static void create(sinew_solver *solver) {
     stepper *own = solver->data = SINEW_NEW(solver->problem.arena, stepper, 1);
-    own->work = (sinew_collocation){.solver = solver, .jacobian = sinew_make_jacobian(solver, SINEW_FEW_STATES)};
+    own->work = (sinew_collocation){
+        .solver = solver, .review = &own->review, .jacobian = sinew_make_jacobian(solver, SINEW_FEW_STATES)};
     own->work.matrix = sinew_make_shifted(&own->work.jacobian);
     own->review = sinew_make_review(&own->work.jacobian);
     own->start = own->endpoints, own->end = own->endpoints + 1;

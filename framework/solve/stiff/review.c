@@ -9,6 +9,8 @@ enum { STEPS_FOR_GROWTH = 32 };
 
 static const double RESOLVED = 1e4;     // in tolerances: a move that error control follows
 static const double MOST_MISFIT = 0.01; // for two modes to account for a part's motion
+// Of sqrt(rtol) times a state's peak, in a step; and of a rate's noise over a sample of it.
+static const double RATE_SHARE = 0.1, RATE_NOISE_GAIN = 16;
 
 // The inner products of three vectors over one part.
 typedef struct sinew_products {
@@ -26,7 +28,20 @@ sinew_review sinew_make_review(const sinew_jacobian *jacobian) {
             sinew_join_sets(own.parts, column, pattern->rows[k]);
     own.part_count = sinew_number_sets(own.parts, solver->count);
     own.products = SINEW_NEW(arena, products, own.part_count);
+    if (solver->problem.iterates) own.rate_noise = sinew_new_vector(solver);
     return own;
+}
+
+double sinew_allowed_rate_error(const sinew_review *own, size_t state, double length, const double *weights) {
+    const sinew_solver *solver = own->solver;
+    const double size = sinew_peak_of(solver, state) + 1 / (solver->rtol * weights[state]);
+    return RATE_SHARE * sqrt(solver->rtol) * size / length + own->rate_noise[state];
+}
+
+double sinew_allowed_rate_residual(const sinew_review *own, size_t state, double rate, const double *weights) {
+    const sinew_solver *solver = own->solver;
+    return RATE_SHARE * sqrt(solver->rtol) * fabs(rate) +
+           sinew_allowed_rate_error(own, state, solver->problem.end - solver->problem.start, weights);
 }
 
 // ---- Noise ----
@@ -48,6 +63,8 @@ static void sample_noise(const sinew_review *own, const sinew_taken *step) {
     }
     sinew_shake_followed(solver, 0, 0);
     if (sinew_first_not_finite(solver, sample) < count) memset(sample, 0, count * sizeof *sample);
+    for (size_t k = 0; own->rate_noise && k < count; k++)
+        own->rate_noise[k] = fmax(RATE_NOISE_GAIN * fabs(sample[k]) / step->gamma, own->rate_noise[k] / 4);
     step->resolve(step->method, sample);
     sinew_note_noise(solver, before, after, sample);
 }
@@ -95,7 +112,8 @@ static double find_growing(const sinew_review *own, const sinew_taken *step) {
         const double misfit = sums->of[2][2] > 0 ? fit_modes(sums, roots) : NAN;
         for (int k = 0; k < 2 && misfit < MOST_MISFIT; k++) {
             const double complex mode = roots[k] / (1 + roots[k]) / step->gamma;
-            if (creal(mode) > 4 * misfit * cabs(mode) && creal(mode) * (solver->problem.end - step->time) > 1)
+            const double doubt = misfit / fmin(cabs(1 + roots[k]), 1); // a very stiff mode has a root near -1
+            if (creal(mode) > 4 * doubt * cabs(mode) && creal(mode) * (solver->problem.end - step->time) > 1)
                 fastest = fmax(fastest, cabs(mode));
         }
     }

@@ -20,6 +20,7 @@ typedef struct sinew_review {
     uint32_t *parts; // by state: its connected part of the Jacobian
     size_t part_count;
     struct sinew_products *products; // by part
+    double *rate_noise;              // by state, in a model with unknowns; else NULL
 
     double growing;        // the size of the fastest eigenvalue that grows, or 0
     double checked_length; // of the step at the latest look; 0 asks for another
@@ -27,6 +28,13 @@ typedef struct sinew_review {
 } sinew_review;
 
 sinew_review sinew_make_review(const sinew_jacobian *jacobian);
+// A very stiff state can meet its tolerance while its rate is far off between the ends of steps, and so are the
+// unknowns that give the rate. Such is the voltage behind a diode that blocks a coil. So with unknowns, rates have a
+// tolerance too.
+double sinew_allowed_rate_error(const sinew_review *own, size_t state, double length, const double *weights);
+// What Newton's method may leave in a rate, however brief the step. A diode turns off within far less current than a
+// tolerance may be, and an iterate on the wrong side of that is no start for the next step.
+double sinew_allowed_rate_residual(const sinew_review *own, size_t state, double rate, const double *weights);
 // It overwrites the states, and tells the tolerance that the step is accepted.
 void sinew_review_step(sinew_review *own, const sinew_taken *step);
 

@@ -21,7 +21,7 @@ void sinew_check_cancelled(const sinew_tangents *run) {
 void sinew_move_model(sinew_tangents *run, double time) {
     sinew_solver *solver = &run->sim->solver;
     const sinew_stride *stride = &solver->stride;
-    solver->integrator->interpolate(solver, time < stride->from ? stride->from : time > stride->to ? stride->to : time);
+    sinew_interpolate(solver, time < stride->from ? stride->from : time > stride->to ? stride->to : time);
     run->sim->plan.evaluated = false;
     sinew_set_plan_time(&run->sim->plan, time, stride->held_time);
 }
@@ -126,7 +126,7 @@ static void after_step(sinew_companion *companion) {
         pass_step(run);
     else
         sinew_measure_before(run, sim->time);
-    sim->solver.integrator->interpolate(&sim->solver, fmin(sim->time, sim->solver.stride.to));
+    sinew_interpolate(&sim->solver, fmin(sim->time, sim->solver.stride.to));
     sinew_restore_cells(run, &saved);
     sinew_rewind(&run->model->scratch, mark);
 }
