@@ -163,12 +163,22 @@ static void follow_kink(sinew_sim *sim) {
     sinew_set_plan_time(plan, sim->time, sim->time);
 }
 
+// A jump that only rounding parts from the grid is on it. A step between the two would see both its sides.
+static void snap_to_grid(sinew_sim *sim, double limit) {
+    sinew_timeline *line = &sim->timeline;
+    const double nearest = sinew_make_clock(sim->model.run.start, line->step, line->horizon.time - line->step / 2).time;
+    if (nearest > limit || !sinew_precedes(sim, sim->time, nearest)) return;
+    const sinew_horizon snapped = sinew_next_horizon(line->breakpoints, sim->time, nearest);
+    if (snapped.jump) line->horizon = snapped;
+}
+
 static void find_horizon(sinew_sim *sim) {
     sinew_timeline *line = &sim->timeline;
     double limit = fmin(sim->model.run.end, line->inputs_end);
     if (line->events && sinew_precedes(sim, line->events->agenda.next, limit)) limit = line->events->agenda.next;
     line->horizon =
         line->breakpoints ? sinew_next_horizon(line->breakpoints, sim->time, limit) : (sinew_horizon){limit, false};
+    if (line->horizon.jump && !sim->solver.integrator->controlled) snap_to_grid(sim, limit);
     line->horizon_known = true;
     // A comparison with `t` may read one way at this instant and another way after it.
     if (line->breakpoints) sim->plan.evaluated = false;

@@ -38,6 +38,12 @@ const uint32_t *sinew_find_equal_nodes(const sinew_holds *holds, size_t index) {
     return equals;
 }
 
+// There the plan may round otherwise than the pieces do. The function of stairs is their `operand`.
+static bool is_on_level(const sinew_switch_column *column, const sinew_hold *hold, double operand) {
+    return hold->surface || hold->offset != 0 ||
+           (column->stairs && fabs(operand - sinew_level_near(column, operand)) <= SINEW_SUM_NOISE * fabs(operand));
+}
+
 // With `turning`, the surfaces that are turned are on their upper sides. Returns whether any switch is off its own
 // side.
 static bool evaluate(const sinew_holds *holds, size_t index, bool held, bool turning, bool as_before) {
@@ -71,9 +77,7 @@ static bool evaluate(const sinew_holds *holds, size_t index, bool held, bool tur
             if (!hold || hold->lapsed || (hold->surface && column->own.kind == SINEW_KINK)) continue;
             const double side =
                 hold->sides[turning && hold->surface && holds->surfaces.items[hold->surface - 1].turned];
-            const bool on_level =
-                hold->surface || hold->offset != 0 || column->stairs; // where the plan may round otherwise
-            differs |= side != values[k] || on_level;
+            differs |= side != values[k] || is_on_level(column, hold, values[of[0]]);
             values[k] = side;
         }
     }

@@ -17,8 +17,8 @@ typedef struct sinew_hold {
     double offset; // keeps the function on that side, where drift or rounding has left it just off
     double value;  // of the function, after the latest step; NaN if it is known to have jumped
     double band;   // how far from that it can be without having jumped
-    bool needs_side; // if it cannot slide: it did, or its own value does not tell where it is going
-    bool lapsed;     // it has jumped, or been carried past its level
+    bool has_arrived; // on its level, and is not just within the band of that
+    bool lapsed;      // it has jumped, or been carried past its level
 } sinew_hold;
 
 // Where one or more switching functions are zero, and slide (step/sliding.h).
@@ -44,7 +44,6 @@ typedef struct sinew_holds {
     SINEW_LIST_OF(sinew_hold) list;
     uint32_t *hold_of; // by function, from 1
     bool stepping;     // if not, the states may have been changed from outside
-    bool keeps_sides;  // a switch that is crossed is held on its new side, so that no rounding can show the old one
     bool turning;      // while amending: some surfaces are turned, after the holds have been applied
 
     SINEW_LIST_OF(sinew_surface) surfaces; // with one more to end the lists

@@ -81,8 +81,9 @@ void sinew_read_functions(void *context, sinew_reading *reading, double time) {
     for (const sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++) {
         const double level = sinew_level_near(sinew_column_of(&locator->functions, hold->index), hold->value);
         double *value = &reading->values[hold->index];
+        const bool is_near = !sinew_column_of(&locator->functions, hold->index)->stairs || fabs(*value - level) < 0.25;
         if (!hold->surface)
-            *value += hold->offset;
+            *value += is_near ? hold->offset : 0;
         else
             *value = level +
                      (is_thrown_off(locator, hold, *value) ? -0.25 : holds->surfaces.items[hold->surface - 1].margin);

@@ -127,6 +127,8 @@ static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column
     const double first = panel->at[0].values[index], last = panel->at[DEGREE].values[index];
     const sinew_switch_kind kind = column->own.kind;
     if (kind <= SINEW_KINK && !column->stairs) return sinew_shows_zeros(panel, index, false);
+    // The readings could fall in step with many stairs, and show a sawtooth that is made of them as smooth.
+    if (kind == SINEW_JUMP && fabs(last - first) > 2) return false;
     if (kind == SINEW_PEAK) return shows_peaks(panel, column, index);
     if (panel->steadiness[index] < 0 || kind == SINEW_WAVE) return false;
     if (kind == SINEW_POWER && first * last > 0) return panel->error[index] <= fmin(fabs(first), fabs(last));

@@ -239,7 +239,8 @@ static void read_start(sinew_locator *locator) {
     if ((locator->watching = locator->conditions != NULL))
         locator->conditions->begin(locator->conditions, guards_in(locator, start));
     for (size_t index = 0; index < locator->functions.count; index++) {
-        if (start->values[index] != 0) continue;
+        if (start->values[index] != sinew_level_near(sinew_column_of(&locator->functions, index), start->values[index]))
+            continue;
         if (!soon)
             sinew_read_functions(locator, soon = &locator->spare[0],
                                  stride->from + 0x1p-30 * (stride->to - stride->from));

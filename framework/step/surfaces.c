@@ -109,12 +109,12 @@ static void make_surfaces(sinew_holds *holds, candidates *found, const double *v
         if (is_kink(holds, leader->index)) continue;
         const sinew_switch_column *column = sinew_column_of(holds->functions, own->index);
         const sinew_hold *former = sinew_hold_of(holds, own->index);
-        const bool needs_side = holds->keeps_sides || own->slid || values[own->index] == own->level ||
-                                (former && !former->lapsed && former->offset != 0);
+        const bool has_arrived = own->slid || fabs(values[own->index] - own->level) <= bands[own->index] / 1000 ||
+                                 (former && !former->lapsed && former->offset != 0);
         if (own == leader) add_surface(holds, own);
         sinew_hold *hold = sinew_hold_switch(holds, own->index, values[own->index]);
         hold->surface = own == leader ? (uint32_t)holds->surface_count : sinew_hold_of(holds, leader->index)->surface;
-        hold->band = bands[own->index], hold->needs_side = needs_side;
+        hold->band = bands[own->index], hold->has_arrived = has_arrived;
         for (int upper = 0; upper < 2; upper++)
             hold->sides[upper] = side_beside(column, own->level, upper != (own->reversed != leader->reversed));
     }
@@ -165,7 +165,7 @@ static bool raise_orders(sinew_holds *holds, double rtol) {
     return any;
 }
 
-// It stays held on the side that it is leaving for, where that is known.
+// It stays held on the side that it is leaving for, where that is known, so that rounding cannot show the other.
 static void let_go(sinew_holds *holds, const sinew_surface *surface) {
     const bool unsure = !(surface->response <= 0 && islessgreater(surface->share, 0.5));
     for (size_t k = surface->first_member; k < surface[1].first_member; k++) {
@@ -174,10 +174,8 @@ static void let_go(sinew_holds *holds, const sinew_surface *surface) {
         const double level = sinew_level_near(column, hold->value), side = hold->sides[surface->share > 0.5];
         const double target = level + copysign(fmax(hold->band, 4 * DBL_EPSILON * fabs(level)) + 1e-300,
                                                side == side_beside(column, level, true) ? 1 : -1);
-        const bool leaves = !surface->bound || surface->residual != 0;
-        const bool there = !surface->bound || sinew_side_of_value(column, hold->value) == side;
-        hold->lapsed =
-            unsure || (surface->order == 1 && is_kink(holds, hold->index)) || (leaves && there && !hold->needs_side);
+        const bool early = surface->response == 0 && !hold->has_arrived;
+        hold->lapsed = unsure || early || (surface->order == 1 && is_kink(holds, hold->index));
         hold->sides[0] = hold->sides[1] = side;
         hold->offset = target - hold->value;
     }
@@ -199,7 +197,9 @@ static bool bound_passive(sinew_holds *holds) {
     bool any = false;
     for (size_t k = 0; holds->surface_count > 1 && k < holds->surface_count; k++) {
         sinew_surface *surface = &holds->surfaces.items[k];
-        if (surface->bound || surface->response != 0 || !islessgreater(surface->share, 0.5)) continue;
+        if (surface->bound || surface->response != 0 || !islessgreater(surface->share, 0.5) ||
+            !sinew_hold_of(holds, surface->leader)->has_arrived)
+            continue;
         surface->bound = surface->share > 0.5 ? 1 : -1, any = true;
     }
     return any;

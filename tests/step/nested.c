@@ -77,3 +77,30 @@ Test(nested, a_friction_that_is_off_follows_the_switch_that_starts_its_body) {
         "  wall: {type: Event, when: b.s < -0.117, set: {b.v: 0}}\n"
         "  brake: {type: Force, body: b, f: 'if(b.v > 0, -0.36, 1.149)*(cam.x % 4 > 1.464)'}\n");
 }
+
+// The sum has coarser digits than the time, so the sawtooth falls a few roundings from a point of the grid.
+Test(nested, a_sawtooth_that_falls_on_the_grid_fires_once_in_each_period) {
+    const struct {
+        const char *sawtooth;
+        double firings;
+    } cases[] = {{"(t + 100) % 0.3 > 0.24", 67}, {"(t + 50) % 0.7 > 0.56", 29}, {"(t + 10) % 0.1 > 0.08", 200}};
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        sinew_sim *sim = run(format("run: {end: 20, dt: 0.01}\nmodules:\n  e: {type: Equations, vars: {on: %s}}\n"
+                                    "  high: {type: Event, when: e.on}\n",
+                                    cases[k].sawtooth));
+        NEAR(get(sim, "high.fired"), cases[k].firings, 0);
+    }
+}
+
+// The sawtooth wraps from 0 to 3.1 once in each of the ten periods.
+Test(nested, a_condition_that_a_wrap_makes_true_fires_once) {
+    uint64_t seed = 1;
+    for (int round = 0; round < 40; round++) {
+        sinew_sim *sim = run(format("run: {end: 20*pi}\nmodules:\n"
+                                    "  e: {type: Equations, states: {p: 1, q: 0}, der: {p: q, q: -p},\n"
+                                    "      vars: {u: 'fmod(p + %.17g, 3.1)'}}\n"
+                                    "  high: {type: Event, when: e.u > 2}\n",
+                                    49.6 + 0.05 * next_random(&seed)));
+        NEAR(get(sim, "high.fired"), 10, 0);
+    }
+}

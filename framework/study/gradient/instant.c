@@ -432,7 +432,6 @@ void sinew_begin_instants(sinew_tangents *run) {
                      .earlier = SINEW_NEW(&run->arena, uint32_t, graph->cell_count),
                      .stop = sinew_new_rows(run, 1, &run->arena)};
     sinew_list_jumps(run);
-    if (sinew_holds_of(run)) sinew_holds_of(run)->keeps_sides = true;
     if (events) events->before_acts = pass_acts, events->acts_context = run;
     if (run->pasts.count + count_surfaces(run) + count_contacts(run) == 0) return;
     const sinew_saved_cells saved = sinew_save_cells(run);
