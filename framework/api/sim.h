@@ -217,7 +217,7 @@ static inline void sinew_arrive(sinew_sim *sim, double time, bool paced) {
     if (paced || sinew_precedes(sim, sim->timeline.next_observation, sim->time))
         sinew_observe_within(sim, time);
     else
-        sim->solver.integrator->interpolate(&sim->solver, time);
+        sinew_interpolate(&sim->solver, time);
     if (sim->model.state.cells[SINEW_TIME_CELL] != time) sim->plan.evaluated = false;
     sinew_set_plan_time(&sim->plan, time, sim->solver.stride.held_time);
 }

@@ -34,7 +34,9 @@ void sinew_restart_solver(sinew_solver *solver) {
     if (solver->integrator->restart) solver->integrator->restart(solver);
 }
 
+// The dense output may take evaluations of its own, whose guesses must not depend on who looked before.
 void sinew_interpolate(sinew_solver *solver, double time) {
+    if (solver->guide) solver->guide->move(solver->guide, solver->stride.to);
     solver->integrator->interpolate(solver, time);
     if (solver->guide) solver->guide->move(solver->guide, time);
 }

@@ -220,6 +220,8 @@ static void find_rounding(const sinew_unknowns *system, double span) {
 void sinew_declare_rounding(sinew_solver *solver) {
     const sinew_unknowns *system = (const sinew_unknowns *)solver->plan->projector;
     const projection *own = system->projection;
+    solver->plan->evaluated = false; // or the sizes would be those of whoever looked last
+    sinew_evaluate(solver->plan);
     find_rounding(system, system->projector.step);
     for (const move *each = own->all.moves.items; each < own->all.moves.items + own->all.moves.count; each++)
         sinew_declare_noise(solver, each->state - SINEW_FIRST_STATE,
