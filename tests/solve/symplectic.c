@@ -39,6 +39,12 @@ Test(symplectic, momentum_over_mass) {
         "2*dot(p.x, p.x) + dot(p.p, p.p)/8");
 }
 
+Test(symplectic, a_velocity_is_found_through_any_number_of_wires) {
+    expect_bounded_energy("  p: {type: Equations, states: {x: 0, p: 2}, der: {x: 'w[99].y', p: -4*x}}\n"
+                          "  w: {type: Equations, count: 100, vars: {y: 'if(i == 0, p.p/4, w[max(i - 1, 0)].y)'}}",
+                          "2*p.x^2 + p.p^2/8");
+}
+
 Test(symplectic, integrating_a_position_leaves_it_one) {
     expect_bounded_energy("  a: {type: Equations, states: {total: 0}, der: {total: b.s}}\n" BODY_ON_SPRING,
                           "b.kinetic + spring.potential");
