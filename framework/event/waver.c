@@ -68,8 +68,7 @@ void sinew_review_dead_bands(sinew_events *events) {
 }
 
 double sinew_rounding_near_start(sinew_events *events, size_t index, double time) {
-    const sinew_stride *stride = &events->solver->stride;
-    if (time > stride->from + (stride->to - stride->from) / 64) return 0;
+    if (!sinew_is_early(&events->solver->stride, time)) return 0;
     look_at_end(events, false);
     return DBL_EPSILON * fabs(events->last_guards[index]);
 }

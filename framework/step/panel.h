@@ -85,4 +85,8 @@ typedef struct sinew_trial_point {
 void sinew_narrow_bracket(const sinew_stride *stride, double times[2], double values[2], double level,
                           sinew_trial_point (*probe)(void *context, double time), void *context);
 
+static inline bool sinew_is_early(const sinew_stride *stride, double time) {
+    return time <= stride->from + (stride->to - stride->from) / 64;
+}
+
 #endif

@@ -137,13 +137,16 @@ static bool is_plain(const sinew_panel *panel, const sinew_switch_column *column
 
 // Where terms cancel, the bands may be zero by chance. So a short panel is looked into anyway, and what has proved to
 // be rounding once counts as that for the rest of the step. A function of the time alone has no band, but its own last
-// digits are rounding too.
+// digits are rounding too. So is the dense output early in a step over which a state grows from next to nothing.
 static bool is_rounding(sinew_locator *locator, size_t index) {
     const sinew_panel *panel = &locator->panel;
     const double spread = spread_of(panel, index), width = panel->at[DEGREE].time - panel->at[0].time;
     if (spread <= locator->floors[index] + 8 * DBL_EPSILON * fabs(panel->at[0].values[index])) return true;
-    if (AMPLE * band_of(locator, index) < spread &&
-        (width > locator->solver->stride.length / 16 || panel->error[index] < spread))
+    const sinew_stride *stride = &locator->solver->stride;
+    if (sinew_is_early(stride, panel->at[DEGREE].time) && spread <= DBL_EPSILON * locator->spreads[index] &&
+        isfinite(locator->spreads[index]))
+        return true;
+    if (AMPLE * band_of(locator, index) < spread && (width > stride->length / 16 || panel->error[index] < spread))
         return false;
     if (AMPLE * rounding_of(locator, index) < spread) return false;
     locator->floors[index] = 4 * spread;

@@ -240,3 +240,13 @@ Test(ground, a_damped_floor_asks_for_a_rise_that_cannot_be_found) {
     CONTAINS(refusal(format(model, 1)), "give that as 'rise'");
     run(format(model, 0));
 }
+
+// The rod's ends begin to slip as a high power of the time, which the dense output gives only as rounding.
+Test(ground, bears_a_rod_that_starts_just_touching_it) {
+    sinew_sim *sim = run("dimensions: 3\nrun: {end: 3}\nmodules:\n  gravity: {type: Gravity}\n"
+                         "  ground: {type: Ground, k: 574.196, c: 25.939}\n"
+                         "  heavy: {type: Body, m: 2.628, s: [0.012, -0.099, 0.3], radius: 0.3}\n"
+                         "  light: {type: Body, m: 0.444, s: [0.731, -0.095, 0.3], radius: 0.3}\n"
+                         "  rod: {type: Rod, b0: heavy, b1: light}\n");
+    NEAR(get(sim, "heavy.s.z"), 0.3 - 2.628 * g / 574.196, 1e-6);
+}
