@@ -6,6 +6,7 @@
 
 enum {
     HISTORY = 3,        // points that predict the next
+    MOST_POINTS = 4096, // in a step, which bounds the memory
     FEWEST_POINTS = 128 // in a run, since nothing foretells a dip in which a root is lost
 };
 
@@ -152,7 +153,7 @@ static double follow(path *own, double least) {
     const double from = solver->stride.from, to = solver->stride.to;
     const double widest = (solver->problem.end - solver->problem.start) / FEWEST_POINTS;
     double time = from;
-    while (time < to) {
+    while (time < to && own->count < MOST_POINTS) {
         const double width = fmax(fmin(own->width, widest), least), next = time + 1.25 * width < to ? time + width : to;
         const bool solved = solve_at(own, next), foreseen = solved && is_foreseen(own, next);
         if (!foreseen && next - time > 2 * least) {

@@ -10,6 +10,8 @@ enum { MOST_ITERATIONS = 1000, MOST_REDRAWS = 8 };
 
 // Of an unknown: a correction that Newton's method squares, and one that it need not.
 static const double slight_correction = 1e-8, negligible_correction = 1e-12;
+// A correction that grows so much at once is the rounding of currents far up an exponential, and leads nowhere.
+static const double explosion = 1e12;
 // Of a residual's size: what counts as zero, and what will do if there is no getting further.
 static const double rounding = 16 * DBL_EPSILON, stalled = 1e-10;
 // Of the first correction. If the second is no more, Kantorovich's theorem leaves no other root nearby.
@@ -152,7 +154,7 @@ static bool perturb(const sinew_unknowns *system, const sinew_equation_block *bl
 }
 
 static bool overflows(const sinew_unknowns *system, const sinew_equation_block *block) {
-    for (uint32_t k = 0; k < block->row_count; k++)
+    for (uint32_t k = 0; !isfinite(block->newton->length) && k < block->row_count; k++)
         if (isinf(*value_of(system, block->rows[k].size))) return true;
     return false;
 }
@@ -162,7 +164,8 @@ static bool overflows(const sinew_unknowns *system, const sinew_equation_block *
 static bool restart_farther(const sinew_unknowns *system, const sinew_equation_block *block) {
     enum { MOST_RESTARTS = 11 };
     newton *own = block->newton;
-    if (own->restarts == MOST_RESTARTS || isfinite(own->length)) return false;
+    if (own->restarts == MOST_RESTARTS) return false;
+    own->length = INFINITY, own->damping = own->contraction = 1;
     const double distance = pow(-sqrt(10), 1 + own->restarts++);
     for (uint32_t k = 0; k < block->wanted_count; k++)
         *value_of(system, block->members[k]) = own->restarts == 1 ? 0 : guess_of(system, block, k) + distance;
@@ -290,6 +293,8 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block, d
             !(perturb(system, block) || (overflows(system, block) && restart_farther(system, block))))
             end(system, block, own->is_acceptable,
                 isfinite(own->relative_residual) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
+    } else if (own->restarts == 0 && own->length > explosion * previous) {
+        restart_farther(system, block);
     } else {
         try_damping(system, block);
         own->done = last;
@@ -335,13 +340,16 @@ static void describe_roots(sinew_unknowns *system, const sinew_unknown_stage *st
     SINEW_EACH_BLOCK(block, stage) {
         const newton *own = block->newton;
         const bool singular = !drops_only_redundant_rows(block);
-        double largest = 0;
-        for (uint32_t k = 0; k < block->wanted_count; k++)
-            largest = sinew_maximum(largest, fabs(*block->roots[k].value - guess_of(system, block, k)));
+        double slight = 0;
+        for (uint32_t k = 0; k < block->wanted_count; k++) {
+            const double value = *block->roots[k].value;
+            slight = sinew_maximum(slight, 1e-3 * fabs(value - guess_of(system, block, k)) +
+                                               4 * slight_correction * fabs(value));
+        }
         if (singular) system->undetermined = block;
         for (uint32_t k = 0; k < block->wanted_count; k++) {
             sinew_root *root = &block->roots[k];
-            root->leeway = singular ? INFINITY : 1e-3 * largest + 4 * fabs(*sinew_solution(block, k));
+            root->leeway = singular ? INFINITY : slight + 4 * fabs(*sinew_solution(block, k));
             root->first_residual = own->first_residual;
             root->is_near = own->contraction <= near_contraction;
         }

@@ -70,7 +70,7 @@ static const char *floating_bridge(const char *settings, double resistance, doub
                resistance, capacitance));
 }
 
-// Between the peaks every diode blocks, and rounding alone sets the potential of the source.
+// Between the peaks every diode blocks.
 Test(circuits, a_floating_bridge_passes_many_zero_crossings) {
     sinew_sim *sim = run(floating_bridge("end: 0.205, rtol: 1e-4", 100, 1e-3));
     const double current = -get(sim, "r.i");
@@ -206,9 +206,10 @@ static sinew_sim *bridge(double volts, double ohms, double saturation, double en
                        ohms, volts, leak, saturation, saturation)));
 }
 
-// While all four diodes block, only rounding says where the source floats. A leak settles that, and moves little else.
+// While all four diodes block, only their trace of slope says where the source floats. A leak moves little else.
 Test(circuits, a_bridge_may_float) {
-    static const double cases[][4] = {{12, 1, 1e-9, 0.02}, {325, 1e-3, 1e-9, 0.0125}, {325, 1e-3, 1e-14, 1e-4}};
+    static const double cases[][4] = {
+        {12, 1, 1e-9, 0.02}, {5000, 1, 1e-14, 0.003}, {325, 1e-3, 1e-9, 0.0125}, {325, 1e-3, 1e-14, 1e-4}};
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
         const double *its = cases[k];
         const double tied =
