@@ -102,9 +102,7 @@ static bool abridge(const sinew_contacts *contacts, const sinew_contact *contact
     size_t pushes = 0, terms = 0;
     for (const sinew_pushed *pushed = contact->pushed; pushed < contact->pushed + contact->count; pushed++) {
         if (pushed->direction == 0) continue;
-        *plain = (sinew_plain_contact){.state = pushed->state,
-                                       .rate = contacts->flow.rates[pushed->state],
-                                       .response = -pushed->direction / contact->gain};
+        *plain = (sinew_plain_contact){.state = pushed->state, .rate = contacts->flow.rates[pushed->state]};
         pushes++;
     }
     for (const sinew_linear_term *term = contact->terms; term < contact->terms + contact->term_count; term++) {
@@ -132,9 +130,9 @@ static void balance_plainly(sinew_contacts *contacts) {
     sinew_contact *contact = contacts->list.items;
     double *pushes = contacts->flow.pushes;
     for (size_t left = contacts->plain.count; left > 0; left--, plain++, contact++) {
-        const double excess = plain->weight * cells[plain->rate], load = isfinite(excess) ? excess : 0;
-        pushes[plain->state] = load * plain->response;
-        contact->load = load;
+        const double rate = isfinite(cells[plain->rate]) ? cells[plain->rate] : 0;
+        pushes[plain->state] = -rate; // exactly, or error control would chase what is left
+        contact->load = plain->weight * rate;
     }
 }
 
@@ -315,7 +313,10 @@ double sinew_negligible_rate(const sinew_contacts *contacts, sinew_instance inst
     const sinew_solver *solver = contacts->solver;
     const double curve = fmax(fabs(series.curve), 0), speed = *sinew_impact_of(contacts, instance);
     if (solver->atol > 0) return solver->atol;
-    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * (speed + 10 * series.size) + curve * negligible_time(contacts);
+    // The guard's terms give a speed too, by a time that grows with the run, lest the slowest motions pass for none.
+    const double elapsed = contacts->flow.model->state.cells[SINEW_TIME_CELL] - contacts->flow.model->run.start;
+    return SINEW_NEGLIGIBLE_SHARE * solver->rtol * (speed + series.size / fmax(0.1, elapsed / 1000)) +
+           curve * negligible_time(contacts);
 }
 
 // With the contact's load, as it would move if it were let go.

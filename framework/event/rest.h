@@ -58,7 +58,6 @@ typedef struct sinew_contact {
 typedef struct sinew_plain_contact {
     uint32_t state, rate; // cells
     double weight;        // of that derivative in the guard's
-    double response;      // the push for each unit of load
     double unpushed;
 } sinew_plain_contact;
 

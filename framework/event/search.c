@@ -164,13 +164,22 @@ static bool judge_crossings(sinew_events *events, const double *later) {
     return happens;
 }
 
+// Whether its change within the narrowed bracket is too little for a jump, beside that on to a `far` reading.
+static bool is_continuous(sinew_events *events, sinew_comparison own, const sinew_reading *high, const double *far) {
+    const double now = events->present.values[own.index], change = fabs(high->values[own.index] - now);
+    if (change <= 1e-6 * fabs(far[own.index] - now)) return true;
+    sinew_move_within(events->solver, high->time);
+    sinew_find_pushes(&events->contacts);
+    const sinew_series series = sinew_guard_series(&events->contacts, own.instance, own.guard, 1);
+    return change <= 64 * sinew_noise_of(series) + fmax(0, 4 * fabs(series.rate) * (high->time - events->present.time));
+}
+
 // An equality between numbers that move holds at the moment when they pass each other.
-static void pass_through_zero(const sinew_events *events, double *later) {
-    const double *now = events->present.values;
-    for (crossing found = {0}; next_crossing(events, later, &found);)
-        if (found.own.instance.condition->guards.items[found.own.guard] == SINEW_ZERO && now[found.own.index] != 0 &&
-            fabs(later[found.own.index] - now[found.own.index]) < 1e-6)
-            later[found.own.index] = 0;
+static void pass_through_zero(sinew_events *events, sinew_reading *high, const double *far) {
+    for (crossing found = {0}; next_crossing(events, high->values, &found);)
+        if (found.own.instance.condition->guards.items[found.own.guard] == SINEW_ZERO &&
+            events->present.values[found.own.index] != 0 && is_continuous(events, found.own, high, far))
+            high->values[found.own.index] = 0;
 }
 
 static void copy_guards(const sinew_events *events, double *to, const double *from) {
@@ -233,7 +242,7 @@ static bool advance(sinew_conditions *conditions, double time, const double *gua
         high->time = time;
         copy_guards(events, high->values, guards);
         narrow(events, high);
-        pass_through_zero(events, high->values);
+        pass_through_zero(events, high, guards);
         const bool happens = judge_crossings(events, high->values);
         sinew_swap_readings(&events->present, high);
         if (happens || is_undecided(events)) return events->happens = true;

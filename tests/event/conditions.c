@@ -308,3 +308,15 @@ Test(conditions, a_body_that_has_lain_still_is_seen_to_move_at_once) {
         CLOSE(sim, "has_moved.time", 1, 1e-7, controlled[k]);
     }
 }
+
+Test(conditions, an_equality_is_passed_through_but_not_jumped_over_at_any_scale) {
+    EACH_METHOD(method)
+        for (int power = -12; power <= 12; power += 12) {
+            sinew_sim *sim = run_with(*method, 3,
+                                      format(CLOCK "  passed: {type: Event, when: '1e%d*sin(p.x) == 0.3e%d'}\n"
+                                                   "  jumped: {type: Event, when: '1e%d*floor(p.x) == 1.5e%d'}\n",
+                                             power, power, power, power));
+            CLOSE(sim, "passed.fired", 2, 0, *method);
+            CLOSE(sim, "jumped.fired", 0, 0, *method);
+        }
+}

@@ -84,6 +84,13 @@ Test(rest, a_ball_may_start_on_the_floor) {
         }
 }
 
+Test(rest, bounces_that_take_decades_are_the_same) {
+    sinew_sim *sim = run("run: {end: 1e9}\nmodules:\n  gravity: {type: Gravity, g: 9.81e-18}\n"
+                         "  ball: {type: Body, m: 1, s: 2}\n"
+                         "  bounce: {type: Event, when: ball.s < 1, set: {ball.v: -0.7*ball.v}}\n");
+    NEAR(get(sim, "ball.s"), 1 + height_at(1, 0.7), 1e-7);
+}
+
 Test(rest, a_force_that_begins_presses_it_down_at_once) {
     EACH_METHOD(method) {
         sinew_sim *sim = run_with(*method, 3,
