@@ -115,9 +115,11 @@ void sinew_update_floors(sinew_solver *solver, const double *before, const doubl
         const double most = sinew_is_dying_away(solver, k, before[k]) ? MOST_NOISE * fabs(before[k]) : INFINITY;
         floors[k] = larger(floors[k], smaller(own->noise[k], most));
     }
-    for (size_t k = 0; (slopes || !solver->problem.iterates) && own->time_error > 0 && k < count; k++)
+    for (size_t k = 0; own->time_error > 0 && k < count; k++) {
+        if (!slopes && own->may_be_thrown && own->may_be_thrown[k] && before[k] != 0) continue;
         floors[k] += own->time_error * speed_of(solver, (after[k] - before[k]) / length, slopes ? slopes[0][k] : 0,
                                                 slopes ? slopes[1][k] : 0);
+    }
 }
 
 // ---- The rounding of the time ----

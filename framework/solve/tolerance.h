@@ -34,6 +34,7 @@ struct sinew_tolerance {
 
     double time_error;   // or 0
     int steps_left;      // for which that is allowed
+    bool *may_be_thrown; // by state, or NULL: see sinew_ease_weights()
     bool runs_away;      // a state grows ever faster in steps that barely move the time, as it does at a pole
     double least_growth; // its least rate, over such steps in a row; or 0
 };
@@ -44,7 +45,6 @@ void sinew_restart_tolerance(sinew_solver *solver);
 double sinew_peak_of(const sinew_solver *solver, size_t state);
 
 // Finds the floors for an attempt at a step, if they are stale. An explicit method also gives the slopes at its ends.
-// Without those, a model that iterates gets the rounding of the time only from sinew_ease_weights().
 void sinew_update_floors(sinew_solver *solver, const double *before, const double *after, const double *const slopes[2],
                          double length);
 void sinew_accept_step(sinew_solver *solver, const double *before, const double *after, double length);

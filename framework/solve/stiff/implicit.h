@@ -29,9 +29,9 @@ extern const sinew_integrator sinew_radau;
 void sinew_find_weights(sinew_solver *solver, const double *before, const double *after, double length,
                         double *weights);
 
-// Where the model iterates, this adds the rounding of the time, for the test of the error in states that leave zero.
-// That allowance grows with the move, so one that a diode throws would excuse itself. Newton's method therefore gets
-// none, and other states take shorter steps instead.
+// The allowance for the rounding of the time grows with the move, so a state that a diode throws would excuse itself.
+// Where the model iterates, one that reads itself therefore takes shorter steps instead. Unless it is at zero, it gets
+// the allowance only here, for the test of the error, and only as it leaves zero.
 void sinew_ease_weights(const sinew_solver *solver, const double *before, const double *after, double length,
                         double *weights);
 

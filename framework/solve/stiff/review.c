@@ -28,7 +28,12 @@ sinew_review sinew_make_review(const sinew_jacobian *jacobian) {
             sinew_join_sets(own.parts, column, pattern->rows[k]);
     own.part_count = sinew_number_sets(own.parts, solver->count);
     own.products = SINEW_NEW(arena, products, own.part_count);
-    if (solver->problem.iterates) own.rate_noise = sinew_new_vector(solver);
+    if (!solver->problem.iterates) return own;
+    own.rate_noise = sinew_new_vector(solver);
+    bool *reads_itself = solver->tolerance->may_be_thrown = SINEW_NEW(arena, bool, solver->count);
+    for (uint32_t column = 0; column < solver->count; column++)
+        for (size_t k = pattern->starts[column]; k < pattern->starts[column + 1]; k++)
+            reads_itself[column] |= pattern->rows[k] == column;
     return own;
 }
 
