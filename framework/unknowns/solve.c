@@ -6,12 +6,10 @@
 #include <float.h>
 
 // An iteration may come down an exponential by only a factor of e, and a double holds 709 of those.
-enum { MOST_ITERATIONS = 1000, MOST_REDRAWS = 8 };
+enum { MOST_ITERATIONS = 1000, MOST_REDRAWS = 8, MOST_ASTRAY = 40 };
 
 // Of an unknown: a correction that Newton's method squares, and one that it need not.
 static const double slight_correction = 1e-8, negligible_correction = 1e-12;
-// A correction that grows so much at once is the rounding of currents far up an exponential, and leads nowhere.
-static const double explosion = 1e12;
 // Of a residual's size: what counts as zero, and what will do if there is no getting further.
 static const double rounding = 16 * DBL_EPSILON, stalled = 1e-10;
 // Of the first correction. If the second is no more, Kantorovich's theorem leaves no other root nearby.
@@ -89,6 +87,7 @@ typedef struct sinew_newton {
     bool is_noise;                 // and its correction is only rounding, so there is no need to try hard
     bool is_slight;                // that correction, beside the unknowns
     bool retreated;                // it has ended at the base, but its residuals are those of a trial
+    int astray;                    // corrections that were far out of reach
     int restarts;                  // from guesses at which a residual overflowed
     bool done, fresh, perturbed;   // fresh: the present values are the base, or are to become it
 } newton;
@@ -272,6 +271,12 @@ static bool leaves_rounding(const sinew_equation_block *block, double previous) 
     return own->length <= negligible_correction * size || contraction * contraction * own->length <= DBL_EPSILON * size;
 }
 
+// Far up an exponential, the corrections are the rounding of huge currents. They explode, or else lead nowhere.
+static bool is_lost(newton *own, double previous) {
+    own->astray += own->length > 1e6 * own->reach;
+    return own->length > 1e12 * previous || own->astray > MOST_ASTRAY;
+}
+
 static void advance(sinew_unknowns *system, const sinew_equation_block *block, double *numbers) {
     newton *own = block->newton;
     const double previous = own->length;
@@ -293,7 +298,7 @@ static void advance(sinew_unknowns *system, const sinew_equation_block *block, d
             !(perturb(system, block) || (overflows(system, block) && restart_farther(system, block))))
             end(system, block, own->is_acceptable,
                 isfinite(own->relative_residual) ? SINEW_HAS_NO_ROOT : SINEW_IS_NOT_FINITE);
-    } else if (own->restarts == 0 && own->length > explosion * previous) {
+    } else if (own->restarts == 0 && is_lost(own, previous)) {
         restart_farther(system, block);
     } else {
         try_damping(system, block);

@@ -208,8 +208,11 @@ static sinew_sim *bridge(double volts, double ohms, double saturation, double en
 
 // While all four diodes block, only their trace of slope says where the source floats. A leak moves little else.
 Test(circuits, a_bridge_may_float) {
-    static const double cases[][4] = {
-        {12, 1, 1e-9, 0.02}, {5000, 1, 1e-14, 0.003}, {325, 1e-3, 1e-9, 0.0125}, {325, 1e-3, 1e-14, 1e-4}};
+    static const double cases[][4] = {{12, 1, 1e-9, 0.02},
+                                      {5000, 1, 1e-14, 0.003},
+                                      {20000, 1, 1e-9, 0.002},
+                                      {325, 1e-3, 1e-9, 0.0125},
+                                      {325, 1e-3, 1e-14, 1e-4}};
     for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
         const double *its = cases[k];
         const double tied =
