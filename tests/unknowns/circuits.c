@@ -334,7 +334,7 @@ Test(blocking, a_bridge_feeds_a_choke) {
 // The source gives what the parts spend and store.
 Test(blocking, a_doubler_behind_a_coil_keeps_its_energy) {
     sinew_sim *sim = run(circuit(
-        "end: 0.025, rtol: 1e-5",
+        "end: 0.025, rtol: 1e-6",
         format("s: {type: Node, v: 12*sin(100*pi*t)}, out: {type: Node}, l: {type: Inductor, p: s, n: a, L: 1e-2},"
                "pump: {type: Capacitor, p: a, n: b, C: 1e-4}, low: {%s, p: earth, n: b}, high: {%s, p: b, n: out},"
                "c: {type: Capacitor, p: out, n: earth, C: 1e-4},"
