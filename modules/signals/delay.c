@@ -35,9 +35,11 @@ SINEW_TANGENT(Delay) {
     if (curve && sinew_is_coupled(own)) d->y += d->u - slope_at(curve, self->t) * d->t;
 }
 
+// A seam that is within rounding counts as passed, as it does for the value.
 static double time_recalled(const void *instance) {
     const Delay *self = (const Delay *)instance;
-    return self->data->idle ? NAN : (double)(self->t - self->delay);
+    return self->data->idle ? NAN
+                            : (double)(self->t - self->delay + sinew_rounding_near(self->data, self->t, self->delay));
 }
 
 SINEW_CONNECT(Delay) {

@@ -89,6 +89,22 @@ Test(gradient, matches_closed_forms) {
         {"a loop through a delay",
          "params: {p: 1}\nrun: {end: 2.5}\n" STATES("x: 1", "x: -p*d.y") "  d: {type: Delay, u: e.x, delay: 1}\n",
          "e.x", -1.5 + 0.25},
+        {"a delay of whole ticks",
+         "params: {p: 1}\nrun: {end: 0.75}\nmodules:\n  c: {type: Equations, every: 0.1, vars: {y: p*(1 + t)}}\n"
+         "  d: {type: Delay, u: c.y, delay: 0.2}\n  f: {type: Equations, every: 0.1, vars: {y: d.y}}\n",
+         "f.y", 1.5},
+        {"a delay that a state bends", // z = 2 - T, where T = 0.3 + 0.2 sin(p T)
+         "params: {p: 1}\nrun: {end: 2}\n" STATES(
+             "x: 0, z: 0", "x: p, z: d.y") "  d: {type: Delay, u: 1, delay: 0.3 + 0.2*sin(e.x)}\n",
+         "e.z", -0.2 * 0.372855184 * cos(0.372855184) / (1 - 0.2 * cos(0.372855184))},
+        {"a direction that reverses",
+         "dimensions: 2\nparams: {p: 1}\nrun: {end: 2}\nmodules:\n  b: {type: Body, m: 1, v: [p, 0]}\n"
+         "  f: {type: Force, body: b, f: '[-1, 0] - 0.5*b.v/norm(b.v)'}\n",
+         "b.v.x", 1.0 / 3},
+        {"the cut of atan2", "params: {p: 1}\nrun: {end: 4}\n" STATES("a: 0, z: 0", "a: p, z: 'atan2(sin(a), cos(a))'"),
+         "e.z", 8 - 2 * M_PI * M_PI},
+        {"the edge of a domain", "params: {p: -0.8}\nrun: {end: 1.5}\n" STATES("x: p, z: 0", "x: 1, z: isnan(sqrt(x))"),
+         "e.z", -1},
         {"a sampled gain",
          "params: {p: 2}\nrun: {end: 1}\n" STATES("x: 1",
                                                   "x: law.y") "  law: {type: PID, error: -e.x, kp: p, every: 0.1}\n",

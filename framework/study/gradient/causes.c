@@ -263,7 +263,7 @@ void sinew_keep_to_surfaces(sinew_tangents *run) {
     }
 }
 
-// ---- Jumps inside opaque laws ----
+// ---- Jumps that no switch explains ----
 
 // The time of such a jump is found again in a nearby run, by bisection.
 typedef struct hidden_jump {
@@ -377,9 +377,8 @@ void sinew_pass_hidden_jump(sinew_tangents *run, const double *before, const dou
             const char *name =
                 isnan(timing) ? sinew_cell_name(run->model, (uint32_t)k + SINEW_FIRST_STATE, &place) : NULL;
             if (name)
-                sinew_deny_derivative(
-                    run, jump.lane, place,
-                    "an opaque law makes the rate of %s jump there, and not at one time in nearby runs", name);
+                sinew_deny_derivative(run, jump.lane, place,
+                                      "the rate of %s jumps there, and not at one time in nearby runs", name);
             sinew_row_at(run, (uint32_t)k + SINEW_FIRST_STATE)[jump.lane] += (before[k] - after[k]) * timing;
         }
     }

@@ -13,6 +13,7 @@ enum { NO_TIMING = 0, MIXED = INT32_MAX }; // the others are places in the list,
 typedef struct sinew_instant {
     const sinew_frame **frames; // of the ticks, by table
     bool open;
+    double far_side;               // the time at which the model was read after the latest step
     SINEW_LIST_OF(double) timings; // rows
     double *cells, *slopes;        // before the stage
     uint32_t *marks, *earlier;     // by cell: the timing of its jump in this stage, and in the latest that it had one
@@ -188,7 +189,8 @@ static void look_after(sinew_tangents *run) {
         sinew_holds_of(run)->stepping = true;
     }
     run->sim->plan.evaluated = false;
-    sinew_set_plan_time(&run->sim->plan, run->sim->time + sinew_margin_of(run),
+    run->instant->far_side = fmax(run->instant->far_side, run->sim->time + sinew_margin_of(run));
+    sinew_set_plan_time(&run->sim->plan, run->instant->far_side,
                         sinew_time_after(run->sim->timeline.breakpoints, run->sim->time));
 }
 
@@ -247,8 +249,11 @@ void sinew_open_instant(sinew_tangents *run, bool switches, bool landed) {
         sinew_find_model_slopes(run, run->slopes);
         sinew_evaluate_shown(&run->sim->plan);
     }
-    begin_stage(run, run->slopes);
-    sinew_open_seams(run);
+    // A sliver of a step may end before the far side of the latest instant, whose jumps must not count again.
+    if (run->model->state.cells[SINEW_TIME_CELL] >= own->far_side) {
+        begin_stage(run, run->slopes);
+        sinew_open_seams(run);
+    }
     const double reach = 100 * sinew_margin_of(run);
     if (switches) sinew_find_echoed_jumps(run, reach);
     if (switches) sinew_find_causes(run, reach, landed);
@@ -272,6 +277,7 @@ void sinew_close_instant(sinew_tangents *run, bool ends_step) {
     if (run->pasts.count > 0) sinew_sweep_forward(run, SINEW_OF_MEASURES);
     const double time = ends_step ? run->sim->time : run->model->state.cells[SINEW_TIME_CELL] - sinew_margin_of(run);
     sinew_close_seams(run, time, timing_of_cell);
+    sinew_open_seams(run);
     if (ends_step && sinew_precedes(run->sim, time, run->model->run.end)) sinew_forget_pasts(run);
     sinew_restore_cells(run, &saved);
     sinew_restart_variation(run);
@@ -425,7 +431,8 @@ void sinew_begin_instants(sinew_tangents *run) {
     const sinew_model_graph *graph = run->model->graph;
     sinew_events *events = run->sim->timeline.events;
     instant *own = run->instant = SINEW_NEW(&run->arena, instant, 1);
-    *own = (instant){.frames = SINEW_NEW(&run->arena, const sinew_frame *, graph->tables.count),
+    *own = (instant){.far_side = -INFINITY,
+                     .frames = SINEW_NEW(&run->arena, const sinew_frame *, graph->tables.count),
                      .cells = SINEW_NEW(&run->arena, double, graph->cell_count),
                      .slopes = SINEW_NEW(&run->arena, double, run->model_solver.count),
                      .marks = SINEW_NEW(&run->arena, uint32_t, graph->cell_count),
@@ -447,6 +454,7 @@ const double *sinew_final_timing(sinew_tangents *run) {
     if (sinew_is_stopping(run->sim)) return run->instant->stop;
     const double *timing = run->cue_rows + (triggers ? triggers->ticks.count + triggers->alarms.count : 0) * run->width;
     if (run->pasts.count == 0) return timing;
+    run->instant->far_side = -INFINITY;
     sinew_open_instant(run, false, false);
     run->instant->latest = id_of(run, timing);
     sinew_close_seams(run, run->sim->time, timing_of_cell);

@@ -3,8 +3,6 @@
 #include "study/gradient/tangents.h"
 
 #include "model/cells.h"
-#include "model/table.h"
-#include "plan/group.h"
 
 enum { POINTS = 5, REFINEMENTS = 6, MOST_CROSSINGS = 100000 };
 
@@ -13,7 +11,6 @@ typedef struct sinew_scan {
     sinew_reading readings[POINTS], spare;
     sinew_shaker shaker;
     double *bands;
-    bool hides_jumps; // some law is opaque
     double *slopes[3];
     double latest_instant;
     double read_until; // the far side of that, which the near side of the next must not precede
@@ -55,13 +52,6 @@ void sinew_begin_scan(sinew_tangents *run) {
     own->shaker = (sinew_shaker){&run->sim->solver, compute, run, own->count, .generous = true};
     own->bands = SINEW_NEW(&run->arena, double, own->count);
     own->latest_instant = sim->time, own->read_until = sim->time + sinew_margin_of(run);
-    for (size_t k = 0; k < sim->plan.passes.count; k++) {
-        const sinew_pass *pass = &sim->plan.passes.items[k];
-        const sinew_table *table = pass->node->table;
-        own->hides_jumps |= pass->needed && ((pass->node->member && !sinew_has_pair_switches(pass->node)) ||
-                                             (table && table->law->opaque && !run->memories[table->id]));
-    }
-    own->hides_jumps &= sim->solver.integrator->controlled;
     for (size_t k = 0; k < 3; k++) own->slopes[k] = SINEW_NEW(&run->arena, double, run->model_solver.count);
 }
 
@@ -214,22 +204,24 @@ static void find_slopes_at(sinew_tangents *run, double time, double *slopes) {
     sinew_find_model_slopes(run, slopes);
 }
 
+// No switch tells of a jump in an opaque law, at a pole as in x/sqrt(x*x), or on the cut of atan2.
 // A smooth change halves with the interval, and a jump does not. Error control has made the step short around one.
 static double next_hidden_jump(sinew_tangents *run, double from, double to) {
     double *low = run->scan->slopes[0], *middle = run->scan->slopes[1], *high = run->scan->slopes[2];
-    if (!run->scan->hides_jumps) return INFINITY;
+    if (!run->sim->solver.integrator->controlled) return INFINITY;
     find_slopes_at(run, from, low);
     find_slopes_at(run, to, high);
     const double least = sinew_least_tolerance(run, high);
-    while (to - from > sinew_margin_of(run) / 4) {
+    for (double change; (change = change_between(run, low, high, least)) * (to - run->model->run.start) > 1000;) {
+        if (to - from <= sinew_margin_of(run) / 4) return to;
         find_slopes_at(run, (from + to) / 2, middle);
         const double left = change_between(run, low, middle, least), right = change_between(run, middle, high, least);
-        if (!(fmax(left, right) > 0.7 * change_between(run, low, high, least))) return INFINITY;
+        if (!(fmax(left, right) > 0.7 * change)) break;
         double **kept = left > right ? &high : &low, *spare = *kept;
         *(left > right ? &to : &from) = (from + to) / 2;
         *kept = middle, middle = spare;
     }
-    return change_between(run, low, high, least) * (to - run->model->run.start) > 1000 ? to : INFINITY;
+    return INFINITY;
 }
 
 static double next_break(sinew_tangents *run, double from, double to) {
