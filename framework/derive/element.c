@@ -170,22 +170,65 @@ static void difference(element *work, double least) {
         }
 }
 
+// Of the inputs that move, in no simple ratio.
+static double *choose_steps(const element *work, double share, double least) {
+    double *steps = SINEW_NEW(work->scratch, double, work->local->input_count);
+    for (size_t k = 0; k < work->local->input_count; k++)
+        if (work->graph->traits[work->cells[k]] & SINEW_MOVING)
+            steps[k] = share * (1 + sin((double)k) / 2) * (work->inputs[k] != 0 ? fabs(work->inputs[k]) : least);
+    return steps;
+}
+
+// Moves the inputs from `first` up to `end`.
+static void run_both_sides(const element *work, const double *steps, size_t first, size_t end, double *above,
+                           double *below) {
+    element moved = *work;
+    moved.inputs = sinew_duplicate(work->scratch, work->inputs, work->local->input_count, sizeof *work->inputs);
+    for (int side = -1; side <= 1; side += 2) {
+        for (size_t k = first; k < end; k++) moved.inputs[k] = work->inputs[k] + side * steps[k];
+        run_graph(&moved, side > 0 ? above : below);
+    }
+}
+
+// By result: the slope along all those steps at once, less the slopes along each. It is 0 if that is slight.
+static const double *find_excess(const element *work, double share, double least) {
+    const size_t count = work->local->result_count, inputs = work->local->input_count;
+    const double *steps = choose_steps(work, share, least);
+    double *excess = SINEW_NEW(work->scratch, double, 4 * count), *noise = excess + count;
+    double *above = noise + count, *below = above + count;
+    for (size_t input = 0; input <= inputs; input++) {
+        const bool all = input == inputs;
+        if (!all && steps[input] == 0) continue;
+        run_both_sides(work, steps, all ? 0 : input, all ? inputs : input + 1, above, below);
+        for (size_t k = 0; k < count; k++) {
+            excess[k] += (all ? 1 : -1) * (above[k] - below[k]);
+            noise[k] += 1e-3 * fabs(above[k] - below[k]) + 1e-13 * fabs(above[k]);
+        }
+    }
+    for (size_t k = 0; k < count; k++) excess[k] = fabs(excess[k]) > noise[k] ? excess[k] / share : 0;
+    return excess;
+}
+
+// A damper between points that coincide has no slope by either position or velocity alone, but acts when both move.
+// Terms of a higher order do so too, but they fade with the step.
+static void check_additive(const element *work, double least) {
+    const double *far = find_excess(work, 1e-5, least), *near = find_excess(work, 1e-6, least);
+    for (size_t k = 0; k < work->local->partials.count; k++) {
+        const sinew_partial *partial = &work->local->partials.items[k];
+        if (work->graph->traits[work->cells[partial->input]] & SINEW_MOVING &&
+            fabs(near[partial->result] - far[partial->result]) < 1e-2 * fabs(far[partial->result]))
+            work->weights[k] = NAN;
+    }
+}
+
 // A corner may last, and lie in inputs that do not move. Then one difference along all that do bears the weights out.
 static bool confirm_weights(const element *work, double least) {
     const sinew_local_function *local = work->local;
     const size_t count = local->result_count;
-    double *steps = SINEW_NEW(work->scratch, double, local->input_count),
-           *above = SINEW_NEW(work->scratch, double, 4 * count);
+    const double *steps = choose_steps(work, 1e-6, least);
+    double *above = SINEW_NEW(work->scratch, double, 4 * count);
     double *below = above + count, *expected = below + count, *sizes = expected + count;
-    element moved = *work;
-    moved.inputs = SINEW_NEW(work->scratch, double, local->input_count);
-    for (size_t k = 0; k < local->input_count; k++)
-        if (work->graph->traits[work->cells[k]] & SINEW_MOVING)
-            steps[k] = 1e-6 * (1 + sin((double)k) / 2) * (work->inputs[k] != 0 ? fabs(work->inputs[k]) : least);
-    for (int side = -1; side <= 1; side += 2) {
-        for (size_t k = 0; k < local->input_count; k++) moved.inputs[k] = work->inputs[k] + side * steps[k];
-        run_graph(&moved, side > 0 ? above : below);
-    }
+    run_both_sides(work, steps, 0, local->input_count, above, below);
     for (size_t k = 0; k < local->partials.count; k++) {
         const sinew_partial *partial = &local->partials.items[k];
         const double rise = steps[partial->input] != 0 ? 2 * steps[partial->input] * work->weights[k] : 0;
@@ -220,6 +263,7 @@ void sinew_difference_element(sinew_linearized *graph, const sinew_local_functio
         has_tangent ? take_tangents(&work) : has_path && differentiate_path(&work) && !work.may_iterate;
     if (!settled && !(graph->for_steps && local->own_nodes > 0 && confirm_weights(&work, least)))
         difference(&work, least);
+    if (graph->strictly && local->own_nodes > 0) check_additive(&work, least);
     for (size_t k = 0; k < local->partials.count; k++)
         if (isnan(*sinew_weight_at(local, index, k) = work.weights[k]) && (!graph->slopeless || local->own_nodes == 0))
             graph->slopeless = node;

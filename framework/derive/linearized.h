@@ -40,6 +40,7 @@ typedef struct sinew_linearized {
     // its slopes, and a jump has NaN.
     bool closely;
     bool for_steps;   // set it before adding passes: only what the model reads has edges, and weights are found often
+    bool strictly;    // slopes that do not add up where several inputs move at once are NaN too
     bool has_corners; // some local may be at a kink or a jump
     const sinew_nodes *flat;     // or NULL: on a jump, these keep the slopes of the side that they are on
     const sinew_node *slopeless; // or NULL: its differences found no slope in the latest weighing; an opaque one if any

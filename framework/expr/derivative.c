@@ -85,15 +85,18 @@ static uint32_t *find_motion(sinew_rules *rules, sinew_graph *graph, size_t coun
 
 uint32_t sinew_on_boundary(sinew_rules *rules, sinew_graph *graph, size_t count, const bool *move) {
     const uint32_t *moves = find_motion(rules, graph, count, move);
+    const sinew_opcode hypotenuse = sinew_function_named("hypot");
     uint32_t any = NEVER;
     for (uint32_t k = 0; k < count; k++) {
         const sinew_graph_node node = graph->nodes.items[k];
         const uint32_t *of = node.operands;
-        if (node.kind != SINEW_GRAPH_OPERATION || !sinew_operations[node.opcode].boundary) continue;
+        if (node.kind != SINEW_GRAPH_OPERATION) continue;
+        const bool is_norm = node.opcode == SINEW_OP_SQRT || node.opcode == hypotenuse; // with a corner at zero
+        if (!is_norm && !sinew_operations[node.opcode].boundary) continue;
         const uint32_t others = node.opcode == SINEW_OP_IF ? NEVER : either(graph, moves[of[1]], moves[of[2]]);
         const uint32_t moving = either(graph, moves[of[0]], others);
         if (moving == NEVER) continue;
-        const uint32_t gap = apply(graph, rule_of(rules, node.opcode, BOUNDARY), k);
+        const uint32_t gap = is_norm ? k : apply(graph, rule_of(rules, node.opcode, BOUNDARY), k);
         any = either(graph, any, both(graph, operate(graph, SINEW_OP_C_EQUAL, gap, SINEW_GRAPH_ZERO), moving));
     }
     return any;

@@ -1,5 +1,6 @@
 #include "law/difference.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +9,8 @@ typedef struct sinew_refinement {
     int run; // finite differences in a row
     double difference, estimate, gap, rise;
     double best, best_error; // the second is 0 while there is none
+    double offset;           // the least by which the line of that slope has missed the point itself
+    bool guarded;
 } refinement;
 
 static const double PRECISION = 1e-13;
@@ -55,7 +58,7 @@ void sinew_difference_quickly(const sinew_black_box *box, double *input, double 
 enum { STEPS = 48, BROAD_STEPS = 9 };
 
 // The ratio is no power of two, so that rounding errors do not agree from step to step.
-static const double RATIO = 4.3, LONGEST = 1e8, SHORTEST = 1e-13, LOOSEST = 1e-3;
+static const double RATIO = 4.3, LONGEST = 1e8, SHORTEST = 1e-13, LOOSEST = 1e-3, WIDEST_GUARD = 1e-5;
 
 // Generously, since constants that cancel each other do not show in the size.
 static double rounding_of(double size, double precision) {
@@ -63,7 +66,8 @@ static double rounding_of(double size, double precision) {
 }
 
 // Long steps may agree on a slope that belongs to somewhere else, such as beyond a contact. Shorter ones overrule them
-// by agreeing on another, or by differing by more than rounding can explain.
+// by agreeing on another, or by differing by more than rounding can explain. But a line that leads right to the point
+// stands if it fails only very near it: that is a guard against 0/0, or the cancellation in (cos(x) - 1)/x.
 static void refine(refinement *own, double rise, double width, double rounding) {
     const double difference = rise / width, before = own->estimate;
     const double estimate = difference + (difference - own->difference) / (RATIO * RATIO - 1);
@@ -74,9 +78,13 @@ static void refine(refinement *own, double rise, double width, double rounding) 
     own->gap = gap;
     own->rise = rise;
     const double scale = fabs(own->best), miss = fabs(difference - own->best);
-    if (own->run > 0 && miss > 1e-2 * scale && miss * width > rounding) own->best_error = 0;
+    if (own->run > 0 && own->best_error > 0 && miss > 1e-2 * scale) {
+        own->guarded |= width < WIDEST_GUARD && own->offset < 1e-2 * miss * width;
+        if (!own->guarded && miss * width > rounding) own->best_error = 0;
+    }
     if (own->run < 4 || !(widest < LOOSEST * fabs(before))) return;
     const double error = widest / fabs(before) + 1e-17, apart = fabs(before - own->best) / fabs(before);
+    own->offset = fmin(own->best_error > 0 ? own->offset : INFINITY, (widest + DBL_EPSILON * fabs(before)) * width);
     const bool overrules = apart > 100 * error && (error < 1e-7 || (error < 1e-4 && apart > 1e-2));
     if (own->best_error > 0 && error >= own->best_error && !overrules) return;
     own->best = before;

@@ -123,6 +123,27 @@ Test(linearize, refuses_what_has_no_linear_model) {
              "lag remembers the past");
 }
 
+static double slope_at_zero(const char *rate) {
+    const char *model = format("modules: {e: {type: Equations, states: {x: 0, y: 0}, der: {x: '%s', y: 0}}}", rate);
+    return entry(linearized(model, (sinew_linear_request){0}).a, "e.x", "e.x");
+}
+
+Test(linearize, sees_through_a_guard_but_not_a_dead_zone) {
+    NEAR(slope_at_zero("if(x == 0, 0, (cos(x) - 1)/x)"), -0.5, 1e-7);
+    NEAR(slope_at_zero("if(x == 0, 0, 1e6*(sin(x) - x)/x^2)"), -1e6 / 6, 1);
+    NEAR(slope_at_zero("if(hypot(x, y) > 1e-12, -2*x*tanh(hypot(x, y))/hypot(x, y), 0)"), -2, 1e-7);
+    NEAR(slope_at_zero("if(sqrt(x^2 + y^2) > 1e-8, -2e3*x, 0)"), -2e3, 1e-4);
+    NEAR(slope_at_zero("-x - 1e6*sign(x)*max(abs(x) - 1e-8, 0)"), -1, 1e-7);
+    NEAR(slope_at_zero("-x - if(abs(x) > 1e-3, x, 0)"), -1, 1e-7);
+}
+
+Test(linearize, refuses_a_damper_that_has_no_direction) {
+    const char *model = "dimensions: 2\nmodules:\n  w: {type: Body}\n  b: {type: Body, m: 1}\n"
+                        "  j: {type: Spring, b0: w, b1: b, k: 4, c: %d}";
+    CONTAINS(refusal_of(format(model, 1), (sinew_linear_request){0}, SINEW_FAILED), "no one finite slope");
+    NEAR(entry(linearized(format(model, 0), (sinew_linear_request){0}).a, "b.v.y", "b.s.y"), -4, 1e-7);
+}
+
 Test(linearize, a_star_has_a_full_row_and_column) {
     const sinew_linear_model linear =
         linearized("modules:\n  hub: {type: Body, m: 4}\n  tip: {type: Body, count: 400, m: 2, s: 1 + i/7}\n"

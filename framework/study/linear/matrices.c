@@ -55,6 +55,7 @@ static void linearize_model(rows *work) {
     const sinew_ports *ports = &job->ports;
     sinew_plan *plan = &job->frozen.sim->plan;
     work->graph = sinew_begin_linearizing(plan, ports->spare_cells, SIZE_MAX, true, &work->arena);
+    work->graph->strictly = true;
     work->first_columns = SINEW_NEW(&work->arena, uint32_t, work->graph->cell_count);
     SINEW_APPEND(&work->arena, work->columns, (column){0});
     for (size_t k = 0; k < job->kept.count; k++) add_column(work, job->kept.items[k] + SINEW_FIRST_STATE, k);
@@ -115,8 +116,8 @@ static void add_row(rows *work, uint32_t cell, uint32_t row, bool of_output) {
         entry.column -= of_input ? (uint32_t)first_input : 0;
         if (!isfinite(entry.value))
             sinew_raise(fault, SINEW_FAILED, NULL,
-                        "there is no linear model here: %s%s jumps, or is not finite, as %s moves", prefix, name,
-                        (of_input ? result->b : result->a).columns.names[entry.column]);
+                        "there is no linear model here: %s%s jumps, or has no one finite slope, as %s moves", prefix,
+                        name, (of_input ? result->b : result->a).columns.names[entry.column]);
         if (entry.value != 0) SINEW_APPEND(work->job->lasting, work->lists[of_output][of_input], entry);
     }
 }
