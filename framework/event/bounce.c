@@ -1,6 +1,8 @@
 // What becomes of a condition that fires at its boundary: it gets a margin, comes to rest, or is found to be wrong.
 #include "event/events.h"
 
+#include <float.h>
+
 // How far past zero a guard may be at the instant that is taken for its crossing. One whose rate is unknown may have
 // been solved for, and so has more noise than rounding gives.
 static double overshoot_of(const sinew_events *events, sinew_series series) {
@@ -26,7 +28,8 @@ static void note_approach(sinew_events *events, sinew_firing *firing) {
                              : 0;
         if (!series.moves || !(fabs(series.value) <= reach)) continue;
         *sinew_memory_of(model, instance, SINEW_BOUNDARY) = guard;
-        *firing = (sinew_firing){instance, firing->located, true, series, false};
+        const bool crept = series.rate > 0 && series.rate <= 2 * *sinew_memory_of(model, instance, SINEW_RATE_MARGIN);
+        *firing = (sinew_firing){instance, firing->located, true, series, .crept = crept};
         double *impact = sinew_impact_of(&events->contacts, instance);
         if (events->solver->integrator->controlled) *impact = fmax(*impact, fabs(series.rate));
     }
@@ -160,7 +163,9 @@ static bool note_departure(sinew_events *events, sinew_firing *firing, sinew_con
         *sinew_memory_of(model, instance, SINEW_PHASE) = SINEW_RESTING;
     } else if (holds && is_turned_back(events, contact, before, after)) {
         *sinew_memory_of(model, instance, SINEW_PHASE) = SINEW_FALSE;
-        *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) = fmax(still, 2 * after.rate);
+        // What creeps back with no load to rest under is the solver's error. It fires next when it leaves the margin.
+        *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) =
+            firing->crept && after.curve <= 0 ? DBL_MAX : fmax(still, 2 * after.rate);
     }
     firing->dying = holds && fabs(after.rate) < (1 - 1e-9) * before.rate;
     return rests;

@@ -19,6 +19,7 @@ typedef struct sinew_firing {
     bool on_boundary;
     sinew_series approach; // of that guard, before anything was written
     bool dying;            // it is a bounce that loses speed, and so will come to rest
+    bool crept;            // it fired for barely exceeding the rate that its margin tolerates
 } sinew_firing;
 
 typedef struct sinew_change {

@@ -496,3 +496,14 @@ Test(rest, an_acceleration_at_rest_cannot_load_another_contact) {
     cr_assert_eq(sinew_run(sim), SINEW_FAILED);
     CONTAINS(sinew_error(sim), "use a compliant contact");
 }
+
+// The step that holds the jump in the force sinks the ball from its start, while the force is still zero.
+Test(rest, a_load_that_begins_within_a_fixed_step_costs_few_events) {
+    sinew_sim *sim = run("run: {end: 5, dt: 0.002}\nmodules:\n"
+                         "  clock: {type: Equations, states: {x: 0}, der: {x: 1}}\n  ball: {type: Body, m: 1, s: 1}\n"
+                         "  push: {type: Force, body: ball,\n"
+                         "         f: -2 + 2*sign(0.5 - abs(clock.x - 3.5009)) - ball.s - 0.3*ball.v}\n"
+                         "  floor: {type: Event, when: ball.s < 0, set: {ball.v: -0.4*ball.v}}\n");
+    NEAR(get(sim, "ball.s"), 0, 1e-9);
+    cr_assert_lt(sinew_get_statistics(sim).events, 200);
+}
