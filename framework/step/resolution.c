@@ -44,10 +44,13 @@ bool sinew_is_still(sinew_locator *locator, size_t index) {
 bool sinew_is_leaving(sinew_locator *locator, const sinew_crossing *crossing) {
     const sinew_stride *stride = &locator->solver->stride;
     const double reached = fmax(fabs(locator->start.values[crossing->index]), fabs(crossing->values[0]));
-    if (crossing->times[1] > stride->from + 0x1p-10 * stride->length || locator->holds.hold_of[crossing->index] ||
-        locator->began.count > 0)
-        return false;
-    return reached < band_of(locator, crossing->index) && reached <= AMPLE * rounding_of(locator, crossing->index);
+    const double share = (crossing->times[1] - stride->from) / stride->length;
+    if (share > 0x1p-10 || locator->holds.hold_of[crossing->index]) return false;
+    // The dense output is rounded at the scale of the whole step, and shows corners below that which are not there.
+    if (share <= 1024 * DBL_EPSILON && sinew_column_of(&locator->functions, crossing->index)->own.kind == SINEW_KINK)
+        return true;
+    return locator->began.count == 0 && reached < band_of(locator, crossing->index) &&
+           reached <= AMPLE * rounding_of(locator, crossing->index);
 }
 
 // ---- Whether a panel is resolved ----

@@ -349,3 +349,11 @@ Test(locator, a_low_power_of_a_magnitude_costs_the_same_however_it_is_written) {
     NEAR(get(general, "e[0].z"), get(plain, "e[0].z"), 1e-6);
     cr_assert_lt(sinew_get_statistics(general).evaluations, 3 * sinew_get_statistics(plain).evaluations);
 }
+
+// The value is from SciPy's DOP853. At t = 1e-19 the dense output rounds v to nothing, and the power overtakes it.
+Test(locator, a_corner_that_only_rounding_shows_at_the_start_of_a_step_is_passed) {
+    sinew_sim *sim = run("run: {end: 1}\nmodules:\n  e: {type: Equations, states: {v: 0, y: 0.3, x: 1},\n"
+                         "      der: {v: -9.81, x: 0, y: 'tanh(min(x + t, if(t > 0.4, 0.6, 1))/\n"
+                         "        (1 + min(abs(t)^1.5*cos(t), if(t > 0.4, 0.6, abs(v)))^2)) - y'}}\n");
+    NEAR(get(sim, "e.y"), 0.455276133994, 1e-8);
+}
