@@ -97,6 +97,13 @@ Test(gradient, matches_closed_forms) {
          "params: {p: 1}\nrun: {end: 2}\n" STATES(
              "x: 0, z: 0", "x: p, z: d.y") "  d: {type: Delay, u: 1, delay: 0.3 + 0.2*sin(e.x)}\n",
          "e.z", -0.2 * 0.372855184 * cos(0.372855184) / (1 - 0.2 * cos(0.372855184))},
+        // z = 2 - exp(S - 3) - exp(T - 3), where S = 0.515 + 0.206 sin(p S) and T = S + 0.366 + 0.2 cos(p T)
+        {"two such delays in a row",
+         "params: {p: 1}\nrun: {end: 3}\nmodules:\n"
+         "  e: {type: Equations, states: {x: 0, z: 0}, der: {x: p + 0*d.y, z: d.y + h.y - z}}\n"
+         "  d: {type: Delay, u: 1, delay: 0.515 + 0.206*sin(e.x)}\n"
+         "  h: {type: Delay, u: d.y, delay: 0.366 + 0.2*cos(e.x)}\n",
+         "e.z", -0.00328759997},
         {"a direction that reverses",
          "dimensions: 2\nparams: {p: 1}\nrun: {end: 2}\nmodules:\n  b: {type: Body, m: 1, v: [p, 0]}\n"
          "  f: {type: Force, body: b, f: '[-1, 0] - 0.5*b.v/norm(b.v)'}\n",

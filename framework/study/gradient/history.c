@@ -102,9 +102,12 @@ static size_t seams_up_to(const sinew_past *past, double time) {
     return low;
 }
 
+// The latest within reach, but a jump before any other.
 static const seam *seam_near(const sinew_past *past, double time, double reach) {
-    const size_t count = seams_up_to(past, time + reach);
-    return count > 0 && past->seams.items[count - 1]->time >= time - reach ? past->seams.items[count - 1] : NULL;
+    const seam *found = NULL;
+    for (size_t k = seams_up_to(past, time + reach); k-- > 0 && past->seams.items[k]->time >= time - reach;)
+        if (!found || past->seams.items[k]->jumps > found->jumps) found = past->seams.items[k];
+    return found;
 }
 
 static void read_curves(const sinew_tangents *run, const sinew_past *past, double time, double *row) {
