@@ -80,7 +80,7 @@ Test(derivatives, fail_on_a_jump_that_the_direction_crosses) {
     fmu *self = start_with(BODY, "w + if(u >= 2, 1, 0)", 3);
     NEAR(along(self, 0, 1), 1, 0);
     cr_assert_eq(try_along(self, 1, 0, &(double){0}), FAILED);
-    CONTAINS(self->log, "y jumps, or has no one finite slope, as u moves");
+    CONTAINS(self->log, "y jumps, or is not finite, as u moves");
     release(self);
 }
 
