@@ -249,7 +249,7 @@ void sinew_choose_floors(sinew_tangents *run) {
     choose_nudges(run);
     if (!own->solver.tolerance) return;
     double *sizes = memset(own->sizes, 0, lanes * sizeof(double));
-    for (size_t at = 0; at < own->solver.count; at += lanes)
+    for (size_t at = 0; at < run->states.count * lanes; at += lanes)
         for (size_t lane = 0; lane < lanes; lane++) {
             own->peaks[at + lane] = larger(own->peaks[at + lane], fabs(own->solver.states[at + lane]));
             sizes[lane] = larger(sizes[lane], own->peaks[at + lane]);
