@@ -6,11 +6,16 @@
 // What a cell depends on is the cell of one state, or else one of these.
 enum { UNTRACED, WAITING, NO_STATE, MORE_THAN_ONE_STATE };
 
+typedef struct wired_cell {
+    uint32_t cell;
+    sinew_cell_writer writer;
+} wired_cell;
+
 typedef struct tracer {
     sinew_model *model;
     sinew_writers writers;
-    sinew_velocity *sources; // by cell
-    sinew_indices waiting;   // cells, since a chain of wires may be too long for the stack
+    sinew_velocity *sources;           // by cell
+    SINEW_LIST_OF(wired_cell) waiting; // since a chain of wires may be too long for the stack
 } tracer;
 
 static uint32_t joined(uint32_t a, uint32_t b) {
@@ -48,13 +53,14 @@ static sinew_velocity trace_wire(const tracer *work, sinew_cell_writer from) {
 }
 
 static void enqueue(tracer *work, uint32_t cell) {
-    if (source_of(work, cell).cell == UNTRACED) SINEW_APPEND(&work->model->scratch, work->waiting, cell);
+    if (source_of(work, cell).cell == UNTRACED)
+        SINEW_APPEND(&work->model->scratch, work->waiting, (wired_cell){cell, sinew_writer_of(&work->writers, cell)});
 }
 
 static sinew_velocity trace(tracer *work, uint32_t wanted) {
     for (enqueue(work, wanted); work->waiting.count > 0;) {
-        const uint32_t cell = work->waiting.items[work->waiting.count - 1];
-        const sinew_cell_writer from = sinew_writer_of(&work->writers, cell);
+        const uint32_t cell = work->waiting.items[work->waiting.count - 1].cell;
+        const sinew_cell_writer from = work->waiting.items[work->waiting.count - 1].writer;
         if (work->sources[cell].cell != UNTRACED) {
             if (work->sources[cell].cell == WAITING) work->sources[cell] = trace_wire(work, from);
             work->waiting.count--;

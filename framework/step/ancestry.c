@@ -44,7 +44,7 @@ static void trace_wire(sinew_ancestry *cells, const sinew_node *wire, uint32_t e
         const sinew_term *term = wire->terms.items[k];
         terms[k] = term->kind == SINEW_LOAD ? cells[sinew_cell_loaded(term, element)] : (sinew_ancestry){0};
         if (term->kind != SINEW_OPERATION) continue;
-        for (int j = 0; j < 3 && sinew_exact_operand(term, j); j++)
+        for (int j = 0; j < sinew_operations[term->opcode].arity; j++)
             terms[k] = joined(terms[k], terms[sinew_exact_operand(term, j)->position - 1]);
         terms[k] = after(term->opcode, terms[k]);
         const sinew_term *a = term->operands[0], *b = term->operands[1] ? term->operands[1] : a;

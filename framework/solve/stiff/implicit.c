@@ -45,7 +45,8 @@ void sinew_find_weights(sinew_solver *solver, const double *before, const double
 void sinew_ease_weights(const sinew_solver *solver, const double *before, const double *after, double length,
                         double *weights) {
     const bool *strict = solver->tolerance->may_be_thrown;
-    const double share = strict ? solver->tolerance->time_error / length : 0;
+    if (!strict) return;
+    const double share = solver->tolerance->time_error / length;
     for (size_t k = 0; share > 0 && k < solver->count; k++) {
         const double from = fabs(before[k]), to = fabs(after[k]);
         const bool leaves_zero = from <= 1e-3 * to || (from <= to && from >= sinew_peak_of(solver, k));
