@@ -518,8 +518,10 @@ static inline bool sinew_has_law(const sinew_type *type) {
     return sinew_has_update(type) || sinew_has_group_update(type);
 }
 
+// One that has been traced does not.
 static inline bool sinew_law_reads_data(const sinew_table *table) {
-    return table->data_slot && sinew_has_law(table->type);
+    return table->data_slot &&
+           (sinew_has_group_update(table->type) || (sinew_has_update(table->type) && !sinew_is_traced(table->law)));
 }
 
 static inline bool sinew_same_text(const char *a, const char *b) {

@@ -1,6 +1,5 @@
 #include "model/hooks/hook.h"
 
-#include "base/hash.h"
 #include "model/hooks/statics.h"
 #include "model/keep/pair_memory.h"
 #include "model/table.h"
@@ -113,6 +112,7 @@ sinew_frame sinew_lasting_frame(sinew_model *model, const sinew_node *node, sine
                          .slots = SINEW_NEW(arena, double, count),
                          .columns = SINEW_NEW(arena, double *, count),
                          .loaded = SINEW_NEW(arena, double, count),
+                         .earlier = SINEW_NEW(arena, double, count),
                          .sealed = SINEW_NEW(arena, uint64_t, count),
                          .own = SINEW_NEW(arena, sinew_own_slot, count),
                          .all_own = true,
@@ -230,26 +230,27 @@ bool sinew_run_frame_hook(const sinew_frame *frame, uint32_t row, sinew_moment m
     return changed;
 }
 
-// A hash of what the update gives, which shows whether a change to private data matters.
-static uint64_t results_of(const sinew_frame *frame, uint32_t row) {
+// What the update gives shows whether a change to private data matters.
+static const double *results_of(const sinew_frame *frame, uint32_t row) {
     sinew_load_frame(frame, row);
     sinew_update_frame(frame);
-    return sinew_mix_bytes(0, frame->slots, frame->node->table->type->slot_count * sizeof(double));
+    return frame->slots;
 }
 
 bool sinew_run_step_hooks(const sinew_frame *frame) {
     const sinew_table *table = frame->node->table;
     const bool compares = sinew_law_reads_data(table) && sinew_has_update(table->type);
     bool changed = sinew_law_reads_data(table) && !compares; // a group's update cannot be tried on one member
+    const size_t bytes = table->type->slot_count * sizeof(double);
     for (size_t k = 0; k < table->arrays.count; k++) {
         sinew_array *array = table->arrays.items[k];
         for (uint32_t element = 0; sinew_needs_steps(array) && element < array->count; element++) {
             const uint32_t row = sinew_row_of(array, element);
-            const uint64_t before = compares && !changed ? results_of(frame, row) : 0;
+            if (compares && !changed) memcpy(frame->earlier, results_of(frame, row), bytes);
             sinew_load_frame(frame, row);
             sinew_call_frame_hook(frame, array, element, SINEW_ON_STEP);
             changed |= store_own(frame, row);
-            changed = changed || (compares && results_of(frame, row) != before);
+            changed = changed || (compares && memcmp(frame->earlier, results_of(frame, row), bytes) != 0);
         }
     }
     return changed;

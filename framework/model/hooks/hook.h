@@ -50,6 +50,7 @@ typedef struct sinew_frame {
     const sinew_node *node;
     double *slots, **columns;
     double *loaded;      // the slots as the hook got them
+    double *earlier;     // what the update gave before a hook
     uint64_t *sealed;    // by slot: all ones if a hook may not change it
     sinew_own_slot *own; // those that are loaded, of which the first are written too
     uint32_t own_count, written_count;
