@@ -11,6 +11,7 @@ enum {
     PAGE = 4096,    // a signal can cut a write short only between two pages
     NODE_LEVEL = 5, // the place in a B-tree's node of its height above the leaves, one byte
     MOST_LEVELS = 256,
+    BUCKETS = 1 << 14,
 };
 
 typedef struct held_write {
@@ -18,6 +19,7 @@ typedef struct held_write {
     haddr_t address;
     size_t size;
     unsigned char *bytes;
+    size_t next; // in its bucket
 } held_write;
 
 typedef struct visit {
@@ -30,8 +32,9 @@ typedef struct visit {
     haddr_t size, end; // of the file, and of the space that HDF5 has taken in it
     haddr_t fresh;     // from here on the space was taken in this visit, so nothing on the disk leads to it
     held_write *held;
-    size_t held_count;
-    int error; // an errno. HDF5 is not told of a failed write, as it could then not close the file.
+    size_t held_count, longest;
+    size_t *buckets; // by the page that a held write begins in: its index plus 1, or 0
+    int error;       // an errno. HDF5 is not told of a failed write, as it could then not close the file.
 } visit;
 
 // ---- The disk ----
@@ -65,33 +68,43 @@ static int turn_of(const visit *job, H5FD_mem_t type, const unsigned char *bytes
     return type == H5FD_MEM_OHDR && job->purpose == SINEW_HDF5_SHRINK ? -1 : MOST_LEVELS + 1;
 }
 
+static size_t *bucket_of(const visit *job, haddr_t page) {
+    return &job->buckets[page % BUCKETS];
+}
+
+// The one at that address, or else a new one; NULL without memory.
+static held_write *held_at(visit *job, haddr_t address) {
+    if (!job->buckets) job->buckets = calloc(BUCKETS, sizeof *job->buckets);
+    if (!job->buckets) return NULL;
+    size_t *bucket = bucket_of(job, address / PAGE);
+    for (size_t k = *bucket; k > 0; k = job->held[k - 1].next)
+        if (job->held[k - 1].address == address) return &job->held[k - 1];
+    held_write *held = realloc(job->held, (job->held_count + 1) * sizeof *held);
+    if (!held) return NULL;
+    job->held = held;
+    held[job->held_count] = (held_write){.address = address, .next = *bucket};
+    *bucket = ++job->held_count;
+    return &held[*bucket - 1];
+}
+
 static void hold(visit *job, H5FD_mem_t type, haddr_t address, size_t size, const unsigned char *bytes) {
-    size_t k = 0;
-    while (k < job->held_count && job->held[k].address != address) k++;
     unsigned char *copy = malloc(size);
-    held_write *held = copy ? realloc(job->held, (job->held_count + 1) * sizeof *held) : NULL;
+    held_write *held = copy ? held_at(job, address) : NULL;
     if (!held) {
         free(copy);
         job->error = ENOMEM;
         return;
     }
-    job->held = held;
-    if (k < job->held_count)
-        free(held[k].bytes);
-    else
-        job->held_count++;
-    held[k] = (held_write){turn_of(job, type, bytes), address, size, memcpy(copy, bytes, size)};
+    free(held->bytes);
+    *held = (held_write){turn_of(job, type, bytes), address, size, memcpy(copy, bytes, size), held->next};
+    if (size > job->longest) job->longest = size;
 }
 
-static void read_with(visit *job, const held_write *held, size_t count, haddr_t address, size_t size,
-                      unsigned char *bytes) {
-    read_bytes(job, address, size, bytes);
-    for (size_t k = 0; k < count; k++) {
-        const haddr_t first = held[k].address > address ? held[k].address : address;
-        const haddr_t held_end = held[k].address + held[k].size;
-        const haddr_t end = held_end < address + size ? held_end : address + size;
-        if (first < end) memcpy(bytes + (first - address), held[k].bytes + (first - held[k].address), end - first);
-    }
+// Copies what it has of these bytes of the file.
+static void overlay(const held_write *held, haddr_t address, size_t size, unsigned char *bytes) {
+    const haddr_t first = held->address > address ? held->address : address;
+    const haddr_t held_end = held->address + held->size, end = held_end < address + size ? held_end : address + size;
+    if (first < end) memcpy(bytes + (first - address), held->bytes + (first - held->address), end - first);
 }
 
 static int compare_turns(const void *a, const void *b) {
@@ -113,7 +126,8 @@ static void commit(visit *job) {
             count++;
         const haddr_t first = held[count - 1].address;
         unsigned char page[PAGE];
-        if (count > 1) read_with(job, held, count, first, end - first, page);
+        if (count > 1) read_bytes(job, first, end - first, page);
+        for (size_t j = 0; count > 1 && j < count; j++) overlay(&held[j], first, end - first, page);
         write_bytes(job, first, end - first, count > 1 ? page : held->bytes);
     }
 }
@@ -167,7 +181,11 @@ static haddr_t get_size(const H5FD_t *file, H5FD_mem_t type) {
 static herr_t read_file(H5FD_t *file, H5FD_mem_t type, hid_t transfer, haddr_t address, size_t size, void *bytes) {
     (void)type, (void)transfer;
     visit *job = (visit *)file;
-    read_with(job, job->held, job->held_count, address, size, bytes);
+    read_bytes(job, address, size, bytes);
+    const haddr_t earliest = address > job->longest ? address - job->longest : 0;
+    for (haddr_t page = earliest / PAGE; job->buckets && page * PAGE < address + size; page++)
+        for (size_t k = *bucket_of(job, page); k > 0; k = job->held[k - 1].next)
+            overlay(&job->held[k - 1], address, size, bytes);
     return 0;
 }
 
@@ -242,6 +260,7 @@ sinew_hdf5_failure sinew_hdf5_visit(sinew_module *module, const sinew_hdf5 *libr
     if (done && !job.error && purpose != SINEW_HDF5_READ) commit(&job);
     for (size_t k = 0; k < job.held_count; k++) free(job.held[k].bytes);
     free(job.held);
+    free(job.buckets);
     if (job.error == ENOMEM) sinew_fail_for_memory(module);
     if (job.error) return (sinew_hdf5_failure){strerror(job.error), true};
     return (sinew_hdf5_failure){done ? NULL : sinew_format(module, "HDF5 reports: %s", complaint), false};

@@ -156,7 +156,7 @@ CASES: dict[str, Case] = {
     **both_ways("tables", 500, "curve@: {type: Table, file: curve.txt, u: 't*~'}",
                 "sum@: {type: Equations, states: {x: 0}, der: {x: 'curve@.y'}}"),
     **both_ways("air", 1000, "air@: {type: Atmosphere, altitude: '3e4*~*t'}",
-                "sum@: {type: Equations, states: {x: 0}, der: {x: 'air@.density'}}"),
+                "sum@: {type: Equations, states: {x: 0}, der: {x: 'air@.density'}}", square=STOPS),
     **both_ways("require", 1000, LAG, "check@: {type: Require, that: 'lag@.x < 5', message: too high}"),
     "trackers": Case(80, lambda n: model(each(n, LAG, "out@: {type: Tracker, track: [lag@.x], every: 2e-3*~}")),
                      square=STOPS),
