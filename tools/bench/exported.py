@@ -34,7 +34,8 @@ def export(bench: Bench, model: str, input: str, output: str) -> Callable[[int, 
 
 
 def sides(bench: Bench, bodies: int, method: str) -> tuple[Stepper, Stepper, Stepper]:
-    cosimulate = export(bench, chain(bodies, 1, method), "push.f", "rope.body[-1].s")
+    # Past the model's own end, it would be rebuilt each time that the time doubles.
+    cosimulate = export(bench, chain(bodies, 10**9, method), "push.f", "rope.body[-1].s")
 
     def host(manner: str) -> Stepper:
         return lambda steps: cosimulate(steps, STEP, manner).processor_seconds
