@@ -108,6 +108,10 @@ Test(gradient, matches_closed_forms) {
          "dimensions: 2\nparams: {p: 1}\nrun: {end: 2}\nmodules:\n  b: {type: Body, m: 1, v: [p, 0]}\n"
          "  f: {type: Force, body: b, f: '[-1, 0] - 0.5*b.v/norm(b.v)'}\n",
          "b.v.x", 1.0 / 3},
+        {"a direction that reverses within a fixed step",
+         "dimensions: 2\nparams: {p: 1}\nrun: {end: 2, dt: 0.1}\nmodules:\n  b: {type: Body, m: 1, v: [p, 0]}\n"
+         "  f: {type: Force, body: b, f: '[-1, 0] - 0.5*b.v/norm(b.v)'}\n",
+         "b.v.x", 1.0 / 3},
         {"the cut of atan2", "params: {p: 1}\nrun: {end: 4}\n" STATES("a: 0, z: 0", "a: p, z: 'atan2(sin(a), cos(a))'"),
          "e.z", 8 - 2 * M_PI * M_PI},
         {"the edge of a domain", "params: {p: -0.8}\nrun: {end: 1.5}\n" STATES("x: p, z: 0", "x: 1, z: isnan(sqrt(x))"),

@@ -189,12 +189,15 @@ static double next_crossing(sinew_tangents *run, double from, double to) {
     return INFINITY;
 }
 
-// In tolerances for each second.
+// In tolerances for each second. A state that is passing zero has next to none, and must not drown out the rest.
 static double change_between(const sinew_tangents *run, const double *a, const double *b, double least) {
+    const double span = run->sim->time - run->model->run.start;
     double largest = 0;
     for (size_t k = 0; k < run->states.count; k++) {
         const size_t state = run->states.items[k] - SINEW_FIRST_STATE;
-        largest = fmax(largest, fabs(a[state] - b[state]) / (sinew_tolerance_of(&run->sim->solver, state) + least));
+        const double allowed =
+            sinew_tolerance_of(&run->sim->solver, state) + least + 5e-8 * span * (fabs(a[state]) + fabs(b[state]));
+        largest = fmax(largest, fabs(a[state] - b[state]) / allowed);
     }
     return largest;
 }
@@ -205,18 +208,17 @@ static void find_slopes_at(sinew_tangents *run, double time, double *slopes) {
 }
 
 // No switch tells of a jump in an opaque law, at a pole as in x/sqrt(x*x), or on the cut of atan2.
-// A smooth change halves with the interval, and a jump does not. Error control has made the step short around one.
+// A smooth change halves with the interval, and a jump does not.
 static double next_hidden_jump(sinew_tangents *run, double from, double to) {
     double *low = run->scan->slopes[0], *middle = run->scan->slopes[1], *high = run->scan->slopes[2];
-    if (!run->sim->solver.integrator->controlled) return INFINITY;
     find_slopes_at(run, from, low);
     find_slopes_at(run, to, high);
     const double least = sinew_least_tolerance(run, high);
-    for (double change; (change = change_between(run, low, high, least)) * (to - run->model->run.start) > 1000;) {
+    while (change_between(run, low, high, least) * (to - run->model->run.start) > 1000) {
         if (to - from <= sinew_margin_of(run) / 4) return to;
         find_slopes_at(run, (from + to) / 2, middle);
         const double left = change_between(run, low, middle, least), right = change_between(run, middle, high, least);
-        if (!(fmax(left, right) > 0.7 * change)) break;
+        if (!(fmax(left, right) > 0.7 * change_between(run, low, high, least))) break; // by the same tolerances
         double **kept = left > right ? &high : &low, *spare = *kept;
         *(left > right ? &to : &from) = (from + to) / 2;
         *kept = middle, middle = spare;
