@@ -212,10 +212,6 @@ static inline bool sinew_is_inequality(const sinew_condition *condition, size_t 
     return condition->guards.items[guard] <= SINEW_NOT_BELOW;
 }
 
-static inline uint32_t sinew_boundary_of(const sinew_model *model, sinew_instance instance) {
-    return (uint32_t)*sinew_memory_of(model, instance, SINEW_BOUNDARY);
-}
-
 static inline bool sinew_has_dead_band(const sinew_model *model, sinew_instance instance) {
     return *sinew_memory_of(model, instance, SINEW_MARGIN) > 0 &&
            *sinew_memory_of(model, instance, SINEW_RATE_MARGIN) == INFINITY;

@@ -277,8 +277,7 @@ void sinew_make_contacts(sinew_contacts *contacts, sinew_solver *solver) {
             check_memory(model, instance);
             sinew_contact contact;
             if (*sinew_memory_of(model, instance, SINEW_PHASE) == SINEW_RESTING &&
-                sinew_find_pushed(contacts, instance, (uint32_t)*sinew_memory_of(model, instance, SINEW_BOUNDARY),
-                                  &contact))
+                sinew_find_pushed(contacts, instance, sinew_boundary_of(model, instance), &contact))
                 sinew_add_contact(contacts, &contact);
         }
 }

@@ -130,6 +130,10 @@ static inline double *sinew_memory_of(const sinew_model *model, sinew_instance i
     return &model->state.cells[sinew_memory_cell(instance, slot)];
 }
 
+static inline uint32_t sinew_boundary_of(const sinew_model *model, sinew_instance instance) {
+    return (uint32_t)*sinew_memory_of(model, instance, SINEW_BOUNDARY);
+}
+
 static inline size_t sinew_guard_index(sinew_instance instance, size_t guard) {
     return instance.condition->first + guard * instance.condition->count + instance.element;
 }

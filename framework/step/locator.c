@@ -221,9 +221,9 @@ static bool find_knock_ons(sinew_locator *locator) {
     const sinew_holds *holds = &locator->holds;
     double *values = locator->spare[1].values;
     bool any = false;
-    if (holds->list.count > 1) sinew_compute_functions(&locator->functions, values);
-    for (sinew_hold *hold = holds->list.items; holds->list.count > 1 && hold < holds->list.items + holds->list.count;
-         hold++)
+    if (holds->list.count < 2) return false;
+    sinew_compute_functions(&locator->functions, values);
+    for (sinew_hold *hold = holds->list.items; hold < holds->list.items + holds->list.count; hold++)
         if (fabs(values[hold->index] - hold->value) > hold->band) hold->value = NAN, any = true;
     return any;
 }

@@ -126,8 +126,10 @@ static void commit(visit *job) {
             count++;
         const haddr_t first = held[count - 1].address;
         unsigned char page[PAGE];
-        if (count > 1) read_bytes(job, first, end - first, page);
-        for (size_t j = 0; count > 1 && j < count; j++) overlay(&held[j], first, end - first, page);
+        if (count > 1) {
+            read_bytes(job, first, end - first, page);
+            for (size_t j = 0; j < count; j++) overlay(&held[j], first, end - first, page);
+        }
         write_bytes(job, first, end - first, count > 1 ? page : held->bytes);
     }
 }
